@@ -1,0 +1,126 @@
+// Package drift is the vocabulary of Driftwindow: the evidence that collectors
+// report and the incidents that follow from it. It imports no other package of
+// the project.
+package drift
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+// Evidence is one immutable fact, with where it came from.
+type Evidence struct {
+	// ID is the same wherever and however often the fact is reported.
+	ID     string    `json:"id"`
+	Time   time.Time `json:"time"`
+	Origin Origin    `json:"origin,omitzero"`
+
+	// Exactly one of these is set.
+	Observation *Observation `json:"observation,omitempty"`
+	Event       *Event       `json:"event,omitempty"`
+	Call        *Call        `json:"call,omitempty"`
+	Coverage    *Coverage    `json:"coverage,omitempty"`
+}
+
+// A Sink takes evidence, and returns nil only once all of it is safe.
+type Sink func(ctx context.Context, batch []Evidence) error
+
+// A Channel is a way by which evidence reaches a collector.
+type Channel string
+
+// The channels. Only a file's content is not the word of Kubernetes or AWS.
+const (
+	ChannelWatch  Channel = "watch"
+	ChannelLookup Channel = "lookup-events"
+	ChannelS3     Channel = "s3"
+	ChannelSQS    Channel = "sqs"
+	ChannelFile   Channel = "file"
+)
+
+// Origin says how a piece of evidence arrived.
+type Origin struct {
+	Channel   Channel   `json:"channel"`
+	Collector string    `json:"collector,omitempty"`
+	Arrived   time.Time `json:"arrived,omitzero"`
+	Backfill  bool      `json:"backfill,omitzero"`
+}
+
+// Historical reports whether the evidence was read after the fact, in which
+// case nobody should be woken up for it.
+func (o Origin) Historical() bool { return o.Backfill || o.Channel == ChannelFile }
+
+// Evidence returns the observation as a fact of the given time.
+func (o Observation) Evidence(at time.Time, via Channel) Evidence {
+	return identified(Evidence{Time: at, Observation: &o}, via)
+}
+
+// Evidence returns the Event as a fact of the given time.
+func (e Event) Evidence(at time.Time, via Channel) Evidence {
+	return identified(Evidence{Time: at, Event: &e}, via)
+}
+
+// Evidence returns the report as a fact of the time at which its span ends.
+func (c Coverage) Evidence(via Channel) Evidence {
+	c.From, c.Until = Instant(c.From), Instant(c.Until)
+	return identified(Evidence{Time: c.Until, Coverage: &c}, via)
+}
+
+// Evidence returns the call as a fact of its eventTime. Its ID is CloudTrail's,
+// so that copies from several channels merge.
+func (c Call) Evidence(at time.Time, via Channel) Evidence {
+	return Evidence{ID: c.EventID, Time: Instant(at), Origin: Origin{Channel: via}, Call: &c}
+}
+
+// Instant rounds a time down to the precision at which evidence is kept, so
+// that it is the same before and after storage.
+func Instant(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+
+// identified names a fact by its content, leaving out how it arrived.
+func identified(e Evidence, via Channel) Evidence {
+	e.Time = Instant(e.Time)
+	digest := sha256.New()
+	// What cannot be encoded here cannot be published either, and fails there.
+	_ = json.MarshalWrite(digest, e, json.Deterministic(true))
+	e.ID = hex.EncodeToString(digest.Sum(nil)[:16])
+	e.Origin.Channel = via
+	return e
+}
+
+// Validate reports why the evidence cannot be used, if so.
+func (e Evidence) Validate() error {
+	facts := 0
+	for _, set := range []bool{e.Observation != nil, e.Event != nil, e.Call != nil, e.Coverage != nil} {
+		if set {
+			facts++
+		}
+	}
+	switch {
+	case e.ID == "":
+		return errors.New("evidence has no ID")
+	case facts != 1:
+		return fmt.Errorf("evidence %q holds %d facts, not one", e.ID, facts)
+	case e.Time.Year() < 2000 || e.Time.Year() > 2200:
+		return fmt.Errorf("evidence %q has the implausible time %s", e.ID, e.Time.Format(time.RFC3339))
+	}
+	if r, ok := e.Resource(); ok && (r.ControlPlane == "" || r.UID == "") {
+		return fmt.Errorf("evidence %q lacks its resource's control plane or UID", e.ID)
+	}
+	return nil
+}
+
+// Resource returns the managed resource that Kubernetes evidence is about.
+func (e Evidence) Resource() (Resource, bool) {
+	switch {
+	case e.Observation != nil:
+		return e.Observation.Resource, true
+	case e.Event != nil:
+		return e.Event.Resource, true
+	}
+	return Resource{}, false
+}
