@@ -1,0 +1,91 @@
+package coverage
+
+import (
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A Report says what was watched in a period, and what was not.
+type Report struct {
+	// Period is what was surveyed. A zero From means since the beginning.
+	Period     drift.Span  `json:"period"`
+	Sources    []Source    `json:"sources"`
+	BlindSpots []BlindSpot `json:"blindSpots"`
+
+	// Survey leaves these to its caller, since they follow from correlation.
+	Loops     []drift.Loop `json:"loops"`
+	Unmatched []Unmatched  `json:"unmatched"`
+}
+
+// A Source is one scope as one channel reads it, at the end of the period.
+type Source struct {
+	Scope     drift.Scope   `json:"scope"`
+	Channel   drift.Channel `json:"channel"`
+	Collector string        `json:"collector,omitempty"`
+	State     State         `json:"state"`
+	// ReadUntil is the source's freshness, and is zero if it was never read.
+	ReadUntil time.Time `json:"readUntil,omitzero"`
+	// Problem is the collector's own account of why the source is failing.
+	Problem string `json:"problem,omitempty"`
+}
+
+// A State says whether a source is being read.
+type State string
+
+// The states of a source.
+const (
+	// Current means that the source is no further behind than is ordinary.
+	Current State = "current"
+	// Failing means that the collector's last word was a problem.
+	Failing State = "failing"
+	// Silent means that the collector has stopped reporting.
+	Silent State = "silent"
+	// Imported means that the source is a file, from which no more is expected.
+	Imported State = "imported"
+)
+
+// A BlindSpot is a period in which drift could have gone unseen or unattributed.
+type BlindSpot struct {
+	// An empty Account or Region of a CloudTrail Scope is one that is not known.
+	Scope drift.Scope `json:"scope"`
+	drift.Span
+	// Ongoing means that the spot had not ended by the end of the period.
+	Ongoing bool  `json:"ongoing"`
+	Cause   Cause `json:"cause"`
+	// Detail says what happened, and Remedy what to do about it.
+	Detail string `json:"detail"`
+	Remedy string `json:"remedy"`
+}
+
+// A Cause is the kind of a blind spot.
+type Cause string
+
+// The causes of blind spots.
+const (
+	NotWatched     Cause = "not_watched"
+	CollectorDown  Cause = "collector_down"
+	WatchBroken    Cause = "watch_broken"
+	KindUnwatched  Cause = "kind_unwatched"
+	NotRead        Cause = "not_read"
+	SourceFailing  Cause = "source_failing"
+	EvidenceLost   Cause = "evidence_lost"
+	LoggingStopped Cause = "logging_stopped"
+)
+
+// Managed says where and when a control plane had AWS resources.
+type Managed struct {
+	ControlPlane, Account, Region string
+	// Span has a zero Until while the resources exist.
+	Span      drift.Span
+	Resources int
+}
+
+// Unmatched counts the writes of one kind that were about no managed resource.
+type Unmatched struct {
+	Account string `json:"account"`
+	Region  string `json:"region"`
+	Source  string `json:"eventSource"`
+	Name    string `json:"eventName"`
+	Count   int    `json:"count"`
+}

@@ -1,0 +1,260 @@
+package coverage
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// Survey finds the sources and the blind spots of a period, whose Until stands
+// for now. It needs the evidence that Bears on it, from before the period too.
+// Order and repeats make no difference.
+func Survey(evidence []drift.Evidence, managed []Managed, within drift.Span) Report {
+	s := survey{
+		now:     within.Until,
+		feeds:   feedsOf(evidence, within.Until),
+		stops:   stopsOf(evidence, within.Until),
+		managed: map[drift.Scope]drift.Spans{},
+	}
+	for _, m := range managed {
+		span := drift.Span{From: m.Span.From, Until: cmp.Or(m.Span.Until, s.now)}
+		plane := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: m.ControlPlane}
+		for _, scope := range []drift.Scope{plane, trailScope(m.Account, m.Region)} {
+			s.managed[scope] = s.managed[scope].With(span)
+		}
+	}
+
+	report := Report{Period: within, Sources: s.sources()}
+	for _, scope := range s.scopes() {
+		for _, spot := range s.blindSpots(scope) {
+			spot.Ongoing = spot.Ongoing || !spot.Until.Before(s.now)
+			if spot.Ongoing {
+				spot.Until = s.now
+			}
+			if spot.From = drift.Later(spot.From, within.From); spot.From.Before(spot.Until) {
+				spot.Remedy = remedy(spot)
+				report.BlindSpots = append(report.BlindSpots, spot)
+			}
+		}
+	}
+	slices.SortStableFunc(report.BlindSpots, func(a, b BlindSpot) int { return a.From.Compare(b.From) })
+	return report
+}
+
+type survey struct {
+	now     time.Time
+	feeds   []*feed
+	stops   []stop
+	managed map[drift.Scope]drift.Spans
+}
+
+func (s survey) sources() []Source {
+	var sources []Source
+	for _, f := range s.feeds {
+		if f.scope.GroupKind == "" && len(f.read)+len(f.failures) > 0 && !s.identified(f) {
+			sources = append(sources, f.source(s.now))
+		}
+	}
+	return sources
+}
+
+// identified reports whether a feed failed before its collector could tell the
+// account, and the channel has since been read under the account's own scope.
+func (s survey) identified(f *feed) bool {
+	return len(f.read) == 0 && slices.ContainsFunc(s.feeds, func(other *feed) bool {
+		joined := feed{read: other.read, lastRead: other.lastRead, failures: f.failures}
+		return other.channel == f.channel && related(f.scope, other.scope) && !joined.failing(s.now)
+	})
+}
+
+// scopes returns everything that was read or should have been.
+func (s survey) scopes() []drift.Scope {
+	scopes := slices.Collect(maps.Keys(s.managed))
+	for _, f := range s.feeds {
+		scopes = append(scopes, f.scope)
+	}
+	for _, stop := range s.stops {
+		scopes = append(scopes, stop.scope())
+	}
+	slices.SortFunc(scopes, compareScopes)
+	return slices.Compact(scopes)
+}
+
+// A suspect is a cause that accounts for whatever is missing within its spans.
+type suspect struct {
+	cause  Cause
+	spans  drift.Spans
+	detail func(drift.Span) string
+}
+
+func saying(text string) func(drift.Span) string { return func(drift.Span) string { return text } }
+
+// blame shares out the missing time among the suspects, the first ones first.
+func blame(scope drift.Scope, missing drift.Spans, suspects []suspect) []BlindSpot {
+	var spots []BlindSpot
+	for _, suspect := range suspects {
+		rest := missing.Without(suspect.spans)
+		for _, span := range missing.Without(rest) {
+			spots = append(spots, BlindSpot{Scope: scope, Span: span, Cause: suspect.cause, Detail: suspect.detail(span)})
+		}
+		missing = rest
+	}
+	return spots
+}
+
+func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
+	if scope.GroupKind != "" {
+		return s.kindSpots(scope)
+	}
+	failure, absence := WatchBroken, suspect{cause: NotWatched, detail: saying("resources existed and no collector watched them")}
+	if scope.Source == drift.SourceCloudTrail {
+		failure, absence = SourceFailing, suspect{cause: NotRead, detail: saying("CloudTrail was not read where resources are managed")}
+	}
+	feeds := slices.DeleteFunc(slices.Clone(s.feeds), func(f *feed) bool { return !related(f.scope, scope) })
+	stops := slices.DeleteFunc(slices.Clone(s.stops), func(stop stop) bool {
+		// A trail may span regions, and the call does not say whether it does.
+		return !related(trailScope(stop.call.Account, ""), scope)
+	})
+
+	var stopped, read, collected drift.Spans
+	var known, failures []suspect
+	wanted := s.managed[scope]
+	for _, stop := range stops {
+		stopped = stopped.With(stop.span)
+		known = append(known, suspect{LoggingStopped, drift.Spans{stop.span}, saying(stop.String())})
+		if stop.scope() == scope {
+			wanted = wanted.With(stop.span)
+		}
+	}
+	for _, f := range feeds {
+		good := s.vouched(f).Without(lostBy(f, feeds))
+		if f.channel != drift.ChannelLookup { // which needs no trail
+			good = good.Without(stopped)
+		}
+		read = union(read, good)
+		// A failure is noticed a little after it begins, and reported until a
+		// little before it ends.
+		failures = append(failures, suspect{failure, f.failures.spans(ordinaryLag(scope.Source)), f.failures.during})
+		known = append(known, suspect{EvidenceLost, f.losses.spans(0), f.losses.during})
+		if len(f.read) > 0 && f.channel != drift.ChannelFile {
+			collected = collected.With(drift.Span{From: f.read[0].From, Until: s.now})
+		}
+		if f.scope == scope {
+			wanted = union(wanted, f.read, f.failures.spans(0), f.losses.spans(0))
+			if len(f.read) > 0 && f.channel != drift.ChannelFile {
+				wanted = wanted.With(drift.Span{From: f.read[0].From, Until: s.now})
+			}
+		}
+	}
+
+	missing := wanted.Without(read)
+	down := suspect{CollectorDown, collected, saying("no collector reported: it was stopped or cut off")}
+	// A creationTimestamp is cut to the second, so it can precede by that much
+	// a watch that saw the creation.
+	absence.spans = slices.DeleteFunc(missing.Without(collected), func(gap drift.Span) bool {
+		return len(read) > 0 && gap.Until.Equal(read[0].From) && gap.Duration() < time.Second
+	})
+	return blame(scope, missing, slices.Concat(known, failures, []suspect{down, absence}))
+}
+
+// vouched returns what a feed has read, and what it is yet to read in the
+// ordinary course of things: lag is freshness, not a blind spot.
+func (s survey) vouched(f *feed) drift.Spans {
+	if source := f.source(s.now); source.State == Current {
+		return f.read.With(drift.Span{From: source.ReadUntil, Until: s.now})
+	}
+	return f.read
+}
+
+// lostBy returns when a feed's channel lost evidence that may have been its own.
+func lostBy(f *feed, feeds []*feed) drift.Spans {
+	var lost drift.Spans
+	for _, other := range feeds {
+		if other.channel == f.channel && related(other.scope, f.scope) {
+			lost = union(lost, other.losses.spans(0))
+		}
+	}
+	return lost
+}
+
+// kindSpots returns when one kind was left out of its control plane's watch.
+func (s survey) kindSpots(scope drift.Scope) []BlindSpot {
+	plane := drift.Scope{Source: scope.Source, ControlPlane: scope.ControlPlane}
+	var missing drift.Spans
+	var suspects []suspect
+	var heartbeat time.Time
+	for _, f := range s.feeds {
+		switch {
+		case f.scope == scope:
+			missing = union(missing, f.losses.spans(0), f.failures.spans(0))
+			suspects = append(suspects,
+				suspect{WatchBroken, f.losses.spans(0), f.losses.during},
+				suspect{KindUnwatched, f.failures.spans(0), f.failures.during})
+		case f.scope == plane && f.source(s.now).State == Current:
+			heartbeat = drift.Later(heartbeat, f.source(s.now).ReadUntil)
+		}
+	}
+	spots := blame(scope, missing, suspects)
+	for i, spot := range spots {
+		// The problem is repeated with every heartbeat for as long as it lasts.
+		spots[i].Ongoing = !heartbeat.IsZero() && !spot.Until.Before(heartbeat)
+	}
+	return spots
+}
+
+func remedy(spot BlindSpot) string {
+	const backfill = "backfill the period with collector run --since, or collector import --cloudtrail-complete"
+	const review = "review CloudTrail for the period, since Kubernetes keeps no history"
+	afterwards := review
+	if spot.Scope.Source == drift.SourceCloudTrail {
+		afterwards = backfill
+	}
+	switch {
+	case spot.Cause == LoggingStopped && spot.Ongoing:
+		return "start the trail again, and read the period with collector run --lookup-events --since, which needs no trail"
+	case spot.Cause == LoggingStopped:
+		return "read the period with collector run --lookup-events --since, which needs no trail"
+	case spot.Cause == EvidenceLost && spot.Scope.Source == drift.SourceCloudTrail:
+		return "read the period through another channel, such as collector run --lookup-events --since"
+	case !spot.Ongoing:
+		return afterwards
+	case spot.Cause == NotWatched:
+		return "start collector run for this control plane"
+	case spot.Cause == NotRead:
+		return "give a collector a CloudTrail source for this account and region; collector doctor shows how"
+	case spot.Cause == CollectorDown:
+		return "start the collector, or check its connection to NATS"
+	case spot.Cause == KindUnwatched:
+		return "let the collector list and watch this kind; collector doctor checks its access"
+	}
+	return "fix the problem named; collector doctor checks the set-up"
+}
+
+func trailScope(account, region string) drift.Scope {
+	return drift.Scope{Source: drift.SourceCloudTrail, Account: account, Region: region}
+}
+
+// related reports whether two scopes may be the same, given that an account or
+// a region is not always known.
+func related(a, b drift.Scope) bool {
+	may := func(a, b string) bool { return a == b || a == "" || b == "" }
+	return a.Source == b.Source && a.ControlPlane == b.ControlPlane && a.GroupKind == b.GroupKind &&
+		may(a.Account, b.Account) && may(a.Region, b.Region)
+}
+
+func union(sets ...drift.Spans) drift.Spans {
+	all := slices.Concat(sets...)
+	slices.SortFunc(all, func(a, b drift.Span) int { return a.From.Compare(b.From) })
+	var merged drift.Spans
+	for _, span := range all {
+		if last := len(merged) - 1; last >= 0 && merged[last].Overlaps(span) {
+			merged[last] = merged[last].Hull(span)
+		} else {
+			merged = append(merged, span)
+		}
+	}
+	return merged
+}
