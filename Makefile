@@ -1,0 +1,35 @@
+.DEFAULT_GOAL := help
+.PHONY: help build test lint run demo clean
+
+MODULES := $(patsubst %/go.mod,%,./go.mod $(wildcard */go.mod))
+
+# Tests and the demo reach emulators only, whatever credentials the user has.
+NO_AWS := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true \
+	AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test \
+	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build reporter and collector into bin/
+	go build -o bin/ ./cmd/...
+
+test: build ## Run every test with the race detector, against real servers
+	@assets=$$(scripts/tool kubernetes) && \
+	$(NO_AWS) KUBEBUILDER_ASSETS="$$assets" SANDBOX_BIN="$(CURDIR)/bin" \
+		scripts/each-module "$(MODULES)" go test -race -timeout 20m $(TESTFLAGS) ./...
+
+lint: ## Run golangci-lint on every module, tests included
+	@lint=$$(scripts/tool golangci-lint) && \
+	scripts/each-module "$(MODULES)" "$$lint" run --config "$(CURDIR)/.golangci.yml" ./...
+
+run: build ## Watch your own cluster and AWS account until interrupted
+	@exec scripts/run
+
+demo: build ## Make drift in a sandbox and show the incidents, until interrupted
+	@cd test && go build -o ../.tools/demo ./cmd/demo
+	@assets=$$(scripts/tool kubernetes) && \
+	exec $(NO_AWS) KUBEBUILDER_ASSETS="$$assets" .tools/demo --bin "$(CURDIR)/bin" $(DEMOFLAGS)
+
+clean: ## Remove what the other targets built or installed here
+	rm -rf bin .tools
