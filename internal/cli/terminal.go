@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"io"
+	"log/slog"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+// Plain makes untrusted text safe for a terminal. Whatever could move the
+// cursor, start a line or reorder text is spelled out: \x1b, \n, \u202e.
+func Plain(s string) string {
+	var plain strings.Builder
+	plain.Grow(len(s))
+	for _, r := range s {
+		if unicode.IsGraphic(r) {
+			plain.WriteRune(r)
+		} else {
+			plain.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return plain.String()
+}
+
+// logger writes text for a person at a terminal, and JSON for anything else.
+func logger(w io.Writer, level slog.Level) *slog.Logger {
+	opts := &slog.HandlerOptions{Level: level}
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return slog.New(slog.NewTextHandler(w, opts))
+	}
+	return slog.New(slog.NewJSONHandler(w, opts))
+}
