@@ -1,0 +1,175 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+const (
+	consumerName = "reporter"
+	// fetchMessages are taken from NATS at a time, and handed on in batches of
+	// about batchBytes of JSON.
+	fetchMessages = 256
+	batchBytes    = 16 << 20
+	// idleCheck is how soon a delivery that was lost in transit is noticed.
+	idleCheck = 2 * time.Second
+)
+
+var errDeliveryLost = errors.New("a delivery was lost in transit")
+
+// Consume hands evidence to handle in the order of publication, until ctx ends.
+// A batch is all that is waiting, within limits. It is acknowledged once handle
+// returns nil, and offered again otherwise. One process may consume at a time.
+func (b *Bus) Consume(ctx context.Context, handle drift.Sink) error {
+	err := b.retry(ctx, "read evidence from NATS", func() error {
+		return explain(b.consume(ctx, handle))
+	})
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// consume reads from the oldest unacknowledged message until something fails.
+func (b *Bus) consume(ctx context.Context, handle drift.Sink) error {
+	// A NATS that has lost its disk comes back without the streams.
+	if err := b.Prepare(ctx); err != nil {
+		return err
+	}
+	// A consumer would hold back its unacknowledged messages until they time out,
+	// and deliver later ones first. A work queue holds just the unacknowledged, so
+	// a new consumer gets them at once and in order.
+	if err := b.js.DeleteConsumer(ctx, evidenceStream, consumerName); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return err
+	}
+	consumer, err := b.js.CreateConsumer(ctx, evidenceStream, jetstream.ConsumerConfig{
+		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: time.Hour, MemoryStorage: true,
+	})
+	if err != nil {
+		return err
+	}
+	r := reader{consumer: consumer}
+	for {
+		messages, err := r.next(ctx)
+		for err == nil && len(messages) > 0 {
+			messages, err = b.deliver(ctx, messages, handle)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// deliver hands on and acknowledges one batch, and returns the messages left.
+func (b *Bus) deliver(ctx context.Context, messages []jetstream.Msg, handle drift.Sink) ([]jetstream.Msg, error) {
+	var (
+		batch        []drift.Evidence
+		taken, bytes int
+	)
+	for ; taken < len(messages) && bytes < batchBytes; taken++ {
+		msg := messages[taken]
+		evidence, size, err := b.codec.decode(msg.Subject(), msg.Headers(), msg.Data())
+		if err != nil {
+			if err := b.setAside(ctx, msg, err); err != nil {
+				return nil, err
+			}
+		}
+		batch, bytes = append(batch, evidence...), bytes+size
+	}
+	if len(batch) > 0 {
+		if err := b.retry(ctx, "store evidence", func() error { return handle(ctx, batch) }); err != nil {
+			return nil, err
+		}
+	}
+	for _, msg := range messages[:taken-1] {
+		if err := msg.Ack(); err != nil {
+			return nil, err
+		}
+	}
+	// What is stored is acknowledged even while shutting down. NATS takes the
+	// acknowledgements in order, so its answer to the last confirms them all.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	return messages[taken:], messages[taken-1].DoubleAck(ctx)
+}
+
+// setAside keeps an unusable message, with the reason, out of the others' way.
+func (b *Bus) setAside(ctx context.Context, msg jetstream.Msg, cause error) error {
+	meta, err := msg.Metadata()
+	if err != nil {
+		return err
+	}
+	reason := fmt.Sprintf("%+.200q", cause.Error())
+	ack, err := b.js.PublishMsg(ctx, &nats.Msg{
+		Subject: asideSubject,
+		Header: nats.Header{
+			jetstream.MsgIDHeader: {fmt.Sprintf("%d-%d", meta.Sequence.Stream, meta.Timestamp.UnixNano())},
+			formatHeader:          {fmt.Sprintf("%.20s", msg.Headers().Get(formatHeader))},
+			"Driftwindow-Subject": {fmt.Sprintf("%.1100s", msg.Subject())},
+			"Driftwindow-Reason":  {reason},
+		},
+		// Only a message that no collector made can be too large to keep whole.
+		Data: msg.Data()[:min(len(msg.Data()), b.room())],
+	})
+	if err != nil {
+		return fmt.Errorf("set a message aside: %w", err)
+	}
+	b.log.Error("set an unusable message aside", "subject", msg.Subject(), "stream", asideStream, "sequence", ack.Sequence, "error", cause)
+	return nil
+}
+
+// A reader takes messages from a consumer, and fails rather than skip one. It
+// asks for none while earlier ones are being handled, so a slow handler cannot
+// cause a redelivery.
+type reader struct {
+	consumer jetstream.Consumer
+	received uint64 // the consumer sequence of the last message
+	waiting  uint64 // how many were behind it
+}
+
+// next waits a while for a message, and returns it with those behind it.
+func (r *reader) next(ctx context.Context) ([]jetstream.Msg, error) {
+	wait, cancel := context.WithTimeout(ctx, idleCheck)
+	defer cancel()
+	first, err := r.collect(r.consumer.Fetch(1, jetstream.FetchContext(wait)))
+	switch {
+	case err != nil && wait.Err() == nil:
+		return nil, err
+	case len(first) == 0:
+		info, err := r.consumer.Info(ctx)
+		if err == nil && info.Delivered.Consumer != r.received {
+			err = errDeliveryLost
+		}
+		return nil, err
+	case r.waiting == 0:
+		return first, nil
+	}
+	rest, err := r.collect(r.consumer.FetchNoWait(int(min(r.waiting, fetchMessages-1))))
+	return append(first, rest...), err
+}
+
+func (r *reader) collect(fetched jetstream.MessageBatch, err error) ([]jetstream.Msg, error) {
+	if err != nil {
+		return nil, err
+	}
+	var messages []jetstream.Msg
+	for msg := range fetched.Messages() {
+		meta, err := msg.Metadata()
+		if err != nil {
+			return nil, err
+		}
+		if meta.Sequence.Consumer != r.received+1 {
+			return nil, errDeliveryLost
+		}
+		r.received, r.waiting = meta.Sequence.Consumer, meta.NumPending
+		messages = append(messages, msg)
+	}
+	return messages, fetched.Error()
+}

@@ -1,0 +1,79 @@
+package bus
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// Sink returns where a collector puts its evidence. The sink returns once NATS
+// has acknowledged the whole batch, and until ctx ends it waits out a server
+// that is away or a stream that is full. A batch that holds invalid or oversized
+// evidence is refused whole. The sink is safe for concurrent use.
+func (b *Bus) Sink(collector string) drift.Sink {
+	return func(ctx context.Context, batch []drift.Evidence) error {
+		batch = slices.Clone(batch)
+		arrived := drift.Instant(time.Now())
+		for i := range batch {
+			batch[i].Origin.Collector, batch[i].Origin.Arrived = collector, arrived
+		}
+		messages, err := b.codec.encode(batch)
+		if err != nil {
+			return fmt.Errorf("publish evidence: %w", err)
+		}
+		for _, msg := range messages {
+			if err := b.fits(msg.Data); err != nil {
+				return fmt.Errorf("publish evidence: %w", err)
+			}
+		}
+		// One at a time: a later message must not get in where an earlier one failed.
+		for _, msg := range messages {
+			// The ID makes NATS drop the repeat when only an acknowledgement was lost.
+			msg.Header.Set(jetstream.MsgIDHeader, rand.Text())
+			err := b.request(ctx, "publish evidence", msg.Subject, func() error {
+				_, err := b.js.PublishMsg(ctx, msg)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// room is the size of the largest payload that the server takes.
+func (b *Bus) room() int { return int(b.conn.MaxPayload()) - headerBytes }
+
+func (b *Bus) fits(payload []byte) error {
+	if len(payload) > b.room() {
+		return fmt.Errorf("a message of %d KiB is too large for NATS: raise its max_payload to 8MB", len(payload)>>10)
+	}
+	return nil
+}
+
+// request retries a request unless NATS has denied the subject, which shows only
+// as a timeout and as the connection's last error.
+func (b *Bus) request(ctx context.Context, action, subject string, attempt func() error) error {
+	return b.retry(ctx, action, func() error {
+		err := attempt()
+		if err == nil {
+			return nil
+		}
+		if denied := b.conn.LastError(); errors.Is(denied, nats.ErrPermissionViolation) && strings.Contains(denied.Error(), strconv.Quote(subject)) {
+			return backoff.Permanent(fmt.Errorf("this NATS user may not publish to %s: allow it, or check the collector's name", subject))
+		}
+		return explain(err)
+	})
+}

@@ -1,0 +1,109 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	evidenceStream   = "DRIFTWINDOW_EVIDENCE"
+	asideStream      = "DRIFTWINDOW_ASIDE"
+	asideSubject     = "driftwindow-aside"
+	checkpointBucket = "DRIFTWINDOW_CHECKPOINTS"
+)
+
+// The sizes that streams are made with. An operator may change them afterwards.
+const (
+	evidenceBytes   = 1 << 30
+	asideBytes      = 128 << 20
+	checkpointBytes = 128 << 20
+)
+
+// Status is what the streams hold.
+type Status struct {
+	// Backlog counts the messages that the reporter has yet to store.
+	Backlog uint64 `json:"backlog"`
+	// SetAside counts all the messages that were ever found unusable.
+	SetAside uint64 `json:"setAside"`
+}
+
+// Prepare makes the streams that are missing, and leaves the others as their
+// operator has tuned them.
+func (b *Bus) Prepare(ctx context.Context) error {
+	replicas := 1
+	if b.conn.ConnectedClusterName() != "" {
+		replicas = 3
+	}
+	_, err := b.ensure(ctx, jetstream.StreamConfig{
+		Name: asideStream, Subjects: []string{asideSubject}, MaxBytes: asideBytes, Replicas: replicas,
+	})
+	if err != nil {
+		return err
+	}
+	_, err = b.js.KeyValue(ctx, checkpointBucket)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		_, err = b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: checkpointBucket, MaxBytes: checkpointBytes, Replicas: replicas})
+	}
+	if err != nil {
+		return fmt.Errorf("make the NATS bucket %s: %w", checkpointBucket, err)
+	}
+	got, err := b.ensure(ctx, jetstream.StreamConfig{
+		Name: evidenceStream, Subjects: []string{"driftwindow.*.evidence.>"}, MaxBytes: evidenceBytes, Replicas: replicas,
+		Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew,
+	})
+	if err != nil {
+		return err
+	}
+	if got.Retention != jetstream.WorkQueuePolicy || got.Discard != jetstream.DiscardNew || got.MaxAge != 0 ||
+		got.MaxMsgsPerSubject > 0 || got.Storage != jetstream.FileStorage {
+		return fmt.Errorf("the NATS stream %s could drop evidence: give it file storage, work-queue retention, the discard policy \"new\", and no limit by age or subject", evidenceStream)
+	}
+	return nil
+}
+
+// ensure returns a stream's configuration, after making it if need be.
+func (b *Bus) ensure(ctx context.Context, want jetstream.StreamConfig) (jetstream.StreamConfig, error) {
+	stream, err := b.js.Stream(ctx, want.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		stream, err = b.js.CreateStream(ctx, want)
+	}
+	if errors.Is(err, nats.ErrNoResponders) {
+		err = errors.New("JetStream is off; start nats-server with --jetstream")
+	}
+	if err != nil {
+		return want, fmt.Errorf("make the NATS stream %s: %w", want.Name, err)
+	}
+	return stream.CachedInfo().Config, nil
+}
+
+// Status asks NATS what the streams hold.
+func (b *Bus) Status(ctx context.Context) (Status, error) {
+	evidence, err := b.js.Stream(ctx, evidenceStream)
+	if err != nil {
+		return Status{}, fmt.Errorf("read the NATS stream %s: %w", evidenceStream, explain(err))
+	}
+	aside, err := b.js.Stream(ctx, asideStream)
+	if err != nil {
+		return Status{}, fmt.Errorf("read the NATS stream %s: %w", asideStream, explain(err))
+	}
+	return Status{Backlog: evidence.CachedInfo().State.Msgs, SetAside: aside.CachedInfo().State.LastSeq}, nil
+}
+
+// explain puts the client's commonest errors in the operator's terms.
+func explain(err error) error {
+	const streamFull = 10077
+	api, _ := errors.AsType[*jetstream.APIError](err)
+	switch {
+	case errors.Is(err, nats.ErrReconnectBufExceeded):
+		return errors.New("NATS cannot be reached")
+	case errors.Is(err, jetstream.ErrNoStreamResponse), errors.Is(err, jetstream.ErrBucketNotFound):
+		return fmt.Errorf("%w; `reporter serve` makes the streams, so start it against this NATS", err)
+	case api != nil && api.ErrorCode == streamFull:
+		return fmt.Errorf("the stream takes no more (%s); check that the reporter runs and NATS has disk space", api.Description)
+	}
+	return err
+}

@@ -1,0 +1,157 @@
+package bus
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/zstd"
+	"github.com/nats-io/nats.go"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// Format 1 is a zstd frame of JSON lines, one for each piece of evidence.
+const (
+	formatHeader = "Driftwindow-Format"
+	format       = "1"
+
+	// messageBytes of JSON fit the default max_payload however badly they compress.
+	messageBytes = 512 << 10
+	// maxBodyBytes limits a message that holds one large piece. Kubernetes and
+	// CloudTrail both stop at about a tenth of it.
+	maxBodyBytes = 16 << 20
+	// headerBytes of max_payload are kept free for headers.
+	headerBytes = 4 << 10
+)
+
+type codec struct {
+	encoder *zstd.Encoder
+	decoder *zstd.Decoder
+}
+
+// encode turns a batch into messages, each about one control plane or account.
+// Order is kept within each, except that coverage goes last: it must never
+// arrive before the evidence that it covers.
+func (c codec) encode(batch []drift.Evidence) ([]*nats.Msg, error) {
+	type piece struct {
+		subject  string
+		evidence *drift.Evidence
+	}
+	var facts, coverage []piece
+	for i := range batch {
+		e := &batch[i]
+		if err := e.Validate(); err != nil {
+			return nil, err
+		}
+		if p := (piece{subjectOf(*e), e}); e.Coverage != nil {
+			coverage = append(coverage, p)
+		} else {
+			facts = append(facts, p)
+		}
+	}
+	slices.SortStableFunc(facts, func(a, b piece) int { return cmp.Compare(a.subject, b.subject) })
+
+	var (
+		messages []*nats.Msg
+		subject  string
+		body     []byte
+	)
+	seal := func() {
+		if len(body) > 0 {
+			messages = append(messages, &nats.Msg{Subject: subject, Header: nats.Header{formatHeader: {format}}, Data: c.encoder.EncodeAll(body, nil)})
+		}
+		body = body[:0]
+	}
+	for _, p := range append(facts, coverage...) {
+		line, err := json.Marshal(p.evidence, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+		if err != nil {
+			return nil, fmt.Errorf("evidence %q: %w", p.evidence.ID, err)
+		}
+		if len(line) >= maxBodyBytes {
+			return nil, fmt.Errorf("evidence %q is larger than %d MiB", p.evidence.ID, maxBodyBytes>>20)
+		}
+		if p.subject != subject || len(body)+len(line) >= messageBytes {
+			seal()
+		}
+		subject, body = p.subject, append(append(body, line...), '\n')
+	}
+	seal()
+	return messages, nil
+}
+
+// decode returns a message's evidence and the size of its JSON. NATS permissions
+// can vouch only for the subject, so the evidence has to agree with it.
+func (c codec) decode(subject string, header nats.Header, data []byte) (batch []drift.Evidence, size int, err error) {
+	if got := header.Get(formatHeader); got != format {
+		return nil, 0, fmt.Errorf("the format is %.20q, but this reporter reads %q", got, format)
+	}
+	body, err := c.decoder.DecodeAll(data, nil)
+	if err != nil {
+		return nil, 0, fmt.Errorf("decompress: %w", err)
+	}
+	for line := range bytes.Lines(body) {
+		var e drift.Evidence
+		if err = json.Unmarshal(line, &e); err == nil {
+			err = e.Validate()
+		}
+		if err == nil && subjectOf(e) != subject {
+			err = fmt.Errorf("evidence %q belongs on the subject %s", e.ID, subjectOf(e))
+		}
+		if err != nil {
+			return nil, 0, fmt.Errorf("line %d: %w", len(batch)+1, err)
+		}
+		batch = append(batch, e)
+	}
+	if len(batch) == 0 {
+		return nil, 0, errors.New("the message is empty")
+	}
+	return batch, len(body), nil
+}
+
+// subjectOf says who reports on what: driftwindow.COLLECTOR.evidence.SOURCE.SCOPE,
+// where the scope is a control plane or an account.
+func subjectOf(e drift.Evidence) string {
+	var scope drift.Scope
+	switch r, kubernetes := e.Resource(); {
+	case kubernetes:
+		scope = drift.Scope{Source: drift.SourceKubernetes, ControlPlane: r.ControlPlane}
+	case e.Call != nil:
+		scope = drift.Scope{Source: drift.SourceCloudTrail, Account: e.Call.Account}
+	default:
+		scope = e.Coverage.Scope
+	}
+	name := scope.Account
+	if scope.Source == drift.SourceKubernetes {
+		name = scope.ControlPlane
+	}
+	return "driftwindow." + token(e.Origin.Collector) + ".evidence." + token(string(scope.Source)) + "." + token(name)
+}
+
+// token makes any text one token of a subject or key, and no two texts the same
+// one. Letters, digits, - and _ stand for themselves, and other bytes are =XX.
+func token(text string) string {
+	if text == "" {
+		return "="
+	}
+	var escaped strings.Builder
+	// Encoding replaces invalid UTF-8, and the subject must match what is decoded.
+	for _, c := range []byte(string([]rune(text))) {
+		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' || c == '_' {
+			escaped.WriteByte(c)
+		} else {
+			fmt.Fprintf(&escaped, "=%02X", c)
+		}
+	}
+	// NATS hangs up on a client whose subject is too long.
+	if escaped.Len() > 256 {
+		return fmt.Sprintf("==%x", sha256.Sum256([]byte(escaped.String())))
+	}
+	return escaped.String()
+}
