@@ -1,0 +1,72 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/text"
+)
+
+// batchSize is how much evidence is handed to a sink at once.
+const batchSize = 1000
+
+// Files publishes a recording of a cluster, read from path or, for "-", from
+// stdin, and then the periods that it covers. The same recording always gives
+// the same evidence. What precedes a fault in the file is published all the same.
+func Files(ctx context.Context, path string, stdin io.Reader, controlPlane string, sink drift.Sink) error {
+	name, input := "standard input", stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return fmt.Errorf("read the Kubernetes recording: %w", err)
+		}
+		defer file.Close()
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is a folder; name the file that holds kubectl's output", path)
+		}
+		name, input = path, file
+	}
+	input, err := text.Open(input)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+
+	var (
+		rec     = newRecording(controlPlane)
+		entries int
+		stopped error
+	)
+	fault := readEntries(input, func(e entry) error {
+		if err := rec.add(e); err != nil {
+			return err
+		}
+		entries++
+		if stopped = ctx.Err(); stopped == nil && len(rec.evidence) >= batchSize {
+			stopped, rec.evidence = sink(ctx, rec.evidence), nil
+		}
+		return stopped
+	})
+	if stopped != nil {
+		return stopped
+	}
+	if rec.endSpan(); len(rec.evidence) > 0 {
+		if err := sink(ctx, rec.evidence); err != nil {
+			return err
+		}
+	}
+	switch {
+	case errors.Is(fault, errTooLarge):
+		return fmt.Errorf("%s: entry %d: %w", name, entries+1, errTooLarge)
+	case errors.Is(fault, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%s: entry %d is cut off; the file is truncated", name, entries+1)
+	case fault != nil:
+		return fmt.Errorf("%s: entry %d: %w", name, entries+1, fault)
+	case entries > 0 && !rec.relevant:
+		return fmt.Errorf("%s holds no managed resource and no Event; try kubectl get managed -A -o json", name)
+	}
+	return nil
+}

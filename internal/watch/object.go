@@ -1,0 +1,90 @@
+// Package watch turns Kubernetes into evidence: the states of managed
+// resources and their Events, from a live cluster or from a recording, and
+// reports of when they were watched.
+package watch
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// An object is what is read of a Kubernetes object of any kind. The rest, such
+// as a CRD's schema or a Secret's data in a file, is skipped while decoding.
+type object struct {
+	APIVersion string   `json:"apiVersion"`
+	Kind       string   `json:"kind"`
+	Metadata   metadata `json:"metadata"`
+	// Their shapes depend on the kind, so they are decoded once that is known.
+	Spec   jsontext.Value `json:"spec"`
+	Status jsontext.Value `json:"status"`
+
+	eventFields
+}
+
+type metadata struct {
+	Name            string            `json:"name"`
+	Namespace       string            `json:"namespace"`
+	UID             string            `json:"uid"`
+	ResourceVersion string            `json:"resourceVersion"`
+	Generation      int64             `json:"generation"`
+	Created         timestamp         `json:"creationTimestamp"`
+	Deleting        timestamp         `json:"deletionTimestamp"`
+	Labels          map[string]string `json:"labels"`
+	Annotations     map[string]string `json:"annotations"`
+	Owners          []reference       `json:"ownerReferences"`
+	ManagedFields   []managedFields   `json:"managedFields"`
+}
+
+type reference struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+	UID        string `json:"uid"`
+	Controller bool   `json:"controller"`
+}
+
+func (o *object) group() string {
+	group, _, _ := strings.Cut(o.APIVersion, "/")
+	return group
+}
+
+// decodePart decodes a part of an object, which may be absent.
+func decodePart(part jsontext.Value, into any) error {
+	if len(part) == 0 {
+		return nil
+	}
+	return json.Unmarshal(part, into, lenient())
+}
+
+// lenient reads JSON as the API server does.
+func lenient() json.Options {
+	return json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// A timestamp is a time in UTC, which is zero if it was null or empty.
+type timestamp struct{ at time.Time }
+
+// UnmarshalText takes RFC 3339, and the spellings of it that date(1) prints.
+func (t *timestamp) UnmarshalText(text []byte) error {
+	if len(text) == 0 {
+		return nil
+	}
+	spelled := strings.Replace(strings.ToUpper(strings.TrimSpace(string(text))), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if at, err := time.Parse(layout, spelled); err == nil {
+			t.at = at.UTC()
+			return nil
+		}
+	}
+	return fmt.Errorf("%.40q is not a time with a zone, such as 2026-01-31T09:30:00Z", text)
+}
+
+// endOfSecond returns the last instant that a time cut to seconds may stand for.
+func endOfSecond(t time.Time) time.Time {
+	return t.Truncate(time.Second).Add(time.Second - time.Millisecond)
+}

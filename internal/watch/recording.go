@@ -1,0 +1,206 @@
+package watch
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A recording turns the entries of a file into evidence.
+type recording struct {
+	controlPlane string
+	accounts     accounts
+	evidence     []drift.Evidence
+	relevant     bool // it holds a managed resource or an Event
+
+	last   map[string]sighting // by UID
+	states map[sighting]bool
+	events map[drift.Event]bool
+	// clocks has the time that each kind has reached, for entries that have
+	// none. kubectl watches one kind at a time, so kinds may follow each other.
+	clocks map[string]time.Time
+
+	watched drift.Span // since the last break
+	latest  time.Time
+}
+
+// A sighting tells a state of a resource from a repeat of it.
+type sighting struct {
+	uid         string
+	version     uint64
+	at          time.Time // only where there is no version
+	fingerprint fingerprint
+	gone        bool
+}
+
+func newRecording(controlPlane string) *recording {
+	return &recording{
+		controlPlane: controlPlane,
+		last:         map[string]sighting{},
+		states:       map[sighting]bool{},
+		events:       map[drift.Event]bool{},
+		clocks:       map[string]time.Time{},
+	}
+}
+
+func (r *recording) add(e entry) error {
+	switch e.Type = watch.EventType(strings.ToUpper(string(e.Type))); e.Type {
+	case watch.Added, watch.Modified, watch.Deleted, watch.Bookmark, "":
+	case watch.Error:
+		r.endSpan()
+		return nil
+	default:
+		return fmt.Errorf("%.40q is not a type of watch event", e.Type)
+	}
+	if at := e.Time.at; !at.IsZero() {
+		if err := plausible(at); err != nil {
+			return err
+		}
+		r.pass(at, e.Type != "")
+	}
+	var err error
+	switch o := e.Object; {
+	case e.Type == watch.Bookmark:
+	case o.isEvent():
+		r.relevant = true
+		err = r.addEvent(e)
+	case isAWSConfig(o.group(), o.Kind):
+		r.accounts.learn(o)
+	case looksManaged(o):
+		r.relevant = true
+		err = r.addResource(e)
+	}
+	if err != nil {
+		return fmt.Errorf("%.80q: %w", e.Object.Kind+"/"+e.Object.Metadata.Name, err)
+	}
+	return nil
+}
+
+// looksManaged stands in for the CRD's category, which a file does not have.
+func looksManaged(o *object) bool {
+	var spec struct {
+		ForProvider jsontext.Value `json:"forProvider"`
+		Config      jsontext.Value `json:"providerConfigRef"`
+	}
+	var status struct {
+		AtProvider jsontext.Value `json:"atProvider"`
+	}
+	return decodePart(o.Spec, &spec) == nil &&
+		(spec.ForProvider != nil || spec.Config != nil && decodePart(o.Status, &status) == nil && status.AtProvider != nil)
+}
+
+func (r *recording) addResource(e entry) error {
+	if e.Object.Metadata.UID == "" {
+		return errors.New("it has no metadata.uid; pass what kubectl get prints, not a manifest")
+	}
+	s, err := reduce(e.Object, r.controlPlane, &r.accounts)
+	if err != nil {
+		return err
+	}
+	seen := sighting{uid: s.draft.Resource.UID, version: s.draft.Version, fingerprint: s.fingerprint, gone: e.Type == watch.Deleted}
+	if seen.version == 0 {
+		seen.at = e.Time.at
+	}
+	if r.states[seen] {
+		return nil
+	}
+	r.states[seen] = seen.version != 0 || !seen.at.IsZero()
+
+	at := e.Time.at
+	if at.IsZero() {
+		kind := s.draft.Resource.GroupKind()
+		at = drift.Later(r.clocks[kind], endOfSecond(s.lastWritten()))
+		if err := plausible(at); err != nil {
+			return err
+		}
+		r.clocks[kind] = at
+		r.pass(at, e.Type == watch.Modified || e.Type == watch.Deleted)
+	}
+
+	last := r.last[seen.uid]
+	r.last[seen.uid] = seen
+	if last.fingerprint == seen.fingerprint && last.gone == seen.gone && last.version <= seen.version {
+		return nil
+	}
+	o := s.observation()
+	o.Gone = seen.gone
+	// A watch begins by calling all that exists added. What is really new has no past.
+	hasPast := o.Generation > 1 || o.AtProvider != "" || o.Synced != drift.Condition{}
+	o.Listed = e.Time.at.IsZero() || e.Type == "" || e.Type == watch.Added && hasPast
+	r.evidence = append(r.evidence, o.Evidence(at, drift.ChannelFile))
+	return nil
+}
+
+// lastWritten returns the latest time that the resource itself mentions.
+func (s state) lastWritten() time.Time {
+	o := s.draft
+	latest := o.Created
+	for _, t := range []time.Time{o.Deleting, o.CreateAttempt, o.Ready.Since, o.Synced.Since, o.Async.Since} {
+		latest = drift.Later(latest, t)
+	}
+	for _, w := range s.writers {
+		latest = drift.Later(latest, w.Time.at)
+	}
+	return latest
+}
+
+func (r *recording) addEvent(e entry) error {
+	event, ok := e.Object.event(r.controlPlane)
+	if !ok || r.events[event] {
+		return nil
+	}
+	r.events[event] = true
+
+	at, happened := e.Time.at, endOfSecond(event.Last)
+	// An added Event may be one that a watch found as it began, or began again.
+	fresh := e.Type == watch.Added && !happened.Before(r.watched.From) && at.Sub(happened) < time.Minute
+	if !at.IsZero() && (e.Type == watch.Modified || fresh || event.Last.IsZero()) {
+		r.evidence = append(r.evidence, event.Evidence(at, drift.ChannelFile))
+		return nil
+	}
+	if err := plausible(happened); err != nil {
+		return err
+	}
+	r.pass(happened, at.IsZero() && e.Type == watch.Modified)
+	r.evidence = append(r.evidence, foundLater(event, drift.ChannelFile))
+	return nil
+}
+
+// pass notes a moment of the recording, and whether a watch is known to have
+// been running then. The times in a list of objects say nothing of that.
+func (r *recording) pass(at time.Time, watching bool) {
+	r.latest = drift.Later(r.latest, at)
+	if watching {
+		r.watched = r.watched.Hull(drift.Span{From: at, Until: at})
+	}
+}
+
+// endSpan reports what was watched since the last break. A recording that is
+// only a list covers the instant of its latest time.
+func (r *recording) endSpan() {
+	if r.latest.IsZero() || !r.relevant {
+		return
+	}
+	report := drift.Coverage{
+		Scope: drift.Scope{Source: drift.SourceKubernetes, ControlPlane: r.controlPlane},
+		Span:  r.watched,
+	}
+	if report.Until.IsZero() {
+		report.Span = drift.Span{From: r.latest, Until: r.latest}
+	}
+	r.evidence = append(r.evidence, report.Evidence(drift.ChannelFile))
+	r.watched, r.latest = drift.Span{}, time.Time{}
+}
+
+func plausible(at time.Time) error {
+	if at.Year() < 2000 || at.Year() > 2200 {
+		return errors.New("it has no time between the years 2000 and 2200")
+	}
+	return nil
+}

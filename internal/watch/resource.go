@@ -1,0 +1,187 @@
+package watch
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/redact"
+)
+
+const (
+	annotationExternalName = "crossplane.io/external-name"
+	annotationPaused       = "crossplane.io/paused"
+	annotationPoll         = "crossplane.io/poll-interval"
+	annotationCreate       = "crossplane.io/external-create-"
+
+	// maxDepth is several times the nesting of the deepest kinds, WAF's rules.
+	maxDepth = 128
+)
+
+type resourceSpec struct {
+	ForProvider    jsontext.Value `json:"forProvider"`
+	InitProvider   jsontext.Value `json:"initProvider"`
+	Policies       []string       `json:"managementPolicies"`
+	DeletionPolicy string         `json:"deletionPolicy"`
+	Config         reference      `json:"providerConfigRef"`
+}
+
+type resourceStatus struct {
+	AtProvider jsontext.Value `json:"atProvider"`
+	Conditions []condition    `json:"conditions"`
+}
+
+type condition struct {
+	Type    string    `json:"type"`
+	Status  string    `json:"status"`
+	Reason  string    `json:"reason"`
+	Message string    `json:"message"`
+	Since   timestamp `json:"lastTransitionTime"`
+}
+
+// A state is a managed resource on its way to becoming an Observation. Most
+// updates do not matter, so the costly steps wait until one is known to.
+type state struct {
+	draft   drift.Observation // not yet redacted, and without Writers
+	writers []managedFields
+	// fingerprint differs between two states if the update between them matters.
+	// It is a digest of secrets too, so it never leaves memory.
+	fingerprint fingerprint
+}
+
+type fingerprint [16]byte
+
+// reduce keeps of a managed resource what bears on drift.
+func reduce(o *object, controlPlane string, accounts *accounts) (state, error) {
+	var (
+		spec   resourceSpec
+		status resourceStatus
+		meta   = &o.Metadata
+	)
+	if err := decodePart(o.Spec, &spec); err != nil {
+		return state{}, fmt.Errorf("spec: %w", err)
+	}
+	if err := decodePart(o.Status, &status); err != nil {
+		return state{}, fmt.Errorf("status: %w", err)
+	}
+	draft := drift.Observation{
+		Resource: drift.Resource{
+			ControlPlane: controlPlane, APIVersion: o.APIVersion, Kind: o.Kind,
+			Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID,
+		},
+		Generation:     meta.Generation,
+		Created:        meta.Created.at,
+		Deleting:       meta.Deleting.at,
+		ExternalName:   meta.Annotations[annotationExternalName],
+		ProviderConfig: strings.TrimPrefix(spec.Config.Kind+"/"+spec.Config.Name, "/"),
+		Account:        accounts.of(o, spec.Config),
+		Orphan:         spec.DeletionPolicy == "Orphan",
+		Paused:         meta.Annotations[annotationPaused] == "true" || spec.Policies != nil && len(spec.Policies) == 0,
+		CreateAttempt:  meta.createAttempt(),
+		Markers:        meta.markers(),
+		Controller:     meta.controller(),
+	}
+	if len(spec.Policies) > 0 {
+		draft.Policies = spec.Policies
+	}
+	// Crossplane ignores an interval that is not a positive duration.
+	if poll, err := time.ParseDuration(meta.Annotations[annotationPoll]); err == nil && poll > 0 {
+		draft.PollSeconds = poll.Seconds()
+	}
+	// A resourceVersion that is not a number gives no order, which zero says.
+	draft.Version, _ = strconv.ParseUint(meta.ResourceVersion, 10, 64)
+	for _, c := range status.Conditions {
+		c.applyTo(&draft)
+	}
+
+	var err error
+	if draft.ForProvider, err = canonical(spec.ForProvider); err != nil {
+		return state{}, fmt.Errorf("spec.forProvider: %w", err)
+	}
+	if draft.InitProvider, err = canonical(spec.InitProvider); err != nil {
+		return state{}, fmt.Errorf("spec.initProvider: %w", err)
+	}
+	if draft.AtProvider, err = canonical(status.AtProvider); err != nil {
+		return state{}, fmt.Errorf("status.atProvider: %w", err)
+	}
+	s := state{draft: draft, writers: meta.ManagedFields}
+	s.fingerprint, err = fingerprintOf(draft, meta)
+	return s, err
+}
+
+// observation finishes the state for publishing.
+func (s state) observation() drift.Observation {
+	o := s.draft
+	o.ForProvider = redact.JSON(o.ForProvider)
+	o.InitProvider = redact.JSON(o.InitProvider)
+	o.AtProvider = redact.JSON(o.AtProvider)
+	for _, entry := range s.writers {
+		if w := entry.writer(); w.Status || len(w.Fields) > 0 {
+			o.Writers = append(o.Writers, w)
+		}
+	}
+	return o
+}
+
+// fingerprintOf leaves out what moves on a poll that found nothing new.
+func fingerprintOf(o drift.Observation, meta *metadata) (fingerprint, error) {
+	digest := sha256.New()
+	// Each create annotation counts, though only the latest is reported.
+	fmt.Fprintln(digest, o.ForProvider, o.InitProvider, o.AtProvider, meta.createAnnotations())
+	o.ForProvider, o.InitProvider, o.AtProvider = "", "", ""
+	o.Version = 0
+	o.Ready.Since, o.Synced.Since, o.Async.Since = time.Time{}, time.Time{}, time.Time{}
+	err := json.MarshalWrite(digest, o, json.Deterministic(true))
+	return fingerprint(digest.Sum(nil)), err
+}
+
+func (c condition) applyTo(o *drift.Observation) {
+	reduced := drift.Condition{Status: c.Status, Reason: c.Reason, Since: c.Since.at}
+	switch c.Type {
+	case "Ready":
+		o.Ready = reduced
+	case "LastAsyncOperation":
+		o.Async = reduced
+	case "Synced":
+		o.Synced = reduced
+		o.Missing = !reduced.True() && strings.Contains(c.Message, "external resource does not exist")
+	}
+}
+
+// canonical gives equal values equal text, and an empty object none.
+func canonical(v jsontext.Value) (drift.JSON, error) {
+	if len(v) == 0 {
+		return "", nil
+	}
+	if tooDeep(v) {
+		return "", fmt.Errorf("nested more than %d levels deep", maxDepth)
+	}
+	// Integers stay as they are, since the canonical form would round large ones.
+	if err := v.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.AllowInvalidUTF8(true)); err != nil {
+		return "", err
+	}
+	if text := drift.JSON(v); text != "{}" && text != "null" {
+		return text, nil
+	}
+	return "", nil
+}
+
+func tooDeep(v jsontext.Value) bool {
+	if bytes.Count(v, []byte("{"))+bytes.Count(v, []byte("[")) <= maxDepth {
+		return false
+	}
+	tokens := jsontext.NewDecoder(bytes.NewBuffer(v), lenient())
+	for tokens.StackDepth() <= maxDepth {
+		if _, err := tokens.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
+}
