@@ -1,0 +1,167 @@
+package embedded
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+//go:embed clickhouse.xml
+var clickHouseConfig string
+
+const database = "driftwindow"
+
+// ClickHouse starts ClickHouse from a chDB library in a child process, which
+// ends when this one does. The DSN holds a secret: see Scrub. The program must
+// call Engine first thing in main.
+func (f *Folder) ClickHouse(ctx context.Context, library string, log *slog.Logger) (dsn string, err error) {
+	dsn, _, err = f.clickHouse(ctx, library, "HTTP", log)
+	return dsn, err
+}
+
+// UnguardedClickHouse also serves the native protocol, which no secret can
+// guard and where a failed login aborts the engine. It is for tests.
+func (f *Folder) UnguardedClickHouse(ctx context.Context, library string, log *slog.Logger) (http, native string, err error) {
+	return f.clickHouse(ctx, library, "HTTP,TCP", log)
+}
+
+func (f *Folder) clickHouse(ctx context.Context, library, protocols string, log *slog.Logger) (http, native string, err error) {
+	secret := rand.Text()
+	f.mu.Lock()
+	f.secrets = append(f.secrets, secret)
+	f.mu.Unlock()
+
+	dir, err := f.prepareClickHouse(ctx, secret)
+	if err != nil {
+		return "", "", fmt.Errorf("start the embedded ClickHouse: %w", err)
+	}
+	if library, err = filepath.Abs(library); err == nil {
+		_, err = os.Stat(library)
+	}
+	if err != nil {
+		return "", "", fmt.Errorf("--clickhouse-library must name chDB's libchdb.so: %w", err)
+	}
+	c, err := startChild(dir, secret, library, protocols)
+	if err != nil {
+		return "", "", fmt.Errorf("start the embedded ClickHouse: %w", err)
+	}
+	defer c.ports.Close()
+
+	var httpPort, nativePort int
+	keep := context.AfterFunc(ctx, c.stop)
+	_, err = fmt.Fscanln(c.ports, &httpPort, &nativePort)
+	if !keep() || err != nil {
+		c.stop()
+		if ctx.Err() != nil {
+			return "", "", ctx.Err()
+		}
+		return "", "", fmt.Errorf("the embedded ClickHouse did not start: %w; check --clickhouse-library, or pass --clickhouse-dsn", c.wait())
+	}
+	f.adopt(c.stop, func() error { return fmt.Errorf("the embedded ClickHouse has stopped: %w", c.wait()) })
+	log.Debug("started the embedded ClickHouse", "pid", c.cmd.Process.Pid, "port", httpPort)
+	return fmt.Sprintf("http://127.0.0.1:%d/%s?http_path=/%s", httpPort, database, secret),
+		fmt.Sprintf("clickhouse://127.0.0.1:%d/%s", nativePort, database), nil
+}
+
+// prepareClickHouse returns the engine's folder, free and configured.
+func (f *Folder) prepareClickHouse(ctx context.Context, secret string) (string, error) {
+	dir, err := f.private("clickhouse")
+	if err != nil {
+		return "", err
+	}
+	// The engine of a reporter that was just killed may still hold its own lock.
+	status := filepath.Join(dir, "status")
+	lock, err := acquire(ctx, status, 30*time.Second)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "", fmt.Errorf("another ClickHouse is using the folder: stop the process named in %s", status)
+	}
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	config := strings.Replace(clickHouseConfig, "SECRET", secret, 1)
+	return dir, renameio.WriteFile(filepath.Join(dir, configFile), []byte(config), 0o600, renameio.WithStaticPermissions(0o600))
+}
+
+// A child is this program, started again as the engine.
+type child struct {
+	cmd      *exec.Cmd
+	lifeline io.Closer // the child exits when this closes, as it does when we die
+	ports    *os.File  // the child writes its ports here once it listens
+	exited   chan struct{}
+	reason   error
+}
+
+func startChild(dir, secret string, args ...string) (*child, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	childLifeline, lifeline, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer childLifeline.Close()
+	ports, childPorts, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, lifeline.Close())
+	}
+	defer childPorts.Close()
+
+	var stderr lastWords
+	cmd := exec.Command(self, append([]string{engineFlag}, args...)...)
+	cmd.Dir = dir
+	// The engine has no use for the reporter's credentials.
+	cmd.Env = []string{"TZ=UTC", "HOME=" + dir, "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
+	cmd.Stderr = &stderr
+	cmd.ExtraFiles = []*os.File{childLifeline, childPorts}
+	// A group of its own spares it the terminal's interrupt, so the reporter can finish.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		return nil, errors.Join(err, lifeline.Close(), ports.Close())
+	}
+	c := &child{cmd: cmd, lifeline: lifeline, ports: ports, exited: make(chan struct{})}
+	go func() {
+		defer close(c.exited)
+		_ = cmd.Wait() // ProcessState says how it ended.
+		said := strings.ReplaceAll(string(stderr), secret, drift.Redacted)
+		c.reason = errors.New(strings.Join(strings.Fields(fmt.Sprintf("%.600s (%s)", said, cmd.ProcessState)), " "))
+	}()
+	return c, nil
+}
+
+// stop kills the engine. All that it has acknowledged is on disk, so recovery
+// from a crash is the one way it ever starts.
+func (c *child) stop() {
+	_ = c.cmd.Process.Kill() // It may have exited already.
+	<-c.exited
+	c.lifeline.Close()
+}
+
+func (c *child) wait() error {
+	<-c.exited
+	return c.reason
+}
+
+// lastWords keeps the end of what is written to it.
+type lastWords []byte
+
+func (w *lastWords) Write(p []byte) (int, error) {
+	*w = append(*w, p...)
+	*w = (*w)[max(0, len(*w)-64<<10):]
+	return len(p), nil
+}
