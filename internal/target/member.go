@@ -1,0 +1,217 @@
+package target
+
+import (
+	"bytes"
+	"net/url"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A member is a string in a request or response that may identify a resource.
+type member struct {
+	Target
+	// stem is the kind of thing identified: "dbinstance" for dBInstanceIdentifier,
+	// and nothing for a bare name, id or arn.
+	stem string
+	// suffixed means that the name says it is an identifier, as "cluster" does not.
+	suffixed bool
+	// top means that only packaging lies around it. near allows blocks that are
+	// named after the call's own subject, too.
+	top, near bool
+}
+
+type members []member
+
+func (ms members) where(keep func(member) bool) members {
+	var kept members
+	for _, m := range ms {
+		if keep(m) {
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}
+
+func (ms members) kinds() map[string]bool {
+	kinds := map[string]bool{}
+	for _, m := range ms {
+		kinds[m.stem] = true
+	}
+	return kinds
+}
+
+// ifOneKind returns the members unless there is a choice to make among them.
+func (ms members) ifOneKind() members {
+	if len(ms.kinds()) > 1 {
+		return nil
+	}
+	return ms
+}
+
+// maxIdentifier is the length of the longest ARN.
+const maxIdentifier = 2048
+
+// identifiers lists the members of a request or response in their order.
+func identifiers(j drift.JSON, service string, a action) members {
+	if j == "" {
+		return nil
+	}
+	w := walker{service: service, action: a, dec: jsontext.NewDecoder(bytes.NewBufferString(string(j)))}
+	w.value(path{top: true, near: true})
+	return w.found
+}
+
+type walker struct {
+	service string
+	action  action
+	dec     *jsontext.Decoder
+	found   members
+}
+
+// A path is what matters about the way to a value.
+type path struct {
+	name      string // the nearest member's that is more than packaging
+	top, near bool
+	// listed means that it is an element of a list, and inList that a block around it is.
+	listed, inList bool
+}
+
+// value walks the next value, and reports whether it was well formed.
+func (w *walker) value(p path) bool {
+	token, err := w.dec.ReadToken()
+	if err != nil {
+		return false
+	}
+	switch token.Kind() {
+	case '"':
+		w.add(p, token.String())
+		return true
+	case '[':
+		for p.listed = true; w.dec.PeekKind() != ']'; {
+			if !w.value(p) {
+				return false
+			}
+		}
+	case '{':
+		inner := w.enter(p)
+		for w.dec.PeekKind() != '}' {
+			name, err := w.dec.ReadToken()
+			if err != nil {
+				return false
+			}
+			next := inner
+			if next.name = name.String(); oneOf(next.name, "items", "item", "member", "content") {
+				next = p
+			}
+			if !w.value(next) {
+				return false
+			}
+		}
+	default:
+		return true
+	}
+	_, err = w.dec.ReadToken()
+	return err == nil
+}
+
+// enter returns the path to the members of the block at p.
+func (w *walker) enter(p path) path {
+	inner := path{inList: p.inList || p.listed}
+	if !p.near {
+		return inner
+	}
+	block := fold(p.name)
+	if block == "" || cutAny(&block, "request", "response", "result") || strings.HasPrefix(block, w.action.verb) && cutAny(&block, "input") {
+		inner.top, inner.near = p.top, true
+		return inner
+	}
+	if w.action.isHead(singular(block)) {
+		inner.near = true
+		return inner
+	}
+	for cutAny(&block, "set", "list", "input", "summary", "metadata", "description", "details", "detail", "status", "info") {
+		continue
+	}
+	block = singular(block)
+	inner.near = block == "" || block == "resource" || w.action.isHead(block) || !w.action.makes() && w.action.position(block) == 0
+	return inner
+}
+
+func (w *walker) add(p path, value string) {
+	if value == "" || value == drift.Redacted || len(value) > maxIdentifier {
+		return
+	}
+	stem, suffixed := stemOf(p.name)
+	switch {
+	case mention(stem, w.service):
+		return
+	// A list of blocks with bare IDs is a setting's value: the targets in PutTargets.
+	case stem == "" && (!suffixed || p.inList && !w.action.makes()):
+		return
+	// So is a list without a suffix, as in SetSecurityGroups, or a document.
+	case !suffixed && (!p.top || p.listed && !w.action.deletes() && stem != "resource" || strings.ContainsAny(value, "{ \n")):
+		return
+	case !suffixed && !w.action.is(stem) && !oneOf(stem, "resource", "rule"):
+		return
+	}
+	if strings.HasPrefix(value, "arn%3A") {
+		if decoded, err := url.PathUnescape(value); err == nil {
+			value = decoded
+		}
+	}
+	w.found = append(w.found, member{Target{p.name, value}, stem, suffixed, p.top, p.near})
+}
+
+// stemOf takes a member's name apart: vpcSecurityGroupIds has the stem
+// "vpcsecuritygroup" and a suffix.
+func stemOf(name string) (stem string, suffixed bool) {
+	stem = fold(name)
+	if stem == "publicip" { // An Elastic IP's only name.
+		return stem, true
+	}
+	cutAny(&stem, "list", "set")
+	suffixed = cutAny(&stem, "identifiers", "identifier", "names", "name", "arns", "arn", "urls", "url", "uuid", "ids", "id")
+	if !suffixed {
+		stem = fold(name)
+	}
+	// A rename or a copy gives its subject's next name.
+	for _, prefix := range []string{"new", "target"} {
+		if rest, ok := strings.CutPrefix(stem, prefix); ok && !oneOf(rest, "", "s", "group", "key") {
+			stem = rest
+		}
+	}
+	return singular(stem), suffixed
+}
+
+// mention reports whether a stem never names what a call to the service changes.
+func mention(stem, service string) bool {
+	switch {
+	case strings.HasSuffix(stem, "role"):
+		return service != "iam"
+	case strings.Contains(stem, "kms"):
+		return service != "kms"
+	case stem == "account":
+		return service != "organizations"
+	}
+	return strings.HasPrefix(stem, "source") || strings.HasSuffix(stem, "request") && !strings.Contains(stem, "spot") ||
+		oneOf(stem, "version", "revision", "statement", "attribute", "metric", "display", "device", "owner", "registry", "catalog", "region", "operation", "change")
+}
+
+// fold puts a name in lower case and drops its separators.
+func fold(name string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "-", ""), "_", ""))
+}
+
+// cutAny removes the first of the suffixes that s has, and reports whether it had one.
+func cutAny(s *string, suffixes ...string) bool {
+	for _, suffix := range suffixes {
+		if rest, ok := strings.CutSuffix(*s, suffix); ok {
+			*s = rest
+			return true
+		}
+	}
+	return false
+}

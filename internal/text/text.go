@@ -1,0 +1,82 @@
+// Package text reads files as people have them: compressed or not, in UTF-8 or
+// in the UTF-16 that PowerShell writes.
+package text
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits on compressed input. CloudTrail delivers files of at most 50 MB,
+// which shrink some ten to fifty times.
+const (
+	// MaxSize is the most bytes that a gzip stream may hold.
+	MaxSize = 1 << 30
+	// MaxRatio is how many times a stream may expand once it is past FreeSize.
+	// It stops a small bomb long before MaxSize would.
+	MaxRatio = 250
+	FreeSize = 64 << 20
+)
+
+// ErrTooLarge is the error for compressed input that is past the limits.
+var ErrTooLarge = errors.New("too large when decompressed")
+
+// Open returns the content of r as UTF-8 without a byte order mark. Input that
+// is not compressed has no limit, since it is only as large as it looks.
+func Open(r io.Reader) (io.Reader, error) {
+	source := &counter{Reader: r}
+	buffered := bufio.NewReader(source)
+	magic, err := buffered.Peek(2)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	var content io.Reader = buffered
+	if string(magic) == "\x1f\x8b" {
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, damaged(err)
+		}
+		content = &inflater{source: source, content: counter{Reader: unzipped}}
+	}
+	return transform.NewReader(content, unicode.BOMOverride(transform.Nop)), nil
+}
+
+type counter struct {
+	io.Reader
+	bytes int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.bytes += int64(n)
+	return n, err
+}
+
+// An inflater holds a gzip stream to the limits.
+type inflater struct {
+	source  *counter
+	content counter
+}
+
+func (f *inflater) Read(p []byte) (int, error) {
+	n, err := f.content.Read(p)
+	switch size := f.content.bytes; {
+	case size > MaxSize:
+		return 0, fmt.Errorf("%w: more than %d GiB; split it, or decompress it first", ErrTooLarge, MaxSize>>30)
+	case size > FreeSize && size > MaxRatio*f.source.bytes:
+		return 0, fmt.Errorf("%w: more than %d times its size; if it is genuine, decompress it first", ErrTooLarge, MaxRatio)
+	case err == nil, errors.Is(err, io.EOF):
+		return n, err
+	}
+	return n, damaged(err)
+}
+
+func damaged(err error) error {
+	return fmt.Errorf("the gzip stream is truncated or damaged; fetch it again: %w", err)
+}

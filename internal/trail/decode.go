@@ -1,0 +1,307 @@
+package trail
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/driftwindow/driftwindow/internal/text"
+)
+
+// Options say which records are wanted.
+type Options struct {
+	// WritesOnly leaves out the other records, which are checked but not decoded.
+	WritesOnly bool
+}
+
+// Errors for input that is intact, but not what is needed.
+var (
+	ErrForeign = errors.New("not CloudTrail records")
+	ErrCSV     = errors.New(`the console's CSV has no request parameters: in Event history, choose "Download as JSON" instead`)
+)
+
+// Decode calls each for the records in r, in their order. It takes any
+// container that docs/files.md lists, compressed or not. It reads on past a
+// record that cannot be used, so an error may follow good records. An error of
+// each ends the reading and is returned as it is.
+func Decode(r io.Reader, opts Options, each func(Record) error) error {
+	d := decoder{Options: opts, each: each}
+	return d.file(r)
+}
+
+// A decoder finds the records in one file.
+type decoder struct {
+	Options
+	each func(Record) error
+
+	// resembles means that the file begins as CloudTrail's do, or could not be
+	// read far enough to tell.
+	resembles       bool
+	records, writes int
+	// problem is the first of the values that were passed over.
+	problem  error
+	problems int
+	// unwrapped counts the bytes that came out of base64 and gzip inside the file.
+	unwrapped int64
+	// spare holds the objects that are not in use.
+	spare []*object
+}
+
+// headSize is how much of a file decides what it looks like.
+const headSize = 4096
+
+func (d *decoder) file(r io.Reader) error {
+	d.resembles = true
+	content, err := text.Open(r)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewReaderSize(content, headSize)
+	head, err := buffered.Peek(headSize)
+	if len(head) == 0 && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if isConsoleCSV(head) {
+		return ErrCSV
+	}
+	d.resembles = resemblesTrail(head)
+	if start := bytes.TrimSpace(head); len(start) > 0 && start[0] != '{' && start[0] != '[' {
+		return fmt.Errorf("%w: it is not JSON", ErrForeign)
+	}
+
+	values, err := d.stream(buffered, wrapping{})
+	switch {
+	case err != nil:
+		return err
+	case values == 0:
+		return fmt.Errorf("%w: it is empty", ErrForeign)
+	}
+	return d.passedOver()
+}
+
+func isConsoleCSV(head []byte) bool {
+	head = bytes.ToLower(bytes.TrimSpace(head))
+	for line := range bytes.Lines(head) {
+		if bytes.ContainsAny(line, "{[") {
+			break
+		}
+		if bytes.Contains(line, []byte("event time")) && bytes.Contains(line, []byte("event source")) && bytes.Contains(line, []byte("aws access key")) {
+			return true
+		}
+	}
+	return false
+}
+
+func resemblesTrail(head []byte) bool {
+	if head = bytes.TrimSpace(head); len(head) == 0 || head[0] != '{' && head[0] != '[' {
+		return false
+	}
+	for _, sign := range []string{`"Records"`, `eventVersion`, `eventID`, `"CloudTrailEvent"`, `via CloudTrail`, `"logEvents"`, `"awslogs"`} {
+		if bytes.Contains(head, []byte(sign)) {
+			return true
+		}
+	}
+	return false
+}
+
+// A wrapping is what the wrappers around a value have said about it.
+type wrapping struct {
+	layers  int
+	account string
+}
+
+// stream reads JSON values until r ends, and returns how many there were.
+func (d *decoder) stream(r io.Reader, w wrapping) (values int, err error) {
+	in := newInput(r)
+	for ; in.PeekKind() != 0; values++ {
+		if err := d.value(in, w); err != nil {
+			return values, err
+		}
+	}
+	if _, err := in.ReadToken(); err != io.EOF { //nolint:errorlint // Only the bare error is a clean end.
+		return values, in.explain(err)
+	}
+	return values, nil
+}
+
+func (d *decoder) value(in *input, w wrapping) error {
+	if in.StackDepth() >= MaxDepth {
+		return errTooDeep()
+	}
+	switch in.PeekKind() {
+	case '[':
+		return d.array(in, w)
+	case '{':
+		return d.object(in, w)
+	}
+	raw, err := in.ReadValue()
+	if err != nil {
+		return in.explain(err)
+	}
+	in.mark()
+	// As from lookup-events with --query 'Events[].CloudTrailEvent'.
+	return d.quoted(raw, w)
+}
+
+func (d *decoder) array(in *input, w wrapping) error {
+	if err := in.delimiter(); err != nil {
+		return err
+	}
+	for in.mark(); in.PeekKind() != ']'; in.mark() {
+		if err := d.value(in, w); err != nil {
+			return err
+		}
+	}
+	return in.delimiter()
+}
+
+// object reads a record or a wrapper. Which it is shows only at its end, since
+// members come in any order; but a list cannot wait, as it may be of any length.
+func (d *decoder) object(in *input, w wrapping) error {
+	o := d.borrow()
+	defer func() { d.spare = append(d.spare, o) }()
+
+	if err := in.delimiter(); err != nil {
+		return err
+	}
+	in.mark()
+	listed := false
+	for in.PeekKind() != '}' {
+		name, err := in.ReadValue()
+		if err != nil {
+			return in.explain(err)
+		}
+		f := fieldOf(nameOf(name))
+		if f == list && in.PeekKind() == '[' {
+			if err := d.array(in, w); err != nil {
+				return err
+			}
+			listed = true
+			continue
+		}
+		raw, err := in.member()
+		if err != nil {
+			return err
+		}
+		if f != unused {
+			o[f] = append(o[f][:0], raw...)
+		}
+	}
+	if err := in.delimiter(); err != nil {
+		return err
+	}
+	if in.InputOffset()-in.marked >= MaxRecord {
+		return errTooLong()
+	}
+	in.mark()
+
+	switch {
+	case o.isRecord():
+		return d.record(o, w)
+	case listed:
+		return nil
+	}
+	return d.unwrap(o, w)
+}
+
+func (d *decoder) borrow() *object {
+	if len(d.spare) == 0 {
+		return new(object)
+	}
+	o := d.spare[len(d.spare)-1]
+	d.spare = d.spare[:len(d.spare)-1]
+	o.clear()
+	return o
+}
+
+func (d *decoder) record(o *object, w wrapping) error {
+	d.records++
+	at, err := o.check()
+	if err != nil {
+		return d.passOver(fmt.Errorf("record %d: %w", d.records, err))
+	}
+	write := o.isWrite()
+	if write {
+		d.writes++
+	} else if d.WritesOnly {
+		return nil
+	}
+	return d.each(o.record(at, write, w.account))
+}
+
+func (d *decoder) unwrap(o *object, w wrapping) error {
+	if o.hasText(account) {
+		w.account = o.text(account)
+	}
+	switch {
+	case o[wrapped].Kind() == '{':
+		return d.inner(bytes.NewReader(o[wrapped]), w)
+	case o.hasText(quoted):
+		return d.quoted(o[quoted], w)
+	case bytes.HasPrefix(o[packed], []byte(`"H4sI`)): // gzip's magic number in base64
+		content, err := text.Open(base64.NewDecoder(base64.StdEncoding, strings.NewReader(o.text(packed))))
+		if err != nil {
+			return err
+		}
+		return d.inner(&budget{Reader: content, spent: &d.unwrapped}, w)
+	case o.has(digest):
+		return d.passOver(fmt.Errorf("%w: it is a digest; the log files are under CloudTrail/", ErrForeign))
+	case o.text(eventSource) == "aws:s3":
+		return d.passOver(fmt.Errorf("%w: it is an S3 notification; give the log file that it names", ErrForeign))
+	}
+	return d.foreign()
+}
+
+// quoted reads the JSON that a string holds.
+func (d *decoder) quoted(raw []byte, w wrapping) error {
+	content := strings.TrimSpace(unquote(raw))
+	switch {
+	case strings.HasPrefix(content, "CWL CONTROL MESSAGE"): // CloudWatch Logs tests its subscriber.
+		return nil
+	case strings.HasPrefix(content, "{"):
+		return d.inner(strings.NewReader(content), w)
+	}
+	return d.foreign()
+}
+
+func (d *decoder) inner(r io.Reader, w wrapping) error {
+	if w.layers++; w.layers > MaxWrappers {
+		return fmt.Errorf("%w: more than %d wrappers around a record", ErrLimit, MaxWrappers)
+	}
+	_, err := d.stream(r, w)
+	return err
+}
+
+func (d *decoder) foreign() error {
+	if d.problem != nil {
+		return d.passOver(nil)
+	}
+	where := "its first value"
+	if d.records > 0 {
+		where = fmt.Sprintf("the value after record %d", d.records)
+	}
+	return d.passOver(fmt.Errorf("%w: %s has no eventID and is no known container of records", ErrForeign, where))
+}
+
+// passOver notes a value that cannot be used, and ends the reading only if the
+// file holds little else.
+func (d *decoder) passOver(problem error) error {
+	if d.problems++; d.problem == nil {
+		d.problem = problem
+	}
+	if d.problems > 1000+d.records {
+		return d.passedOver()
+	}
+	return nil
+}
+
+func (d *decoder) passedOver() error {
+	if d.problems > 1 {
+		return fmt.Errorf("%w (and %d more that cannot be used)", d.problem, d.problems-1)
+	}
+	return d.problem
+}

@@ -1,0 +1,52 @@
+package trail
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// Files sends the writes in files, folders and "-" to a sink, each once.
+//
+// Files do not show whether any are missing, so no coverage follows from them
+// unless the caller vouches that they are complete: that for each account and
+// region they hold everything from the first record to the last. Even then none
+// is reported if a file could not be read.
+func Files(ctx context.Context, paths []string, stdin io.Reader, complete bool, sink drift.Sink) (Summary, error) {
+	seen := map[string]bool{}
+	spans := map[drift.Scope]drift.Span{}
+	sum, err := ReadPaths(ctx, paths, stdin, Options{WritesOnly: !complete}, func(records []Record) error {
+		var batch []drift.Evidence
+		for _, r := range records {
+			if complete && r.Account != "" && r.Region != "" {
+				scope := drift.Scope{Source: drift.SourceCloudTrail, Account: r.Account, Region: r.Region}
+				// A record's time stands for its whole second.
+				spans[scope] = spans[scope].Hull(drift.Span{From: r.Time, Until: r.Time.Add(time.Second)})
+			}
+			if r.Write && !seen[r.EventID] {
+				seen[r.EventID] = true
+				batch = append(batch, r.Evidence(drift.ChannelFile))
+			}
+		}
+		if len(batch) == 0 {
+			return nil
+		}
+		return sink(ctx, batch)
+	})
+	if err != nil || len(spans) == 0 {
+		return sum, err
+	}
+
+	var coverage []drift.Evidence
+	for _, scope := range slices.SortedFunc(maps.Keys(spans), func(a, b drift.Scope) int {
+		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region))
+	}) {
+		coverage = append(coverage, drift.Coverage{Scope: scope, Span: spans[scope]}.Evidence(drift.ChannelFile))
+	}
+	return sum, sink(ctx, coverage)
+}

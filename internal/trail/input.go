@@ -1,0 +1,128 @@
+package trail
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/driftwindow/driftwindow/internal/text"
+)
+
+// The limits on what a file holds. Those on its size are in package text.
+const (
+	// MaxRecord bounds a record with its wrappers. CloudTrail's own limit is 1 MB.
+	MaxRecord = 4 << 20
+	// MaxDepth bounds the nesting of a record's member, and that of containers.
+	MaxDepth = 200
+	// MaxWrappers bounds the envelopes, strings and encodings around a record.
+	MaxWrappers = 8
+)
+
+// ErrLimit is the error for input that is past one of the limits.
+var ErrLimit = errors.New("past a limit that no CloudTrail file reaches")
+
+func errTooLong() error {
+	return fmt.Errorf("%w: a record of more than %d MiB", ErrLimit, MaxRecord>>20)
+}
+func errTooDeep() error { return fmt.Errorf("%w: nesting of more than %d levels", ErrLimit, MaxDepth) }
+
+// An input is a stream of JSON that is held to the limits.
+type input struct {
+	*jsontext.Decoder
+	source io.Reader
+	// read counts the bytes given to the decoder; marked is where the record began.
+	read, marked int64
+	// failure is why the source could not be read.
+	failure error
+}
+
+func newInput(r io.Reader) *input {
+	in := &input{source: r}
+	in.Decoder = jsontext.NewDecoder(in, lenient())
+	return in
+}
+
+// Read feeds the decoder, which asks only once it has used all that it has. So
+// an endless value is refused here, before the decoder has it in memory.
+func (in *input) Read(p []byte) (int, error) {
+	if in.failure == nil && in.read-in.marked > MaxRecord {
+		in.failure = errTooLong()
+	}
+	if in.failure != nil {
+		return 0, in.failure
+	}
+	n, err := in.source.Read(p)
+	if in.read += int64(n); err != nil && err != io.EOF { //nolint:errorlint // Only the bare error is a clean end.
+		in.failure = err
+	}
+	return n, err
+}
+
+// mark says that a new record may begin here.
+func (in *input) mark() { in.marked = in.InputOffset() }
+
+// delimiter reads a bracket or a brace.
+func (in *input) delimiter() error {
+	if _, err := in.ReadToken(); err != nil {
+		return in.explain(err)
+	}
+	return nil
+}
+
+// member reads a member's value, which is valid until the next read.
+func (in *input) member() (jsontext.Value, error) {
+	raw, err := in.ReadValue()
+	switch {
+	case err != nil:
+		return nil, in.explain(err)
+	case len(raw) > 2*MaxDepth && tooDeep(raw):
+		return nil, errTooDeep()
+	}
+	return raw, nil
+}
+
+func tooDeep(value []byte) bool {
+	if bytes.Count(value, []byte("{"))+bytes.Count(value, []byte("[")) <= MaxDepth {
+		return false
+	}
+	for dec := jsontext.NewDecoder(bytes.NewReader(value), lenient()); dec.StackDepth() <= MaxDepth; {
+		if _, err := dec.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// explain words a decoder's error. It quotes nothing, since the text around a
+// fault may be a secret.
+func (in *input) explain(err error) error {
+	syntax, malformed := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case in.failure != nil:
+		return in.failure
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+		return fmt.Errorf("truncated: the JSON breaks off after %d bytes; fetch it again", in.read)
+	case malformed && bytes.Count([]byte(syntax.JSONPointer), []byte("/")) > MaxDepth:
+		return errTooDeep() // The decoder has met its own, higher limit.
+	case malformed:
+		return fmt.Errorf("malformed JSON at byte %d", syntax.ByteOffset+1)
+	}
+	return err
+}
+
+// A budget holds all the payloads inside a file to the size that one may have.
+type budget struct {
+	io.Reader
+	spent *int64
+}
+
+func (b *budget) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	if *b.spent += int64(n); *b.spent > text.MaxSize {
+		return 0, fmt.Errorf("%w: its payloads hold more than %d GiB; split it", text.ErrTooLarge, text.MaxSize>>30)
+	}
+	return n, err
+}
