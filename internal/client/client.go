@@ -1,0 +1,205 @@
+// Package client calls the reporter's HTTP API.
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+const (
+	timeout  = 2 * time.Minute
+	pageSize = "500"
+	// maxAnswer is far above a page of the largest incidents.
+	maxAnswer = 256 << 20
+)
+
+// A Client talks to one reporter.
+type Client struct {
+	base *url.URL
+	http *http.Client
+}
+
+// New returns a client for the reporter at a URL, or at a host and port.
+func New(address string) (*Client, error) {
+	address = strings.TrimSpace(address)
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	base, err := url.Parse(address)
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		// The text is not quoted, since it may hold a password.
+		return nil, errors.New("--url is not an HTTP address: give one such as http://127.0.0.1:8470")
+	}
+	return &Client{base: base, http: &http.Client{Timeout: timeout}}, nil
+}
+
+// A Scope limits an answer to a period and a control plane. Its zero value is no limit.
+type Scope struct {
+	From, To     time.Time
+	ControlPlane string
+}
+
+// A Filter selects incidents. Its zero value selects all that are not withdrawn.
+type Filter struct {
+	Scope
+	Account, Kind, Name, Actor string
+	Outcomes                   []drift.Outcome
+	Withdrawn                  bool
+}
+
+func (s Scope) query() url.Values {
+	query := url.Values{}
+	for name, t := range map[string]time.Time{"from": s.From, "to": s.To} {
+		if !t.IsZero() {
+			query.Set(name, t.UTC().Format(time.RFC3339Nano))
+		}
+	}
+	if s.ControlPlane != "" {
+		query.Set("controlPlane", s.ControlPlane)
+	}
+	return query
+}
+
+func (f Filter) query() url.Values {
+	var outcomes []string
+	for _, outcome := range f.Outcomes {
+		outcomes = append(outcomes, string(outcome))
+	}
+	query := f.Scope.query()
+	for name, value := range map[string]string{
+		"account": f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "outcome": strings.Join(outcomes, ","),
+	} {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+	if f.Withdrawn {
+		query.Set("withdrawn", "true")
+	}
+	return query
+}
+
+// Incidents yields every incident that the filter selects, page by page. An
+// error is the last thing that it yields.
+func (c *Client) Incidents(ctx context.Context, f Filter) iter.Seq2[drift.Incident, error] {
+	return func(yield func(drift.Incident, error) bool) {
+		query := f.query()
+		query.Set("limit", pageSize)
+		for {
+			var page struct {
+				Incidents []drift.Incident `json:"incidents"`
+				Next      string           `json:"next"`
+			}
+			err := c.get(ctx, &page, query, "incidents")
+			if err == nil && page.Incidents == nil {
+				err = c.foreign("its answer has no list of incidents")
+			}
+			if err != nil {
+				yield(drift.Incident{}, err)
+				return
+			}
+			for _, in := range page.Incidents {
+				if !yield(in, nil) {
+					return
+				}
+			}
+			if page.Next == "" {
+				return
+			}
+			query.Set("cursor", page.Next)
+		}
+	}
+}
+
+// Incident returns the incident that has, or once had, an ID.
+func (c *Client) Incident(ctx context.Context, id string) (drift.Incident, error) {
+	var in drift.Incident
+	err := c.get(ctx, &in, nil, "incidents", url.PathEscape(id))
+	if err == nil && in.ID == "" {
+		err = c.foreign("its answer is no incident")
+	}
+	return in, err
+}
+
+// Evidence returns the evidence that an incident cites.
+func (c *Client) Evidence(ctx context.Context, id string) ([]drift.Evidence, error) {
+	var answer struct {
+		Evidence []drift.Evidence `json:"evidence"`
+	}
+	err := c.get(ctx, &answer, nil, "incidents", url.PathEscape(id), "evidence")
+	return answer.Evidence, err
+}
+
+// Coverage returns what was and was not watched.
+func (c *Client) Coverage(ctx context.Context, s Scope) (coverage.Report, error) {
+	var report coverage.Report
+	err := c.get(ctx, &report, s.query(), "coverage")
+	if err == nil && report.Period.Until.IsZero() {
+		err = c.foreign("its answer is no coverage report")
+	}
+	return report, err
+}
+
+func (c *Client) get(ctx context.Context, into any, query url.Values, path ...string) error {
+	target := c.base.JoinPath("api", "v1").JoinPath(path...)
+	target.RawQuery = query.Encode()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Accept", "application/json")
+	response, err := c.http.Do(request)
+	if err != nil {
+		// The outer error only repeats the whole URL.
+		cause := cmp.Or(errors.Unwrap(err), err)
+		return fmt.Errorf("no reporter answers at %s (%w): start reporter serve, or pass --url", c.base.Redacted(), cause)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	if err != nil {
+		return fmt.Errorf("the answer from %s broke off: %w", c.base.Redacted(), err)
+	}
+	if response.StatusCode != http.StatusOK {
+		return c.refusal(response.Status, body)
+	}
+	if json.Unmarshal(body, into) != nil {
+		return c.foreign("its answer is not the API's JSON")
+	}
+	return nil
+}
+
+// refusal turns the API's problem details into one line.
+func (c *Client) refusal(status string, body []byte) error {
+	var problem struct {
+		Detail string `json:"detail"`
+		Errors []struct {
+			Location string `json:"location"`
+			Message  string `json:"message"`
+		} `json:"errors"`
+	}
+	if json.Unmarshal(body, &problem) != nil || problem.Detail == "" {
+		return c.foreign("it answered " + status)
+	}
+	text := problem.Detail
+	for _, e := range problem.Errors {
+		text += ": " + strings.TrimSpace(e.Location+" "+e.Message)
+	}
+	return errors.New(text)
+}
+
+func (c *Client) foreign(why string) error {
+	return fmt.Errorf("%s is not a working reporter (%s): check --url", c.base.Redacted(), why)
+}

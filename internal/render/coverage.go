@@ -1,0 +1,134 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// unmatchedShown is how many kinds of unmatched write a report lists as text.
+// An account's whole trail has hundreds.
+const unmatchedShown = 10
+
+// Coverage writes a whole report as text.
+func Coverage(w io.Writer, r coverage.Report) error {
+	var p page
+	p.sources(r)
+	if len(r.Sources) > 0 && len(r.BlindSpots) == 0 {
+		p.heading("No blind spots.")
+	}
+	p.findings(r)
+	return p.flush(w)
+}
+
+// Findings writes what a report has to say against a list of incidents being
+// complete: blind spots, update loops and unmatched writes. That may be nothing.
+func Findings(w io.Writer, r coverage.Report) error {
+	var p page
+	p.findings(r)
+	if p.text.Len() == 0 {
+		return nil
+	}
+	_, err := io.WriteString(w, "\n"+p.text.String())
+	return err
+}
+
+func (p *page) sources(r coverage.Report) {
+	if len(r.Sources) == 0 {
+		p.line("No collector has reported, so nothing is being watched. Start one with collector run.")
+		return
+	}
+	row := func(scope, channel, until, behind, state string) {
+		p.line(cell(scope, 42), gap, cell(channel, 13), gap, cell(until, 19), gap, cell(behind, 8), gap, cell(state, 8))
+	}
+	row("SOURCE", "CHANNEL", "READ UNTIL (UTC)", "BEHIND", "STATE")
+	for _, s := range r.Sources {
+		until, behind := "never", ""
+		if !s.ReadUntil.IsZero() {
+			until, behind = clock(s.ReadUntil), duration(r.Period.Until.Sub(s.ReadUntil))
+		}
+		row(scopeName(s.Scope), string(s.Channel), until, behind, string(s.State))
+		if s.Problem != "" {
+			p.hang(gap+"! ", s.Problem)
+		}
+	}
+}
+
+func (p *page) findings(r coverage.Report) {
+	if len(r.BlindSpots) > 0 {
+		p.heading(count(len(r.BlindSpots), "blind spot") + " (UTC)")
+	}
+	for _, spot := range r.BlindSpots {
+		until := " to " + clock(spot.Until)
+		if spot.Ongoing {
+			until = " and ongoing"
+		}
+		p.hang(gap, fmt.Sprintf("%s: from %s%s (%s)", scopeName(spot.Scope), clock(spot.From), until, duration(spot.Duration())))
+		p.hang(gap+gap+"cause   ", spot.Detail)
+		p.hang(gap+gap+"remedy  ", spot.Remedy)
+	}
+
+	if len(r.Loops) > 0 {
+		p.heading(count(len(r.Loops), "update loop") + ": the provider keeps updating for no visible cause, which is not drift")
+	}
+	for _, loop := range r.Loops {
+		p.hang(gap, fmt.Sprintf("%s: %s from %s to %s", place(loop.Resource), count(loop.Updates, "update"), clock(loop.First), clock(loop.Last)))
+	}
+	p.unmatched(r.Unmatched)
+}
+
+func (p *page) unmatched(kinds []coverage.Unmatched) {
+	if len(kinds) == 0 {
+		return
+	}
+	total := 0
+	for _, u := range kinds {
+		total += u.Count
+	}
+	p.heading(count(total, "write") + " matched no managed resource")
+	kinds = slices.SortedStableFunc(slices.Values(kinds), func(a, b coverage.Unmatched) int { return cmp.Compare(b.Count, a.Count) })
+	for _, u := range kinds[:min(len(kinds), unmatchedShown)] {
+		service, _, _ := strings.Cut(u.Source, ".")
+		p.hang(fmt.Sprintf("%8d%s", u.Count, gap), fmt.Sprintf("%s:%s in %s", service, u.Name, accountName(u.Account, u.Region)))
+		total -= u.Count
+	}
+	if rest := len(kinds) - unmatchedShown; rest > 0 {
+		p.line(fmt.Sprintf("%8d%sof %s", total, gap, count(rest, "other kind")))
+	}
+}
+
+func scopeName(s drift.Scope) string {
+	if s.Source == drift.SourceCloudTrail {
+		return "CloudTrail " + accountName(s.Account, s.Region)
+	}
+	return "Kubernetes " + s.ControlPlane + prefixed(", ", s.GroupKind)
+}
+
+func accountName(account, region string) string {
+	return cmp.Or(account, "(account unknown)") + prefixed(" ", region)
+}
+
+// Caveats writes a line that points to a report, if it has any findings that a
+// reader of the incidents should know of.
+func Caveats(w io.Writer, r coverage.Report) error {
+	var found []string
+	if len(r.Sources) == 0 {
+		found = append(found, "no collector has reported")
+	}
+	if n := len(r.BlindSpots); n > 0 {
+		found = append(found, count(n, "blind spot"))
+	}
+	if n := len(r.Loops); n > 0 {
+		found = append(found, count(n, "update loop"))
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	_, err := fmt.Fprintf(w, "See reporter coverage: %s.\n", strings.Join(found, ", "))
+	return err
+}

@@ -1,0 +1,193 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// Explanations returns the style that shows how each incident follows from its
+// evidence, which is looked up by ID. Open windows last until now.
+func Explanations(evidence []drift.Evidence, now time.Time) Style {
+	origins := make(map[string]drift.Origin, len(evidence))
+	for _, e := range evidence {
+		origins[e.ID] = e.Origin
+	}
+	return Style{
+		Each: func(w io.Writer, in drift.Incident) error {
+			x := explanation{Incident: in, origins: origins}
+			x.timeline = slices.SortedStableFunc(slices.Values(in.Evidence), func(a, b drift.Citation) int { return a.Time.Compare(b.Time) })
+			x.identity()
+			x.window(now)
+			x.fields()
+			x.edits()
+			x.evidence()
+			x.line()
+			return x.flush(w)
+		},
+	}
+}
+
+type explanation struct {
+	page
+	drift.Incident
+	origins  map[string]drift.Origin
+	timeline []drift.Citation
+}
+
+// entry adds a label and its paragraphs, leaving out the empty ones.
+func (x *explanation) entry(label string, paragraphs ...string) {
+	for _, text := range paragraphs {
+		if text != "" {
+			x.hang(gap+cell(label, 10), text)
+			label = ""
+		}
+	}
+}
+
+func (x *explanation) identity() {
+	x.hang("Incident ", x.ID+": "+place(x.Resource))
+	if x.Withdrawn {
+		x.entry("Withdrawn", "later evidence disproved this incident")
+	}
+	if x.SupersededBy != "" {
+		x.entry("Replaced", "by "+x.SupersededBy)
+	}
+	x.entry("Kind", x.Resource.GroupKind())
+	x.entry("External", cmp.Or(x.External.ARN, x.External.Name), strings.TrimSpace(x.External.Account+" "+x.External.Region))
+	x.entry("Actor", x.actor()...)
+	for _, c := range x.Changes {
+		x.entry("Change", fmt.Sprintf("%s by %s at %s", c.EventName, cmp.Or(c.Actor.Name, c.Actor.ARN), clock(c.Time)), "CloudTrail event "+c.EventID)
+	}
+	if x.MoreChanges > 0 {
+		x.entry("", "and "+count(x.MoreChanges, "more change"))
+	}
+	if x.Revision > 0 {
+		x.entry("Revision", fmt.Sprintf("%d, of %s", x.Revision, clock(x.Revised)))
+	}
+	x.entry("Formerly", strings.Join(x.FormerIDs, ", "))
+	if x.Historical {
+		x.entry("Note", "Only imported or backfilled evidence shows this drift.")
+	}
+	if x.ProviderByUserAgent {
+		x.entry("Note", userAgentCaveat)
+	}
+}
+
+func (x *explanation) actor() []string {
+	switch a := x.Actor; {
+	case a != nil:
+		return []string{a.Name + prefixed(" via ", string(a.Channel)) + prefixed(" from ", a.Address), a.ARN, prefixed("role ", a.Role)}
+	case x.Attribution == drift.NoCall:
+		return []string{"no such call: CloudTrail was read for this period and has no call that made this change"}
+	case x.Attribution == drift.NoTrail:
+		return []string{"unknown: the resource is not in AWS, so there is no CloudTrail for it"}
+	}
+	return []string{"not attributed yet: CloudTrail has not been read for this period"}
+}
+
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
+}
+
+func (x *explanation) window(now time.Time) {
+	x.heading("Window (UTC)")
+	x.edge("Start", x.Window.Start)
+	longest := duration(x.Window.Longest(now).Duration())
+	if end := x.Window.End; end != nil {
+		x.edge("End", *end)
+		x.entry("Duration", "at most "+longest)
+	} else {
+		x.entry("End", "still open")
+		x.entry("Duration", "at most "+longest+" by "+clock(now))
+	}
+	x.entry("Outcome", string(x.Outcome)+prefixed(": ", x.Why))
+}
+
+func (x *explanation) edge(label string, e drift.Edge) {
+	why := e.Why
+	if i := slices.IndexFunc(x.timeline, func(c drift.Citation) bool { return c.ID == e.Evidence }); i >= 0 {
+		why += fmt.Sprintf(" [%d]", i+1)
+	}
+	x.entry(label, fmt.Sprintf("between %s and %s", exactClock(e.Earliest), exactClock(e.Latest)), why)
+}
+
+func (x *explanation) fields() {
+	x.heading("Fields")
+	if len(x.Fields) == 0 {
+		x.line(gap, "unknown: neither Kubernetes nor a call shows which setting changed")
+	}
+	for _, f := range x.Fields {
+		before := "previous"
+		if f.Declared {
+			before = "declared"
+		}
+		x.hang(gap, f.Path)
+		x.hang(gap+gap+cell(before, 10), value(f.Desired, f.DesiredUnknown))
+		x.hang(gap+gap+cell("drifted", 10), value(f.Observed, f.ObservedUnknown))
+	}
+}
+
+func (x *explanation) edits() {
+	if len(x.Edits) > 0 {
+		x.heading("Edits in Kubernetes")
+	}
+	for _, edit := range x.Edits {
+		mark := gap
+		if edit.Flagged {
+			mark += "! "
+		}
+		x.hang(mark, describeEdit(edit))
+	}
+}
+
+func (x *explanation) evidence() {
+	x.heading("Evidence (UTC)")
+	for i, c := range x.timeline {
+		label := fmt.Sprintf("%s%-5s%s%s", gap, fmt.Sprintf("[%d]", i+1), exactClock(c.Time), gap)
+		indent := strings.Repeat(" ", len(label))
+		x.hang(label, c.Says)
+		x.hang(indent, x.origin(c.ID))
+		if c.ID == x.Window.Start.Evidence {
+			x.line(indent, "← sets the start")
+		}
+		if x.Window.End != nil && c.ID == x.Window.End.Evidence {
+			x.line(indent, "← sets the end")
+		}
+	}
+}
+
+// origin says where a piece came from, so that no file passes for AWS's word.
+func (x *explanation) origin(id string) string {
+	o, ok := x.origins[id]
+	if !ok {
+		return "origin unknown: the evidence is not stored"
+	}
+	text := "from " + channelName(o.Channel)
+	if o.Backfill {
+		text += ", backfilled"
+	}
+	text += prefixed(", collector ", o.Collector)
+	if !o.Arrived.IsZero() {
+		text += ", arrived " + clock(o.Arrived)
+	}
+	return text
+}
+
+func channelName(c drift.Channel) string {
+	return cmp.Or(map[drift.Channel]string{
+		drift.ChannelWatch:  "the Kubernetes API",
+		drift.ChannelLookup: "LookupEvents",
+		drift.ChannelS3:     "the trail in S3",
+		drift.ChannelSQS:    "an SQS queue",
+		drift.ChannelFile:   "a file (unverified)",
+	}[c], string(c))
+}
