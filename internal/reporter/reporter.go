@@ -6,4 +6,8 @@ const Description = "Records each time a Crossplane resource was changed by hand
 
 // CLI is the grammar of the command line.
 type CLI struct {
+	Incidents Incidents `cmd:"" help:"List the incidents that a running reporter has recorded."`
+	Explain   Explain   `cmd:"" help:"Show one incident's evidence, and which fact set each edge and the outcome."`
+	Coverage  Coverage  `cmd:"" help:"Show what is being watched, and the blind spots."`
+	Replay    Replay    `cmd:"" help:"Find the incidents in recorded files, offline."`
 }

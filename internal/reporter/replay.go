@@ -1,0 +1,132 @@
+package reporter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/render"
+	"github.com/driftwindow/driftwindow/internal/trail"
+	"github.com/driftwindow/driftwindow/internal/watch"
+)
+
+// Replay finds the incidents in recorded files, with no server and no network.
+type Replay struct {
+	Kube               string   `required:"" placeholder:"FILE" help:"A recorded watch of managed resources and Events, or - for standard input."`
+	Cloudtrail         []string `sep:"none" placeholder:"PATH" help:"A file or folder of CloudTrail records, or -. Repeatable."`
+	CloudtrailComplete bool     `help:"Vouch that the files hold every call between their first and last record, per account and region."`
+	ControlPlane       string   `default:"default" placeholder:"NAME" help:"Name of the recorded control plane, on which the IDs depend."`
+	At                 cli.Time `placeholder:"TIME" help:"Take this as now, and ignore later evidence. The default is the last evidence."`
+	Explain            bool     `help:"Print each incident's evidence and reasons in place of the table."`
+	ListFlags
+	RuleFlags
+}
+
+// Run prints the incidents of whatever can be read, and then fails if
+// something could not.
+func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
+	paths := append([]string{c.Kube}, c.Cloudtrail...)
+	switch i := slices.Index(paths, "-"); {
+	case i >= 0 && slices.Contains(paths[i+1:], "-"):
+		return errors.New("standard input can be read only once: give - to one flag, and files to the others")
+	case c.Explain && c.Output != render.Table:
+		return errors.New("--explain prints text: leave it out, since --output json holds the same reasons")
+	}
+	rules, err := c.Rules()
+	if err != nil {
+		return err
+	}
+	evidence, unread := c.read(ctx, s)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case !slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return e.Observation != nil }):
+		// An empty list would pass for a clean record.
+		return cmp.Or(unread, fmt.Errorf("%s holds no managed resource: record one with kubectl get managed --show-managed-fields -o json", c.Kube))
+	}
+	return errors.Join(unread, c.print(s, evidence, rules.All(evidence, c.At.Time)))
+}
+
+func (c *Replay) read(ctx context.Context, s cli.Streams) ([]drift.Evidence, error) {
+	var mu sync.Mutex
+	var evidence []drift.Evidence
+	keep := func(_ context.Context, batch []drift.Evidence) error {
+		mu.Lock()
+		defer mu.Unlock()
+		evidence = append(evidence, batch...)
+		return nil
+	}
+	var kubeErr error
+	var reading sync.WaitGroup
+	reading.Go(func() { kubeErr = watch.Files(ctx, c.Kube, s.In, c.ControlPlane, keep) })
+	read, trailErr := trail.Files(ctx, c.Cloudtrail, s.In, c.CloudtrailComplete, keep)
+	reading.Wait()
+	if len(c.Cloudtrail) > 0 {
+		fmt.Fprintln(s.Err, read)
+	}
+	return evidence, errors.Join(kubeErr, trailErr)
+}
+
+func (c *Replay) print(s cli.Streams, evidence []drift.Evidence, found correlate.Report) error {
+	style := c.Output.Style(found.Now)
+	if c.Explain {
+		style = render.Explanations(evidence, found.Now)
+	}
+	summary, err := style.Write(s.Out, func(yield func(drift.Incident, error) bool) {
+		for _, in := range found.Incidents {
+			if !yield(in, nil) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(summary.Write(s.Err), render.Findings(s.Err, c.survey(evidence, found)))
+}
+
+func (c *Replay) survey(evidence []drift.Evidence, found correlate.Report) coverage.Report {
+	var managed []coverage.Managed
+	for _, r := range found.Resources {
+		if r.External.Service != "" {
+			managed = append(managed, coverage.Managed{
+				ControlPlane: r.Resource.ControlPlane, Account: r.External.Account, Region: r.External.Region, Span: r.Managed, Resources: 1,
+			})
+		}
+	}
+	report := coverage.Survey(evidence, managed, drift.Span{Until: found.Now})
+	report.Loops, report.Unmatched = found.Loops, tally(found.Unmatched)
+	for i, spot := range report.BlindSpots {
+		switch spot.Cause {
+		case coverage.NotRead:
+			report.BlindSpots[i].Detail = "no CloudTrail files are known to be complete for this period"
+			report.BlindSpots[i].Remedy = "pass its files with --cloudtrail, and --cloudtrail-complete if none is missing"
+		case coverage.NotWatched:
+			report.BlindSpots[i].Detail = "resources existed outside the recording"
+			report.BlindSpots[i].Remedy = "replay a longer recording, or review CloudTrail for the period"
+		}
+	}
+	return report
+}
+
+func tally(calls []drift.Evidence) []coverage.Unmatched {
+	counts := map[coverage.Unmatched]int{}
+	for _, e := range calls {
+		counts[coverage.Unmatched{Account: e.Call.Account, Region: e.Call.Region, Source: e.Call.Source, Name: e.Call.Name}]++
+	}
+	kinds := slices.SortedFunc(maps.Keys(counts), func(a, b coverage.Unmatched) int {
+		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Name, b.Name))
+	})
+	for i, kind := range kinds {
+		kinds[i].Count = counts[kind]
+	}
+	return kinds
+}
