@@ -15,21 +15,21 @@ type accounts struct {
 
 type configKey struct{ group, kind, namespace, name string }
 
-type role struct {
+type iamRole struct {
 	ARN string `json:"roleARN"`
 }
 
 // configSpec has the places in which the two AWS providers name a role.
 type configSpec struct {
-	Chain       []role `json:"assumeRoleChain"`
-	Assume      role   `json:"assumeRole"`
-	AssumeARN   string `json:"assumeRoleARN"`
-	WebIdentity role   `json:"assumeRoleWithWebIdentity"`
+	Chain       []iamRole `json:"assumeRoleChain"`
+	Assume      iamRole   `json:"assumeRole"`
+	AssumeARN   string    `json:"assumeRoleARN"`
+	WebIdentity iamRole   `json:"assumeRoleWithWebIdentity"`
 	Credentials struct {
-		Source      string `json:"source"`
-		WebIdentity role   `json:"webIdentity"`
+		Source      string  `json:"source"`
+		WebIdentity iamRole `json:"webIdentity"`
 		Upbound     struct {
-			WebIdentity role `json:"webIdentity"`
+			WebIdentity iamRole `json:"webIdentity"`
 		} `json:"upbound"`
 	} `json:"credentials"`
 }

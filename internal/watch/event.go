@@ -7,6 +7,9 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
+// lateEvent is the age past which an Event is not news, whatever the clocks' skew.
+const lateEvent = time.Minute
+
 // eventFields are those of an Event, in core/v1 and in events.k8s.io/v1.
 type eventFields struct {
 	Reason drift.Reason `json:"reason"`

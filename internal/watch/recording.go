@@ -159,7 +159,7 @@ func (r *recording) addEvent(e entry) error {
 
 	at, happened := e.Time.at, endOfSecond(event.Last)
 	// An added Event may be one that a watch found as it began, or began again.
-	fresh := e.Type == watch.Added && !happened.Before(r.watched.From) && at.Sub(happened) < time.Minute
+	fresh := e.Type == watch.Added && !happened.Before(r.watched.From) && at.Sub(happened) < lateEvent
 	if !at.IsZero() && (e.Type == watch.Modified || fresh || event.Last.IsZero()) {
 		r.evidence = append(r.evidence, event.Evidence(at, drift.ChannelFile))
 		return nil

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -76,6 +75,7 @@ func reduce(o *object, controlPlane string, accounts *accounts) (state, error) {
 			ControlPlane: controlPlane, APIVersion: o.APIVersion, Kind: o.Kind,
 			Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID,
 		},
+		Version:        parseVersion(meta.ResourceVersion),
 		Generation:     meta.Generation,
 		Created:        meta.Created.at,
 		Deleting:       meta.Deleting.at,
@@ -95,8 +95,6 @@ func reduce(o *object, controlPlane string, accounts *accounts) (state, error) {
 	if poll, err := time.ParseDuration(meta.Annotations[annotationPoll]); err == nil && poll > 0 {
 		draft.PollSeconds = poll.Seconds()
 	}
-	// A resourceVersion that is not a number gives no order, which zero says.
-	draft.Version, _ = strconv.ParseUint(meta.ResourceVersion, 10, 64)
 	for _, c := range status.Conditions {
 		c.applyTo(&draft)
 	}

@@ -1,0 +1,207 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// requestTimeout ends a request that is not a watch, and the opening of one that is.
+const requestTimeout = 30 * time.Second
+
+// Connect finds a cluster as kubectl does, or from within its pod. Either
+// argument may be empty.
+func Connect(kubeconfig, context string) (*rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = kubeconfig
+	rules.MigrationRules, rules.WarnIfAllMissing = nil, false
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: context}
+	cfg, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+	switch {
+	case clientcmd.IsEmptyConfig(err):
+		return nil, errors.New("no Kubernetes cluster is configured; pass --kubeconfig or --context, or set KUBECONFIG")
+	case err != nil:
+		return nil, unusable(err)
+	}
+	return cfg, nil
+}
+
+func unusable(err error) error {
+	return fmt.Errorf("the kubeconfig cannot be used: %s; check --kubeconfig and --context", oneLine(err))
+}
+
+// A collection is all objects of one kind, in every namespace.
+type collection struct {
+	group, version, plural, kind string
+}
+
+func crdCollection() collection {
+	return collection{"apiextensions.k8s.io", "v1", "customresourcedefinitions", "CustomResourceDefinition"}
+}
+
+func eventCollection() collection { return collection{"", "v1", "events", "Event"} }
+
+// String names the collection as RBAC does.
+func (c collection) String() string { return strings.TrimSuffix(c.plural+"."+c.group, ".") }
+
+func (c collection) groupKind() string { return c.kind + "." + c.group }
+
+// An api makes the only requests that this package needs: list and watch. It
+// decodes replies itself, since a dynamic client would build a map of everything.
+type api struct {
+	client *rest.RESTClient
+	host   string
+}
+
+func newAPI(cfg *rest.Config) (*api, error) {
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	cfg = rest.CopyConfig(cfg)
+	cfg.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	cfg.UserAgent = "driftwindow-collector"
+	cfg.WarningHandlerWithContext = rest.NoWarnings{}
+	cfg.Timeout = 0 // it would cut watches short
+	cfg.QPS = -1    // maxLists sets the pace, and a probe must not queue behind lists
+	client, err := rest.UnversionedRESTClientFor(cfg)
+	if err != nil {
+		return nil, unusable(err)
+	}
+	return &api{client: client, host: client.Get().URL().Host}, nil
+}
+
+func (a *api) get(c collection) *rest.Request {
+	if c.group == "" {
+		return a.client.Get().AbsPath("api", c.version, c.plural)
+	}
+	return a.client.Get().AbsPath("apis", c.group, c.version, c.plural)
+}
+
+type page struct {
+	Metadata struct {
+		ResourceVersion string `json:"resourceVersion"`
+		Continue        string `json:"continue"`
+	} `json:"metadata"`
+	Items []object `json:"items"`
+}
+
+func readPage(ctx context.Context, request *rest.Request) (page, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	var p page
+	body, err := request.Stream(ctx)
+	if err != nil {
+		return p, err
+	}
+	defer body.Close()
+	if err = json.UnmarshalRead(body, &p, lenient()); err == nil && p.Metadata.ResourceVersion == "" {
+		err = errors.New("the reply is not a Kubernetes list")
+	}
+	return p, err
+}
+
+// list holds one page at a time, and returns the resourceVersion to watch from.
+func (a *api) list(ctx context.Context, c collection, each func(*object) error) (string, error) {
+	limit := "250"
+	if c == crdCollection() {
+		limit = "25" // a schema can take a megabyte
+	}
+	for next := ""; ; {
+		p, err := readPage(ctx, a.get(c).Param("limit", limit).Param("continue", next))
+		if err != nil {
+			return "", err
+		}
+		for i := range p.Items {
+			if err := each(&p.Items[i]); err != nil {
+				return "", err
+			}
+		}
+		if next = p.Metadata.Continue; next == "" {
+			return p.Metadata.ResourceVersion, nil
+		}
+	}
+}
+
+// head returns the resourceVersion that a collection has reached. It is a
+// consistent read, which an API server without its etcd cannot answer.
+func (a *api) head(ctx context.Context, c collection) (uint64, error) {
+	p, err := readPage(ctx, a.get(c).Param("limit", "1").
+		SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"))
+	return parseVersion(p.Metadata.ResourceVersion), err
+}
+
+func (a *api) exists(ctx context.Context, c collection, name string) (bool, error) {
+	p, err := readPage(ctx, a.get(c).Param("fieldSelector", "metadata.name="+name))
+	return len(p.Items) > 0, err
+}
+
+func (a *api) watch(c collection, version string, seconds int64) *rest.Request {
+	return a.get(c).Param("watch", "true").Param("allowWatchBookmarks", "true").
+		Param("resourceVersion", version).Param("timeoutSeconds", strconv.FormatInt(seconds, 10))
+}
+
+// permitted tries both requests that following a collection takes.
+func (a *api) permitted(ctx context.Context, c collection) error {
+	version, err := a.head(ctx, c)
+	if err != nil {
+		return err
+	}
+	return a.tryWatch(ctx, c, strconv.FormatUint(version, 10))
+}
+
+// tryWatch does not wait for a server that is still filling its cache.
+func (a *api) tryWatch(ctx context.Context, c collection, version string) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	body, err := a.watch(c, version, 1).MaxRetries(0).Stream(ctx)
+	if apierrors.IsTooManyRequests(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return body.Close()
+}
+
+// explain words a failed request as one line that says what to do.
+func (a *api) explain(c collection, err error) error {
+	var (
+		status  apierrors.APIStatus
+		request *url.Error
+	)
+	switch {
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("permission to read %s is denied; grant the collector list and watch on it in a ClusterRole", c)
+	case apierrors.IsUnauthorized(err):
+		return fmt.Errorf("the Kubernetes API server at %s rejects the credentials; sign in again or check --kubeconfig", a.host)
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("the Kubernetes API server at %s does not answer; check the cluster and the network", a.host)
+	case errors.As(err, &status):
+		return fmt.Errorf("the Kubernetes API server at %s does not serve %s: %s; check the cluster and its providers", a.host, c, oneLine(err))
+	case errors.As(err, &request):
+		err = request.Err // without the long URL
+	}
+	return fmt.Errorf("cannot reach the Kubernetes API server at %s: %s; check the cluster and --kubeconfig", a.host, oneLine(err))
+}
+
+func oneLine(err error) string {
+	return fmt.Sprintf("%.300s", strings.ToValidUTF8(strings.Join(strings.Fields(err.Error()), " "), "?"))
+}
+
+// parseVersion gives zero, which orders nothing, for what is not a number.
+func parseVersion(resourceVersion string) uint64 {
+	version, _ := strconv.ParseUint(resourceVersion, 10, 64)
+	return version
+}

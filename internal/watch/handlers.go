@@ -1,0 +1,134 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// resources is the handler of one managed kind. It publishes the updates that
+// matter, and caches only what it takes to tell them and to report a deletion.
+type resources struct {
+	run    *run
+	health *health
+	known  map[string]*knownResource // by UID
+}
+
+type knownResource struct {
+	remains
+	fingerprint fingerprint
+}
+
+func newResources(run *run, health *health, remembered []remains) *resources {
+	r := &resources{run: run, health: health, known: map[string]*knownResource{}}
+	for _, resource := range remembered {
+		r.known[resource.Resource.UID] = &knownResource{remains: resource}
+	}
+	return r
+}
+
+func (r *resources) handle(ctx context.Context, u update) error {
+	uid := u.object.Metadata.UID
+	s, err := reduce(u.object, r.run.ControlPlane, &r.run.accounts)
+	if err != nil {
+		return r.unreadable(ctx, u, err)
+	}
+	r.health.canRead(uid)
+	if known := r.known[uid]; known != nil && known.fingerprint == s.fingerprint && !u.gone {
+		return nil
+	}
+	o := s.observation()
+	o.Gone, o.Listed = u.gone, u.listed
+	if err := r.run.outbox.put(ctx, o.Evidence(u.at, drift.ChannelWatch)); err != nil {
+		return err
+	}
+	if u.gone {
+		delete(r.known, uid)
+	} else {
+		r.known[uid] = &knownResource{remainsOf(o), s.fingerprint}
+	}
+	return nil
+}
+
+// unreadable reports one object and goes on, so that it cannot hide the others.
+func (r *resources) unreadable(ctx context.Context, u update, cause error) error {
+	meta := u.object.Metadata
+	r.health.cannotRead(meta.UID, fmt.Sprintf("%s cannot be read: %s; correct the resource", meta.Name, oneLine(cause)))
+	if r.known[meta.UID] == nil {
+		r.known[meta.UID] = &knownResource{}
+	}
+	if u.gone {
+		return r.missed(ctx, meta.UID)
+	}
+	return nil
+}
+
+func (r *resources) sweep(ctx context.Context, present map[string]bool) error {
+	for uid := range r.known {
+		if present[uid] {
+			continue
+		}
+		if err := r.missed(ctx, uid); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// missed reports a deletion whose last state was not seen.
+func (r *resources) missed(ctx context.Context, uid string) error {
+	if known := r.known[uid]; known.Resource.UID != "" { // else it never could be read
+		if err := r.run.outbox.put(ctx, known.gone().Evidence(now(), drift.ChannelWatch)); err != nil {
+			return err
+		}
+	}
+	r.health.canRead(uid)
+	delete(r.known, uid)
+	return nil
+}
+
+// events is the handler of Events. A repeat is an update with a higher count.
+type events struct {
+	run    *run
+	counts map[string]int // by UID
+}
+
+func (e events) handle(ctx context.Context, u update) error {
+	uid := u.object.Metadata.UID
+	event, ok := u.object.event(e.run.ControlPlane)
+	if ok && e.counts[uid] != event.Count {
+		// Last is on the provider's clock, and better than ours only for an Event
+		// that was found later or that the provider delivered late.
+		happened := endOfSecond(event.Last)
+		evidence := event.Evidence(u.at, drift.ChannelWatch)
+		if (u.listed || u.at.Sub(happened) > lateEvent) && plausible(happened) == nil && happened.Sub(u.at) < time.Second {
+			evidence = foundLater(event, drift.ChannelWatch)
+		}
+		if err := e.run.outbox.put(ctx, evidence); err != nil {
+			return err
+		}
+		e.counts[uid] = event.Count
+	}
+	if u.gone {
+		delete(e.counts, uid)
+	}
+	return nil
+}
+
+func (e events) sweep(_ context.Context, present map[string]bool) error {
+	maps.DeleteFunc(e.counts, func(uid string, _ int) bool { return !present[uid] })
+	return nil
+}
+
+// configs is the handler of a kind of ProviderConfig.
+type configs struct{ accounts *accounts }
+
+func (c configs) handle(_ context.Context, u update) error {
+	c.accounts.learn(u.object)
+	return nil
+}
+
+func (configs) sweep(context.Context, map[string]bool) error { return nil }

@@ -1,0 +1,74 @@
+package watch
+
+import (
+	"context"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+const (
+	// outboxBytes bounds the evidence that waits for the sink.
+	outboxBytes = 16 << 20
+	// evidenceBytes is about the size of evidence without its JSON fields.
+	evidenceBytes = 1 << 10
+)
+
+// An outbox keeps evidence in order on its way to the sink. When it is full,
+// informers wait, and so stop reading from the API server.
+type outbox struct {
+	queue chan *drift.Evidence
+	room  *semaphore.Weighted
+}
+
+func newOutbox() *outbox {
+	return &outbox{
+		queue: make(chan *drift.Evidence, outboxBytes/evidenceBytes),
+		room:  semaphore.NewWeighted(outboxBytes),
+	}
+}
+
+func weight(e *drift.Evidence) int64 {
+	size := evidenceBytes
+	if o := e.Observation; o != nil {
+		size += len(o.ForProvider) + len(o.InitProvider) + len(o.AtProvider)
+	}
+	return int64(min(size, outboxBytes))
+}
+
+func (o *outbox) put(ctx context.Context, e drift.Evidence) error {
+	if err := o.room.Acquire(ctx, weight(&e)); err != nil {
+		return err
+	}
+	o.queue <- &e
+	return nil
+}
+
+// publish hands on what has gathered, batch by batch, until the queue is closed.
+// The roster is saved at each heartbeat and at the end.
+func (o *outbox) publish(ctx context.Context, sink drift.Sink, roster *roster) error {
+	for first := range o.queue {
+		batch := []drift.Evidence{*first}
+		for len(batch) < batchSize && len(o.queue) > 0 {
+			batch = append(batch, *<-o.queue)
+		}
+		if err := sink(ctx, batch); err != nil {
+			return err
+		}
+		beat := false
+		for i, e := range batch {
+			o.room.Release(weight(&batch[i]))
+			if e.Observation != nil {
+				roster.note(e.Observation)
+			}
+			beat = beat || e.Coverage != nil
+		}
+		if beat {
+			if err := roster.save(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return roster.save(ctx)
+}

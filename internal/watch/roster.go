@@ -1,0 +1,106 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"slices"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// rosterParts keeps each checkpoint small. It is part of the stored format.
+const rosterParts = 64
+
+// remains is what can be said of a resource whose deletion was not seen: which
+// one it was, and whether its external resource went with it.
+type remains struct {
+	Resource     drift.Resource `json:"resource"`
+	ExternalName string         `json:"externalName,omitempty"`
+	Policies     []string       `json:"policies,omitempty"`
+	Orphan       bool           `json:"orphan,omitzero"`
+	Paused       bool           `json:"paused,omitzero"`
+}
+
+func remainsOf(o drift.Observation) remains {
+	return remains{o.Resource, o.ExternalName, o.Policies, o.Orphan, o.Paused}
+}
+
+func (r remains) equal(o remains) bool {
+	return r.Resource == o.Resource && r.ExternalName == o.ExternalName &&
+		slices.Equal(r.Policies, o.Policies) && r.Orphan == o.Orphan && r.Paused == o.Paused
+}
+
+func (r remains) gone() drift.Observation {
+	return drift.Observation{
+		Resource: r.Resource, ExternalName: r.ExternalName, Policies: r.Policies, Orphan: r.Orphan, Paused: r.Paused,
+		Gone: true, Listed: true,
+	}
+}
+
+// A roster lists the resources that have been published and not as gone, so
+// that the next run can tell which were deleted in between. Without checkpoints
+// it does nothing.
+type roster struct {
+	checkpoints  *bus.Checkpoints
+	controlPlane string
+	parts        [rosterParts]map[string]*remains // by UID
+	unsaved      [rosterParts]bool
+}
+
+func (r *roster) key(part int) string {
+	return fmt.Sprintf("kubernetes/%s/resources/%d", r.controlPlane, part)
+}
+
+// load returns the resources of the last run, by kind.
+func (r *roster) load(ctx context.Context) (map[string][]remains, error) {
+	byKind := map[string][]remains{}
+	if r.checkpoints == nil {
+		return byKind, nil
+	}
+	for part := range r.parts {
+		var saved []*remains
+		if _, err := r.checkpoints.Load(ctx, r.key(part), &saved); err != nil {
+			return nil, err
+		}
+		r.parts[part] = make(map[string]*remains, len(saved))
+		for _, each := range saved {
+			r.parts[part][each.Resource.UID] = each
+			byKind[each.Resource.GroupKind()] = append(byKind[each.Resource.GroupKind()], *each)
+		}
+	}
+	return byKind, nil
+}
+
+// note takes in an observation that the sink has accepted.
+func (r *roster) note(o *drift.Observation) {
+	if r.checkpoints == nil {
+		return
+	}
+	uid := o.Resource.UID
+	part := crc32.ChecksumIEEE([]byte(uid)) % rosterParts
+	switch before, after := r.parts[part][uid], remainsOf(*o); {
+	case o.Gone:
+		delete(r.parts[part], uid)
+	case before == nil || !before.equal(after):
+		r.parts[part][uid] = &after
+	default:
+		return
+	}
+	r.unsaved[part] = true
+}
+
+func (r *roster) save(ctx context.Context) error {
+	for part, unsaved := range r.unsaved {
+		if !unsaved {
+			continue
+		}
+		if err := r.checkpoints.Save(ctx, r.key(part), slices.Collect(maps.Values(r.parts[part]))); err != nil {
+			return err
+		}
+		r.unsaved[part] = false
+	}
+	return nil
+}
