@@ -1,0 +1,104 @@
+package catalog
+
+// A file is what one YAML file adds to the catalog.
+type file struct {
+	// Services maps an API group's first label to its eventSources, where they differ.
+	Services map[string][]string `yaml:"services"`
+	// Global lists the groups, and the kinds as Kind.group, that have no region.
+	Global []string `yaml:"global"`
+	// Caseless lists the services in which the case of a name does not matter.
+	Caseless []string `yaml:"caseless"`
+	// Inert lists the calls, as service:Name, that are logged as writes and
+	// leave every setting as it was. A * stands for any text.
+	Inert []string `yaml:"inert"`
+	// Noise lists the parameters that say how to make a call, not what to set.
+	Noise   []string `yaml:"noise"`
+	Objects []Object `yaml:"objects"`
+}
+
+// An Object is a type of thing in AWS, such as a bucket, with the kinds that
+// declare its settings and the calls that change them.
+type Object struct {
+	Service string `yaml:"service"`
+	// Name is the word for it in calls and their parameters: bucket, securityGroup.
+	Name string `yaml:"name"`
+	// Settings are those that count as drift even where no spec declares them.
+	// Every object has tags.
+	Settings map[string]Setting `yaml:"settings"`
+	Kinds    []KindEntry        `yaml:"kinds"`
+	Calls    []CallEntry        `yaml:"calls"`
+}
+
+// A Setting is something about an object that can drift.
+type Setting struct {
+	Shape Shape `yaml:"shape"`
+	// Lasting means that a change outlives the provider making a new resource,
+	// as the scheduled deletion of the old one does.
+	Lasting bool `yaml:"lasting"`
+}
+
+// A Shape says whether a setting has members, each of which drifts by itself.
+type Shape string
+
+// The shapes.
+const (
+	ShapeValue Shape = ""
+	ShapeMap   Shape = "map"   // members with values, such as tags
+	ShapeSet   Shape = "set"   // members without, such as attached policies
+	ShapeRules Shape = "rules" // a security group's rules
+)
+
+// A KindEntry says how a kind of managed resource declares an object's
+// settings. A field that no mapping reads is the setting of its own name.
+type KindEntry struct {
+	// Kind is as in Bucket.s3. Provider is upjet or classic, or empty for both.
+	Kind     string `yaml:"kind"`
+	Provider string `yaml:"provider"`
+	// Parent is the field that names the object, if the kind is only a part of it.
+	Parent string `yaml:"parent"`
+	// Names are fields that hold identifiers which the general rules miss.
+	Names []string `yaml:"names"`
+	// ByID means that the provider finds its rule by ID, and so reverts an edit.
+	ByID bool `yaml:"byId"`
+	// Pending is the status field that holds changes which AWS has yet to apply.
+	Pending string `yaml:"pending"`
+	// Fields are read in both forProvider and atProvider, Spec and Status in one.
+	// What a Status mapping does not find is absent.
+	Fields []Mapping `yaml:"fields"`
+	Spec   []Mapping `yaml:"spec"`
+	Status []Mapping `yaml:"status"`
+}
+
+// A CallEntry says what a call does to an object. Its paths are read in the
+// request, or after "response." in the response.
+type CallEntry struct {
+	// Name is the eventName. API is the operation's name, if that differs.
+	Name string `yaml:"name"`
+	API  string `yaml:"api"`
+	// Target is the path of the object's identifier.
+	Target string    `yaml:"target"`
+	Sets   []Mapping `yaml:"sets"`
+	// Creates and Deletes say that the call makes or removes the object itself.
+	Creates bool `yaml:"creates"`
+	Deletes bool `yaml:"deletes"`
+	// ByName says that every other parameter sets the field of its name, except
+	// those under the paths in Ignore.
+	ByName bool     `yaml:"byName"`
+	Ignore []string `yaml:"ignore"`
+	// Pending is the path that lists the parameters which AWS applies later.
+	Pending string `yaml:"pending"`
+}
+
+func (o *Object) shape(setting string) Shape {
+	if setting == tags {
+		return ShapeMap
+	}
+	return o.Settings[setting].Shape
+}
+
+func (o *Object) lists(setting string) bool {
+	_, listed := o.Settings[setting]
+	return listed || setting == tags
+}
+
+const tags = "tags"

@@ -1,0 +1,241 @@
+package catalog
+
+import (
+	"cmp"
+	"strings"
+)
+
+// A Mapping reads one setting from a spec, a status or a call.
+type Mapping struct {
+	Setting string `yaml:"setting"`
+	// Each is the path of a list. The other paths are then read in each of its
+	// elements, and failing that in the whole.
+	Each string `yaml:"each"`
+	// From is the path of the value. Value gives it as a template instead, and
+	// Absent says that the setting, or the members named, are removed.
+	From   string `yaml:"from"`
+	Value  string `yaml:"value"`
+	Absent bool   `yaml:"absent"`
+	// Values translates what was read.
+	Values map[string]string `yaml:"values"`
+	// Member is the template of a member's name, and ID the path of its ID in AWS.
+	Member string `yaml:"member"`
+	ID     string `yaml:"id"`
+	// Whole says that what is not there is absent, and not merely unsaid.
+	Whole bool `yaml:"whole"`
+	// When and Unless hold paths with the values that they must or must not have.
+	When   map[string]string `yaml:"when"`
+	Unless map[string]string `yaml:"unless"`
+}
+
+// Paths returns every path that the mapping reads, as written.
+func (m Mapping) Paths() []string {
+	paths := []string{m.Each, m.From, m.ID}
+	expand(m.Member+m.Value, func(path, _ string) string {
+		paths = append(paths, path)
+		return ""
+	})
+	var single []string
+	for _, path := range paths {
+		single = append(single, strings.FieldsFunc(path, func(r rune) bool { return r == '|' })...)
+	}
+	return single
+}
+
+// A reading gathers the settings that mappings find in one document.
+type reading struct {
+	Settings
+	doc node
+	// self holds the names of the security group that a rule may refer to as itself.
+	self []string
+	// byID holds the members that were named by nothing but their ID.
+	byID []identified
+}
+
+type identified struct {
+	setting, id string
+	value       Value
+}
+
+// apply reads a mapping's setting. If complete, a collection that is there at
+// all is there in whole.
+func (r *reading) apply(m Mapping, shape Shape, complete bool) {
+	elements, present := r.doc.all(cmp.Or(m.Each, "."))
+	if m.Each == "" {
+		elements, present = []node{r.doc}, false
+	}
+	applies := m.Each != "" && r.holds(m, r.doc)
+	for _, element := range elements {
+		if r.holds(m, element) {
+			applies = true
+			present = r.read(m, shape, element) || present
+		}
+	}
+	switch {
+	case !applies:
+	case shape == ShapeValue:
+		if _, ok := r.Values[Key(m.Setting)]; !ok && m.Whole {
+			r.Values[Key(m.Setting)] = Absent
+		}
+	case m.Whole, complete && present, m.Absent && len(m.Paths()) == 0:
+		r.Whole[m.Setting] = true
+	}
+}
+
+func (r *reading) holds(m Mapping, element node) bool {
+	is := func(path, want string) bool {
+		values, _ := r.all(element, path)
+		return strings.EqualFold(strings.Trim(string(setOf(values)), `"`), want) || want == "false" && len(values) == 0
+	}
+	for path, want := range m.When {
+		if !is(path, want) {
+			return false
+		}
+	}
+	for path, want := range m.Unless {
+		if is(path, want) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *reading) all(element node, path string) ([]node, bool) {
+	if path == "" {
+		return nil, false
+	}
+	if values, present := element.all(path); present {
+		return values, true
+	}
+	return r.doc.all(path)
+}
+
+func (r *reading) text(element node, template string) string {
+	return strings.Join(strings.Fields(expand(template, func(path, filter string) string {
+		values, _ := r.all(element, path)
+		if len(values) == 1 && values[0].scalar() {
+			return filtered(values[0].text, filter)
+		}
+		return filtered(string(setOf(values)), filter)
+	})), " ")
+}
+
+// read takes in one element, and reports whether the mapping's path is in it.
+func (r *reading) read(m Mapping, shape Shape, element node) bool {
+	from, present := r.all(element, m.From)
+	value := setOf(from)
+	switch {
+	case m.Absent:
+		value = Absent
+	case m.Value != "":
+		value = textOf(r.text(element, m.Value))
+	case shape == ShapeSet || shape == ShapeRules:
+		value = Present
+	case !present && m.Member != "":
+		value = Unknown
+	}
+	if translated, ok := m.Values[strings.Trim(string(value), `"`)]; ok {
+		value = textOf(translated)
+	}
+
+	members := map[string]Value{}
+	switch {
+	case shape == ShapeValue:
+		if present || m.From == "" {
+			r.Values[Key(m.Setting)] = value
+		}
+		return present
+	case m.Member != "":
+		members[r.text(element, m.Member)] = value
+	case shape == ShapeMap:
+		members = pairs(from, m.Absent)
+	default:
+		for _, item := range from {
+			for _, member := range r.members(shape, item) {
+				members[member] = value
+			}
+		}
+	}
+	delete(members, "")
+	id := r.text(element, "{"+m.ID+"}")
+	for member, value := range members {
+		r.Values[memberKey(m.Setting, member)] = value
+		if id != "" && len(members) == 1 {
+			r.IDs[id] = memberKey(m.Setting, member)
+		}
+	}
+	if id != "" && len(members) == 0 {
+		r.byID = append(r.byID, identified{m.Setting, id, value})
+	}
+	return present
+}
+
+func (r *reading) members(shape Shape, item node) []string {
+	if shape == ShapeRules {
+		return rules(item, r.self)
+	}
+	return []string{item.text}
+}
+
+// pairs reads tags and the like: a map, a list of keys with values, or of keys alone.
+func pairs(items []node, absent bool) map[string]Value {
+	members := map[string]Value{}
+	add := func(key string, value node) {
+		switch {
+		case strings.HasPrefix(key, "aws:"): // AWS's own, which nobody can declare or change
+		case absent:
+			members[key] = Absent
+		case value.kind == '{' || value.kind == '[':
+			members[key] = valueOf(value)
+		default:
+			members[key] = quoted(value.text)
+		}
+	}
+	for _, item := range items {
+		key := item.first("key|tagKey")
+		_, valued := item.all("value|tagValue")
+		switch {
+		case item.scalar():
+			add(item.text, node{})
+		case key != "" && (valued || absent || len(items) > 1):
+			add(key, scalar(item.first("value|tagValue")))
+		default:
+			for i, name := range item.names {
+				add(name, item.items[i])
+			}
+		}
+	}
+	return members
+}
+
+// expand fills in a template's {path} and {path:filter}.
+func expand(template string, fill func(path, filter string) string) string {
+	var out strings.Builder
+	for {
+		before, rest, _ := strings.Cut(template, "{")
+		inside, after, ok := strings.Cut(rest, "}")
+		if !ok {
+			return out.String() + template
+		}
+		path, filter, _ := strings.Cut(inside, ":")
+		out.WriteString(before + fill(path, filter))
+		template = after
+	}
+}
+
+// filtered gives one spelling to what calls and specs spell differently.
+func filtered(text, filter string) string {
+	switch filter {
+	case "protocol":
+		return protocol(text)
+	case "name":
+		return text[strings.LastIndexAny(text, ":/")+1:]
+	case "lower":
+		return strings.ToLower(text)
+	case "number":
+		if text == "0" || text == "-1" {
+			return ""
+		}
+	}
+	return text
+}

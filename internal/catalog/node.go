@@ -1,0 +1,183 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A node is a JSON value without the wrappers in which AWS logs lists and
+// scalars, so that one path reads a spec, a status and a call alike.
+type node struct {
+	kind  jsontext.Kind // zero for a value that is not there
+	text  string        // of a scalar
+	names []string      // of an object's members
+	items []node        // an object's values or a list's elements
+}
+
+// parse returns no value for anything but JSON.
+func parse(text drift.JSON) node {
+	if text == "" {
+		return node{}
+	}
+	n, err := decode(jsontext.NewDecoder(strings.NewReader(string(text)), jsontext.AllowDuplicateNames(true)))
+	if err != nil {
+		return node{}
+	}
+	return n
+}
+
+func decode(d *jsontext.Decoder) (node, error) {
+	token, err := d.ReadToken()
+	if err != nil {
+		return node{}, err
+	}
+	n := node{kind: token.Kind()}
+	switch n.kind {
+	case 'n':
+		return node{}, nil
+	case '{', '[':
+	default:
+		n.text = token.String()
+		return n, nil
+	}
+	for d.PeekKind() != '}' && d.PeekKind() != ']' {
+		var name string
+		if n.kind == '{' {
+			if token, err = d.ReadToken(); err != nil {
+				return node{}, err
+			}
+			name = token.String()
+		}
+		item, err := decode(d)
+		if err != nil {
+			return node{}, err
+		}
+		if name == "xmlns" || name == "tag" && item.kind == '0' {
+			continue // left over from XML
+		}
+		if n.kind == '{' {
+			n.names = append(n.names, name)
+		}
+		n.items = append(n.items, item)
+	}
+	_, err = d.ReadToken()
+	return n.unwrapped(), err
+}
+
+func (n node) unwrapped() node {
+	if len(n.names) != 1 {
+		return n
+	}
+	switch name, only := n.names[0], n.items[0]; {
+	case name == "items" && only.kind == '[', name == "item" && !only.scalar():
+		return only
+	case name == "content" && only.scalar():
+		return only
+	}
+	return n
+}
+
+// body returns a request or response without the member named after the call,
+// in which newer EC2 calls hold everything.
+func body(text drift.JSON, wrapper string) node {
+	n := parse(text)
+	if inner := n.member(wrapper); inner.kind == '{' {
+		return inner
+	}
+	return n
+}
+
+func scalar(text string) node { return node{kind: '"', text: text} }
+
+func (n node) scalar() bool { return n.kind != 0 && n.kind != '{' && n.kind != '[' }
+
+func (n node) empty() bool { return n.text == "" && len(n.items) == 0 }
+
+// member finds a member whatever the case of its name.
+func (n node) member(name string) node {
+	if i := slices.IndexFunc(n.names, func(s string) bool { return strings.EqualFold(s, name) }); i >= 0 {
+		return n.items[i]
+	}
+	return node{}
+}
+
+// with returns an object with one more member.
+func (n node) with(name string, value node) node {
+	if n.kind != '{' {
+		n = node{kind: '{'}
+	}
+	n.names, n.items = append(slices.Clip(n.names), name), append(slices.Clip(n.items), value)
+	return n
+}
+
+// elements returns a list's elements, and any other value as a list of one.
+func (n node) elements() []node {
+	switch n.kind {
+	case 0:
+		return nil
+	case '[':
+		return n.items
+	}
+	return []node{n}
+}
+
+// all returns the values at a dotted path, which passes through lists. Of
+// several paths joined by "|", the first that leads to more than an empty value
+// is taken. The path "." is the node itself.
+func (n node) all(paths string) (values []node, present bool) {
+	for path := range strings.SplitSeq(paths, "|") {
+		found := []node{n}
+		for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
+			var next []node
+			for _, parent := range found {
+				for _, element := range parent.elements() {
+					if member := element.member(name); member.kind != 0 {
+						next = append(next, member)
+					}
+				}
+			}
+			found = next
+		}
+		for _, value := range found {
+			present = present || value.kind != 0
+			for _, element := range value.elements() {
+				if !element.empty() {
+					values = append(values, element)
+				}
+			}
+		}
+		if len(values) > 0 {
+			break
+		}
+	}
+	return values, present
+}
+
+// texts returns the scalars at a path.
+func (n node) texts(paths string) []string {
+	values, _ := n.all(paths)
+	var texts []string
+	for _, value := range values {
+		if value.scalar() {
+			texts = append(texts, value.text)
+		}
+	}
+	return texts
+}
+
+// first returns the first scalar at a path, if there is one.
+func (n node) first(paths string) string {
+	if texts := n.texts(paths); len(texts) > 0 {
+		return texts[0]
+	}
+	return ""
+}
+
+// mentions reports whether a text is anywhere in the value.
+func (n node) mentions(text string) bool {
+	return n.text == text || slices.ContainsFunc(n.items, func(item node) bool { return item.mentions(text) })
+}

@@ -1,0 +1,120 @@
+package catalog
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A Key names a setting, or with brackets a member of one: tags[owner]. A name
+// in parentheses is no field: the resource's existence, or a call's unknown effect.
+type Key string
+
+// Exists is the setting that a deletion changes.
+const Exists Key = "(exists)"
+
+func memberKey(setting, member string) Key { return Key(setting + "[" + member + "]") }
+
+// Setting returns the key without its member.
+func (k Key) Setting() string {
+	setting, _, _ := strings.Cut(string(k), "[")
+	return setting
+}
+
+// Member reports whether the key is that of a collection's member.
+func (k Key) Member() bool { return strings.HasSuffix(string(k), "]") }
+
+// Opaque reports whether the key stands for a change of unknown settings.
+func (k Key) Opaque() bool { return k != Exists && strings.HasPrefix(string(k), "(") }
+
+// Settings are what a spec, a status or a call says of a resource.
+type Settings struct {
+	Values map[Key]Value `json:"values,omitempty"`
+	// Whole holds the collections that have no members but those in Values.
+	Whole map[string]bool `json:"whole,omitempty"`
+	// IDs holds the members that AWS knows by an ID, as it does firewall rules.
+	IDs map[string]Key `json:"ids,omitempty"`
+}
+
+func newSettings() Settings {
+	return Settings{Values: map[Key]Value{}, Whole: map[string]bool{}, IDs: map[string]Key{}}
+}
+
+// Get returns a setting's value, which may be Unknown.
+func (s Settings) Get(key Key) Value {
+	if value, ok := s.Values[key]; ok {
+		return value
+	}
+	if key.Member() && s.Whole[key.Setting()] {
+		return Absent
+	}
+	return Unknown
+}
+
+// Has reports whether anything is said of a setting, be it that it is absent.
+func (s Settings) Has(key Key) bool { return s.Get(key) != Unknown }
+
+// Keys returns, in order, every key that has a value in any of the settings.
+func Keys(all ...Settings) []Key {
+	var keys []Key
+	for _, s := range all {
+		keys = slices.AppendSeq(keys, maps.Keys(s.Values))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// flatten returns each leaf of a value under its dotted path. A block reads the
+// same as an object and as a list of one. A list of several blocks is read by
+// column, so that what a provider adds to each block does not hide the rest.
+func flatten(n node) map[string]Value {
+	columns := map[string][]Value{}
+	var walk func(path string, n node)
+	walk = func(path string, n node) {
+		blocks := n.elements()
+		if len(blocks) == 0 || blocks[0].kind != '{' || blocks[0].member("Statement").kind != 0 {
+			if path != "" && n.kind != 0 {
+				columns[path] = append(columns[path], valueOf(n))
+			}
+			return
+		}
+		for _, block := range ordered(blocks) {
+			for i, name := range block.names {
+				walk(strings.TrimPrefix(path+"."+strings.ReplaceAll(name, "[", "("), "."), block.items[i])
+			}
+		}
+	}
+	walk("", n)
+	leaves := make(map[string]Value, len(columns))
+	for path, column := range columns {
+		if !named(n, path) {
+			slices.Sort(column)
+		}
+		leaves[path] = listOf(column)
+	}
+	return leaves
+}
+
+const blockName = "id|name|key"
+
+func ordered(blocks []node) []node {
+	if len(blocks) < 2 {
+		return blocks
+	}
+	return slices.SortedStableFunc(slices.Values(blocks), func(a, b node) int {
+		return strings.Compare(a.first(blockName), b.first(blockName))
+	})
+}
+
+// named reports whether the first list on a path holds blocks with names. Their
+// columns keep the order of the names, so that two blocks cannot trade values unseen.
+func named(n node, path string) bool {
+	for name := range strings.SplitSeq(path, ".") {
+		blocks := n.member(name).elements()
+		if len(blocks) != 1 {
+			return len(blocks) > 1 && blocks[0].first(blockName) != ""
+		}
+		n = blocks[0]
+	}
+	return false
+}

@@ -1,0 +1,188 @@
+package catalog
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A Value is a setting's value as JSON, in the one form that all its spellings
+// share: "60" is 60, lists are sorted, and a list of one is its element.
+type Value string
+
+// The values that are special.
+const (
+	Absent  Value = ""
+	Unknown Value = "?"
+	// Present is the value of a set's member, and of a resource's existence.
+	Present Value = "true"
+)
+
+// Same reports whether two values are known to mean the same. Providers leave
+// out false and zero, so those are as good as absent. No two secrets are the same.
+func (v Value) Same(other Value) bool {
+	if v == Unknown || other == Unknown || v.secret() || other.secret() {
+		return false
+	}
+	return v == other || v.Zero() && other.Zero()
+}
+
+// Zero reports whether the value is absent, false or zero.
+func (v Value) Zero() bool { return v == Absent || v == "false" || v == "0" }
+
+func (v Value) secret() bool { return strings.Contains(string(v), drift.Redacted) }
+
+// Resembles reports whether AWS may merely have spelled one value as the other:
+// in another case, as an ARN for a name, or with a minor version added.
+func (v Value) Resembles(other Value) bool {
+	if v.Same(other) || v.secret() || other.secret() {
+		return true
+	}
+	short, long := strings.ToLower(strings.Trim(string(v), `"`)), strings.ToLower(strings.Trim(string(other), `"`))
+	if len(short) > len(long) {
+		short, long = long, short
+	}
+	return short == long || short != "" && (strings.HasPrefix(long, short+".") ||
+		strings.HasPrefix(long, "arn:") && strings.HasSuffix(long, short))
+}
+
+// JSON returns the value for display. Unknown, like Absent, is no value.
+func (v Value) JSON() drift.JSON {
+	if v == Unknown {
+		return ""
+	}
+	return drift.JSON(v)
+}
+
+func quoted(text string) Value {
+	out, _ := jsontext.AppendQuote(nil, text) // its one error, bad UTF-8, is mended in the output
+	return Value(out)
+}
+
+func valueOf(n node) Value {
+	switch n.kind {
+	case '[':
+		return setOf(n.items)
+	case '{':
+		if n.member("Statement").kind != 0 {
+			n = policy(n)
+		}
+		return objectOf(n)
+	case '0':
+		if number, err := strconv.ParseFloat(n.text, 64); err == nil && strings.ContainsAny(n.text, ".eE") {
+			return Value(strconv.FormatFloat(number, 'f', -1, 64))
+		}
+		return Value(n.text)
+	}
+	return textOf(n.text)
+}
+
+func textOf(text string) Value {
+	if lower := strings.ToLower(text); lower == "" || lower == "true" || lower == "false" {
+		return Value(lower)
+	}
+	// Only a number that survives the trip is one: not 007, 1.10 or an account ID.
+	if number, err := strconv.ParseFloat(text, 64); err == nil && len(text) < 12 &&
+		jsontext.Value(text).IsValid() && strconv.FormatFloat(number, 'f', -1, 64) == text {
+		return Value(text)
+	}
+	if inner, ok := document(text); ok {
+		return valueOf(inner)
+	}
+	return quoted(text)
+}
+
+// document returns the JSON object that a string holds, URL-encoded or not.
+func document(text string) (node, bool) {
+	text = strings.TrimSpace(text)
+	if len(text) > 3 && strings.EqualFold(text[:3], "%7B") {
+		text, _ = url.PathUnescape(text)
+	}
+	if !strings.HasPrefix(text, "{") {
+		return node{}, false
+	}
+	n := parse(drift.JSON(text))
+	return n, n.kind != 0
+}
+
+func setOf(items []node) Value {
+	values := make([]Value, len(items))
+	for i, item := range items {
+		values[i] = valueOf(item)
+	}
+	slices.Sort(values)
+	return listOf(slices.Compact(values))
+}
+
+func listOf(values []Value) Value {
+	var texts []string
+	for _, value := range values {
+		if value != Absent {
+			texts = append(texts, string(value))
+		}
+	}
+	if len(texts) < 2 {
+		return Value(strings.Join(texts, ""))
+	}
+	return Value("[" + strings.Join(texts, ",") + "]")
+}
+
+func objectOf(n node) Value {
+	var members []string
+	for i, name := range n.names {
+		if value := valueOf(n.items[i]); value != Absent {
+			members = append(members, string(quoted(name)+":"+value))
+		}
+	}
+	if len(members) == 0 {
+		return Absent
+	}
+	slices.Sort(members)
+	return Value("{" + strings.Join(slices.Compact(members), ",") + "}")
+}
+
+// policy rewrites a policy document as AWS reads it. Its Version matters only
+// to variables, which the default version takes literally.
+func policy(doc node) node {
+	var out node
+	for i, name := range doc.names {
+		switch value := doc.items[i]; name {
+		case "Version":
+			if value.text != "2008-10-17" && strings.Contains(string(valueOf(doc.member("Statement"))), "${") {
+				out = out.with(name, value)
+			}
+		case "Statement":
+			statements := node{kind: '['}
+			for _, statement := range value.elements() {
+				statements.items = append(statements.items, principals(statement, false))
+			}
+			out = out.with(name, statements)
+		default:
+			out = out.with(name, value)
+		}
+	}
+	return out
+}
+
+// principals spells everyone as {"AWS":"*"}, and an account's root as the account.
+func principals(n node, inside bool) node {
+	if account, ok := strings.CutSuffix(n.text, ":root"); ok && inside {
+		return scalar(account[strings.LastIndexByte(account, ':')+1:])
+	}
+	n.items = slices.Clone(n.items)
+	for i, item := range n.items {
+		principal := n.kind == '{' && strings.HasSuffix(n.names[i], "Principal")
+		if principal && item.text == "*" {
+			item = node{}.with("AWS", item)
+		}
+		if inside || principal {
+			n.items[i] = principals(item, true)
+		}
+	}
+	return n
+}
