@@ -6,8 +6,10 @@ const Description = "Records each time a Crossplane resource was changed by hand
 
 // CLI is the grammar of the command line.
 type CLI struct {
-	Incidents Incidents `cmd:"" help:"List the incidents that a running reporter has recorded."`
-	Explain   Explain   `cmd:"" help:"Show one incident's evidence, and which fact set each edge and the outcome."`
-	Coverage  Coverage  `cmd:"" help:"Show what is being watched, and the blind spots."`
-	Replay    Replay    `cmd:"" help:"Find the incidents in recorded files, offline."`
+	Serve       Serve       `cmd:"" help:"Store evidence, record incidents and serve them."`
+	Incidents   Incidents   `cmd:"" help:"List the incidents that a running reporter has recorded."`
+	Explain     Explain     `cmd:"" help:"Show one incident's evidence, and which fact set each edge and the outcome."`
+	Coverage    Coverage    `cmd:"" help:"Show what is being watched, and the blind spots."`
+	Replay      Replay      `cmd:"" help:"Find the incidents in recorded files, offline."`
+	Recorrelate Recorrelate `cmd:"" help:"Have a running reporter apply its rules to all stored evidence."`
 }

@@ -1,0 +1,13 @@
+// Reporter turns evidence into drift incidents, and serves them.
+package main
+
+import (
+	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/reporter"
+)
+
+func main() {
+	embedded.Engine()
+	cli.Main("reporter", reporter.Description, &reporter.CLI{})
+}

@@ -1,0 +1,95 @@
+package pipeline
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+// cover takes in a batch's coverage and touches the resources that await it. It
+// returns the reports joined with those before them, so that years of heartbeats
+// are one span.
+func (w *writer) cover(batch []drift.Evidence) []drift.Evidence {
+	type name struct {
+		feed string
+		from time.Time
+	}
+	joined := map[name]drift.Evidence{}
+	for _, e := range batch {
+		if e.Coverage == nil {
+			continue
+		}
+		report := *e.Coverage
+		// A report of one instant fills no gap, and still moves the clock.
+		w.agenda.touch(w.touched, report.Scope, w.coverage.Add(e).With(drift.Span{From: report.Until, Until: report.Until}))
+
+		feed := store.Feed(e)
+		w.feeds[feed] = w.feeds[feed].With(report.Span)
+		if i := slices.IndexFunc(w.feeds[feed], report.Overlaps); i >= 0 {
+			report.Span = w.feeds[feed][i]
+			e.Coverage, e.Time = &report, report.Until
+			joined[name{feed, report.From.UTC()}] = e
+		}
+	}
+	return slices.Collect(maps.Values(joined))
+}
+
+// An agenda holds the periods whose coverage resources are waiting for.
+type agenda map[drift.Scope]map[drift.ResourceID]drift.Spans
+
+// waits includes the resource's due time: a control plane's clock is the end of
+// its coverage, so to wait for a time is to await coverage from then on.
+func waits(state store.State) []correlate.Wait {
+	if state.Due.IsZero() {
+		return state.Awaits
+	}
+	return append(slices.Clip(state.Awaits), correlate.Wait{
+		Scope: drift.Scope{Source: drift.SourceKubernetes, ControlPlane: state.Resource.ControlPlane},
+		Span:  drift.Span{From: state.Due, Until: state.Due.AddDate(1000, 0, 0)},
+	})
+}
+
+func (a agenda) add(state store.State) {
+	for _, wait := range waits(state) {
+		if a[wait.Scope] == nil {
+			a[wait.Scope] = map[drift.ResourceID]drift.Spans{}
+		}
+		a[wait.Scope][state.ID] = a[wait.Scope][state.ID].With(wait.Span)
+	}
+}
+
+func (a agenda) remove(state store.State) {
+	for _, wait := range waits(state) {
+		if delete(a[wait.Scope], state.ID); len(a[wait.Scope]) == 0 {
+			delete(a, wait.Scope)
+		}
+	}
+}
+
+// touch adds the resources that await news of a scope.
+func (a agenda) touch(touched touches, scope drift.Scope, news drift.Spans) {
+	for awaited, resources := range a {
+		if !bears(scope, awaited) {
+			continue
+		}
+		for id, spans := range resources {
+			for _, span := range spans {
+				if i := slices.IndexFunc(news, span.Overlaps); i >= 0 {
+					touched.add(id, drift.Later(span.From, news[i].From))
+				}
+			}
+		}
+	}
+}
+
+// bears reports whether news of one scope can matter to those who await another.
+// A part that is left empty stands for any.
+func bears(news, awaited drift.Scope) bool {
+	may := func(a, b string) bool { return a == b || a == "" || b == "" }
+	return news.Source == awaited.Source && news.ControlPlane == awaited.ControlPlane &&
+		may(news.GroupKind, awaited.GroupKind) && may(news.Account, awaited.Account) && may(news.Region, awaited.Region)
+}

@@ -1,0 +1,148 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+// resourcesAtOnce bounds memory when a batch touches much of a fleet.
+const resourcesAtOnce = 5000
+
+// settle correlates the resources that have been touched.
+func (w *writer) settle(ctx context.Context) error {
+	for ids := range slices.Chunk(slices.Sorted(maps.Keys(w.touched)), resourcesAtOnce) {
+		states, err := w.store.States(ctx, ids)
+		if err != nil {
+			return err
+		}
+		for i := range states {
+			if states[i].Rules != w.fingerprint {
+				states[i].Snapshot = nil
+			}
+		}
+		// The second round is for those whose snapshots turn out to be of no use.
+		for len(states) > 0 {
+			if states, _, err = w.correlate(ctx, states); err != nil {
+				return err
+			}
+		}
+	}
+	w.touched = touches{}
+	return nil
+}
+
+// An outcome is what correlating one resource gave.
+type outcome struct {
+	ok        bool
+	state     store.State
+	revisions []drift.Incident
+	matched   []drift.Evidence
+}
+
+// correlate brings resources up to date in a fixed number of round trips. It
+// returns those that must start over, and how many revisions it stored.
+func (w *writer) correlate(ctx context.Context, states []store.State) (again []store.State, revised int, _ error) {
+	filed, stored, err := w.load(ctx, states)
+	if err != nil {
+		return nil, 0, err
+	}
+	at := w.stamp()
+	outcomes := make([]outcome, len(states))
+	parallel(len(states), func(i int) { outcomes[i] = w.resource(states[i], filed, stored[states[i].ID], at) })
+
+	var next []store.State
+	var revisions []drift.Incident
+	var matched []drift.Evidence
+	for i, state := range states {
+		switch o := outcomes[i]; {
+		case o.ok:
+			w.agenda.remove(state)
+			w.agenda.add(o.state)
+			next, revisions, matched = append(next, o.state), append(revisions, o.revisions...), append(matched, o.matched...)
+		case state.Snapshot == nil:
+			return nil, 0, fmt.Errorf("resource %q cannot be correlated from all its evidence", state.ID)
+		default:
+			state.Snapshot = nil
+			again = append(again, state)
+		}
+	}
+	err = together(
+		func() error { return w.store.AddRevisions(ctx, revisions) },
+		func() error { return w.store.Discount(ctx, matched, at) },
+	)
+	if err != nil {
+		return nil, 0, err
+	}
+	return again, len(revisions), w.store.SetStates(ctx, next, at)
+}
+
+// load returns the evidence and the incidents that the snapshots leave open.
+func (w *writer) load(ctx context.Context, states []store.State) (filed map[correlate.Subject][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, _ error) {
+	since := map[correlate.Subject]time.Time{}
+	horizons := make(map[drift.ResourceID]time.Time, len(states))
+	for _, state := range states {
+		from := cmp.Or(state.Snapshot, &correlate.Snapshot{})
+		horizons[state.ID] = from.Horizon
+		for _, subject := range state.Reads {
+			keepEarlier(since, subject, from.Time)
+		}
+	}
+	err := together(
+		func() (err error) { filed, err = w.store.Filed(ctx, since); return err },
+		func() (err error) { stored, err = w.store.RecentIncidents(ctx, horizons); return err },
+	)
+	return filed, stored, err
+}
+
+func (w *writer) resource(state store.State, filed map[correlate.Subject][]*drift.Evidence, stored []drift.Incident, at time.Time) outcome {
+	var evidence []drift.Evidence
+	byID := map[string]*drift.Evidence{}
+	for _, subject := range state.Reads {
+		for _, e := range filed[subject] {
+			if byID[e.ID] == nil && (state.Snapshot == nil || !e.Time.Before(state.Snapshot.Time)) {
+				byID[e.ID], evidence = e, append(evidence, *e)
+			}
+		}
+	}
+	result, ok := w.rules.Resource(state.ID, state.Snapshot, evidence, &w.coverage)
+	if !ok {
+		return outcome{}
+	}
+	o := outcome{ok: true, revisions: correlate.Revise(stored, result.Incidents, at), state: store.State{
+		ID: state.ID, Reads: state.Reads,
+		Resource: result.Resource, External: result.External, Managed: result.Managed, Loop: result.Loop,
+		Due: result.Due, Awaits: result.Awaits,
+		Rules: w.fingerprint, Snapshot: cmp.Or(result.Snapshot, state.Snapshot),
+	}}
+	for _, id := range result.Matched {
+		if call := byID[id]; call != nil {
+			o.matched = append(o.matched, *call)
+		}
+	}
+	return o
+}
+
+// parallel calls work with each index below n, on all processors.
+func parallel(n int, work func(i int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				work(i)
+			}
+		})
+	}
+	workers.Wait()
+}

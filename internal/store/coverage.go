@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// Logging is the subject of the calls that stop and start trails.
+const Logging correlate.Subject = "driftwindow:logging"
+
+// Feed names what coverage reports must share in order to be joined: everything
+// but their times.
+func Feed(e drift.Evidence) string {
+	c, o := e.Coverage, e.Origin
+	return fmt.Sprintf("%q %t %t", []string{
+		string(c.Scope.Source), c.Scope.ControlPlane, c.Scope.GroupKind, c.Scope.Account, c.Scope.Region,
+		string(o.Channel), o.Collector, c.Problem,
+	}, c.Lost, o.Backfill)
+}
+
+type spanRow struct {
+	Feed         string    `ch:"feed"`
+	From         time.Time `ch:"span_from"`
+	Until        time.Time `ch:"span_until"`
+	Source       string    `ch:"source"`
+	ControlPlane string    `ch:"control_plane"`
+	Kind         string    `ch:"kind"`
+	Account      string    `ch:"account"`
+	Region       string    `ch:"region"`
+	Channel      string    `ch:"channel"`
+	Collector    string    `ch:"collector"`
+	Problem      string    `ch:"problem"`
+	Lost         bool      `ch:"lost"`
+	Body         string    `ch:"body"`
+}
+
+// ExtendCoverage keeps coverage reports in place of the shorter ones that their
+// feeds began at the same moment.
+func (s *Store) ExtendCoverage(ctx context.Context, reports []drift.Evidence) error {
+	return insert(ctx, s, "coverage_spans", reports, func(e drift.Evidence) (spanRow, error) {
+		body, err := encode(e)
+		c := e.Coverage
+		return spanRow{
+			Feed: Feed(e), From: storable(c.From), Until: storable(c.Until),
+			Source: string(c.Scope.Source), ControlPlane: c.Scope.ControlPlane, Kind: c.Scope.GroupKind,
+			Account: c.Scope.Account, Region: c.Scope.Region,
+			Channel: string(e.Origin.Channel), Collector: e.Origin.Collector,
+			Problem: c.Problem, Lost: c.Lost, Body: body,
+		}, err
+	})
+}
+
+// Coverage returns a report for each unbroken span.
+func (s *Store) Coverage(ctx context.Context) ([]drift.Evidence, error) {
+	return bodies[drift.Evidence](ctx, s, query{name: "coverage"})
+}
+
+// Survey says what was watched in a period and what was not. Given a control
+// plane, it keeps to that one and to the accounts and regions of its resources.
+func (s *Store) Survey(ctx context.Context, controlPlane string, within drift.Span) (coverage.Report, error) {
+	evidence, err := s.Coverage(ctx)
+	if err != nil {
+		return coverage.Report{}, err
+	}
+	filed, err := s.Filed(ctx, map[correlate.Subject]time.Time{Logging: {}})
+	if err != nil {
+		return coverage.Report{}, err
+	}
+	managed, err := s.Managed(ctx, controlPlane)
+	if err != nil {
+		return coverage.Report{}, err
+	}
+	elsewhere := func(account, region string) bool {
+		may := func(a, b string) bool { return a == b || a == "" || b == "" }
+		return controlPlane != "" && !slices.ContainsFunc(managed, func(m coverage.Managed) bool {
+			return may(m.Account, account) && may(m.Region, region)
+		})
+	}
+	evidence = slices.DeleteFunc(evidence, func(e drift.Evidence) bool {
+		scope := e.Coverage.Scope
+		if scope.Source == drift.SourceKubernetes {
+			return controlPlane != "" && scope.ControlPlane != controlPlane
+		}
+		return elsewhere(scope.Account, scope.Region)
+	})
+	for _, e := range filed[Logging] {
+		if !elsewhere(e.Call.Account, "") { // a trail may span regions
+			evidence = append(evidence, *e)
+		}
+	}
+
+	report := coverage.Survey(evidence, managed, within)
+	if report.Loops, err = s.Loops(ctx, controlPlane, within); err != nil {
+		return coverage.Report{}, err
+	}
+	report.Unmatched, err = s.Unmatched(ctx, within)
+	report.Unmatched = slices.DeleteFunc(report.Unmatched, func(u coverage.Unmatched) bool { return elsewhere(u.Account, u.Region) })
+	return report, err
+}

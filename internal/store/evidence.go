@@ -1,0 +1,107 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// Authority ranks the copies of one fact: what a source said as it happened,
+// then what it said afterwards, then a file, which anyone can edit. Among equals
+// the copy that was stored first is preferred.
+func Authority(o drift.Origin) uint8 {
+	switch {
+	case o.Channel == drift.ChannelFile:
+		return 0
+	case o.Backfill:
+		return 1
+	}
+	return 2
+}
+
+type evidenceRow struct {
+	ID           string    `ch:"id"`
+	Channel      string    `ch:"channel"`
+	Time         time.Time `ch:"time"`
+	Type         string    `ch:"type"`
+	ControlPlane string    `ch:"control_plane"`
+	ResourceID   string    `ch:"resource_id"`
+	Collector    string    `ch:"collector"`
+	Arrived      time.Time `ch:"arrived"`
+	Backfill     bool      `ch:"backfill"`
+	Authority    uint8     `ch:"authority"`
+	Stored       time.Time `ch:"stored"`
+	Body         string    `ch:"body"`
+}
+
+// AddEvidence records evidence. A fact that its channel has brought before stays
+// as it was.
+func (s *Store) AddEvidence(ctx context.Context, batch []drift.Evidence, at time.Time) error {
+	return insert(ctx, s, "evidence_log", batch, func(e drift.Evidence) (evidenceRow, error) {
+		body, err := encode(e)
+		row := evidenceRow{
+			ID: e.ID, Time: e.Time, Stored: at, Body: body,
+			Channel: string(e.Origin.Channel), Collector: e.Origin.Collector, Arrived: storable(e.Origin.Arrived),
+			Backfill: e.Origin.Backfill, Authority: Authority(e.Origin),
+		}
+		if r, ok := e.Resource(); ok {
+			row.ControlPlane, row.ResourceID = r.ControlPlane, string(r.ID())
+		}
+		switch {
+		case e.Observation != nil:
+			row.Type = "observation"
+		case e.Event != nil:
+			row.Type = "event"
+		case e.Call != nil:
+			row.Type = "call"
+		case e.Coverage != nil:
+			row.Type, row.ControlPlane = "coverage", e.Coverage.Scope.ControlPlane
+		}
+		return row, err
+	})
+}
+
+// Copies returns what each channel brought of the given facts. The copies of one
+// fact are together, the preferred one first.
+func (s *Store) Copies(ctx context.Context, ids []string) ([]drift.Evidence, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return bodies[drift.Evidence](ctx, s, query{name: "copies", sets: sets{"ids": keys(ids)}})
+}
+
+// Evidence returns the preferred copy of each of the given facts, oldest first.
+func (s *Store) Evidence(ctx context.Context, ids []string) ([]drift.Evidence, error) {
+	copies, err := s.Copies(ctx, ids)
+	preferred := slices.CompactFunc(copies, func(a, b drift.Evidence) bool { return a.ID == b.ID })
+	slices.SortStableFunc(preferred, func(a, b drift.Evidence) int { return a.Time.Compare(b.Time) })
+	return preferred, err
+}
+
+// EvidenceIDs returns a page of the IDs of all evidence but coverage, in order.
+func (s *Store) EvidenceIDs(ctx context.Context, after string, limit int) ([]string, error) {
+	return page(ctx, s, "evidence_ids", after, limit)
+}
+
+func page[ID ~string](ctx context.Context, s *Store, name string, after ID, limit int) ([]ID, error) {
+	rows, err := all[struct {
+		ID string `ch:"id"`
+	}](ctx, s, query{name: name, params: params{"after": string(after), "limit": limit}})
+	ids := make([]ID, len(rows))
+	for i, row := range rows {
+		ids[i] = ID(row.ID)
+	}
+	return ids, err
+}
+
+// Size returns how many resources there are, and how many copies of evidence
+// about them.
+func (s *Store) Size(ctx context.Context) (evidence, resources int, err error) {
+	size, err := one[struct {
+		Evidence  uint64 `ch:"evidence"`
+		Resources uint64 `ch:"resources"`
+	}](ctx, s, query{name: "size"})
+	return int(size.Evidence), int(size.Resources), err
+}

@@ -1,0 +1,200 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+func call(id, actor string, at time.Time, via drift.Channel) drift.Evidence {
+	return drift.Call{
+		EventID: id, Source: "s3.amazonaws.com", Name: "PutBucketAcl", Account: "111122223333", Region: "eu-west-1",
+		Actor: drift.Actor{Name: actor}, Request: `{"bucketName":"invoices"}`,
+	}.Evidence(at, via)
+}
+
+func testCopies(t *testing.T, s *Store) {
+	ctx := t.Context()
+	edited, genuine := call(hostile, "someone-else", minute(5), drift.ChannelFile), call(hostile, "oncall", minute(1), drift.ChannelLookup)
+	repeat := genuine
+	repeat.Origin.Arrived = minute(30)
+	for i, e := range []drift.Evidence{edited, genuine, call(hostile, "oncall", minute(1), drift.ChannelS3), repeat, edited} {
+		check(t, s.AddEvidence(ctx, []drift.Evidence{e}, minute(10+i)))
+	}
+	for range 2 {
+		got, err := s.Evidence(ctx, []string{hostile, "unknown"})
+		check(t, err)
+		equal(t, "evidence", []drift.Evidence{genuine}, got)
+		equal(t, "view", []string{"('lookup-events',['file','lookup-events','s3'],'oncall')"},
+			column(t, s, "SELECT (channel, channels, JSONExtractString(json, 'call', 'actor', 'name')) FROM evidence"))
+		equal(t, "the lesser copy", nil, column(t, s, "SELECT id FROM evidence WHERE channel = 'file'"))
+		check(t, s.conn.Exec(ctx, "SYSTEM START MERGES evidence_log"))
+		check(t, s.conn.Exec(ctx, "OPTIMIZE TABLE evidence_log FINAL"))
+	}
+}
+
+func filedIDs(t *testing.T, s *Store, since map[correlate.Subject]time.Time) map[correlate.Subject][]string {
+	t.Helper()
+	filed, err := s.Filed(t.Context(), since)
+	check(t, err)
+	ids := map[correlate.Subject][]string{}
+	for subject, evidence := range filed {
+		for _, e := range evidence {
+			ids[subject] = append(ids[subject], e.ID+" by "+e.Call.Actor.Name)
+		}
+		slices.Sort(ids[subject])
+	}
+	return ids
+}
+
+func testFiled(t *testing.T, s *Store) {
+	subjects := []correlate.Subject{"now", "just now", "today", "dormant", hostile, "unasked"}
+	times := []time.Time{minute(0), minute(-10), minute(-600), minute(0).AddDate(-1, 0, 0), minute(0).AddDate(-2, 0, 0)}
+	var filings []Filing
+	var ids []string
+	for i, at := range times {
+		filings = append(filings, Filing{Evidence: call(fmt.Sprint(i), "oncall", at, drift.ChannelS3), Subjects: subjects})
+		ids = append(ids, fmt.Sprint(i, " by oncall"))
+	}
+	check(t, s.File(t.Context(), filings))
+	check(t, s.File(t.Context(), filings))
+	equal(t, "filed",
+		map[correlate.Subject][]string{"now": ids[:1], "just now": ids[:2], "today": ids[:3], "dormant": ids[:4], hostile: ids},
+		filedIDs(t, s, map[correlate.Subject]time.Time{"now": times[0], "just now": times[1], "today": times[2], "dormant": times[3], hostile: {}}))
+}
+
+func testRetraction(t *testing.T, s *Store) {
+	edited := Filing{Evidence: call("1", "someone-else", minute(1), drift.ChannelFile), Subjects: []correlate.Subject{"a", "b"}}
+	genuine := Filing{
+		Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Subjects: []correlate.Subject{"b", "c"},
+		Overruled: []Place{{"a", minute(1)}, {"b", minute(1)}},
+	}
+	for _, filing := range []Filing{edited, genuine, edited} {
+		check(t, s.File(t.Context(), []Filing{filing}))
+	}
+	equal(t, "filed", map[correlate.Subject][]string{"b": {"1 by oncall"}, "c": {"1 by oncall"}},
+		filedIDs(t, s, map[correlate.Subject]time.Time{"a": {}, "b": {}, "c": {}}))
+}
+
+func testLargeSets(t *testing.T, s *Store) {
+	subjects := make([]correlate.Subject, 30_000)
+	for i := range subjects {
+		subjects[i] = correlate.Subject(fmt.Sprintf("%064d", i))
+	}
+	want := []Reader{{subjects[len(subjects)-1], "prod/1"}}
+	check(t, s.AddReaders(t.Context(), append(want, Reader{"other", "prod/2"})))
+	check(t, s.AddReaders(t.Context(), want))
+	got, err := s.Readers(t.Context(), subjects)
+	check(t, err)
+	equal(t, "readers", want, got)
+}
+
+func testUnmatched(t *testing.T, s *Store) {
+	ctx := t.Context()
+	calls := []drift.Evidence{call("1", "", minute(1), drift.ChannelS3), call("2", "", minute(2), drift.ChannelS3), call("3", "", minute(3), drift.ChannelS3)}
+	expect := func(within drift.Span, count int) {
+		t.Helper()
+		got, err := s.Unmatched(ctx, within)
+		check(t, err)
+		equal(t, "unmatched", []coverage.Unmatched{{Account: "111122223333", Region: "eu-west-1", Source: "s3.amazonaws.com", Name: "PutBucketAcl", Count: count}}, got)
+	}
+	check(t, s.CountUnmatched(ctx, calls, minute(10)))
+	check(t, s.CountUnmatched(ctx, calls, minute(11)))
+	expect(drift.Span{}, 3)
+	expect(drift.Span{From: minute(2), Until: minute(2)}, 1)
+	check(t, s.Discount(ctx, calls[:1], minute(12)))
+	check(t, s.Discount(ctx, calls[:1], minute(13)))
+	expect(drift.Span{}, 2)
+	equal(t, "view", []string{"2", "3"}, column(t, s, "SELECT id FROM unmatched_writes ORDER BY id"))
+	equal(t, "rows written", []string{"7"}, column(t, s, "SELECT count() FROM call_matches"))
+}
+
+func state(plane, uid, account string, managed drift.Span) State {
+	r := drift.Resource{ControlPlane: plane, APIVersion: "s3.aws.upbound.io/v1beta1", Kind: "Bucket", Name: "bucket-" + uid, UID: uid}
+	return State{
+		ID: r.ID(), Reads: []correlate.Subject{correlate.Own(r.ID())}, Resource: r, Managed: managed, Rules: "old",
+		External: drift.External{Service: "s3", Account: account, Region: "eu-west-1"},
+	}
+}
+
+func testStates(t *testing.T, s *Store) {
+	ctx := t.Context()
+	settled, waiting := state("prod", "1", "1", drift.Span{From: minute(0)}), state("prod", "2", "1", drift.Span{From: minute(0)})
+	settled.Due, waiting.Due = minute(20), minute(20)
+	check(t, s.SetStates(ctx, []State{settled, waiting, {ID: "prod/not correlated yet"}}, minute(1)))
+	settled.Due, settled.Rules = time.Time{}, "new"
+	settled.Loop = &drift.Loop{Resource: settled.Resource, First: minute(1), Last: minute(9), Updates: 3}
+	check(t, s.SetStates(ctx, []State{settled}, minute(2)))
+
+	got, err := s.States(ctx, []drift.ResourceID{settled.ID, "unknown"})
+	check(t, err)
+	equal(t, "states", []State{settled}, got)
+	got, err = s.Waiting(ctx)
+	check(t, err)
+	equal(t, "waiting", []State{waiting}, got)
+	outdated, err := s.Outdated(ctx, "new")
+	check(t, err)
+	equal(t, "outdated", 1, outdated)
+	ids, err := s.ResourceIDs(ctx, "", 2)
+	check(t, err)
+	equal(t, "first page", []drift.ResourceID{settled.ID, waiting.ID}, ids)
+
+	loops, err := s.Loops(ctx, "prod", drift.Span{From: minute(9)})
+	check(t, err)
+	equal(t, "loops", []drift.Loop{*settled.Loop}, loops)
+	loops, err = s.Loops(ctx, "prod", drift.Span{From: minute(10)})
+	check(t, err)
+	equal(t, "loops after the last update", nil, loops)
+	equal(t, "loops view", []string{"('bucket-1',3)"}, column(t, s, "SELECT (name, updates) FROM loops"))
+	equal(t, "resources view", []string{"bucket-1", "bucket-2"}, column(t, s, "SELECT name FROM resources ORDER BY name"))
+}
+
+func testManaged(t *testing.T, s *Store) {
+	azure := state("prod", "azure", "", drift.Span{From: minute(0)})
+	azure.External = drift.External{}
+	check(t, s.SetStates(t.Context(), []State{
+		state("prod", "1", "1", drift.Span{From: minute(0), Until: minute(10)}),
+		state("prod", "2", "1", drift.Span{From: minute(1), Until: minute(2)}),
+		state("prod", "3", "1", drift.Span{From: minute(5), Until: minute(12)}),
+		state("prod", "4", "1", drift.Span{From: minute(20)}),
+		state("prod", "5", "1", drift.Span{From: minute(20), Until: minute(21)}),
+		state("test", "6", "1", drift.Span{From: minute(0)}),
+		azure,
+	}, minute(30)))
+	got, err := s.Managed(t.Context(), "prod")
+	check(t, err)
+	equal(t, "managed", []coverage.Managed{
+		{ControlPlane: "prod", Account: "1", Region: "eu-west-1", Span: drift.Span{From: minute(0), Until: minute(12)}, Resources: 3},
+		{ControlPlane: "prod", Account: "1", Region: "eu-west-1", Span: drift.Span{From: minute(20)}, Resources: 2},
+	}, got)
+}
+
+func testSurvey(t *testing.T, s *Store) {
+	ctx := t.Context()
+	prod, test := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "prod"}, drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "test"}
+	ours, theirs := drift.Scope{Source: drift.SourceCloudTrail, Account: "1", Region: "eu-west-1"}, drift.Scope{Source: drift.SourceCloudTrail, Account: "2", Region: "eu-west-1"}
+	report := func(scope drift.Scope, from, until int) drift.Evidence {
+		return drift.Coverage{Scope: scope, Span: drift.Span{From: minute(from), Until: minute(until)}}.Evidence(drift.ChannelWatch)
+	}
+	check(t, s.ExtendCoverage(ctx, []drift.Evidence{report(prod, 0, 10), report(prod, 20, 30), report(test, 0, 1), report(ours, 0, 30), report(theirs, 0, 30)}))
+	check(t, s.ExtendCoverage(ctx, []drift.Evidence{report(prod, 0, 5)}))
+	check(t, s.SetStates(ctx, []State{state("prod", "1", "1", drift.Span{From: minute(0)})}, minute(30)))
+	equal(t, "view", []string{"5"}, column(t, s, "SELECT count() FROM coverage"))
+
+	got, err := s.Survey(ctx, "prod", drift.Span{Until: minute(30)})
+	check(t, err)
+	var sources []drift.Scope
+	for _, source := range got.Sources {
+		sources = append(sources, source.Scope)
+	}
+	equal(t, "sources", []drift.Scope{prod, ours}, sources)
+	if len(got.BlindSpots) != 1 {
+		t.Fatalf("blind spots are %+v, want one", got.BlindSpots)
+	}
+	equal(t, "blind spot", drift.Span{From: minute(10), Until: minute(20)}, got.BlindSpots[0].Span)
+}

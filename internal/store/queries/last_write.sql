@@ -1,0 +1,6 @@
+SELECT max(time) AS time
+FROM (
+    SELECT max(revised) AS time FROM revision_log
+    UNION ALL SELECT max(updated) FROM resource_states
+    UNION ALL SELECT max(updated) FROM call_matches
+)

@@ -1,0 +1,207 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"runtime"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/ext"
+	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A query is a file in queries/ with its input, which the server binds. Nothing
+// is ever spliced into SQL.
+type query struct {
+	name   string
+	params params
+	// sets travel as temporary tables of (key, time), since parameters go in the
+	// URL over HTTP and so must be small.
+	sets sets
+}
+
+type (
+	params map[string]any
+	sets   map[string][]member
+)
+
+type member struct {
+	key  string
+	time time.Time
+}
+
+func keys[K ~string](all []K) []member {
+	members := make([]member, len(all))
+	for i, key := range all {
+		members[i].key = string(key)
+	}
+	return members
+}
+
+// bind returns what the driver needs to run the query.
+func (q query) bind(ctx context.Context) (context.Context, string, []any, error) {
+	sql, err := files.ReadFile("queries/" + q.name + ".sql")
+	if err != nil {
+		return nil, "", nil, err
+	}
+	var args []any
+	for name, value := range q.params {
+		if t, ok := value.(time.Time); ok {
+			value = storable(t).Format("2006-01-02 15:04:05.000")
+		}
+		args = append(args, clickhouse.Named(name, value))
+	}
+	var tables []*ext.Table
+	for name, members := range q.sets {
+		table, err := ext.NewTable(name, ext.Column("key", "String"), ext.Column("time", "DateTime64(3)"))
+		if err != nil {
+			return nil, "", nil, err
+		}
+		for _, m := range members {
+			if err := table.Append(m.key, storable(m.time)); err != nil {
+				return nil, "", nil, err
+			}
+		}
+		tables = append(tables, table)
+	}
+	return clickhouse.Context(ctx, clickhouse.WithExternalTable(tables...)), string(sql), args, nil
+}
+
+func (s *Store) exec(ctx context.Context, q query) error {
+	ctx, sql, args, err := q.bind(ctx)
+	if err == nil {
+		err = s.conn.Exec(ctx, sql, args...)
+	}
+	return failed("ClickHouse statement "+q.name, err)
+}
+
+// all returns a query's rows, by the ch tags of Row.
+func all[Row any](ctx context.Context, s *Store, q query) ([]Row, error) {
+	var rows []Row
+	ctx, sql, args, err := q.bind(ctx)
+	if err == nil {
+		err = s.conn.Select(ctx, &rows, sql, args...)
+	}
+	return rows, failed("ClickHouse query "+q.name, err)
+}
+
+// one returns the row of a query that only aggregates.
+func one[Row any](ctx context.Context, s *Store, q query) (row Row, err error) {
+	rows, err := all[Row](ctx, s, q)
+	if len(rows) > 0 {
+		row = rows[0]
+	}
+	return row, err
+}
+
+// bodies returns the decoded values of a query's one column, body.
+func bodies[T any](ctx context.Context, s *Store, q query) ([]T, error) {
+	type row struct {
+		Body string `ch:"body"`
+	}
+	rows, err := all[row](ctx, s, q)
+	if err != nil {
+		return nil, err
+	}
+	return convert(rows, func(r row) (T, error) { return decode[T](r.Body) })
+}
+
+// insert writes one row for each value, in a single block and so all or none.
+func insert[T, Row any](ctx context.Context, s *Store, table string, values []T, row func(T) (Row, error)) error {
+	if len(values) == 0 {
+		return nil
+	}
+	rows, err := convert(values, row)
+	if err != nil {
+		return err
+	}
+	action := "ClickHouse insert into " + table
+	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+table)
+	if err != nil {
+		return failed(action, err)
+	}
+	defer batch.Close()
+	for i := range rows {
+		if err := batch.AppendStruct(&rows[i]); err != nil {
+			return failed(action, err)
+		}
+	}
+	return failed(action, batch.Send())
+}
+
+// convert maps values on all processors, since JSON is most of the work here.
+func convert[From, To any](values []From, f func(From) (To, error)) ([]To, error) {
+	const chunk = 256
+	converted := make([]To, len(values))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for start := 0; start < len(values); start += chunk {
+		workers.Go(func() (err error) {
+			for i := start; i < min(start+chunk, len(values)) && err == nil; i++ {
+				converted[i], err = f(values[i])
+			}
+			return err
+		})
+	}
+	return converted, workers.Wait()
+}
+
+func encode(value any) (string, error) {
+	text, err := json.Marshal(value, json.Deterministic(true))
+	if err != nil {
+		return "", fmt.Errorf("encode %T for storage: %w", value, err)
+	}
+	return string(text), nil
+}
+
+func decode[T any](body string) (value T, err error) {
+	if err := json.Unmarshal([]byte(body), &value); err != nil {
+		return value, fmt.Errorf("decode stored %T: %w", value, err)
+	}
+	return value, nil
+}
+
+// never is later than anything that happened.
+func never() time.Time { return time.Date(2250, 1, 1, 0, 0, 0, 0, time.UTC) }
+
+// storable keeps a time within the range of a column. Bodies hold the exact one.
+func storable(t time.Time) time.Time {
+	return drift.Instant(drift.Earlier(drift.Later(t, time.Unix(0, 0)), never()))
+}
+
+func nullable(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(storable(t))
+}
+
+// period returns a span's ends as parameters. A zero end is no bound.
+func period(within drift.Span) params {
+	if within.Until.IsZero() {
+		within.Until = never()
+	}
+	return params{"from": within.From, "until": within.Until}
+}
+
+func failed(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", action, withoutURL(err))
+}
+
+// withoutURL drops the URL that an error quotes, since it may hold a password or
+// the embedded engine's secret path.
+func withoutURL(err error) error {
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		return quoting.Err
+	}
+	return err
+}

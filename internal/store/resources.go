@@ -1,0 +1,167 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A State is where correlation left a resource. All but ID and Reads is zero
+// until the resource has been correlated.
+type State struct {
+	ID    drift.ResourceID    `json:"-"`
+	Reads []correlate.Subject `json:"reads"`
+
+	Resource drift.Resource `json:"resource,omitzero"`
+	External drift.External `json:"external,omitzero"`
+	Managed  drift.Span     `json:"managed,omitzero"`
+	Loop     *drift.Loop    `json:"loop,omitempty"`
+
+	Due    time.Time        `json:"due,omitzero"`
+	Awaits []correlate.Wait `json:"awaits,omitempty"`
+
+	// Rules is the fingerprint of the rules that gave this state.
+	Rules    string              `json:"rules,omitempty"`
+	Snapshot *correlate.Snapshot `json:"-"`
+}
+
+// Waiting reports whether time or coverage alone can change the resource's incidents.
+func (s State) Waiting() bool { return !s.Due.IsZero() || len(s.Awaits) > 0 }
+
+// resourceColumns describe a resource in every table that has one.
+type resourceColumns struct {
+	ResourceID   string `ch:"resource_id"`
+	ControlPlane string `ch:"control_plane"`
+	APIVersion   string `ch:"api_version"`
+	Kind         string `ch:"kind"`
+	Namespace    string `ch:"namespace"`
+	Name         string `ch:"name"`
+	Service      string `ch:"service"`
+	Account      string `ch:"account"`
+	Region       string `ch:"region"`
+	ExternalName string `ch:"external_name"`
+	ARN          string `ch:"arn"`
+}
+
+func describe(id drift.ResourceID, r drift.Resource, x drift.External) resourceColumns {
+	return resourceColumns{
+		ResourceID: string(id), ControlPlane: r.ControlPlane,
+		APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
+		Service: x.Service, Account: x.Account, Region: x.Region, ExternalName: x.Name, ARN: x.ARN,
+	}
+}
+
+type stateRow struct {
+	resourceColumns
+	Updated      time.Time  `ch:"updated"`
+	ManagedFrom  *time.Time `ch:"managed_from"`
+	ManagedUntil *time.Time `ch:"managed_until"`
+	LoopFirst    *time.Time `ch:"loop_first"`
+	LoopLast     *time.Time `ch:"loop_last"`
+	LoopUpdates  uint64     `ch:"loop_updates"`
+	Waiting      bool       `ch:"waiting"`
+	Rules        string     `ch:"rules"`
+	Body         string     `ch:"body"`
+	Snapshot     string     `ch:"snapshot"`
+}
+
+// SetStates replaces the states of resources.
+func (s *Store) SetStates(ctx context.Context, states []State, at time.Time) error {
+	return insert(ctx, s, "resource_states", states, func(state State) (row stateRow, err error) {
+		row = stateRow{
+			resourceColumns: describe(state.ID, state.Resource, state.External),
+			ManagedFrom:     nullable(state.Managed.From), ManagedUntil: nullable(state.Managed.Until),
+			Updated: at, Waiting: state.Waiting(), Rules: state.Rules,
+		}
+		if loop := state.Loop; loop != nil {
+			row.LoopFirst, row.LoopLast, row.LoopUpdates = nullable(loop.First), nullable(loop.Last), uint64(loop.Updates)
+		}
+		if row.Body, err = encode(state); err == nil && state.Snapshot != nil {
+			row.Snapshot, err = encode(state.Snapshot)
+		}
+		return row, err
+	})
+}
+
+// States returns the states that are stored for the given resources.
+func (s *Store) States(ctx context.Context, ids []drift.ResourceID) ([]State, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return s.states(ctx, query{name: "states", sets: sets{"resources": keys(ids)}})
+}
+
+// Waiting returns the states that are waiting, without their snapshots.
+func (s *Store) Waiting(ctx context.Context) ([]State, error) {
+	return s.states(ctx, query{name: "waiting"})
+}
+
+func (s *Store) states(ctx context.Context, q query) ([]State, error) {
+	rows, err := all[stateRow](ctx, s, q)
+	if err != nil {
+		return nil, err
+	}
+	return convert(rows, func(row stateRow) (State, error) {
+		state, err := decode[State](row.Body)
+		state.ID = drift.ResourceID(row.ResourceID)
+		// A snapshot that is empty, or has another release's shape, is only missed.
+		if snapshot, err := decode[*correlate.Snapshot](row.Snapshot); err == nil {
+			state.Snapshot = snapshot
+		}
+		return state, err
+	})
+}
+
+// ResourceIDs returns a page of the IDs of all resources, in order.
+func (s *Store) ResourceIDs(ctx context.Context, after drift.ResourceID, limit int) ([]drift.ResourceID, error) {
+	return page(ctx, s, "resource_ids", after, limit)
+}
+
+// Outdated counts the resources that were last correlated under other rules.
+func (s *Store) Outdated(ctx context.Context, rules string) (int, error) {
+	row, err := one[struct {
+		Count uint64 `ch:"count"`
+	}](ctx, s, query{name: "outdated", params: params{"rules": rules}})
+	return int(row.Count), err
+}
+
+// Loops returns the update loops that overlap a period, in one control plane or,
+// if that is empty, in all.
+func (s *Store) Loops(ctx context.Context, controlPlane string, within drift.Span) ([]drift.Loop, error) {
+	q := query{name: "loops", params: period(within)}
+	q.params["control_plane"] = controlPlane
+	states, err := s.states(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	loops := make([]drift.Loop, len(states))
+	for i, state := range states {
+		loops[i] = *state.Loop
+	}
+	return loops, nil
+}
+
+// Managed returns where and when there were AWS resources, in one control plane
+// or, if that is empty, in all.
+func (s *Store) Managed(ctx context.Context, controlPlane string) ([]coverage.Managed, error) {
+	rows, err := all[struct {
+		resourceColumns
+		From  time.Time `ch:"began_first"`
+		Until time.Time `ch:"ended_last"`
+		Count uint64    `ch:"count"`
+	}](ctx, s, query{name: "managed", params: params{"control_plane": controlPlane, "never": never()}})
+	managed := make([]coverage.Managed, len(rows))
+	for i, row := range rows {
+		if row.Until.Equal(never()) {
+			row.Until = time.Time{}
+		}
+		managed[i] = coverage.Managed{
+			ControlPlane: row.ControlPlane, Account: row.Account, Region: row.Region,
+			Span: drift.Span{From: row.From, Until: row.Until}, Resources: int(row.Count),
+		}
+	}
+	return managed, err
+}

@@ -1,0 +1,134 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A Filing is a fact with the subjects under which it is to be found.
+type Filing struct {
+	Evidence drift.Evidence
+	Subjects []correlate.Subject
+	// Overruled are the places in which lesser copies of the fact were filed.
+	Overruled []Place
+}
+
+// A Place is where a fact is filed.
+type Place struct {
+	Subject correlate.Subject
+	Time    time.Time
+}
+
+type filingRow struct {
+	Subject   string    `ch:"subject"`
+	Time      time.Time `ch:"time"`
+	ID        string    `ch:"id"`
+	Authority uint8     `ch:"authority"`
+	Body      string    `ch:"body"`
+}
+
+// File files facts under their subjects, in place of any lesser copies.
+func (s *Store) File(ctx context.Context, filings []Filing) error {
+	rows, err := convert(filings, func(f Filing) (rows []filingRow, err error) {
+		e := f.Evidence
+		for _, place := range f.Overruled {
+			if !place.Time.Equal(e.Time) || !slices.Contains(f.Subjects, place.Subject) {
+				rows = append(rows, filingRow{Subject: string(place.Subject), Time: place.Time, ID: e.ID, Authority: Authority(e.Origin)})
+			}
+		}
+		body, err := encode(e)
+		for _, subject := range f.Subjects {
+			rows = append(rows, filingRow{Subject: string(subject), Time: e.Time, ID: e.ID, Authority: Authority(e.Origin), Body: body})
+		}
+		return rows, err
+	})
+	if err != nil {
+		return err
+	}
+	return insert(ctx, s, "subject_evidence", slices.Concat(rows...), func(row filingRow) (filingRow, error) { return row, nil })
+}
+
+// Filed returns the evidence under each subject from the given time on, in no
+// order.
+func (s *Store) Filed(ctx context.Context, since map[correlate.Subject]time.Time) (map[correlate.Subject][]*drift.Evidence, error) {
+	if len(since) == 0 {
+		return nil, nil
+	}
+	type row struct {
+		Subjects []string `ch:"subjects"`
+		Body     string   `ch:"body"`
+	}
+	rows, err := all[row](ctx, s, tiered(since))
+	if err != nil {
+		return nil, err
+	}
+	evidence, err := convert(rows, func(r row) (drift.Evidence, error) { return decode[drift.Evidence](r.Body) })
+	filed := make(map[correlate.Subject][]*drift.Evidence, len(since))
+	for i, r := range rows {
+		for _, name := range r.Subjects {
+			if subject := correlate.Subject(name); !evidence[i].Time.Before(since[subject]) {
+				filed[subject] = append(filed[subject], &evidence[i])
+			}
+		}
+	}
+	return filed, err
+}
+
+// tiered groups subjects by how far they reach back, as filed.sql wants them.
+func tiered(since map[correlate.Subject]time.Time) query {
+	ages := [...]time.Duration{time.Hour, 48 * time.Hour, 20 * 365 * 24 * time.Hour}
+	var newest time.Time
+	for _, t := range since {
+		newest = drift.Later(newest, t)
+	}
+	var tiers [len(ages) + 1][]member
+	for subject, t := range since {
+		tier, _ := slices.BinarySearch(ages[:], newest.Sub(t))
+		tiers[tier] = append(tiers[tier], member{string(subject), t})
+	}
+	q := query{name: "filed", params: params{}, sets: sets{}}
+	for tier, members := range tiers {
+		oldest := never()
+		for _, m := range members {
+			oldest = drift.Earlier(oldest, m.time)
+		}
+		q.sets["tier"+strconv.Itoa(tier)], q.params["since"+strconv.Itoa(tier)] = members, oldest
+	}
+	return q
+}
+
+// A Reader is a resource on which the evidence under a subject bears.
+type Reader struct {
+	Subject  correlate.Subject
+	Resource drift.ResourceID
+}
+
+type readerRow struct {
+	Subject    string `ch:"subject"`
+	ResourceID string `ch:"resource_id"`
+}
+
+// AddReaders records that resources read subjects.
+func (s *Store) AddReaders(ctx context.Context, readers []Reader) error {
+	return insert(ctx, s, "subject_readers", readers, func(r Reader) (readerRow, error) {
+		return readerRow{string(r.Subject), string(r.Resource)}, nil
+	})
+}
+
+// Readers returns the readers of the given subjects.
+func (s *Store) Readers(ctx context.Context, subjects []correlate.Subject) ([]Reader, error) {
+	if len(subjects) == 0 {
+		return nil, nil
+	}
+	rows, err := all[readerRow](ctx, s, query{name: "readers", sets: sets{"subjects": keys(subjects)}})
+	readers := make([]Reader, len(rows))
+	for i, row := range rows {
+		readers[i] = Reader{correlate.Subject(row.Subject), drift.ResourceID(row.ResourceID)}
+	}
+	return readers, err
+}
