@@ -82,19 +82,17 @@ func writeInspected(out *bytes.Buffer, r inspected) error {
 	if err != nil {
 		return fmt.Errorf("print event %q: %w", r.EventID, err)
 	}
-	for {
-		i := bytes.IndexFunc(line, func(r rune) bool { return r >= unicode.MaxASCII && !unicode.IsGraphic(r) })
-		if i < 0 {
-			break
+	written := 0
+	for i, letter := range string(line) {
+		if letter >= unicode.MaxASCII && !unicode.IsGraphic(letter) {
+			out.Write(line[written:i])
+			for _, unit := range utf16.AppendRune(nil, letter) {
+				fmt.Fprintf(out, `\u%04x`, unit)
+			}
+			written = i + utf8.RuneLen(letter)
 		}
-		hidden, size := utf8.DecodeRune(line[i:])
-		out.Write(line[:i])
-		for _, unit := range utf16.AppendRune(nil, hidden) {
-			fmt.Fprintf(out, `\u%04x`, unit)
-		}
-		line = line[i+size:]
 	}
-	out.Write(line)
+	out.Write(line[written:])
 	return out.WriteByte('\n')
 }
 

@@ -4,10 +4,10 @@
 package redact
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -49,9 +49,8 @@ func document(j drift.JSON, secretValue bool) drift.JSON {
 // rewrite redacts a JSON text that is found in the given place, and reports
 // whether it is JSON.
 func rewrite(text string, in place, layer int) (string, bool) {
-	s := scanner{text: text, layer: layer}
-	s.dec = jsontext.NewDecoder(bytes.NewBufferString(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if _, err := s.value(in); err != nil || strings.Trim(text[s.offset():], " \t\r\n") != "" {
+	s := scanner{text: text, root: in, layer: layer}
+	if err := json.Unmarshal([]byte(text), &s, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return "", false
 	}
 	return apply(text, s.edits), true
@@ -89,9 +88,17 @@ func apply(text string, edits []edit) string {
 // A scanner passes once over a JSON text and notes what to replace.
 type scanner struct {
 	text  string
-	dec   *jsontext.Decoder
+	root  place
 	layer int
+	dec   *jsontext.Decoder
 	edits []edit
+}
+
+// UnmarshalJSONFrom scans with one of the library's pooled decoders.
+func (s *scanner) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	s.dec = dec
+	_, err := s.value(s.root)
+	return err
 }
 
 func (s *scanner) offset() int { return int(s.dec.InputOffset()) }

@@ -1,10 +1,10 @@
 package target
 
 import (
-	"bytes"
 	"net/url"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -59,8 +59,9 @@ func identifiers(j drift.JSON, service string, a action) members {
 	if j == "" {
 		return nil
 	}
-	w := walker{service: service, action: a, dec: jsontext.NewDecoder(bytes.NewBufferString(string(j)))}
-	w.value(path{top: true, near: true})
+	w := walker{service: service, action: a}
+	// Evidence holds valid JSON. Of other text, what precedes the fault counts.
+	_ = json.Unmarshal([]byte(j), &w, jsontext.AllowDuplicateNames(true))
 	return w.found
 }
 
@@ -79,42 +80,56 @@ type path struct {
 	listed, inList bool
 }
 
-// value walks the next value, and reports whether it was well formed.
-func (w *walker) value(p path) bool {
+// UnmarshalJSONFrom walks with one of the library's pooled decoders.
+func (w *walker) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	w.dec = dec
+	return w.value(path{top: true, near: true})
+}
+
+func (w *walker) value(p path) error {
 	token, err := w.dec.ReadToken()
 	if err != nil {
-		return false
+		return err
 	}
 	switch token.Kind() {
 	case '"':
-		w.add(p, token.String())
-		return true
+		// Further off, only the ID of a rule can be a target.
+		if p.near || strings.Contains(p.name, "Rule") {
+			w.add(p, token.String())
+		}
 	case '[':
-		for p.listed = true; w.dec.PeekKind() != ']'; {
-			if !w.value(p) {
-				return false
-			}
-		}
+		return w.array(p)
 	case '{':
-		inner := w.enter(p)
-		for w.dec.PeekKind() != '}' {
-			name, err := w.dec.ReadToken()
-			if err != nil {
-				return false
-			}
-			next := inner
-			if next.name = name.String(); oneOf(next.name, "items", "item", "member", "content") {
-				next = p
-			}
-			if !w.value(next) {
-				return false
-			}
-		}
-	default:
-		return true
+		return w.object(p)
 	}
-	_, err = w.dec.ReadToken()
-	return err == nil
+	return nil
+}
+
+func (w *walker) array(p path) error {
+	for p.listed = true; w.dec.PeekKind() != ']'; {
+		if err := w.value(p); err != nil {
+			return err
+		}
+	}
+	_, err := w.dec.ReadToken()
+	return err
+}
+
+func (w *walker) object(p path) error {
+	inner := w.enter(p)
+	for {
+		name, err := w.dec.ReadToken()
+		if err != nil || name.Kind() == '}' {
+			return err
+		}
+		next := inner
+		if next.name = name.String(); oneOf(next.name, "items", "item", "member", "content") {
+			next = p
+		}
+		if err := w.value(next); err != nil {
+			return err
+		}
+	}
 }
 
 // enter returns the path to the members of the block at p.
@@ -168,14 +183,14 @@ func (w *walker) add(p path, value string) {
 // stemOf takes a member's name apart: vpcSecurityGroupIds has the stem
 // "vpcsecuritygroup" and a suffix.
 func stemOf(name string) (stem string, suffixed bool) {
-	stem = fold(name)
-	if stem == "publicip" { // An Elastic IP's only name.
+	folded := fold(name)
+	if stem = folded; stem == "publicip" { // An Elastic IP's only name.
 		return stem, true
 	}
 	cutAny(&stem, "list", "set")
 	suffixed = cutAny(&stem, "identifiers", "identifier", "names", "name", "arns", "arn", "urls", "url", "uuid", "ids", "id")
 	if !suffixed {
-		stem = fold(name)
+		stem = folded
 	}
 	// A rename or a copy gives its subject's next name.
 	for _, prefix := range []string{"new", "target"} {
@@ -202,7 +217,16 @@ func mention(stem, service string) bool {
 
 // fold puts a name in lower case and drops its separators.
 func fold(name string) string {
-	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "-", ""), "_", ""))
+	folded := make([]byte, 0, 64)
+	for _, c := range []byte(name) {
+		switch {
+		case 'A' <= c && c <= 'Z':
+			folded = append(folded, c+'a'-'A')
+		case c != '-' && c != '_':
+			folded = append(folded, c)
+		}
+	}
+	return string(folded)
 }
 
 // cutAny removes the first of the suffixes that s has, and reports whether it had one.

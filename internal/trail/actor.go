@@ -27,6 +27,26 @@ type identity struct {
 	} `json:"onBehalfOf"`
 }
 
+// identities remembers the latest ones by their text, since a session repeats
+// its own in every record.
+type identities map[string]identity
+
+func (known *identities) of(text []byte) identity {
+	const most, longest = 256, 4 << 10
+	id, ok := (*known)[string(text)]
+	if ok {
+		return id
+	}
+	decode(text, &id)
+	if *known == nil || len(*known) == most {
+		*known = identities{}
+	}
+	if len(text) <= longest {
+		(*known)[string(text)] = id
+	}
+	return id
+}
+
 func (id identity) actor(address, agent string, console bool) drift.Actor {
 	return drift.Actor{
 		Name: id.name(), ARN: string(id.ARN), Type: string(id.Type), Role: id.role(),

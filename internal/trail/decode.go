@@ -14,7 +14,8 @@ import (
 
 // Options say which records are wanted.
 type Options struct {
-	// WritesOnly leaves out the other records, which are checked but not decoded.
+	// WritesOnly leaves out the other records. Those that say they are reads
+	// need then only be well-formed JSON.
 	WritesOnly bool
 }
 
@@ -37,6 +38,8 @@ func Decode(r io.Reader, opts Options, each func(Record) error) error {
 type decoder struct {
 	Options
 	each func(Record) error
+	// plain turns the fast path off, so that tests can compare the two.
+	plain bool
 
 	// resembles means that the file begins as CloudTrail's do, or could not be
 	// read far enough to tell.
@@ -46,21 +49,31 @@ type decoder struct {
 	problem  error
 	problems int
 	// unwrapped counts the bytes that came out of base64 and gzip inside the file.
-	unwrapped int64
-	// spare holds the objects that are not in use.
-	spare []*object
+	unwrapped  int64
+	identities identities
+	// These are not in use, and kept for their memory.
+	objects []*object
+	inputs  []*input
 }
 
-// headSize is how much of a file decides what it looks like.
-const headSize = 4096
+const (
+	// headSize is how much of a file decides what it looks like.
+	headSize = 4 << 10
+	// bufferSize holds a record with the largest request and response that CloudTrail logs.
+	bufferSize = 256 << 10
+)
 
 func (d *decoder) file(r io.Reader) error {
 	d.resembles = true
+	size := bufferSize
+	if short, ok := r.(interface{ Len() int }); ok { // An API hands over its records one by one.
+		size = min(size, max(short.Len(), headSize))
+	}
 	content, err := text.Open(r)
 	if err != nil {
 		return err
 	}
-	buffered := bufio.NewReaderSize(content, headSize)
+	buffered := bufio.NewReaderSize(&sticky{Reader: content}, size)
 	head, err := buffered.Peek(headSize)
 	if len(head) == 0 && !errors.Is(err, io.EOF) {
 		return err
@@ -73,7 +86,16 @@ func (d *decoder) file(r io.Reader) error {
 		return fmt.Errorf("%w: it is not JSON", ErrForeign)
 	}
 
-	values, err := d.stream(buffered, wrapping{})
+	var (
+		rest    io.Reader = buffered
+		skimmed int64
+	)
+	if d.WritesOnly && !d.plain {
+		if rest, skimmed, err = d.skim(buffered); err != nil {
+			return err
+		}
+	}
+	values, err := d.stream(rest, wrapping{skimmed: skimmed})
 	switch {
 	case err != nil:
 		return err
@@ -112,11 +134,15 @@ func resemblesTrail(head []byte) bool {
 type wrapping struct {
 	layers  int
 	account string
+	// skimmed counts the bytes before it that the decoder has not been shown.
+	skimmed int64
 }
 
 // stream reads JSON values until r ends, and returns how many there were.
 func (d *decoder) stream(r io.Reader, w wrapping) (values int, err error) {
-	in := newInput(r)
+	in := borrow(&d.inputs)
+	defer func() { d.inputs = append(d.inputs, in) }()
+	in.reset(r, w.skimmed)
 	for ; in.PeekKind() != 0; values++ {
 		if err := d.value(in, w); err != nil {
 			return values, err
@@ -162,8 +188,9 @@ func (d *decoder) array(in *input, w wrapping) error {
 // object reads a record or a wrapper. Which it is shows only at its end, since
 // members come in any order; but a list cannot wait, as it may be of any length.
 func (d *decoder) object(in *input, w wrapping) error {
-	o := d.borrow()
-	defer func() { d.spare = append(d.spare, o) }()
+	o := borrow(&d.objects)
+	defer func() { d.objects = append(d.objects, o) }()
+	o.clear()
 
 	if err := in.delimiter(); err != nil {
 		return err
@@ -176,7 +203,7 @@ func (d *decoder) object(in *input, w wrapping) error {
 			return in.explain(err)
 		}
 		f := fieldOf(nameOf(name))
-		if f == list && in.PeekKind() == '[' {
+		if f == list && in.PeekKind() == '[' && len(o[eventVersion]) == 0 {
 			if err := d.array(in, w); err != nil {
 				return err
 			}
@@ -200,6 +227,9 @@ func (d *decoder) object(in *input, w wrapping) error {
 	in.mark()
 
 	switch {
+	case d.WritesOnly && o.isTrue(readOnly):
+		d.records++
+		return nil
 	case o.isRecord():
 		return d.record(o, w)
 	case listed:
@@ -208,14 +238,13 @@ func (d *decoder) object(in *input, w wrapping) error {
 	return d.unwrap(o, w)
 }
 
-func (d *decoder) borrow() *object {
-	if len(d.spare) == 0 {
-		return new(object)
+func borrow[T any](spare *[]*T) *T {
+	if len(*spare) == 0 {
+		return new(T)
 	}
-	o := d.spare[len(d.spare)-1]
-	d.spare = d.spare[:len(d.spare)-1]
-	o.clear()
-	return o
+	last := (*spare)[len(*spare)-1]
+	*spare = (*spare)[:len(*spare)-1]
+	return last
 }
 
 func (d *decoder) record(o *object, w wrapping) error {
@@ -230,7 +259,7 @@ func (d *decoder) record(o *object, w wrapping) error {
 	} else if d.WritesOnly {
 		return nil
 	}
-	return d.each(o.record(at, write, w.account))
+	return d.each(o.record(at, write, d.identities.of(o[userIdentity]), w.account))
 }
 
 func (d *decoder) unwrap(o *object, w wrapping) error {
@@ -272,6 +301,7 @@ func (d *decoder) inner(r io.Reader, w wrapping) error {
 	if w.layers++; w.layers > MaxWrappers {
 		return fmt.Errorf("%w: more than %d wrappers around a record", ErrLimit, MaxWrappers)
 	}
+	w.skimmed = 0
 	_, err := d.stream(r, w)
 	return err
 }

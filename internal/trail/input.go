@@ -31,18 +31,19 @@ func errTooDeep() error { return fmt.Errorf("%w: nesting of more than %d levels"
 
 // An input is a stream of JSON that is held to the limits.
 type input struct {
-	*jsontext.Decoder
+	jsontext.Decoder
 	source io.Reader
 	// read counts the bytes given to the decoder; marked is where the record began.
 	read, marked int64
+	// base is how far into its file the stream begins.
+	base int64
 	// failure is why the source could not be read.
 	failure error
 }
 
-func newInput(r io.Reader) *input {
-	in := &input{source: r}
-	in.Decoder = jsontext.NewDecoder(in, lenient())
-	return in
+func (in *input) reset(r io.Reader, base int64) {
+	in.source, in.base, in.read, in.marked, in.failure = r, base, 0, 0, nil
+	in.Reset(in, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 // Read feeds the decoder, which asks only once it has used all that it has. So
@@ -78,14 +79,19 @@ func (in *input) member() (jsontext.Value, error) {
 	switch {
 	case err != nil:
 		return nil, in.explain(err)
-	case len(raw) > 2*MaxDepth && tooDeep(raw):
+	case tooDeep(raw):
 		return nil, errTooDeep()
 	}
 	return raw, nil
 }
 
+// crowded reports whether a value has enough brackets that it might be too deep.
+func crowded(value []byte) bool {
+	return bytes.Count(value, []byte("{"))+bytes.Count(value, []byte("[")) > MaxDepth
+}
+
 func tooDeep(value []byte) bool {
-	if bytes.Count(value, []byte("{"))+bytes.Count(value, []byte("[")) <= MaxDepth {
+	if len(value) <= 2*MaxDepth || !crowded(value) {
 		return false
 	}
 	for dec := jsontext.NewDecoder(bytes.NewReader(value), lenient()); dec.StackDepth() <= MaxDepth; {
@@ -104,11 +110,11 @@ func (in *input) explain(err error) error {
 	case in.failure != nil:
 		return in.failure
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		return fmt.Errorf("truncated: the JSON breaks off after %d bytes; fetch it again", in.read)
+		return fmt.Errorf("truncated: the JSON breaks off after %d bytes; fetch it again", in.base+in.read)
 	case malformed && bytes.Count([]byte(syntax.JSONPointer), []byte("/")) > MaxDepth:
 		return errTooDeep() // The decoder has met its own, higher limit.
 	case malformed:
-		return fmt.Errorf("malformed JSON at byte %d", syntax.ByteOffset+1)
+		return fmt.Errorf("malformed JSON at byte %d", in.base+syntax.ByteOffset+1)
 	}
 	return err
 }
@@ -125,4 +131,18 @@ func (b *budget) Read(p []byte) (int, error) {
 		return 0, fmt.Errorf("%w: its payloads hold more than %d GiB; split it", text.ErrTooLarge, text.MaxSize>>30)
 	}
 	return n, err
+}
+
+// A sticky reader repeats its first error, which a bufio.Reader hands out only
+// once, even to a caller that was just peeking.
+type sticky struct {
+	io.Reader
+	err error
+}
+
+func (s *sticky) Read(p []byte) (n int, err error) {
+	if s.err == nil {
+		n, s.err = s.Reader.Read(p)
+	}
+	return n, s.err
 }

@@ -17,6 +17,7 @@ type field int
 const (
 	unused field = iota
 
+	eventVersion
 	eventID
 	eventTime
 	eventSource
@@ -51,6 +52,8 @@ const (
 
 func fieldOf(name []byte) field {
 	switch string(name) {
+	case "eventVersion":
+		return eventVersion
 	case "eventID":
 		return eventID
 	case "eventTime":

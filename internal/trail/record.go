@@ -63,9 +63,7 @@ func (o *object) check() (time.Time, error) {
 
 // record decodes a checked record. The envelope, if there is one, supplies the
 // account that older records lack.
-func (o *object) record(at time.Time, write bool, envelopeAccount string) Record {
-	var who identity
-	decode(o[userIdentity], &who)
+func (o *object) record(at time.Time, write bool, who identity, envelopeAccount string) Record {
 	r := Record{Time: at, Write: write, Call: drift.Call{
 		EventID: o.text(eventID),
 		Source:  o.text(eventSource),
