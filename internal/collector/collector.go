@@ -6,4 +6,8 @@ const Description = "Reads Crossplane resources and CloudTrail, and publishes wh
 
 // CLI is the grammar of the command line.
 type CLI struct {
+	Run     Run     `cmd:"" help:"Watch a control plane and follow CloudTrail, until stopped."`
+	Import  Import  `cmd:"" help:"Publish a recorded watch and CloudTrail files."`
+	Inspect Inspect `cmd:"" help:"Show how CloudTrail files are understood."`
+	Doctor  Doctor  `cmd:"" help:"Check a set-up, and say how to fix each problem."`
 }

@@ -1,0 +1,108 @@
+package collector
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/trail"
+	"github.com/driftwindow/driftwindow/internal/watch"
+)
+
+// reporterWait is how long an import waits for a reporter that may be starting.
+const reporterWait = 30 * time.Second
+
+// Import publishes recorded evidence.
+type Import struct {
+	ControlPlane       ControlPlane `required:"" placeholder:"NAME" help:"Name of the control plane that the recording is of."`
+	Kube               string       `placeholder:"FILE" help:"Recorded watch of managed resources and Events, or - for standard input."`
+	CloudTrail         []string     `name:"cloudtrail" sep:"none" placeholder:"PATH" help:"CloudTrail file, folder or -. May be repeated."`
+	CloudTrailComplete bool         `name:"cloudtrail-complete" help:"Vouch that the files hold every write between their first and last record, so that the period counts as read."`
+
+	NATS bus.Flags `embed:"" group:"NATS"`
+}
+
+// Validate refuses flags that do not go together.
+func (c *Import) Validate() error {
+	switch {
+	case c.Kube == "" && len(c.CloudTrail) == 0:
+		return errors.New("nothing to import: pass --kube, --cloudtrail or both")
+	case c.Kube == "-" && slices.Contains(c.CloudTrail, "-"):
+		return errors.New("--kube and --cloudtrail cannot both read standard input")
+	case c.CloudTrailComplete && len(c.CloudTrail) == 0:
+		return errors.New("--cloudtrail-complete needs --cloudtrail")
+	}
+	return nil
+}
+
+// Run returns nil once NATS has acknowledged everything. A bad file fails the
+// import, but only after the others have been published.
+func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error {
+	// Connecting at the first evidence lets a mistyped path fail at once.
+	var connection *bus.Bus
+	var unreachable error
+	connect := sync.OnceValue(func() drift.Sink {
+		ctx, cancel := context.WithTimeout(ctx, reporterWait)
+		defer cancel()
+		if connection, unreachable = bus.Connect(ctx, c.NATS, log); unreachable != nil {
+			return func(context.Context, []drift.Evidence) error { return unreachable }
+		}
+		return connection.Sink(string(c.ControlPlane))
+	})
+	var published atomic.Int64
+	err := c.read(ctx, s, log, func(ctx context.Context, batch []drift.Evidence) error {
+		if err := connect()(ctx, batch); err != nil {
+			return err
+		}
+		published.Add(int64(len(batch)))
+		return nil
+	})
+	if unreachable != nil {
+		return unreachable
+	}
+	if connection != nil {
+		connection.Close()
+	}
+	if err == nil || published.Load() > 0 {
+		log.Info("NATS has acknowledged", "evidence", published.Load())
+	}
+	return err
+}
+
+// read takes CloudTrail first, so that an incident has its actor from its first revision.
+func (c *Import) read(ctx context.Context, s cli.Streams, log *slog.Logger, sink drift.Sink) error {
+	var trailErr, kubeErr error
+	if len(c.CloudTrail) > 0 {
+		var summary trail.Summary
+		summary, trailErr = trail.Files(ctx, c.CloudTrail, s.In, c.CloudTrailComplete, sink)
+		if summary.Files+summary.Skipped > 0 {
+			log.Info("read CloudTrail: " + summary.String())
+		}
+	}
+	if c.Kube != "" && ctx.Err() == nil {
+		kubeErr = watch.Files(ctx, c.Kube, s.In, string(c.ControlPlane), sink)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return errors.Join(trailErr, kubeErr)
+}
+
+// A ControlPlane is the name under which a collector publishes.
+type ControlPlane string
+
+// Validate refuses a name that could not be told from another when printed.
+func (name ControlPlane) Validate() error {
+	if s := string(name); s == "" || s != strings.TrimSpace(s) || s != cli.Plain(s) || len(s) > 100 {
+		return errors.New("a name is 1 to 100 printable characters, with no space at either end")
+	}
+	return nil
+}

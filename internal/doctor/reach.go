@@ -1,0 +1,91 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/feed"
+)
+
+// A role's path may hold a quote or a wildcard, which must not be offered for
+// pasting into a shell or a glob.
+var pasteable = regexp.MustCompile(`^arn:[\w+=.@:/-]+$`)
+
+// examineReach finds the accounts and regions that have resources and no source.
+func (r *Report) examineReach(c *catalog.Catalog, resources []drift.Observation, probes []feed.Probe, readsCloudTrail bool) {
+	const subject = "Coverage"
+	places := map[drift.Scope]int{}
+	for _, o := range resources {
+		if external := c.External(o); external.Service != "" {
+			places[drift.Scope{Account: external.Account, Region: external.Region}]++
+		}
+	}
+	var sources []drift.Scope
+	queued := false
+	for _, p := range probes {
+		// A source that fails is a problem of its own, with another fix.
+		sources = append(sources, p.Scopes...)
+		queued = queued || p.Channel == drift.ChannelSQS
+	}
+
+	reached := 0
+	for _, place := range slices.SortedFunc(maps.Keys(places), func(a, b drift.Scope) int {
+		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region))
+	}) {
+		where := fmt.Sprintf("%s in account %s, region %s", count(places[place], "resource"), cmp.Or(place.Account, "unknown"), cmp.Or(place.Region, "unknown"))
+		switch {
+		case slices.ContainsFunc(sources, func(s drift.Scope) bool { return fits(place.Account, s.Account) && fits(place.Region, s.Region) }):
+			if place.Account != "" && place.Region != "" {
+				reached += places[place]
+			} else {
+				r.add(Note, subject, where+": a source may fit; check that it is the right one")
+			}
+		case !readsCloudTrail:
+			r.add(Note, subject, where+": CloudTrail is off here, so another collector must read it")
+		case queued:
+			r.add(Note, subject, where+": only a queue may deliver its calls; "+remedy(place, sources))
+		case len(probes) > 0:
+			r.add(Problem, subject, where+": no CloudTrail source; "+remedy(place, sources))
+		}
+	}
+	if reached > 0 {
+		r.add(OK, subject, "a source is set up for the account and region of "+count(reached, "resource"))
+	}
+}
+
+func fits(wanted, offered string) bool { return wanted == "" || wanted == offered }
+
+func remedy(place drift.Scope, sources []drift.Scope) string {
+	var flags string
+	if place.Account != "" && !slices.ContainsFunc(sources, func(s drift.Scope) bool { return s.Account == place.Account }) {
+		flags = " --lookup-role with a role in " + place.Account + " and"
+	}
+	return "add" + flags + " --lookup-region " + cmp.Or(place.Region, "REGION") + ", or a --trail that logs it"
+}
+
+// examinePrincipals names who called AWS with a Crossplane provider's user agent.
+func (r *Report) examinePrincipals(probes []feed.Probe) {
+	const subject = "Provider"
+	calls := map[string]int{}
+	sampled := 0
+	for _, p := range probes {
+		sampled += len(p.Actors)
+		for _, actor := range p.Actors {
+			if principal := cmp.Or(actor.Role, actor.ARN); actor.Channel == drift.ToolCrossplane && pasteable.MatchString(principal) {
+				calls[principal]++
+			}
+		}
+	}
+	for _, principal := range slices.Sorted(maps.Keys(calls)) {
+		r.add(Note, subject, fmt.Sprintf("this principal made %s with Crossplane's user agent, which anyone can send; if it is your provider, give the reporter --provider-principal %s",
+			count(calls[principal], "call"), principal))
+	}
+	if len(calls) == 0 && sampled > 0 {
+		r.add(Note, subject, fmt.Sprintf("no Crossplane user agent in a sample of %s; take --provider-principal from the ProviderConfig's role", count(sampled, "record")))
+	}
+}

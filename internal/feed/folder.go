@@ -1,0 +1,208 @@
+package feed
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+const (
+	// folderSweep is how long after the minute in its name a file is still found.
+	folderSweep = 48 * time.Hour
+	folderSlice = 24 * time.Hour
+	// parallelFiles leaves room for other folders while one is backfilled.
+	parallelFiles = parallelRequests / 2
+)
+
+// A tally stands for the files of one hour that have been read, in a fixed size
+// however many they are.
+type tally struct {
+	Files int    `json:"files"`
+	Sum   uint64 `json:"sum,string"`
+	// Withheld means that S3 refused one of them, as it may not always do.
+	Withheld bool `json:"withheld,omitzero"`
+}
+
+func sumOf(files []logFile) (sum uint64) {
+	for _, f := range files {
+		digest := sha256.Sum256([]byte(f.key + "\n" + f.etag))
+		sum += binary.BigEndian.Uint64(digest[:])
+	}
+	return sum
+}
+
+// unread returns those of an hour's files that are not in the tally. They are
+// the ones written last. If that does not add up, it returns all: a file read
+// twice does no harm, and one that is missed does.
+func (t tally) unread(files []logFile) []logFile {
+	slices.SortFunc(files, func(a, b logFile) int { return cmp.Or(a.written.Compare(b.written), cmp.Compare(a.key, b.key)) })
+	if t.Files <= len(files) && sumOf(files[:t.Files]) == t.Sum {
+		return files[t.Files:]
+	}
+	return files
+}
+
+// A folderReader follows and backfills a folder.
+type folderReader struct {
+	*source
+	folder folder
+	// trailStarted also holds for a folder that appears later, none of whose
+	// files may be skipped for having come before it was noticed.
+	trailStarted time.Time
+
+	state  folderState
+	oldest time.Time
+	swept  time.Time
+}
+
+// In a folderState, Read is in terms of the files' delivery, not of their calls.
+type folderState struct {
+	progress
+	// Newest is the latest delivery, and Hours are keyed by their Unix time.
+	Newest time.Time       `json:"newest,omitzero"`
+	Hours  map[int64]tally `json:"hours"`
+}
+
+func (r *folderReader) pace() Pace { return r.feeds.opts.TrailPace }
+
+func (r *folderReader) origin() time.Time {
+	return hourOf(r.feeds.origin(r.trailStarted, r.pace()))
+}
+
+func (r *folderReader) resume(ctx context.Context) error {
+	now := time.Now().UTC()
+	r.state.Read = drift.Span{From: hourOf(now), Until: now}
+	r.state.Hours = map[int64]tally{}
+	return r.load(ctx, &r.state)
+}
+
+// follow lists whole hours rather than what sorts after the last key, since a
+// new key can sort before an old one.
+func (r *folderReader) follow(ctx context.Context, now time.Time) (more bool, err error) {
+	read := &r.state.Read
+	fail := func(err error) (bool, error) {
+		return false, unread{err, drift.Span{From: drift.Earlier(read.Until, now).Add(-r.pace().Overlap), Until: now}}
+	}
+	from := read.Until.Add(-r.pace().Overlap - time.Minute)
+	sweep := now.Sub(r.swept) >= r.pace().sweepEvery()
+	if sweep {
+		from = read.Until.Add(-folderSweep)
+		if r.oldest, err = r.folder.oldest(ctx); err != nil {
+			return fail(err)
+		}
+	}
+	from = drift.Later(hourOf(from), drift.Earlier(read.From, r.origin()))
+
+	var before time.Time
+	until := now
+	if next := hourOf(read.Until.Add(folderSlice)); next.Before(now) {
+		before, until, more = next, next, true
+	}
+	if err := r.scan(ctx, from, before, sweep); err != nil {
+		return fail(err)
+	}
+	if sweep {
+		r.swept = now
+	}
+	*read = read.Hull(drift.Span{From: from, Until: until})
+	return more, r.commit(ctx)
+}
+
+func (r *folderReader) backfill(ctx context.Context) (more bool, err error) {
+	read := &r.state.Read
+	goal := drift.Later(r.origin(), hourOf(r.oldest))
+	if r.oldest.IsZero() || !read.From.After(goal) {
+		return false, nil
+	}
+	from := drift.Later(goal, read.From.Add(-folderSlice))
+	if err := r.scan(ctx, from, read.From, false); err != nil {
+		return false, unread{err, drift.Span{From: goal, Until: read.From}}
+	}
+	read.From = from
+	r.logBackfill(r.trailStarted, from, goal)
+	return from.After(goal), r.commit(ctx)
+}
+
+// commit claims what has settled, and saves the checkpoint. An empty folder
+// looks the same whether nothing happened or nothing was logged, so only the
+// time between the oldest file and the newest is claimed.
+func (r *folderReader) commit(ctx context.Context) error {
+	state := &r.state
+	settled := drift.Span{
+		From:  drift.Later(state.Read.From, r.oldest),
+		Until: drift.Earlier(state.Read.Until.Add(-r.pace().Overlap), state.Newest),
+	}
+	if !r.oldest.IsZero() {
+		if err := r.claim(ctx, &state.progress, settled); err != nil {
+			return err
+		}
+	}
+	kept := hourOf(state.Read.Until.Add(-max(folderSweep, r.pace().Overlap+time.Minute))).Unix()
+	maps.DeleteFunc(state.Hours, func(hour int64, _ tally) bool { return hour < kept })
+	return r.save(ctx, state)
+}
+
+// scan reads the new files of some hours and, with retry, those once withheld.
+func (r *folderReader) scan(ctx context.Context, from, before time.Time, retry bool) error {
+	files, err := r.folder.files(ctx, from, before)
+	if err != nil {
+		return err
+	}
+	hours := map[int64][]logFile{}
+	for _, file := range files {
+		hour := hourOf(file.Delivered).Unix()
+		hours[hour] = append(hours[hour], file)
+	}
+	// The newest come first, as they may hold a window that is still open.
+	for _, hour := range slices.Backward(slices.Sorted(maps.Keys(hours))) {
+		files, old := hours[hour], r.state.Hours[hour]
+		if retry && old.Withheld {
+			old = tally{}
+		}
+		withheld, err := r.read(ctx, old.unread(files))
+		if err != nil {
+			return err
+		}
+		r.state.Hours[hour] = tally{Files: len(files), Sum: sumOf(files), Withheld: withheld || old.Withheld}
+		for _, file := range files {
+			r.state.Newest = drift.Later(r.state.Newest, drift.Earlier(file.Delivered, file.written))
+			if r.oldest.IsZero() || file.Delivered.Before(r.oldest) {
+				r.oldest = file.Delivered
+			}
+		}
+	}
+	return nil
+}
+
+// read publishes the files' writes, and sets aside the files that are unreadable.
+func (r *folderReader) read(ctx context.Context, files []logFile) (anyWithheld bool, err error) {
+	var mu sync.Mutex
+	reading, ctx := errgroup.WithContext(ctx)
+	reading.SetLimit(parallelFiles)
+	for _, file := range files {
+		reading.Go(func() error {
+			err := r.folder.objects.forward(ctx, file.object, r.source, r.trailStarted)
+			if _, ok := errors.AsType[unreadable](err); !ok {
+				return err
+			}
+			lost := file.holds(r.pace().Overlap)
+			mu.Lock()
+			r.state.lose(lost)
+			anyWithheld = anyWithheld || withheld(err)
+			mu.Unlock()
+			return r.setAside(ctx, r.scope, lost, err)
+		})
+	}
+	err = reading.Wait()
+	return anyWithheld, err
+}

@@ -1,0 +1,87 @@
+package feed
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+const (
+	checkpointVersion = 1
+	maxLostSpans      = 64
+)
+
+// A beginning is the part that every checkpoint has.
+type beginning struct {
+	Version int `json:"version"`
+	// Started is the source's first start. What happened before it is history.
+	Started time.Time `json:"started"`
+}
+
+func (b *beginning) begun() *beginning { return b }
+
+// load reads the source's checkpoint into state. At the first start it saves
+// the state as it is, so that a crash cannot move the beginning.
+func (s *source) load(ctx context.Context, state interface{ begun() *beginning }) error {
+	b := state.begun()
+	*b = beginning{Version: checkpointVersion, Started: s.feeds.opened}
+	found, err := s.feeds.checkpoints.Load(ctx, s.key(), state)
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		return s.save(ctx, state)
+	case b.Version != checkpointVersion:
+		return fmt.Errorf("the checkpoint has version %d, which this collector cannot read; upgrade it", b.Version)
+	}
+	return nil
+}
+
+func (s *source) save(ctx context.Context, state any) error {
+	return s.feeds.checkpoints.Save(ctx, s.key(), state)
+}
+
+func (s *source) key() string { return string(s.channel) + "/" + s.name }
+
+// progress is how much of an account and region's history has been published.
+type progress struct {
+	beginning
+	// Read grows at both ends, and Lost are the holes in it.
+	Read drift.Span  `json:"read"`
+	Lost drift.Spans `json:"lost,omitempty"`
+
+	claimed drift.Spans
+}
+
+func (p *progress) lose(span drift.Span) {
+	p.Lost = p.Lost.With(span)
+	if len(p.Lost) > maxLostSpans {
+		// Joining two holes bounds the checkpoint, and errs towards claiming less.
+		p.Lost = p.Lost.With(p.Lost[0].Hull(p.Lost[1]))
+	}
+}
+
+// claim reports a period as read, but for its holes and for what has been said.
+func (s *source) claim(ctx context.Context, p *progress, read drift.Span) error {
+	for _, span := range p.Lost.Gaps(read) {
+		if len(p.claimed.Gaps(span)) == 0 {
+			continue
+		}
+		if err := s.report(ctx, drift.Coverage{Scope: s.scope, Span: span}); err != nil {
+			return err
+		}
+		p.claimed = p.claimed.With(span)
+	}
+	return nil
+}
+
+// origin returns how far back a source that was first started then should read.
+func (f *Feeds) origin(started time.Time, pace Pace) time.Time {
+	origin := started.Add(-pace.Overlap)
+	if !f.opts.Since.IsZero() {
+		origin = drift.Earlier(origin, f.opts.Since.UTC())
+	}
+	return origin.Truncate(time.Second)
+}

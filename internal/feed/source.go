@@ -1,0 +1,196 @@
+package feed
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// Status is how a source has fared since the collector started.
+type Status struct {
+	Channel drift.Channel
+	Name    string
+	Scope   drift.Scope
+	// Records counts the writes published, Errors the attempts that failed, and
+	// SetAside the objects, messages and events that could not be read.
+	Records, Errors, SetAside int64
+	LastSuccess               time.Time
+	// Problem is why the last attempt failed, and empty if it did not.
+	Problem string
+}
+
+// A source is what succeeds or fails as one: a channel's account and region, a
+// folder in which those appear, or a queue.
+type source struct {
+	feeds   *Feeds
+	channel drift.Channel
+	name    string
+	scope   drift.Scope
+	log     *slog.Logger
+
+	mu     sync.Mutex
+	status Status
+}
+
+func (f *Feeds) newSource(via drift.Channel, name string, scope drift.Scope) *source {
+	s := &source{
+		feeds: f, channel: via, name: name, scope: scope,
+		log:    f.opts.Log.With("source", name),
+		status: Status{Channel: via, Name: name, Scope: scope},
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.sources = append(f.sources, s)
+	return s
+}
+
+func scopeOf(account, region string) drift.Scope {
+	return drift.Scope{Source: drift.SourceCloudTrail, Account: account, Region: region}
+}
+
+func (s *source) count(update func(*Status)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	update(&s.status)
+}
+
+// publish sends writes on. Those from before the source's first start are history.
+func (s *source) publish(ctx context.Context, writes []drift.Evidence, started time.Time) error {
+	if len(writes) == 0 {
+		return nil
+	}
+	for i := range writes {
+		writes[i].Origin.Backfill = writes[i].Time.Before(started)
+	}
+	if err := s.feeds.sink(ctx, writes); err != nil {
+		return err
+	}
+	s.count(func(status *Status) { status.Records += int64(len(writes)) })
+	return nil
+}
+
+func (s *source) report(ctx context.Context, c drift.Coverage) error {
+	return s.feeds.sink(ctx, []drift.Evidence{c.Evidence(s.channel)})
+}
+
+// setAside records that something unreadable may have held calls of a period.
+func (s *source) setAside(ctx context.Context, scope drift.Scope, span drift.Span, cause error) error {
+	s.log.Warn("set aside", "error", cause)
+	if err := s.report(ctx, drift.Coverage{Scope: scope, Span: span, Problem: cause.Error(), Lost: true}); err != nil {
+		return err
+	}
+	s.count(func(status *Status) { status.SetAside++ })
+	return nil
+}
+
+// An unread error names the period that a failure has left unread.
+type unread struct {
+	error
+	span drift.Span
+}
+
+func (u unread) Unwrap() error { return u.error }
+
+// A step does a bounded piece of work, and says how long to rest after it.
+type step func(ctx context.Context) (rest time.Duration, err error)
+
+// repeat takes steps until ctx ends. It reports each failure and backs off.
+func (s *source) repeat(ctx context.Context, firstRetry time.Duration, next step) {
+	delays := backoff.NewExponentialBackOff()
+	delays.InitialInterval = min(firstRetry, time.Second)
+	for sound := time.Now(); ; {
+		rest, err := next(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil:
+			s.failed(ctx, err, drift.Span{From: sound, Until: time.Now()})
+			rest = delays.NextBackOff()
+		default:
+			sound = time.Now()
+			s.succeeded(sound)
+			delays.Reset()
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(rest):
+		}
+	}
+}
+
+// persist retries an attempt until it succeeds, or returns false as ctx ends.
+func (s *source) persist(ctx context.Context, attempt func(context.Context) error) bool {
+	since := time.Now()
+	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, attempt(ctx) },
+		backoff.WithMaxElapsedTime(0),
+		backoff.WithNotify(func(err error, _ time.Duration) { s.failed(ctx, err, drift.Span{From: since, Until: time.Now()}) }))
+	return err == nil
+}
+
+func (s *source) failed(ctx context.Context, err error, span drift.Span) {
+	if u, ok := errors.AsType[unread](err); ok {
+		span = u.span
+	}
+	s.count(func(status *Status) {
+		if status.Problem != err.Error() {
+			s.log.Warn("source is failing, and will be retried", "error", err)
+		}
+		status.Errors++
+		status.Problem = err.Error()
+	})
+	// Should the report fail too, the period is still not claimed as read.
+	_ = s.report(ctx, drift.Coverage{Scope: s.scope, Span: span, Problem: s.name + ": " + err.Error()})
+}
+
+func (s *source) succeeded(at time.Time) {
+	s.count(func(status *Status) {
+		if status.Problem != "" {
+			s.log.Info("source works again")
+		}
+		status.LastSuccess, status.Problem = at, ""
+	})
+}
+
+// A history can be read forwards as it grows, and backwards into the past. Each
+// method reads a slice, and says whether another is waiting.
+type history interface {
+	resume(ctx context.Context) error
+	follow(ctx context.Context, now time.Time) (more bool, err error)
+	backfill(ctx context.Context) (more bool, err error)
+}
+
+// tail follows a history, and backfills it between polls, so that a long
+// backfill does not hold up what is happening now.
+func (s *source) tail(ctx context.Context, interval time.Duration, h history) {
+	if !s.persist(ctx, h.resume) {
+		return
+	}
+	var due time.Time
+	s.repeat(ctx, interval, func(ctx context.Context) (time.Duration, error) {
+		if now := time.Now(); !now.Before(due) {
+			if more, err := h.follow(ctx, now.UTC()); more || err != nil {
+				return 0, err
+			}
+			due = now.Add(interval)
+		}
+		if more, err := h.backfill(ctx); more || err != nil {
+			return 0, err
+		}
+		return time.Until(due), nil
+	})
+}
+
+// logBackfill shows how far a backfill has come on its way from start to goal.
+func (s *source) logBackfill(start, reached, goal time.Time) {
+	var writes int64
+	s.count(func(status *Status) { writes = status.Records })
+	percent := min(100, max(0, int(100*start.Sub(reached).Seconds()/max(1, start.Sub(goal).Seconds()))))
+	s.log.Info("backfill", "reached", reached.UTC().Format(time.RFC3339), "percent", percent, "writes", writes)
+}
