@@ -189,10 +189,10 @@ func (s survey) kindSpots(scope drift.Scope) []BlindSpot {
 	for _, f := range s.feeds {
 		switch {
 		case f.scope == scope:
-			missing = union(missing, f.losses.spans(0), f.failures.spans(0))
-			suspects = append(suspects,
-				suspect{WatchBroken, f.losses.spans(0), f.losses.during},
-				suspect{KindUnwatched, f.failures.spans(0), f.failures.during})
+			for _, p := range []problems{f.losses, f.failures} {
+				missing = union(missing, p.spans(0))
+				suspects = append(suspects, suspect{KindUnwatched, p.spans(0), p.during})
+			}
 		case f.scope == plane && f.source(s.now).State == Current:
 			heartbeat = drift.Later(heartbeat, f.source(s.now).ReadUntil)
 		}
@@ -227,8 +227,6 @@ func remedy(spot BlindSpot) string {
 		return "give a collector a CloudTrail source for this account and region; collector doctor shows how"
 	case spot.Cause == CollectorDown:
 		return "start the collector, or check its connection to NATS"
-	case spot.Cause == KindUnwatched:
-		return "let the collector list and watch this kind; collector doctor checks its access"
 	}
 	return "fix the problem named; collector doctor checks the set-up"
 }

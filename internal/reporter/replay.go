@@ -48,9 +48,8 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case !slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return e.Observation != nil }):
-		// An empty list would pass for a clean record.
-		return cmp.Or(unread, fmt.Errorf("%s holds no managed resource: record one with kubectl get managed --show-managed-fields -o json", c.Kube))
+	case unread != nil && !slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return e.Observation != nil }):
+		return unread // An empty list would pass for a clean record.
 	}
 	return errors.Join(unread, c.print(s, evidence, rules.All(evidence, c.At.Time)))
 }
@@ -70,7 +69,7 @@ func (c *Replay) read(ctx context.Context, s cli.Streams) ([]drift.Evidence, err
 	read, trailErr := trail.Files(ctx, c.Cloudtrail, s.In, c.CloudtrailComplete, keep)
 	reading.Wait()
 	if len(c.Cloudtrail) > 0 {
-		fmt.Fprintln(s.Err, read)
+		fmt.Fprintf(s.Err, "CloudTrail: %s.\n", read)
 	}
 	return evidence, errors.Join(kubeErr, trailErr)
 }
