@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/klauspost/compress/zstd"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -30,6 +29,8 @@ type Flags struct {
 	NATSInbox       string `name:"nats-inbox" placeholder:"PREFIX" help:"Subject prefix for replies, if NATS permissions do not allow _INBOX."`
 }
 
+var errAway = errors.New("NATS cannot be reached")
+
 // A Bus is a connection to NATS that mends itself until it is closed.
 type Bus struct {
 	conn  *nats.Conn
@@ -41,15 +42,11 @@ type Bus struct {
 // Connect connects to NATS. An outside server has to answer at once. The
 // embedded one is waited for until ctx ends, since its reporter may be starting.
 func Connect(ctx context.Context, f Flags, log *slog.Logger) (*Bus, error) {
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(messageBytes))
+	c, err := newCodec()
 	if err != nil {
 		return nil, err
 	}
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxBodyBytes))
-	if err != nil {
-		return nil, err
-	}
-	b := &Bus{codec: codec{encoder, decoder}, log: log}
+	b := &Bus{codec: c, log: log}
 	if f.NATSURL != "" {
 		b.conn, err = b.connectOutside(f)
 	} else {
@@ -134,6 +131,27 @@ func hostsOf(urls string) (string, error) {
 		hosts = append(hosts, u.Host)
 	}
 	return strings.Join(hosts, ", "), nil
+}
+
+// whileConnected makes a call that gives up if the connection drops, since no
+// answer would come, and waiting for the timeout would delay recovery.
+func (b *Bus) whileConnected(ctx context.Context, call func(context.Context) error) error {
+	dropped := b.conn.StatusChanged(nats.RECONNECTING)
+	defer b.conn.RemoveStatusListener(dropped)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case <-dropped:
+			cancel(errAway)
+		case <-ctx.Done():
+		}
+	}()
+	err := call(ctx)
+	if err != nil && errors.Is(context.Cause(ctx), errAway) {
+		return errAway
+	}
+	return err
 }
 
 // retry repeats an attempt until it succeeds, fails for good, or ctx ends. A

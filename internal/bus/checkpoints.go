@@ -21,7 +21,7 @@ type Checkpoints struct {
 // Checkpoints returns a collector's checkpoints, once a reporter has prepared NATS.
 func (b *Bus) Checkpoints(ctx context.Context, collector string) (*Checkpoints, error) {
 	c := &Checkpoints{bus: b, prefix: token(collector) + ".v1."}
-	err := b.request(ctx, "open the checkpoints", "$JS.API.STREAM.INFO.KV_"+checkpointBucket, func() (err error) {
+	err := b.request(ctx, "open the checkpoints", "$JS.API.STREAM.INFO.KV_"+checkpointBucket, func(ctx context.Context) (err error) {
 		c.bucket, err = b.js.KeyValue(ctx, checkpointBucket)
 		return err
 	})
@@ -35,7 +35,7 @@ func (b *Bus) Checkpoints(ctx context.Context, collector string) (*Checkpoints, 
 func (c *Checkpoints) Load(ctx context.Context, key string, into any) (found bool, err error) {
 	var entry jetstream.KeyValueEntry
 	subject := "$JS.API.DIRECT.GET.KV_" + checkpointBucket + "." + c.subject(key)
-	err = c.bus.request(ctx, "load a checkpoint", subject, func() (err error) {
+	err = c.bus.request(ctx, "load a checkpoint", subject, func(ctx context.Context) (err error) {
 		if entry, err = c.bucket.Get(ctx, c.prefix+token(key)); errors.Is(err, jetstream.ErrKeyNotFound) {
 			return nil
 		}
@@ -68,7 +68,7 @@ func (c *Checkpoints) Save(ctx context.Context, key string, value any) error {
 	if err := c.bus.fits(payload); err != nil {
 		return fmt.Errorf("save the checkpoint %q: %w", key, err)
 	}
-	return c.bus.request(ctx, "save a checkpoint", c.subject(key), func() error {
+	return c.bus.request(ctx, "save a checkpoint", c.subject(key), func(ctx context.Context) error {
 		_, err := c.bucket.Put(ctx, c.prefix+token(key), payload)
 		return err
 	})

@@ -29,7 +29,10 @@ var errDeliveryLost = errors.New("a delivery was lost in transit")
 // returns nil, and offered again otherwise. One process may consume at a time.
 func (b *Bus) Consume(ctx context.Context, handle drift.Sink) error {
 	err := b.retry(ctx, "read evidence from NATS", func() error {
-		return explain(b.consume(ctx, handle))
+		return explain(b.whileConnected(ctx, func(connected context.Context) error {
+			// A batch in hand is worth storing even if NATS has gone.
+			return b.consume(connected, func(_ context.Context, batch []drift.Evidence) error { return handle(ctx, batch) })
+		}))
 	})
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -50,7 +53,7 @@ func (b *Bus) consume(ctx context.Context, handle drift.Sink) error {
 		return err
 	}
 	consumer, err := b.js.CreateConsumer(ctx, evidenceStream, jetstream.ConsumerConfig{
-		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: time.Hour, MemoryStorage: true,
+		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: time.Hour,
 	})
 	if err != nil {
 		return err
@@ -97,7 +100,7 @@ func (b *Bus) deliver(ctx context.Context, messages []jetstream.Msg, handle drif
 	// acknowledgements in order, so its answer to the last confirms them all.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	return messages[taken:], messages[taken-1].DoubleAck(ctx)
+	return messages[taken:], b.whileConnected(ctx, messages[taken-1].DoubleAck)
 }
 
 // setAside keeps an unusable message, with the reason, out of the others' way.

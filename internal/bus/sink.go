@@ -41,7 +41,7 @@ func (b *Bus) Sink(collector string) drift.Sink {
 		for _, msg := range messages {
 			// The ID makes NATS drop the repeat when only an acknowledgement was lost.
 			msg.Header.Set(jetstream.MsgIDHeader, rand.Text())
-			err := b.request(ctx, "publish evidence", msg.Subject, func() error {
+			err := b.request(ctx, "publish evidence", msg.Subject, func(ctx context.Context) error {
 				_, err := b.js.PublishMsg(ctx, msg)
 				return err
 			})
@@ -65,14 +65,19 @@ func (b *Bus) fits(payload []byte) error {
 
 // request retries a request unless NATS has denied the subject, which shows only
 // as a timeout and as the connection's last error.
-func (b *Bus) request(ctx context.Context, action, subject string, attempt func() error) error {
+func (b *Bus) request(ctx context.Context, action, subject string, attempt func(context.Context) error) error {
 	return b.retry(ctx, action, func() error {
-		err := attempt()
+		err := b.whileConnected(ctx, attempt)
 		if err == nil {
 			return nil
 		}
-		if denied := b.conn.LastError(); errors.Is(denied, nats.ErrPermissionViolation) && strings.Contains(denied.Error(), strconv.Quote(subject)) {
-			return backoff.Permanent(fmt.Errorf("this NATS user may not publish to %s: allow it, or check the collector's name", subject))
+		if last := b.conn.LastError(); errors.Is(last, nats.ErrPermissionViolation) {
+			switch {
+			case strings.Contains(last.Error(), strconv.Quote(subject)):
+				return backoff.Permanent(fmt.Errorf("this NATS user may not publish to %s: allow it, or check the collector's name", subject))
+			case strings.Contains(last.Error(), "Subscription to"):
+				return backoff.Permanent(errors.New("this NATS user may not receive replies: pass the prefix that it may subscribe to as --nats-inbox"))
+			}
 		}
 		return explain(err)
 	})

@@ -99,7 +99,7 @@ func explain(err error) error {
 	api, _ := errors.AsType[*jetstream.APIError](err)
 	switch {
 	case errors.Is(err, nats.ErrReconnectBufExceeded):
-		return errors.New("NATS cannot be reached")
+		return errAway
 	case errors.Is(err, jetstream.ErrNoStreamResponse), errors.Is(err, jetstream.ErrBucketNotFound):
 		return fmt.Errorf("%w; `reporter serve` makes the streams, so start it against this NATS", err)
 	case api != nil && api.ErrorCode == streamFull:

@@ -36,6 +36,15 @@ type codec struct {
 	decoder *zstd.Decoder
 }
 
+func newCodec() (codec, error) {
+	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(messageBytes), zstd.WithEncoderConcurrency(2))
+	if err != nil {
+		return codec{}, err
+	}
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxBodyBytes))
+	return codec{encoder, decoder}, err
+}
+
 // encode turns a batch into messages, each about one control plane or account.
 // Order is kept within each, except that coverage goes last: it must never
 // arrive before the evidence that it covers.

@@ -20,25 +20,26 @@ func (t *Time) UnmarshalText(text []byte) (err error) {
 }
 
 func parseTime(text string, now time.Time) (time.Time, error) {
-	spelled := strings.ToUpper(strings.Join(strings.Fields(text), " "))
-	switch spelled {
+	spelled := strings.Join(strings.Fields(text), " ")
+	switch strings.ToLower(spelled) {
 	case "":
 		return time.Time{}, nil
-	case "NOW":
+	case "now":
 		return now.UTC(), nil
 	}
 	if ago, ok := parseAgo(spelled); ok {
 		return now.Add(-ago).UTC(), nil
 	}
-	if t, ok := parseDate(spelled); ok {
+	if t, ok := parseDate(strings.ToUpper(spelled)); ok {
 		return t.UTC(), nil
 	}
 	return time.Time{}, fmt.Errorf("cannot tell what time %q is: write the year first, as in 2026-03-31 or 2026-03-31T14:00:00+02:00, or a duration ago, as in 90m or 7d", text)
 }
 
-// parseAgo reads Go's durations, and days and weeks before them.
+// parseAgo reads Go's durations, and days and weeks before them. Letter case
+// counts, since 3M may mean months.
 func parseAgo(text string) (time.Duration, bool) {
-	text = strings.ToLower(strings.ReplaceAll(strings.TrimSuffix(text, "AGO"), " ", ""))
+	text = strings.ReplaceAll(strings.TrimSuffix(text, "ago"), " ", "")
 	parts := regexp.MustCompile(`^-?(?:(\d{1,3})w)?(?:(\d{1,4})d)?(\d[\d.hms]*[hms])?$`).FindStringSubmatch(text)
 	if parts == nil || parts[1]+parts[2]+parts[3] == "" {
 		return 0, false
