@@ -1,0 +1,153 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/test/aws"
+	"github.com/driftwindow/driftwindow/test/sandbox"
+)
+
+const (
+	poll = 5 * time.Second
+	// interlude is the time to read one scene before the next.
+	interlude = 8 * time.Second
+)
+
+type demo struct {
+	bin, address string
+	out          io.Writer
+
+	box      *sandbox.Sandbox
+	reporter *sandbox.Reporter
+}
+
+func (d *demo) say(format string, args ...any) {
+	fmt.Fprintf(d.out, "%s  %s\n", time.Now().UTC().Format(time.TimeOnly), fmt.Sprintf(format, args...))
+}
+
+// run returns only with an error, which may be the context's.
+func (d *demo) run(ctx context.Context) (err error) {
+	// The reporter would fetch it too, but with its progress hidden in a log.
+	if _, err := embedded.Locate(ctx, d.out); err != nil {
+		return err
+	}
+	d.say("Starting a Kubernetes API server, a Crossplane provider and an emulated AWS account.")
+	d.box, err = sandbox.Start(ctx, sandbox.Options{Bin: d.bin, Poll: poll, Trail: aws.TrailOptions{Delay: time.Second}})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		d.box.Stop()
+		d.say("Stopped everything, and removed its data.")
+	}()
+
+	d.say("Starting Driftwindow: the reporter with its NATS and ClickHouse, and a collector.")
+	if d.reporter, err = d.box.Serve(ctx, d.address); err != nil {
+		return err
+	}
+	if _, err := d.box.Collect(ctx, d.reporter); err != nil {
+		return err
+	}
+	d.say("Git declares a private bucket and a few other resources. Crossplane checks them every %s.", poll)
+	scenes, err := d.stage(ctx)
+	if err != nil {
+		return err
+	}
+
+	first, err := d.play(ctx, scenes[0])
+	if err != nil {
+		return err
+	}
+	if err := d.show(ctx, "incidents"); err != nil {
+		return err
+	}
+	if err := d.show(ctx, "explain", first.ID); err != nil {
+		return err
+	}
+	d.say("Serving %s/api/v1/incidents. More drift follows, until you press Ctrl-C.", d.reporter.URL)
+	d.say("Try %s, or coverage, or explain ID.", d.typed("incidents"))
+	for next := 1; ; next++ {
+		if err := d.box.Sleep(ctx, interlude); err != nil {
+			return err
+		}
+		if _, err := d.play(ctx, scenes[next%len(scenes)]); err != nil {
+			return err
+		}
+	}
+}
+
+// play acts out a scene, and tells what the reporter made of it.
+func (d *demo) play(ctx context.Context, s scene) (drift.Incident, error) {
+	began := time.Now()
+	fmt.Fprintln(d.out)
+	d.say("%s", s.story)
+	if err := s.act(); err != nil {
+		return drift.Incident{}, err
+	}
+	if s.on.Name == "" {
+		return drift.Incident{}, nil
+	}
+	if s.ending != nil {
+		if _, err := d.await(ctx, s.on, began, func(in drift.Incident) bool { return in.Outcome != drift.Pending }); err != nil {
+			return drift.Incident{}, err
+		}
+		d.say("%s", s.sequel)
+		if err := s.ending(); err != nil {
+			return drift.Incident{}, err
+		}
+	}
+	return d.await(ctx, s.on, began, func(in drift.Incident) bool { return in.Window.End != nil })
+}
+
+// await waits for a new incident that has its actor and meets a condition.
+func (d *demo) await(ctx context.Context, on sandbox.Resource, since time.Time, done func(drift.Incident) bool) (drift.Incident, error) {
+	var in drift.Incident
+	err := d.box.Until(ctx, func() error {
+		incidents, err := d.reporter.List(ctx, on)
+		i := slices.IndexFunc(incidents, func(in drift.Incident) bool {
+			return in.Window.Start.Latest.After(since) && in.Actor != nil && done(in)
+		})
+		if i < 0 {
+			return errors.Join(fmt.Errorf("the reporter has no such incident of %s/%s", on.Kind, on.Name), err)
+		}
+		in = incidents[i]
+		// An end that only Kubernetes has shown is about to be narrowed.
+		if in.Window.End != nil {
+			return d.reporter.Knows(ctx, in.Window.End.Latest, drift.SourceKubernetes, drift.SourceCloudTrail)
+		}
+		return nil
+	})
+	if err != nil {
+		return in, err
+	}
+	exposure := "still open"
+	if in.Window.End != nil {
+		exposure = "exposed for at most " + (in.Window.Longest(time.Now()).Duration() + time.Second - 1).Truncate(time.Second).String()
+	}
+	d.say("  Incident %s: %s, %s, %s.", in.ID, in.Actor.Name, in.Outcome, exposure)
+	return in, nil
+}
+
+// show runs a reporter command as the user would.
+func (d *demo) show(ctx context.Context, args ...string) error {
+	fmt.Fprintf(d.out, "\n$ %s\n", d.typed(args...))
+	cmd := d.box.Command(ctx, "reporter", append(args, "--url", d.reporter.URL)...)
+	cmd.Stdout, cmd.Stderr = d.out, d.out
+	return cmd.Run()
+}
+
+func (d *demo) typed(args ...string) string {
+	if d.address != defaultAddress {
+		args = append(args, "--url", d.reporter.URL)
+	}
+	return filepath.Join(filepath.Base(d.bin), "reporter") + " " + strings.Join(args, " ")
+}

@@ -1,0 +1,183 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/client"
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/test/aws"
+	"github.com/driftwindow/driftwindow/test/sandbox"
+)
+
+// TestEndToEnd shares one world, in three acts: many things happen at once; the
+// collector is away; and all that was kept of both is searched for secrets.
+func TestEndToEnd(t *testing.T) {
+	w := start(t)
+	t.Run("watched", func(t *testing.T) {
+		// These mostly wait, so they run together however few cores there are.
+		var running sync.WaitGroup
+		for name, scenario := range map[string]func(*testing.T){
+			"a bucket is made public":              w.bucketMadePublic,
+			"a change comes from Git":              w.changeFromGit,
+			"a namespaced queue is changed":        w.namespacedQueue,
+			"a rule that nothing declares stays":   w.undeclaredRule,
+			"a detached policy is attached again":  w.detachedPolicy,
+			"a revert fails until it is permitted": w.failingRevert,
+			"a secret variable is changed":         w.secretVariable,
+			"a password is set":                    w.password,
+		} {
+			running.Go(func() { t.Run(name, scenario) })
+		}
+		running.Wait()
+		if traffic := w.AWS.Traffic(); traffic.Throttled == 0 {
+			t.Errorf("LookupEvents never throttled: %+v", traffic)
+		}
+	})
+	t.Run("the collector is stopped across a change", w.collectorStopped)
+	t.Run("no secret is kept or shown", w.noSecrets)
+}
+
+func (w *world) oncall() aws.Session { return w.Cloud.As(aws.Console("oncall@example.com")) }
+
+func (w *world) privateBucket(t *testing.T, name string) sandbox.Resource {
+	t.Helper()
+	block := sandbox.PublicAccessBlock(name)
+	must(t, w.Sync(t.Context(), sandbox.Bucket(name)))
+	must(t, w.Sync(t.Context(), block))
+	return block
+}
+
+func (w *world) untouched(t *testing.T, r sandbox.Resource) {
+	t.Helper()
+	incidents, err := w.reporter.List(t.Context(), r)
+	must(t, err)
+	for _, in := range incidents {
+		t.Errorf("an incident was invented:\n%s", w.run(t, "explain", in.ID))
+	}
+}
+
+func (w *world) bucketMadePublic(t *testing.T) {
+	block := w.privateBucket(t, "invoices")
+	must(t, w.oncall().PutPublicAccessBlock("invoices", aws.PublicAccessBlock{}))
+	in := w.incident(t, block, drift.Reverted, w.truthOf(t, "invoices", true))
+	w.untouched(t, sandbox.Bucket("invoices"))
+
+	if !slices.ContainsFunc(in.Fields, func(f drift.Field) bool {
+		return f.Path == "blockPublicAcls" && f.Desired == "true" && f.Observed == "false"
+	}) {
+		t.Errorf("the fields are %+v, want blockPublicAcls from true to false", in.Fields)
+	}
+	if in.Historical || in.ProviderByUserAgent {
+		t.Errorf("historical is %t and providerByUserAgent %t, want neither", in.Historical, in.ProviderByUserAgent)
+	}
+	printed := w.run(t, "incidents", "--name", "invoices") + w.run(t, "explain", in.ID)
+	for _, want := range []string{in.ID, "oncall@example.com", "via console", "from LookupEvents", "sets the start", "sets the end"} {
+		if !strings.Contains(printed, want) {
+			t.Errorf("%q is missing from:\n%s", want, printed)
+		}
+	}
+}
+
+func (w *world) changeFromGit(t *testing.T) {
+	queue := sandbox.Queue("orders")
+	must(t, w.Sync(t.Context(), queue))
+	must(t, w.Sync(t.Context(), queue.With("visibilityTimeoutSeconds", 300)))
+	if writes := w.Cloud.Writes(aws.QueueURL("orders")); len(writes) != 2 {
+		t.Fatalf("the provider wrote %d times, want a creation and an update", len(writes))
+	}
+	w.catchUp(t)
+	w.untouched(t, queue)
+}
+
+func (w *world) namespacedQueue(t *testing.T) {
+	queue, url := sandbox.NamespacedQueue("emails"), aws.QueueURL("emails")
+	must(t, w.Sync(t.Context(), queue))
+	must(t, w.Cloud.As(aws.Terraform("legacy-stack")).SetQueueAttributes(url, aws.Queue{"VisibilityTimeout": "900"}))
+	if in := w.incident(t, queue, drift.Reverted, w.truthOf(t, url, true)); in.Resource.Namespace != sandbox.Namespace {
+		t.Errorf("the namespace is %q", in.Resource.Namespace)
+	}
+}
+
+func (w *world) undeclaredRule(t *testing.T) {
+	group, ssh := sandbox.SecurityGroup("bastion"), aws.Rule{Port: 22, CIDR: "0.0.0.0/0"}
+	must(t, w.Sync(t.Context(), group))
+	id, err := w.ExternalName(t.Context(), group)
+	must(t, err)
+	must(t, w.oncall().AuthorizeIngress(id, ssh))
+	open := w.incident(t, group, drift.Unenforced, w.truthOf(t, id, false))
+	must(t, w.oncall().RevokeIngress(id, ssh))
+	if closed := w.incident(t, group, drift.Undone, w.truthOf(t, id, true)); closed.ID != open.ID {
+		t.Errorf("the incident was %s while open, and is %s", open.ID, closed.ID)
+	}
+}
+
+func (w *world) detachedPolicy(t *testing.T) {
+	const policy = "arn:aws:iam::aws:policy/ReadOnlyAccess"
+	role, attachment := sandbox.Role("reader"), sandbox.Attachment("reader-read", "reader", policy)
+	must(t, w.Sync(t.Context(), role))
+	must(t, w.Sync(t.Context(), attachment))
+	must(t, w.oncall().DetachRolePolicy("reader", policy))
+	w.incident(t, attachment, drift.Reverted, w.truthOf(t, "reader", true))
+	w.untouched(t, role)
+}
+
+func (w *world) failingRevert(t *testing.T) {
+	role := sandbox.Role("deployer")
+	must(t, w.Sync(t.Context(), role))
+	allow := w.Cloud.Deny(aws.Provider(), "UpdateAssumeRolePolicy")
+	must(t, w.oncall().UpdateAssumeRolePolicy("deployer", sandbox.Trust("AWS", "*")))
+	must(t, w.Until(t.Context(), func() error {
+		incidents, err := w.reporter.List(t.Context(), role)
+		if err == nil && (len(incidents) != 1 || incidents[0].Outcome != drift.RevertFailing) {
+			err = fmt.Errorf("want one incident whose revert is failing, have %+v", incidents)
+		}
+		return err
+	}))
+	allow()
+	want := w.truthOf(t, "deployer", true)
+	must(t, w.Settled(t.Context(), role))
+	w.incident(t, role, drift.Reverted, want)
+}
+
+func (w *world) collectorStopped(t *testing.T) {
+	block := w.privateBucket(t, "backups")
+	watched := time.Now()
+	must(t, w.Until(t.Context(), func() error { return w.reporter.Knows(t.Context(), watched, drift.SourceKubernetes) }))
+	must(t, w.collector.Stop())
+
+	must(t, w.oncall().PutPublicAccessBlock("backups", aws.PublicAccessBlock{}))
+	// More writes than a page holds, so that the change is not on the first.
+	for i := range w.Trail.PageSize {
+		must(t, w.oncall().CreateBucket(fmt.Sprint("scratch-", i)))
+	}
+	want := w.truthOf(t, "backups", true)
+	must(t, w.Settled(t.Context(), block))
+	paged := w.AWS.Traffic().Continued
+	w.collect(t)
+
+	w.incident(t, block, drift.Reverted, want)
+	if w.AWS.Traffic().Continued == paged {
+		t.Error("LookupEvents was not paged")
+	}
+	report, err := w.reporter.Coverage(t.Context(), client.Scope{From: watched})
+	must(t, err)
+	printed := w.run(t, "coverage")
+	if !slices.ContainsFunc(report.BlindSpots, func(s coverage.BlindSpot) bool {
+		return s.Cause == coverage.CollectorDown && s.Scope.ControlPlane == sandbox.ControlPlane && !s.Ongoing &&
+			s.From.Before(want.change.Time) && s.Until.After(want.end.Time)
+	}) {
+		t.Errorf("no blind spot holds %s to %s:\n%s", want.change.Time, want.end.Time, printed)
+	}
+	if slices.ContainsFunc(report.BlindSpots, func(s coverage.BlindSpot) bool { return s.Scope.Source == drift.SourceCloudTrail }) {
+		t.Errorf("CloudTrail has a blind spot, though it was read from the checkpoint on:\n%s", printed)
+	}
+	if !strings.Contains(printed, "s3:CreateBucket") {
+		t.Errorf("the writes on unmanaged buckets are not counted:\n%s", printed)
+	}
+}

@@ -1,0 +1,197 @@
+// Package sandbox is a control plane to try Driftwindow on: a real API server,
+// a provider on the real Crossplane reconciler, and an emulated AWS account.
+// The product runs beside it as its own binaries, with nothing but the flags,
+// kubeconfig and AWS variables that any user would give it.
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/driftwindow/driftwindow/internal/kubetest"
+	"github.com/driftwindow/driftwindow/test/aws"
+	"github.com/driftwindow/driftwindow/test/provider"
+)
+
+// ControlPlane is the name that the collector gives the cluster.
+const ControlPlane = "sandbox"
+
+// Options configure a sandbox.
+type Options struct {
+	// Bin is the folder that holds the built reporter and collector.
+	Bin string
+	// Poll is the provider's poll interval. The default is three seconds.
+	Poll  time.Duration
+	Trail aws.TrailOptions
+}
+
+// A Sandbox is a running control plane and its account.
+type Sandbox struct {
+	Options
+	Cloud *aws.Cloud
+	AWS   *aws.Server
+	// Kube is an administrator's client.
+	Kube client.Client
+	// Dir holds the product's data, the collector's kubeconfig and all logs.
+	// Stop removes it.
+	Dir string
+
+	endpoint string
+	failed   chan error
+
+	mu    sync.Mutex
+	stops []func()
+}
+
+// Start starts the cluster, the provider and the emulator, but not the product.
+func Start(ctx context.Context, opts Options) (*Sandbox, error) {
+	for _, program := range []string{"reporter", "collector"} {
+		if _, err := os.Stat(filepath.Join(opts.Bin, program)); err != nil || opts.Bin == "" {
+			return nil, fmt.Errorf("the folder %q holds no %s: run make build, and name its bin folder", opts.Bin, program)
+		}
+	}
+	bin, err := filepath.Abs(opts.Bin)
+	if err != nil {
+		return nil, err
+	}
+	opts.Bin, opts.Poll = bin, cmp.Or(opts.Poll, 3*time.Second)
+	s := &Sandbox{Options: opts, Cloud: aws.New(), failed: make(chan error, 1)}
+	if err := s.start(ctx); err != nil {
+		s.Stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Sandbox) start(ctx context.Context) (err error) {
+	if s.Dir, err = os.MkdirTemp("", "driftwindow-sandbox-"); err != nil {
+		return err
+	}
+	s.onStop(func() { _ = os.RemoveAll(s.Dir) })
+	logFile, err := s.openLog("provider")
+	if err != nil {
+		return err
+	}
+	s.onStop(func() { _ = logFile.Close() })
+	log := logr.FromSlogHandler(slog.NewTextHandler(logFile, nil))
+	// Both libraries otherwise complain on standard error.
+	ctrllog.SetLogger(log)
+	klog.SetLogger(log)
+
+	s.AWS = aws.NewServer(s.Cloud, s.Trail)
+	server := httptest.NewServer(s.AWS)
+	s.endpoint = server.URL
+	s.onStop(server.Close)
+
+	cluster, err := kubetest.Start()
+	if err != nil {
+		return err
+	}
+	s.onStop(cluster.Stop)
+	if _, err := envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: provider.CRDs(), MaxTime: patience}); err != nil {
+		return err
+	}
+	if s.Kube, err = client.New(cluster.Config, client.Options{}); err != nil {
+		return err
+	}
+	if err := errors.Join(s.furnish(ctx), writeKubeconfig(cluster.Config, s.Kubeconfig())); err != nil {
+		return err
+	}
+
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var done sync.WaitGroup
+	done.Go(func() {
+		if err := provider.Run(running, cluster.Config, provider.Options{Cloud: s.Cloud, Poll: s.Poll, Log: log}); err != nil {
+			s.fail(fmt.Errorf("the provider has stopped: %w", err))
+		}
+	})
+	s.onStop(func() {
+		cancel()
+		done.Wait()
+	})
+	return nil
+}
+
+// Stop ends every process, the product's too, and removes Dir.
+func (s *Sandbox) Stop() {
+	s.mu.Lock()
+	stops := s.stops
+	s.stops = nil
+	s.mu.Unlock()
+	for _, stop := range slices.Backward(stops) {
+		stop()
+	}
+}
+
+func (s *Sandbox) onStop(stop func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stops = append(s.stops, stop)
+}
+
+// fail keeps the first reason why waiting on is useless.
+func (s *Sandbox) fail(err error) {
+	select {
+	case s.failed <- err:
+	default:
+	}
+}
+
+// patience is generous, for a machine that runs many tests at once.
+const patience = 2 * time.Minute
+
+// Until repeats a check until it returns nil. It gives up, with the check's last
+// complaint, after two minutes, or as soon as the provider or a program has died.
+func (s *Sandbox) Until(ctx context.Context, check func() error) error {
+	return s.until(ctx, patience, check)
+}
+
+func (s *Sandbox) until(ctx context.Context, limit time.Duration, check func() error) error {
+	for deadline := time.Now().Add(limit); ; {
+		complaint := check()
+		if complaint == nil {
+			return nil
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("after %s: %w", limit, complaint)
+		}
+		if err := s.Sleep(ctx, 200*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
+// Sleep lets time pass, unless the context ends or something dies first.
+func (s *Sandbox) Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case err := <-s.failed:
+		s.fail(err) // for those who wait too
+		return err
+	}
+}
+
+// Log returns the path of the log of "reporter", "collector" or "provider".
+func (s *Sandbox) Log(name string) string { return filepath.Join(s.Dir, name+".log") }
+
+func (s *Sandbox) openLog(name string) (*os.File, error) {
+	return os.OpenFile(s.Log(name), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+}
