@@ -85,7 +85,9 @@ func (r *Report) examineNATS(ctx context.Context, flags bus.Flags) {
 	ctx, cancel := context.WithTimeout(ctx, natsTimeout)
 	defer cancel()
 	// The bus adds to its last failure that the time ran out, which is no news here.
-	cause := func(err error) string { return strings.TrimSuffix(err.Error(), " ("+context.DeadlineExceeded.Error()+")") }
+	cause := func(err error) string {
+		return strings.TrimSuffix(err.Error(), " ("+context.DeadlineExceeded.Error()+")")
+	}
 	nats, err := bus.Connect(ctx, flags, slog.New(slog.DiscardHandler))
 	if err != nil {
 		r.add(Problem, subject, cause(err))

@@ -81,7 +81,7 @@ func (r *folderReader) origin() time.Time {
 
 func (r *folderReader) resume(ctx context.Context) error {
 	now := time.Now().UTC()
-	r.state.Read = drift.Span{From: hourOf(now), Until: now}
+	r.state.Read = drift.Span{From: hourOf(now.Add(-r.pace().Overlap)), Until: now}
 	r.state.Hours = map[int64]tally{}
 	return r.load(ctx, &r.state)
 }
@@ -91,6 +91,7 @@ func (r *folderReader) resume(ctx context.Context) error {
 func (r *folderReader) follow(ctx context.Context, now time.Time) (more bool, err error) {
 	read := &r.state.Read
 	fail := func(err error) (bool, error) {
+		r.state.claimed = nil // to be said again, as the sign of recovery
 		return false, unread{err, drift.Span{From: drift.Earlier(read.Until, now).Add(-r.pace().Overlap), Until: now}}
 	}
 	from := read.Until.Add(-r.pace().Overlap - time.Minute)
@@ -101,7 +102,7 @@ func (r *folderReader) follow(ctx context.Context, now time.Time) (more bool, er
 			return fail(err)
 		}
 	}
-	from = drift.Later(hourOf(from), drift.Earlier(read.From, r.origin()))
+	from = drift.Later(hourOf(from), read.From)
 
 	var before time.Time
 	until := now
@@ -114,7 +115,7 @@ func (r *folderReader) follow(ctx context.Context, now time.Time) (more bool, er
 	if sweep {
 		r.swept = now
 	}
-	*read = read.Hull(drift.Span{From: from, Until: until})
+	read.Until = drift.Later(read.Until, until)
 	return more, r.commit(ctx)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
@@ -31,6 +32,14 @@ type credentialsError struct{ error }
 
 func (e credentialsError) Unwrap() error { return e.error }
 
+// sentToSTS reports whether there were credentials with which to ask for a role.
+func (e credentialsError) sentToSTS() bool {
+	_, lacking := errors.AsType[credentialsError](e.error)
+	operation, ok := errors.AsType[*smithy.OperationError](e.error)
+	return ok && operation.ServiceID == sts.ServiceID && !lacking
+}
+
+// labelled marks a provider's errors as credentialsErrors.
 func labelled(provider aws.CredentialsProvider) aws.CredentialsProvider {
 	return aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
 		credentials, err := provider.Retrieve(ctx)
@@ -58,9 +67,9 @@ func diagnose(err error, permission string) (cause, advice string) {
 		// Its text quotes what the program printed, which may be a key.
 		return "the profile's credential_process gave no credentials", "run it by hand to see why"
 	}
-	if _, ok := errors.AsType[credentialsError](err); ok {
+	if failure, ok := errors.AsType[credentialsError](err); ok {
 		switch {
-		case !answered:
+		case !answered && !failure.sentToSTS():
 			return "no usable AWS credentials", "set AWS_PROFILE, sign in again or give the collector a role"
 		case denied(err):
 			return "cannot assume the role: " + cause, "allow sts:AssumeRole, and trust the collector in the role's trust policy"

@@ -12,6 +12,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
+const progressEvery = 10 * time.Second
+
 // Status is how a source has fared since the collector started.
 type Status struct {
 	Channel drift.Channel
@@ -33,6 +35,7 @@ type source struct {
 	name    string
 	scope   drift.Scope
 	log     *slog.Logger
+	logged  time.Time // the last progress of a backfill
 
 	mu     sync.Mutex
 	status Status
@@ -189,6 +192,10 @@ func (s *source) tail(ctx context.Context, interval time.Duration, h history) {
 
 // logBackfill shows how far a backfill has come on its way from start to goal.
 func (s *source) logBackfill(start, reached, goal time.Time) {
+	if reached.After(goal) && time.Since(s.logged) < progressEvery {
+		return
+	}
+	s.logged = time.Now()
 	var writes int64
 	s.count(func(status *Status) { writes = status.Records })
 	percent := min(100, max(0, int(100*start.Sub(reached).Seconds()/max(1, start.Sub(goal).Seconds()))))
