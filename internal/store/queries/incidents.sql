@@ -24,3 +24,5 @@ WHERE start_earliest >= (
 )
 ORDER BY start_earliest DESC, id
 LIMIT {limit:UInt32}
+-- Were the bound taken from older data, a page could fall short and pass for the last.
+SETTINGS enable_shared_storage_snapshot_in_query = 1

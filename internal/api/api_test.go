@@ -1,0 +1,241 @@
+package api_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/driftwindow/driftwindow/internal/api"
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/pipeline"
+	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+func TestMain(m *testing.M) {
+	embedded.Engine()
+	os.Exit(m.Run())
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func ask(h http.Handler, method, path string) *httptest.ResponseRecorder {
+	w := httptest.NewRecorder()
+	h.ServeHTTP(w, httptest.NewRequest(method, path, nil))
+	return w
+}
+
+func get[T any](t *testing.T, h http.Handler, path string) (body T) {
+	t.Helper()
+	w := ask(h, http.MethodGet, "/api/v1/"+path)
+	if w.Code != http.StatusOK {
+		t.Fatalf("%s gave %d: %s", path, w.Code, w.Body)
+	}
+	check(t, json.Unmarshal(w.Body.Bytes(), &body))
+	return body
+}
+
+func refused(t *testing.T, w *httptest.ResponseRecorder, status int, saying string) {
+	t.Helper()
+	if w.Code != status || w.Header().Get("Content-Type") != "application/problem+json" || !strings.Contains(w.Body.String(), saying) {
+		t.Errorf("got %d, %s: %s; want %d and problem details with %q", w.Code, w.Header().Get("Content-Type"), w.Body, status, saying)
+	}
+}
+
+type page struct {
+	Incidents []drift.Incident `json:"incidents"`
+	Next      string           `json:"next"`
+}
+
+func (p page) names() (names []string) {
+	for _, in := range p.Incidents {
+		names = append(names, in.Resource.Name)
+	}
+	return names
+}
+
+func TestAPI(t *testing.T) {
+	s, err := store.Open(t.Context(), embeddedtest.ClickHouse(t).HTTP)
+	check(t, err)
+	defer s.Close()
+	p := pipeline.New(s, pipelinetest.Rules(t))
+	var unready error
+	h := api.New(api.Options{Store: s, Pipeline: p, Ready: func(context.Context) error { return unready }, Log: slog.New(slog.DiscardHandler)})
+	equal(t, "an empty list", `{"incidents":[]}`+"\n", ask(h, http.MethodGet, "/api/v1/incidents").Body.String())
+
+	invoices, logs, exports := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}, pipelinetest.Bucket{Plane: "prod", Name: "logs"}, pipelinetest.Bucket{Plane: "test", Name: "exports"}
+	check(t, p.Take(t.Context(), slices.Concat(
+		invoices.Seen(0, true), logs.Seen(0, true), exports.Seen(0, true),
+		invoices.Reverted(30*time.Minute, 1), logs.Reverted(45*time.Minute, 1), exports.Opened(55*time.Minute),
+		pipelinetest.Bucket{Name: "nobody's"}.Opened(time.Minute),
+		pipelinetest.Watched("prod", 0, time.Hour), pipelinetest.Watched("test", 0, 10*time.Minute), pipelinetest.Watched("test", 20*time.Minute, time.Hour),
+	)))
+	shown := get[page](t, h, "incidents?name=invoices").Incidents[0]
+	opened := invoices.Opened(25 * time.Minute)
+	check(t, p.Take(t.Context(), slices.Concat(opened, pipelinetest.Read(0, time.Hour))))
+
+	t.Run("filters", func(t *testing.T) {
+		for query, want := range map[string][]string{
+			"":                              {"exports", "logs", "invoices"},
+			"controlPlane=test":             {"exports"},
+			"account=1":                     nil,
+			"kind=Role":                     nil,
+			"actor=oncall%40example.com":    {"exports", "invoices"},
+			"outcome=pending,paused":        {"exports"},
+			"to=2026-03-02T09:26:00Z":       {"invoices"},
+			"from=2026-03-02T09:40:00.5Z":   {"exports", "logs"},
+			"name=%27+OR+1%3D1+--%00%FF%5C": nil,
+		} {
+			equal(t, "?"+query, want, get[page](t, h, "incidents?"+query).names())
+		}
+	})
+
+	t.Run("a cursor leads on, and the last page has none", func(t *testing.T) {
+		first := get[page](t, h, "incidents?limit=2")
+		last := get[page](t, h, "incidents?limit=1&cursor="+first.Next)
+		equal(t, "pages", [][]string{{"exports", "logs"}, {"invoices"}}, [][]string{first.names(), last.names()})
+		equal(t, "next", "", last.Next)
+	})
+
+	t.Run("an ID that was shown leads to the incident, its revisions and its evidence", func(t *testing.T) {
+		current := get[page](t, h, "incidents?name=invoices").Incidents[0]
+		equal(t, "incident", current, get[drift.Incident](t, h, "incidents/"+shown.ID))
+		revisions := get[map[string][]drift.Incident](t, h, "incidents/"+shown.ID+"/revisions")["revisions"]
+		equal(t, "revisions", 2, len(revisions))
+		equal(t, "first revision", shown, revisions[0])
+		evidence := get[map[string][]drift.Evidence](t, h, "incidents/"+shown.ID+"/evidence")["evidence"]
+		equal(t, "facts", len(current.Evidence), len(evidence))
+		if !slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return cmp.Equal(e, opened[0]) }) {
+			t.Errorf("the call is not among %+v", evidence)
+		}
+	})
+
+	t.Run("coverage has blind spots and unmatched writes", func(t *testing.T) {
+		report := get[coverage.Report](t, h, "coverage?controlPlane=test&to=2026-03-02T10:00:00Z")
+		if len(report.BlindSpots) != 1 || report.BlindSpots[0].Duration() != 10*time.Minute || len(report.Unmatched) != 1 {
+			t.Errorf("the report is %+v, want a blind spot of ten minutes and an unmatched write", report)
+		}
+		if until := get[coverage.Report](t, h, "coverage?to=2199-01-01T00:00:00Z").Period.Until; until.After(time.Now()) {
+			t.Errorf("the future was surveyed, until %s", until)
+		}
+	})
+
+	t.Run("mistakes are named", func(t *testing.T) {
+		for path, want := range map[string]struct {
+			status int
+			saying string
+		}{
+			"incidents/unknown":           {http.StatusNotFound, "no incident ever had"},
+			"incidents/%FF/revisions":     {http.StatusNotFound, "no incident ever had"},
+			"incidents/unknown/evidence":  {http.StatusNotFound, "no incident ever had"},
+			"incident":                    {http.StatusNotFound, "openapi.json"},
+			"incidents?actr=oncall":       {http.StatusUnprocessableEntity, "query.actr"},
+			"incidents?outcome=fixed%FF":  {http.StatusUnprocessableEntity, "query.outcome"},
+			"incidents?limit=1001":        {http.StatusUnprocessableEntity, "query.limit"},
+			"incidents?cursor=Zm9v":       {http.StatusUnprocessableEntity, "cursor"},
+			"incidents?from=last+tuesday": {http.StatusUnprocessableEntity, "query.from"},
+			"incidents?from=2026-03-02T00:00:00Z&to=2026-03-01T00:00:00Z": {http.StatusUnprocessableEntity, "before from"},
+			"coverage?from=2026-03-02T00:00:00Z&to=2026-03-01T00:00:00Z":  {http.StatusUnprocessableEntity, "before from"},
+		} {
+			t.Run(path, func(t *testing.T) { refused(t, ask(h, http.MethodGet, "/api/v1/"+path), want.status, want.saying) })
+		}
+	})
+
+	t.Run("the OpenAPI document has every route and outcome", func(t *testing.T) {
+		document := ask(h, http.MethodGet, "/api/v1/openapi.json").Body.String()
+		outcomes, err := json.Marshal(drift.Outcomes())
+		check(t, err)
+		for _, want := range []string{`"/api/v1/incidents/{id}/revisions"`, `"/api/v1/coverage"`, `"/api/v1/recorrelations"`, string(outcomes)} {
+			if !strings.Contains(document, want) {
+				t.Errorf("the document lacks %s", want)
+			}
+		}
+	})
+
+	t.Run("probes", func(t *testing.T) {
+		equal(t, "ready", http.StatusOK, ask(h, http.MethodGet, "/readyz").Code)
+		unready = errors.New("NATS cannot be reached")
+		refused(t, ask(h, http.MethodGet, "/readyz"), http.StatusServiceUnavailable, "NATS")
+		equal(t, "alive", http.StatusOK, ask(h, http.MethodGet, "/healthz").Code)
+		refused(t, ask(api.Starting(), http.MethodGet, "/readyz"), http.StatusServiceUnavailable, "starting")
+		equal(t, "alive while starting", http.StatusOK, ask(api.Starting(), http.MethodGet, "/healthz").Code)
+	})
+
+	t.Run("without ClickHouse the answer is an error, not an empty list", func(t *testing.T) {
+		check(t, s.Close())
+		refused(t, ask(h, http.MethodGet, "/api/v1/incidents"), http.StatusServiceUnavailable, "ClickHouse")
+		refused(t, ask(h, http.MethodPost, "/api/v1/recorrelations"), http.StatusServiceUnavailable, "ClickHouse")
+	})
+}
+
+func TestLocal(t *testing.T) {
+	h := api.Local(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "served") }))
+	for name, c := range map[string]struct {
+		method, host string
+		header       http.Header
+		served       bool
+	}{
+		"a loopback address":          {http.MethodGet, "127.0.0.1:8470", nil, true},
+		"localhost, forwarded":        {http.MethodGet, "LocalHost:9000", nil, true},
+		"IPv6":                        {http.MethodGet, "[::1]:8470", nil, true},
+		"a write by a program":        {http.MethodPost, "localhost", nil, true},
+		"a write by our own page":     {http.MethodPost, "localhost:8470", http.Header{"Sec-Fetch-Site": {"same-origin"}}, true},
+		"a link from another site":    {http.MethodGet, "localhost:8470", http.Header{"Sec-Fetch-Site": {"cross-site"}}, true},
+		"a foreign name":              {http.MethodGet, "example.com:8470", nil, false},
+		"a name that looks local":     {http.MethodGet, "localhost.example.com", nil, false},
+		"no name":                     {http.MethodGet, "", nil, false},
+		"a write from another site":   {http.MethodPost, "localhost:8470", http.Header{"Sec-Fetch-Site": {"cross-site"}}, false},
+		"a write from another port":   {http.MethodPost, "localhost:8470", http.Header{"Sec-Fetch-Site": {"same-site"}}, false},
+		"a write from an old browser": {http.MethodPost, "localhost:8470", http.Header{"Origin": {"https://example.com"}}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, w := httptest.NewRequest(c.method, "/", nil), httptest.NewRecorder()
+			r.Host, r.Header = c.host, c.header
+			h.ServeHTTP(w, r)
+			equal(t, "served", c.served, w.Body.String() == "served")
+			if !c.served {
+				refused(t, w, http.StatusForbidden, "")
+			}
+		})
+	}
+}
+
+func TestListenKeepsToLoopback(t *testing.T) {
+	taken, err := api.Listen("127.0.0.1:0")
+	check(t, err)
+	defer taken.Close()
+	for address, want := range map[string]string{
+		":0": "no sign-in", "0.0.0.0:0": "no sign-in", "[::]:0": "no sign-in", "8470": "a host and a port", taken.Addr().String(): "choose another",
+	} {
+		if _, err := api.Listen(address); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s gave %v, want an error with %q", address, err, want)
+		}
+	}
+}

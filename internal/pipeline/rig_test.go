@@ -1,0 +1,156 @@
+package pipeline_test
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/pipeline"
+	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+func TestMain(m *testing.M) {
+	embedded.Engine()
+	os.Exit(m.Run())
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t testing.TB, what string, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// A tap stands before ClickHouse. It measures the traffic, and can fail an insert.
+type tap struct {
+	clickhouse http.Handler
+
+	requests, bytesRead atomic.Int64
+	// fuse counts down the inserts, and the one that takes it to zero fails.
+	fuse atomic.Int64
+	// applied makes that insert take effect before it fails.
+	applied atomic.Bool
+}
+
+func (p *tap) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body) // a short body fails in ClickHouse
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	inserts := strings.HasPrefix(r.URL.Query().Get("query"), "INSERT") || bytes.Contains(body, []byte("INSERT INTO"))
+	fails := inserts && p.fuse.Add(-1) == 0
+	answer := httptest.NewRecorder()
+	if !fails || p.applied.Load() {
+		p.clickhouse.ServeHTTP(answer, r)
+	}
+	if fails {
+		http.Error(w, "cut off by the test", http.StatusBadGateway)
+		return
+	}
+	if !bytes.Contains(body, []byte("version()")) { // which opens a connection
+		p.requests.Add(1)
+		p.bytesRead.Add(int64(answer.Body.Len()))
+	}
+	w.WriteHeader(answer.Code)
+	_, _ = answer.Body.WriteTo(w) // the client notices
+}
+
+// A rig is a pipeline on a ClickHouse of its own, and all the evidence it took.
+type rig struct {
+	t        testing.TB
+	tap      *tap
+	store    *store.Store
+	rules    correlate.Rules
+	pipeline *pipeline.Pipeline
+	evidence []drift.Evidence
+}
+
+func newRig(t testing.TB) *rig {
+	t.Helper()
+	dsn, err := url.Parse(embeddedtest.ClickHouse(t).HTTP)
+	check(t, err)
+	r := &rig{t: t, rules: pipelinetest.Rules(t), tap: &tap{clickhouse: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: dsn.Host})}}
+	front := httptest.NewServer(r.tap)
+	t.Cleanup(front.Close)
+	dsn.Host = front.Listener.Addr().String()
+	r.store, err = store.Open(t.Context(), dsn.String())
+	check(t, err)
+	t.Cleanup(func() { r.store.Close() })
+	r.restart()
+	return r
+}
+
+// restart forgets all that is not stored.
+func (r *rig) restart() { r.pipeline = pipeline.New(r.store, r.rules) }
+
+// take gives the pipeline one batch.
+func (r *rig) take(parts ...[]drift.Evidence) {
+	r.t.Helper()
+	batch := slices.Concat(parts...)
+	r.evidence = append(r.evidence, batch...)
+	check(r.t, r.pipeline.Take(r.t.Context(), batch))
+}
+
+// cost returns the requests that a batch takes, and the bytes that it reads.
+func (r *rig) cost(parts ...[]drift.Evidence) (requests, bytesRead int64) {
+	r.t.Helper()
+	r.tap.requests.Store(0)
+	r.tap.bytesRead.Store(0)
+	r.take(parts...)
+	return r.tap.requests.Load(), r.tap.bytesRead.Load()
+}
+
+func (r *rig) list(f store.Filter) []drift.Incident {
+	r.t.Helper()
+	incidents, err := r.store.Incidents(r.t.Context(), f, store.Position{}, 100_000)
+	check(r.t, err)
+	return incidents
+}
+
+// only returns a bucket's one incident.
+func (r *rig) only(b pipelinetest.Bucket) drift.Incident {
+	r.t.Helper()
+	incidents := r.list(store.Filter{ControlPlane: b.Plane, Name: b.Name})
+	if len(incidents) != 1 {
+		r.t.Fatalf("%s has %d incidents, want one: %+v", b.Name, len(incidents), incidents)
+	}
+	return incidents[0]
+}
+
+func (r *rig) revisions(id string) []drift.Incident {
+	r.t.Helper()
+	revisions, err := r.store.Revisions(r.t.Context(), id)
+	check(r.t, err)
+	return revisions
+}
+
+func (r *rig) unmatched() (count int) {
+	r.t.Helper()
+	kinds, err := r.store.Unmatched(r.t.Context(), drift.Span{})
+	check(r.t, err)
+	for _, kind := range kinds {
+		count += kind.Count
+	}
+	return count
+}
