@@ -1,0 +1,136 @@
+package correlate
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// names holds every identifier that a resource has had. Many kinds do not show
+// their account, which is then their parent's, or where their provider wrote.
+type names struct {
+	Own             catalog.Identity `json:"own"`
+	ParentAccounts  catalog.Identity `json:"parentAccounts,omitzero"`
+	WrittenAccounts catalog.Identity `json:"writtenAccounts,omitzero"`
+}
+
+func (n names) identity() catalog.Identity {
+	id := n.Own
+	for _, accounts := range [][]string{n.ParentAccounts.Accounts, n.WrittenAccounts.Accounts} {
+		if len(id.Accounts) == 0 {
+			id.Accounts = accounts
+		}
+	}
+	return id
+}
+
+// introduce learns the resource's names and parts before any call is judged,
+// since a call may use an identifier before Kubernetes shows it. It reports
+// false if that puts a snapshot in doubt.
+func (f *fold) introduce(evidence []drift.Evidence, from *Snapshot) bool {
+	known := f.Names.identity()
+	var others []drift.Evidence
+	for _, e := range evidence {
+		if o := e.Observation; o != nil && o.Resource.ID() == f.id {
+			f.Names.Own = f.Names.Own.With(f.kind.Identity(*o))
+		} else if o != nil {
+			others = append(others, e)
+		}
+	}
+	if len(f.Names.Own.Accounts) == 0 {
+		f.borrowAccount(evidence, others)
+	}
+	if from != nil && !known.Equal(f.Names.identity()) {
+		return false
+	}
+	// A part has declared its settings since it was made, however late it was seen.
+	for _, e := range others {
+		o := e.Observation
+		if _, seen := f.Parts[o.Resource.UID]; !seen && f.owns(e) {
+			if from != nil && o.Created.Before(from.Time) {
+				return false
+			}
+			f.Parts[o.Resource.UID] = f.claimOf(*o)
+		}
+	}
+	return true
+}
+
+func (f *fold) borrowAccount(evidence, others []drift.Evidence) {
+	for _, e := range others {
+		kind := f.rules.Catalog.Kind(e.Observation.Resource)
+		if id := kind.Identity(*e.Observation); e.Observation.ProviderConfig == f.Last.ProviderConfig && kind.Owns(id, f.Names.Own) {
+			f.Names.ParentAccounts = f.Names.ParentAccounts.With(catalog.Identity{Accounts: id.Accounts})
+		}
+	}
+	for _, e := range evidence {
+		if c := e.Call; c != nil && f.plane.isProvider(c.Actor) && !slices.Contains(f.Names.WrittenAccounts.Accounts, c.Account) {
+			if _, about := f.kind.Effect(*c, catalog.View{Identity: f.Names.Own, Own: f.claim}); about {
+				f.Names.WrittenAccounts = f.Names.WrittenAccounts.With(catalog.Identity{Accounts: []string{c.Account}})
+			}
+		}
+	}
+}
+
+// A claim is what a part declares of this resource, for a time.
+type claim struct {
+	catalog.Claim
+	From  time.Time `json:"from,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+}
+
+func (c claim) holds(span drift.Span) bool {
+	return !c.From.After(span.Until) && (c.Until.IsZero() || !c.Until.Before(span.From))
+}
+
+func (f *fold) claimOf(o drift.Observation) claim {
+	kind := f.rules.Catalog.Kind(o.Resource)
+	return claim{Claim: kind.Claim(o, kind.State(o)), From: o.Created}
+}
+
+// owns reports whether evidence is an observation of one of the resource's parts.
+func (f *fold) owns(e drift.Evidence) bool {
+	o := e.Observation
+	return o != nil && o.Resource.ControlPlane == f.Last.Resource.ControlPlane &&
+		f.kind.Owns(f.Names.identity(), f.rules.Catalog.Kind(o.Resource).Identity(*o))
+}
+
+// part takes in an observation of a part.
+func (f *fold) part(e drift.Evidence) {
+	o := *e.Observation
+	was, is := f.Parts[o.Resource.UID], f.claimOf(o)
+	if !maps.Equal(was.Values, is.Values) {
+		// The parent's status shows what a part let go of only at its next poll.
+		was.Until, is.From = e.Time, e.Time
+		f.Parts[e.ID] = was
+	} else {
+		is.From = was.From
+	}
+	if o.Gone {
+		is.Until = e.Time
+	}
+	f.Parts[o.Resource.UID] = is
+	for id, key := range is.IDs {
+		if _, known := f.Written.IDs[id]; !known {
+			f.Written.IDs[id] = key
+		}
+	}
+	for _, ep := range f.open() {
+		if !o.Gone && ep.Value.Same(is.Get(ep.Key)) {
+			f.adopt(e, ep, editOf(e, drift.Observation{}, drift.FieldForProvider), o.Resource.String()+" declares the drifted value")
+		}
+	}
+}
+
+// claimed reports whether a part declared a setting at some time in a span.
+func (f *fold) claimed(key catalog.Key, span drift.Span) bool {
+	for _, part := range f.Parts {
+		if part.holds(span) && (part.Has(key) || part.Has(f.Edited[key])) {
+			return true
+		}
+	}
+	return false
+}

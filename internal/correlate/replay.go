@@ -1,0 +1,111 @@
+package correlate
+
+import (
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A Report is all that follows from a body of evidence.
+type Report struct {
+	Incidents []drift.Incident
+	Loops     []drift.Loop
+	Resources []Result
+	// Unmatched holds the calls that are about no managed resource.
+	Unmatched []drift.Evidence
+	Coverage  *coverage.Map
+	Now       time.Time
+}
+
+// All correlates every resource, as of a time up to which the last watch is
+// taken to have lasted. The zero time is that of the last evidence.
+func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
+	report := Report{Coverage: covered(evidence, at), Now: at}
+	if at.IsZero() {
+		for _, e := range evidence {
+			report.Now = drift.Later(report.Now, e.Time)
+		}
+	}
+	evidence = slices.DeleteFunc(ordered(evidence), func(e drift.Evidence) bool { return e.Time.After(report.Now) })
+
+	subjects, read := make([][]Subject, len(evidence)), make([][]Subject, len(evidence))
+	inParallel(len(evidence), func(i int) { subjects[i], read[i] = r.Subjects(evidence[i]), r.Reads(evidence[i]) })
+	filed, reads := map[Subject][]int{}, map[drift.ResourceID]map[Subject]bool{}
+	for i, e := range evidence {
+		for _, subject := range subjects[i] {
+			filed[subject] = append(filed[subject], i)
+		}
+		for _, subject := range read[i] {
+			id := e.Observation.Resource.ID()
+			reads[id] = made(reads[id])
+			reads[id][subject] = true
+		}
+	}
+
+	ids := slices.Sorted(maps.Keys(reads))
+	report.Resources = make([]Result, len(ids))
+	inParallel(len(ids), func(i int) {
+		var own []drift.Evidence
+		for subject := range reads[ids[i]] {
+			for _, index := range filed[subject] {
+				own = append(own, evidence[index])
+			}
+		}
+		report.Resources[i], _ = r.Resource(ids[i], nil, own, report.Coverage)
+	})
+
+	matched := map[string]bool{}
+	for _, result := range report.Resources {
+		report.Incidents = append(report.Incidents, result.Incidents...)
+		if result.Loop != nil {
+			report.Loops = append(report.Loops, *result.Loop)
+		}
+		for _, id := range result.Matched {
+			matched[id] = true
+		}
+	}
+	slices.SortFunc(report.Incidents, byStart)
+	report.Unmatched = slices.DeleteFunc(evidence, func(e drift.Evidence) bool { return e.Call == nil || matched[e.ID] })
+	return report
+}
+
+// covered returns the coverage as of a time, if one is given.
+func covered(evidence []drift.Evidence, at time.Time) *coverage.Map {
+	cov := &coverage.Map{}
+	planes := map[drift.Scope]bool{}
+	for _, e := range evidence {
+		if e.Coverage == nil || !at.IsZero() && e.Coverage.From.After(at) {
+			continue
+		}
+		report := *e.Coverage
+		if !at.IsZero() {
+			report.Until = drift.Earlier(report.Until, at)
+		}
+		cov.Add(drift.Evidence{Coverage: &report})
+		if report.Scope.Source == drift.SourceKubernetes && report.Problem == "" {
+			planes[report.Scope] = true
+		}
+	}
+	for scope := range planes {
+		cov.Add(drift.Evidence{Coverage: &drift.Coverage{Scope: scope, Span: drift.Span{From: cov.Now(scope.ControlPlane), Until: at}}})
+	}
+	return cov
+}
+
+func inParallel(n int, do func(i int)) {
+	var group sync.WaitGroup
+	workers := runtime.GOMAXPROCS(0)
+	for worker := range workers {
+		group.Go(func() {
+			for i := worker; i < n; i += workers {
+				do(i)
+			}
+		})
+	}
+	group.Wait()
+}

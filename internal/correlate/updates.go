@@ -1,0 +1,207 @@
+package correlate
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+const (
+	// So many unexplained updates in a row are a loop.
+	loopLength = 3
+	// More repeats than this behind one Event are a loop, however far apart.
+	maxUndated = 10
+	// A provider begins a new Event when it restarts, so only the last few recur.
+	maxCounters = 8
+)
+
+// A counter is the last state of an Event, whose repeats raise its count.
+type counter struct {
+	Name  string    `json:"name"`
+	Count int       `json:"count"`
+	Time  time.Time `json:"time"`
+}
+
+// event takes in an Event of the resource.
+func (f *fold) event(e drift.Evidence) {
+	reason := e.Event.Reason
+	if reason != drift.ReasonUpdated && reason != drift.ReasonCannotUpdate {
+		return
+	}
+	repeats, since := f.count(e)
+	switch {
+	case repeats <= 0 || !f.Ready || f.deleting():
+	case reason == drift.ReasonUpdated:
+		f.updated(e, repeats, since)
+	case !f.async():
+		// For upjet this only repeats the failure of an update that it has announced.
+		f.failed(e)
+	}
+}
+
+// count returns how many repeats of an Event are new, and since when.
+func (f *fold) count(e drift.Evidence) (repeats int, since time.Time) {
+	event := e.Event
+	repeats, since = max(event.Count, 1), event.First
+	if i := slices.IndexFunc(f.Counters, func(c counter) bool { return c.Name == event.Name }); i >= 0 {
+		if repeats, since = repeats-f.Counters[i].Count, f.Counters[i].Time; repeats <= 0 {
+			return 0, since
+		}
+		f.Counters = slices.Delete(f.Counters, i, i+1)
+	} else if since.Before(f.First.Truncate(time.Second)) {
+		repeats = 1 // the others may be from before the watch
+	}
+	f.Counters = append(f.Counters[max(len(f.Counters)+1-maxCounters, 0):], counter{event.Name, max(event.Count, 1), e.Time})
+	return repeats, since
+}
+
+// updated takes in the provider's word that it has updated the resource, or begun to.
+func (f *fold) updated(e drift.Evidence, repeats int, since time.Time) {
+	f.updateOver(e.Time)
+	if f.async() {
+		defer func() { f.Updating = e.Time }()
+	}
+	f.findLoop()
+	looping := f.Loop != nil && e.Time.Sub(f.Loop.Last)/time.Duration(repeats) <= f.reach
+	explained := f.attempted(e, looping)
+	if f.excused(e.Time) {
+		explained, f.Excused = true, drift.Earlier(f.Excused, e.Time.Add(f.reconcile))
+	}
+	// A jump in the count stands for updates whose Events were lost.
+	missed := max(repeats-1-f.Explained-f.revertsBetween(since, e.Time), 0)
+	f.Explained = 0
+	dense := missed+1 >= loopLength && e.Time.Sub(since)/time.Duration(missed) <= f.reach
+	switch {
+	case looping && explained && missed == 0:
+		f.Loop.Last = e.Time
+		return
+	case looping, dense, missed > maxUndated:
+		f.loop(since, e.Time, missed+1)
+		f.findLoop()
+		return
+	}
+	for i := range missed {
+		says := fmt.Sprintf("the count of the provider's update Event rose by %d at once", repeats)
+		ep := f.start(e, unseen, catalog.Unknown, catalog.Unknown, edge(e, f.reachBack(since), e.Time, says))
+		ep.Anchor, ep.Undated = fmt.Sprint(e.ID, "+", i), true
+		f.end(ep, bounded(e, drift.Reverted, since, e.Time, says))
+	}
+	if !explained {
+		f.attempt(e, f.unexplained(e, "the provider updated the resource with no spec change behind it"))
+	}
+}
+
+func (f *fold) unexplained(e drift.Evidence, says string) *episode {
+	// The provider takes up no update until the last is over.
+	if ep := f.current(unseen); ep != nil && ep.Presumed != nil {
+		end := *ep.Presumed
+		end.Latest = drift.Earlier(end.Latest, e.Time)
+		f.end(ep, end)
+	}
+	return f.start(e, unseen, catalog.Unknown, catalog.Unknown, f.found(e, unseen, says))
+}
+
+// attempted applies an update to the drift that it is for, and reports whether there is any.
+func (f *fold) attempted(e drift.Evidence, looping bool) bool {
+	explained := false
+	for _, ep := range f.Episodes {
+		switch {
+		case ep.End != nil:
+			// CloudTrail has dated this revert already.
+			explained = explained || ep.End.Exact && ep.End.Outcome == drift.Reverted && ep.Attempt.Before(ep.Touched) && !ep.End.Latest.Before(e.Time.Add(-f.staleness()))
+			if explained && ep.Attempt.IsZero() {
+				ep.Attempt = e.Time
+			}
+		case ep.Absorbed || ep.Deferred != nil:
+			explained = explained || ep.Deferred != nil || !ep.Touched.Before(e.Time.Add(-f.reach))
+		case !f.answers(ep, e.Time), ep.Key.Opaque() && looping:
+		case ep.Key != unseen || ep.Presumed == nil || f.Last.Failing():
+			explained = true
+			f.attempt(e, ep)
+		}
+	}
+	// Over upjet, a revert can be seen to be done before its Event arrives.
+	return explained || slices.ContainsFunc(f.Episodes, func(ep *episode) bool {
+		return ep.End != nil && ep.Declared && ep.Attempt.IsZero() && !ep.Shown.Before(e.Time.Add(-f.slack))
+	})
+}
+
+// answers reports whether an update at a given time can be for an episode. One that
+// the provider has passed over at an earlier poll, it does not care about.
+func (f *fold) answers(ep *episode, at time.Time) bool {
+	latest := drift.Later(drift.Later(ep.Touched, ep.Shown), drift.Later(ep.Attempt, f.Resumed))
+	return ep.enforced() && ep.Key != catalog.Exists && (!latest.Before(f.reachBack(at)) || ep.Declared && !ep.Shown.IsZero() && ep.Attempt.IsZero())
+}
+
+func (f *fold) attempt(e drift.Evidence, ep *episode) {
+	if ep.Attempt.IsZero() {
+		ep.cite(e, "the provider reported an update")
+	}
+	ep.Attempt = e.Time
+	switch {
+	case !ep.Shown.IsZero():
+		// atProvider will show whether it worked.
+	case !f.async():
+		f.end(ep, bounded(e, drift.Reverted, e.Time.Add(-f.reconcile), e.Time, "the provider reported its update as done"))
+	case ep.Key.Opaque():
+		ep.Presumed = new(bounded(e, drift.Reverted, e.Time.Add(-f.slack), e.Time.Add(f.reach), "the provider began an update, and a poll went by without a failure"))
+	}
+}
+
+// failed takes in the word of a synchronous provider that an update has failed.
+func (f *fold) failed(e drift.Evidence) {
+	if !f.excused(e.Time) && !f.looping(e.Time) && !slices.ContainsFunc(f.open(), (*episode).enforced) {
+		ep := f.unexplained(e, "the provider tried to update the resource with no spec change behind it")
+		ep.cite(e, "the provider reported that an update failed")
+		ep.Attempt = e.Time
+	}
+}
+
+// revertsBetween counts the reverts that are known although their Events are not.
+func (f *fold) revertsBetween(from, until time.Time) int {
+	n := 0
+	for _, group := range f.groups() {
+		if end := group.end(); end != nil && end.Outcome == drift.Reverted && group.unannounced() && end.Latest.After(from) && end.Latest.Before(until) {
+			n++
+		}
+	}
+	return n
+}
+
+func (f *fold) suspects() []*episode {
+	return f.where(func(ep *episode) bool { return ep.suspect() && !ep.Undated })
+}
+
+// findLoop turns a run of unexplained updates from incidents into a loop.
+func (f *fold) findLoop() {
+	suspects := f.suspects()
+	n := len(suspects)
+	for n > 1 && suspects[n-1].Start.Latest.Sub(suspects[n-2].Start.Latest) <= f.reach {
+		n--
+	}
+	run := suspects[max(n-1, 0):]
+	if len(run) == 0 {
+		return
+	}
+	first, last := run[0].Start.Latest, run[len(run)-1].Start.Latest
+	if len(run) >= loopLength || f.Loop != nil && f.Loop.First.Sub(last).Abs() <= f.reach {
+		f.drop(run...)
+		f.loop(first, last, len(run))
+	}
+}
+
+func (f *fold) loop(first, last time.Time, updates int) {
+	if f.Loop == nil {
+		f.Loop = &drift.Loop{First: first}
+	}
+	f.Loop.First, f.Loop.Last = drift.Earlier(f.Loop.First, first), drift.Later(f.Loop.Last, last)
+	f.Loop.Updates += updates
+}
+
+// looping allows for the Events of a busy provider being held back for five minutes.
+func (f *fold) looping(at time.Time) bool {
+	return f.Loop != nil && at.Sub(f.Loop.Last) <= f.reach+5*time.Minute
+}
