@@ -38,8 +38,7 @@ func (p place) member(name []byte, spelled string) place {
 		return opaque
 	case secretName(name):
 		return secret
-	case endsIn(name, "variables", "variable", "envvars", "envvar", "appsettings", "customheader", "runtimeenvironmentsecrets") && !endsIn(name, "secretenvironmentvariables"),
-		string(name) == "env", string(name) == "envs":
+	case holdsVariables(name):
 		return variables
 	case string(name) == "environment":
 		return environment
@@ -49,6 +48,16 @@ func (p place) member(name []byte, spelled string) place {
 		return secret
 	}
 	return ordinary
+}
+
+// holdsVariables reports whether a folded name is that of free-form names and
+// values that are given to a program or a server.
+func holdsVariables(name []byte) bool {
+	switch string(name) {
+	case "env", "envs", "variables", "customheader":
+		return true
+	}
+	return endsIn(name, "environmentvariables", "environmentvariable", "envvariables", "envvars", "envvar", "stagevariables", "appsettings")
 }
 
 // fold appends a name in lower case and without separators, so that
@@ -84,13 +93,14 @@ func secretName(name []byte) bool {
 		name = bytes.TrimRight(name, "0123456789")
 		switch {
 		case endsIn(name, "token"):
-			// These make a request repeatable, or name a page, a version or a file system.
+			// These make a request repeatable, name a page, a version or a file system, or are published in DNS.
 			return !endsIn(name, "clienttoken", "requesttoken", "idempotencytoken", "creationtoken", "nexttoken",
-				"continuationtoken", "paginationtoken", "locktoken", "updatetoken", "changetoken", "versiontoken")
+				"continuationtoken", "paginationtoken", "locktoken", "updatetoken", "changetoken", "versiontoken",
+				"pagetoken", "sequencetoken", "verificationtoken")
 		case endsIn(name, "key", "keys"):
 			return endsIn(bytes.TrimSuffix(name, []byte("s")), "privatekey", "secretkey", "accesskey", "apikey", "sharedkey",
 				"authkey", "authenticationkey", "authorizationkey", "accountkey", "primarykey", "secondarykey", "signingkey",
-				"licensekey", "clientkey", "customerkey", "rawkey", "encryptedkey", "instrumentationkey", "adminkey", "appkey")
+				"licensekey", "clientkey", "customerkey", "rawkey", "encryptedkey", "instrumentationkey", "adminkey", "appkey", "hostkey")
 		case endsIn(name, "pass"):
 			return !endsIn(name, "bypass", "compass", "onepass", "twopass")
 		case endsIn(name, "keymaterial"):
@@ -98,11 +108,12 @@ func secretName(name []byte) bool {
 		case endsIn(name, "password", "passwords", "passwd", "pwd", "passphrase", "secret", "secrets", "credential", "credentials",
 			"authtokens", "accesstokens", "userdata", "customdata", "startupscript", "connectionstring", "connectionstrings",
 			"plaintext", "presignedurl", "kubeconfig", "headervalue", "insecurevalue", "zipfile", "stringseed", "qrcodepng",
-			"samlassertion", "customergatewayconfiguration", "dockerconfigjson"):
+			"samlassertion", "customergatewayconfiguration", "dockerconfigjson", "secretcode", "authcode",
+			"devicesampleconfiguration", "secrettoauthenticateinitiator", "secrettoauthenticatetarget"):
 			return true
 		}
-		// What is left may be a secret and its encoding: userDataBase64, secretString.
-		n := ending(name, "base", "string", "binary", "data", "value", "text", "json", "pem", "hash", "raw", "wo")
+		// What is left may be a secret and its encoding: userDataBase64, secretString, passwordV4.
+		n := ending(name, "base", "string", "binary", "data", "value", "text", "json", "pem", "hash", "raw", "wo", "pkcs", "openssh", "b", "v")
 		if n == 0 {
 			return false
 		}

@@ -11,7 +11,8 @@ import (
 // secret's address.
 func harmless(value string) bool {
 	switch strings.ToLower(value) {
-	case "", "true", "false", "on", "off", "enabled", "disabled", "required", "optional", "none":
+	case "", "true", "false", "on", "off", "enabled", "disabled", "required", "optional", "none",
+		"seconds", "minutes", "hours", "days": // The unit of a token's lifetime.
 		return true
 	}
 	return startsWith(value, "arn:aws", "projects/", "/subscriptions/") && !strings.ContainsAny(value, " \n?")

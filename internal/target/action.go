@@ -78,13 +78,19 @@ func (a action) head() string {
 }
 
 func (a action) creates() bool {
-	return oneOf(a.verb, "create", "run", "allocate", "copy", "clone", "restore", "request", "provision", "purchase", "connect", "subscribe", "export")
+	return oneOf(a.verb, "create", "run", "allocate", "copy", "clone", "restore", "request", "provision", "purchase", "connect", "subscribe")
+}
+
+// uses reports whether the call only puts a resource to work, as ExportCertificate does.
+func (a action) uses() bool {
+	return oneOf(a.verb, "export", "generate", "detect", "send", "receive", "invoke", "notify", "poll", "test") ||
+		a.verb == "publish" && len(a.nouns) == 0
 }
 
 // makes reports whether the call is about a new thing, or about work or content
 // that passes through a resource and leaves its settings alone.
 func (a action) makes() bool {
-	return a.creates() || oneOf(a.verb, "send", "invoke", "execute", "generate", "upload", "notify", "submit", "poll") ||
+	return a.creates() || oneOf(a.verb, "upload", "submit") ||
 		oneOf(a.head(), "job", "build", "execution", "session", "query", "task", "run", "scan", "tail", "detection",
 			"image", "upload", "item", "object", "message", "event", "record", "heartbeat")
 }
@@ -94,7 +100,7 @@ func (a action) isPart() bool {
 	if oneOf(a.head(), "policy", "rule") {
 		return !a.creates()
 	}
-	return oneOf(a.head(), "tag", "route", "entry", "version") || slices.Contains(a.nouns, "listeners") ||
+	return oneOf(a.head(), "tag", "route", "entry", "version", "config", "configuration") || slices.Contains(a.nouns, "listeners") ||
 		slices.Equal(a.nouns, []string{"login", "profile"})
 }
 
@@ -135,7 +141,7 @@ func (a action) isHead(stem string) bool {
 		return false
 	}
 	// A key pair is known as a key, and a read replica as an instance.
-	return oneOf(strings.Join(a.nouns[last+1:], ""), "", "pair", "readreplica")
+	return oneOf(strings.Join(a.nouns[last+1:], ""), "", "pair", "name", "configuration", "readreplica")
 }
 
 // begins reports whether a stem starts with all of the nouns.
@@ -143,9 +149,9 @@ func (a action) begins(stem string) bool {
 	return len(a.nouns) > 0 && strings.HasPrefix(stem, singular(strings.Join(a.nouns, "")))
 }
 
-// is reports whether a stem is all of the nouns.
-func (a action) is(stem string) bool {
-	return stem != "" && stem == singular(strings.Join(a.nouns, ""))
+// opensWith reports whether a stem is the first of the nouns, or all of them.
+func (a action) opensWith(stem string) bool {
+	return len(a.nouns) > 0 && (stem == singular(a.nouns[0]) || stem == singular(strings.Join(a.nouns, "")))
 }
 
 func (a action) deletes() bool { return oneOf(a.verb, "delete", "terminate") }

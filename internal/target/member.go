@@ -18,9 +18,16 @@ type member struct {
 	stem string
 	// suffixed means that the name says it is an identifier, as "cluster" does not.
 	suffixed bool
+	place
+}
+
+// A place is what matters about the way to a value.
+type place struct {
 	// top means that only packaging lies around it. near allows blocks that are
 	// named after the call's own subject, too.
 	top, near bool
+	// listed means that it is an element of a list, and inList that a block around it is.
+	listed, inList bool
 }
 
 type members []member
@@ -72,18 +79,16 @@ type walker struct {
 	found   members
 }
 
-// A path is what matters about the way to a value.
+// A path is a place, and the name of the nearest member that is more than packaging.
 type path struct {
-	name      string // the nearest member's that is more than packaging
-	top, near bool
-	// listed means that it is an element of a list, and inList that a block around it is.
-	listed, inList bool
+	name string
+	place
 }
 
 // UnmarshalJSONFrom walks with one of the library's pooled decoders.
 func (w *walker) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	w.dec = dec
-	return w.value(path{top: true, near: true})
+	return w.value(path{place: place{top: true, near: true}})
 }
 
 func (w *walker) value(p path) error {
@@ -134,11 +139,11 @@ func (w *walker) object(p path) error {
 
 // enter returns the path to the members of the block at p.
 func (w *walker) enter(p path) path {
-	inner := path{inList: p.inList || p.listed}
-	if !p.near {
+	inner := path{place: place{inList: p.inList || p.listed}}
+	block := fold(p.name)
+	if !p.near || mention(block, w.service) {
 		return inner
 	}
-	block := fold(p.name)
 	if block == "" || cutAny(&block, "request", "response", "result") || strings.HasPrefix(block, w.action.verb) && cutAny(&block, "input") {
 		inner.top, inner.near = p.top, true
 		return inner
@@ -169,7 +174,7 @@ func (w *walker) add(p path, value string) {
 	// So is a list without a suffix, as in SetSecurityGroups, or a document.
 	case !suffixed && (!p.top || p.listed && !w.action.deletes() && stem != "resource" || strings.ContainsAny(value, "{ \n")):
 		return
-	case !suffixed && !w.action.is(stem) && !oneOf(stem, "resource", "rule"):
+	case !suffixed && !w.action.opensWith(stem) && !oneOf(stem, "resource", "rule"):
 		return
 	}
 	if strings.HasPrefix(value, "arn%3A") {
@@ -177,7 +182,7 @@ func (w *walker) add(p path, value string) {
 			value = decoded
 		}
 	}
-	w.found = append(w.found, member{Target{p.name, value}, stem, suffixed, p.top, p.near})
+	w.found = append(w.found, member{Target{p.name, value}, stem, suffixed, p.place})
 }
 
 // stemOf takes a member's name apart: vpcSecurityGroupIds has the stem
@@ -204,15 +209,18 @@ func stemOf(name string) (stem string, suffixed bool) {
 // mention reports whether a stem never names what a call to the service changes.
 func mention(stem, service string) bool {
 	switch {
-	case strings.HasSuffix(stem, "role"):
+	case strings.HasSuffix(stem, "role"), strings.HasPrefix(stem, "iam"):
 		return service != "iam"
 	case strings.Contains(stem, "kms"):
 		return service != "kms"
+	case stem == "destination":
+		return service != "logs"
 	case stem == "account":
 		return service != "organizations"
 	}
-	return strings.HasPrefix(stem, "source") || strings.HasSuffix(stem, "request") && !strings.Contains(stem, "spot") ||
-		oneOf(stem, "version", "revision", "statement", "attribute", "metric", "display", "device", "owner", "registry", "catalog", "region", "operation", "change")
+	return strings.HasPrefix(stem, "source") || strings.HasSuffix(stem, "region") || strings.HasSuffix(stem, "version") ||
+		oneOf(stem, "revision", "statement", "attribute", "metric", "display", "device", "owner", "registry", "catalog",
+			"request", "clientrequest", "creatorrequest", "operation", "change")
 }
 
 // fold puts a name in lower case and drops its separators.

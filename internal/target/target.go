@@ -17,6 +17,9 @@ type Target struct{ Member, Value string }
 // Of returns what a call changed or made, each value once.
 func Of(c drift.Call) []Target {
 	a := parseAction(c.Name)
+	if a.uses() {
+		return nil
+	}
 	request, response := identifiers(c.Request, c.Service(), a), identifiers(c.Response, c.Service(), a)
 
 	var found members
@@ -47,7 +50,7 @@ func Of(c drift.Call) []Target {
 func made(a action, request, response members) members {
 	named := func(m member) bool { return m.near && (m.stem == "" || a.isHead(m.stem)) }
 	asked, given := request.where(named), response.where(named)
-	if len(given) == 0 {
+	if len(given) == 0 && !slices.ContainsFunc(asked, func(m member) bool { return m.stem != "" }) {
 		// The answer may call it something else: AllocateAddress gives an allocationId.
 		echoed := map[string]bool{}
 		for _, m := range request {
@@ -83,33 +86,40 @@ func changed(a action, request, response members) members {
 // subject picks, among a request's identifiers, those of the thing acted on.
 // It takes the first of these readings that fits.
 func subject(a action, request members) members {
-	bare := request.where(func(m member) bool { return m.stem == "" })
-	head := request.where(func(m member) bool { return a.isHead(m.stem) })
-	owner := earliest(a, request.where(func(m member) bool { return m.suffixed && !a.isHead(m.stem) }))
+	// Beside another identifier, a list of bare IDs names that thing's pieces.
+	alone := len(request.kinds()) == 1
+	bare := request.where(func(m member) bool { return m.stem == "" && (alone || !m.listed) })
+	head := earliest(a, request.where(func(m member) bool { return a.isHead(m.stem) }))
+	others := request.where(func(m member) bool { return !a.isHead(m.stem) })
+	owner := earliest(a, others.where(func(m member) bool { return !m.inList }))
+	if len(owner) == 0 {
+		owner = earliest(a, others)
+	}
 	top := request.where(func(m member) bool { return m.top && m.suffixed })
+	single := func(m member) bool { return !m.listed && !m.inList }
 
 	switch {
-	// AttachRolePolicy and PutRolePolicy change the role, not a policy of that name.
-	case len(owner) > 0 && (len(head) == 0 || a.isPart()):
+	// AttachRolePolicy and PutRolePolicy change the role, not a policy of that
+	// name, and AddListenerCertificates the listener.
+	case len(owner) > 0 && (a.isPart() || !slices.ContainsFunc(head, single)):
 		return slices.Concat(owner, bare)
-	// AttachVolume changes both ends.
+	// AttachVolume changes both ends. A list of things to attach is a setting's value.
 	case a.links():
-		return slices.Concat(head, top)
+		return slices.Concat(head, top).where(single)
 	// DeleteRule changes the rule, not its event bus.
 	case len(head)+len(bare) > 0:
 		return slices.Concat(head, bare)
 	}
-	for _, fits := range []func(member) bool{
-		func(m member) bool { return m.stem == "resource" },           // CreateTags
-		func(m member) bool { return m.suffixed && a.begins(m.stem) }, // ReplaceRoute: routeTableId
-	} {
-		if found := request.where(fits); len(found) > 0 {
-			return found
-		}
+	// CreateTags has a resourceId, and ReplaceRoute a routeTableId.
+	if found := request.where(func(m member) bool { return m.stem == "resource" || m.suffixed && a.begins(m.stem) }); len(found) > 0 {
+		return found
 	}
 	// The name says nothing of it, as in AddPermission. Of several candidates,
 	// those that hold settings come before those that hold other resources.
-	for _, holder := range []string{"rule", "function", "targetgroup", "autoscalinggroup", "table", "stream", "repository", "topic", "queue", "secret", "stack", "instance"} {
+	for _, holder := range []string{
+		"rule", "function", "targetgroup", "autoscalinggroup", "table", "stream", "repository",
+		"topic", "queue", "secret", "stack", "routetable", "instance", "userpool", "allocation",
+	} {
 		if found := request.where(func(m member) bool { return m.top && m.stem == holder }); len(found) > 0 {
 			return found
 		}

@@ -66,15 +66,24 @@ type inflater struct {
 
 func (f *inflater) Read(p []byte) (int, error) {
 	n, err := f.content.Read(p)
-	switch size := f.content.bytes; {
-	case size > MaxSize:
-		return 0, fmt.Errorf("%w: more than %d GiB; split it, or decompress it first", ErrTooLarge, MaxSize>>30)
-	case size > FreeSize && size > MaxRatio*f.source.bytes:
-		return 0, fmt.Errorf("%w: more than %d times its size; if it is genuine, decompress it first", ErrTooLarge, MaxRatio)
-	case err == nil, errors.Is(err, io.EOF):
-		return n, err
+	if err := CheckSize(f.source.bytes, f.content.bytes); err != nil {
+		return 0, err
 	}
-	return n, damaged(err)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return n, damaged(err)
+	}
+	return n, err
+}
+
+// CheckSize returns ErrTooLarge if so many compressed bytes may not give so many.
+func CheckSize(compressed, size int64) error {
+	switch {
+	case size > MaxSize:
+		return fmt.Errorf("%w: more than %d GiB; split it, or decompress it first", ErrTooLarge, MaxSize>>30)
+	case size > FreeSize && size > MaxRatio*compressed:
+		return fmt.Errorf("%w: more than %d times its size; if it is genuine, decompress it first", ErrTooLarge, MaxRatio)
+	}
+	return nil
 }
 
 func damaged(err error) error {

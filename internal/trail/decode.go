@@ -48,8 +48,8 @@ type decoder struct {
 	// problem is the first of the values that were passed over.
 	problem  error
 	problems int
-	// unwrapped counts the bytes that came out of base64 and gzip inside the file.
-	unwrapped  int64
+
+	payloads   budget
 	identities identities
 	// These are not in use, and kept for their memory.
 	objects []*object
@@ -185,7 +185,7 @@ func (d *decoder) array(in *input, w wrapping) error {
 	return in.delimiter()
 }
 
-// object reads a record or a wrapper. Which it is shows only at its end, since
+// object reads a record or a wrapper. Which it is may show only at its end, since
 // members come in any order; but a list cannot wait, as it may be of any length.
 func (d *decoder) object(in *input, w wrapping) error {
 	o := borrow(&d.objects)
@@ -227,7 +227,7 @@ func (d *decoder) object(in *input, w wrapping) error {
 	in.mark()
 
 	switch {
-	case d.WritesOnly && o.isTrue(readOnly):
+	case d.WritesOnly && o.isTrue(readOnly) && len(o[eventVersion]) > 0:
 		d.records++
 		return nil
 	case o.isRecord():
@@ -276,7 +276,8 @@ func (d *decoder) unwrap(o *object, w wrapping) error {
 		if err != nil {
 			return err
 		}
-		return d.inner(&budget{Reader: content, spent: &d.unwrapped}, w)
+		d.payloads.packed += int64(len(o[packed]))
+		return d.inner(payload{content, &d.payloads}, w)
 	case o.has(digest):
 		return d.passOver(fmt.Errorf("%w: it is a digest; the log files are under CloudTrail/", ErrForeign))
 	case o.text(eventSource) == "aws:s3":

@@ -119,16 +119,20 @@ func (in *input) explain(err error) error {
 	return err
 }
 
-// A budget holds all the payloads inside a file to the size that one may have.
-type budget struct {
+// A budget holds the payloads inside a file, together, to the limits on one.
+type budget struct{ packed, unpacked int64 }
+
+// A payload is gzip inside a file, being read at a budget's expense.
+type payload struct {
 	io.Reader
-	spent *int64
+	*budget
 }
 
-func (b *budget) Read(p []byte) (int, error) {
+func (b payload) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
-	if *b.spent += int64(n); *b.spent > text.MaxSize {
-		return 0, fmt.Errorf("%w: its payloads hold more than %d GiB; split it", text.ErrTooLarge, text.MaxSize>>30)
+	b.unpacked += int64(n)
+	if err := text.CheckSize(b.packed, b.unpacked); err != nil {
+		return 0, err
 	}
 	return n, err
 }

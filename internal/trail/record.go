@@ -36,10 +36,10 @@ func lenient() jsontext.Options {
 	return json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
-// isRecord reports whether the object claims to be a CloudTrail record. An S3
-// notification has an eventName and an eventSource too, but the source is aws:s3.
+// isRecord reports whether the object claims to be a CloudTrail record. The
+// notifications of S3 and DynamoDB have like members, but sources such as aws:s3.
 func (o *object) isRecord() bool {
-	return o.has(eventID) || o.has(eventName) && !strings.HasPrefix(o.text(eventSource), "aws:")
+	return (o.has(eventID) || o.has(eventVersion) && o.has(eventName)) && !bytes.HasPrefix(o[eventSource], []byte(`"aws:`))
 }
 
 // check returns the record's time, or what keeps the record from being used.
@@ -58,7 +58,7 @@ func (o *object) check() (time.Time, error) {
 			return at.UTC(), nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("eventTime %.40q is not a time with a zone, such as 2026-01-31T09:30:00Z", o[eventTime])
+	return time.Time{}, fmt.Errorf("eventTime %.40q is not a time with a zone, such as 2026-01-31T09:30:00Z", spelled)
 }
 
 // record decodes a checked record. The envelope, if there is one, supplies the
@@ -133,6 +133,10 @@ func withoutVersion(name string) string {
 func strict(text jsontext.Value) drift.JSON {
 	if len(text) == 0 || text.Kind() == 'n' {
 		return ""
+	}
+	// A few records hold their parameters in a string.
+	if held := jsontext.Value(unquote(text)); held.Kind() == '{' && !tooDeep(held) && held.IsValid(lenient()) {
+		text = held
 	}
 	if compact, err := jsontext.AppendFormat(nil, text, jsontext.PreserveRawStrings(false)); err == nil {
 		return drift.JSON(compact)
