@@ -64,7 +64,7 @@ func (s Spans) Gaps(within Span) Spans {
 // Without returns the moments of the set that are not in another.
 func (s Spans) Without(other Spans) Spans {
 	if len(other) == 0 {
-		return s
+		return slices.Clone(s)
 	}
 	var rest Spans
 	for _, span := range s {
