@@ -25,8 +25,8 @@ import (
 //go:embed entries/*.yaml
 var builtIn embed.FS
 
-// maxFile is some hundred times the size of the built-in entries.
-const maxFile = 8 << 20
+// maxFile is some twenty times the size of the built-in entries.
+const maxFile = 1 << 20
 
 // A Catalog does not change once loaded, and is safe for concurrent use.
 type Catalog struct {
@@ -34,6 +34,7 @@ type Catalog struct {
 	services map[string][]string
 	global   []string
 	caseless []string
+	within   []string
 	inert    []string
 	noise    []string
 	objects  []*Object
@@ -112,6 +113,10 @@ func (c *Catalog) add(content []byte) error {
 		if err != nil {
 			return plain(err)
 		}
+		if err := f.check(place{tree.Content[0]}); err != nil {
+			return err
+		}
+		c.within = append(c.within, f.Within...)
 		maps.Copy(c.services, f.Services)
 		c.global, c.caseless = append(c.global, f.Global...), append(c.caseless, f.Caseless...)
 		c.inert, c.noise = append(c.inert, f.Inert...), append(c.noise, f.Noise...)

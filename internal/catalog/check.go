@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,6 +45,21 @@ func plain(err error) error {
 	message = regexp.MustCompile(`field (.*) not found in type .*`).ReplaceAllString(message, `"$1" is no key that belongs here`)
 	message = regexp.MustCompile(`cannot unmarshal !!(\w+)(.*) into .*`).ReplaceAllString(message, `a $1$2 does not belong here`)
 	return fmt.Errorf("%s; docs/catalog.md gives the format", message)
+}
+
+// check returns the first mistake in a file's general rules.
+func (f file) check(p place) error {
+	for _, group := range slices.Sorted(maps.Keys(f.Services)) {
+		if sources := f.Services[group]; len(sources) == 0 || strings.Contains(strings.Join(sources, ""), ".") {
+			return p.in("services").in(group).mistake("group %q needs a list of eventSources without their domain, as in [logs]", group)
+		}
+	}
+	for i, pattern := range f.Inert {
+		if _, err := path.Match(pattern, ""); err != nil || !strings.Contains(pattern, ":") {
+			return p.in("inert").at(i).mistake("%q needs the form service:Name, in which * stands for any text", pattern)
+		}
+	}
+	return nil
 }
 
 // check returns the first mistake in entries that were added to the object.
@@ -88,7 +104,7 @@ func (o *Object) check(added Object, p place) error {
 
 func (o *Object) checkAll(mappings []Mapping, p place) error {
 	for i, m := range mappings {
-		p, filters := p.at(i), []string{"", "protocol", "name", "lower", "number"}
+		p, filters := p.at(i), []string{"", "account", "cidr", "lower", "name"}
 		rest := expand(m.Member+" "+m.Value, func(_, filter string) string {
 			if slices.Contains(filters, filter) {
 				return ""
@@ -98,8 +114,10 @@ func (o *Object) checkAll(mappings []Mapping, p place) error {
 		switch {
 		case !o.lists(m.Setting):
 			return p.mistake("setting %q is not among the settings of %s %s; add it there", m.Setting, o.Service, o.Name)
-		case m.From == "" && m.Value == "" && m.Member == "" && m.ID == "" && !m.Absent && !m.Whole:
-			return p.mistake("the mapping of %q gives no value; add from, value or absent", m.Setting)
+		case m.From == "" && m.Value == "" && m.Member == "" && m.ID == "" && !m.Absent && !m.Unknown && !m.Whole:
+			return p.mistake("the mapping of %q gives no value; add from, value, absent or unknown", m.Setting)
+		case m.As != "" && m.As != asBucketACL && m.As != asNetworkRule:
+			return p.in("as").mistake("as %q is unknown; use %s or %s", m.As, asBucketACL, asNetworkRule)
 		case m.Member != "" && o.shape(m.Setting) == ShapeValue:
 			return p.mistake("setting %q has no members; give it the shape map or set", m.Setting)
 		case strings.ContainsAny(rest, "{}"):

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -58,10 +59,22 @@ func (c *Catalog) Handles(call drift.Call) []string {
 	return handles(call.Service(), names)
 }
 
-const response = "response"
+// What a call's document holds beside the request's members.
+const (
+	response = "response"
+	record   = "call"
+)
 
 func documentOf(call drift.Call) node {
-	return body(call.Request, call.Name+"Request").with(response, body(call.Response, call.Name+"Response"))
+	doc := body(call.Request, call.Name+"Request")
+	// Some calls give their one parameter's name as data.
+	if name := doc.first("attributeName"); name != "" {
+		doc = doc.without("attributeName", "attributeValue").with(name, scalar(doc.first("attributeValue")))
+	} else if name, value := doc.first("attribute"), doc.member("value"); name != "" && value.scalar() {
+		doc = doc.without("attribute", "value").with(name, value)
+	}
+	about := node{}.with("account", scalar(call.Account)).with("caller", scalar(call.Actor.ARN)).with("channel", scalar(string(call.Actor.Channel)))
+	return doc.without(response, record).with(response, body(call.Response, call.Name+"Response")).with(record, about)
 }
 
 // Effect returns what a call does to a resource, and whether it is about the
@@ -86,7 +99,7 @@ func (k Kind) Effect(call drift.Call, v View) (Effect, bool) {
 	entries := k.catalog.calls[callName(call.Service(), call.Name)]
 	for _, entry := range entries {
 		names := func(text string) bool { return k.among(names, parseIdentifier(text)) }
-		if entry.object == k.object && slices.ContainsFunc(doc.texts(entry.Target), names) {
+		if entry.object == k.object && slices.ContainsFunc(doc.texts(entry.Target), names) && new(reading).holds(Mapping{Unless: entry.Unless}, doc) {
 			return k.exact(entry.CallEntry, doc, v), true
 		}
 	}
@@ -107,25 +120,21 @@ func (k Kind) Effect(call drift.Call, v View) (Effect, bool) {
 func (k Kind) exact(entry CallEntry, doc node, v View) Effect {
 	r := reading{Settings: newSettings(), doc: doc, self: slices.Concat(v.Identity.Names, v.Identity.Parents)}
 	read := slices.Concat(entry.Ignore, strings.Split(entry.Target, "|"))
-	later, _ := doc.all(entry.Pending + ".")
-	pending := map[string]bool{}
-	isPending := func(param string) bool {
-		return entry.Pending != "" && len(later) > 0 && later[0].member(leaf(param)).kind != 0
-	}
+	params := map[string][]string{} // by setting
 	for _, m := range entry.Sets {
 		r.apply(m, k.object.shape(m.Setting), false)
-		read = append(read, m.Paths()...)
-		pending[m.Setting] = slices.ContainsFunc(m.Paths(), isPending)
+		read, params[m.Setting] = append(read, m.Paths()...), append(params[m.Setting], m.Paths()...)
 	}
-	if entry.ByName {
-		fields := k.fields(v)
-		for param, value := range k.parameters(doc, read) {
+	if entry.ByName && !k.Part() {
+		fields, given := k.fields(v), k.parameters(doc, read)
+		for _, param := range slices.Sorted(maps.Keys(given)) {
 			key, ok := fields.find(param)
-			if !ok {
-				key = Key(param)
+			if !ok && (entry.Creates || given[param].Zero()) {
+				continue // a default, or what only a creation takes
 			}
+			key = cmp.Or(key, Key(param))
 			if _, set := r.Values[key]; !set {
-				r.Values[key], pending[key.Setting()] = value, isPending(param)
+				r.Values[key], params[key.Setting()] = given[param], []string{param}
 			}
 		}
 	}
@@ -136,20 +145,45 @@ func (k Kind) exact(entry CallEntry, doc node, v View) Effect {
 			r.Values[key] = Absent
 		}
 	case k.Part():
+		r.renew(v)
 	case entry.Creates:
-		r.Values[Exists] = Present
+		r.create()
 	case entry.Deletes:
 		r.Values[Exists] = Absent
 	}
 	effect := r.effect(v)
 	effect.OnParent = k.Part()
-	for i, write := range effect.Writes {
-		effect.Writes[i].Pending = pending[write.Key.Setting()]
+	if later, _ := r.all(doc, entry.Pending); len(later) > 0 {
+		for i, write := range effect.Writes {
+			effect.Writes[i].Pending = slices.ContainsFunc(append(params[write.Key.Setting()], write.Key.Setting()),
+				func(name string) bool { return later[0].member(leaf(name)).kind != 0 })
+		}
 	}
-	if len(effect.Writes) == 0 && doc.member("omitted").kind != 0 {
-		effect.Rest = &Write{Key: Key("(" + entry.Name + ")"), Value: Unknown} // too large for CloudTrail to log
+	// CloudTrail leaves out parameters that are large or sensitive.
+	if len(effect.Writes) == 0 && len(r.Whole) == 0 && !r.declined && !k.Part() {
+		effect.Rest = &Write{Key: Key("(" + entry.Name + ")"), Value: Unknown}
 	}
 	return effect
+}
+
+// create takes in a call that makes the resource, with the tags that it is given.
+func (r *reading) create() {
+	r.Values[Exists] = Present
+	r.apply(Mapping{Setting: tags, From: "tags|tagsList"}, ShapeMap, false)
+}
+
+// renew reads a member that is named by any of a part's own IDs as the member
+// that it declares now, since a lost access key is replaced under another ID.
+func (r *reading) renew(v View) {
+	for declared := range v.Own.Values {
+		for _, name := range v.Identity.Names {
+			key := memberKey(declared.Setting(), name)
+			if value, ok := r.Values[key]; ok && len(v.Own.Values) == 1 {
+				delete(r.Values, key)
+				r.Values[declared] = value
+			}
+		}
+	}
 }
 
 // effect turns what was read into writes, with those that are only implied: of
@@ -161,11 +195,8 @@ func (r *reading) effect(v View) Effect {
 		}
 	}
 	known := func(id string) (Key, bool) {
-		if key, ok := v.Written.IDs[id]; ok {
-			return key, true
-		}
-		key, ok := v.State.Observed.IDs[id]
-		return key, ok
+		key := cmp.Or(v.Written.IDs[id], v.State.Observed.IDs[id], v.State.Declared.IDs[id])
+		return key, key != ""
 	}
 	for _, member := range r.byID {
 		key, ok := known(member.id)
@@ -177,15 +208,25 @@ func (r *reading) effect(v View) Effect {
 		}
 	}
 	replaces := map[Key]Key{}
+	var edited []Key
 	for _, id := range slices.Sorted(maps.Keys(r.IDs)) {
 		key := r.IDs[id]
 		if old, ok := known(id); ok && old != key && r.Values[key] != Absent {
 			// An edit does not say whether its rule is inbound or outbound.
 			delete(r.Values, key)
 			key = Key(old.Setting()) + key[len(key.Setting()):]
-			r.Values[old] = Absent
-			r.Values[key], r.IDs[id], replaces[key] = Present, key, old
+			r.IDs[id], edited = key, append(edited, key)
+			if key != old {
+				replaces[key] = old
+			}
 		}
+	}
+	// Removals come first, since two rules may trade places in one call.
+	for _, old := range replaces {
+		r.Values[old] = Absent
+	}
+	for _, key := range edited {
+		r.Values[key] = Present
 	}
 	effect := Effect{IDs: r.IDs}
 	for _, key := range Keys(r.Settings) {

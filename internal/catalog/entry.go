@@ -8,6 +8,8 @@ type file struct {
 	Global []string `yaml:"global"`
 	// Caseless lists the services in which the case of a name does not matter.
 	Caseless []string `yaml:"caseless"`
+	// Within lists the fields without which a name is not unique, such as clusterName.
+	Within []string `yaml:"within"`
 	// Inert lists the calls, as service:Name, that are logged as writes and
 	// leave every setting as it was. A * stands for any text.
 	Inert []string `yaml:"inert"`
@@ -22,8 +24,8 @@ type Object struct {
 	Service string `yaml:"service"`
 	// Name is the word for it in calls and their parameters: bucket, securityGroup.
 	Name string `yaml:"name"`
-	// Settings are those that count as drift even where no spec declares them.
-	// Every object has tags.
+	// Settings are those that mappings may set. Unless automatic, they count as
+	// drift even where no spec declares them. Every object has tags.
 	Settings map[string]Setting `yaml:"settings"`
 	Kinds    []KindEntry        `yaml:"kinds"`
 	Calls    []CallEntry        `yaml:"calls"`
@@ -32,6 +34,8 @@ type Object struct {
 // A Setting is something about an object that can drift.
 type Setting struct {
 	Shape Shape `yaml:"shape"`
+	// Automatic means that it also moves by AWS's hand, so that its moving proves nothing.
+	Automatic bool `yaml:"automatic"`
 	// Lasting means that a change outlives the provider making a new resource,
 	// as the scheduled deletion of the old one does.
 	Lasting bool `yaml:"lasting"`
@@ -49,13 +53,17 @@ const (
 )
 
 // A KindEntry says how a kind of managed resource declares an object's
-// settings. A field that no mapping reads is the setting of its own name.
+// settings. A field that no mapping reads is the setting of its own name,
+// except in a part, which declares only what it maps and its own tags.
 type KindEntry struct {
 	// Kind is as in Bucket.s3. Provider is upjet or classic, or empty for both.
 	Kind     string `yaml:"kind"`
 	Provider string `yaml:"provider"`
 	// Parent is the field that names the object, if the kind is only a part of it.
 	Parent string `yaml:"parent"`
+	// Joins holds, by object, the field that names a part's other end, as a
+	// membership is of both a group and a user.
+	Joins map[string]string `yaml:"joins"`
 	// Names are fields that hold identifiers which the general rules miss.
 	Names []string `yaml:"names"`
 	// ByID means that the provider finds its rule by ID, and so reverts an edit.
@@ -63,14 +71,15 @@ type KindEntry struct {
 	// Pending is the status field that holds changes which AWS has yet to apply.
 	Pending string `yaml:"pending"`
 	// Fields are read in both forProvider and atProvider, Spec and Status in one.
-	// What a Status mapping does not find is absent.
+	// What a Status mapping does not find is absent. All can read externalName.
 	Fields []Mapping `yaml:"fields"`
 	Spec   []Mapping `yaml:"spec"`
 	Status []Mapping `yaml:"status"`
 }
 
 // A CallEntry says what a call does to an object. Its paths are read in the
-// request, or after "response." in the response.
+// request, or after "response." in the response. The record itself gives
+// call.account, call.caller and call.channel.
 type CallEntry struct {
 	// Name is the eventName. API is the operation's name, if that differs.
 	Name string `yaml:"name"`
@@ -78,6 +87,8 @@ type CallEntry struct {
 	// Target is the path of the object's identifier.
 	Target string    `yaml:"target"`
 	Sets   []Mapping `yaml:"sets"`
+	// Unless holds paths with the values at which the call is not about the object.
+	Unless map[string]string `yaml:"unless"`
 	// Creates and Deletes say that the call makes or removes the object itself.
 	Creates bool `yaml:"creates"`
 	Deletes bool `yaml:"deletes"`

@@ -16,36 +16,65 @@ const peerPaths = `cidrIp cidrIpv4 cidrIpv6 cidrBlocks ipv6CidrBlocks cidrBlock 
 // rules splits a security group's permission into single rules such as
 // "tcp 22 0.0.0.0/0", since AWS and providers group them in different ways.
 func rules(permission node, self []string) []string {
-	traffic := protocol(permission.first("ipProtocol|protocol"))
-	if traffic == "" {
+	what := traffic(permission, "fromPort", "toPort")
+	if what == "" {
 		return nil
 	}
-	from, to := cmp.Or(permission.first("fromPort"), "0"), cmp.Or(permission.first("toPort"), "0")
-	switch {
-	case !slices.Contains([]string{"tcp", "udp", "icmp", "icmpv6"}, traffic):
-	case from == to:
-		traffic += " " + from
-	case strings.HasPrefix(traffic, "icmp"):
-		traffic += " " + from + "/" + to
-	default:
-		traffic += " " + from + "-" + to
-	}
-
 	var members []string
 	if permission.first("self") == "true" {
-		members = append(members, traffic+" self")
+		members = append(members, what+" self")
 	}
 	for path := range strings.FieldsSeq(peerPaths) {
 		for _, peer := range permission.texts(path) {
-			if prefix, err := netip.ParsePrefix(peer); err == nil {
-				peer = prefix.Masked().String()
+			if _, err := netip.ParsePrefix(peer); err == nil {
+				peer = cidr(peer)
 			} else if peer = peer[strings.IndexByte(peer, '/')+1:]; slices.Contains(self, peer) {
 				peer = "self" // what stood before a slash was the group's account
 			}
-			members = append(members, traffic+" "+peer)
+			members = append(members, what+" "+peer)
 		}
 	}
 	return members
+}
+
+// networkRule reads an entry of a network ACL as "allow tcp 22 0.0.0.0/0".
+func networkRule(entry node) Value {
+	what := traffic(entry, "fromPort|portRange.from", "toPort|portRange.to")
+	if strings.HasPrefix(what, "icmp") {
+		what = traffic(entry, "icmpType|icmpTypeCode.type|=0", "icmpCode|icmpTypeCode.code|=0")
+	}
+	if what == "" {
+		return Unknown
+	}
+	return quoted(strings.ToLower(entry.first("ruleAction|action")) + " " + what + " " + cidr(entry.first("cidrBlock|ipv6CidrBlock")))
+}
+
+// traffic returns a rule's protocol, with the ports or the ICMP type and code
+// where it has any.
+func traffic(rule node, fromPath, toPath string) string {
+	name := protocol(rule.first("ipProtocol|aclProtocol|protocol"))
+	from, to := rule.first(fromPath), rule.first(toPath)
+	icmp := strings.HasPrefix(name, "icmp")
+	if icmp && from == "" && to == "" {
+		from, to = "-1", "-1"
+	}
+	switch from, to = cmp.Or(from, "0"), cmp.Or(to, "0"); {
+	case !icmp && name != "tcp" && name != "udp":
+		return name
+	case from == to:
+		return name + " " + from
+	case icmp:
+		return name + " " + from + "/" + to
+	}
+	return name + " " + from + "-" + to
+}
+
+// cidr spells an address range as AWS stores it.
+func cidr(text string) string {
+	if prefix, err := netip.ParsePrefix(text); err == nil {
+		return prefix.Masked().String()
+	}
+	return text
 }
 
 func protocol(name string) string {

@@ -35,7 +35,7 @@ func (k Kind) general(call drift.Call, doc node, v View) (Effect, bool) {
 	switch {
 	case action == "Tag", action == "Untag", strings.HasPrefix(object, "Tags"), strings.HasSuffix(object, "Tags"):
 		removes := slices.Contains([]string{"Untag", "Remove", "Delete"}, action)
-		r.apply(Mapping{Setting: tags, From: "tags|tagSet|tagList|tagKeys|tagsToAdd|tagsToRemove|addTags", Absent: removes}, ShapeMap, false)
+		r.apply(Mapping{Setting: tags, From: "tags|tagSet|tagList|tagsList|tagKeys|tagsToAdd|tagsToRemove|addTags", Absent: removes}, ShapeMap, false)
 		r.apply(Mapping{Setting: tags, From: "removeTagKeys", Absent: true}, ShapeMap, false)
 		if len(r.Values) > 0 || !removes {
 			return r.effect(v), true
@@ -43,14 +43,15 @@ func (k Kind) general(call drift.Call, doc node, v View) (Effect, bool) {
 	case slices.Contains([]string{"Create", "Run", "Restore", "Copy", "Import", "Allocate", "Request"}, action):
 		// Anything else that is made only refers to the resource.
 		if itself {
-			return Effect{Writes: []Write{{Key: Exists, Value: Present}}}, true
+			r.create()
+			return r.effect(v), true
 		}
 		return Effect{}, false
 	case itself && slices.Contains([]string{"Delete", "Terminate", "Deregister", "Release"}, action):
 		return Effect{Writes: []Write{{Key: Exists, Value: Absent}}}, true
 	}
 
-	fields, rest := k.fields(v), node{}
+	fields, rest := k.fields(v), node{kind: '{'}
 	params := k.parameters(doc, nil)
 	for _, param := range slices.Sorted(maps.Keys(params)) {
 		value := params[param]
@@ -61,7 +62,7 @@ func (k Kind) general(call drift.Call, doc node, v View) (Effect, bool) {
 		if key, ok := fields.find(param); ok && polarity(action) == Unknown && action != "Delete" {
 			r.Values[key] = value
 		} else if !value.Zero() {
-			rest = rest.with(param, parse(value.JSON()))
+			rest.names, rest.items = append(rest.names, param), append(rest.items, parse(value.JSON()))
 		}
 	}
 	effect := r.effect(v)
@@ -108,7 +109,7 @@ func (c Claim) takes(thing string, doc node) bool {
 		return strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(word, "configuration"), "config"), "s")
 	}
 	kind, thing := core(c.Kind), core(thing)
-	return kind != "" && thing != "" && strings.HasSuffix(kind, thing) && (c.Name == "" || doc.mentions(c.Name))
+	return kind != "" && thing != "" && strings.HasSuffix(kind, thing) && (c.Name == "" || doc.has(func(text string) bool { return text == c.Name }))
 }
 
 // opaque returns a write of unknown settings, named after its call. Verbs that
@@ -141,7 +142,7 @@ func polarity(action string) Value {
 
 // parameters returns a request's leaves, but for noise and what was read already.
 func (k Kind) parameters(doc node, read []string) map[string]Value {
-	request := node{kind: '{', names: doc.names[:len(doc.names)-1], items: doc.items[:len(doc.items)-1]}
+	request := doc.without(response, record)
 	params := map[string]Value{}
 	for param, value := range flatten(request) {
 		if !under(read, param) && !under(k.catalog.noise, param) {
@@ -192,7 +193,10 @@ func (f fields) find(param string) (Key, bool) {
 			tied = true
 		}
 	}
-	return best, most > 0 && !tied
+	if most == 0 || tied {
+		return "", false
+	}
+	return best, true
 }
 
 func segments(path string) []string {

@@ -46,9 +46,10 @@ func (id identifier) short() string {
 }
 
 // unique reports whether no thing of another type can have the same identifier,
-// which holds for those that AWS makes up: sg-0123abcd, a UUID, a queue's URL.
+// which holds for those that AWS makes up: sg-0123abcd, a UUID, a queue's URL,
+// an access key.
 func (id identifier) unique() bool {
-	if id.arn != "" || id.account != "" {
+	if id.arn != "" || id.account != "" || len(id.name) == 20 && strings.HasPrefix(id.name, "AKIA") {
 		return true
 	}
 	prefix, rest, _ := strings.Cut(id.name, "-")

@@ -11,7 +11,8 @@ import (
 
 // An Identity is how calls may name a resource.
 type Identity struct {
-	// Names are its own identifiers, and Parents those of what it is a part of.
+	// Names are its own identifiers, and Parents those of what it is a part of,
+	// which ParentNoun gives a word or two for.
 	Names      []string `json:"names,omitempty"`
 	Parents    []string `json:"parents,omitempty"`
 	ParentNoun string   `json:"parentNoun,omitempty"`
@@ -55,17 +56,20 @@ func (k Kind) Identity(o drift.Observation) Identity {
 	spec, status := parse(o.ForProvider), parse(o.AtProvider)
 	word, _ := noun(k.object.Name)
 	id := Identity{Names: []string{o.ExternalName}}
+	within := map[string]string{}
 	for _, doc := range []node{spec, status} {
 		for i, field := range doc.names {
 			value := doc.items[i].text
 			switch of, suffixed := noun(field); {
 			case value == "":
+			case strings.EqualFold(field, "arn") && spec.member(field).kind != 0:
+				// Nobody chooses the ARN of what they make, so it is another resource's.
 			case suffixed && of == "", !k.Part() && of == word && suffixed:
 				id.Names = append(id.Names, value)
 			case k.entry.Kind == "" && len(of) > 2 && of != word && strings.HasPrefix(word, of) && spec.member(field).kind != 0:
 				id.Parents, id.ParentNoun = append(id.Parents, value), of
-			case strings.Contains(":"+status.first("id"), ":"+value+":"):
-				id.Within = map[string]string{field: value}
+			case !k.Part() && (under(k.catalog.within, field) || strings.HasPrefix(status.first("id"), value+":")):
+				within[field] = value
 			}
 		}
 		for _, path := range k.entry.Names {
@@ -74,6 +78,13 @@ func (k Kind) Identity(o drift.Observation) Identity {
 		if k.Part() {
 			id.Parents, id.ParentNoun = append(id.Parents, doc.texts(k.entry.Parent)...), word
 		}
+		for _, object := range slices.Sorted(maps.Keys(k.entry.Joins)) {
+			other, _ := noun(object)
+			id.Parents, id.ParentNoun = append(id.Parents, doc.texts(k.entry.Joins[object])...), id.ParentNoun+" "+other
+		}
+	}
+	if len(within) > 0 {
+		id.Within = within
 	}
 	id.Parents = union(id.Parents)
 	id.Names = slices.DeleteFunc(union(id.Names), func(name string) bool {
@@ -153,7 +164,7 @@ func (k Kind) Owns(id, part Identity) bool {
 	word, _ := noun(k.object.Name)
 	elsewhere := len(id.Accounts) > 0 && len(part.Accounts) > 0 && !slices.Contains(id.Accounts, part.Accounts[0]) ||
 		id.Region != "" && part.Region != "" && id.Region != part.Region
-	return !elsewhere && !k.Part() && fits(word, part.ParentNoun) &&
+	return !elsewhere && !k.Part() && slices.ContainsFunc(strings.Fields(part.ParentNoun), func(of string) bool { return fits(word, of) }) &&
 		slices.ContainsFunc(part.Parents, func(parent string) bool { return k.among(id.Names, parseIdentifier(parent)) })
 }
 

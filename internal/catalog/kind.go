@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -53,7 +54,9 @@ func (k Kind) Part() bool { return k.entry.Parent != "" }
 func (k Kind) ByID() bool { return k.entry.ByID }
 
 // Lists reports whether a setting counts as drift where no spec declares it.
-func (k Kind) Lists(key Key) bool { return k.services != nil && k.object.lists(key.Setting()) }
+func (k Kind) Lists(key Key) bool {
+	return k.services != nil && k.object.lists(key.Setting()) && !k.object.Settings[key.Setting()].Automatic
+}
 
 // Lasting reports whether a change to a setting outlives the resource's re-creation.
 func (k Kind) Lasting(key Key) bool { return k.object.Settings[key.Setting()].Lasting }
@@ -91,28 +94,47 @@ func (s State) Left(key Key) bool {
 func (k Kind) State(o drift.Observation) State {
 	spec, status := parse(o.ForProvider), parse(o.AtProvider)
 	self := append(spec.texts(cmp.Or(k.entry.Parent, "id")), o.ExternalName)
-	state := State{Declared: k.settings(spec, k.entry.Spec, false, self)}
-	if !status.empty() {
-		state.Observed = k.settings(status, k.entry.Status, true, self)
+	read := func(doc node, more []Mapping, whole bool) Settings {
+		r := reading{Settings: newSettings(), doc: doc.with(externalName, scalar(o.ExternalName)), self: self}
+		k.read(&r, more, whole)
+		return r.Settings
+	}
+	state := State{Declared: read(spec, k.entry.Spec, false)}
+	if !status.blank() {
+		state.Observed = read(status, k.entry.Status, true)
 		state.Pending = k.entry.Pending != "" && valueOf(status.member(k.entry.Pending)) != Absent
 	}
+	if k.Part() {
+		// A part that shows other members than it declares has lost its own.
+		shown := state.Observed.named()
+		for key := range state.Declared.Values {
+			if _, ok := state.Observed.Values[key]; !ok && shown[key.Setting()] {
+				state.Observed.Values[key] = Absent
+			}
+		}
+	}
 	if initial := parse(o.InitProvider); !initial.empty() {
-		state.initial = k.settings(initial, k.entry.Spec, false, self)
-		for key, value := range state.initial.Values {
-			if value == Absent {
-				delete(state.initial.Values, key) // implied by a mapping, not named
-			} else if declared, ok := state.Declared.Values[key]; ok && declared == Absent {
+		state.initial = read(initial, k.entry.Spec, false)
+		maps.DeleteFunc(state.initial.Values, func(_ Key, value Value) bool { return value == Absent })
+		// What a mapping only implies of forProvider gives way to what initProvider names.
+		declared := state.Declared.named()
+		for key := range state.initial.Values {
+			if state.Declared.Values[key] == Absent {
 				delete(state.Declared.Values, key)
+			}
+			if !declared[key.Setting()] {
+				delete(state.Declared.Whole, key.Setting())
 			}
 		}
 	}
 	return state
 }
 
-// settings reads a document with the kind's Fields and some more mappings.
-func (k Kind) settings(doc node, more []Mapping, whole bool, self []string) Settings {
-	r := reading{Settings: newSettings(), doc: doc, self: self}
-	mapped := []string{"region", "tagsAll", "effectiveLabels", "terraformLabels"}
+const externalName = "externalName"
+
+// read reads a spec or a status with the kind's Fields and some more mappings.
+func (k Kind) read(r *reading, more []Mapping, whole bool) {
+	mapped := []string{externalName, "region", "tagsAll", "effectiveLabels", "terraformLabels"}
 	for i, m := range slices.Concat(more, k.entry.Fields) {
 		m.Whole = m.Whole || whole && i < len(more)
 		r.apply(m, k.object.shape(m.Setting), !k.Part())
@@ -120,17 +142,19 @@ func (k Kind) settings(doc node, more []Mapping, whole bool, self []string) Sett
 	}
 	for _, name := range []string{tags, "labels"} {
 		// Some clouds have tags that are a plain list, which is then a plain value.
-		if items, _ := doc.all(name); !under(mapped, name) && (len(items) == 0 || !items[0].scalar()) {
+		if items, _ := r.doc.all(name); !under(mapped, name) && (len(items) == 0 || !items[0].scalar()) {
 			r.apply(Mapping{Setting: name, From: name}, ShapeMap, true)
 			mapped = append(mapped, name)
 		}
 	}
-	for path, value := range flatten(doc) {
+	if k.Part() {
+		return
+	}
+	for path, value := range flatten(r.doc) {
 		if _, taken := r.Values[Key(path)]; !taken && !under(mapped, path) && !reference(path) && k.object.shape(path) == ShapeValue {
 			r.Values[Key(path)] = value
 		}
 	}
-	return r.Settings
 }
 
 // under reports whether a path is one of some paths, or lies below one.
@@ -142,7 +166,9 @@ func under(paths []string, path string) bool {
 
 // reference reports whether a field only tells Crossplane where to find a value.
 func reference(path string) bool {
-	return strings.Contains(path, "Ref.") || strings.Contains(path, "Refs.") || strings.Contains(path, "Selector.")
+	// A selector may also be a setting, as a trail's eventSelector is.
+	return slices.ContainsFunc([]string{"Ref.", "Refs.", "Selector.match", "Selector.policy.", "Selector.namespace"},
+		func(mark string) bool { return strings.Contains(path, mark) })
 }
 
 // A Claim is what a part declares of its parent.
@@ -160,13 +186,16 @@ func (k Kind) Claim(o drift.Observation, state State) Claim {
 	}
 	claim := Claim{Settings: newSettings()}
 	for _, m := range slices.Concat(k.entry.Spec, k.entry.Fields) {
-		claim.Whole[m.Setting] = state.Declared.Whole[m.Setting]
+		if state.Declared.Whole[m.Setting] {
+			claim.Whole[m.Setting] = true
+		}
 		for key, value := range state.Declared.Values {
 			if key.Setting() == m.Setting {
 				claim.Values[key] = value
 			}
 		}
 	}
+	maps.Copy(claim.IDs, state.Declared.IDs)
 	for id, key := range state.Observed.IDs {
 		if claim.Has(key) {
 			claim.IDs[id] = key

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +17,10 @@ type Mapping struct {
 	From   string `yaml:"from"`
 	Value  string `yaml:"value"`
 	Absent bool   `yaml:"absent"`
+	// Unknown says that the setting changes, to a value that the call does not give.
+	Unknown bool `yaml:"unknown"`
+	// As names a reader for what From finds, where no path can give the value.
+	As string `yaml:"as"`
 	// Values translates what was read.
 	Values map[string]string `yaml:"values"`
 	// Member is the template of a member's name, and ID the path of its ID in AWS.
@@ -23,10 +28,17 @@ type Mapping struct {
 	ID     string `yaml:"id"`
 	// Whole says that what is not there is absent, and not merely unsaid.
 	Whole bool `yaml:"whole"`
-	// When and Unless hold paths with the values that they must or must not have.
+	// When and Unless hold paths with the values that they must or must not
+	// have. A * is any value, and what is missing is false.
 	When   map[string]string `yaml:"when"`
 	Unless map[string]string `yaml:"unless"`
 }
+
+// The readers.
+const (
+	asBucketACL   = "bucketAcl"
+	asNetworkRule = "networkRule"
+)
 
 // Paths returns every path that the mapping reads, as written.
 func (m Mapping) Paths() []string {
@@ -39,7 +51,7 @@ func (m Mapping) Paths() []string {
 	for _, path := range paths {
 		single = append(single, strings.FieldsFunc(path, func(r rune) bool { return r == '|' })...)
 	}
-	return single
+	return slices.DeleteFunc(single, func(path string) bool { return path[0] == '=' })
 }
 
 // A reading gathers the settings that mappings find in one document.
@@ -50,6 +62,8 @@ type reading struct {
 	self []string
 	// byID holds the members that were named by nothing but their ID.
 	byID []identified
+	// declined means that some mapping's conditions did not hold.
+	declined bool
 }
 
 type identified struct {
@@ -69,6 +83,8 @@ func (r *reading) apply(m Mapping, shape Shape, complete bool) {
 		if r.holds(m, element) {
 			applies = true
 			present = r.read(m, shape, element) || present
+		} else {
+			r.declined = true
 		}
 	}
 	switch {
@@ -85,7 +101,10 @@ func (r *reading) apply(m Mapping, shape Shape, complete bool) {
 func (r *reading) holds(m Mapping, element node) bool {
 	is := func(path, want string) bool {
 		values, _ := r.all(element, path)
-		return strings.EqualFold(strings.Trim(string(setOf(values)), `"`), want) || want == "false" && len(values) == 0
+		if len(values) == 0 {
+			return want == "false"
+		}
+		return want == "*" || strings.EqualFold(strings.Trim(string(setOf(values)), `"`), want)
 	}
 	for path, want := range m.When {
 		if !is(path, want) {
@@ -113,10 +132,13 @@ func (r *reading) all(element node, path string) ([]node, bool) {
 func (r *reading) text(element node, template string) string {
 	return strings.Join(strings.Fields(expand(template, func(path, filter string) string {
 		values, _ := r.all(element, path)
-		if len(values) == 1 && values[0].scalar() {
-			return filtered(values[0].text, filter)
+		texts := make([]string, len(values))
+		for i, value := range values {
+			if texts[i] = filtered(value.text, filter); !value.scalar() {
+				texts[i] = string(valueOf(value))
+			}
 		}
-		return filtered(string(setOf(values)), filter)
+		return strings.Join(union(texts), ",")
 	})), " ")
 }
 
@@ -127,8 +149,16 @@ func (r *reading) read(m Mapping, shape Shape, element node) bool {
 	switch {
 	case m.Absent:
 		value = Absent
+	case m.Unknown:
+		value = Unknown
+	case m.As == asBucketACL && len(from) > 0:
+		value = bucketACL(from)
+	case m.As == asNetworkRule && len(from) > 0:
+		value = networkRule(from[0])
 	case m.Value != "":
-		value = textOf(r.text(element, m.Value))
+		if value = textOf(r.text(element, m.Value)); value == Absent {
+			return false // none of the template's paths is there
+		}
 	case shape == ShapeSet || shape == ShapeRules:
 		value = Present
 	case !present && m.Member != "":
@@ -226,16 +256,14 @@ func expand(template string, fill func(path, filter string) string) string {
 // filtered gives one spelling to what calls and specs spell differently.
 func filtered(text, filter string) string {
 	switch filter {
-	case "protocol":
-		return protocol(text)
+	case "account":
+		return rootAsAccount(scalar(text)).text
+	case "cidr":
+		return cidr(text)
 	case "name":
 		return text[strings.LastIndexAny(text, ":/")+1:]
 	case "lower":
 		return strings.ToLower(text)
-	case "number":
-		if text == "0" || text == "-1" {
-			return ""
-		}
 	}
 	return text
 }

@@ -44,6 +44,7 @@ func decode(d *jsontext.Decoder) (node, error) {
 		n.text = token.String()
 		return n, nil
 	}
+	numbered := false
 	for d.PeekKind() != '}' && d.PeekKind() != ']' {
 		var name string
 		if n.kind == '{' {
@@ -57,6 +58,7 @@ func decode(d *jsontext.Decoder) (node, error) {
 			return node{}, err
 		}
 		if name == "xmlns" || name == "tag" && item.kind == '0' {
+			numbered = numbered || name == "tag"
 			continue // left over from XML
 		}
 		if n.kind == '{' {
@@ -65,17 +67,17 @@ func decode(d *jsontext.Decoder) (node, error) {
 		n.items = append(n.items, item)
 	}
 	_, err = d.ReadToken()
-	return n.unwrapped(), err
+	return n.unwrapped(numbered), err
 }
 
-func (n node) unwrapped() node {
+func (n node) unwrapped(numbered bool) node {
 	if len(n.names) != 1 {
 		return n
 	}
 	switch name, only := n.names[0], n.items[0]; {
 	case name == "items" && only.kind == '[', name == "item" && !only.scalar():
 		return only
-	case name == "content" && only.scalar():
+	case name == "content" && numbered:
 		return only
 	}
 	return n
@@ -97,6 +99,11 @@ func (n node) scalar() bool { return n.kind != 0 && n.kind != '{' && n.kind != '
 
 func (n node) empty() bool { return n.text == "" && len(n.items) == 0 }
 
+// blank reports whether there is no text anywhere in the value.
+func (n node) blank() bool {
+	return n.text == "" && !slices.ContainsFunc(n.items, func(item node) bool { return !item.blank() })
+}
+
 // member finds a member whatever the case of its name.
 func (n node) member(name string) node {
 	if i := slices.IndexFunc(n.names, func(s string) bool { return strings.EqualFold(s, name) }); i >= 0 {
@@ -114,6 +121,17 @@ func (n node) with(name string, value node) node {
 	return n
 }
 
+// without returns an object that lacks some members.
+func (n node) without(names ...string) node {
+	out := node{kind: '{'}
+	for i, name := range n.names {
+		if !under(names, name) {
+			out.names, out.items = append(out.names, name), append(out.items, n.items[i])
+		}
+	}
+	return out
+}
+
 // elements returns a list's elements, and any other value as a list of one.
 func (n node) elements() []node {
 	switch n.kind {
@@ -127,9 +145,12 @@ func (n node) elements() []node {
 
 // all returns the values at a dotted path, which passes through lists. Of
 // several paths joined by "|", the first that leads to more than an empty value
-// is taken. The path "." is the node itself.
+// is taken. The path "." is the node itself, and "=text" is that text.
 func (n node) all(paths string) (values []node, present bool) {
 	for path := range strings.SplitSeq(paths, "|") {
+		if text, literal := strings.CutPrefix(path, "="); literal {
+			return []node{scalar(text)}, true
+		}
 		found := []node{n}
 		for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
 			var next []node
@@ -177,7 +198,7 @@ func (n node) first(paths string) string {
 	return ""
 }
 
-// mentions reports whether a text is anywhere in the value.
-func (n node) mentions(text string) bool {
-	return n.text == text || slices.ContainsFunc(n.items, func(item node) bool { return item.mentions(text) })
+// has reports whether any text in the value passes a test.
+func (n node) has(test func(string) bool) bool {
+	return test(n.text) || slices.ContainsFunc(n.items, func(item node) bool { return item.has(test) })
 }

@@ -54,6 +54,15 @@ func (s Settings) Get(key Key) Value {
 // Has reports whether anything is said of a setting, be it that it is absent.
 func (s Settings) Has(key Key) bool { return s.Get(key) != Unknown }
 
+// named returns the settings of which there is a value or a member.
+func (s Settings) named() map[string]bool {
+	names := map[string]bool{}
+	for key := range s.Values {
+		names[key.Setting()] = true
+	}
+	return names
+}
+
 // Keys returns, in order, every key that has a value in any of the settings.
 func Keys(all ...Settings) []Key {
 	var keys []Key
@@ -87,7 +96,7 @@ func flatten(n node) map[string]Value {
 	walk("", n)
 	leaves := make(map[string]Value, len(columns))
 	for path, column := range columns {
-		if !named(n, path) {
+		if len(column) > 1 && !named(n, path) {
 			slices.Sort(column)
 		}
 		leaves[path] = listOf(column)

@@ -35,7 +35,10 @@ func (v Value) Same(other Value) bool {
 // Zero reports whether the value is absent, false or zero.
 func (v Value) Zero() bool { return v == Absent || v == "false" || v == "0" }
 
-func (v Value) secret() bool { return strings.Contains(string(v), drift.Redacted) }
+// secret reports whether the value was masked, by the collector or by AWS.
+func (v Value) secret() bool {
+	return strings.Contains(string(v), drift.Redacted) || strings.Contains(string(v), "HIDDEN_DUE_TO_SECURITY_REASONS")
+}
 
 // Resembles reports whether AWS may merely have spelled one value as the other:
 // in another case, as an ARN for a name, or with a minor version added.
@@ -69,6 +72,9 @@ func valueOf(n node) Value {
 	case '[':
 		return setOf(n.items)
 	case '{':
+		if n.first("statements.effect") != "" {
+			n = spelledOut(n)
+		}
 		if n.member("Statement").kind != 0 {
 			n = policy(n)
 		}
@@ -101,6 +107,10 @@ func textOf(text string) Value {
 func document(text string) (node, bool) {
 	text = strings.TrimSpace(text)
 	if len(text) > 3 && strings.EqualFold(text[:3], "%7B") {
+		// A plus is a space only where the encoder had no other way to write one.
+		if !strings.Contains(text, "%20") {
+			text = strings.ReplaceAll(text, "+", " ")
+		}
 		text, _ = url.PathUnescape(text)
 	}
 	if !strings.HasPrefix(text, "{") {
@@ -144,45 +154,4 @@ func objectOf(n node) Value {
 	}
 	slices.Sort(members)
 	return Value("{" + strings.Join(slices.Compact(members), ",") + "}")
-}
-
-// policy rewrites a policy document as AWS reads it. Its Version matters only
-// to variables, which the default version takes literally.
-func policy(doc node) node {
-	var out node
-	for i, name := range doc.names {
-		switch value := doc.items[i]; name {
-		case "Version":
-			if value.text != "2008-10-17" && strings.Contains(string(valueOf(doc.member("Statement"))), "${") {
-				out = out.with(name, value)
-			}
-		case "Statement":
-			statements := node{kind: '['}
-			for _, statement := range value.elements() {
-				statements.items = append(statements.items, principals(statement, false))
-			}
-			out = out.with(name, statements)
-		default:
-			out = out.with(name, value)
-		}
-	}
-	return out
-}
-
-// principals spells everyone as {"AWS":"*"}, and an account's root as the account.
-func principals(n node, inside bool) node {
-	if account, ok := strings.CutSuffix(n.text, ":root"); ok && inside {
-		return scalar(account[strings.LastIndexByte(account, ':')+1:])
-	}
-	n.items = slices.Clone(n.items)
-	for i, item := range n.items {
-		principal := n.kind == '{' && strings.HasSuffix(n.names[i], "Principal")
-		if principal && item.text == "*" {
-			item = node{}.with("AWS", item)
-		}
-		if inside || principal {
-			n.items[i] = principals(item, true)
-		}
-	}
-	return n
 }

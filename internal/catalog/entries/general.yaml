@@ -84,6 +84,9 @@ global:
 
 caseless: [elasticache, iam, rds, redshift]
 
+# Fields that say where a name is unique.
+within: [apiId, cluster, clusterName, eventBusName, restApiId, userPoolId]
+
 inert:
   - "*:Reboot*"
   - "*:Failover*"
@@ -97,6 +100,7 @@ inert:
   - "*:Stop*Query"
   - "ecr:*Image*"
   - "ecr:*Layer*"
+  - "iam:DeletePolicyVersion" # never the default one
   - "kms:RetireGrant"
   - "kms:RevokeGrant"
   - "logs:*LogStream"
