@@ -32,7 +32,7 @@ type Store struct {
 func Open(ctx context.Context, dsn string) (*Store, error) {
 	options, err := clickhouse.ParseDSN(dsn)
 	if err != nil {
-		return nil, fmt.Errorf("the ClickHouse DSN is not like clickhouse://USER:PASSWORD@HOST:9000/DATABASE or https://USER:PASSWORD@HOST:8443/DATABASE: %w", withoutURL(err))
+		return nil, fmt.Errorf("the ClickHouse DSN is not like clickhouse://USER:PASSWORD@HOST:9000/DATABASE or https://USER:PASSWORD@HOST:8443/DATABASE?secure=true: %w", withoutURL(err))
 	}
 	// A batch is acknowledged as soon as its inserts return.
 	options.Settings["async_insert"] = 0
