@@ -17,7 +17,7 @@ build: ## Build reporter and collector into bin/
 test: build ## Run every test with the race detector, against real servers
 	@assets=$$(scripts/tool kubernetes) && \
 	$(NO_AWS) KUBEBUILDER_ASSETS="$$assets" SANDBOX_BIN="$(CURDIR)/bin" \
-		scripts/each-module "$(MODULES)" go test -race -timeout 20m $(TESTFLAGS) ./...
+		scripts/each-module "$(MODULES)" go test -race -count=1 -timeout 20m $(TESTFLAGS) ./...
 
 lint: ## Run golangci-lint on every module, tests included
 	@lint=$$(scripts/tool golangci-lint) && \
