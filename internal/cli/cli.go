@@ -42,11 +42,14 @@ type common struct {
 }
 
 // Main runs the command that the process was started with, and exits. A first
-// signal asks the command to stop; a second one ends the process at once.
+// signal asks the command to stop; an interrupt after that ends it at once.
 func Main(name, description string, grammar any) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	os.Exit(Run(ctx, name, description, grammar, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	// SIGTERM stays caught: a parent may send it on the interrupt that reached us too.
+	context.AfterFunc(ctx, func() { signal.Reset(os.Interrupt) })
+	code := Run(ctx, name, description, grammar, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+	stop()
+	os.Exit(code)
 }
 
 // Run parses args into a kong grammar, runs the chosen command and returns the

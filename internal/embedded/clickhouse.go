@@ -26,8 +26,8 @@ var clickHouseConfig string
 const database = "driftwindow"
 
 // ClickHouse starts ClickHouse from a chDB library in a child process, which
-// ends when this one does. The DSN holds a secret: see Scrub. The program must
-// call Engine first thing in main.
+// ends when this one does. The DSN holds a secret, which the driver quotes in a
+// *url.Error. The program must call Engine first thing in main.
 func (f *Folder) ClickHouse(ctx context.Context, library string, log *slog.Logger) (dsn string, err error) {
 	dsn, _, err = f.clickHouse(ctx, library, "HTTP", log)
 	return dsn, err
@@ -41,10 +41,6 @@ func (f *Folder) UnguardedClickHouse(ctx context.Context, library string, log *s
 
 func (f *Folder) clickHouse(ctx context.Context, library, protocols string, log *slog.Logger) (http, native string, err error) {
 	secret := rand.Text()
-	f.mu.Lock()
-	f.secrets = append(f.secrets, secret)
-	f.mu.Unlock()
-
 	dir, err := f.prepareClickHouse(ctx, secret)
 	if err != nil {
 		return "", "", fmt.Errorf("start the embedded ClickHouse: %w", err)

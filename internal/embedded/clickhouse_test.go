@@ -212,16 +212,9 @@ func TestSecretGuardsTheEngineAndStaysHidden(t *testing.T) {
 	// Only Linux has this file; elsewhere the text is empty.
 	argv, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", enginePID(t, dir)))
 
-	must(t, f.Close())
-	raw := db.PingContext(t.Context())
-	if raw == nil || !strings.Contains(raw.Error(), secret) {
-		t.Fatalf("the driver's error should quote the secret, but is %v", raw)
-	}
-	scrubbed := f.Scrub(raw)
-	if !errors.Is(scrubbed, raw) {
-		t.Error("Scrub lost the cause")
-	}
-	for place, text := range map[string]string{"arguments": string(argv), "log": logged.String(), "error": scrubbed.Error()} {
+	must(t, syscall.Kill(enginePID(t, dir), syscall.SIGKILL))
+	death := (<-f.Done()).Error()
+	for place, text := range map[string]string{"arguments": string(argv), "log": logged.String(), "error": death} {
 		if strings.Contains(text, secret) {
 			t.Errorf("the secret is in the %s: %s", place, text)
 		}

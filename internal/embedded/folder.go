@@ -22,9 +22,8 @@ type Folder struct {
 	lock *flock.Flock
 	died chan error
 
-	mu      sync.Mutex
-	stops   []func()
-	secrets []string
+	mu    sync.Mutex
+	stops []func()
 }
 
 // Open makes the folder if need be, closes it to other users and locks it.
