@@ -9,14 +9,21 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// maxObject is ten times what etcd stores by default, to allow for indentation.
-const maxObject = 16 << 20
+const (
+	// maxObject is ten times what etcd stores by default, to allow for indentation.
+	maxObject = 16 << 20
+	// maxValues bounds an object once decoded, where a tiny value takes a whole struct.
+	maxValues = 500_000
+)
 
-var errTooLarge = fmt.Errorf("an object or YAML document is larger than %d MiB; long lists can be read as JSON", maxObject>>20)
+var (
+	errTooLarge      = fmt.Errorf("an object is larger than %d MiB or has more than %d values, which no API server would store", maxObject>>20, maxValues)
+	errNotKubernetes = errors.New("not a Kubernetes object or watch event; pass the output of kubectl get with -o json or -o yaml")
+	errEmpty         = errors.New("the input is empty")
+)
 
 // An entry is one element of what kubectl prints: a watch event, or an object
 // alone, in which case it has no Type.
@@ -38,24 +45,13 @@ func readEntries(r io.Reader, each func(entry) error) error {
 		meter.read = 0
 		return each(e)
 	}
-	if start = bytes.TrimSpace(start); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
+	switch start = bytes.TrimSpace(start); {
+	case len(start) == 0 && err != nil:
+		return errEmpty
+	case bytes.HasPrefix(start, []byte("{")), bytes.HasPrefix(start, []byte("[")):
 		return readJSON(buffered, counted)
 	}
-	documents := yaml.NewYAMLReader(buffered)
-	for {
-		document, err := documents.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if document, err = yaml.ToJSON(document); err != nil {
-			return fmt.Errorf("neither JSON nor YAML: %w", err)
-		}
-		if err := readJSON(bytes.NewReader(document), counted); err != nil {
-			return err
-		}
-	}
+	return readYAML(buffered, counted)
 }
 
 func readJSON(r io.Reader, each func(entry) error) error {
@@ -81,8 +77,6 @@ func readJSON(r io.Reader, each func(entry) error) error {
 		}
 	}
 }
-
-var errNotKubernetes = errors.New("not a Kubernetes object or watch event; pass the output of kubectl get with -o json or -o yaml")
 
 type entryDecoder struct {
 	tokens  *jsontext.Decoder
@@ -147,12 +141,15 @@ func (d *entryDecoder) entry(text jsontext.Value) error {
 	if text.Kind() != '{' {
 		return errNotKubernetes
 	}
+	if bytes.Count(text, []byte(",")) > maxValues {
+		return errTooLarge
+	}
 	var either struct {
 		entry
 		object
 	}
 	if err := json.Unmarshal(text, &either, lenient()); err != nil {
-		return err
+		return plainly(err)
 	}
 	e := either.entry
 	if e.Object == nil {

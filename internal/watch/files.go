@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
@@ -58,15 +60,20 @@ func Files(ctx context.Context, path string, stdin io.Reader, controlPlane strin
 			return err
 		}
 	}
+	var syntax *jsontext.SyntacticError
 	switch {
+	case fault == nil && entries > 0 && !rec.relevant:
+		return fmt.Errorf("%s holds no managed resource and no Event; try kubectl get managed -A -o json", name)
+	case fault == nil:
+		return nil
+	case errors.Is(fault, errEmpty):
+		return fmt.Errorf("%s is empty; check the kubectl command that should have filled it", name)
 	case errors.Is(fault, errTooLarge):
-		return fmt.Errorf("%s: entry %d: %w", name, entries+1, errTooLarge)
+		fault = errTooLarge // without the decoder's words around it
 	case errors.Is(fault, io.ErrUnexpectedEOF):
 		return fmt.Errorf("%s: entry %d is cut off; the file is truncated", name, entries+1)
-	case fault != nil:
-		return fmt.Errorf("%s: entry %d: %w", name, entries+1, fault)
-	case entries > 0 && !rec.relevant:
-		return fmt.Errorf("%s holds no managed resource and no Event; try kubectl get managed -A -o json", name)
+	case errors.As(fault, &syntax):
+		fault = fmt.Errorf("not valid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
 	}
-	return nil
+	return fmt.Errorf("%s: entry %d: %w", name, entries+1, fault)
 }

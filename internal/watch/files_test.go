@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -134,7 +135,6 @@ func TestFiles(t *testing.T) {
 			[]string{`09:05:00 a {"size":1}`, `09:00:00 a {"size":1}`, "09:05:00 covered from 09:00:00"},
 		},
 		{"an empty list covers nothing", list(), nil},
-		{"an empty file covers nothing", "\n", nil},
 	} {
 		t.Run(tc.name, func(t *testing.T) { check(t, tc.want, timeline(mustRead(t, tc.file))) })
 	}
@@ -214,6 +214,8 @@ func TestBadFiles(t *testing.T) {
 		{"a manifest", strings.Replace(widget("b", 2, "09:00:00", 1), `"uid":"u-b",`, "", 1), "not a manifest"},
 		{"a time without a zone", strings.Replace(good, "09:00:00Z", "09:00:00", 1), `"2026-03-01T09:00:00" is not a time with a zone`},
 		{"a time before Kubernetes", strings.Replace(good, "2026", "1970", 1), "no time between"},
+		{"a number as text", strings.Replace(good, `"uid"`, `"generation":"1","uid"`, 1), `"/object/metadata/generation" has a type`},
+		{"a stray comma", ",", "entry 2: not valid JSON at byte"},
 		{"an unknown type", strings.Replace(good, "MODIFIED", "CHANGED", 1), `"CHANGED" is not a type`},
 		{"a spec that is too deep", nested(maxDepth + 1), "nested more than 128 levels"},
 		{"JSON that is too deep", nested(20_000), "depth"},
@@ -232,6 +234,9 @@ func TestBadFiles(t *testing.T) {
 		want  string
 	}{
 		{"an endless string", io.MultiReader(strings.NewReader(`{"kind":"`), endless('a')), "larger than 16 MiB"},
+		{"an empty file", strings.NewReader("\r\n"), "is empty"},
+		{"countless values", strings.NewReader(`{"kind":"A","a":[` + strings.Repeat("{},", maxValues) + "{}]}"), "500000 values"},
+		{"YAML aliases", strings.NewReader("kind: &a A\nb: [*a, *a]"), "aliases"},
 		{"endless YAML", endless('a'), "larger than"},
 		{"kubectl's table", strings.NewReader("NAME   READY\na      True\n"), "-o json"},
 		{"bytes that are no text", strings.NewReader("\x00\x01\x02"), "neither JSON nor YAML"},
@@ -267,6 +272,19 @@ func TestAListMayBeLargerThanAnObject(t *testing.T) {
 	check(t, len(items)+1, len(mustRead(t, list(items...))))
 }
 
+func TestAListInYAML(t *testing.T) {
+	items := make([]string, 4)
+	for i := range items {
+		items[i] = strings.Replace(widget(fmt.Sprint("w", i), i+1, "08:00:00", 1), `"size":1`,
+			`"script":"a && b\n\n---\n- c\n# d\nitems:\n","items":["`+strings.Repeat("a", maxYAML/3)+`"]`, 1)
+	}
+	converted, err := yaml.JSONToYAML([]byte(list(items...)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	check(t, mustRead(t, list(items...)), mustRead(t, strings.ReplaceAll(string(converted), "\n", "\r\n")))
+}
+
 func FuzzFiles(f *testing.F) {
 	f.Add(revert())
 	f.Add(database)
@@ -279,7 +297,8 @@ func FuzzFiles(f *testing.F) {
 				t.Errorf("%+v cannot be published: %v, %v", e, err, e.Validate())
 			}
 		}
-		again, _ := read(strings.NewReader(file))
-		check(t, evidence, again)
+		if again, _ := read(strings.NewReader(file)); !reflect.DeepEqual(evidence, again) {
+			t.Error("a second reading differs")
+		}
 	})
 }

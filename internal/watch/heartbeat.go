@@ -155,7 +155,7 @@ func (h *heartbeat) cover(session context.Context) error {
 		span.Until = drift.Earlier(span.Until, v.until)
 		for _, g := range v.gaps {
 			switch {
-			case g.Until.Before(span.From):
+			case g.Until.Before(drift.Later(g.From, span.From)):
 			case s.health.role == essential:
 				outage = gap{g.Span, s.name + ": " + g.problem}
 			default:

@@ -10,23 +10,22 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-func (m *metadata) createAnnotations() [3]string {
-	return [3]string{
-		m.Annotations[annotationCreate+"pending"],
-		m.Annotations[annotationCreate+"succeeded"],
-		m.Annotations[annotationCreate+"failed"],
+// createTimes returns the times of the external-create annotations.
+func (m *metadata) createTimes() [3]time.Time {
+	var times [3]time.Time
+	for i, stage := range []string{"pending", "succeeded", "failed"} {
+		var t timestamp
+		// Crossplane, too, takes a malformed time for none.
+		if t.UnmarshalText([]byte(m.Annotations[annotationCreate+stage])) == nil {
+			times[i] = t.at
+		}
 	}
+	return times
 }
 
 func (m *metadata) createAttempt() time.Time {
-	var latest time.Time
-	for _, text := range m.createAnnotations() {
-		// Crossplane, too, takes a malformed time for none.
-		if at, err := time.Parse(time.RFC3339, text); err == nil {
-			latest = drift.Later(latest, at.UTC())
-		}
-	}
-	return latest
+	times := m.createTimes()
+	return slices.MaxFunc(times[:], time.Time.Compare)
 }
 
 func (m *metadata) controller() drift.Reference {

@@ -4,7 +4,9 @@
 package watch
 
 import (
+	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -58,7 +60,19 @@ func decodePart(part jsontext.Value, into any) error {
 	if len(part) == 0 {
 		return nil
 	}
-	return json.Unmarshal(part, into, lenient())
+	return plainly(json.Unmarshal(part, into, lenient()))
+}
+
+// plainly words a value of the wrong type without Go's names for types.
+func plainly(err error) error {
+	var wrong *json.SemanticError
+	switch {
+	case !errors.As(err, &wrong):
+		return err
+	case wrong.GoType == reflect.TypeFor[timestamp]() && wrong.Err != nil:
+		return fmt.Errorf("%.200q: %w", wrong.JSONPointer, wrong.Err)
+	}
+	return fmt.Errorf("%.200q has a type of value that Kubernetes does not put there", wrong.JSONPointer)
 }
 
 // lenient reads JSON as the API server does.

@@ -132,7 +132,7 @@ func (s state) observation() drift.Observation {
 func fingerprintOf(o drift.Observation, meta *metadata) (fingerprint, error) {
 	digest := sha256.New()
 	// Each create annotation counts, though only the latest is reported.
-	fmt.Fprintln(digest, o.ForProvider, o.InitProvider, o.AtProvider, meta.createAnnotations())
+	fmt.Fprintln(digest, o.ForProvider, o.InitProvider, o.AtProvider, meta.createTimes())
 	o.ForProvider, o.InitProvider, o.AtProvider = "", "", ""
 	o.Version = 0
 	o.Ready.Since, o.Synced.Since, o.Async.Since = time.Time{}, time.Time{}, time.Time{}

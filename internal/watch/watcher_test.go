@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -155,6 +156,46 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
+// intercept calls see before each request that is made with a configuration.
+func intercept(cfg *rest.Config, see func(*http.Request)) *rest.Config {
+	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			r = r.Clone(r.Context())
+			see(r)
+			return next.RoundTrip(r)
+		})
+	})
+	return cfg
+}
+
+func TestAWatchThatRunsOutIsResumedWithoutAList(t *testing.T) {
+	t.Parallel()
+	c := sharedCluster(t)
+	kind := install(t, c, "renewed")
+	var lists, watches atomic.Int64
+	w := watching(t, intercept(reader(t, c, kind).Config, func(r *http.Request) {
+		switch query := r.URL.Query(); {
+		case !strings.Contains(r.URL.Path, kind.Group):
+		case query.Has("watch"):
+			query.Set("timeoutSeconds", "1")
+			r.URL.RawQuery = query.Encode()
+			watches.Add(1)
+		case query.Has("continue"):
+			lists.Add(1)
+		}
+	}), Options{})
+	w.awaitWatched(kind)
+	c.Create(t, kind, "a", size(0))
+	w.about(kind, 1)
+	listed, want := lists.Load(), []string{`a {"size":0}`}
+	for last := watches.Load() + 2; watches.Load() < last; w.awaitBeat() {
+		c.Patch(t, kind, "a", size(len(want)))
+		want = append(want, fmt.Sprintf(`a {"size":%d}`, len(want)))
+	}
+	w.expect(kind, want...)
+	check(t, listed, lists.Load())
+}
+
 func TestAccountsComeFromConfigsThatMayBeRead(t *testing.T) {
 	t.Parallel()
 	c := sharedCluster(t)
@@ -165,14 +206,10 @@ func TestAccountsComeFromConfigsThatMayBeRead(t *testing.T) {
 	c.Create(t, kind, "a", "spec: {providerConfigRef: {name: prod}, writeConnectionSecretToRef: {name: out}}")
 
 	for account, kinds := range map[string][]kubetest.Kind{"111111111111": {kind, config}, "": {kind}} {
-		cfg := reader(t, c, kinds...).Config
-		cfg.Wrap(func(next http.RoundTripper) http.RoundTripper {
-			return roundTripper(func(r *http.Request) (*http.Response, error) {
-				if r.Method != http.MethodGet || strings.Contains(r.URL.Path, "secret") {
-					t.Errorf("the watcher asked to %s %s", r.Method, r.URL)
-				}
-				return next.RoundTrip(r)
-			})
+		cfg := intercept(reader(t, c, kinds...).Config, func(r *http.Request) {
+			if r.Method != http.MethodGet || strings.Contains(r.URL.Path, "secret") {
+				t.Errorf("the watcher asked to %s %s", r.Method, r.URL)
+			}
 		})
 		w := watching(t, cfg, Options{})
 		check(t, account, w.about(kind, 1)[0].Observation.Account)
@@ -246,15 +283,11 @@ func TestARelistOfOneKindIsAProblemOfThatKind(t *testing.T) {
 	kind := install(t, c, "expired")
 	c.Create(t, kind, "a", size(1))
 	var held sync.RWMutex
-	cfg := reader(t, c, kind).Config
-	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(r *http.Request) (*http.Response, error) {
-			if strings.Contains(r.URL.Path, kind.Group) {
-				held.RLock()
-				defer held.RUnlock()
-			}
-			return next.RoundTrip(r)
-		})
+	cfg := intercept(reader(t, c, kind).Config, func(r *http.Request) {
+		if strings.Contains(r.URL.Path, kind.Group) {
+			held.RLock()
+			defer held.RUnlock()
+		}
 	})
 	w := watching(t, cfg, Options{})
 
