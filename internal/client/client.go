@@ -193,11 +193,11 @@ func (c *Client) refusal(status string, body []byte) error {
 	if json.Unmarshal(body, &problem) != nil || problem.Detail == "" {
 		return c.foreign("it answered " + status)
 	}
-	text := problem.Detail
+	parts := []string{problem.Detail}
 	for _, e := range problem.Errors {
-		text += ": " + strings.TrimSpace(e.Location+" "+e.Message)
+		parts = append(parts, strings.TrimSpace(e.Location+" "+e.Message))
 	}
-	return errors.New(text)
+	return errors.New(strings.Join(parts, ": "))
 }
 
 func (c *Client) foreign(why string) error {
