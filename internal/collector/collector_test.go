@@ -333,7 +333,7 @@ func TestWithACluster(t *testing.T) {
 		user := cluster.User(t)
 		user.Allow(t, kubetest.CRDs(), kubetest.Events(), queues)
 		got := execute(t.Context(), "doctor", "--kubeconfig", kubetest.Kubeconfig(t, user.Config), "--data-dir", t.TempDir())
-		wantFindings(t, got, "may not read Bucket.s3.aws.upbound.io", "reporter serve", "allow cloudtrail:LookupEvents", "add --lookup-region ap-south-1")
+		wantFindings(t, got, "may not read Bucket.s3.aws.upbound.io", "reporter serve", "allow cloudtrail:LookupEvents", "ap-south-1 included, or add")
 		wantLine(t, got, "found 4 problems")
 	})
 

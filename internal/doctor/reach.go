@@ -60,12 +60,13 @@ func (r *Report) examineReach(c *catalog.Catalog, resources []drift.Observation,
 
 func fits(wanted, offered string) bool { return wanted == "" || wanted == offered }
 
+// remedy says "every", since both flags replace their defaults.
 func remedy(place drift.Scope, sources []drift.Scope) string {
-	var flags string
+	advice := "give --lookup-region every region, " + cmp.Or(place.Region, "this one") + " included"
 	if place.Account != "" && !slices.ContainsFunc(sources, func(s drift.Scope) bool { return s.Account == place.Account }) {
-		flags = " --lookup-role with a role in " + place.Account + " and"
+		advice += ", and --lookup-role a role in every account, " + place.Account + " included"
 	}
-	return "add" + flags + " --lookup-region " + cmp.Or(place.Region, "REGION") + ", or a --trail that logs it"
+	return advice + ", or add a --trail that logs it"
 }
 
 // examinePrincipals names who called AWS with a Crossplane provider's user agent.

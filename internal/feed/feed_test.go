@@ -140,11 +140,11 @@ func (w *world) ids(keep func(drift.Evidence) bool) []string {
 
 func all(drift.Evidence) bool { return true }
 
-// read returns what has been claimed as read in an account and region.
-func (w *world) read(account, region string) drift.Spans {
+// read returns what has been claimed as read in an account's default region.
+func (w *world) read(account string) drift.Spans {
 	var spans drift.Spans
 	for _, e := range w.published(func(e drift.Evidence) bool { return e.Coverage != nil }) {
-		if c := e.Coverage; c.Problem == "" && c.Scope.Account == account && c.Scope.Region == region {
+		if c := e.Coverage; c.Problem == "" && c.Scope.Account == account && c.Scope.Region == awstest.Region {
 			spans = spans.With(c.Span)
 		}
 	}
@@ -152,7 +152,7 @@ func (w *world) read(account, region string) drift.Spans {
 }
 
 func (w *world) isRead(at time.Time) bool {
-	return len(w.read(awstest.Account, awstest.Region).Gaps(drift.Span{From: at, Until: at.Add(time.Millisecond)})) == 0
+	return len(w.read(awstest.Account).Gaps(drift.Span{From: at, Until: at.Add(time.Millisecond)})) == 0
 }
 
 func (w *world) await(what string, done func() bool) {

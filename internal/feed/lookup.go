@@ -61,16 +61,13 @@ func (l *lookup) follow(ctx context.Context, now time.Time) (more bool, err erro
 		return false, nil // the clock was set back
 	}
 	more = window.Until.Before(now)
-	sweep := !more && now.Sub(l.swept) >= l.pace.sweepEvery()
-	if sweep {
+	if !more && now.Sub(l.swept) >= l.pace.sweepEvery() {
+		l.swept = now // even if it fails, so that a long sweep cannot starve the polls
 		remembered := drift.Later(l.state.Sent.From, now.Add(-lookupSweep))
 		window.From = drift.Earlier(window.From, drift.Later(read.From, remembered))
 	}
 	if err := l.read(ctx, window); err != nil {
 		return false, unread{err, drift.Span{From: read.Until, Until: now}}
-	}
-	if sweep {
-		l.swept = now
 	}
 	read.Until = drift.Later(read.Until, window.Until.Add(-l.pace.Overlap))
 	return more, l.commit(ctx)

@@ -63,7 +63,7 @@ func TestLookupPublishesEachWriteOnce(t *testing.T) {
 	if diff := cmp.Diff([]string{"while down"}, w.ids(func(e drift.Evidence) bool { return !e.Origin.Backfill })); diff != "" {
 		t.Errorf("calls that are not backfill (-want +got):\n%s", diff)
 	}
-	if spans := w.read(awstest.Account, awstest.Region); len(spans) != 1 {
+	if spans := w.read(awstest.Account); len(spans) != 1 {
 		t.Errorf("coverage = %v, want one span across the restart", spans)
 	}
 }
@@ -77,7 +77,7 @@ func TestLookupFindsLateEventsAndClaimsOnlyWhatHasSettled(t *testing.T) {
 	w.awaitCalls("within the overlap", "for the sweep")
 	w.settle(feeds)
 	w.wantOnce("within the overlap", "for the sweep")
-	if until := w.read(awstest.Account, awstest.Region)[0].Until; time.Since(until) < overlap {
+	if until := w.read(awstest.Account)[0].Until; time.Since(until) < overlap {
 		t.Errorf("claimed up to %s, which is within the overlap", until)
 	}
 }
@@ -101,7 +101,7 @@ func TestLookupBackfillResumesAndReachesFurtherWhenAsked(t *testing.T) {
 	w.awaitProblem("AccessDenied")
 	stop()
 	if w.isRead(since) || len(w.ids(all)) == 0 {
-		t.Fatalf("want a backfill cut short, got coverage %v and %d calls", w.read(awstest.Account, awstest.Region), len(w.ids(all)))
+		t.Fatalf("want a backfill cut short, got coverage %v and %d calls", w.read(awstest.Account), len(w.ids(all)))
 	}
 
 	w.Intercept(nil)
@@ -129,7 +129,7 @@ func TestLookupClaimsNothingPastWhatAWSKeeps(t *testing.T) {
 	w.start(feed.Options{Lookup: lookups()})
 	w.await("catching up", func() bool { return w.isRead(ago(88 * day)) })
 	w.wantOnce("kept")
-	if from := w.read(awstest.Account, awstest.Region)[0].From; time.Since(from) > 90*day {
+	if from := w.read(awstest.Account)[0].From; time.Since(from) > 90*day {
 		t.Errorf("claimed from %s, which AWS no longer keeps", from)
 	}
 }
@@ -191,7 +191,7 @@ func TestLookupAccountsFailAlone(t *testing.T) {
 			if p := w.awaitProblem(tc.advice); p.Scope.Account != otherAccount || p.Lost || p.Duration() < overlap {
 				t.Errorf("problem = %+v, want the other account's unread time, not lost", p)
 			}
-			if spans := w.read(otherAccount, awstest.Region); len(spans) > 0 || total(feeds).Errors == 0 {
+			if spans := w.read(otherAccount); len(spans) > 0 || total(feeds).Errors == 0 {
 				t.Errorf("the failing account has coverage %v and %d errors", spans, total(feeds).Errors)
 			}
 
@@ -252,7 +252,7 @@ func TestLookupSetsAsideAnEventThatItCannotRead(t *testing.T) {
 	w.settle(feeds)
 	w.wantOnce("whole")
 	if p := w.awaitProblem(`"cut"`); !p.Lost || w.isRead(happened) || total(feeds).SetAside != 1 {
-		t.Errorf("problem = %+v, coverage = %v, status = %+v; want one loss, left out of the coverage", p, w.read(awstest.Account, awstest.Region), total(feeds))
+		t.Errorf("problem = %+v, coverage = %v, status = %+v; want one loss, left out of the coverage", p, w.read(awstest.Account), total(feeds))
 	}
 }
 

@@ -71,7 +71,7 @@ func TestTrailBackfillsThenListsOnlyRecentHours(t *testing.T) {
 	if diff := cmp.Diff(w.ids(all), w.ids(func(e drift.Evidence) bool { return e.Origin.Backfill })); diff != "" {
 		t.Errorf("backfilled calls (-want +got):\n%s", diff)
 	}
-	if spans := w.read(awstest.Account, awstest.Region); len(spans) != 1 || time.Since(spans[0].Until) < overlap {
+	if spans := w.read(awstest.Account); len(spans) != 1 || time.Since(spans[0].Until) < overlap {
 		t.Errorf("coverage = %v, want one span that ends before the overlap", spans)
 	}
 	var checkpoint jsontext.Value
@@ -148,7 +148,7 @@ func TestTrailClaimsOnlyTheTimeBetweenItsFiles(t *testing.T) {
 	feeds, _ := w.start(trailSince(ago(1000 * time.Hour)))
 	w.await("coverage", func() bool { return w.isRead(first) })
 	w.settle(feeds)
-	if diff := cmp.Diff(drift.Spans{{From: first, Until: last}}, w.read(awstest.Account, awstest.Region)); diff != "" {
+	if diff := cmp.Diff(drift.Spans{{From: first, Until: last}}, w.read(awstest.Account)); diff != "" {
 		t.Errorf("coverage (-want +got):\n%s", diff)
 	}
 }
@@ -194,7 +194,7 @@ func TestTrailSetsAsideWhatItCannotRead(t *testing.T) {
 			}
 			w.settle(feeds)
 			if w.isRead(bad.Delivered.Add(-5*time.Minute)) || !w.isRead(ago(4*time.Hour)) || !w.isRead(ago(2*time.Hour)) {
-				t.Errorf("coverage = %v, want a hole before %s only", w.read(awstest.Account, awstest.Region), bad.Delivered)
+				t.Errorf("coverage = %v, want a hole before %s only", w.read(awstest.Account), bad.Delivered)
 			}
 		})
 	}
@@ -218,7 +218,7 @@ func TestTrailRetriesWhatIsNotTheFilesFault(t *testing.T) {
 			})
 			feeds, _ := w.start(trailSince(ago(4 * time.Hour)))
 			if p := w.awaitProblem(trailURL); p.Lost || w.isRead(ago(62*time.Minute)) {
-				t.Errorf("problem = %+v, coverage = %v; want neither a loss nor a claim", p, w.read(awstest.Account, awstest.Region))
+				t.Errorf("problem = %+v, coverage = %v; want neither a loss nor a claim", p, w.read(awstest.Account))
 			}
 			w.Intercept(nil)
 			w.await("coverage", func() bool { return w.isRead(ago(90 * time.Minute)) })
