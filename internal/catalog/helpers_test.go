@@ -1,0 +1,57 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+const (
+	account = "111122223333"
+	region  = "eu-west-1"
+)
+
+func load(t testing.TB, files ...string) *Catalog {
+	t.Helper()
+	c, err := Load(files...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+// resource takes a kind as in Bucket.s3.aws.upbound.io.
+func resource(kind string) drift.Resource {
+	kind, group, _ := strings.Cut(kind, ".")
+	return drift.Resource{APIVersion: group + "/v1beta1", Kind: kind, Name: "example"}
+}
+
+// callOn takes a call's name as in s3:PutBucketPolicy.
+func callOn(name string, request, response drift.JSON) drift.Call {
+	service, name, _ := strings.Cut(name, ":")
+	return drift.Call{Source: service + ".amazonaws.com", Name: name, Account: account, Region: region, Request: request, Response: response}
+}
+
+func viewOf(k Kind, o drift.Observation) View {
+	state := k.State(o)
+	return View{Identity: k.Identity(o), State: state, Own: k.Claim(o, state)}
+}
+
+// reaches reports whether a call is filed where the resource looks for calls.
+func reaches(c *Catalog, k Kind, v View, call drift.Call) bool {
+	own := k.Handles(slices.Concat(v.Identity.Names, v.Identity.Parents))
+	return slices.ContainsFunc(c.Handles(call), func(handle string) bool { return slices.Contains(own, handle) })
+}
+
+func written(effect Effect) map[Key]Value {
+	values := map[Key]Value{}
+	for _, write := range effect.Writes {
+		values[write.Key] = write.Value
+	}
+	if effect.Rest != nil {
+		values[effect.Rest.Key] = effect.Rest.Value
+	}
+	return values
+}
