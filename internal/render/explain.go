@@ -61,6 +61,9 @@ func (x *explanation) identity() {
 	x.entry("Kind", x.Resource.GroupKind())
 	x.entry("External", cmp.Or(x.External.ARN, x.External.Name), strings.TrimSpace(x.External.Account+" "+x.External.Region))
 	x.entry("Actor", x.actor()...)
+	if x.Actor != nil {
+		x.entry("Role", x.Actor.Role)
+	}
 	for _, c := range x.Changes {
 		x.entry("Change", fmt.Sprintf("%s by %s at %s", c.EventName, cmp.Or(c.Actor.Name, c.Actor.ARN), clock(c.Time)), "CloudTrail event "+c.EventID)
 	}
@@ -82,7 +85,7 @@ func (x *explanation) identity() {
 func (x *explanation) actor() []string {
 	switch a := x.Actor; {
 	case a != nil:
-		return []string{a.Name + prefixed(" via ", string(a.Channel)) + prefixed(" from ", a.Address), a.ARN, prefixed("role ", a.Role)}
+		return []string{a.Name + prefixed(" via ", string(a.Channel)) + prefixed(" from ", a.Address), a.ARN}
 	case x.Attribution == drift.NoCall:
 		return []string{"no such call: CloudTrail was read for this period and has no call that made this change"}
 	case x.Attribution == drift.NoTrail:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -100,19 +101,19 @@ func (s Summary) Write(w io.Writer) error {
 // The columns are fixed, so that a list of any length can be streamed. With the
 // gaps and the longest outcome they fill the width.
 const (
-	actorColumn    = 22
-	changeColumn   = 27
+	actorColumn    = 20
+	changeColumn   = 29
 	startColumn    = 19
 	durationColumn = 8
 	outcomeColumn  = 14
+	idColumn       = 16
 	gap            = "  "
 )
 
 func (p *page) title(resource, id string) {
-	id = cli.Plain(id)
 	// Long names often differ only at their ends, so they overflow, uncut.
-	room := max(width-len(gap)-max(length(id), outcomeColumn), length(cli.Plain(resource)))
-	p.line(cell(resource, room), gap, id)
+	room := max(width-len(gap)-idColumn, length(cli.Plain(resource)))
+	p.line(cell(resource, room), gap, cli.Plain(id))
 }
 
 func (p *page) columns(actor, change, start, duration, outcome string) {
@@ -181,11 +182,19 @@ func firstField(fields []drift.Field) string {
 	if len(fields) == 0 {
 		return ""
 	}
-	f := fields[0]
-	// Two documents cut to one line would show only their equal beginnings.
 	const room = width - actorColumn - 2*len(gap)
-	text := fmt.Sprintf("%s: %s → %s", f.Path, value(f.Desired, f.DesiredUnknown), value(f.Observed, f.ObservedUnknown))
-	if length(text) > room {
+	f := fields[0]
+	before, after := value(f.Desired, f.DesiredUnknown), value(f.Observed, f.ObservedUnknown)
+	text := fmt.Sprintf("%s: %s → %s", f.Path, before, after)
+	switch member := strings.HasSuffix(f.Path, "]"); {
+	case f.Path == "(exists)" && after == none:
+		text = "the resource was deleted"
+	case member && before == none && after == "true":
+		text = "added " + f.Path
+	case member && before == "true" && after == none:
+		text = "removed " + f.Path
+	case length(text) > room:
+		// Two documents cut to one line would show only their equal beginnings.
 		text = f.Path + " changed"
 	}
 	return withMore(text, room, ", and %d more", len(fields)-1)

@@ -21,7 +21,7 @@ func second(s int) time.Time { return time.Date(2026, 3, 2, 9, 0, s, 0, time.UTC
 func publicBucket() drift.Incident {
 	actor := drift.Actor{Name: "oncall@example.com", ARN: "arn:aws:iam::111122223333:user/oncall", Channel: drift.ToolConsole, Address: "192.0.2.7"}
 	return drift.Incident{
-		ID: "3f9a1c0b7d2e", Outcome: drift.Reverted, Why: "the provider wrote the declared values back",
+		ID: "3f9a1c0b7d2e5a64", Outcome: drift.Reverted, Why: "the provider wrote the declared values back",
 		Resource: drift.Resource{ControlPlane: "prod", APIVersion: "s3.aws.upbound.io/v1beta1", Kind: "BucketPublicAccessBlock", Name: "invoices"},
 		External: drift.External{Name: "invoices", Account: "111122223333", Region: "us-east-1"},
 		Window: drift.Window{
@@ -81,15 +81,15 @@ func TestTable(t *testing.T) {
 		{Time: second(30), Field: "paused", Manager: "argocd-controller", Editor: drift.EditorGitOps},
 	}
 	check(t, written(t, Table.Style(second(3700)), publicBucket(), open), `
-RESOURCE                                                                              ID
-  ACTOR                   CHANGE                       START (UTC)          DURATION  OUTCOME
+RESOURCE                                                                            ID
+  ACTOR                 CHANGE                         START (UTC)          DURATION  OUTCOME
 
-BucketPublicAccessBlock/invoices in prod                                              3f9a1c0b7d2e
-  oncall@example.com      PutBucketPublicAccessBlock   2026-03-02 09:00:10  40s       reverted
-  via console             blockPublicAcls: true → false, and 1 more
+BucketPublicAccessBlock/invoices in prod                                            3f9a1c0b7d2e5a64
+  oncall@example.com    PutBucketPublicAccessBlock     2026-03-02 09:00:10  40s       reverted
+  via console           blockPublicAcls: true → false, and 1 more
 
-BucketPublicAccessBlock/invoices in prod                                              3f9a1c0b7d2e
-  (not attributed yet)    (seen in Kubernetes)         2026-03-02 09:00:10  1h02m+    revert_failing
+BucketPublicAccessBlock/invoices in prod                                            3f9a1c0b7d2e5a64
+  (not attributed yet)  (seen in Kubernetes)           2026-03-02 09:00:10  1h02m+    revert_failing
   ! paused edited by kubectl-annotate at 2026-03-02 09:00:20, outside Git
 `)
 }
@@ -106,6 +106,20 @@ func TestTableCutsLongCellsAndKeepsTheirCounts(t *testing.T) {
 	}
 	if !strings.Contains(got, "… +12") || !strings.Contains(got, "blockPublicAcls changed, and 1 more") {
 		t.Errorf("the counts are missing:\n%s", got)
+	}
+}
+
+func TestAFieldInAFewWords(t *testing.T) {
+	for want, field := range map[string]drift.Field{
+		"the resource was deleted":        {Path: "(exists)", Desired: "true"},
+		"added ingress[tcp 22 0.0.0.0/0]": {Path: "ingress[tcp 22 0.0.0.0/0]", Observed: "true"},
+		"removed users[ci]":               {Path: "users[ci]", Desired: "true"},
+		"users[ci]: true → (unknown)":     {Path: "users[ci]", Desired: "true", ObservedUnknown: true},
+		`tags[public]: (none) → "true"`:   {Path: "tags[public]", Observed: `"true"`},
+	} {
+		if got := firstField([]drift.Field{field}); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 
@@ -160,7 +174,7 @@ func TestExplanation(t *testing.T) {
 	in := publicBucket()
 	in.Edits = []drift.Edit{{Time: second(30), Field: "paused", Manager: "argocd-controller", Editor: drift.EditorGitOps}}
 	check(t, written(t, Explanations(evidence, second(60)), in), `
-Incident 3f9a1c0b7d2e: BucketPublicAccessBlock/invoices in prod
+Incident 3f9a1c0b7d2e5a64: BucketPublicAccessBlock/invoices in prod
   Kind      BucketPublicAccessBlock.s3.aws.upbound.io
   External  invoices
             111122223333 us-east-1

@@ -95,13 +95,15 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+const none = "(none)"
+
 // value tells a value that is absent from one that nobody saw.
 func value(v drift.JSON, unknown bool) string {
 	switch {
 	case unknown:
 		return "(unknown)"
 	case v == "":
-		return "(none)"
+		return none
 	}
 	return string(v)
 }
