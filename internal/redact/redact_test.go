@@ -1,6 +1,7 @@
 package redact_test
 
 import (
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -143,6 +144,24 @@ func TestCallNamesItsSecret(t *testing.T) {
 	} {
 		if got := redact.Call(drift.Call{Name: name, Request: request, Response: request}); got.Request != want || got.Response != want {
 			t.Errorf("%s: got %s and %s, want %s", name, got.Request, got.Response, want)
+		}
+	}
+}
+
+func TestRedactingTwiceChangesNothing(t *testing.T) {
+	dice := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{
+		"password", "--token", "sig", "a", "=", ": ", `":`, " ", "\n", `"`, "'", `\`, "&", "https://", ":", "@", "/", "{", "}", "[", "]",
+		"Bearer ", "0123456789abcdef", "***", "true", "arn:aws", `{"env":["A=b"]}`,
+	}
+	for range 20000 {
+		var text strings.Builder
+		for range 1 + dice.IntN(9) {
+			text.WriteString(pieces[dice.IntN(len(pieces))])
+		}
+		in := drift.JSON(`{"a":` + strconv.Quote(text.String()) + `,"env":[` + strconv.Quote(text.String()) + `]}`)
+		if once := redact.JSON(in); redact.JSON(once) != once {
+			t.Errorf("%s\n once %s\ntwice %s", in, once, redact.JSON(once))
 		}
 	}
 }

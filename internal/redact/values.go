@@ -27,8 +27,13 @@ func prose(value string) string {
 	if masked(value) || credential(value) {
 		return drift.Redacted
 	}
-	value = apply(value, userinfo(value))
-	return apply(value, assignments(value))
+	edited := apply(value, userinfo(value))
+	edited = apply(edited, assignments(edited))
+	// What is left may look like a token, and a second pass must find nothing.
+	if edited != value && credential(edited) {
+		return drift.Redacted
+	}
+	return edited
 }
 
 // masked reports whether AWS has hidden the value. Its masks become ours, so

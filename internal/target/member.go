@@ -30,9 +30,9 @@ type place struct {
 	listed, inList bool
 }
 
-type members []member
+type members []*member
 
-func (ms members) where(keep func(member) bool) members {
+func (ms members) where(keep func(*member) bool) members {
 	var kept members
 	for _, m := range ms {
 		if keep(m) {
@@ -58,8 +58,10 @@ func (ms members) ifOneKind() members {
 	return ms
 }
 
-// maxIdentifier is the length of the longest ARN.
-const maxIdentifier = 2048
+const (
+	maxIdentifier = 2048 // the length of the longest ARN
+	maxName       = 128  // more than any member's name has
+)
 
 // identifiers lists the members of a request or response in their order.
 func identifiers(j drift.JSON, service string, a action) members {
@@ -131,6 +133,8 @@ func (w *walker) object(p path) error {
 		if next.name = name.String(); oneOf(next.name, "items", "item", "member", "content") {
 			next = p
 		}
+		// A name is looked at once for each value in its list.
+		next.name = next.name[:min(len(next.name), maxName)]
 		if err := w.value(next); err != nil {
 			return err
 		}
@@ -182,7 +186,7 @@ func (w *walker) add(p path, value string) {
 			value = decoded
 		}
 	}
-	w.found = append(w.found, member{Target{p.name, value}, stem, suffixed, p.place})
+	w.found = append(w.found, &member{Target{p.name, value}, stem, suffixed, p.place})
 }
 
 // stemOf takes a member's name apart: vpcSecurityGroupIds has the stem

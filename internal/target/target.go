@@ -48,35 +48,35 @@ func Of(c drift.Call) []Target {
 // made returns the identifiers of the thing that the call is named after. All
 // else in such a call is what the new thing refers to.
 func made(a action, request, response members) members {
-	named := func(m member) bool { return m.near && (m.stem == "" || a.isHead(m.stem)) }
+	named := func(m *member) bool { return m.near && (m.stem == "" || a.isHead(m.stem)) }
 	asked, given := request.where(named), response.where(named)
-	if len(given) == 0 && !slices.ContainsFunc(asked, func(m member) bool { return m.stem != "" }) {
+	if len(given) == 0 && !slices.ContainsFunc(asked, func(m *member) bool { return m.stem != "" }) {
 		// The answer may call it something else: AllocateAddress gives an allocationId.
 		echoed := map[string]bool{}
 		for _, m := range request {
 			echoed[m.stem] = true
 		}
-		given = response.where(func(m member) bool { return m.top && m.suffixed && !echoed[m.stem] && m.stem != "publicip" }).ifOneKind()
+		given = response.where(func(m *member) bool { return m.top && m.suffixed && !echoed[m.stem] && m.stem != "publicip" }).ifOneKind()
 	}
 	return slices.Concat(asked, given)
 }
 
 // changed returns the identifiers of the existing thing that the call acts on.
 func changed(a action, request, response members) members {
-	found := subject(a, request.where(func(m member) bool { return m.near }))
+	found := subject(a, request.where(func(m *member) bool { return m.near }))
 	if len(found) == 0 {
-		return response.where(func(m member) bool { return m.near && (m.stem == "" || a.isHead(m.stem)) })
+		return response.where(func(m *member) bool { return m.near && (m.stem == "" || a.isHead(m.stem)) })
 	}
 	kinds := found.kinds()
 	// The response may know it by other identifiers, or name a new link to it.
-	aliases := response.where(func(m member) bool {
+	aliases := response.where(func(m *member) bool {
 		if m.stem == "" {
 			return m.near && (kinds[""] || a.isHead(found[0].stem))
 		}
 		return m.near && kinds[m.stem] || a.links() && m.top && (m.stem == "association" || m.stem == "attachment")
 	})
 	// Its rules have IDs of their own, which are found at any depth.
-	rules := slices.Concat(request, response).where(func(m member) bool {
+	rules := slices.Concat(request, response).where(func(m *member) bool {
 		holder, ok := strings.CutSuffix(m.stem, "rule")
 		return ok && m.suffixed && holder != "" && a.position(holder) == 0
 	})
@@ -88,15 +88,15 @@ func changed(a action, request, response members) members {
 func subject(a action, request members) members {
 	// Beside another identifier, a list of bare IDs names that thing's pieces.
 	alone := len(request.kinds()) == 1
-	bare := request.where(func(m member) bool { return m.stem == "" && (alone || !m.listed) })
-	head := earliest(a, request.where(func(m member) bool { return a.isHead(m.stem) }))
-	others := request.where(func(m member) bool { return !a.isHead(m.stem) })
-	owner := earliest(a, others.where(func(m member) bool { return !m.inList }))
+	bare := request.where(func(m *member) bool { return m.stem == "" && (alone || !m.listed) })
+	head := earliest(a, request.where(func(m *member) bool { return a.isHead(m.stem) }))
+	others := request.where(func(m *member) bool { return !a.isHead(m.stem) })
+	owner := earliest(a, others.where(func(m *member) bool { return !m.inList }))
 	if len(owner) == 0 {
 		owner = earliest(a, others)
 	}
-	top := request.where(func(m member) bool { return m.top && m.suffixed })
-	single := func(m member) bool { return !m.listed && !m.inList }
+	top := request.where(func(m *member) bool { return m.top && m.suffixed })
+	single := func(m *member) bool { return !m.listed && !m.inList }
 
 	switch {
 	// AttachRolePolicy and PutRolePolicy change the role, not a policy of that
@@ -111,7 +111,7 @@ func subject(a action, request members) members {
 		return slices.Concat(head, bare)
 	}
 	// CreateTags has a resourceId, and ReplaceRoute a routeTableId.
-	if found := request.where(func(m member) bool { return m.stem == "resource" || m.suffixed && a.begins(m.stem) }); len(found) > 0 {
+	if found := request.where(func(m *member) bool { return m.stem == "resource" || m.suffixed && a.begins(m.stem) }); len(found) > 0 {
 		return found
 	}
 	// The name says nothing of it, as in AddPermission. Of several candidates,
@@ -120,7 +120,7 @@ func subject(a action, request members) members {
 		"rule", "function", "targetgroup", "autoscalinggroup", "table", "stream", "repository",
 		"topic", "queue", "secret", "stack", "routetable", "instance", "userpool", "allocation",
 	} {
-		if found := request.where(func(m member) bool { return m.top && m.stem == holder }); len(found) > 0 {
+		if found := request.where(func(m *member) bool { return m.top && m.stem == holder }); len(found) > 0 {
 			return found
 		}
 	}
@@ -130,7 +130,7 @@ func subject(a action, request members) members {
 // earliest returns the members whose kind comes first in the call's name.
 func earliest(a action, candidates members) members {
 	for position := range a.nouns {
-		if found := candidates.where(func(m member) bool { return a.position(m.stem) == position }); len(found) > 0 {
+		if found := candidates.where(func(m *member) bool { return a.position(m.stem) == position }); len(found) > 0 {
 			return found
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -22,6 +23,11 @@ const (
 	// It stops a small bomb long before MaxSize would.
 	MaxRatio = 250
 	FreeSize = 64 << 20
+
+	// measureAt is the size at which a file is measured before it is read on.
+	// Decompressing is many times quicker than whatever a caller does with the
+	// text, so a file that is too large is then refused in a second or two.
+	measureAt = 16 << 20
 )
 
 // ErrTooLarge is the error for compressed input that is past the limits.
@@ -30,6 +36,26 @@ var ErrTooLarge = errors.New("too large when decompressed")
 // Open returns the content of r as UTF-8 without a byte order mark. Input that
 // is not compressed has no limit, since it is only as large as it looks.
 func Open(r io.Reader) (io.Reader, error) {
+	return open(r, reread(r))
+}
+
+// reread returns a second reader of what is left of r, if r allows one.
+func reread(r io.Reader) io.Reader {
+	file, ok := r.(interface {
+		io.ReaderAt
+		io.Seeker
+	})
+	if !ok {
+		return nil
+	}
+	start, err := file.Seek(0, io.SeekCurrent)
+	if err != nil { // A pipe.
+		return nil
+	}
+	return io.NewSectionReader(file, start, math.MaxInt64-start)
+}
+
+func open(r, again io.Reader) (io.Reader, error) {
 	source := &counter{Reader: r}
 	buffered := bufio.NewReader(source)
 	magic, err := buffered.Peek(2)
@@ -42,7 +68,7 @@ func Open(r io.Reader) (io.Reader, error) {
 		if err != nil {
 			return nil, damaged(err)
 		}
-		content = &inflater{source: source, content: counter{Reader: unzipped}}
+		content = &inflater{source: source, content: counter{Reader: unzipped}, again: again}
 	}
 	return transform.NewReader(content, unicode.BOMOverride(transform.Nop)), nil
 }
@@ -62,9 +88,29 @@ func (c *counter) Read(p []byte) (int, error) {
 type inflater struct {
 	source  *counter
 	content counter
+	// again reads the source from its start, until it has been measured.
+	again io.Reader
+}
+
+// measure reports only whether the whole stream is too large. Damage is left
+// for the reading to meet, so that what precedes it is not lost.
+func (f *inflater) measure() error {
+	content, err := open(f.again, nil)
+	if f.again = nil; err == nil {
+		_, err = io.Copy(io.Discard, content)
+	}
+	if errors.Is(err, ErrTooLarge) {
+		return err
+	}
+	return nil
 }
 
 func (f *inflater) Read(p []byte) (int, error) {
+	if f.again != nil && f.content.bytes > measureAt {
+		if err := f.measure(); err != nil {
+			return 0, err
+		}
+	}
 	n, err := f.content.Read(p)
 	if err := CheckSize(f.source.bytes, f.content.bytes); err != nil {
 		return 0, err

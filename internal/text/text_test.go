@@ -78,8 +78,22 @@ func TestDamagedGzipIsAnError(t *testing.T) {
 
 func TestBombIsStoppedEarly(t *testing.T) {
 	bomb := strings.Repeat(zipped(t, strings.Repeat(" ", 1<<20)), 500)
-	n, err := read(strings.NewReader(bomb), io.Discard)
-	if !errors.Is(err, text.ErrTooLarge) || n > text.FreeSize {
+	for name, c := range map[string]struct {
+		source io.Reader
+		most   int64
+	}{
+		"a stream":                      {io.MultiReader(strings.NewReader(bomb)), text.FreeSize},
+		"a file, which can be measured": {strings.NewReader(bomb), text.FreeSize / 2},
+	} {
+		if n, err := read(c.source, io.Discard); !errors.Is(err, text.ErrTooLarge) || n > c.most {
+			t.Errorf("%s: read %d bytes, then got %v", name, n, err)
+		}
+	}
+}
+
+func TestMeasuringLosesNothing(t *testing.T) {
+	file := strings.Repeat(zipped(t, strings.Repeat(" ", 1<<20)), 20)
+	if n, err := read(strings.NewReader(file+"\x1f\x8b"), io.Discard); n != 20<<20 || !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("read %d bytes, then got %v", n, err)
 	}
 }

@@ -81,11 +81,9 @@ func (id identity) name() string {
 // role returns the ARN of the assumed role. The session's own ARN lacks the
 // role's path, so it serves only where the issuer is missing.
 func (id identity) role() string {
-	if id.Type != "AssumedRole" {
-		return ""
-	}
-	if issuer := id.Session.Issuer.ARN; issuer != "" {
-		return string(issuer)
+	// A federated user has an issuer too, but that is a user.
+	if issuer := string(id.Session.Issuer.ARN); strings.Contains(issuer, ":role/") {
+		return issuer
 	}
 	prefix, session, ok := strings.Cut(string(id.ARN), ":assumed-role/")
 	if !ok {

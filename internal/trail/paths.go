@@ -208,7 +208,7 @@ func withoutPath(err error) error {
 }
 
 func (f *file) read(ctx context.Context, stdin io.Reader, opts Options) {
-	source := stdin
+	var source io.Reader = interruptible{ctx, stdin}
 	if f.path != "-" {
 		opened, err := os.Open(f.path)
 		if err != nil {
@@ -216,6 +216,7 @@ func (f *file) read(ctx context.Context, stdin io.Reader, opts Options) {
 			return
 		}
 		defer opened.Close()
+		defer context.AfterFunc(ctx, func() { opened.Close() })()
 		source = opened
 	}
 
@@ -237,7 +238,7 @@ func (f *file) read(ctx context.Context, stdin io.Reader, opts Options) {
 		}
 		return flush()
 	}}
-	f.err = errors.Join(d.file(interruptible{ctx, source}), flush())
+	f.err = errors.Join(d.file(source), flush())
 	f.records, f.writes = d.records, d.writes
 
 	_, named := ParseLogName(filepath.Base(f.path))
@@ -254,7 +255,7 @@ func (r Record) size() int {
 	return n
 }
 
-// An interruptible reader ends with its context, even in a file without writes.
+// An interruptible reader ends with its context, even in input without writes.
 type interruptible struct {
 	ctx context.Context
 	io.Reader

@@ -121,7 +121,7 @@ func TestActorNameAndRole(t *testing.T) {
 		"no issuer":          {session, "oncall@example.com", "arn:aws:iam::111122223333:role/Admin"},
 		"no ARN":             {`"type":"AssumedRole","principalId":"ROLE:deploy"`, "deploy", ""},
 		"root with an alias": {`"type":"Root","userName":"example-prod"`, "root", ""},
-		"a federated user":   {`"type":"FederatedUser","arn":"arn:aws:sts::111122223333:federated-user/dba","sessionContext":{` + issuer + `}`, "dba", ""},
+		"a federated user":   {`"type":"FederatedUser","arn":"arn:aws:sts::111122223333:federated-user/dba","sessionContext":{"sessionIssuer":{"arn":"arn:aws:iam::111122223333:user/broker"}}`, "dba", ""},
 		"Identity Center":    {`"type":"IdentityCenterUser","accountId":"1","onBehalfOf":{"userId":"u-1"}`, "u-1", ""},
 		"a service":          {`"type":"AWSService","invokedBy":"backup.amazonaws.com"`, "backup.amazonaws.com", ""},
 		"another account":    {`"type":"AWSAccount","principalId":"P","accountId":"444455556666"`, "444455556666", ""},

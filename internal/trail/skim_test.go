@@ -27,7 +27,6 @@ func trickyMembers() []string {
 		`"readOnly":true,"read\u004fnly":false`,
 		`"readOnly":true, "readOnly" : false`,
 		`"Records":[` + event("inner") + `],"readOnly":true`,
-		`"a":"` + strings.Repeat("a", bufferSize) + `","readOnly":true`,
 		`"a":` + strings.Repeat("[", MaxDepth+1) + strings.Repeat("]", MaxDepth+1) + `,"readOnly":true`,
 		`"a":"\ud800` + "\xff" + `","readOnly":true`,
 		`"a":"` + "\t" + `","readOnly":true`,
@@ -69,6 +68,13 @@ func TestFastPathEqualsPlainOnDamagedFiles(t *testing.T) {
 	for range 3000 {
 		at, with := dice.IntN(len(whole)), dice.IntN(len(replacements))
 		samePaths(t, whole[:at]+replacements[with:with+dice.IntN(2)]+whole[at+dice.IntN(2):])
+	}
+}
+
+func TestRecordLargerThanTheBuffer(t *testing.T) {
+	large := event("a", `"pad":"`+strings.Repeat("a", bufferSize)+`"`)
+	if got := ids(samePaths(t, logFile(read("r"), large, read("s"), event("b")))); got != "a b" {
+		t.Errorf("got %q", got)
 	}
 }
 
