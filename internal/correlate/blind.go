@@ -102,6 +102,7 @@ func (f *fold) noteRestraints(e drift.Evidence, was drift.Observation, first boo
 		if f.excused(e.Time) {
 			f.excuse(e.Time.Add(f.reconcile))
 		}
+		f.blind(drift.Span{From: f.Halted, Until: e.Time}) // drift that only an update shows has waited
 		f.Halted, f.Resumed = time.Time{}, e.Time
 	}
 

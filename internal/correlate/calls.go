@@ -247,7 +247,9 @@ func (f *fold) outcomeOf(c call) drift.Outcome {
 	switch {
 	case !c.provider:
 		return drift.Undone
-	case f.deleting() && !f.orphaning():
+	case f.deleting() && !f.orphaning() && !slices.ContainsFunc(c.Writes, func(w catalog.Write) bool {
+		return w.Value != catalog.Absent && w.Value.Same(f.declared(w.Key)) // an update that was under way
+	}):
 		return drift.Removed
 	}
 	return drift.Reverted

@@ -49,7 +49,7 @@ func (f *fold) noteExistence(e drift.Evidence, was drift.Observation, since time
 // its provider, a part is absent when its setting is.
 func (f *fold) vanished(e drift.Evidence, since time.Time, says string) {
 	known := f.where(func(ep *episode) bool {
-		return (ep.Key == catalog.Exists || ep.Declared && f.kind.Part()) && (ep.End == nil || ep.End.Exact && !ep.End.Latest.Before(since))
+		return (ep.Key == catalog.Exists || ep.Declared && f.kind.Part()) && (ep.End == nil || ep.End.Exact && !ep.End.Latest.Before(since.Add(-f.slack)))
 	})
 	if len(known) == 0 {
 		ep := f.start(e, catalog.Exists, catalog.Present, catalog.Absent, f.found(e, catalog.Exists, says))
@@ -68,7 +68,7 @@ func (f *fold) vanished(e drift.Evidence, since time.Time, says string) {
 func (f *fold) remade() []*episode {
 	return f.where(func(ep *episode) bool {
 		return ep.End == nil && !ep.Absorbed && !f.kind.Lasting(ep.Key) && (ep.Declared || !f.kind.Part()) &&
-			(ep.Key == catalog.Exists || !ep.Touched.After(f.Remaking.Add(time.Second)))
+			(len(ep.Changes) == 0 || !ep.Touched.After(drift.Later(f.Remaking, f.Last.CreateAttempt).Add(time.Second)))
 	})
 }
 
@@ -76,6 +76,7 @@ func (f *fold) remade() []*episode {
 // to have deleted the real one, its drift stands.
 func (f *fold) gone(e drift.Evidence, since time.Time) {
 	f.Gone = e.Time
+	f.acquit(since) // what the spec was in a gap is not known
 	if !f.Last.Deleting.IsZero() {
 		since = f.Last.Deleting
 	}

@@ -160,8 +160,12 @@ func (f *fold) declared(key catalog.Key) catalog.Value {
 // expire ends the episodes whose end no evidence will show.
 func (f *fold) expire(now time.Time) {
 	for _, ep := range f.open() {
-		if deadline := f.expiry(ep); !deadline.IsZero() && now.After(deadline) {
-			f.end(ep, *ep.Presumed)
+		if quiet, ok := f.quiet(ep); ok && now.After(quiet.Until) && len(f.watched.Gaps(quiet)) == 0 {
+			end := *ep.Presumed
+			if !end.Exact && quiet.From.After(end.Latest) {
+				end.Latest = quiet.From // it may have failed and been retried unseen
+			}
+			f.end(ep, end)
 		}
 	}
 	if !f.Remaking.IsZero() && f.Last.Ready.True() && !f.Last.Failing() && now.After(f.Remaking.Add(f.reach)) {
@@ -172,12 +176,19 @@ func (f *fold) expire(now time.Time) {
 	}
 }
 
-// expiry returns when an episode's presumed end is taken as true, if it has one.
-func (f *fold) expiry(ep *episode) time.Time {
+// quiet returns the watched poll interval after which an episode's presumed end
+// is taken as true, if there is one to wait for.
+func (f *fold) quiet(ep *episode) (drift.Span, bool) {
 	if ep.Presumed == nil || !f.Halted.IsZero() || !f.Remaking.IsZero() && !f.Last.Ready.True() {
-		return time.Time{}
+		return drift.Span{}, false
 	}
-	return drift.Later(drift.Later(ep.Touched, ep.Attempt), f.Resumed).Add(f.reach)
+	from := drift.Later(drift.Later(ep.Touched, ep.Attempt), f.Resumed)
+	for _, watched := range f.watched {
+		if from = drift.Later(from, watched.From); !watched.Until.Before(from.Add(f.reach)) {
+			break
+		}
+	}
+	return drift.Span{From: from, Until: from.Add(f.reach)}, true
 }
 
 // retire reports and forgets the incidents that no later evidence can touch.

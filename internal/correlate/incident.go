@@ -130,8 +130,8 @@ func (f *fold) patience(ep *episode, now time.Time) time.Duration {
 func (f *fold) due(now time.Time) time.Time {
 	var times []time.Time
 	for _, ep := range f.open() {
-		if at := f.expiry(ep); !at.IsZero() {
-			times = append(times, at.Add(time.Millisecond))
+		if quiet, ok := f.quiet(ep); ok {
+			times = append(times, quiet.Until.Add(time.Millisecond))
 		} else if outcome, _ := f.outlook(ep, now); outcome == drift.Pending && ep.Deferred == nil && ep.Presumed == nil {
 			times = append(times, now.Add(f.patience(ep, now)))
 		}

@@ -33,6 +33,8 @@ func (f *fold) observe(e drift.Evidence) {
 		f.noteExistence(e, was, since)
 		if !anew {
 			f.noteStatus(e, before, since)
+		} else if o.Listed && o.Ready.True() && f.Remaking.IsZero() {
+			f.compare(e, before, since, "the drift was there when the watch resumed, on a resource that had been made anew")
 		}
 	}
 	if o.Ready.True() && !f.Ready {
@@ -52,11 +54,17 @@ func (f *fold) firstSight(e drift.Evidence) {
 	edited := lastEdit(f.Last)
 	if edited.After(f.Created.Add(f.slack)) && edited.After(cmp.Or(f.Halted, e.Time).Add(-f.reconcile)) {
 		f.excuse(e.Time.Add(f.reach))
+		return
 	}
+	f.compare(e, f.state, f.Created, "the drift was there when the resource was first observed, so it may be as old as the resource")
+}
+
+// compare finds drift in a status that has no earlier one to be held against.
+func (f *fold) compare(e drift.Evidence, before catalog.State, since time.Time, says string) {
 	var found []*episode
 	for _, key := range catalog.Keys(f.state.Declared, f.state.Observed) {
 		want, value := f.declared(key), f.state.Observed.Get(key)
-		if want == catalog.Unknown || value == catalog.Unknown || value.Resembles(want) || f.state.Left(key) {
+		if want == catalog.Unknown || value == catalog.Unknown || want != before.Declared.Get(key) || value.Resembles(want) || f.state.Left(key) {
 			continue
 		}
 		if ep := f.last(key, e.Time.Add(-f.reach)); ep != nil {
@@ -64,10 +72,10 @@ func (f *fold) firstSight(e drift.Evidence) {
 			continue
 		}
 		// Providers fill in zeros for what they do not read.
-		if (value.Zero() && !f.kind.Lists(key) && !key.Member()) || f.excused(e.Time) || f.claimed(key, drift.Span{Until: e.Time}) {
+		if (value.Zero() && !f.kind.Lists(key) && !key.Member()) || f.claimed(key, drift.Span{Until: e.Time}) {
 			continue
 		}
-		ep := f.start(e, key, want, value, edge(e, f.Created, e.Time, "the drift was there when the resource was first observed, so it may be as old as the resource"))
+		ep := f.start(e, key, want, value, edge(e, since, e.Time, says))
 		f.show(e, ep, value)
 		found = append(found, ep)
 	}
@@ -211,5 +219,7 @@ func (f *fold) lend(e drift.Evidence, found []*episode) {
 			declared = append(declared, ep)
 		}
 	}
-	f.absorb(declared, f.where(func(ep *episode) bool { return ep.suspect() && !ep.Undated && !ep.Attempt.Before(recent) }))
+	f.absorb(declared, f.where(func(ep *episode) bool {
+		return ep.suspect() && !ep.Undated && (!ep.Attempt.Before(recent) || ep.End == nil && !f.Halted.IsZero())
+	}))
 }

@@ -15,7 +15,8 @@ func (f *fold) noteSpec(e drift.Evidence, was drift.Observation, before catalog.
 		f.Renamed = e.Time
 		f.excuse(e.Time.Add(f.reach))
 	}
-	if o.ForProvider != was.ForProvider {
+	// A list does not show an edit that was taken back, but its generation does.
+	if o.ForProvider != was.ForProvider || o.Listed && o.Generation > was.Generation+1 {
 		f.specChanged(e, was, before, since)
 	}
 	for _, ep := range f.open() {
@@ -64,7 +65,7 @@ func (f *fold) specChanged(e drift.Evidence, was drift.Observation, before catal
 		f.excuse(e.Time.Add(f.reach))
 	}
 	// Events can overtake the edit that they follow from, and a list hides when it was.
-	f.drop(f.where(func(ep *episode) bool { return ep.suspect() && ep.Start.Latest.After(since.Add(-f.slack)) })...)
+	f.acquit(drift.Earlier(since, e.Time.Add(-f.slack)))
 	f.Explained += int(max(f.Last.Generation-was.Generation, 1))
 }
 

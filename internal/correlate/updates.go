@@ -118,7 +118,7 @@ func (f *fold) attempted(e drift.Evidence, looping bool) bool {
 		case ep.Absorbed || ep.Deferred != nil:
 			explained = explained || ep.Deferred != nil || !ep.Touched.Before(e.Time.Add(-f.reach))
 		case !f.answers(ep, e.Time), ep.Key.Opaque() && looping:
-		case ep.Key != unseen || ep.Presumed == nil || f.Last.Failing():
+		case ep.Key != unseen || ep.Presumed == nil || f.Last.Failing() || !f.async():
 			explained = true
 			f.attempt(e, ep)
 		}
@@ -173,6 +173,11 @@ func (f *fold) revertsBetween(from, until time.Time) int {
 
 func (f *fold) suspects() []*episode {
 	return f.where(func(ep *episode) bool { return ep.suspect() && !ep.Undated })
+}
+
+// acquit forgets the updates since a time, which a spec change may have caused.
+func (f *fold) acquit(since time.Time) {
+	f.drop(f.where(func(ep *episode) bool { return ep.suspect() && ep.Start.Latest.After(since) })...)
 }
 
 // findLoop turns a run of unexplained updates from incidents into a loop.
