@@ -168,5 +168,5 @@ func (f *fold) result() Result {
 }
 
 func byStart(a, b drift.Incident) int {
-	return cmp.Or(a.Window.Start.Earliest.Compare(b.Window.Start.Earliest), cmp.Compare(a.ID, b.ID))
+	return cmp.Or(a.Window.Start.Earliest.Compare(b.Window.Start.Earliest), cmp.Compare(a.Fields[0].Path, b.Fields[0].Path), cmp.Compare(a.ID, b.ID))
 }
