@@ -30,7 +30,10 @@ type Incident struct {
 	// that a user agent, which anyone can send, told the control plane apart.
 	ProviderByUserAgent bool `json:"providerByUserAgent,omitzero"`
 
+	Assessment
 	Record
+	// Review is added when the incident is read. It is no part of a revision.
+	Review ReviewStatus `json:"review,omitzero"`
 }
 
 // A Record is what the service adds to an incident by keeping its revisions.
