@@ -43,7 +43,8 @@ func plain(err error) error {
 		message = wrong.Errors[0]
 	}
 	message = regexp.MustCompile(`field (.*) not found in type .*`).ReplaceAllString(message, `"$1" is no key that belongs here`)
-	message = regexp.MustCompile(`cannot unmarshal !!(\w+)(.*) into .*`).ReplaceAllString(message, `a $1$2 does not belong here`)
+	message = regexp.MustCompile(`cannot unmarshal !!(\w+)(.*) into .*`).ReplaceAllString(message, `!!$1$2 does not belong here`)
+	message = strings.NewReplacer("!!str", "text", "!!seq", "a list", "!!map", "a map", "!!", "the ").Replace(message)
 	return fmt.Errorf("%s; docs/catalog.md gives the format", message)
 }
 

@@ -88,7 +88,11 @@ func (k Kind) Effect(call drift.Call, v View) (Effect, bool) {
 	}
 	doc := documentOf(call)
 	for field, value := range id.Within {
-		if named := doc.first(field); named != "" && parseIdentifier(named).name != parseIdentifier(value).name {
+		named := doc.first(field)
+		if other := doc.first("name"); named == "" && !k.among(id.Names, parseIdentifier(other)) {
+			named = other // a parameter in the URL may be logged under this name, as EKS's cluster is
+		}
+		if named != "" && parseIdentifier(named).name != parseIdentifier(value).name {
 			return Effect{}, false
 		}
 	}

@@ -15,7 +15,7 @@ func (k Kind) general(call drift.Call, doc node, v View) (Effect, bool) {
 	thing, _ := noun(object)
 	word, _ := noun(k.object.Name)
 	own, onParent := false, false
-	var read []string
+	read := slices.Collect(maps.Values(v.Identity.Within))
 	for _, t := range target.Of(call) {
 		isOwn := k.names(t, thing, word, v.Identity.Names)
 		isParent := !k.Part() && v.Own.takes(thing, doc) && k.names(t, thing, v.Identity.ParentNoun, v.Identity.Parents)
@@ -35,9 +35,11 @@ func (k Kind) general(call drift.Call, doc node, v View) (Effect, bool) {
 	switch {
 	case action == "Tag", action == "Untag", strings.HasPrefix(object, "Tags"), strings.HasSuffix(object, "Tags"):
 		removes := slices.Contains([]string{"Untag", "Remove", "Delete"}, action)
-		r.apply(Mapping{Setting: tags, From: "tags|tagSet|tagList|tagsList|tagKeys|tagsToAdd|tagsToRemove|addTags", Absent: removes}, ShapeMap, false)
-		r.apply(Mapping{Setting: tags, From: "removeTagKeys", Absent: true}, ShapeMap, false)
-		if len(r.Values) > 0 || !removes {
+		const given, taken = "tags|tagSet|tagList|tagsList|tagKeys|tagsToAdd|tagsToRemove|addTags", "removeTagKeys"
+		r.apply(Mapping{Setting: tags, From: given, Absent: removes}, ShapeMap, false)
+		r.apply(Mapping{Setting: tags, From: taken, Absent: true}, ShapeMap, false)
+		// To remove no tags in particular may be to remove them all.
+		if items, present := doc.all(given + "|" + taken); len(items) > 0 || present && !removes {
 			return r.effect(v), true
 		}
 	case slices.Contains([]string{"Create", "Run", "Restore", "Copy", "Import", "Allocate", "Request"}, action):

@@ -8,7 +8,7 @@ import (
 
 // An identifier is a name, an ID, an ARN or a queue's URL, taken apart.
 type identifier struct {
-	arn                        string
+	arn, service               string
 	partition, region, account string
 	kind                       string // the ARN's resource type
 	name                       string // all that follows the type
@@ -19,14 +19,14 @@ func parseIdentifier(text string) identifier {
 		text, _ = url.PathUnescape(text)
 	}
 	if parts := strings.SplitN(strings.TrimSuffix(text, ":*"), ":", 6); len(parts) == 6 && parts[0] == "arn" {
-		id := identifier{arn: strings.Join(parts, ":"), partition: parts[1], region: parts[3], account: parts[4], name: parts[5]}
+		id := identifier{arn: strings.Join(parts, ":"), partition: parts[1], service: parts[2], region: parts[3], account: parts[4], name: parts[5]}
 		if i := strings.IndexAny(id.name, ":/"); i > 0 {
 			id.kind, id.name = id.name[:i], id.name[i+1:]
 		}
-		if i := len(id.name) - len("-AbCdEf"); parts[2] == "secretsmanager" && i > 0 && id.name[i] == '-' {
+		if i := len(id.name) - len("-AbCdEf"); id.service == "secretsmanager" && i > 0 && id.name[i] == '-' {
 			id.name = id.name[:i]
 		}
-		if parts[2] == "iam" && id.kind != "oidc-provider" {
+		if id.service == "iam" && id.kind != "oidc-provider" {
 			id.name = id.name[strings.LastIndexByte(id.name, '/')+1:] // the path is no part of the name
 		}
 		return id
@@ -84,6 +84,12 @@ func noun(member string) (word string, suffixed bool) {
 func fits(a, b string) bool {
 	a, b = strings.TrimSuffix(a, "s"), strings.TrimSuffix(b, "s")
 	return a != "" && b != "" && (strings.HasSuffix(a, b) || strings.HasSuffix(b, a))
+}
+
+// leads reports whether a noun is the first words of a kind's name, as bucket is of BucketMetric.
+func leads(word, kind string) bool {
+	kind = strings.TrimPrefix(kind, "DB")
+	return len(word) > 2 && len(kind) > len(word) && strings.EqualFold(kind[:len(word)], word) && unicode.IsUpper(rune(kind[len(word)]))
 }
 
 // verb splits a call's name into its first word and the rest.

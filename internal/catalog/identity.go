@@ -54,42 +54,21 @@ func (k Kind) Identity(o drift.Observation) Identity {
 		return Identity{}
 	}
 	spec, status := parse(o.ForProvider), parse(o.AtProvider)
-	word, _ := noun(k.object.Name)
-	id := Identity{Names: []string{o.ExternalName}}
-	within := map[string]string{}
-	for _, doc := range []node{spec, status} {
-		for i, field := range doc.names {
-			value := doc.items[i].text
-			switch of, suffixed := noun(field); {
-			case value == "":
-			case strings.EqualFold(field, "arn") && spec.member(field).kind != 0:
-				// Nobody chooses the ARN of what they make, so it is another resource's.
-			case suffixed && of == "", !k.Part() && of == word && suffixed:
-				id.Names = append(id.Names, value)
-			case k.entry.Kind == "" && len(of) > 2 && of != word && strings.HasPrefix(word, of) && spec.member(field).kind != 0:
-				id.Parents, id.ParentNoun = append(id.Parents, value), of
-			case !k.Part() && (under(k.catalog.within, field) || strings.HasPrefix(status.first("id"), value+":")):
-				within[field] = value
-			}
-		}
-		for _, path := range k.entry.Names {
-			id.Names = append(id.Names, doc.texts(path)...)
-		}
-		if k.Part() {
-			id.Parents, id.ParentNoun = append(id.Parents, doc.texts(k.entry.Parent)...), word
-		}
-		for _, object := range slices.Sorted(maps.Keys(k.entry.Joins)) {
-			other, _ := noun(object)
-			id.Parents, id.ParentNoun = append(id.Parents, doc.texts(k.entry.Joins[object])...), id.ParentNoun+" "+other
-		}
+	id := k.identifiers(spec, status)
+	id.Names, id.Parents = union(id.Names, []string{o.ExternalName}), union(id.Parents)
+	ofParent := func(name string) bool {
+		parsed := parseIdentifier(name)
+		typed, _ := noun(parsed.kind)
+		return k.among(id.Parents, parsed) && (parsed.kind == "" || fits(typed, id.ParentNoun) || slices.Contains(id.Parents, name))
 	}
-	if len(within) > 0 {
-		id.Within = within
+	// What has an ARN is a thing by itself, however it is named: an endpoint is no
+	// part of its VPC. Until it has been observed, that is not known.
+	if !k.Part() && (status.blank() && !o.Ready.True() ||
+		slices.ContainsFunc(id.Names, func(name string) bool { return parseIdentifier(name).arn != "" && !ofParent(name) })) {
+		id.Names = slices.DeleteFunc(id.Names, func(name string) bool { return status.blank() && ofParent(name) })
+		id.Parents, id.ParentNoun = nil, ""
 	}
-	id.Parents = union(id.Parents)
-	id.Names = slices.DeleteFunc(union(id.Names), func(name string) bool {
-		return slices.Contains(id.Parents, name) || k.Part() && !parseIdentifier(name).unique()
-	})
+	id.Names = slices.DeleteFunc(id.Names, func(name string) bool { return ofParent(name) || k.Part() && !parseIdentifier(name).unique() })
 
 	account := status.first("ownerId|registryId|accountId")
 	id.Region = cmp.Or(spec.first("region|locationConstraint"), status.first("region"))
@@ -108,6 +87,52 @@ func (k Kind) Identity(o drift.Observation) Identity {
 		id.Region = ""
 	}
 	return id
+}
+
+// identifiers sorts the fields at the top of a spec and a status by their names.
+func (k Kind) identifiers(spec, status node) Identity {
+	var id Identity
+	word, _ := noun(k.object.Name)
+	within := map[string]string{}
+	for _, doc := range []node{spec, status} {
+		for i, field := range doc.names {
+			value, declared := doc.items[i].text, spec.member(field).kind != 0
+			switch of, suffixed := noun(field); {
+			case value == "", field == "region":
+			case declared && under([]string{"arn", "url"}, field):
+				// Nobody chooses these for what they make, so they are another resource's.
+			case suffixed && of == "", !k.Part() && of == word && suffixed:
+				id.Names = append(id.Names, value)
+			case k.entry.Kind == "" && declared && leads(of, k.object.Name) && k.serves(value):
+				id.Parents, id.ParentNoun = append(id.Parents, value), of
+				fallthrough
+			default:
+				if !k.Part() && (under(k.catalog.within, field) || strings.HasPrefix(status.first("id"), value+":")) {
+					within[field] = value
+				}
+			}
+		}
+		for _, path := range k.entry.Names {
+			id.Names = append(id.Names, doc.texts(path)...)
+		}
+		if k.Part() {
+			id.Parents, id.ParentNoun = append(id.Parents, doc.texts(k.entry.Parent)...), word
+		}
+		for _, object := range slices.Sorted(maps.Keys(k.entry.Joins)) {
+			other, _ := noun(object)
+			id.Parents, id.ParentNoun = append(id.Parents, doc.texts(k.entry.Joins[object])...), id.ParentNoun+" "+other
+		}
+	}
+	if len(within) > 0 {
+		id.Within = within
+	}
+	return id
+}
+
+// serves reports whether an identifier may be of the kind's own service.
+func (k Kind) serves(text string) bool {
+	service := parseIdentifier(text).service
+	return service == "" || slices.ContainsFunc(k.services, func(own string) bool { return strings.Contains(own, service) })
 }
 
 // External returns a resource as AWS knows it.
