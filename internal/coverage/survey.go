@@ -224,7 +224,7 @@ func remedy(spot BlindSpot) string {
 	case spot.Cause == NotWatched:
 		return "start collector run for this control plane"
 	case spot.Cause == NotRead:
-		return "give a collector a CloudTrail source for this account and region; collector doctor shows how"
+		return "add a CloudTrail source for this account and region; collector doctor shows how"
 	case spot.Cause == CollectorDown:
 		return "start the collector, or check its connection to NATS"
 	}

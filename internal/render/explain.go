@@ -14,13 +14,13 @@ import (
 // Explanations returns the style that shows how each incident follows from its
 // evidence, which is looked up by ID. Open windows last until now.
 func Explanations(evidence []drift.Evidence, now time.Time) Style {
-	origins := make(map[string]drift.Origin, len(evidence))
-	for _, e := range evidence {
-		origins[e.ID] = e.Origin
+	pieces := make(map[string]*drift.Evidence, len(evidence))
+	for i, e := range evidence {
+		pieces[e.ID] = &evidence[i]
 	}
 	return Style{
 		Each: func(w io.Writer, in drift.Incident) error {
-			x := explanation{Incident: in, origins: origins}
+			x := explanation{Incident: in, pieces: pieces}
 			x.timeline = slices.SortedStableFunc(slices.Values(in.Evidence), func(a, b drift.Citation) int { return a.Time.Compare(b.Time) })
 			x.identity()
 			x.window(now)
@@ -36,7 +36,7 @@ func Explanations(evidence []drift.Evidence, now time.Time) Style {
 type explanation struct {
 	page
 	drift.Incident
-	origins  map[string]drift.Origin
+	pieces   map[string]*drift.Evidence
 	timeline []drift.Citation
 }
 
@@ -155,10 +155,14 @@ func (x *explanation) edits() {
 func (x *explanation) evidence() {
 	x.heading("Evidence (UTC)")
 	for i, c := range x.timeline {
-		label := fmt.Sprintf("%s%-5s%s%s", gap, fmt.Sprintf("[%d]", i+1), exactClock(c.Time), gap)
+		piece, when := x.pieces[c.ID], exactClock(c.Time)
+		if piece != nil && piece.Call != nil {
+			when = clock(c.Time) + ".???" // It may have come after what follows it in this second.
+		}
+		label := fmt.Sprintf("%s%-5s%s%s", gap, fmt.Sprintf("[%d]", i+1), when, gap)
 		indent := strings.Repeat(" ", len(label))
 		x.hang(label, c.Says)
-		x.hang(indent, x.origin(c.ID))
+		x.hang(indent, origin(piece))
 		if c.ID == x.Window.Start.Evidence {
 			x.line(indent, "← sets the start")
 		}
@@ -169,18 +173,18 @@ func (x *explanation) evidence() {
 }
 
 // origin says where a piece came from, so that no file passes for AWS's word.
-func (x *explanation) origin(id string) string {
-	o, ok := x.origins[id]
-	if !ok {
+func origin(e *drift.Evidence) string {
+	if e == nil {
 		return "origin unknown: the evidence is not stored"
 	}
+	o := e.Origin
 	text := "from " + channelName(o.Channel)
 	if o.Backfill {
 		text += ", backfilled"
 	}
 	text += prefixed(", collector ", o.Collector)
 	if !o.Arrived.IsZero() {
-		text += ", arrived " + clock(o.Arrived)
+		text += ", arrived " + strings.TrimPrefix(clock(o.Arrived), e.Time.UTC().Format(time.DateOnly+" "))
 	}
 	return text
 }

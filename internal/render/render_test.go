@@ -168,8 +168,8 @@ func TestSummary(t *testing.T) {
 
 func TestExplanation(t *testing.T) {
 	evidence := []drift.Evidence{
-		{ID: "change", Origin: drift.Origin{Channel: drift.ChannelFile}},
-		{ID: "revert", Origin: drift.Origin{Channel: drift.ChannelLookup, Collector: "prod", Arrived: second(55), Backfill: true}},
+		{ID: "change", Call: &drift.Call{}, Origin: drift.Origin{Channel: drift.ChannelFile}},
+		{ID: "revert", Time: second(49), Call: &drift.Call{}, Origin: drift.Origin{Channel: drift.ChannelLookup, Collector: "prod", Arrived: second(55), Backfill: true}},
 	}
 	in := publicBucket()
 	in.Edits = []drift.Edit{{Time: second(30), Field: "paused", Manager: "argocd-controller", Editor: drift.EditorGitOps}}
@@ -203,14 +203,13 @@ Edits in Kubernetes
   paused edited by argocd-controller (GitOps) at 2026-03-02 09:00:30
 
 Evidence (UTC)
-  [1]  2026-03-02 09:00:10.000  oncall@example.com called PutBucketPublicAccessBlock
+  [1]  2026-03-02 09:00:10.???  oncall@example.com called PutBucketPublicAccessBlock
                                 from a file (unverified)
                                 ← sets the start
   [2]  2026-03-02 09:00:48.000  atProvider left the spec
                                 origin unknown: the evidence is not stored
-  [3]  2026-03-02 09:00:49.000  the provider called PutBucketPublicAccessBlock
-                                from LookupEvents, backfilled, collector prod, arrived 2026-03-02
-                                09:00:55
+  [3]  2026-03-02 09:00:49.???  the provider called PutBucketPublicAccessBlock
+                                from LookupEvents, backfilled, collector prod, arrived 09:00:55
                                 ← sets the end
 
 `)
