@@ -74,6 +74,7 @@ func TestMistakesAreReportedWithTheirLine(t *testing.T) {
 	for name, tc := range map[string]struct{ content, want string }{
 		"not YAML":                   {object + "    calls: [\n", "line 4: "},
 		"a tab":                      {object + "\tcalls: []\n", "found a tab character"},
+		"a no-break space":           {object + "    calls:\u00a0[a: b]\n", "line 4: "},
 		"a misspelled key":           {object + "    call: []\n", `line 4: "call" is no key that belongs here`},
 		"a key twice":                {object + "    name: other\n", `line 4: mapping key "name" already defined`},
 		"text for a list":            {object + "    calls: PutThing\n", "line 4: text `PutThing` does not belong here"},

@@ -44,7 +44,9 @@ func plain(err error) error {
 	}
 	message = regexp.MustCompile(`field (.*) not found in type .*`).ReplaceAllString(message, `"$1" is no key that belongs here`)
 	message = regexp.MustCompile(`cannot unmarshal !!(\w+)(.*) into .*`).ReplaceAllString(message, `!!$1$2 does not belong here`)
-	message = strings.NewReplacer("!!str", "text", "!!seq", "a list", "!!map", "a map", "!!", "the ").Replace(message)
+	message = strings.NewReplacer("!!str", "text", "!!seq", "a list", "!!map", "a map", "!!", "the ",
+		"start any token", "start any token, such as a tab or a backtick",
+		"in this context", "in this context; look for a wrong indent, a colon without quotes or a no-break space").Replace(message)
 	return fmt.Errorf("%s; docs/catalog.md gives the format", message)
 }
 

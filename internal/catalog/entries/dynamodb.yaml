@@ -25,7 +25,7 @@ objects:
         spec: &table
           - *protection
           - {setting: kmsEncryption, from: sseSpecification.enabled}
-          - {setting: kmsKey, from: sseSpecification.kmsMasterKeyId}
+          - {setting: kmsKey, from: sseSpecification.kmsMasterKeyID}
           - {setting: readCapacity, from: provisionedThroughput.readCapacityUnits}
           - {setting: writeCapacity, from: provisionedThroughput.writeCapacityUnits}
           - {setting: streamEnabled, from: streamSpecification.streamEnabled}

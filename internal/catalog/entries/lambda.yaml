@@ -16,6 +16,13 @@ objects:
       timeout:
     kinds:
       - kind: Function.lambda
+        provider: classic
+        fields:
+          - {setting: kmsKey, from: kmsKeyARN}
+          - {setting: securityGroups, from: vpcConfig.securityGroupIDs}
+          - {setting: subnets, from: vpcConfig.subnetIDs}
+      - kind: Function.lambda
+        provider: upjet
         fields: &configuration
           - {setting: kmsKey, from: kmsKeyArn}
           - {setting: securityGroups, from: vpcConfig.securityGroupIds}

@@ -11,7 +11,7 @@ objects:
         fields: &group
           - &kmsKey {setting: kmsKey, from: kmsKeyId}
           - &protection {setting: deletionProtection, from: deletionProtectionEnabled}
-      - {kind: LogGroup.cloudwatchlogs, provider: classic, fields: [*kmsKey]}
+      - {kind: LogGroup.cloudwatchlogs, provider: classic, fields: [{setting: kmsKey, from: kmsKeyID}]}
     calls:
       - {name: CreateLogGroup, target: logGroupName, creates: true, sets: *group}
       - {name: DeleteLogGroup, target: logGroupName, deletes: true}

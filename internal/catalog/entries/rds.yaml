@@ -42,9 +42,9 @@ objects:
           - *backupWindow
           - *maintenanceWindow
           - *parameterGroup
-          - *securityGroups
+          - &securityGroupIDs {setting: securityGroups, from: vpcSecurityGroupIDs}
           - &caCertificateIdentifier {setting: caCertificate, from: caCertificateIdentifier}
-          - &customerOwnedIp {setting: customerOwnedIpEnabled, from: enableCustomerOwnedIp}
+          - &customerOwnedIp {setting: customerOwnedIpEnabled, from: enableCustomerOwnedIP}
           - &iamAuthentication {setting: iamDatabaseAuthenticationEnabled, from: enableIAMDatabaseAuthentication}
           - &instanceClass {setting: instanceClass, from: dbInstanceClass}
           - &multiAz {setting: multiAz, from: multiAZ}
@@ -52,7 +52,12 @@ objects:
           - &enableExports {setting: logExports, from: enableCloudwatchLogsExports}
         fields: &groupsInStatus [{setting: securityGroups, from: vpcSecurityGroups.vpcSecurityGroupId}]
         status: *exports
-      - {kind: RDSInstance.database, provider: classic, pending: pendingModifiedValues, spec: *instance, fields: *groupsInStatus, status: *exports}
+      - kind: RDSInstance.database
+        provider: classic
+        pending: pendingModifiedValues
+        spec: [*backupWindow, *maintenanceWindow, *parameterGroup, *securityGroups, *caCertificateIdentifier, *iamAuthentication, *instanceClass, *multiAz, *insights, *enableExports]
+        fields: *groupsInStatus
+        status: *exports
     calls:
       - {name: CreateDBInstance, target: dBInstanceIdentifier, creates: true, byName: true, sets: *instance}
       - {name: DeleteDBInstance, target: dBInstanceIdentifier, deletes: true}
@@ -100,7 +105,7 @@ objects:
         status: *exports
       - kind: DBCluster.rds
         provider: classic
-        spec: &cluster [*backupWindow, *maintenanceWindow, *securityGroups, *clusterParameterGroup, *iamAuthentication, *insights, *enableExports]
+        spec: &cluster [*backupWindow, *maintenanceWindow, *securityGroupIDs, *clusterParameterGroup, *iamAuthentication, *insights, *enableExports]
         fields: *groupsInStatus
         status: *exports
     calls:
