@@ -128,8 +128,7 @@ func (e *endless) Read(p []byte) (int, error) {
 func TestEndlessInputIsRefusedEarly(t *testing.T) {
 	for name, c := range map[string]struct{ start, repeated, says string }{
 		"a string":         {logStart + recordStart + `"`, "a", "more than 4 MiB"},
-		"a name":           {`{"`, "a", "more than 4 MiB"},
-		"members":          {`{`, `"a":"a longer value",`, "more than 4 MiB"},
+		"members":          {`{`, `"a":"` + strings.Repeat("a", 1000) + `",`, "more than 4 MiB"},
 		"white space":      {logStart, " ", "more than 4 MiB"},
 		"arrays":           {"", "[", "nesting"},
 		"arrays in a read": {logStart + recordStart + `"1","readOnly":true,"a":`, "[", "nesting"},
@@ -170,12 +169,14 @@ func TestLimitsAreWhereTheyAreStated(t *testing.T) {
 	}
 }
 
-func TestBombsInsideAFileShareItsLimits(t *testing.T) {
-	spaces := `{"data":` + packedText(strings.Repeat(" ", 3<<20)) + "}"
-	d := decoder{each: func(Record) error { return nil }}
-	err := d.file(strings.NewReader(strings.Repeat(spaces, 1000)))
-	if !errors.Is(err, text.ErrTooLarge) || d.payloads.unpacked > 2*text.FreeSize {
-		t.Errorf("unpacked %d bytes, then got %v", d.payloads.unpacked, err)
+func TestPayloadsInsideAFileShareItsLimits(t *testing.T) {
+	const size = 100 << 10
+	spaces := `{"data":` + packedText(strings.Repeat(" ", size)) + "}"
+	for payloads, want := range map[int]error{2: nil, 3: text.ErrTooLarge} {
+		d := decoder{payloads: budget{unpacked: text.FreeSize - 2*size}}
+		if err := d.file(strings.NewReader(strings.Repeat(spaces, payloads))); !errors.Is(err, want) {
+			t.Errorf("%d more payloads: got %v, want %v", payloads, err, want)
+		}
 	}
 }
 

@@ -56,7 +56,7 @@ func (in *input) Read(p []byte) (int, error) {
 		return 0, in.failure
 	}
 	n, err := in.source.Read(p)
-	if in.read += int64(n); err != nil && err != io.EOF { //nolint:errorlint // Only the bare error is a clean end.
+	if in.read += int64(n); err != nil && err != io.EOF {
 		in.failure = err
 	}
 	return n, err

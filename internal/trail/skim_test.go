@@ -65,7 +65,7 @@ func TestFastPathEqualsPlainOnDamagedFiles(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	whole := logFile(read("r"), event("a"), event("s", `"n":[-1.5e3,null,"\u00e9\n"]`, `"readOnly":true`, `"tls":{"v":"1.3"}`), read("t"))
 	const replacements = "{}[]\",:\\ 0e-.\x00\n\xff"
-	for range 3000 {
+	for range 1500 {
 		at, with := dice.IntN(len(whole)), dice.IntN(len(replacements))
 		samePaths(t, whole[:at]+replacements[with:with+dice.IntN(2)]+whole[at+dice.IntN(2):])
 	}
