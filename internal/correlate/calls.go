@@ -257,9 +257,8 @@ func (f *fold) outcomeOf(c call) drift.Outcome {
 
 // provided takes in a call by the control plane.
 func (f *fold) provided(c call) {
-	f.Wrote = c.Time
 	outcome, writes := f.outcomeOf(c), c.Writes
-	if c.Rest != nil {
+	if f.Wrote, f.Understood = c.Time, c.Rest == nil; !f.Understood {
 		writes = append(slices.Clip(writes), *c.Rest)
 	}
 	if c.OnParent {

@@ -77,6 +77,7 @@ func (f *fold) remade() []*episode {
 func (f *fold) gone(e drift.Evidence, since time.Time) {
 	f.Gone = e.Time
 	f.acquit(since) // what the spec was in a gap is not known
+	f.movedOn(e.Time)
 	if !f.Last.Deleting.IsZero() {
 		since = f.Last.Deleting
 	}

@@ -58,8 +58,9 @@ type history struct {
 	// Updating and Remaking are the starts of operations that may still run.
 	Updating time.Time `json:"updating,omitzero"`
 	Remaking time.Time `json:"remaking,omitzero"`
-	// Wrote is the time of the provider's last call.
-	Wrote time.Time `json:"wrote,omitzero"`
+	// Wrote is the time of the provider's last call, and Understood says that all its effect is known.
+	Wrote      time.Time `json:"wrote,omitzero"`
+	Understood bool      `json:"understood,omitzero"`
 
 	Counters []counter `json:"counters,omitempty"`
 	// Explained counts the updates that are known without their Event.

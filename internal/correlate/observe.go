@@ -23,6 +23,7 @@ func (f *fold) observe(e drift.Evidence) {
 	f.noteRestraints(e, was, first, since)
 	switch {
 	case o.Gone:
+		f.noteSpec(e, was, before, since)
 		f.gone(e, since)
 	case first:
 		f.firstSight(e)

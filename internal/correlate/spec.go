@@ -58,14 +58,14 @@ func (f *fold) specChanged(e drift.Evidence, was drift.Observation, before catal
 		f.redeclared(e, key, want, edit, copied && old == catalog.Unknown, before)
 	}
 
+	// Events can overtake the edit that they follow from, and a list hides when it was.
+	applied := f.acquit(drift.Earlier(since, e.Time.Add(-f.slack))) && f.Halted.IsZero() && f.Last.Generation <= was.Generation+1
 	// Late initialization is over within its pass. An edit waits its turn.
-	if byProvider > 0 && byProvider == len(edits) {
+	if applied || byProvider > 0 && byProvider == len(edits) {
 		f.excuse(e.Time.Add(f.reconcile))
 	} else {
 		f.excuse(e.Time.Add(f.reach))
 	}
-	// Events can overtake the edit that they follow from, and a list hides when it was.
-	f.acquit(drift.Earlier(since, e.Time.Add(-f.slack)))
 	f.Explained += int(max(f.Last.Generation-was.Generation, 1))
 }
 
@@ -119,6 +119,9 @@ func (f *fold) adopt(e drift.Evidence, ep *episode, edit drift.Edit, says string
 	if end.Latest.Before(ep.Start.Earliest) {
 		f.drop(ep) // the call wrote what the spec said by then
 		return
+	}
+	if len(ep.Changes) > 1 && end.Latest.Before(ep.Touched) {
+		end.Latest = ep.Touched // only the last call made it so
 	}
 	end.Exact = true
 	ep.note(edit)

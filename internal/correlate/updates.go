@@ -95,13 +95,17 @@ func (f *fold) updated(e drift.Evidence, repeats int, since time.Time) {
 }
 
 func (f *fold) unexplained(e drift.Evidence, says string) *episode {
-	// The provider takes up no update until the last is over.
-	if ep := f.current(unseen); ep != nil && ep.Presumed != nil {
+	f.movedOn(e.Time)
+	return f.start(e, unseen, catalog.Unknown, catalog.Unknown, f.found(e, unseen, says))
+}
+
+// movedOn ends an unseen revert, since the provider takes up nothing else until it is over.
+func (f *fold) movedOn(at time.Time) {
+	if ep := f.current(unseen); ep != nil && ep.Presumed != nil && !f.Last.Failing() {
 		end := *ep.Presumed
-		end.Latest = drift.Earlier(end.Latest, e.Time)
+		end.Latest = at
 		f.end(ep, end)
 	}
-	return f.start(e, unseen, catalog.Unknown, catalog.Unknown, f.found(e, unseen, says))
 }
 
 // attempted applies an update to the drift that it is for, and reports whether there is any.
@@ -132,6 +136,9 @@ func (f *fold) attempted(e drift.Evidence, looping bool) bool {
 // answers reports whether an update at a given time can be for an episode. One that
 // the provider has passed over at an earlier poll, it does not care about.
 func (f *fold) answers(ep *episode, at time.Time) bool {
+	if !f.async() && f.Understood && !f.Wrote.Before(at.Add(-f.slack)) && len(ep.Changes) > 0 && !ep.Key.Opaque() {
+		return false // the update's calls are known, and left it standing
+	}
 	latest := drift.Later(drift.Later(ep.Touched, ep.Shown), drift.Later(ep.Attempt, f.Resumed))
 	return ep.enforced() && ep.Key != catalog.Exists && (!latest.Before(f.reachBack(at)) || ep.Declared && !ep.Shown.IsZero() && ep.Attempt.IsZero())
 }
@@ -175,9 +182,12 @@ func (f *fold) suspects() []*episode {
 	return f.where(func(ep *episode) bool { return ep.suspect() && !ep.Undated })
 }
 
-// acquit forgets the updates since a time, which a spec change may have caused.
-func (f *fold) acquit(since time.Time) {
-	f.drop(f.where(func(ep *episode) bool { return ep.suspect() && ep.Start.Latest.After(since) })...)
+// acquit forgets the updates since a time, which a spec change may have caused,
+// and reports whether there were any.
+func (f *fold) acquit(since time.Time) bool {
+	updates := f.where(func(ep *episode) bool { return ep.suspect() && ep.Start.Latest.After(since) })
+	f.drop(updates...)
+	return len(updates) > 0
 }
 
 // findLoop turns a run of unexplained updates from incidents into a loop.
