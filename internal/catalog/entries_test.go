@@ -98,7 +98,7 @@ func (s suite) run(t *testing.T, c *Catalog, tc entryCase, agreed map[string]boo
 				k := c.Kind(o.Resource)
 				v := viewOf(k, o)
 				has := func(key Key) Value {
-					if key == Exists && key == tc.Key {
+					if key == Exists && tc.Key == Exists {
 						return tc.Values[shown]
 					}
 					declared, observed := v.State.Declared.Get(key), v.State.Observed.Get(key)
