@@ -167,11 +167,16 @@ type meter struct {
 	read int
 }
 
-func (m *meter) Read(p []byte) (int, error) {
+// Read fills p, since the decoder does some work on all that it holds after each read.
+func (m *meter) Read(p []byte) (n int, err error) {
 	if m.read > maxObject {
 		return 0, errTooLarge
 	}
-	n, err := m.r.Read(p[:min(len(p), 1<<20)])
+	for p = p[:min(len(p), 1<<20)]; n < len(p) && err == nil; {
+		var more int
+		more, err = m.r.Read(p[n:])
+		n += more
+	}
 	m.read += n
 	return n, err
 }

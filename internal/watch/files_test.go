@@ -28,9 +28,10 @@ func widget(name string, version int, written string, size int) string {
 		`"spec":{"forProvider":{"size":1}},"status":{"atProvider":{"size":%d}}}`, name, version, written, size)
 }
 
-func updated(name string, count int, last string) string {
-	return fmt.Sprintf(`{"apiVersion":"v1","kind":"Event","type":"Normal","metadata":{"name":"%s.1"},"reason":"UpdatedExternalResource","count":%d,`+
-		`"lastTimestamp":"2026-03-01T%sZ","involvedObject":{"apiVersion":"example.com/v1","kind":"Widget","name":%[1]q,"uid":"u-%[1]s"}}`, name, count, last)
+// updated is an Event about the widget a.
+func updated(count int, last string) string {
+	return fmt.Sprintf(`{"apiVersion":"v1","kind":"Event","type":"Normal","metadata":{"name":"a.1"},"reason":"UpdatedExternalResource","count":%d,`+
+		`"lastTimestamp":"2026-03-01T%sZ","involvedObject":{"apiVersion":"example.com/v1","kind":"Widget","name":"a","uid":"u-a"}}`, count, last)
 }
 
 func timed(at, kind, object string) string {
@@ -48,13 +49,13 @@ func list(items ...string) string {
 // revert is a recording of a drift and its end.
 func revert() string {
 	return timed("09:00:00.1", "ADDED", widget("a", 1, "08:00:00", 1)) +
-		timed("09:00:00.2", "ADDED", updated("a", 1, "08:30:00")) +
+		timed("09:00:00.2", "ADDED", updated(1, "08:30:00")) +
 		timed("09:01:00.1", "MODIFIED", widget("a", 2, "09:01:00", 1)) +
-		timed("09:02:00.1", "MODIFIED", updated("a", 2, "09:02:00")) +
+		timed("09:02:00.1", "MODIFIED", updated(2, "09:02:00")) +
 		timed("09:02:00.2", "MODIFIED", widget("a", 3, "09:02:00", 2)) +
 		timed("09:02:00.3", "MODIFIED", widget("a", 4, "09:02:00", 1)) +
 		timed("09:03:00.1", "DELETED", widget("a", 5, "09:02:00", 1)) +
-		timed("09:04:00.1", "DELETED", updated("a", 2, "09:02:00"))
+		timed("09:04:00.1", "DELETED", updated(2, "09:02:00"))
 }
 
 func read(input io.Reader) ([]drift.Evidence, error) {
@@ -98,7 +99,7 @@ func TestFiles(t *testing.T) {
 		}},
 		{
 			"a resource that is made during the recording",
-			timed("09:00:00", "ADDED", fresh) + timed("09:00:01.5", "ADDED", updated("a", 1, "09:00:01")),
+			timed("09:00:00", "ADDED", fresh) + timed("09:00:01.5", "ADDED", updated(1, "09:00:01")),
 			[]string{"09:00:00 a", "09:00:01.5 a UpdatedExternalResource x1", "09:00:01.5 covered from 09:00:00"},
 		},
 		{
@@ -117,7 +118,7 @@ func TestFiles(t *testing.T) {
 		},
 		{
 			"a list covers only an instant, and its other kinds are skipped",
-			list(widget("a", 1, "08:00:00", 1), secret, updated("a", 4, "08:30:00")),
+			list(widget("a", 1, "08:00:00", 1), secret, updated(4, "08:30:00")),
 			[]string{`08:00:00.999 a {"size":1} listed`, "08:30:00.999 a UpdatedExternalResource x4 listed", "08:30:00.999 covered from 08:30:00.999"},
 		},
 		{"one object", widget("a", 1, "08:00:00", 1), []string{`08:00:00.999 a {"size":1} listed`, "08:00:00.999 covered from 08:00:00.999"}},
@@ -216,6 +217,7 @@ func TestBadFiles(t *testing.T) {
 		{"a time before Kubernetes", strings.Replace(good, "2026", "1970", 1), "no time between"},
 		{"a number as text", strings.Replace(good, `"uid"`, `"generation":"1","uid"`, 1), `"/object/metadata/generation" has a type`},
 		{"a stray comma", ",", "entry 2: not valid JSON at byte"},
+		{"a time that cannot be written", strings.Replace(good, "2026-03-01T07:00:00Z", "9999-12-31T23:00:00-05:00", 1), "is not a time"},
 		{"an unknown type", strings.Replace(good, "MODIFIED", "CHANGED", 1), `"CHANGED" is not a type`},
 		{"a spec that is too deep", nested(maxDepth + 1), "nested more than 128 levels"},
 		{"JSON that is too deep", nested(20_000), "depth"},
@@ -265,7 +267,7 @@ func TestFilesByPath(t *testing.T) {
 }
 
 func TestAListMayBeLargerThanAnObject(t *testing.T) {
-	items := make([]string, 20)
+	items := make([]string, maxObject>>20+2)
 	for i := range items {
 		items[i] = `{"padding":"` + strings.Repeat("a", 1<<20) + `",` + widget(fmt.Sprint("w", i), i+1, "08:00:00", 1)[1:]
 	}
@@ -276,19 +278,22 @@ func TestAListInYAML(t *testing.T) {
 	items := make([]string, 4)
 	for i := range items {
 		items[i] = strings.Replace(widget(fmt.Sprint("w", i), i+1, "08:00:00", 1), `"size":1`,
-			`"script":"a && b\n\n---\n- c\n# d\nitems:\n","items":["`+strings.Repeat("a", maxYAML/3)+`"]`, 1)
+			`"script":"a && b\n\n---\n- c\n# d\nitems:\n","items":["a"]`, 1)
 	}
 	converted, err := yaml.JSONToYAML([]byte(list(items...)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	check(t, mustRead(t, list(items...)), mustRead(t, strings.ReplaceAll(string(converted), "\n", "\r\n")))
+	// Together the items are past the limit on one.
+	padded := strings.ReplaceAll(string(converted), "  kind: Widget\n", "  kind: Widget #"+strings.Repeat("a", maxYAML/len(items))+"\n")
+	check(t, true, len(padded) > maxYAML)
+	check(t, mustRead(t, list(items...)), mustRead(t, strings.ReplaceAll(padded, "\n", "\r\n")))
 }
 
 func FuzzFiles(f *testing.F) {
 	f.Add(revert())
 	f.Add(database)
-	f.Add(list(widget("a", 1, "08:00:00", 1), updated("a", 1, "08:00:00")))
+	f.Add(list(widget("a", 1, "08:00:00", 1), updated(1, "08:00:00")))
 	f.Add(untimed("MODIFIED", widget("a", 1, "08:00:00", 1)))
 	f.Fuzz(func(t *testing.T, file string) {
 		evidence, _ := read(strings.NewReader(file))

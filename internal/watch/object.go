@@ -90,7 +90,8 @@ func (t *timestamp) UnmarshalText(text []byte) error {
 	}
 	spelled := strings.Replace(strings.ToUpper(strings.TrimSpace(string(text))), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
-		if at, err := time.Parse(layout, spelled); err == nil {
+		// In UTC a time can leave the years that RFC 3339 can write.
+		if at, err := time.Parse(layout, spelled); err == nil && at.UTC().Year() >= 0 && at.UTC().Year() <= 9999 {
 			t.at = at.UTC()
 			return nil
 		}

@@ -20,25 +20,27 @@ const (
 type outbox struct {
 	queue chan *drift.Evidence
 	room  *semaphore.Weighted
+	size  int
 }
 
-func newOutbox() *outbox {
+func newOutbox(size int) *outbox {
 	return &outbox{
-		queue: make(chan *drift.Evidence, outboxBytes/evidenceBytes),
-		room:  semaphore.NewWeighted(outboxBytes),
+		queue: make(chan *drift.Evidence, size/evidenceBytes),
+		room:  semaphore.NewWeighted(int64(size)),
+		size:  size,
 	}
 }
 
-func weight(e *drift.Evidence) int64 {
+func (o *outbox) weight(e *drift.Evidence) int64 {
 	size := evidenceBytes
-	if o := e.Observation; o != nil {
-		size += len(o.ForProvider) + len(o.InitProvider) + len(o.AtProvider)
+	if seen := e.Observation; seen != nil {
+		size += len(seen.ForProvider) + len(seen.InitProvider) + len(seen.AtProvider)
 	}
-	return int64(min(size, outboxBytes))
+	return int64(min(size, o.size))
 }
 
 func (o *outbox) put(ctx context.Context, e drift.Evidence) error {
-	if err := o.room.Acquire(ctx, weight(&e)); err != nil {
+	if err := o.room.Acquire(ctx, o.weight(&e)); err != nil {
 		return err
 	}
 	o.queue <- &e
@@ -58,7 +60,7 @@ func (o *outbox) publish(ctx context.Context, sink drift.Sink, roster *roster) e
 		}
 		beat := false
 		for i, e := range batch {
-			o.room.Release(weight(&batch[i]))
+			o.room.Release(o.weight(&batch[i]))
 			if e.Observation != nil {
 				roster.note(e.Observation)
 			}

@@ -35,6 +35,8 @@ type Options struct {
 	Log          *slog.Logger
 	// Checkpoints let a run report the resources that were deleted since the last.
 	Checkpoints *bus.Checkpoints
+
+	outboxSize int // tests make it small
 }
 
 // A Watcher follows the managed resources of one cluster.
@@ -102,7 +104,7 @@ func (w *Watcher) Run(ctx context.Context, sink drift.Sink) error {
 		Options: w.options, api: w.api, ready: &w.ready,
 		link:    link{next: make(chan struct{})},
 		lists:   semaphore.NewWeighted(maxLists),
-		outbox:  newOutbox(),
+		outbox:  newOutbox(cmp.Or(w.options.outboxSize, outboxBytes)),
 		changed: make(chan struct{}, 1),
 	}
 	r.kinds = &kinds{run: r, ctx: watching, remembered: remembered, listed: make(chan struct{}), byCRD: map[string]*kind{}}
@@ -124,10 +126,10 @@ func (w *Watcher) Run(ctx context.Context, sink drift.Sink) error {
 }
 
 func unlessEnded(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil
+	if ctx.Err() == nil {
+		return err
 	}
-	return err
+	return nil
 }
 
 // quietly keeps client-go from logging errors that are reported in other words.

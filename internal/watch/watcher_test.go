@@ -311,8 +311,8 @@ func TestASinkThatIsAwayPushesBackAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	c := sharedCluster(t)
 	kind := install(t, c, "away")
-	c.Create(t, kind, "a", "spec: {forProvider: {padding: "+strings.Repeat("a", outboxBytes/32)+"}}")
-	w := watching(t, reader(t, c, kind).Config, Options{})
+	c.Create(t, kind, "a", "spec: {forProvider: {padding: "+strings.Repeat("a", 8<<10)+"}}")
+	w := watching(t, reader(t, c, kind).Config, Options{outboxSize: 32 * 8 << 10})
 
 	const updates = 40
 	w.away.Lock()

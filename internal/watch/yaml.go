@@ -70,6 +70,9 @@ func readYAML(r io.Reader, each func(entry) error) error {
 }
 
 func convertYAML(text []byte) ([]byte, error) {
+	if bytes.Count(text, []byte(","))+bytes.Count(text, []byte("\n")) > maxValues {
+		return nil, errTooLarge
+	}
 	// A few aliases can expand to gigabytes, and kubectl writes none.
 	var tree syntax.Node
 	if bytes.ContainsRune(text, '&') && (syntax.Unmarshal(text, &tree) != nil || hasAlias(&tree)) {
