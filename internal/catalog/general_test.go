@@ -136,8 +136,12 @@ func TestEffect(t *testing.T) {
 			want: map[Key]Value{"deletionProtection": "false"},
 		},
 		"parameters that CloudTrail hides are an unknown change": {
-			of: lambda, call: "lambda:UpdateFunctionConfiguration", request: `{"functionName":"resize","environment":{}}`,
+			of: lambda, call: "lambda:UpdateFunctionConfiguration", request: `{"functionName":"resize","imageConfig":{}}`,
 			want: map[Key]Value{"(UpdateFunctionConfiguration)": Unknown},
+		},
+		"a hidden environment is a change beside the other settings": {
+			of: lambda, call: "lambda:UpdateFunctionConfiguration", request: `{"functionName":"resize","environment":{},"timeout":3}`,
+			want: map[Key]Value{"environment": Unknown, "timeout": "3"},
 		},
 		"a policy version that is not the default": {
 			of: policy, call: "iam:CreatePolicyVersion", request: `{"policyArn":"arn:aws:iam::111122223333:policy/read","policyDocument":"{}"}`, want: none,

@@ -2,6 +2,7 @@ objects:
   - service: lambda
     name: function
     settings:
+      environment:
       functionUrls: {shape: map}
       handler:
       kmsKey:
@@ -18,15 +19,17 @@ objects:
       - kind: Function.lambda
         provider: classic
         fields:
+          - &environment {setting: environment, from: environment.variables}
           - {setting: kmsKey, from: kmsKeyARN}
           - {setting: securityGroups, from: vpcConfig.securityGroupIDs}
           - {setting: subnets, from: vpcConfig.subnetIDs}
       - kind: Function.lambda
         provider: upjet
-        fields: &configuration
-          - {setting: kmsKey, from: kmsKeyArn}
-          - {setting: securityGroups, from: vpcConfig.securityGroupIds}
-          - {setting: subnets, from: vpcConfig.subnetIds}
+        fields:
+          - *environment
+          - &kmsKey {setting: kmsKey, from: kmsKeyArn}
+          - &securityGroups {setting: securityGroups, from: vpcConfig.securityGroupIds}
+          - &subnets {setting: subnets, from: vpcConfig.subnetIds}
       - kind: Permission.lambda
         provider: upjet
         parent: functionName
@@ -38,9 +41,13 @@ objects:
       - {kind: FunctionURL.lambda, provider: upjet, parent: functionName, fields: [{setting: functionUrls, member: &url "url {qualifier}", from: authorizationType}]}
       - {kind: FunctionURLConfig.lambda, provider: classic, parent: functionName, spec: &authType [{setting: functionUrls, member: *url, from: authType}]}
     calls:
-      - {name: CreateFunction, target: functionName, creates: true, byName: true, ignore: [code, environment, publish], sets: *configuration}
+      - {name: CreateFunction, target: functionName, creates: true, byName: true, ignore: [code, environment, publish], sets: [*kmsKey, *securityGroups, *subnets]}
       - {name: DeleteFunction, target: functionName, deletes: true, unless: {qualifier: "*"}}
-      - {name: UpdateFunctionConfiguration, target: functionName, byName: true, sets: *configuration}
+      - name: UpdateFunctionConfiguration
+        target: functionName
+        byName: true
+        # CloudTrail logs that the environment was set, and not to what.
+        sets: [*kmsKey, *securityGroups, *subnets, {setting: environment, from: environment, unknown: true}]
       - {name: AddPermission, target: functionName, sets: [{setting: permissions, member: &statement "{statementId} {qualifier}", value: *permission}]}
       - {name: RemovePermission, target: functionName, sets: [{setting: permissions, member: *statement, absent: true}]}
       - {name: PutFunctionConcurrency, target: functionName, byName: true}

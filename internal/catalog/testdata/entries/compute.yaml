@@ -13,9 +13,13 @@
         classic Function.lambda: [{timeout: 30, kmsKeyARN: "arn:key", vpcConfig: {securityGroupIDs: [sg-1], subnetIDs: [a, b]}, deadLetterConfig: {targetARN: "arn:dead"}}]
       calls:
         - UpdateFunctionConfiguration: &function
-            {timeout: 30, kMSKeyArn: "arn:key", vpcConfig: {securityGroupIds: [sg-1], subnetIds: [a, b]}, environment: {}, tracingConfig: {mode: Active}, deadLetterConfig: {targetArn: "arn:dead"}}
+            {timeout: 30, kMSKeyArn: "arn:key", vpcConfig: {securityGroupIds: [sg-1], subnetIds: [a, b]}, tracingConfig: {mode: Active}, deadLetterConfig: {targetArn: "arn:dead"}}
           CreateFunction: *function
         - UpdateFunctionConfiguration: {timeout: 900}
+    - key: environment
+      values: ['{"MODE":"fast"}', "?"]
+      kinds: {upjet Function.lambda: [&environment {environment: {variables: {MODE: fast}}}], classic Function.lambda: [*environment]}
+      calls: [{}, {UpdateFunctionConfiguration: {environment: {}}}]
     - key: reservedConcurrentExecutions
       values: [0, -1]
       kinds: {upjet Function.lambda: [&stopped {reservedConcurrentExecutions: 0}, {reservedConcurrentExecutions: -1}]}
