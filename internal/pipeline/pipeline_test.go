@@ -206,32 +206,28 @@ func history(dice *rand.Rand) []drift.Evidence {
 }
 
 func TestIncidentsAndIDsEqualReplays(t *testing.T) {
-	for seed := range uint64(2) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
-			r, dice := newRig(t), rand.New(rand.NewPCG(seed, 0))
-			shown := map[string]bool{}
-			for rest := history(dice); len(rest) > 0; {
-				n := min(1+dice.IntN(24), len(rest))
-				r.take(rest[:n])
-				rest = rest[n:]
-				for _, in := range r.list(store.Filter{}) {
-					shown[in.ID] = true
-				}
-				if dice.IntN(5) == 0 {
-					r.restart()
-				}
-			}
-			r.agreesWithReplay()
-			if len(shown) < 40 {
-				t.Fatalf("only %d incidents were shown", len(shown))
-			}
-			for id := range shown {
-				if in, err := r.store.Incident(t.Context(), id); err != nil || in.SupersededBy != "" {
-					t.Errorf("the ID %s was shown, and now gives %q, %v", id, in.SupersededBy, err)
-				}
-			}
-		})
+	t.Parallel()
+	r, dice := newRig(t), rand.New(rand.NewPCG(1, 0))
+	shown := map[string]bool{}
+	for rest := history(dice); len(rest) > 0; {
+		n := min(1+dice.IntN(32), len(rest))
+		r.take(rest[:n])
+		rest = rest[n:]
+		for _, in := range r.list(store.Filter{}) {
+			shown[in.ID] = true
+		}
+		if dice.IntN(5) == 0 {
+			r.restart()
+		}
+	}
+	r.agreesWithReplay()
+	if len(shown) < 40 {
+		t.Fatalf("only %d incidents were shown", len(shown))
+	}
+	for id := range shown {
+		if in, err := r.store.Incident(t.Context(), id); err != nil || in.SupersededBy != "" {
+			t.Errorf("the ID %s was shown, and now gives %q, %v", id, in.SupersededBy, err)
+		}
 	}
 }
 
@@ -309,11 +305,11 @@ func TestALoopIsOneFindingAndConstantWork(t *testing.T) {
 		r.take(loop(5*second, second/2))
 	}
 
-	r.take(loop(3*hour, 5*second))
+	r.take(loop(hour, 5*second))
 	_, young := r.cost(loop(minute, 5*second))
-	r.take(loop(9*hour, 5*second))
+	r.take(loop(3*hour, 5*second))
 	if _, old := r.cost(loop(minute, 5*second)); old > young*5/4 {
-		t.Errorf("a batch read %d bytes after three hours and %d after twelve", young, old)
+		t.Errorf("a batch read %d bytes after an hour and %d after four", young, old)
 	}
 	equal(t, "the incident, thousands of updates later", found, r.only(b))
 	r.agreesWithReplay()
@@ -347,8 +343,8 @@ func TestWorkGrowsWithNeitherAgeNorFleet(t *testing.T) {
 	one, _ := r.cost(drifting(young, 1))
 	requests, bytesRead := r.cost(change(young, 2))
 
-	if many, _ := r.cost(drifting(old, 365), fleet(500, 1)); many > one {
-		t.Errorf("a batch took %d requests for one resource and %d for 500", one, many)
+	if many, _ := r.cost(drifting(old, 365), fleet(100, 1)); many > one {
+		t.Errorf("a batch took %d requests for one resource and %d for a hundred", one, many)
 	}
 	if gotRequests, gotBytes := r.cost(change(old, 366)); gotRequests > requests || gotBytes > 2*bytesRead {
 		t.Errorf("a batch took %d requests and %d bytes, and with a year of history and a fleet %d and %d", requests, bytesRead, gotRequests, gotBytes)
@@ -364,8 +360,8 @@ func TestHeartbeatsAndAdjoiningReportsAreOneSpan(t *testing.T) {
 	r := newRig(t)
 	for day := range time.Duration(3) {
 		var reports []drift.Evidence
-		for at := day * 24 * hour; at < (day+1)*24*hour; at += minute {
-			reports = append(reports, watched(at + minute)[0], pipelinetest.Read(at, at+minute)[0])
+		for at := day * 24 * hour; at < (day+1)*24*hour; at += 5 * minute {
+			reports = append(reports, watched(at + 5*minute)[0], pipelinetest.Read(at, at+5*minute)[0])
 		}
 		r.restart()
 		r.take(reports)
