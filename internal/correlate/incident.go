@@ -38,6 +38,9 @@ func (f *fold) report(g group, now time.Time) {
 		incident.Outcome, incident.Why = f.standing(g, now)
 	}
 	f.attribute(&incident)
+	if incident.Assessment = f.rules.Policy.Assess(incident); !incident.Excepted(now) {
+		incident.Exception = nil
+	}
 	f.incidents = append(f.incidents, incident)
 }
 
@@ -134,6 +137,11 @@ func (f *fold) due(now time.Time) time.Time {
 			times = append(times, quiet.Until.Add(time.Millisecond))
 		} else if outcome, _ := f.outlook(ep, now); outcome == drift.Pending && ep.Deferred == nil && ep.Presumed == nil {
 			times = append(times, now.Add(f.patience(ep, now)))
+		}
+	}
+	for _, incident := range f.incidents {
+		if incident.Window.End == nil && incident.Exception != nil {
+			times = append(times, incident.Exception.Expires.Add(time.Millisecond))
 		}
 	}
 	if len(times) == 0 {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/policy"
 )
 
 // Version changes whenever the same evidence may give other incidents.
@@ -24,6 +25,8 @@ const Version = "1"
 // Rules are all that incidents depend on besides evidence.
 type Rules struct {
 	Catalog *catalog.Catalog
+	// Policy rates the incidents. Without one they have no assessment.
+	Policy *policy.Policy
 	// ProviderPrincipals are ARNs, in which * stands for any text. With none,
 	// the user agent tells a provider's calls from others.
 	ProviderPrincipals []string
@@ -40,7 +43,7 @@ type Plane struct {
 
 // Fingerprint changes whenever the rules do.
 func (r Rules) Fingerprint() string {
-	return digest(fmt.Sprintf("%s %s %q %d %q", Version, r.Catalog.Digest(), r.ProviderPrincipals, r.PollInterval, r.Planes))
+	return digest(fmt.Sprintf("%s %s %s %q %d %q", Version, r.Catalog.Digest(), r.Policy.Digest(), r.ProviderPrincipals, r.PollInterval, r.Planes))
 }
 
 func digest(parts ...string) string {

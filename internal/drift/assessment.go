@@ -1,6 +1,9 @@
 package drift
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // An Assessment is what the policy makes of an incident.
 type Assessment struct {
@@ -37,4 +40,29 @@ type Exception struct {
 	Name    string    `json:"name"`
 	Reason  string    `json:"reason"`
 	Expires time.Time `json:"expires"`
+}
+
+// Excepted reports whether an exception covers the whole window, as of a time.
+func (i Incident) Excepted(now time.Time) bool {
+	return i.Exception != nil && !i.Window.Longest(now).Until.After(i.Exception.Expires)
+}
+
+// Overdue reports whether the window, open or closed, may have lasted longer
+// than the policy allows, with no exception to cover it.
+func (i Incident) Overdue(now time.Time) bool {
+	return i.AllowedSeconds > 0 && i.Window.Longest(now).Duration() > time.Duration(i.AllowedSeconds)*time.Second && !i.Excepted(now)
+}
+
+// Rank orders severities from 1 up, and is 0 for none.
+func (s Severity) Rank() int { return slices.Index(Severities(), s) + 1 }
+
+// StatusAfter returns where the incident stands after its latest review, if it has one.
+func (i Incident) StatusAfter(latest *Review) ReviewStatus {
+	switch {
+	case latest == nil:
+		return ReviewStatus{State: Unreviewed}
+	case latest.Substance != i.Substance():
+		return ReviewStatus{State: Reopened, Latest: latest}
+	}
+	return ReviewStatus{State: ReviewState(latest.Verdict), Latest: latest}
 }

@@ -148,6 +148,8 @@ type Field struct {
 	Declared        bool `json:"declared"`
 	DesiredUnknown  bool `json:"desiredUnknown,omitzero"`
 	ObservedUnknown bool `json:"observedUnknown,omitzero"`
+	// Interim holds the other values that it had on the way to Observed.
+	Interim []JSON `json:"interim,omitempty"`
 }
 
 // An Edit is a change in Kubernetes that bears on an incident: to the drifted

@@ -1,0 +1,85 @@
+// Package settings holds the rules as plain data, which can be recorded beside
+// the incidents and turned back into the same rules elsewhere.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/policy"
+	"github.com/driftwindow/driftwindow/internal/text"
+)
+
+// ErrOtherRules means that settings were made by a release with other built-in rules.
+var ErrOtherRules = errors.New("the settings were made by a release with other rules")
+
+// Settings are all that incidents depend on, besides evidence and the release.
+type Settings struct {
+	// Version and Fingerprint are those of the rules that the rest gave when the
+	// settings were made. The Fingerprint covers the built-in catalog and policy.
+	Version     string `json:"version"`
+	Fingerprint string `json:"fingerprint"`
+
+	ProviderPrincipals []string `json:"providerPrincipals"`
+	// PollInterval is as in 10m0s.
+	PollInterval string      `json:"pollInterval"`
+	Catalog      []text.File `json:"catalog"`
+	Policy       text.File   `json:"policy,omitzero"`
+}
+
+// Load reads the user's files, of which there may be none, and checks that they
+// give rules.
+func Load(principals []string, poll time.Duration, catalogPaths []string, policyPath string) (Settings, error) {
+	s := Settings{Version: correlate.Version, ProviderPrincipals: principals, PollInterval: poll.String()}
+	for _, path := range catalogPaths {
+		file, err := text.ReadFile(path)
+		if err != nil {
+			return Settings{}, fmt.Errorf("catalog %s: %w", path, err)
+		}
+		s.Catalog = append(s.Catalog, file)
+	}
+	if policyPath != "" {
+		var err error
+		if s.Policy, err = text.ReadFile(policyPath); err != nil {
+			return Settings{}, fmt.Errorf("policy %s: %w", policyPath, err)
+		}
+	}
+	rules, err := s.build()
+	if err != nil {
+		return Settings{}, err
+	}
+	s.Fingerprint = rules.Fingerprint()
+	return s, nil
+}
+
+// Rules returns the rules that the settings stood for when they were made, or
+// ErrOtherRules if this release cannot give those.
+func (s Settings) Rules() (correlate.Rules, error) {
+	if s.Version != correlate.Version {
+		return correlate.Rules{}, fmt.Errorf("%w: version %q, not %q", ErrOtherRules, s.Version, correlate.Version)
+	}
+	rules, err := s.build()
+	if err == nil && rules.Fingerprint() != s.Fingerprint {
+		return correlate.Rules{}, fmt.Errorf("%w: its built-in catalog or policy differs", ErrOtherRules)
+	}
+	return rules, err
+}
+
+func (s Settings) build() (correlate.Rules, error) {
+	poll, err := time.ParseDuration(s.PollInterval)
+	if err != nil || poll <= 0 {
+		return correlate.Rules{}, fmt.Errorf("--poll-interval is %s: give the providers' poll interval, such as 10m", s.PollInterval)
+	}
+	entries, err := catalog.Parse(s.Catalog...)
+	if err != nil {
+		return correlate.Rules{}, err
+	}
+	ratings, err := policy.Parse(s.Policy)
+	if err != nil {
+		return correlate.Rules{}, err
+	}
+	return correlate.Rules{Catalog: entries, Policy: ratings, ProviderPrincipals: s.ProviderPrincipals, PollInterval: poll}, nil
+}
