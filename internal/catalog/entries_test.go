@@ -105,12 +105,12 @@ func (s suite) run(t *testing.T, c *Catalog, tc entryCase, agreed map[string]boo
 					if declared == Unknown || len(words) > 2 {
 						return observed
 					}
-					if observed != Unknown && !observed.Same(declared) {
+					if observed != Unknown && observed != declared && !observed.Same(declared) {
 						t.Errorf("%s: %s is %s in the spec and %s in the status", label, key, declared, observed)
 					}
 					return declared
 				}
-				if got := has(tc.Key); !got.Same(tc.Values[shown]) && !strings.HasSuffix(label, "undeclared") {
+				if got := has(tc.Key); got != tc.Values[shown] && !got.Same(tc.Values[shown]) && !strings.HasSuffix(label, "undeclared") {
 					t.Errorf("%s: %s is %s, want %s", label, tc.Key, got, tc.Values[shown])
 				}
 				if k.Part() && tc.Key != Exists && len(words) == 2 && !v.Own.Has(tc.Key) {

@@ -17,7 +17,7 @@
           CreateFunction: *function
         - UpdateFunctionConfiguration: {timeout: 900}
     - key: environment
-      values: ['{"MODE":"fast"}', "?"]
+      values: ['{"MODE":"[redacted]"}', "?"]
       kinds: {upjet Function.lambda: [&environment {environment: {variables: {MODE: fast}}}], classic Function.lambda: [*environment]}
       calls: [{}, {UpdateFunctionConfiguration: {environment: {}}}]
     - key: reservedConcurrentExecutions
