@@ -2,10 +2,8 @@ package reporter
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -14,11 +12,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/api"
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cli"
-	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
-	"github.com/driftwindow/driftwindow/internal/pipeline"
-	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 // grace is how long a batch and the requests under way may take at shutdown.
@@ -105,90 +100,5 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 		return context.Cause(running)
 	}
 	log.Info("stopped")
-	return nil
-}
-
-// A service is the parts of a running reporter.
-type service struct {
-	store    *store.Store
-	bus      *bus.Bus
-	pipeline *pipeline.Pipeline
-	log      *slog.Logger
-	// stuck is set while a batch keeps failing.
-	stuck atomic.Bool
-}
-
-// open connects to NATS and ClickHouse, after starting whichever was not named.
-func (c *Serve) open(ctx context.Context, folder *embedded.Folder, rules correlate.Rules, s cli.Streams, log *slog.Logger) (_ *service, err error) {
-	dsn, library, nats := c.ClickHouseDSN, c.ClickHouseLibrary, c.Flags
-	if dsn == "" {
-		if library == "" {
-			if library, err = embedded.Locate(ctx, s.Err); err != nil {
-				return nil, err
-			}
-		}
-		if dsn, err = folder.ClickHouse(ctx, library, log); err != nil {
-			return nil, err
-		}
-	}
-	if nats.NATSURL == "" {
-		if nats, err = folder.NATS(ctx, log); err != nil {
-			return nil, err
-		}
-	}
-
-	svc := &service{log: log}
-	if svc.store, err = store.Open(ctx, dsn); err != nil {
-		if c.ClickHouseDSN != "" {
-			err = fmt.Errorf("%w; check --clickhouse-dsn, that its database exists and that its user may create tables", err)
-		}
-		return nil, err
-	}
-	if svc.bus, err = bus.Connect(ctx, nats, log); err != nil {
-		return nil, errors.Join(err, svc.store.Close())
-	}
-	if err := svc.bus.Prepare(ctx); err != nil {
-		svc.close()
-		return nil, err
-	}
-	svc.pipeline = pipeline.New(svc.store, rules)
-	return svc, nil
-}
-
-func (svc *service) close() {
-	svc.bus.Close()
-	svc.store.Close()
-}
-
-func (svc *service) announce(ctx context.Context, rules correlate.Rules, address net.Addr) {
-	if len(rules.ProviderPrincipals) == 0 {
-		svc.log.Warn("with no --provider-principal, a call's user agent decides whether Crossplane made it; collector doctor suggests a value")
-	}
-	switch outdated, err := svc.store.Outdated(ctx, rules.Fingerprint()); {
-	case err != nil:
-		svc.log.Warn("cannot tell whether the rules have changed", "error", err)
-	case outdated > 0:
-		svc.log.Warn("the rules have changed; run reporter recorrelate to apply them to all that is stored", "resources", outdated)
-	}
-	svc.log.Info("serving", "url", "http://"+address.String())
-}
-
-func (svc *service) take(ctx context.Context, batch []drift.Evidence) error {
-	began := time.Now()
-	err := svc.pipeline.Take(ctx, batch)
-	svc.stuck.Store(err != nil)
-	svc.log.Debug("took a batch", "evidence", len(batch), "took", time.Since(began), "error", err)
-	return err
-}
-
-func (svc *service) ready(ctx context.Context) error {
-	switch {
-	case svc.store.Ping(ctx) != nil:
-		return errors.New("ClickHouse does not answer")
-	case !svc.bus.Connected():
-		return errors.New("NATS cannot be reached")
-	case svc.stuck.Load():
-		return errors.New("evidence cannot be stored: the log of reporter serve has the cause")
-	}
 	return nil
 }
