@@ -232,7 +232,7 @@ func TestIncidentsAndIDsEqualReplays(t *testing.T) {
 }
 
 // Each insert of a batch fails in turn. The batch has late calls that supersede an
-// incident, a new resource, and a heartbeat on which another incident falls due.
+// incident, a new resource, and coverage that fills a gap and lets a revert fall due.
 func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 	for name, c := range map[string]struct{ applied, crash bool }{
 		"an insert is refused, and the batch is retried":                        {},
@@ -245,9 +245,15 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 			var undisturbed []int
 			for insert := 0; ; insert++ {
 				plane := fmt.Sprint("plane-", insert)
-				late, due, fresh := bucket{Plane: plane, Name: "late-" + plane}, bucket{Plane: plane, Name: "due-" + plane}, bucket{Plane: plane, Name: "fresh-" + plane}
+				named := func(name string) bucket { return bucket{Plane: plane, Name: name + "-" + plane} }
+				late, due, unwatched, fresh := named("late"), named("due"), named("unwatched"), named("fresh")
 				r.evidence = nil
-				r.take(late.Seen(0, true), late.Reverted(30*minute, 1), late.Seen(4*hour, true), due.Seen(0, true), due.Opened(4*hour), pipelinetest.Watched(plane, 0, 4*hour+minute))
+				r.take(
+					late.Seen(0, true), late.Reverted(30*minute, 1), late.Seen(4*hour, true),
+					due.Seen(0, true), due.Opened(4*hour),
+					unwatched.Seen(0, true), unwatched.Reverted(2*hour+minute, 1),
+					pipelinetest.Watched(plane, 0, hour), pipelinetest.Watched(plane, 2*hour, 4*hour+minute),
+				)
 				shown := r.list(store.Filter{ControlPlane: plane})
 				pieces := [][]drift.Evidence{
 					late.Seen(5*hour, true),
