@@ -208,6 +208,9 @@ func (f *fold) write(c call, w catalog.Write) bool {
 		return true // as it was a moment ago
 	}
 
+	if ep.Presumed != nil && ep.Presumed.Exact {
+		ep.Start.Latest = c.second().Until // the call before may have been reverted in its own second
+	}
 	ep.Value, ep.Touched, ep.Presumed, ep.Deferred = w.Value, c.second().Until, nil, nil
 	ep.Live = ep.Live || !c.Origin.Historical()
 	if len(ep.Changes) >= maxListed {

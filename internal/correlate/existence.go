@@ -41,7 +41,10 @@ func (f *fold) noteExistence(e drift.Evidence, was drift.Observation, since time
 			f.end(ep, bounded(e, drift.Reverted, f.Remaking.Add(-f.slack), e.Time, "the resource was ready again, after the provider had made it anew"))
 		}
 		f.Remaking = time.Time{}
-		f.excuse(e.Time.Add(f.reconcile))
+		if since = e.Time; o.Listed {
+			since = drift.Later(o.CreateAttempt, o.Ready.Since)
+		}
+		f.excuse(since.Add(f.reconcile))
 	}
 }
 

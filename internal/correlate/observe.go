@@ -197,11 +197,11 @@ func (f *fold) cleared(e drift.Evidence, ep *episode, since time.Time) ending {
 		return bounded(e, ep.Deferred.Outcome, drift.Later(looked, ep.Deferred.Earliest), e.Time, says+", some time after the call that AWS put off")
 	case !ep.Declared || !f.Last.Allows("Update"):
 		return bounded(e, drift.Undone, looked, e.Time, says+", though the control plane does not enforce it")
-	case ep.Attempt.IsZero():
+	case ep.Attempt.IsZero() || e.Observation.Listed:
 		return bounded(e, drift.Reverted, drift.Earlier(looked, since), e.Time, says)
 	}
 	// An update that is over may still have been put off by AWS, so only the observation bounds it above.
-	return bounded(e, drift.Reverted, drift.Earlier(ep.Attempt, since).Add(-f.staleness()), e.Time, says+", after the provider's update")
+	return bounded(e, drift.Reverted, ep.Attempt.Add(-f.staleness()), e.Time, says+", after the provider's update")
 }
 
 // lend gives drift that Kubernetes has just shown to the calls of unknown effect

@@ -59,7 +59,7 @@ func (f *fold) specChanged(e drift.Evidence, was drift.Observation, before catal
 	}
 
 	// Events can overtake the edit that they follow from, and a list hides when it was.
-	applied := f.acquit(drift.Earlier(since, e.Time.Add(-f.slack))) && f.Halted.IsZero() && f.Last.Generation <= was.Generation+1
+	applied := f.acquit(drift.Earlier(since, drift.Later(e.Time.Add(-f.slack), lastEdit(f.Last)))) && f.Halted.IsZero() && f.Last.Generation <= was.Generation+1
 	// Late initialization is over within its pass. An edit waits its turn.
 	if applied || byProvider > 0 && byProvider == len(edits) {
 		f.excuse(e.Time.Add(f.reconcile))
@@ -121,7 +121,7 @@ func (f *fold) adopt(e drift.Evidence, ep *episode, edit drift.Edit, says string
 		return
 	}
 	if len(ep.Changes) > 1 && end.Latest.Before(ep.Touched) {
-		end.Latest = ep.Touched // only the last call made it so
+		end.Latest, end.Outcome = ep.Touched, drift.Undone // only the last call made it so
 	}
 	end.Exact = true
 	ep.note(edit)

@@ -172,7 +172,12 @@ func (f *fold) revertsBetween(from, until time.Time) int {
 	n := 0
 	for _, group := range f.groups() {
 		if end := group.end(); end != nil && end.Outcome == drift.Reverted && group.unannounced() && end.Latest.After(from) && end.Latest.Before(until) {
-			n++
+			// Passes that follow each other closely are one incident, and several updates.
+			seconds := map[int64]bool{}
+			for _, ep := range group {
+				seconds[ep.End.Latest.Unix()] = true
+			}
+			n += len(seconds)
 		}
 	}
 	return n
