@@ -33,7 +33,7 @@ func (p place) member(name []byte, spelled string) place {
 	case p == policy, p == opaque:
 		return p
 	case p == variables,
-		p == environment && (strings.Contains(spelled, "_") || spelled == strings.ToUpper(spelled)),
+		(p == environment || p == variable) && (strings.Contains(spelled, "_") || spelled == strings.ToUpper(spelled)),
 		p == variable && endsIn(name, "value"):
 		return opaque
 	case secretName(name):
