@@ -1,0 +1,52 @@
+package access
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"html"
+	"net/http"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Problem answers with problem details (RFC 9457), as the API's routes do.
+func Problem(w http.ResponseWriter, status int, detail string) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(status)
+	_ = json.MarshalEncode(jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true)), struct { // fails only if the client has left
+		Title  string `json:"title"`
+		Status int    `json:"status"`
+		Detail string `json:"detail"`
+	}{http.StatusText(status), status, detail})
+}
+
+// A notice is a page for someone who is not let in. It loads nothing, since
+// nothing else is served to them.
+type notice struct{ Title, Text, SignIn string }
+
+const (
+	noticeStyle = `:root{color-scheme:light dark}body{font:1rem/1.5 system-ui,sans-serif;max-width:34rem;margin:18vh auto;padding:0 1.25rem;overflow-wrap:anywhere}h1{font-size:1.5rem}`
+	noticePage  = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>%[1]s · Driftwindow</title>
+<style>%[4]s</style>
+<main>
+<h1>%[1]s</h1>
+<p>%[2]s</p>
+<p><a href="%[3]s">Sign in to Driftwindow</a></p>
+</main>
+</html>
+`
+)
+
+func (n notice) show(w http.ResponseWriter, status int) {
+	style := sha256.Sum256([]byte(noticeStyle))
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-"+base64.StdEncoding.EncodeToString(style[:])+"'")
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	fmt.Fprintf(w, noticePage, html.EscapeString(n.Title), html.EscapeString(n.Text), html.EscapeString(n.SignIn), noticeStyle)
+}
