@@ -15,8 +15,8 @@ build: ## Build reporter and collector into bin/
 	go build -o bin/ ./cmd/...
 
 test: build ## Run every test with the race detector, against real servers
-	@assets=$$(scripts/tool kubernetes) && chromium=$$(scripts/tool chromium) && \
-	$(NO_AWS) KUBEBUILDER_ASSETS="$$assets" CHROMIUM="$$chromium" SANDBOX_BIN="$(CURDIR)/bin" \
+	@assets=$$(scripts/tool kubernetes) && chromium=$$(scripts/tool chromium) && prometheus=$$(scripts/tool prometheus) && \
+	$(NO_AWS) KUBEBUILDER_ASSETS="$$assets" CHROMIUM="$$chromium" PROMETHEUS_BIN="$$prometheus" SANDBOX_BIN="$(CURDIR)/bin" \
 		scripts/each-module "$(MODULES)" go test -race -count=1 -timeout 20m $(TESTFLAGS) ./...
 
 lint: ## Run golangci-lint on every module, tests included
