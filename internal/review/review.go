@@ -3,8 +3,17 @@
 package review
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
+	"github.com/driftwindow/driftwindow/internal/access"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -14,6 +23,7 @@ const (
 	MaxNote      = 4000
 	MaxTicket    = 2000
 	MaxReviewer  = 200
+	maxID        = 64
 )
 
 // The reasons for which a submission is refused. Nothing of it is then
@@ -25,6 +35,30 @@ var (
 	ErrOwnChange = errors.New("nobody can clear their own change")
 	ErrConflict  = errors.New("the incident has changed since you saw it")
 )
+
+// The ways in which a sound submission can fail.
+var (
+	ErrAway    = errors.New("NATS cannot be reached, so nothing was recorded: try again")
+	ErrUnsure  = errors.New("NATS did not confirm the review: look at the incident before you submit it again")
+	ErrDelayed = errors.New("the review is recorded, and will show once ClickHouse answers: do not submit it again")
+)
+
+// Status returns the HTTP status for one of this package's errors, else 0.
+func Status(err error) int {
+	switch {
+	case errors.Is(err, ErrInvalid):
+		return http.StatusUnprocessableEntity
+	case errors.Is(err, ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, ErrForbidden), errors.Is(err, ErrOwnChange):
+		return http.StatusForbidden
+	case errors.Is(err, ErrConflict):
+		return http.StatusConflict
+	case errors.Is(err, ErrAway), errors.Is(err, ErrUnsure), errors.Is(err, ErrDelayed):
+		return http.StatusServiceUnavailable
+	}
+	return 0
+}
 
 // A Request names an incident as the reviewer saw it.
 type Request struct {
@@ -49,4 +83,42 @@ type Judgement struct {
 	Note, Ticket string
 	// Reviewer is used only without sign-in.
 	Reviewer string
+}
+
+// by returns the judgement as it is recorded for a principal.
+func (j Judgement) by(p access.Principal) (Judgement, error) {
+	if p.Authenticated {
+		j.Reviewer = ""
+	}
+	// A browser sends a note's line ends as CRLF.
+	j.Note = strings.TrimSpace(strings.ReplaceAll(j.Note, "\r\n", "\n"))
+	j.Ticket, j.Reviewer = strings.TrimSpace(j.Ticket), strings.TrimSpace(j.Reviewer)
+	if !slices.Contains(drift.Verdicts(), j.Verdict) {
+		return j, fmt.Errorf("%w: the verdict is none of %v", ErrInvalid, drift.Verdicts())
+	}
+	for _, field := range []struct {
+		name, text string
+		limit      int
+	}{{"note", j.Note, MaxNote}, {"ticket", j.Ticket, MaxTicket}, {"reviewer's name", j.Reviewer, MaxReviewer}} {
+		switch {
+		case !utf8.ValidString(field.text):
+			return j, fmt.Errorf("%w: the %s is not UTF-8 text", ErrInvalid, field.name)
+		case utf8.RuneCountInString(field.text) > field.limit:
+			return j, fmt.Errorf("%w: the %s has more than %d characters", ErrInvalid, field.name, field.limit)
+		}
+	}
+	if strings.ContainsFunc(j.Reviewer, unicode.IsControl) {
+		return j, fmt.Errorf("%w: the reviewer's name must be one line of text", ErrInvalid)
+	}
+	if j.Ticket != "" && !link(j.Ticket) {
+		return j, fmt.Errorf("%w: the ticket must be an http or https link with no user or password, such as https://tickets.example.com/OPS-12", ErrInvalid)
+	}
+	j.Reviewer = cmp.Or(j.Reviewer, p.Name, "anonymous")
+	return j, nil
+}
+
+func link(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && u.User == nil &&
+		!strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 }

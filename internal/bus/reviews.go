@@ -1,0 +1,178 @@
+package bus
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+const (
+	reviewStream  = "DRIFTWINDOW_REVIEWS"
+	reviewSubject = "driftwindow-reviews"
+	reviewFormat  = "1"
+	// The oldest submissions make room. They are in ClickHouse, since none is
+	// followed by another before it is.
+	reviewBytes = 128 << 20
+)
+
+// ErrReviewOvertaken means that another submission was appended first.
+var ErrReviewOvertaken = errors.New("another review came first")
+
+// A Submission is one judgement of one or more incidents. It is a single
+// message, and so is recorded whole or not at all.
+type Submission struct {
+	// First is the sequence of the first of its reviews.
+	First         uint64        `json:"first"`
+	Time          time.Time     `json:"time"`
+	Verdict       drift.Verdict `json:"verdict"`
+	Note          string        `json:"note,omitempty"`
+	Ticket        string        `json:"ticket,omitempty"`
+	Reviewer      string        `json:"reviewer"`
+	Authenticated bool          `json:"authenticated"`
+	Judged        []Judged      `json:"judged"`
+}
+
+// Judged names a revision of an incident.
+type Judged struct {
+	Incident     string `json:"incident"`
+	ControlPlane string `json:"controlPlane"`
+	Revision     int    `json:"revision"`
+	Substance    string `json:"substance"`
+}
+
+// Reviews returns one review for each incident.
+func (s Submission) Reviews() []drift.Review {
+	reviews := make([]drift.Review, len(s.Judged))
+	for i, j := range s.Judged {
+		reviews[i] = drift.Review{
+			Sequence: s.First + uint64(i), Time: s.Time,
+			Incident: j.Incident, ControlPlane: j.ControlPlane, Revision: j.Revision, Substance: j.Substance,
+			Verdict: s.Verdict, Note: s.Note, Ticket: s.Ticket, Reviewer: s.Reviewer, Authenticated: s.Authenticated,
+		}
+	}
+	return reviews
+}
+
+// A ReviewLog puts the submissions of all replicas in one order.
+type ReviewLog struct {
+	bus    *Bus
+	stream jetstream.Stream
+}
+
+// A ReviewHead is where the log ended at some moment.
+type ReviewHead struct {
+	// Last is the sequence of the last review, or 0 if the stream holds none.
+	Last uint64
+	// These count messages, not reviews.
+	oldest, newest uint64
+}
+
+// ReviewLog returns the log, after making its stream if need be.
+func (b *Bus) ReviewLog(ctx context.Context) (*ReviewLog, error) {
+	config := jetstream.StreamConfig{
+		Name: reviewStream, Subjects: []string{reviewSubject}, MaxBytes: reviewBytes, Replicas: 1, DenyDelete: true, DenyPurge: true,
+	}
+	if b.conn.ConnectedClusterName() != "" {
+		config.Replicas = 3
+	}
+	if _, err := b.ensure(ctx, config); err != nil {
+		return nil, err
+	}
+	stream, err := b.js.Stream(ctx, reviewStream)
+	if err != nil {
+		return nil, fmt.Errorf("read the NATS stream %s: %w", reviewStream, err)
+	}
+	return &ReviewLog{b, stream}, nil
+}
+
+// Head returns the log's present end.
+func (l *ReviewLog) Head(ctx context.Context) (ReviewHead, error) {
+	// A handle of its own, since Info on a shared one is a data race.
+	stream, err := l.bus.js.Stream(ctx, reviewStream)
+	if err != nil {
+		return ReviewHead{}, fmt.Errorf("read the NATS stream %s: %w", reviewStream, explain(err))
+	}
+	state := stream.CachedInfo().State
+	head := ReviewHead{oldest: state.FirstSeq, newest: state.LastSeq}
+	if state.Msgs == 0 {
+		return head, nil
+	}
+	last, err := l.read(ctx, head.newest)
+	if err != nil {
+		return ReviewHead{}, err
+	}
+	head.Last = last.First + uint64(len(last.Judged)) - 1
+	return head, nil
+}
+
+// Since passes on, in order, the submissions up to a head that have a review
+// after the given sequence.
+func (l *ReviewLog) Since(ctx context.Context, after uint64, head ReviewHead, each func(Submission) error) error {
+	if head.Last <= after {
+		return nil
+	}
+	from := head.newest
+	for ; from > head.oldest; from-- {
+		s, err := l.read(ctx, from)
+		if err != nil {
+			return err
+		}
+		if s.First <= after+1 {
+			break
+		}
+	}
+	for ; from <= head.newest; from++ {
+		s, err := l.read(ctx, from)
+		if err == nil {
+			err = each(s)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *ReviewLog) read(ctx context.Context, message uint64) (s Submission, err error) {
+	msg, err := l.stream.GetMsg(ctx, message)
+	if err != nil {
+		return s, fmt.Errorf("read message %d of the NATS stream %s: %w", message, reviewStream, explain(err))
+	}
+	if format := msg.Header.Get(formatHeader); format != reviewFormat || json.Unmarshal(msg.Data, &s) != nil || s.First == 0 || len(s.Judged) == 0 {
+		return s, fmt.Errorf("message %d of the NATS stream %s is damaged, or in the format %q of a later release", message, reviewStream, format)
+	}
+	return s, nil
+}
+
+// Append adds a submission if the log still ends at head, and returns
+// ErrReviewOvertaken if not. After any other error it may have been added.
+func (l *ReviewLog) Append(ctx context.Context, head ReviewHead, s Submission) error {
+	data, err := json.Marshal(s)
+	if err != nil {
+		return fmt.Errorf("publish a review: %w", err)
+	}
+	id := rand.Text()
+	return l.bus.request(ctx, "publish a review", reviewSubject, func(ctx context.Context) error {
+		msg := &nats.Msg{Subject: reviewSubject, Header: nats.Header{formatHeader: {reviewFormat}}, Data: data}
+		_, err := l.bus.js.PublishMsg(ctx, msg, jetstream.WithMsgID(id), jetstream.WithExpectLastSequence(head.newest))
+		api, ok := errors.AsType[*jetstream.APIError](err)
+		if !ok || api.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence && api.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequenceConstant {
+			return err
+		}
+		// What came first may be an earlier attempt whose acknowledgement was lost.
+		next, err := l.stream.GetMsg(ctx, head.newest+1)
+		if err == nil && next.Header.Get(jetstream.MsgIDHeader) != id {
+			return backoff.Permanent(ErrReviewOvertaken)
+		}
+		return err
+	})
+}
