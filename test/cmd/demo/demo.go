@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,13 +26,17 @@ const (
 type demo struct {
 	bin, address string
 	out          io.Writer
+	// unheard stops the demo once nobody reads its output.
+	unheard context.CancelCauseFunc
 
 	box      *sandbox.Sandbox
 	reporter *sandbox.Reporter
 }
 
 func (d *demo) say(format string, args ...any) {
-	fmt.Fprintf(d.out, "%s  %s\n", time.Now().UTC().Format(time.TimeOnly), fmt.Sprintf(format, args...))
+	if _, err := fmt.Fprintf(d.out, "%s  %s\n", time.Now().UTC().Format(time.TimeOnly), fmt.Sprintf(format, args...)); err != nil {
+		d.unheard(err)
+	}
 }
 
 // run returns only with an error, which may be the context's.
@@ -47,7 +52,7 @@ func (d *demo) run(ctx context.Context) (err error) {
 	}
 	defer func() {
 		d.box.Stop()
-		d.say("Stopped everything, and removed its data.")
+		d.say("Stopped everything, and removed its data (%v).", cmp.Or(context.Cause(ctx), errors.New("it failed")))
 	}()
 
 	d.say("Starting Driftwindow: the reporter with its NATS and ClickHouse, and a collector.")

@@ -19,7 +19,11 @@ func main() {
 	flag.Parse()
 
 	// These stay caught to the end, so that no second signal cuts the clean-up short.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A closed output must stop the demo in order, not kill it. The signal cannot
+	// be what stops it, since any closed socket raises it too.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, d.unheard = context.WithCancelCause(ctx)
 	err := d.run(ctx)
 	interrupted := ctx.Err() != nil
 	stop()
