@@ -1,0 +1,50 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/driftwindow/driftwindow/internal/coverage"
+)
+
+// unmatchedShown is how many kinds of unmatched write are listed. An account's
+// whole trail has hundreds.
+const unmatchedShown = 25
+
+type survey struct {
+	coverage.Report
+	Query         *query
+	Planes        control
+	MoreUnmatched int
+}
+
+func (s site) coverage(v visit) (page, error) {
+	q := v.query(scopeParameters())
+	body := &survey{Query: q, Planes: q.menu("controlPlane", "Control plane", nil)}
+	p := page{template: "coverage", title: "Coverage", body: body}
+	if q.Problems != nil {
+		p.status = http.StatusBadRequest
+		return p, nil
+	}
+	if q.untidy {
+		return page{redirect: q.At(q.Path)}, nil
+	}
+	var err error
+	if body.Report, err = s.Store.VisibleSurvey(v.Context(), q.filter.ControlPlane, v.who.ControlPlanes, q.past()); err != nil {
+		return page{}, err
+	}
+	var planes []string
+	for _, source := range body.Sources {
+		if plane := source.Scope.ControlPlane; plane != "" && !slices.Contains(planes, plane) {
+			planes = append(planes, plane)
+		}
+	}
+	body.Planes = q.menu("controlPlane", "Control plane", planes)
+	slices.SortStableFunc(body.BlindSpots, func(a, b coverage.BlindSpot) int { return b.Until.Compare(a.Until) })
+	slices.SortStableFunc(body.Unmatched, func(a, b coverage.Unmatched) int { return cmp.Compare(b.Count, a.Count) })
+	if more := len(body.Unmatched) - unmatchedShown; more > 0 {
+		body.Unmatched, body.MoreUnmatched = body.Unmatched[:unmatchedShown], more
+	}
+	return p, nil
+}

@@ -1,0 +1,133 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/render"
+	"github.com/driftwindow/driftwindow/internal/review"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+// A listing is one page of what a filter selects, as a table or as a timeline.
+type listing struct {
+	Query    *query
+	Menus    []control
+	Entries  []entry
+	Next     string
+	Coverage coverage.Report
+	total    int
+
+	// Recorded counts the reviews that the visitor has just made.
+	Recorded int
+	Chart    chart
+}
+
+func (s site) list(v visit) (page, error) {
+	l := &listing{Recorded: v.recorded()}
+	return s.show(v, l, page{template: "list", title: "Incidents", body: l})
+}
+
+func (s site) timeline(v visit) (page, error) {
+	l := &listing{}
+	p, err := s.show(v, l, page{template: "timeline", title: "Timeline", body: l})
+	if err == nil && p.status == 0 && p.redirect == "" {
+		l.Chart = newChart(l.axis(), v.now, l.Coverage.BlindSpots, l.Query.CoverageURL())
+	}
+	return p, err
+}
+
+// show fills a listing for its page.
+func (s site) show(v visit, l *listing, p page) (page, error) {
+	q := v.query(listParameters())
+	if q.untidy && q.Problems == nil {
+		return page{redirect: q.At(q.Path)}, nil
+	}
+	l.Query = q
+	reads, ctx := errgroup.WithContext(v.Context())
+	reads.Go(func() error {
+		facets, err := s.Store.Facets(ctx, store.Filter{ControlPlanes: v.who.ControlPlanes})
+		l.Menus = q.menus(facets)
+		return err
+	})
+	if q.Problems == nil {
+		reads.Go(func() (err error) {
+			l.total, err = s.Store.Count(ctx, q.filter)
+			return err
+		})
+		reads.Go(func() (err error) {
+			l.Coverage, err = s.Store.VisibleSurvey(ctx, q.filter.ControlPlane, v.who.ControlPlanes, q.past())
+			return err
+		})
+		reads.Go(func() error {
+			incidents, next, err := s.Store.Page(ctx, q.filter, store.Order(q.order()), q.Cursor(), q.limit)
+			if errors.Is(err, store.ErrCursor) {
+				q.refuse("cursor", "The cursor is not one that an earlier page of this list gave.")
+				return nil
+			}
+			l.Entries, l.Next = v.entries(incidents), next
+			return err
+		})
+	}
+	err := reads.Wait()
+	if q.Problems != nil {
+		p.status = http.StatusBadRequest
+	}
+	return p, err
+}
+
+// axis is the chosen period. An end that was left open fits what is shown.
+func (l *listing) axis() drift.Span {
+	var shown drift.Span
+	for _, e := range l.Entries {
+		shown = shown.Hull(e.Window.Longest(l.Query.now))
+	}
+	if len(l.Entries) == 0 {
+		for _, spot := range l.Coverage.BlindSpots {
+			shown = shown.Hull(spot.Span)
+		}
+	}
+	axis, chosen := around(shown), l.Query.filter.Within
+	if !chosen.From.IsZero() {
+		axis.From = chosen.From
+	}
+	if chosen != (drift.Span{}) {
+		axis.Until = l.Query.past().Until
+	}
+	return axis
+}
+
+// Found counts what the filter selects, and how much of it is shown.
+func (l *listing) Found() string {
+	found := render.Count(l.total, "incident")
+	if n := len(l.Entries); n > 0 && n < l.total {
+		return strconv.Itoa(n) + " of " + found
+	}
+	return found
+}
+
+// Reviewable reports whether the visitor may review anything on the page.
+func (l *listing) Reviewable() bool {
+	return slices.ContainsFunc(l.Entries, func(e entry) bool { return e.MayReview })
+}
+
+// ReviewAll selects the whole page, if one review can hold it.
+func (l *listing) ReviewAll() string {
+	values := url.Values{"list": {l.Query.Encoded()}}
+	for _, e := range l.Entries {
+		if e.MayReview {
+			values.Add("incident", e.ID)
+		}
+	}
+	if len(values["incident"]) > review.MaxIncidents {
+		return ""
+	}
+	return address("/reviews", values)
+}

@@ -1,0 +1,104 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+const (
+	briefsShown = 6
+	// recently is how far back the overview counts blind spots.
+	recently = 30 * 24 * time.Hour
+)
+
+// An overview is of now, but for Exposure, which is of the query's period.
+type overview struct {
+	Query            *query
+	Now              store.Tally
+	Exposed, Waiting []entry
+	Exposure         store.Overview
+	Coverage         coverage.Report
+}
+
+func (s site) overview(v visit) (page, error) {
+	q := v.query(scopeParameters()[:2])
+	o := &overview{Query: q}
+	p := page{template: "overview", title: "Overview", body: o}
+	if q.Problems != nil {
+		p.status = http.StatusBadRequest
+		return p, nil
+	}
+	planes := v.who.ControlPlanes
+	reads, ctx := errgroup.WithContext(v.Context())
+	gravest := func(into *[]entry, f store.Filter) {
+		reads.Go(func() error {
+			incidents, _, err := s.Store.Page(ctx, f, "-severity", "", briefsShown)
+			*into = v.entries(incidents)
+			return err
+		})
+	}
+	gravest(&o.Exposed, store.Filter{ControlPlanes: planes, Open: true})
+	gravest(&o.Waiting, store.Filter{ControlPlanes: planes, Reviews: []string{string(drift.Unreviewed), string(drift.Reopened)}})
+	reads.Go(func() (err error) {
+		o.Exposure, err = s.Store.Overview(ctx, store.Filter{ControlPlanes: planes})
+		if o.Now = o.Exposure.Tally; err == nil && len(q.ends()) > 0 {
+			o.Exposure, err = s.Store.Overview(ctx, q.filter)
+		}
+		return err
+	})
+	reads.Go(func() (err error) {
+		o.Coverage, err = s.Store.VisibleSurvey(ctx, "", planes, drift.Span{From: v.now.Add(-recently), Until: v.now})
+		return err
+	})
+	return p, reads.Wait()
+}
+
+// Reading counts the sources that are being read now.
+func (o *overview) Reading() int { return o.sources(coverage.Current) }
+
+// Live counts the sources that should be.
+func (o *overview) Live() int { return len(o.Coverage.Sources) - o.sources(coverage.Imported) }
+
+func (o *overview) sources(state coverage.State) int {
+	n := 0
+	for _, source := range o.Coverage.Sources {
+		if source.State == state {
+			n++
+		}
+	}
+	return n
+}
+
+// Ongoing are the blind spots that have not ended.
+func (o *overview) Ongoing() []coverage.BlindSpot {
+	return slices.DeleteFunc(slices.Clone(o.Coverage.BlindSpots), func(spot coverage.BlindSpot) bool { return !spot.Ongoing })
+}
+
+// Watched reports whether drift would be seen now, wherever it happened.
+func (o *overview) Watched() bool {
+	return o.Live() > 0 && o.Reading() == o.Live() && len(o.Ongoing()) == 0
+}
+
+// Share is a severity's time exposed against the longest.
+func (o *overview) Share(of store.SeverityTally) percent {
+	if of.ExposedSeconds == 0 {
+		return 0
+	}
+	longest := 0.0
+	for _, s := range o.Exposure.Severities {
+		longest = max(longest, s.ExposedSeconds)
+	}
+	return max(percent(100*of.ExposedSeconds/longest), 1)
+}
+
+// ListURL leads to the period's incidents of one severity.
+func (o *overview) ListURL(severity drift.Severity) string {
+	return address("/incidents", o.Query.with("severity", string(severity)))
+}
