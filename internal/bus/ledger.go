@@ -127,7 +127,9 @@ func (j *Journal) Append(ctx context.Context, entry []byte) error {
 		}
 		return nil
 	})
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
+	// A replicated stream has a code of its own for a race that it has yet to decide.
+	lost := []jetstream.ErrorCode{jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant}
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok && slices.Contains(lost, api.ErrorCode) {
 		return ErrOvertaken
 	}
 	if err != nil {

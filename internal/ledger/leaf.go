@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/settings"
 )
 
 // A Kind is the sort of row for which a leaf stands.
@@ -175,10 +176,7 @@ func OfCoverage(feed string, e drift.Evidence) (Row, error) {
 // A Ruling records the rules that were in force from a moment on.
 type Ruling struct {
 	Since time.Time `json:"since"`
-	// Version is that of the code, and Fingerprint covers the settings as well.
-	Version     string     `json:"version"`
-	Fingerprint string     `json:"fingerprint"`
-	Settings    drift.JSON `json:"settings"`
+	settings.Settings
 }
 
 // OfRuling returns the row of a ruling.

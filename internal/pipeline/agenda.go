@@ -11,8 +11,8 @@ import (
 )
 
 // cover takes in a batch's coverage and touches the resources that await it. It
-// returns the reports joined with those before them, so that years of heartbeats
-// are one span.
+// returns the reports that add anything, joined with those before them, so that
+// years of heartbeats are one span.
 func (w *writer) cover(batch []drift.Evidence) []drift.Evidence {
 	type name struct {
 		feed string
@@ -28,6 +28,9 @@ func (w *writer) cover(batch []drift.Evidence) []drift.Evidence {
 		w.agenda.touch(w.touched, report.Scope, w.coverage.Add(e).With(drift.Span{From: report.Until, Until: report.Until}))
 
 		feed := store.Feed(e)
+		if slices.ContainsFunc(w.feeds[feed], func(held drift.Span) bool { return !held.From.After(report.From) && !held.Until.Before(report.Until) }) {
+			continue
+		}
 		w.feeds[feed] = w.feeds[feed].With(report.Span)
 		if i := slices.IndexFunc(w.feeds[feed], report.Overlaps); i >= 0 {
 			report.Span = w.feeds[feed][i]

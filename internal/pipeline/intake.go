@@ -22,20 +22,20 @@ type intake struct {
 	misdated []drift.Evidence
 }
 
-// admit merges a batch with the stored copies of its calls. Other facts are named
-// by their content, so their copies cannot disagree.
+// admit merges a batch with the stored copies of its facts, so that what comes
+// again is not recorded again. Coverage is recorded as spans, not as reports.
 func (w *writer) admit(ctx context.Context, batch []drift.Evidence) (intake, error) {
-	var calls []string
+	facts, ids := make([]drift.Evidence, 0, len(batch)), make([]string, 0, len(batch))
 	for _, e := range batch {
-		if e.Call != nil {
-			calls = append(calls, e.ID)
+		if e.Coverage == nil {
+			facts, ids = append(facts, e), append(ids, e.ID)
 		}
 	}
-	stored, err := w.store.Copies(ctx, calls)
+	stored, err := w.Store.Copies(ctx, ids)
 	if err != nil {
 		return intake{}, err
 	}
-	return w.merge(stored, batch), nil
+	return w.merge(stored, facts), nil
 }
 
 // merge prefers one copy of each fact, as the store does.
@@ -63,12 +63,9 @@ func (w *writer) merge(stored, batch []drift.Evidence) intake {
 	subjects, reads := make([][]correlate.Subject, len(copies)), make([][]correlate.Subject, len(copies))
 	parallel(len(copies), func(i int) {
 		e := copies[i]
-		subjects[i] = w.rules.Subjects(e)
-		if coverage.Bears(e) {
-			subjects[i] = append(slices.Clip(subjects[i]), store.Logging)
-		}
+		subjects[i] = subjectsOf(w.Rules, e)
 		if e.Observation != nil {
-			reads[i] = w.rules.Reads(e)
+			reads[i] = w.Rules.Reads(e)
 		}
 	})
 
@@ -86,6 +83,15 @@ func (w *writer) merge(stored, batch []drift.Evidence) intake {
 		}
 	}
 	return in
+}
+
+// subjectsOf returns where a fact is filed, for correlation and for coverage.
+func subjectsOf(rules correlate.Rules, e drift.Evidence) []correlate.Subject {
+	subjects := rules.Subjects(e)
+	if coverage.Bears(e) {
+		return append(slices.Clip(subjects), store.Logging)
+	}
+	return subjects
 }
 
 // overrule takes back a lesser copy, which may have named other resources or
@@ -124,7 +130,7 @@ func keepEarlier(times map[correlate.Subject]time.Time, subject correlate.Subjec
 // they have to start over.
 func (w *writer) prepare(ctx context.Context, in intake) error {
 	earliest := in.earliest()
-	readers, err := w.store.Readers(ctx, slices.Collect(maps.Keys(earliest)))
+	readers, err := w.Store.Readers(ctx, slices.Collect(maps.Keys(earliest)))
 	if err != nil {
 		return err
 	}
@@ -157,10 +163,10 @@ func (w *writer) prepare(ctx context.Context, in intake) error {
 				voided = append(voided, state)
 			}
 		}
-		if err := w.store.AddReaders(ctx, added); err != nil {
+		if err := w.Store.AddReaders(ctx, added); err != nil {
 			return err
 		}
-		if err := w.store.SetStates(ctx, voided, w.stamp()); err != nil {
+		if err := w.setStates(ctx, voided, w.stamp()); err != nil {
 			return err
 		}
 	}
@@ -169,7 +175,7 @@ func (w *writer) prepare(ctx context.Context, in intake) error {
 
 // states returns a state for each resource, whether or not one is stored.
 func (w *writer) states(ctx context.Context, ids []drift.ResourceID) ([]store.State, error) {
-	states, err := w.store.States(ctx, ids)
+	states, err := w.storedStates(ctx, ids)
 	stored := make(map[drift.ResourceID]bool, len(states))
 	for _, state := range states {
 		stored[state.ID] = true
@@ -192,8 +198,8 @@ func (w *writer) file(ctx context.Context, in intake) error {
 		}
 	}
 	return together(
-		func() error { return w.store.File(ctx, in.filings) },
-		func() error { return w.store.CountUnmatched(ctx, calls, w.stamp()) },
-		func() error { return w.store.Discount(ctx, in.misdated, w.stamp()) },
+		func() error { return w.Store.File(ctx, in.filings) },
+		func() error { return w.Store.CountUnmatched(ctx, calls, w.stamp()) },
+		func() error { return w.Store.Discount(ctx, in.misdated, w.stamp()) },
 	)
 }

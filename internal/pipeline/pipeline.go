@@ -12,48 +12,86 @@
 //
 // Correlation thus never sees less than an earlier attempt did, and no revision
 // is made twice or taken back.
+//
+// Whatever is part of the record goes first, and whole, into one entry of the
+// ledger, which NATS accepts only from a writer that has seen the entry before.
+// Only then is it stored. A new writer stores the last entry again, so no row is
+// ever without its leaf, and no leaf stays without its row.
 package pipeline
 
 import (
 	"context"
+	"errors"
+	"log/slog"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
+	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/settings"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
+const (
+	// readers is how many audits and bundles may run at once, each with an index
+	// of the ledger in memory.
+	readers = 2
+	// attempts is how often a step is begun while other writers get in first.
+	attempts = 5
+)
+
+// Options are what a pipeline works with.
+type Options struct {
+	Store *store.Store
+	// Bus orders the ledger, and Key signs it.
+	Bus *bus.Bus
+	Key *ledger.Key
+	// Settings are what is recorded of the Rules.
+	Rules    correlate.Rules
+	Settings settings.Settings
+	Log      *slog.Logger
+}
+
 // A Pipeline is the one writer of a store. It is safe for concurrent use.
 type Pipeline struct {
-	store *store.Store
-	rules correlate.Rules
+	Options
 
 	mu     sync.Mutex
 	writer *writer // nil at first, and after a failure
 
 	recorrelating sync.Mutex
+	// reading is shared by those who read the whole record, and taken whole to expire any of it.
+	reading *semaphore.Weighted
 }
 
-// New returns a pipeline that goes on from whatever the store holds.
-func New(s *store.Store, rules correlate.Rules) *Pipeline {
-	return &Pipeline{store: s, rules: rules}
+// New returns a pipeline that goes on from whatever the ledger and the store hold.
+func New(o Options) *Pipeline {
+	return &Pipeline{Options: o, reading: semaphore.NewWeighted(readers)}
+}
+
+// Start completes what an earlier writer left undone, and records the rules. The
+// first batch would do so too; this tells sooner if it cannot be done.
+func (p *Pipeline) Start(ctx context.Context) error {
+	return p.step(ctx, func(*writer) error { return nil })
 }
 
 // Take is a drift.Sink. It returns nil once the batch and all that follows from
 // it is stored. After an error the same evidence must be offered again.
 func (p *Pipeline) Take(ctx context.Context, batch []drift.Evidence) error {
 	return p.step(ctx, func(w *writer) error {
-		in, err := w.admit(ctx, batch)
+		in, err := w.admit(ctx, w.unexpired(batch))
 		if err != nil {
 			return err
 		}
 		spans := w.cover(batch)
 		err = together(
-			func() error { return w.store.AddEvidence(ctx, in.news, w.stamp()) },
+			func() error { return w.recordEvidence(ctx, in.news) },
 			func() error { return w.prepare(ctx, in) },
 		)
 		if err != nil {
@@ -62,7 +100,7 @@ func (p *Pipeline) Take(ctx context.Context, batch []drift.Evidence) error {
 		if err := w.file(ctx, in); err != nil {
 			return err
 		}
-		if err := w.store.ExtendCoverage(ctx, spans); err != nil {
+		if err := w.recordCoverage(ctx, spans); err != nil {
 			return err
 		}
 		return w.settle(ctx)
@@ -74,22 +112,30 @@ func (p *Pipeline) Take(ctx context.Context, batch []drift.Evidence) error {
 func (p *Pipeline) step(ctx context.Context, work func(*writer) error) (err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.writer == nil {
-		if p.writer, err = newWriter(ctx, p.store, p.rules); err != nil {
-			return err
+	for range attempts {
+		if err = nil; p.writer == nil {
+			p.writer, err = newWriter(ctx, p.Options)
 		}
-	}
-	if err = work(p.writer); err != nil {
-		p.writer = nil
+		if err == nil {
+			err = work(p.writer)
+		}
+		if err != nil {
+			p.writer = nil
+		}
+		if !errors.Is(err, bus.ErrOvertaken) {
+			break
+		}
 	}
 	return err
 }
 
 // A writer holds the little that is kept in memory between batches.
 type writer struct {
-	store       *store.Store
-	rules       correlate.Rules
+	Options
 	fingerprint string
+
+	journal *bus.Journal
+	head    ledger.Head
 
 	clock sync.Mutex
 	last  time.Time
@@ -98,35 +144,6 @@ type writer struct {
 	feeds    map[string]drift.Spans
 	agenda   agenda
 	touched  touches
-}
-
-func newWriter(ctx context.Context, s *store.Store, rules correlate.Rules) (*writer, error) {
-	w := &writer{
-		store: s, rules: rules, fingerprint: rules.Fingerprint(),
-		feeds: map[string]drift.Spans{}, agenda: agenda{}, touched: touches{},
-	}
-	var err error
-	if w.last, err = s.Recover(ctx); err != nil {
-		return nil, err
-	}
-	waiting, err := s.Waiting(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, state := range waiting {
-		w.agenda.add(state)
-	}
-	reports, err := s.Coverage(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// Coverage may have been stored without being acted on, so it touches whatever
-	// awaits it. The snapshots that it made void were removed before it was stored.
-	w.cover(reports)
-	for id := range w.touched {
-		w.touched[id] = time.Time{}
-	}
-	return w, nil
 }
 
 // stamp returns the time, later than any that it returned before: the store lets

@@ -45,15 +45,19 @@ func (p *Pipeline) Recorrelate(ctx context.Context, report func(Progress)) error
 		return ErrBusy
 	}
 	defer p.recorrelating.Unlock()
-	evidence, resources, err := p.store.Size(ctx)
+	evidence, resources, err := p.Store.Size(ctx)
 	if err != nil {
 		return err
 	}
 
 	progress := Progress{Stage: Filing, Total: evidence}
 	report(progress)
-	err = inPages(ctx, p.store.EvidenceIDs, evidenceAtOnce, func(ctx context.Context, ids []string) error {
+	err = inPages(ctx, p.Store.EvidenceIDs, evidenceAtOnce, func(ctx context.Context, ids []string) error {
 		return p.step(ctx, func(w *writer) error {
+			// What these touch is left to the next stage, which has all of it filed.
+			owed := w.touched
+			w.touched = touches{}
+			defer func() { w.touched = owed }()
 			copies, err := w.refile(ctx, ids)
 			progress.Done += copies
 			return err
@@ -65,7 +69,7 @@ func (p *Pipeline) Recorrelate(ctx context.Context, report func(Progress)) error
 
 	progress = Progress{Stage: Correlating, Total: resources}
 	report(progress)
-	err = inPages(ctx, p.store.ResourceIDs, recorrelateAtOnce, func(ctx context.Context, ids []drift.ResourceID) error {
+	err = inPages(ctx, p.Store.ResourceIDs, recorrelateAtOnce, func(ctx context.Context, ids []drift.ResourceID) error {
 		return p.step(ctx, func(w *writer) error {
 			revised, err := w.startOver(ctx, ids)
 			progress.Done, progress.Revisions = progress.Done+len(ids), progress.Revisions+revised
@@ -98,14 +102,10 @@ func inPages[ID ~string](ctx context.Context, list func(context.Context, ID, int
 
 // refile files stored facts anew, and returns how many copies they have.
 func (w *writer) refile(ctx context.Context, ids []string) (int, error) {
-	copies, err := w.store.Copies(ctx, ids)
+	copies, err := w.Store.Copies(ctx, ids)
 	if err != nil {
 		return 0, err
 	}
-	// What these touch is left to the next stage, which has all of it filed.
-	owed := w.touched
-	w.touched = touches{}
-	defer func() { w.touched = owed }()
 	in := w.merge(copies, nil)
 	if err := w.prepare(ctx, in); err != nil {
 		return 0, err
@@ -115,12 +115,9 @@ func (w *writer) refile(ctx context.Context, ids []string) (int, error) {
 
 // startOver correlates resources from all their evidence.
 func (w *writer) startOver(ctx context.Context, ids []drift.ResourceID) (revised int, _ error) {
-	states, err := w.store.States(ctx, ids)
+	states, err := w.statesFromScratch(ctx, ids)
 	if err != nil {
 		return 0, err
-	}
-	for i := range states {
-		states[i].Snapshot = nil
 	}
 	_, revised, err = w.correlate(ctx, states)
 	return revised, err

@@ -123,7 +123,7 @@ func (r *rig) cost(parts ...[]drift.Evidence) (requests, bytesRead int64) {
 
 func (r *rig) list(f store.Filter) []drift.Incident {
 	r.t.Helper()
-	incidents, err := r.store.Incidents(r.t.Context(), f, store.Position{}, 100_000)
+	incidents, _, err := r.store.Page(r.t.Context(), f, "", "", 100_000)
 	check(r.t, err)
 	return incidents
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -22,7 +23,7 @@ const resourcesAtOnce = 5000
 // settle correlates the resources that have been touched.
 func (w *writer) settle(ctx context.Context) error {
 	for ids := range slices.Chunk(slices.Sorted(maps.Keys(w.touched)), resourcesAtOnce) {
-		states, err := w.store.States(ctx, ids)
+		states, err := w.storedStates(ctx, ids)
 		if err != nil {
 			return err
 		}
@@ -38,7 +39,7 @@ func (w *writer) settle(ctx context.Context) error {
 			}
 		}
 	}
-	w.touched = touches{}
+	w.touched, w.head.Settled = touches{}, w.head.Tree.Size
 	return nil
 }
 
@@ -78,13 +79,13 @@ func (w *writer) correlate(ctx context.Context, states []store.State) (again []s
 		}
 	}
 	err = together(
-		func() error { return w.store.AddRevisions(ctx, revisions) },
-		func() error { return w.store.Discount(ctx, matched, at) },
+		func() error { return w.recordRevisions(ctx, revisions) },
+		func() error { return w.Store.Discount(ctx, matched, at) },
 	)
 	if err != nil {
 		return nil, 0, err
 	}
-	return again, len(revisions), w.store.SetStates(ctx, next, at)
+	return again, len(revisions), w.setStates(ctx, next, at)
 }
 
 // load returns the evidence and the incidents that the snapshots leave open.
@@ -99,15 +100,15 @@ func (w *writer) load(ctx context.Context, states []store.State) (filed map[corr
 		}
 	}
 	err := together(
-		func() (err error) { filed, err = w.store.Filed(ctx, since); return err },
-		func() (err error) { stored, err = w.store.RecentIncidents(ctx, horizons); return err },
+		func() (err error) { filed, err = w.Store.Filed(ctx, since); return err },
+		func() (err error) { stored, err = w.Store.RecentIncidents(ctx, horizons); return err },
 	)
 	return filed, stored, err
 }
 
-func (w *writer) resource(state store.State, filed map[correlate.Subject][]*drift.Evidence, stored []drift.Incident, at time.Time) outcome {
-	var evidence []drift.Evidence
-	byID := map[string]*drift.Evidence{}
+// evidenceOf returns what a resource reads, since its snapshot if it has one.
+func evidenceOf(state store.State, filed map[correlate.Subject][]*drift.Evidence) (evidence []drift.Evidence, byID map[string]*drift.Evidence) {
+	byID = map[string]*drift.Evidence{}
 	for _, subject := range state.Reads {
 		for _, e := range filed[subject] {
 			if byID[e.ID] == nil && (state.Snapshot == nil || !e.Time.Before(state.Snapshot.Time)) {
@@ -115,11 +116,16 @@ func (w *writer) resource(state store.State, filed map[correlate.Subject][]*drif
 			}
 		}
 	}
-	result, ok := w.rules.Resource(state.ID, state.Snapshot, evidence, &w.coverage)
+	return evidence, byID
+}
+
+func (w *writer) resource(state store.State, filed map[correlate.Subject][]*drift.Evidence, stored []drift.Incident, at time.Time) outcome {
+	evidence, byID := evidenceOf(state, filed)
+	result, ok := w.Rules.Resource(state.ID, state.Snapshot, evidence, &w.coverage)
 	if !ok {
 		return outcome{}
 	}
-	o := outcome{ok: true, revisions: correlate.Revise(stored, result.Incidents, at), state: store.State{
+	o := outcome{ok: true, revisions: ledger.Revise(stored, result.Incidents, w.head.Horizon, at), state: store.State{
 		ID: state.ID, Reads: state.Reads,
 		Resource: result.Resource, External: result.External, Managed: result.Managed, Loop: result.Loop,
 		Due: result.Due, Awaits: result.Awaits,

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"sync/atomic"
 	"time"
 
@@ -14,7 +13,10 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
+	"github.com/driftwindow/driftwindow/internal/review"
+	"github.com/driftwindow/driftwindow/internal/settings"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -23,13 +25,18 @@ type service struct {
 	store    *store.Store
 	bus      *bus.Bus
 	pipeline *pipeline.Pipeline
+	desk     *review.Desk
 	log      *slog.Logger
 	// stuck is set while a batch keeps failing.
 	stuck atomic.Bool
 }
 
 // open connects to NATS and ClickHouse, after starting whichever was not named.
-func (c *Serve) open(ctx context.Context, folder *embedded.Folder, rules correlate.Rules, s cli.Streams, log *slog.Logger) (_ *service, err error) {
+func (c *Serve) open(ctx context.Context, folder *embedded.Folder, rules correlate.Rules, inForce settings.Settings, s cli.Streams, log *slog.Logger) (_ *service, err error) {
+	key, keyFile, err := c.key(c.DataDir, log)
+	if err != nil {
+		return nil, err
+	}
 	dsn, library, nats := c.ClickHouseDSN, c.ClickHouseLibrary, c.Flags
 	if dsn == "" {
 		if library == "" {
@@ -61,7 +68,18 @@ func (c *Serve) open(ctx context.Context, folder *embedded.Folder, rules correla
 		svc.close()
 		return nil, err
 	}
-	svc.pipeline = pipeline.New(svc.store, rules)
+	svc.pipeline = pipeline.New(pipeline.Options{Store: svc.store, Bus: svc.bus, Key: key, Rules: rules, Settings: inForce, Log: log})
+	if err := svc.pipeline.Start(ctx); err != nil {
+		svc.close()
+		if errors.Is(err, pipeline.ErrWrongKey) {
+			err = fmt.Errorf("%w than %s: pass that one as --ledger-key or, to replace it, add its public half to this file", err, keyFile)
+		}
+		return nil, err
+	}
+	if svc.desk, err = review.Open(ctx, review.Options{Store: svc.store, Bus: svc.bus, Project: svc.pipeline.Reviews, Log: log}); err != nil {
+		svc.close()
+		return nil, err
+	}
 	return svc, nil
 }
 
@@ -70,7 +88,7 @@ func (svc *service) close() {
 	svc.store.Close()
 }
 
-func (svc *service) announce(ctx context.Context, rules correlate.Rules, address net.Addr) {
+func (svc *service) announce(ctx context.Context, rules correlate.Rules, url string) {
 	if len(rules.ProviderPrincipals) == 0 {
 		svc.log.Warn("with no --provider-principal, a call's user agent decides whether Crossplane made it; collector doctor suggests a value")
 	}
@@ -80,7 +98,7 @@ func (svc *service) announce(ctx context.Context, rules correlate.Rules, address
 	case outdated > 0:
 		svc.log.Warn("the rules have changed; run reporter recorrelate to apply them to all that is stored", "resources", outdated)
 	}
-	svc.log.Info("serving", "url", "http://"+address.String())
+	svc.log.Info("serving", "url", url, "ledgerKey", ledger.Fingerprint(svc.pipeline.Key.Public()))
 }
 
 func (svc *service) take(ctx context.Context, batch []drift.Evidence) error {

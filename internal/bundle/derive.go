@@ -1,0 +1,135 @@
+package bundle
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/settings"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+// A basis is what the incidents must follow from.
+type basis struct {
+	rulings []ledger.Ruling
+	copies  []channelCopy
+}
+
+type channelCopy struct {
+	drift.Evidence
+	position int64
+}
+
+func (b *basis) take(claim *ledger.Claim, body string) error {
+	switch claim.Kind {
+	case ledger.Rules:
+		ruling, err := ledger.Decode[ledger.Ruling](body)
+		b.rulings = append(b.rulings, ruling)
+		return err
+	case ledger.Evidence, ledger.Coverage:
+		e, err := ledger.Decode[drift.Evidence](body)
+		b.copies = append(b.copies, channelCopy{e, claim.Position})
+		return cmp.Or(err, e.Validate())
+	}
+	return nil
+}
+
+// evidence returns the coverage, and the copy of each fact that the store prefers.
+func (b *basis) evidence() []drift.Evidence {
+	slices.SortFunc(b.copies, func(a, b channelCopy) int {
+		return cmp.Or(cmp.Compare(store.Authority(b.Origin), store.Authority(a.Origin)), cmp.Compare(a.position, b.position))
+	})
+	evidence, seen := make([]drift.Evidence, 0, len(b.copies)), make(map[string]bool, len(b.copies))
+	for _, c := range b.copies {
+		if c.Coverage != nil {
+			evidence = append(evidence, c.Evidence)
+		} else if !seen[c.ID] {
+			seen[c.ID], evidence = true, append(evidence, c.Evidence)
+		}
+	}
+	b.copies = nil
+	return evidence
+}
+
+// derive checks that the rules give the period's incidents from the evidence, and no others.
+func (v *verifier) derive() {
+	rulings := v.basis.rulings
+	slices.SortFunc(rulings, func(a, b ledger.Ruling) int { return b.Since.Compare(a.Since) })
+	if len(rulings) == 0 {
+		v.fail(rulesFile, errors.New("the ledger records no rules"))
+		return
+	}
+	rules, err := rulings[0].Rules()
+	if errors.Is(err, settings.ErrOtherRules) {
+		v.Underived = fmt.Sprintf("no incident was derived again, because %v; verify with release %s to check that", err, v.Release)
+		return
+	}
+	if err != nil {
+		v.fail(rulesFile, err)
+		return
+	}
+	evidence := v.basis.evidence()
+	faults := v.faults(rules, evidence)
+
+	// A resource keeps its incidents under earlier rules until it is correlated again.
+	foreign := false
+	for _, ruling := range rulings[1:] {
+		if len(faults) == 0 || v.Outdated == 0 {
+			break
+		}
+		rules, err := ruling.Rules()
+		if err != nil {
+			foreign = true
+			continue
+		}
+		then := v.faults(rules, evidence)
+		maps.DeleteFunc(faults, func(id drift.ResourceID, _ []error) bool { return then[id] == nil })
+	}
+	if foreign && len(faults) > 0 && len(faults) <= v.Outdated {
+		v.Underived = fmt.Sprintf("the incidents of %d resources were not derived again, because an earlier release gave them", len(faults))
+		return
+	}
+	for _, id := range slices.Sorted(maps.Keys(faults)) {
+		for _, fault := range faults[id] {
+			v.fail(incidentsFile, fault)
+		}
+	}
+}
+
+// faults returns how each resource's incidents differ from those that rules give.
+func (v *verifier) faults(rules correlate.Rules, evidence []drift.Evidence) map[drift.ResourceID][]error {
+	faults := map[drift.ResourceID][]error{}
+	fault := func(in drift.Incident, problem string) {
+		faults[in.Resource.ID()] = append(faults[in.Resource.ID()], fmt.Errorf("incident %s of %s %s", in.ID, in.Resource, problem))
+	}
+	derived := rules.All(evidence, time.Time{}).Incidents
+	unrecorded := make(map[string]drift.Incident, len(derived))
+	for _, in := range derived {
+		unrecorded[in.ID] = in
+	}
+	for _, in := range v.contents.incidents {
+		want, follows := unrecorded[in.ID]
+		delete(unrecorded, in.ID)
+		in.Record, in.Review = drift.Record{}, drift.ReviewStatus{}
+		switch {
+		case ledger.Ended(in, v.Horizon): // its evidence may have expired before it
+		case !follows:
+			fault(in, "does not follow from the evidence")
+		case encoded(in) != encoded(want):
+			fault(in, "is not as the evidence gives it")
+		}
+	}
+	for _, in := range derived {
+		row, err := ledger.OfRevision(in)
+		if _, left := unrecorded[in.ID]; left && !ledger.Ended(in, v.Horizon) && (err != nil || row.Leaf.Overlaps(v.period())) {
+			fault(in, "follows from the evidence, and was not recorded")
+		}
+	}
+	return faults
+}

@@ -1,0 +1,106 @@
+// Package bundle writes a period's record as a folder that proves itself, and
+// verifies such a folder with nothing else at hand.
+package bundle
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+)
+
+// The first line of a manifest. Bundles are kept for years, so whatever changes
+// what a verifier must do takes a new version, and this one stays readable.
+const (
+	formatFamily = "driftwindow/bundle/"
+	format       = formatFamily + "v1"
+)
+
+// The files of a bundle.
+const (
+	ManifestFile   = "manifest.txt"
+	KeyFile        = "key.pub"
+	readmeFile     = "README.txt"
+	checkpointFile = "checkpoint.txt"
+	leavesFile     = "leaves.txt"
+	rulesFile      = "rules.jsonl"
+	coverageFile   = "coverage.jsonl"
+	evidenceFile   = "evidence.jsonl"
+	revisionsFile  = "revisions.jsonl"
+	reviewsFile    = "reviews.jsonl"
+	incidentsFile  = "incidents.jsonl"
+	reportFile     = "report.html"
+)
+
+// Files lists the files that a manifest must name.
+func Files() []string {
+	return []string{
+		readmeFile, KeyFile, checkpointFile, leavesFile, rulesFile, coverageFile,
+		evidenceFile, revisionsFile, reviewsFile, incidentsFile, reportFile,
+	}
+}
+
+// A Manifest says what a bundle is of, and what its files must be.
+type Manifest struct {
+	// From and To bound the period. One that is left out is no bound.
+	From    time.Time `json:"from,omitzero"`
+	To      time.Time `json:"to,omitzero"`
+	Made    time.Time `json:"made"`
+	Release string    `json:"release"`
+
+	Incidents int `json:"incidents"`
+	// Outdated counts the resources whose incidents earlier rules gave.
+	Outdated int `json:"outdated,omitzero"`
+	// Lacking counts the rows that the ledger calls for and the database did not have.
+	Lacking int `json:"lacking,omitzero"`
+	// Files holds the SHA-256 of each file.
+	Files map[string]string `json:"files"`
+}
+
+func (m Manifest) period() drift.Span {
+	if m.To.IsZero() {
+		return drift.Span{From: m.From, Until: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
+	}
+	return drift.Span{From: m.From, Until: m.To}
+}
+
+func (m Manifest) sign(key *ledger.Key) (string, error) {
+	text, err := json.Marshal(m, json.Deterministic(true), jsontext.WithIndent("  "))
+	if err != nil {
+		return "", err
+	}
+	return key.Sign(format + "\n" + string(text) + "\n")
+}
+
+func openManifest(ring ledger.Ring, signed string) (m Manifest, err error) {
+	text, err := ring.Open(signed)
+	if err != nil {
+		return Manifest{}, err
+	}
+	switch first, rest, _ := strings.Cut(text, "\n"); {
+	case first == format:
+		return m, json.Unmarshal([]byte(rest), &m)
+	case strings.HasPrefix(first, formatFamily):
+		return Manifest{}, fmt.Errorf("it has the format %.40s, and this release reads %s: use a newer reporter", first, format)
+	}
+	return Manifest{}, fmt.Errorf("it is no manifest of the format %s", format)
+}
+
+const readme = `This folder is Driftwindow's record of changes that were made by hand to
+resources which Crossplane manages. Open report.html to read it.
+
+To check that it is complete and unaltered, with no network or database:
+
+    reporter verify --key KEYFILE THIS_FOLDER
+
+Get KEYFILE, or the key's fingerprint, from the operator by another way than
+this folder came. Keep the folder: --since checks that a later one extends it.
+
+The files are checked byte for byte. Pass them on in an archive, since mail
+programs and Git may change their line endings.
+`

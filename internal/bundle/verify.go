@@ -1,0 +1,300 @@
+package bundle
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+)
+
+// maxFailures are listed for each file. The rest are counted.
+const maxFailures = 10
+
+// A Result says what a verification established.
+type Result struct {
+	Manifest
+	// Signer is the fingerprint of the key that signed.
+	Signer string
+	Leaves int64
+	// Extends counts the leaves of the earlier bundle, if one was given.
+	Extends int64
+	// Horizon is the time before which incidents have expired, if any have.
+	Horizon time.Time
+	// Rows counts the rows of each kind.
+	Rows map[ledger.Kind]int
+	// Underived says which incidents could not be derived again, and why.
+	Underived string
+}
+
+// Verify checks the bundle in a folder. With no ring it goes by the bundle's own
+// key, whose fingerprint must then be compared. If since is not empty, it is the
+// folder of an earlier bundle. The error has one line for each failure.
+func Verify(dir string, ring ledger.Ring, since string) (Result, error) {
+	v := verifier{dir: dir}
+	v.Rows = map[ledger.Kind]int{}
+	if v.open(ring) && v.files() && v.leaves(since) {
+		v.rows()
+	}
+	return v.Result, v.failed()
+}
+
+type verifier struct {
+	Result
+	dir  string
+	ring ledger.Ring
+
+	contents *contents
+	basis    basis
+
+	failures []error
+	counts   map[string]int
+}
+
+func (v *verifier) fail(file string, err error) {
+	if v.counts == nil {
+		v.counts = map[string]int{}
+	}
+	if v.counts[file]++; v.counts[file] <= maxFailures {
+		v.failures = append(v.failures, fmt.Errorf("%s: %w", file, err))
+	}
+}
+
+func (v *verifier) failed() error {
+	for _, file := range Files() {
+		if more := v.counts[file] - maxFailures; more > 0 {
+			v.failures = append(v.failures, fmt.Errorf("%s: and %d more failures", file, more))
+		}
+	}
+	return errors.Join(v.failures...)
+}
+
+// open checks the manifest's signature, and reports whether it holds.
+func (v *verifier) open(ring ledger.Ring) bool {
+	if err := notABundle(v.dir); err != nil {
+		v.failures = append(v.failures, err)
+		return false
+	}
+	whose := "the one given with --key"
+	if v.ring = ring; ring == nil {
+		file, err := openFile(v.dir, KeyFile)
+		if err == nil {
+			file.Close()
+			v.ring, err = ledger.ReadRing(filepath.Join(v.dir, KeyFile))
+		}
+		if whose = "the one in " + KeyFile; err != nil {
+			v.fail(KeyFile, err)
+			return false
+		}
+	}
+	var err error
+	v.Manifest, err = signedFile(v.dir, ManifestFile, func(signed string) (Manifest, error) {
+		for _, public := range v.ring {
+			if _, err := (ledger.Ring{public}).Open(signed); err == nil {
+				v.Signer = ledger.Fingerprint(public)
+			}
+		}
+		return openManifest(v.ring, signed)
+	})
+	if errors.Is(err, ledger.ErrOtherKey) {
+		err = fmt.Errorf("%w than %s (%s): the bundle is another installation's, or was signed anew", err, whose, ledger.Fingerprint(v.ring[0]))
+	}
+	if err != nil {
+		v.fail(ManifestFile, err)
+	}
+	return err == nil
+}
+
+// signedFile opens a signed note, and names retyping if that is what broke it.
+func signedFile[T any](dir, name string, open func(signed string) (T, error)) (value T, err error) {
+	exact, restored, err := readNote(dir, name)
+	if err != nil {
+		return value, err
+	}
+	if value, err = open(exact); errors.Is(err, ledger.ErrAltered) {
+		if _, again := open(restored); again == nil {
+			err = errRetyped
+		}
+	}
+	return value, err
+}
+
+// files holds every file to the manifest. It reports whether reading on can say
+// more about any that differ.
+func (v *verifier) files() (readable bool) {
+	readable = true
+	for _, name := range Files() {
+		if err := checkFile(v.dir, name, v.Files[name]); err != nil {
+			v.fail(name, err)
+			readable = readable && errors.Is(err, errChanged)
+		}
+	}
+	entries, err := os.ReadDir(v.dir)
+	if err != nil {
+		v.fail(v.dir, err)
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); name != ManifestFile && !slices.Contains(Files(), name) && !litter(name) {
+			v.fail(name, errors.New("it is not part of the bundle, and nothing vouches for it"))
+		}
+	}
+	return readable
+}
+
+// leaves holds the leaves to the checkpoint, and to that of an earlier bundle.
+func (v *verifier) leaves(since string) bool {
+	head, err := signedFile(v.dir, checkpointFile, v.ring.Checkpoint)
+	if err != nil {
+		v.fail(checkpointFile, err)
+		return false
+	}
+	earlier, extends := v.earlier(since, head)
+	var (
+		index ledger.Index
+		tree  ledger.Tree
+	)
+	err = eachLine(v.dir, leavesFile, func(_ int, line string) error {
+		leaf, err := ledger.ParseLeaf(line)
+		if err == nil {
+			_, err = index.Add(tree.Size, leaf)
+		}
+		if tree.Add(line); extends && tree.Is(earlier) {
+			v.Extends = tree.Size
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+	case tree.Size != head.Size:
+		err = fmt.Errorf("it has %d leaves, and the signed checkpoint %d", tree.Size, head.Size)
+	case !tree.Is(head):
+		err = errors.New("its leaves do not give the root of the signed checkpoint")
+	}
+	if err != nil {
+		v.fail(leavesFile, err)
+		return false
+	}
+	if extends && v.Extends == 0 {
+		v.fail("--since", fmt.Errorf("the ledger was forked or rewritten: its first %d leaves are not those of the earlier bundle", earlier.Size))
+	}
+	v.Leaves, v.Horizon, v.contents = tree.Size, index.Horizon, newContents(&index, v.period())
+	return true
+}
+
+// earlier returns the checkpoint that the bundle must extend, if it may.
+func (v *verifier) earlier(since string, head ledger.Checkpoint) (ledger.Checkpoint, bool) {
+	if since == "" {
+		return ledger.Checkpoint{}, false
+	}
+	if err := notABundle(since); err != nil {
+		v.fail("--since", err)
+		return ledger.Checkpoint{}, false
+	}
+	earlier, err := signedFile(since, checkpointFile, v.ring.Checkpoint)
+	switch {
+	case errors.Is(err, ledger.ErrOtherKey):
+		err = errors.New("the earlier bundle was signed with another key: it is another installation's, or this one was signed anew; if the key was replaced, give both in --key")
+	case err != nil:
+		err = fmt.Errorf("%s: %w", filepath.Join(since, checkpointFile), err)
+	case earlier.Size > head.Size:
+		err = fmt.Errorf("the earlier bundle has %d leaves and this one only %d: they are the wrong way round, or the ledger was rolled back", earlier.Size, head.Size)
+	}
+	if err != nil {
+		v.fail("--since", err)
+	}
+	return earlier, err == nil
+}
+
+// rows checks that each row has its leaf and each leaf of the period its row, and
+// then all that follows from them.
+func (v *verifier) rows() {
+	// What is wrong with a revision shows in the second reading.
+	_ = eachLine(v.dir, revisionsFile, func(_ int, body string) error { return v.contents.learn(body) })
+	sound := true
+	for _, f := range rowFiles() {
+		before := v.counts[f.name]
+		v.rowsOf(f)
+		sound = sound && v.counts[f.name] == before
+	}
+	if sound {
+		v.derive()
+		v.list()
+	}
+}
+
+func (v *verifier) rowsOf(f rowFile) {
+	err := eachLine(v.dir, f.name, func(number int, body string) error {
+		switch claim := v.contents.index.Of(f.kind, body); {
+		case claim == nil:
+			v.fail(f.name, fmt.Errorf("line %d was edited or added: the ledger has no leaf for it", number))
+		case v.contents.present[claim]:
+			v.fail(f.name, fmt.Errorf("line %d repeats %s", number, claim))
+		case !v.contents.wants(claim):
+			v.fail(f.name, fmt.Errorf("line %d is %s, which has lapsed or is not of the period", number, claim))
+		default:
+			v.Rows[f.kind]++
+			return errors.Join(v.contents.take(claim, body), v.basis.take(claim, body))
+		}
+		return nil
+	})
+	if err != nil {
+		v.fail(f.name, err)
+		return
+	}
+	for _, claim := range v.contents.lacking(f.kind) {
+		v.fail(f.name, fmt.Errorf("%s of %s was left out", claim, claim.Time.From.Format(time.RFC3339)))
+	}
+}
+
+// list holds the list of incidents to the revisions and reviews, and the report to the list.
+func (v *verifier) list() {
+	want := map[string]drift.Incident{}
+	for _, in := range v.contents.list() {
+		want[in.ID] = in
+	}
+	if len(want) != v.Incidents {
+		v.fail(ManifestFile, fmt.Errorf("it counts %d incidents, and the ledger has %d in the period", v.Incidents, len(want)))
+	}
+	err := eachLine(v.dir, incidentsFile, func(number int, line string) error {
+		got, err := ledger.Decode[drift.Incident](line)
+		in, listed := want[got.ID]
+		if delete(want, got.ID); v.Underived != "" && in.Review.Latest != nil {
+			in.Review.State = got.Review.State // another release may weigh revisions otherwise
+		}
+		switch {
+		case err != nil || !listed:
+			v.fail(incidentsFile, fmt.Errorf("line %d is no incident that the ledger has in the period, or repeats one", number))
+		case encoded(in) != encoded(got):
+			v.fail(incidentsFile, fmt.Errorf("line %d: incident %s is not its last revision with its last review", number, in.ID))
+		}
+		return nil
+	})
+	if err != nil {
+		v.fail(incidentsFile, err)
+	}
+	for _, in := range v.contents.incidents {
+		if _, left := want[in.ID]; left && err == nil {
+			v.fail(incidentsFile, fmt.Errorf("incident %s of %s was left out", in.ID, in.Resource))
+		}
+	}
+	states := false
+	err = eachLine(v.dir, reportFile, func(_ int, line string) error {
+		states = states || strings.Contains(line, v.Files[incidentsFile])
+		return nil
+	})
+	if err != nil || !states {
+		v.fail(reportFile, fmt.Errorf("it does not state the digest of %s, so it reports on another list", incidentsFile))
+	}
+}
+
+func encoded(in drift.Incident) string {
+	text, _ := json.Marshal(in, json.Deterministic(true)) // it was decoded, or derived from what was
+	return string(text)
+}

@@ -1,0 +1,151 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+// maxFindings are listed by an audit. The rest are counted.
+const maxFindings = 1000
+
+// Audit checks the store against the ledger, while batches go on being taken.
+func (p *Pipeline) Audit(ctx context.Context) (result ledger.Audit, err error) {
+	err = p.Holding(ctx, func(m Mark) error {
+		a, err := p.auditTables(ctx, m)
+		if err != nil {
+			return err
+		}
+		if err := p.overlookSince(ctx, m, a); err != nil {
+			return err
+		}
+		// Tables that are already in question would only give more of the same.
+		if len(a.Findings) == 0 {
+			if err := p.auditIncidents(ctx, a); err != nil {
+				return err
+			}
+		}
+		slices.SortFunc(a.Findings, func(a, b ledger.Finding) int {
+			return cmp.Or(cmp.Compare(a.Table, b.Table), cmp.Compare(a.Row, b.Row), cmp.Compare(a.Problem, b.Problem))
+		})
+		findings := slices.Compact(a.Findings)
+		result = ledger.Audit{
+			Checkpoint: m.Signed, Key: ledger.Fingerprint(p.Key.Public()), Leaves: m.Size, Rows: a.Rows,
+			Findings: findings[:min(len(findings), maxFindings)], More: max(len(findings)-maxFindings, 0),
+		}
+		return nil
+	})
+	return result, err
+}
+
+// Holding calls read with the end of the ledger. Until it returns, nothing expires.
+func (p *Pipeline) Holding(ctx context.Context, read func(Mark) error) error {
+	if err := p.reading.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer p.reading.Release(1)
+	// A caller who leaves must not cut an insert short.
+	m, err := p.Mark(context.WithoutCancel(ctx))
+	if err != nil {
+		return err
+	}
+	return read(m)
+}
+
+func (p *Pipeline) auditTables(ctx context.Context, m Mark) (*store.Auditor, error) {
+	a, err := p.Store.Audit(ctx, p.Key.Ring, m.Checkpoint)
+	if err != nil {
+		return nil, err
+	}
+	if m.stored > m.Size {
+		a.Note("ledger_leaves", fmt.Sprint("leaf ", m.stored-1), "", "was slipped in: the ledger ends before it")
+	}
+	rulings, err := a.Rulings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return a, cmp.Or(a.Coverage(m.Spans), a.Revisions(ctx), a.Reviews(ctx), a.Evidence(ctx, p.derivation(rulings)))
+}
+
+// derivation asks of the working tables what every catalog that was ever in force
+// would have put there, since a fact is filed anew only by a recorrelation.
+func (p *Pipeline) derivation(rulings []ledger.Ruling) store.Derivation {
+	former := map[string]correlate.Rules{}
+	for _, ruling := range rulings {
+		if rules, err := ruling.Rules(); err == nil && rules.Catalog.Digest() != p.Rules.Catalog.Digest() {
+			former[rules.Catalog.Digest()] = rules
+		}
+	}
+	common := func(of func(correlate.Rules, drift.Evidence) []correlate.Subject) func(drift.Evidence) []correlate.Subject {
+		return func(e drift.Evidence) []correlate.Subject {
+			subjects := of(p.Rules, e)
+			for _, rules := range former {
+				then := of(rules, e)
+				subjects = slices.DeleteFunc(subjects, func(s correlate.Subject) bool { return !slices.Contains(then, s) })
+			}
+			return subjects
+		}
+	}
+	return store.Derivation{Subjects: common(subjectsOf), Reads: common(correlate.Rules.Reads), Sealed: p.sealed}
+}
+
+// overlookSince drops the findings about what was recorded while the tables were
+// being read. The next audit checks those rows.
+func (p *Pipeline) overlookSince(ctx context.Context, m Mark, a *store.Auditor) error {
+	ctx = context.WithoutCancel(ctx)
+	return p.step(ctx, func(w *writer) error {
+		if err := w.journal.Current(ctx); err != nil {
+			return err
+		}
+		written, err := w.subjectsSince(ctx, m.Size)
+		a.Findings = slices.DeleteFunc(a.Findings, func(f ledger.Finding) bool {
+			_, since := slices.BinarySearch(written, f.Subject)
+			return since
+		})
+		return err
+	})
+}
+
+// auditIncidents derives the incidents anew, to find what a row that has since
+// been put right did to them. It takes turns with the batches.
+func (p *Pipeline) auditIncidents(ctx context.Context, a *store.Auditor) error {
+	return inPages(ctx, p.Store.ResourceIDs, recorrelateAtOnce, func(ctx context.Context, ids []drift.ResourceID) error {
+		var owed []drift.Incident
+		err := p.step(ctx, func(w *writer) (err error) {
+			owed, err = w.owed(ctx, ids)
+			return cmp.Or(w.journal.Current(ctx), err)
+		})
+		for _, in := range owed {
+			a.Note("revision_log", fmt.Sprintf("incident %s of %s", in.ID, in.Resource), in.ID,
+				"is not what its evidence gives: it was derived while rows were missing or false; reporter recorrelate revises it")
+		}
+		return err
+	}, func() {})
+}
+
+// owed returns the revisions that starting over would make, under unchanged rules.
+func (w *writer) owed(ctx context.Context, ids []drift.ResourceID) ([]drift.Incident, error) {
+	if err := w.settle(ctx); err != nil {
+		return nil, err
+	}
+	states, err := w.statesFromScratch(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	states = slices.DeleteFunc(states, func(state store.State) bool { return state.Rules != w.fingerprint })
+	filed, stored, err := w.load(ctx, states)
+	if err != nil {
+		return nil, err
+	}
+	revisions := make([][]drift.Incident, len(states))
+	parallel(len(states), func(i int) {
+		revisions[i] = w.resource(states[i], filed, stored[states[i].ID], w.last).revisions
+	})
+	return slices.Concat(revisions...), nil
+}

@@ -1,0 +1,188 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+// draftTime is how long grown coverage waits for a leaf, so that a feed costs a
+// leaf an hour and not one for each heartbeat. Meanwhile the head vouches for it.
+const draftTime = time.Hour
+
+// ErrWrongKey means that the ledger cannot be continued with the given key.
+var ErrWrongKey = errors.New("the ledger was begun with another key")
+
+// record appends to the ledger, and then stores the same rows. The entry holds
+// them whole, so if this is cut off the next writer stores them.
+func (w *writer) record(ctx context.Context, r store.Records) error {
+	entry := ledger.Entry{Head: w.head, Rows: r.Rows()}
+	if len(entry.Rows)+len(r.Drafts) == 0 {
+		return nil
+	}
+	entry.Tree, entry.Drafts, entry.Time = w.head.Tree.Clone(), maps.Clone(w.head.Drafts), w.stamp()
+	for _, row := range entry.Rows {
+		entry.Tree.Add(row.Leaf.String())
+		switch row.Leaf.Kind {
+		case ledger.Coverage:
+			delete(entry.Drafts, row.Leaf.Name)
+		case ledger.Rules:
+			entry.Ruling = row.Leaf.Subject()
+		case ledger.Expiry:
+			entry.Horizon = drift.Later(entry.Horizon, row.Leaf.Time.From)
+		}
+	}
+	if len(entry.Drafts) == 0 {
+		entry.Drafts, entry.Drafted = map[string]string{}, entry.Time
+	}
+	for _, draft := range r.Drafts {
+		entry.Drafts[draft.Leaf.Name] = draft.Body
+	}
+	var err error
+	if len(entry.Rows) > 0 {
+		if entry.Checkpoint, err = w.Key.Checkpoint(entry.Tree, entry.Time); err != nil {
+			return err
+		}
+	}
+	text, err := entry.Encode()
+	if err != nil {
+		return err
+	}
+	if err := w.journal.Append(ctx, text); err != nil {
+		return err
+	}
+	w.head = entry.Head
+	return w.Store.Project(ctx, entry, r)
+}
+
+func (w *writer) recordEvidence(ctx context.Context, evidence []drift.Evidence) error {
+	rows, err := store.Vouch(evidence, ledger.OfEvidence)
+	if err != nil {
+		return err
+	}
+	return w.record(ctx, store.Records{Evidence: rows})
+}
+
+func (w *writer) recordRevisions(ctx context.Context, revisions []drift.Incident) error {
+	rows, err := store.Vouch(revisions, ledger.OfRevision)
+	if err != nil {
+		return err
+	}
+	return w.record(ctx, store.Records{Revisions: rows})
+}
+
+func coverageRow(e drift.Evidence) (ledger.Row, error) { return ledger.OfCoverage(store.Feed(e), e) }
+
+// recordCoverage stores spans that are new or have grown.
+func (w *writer) recordCoverage(ctx context.Context, spans []drift.Evidence) error {
+	drafts, err := store.Vouch(spans, coverageRow)
+	if err != nil {
+		return err
+	}
+	if err := w.record(ctx, store.Records{Drafts: drafts}); err != nil || w.head.Time.Sub(w.head.Drafted) < draftTime {
+		return err
+	}
+	return w.recordDrafts(ctx)
+}
+
+// recordDrafts gives leaves to the coverage that is waiting for them.
+func (w *writer) recordDrafts(ctx context.Context) error {
+	var r store.Records
+	for _, name := range slices.Sorted(maps.Keys(w.head.Drafts)) {
+		body := w.head.Drafts[name]
+		e, err := ledger.Decode[drift.Evidence](body)
+		if err != nil {
+			return err
+		}
+		row, err := coverageRow(e)
+		if err != nil {
+			return err
+		}
+		row.Body, row.Leaf.Digest = body, ledger.Sum(body) // as it is stored, perhaps by another release
+		r.Coverage = append(r.Coverage, store.Vouched[drift.Evidence]{Value: e, Row: row})
+	}
+	return w.record(ctx, r)
+}
+
+// recordRules records the rules, unless they are those that were recorded last.
+func (w *writer) recordRules(ctx context.Context) error {
+	if w.head.Ruling == w.Settings.Fingerprint {
+		return nil
+	}
+	rows, err := store.Vouch([]ledger.Ruling{{Since: w.stamp(), Settings: w.Settings}}, ledger.OfRuling)
+	if err != nil {
+		return err
+	}
+	return w.record(ctx, store.Records{Rulings: rows})
+}
+
+// Reviews puts reviews in the ledger and then in the store. One that the ledger
+// has held before is passed over, also if it has expired since.
+func (p *Pipeline) Reviews(ctx context.Context, reviews []drift.Review) error {
+	rows, err := store.Vouch(reviews, ledger.OfReview)
+	if err != nil {
+		return err
+	}
+	bodies := make([]string, len(rows))
+	for i, row := range rows {
+		bodies[i] = row.Body
+	}
+	return p.step(ctx, func(w *writer) error {
+		logged, err := w.Store.Logged(ctx, ledger.Review, bodies)
+		if err != nil {
+			return err
+		}
+		var news []store.Vouched[drift.Review]
+		for _, row := range rows {
+			if _, known := logged[row.Leaf.Digest]; !known {
+				logged[row.Leaf.Digest], news = row.Leaf, append(news, row)
+			}
+		}
+		return w.record(ctx, store.Records{Reviews: news})
+	})
+}
+
+// A Mark is a moment at which the store held just what the ledger says, and every
+// incident followed from its evidence.
+type Mark struct {
+	// Signed is the Checkpoint with its signature.
+	Signed string
+	ledger.Checkpoint
+	Spans store.Spans
+	// stored is the number of leaves that ClickHouse claimed.
+	stored int64
+}
+
+// Mark brings the ledger up to date and returns its end.
+func (p *Pipeline) Mark(ctx context.Context) (m Mark, err error) {
+	err = p.step(ctx, func(w *writer) (err error) {
+		if err := w.journal.Current(ctx); err != nil {
+			return err
+		}
+		if err := w.settle(ctx); err != nil {
+			return err
+		}
+		if err := w.recordDrafts(ctx); err != nil {
+			return err
+		}
+		if m.Spans, err = w.Store.Spans(ctx); err != nil {
+			return err
+		}
+		if _, m.stored, err = w.Store.LastLeaf(ctx); err != nil {
+			return err
+		}
+		m.Signed = w.head.Checkpoint
+		if m.Checkpoint, err = w.Key.Ring.Checkpoint(m.Signed); err != nil {
+			return fmt.Errorf("the ledger's last checkpoint: %w", err)
+		}
+		return w.journal.Current(ctx)
+	})
+	return m, err
+}

@@ -1,0 +1,156 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+// newWriter goes on from wherever the last writer stopped, or was stopped.
+func newWriter(ctx context.Context, o Options) (*writer, error) {
+	w := &writer{
+		Options: o, fingerprint: o.Rules.Fingerprint(),
+		feeds: map[string]drift.Spans{}, agenda: agenda{}, touched: touches{},
+	}
+	rebuilt, err := w.findHead(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if w.last, err = w.Store.Recover(ctx); err != nil {
+		return nil, err
+	}
+	w.last = drift.Later(w.last, w.head.Time)
+	unsettled, err := w.subjectsSince(ctx, w.head.Settled, ledger.Evidence)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.recordRules(ctx); err != nil {
+		return nil, err
+	}
+	waiting, err := w.Store.Waiting(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, state := range waiting {
+		w.agenda.add(state)
+	}
+	if err := w.loadCoverage(ctx, rebuilt); err != nil {
+		return nil, err
+	}
+	// Evidence that is in the ledger takes effect, whether or not it is offered again.
+	for ids := range slices.Chunk(unsettled, evidenceAtOnce) {
+		if _, err := w.refile(ctx, ids); err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+// findHead finds the end of the ledger, and stores the entry that is there. It
+// reports whether NATS had lost the end, so that it came from ClickHouse.
+func (w *writer) findHead(ctx context.Context) (rebuilt bool, err error) {
+	var text []byte
+	if w.journal, text, err = w.Bus.Journal(ctx); err != nil {
+		return false, err
+	}
+	var entry ledger.Entry
+	if text != nil {
+		if entry, err = ledger.DecodeEntry(text); err != nil {
+			return false, fmt.Errorf("read the ledger's last entry in NATS: %w", err)
+		}
+		switch c, err := w.Key.Ring.Checkpoint(entry.Checkpoint); {
+		case errors.Is(err, ledger.ErrOtherKey):
+			return false, ErrWrongKey
+		case err != nil || !entry.Tree.Is(c):
+			return false, errors.New("the ledger's last entry in NATS is not what was signed: delete its stream to go on from the leaves in ClickHouse")
+		}
+	}
+	last, stored, err := w.Store.LastLeaf(ctx)
+	if err != nil {
+		return false, err
+	}
+	// Whoever can write to ClickHouse must not be able to stop the recording, so what
+	// is unsound there is left to the audit for as long as NATS has the end.
+	switch c, err := w.Key.Ring.Checkpoint(last.Checkpoint); {
+	case stored > entry.Tree.Size && err == nil && c.Size == stored:
+		return true, w.rebuildHead(ctx, last.Checkpoint, c)
+	case stored > 0 && text == nil && errors.Is(err, ledger.ErrOtherKey):
+		return false, ErrWrongKey
+	case stored > 0 && text == nil:
+		return false, fmt.Errorf("NATS has lost the end of the ledger, and %w: restore either from a backup", store.ErrLeaves)
+	case stored < entry.First():
+		w.Log.Error("ClickHouse lacks leaves that the ledger has signed; run reporter audit", "has", stored, "signed", entry.Tree.Size)
+	}
+	records, err := store.RecordsOf(entry)
+	if err != nil {
+		return false, err
+	}
+	w.head = entry.Head
+	return false, w.Store.Project(ctx, entry, records)
+}
+
+func (w *writer) rebuildHead(ctx context.Context, signed string, c ledger.Checkpoint) error {
+	w.Log.Warn("NATS has lost the end of the ledger; going on from the last checkpoint in ClickHouse", "leaves", c.Size)
+	index, tree, err := w.Store.Index(ctx, c, func(string) error { return nil })
+	if err != nil {
+		return fmt.Errorf("NATS has lost the end of the ledger: %w", err)
+	}
+	w.head = ledger.Head{Checkpoint: signed, Tree: tree, Time: c.Time, Settled: c.Size, Horizon: index.Horizon}
+	return nil
+}
+
+// subjectsSince returns what the leaves from a position on are about, each once.
+// With no kinds, any kind counts.
+func (w *writer) subjectsSince(ctx context.Context, position int64, kinds ...ledger.Kind) (subjects []string, err error) {
+	if position >= w.head.Tree.Size {
+		return nil, nil
+	}
+	err = w.Store.Leaves(ctx, position, w.head.Tree.Size, func(stored store.StoredLeaf) error {
+		if leaf, err := ledger.ParseLeaf(stored.Line); err == nil && (kinds == nil || slices.Contains(kinds, leaf.Kind)) {
+			subjects = append(subjects, leaf.Subject())
+		}
+		return nil
+	})
+	slices.Sort(subjects)
+	return slices.Compact(subjects), err
+}
+
+// loadCoverage takes in the spans that the ledger vouches for. Any other would be
+// joined to the next heartbeat, and so be given a leaf. If the drafts were lost
+// with NATS, the table is all that there is to go by.
+func (w *writer) loadCoverage(ctx context.Context, draftsLost bool) error {
+	spans, err := w.Store.Spans(ctx)
+	if err != nil {
+		return err
+	}
+	logged, err := w.Store.Logged(ctx, ledger.Coverage, spans.Bodies())
+	if err != nil {
+		return err
+	}
+	var reports, adopted []drift.Evidence
+	for _, body := range spans.Bodies() {
+		e, err := ledger.Decode[drift.Evidence](body)
+		_, vouched := logged[ledger.Sum(body)]
+		switch sound := err == nil && e.Coverage != nil; {
+		case sound && (vouched || w.head.Drafts[ledger.CoverageName(store.Feed(e), e.Coverage.From)] == body):
+			reports = append(reports, e)
+		case sound && draftsLost:
+			reports, adopted = append(reports, e), append(adopted, e)
+		default:
+			w.Log.Error("passed over coverage that the ledger does not vouch for; run reporter audit")
+		}
+	}
+	// Coverage may have been stored without being acted on, so it touches whatever
+	// awaits it. The snapshots that it made void were removed before it was stored.
+	w.cover(reports)
+	for id := range w.touched {
+		w.touched[id] = time.Time{}
+	}
+	return w.recordCoverage(ctx, adopted)
+}

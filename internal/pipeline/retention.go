@@ -1,0 +1,286 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+const expireAtOnce = 2000
+
+// Expire removes the incidents that ended before a time, with their reviews, and
+// the older evidence on which no remaining incident depends. It returns how many
+// rows it removed, each of which has a leaf that says so.
+func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err error) {
+	before = drift.Instant(before)
+	if oldest, err := p.Store.Oldest(ctx); err != nil || !oldest.Before(before) {
+		return 0, err
+	}
+	if err := p.reading.Acquire(ctx, readers); err != nil {
+		return 0, err
+	}
+	defer p.reading.Release(readers)
+	// Each page is one step, between which batches are taken.
+	step := func(ctx context.Context, expire func(*writer) (int, error)) error {
+		return p.step(ctx, func(w *writer) error {
+			if err := w.settle(ctx); err != nil {
+				return err
+			}
+			removed, err := expire(w)
+			rows += removed
+			return err
+		})
+	}
+	err = inPages(ctx, p.Store.ResourceIDs, expireAtOnce, func(ctx context.Context, ids []drift.ResourceID) error {
+		return step(ctx, func(w *writer) (int, error) { return w.expireResources(ctx, ids, before) })
+	}, func() {})
+	// The list and the removal are one step, since a new resource may read old calls.
+	for after, more := "", true; more && err == nil; {
+		err = step(ctx, func(w *writer) (int, error) {
+			ids, err := w.Store.Unread(ctx, before, after, evidenceAtOnce)
+			if more = len(ids) == evidenceAtOnce; err != nil {
+				return 0, err
+			}
+			removed, err := w.recordExpiry(ctx, ids, nil, before)
+			if more && err == nil {
+				after = ids[len(ids)-1]
+			}
+			return removed, err
+		})
+	}
+	if err != nil || rows == 0 {
+		return rows, err
+	}
+	return rows, step(ctx, func(w *writer) (int, error) { return 0, w.Store.Forget(ctx) })
+}
+
+// recordExpiry expires facts and incidents, going by their leaves and not by what
+// the tables now say.
+func (w *writer) recordExpiry(ctx context.Context, facts []string, incidents []drift.Incident, before time.Time) (int, error) {
+	evidence, others, err := w.Store.LeavesOf(ctx, facts, incidents)
+	if err != nil {
+		return 0, err
+	}
+	young := map[string]bool{}
+	for _, leaf := range evidence {
+		young[leaf.Subject()] = young[leaf.Subject()] || !leaf.Time.Until.Before(before)
+	}
+	var r store.Records
+	for _, leaf := range slices.Concat(evidence, others) {
+		if leaf.Kind != ledger.Evidence || !young[leaf.Subject()] {
+			r.Expired = append(r.Expired, ledger.Expire(leaf, before))
+		}
+	}
+	return len(r.Expired), w.record(ctx, r)
+}
+
+// A past is all that is stored of one resource.
+type past struct {
+	store.State
+	evidence []drift.Evidence
+	// lasting are the incidents that stay, and due those that go.
+	lasting, due []drift.Incident
+}
+
+func (w *writer) pasts(ctx context.Context, ids []drift.ResourceID, before time.Time) ([]past, error) {
+	states, err := w.statesFromScratch(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	filed, stored, err := w.load(ctx, states)
+	pasts := make([]past, len(states))
+	for i, state := range states {
+		pasts[i].State = state
+		pasts[i].evidence, _ = evidenceOf(state, filed)
+		pasts[i].lasting, pasts[i].due = partIncidents(stored[state.ID], before)
+	}
+	return pasts, err
+}
+
+// partIncidents tells the incidents that stay from those that go. An ID keeps
+// resolving for as long as the incident in which it lives on.
+func partIncidents(stored []drift.Incident, before time.Time) (lasting, due []drift.Incident) {
+	byID := make(map[string]drift.Incident, len(stored))
+	for _, in := range stored {
+		byID[in.ID] = in
+	}
+	for _, in := range stored {
+		last := in
+		for hops := 0; hops < len(stored) && byID[last.SupersededBy].ID != ""; hops++ {
+			last = byID[last.SupersededBy]
+		}
+		if ledger.Ended(last, before) || !last.Stands() && last.Window.End == nil && last.Revised.Before(before) {
+			due = append(due, in)
+		} else {
+			lasting = append(lasting, in)
+		}
+	}
+	return lasting, due
+}
+
+func (w *writer) expireResources(ctx context.Context, ids []drift.ResourceID, before time.Time) (int, error) {
+	pasts, err := w.pasts(ctx, ids, before)
+	if err != nil {
+		return 0, err
+	}
+	var incidents []drift.Incident
+	doomed := map[string]drift.Evidence{}
+	for _, p := range pasts {
+		incidents = append(incidents, p.due...)
+		for _, e := range p.evidence {
+			if r, ok := e.Resource(); e.Time.Before(before) && (!ok || r.ID() == p.ID) && !coverage.Bears(e) {
+				doomed[e.ID] = e
+			}
+		}
+	}
+	for _, p := range pasts {
+		p.spare(doomed, before)
+	}
+	others, err := w.otherReaders(ctx, doomed, ids, before)
+	if err != nil {
+		return 0, err
+	}
+	for _, p := range others {
+		p.spare(doomed, before)
+	}
+	// Sparing a fact for one resource changes what is left to another.
+	pasts = append(pasts, others...)
+	for spared := true; spared; {
+		spared = w.spareWhatMatters(pasts, doomed, before)
+	}
+
+	var thinned []store.State
+	for _, p := range pasts {
+		if p.loses(doomed) {
+			thinned = append(thinned, p.State)
+		}
+	}
+	// No snapshot may know more than the evidence that is left.
+	if err := w.setStates(ctx, thinned, w.stamp()); err != nil {
+		return 0, err
+	}
+	rows, err := w.recordExpiry(ctx, slices.Sorted(maps.Keys(doomed)), incidents, before)
+	if err != nil {
+		return 0, err
+	}
+	_, _, err = w.correlate(ctx, slices.DeleteFunc(thinned, func(state store.State) bool { return state.Rules != w.fingerprint }))
+	return rows, err
+}
+
+// otherReaders returns the resources besides the given ones that read any of the facts.
+func (w *writer) otherReaders(ctx context.Context, facts map[string]drift.Evidence, known []drift.ResourceID, before time.Time) ([]past, error) {
+	subjects := map[correlate.Subject]bool{}
+	for _, e := range facts {
+		for _, subject := range w.Rules.Subjects(e) {
+			subjects[subject] = true
+		}
+	}
+	readers, err := w.Store.Readers(ctx, slices.Collect(maps.Keys(subjects)))
+	if err != nil {
+		return nil, err
+	}
+	ids := map[drift.ResourceID]bool{}
+	for _, reader := range readers {
+		ids[reader.Resource] = true
+	}
+	for _, id := range known {
+		delete(ids, id)
+	}
+	return w.pasts(ctx, slices.Sorted(maps.Keys(ids)), before)
+}
+
+// spare keeps all since the first lasting incident began, and what the resource
+// was like just before: its last observation, and the Events' counts since.
+func (p past) spare(doomed map[string]drift.Evidence, before time.Time) {
+	if p.gone(before) {
+		return
+	}
+	cut := before
+	for _, in := range p.lasting {
+		for _, citation := range in.Evidence {
+			delete(doomed, citation.ID)
+		}
+		if in.Stands() {
+			cut = drift.Earlier(cut, in.Window.Start.Earliest)
+		}
+	}
+	var observed drift.Evidence
+	counted := map[string]drift.Evidence{}
+	for _, e := range slices.SortedFunc(slices.Values(p.evidence), inOrder) {
+		switch r, _ := e.Resource(); {
+		case !e.Time.Before(cut):
+			delete(doomed, e.ID)
+		case r.ID() != p.ID:
+		case e.Observation != nil:
+			observed = e
+			clear(counted)
+		default:
+			counted[e.Event.Name] = e
+		}
+	}
+	delete(doomed, observed.ID)
+	for _, e := range counted {
+		delete(doomed, e.ID)
+	}
+}
+
+func inOrder(a, b drift.Evidence) int {
+	version := func(e drift.Evidence) uint64 { return cmp.Or(e.Observation, &drift.Observation{}).Version }
+	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(version(a), version(b)), cmp.Compare(a.ID, b.ID))
+}
+
+// gone reports whether nothing of the resource needs to be kept.
+func (p past) gone(before time.Time) bool {
+	return len(p.lasting) == 0 && !p.Managed.Until.IsZero() && p.Managed.Until.Before(before)
+}
+
+func (p past) loses(doomed map[string]drift.Evidence) bool {
+	return slices.ContainsFunc(p.evidence, func(e drift.Evidence) bool { _, is := doomed[e.ID]; return is })
+}
+
+// spareWhatMatters correlates each resource with and without the doomed evidence,
+// and spares all of it where that makes a difference. It reports whether it did.
+func (w *writer) spareWhatMatters(pasts []past, doomed map[string]drift.Evidence, before time.Time) bool {
+	matters := make([]bool, len(pasts))
+	parallel(len(pasts), func(i int) {
+		p := pasts[i]
+		if !p.loses(doomed) {
+			return
+		}
+		left := slices.DeleteFunc(slices.Clone(p.evidence), func(e drift.Evidence) bool { _, is := doomed[e.ID]; return is })
+		whole, _ := w.Rules.Resource(p.ID, nil, p.evidence, &w.coverage)
+		thin, _ := w.Rules.Resource(p.ID, nil, left, &w.coverage)
+		// Incidents that other rules gave cannot be derived here, so nothing is known of them.
+		matters[i] = p.Rules != w.fingerprint && len(p.lasting) > 0 ||
+			len(ledger.Revise(whole.Incidents, thin.Incidents, before, before)) > 0 ||
+			!p.gone(before) && (whole.External != thin.External || !whole.Managed.From.Equal(thin.Managed.From))
+	})
+	for i, p := range pasts {
+		for _, e := range p.evidence {
+			if matters[i] {
+				delete(doomed, e.ID)
+			}
+		}
+	}
+	return slices.Contains(matters, true)
+}
+
+// unexpired leaves out the evidence that is older than what retention has removed.
+// It may have been here before, and what would explain it is gone.
+func (w *writer) unexpired(batch []drift.Evidence) []drift.Evidence {
+	expired := func(e drift.Evidence) bool { return e.Coverage == nil && e.Time.Before(w.head.Horizon) }
+	if !slices.ContainsFunc(batch, expired) {
+		return batch
+	}
+	young := slices.DeleteFunc(slices.Clone(batch), expired)
+	w.Log.Warn("passed over evidence that is older than --retention; reporter replay can still read it", "facts", len(batch)-len(young), "before", w.head.Horizon)
+	return young
+}

@@ -1,0 +1,241 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+)
+
+// tableOf returns where the rows of a kind are kept.
+func tableOf(kind ledger.Kind) string {
+	return map[ledger.Kind]string{
+		ledger.Evidence: "evidence_log", ledger.Revision: "revision_log", ledger.Review: "review_log",
+		ledger.Coverage: "coverage_spans", ledger.Rules: "ruling_log",
+	}[kind]
+}
+
+// A Vouched is a value with its row in the ledger. It is stored under that very
+// body, which another release might not encode in the same way.
+type Vouched[T any] struct {
+	Value T
+	ledger.Row
+}
+
+// Vouch pairs values with their rows.
+func Vouch[T any](values []T, rowOf func(T) (ledger.Row, error)) ([]Vouched[T], error) {
+	return convert(values, func(value T) (Vouched[T], error) {
+		row, err := rowOf(value)
+		return Vouched[T]{value, row}, err
+	})
+}
+
+// Records are what one entry of the ledger adds to the store and takes from it.
+type Records struct {
+	Evidence  []Vouched[drift.Evidence]
+	Revisions []Vouched[drift.Incident]
+	Reviews   []Vouched[drift.Review]
+	Coverage  []Vouched[drift.Evidence]
+	Rulings   []Vouched[ledger.Ruling]
+	Expired   []ledger.Row
+	// Drafts is coverage that has no leaf yet.
+	Drafts []Vouched[drift.Evidence]
+}
+
+// Rows returns the rows that get leaves.
+func (r Records) Rows() []ledger.Row {
+	return slices.Concat(rowsOf(r.Rulings), rowsOf(r.Evidence), rowsOf(r.Coverage), rowsOf(r.Revisions), rowsOf(r.Reviews), r.Expired)
+}
+
+func rowsOf[T any](all []Vouched[T]) []ledger.Row {
+	rows := make([]ledger.Row, len(all))
+	for i, v := range all {
+		rows[i] = v.Row
+	}
+	return rows
+}
+
+// RecordsOf returns all that an entry holds.
+func RecordsOf(entry ledger.Entry) (r Records, err error) {
+	for _, row := range entry.Rows {
+		switch row.Leaf.Kind {
+		case ledger.Evidence:
+			err = appendDecoded(&r.Evidence, row)
+		case ledger.Revision:
+			err = appendDecoded(&r.Revisions, row)
+		case ledger.Review:
+			err = appendDecoded(&r.Reviews, row)
+		case ledger.Coverage:
+			err = appendDecoded(&r.Coverage, row)
+		case ledger.Rules:
+			err = appendDecoded(&r.Rulings, row)
+		case ledger.Expiry:
+			r.Expired = append(r.Expired, row)
+		}
+		if err != nil {
+			return Records{}, err
+		}
+	}
+	for _, body := range entry.Drafts {
+		if err := appendDecoded(&r.Drafts, ledger.Row{Body: body}); err != nil {
+			return Records{}, err
+		}
+	}
+	return r, nil
+}
+
+func appendDecoded[T any](to *[]Vouched[T], row ledger.Row) error {
+	value, err := decode[T](row.Body)
+	*to = append(*to, Vouched[T]{value, row})
+	return err
+}
+
+// A StoredLeaf is a row of ledger_leaves, which nothing has checked yet.
+type StoredLeaf struct {
+	Position uint64 `ch:"position"`
+	Line     string `ch:"leaf"`
+	// Checkpoint is set on the last leaf of each entry.
+	Checkpoint string `ch:"checkpoint"`
+}
+
+type rulingRow struct {
+	Since time.Time `ch:"since"`
+	Body  string    `ch:"body"`
+}
+
+// Project stores an entry that the ledger has accepted. However often, whenever
+// and by whomever it is projected, the same rows result.
+func (s *Store) Project(ctx context.Context, entry ledger.Entry, r Records) error {
+	leaves := make([]StoredLeaf, len(entry.Rows))
+	for i, row := range entry.Rows {
+		leaves[i] = StoredLeaf{Position: uint64(entry.First()) + uint64(i), Line: row.Leaf.String()}
+	}
+	if len(leaves) > 0 {
+		leaves[len(leaves)-1].Checkpoint = entry.Checkpoint
+	}
+	var inserts errgroup.Group
+	inserts.Go(func() error {
+		return insert(ctx, s, "ledger_leaves", leaves, func(l StoredLeaf) (StoredLeaf, error) { return l, nil })
+	})
+	inserts.Go(func() error {
+		return insert(ctx, s, tableOf(ledger.Evidence), r.Evidence, func(v Vouched[drift.Evidence]) (evidenceRow, error) {
+			row, err := evidenceRowOf(v.Value, entry.Time)
+			row.Body = v.Body
+			return row, err
+		})
+	})
+	inserts.Go(func() error {
+		return insert(ctx, s, tableOf(ledger.Coverage), slices.Concat(r.Coverage, r.Drafts), func(v Vouched[drift.Evidence]) (spanRow, error) {
+			row, err := spanRowOf(v.Value)
+			row.Body = v.Body
+			return row, err
+		})
+	})
+	inserts.Go(func() error {
+		return insert(ctx, s, tableOf(ledger.Review), r.Reviews, func(v Vouched[drift.Review]) (reviewRow, error) {
+			row, err := reviewRowOf(v.Value)
+			row.Body = v.Body
+			return row, err
+		})
+	})
+	inserts.Go(func() error {
+		return insert(ctx, s, tableOf(ledger.Rules), r.Rulings, func(v Vouched[ledger.Ruling]) (rulingRow, error) {
+			return rulingRow{v.Value.Since, v.Body}, nil
+		})
+	})
+	inserts.Go(func() error { return s.projectRevisions(ctx, r.Revisions) })
+	if err := inserts.Wait(); err != nil || len(r.Expired) == 0 {
+		return err
+	}
+	return s.purge(ctx, entry.First(), entry.Tree.Size)
+}
+
+func (s *Store) projectRevisions(ctx context.Context, vouched []Vouched[drift.Incident]) error {
+	revisions := make([]drift.Incident, len(vouched))
+	for i, v := range vouched {
+		revisions[i] = v.Value
+	}
+	anchors, err := s.anchors(ctx, revisions)
+	if err != nil {
+		return err
+	}
+	return insert(ctx, s, tableOf(ledger.Revision), vouched, func(v Vouched[drift.Incident]) (revisionRow, error) {
+		row, err := rowOf(v.Value)
+		if row.Body, row.Anchor = v.Body, anchors[v.Value.ID]; row.Anchor.IsZero() {
+			row.Anchor = row.StartEarliest
+		}
+		return row, err
+	})
+}
+
+// Leaves passes on the leaves at the positions from one up to another, in order.
+func (s *Store) Leaves(ctx context.Context, from, until int64, take func(StoredLeaf) error) error {
+	return stream(ctx, s, query{name: "ledger_leaves", params: params{"from": from, "until": until}}, take)
+}
+
+// LastLeaf returns the leaf at the highest position, and how many there should
+// therefore be.
+func (s *Store) LastLeaf(ctx context.Context) (last StoredLeaf, size int64, err error) {
+	found, err := all[StoredLeaf](ctx, s, query{name: "ledger_last"})
+	if len(found) == 0 {
+		return StoredLeaf{}, 0, err
+	}
+	return found[0], int64(min(found[0].Position, 1<<62)) + 1, err
+}
+
+// Logged returns the leaves of a kind that there are for the given bodies.
+func (s *Store) Logged(ctx context.Context, kind ledger.Kind, bodies []string) (map[ledger.Digest]ledger.Leaf, error) {
+	if len(bodies) == 0 {
+		return nil, nil
+	}
+	digests := make([]member, len(bodies))
+	for i, body := range bodies {
+		digests[i].key = ledger.Sum(body).String()
+	}
+	found, err := all[StoredLeaf](ctx, s, query{name: "ledger_vouched", params: params{"kind": string(kind)}, sets: sets{"digests": digests}})
+	leaves := make(map[ledger.Digest]ledger.Leaf, len(found))
+	for _, stored := range found {
+		if leaf, err := ledger.ParseLeaf(stored.Line); err == nil { // any other vouches for nothing
+			leaves[leaf.Digest] = leaf
+		}
+	}
+	return leaves, err
+}
+
+// Bodies passes on the body of every row of a kind, vouched for or not.
+func (s *Store) Bodies(ctx context.Context, kind ledger.Kind, take func(body string) error) error {
+	return stream(ctx, s, query{name: "ledger_bodies", params: params{"table": tableOf(kind)}}, func(r bodyRow) error { return take(r.Body) })
+}
+
+// Index reads the leaves of a checkpoint, passing each line on, and fails unless
+// they are the ones that were signed.
+func (s *Store) Index(ctx context.Context, c ledger.Checkpoint, each func(line string) error) (*ledger.Index, ledger.Tree, error) {
+	var (
+		index ledger.Index
+		tree  ledger.Tree
+	)
+	err := s.Leaves(ctx, 0, c.Size, func(stored StoredLeaf) error {
+		leaf, err := ledger.ParseLeaf(stored.Line)
+		if err == nil {
+			_, err = index.Add(tree.Size, leaf)
+		}
+		if err != nil {
+			return fmt.Errorf("%w (%w)", ErrLeaves, err)
+		}
+		tree.Add(stored.Line)
+		return each(stored.Line)
+	})
+	if err == nil && !tree.Is(c) {
+		err = ErrLeaves
+	}
+	return &index, tree, err
+}
+
+// ErrLeaves means that ledger_leaves has been tampered with.
+var ErrLeaves = errors.New("the leaves in ClickHouse are not those that were signed")

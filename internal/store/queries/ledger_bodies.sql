@@ -1,0 +1,1 @@
+SELECT body FROM {table:Identifier} FINAL

@@ -1,0 +1,2 @@
+-- Without FINAL, rows show that a merge would hide, or let win.
+SELECT * FROM {table:Identifier}

@@ -1,0 +1,1 @@
+SELECT id, body FROM evidence_log WHERE id IN (SELECT key FROM ids)

@@ -1,0 +1,1 @@
+SELECT minOrDefault(time) AS time FROM evidence_log

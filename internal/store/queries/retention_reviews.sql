@@ -1,0 +1,1 @@
+SELECT incident AS id, body FROM review_log WHERE incident IN (SELECT key FROM ids)
