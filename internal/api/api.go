@@ -16,8 +16,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/driftwindow/driftwindow/internal/access"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
+	"github.com/driftwindow/driftwindow/internal/review"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -31,6 +33,9 @@ const (
 type Options struct {
 	Store    *store.Store
 	Pipeline *pipeline.Pipeline
+	Desk     *review.Desk
+	// Pages answers what is outside the API. It and Metrics may be nil.
+	Pages, Metrics http.Handler
 	// Ready reports why evidence cannot be taken in, if so.
 	Ready   func(context.Context) error
 	Version string
@@ -39,22 +44,66 @@ type Options struct {
 
 type service struct{ Options }
 
-// New returns the API's routes and the probes.
+// New returns the API's routes, the pages and the probes. It goes behind a gate:
+// a request without a principal sees nothing.
 func New(options Options) http.Handler {
 	mux := http.NewServeMux()
 	routes := humago.New(mux, config(options.Version))
 	s := service{options}
 	s.incidentRoutes(routes)
+	s.overviewRoutes(routes)
+	s.exportRoutes(routes)
+	s.reviewRoutes(routes)
 	s.coverageRoutes(routes)
 	s.recorrelationRoutes(routes)
+	s.ledgerRoutes(routes)
 
 	mux.HandleFunc("GET /healthz", alive)
 	mux.HandleFunc("GET /readyz", s.ready)
-	mux.Handle("GET /{$}", http.RedirectHandler(prefix+"/incidents", http.StatusFound))
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		refuse(w, http.StatusNotFound, "there is no "+r.Method+" route at this path: "+prefix+"/openapi.json lists the routes")
-	})
+	mux.HandleFunc("GET /metrics", s.metrics)
+	mux.HandleFunc("/api/", unknown)
+	mux.HandleFunc("/", s.pages)
 	return mux
+}
+
+// Probes returns the paths that need no sign-in.
+func Probes() []string { return []string{"/healthz", "/readyz"} }
+
+// Ops returns what an address without sign-in may serve of a handler: the probes
+// and the metrics.
+func Ops(handler http.Handler) http.Handler {
+	mux := http.NewServeMux()
+	for _, path := range append(Probes(), "/metrics") {
+		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
+			handler.ServeHTTP(w, r.WithContext(access.With(r.Context(), access.Principal{})))
+		})
+	}
+	return mux
+}
+
+func (s service) metrics(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case !access.From(r.Context()).Unrestricted():
+		refuse(w, http.StatusForbidden, "the metrics cover every control plane, so they take unrestricted access")
+	case s.Metrics == nil:
+		unknown(w, r)
+	default:
+		s.Metrics.ServeHTTP(w, r)
+	}
+}
+
+func (s service) pages(w http.ResponseWriter, r *http.Request) {
+	if s.Pages == nil {
+		unknown(w, r)
+		return
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), queryTime)
+	defer cancel()
+	s.Pages.ServeHTTP(w, r.WithContext(ctx))
+}
+
+func unknown(w http.ResponseWriter, r *http.Request) {
+	refuse(w, http.StatusNotFound, "there is no "+r.Method+" route at this path: "+prefix+"/openapi.json lists the routes")
 }
 
 // Starting returns what answers until New's handler can.
@@ -78,6 +127,10 @@ func config(version string) huma.Config {
 	format := huma.Format{Marshal: marshal, Unmarshal: func(text []byte, into any) error { return json.Unmarshal(text, into) }}
 	c.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	c.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[drift.JSON](), reflect.TypeFor[any]())
+	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"oidc": {
+		Type: "http", Scheme: "bearer", BearerFormat: "JWT", Description: "A token from the OIDC provider, if the reporter has one.",
+	}}
+	c.Security = []map[string][]string{{"oidc": {}}, {}}
 	return c
 }
 
@@ -108,7 +161,12 @@ func (s service) problem(ctx context.Context, err error) huma.StatusError {
 	if problem, ok := errors.AsType[huma.StatusError](err); ok {
 		return problem
 	}
+	if status := review.Status(err); status != 0 {
+		return huma.NewError(status, err.Error())
+	}
 	switch {
+	case errors.Is(err, store.ErrHidden):
+		return huma.Error403Forbidden(err.Error())
 	case errors.Is(err, store.ErrNotFound):
 		return huma.Error404NotFound("no incident ever had this ID")
 	case errors.Is(err, pipeline.ErrBusy):
@@ -123,9 +181,7 @@ func (s service) problem(ctx context.Context, err error) huma.StatusError {
 
 // refuse answers with problem details from outside a route.
 func refuse(w http.ResponseWriter, status int, detail string) {
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(status)
-	_ = marshal(w, huma.NewError(status, detail)) // fails only if the client has left
+	access.Problem(w, status, detail)
 }
 
 func alive(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }

@@ -2,13 +2,12 @@ package api
 
 import (
 	"context"
-	"encoding/base64"
-	"strconv"
-	"strings"
+	"errors"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/driftwindow/driftwindow/internal/access"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
@@ -16,7 +15,7 @@ import (
 func (s service) incidentRoutes(routes huma.API) {
 	get(s, routes, huma.Operation{
 		OperationID: "list-incidents", Path: "/incidents",
-		Summary: "List incidents, those that began last first",
+		Summary: "List incidents, by default those that began last first",
 	}, s.list)
 	get(s, routes, huma.Operation{
 		OperationID: "get-incident", Path: "/incidents/{id}",
@@ -40,23 +39,53 @@ type Scope struct {
 }
 
 // Resolve is called by huma to check the parameters together.
-func (s *Scope) Resolve(huma.Context) []error {
+func (s *Scope) Resolve(ctx huma.Context) []error {
+	address := ctx.URL()
+	for name, values := range address.Query() {
+		// All but the first would be ignored.
+		if len(values) > 1 {
+			return []error{&huma.ErrorDetail{Location: "query." + name, Message: "is given twice: separate a list with commas"}}
+		}
+	}
 	if !s.To.IsZero() && s.To.Before(s.From) {
 		return []error{&huma.ErrorDetail{Location: "query.to", Message: "is before from", Value: s.To}}
 	}
 	return nil
 }
 
-type listRequest struct {
+// A Selection is the filter that lists, overviews and exports share.
+type Selection struct {
 	Scope
 	Account   string   `query:"account" maxLength:"1024"`
 	Kind      string   `query:"kind" maxLength:"1024" doc:"In any letter case."`
 	Name      string   `query:"name" maxLength:"2048" doc:"The resource's name in Kubernetes or in its cloud."`
+	Resource  string   `query:"resource" maxLength:"1024" doc:"One resource, as its control plane, a slash and its UID."`
 	Actor     string   `query:"actor" maxLength:"2048" doc:"The name, in any letter case, or the ARN behind any of the changes."`
 	Outcome   []string `query:"outcome" maxItems:"32" enum:"reverted,undone,adopted,removed,absorbed,paused,revert_failing,unenforced,pending" doc:"Separated by commas."`
-	Withdrawn bool     `query:"withdrawn" doc:"Also list the incidents that later evidence disproved."`
-	Limit     int      `query:"limit" minimum:"1" maximum:"1000" default:"100"`
-	Cursor    string   `query:"cursor" maxLength:"1024" doc:"The next of the page before."`
+	Severity  []string `query:"severity" maxItems:"32" enum:"info,low,medium,high,critical" doc:"Separated by commas."`
+	Control   string   `query:"control" maxLength:"256" doc:"As in soc2:CC8.1, or a framework alone."`
+	Review    []string `query:"review" maxItems:"32" enum:"unreviewed,reopened,authorized,unauthorized,false_positive,needs_follow_up" doc:"Separated by commas."`
+	Search    string   `query:"q" maxLength:"512" doc:"Words that must all occur among the IDs, names, actors, calls, fields and rule."`
+	Open      bool     `query:"open" doc:"Only windows that have not ended."`
+	Overdue   bool     `query:"overdue" doc:"Only windows that lasted longer than the policy allows."`
+	Withdrawn bool     `query:"withdrawn" doc:"Also the incidents that later evidence disproved."`
+}
+
+// filter returns the selection, within what the caller may see.
+func (r Selection) filter(ctx context.Context) store.Filter {
+	return store.Filter{
+		ControlPlanes: access.From(ctx).ControlPlanes,
+		Within:        drift.Span{From: r.From, Until: r.To}, ControlPlane: r.ControlPlane, Resource: drift.ResourceID(r.Resource),
+		Account: r.Account, Kind: r.Kind, Name: r.Name, Actor: r.Actor, Outcomes: r.Outcome, Severities: r.Severity, Control: r.Control,
+		Reviews: r.Review, Search: r.Search, Open: r.Open, Overdue: r.Overdue, Withdrawn: r.Withdrawn,
+	}
+}
+
+type listRequest struct {
+	Selection
+	Sort   string `query:"sort" enum:"-start,start,-duration,duration,-severity,severity,resource,-resource" default:"-start" doc:"A minus sign puts the greatest first."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Cursor string `query:"cursor" maxLength:"2048" doc:"The next of the page before."`
 }
 
 type incidentPage struct {
@@ -65,33 +94,11 @@ type incidentPage struct {
 }
 
 func (s service) list(ctx context.Context, r *listRequest) (incidentPage, error) {
-	after, ok := parseCursor(r.Cursor)
-	if !ok {
-		return incidentPage{}, huma.Error422UnprocessableEntity("the cursor is not the next of an earlier page")
+	incidents, next, err := s.Store.Page(ctx, r.filter(ctx), store.Order(r.Sort), r.Cursor, r.Limit)
+	if errors.Is(err, store.ErrCursor) {
+		return incidentPage{}, huma.Error422UnprocessableEntity(err.Error())
 	}
-	filter := store.Filter{
-		Within: drift.Span{From: r.From, Until: r.To}, ControlPlane: r.ControlPlane,
-		Account: r.Account, Kind: r.Kind, Name: r.Name, Actor: r.Actor, Outcomes: r.Outcome, Withdrawn: r.Withdrawn,
-	}
-	incidents, err := s.Store.Incidents(ctx, filter, after, r.Limit+1)
-	if len(incidents) <= r.Limit {
-		return incidentPage{Incidents: incidents}, err
-	}
-	return incidentPage{Incidents: incidents[:r.Limit], Next: cursor(store.PositionOf(incidents[r.Limit-1]))}, err
-}
-
-func cursor(p store.Position) string {
-	return base64.RawURLEncoding.EncodeToString([]byte(strconv.FormatInt(p.Start.UnixMilli(), 10) + " " + p.ID))
-}
-
-func parseCursor(cursor string) (store.Position, bool) {
-	text, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || cursor == "" {
-		return store.Position{}, err == nil
-	}
-	start, id, _ := strings.Cut(string(text), " ")
-	millis, err := strconv.ParseInt(start, 10, 64)
-	return store.Position{Start: time.UnixMilli(millis), ID: id}, err == nil && id != ""
+	return incidentPage{Incidents: incidents, Next: next}, err
 }
 
 type byID struct {
@@ -99,7 +106,11 @@ type byID struct {
 }
 
 func (s service) incident(ctx context.Context, r *byID) (drift.Incident, error) {
-	return s.Store.Incident(ctx, r.ID)
+	in, err := s.Store.Incident(ctx, r.ID)
+	if err == nil && !access.From(ctx).Sees(in.Resource.ControlPlane) {
+		return drift.Incident{}, store.ErrNotFound
+	}
+	return in, err
 }
 
 type revisionList struct {
@@ -108,6 +119,9 @@ type revisionList struct {
 
 func (s service) revisions(ctx context.Context, r *byID) (revisionList, error) {
 	revisions, err := s.Store.Revisions(ctx, r.ID)
+	if err == nil && !access.From(ctx).Sees(revisions[0].Resource.ControlPlane) {
+		return revisionList{}, store.ErrNotFound
+	}
 	return revisionList{revisions}, err
 }
 
@@ -116,7 +130,7 @@ type evidenceList struct {
 }
 
 func (s service) evidence(ctx context.Context, r *byID) (evidenceList, error) {
-	in, err := s.Store.Incident(ctx, r.ID)
+	in, err := s.incident(ctx, r)
 	if err != nil {
 		return evidenceList{}, err
 	}

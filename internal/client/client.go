@@ -57,7 +57,12 @@ type Filter struct {
 	Scope
 	Account, Kind, Name, Actor string
 	Outcomes                   []drift.Outcome
-	Withdrawn                  bool
+	Severities                 []drift.Severity
+	Reviews                    []drift.ReviewState
+	Control, Search            string
+	Open, Overdue, Withdrawn   bool
+	// Sort is as the API takes it, such as -duration.
+	Sort string
 }
 
 func (s Scope) query() url.Values {
@@ -74,22 +79,29 @@ func (s Scope) query() url.Values {
 }
 
 func (f Filter) query() url.Values {
-	var outcomes []string
-	for _, outcome := range f.Outcomes {
-		outcomes = append(outcomes, string(outcome))
-	}
 	query := f.Scope.query()
 	for name, value := range map[string]string{
-		"account": f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "outcome": strings.Join(outcomes, ","),
+		"account": f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "control": f.Control, "q": f.Search, "sort": f.Sort,
+		"outcome": commas(f.Outcomes), "severity": commas(f.Severities), "review": commas(f.Reviews),
 	} {
 		if value != "" {
 			query.Set(name, value)
 		}
 	}
-	if f.Withdrawn {
-		query.Set("withdrawn", "true")
+	for name, set := range map[string]bool{"open": f.Open, "overdue": f.Overdue, "withdrawn": f.Withdrawn} {
+		if set {
+			query.Set(name, "true")
+		}
 	}
 	return query
+}
+
+func commas[T ~string](values []T) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return strings.Join(texts, ",")
 }
 
 // Incidents yields every incident that the filter selects, page by page. An

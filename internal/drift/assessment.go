@@ -66,3 +66,12 @@ func (i Incident) StatusAfter(latest *Review) ReviewStatus {
 	}
 	return ReviewStatus{State: ReviewState(latest.Verdict), Latest: latest}
 }
+
+// ReviewStates lists them all: those that await a review, then the verdicts.
+func ReviewStates() []ReviewState {
+	states := []ReviewState{Unreviewed, Reopened}
+	for _, verdict := range Verdicts() {
+		states = append(states, ReviewState(verdict))
+	}
+	return states
+}

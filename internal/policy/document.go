@@ -138,7 +138,9 @@ func anyone(value string) bool {
 
 // grantsEverything counts all of IAM as everything, since it can grant the rest.
 func (s statement) grantsEverything() bool {
-	all := func(action string) bool { return action == "*" || action == "*:*" || strings.EqualFold(action, "iam:*") }
+	all := func(action string) bool {
+		return action == "*" || action == "*:*" || strings.EqualFold(action, "iam:*")
+	}
 	everyAction := slices.ContainsFunc(texts(s["Action"]), all) || has(s, "NotAction")
 	return s.is("Allow") && everyAction && (slices.Contains(texts(s["Resource"]), "*") || has(s, "NotResource"))
 }

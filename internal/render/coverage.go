@@ -50,9 +50,9 @@ func (p *page) sources(r coverage.Report) {
 	for _, s := range r.Sources {
 		until, behind := "never", ""
 		if !s.ReadUntil.IsZero() {
-			until, behind = clock(s.ReadUntil), duration(r.Period.Until.Sub(s.ReadUntil))
+			until, behind = Clock(s.ReadUntil), Duration(r.Period.Until.Sub(s.ReadUntil))
 		}
-		row(scopeName(s.Scope), string(s.Channel), until, behind, string(s.State))
+		row(ScopeName(s.Scope), string(s.Channel), until, behind, string(s.State))
 		if s.Problem != "" {
 			p.hang(gap+"! ", s.Problem)
 		}
@@ -61,23 +61,23 @@ func (p *page) sources(r coverage.Report) {
 
 func (p *page) findings(r coverage.Report) {
 	if len(r.BlindSpots) > 0 {
-		p.heading(count(len(r.BlindSpots), "blind spot") + " (UTC)")
+		p.heading(Count(len(r.BlindSpots), "blind spot") + " (UTC)")
 	}
 	for _, spot := range r.BlindSpots {
-		until := " to " + clock(spot.Until)
+		until := " to " + Clock(spot.Until)
 		if spot.Ongoing {
 			until = " and ongoing"
 		}
-		p.hang(gap, fmt.Sprintf("%s: from %s%s (%s)", scopeName(spot.Scope), clock(spot.From), until, duration(spot.Duration())))
+		p.hang(gap, fmt.Sprintf("%s: from %s%s (%s)", ScopeName(spot.Scope), Clock(spot.From), until, Duration(spot.Duration())))
 		p.hang(gap+gap+"cause   ", spot.Detail)
 		p.hang(gap+gap+"remedy  ", spot.Remedy)
 	}
 
 	if len(r.Loops) > 0 {
-		p.heading(count(len(r.Loops), "update loop") + ": the provider keeps updating for no visible cause, which is not drift")
+		p.heading(Count(len(r.Loops), "update loop") + ": the provider keeps updating for no visible cause, which is not drift")
 	}
 	for _, loop := range r.Loops {
-		p.hang(gap, fmt.Sprintf("%s: %s from %s to %s", place(loop.Resource), count(loop.Updates, "update"), clock(loop.First), clock(loop.Last)))
+		p.hang(gap, fmt.Sprintf("%s: %s from %s to %s", place(loop.Resource), Count(loop.Updates, "update"), Clock(loop.First), Clock(loop.Last)))
 	}
 	p.unmatched(r.Unmatched)
 }
@@ -90,26 +90,28 @@ func (p *page) unmatched(kinds []coverage.Unmatched) {
 	for _, u := range kinds {
 		total += u.Count
 	}
-	p.heading(count(total, "write") + " matched no managed resource")
+	p.heading(Count(total, "write") + " matched no managed resource")
 	kinds = slices.SortedStableFunc(slices.Values(kinds), func(a, b coverage.Unmatched) int { return cmp.Compare(b.Count, a.Count) })
 	for _, u := range kinds[:min(len(kinds), unmatchedShown)] {
 		service, _, _ := strings.Cut(u.Source, ".")
-		p.hang(fmt.Sprintf("%8d%s", u.Count, gap), fmt.Sprintf("%s:%s in %s", service, u.Name, accountName(u.Account, u.Region)))
+		p.hang(fmt.Sprintf("%8d%s", u.Count, gap), fmt.Sprintf("%s:%s in %s", service, u.Name, AccountName(u.Account, u.Region)))
 		total -= u.Count
 	}
 	if rest := len(kinds) - unmatchedShown; rest > 0 {
-		p.line(fmt.Sprintf("%8d%sof %s", total, gap, count(rest, "other kind")))
+		p.line(fmt.Sprintf("%8d%sof %s", total, gap, Count(rest, "other kind")))
 	}
 }
 
-func scopeName(s drift.Scope) string {
+// ScopeName says what a source is read for.
+func ScopeName(s drift.Scope) string {
 	if s.Source == drift.SourceCloudTrail {
-		return "CloudTrail " + accountName(s.Account, s.Region)
+		return "CloudTrail " + AccountName(s.Account, s.Region)
 	}
 	return "Kubernetes " + s.ControlPlane + prefixed(", ", s.GroupKind)
 }
 
-func accountName(account, region string) string {
+// AccountName gives an account, which may be unknown, with its region.
+func AccountName(account, region string) string {
 	return cmp.Or(account, "(account unknown)") + prefixed(" ", region)
 }
 
@@ -121,10 +123,10 @@ func Caveats(w io.Writer, r coverage.Report) error {
 		found = append(found, "no collector has reported")
 	}
 	if n := len(r.BlindSpots); n > 0 {
-		found = append(found, count(n, "blind spot"))
+		found = append(found, Count(n, "blind spot"))
 	}
 	if n := len(r.Loops); n > 0 {
-		found = append(found, count(n, "update loop"))
+		found = append(found, Count(n, "update loop"))
 	}
 	if len(found) == 0 {
 		return nil

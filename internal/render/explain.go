@@ -24,6 +24,7 @@ func Explanations(evidence []drift.Evidence, now time.Time) Style {
 			x.timeline = slices.SortedStableFunc(slices.Values(in.Evidence), func(a, b drift.Citation) int { return a.Time.Compare(b.Time) })
 			x.identity()
 			x.window(now)
+			x.assessment(now)
 			x.fields()
 			x.edits()
 			x.evidence()
@@ -65,33 +66,65 @@ func (x *explanation) identity() {
 		x.entry("Role", x.Actor.Role)
 	}
 	for _, c := range x.Changes {
-		x.entry("Change", fmt.Sprintf("%s by %s at %s", c.EventName, cmp.Or(c.Actor.Name, c.Actor.ARN), clock(c.Time)), "CloudTrail event "+c.EventID)
+		x.entry("Change", fmt.Sprintf("%s by %s at %s", c.EventName, cmp.Or(c.Actor.Name, c.Actor.ARN), Clock(c.Time)), "CloudTrail event "+c.EventID)
 	}
 	if x.MoreChanges > 0 {
-		x.entry("", "and "+count(x.MoreChanges, "more change"))
+		x.entry("", "and "+Count(x.MoreChanges, "more change"))
 	}
 	if x.Revision > 0 {
-		x.entry("Revision", fmt.Sprintf("%d, of %s", x.Revision, clock(x.Revised)))
+		x.entry("Revision", fmt.Sprintf("%d, of %s", x.Revision, Clock(x.Revised)))
 	}
 	x.entry("Formerly", strings.Join(x.FormerIDs, ", "))
 	if x.Historical {
 		x.entry("Note", "Only imported or backfilled evidence shows this drift.")
 	}
 	if x.ProviderByUserAgent {
-		x.entry("Note", userAgentCaveat)
+		x.entry("Note", UserAgentCaveat)
 	}
 }
 
 func (x *explanation) actor() []string {
-	switch a := x.Actor; {
-	case a != nil:
+	if a := x.Actor; a != nil {
 		return []string{a.Name + prefixed(" via ", string(a.Channel)) + prefixed(" from ", a.Address), a.ARN}
-	case x.Attribution == drift.NoCall:
-		return []string{"no such call: CloudTrail was read for this period and has no call that made this change"}
-	case x.Attribution == drift.NoTrail:
-		return []string{"unknown: the resource is not in AWS, so there is no CloudTrail for it"}
 	}
-	return []string{"not attributed yet: CloudTrail has not been read for this period"}
+	return []string{WhyNoActor(x.Attribution)}
+}
+
+// WhyNoActor says why an incident has no actor.
+func WhyNoActor(a drift.Attribution) string {
+	switch a {
+	case drift.NoCall:
+		return "no such call: CloudTrail was read for this period and has no call that made this change"
+	case drift.NoTrail:
+		return "unknown: the resource is not in AWS, so there is no CloudTrail for it"
+	}
+	return "not attributed yet: CloudTrail has not been read for this period"
+}
+
+func (x *explanation) assessment(now time.Time) {
+	if x.Severity == "" {
+		return
+	}
+	x.heading("Assessment")
+	x.entry("Severity", string(x.Severity)+prefixed(": ", x.Risk), "rule "+x.Rule)
+	x.entry("Controls", strings.Join(x.Controls, ", "))
+	if x.AllowedSeconds > 0 {
+		allowed := Duration(time.Duration(x.AllowedSeconds) * time.Second)
+		if x.Overdue(now) {
+			allowed += ", so the window is overdue"
+		}
+		x.entry("Allowed", allowed)
+	}
+	if e := x.Exception; e != nil {
+		x.entry("Exception", e.Name+", until "+Clock(e.Expires), e.Reason)
+	}
+	if r := x.Review.Latest; r != nil {
+		by := r.Reviewer
+		if !r.Authenticated {
+			by += " (unauthenticated)"
+		}
+		x.entry("Review", string(x.Review.State), fmt.Sprintf("%s judged revision %d %s at %s", by, r.Revision, r.Verdict, Clock(r.Time)), r.Note, r.Ticket)
+	}
 }
 
 func prefixed(prefix, text string) string {
@@ -104,13 +137,13 @@ func prefixed(prefix, text string) string {
 func (x *explanation) window(now time.Time) {
 	x.heading("Window (UTC)")
 	x.edge("Start", x.Window.Start)
-	longest := duration(x.Window.Longest(now).Duration())
+	longest := Duration(x.Window.Longest(now).Duration())
 	if end := x.Window.End; end != nil {
 		x.edge("End", *end)
 		x.entry("Duration", "at most "+longest)
 	} else {
 		x.entry("End", "still open")
-		x.entry("Duration", "at most "+longest+" by "+clock(now))
+		x.entry("Duration", "at most "+longest+" by "+Clock(now))
 	}
 	x.entry("Outcome", string(x.Outcome)+prefixed(": ", x.Why))
 }
@@ -120,7 +153,7 @@ func (x *explanation) edge(label string, e drift.Edge) {
 	if i := slices.IndexFunc(x.timeline, func(c drift.Citation) bool { return c.ID == e.Evidence }); i >= 0 {
 		why += fmt.Sprintf(" [%d]", i+1)
 	}
-	x.entry(label, fmt.Sprintf("between %s and %s", exactClock(e.Earliest), exactClock(e.Latest)), why)
+	x.entry(label, fmt.Sprintf("between %s and %s", ExactClock(e.Earliest), ExactClock(e.Latest)), why)
 }
 
 func (x *explanation) fields() {
@@ -135,6 +168,9 @@ func (x *explanation) fields() {
 		}
 		x.hang(gap, f.Path)
 		x.hang(gap+gap+cell(before, 10), value(f.Desired, f.DesiredUnknown))
+		for _, interim := range f.Interim {
+			x.hang(gap+gap+cell("interim", 10), value(interim, false))
+		}
 		x.hang(gap+gap+cell("drifted", 10), value(f.Observed, f.ObservedUnknown))
 	}
 }
@@ -148,21 +184,21 @@ func (x *explanation) edits() {
 		if edit.Flagged {
 			mark += "! "
 		}
-		x.hang(mark, describeEdit(edit))
+		x.hang(mark, DescribeEdit(edit))
 	}
 }
 
 func (x *explanation) evidence() {
 	x.heading("Evidence (UTC)")
 	for i, c := range x.timeline {
-		piece, when := x.pieces[c.ID], exactClock(c.Time)
+		piece, when := x.pieces[c.ID], ExactClock(c.Time)
 		if piece != nil && piece.Call != nil {
-			when = clock(c.Time) + ".???" // It may have come after what follows it in this second.
+			when = Clock(c.Time) + ".???" // It may have come after what follows it in this second.
 		}
 		label := fmt.Sprintf("%s%-5s%s%s", gap, fmt.Sprintf("[%d]", i+1), when, gap)
 		indent := strings.Repeat(" ", len(label))
 		x.hang(label, c.Says)
-		x.hang(indent, origin(piece))
+		x.hang(indent, Origin(piece))
 		if c.ID == x.Window.Start.Evidence {
 			x.line(indent, "← sets the start")
 		}
@@ -172,24 +208,25 @@ func (x *explanation) evidence() {
 	}
 }
 
-// origin says where a piece came from, so that no file passes for AWS's word.
-func origin(e *drift.Evidence) string {
+// Origin says where a piece came from, so that no file passes for AWS's word.
+func Origin(e *drift.Evidence) string {
 	if e == nil {
 		return "origin unknown: the evidence is not stored"
 	}
 	o := e.Origin
-	text := "from " + channelName(o.Channel)
+	text := "from " + ChannelName(o.Channel)
 	if o.Backfill {
 		text += ", backfilled"
 	}
 	text += prefixed(", collector ", o.Collector)
 	if !o.Arrived.IsZero() {
-		text += ", arrived " + strings.TrimPrefix(clock(o.Arrived), e.Time.UTC().Format(time.DateOnly+" "))
+		text += ", arrived " + strings.TrimPrefix(Clock(o.Arrived), e.Time.UTC().Format(time.DateOnly+" "))
 	}
 	return text
 }
 
-func channelName(c drift.Channel) string {
+// ChannelName says what a channel reads.
+func ChannelName(c drift.Channel) string {
 	return cmp.Or(map[drift.Channel]string{
 		drift.ChannelWatch:  "the Kubernetes API",
 		drift.ChannelLookup: "LookupEvents",

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"strings"
 	"time"
 
@@ -41,8 +42,8 @@ func (f Format) Style(now time.Time) Style {
 // Write writes incidents as they come, and stops at the first error.
 func (s Style) Write(w io.Writer, incidents iter.Seq2[drift.Incident, error]) (Summary, error) {
 	var sum Summary
-	for in, err := range incidents {
-		if err == nil && sum.incidents == 0 && s.Head != nil {
+	for in, err := range sum.Count(incidents) {
+		if err == nil && sum.incidents == 1 && s.Head != nil {
 			err = s.Head(w)
 		}
 		if err == nil {
@@ -51,7 +52,6 @@ func (s Style) Write(w io.Writer, incidents iter.Seq2[drift.Incident, error]) (S
 		if err != nil {
 			return sum, err
 		}
-		sum.add(in)
 	}
 	return sum, nil
 }
@@ -72,6 +72,18 @@ type Summary struct {
 	byUserAgent     bool
 }
 
+// Count passes a list on, and sums it up as it goes.
+func (s *Summary) Count(incidents iter.Seq2[drift.Incident, error]) iter.Seq2[drift.Incident, error] {
+	return func(yield func(drift.Incident, error) bool) {
+		incidents(func(in drift.Incident, err error) bool {
+			if err == nil {
+				s.add(in)
+			}
+			return yield(in, err)
+		})
+	}
+}
+
 func (s *Summary) add(in drift.Incident) {
 	s.incidents++
 	if in.Window.End == nil && in.Stands() {
@@ -80,7 +92,8 @@ func (s *Summary) add(in drift.Incident) {
 	s.byUserAgent = s.byUserAgent || in.ProviderByUserAgent
 }
 
-const userAgentCaveat = "Crossplane's own calls were told from others by their user agent only, which anyone can send. " +
+// UserAgentCaveat goes with any incident that is marked ProviderByUserAgent.
+const UserAgentCaveat = "Crossplane's own calls were told from others by their user agent only, which anyone can send. " +
 	"Set --provider-principal to its role."
 
 // Write writes the count and the caveats.
@@ -90,10 +103,10 @@ func (s Summary) Write(w io.Writer) error {
 		p.line("No incidents.")
 	} else {
 		p.line()
-		p.line(fmt.Sprintf("%s, %d still open. Starts are the earliest possible, durations the longest.", count(s.incidents, "incident"), s.open))
+		p.line(fmt.Sprintf("%s, %d still open. Starts are the earliest possible, durations the longest.", Count(s.incidents, "incident"), s.open))
 	}
 	if s.byUserAgent {
-		p.hang("", userAgentCaveat)
+		p.hang("", UserAgentCaveat)
 	}
 	return p.flush(w)
 }
@@ -106,14 +119,15 @@ const (
 	startColumn    = 19
 	durationColumn = 8
 	outcomeColumn  = 14
+	severityColumn = 8
 	idColumn       = 16
 	gap            = "  "
 )
 
-func (p *page) title(resource, id string) {
+func (p *page) title(resource, severity, id string) {
 	// Long names often differ only at their ends, so they overflow, uncut.
-	room := max(width-len(gap)-idColumn, length(cli.Plain(resource)))
-	p.line(cell(resource, room), gap, cli.Plain(id))
+	room := max(width-2*len(gap)-severityColumn-idColumn, length(cli.Plain(resource)))
+	p.line(cell(resource, room), gap, cell(severity, severityColumn), gap, cli.Plain(id))
 }
 
 func (p *page) columns(actor, change, start, duration, outcome string) {
@@ -123,18 +137,18 @@ func (p *page) columns(actor, change, start, duration, outcome string) {
 
 func tableHead(w io.Writer) error {
 	var p page
-	p.title("RESOURCE", "ID")
+	p.title("RESOURCE", "SEVERITY", "ID")
 	p.columns("ACTOR", "CHANGE", "START (UTC)", "DURATION", "OUTCOME")
 	return p.flush(w)
 }
 
 func tableRow(w io.Writer, in drift.Incident, now time.Time) error {
 	longest := in.Window.Longest(now)
-	lasted := duration(longest.Duration())
+	lasted := Duration(longest.Duration())
 	if in.Window.End == nil {
 		lasted += "+"
 	}
-	actor, tool := absentActor(in.Attribution), ""
+	actor, tool := AbsentActor(in.Attribution), ""
 	if in.Actor != nil {
 		actor = cmp.Or(in.Actor.Name, in.Actor.ARN)
 		if in.Actor.Channel != "" {
@@ -148,20 +162,39 @@ func tableRow(w io.Writer, in drift.Incident, now time.Time) error {
 
 	var p page
 	p.line()
-	p.title(place(in.Resource), in.ID)
-	p.columns(actor, changeName(in), clock(longest.From), lasted, outcome)
-	if fields := firstField(in.Fields); tool != "" || fields != "" {
+	p.title(place(in.Resource), string(in.Severity), in.ID)
+	p.columns(actor, changeName(in, changeColumn), Clock(longest.From), lasted, outcome)
+	if fields := FirstField(in.Fields); tool != "" || fields != "" {
 		p.line(gap, cell(tool, actorColumn), gap, cell(fields, width-actorColumn-2*len(gap)))
+	}
+	if standing := standing(in, now); standing != "" {
+		p.hang(gap+cell("", actorColumn)+gap, standing)
 	}
 	for _, edit := range in.Edits {
 		if edit.Flagged {
-			p.hang(gap+"! ", describeEdit(edit))
+			p.hang(gap+"! ", DescribeEdit(edit))
 		}
 	}
 	return p.flush(w)
 }
 
-func absentActor(a drift.Attribution) string {
+// standing says what the policy and the reviewers have to add, if anything.
+func standing(in drift.Incident, now time.Time) string {
+	var notes []string
+	if in.Overdue(now) {
+		notes = append(notes, "overdue: "+Duration(time.Duration(in.AllowedSeconds)*time.Second)+" allowed")
+	}
+	if in.Excepted(now) {
+		notes = append(notes, "excepted: "+in.Exception.Name)
+	}
+	if in.Review.Latest != nil {
+		notes = append(notes, "review: "+string(in.Review.State))
+	}
+	return strings.Join(notes, "; ")
+}
+
+// AbsentActor stands in for the name of an actor that is not known.
+func AbsentActor(a drift.Attribution) string {
 	switch a {
 	case drift.NoCall:
 		return "(no such call)"
@@ -171,33 +204,41 @@ func absentActor(a drift.Attribution) string {
 	return "(not attributed yet)"
 }
 
-func changeName(in drift.Incident) string {
+// ChangeName names an incident's first call, and counts the others.
+func ChangeName(in drift.Incident) string { return changeName(in, math.MaxInt) }
+
+func changeName(in drift.Incident, room int) string {
 	if len(in.Changes) == 0 {
 		return "(seen in Kubernetes)"
 	}
-	return withMore(in.Changes[0].EventName, changeColumn, " +%d", len(in.Changes)-1+in.MoreChanges)
+	return withMore(in.Changes[0].EventName, room, " +%d", len(in.Changes)-1+in.MoreChanges)
 }
 
-func firstField(fields []drift.Field) string {
+// FirstField words the first of some fields in a short line, and counts the others.
+func FirstField(fields []drift.Field) string {
 	if len(fields) == 0 {
 		return ""
 	}
 	const room = width - actorColumn - 2*len(gap)
-	f := fields[0]
+	return withMore(Difference(fields[0], room), room, ", and %d more", len(fields)-1)
+}
+
+// Difference words what became of a field, with its values if there is room.
+func Difference(f drift.Field, room int) string {
 	before, after := value(f.Desired, f.DesiredUnknown), value(f.Observed, f.ObservedUnknown)
 	text := fmt.Sprintf("%s: %s → %s", f.Path, before, after)
 	switch member := strings.HasSuffix(f.Path, "]"); {
 	case f.Path == "(exists)" && after == none:
-		text = "the resource was deleted"
+		return "the resource was deleted"
 	case member && before == none && after == "true":
-		text = "added " + f.Path
+		return "added " + f.Path
 	case member && before == "true" && after == none:
-		text = "removed " + f.Path
+		return "removed " + f.Path
 	case length(text) > room:
 		// Two documents cut to one line would show only their equal beginnings.
-		text = f.Path + " changed"
+		return f.Path + " changed"
 	}
-	return withMore(text, room, ", and %d more", len(fields)-1)
+	return text
 }
 
 // withMore appends how many others there are, and cuts the text, not the number.
@@ -209,11 +250,12 @@ func withMore(text string, columns int, format string, more int) string {
 	return cell(text, min(length(cli.Plain(text)), columns-len(suffix))) + suffix
 }
 
-func describeEdit(e drift.Edit) string {
+// DescribeEdit says who edited what in Kubernetes, and when.
+func DescribeEdit(e drift.Edit) string {
 	by := map[drift.Editor]string{
 		drift.EditorGitOps: " (GitOps)", drift.EditorComposition: " (a composition)", drift.EditorProvider: " (the provider)",
 	}[e.Editor]
-	text := fmt.Sprintf("%s edited by %s%s at %s", e.Field, cmp.Or(e.Manager, "an unknown manager"), by, clock(e.Time))
+	text := fmt.Sprintf("%s edited by %s%s at %s", e.Field, cmp.Or(e.Manager, "an unknown manager"), by, Clock(e.Time))
 	if e.Flagged {
 		text += ", outside Git"
 	}

@@ -117,7 +117,7 @@ func TestAFieldInAFewWords(t *testing.T) {
 		"users[ci]: true → (unknown)":     {Path: "users[ci]", Desired: "true", ObservedUnknown: true},
 		`tags[public]: (none) → "true"`:   {Path: "tags[public]", Observed: `"true"`},
 	} {
-		if got := firstField([]drift.Field{field}); got != want {
+		if got := FirstField([]drift.Field{field}); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -138,8 +138,8 @@ func TestDurationsAreNeverUnderstated(t *testing.T) {
 		0: "0s", time.Millisecond: "1s", 59001 * time.Millisecond: "1m00s", 61 * time.Second: "1m01s",
 		time.Hour - time.Millisecond: "1h00m", time.Hour + time.Second: "1h01m", 24*time.Hour - time.Second: "1d00h", 49*time.Hour + time.Second: "2d02h",
 	} {
-		if got := duration(d); got != want {
-			t.Errorf("duration(%s) = %s, want %s", d, got, want)
+		if got := Duration(d); got != want {
+			t.Errorf("Duration(%s) = %s, want %s", d, got, want)
 		}
 	}
 }

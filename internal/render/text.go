@@ -69,12 +69,14 @@ func cell(s string, columns int) string {
 	return string(runes) + strings.Repeat(" ", columns-len(runes))
 }
 
-func clock(t time.Time) string { return t.UTC().Format(time.DateTime) }
+// Clock gives a time in UTC, to the second.
+func Clock(t time.Time) string { return t.UTC().Format(time.DateTime) }
 
-func exactClock(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000") }
+// ExactClock gives a time in UTC, to the millisecond.
+func ExactClock(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000") }
 
-// duration gives the two largest units, rounded up so as never to understate.
-func duration(d time.Duration) string {
+// Duration gives the two largest units, rounded up so as never to understate.
+func Duration(d time.Duration) string {
 	const day = 24 * time.Hour
 	up := func(unit time.Duration) time.Duration { return (max(d, 0) + unit - 1).Truncate(unit) }
 	if d := up(time.Second); d < time.Minute {
@@ -88,7 +90,8 @@ func duration(d time.Duration) string {
 	return fmt.Sprintf("%dd%02dh", up(time.Hour)/day, up(time.Hour)%day/time.Hour)
 }
 
-func count(n int, noun string) string {
+// Count gives a number with its noun.
+func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/cli"
-	"github.com/driftwindow/driftwindow/internal/client"
 	"github.com/driftwindow/driftwindow/internal/render"
 )
 
@@ -23,7 +22,7 @@ func (c *Explain) Run(ctx context.Context, s cli.Streams) error {
 	if strings.Trim(id, ".") == "" {
 		return errors.New("give the ID of an incident, as reporter incidents prints it")
 	}
-	service, err := client.New(c.URL)
+	service, err := c.client()
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,12 @@
 package reporter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -11,17 +14,30 @@ import (
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/client"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/export"
 	"github.com/driftwindow/driftwindow/internal/render"
 )
 
 // ServiceFlags say where a running reporter is.
 type ServiceFlags struct {
 	URL string `default:"http://127.0.0.1:8470" help:"Address of reporter serve."`
+	TokenFlags
 }
+
+func (f ServiceFlags) client() (*client.Client, error) { return f.connect(f.URL) }
 
 // ListFlags say how a list of incidents is printed.
 type ListFlags struct {
-	Output render.Format `short:"o" enum:"table,json" default:"table" help:"Format: table, or json for one incident a line."`
+	Output render.Format `short:"o" enum:"table,json,csv,ocsf" default:"table" help:"Format: table, csv, or one incident a line as json or as an ocsf Detection Finding."`
+}
+
+// list prints incidents, whose open windows last until now.
+func (f ListFlags) list(w io.Writer, incidents iter.Seq2[drift.Incident, error], now time.Time) (summary render.Summary, err error) {
+	if f.Output == render.Table {
+		return f.Output.Style(now).Write(w, incidents)
+	}
+	_, err = export.Write(w, export.Format(f.Output), summary.Count(incidents), now)
+	return summary, err
 }
 
 // ScopeFlags limit an answer to a period and a control plane.
@@ -48,7 +64,14 @@ type Incidents struct {
 	Name      string   `group:"Filters" help:"Only resources of this name."`
 	Actor     string   `group:"Filters" help:"Only changes by this actor."`
 	Outcome   []string `group:"Filters" help:"Only these outcomes: reverted, undone, adopted, removed, absorbed, paused, revert_failing, unenforced, pending."`
+	Severity  []string `group:"Filters" help:"Only these severities: info, low, medium, high, critical."`
+	Control   string   `group:"Filters" help:"Only what bears on this control, such as soc2:CC8.1, or on any of a framework, such as pci."`
+	Review    []string `group:"Filters" placeholder:"STATE" help:"Only these review states: unreviewed, reopened, authorized, unauthorized, false_positive, needs_follow_up."`
+	Search    string   `group:"Filters" placeholder:"WORDS" help:"Only incidents with all these words among their IDs, names, actors, calls, fields and rule."`
+	Open      bool     `group:"Filters" help:"Only windows that have not ended."`
+	Overdue   bool     `group:"Filters" help:"Only windows that lasted longer than the policy allows."`
 	Withdrawn bool     `group:"Filters" help:"Also list incidents that later evidence disproved."`
+	Sort      string   `enum:"-start,start,-duration,duration,-severity,severity,resource,-resource" default:"-start" help:"Order: start, duration, severity or resource. For the greatest first, write --sort=-duration."`
 }
 
 // Run prints the incidents, and then what may be missing from them.
@@ -57,11 +80,11 @@ func (c *Incidents) Run(ctx context.Context, s cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	service, err := client.New(c.URL)
+	service, err := c.client()
 	if err != nil {
 		return err
 	}
-	summary, err := c.Output.Style(time.Now()).Write(s.Out, service.Incidents(ctx, filter))
+	summary, err := c.list(s.Out, service.Incidents(ctx, filter), time.Now())
 	if err != nil {
 		return err
 	}
@@ -76,17 +99,25 @@ func (c *Incidents) Run(ctx context.Context, s cli.Streams) error {
 }
 
 func (c *Incidents) filter() (client.Filter, error) {
-	scope, err := c.scope()
-	if err != nil {
-		return client.Filter{}, err
-	}
-	filter := client.Filter{Scope: scope, Account: c.Account, Kind: c.Kind, Name: c.Name, Actor: c.Actor, Withdrawn: c.Withdrawn}
-	for _, typed := range c.Outcome {
-		outcome := drift.Outcome(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(typed)), "-", "_"))
-		if !slices.Contains(drift.Outcomes(), outcome) {
-			return client.Filter{}, fmt.Errorf("--outcome %q is none of %v", typed, drift.Outcomes())
+	scope, scopeErr := c.scope()
+	outcomes, outcomeErr := among("--outcome", c.Outcome, drift.Outcomes())
+	severities, severityErr := among("--severity", c.Severity, drift.Severities())
+	reviews, reviewErr := among("--review", c.Review, drift.ReviewStates())
+	return client.Filter{
+		Scope: scope, Account: c.Account, Kind: c.Kind, Name: c.Name, Actor: c.Actor, Control: c.Control, Search: c.Search,
+		Outcomes: outcomes, Severities: severities, Reviews: reviews, Open: c.Open, Overdue: c.Overdue, Withdrawn: c.Withdrawn, Sort: c.Sort,
+	}, cmp.Or(scopeErr, outcomeErr, severityErr, reviewErr)
+}
+
+// among reads a flag's words in any letter case, with hyphens or underscores.
+func among[T ~string](flag string, typed []string, known []T) ([]T, error) {
+	var values []T
+	for _, word := range typed {
+		value := T(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(word)), "-", "_"))
+		if !slices.Contains(known, value) {
+			return nil, fmt.Errorf("%s %q is none of %v", flag, word, known)
 		}
-		filter.Outcomes = append(filter.Outcomes, outcome)
+		values = append(values, value)
 	}
-	return filter, nil
+	return values, nil
 }

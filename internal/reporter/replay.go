@@ -13,6 +13,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/export"
 	"github.com/driftwindow/driftwindow/internal/render"
 	"github.com/driftwindow/driftwindow/internal/trail"
 	"github.com/driftwindow/driftwindow/internal/watch"
@@ -75,17 +76,13 @@ func (c *Replay) read(ctx context.Context, s cli.Streams) ([]drift.Evidence, err
 }
 
 func (c *Replay) print(s cli.Streams, evidence []drift.Evidence, found correlate.Report) error {
-	style := c.Output.Style(found.Now)
-	if c.Explain {
-		style = render.Explanations(evidence, found.Now)
+	var summary render.Summary
+	var err error
+	if incidents := export.Listed(found.Incidents); c.Explain {
+		summary, err = render.Explanations(evidence, found.Now).Write(s.Out, incidents)
+	} else {
+		summary, err = c.list(s.Out, incidents, found.Now)
 	}
-	summary, err := style.Write(s.Out, func(yield func(drift.Incident, error) bool) {
-		for _, in := range found.Incidents {
-			if !yield(in, nil) {
-				return
-			}
-		}
-	})
 	if err != nil {
 		return err
 	}

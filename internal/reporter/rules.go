@@ -1,11 +1,10 @@
 package reporter
 
 import (
-	"fmt"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/settings"
 )
 
 // RuleFlags are the settings on which incidents depend, besides the evidence.
@@ -13,16 +12,19 @@ type RuleFlags struct {
 	ProviderPrincipal []string      `group:"Rules" placeholder:"GLOB" help:"ARN of the role or user that Crossplane's providers act as; * matches anything. Repeatable. Without it the user agent decides, which anyone can forge."`
 	PollInterval      time.Duration `group:"Rules" default:"10m" help:"How often the providers check each resource: their --poll."`
 	Catalog           []string      `group:"Rules" type:"path" placeholder:"FILE" help:"Catalog entries to add to the built-in ones. Repeatable."`
+	Policy            string        `group:"Rules" type:"path" placeholder:"FILE" help:"Severity rules, allowed windows and exceptions to add to the built-in policy."`
 }
 
-// Rules loads the catalog and returns the rules that the flags describe.
+// Settings reads the files that the flags name, and returns the rules as data.
+func (f RuleFlags) Settings() (settings.Settings, error) {
+	return settings.Load(f.ProviderPrincipal, f.PollInterval, f.Catalog, f.Policy)
+}
+
+// Rules returns the rules that the flags describe.
 func (f RuleFlags) Rules() (correlate.Rules, error) {
-	if f.PollInterval <= 0 {
-		return correlate.Rules{}, fmt.Errorf("--poll-interval is %s: give the providers' poll interval, such as 10m", f.PollInterval)
-	}
-	entries, err := catalog.Load(f.Catalog...)
+	s, err := f.Settings()
 	if err != nil {
 		return correlate.Rules{}, err
 	}
-	return correlate.Rules{Catalog: entries, ProviderPrincipals: f.ProviderPrincipal, PollInterval: f.PollInterval}, nil
+	return s.Rules()
 }

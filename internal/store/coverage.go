@@ -43,17 +43,19 @@ type spanRow struct {
 // ExtendCoverage keeps coverage reports in place of the shorter ones that their
 // feeds began at the same moment.
 func (s *Store) ExtendCoverage(ctx context.Context, reports []drift.Evidence) error {
-	return insert(ctx, s, "coverage_spans", reports, func(e drift.Evidence) (spanRow, error) {
-		body, err := encode(e)
-		c := e.Coverage
-		return spanRow{
-			Feed: Feed(e), From: storable(c.From), Until: storable(c.Until),
-			Source: string(c.Scope.Source), ControlPlane: c.Scope.ControlPlane, Kind: c.Scope.GroupKind,
-			Account: c.Scope.Account, Region: c.Scope.Region,
-			Channel: string(e.Origin.Channel), Collector: e.Origin.Collector,
-			Problem: c.Problem, Lost: c.Lost, Body: body,
-		}, err
-	})
+	return insert(ctx, s, "coverage_spans", reports, spanRowOf)
+}
+
+func spanRowOf(e drift.Evidence) (spanRow, error) {
+	body, err := encode(e)
+	c := e.Coverage
+	return spanRow{
+		Feed: Feed(e), From: storable(c.From), Until: storable(c.Until),
+		Source: string(c.Scope.Source), ControlPlane: c.Scope.ControlPlane, Kind: c.Scope.GroupKind,
+		Account: c.Scope.Account, Region: c.Scope.Region,
+		Channel: string(e.Origin.Channel), Collector: e.Origin.Collector,
+		Problem: c.Problem, Lost: c.Lost, Body: body,
+	}, err
 }
 
 // Coverage returns a report for each unbroken span.

@@ -39,28 +39,30 @@ type evidenceRow struct {
 // AddEvidence records evidence. A fact that its channel has brought before stays
 // as it was.
 func (s *Store) AddEvidence(ctx context.Context, batch []drift.Evidence, at time.Time) error {
-	return insert(ctx, s, "evidence_log", batch, func(e drift.Evidence) (evidenceRow, error) {
-		body, err := encode(e)
-		row := evidenceRow{
-			ID: e.ID, Time: e.Time, Stored: at, Body: body,
-			Channel: string(e.Origin.Channel), Collector: e.Origin.Collector, Arrived: storable(e.Origin.Arrived),
-			Backfill: e.Origin.Backfill, Authority: Authority(e.Origin),
-		}
-		if r, ok := e.Resource(); ok {
-			row.ControlPlane, row.ResourceID = r.ControlPlane, string(r.ID())
-		}
-		switch {
-		case e.Observation != nil:
-			row.Type = "observation"
-		case e.Event != nil:
-			row.Type = "event"
-		case e.Call != nil:
-			row.Type = "call"
-		case e.Coverage != nil:
-			row.Type, row.ControlPlane = "coverage", e.Coverage.Scope.ControlPlane
-		}
-		return row, err
-	})
+	return insert(ctx, s, "evidence_log", batch, func(e drift.Evidence) (evidenceRow, error) { return evidenceRowOf(e, at) })
+}
+
+func evidenceRowOf(e drift.Evidence, at time.Time) (evidenceRow, error) {
+	body, err := encode(e)
+	row := evidenceRow{
+		ID: e.ID, Time: e.Time, Stored: at, Body: body,
+		Channel: string(e.Origin.Channel), Collector: e.Origin.Collector, Arrived: storable(e.Origin.Arrived),
+		Backfill: e.Origin.Backfill, Authority: Authority(e.Origin),
+	}
+	if r, ok := e.Resource(); ok {
+		row.ControlPlane, row.ResourceID = r.ControlPlane, string(r.ID())
+	}
+	switch {
+	case e.Observation != nil:
+		row.Type = "observation"
+	case e.Event != nil:
+		row.Type = "event"
+	case e.Call != nil:
+		row.Type = "call"
+	case e.Coverage != nil:
+		row.Type, row.ControlPlane = "coverage", e.Coverage.Scope.ControlPlane
+	}
+	return row, err
 }
 
 // Copies returns what each channel brought of the given facts. The copies of one

@@ -2,52 +2,73 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"maps"
+	"iter"
 	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// A Filter selects incidents. What is left zero selects all.
-type Filter struct {
-	// Within selects the windows that may overlap it.
-	Within       drift.Span
-	ControlPlane string
-	Account      string
-	// Kind is matched in any letter case.
-	Kind string
-	// Name is the resource's name in Kubernetes or in its cloud.
-	Name string
-	// Actor is the name, in any letter case, or the ARN behind any of the changes.
-	Actor    string
-	Outcomes []string
-	// Withdrawn adds the incidents that later evidence disproved.
-	Withdrawn bool
-}
-
-// A Position is a place in the list of incidents. The zero Position is its top.
-type Position struct {
-	Start time.Time
-	ID    string
-}
-
-// PositionOf returns the place just after an incident.
-func PositionOf(in drift.Incident) Position { return Position{in.Window.Start.Earliest, in.ID} }
-
-// Incidents returns a page of incidents, those that began last first.
-func (s *Store) Incidents(ctx context.Context, f Filter, after Position, limit int) ([]drift.Incident, error) {
-	if after.ID == "" {
-		after.Start = never()
+// Count returns how many incidents a filter selects.
+func (s *Store) Count(ctx context.Context, f Filter) (int, error) {
+	q, err := s.list("count", f, time.Now(), nil)
+	if err != nil {
+		return 0, err
 	}
-	q := query{name: "incidents", params: params{
-		"control_plane": f.ControlPlane, "account": f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor,
-		"outcomes": append([]string{}, f.Outcomes...), "withdrawn": f.Withdrawn,
-		"after_start": after.Start, "after_id": after.ID, "limit": limit,
-	}}
-	maps.Copy(q.params, period(f.Within))
-	return bodies[drift.Incident](ctx, s, q)
+	row, err := one[struct {
+		Incidents uint64 `ch:"incidents"`
+	}](ctx, s, q)
+	return int(row.Incidents), err
+}
+
+// Each passes every incident that a filter selects to a function, until it
+// fails. They come newest first by their starts as first recorded. Unlike pages
+// they are read at one moment, so that no revision can hide one or repeat it.
+func (s *Store) Each(ctx context.Context, f Filter, each func(drift.Incident) error) error {
+	const batch = 2048
+	q, err := s.list("each", f, time.Now(), nil)
+	if err != nil {
+		return err
+	}
+	var held []string
+	flush := func() error {
+		incidents, err := convert(held, decode[drift.Incident])
+		if held = held[:0]; err == nil {
+			err = s.addStatus(ctx, incidents)
+		}
+		for i := 0; i < len(incidents) && err == nil; i++ {
+			err = each(incidents[i])
+		}
+		return err
+	}
+	err = stream(ctx, s, q, func(row bodyRow) error {
+		if held = append(held, row.Body); len(held) < batch {
+			return nil
+		}
+		return flush()
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
+}
+
+// All is Each as an iterator. An error is the last thing that it yields.
+func (s *Store) All(ctx context.Context, f Filter) iter.Seq2[drift.Incident, error] {
+	return func(yield func(drift.Incident, error) bool) {
+		stopped := errors.New("stopped")
+		err := s.Each(ctx, f, func(in drift.Incident) error {
+			if !yield(in, nil) {
+				return stopped
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, stopped) {
+			yield(drift.Incident{}, err)
+		}
+	}
 }
 
 // Incident returns the latest revision of an incident or, if it was superseded,
@@ -61,7 +82,8 @@ func (s *Store) Incident(ctx context.Context, id string) (drift.Incident, error)
 		case len(found) == 0:
 			return drift.Incident{}, ErrNotFound
 		case found[0].SupersededBy == "":
-			return found[0], nil
+			err := s.addStatus(ctx, found)
+			return found[0], err
 		}
 		seen, id = append(seen, id), found[0].SupersededBy
 	}

@@ -2,10 +2,12 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -39,19 +41,27 @@ func sampleIncidents() []drift.Incident {
 	odd.Outcome, odd.Actor = drift.Paused, &drift.Actor{Name: hostile}
 	odd.Resource = drift.Resource{ControlPlane: hostile, Kind: hostile, Name: hostile, UID: "2"}
 	odd.External = drift.External{Account: hostile}
+	closed.Assessment = drift.Assessment{Severity: drift.SeverityHigh, Controls: []string{"soc2:CC8.1", "nist:CM-3"}, AllowedSeconds: 300}
+	open.Assessment = drift.Assessment{Severity: drift.SeverityLow, Controls: []string{"soc2:CC8"}, AllowedSeconds: 1, Exception: &drift.Exception{Name: "known", Expires: never()}}
+	odd.Assessment = drift.Assessment{Severity: drift.SeverityLow, AllowedSeconds: 1, Exception: &drift.Exception{Name: "expired", Expires: minute(31)}}
 	withdrawn.Withdrawn, superseded.SupersededBy = true, "open"
 	return []drift.Incident{closed, open, odd, withdrawn, superseded}
 }
 
-func listed(t *testing.T, s *Store, f Filter, pageSize int) (ids []string) {
+func listed(t *testing.T, s *Store, f Filter, pageSize int) []string {
 	t.Helper()
-	for after := (Position{}); ; {
-		page, err := s.Incidents(t.Context(), f, after, pageSize)
+	return sorted(t, s, f, "", pageSize)
+}
+
+func sorted(t *testing.T, s *Store, f Filter, order Order, pageSize int) (ids []string) {
+	t.Helper()
+	for cursor := ""; ; {
+		page, next, err := s.Page(t.Context(), f, order, cursor, pageSize)
 		check(t, err)
 		for _, in := range page {
-			ids, after = append(ids, in.ID), PositionOf(in)
+			ids = append(ids, in.ID)
 		}
-		if len(page) < pageSize {
+		if cursor = next; next == "" {
 			return ids
 		}
 	}
@@ -78,6 +88,7 @@ func testRevisions(t *testing.T, s *Store) {
 
 	got, err := s.Incident(ctx, "first")
 	check(t, err)
+	third.Review.State = drift.Unreviewed
 	equal(t, "what the first ID resolves to", third, got)
 	revisions, err := s.Revisions(ctx, "first")
 	check(t, err)
@@ -133,9 +144,28 @@ func testFilters(t *testing.T, s *Store) {
 		"outcomes":                      {Filter{Outcomes: []string{"reverted", "paused", hostile}}, []string{"odd", "closed"}},
 		"text stays text":               {Filter{ControlPlane: hostile, Account: hostile, Kind: hostile, Name: hostile, Actor: hostile}, []string{"odd"}},
 		"nothing":                       {Filter{Name: "%"}, nil},
+		"the planes that one may see":   {Filter{ControlPlanes: []string{hostile, "test"}}, []string{"odd"}},
+		"a plane that one may not see":  {Filter{ControlPlanes: []string{"test"}, ControlPlane: "prod"}, nil},
+		"no plane at all":               {Filter{ControlPlanes: []string{}}, nil},
+		"IDs":                           {Filter{IDs: []string{"open", "superseded"}}, []string{"open"}},
+		"one resource":                  {Filter{Resource: "prod/1"}, []string{"open", "closed"}},
+		"severities":                    {Filter{Severities: []string{"high", "critical"}}, []string{"closed"}},
+		"a control, not its prefix":     {Filter{Control: "SOC2:cc8"}, []string{"open"}},
+		"a framework":                   {Filter{Control: "nist"}, []string{"closed"}},
+		"still open":                    {Filter{Open: true}, []string{"odd", "open"}},
+		"overdue, unless excepted":      {Filter{Overdue: true}, []string{"odd", "closed"}},
+		"all words, in any case":        {Filter{Search: " putbucketACL  Invoices "}, []string{"closed"}},
+		"a word too many":               {Filter{Search: "putbucketacl logs"}, nil},
+		"words stay text":               {Filter{Search: hostile}, []string{"odd"}},
+		"a wildcard is no wildcard":     {Filter{Search: "inv_ices"}, nil},
 	} {
 		equal(t, name, c.want, listed(t, s, c.filter, 10))
 	}
+	equal(t, "overdue and excepted in the view", []string{"('closed',true,false)", "('odd',true,false)", "('open',false,true)"},
+		column(t, s, "SELECT (id, overdue, excepted) FROM incidents ORDER BY id"))
+	facets, err := s.Facets(t.Context(), Filter{ControlPlanes: []string{"prod"}})
+	check(t, err)
+	equal(t, "facets", Facets{[]string{"prod"}, []string{"111122223333"}, []string{"Bucket"}, []string{"nist:CM-3", "soc2:CC8", "soc2:CC8.1"}}, facets)
 }
 
 // Starts tie, and move far from their anchors in both directions.
@@ -144,6 +174,11 @@ func testPaging(t *testing.T, s *Store) {
 	incidents := make([]drift.Incident, 60)
 	for i := range incidents {
 		incidents[i] = incident(fmt.Sprint(dice.Uint64()), dice.IntN(20))
+		incidents[i].Severity = drift.Severities()[dice.IntN(5)]
+		incidents[i].Resource.Name = []string{"Alpha", "beta", "Gamma", hostile}[dice.IntN(4)]
+		if dice.IntN(4) > 0 {
+			incidents[i].Window.End = edge(minute(50 + dice.IntN(3)))
+		}
 	}
 	check(t, s.AddRevisions(t.Context(), incidents))
 	for i := range 20 {
@@ -151,14 +186,70 @@ func testPaging(t *testing.T, s *Store) {
 	}
 	check(t, s.AddRevisions(t.Context(), incidents[:20]))
 
-	slices.SortFunc(incidents, func(a, b drift.Incident) int {
-		return cmp.Or(b.Window.Start.Earliest.Compare(a.Window.Start.Earliest), cmp.Compare(a.ID, b.ID))
-	})
-	var want []string
-	for _, in := range incidents {
-		want = append(want, in.ID)
+	now := time.Now()
+	for _, order := range Orders() {
+		by, descending := strings.CutPrefix(string(order), "-")
+		slices.SortFunc(incidents, func(a, b drift.Incident) int {
+			first := map[string]int{
+				"start":    a.Window.Start.Earliest.Compare(b.Window.Start.Earliest),
+				"duration": cmp.Compare(a.Window.Longest(now).Duration(), b.Window.Longest(now).Duration()),
+				"severity": cmp.Compare(a.Severity.Rank(), b.Severity.Rank()),
+				"resource": cmp.Compare(strings.ToLower(a.Resource.Name), strings.ToLower(b.Resource.Name)),
+			}[by]
+			if descending {
+				first = -first
+			}
+			return cmp.Or(first, b.Window.Start.Earliest.Compare(a.Window.Start.Earliest), cmp.Compare(a.ID, b.ID))
+		})
+		var want []string
+		for _, in := range incidents {
+			want = append(want, in.ID)
+		}
+		equal(t, "IDs by "+string(order), want, sorted(t, s, Filter{}, order, 13))
 	}
-	equal(t, "IDs", want, listed(t, s, Filter{}, 7))
+
+	_, next, err := s.Page(t.Context(), Filter{}, "duration", "", 1)
+	check(t, err)
+	for order, cursor := range map[Order]string{"severity": next, "start": "Zm9v", "-start": "!", "id; --": ""} {
+		if _, _, err := s.Page(t.Context(), Filter{}, order, cursor, 1); !errors.Is(err, ErrCursor) {
+			t.Errorf("order %q with cursor %q gave %v", order, cursor, err)
+		}
+	}
+}
+
+func testEach(t *testing.T, s *Store) {
+	ctx := t.Context()
+	incidents := make([]drift.Incident, 2100)
+	for i := range incidents {
+		incidents[i] = incident(fmt.Sprint(i), -i)
+	}
+	check(t, s.AddRevisions(ctx, incidents))
+	check(t, s.AddReviews(ctx, []drift.Review{reviewOf(incidents[2099], 1, drift.Authorized)}))
+	var got []drift.Incident
+	check(t, s.Each(ctx, Filter{}, func(in drift.Incident) error {
+		// A start that moves back would be listed twice by pages.
+		if got = append(got, in); len(got) == 1 {
+			return s.AddRevisions(ctx, []drift.Incident{revised(in, func(in *drift.Incident) { in.Window.Start = *edge(minute(-9000)) })})
+		}
+		return nil
+	}))
+	for i, in := range got {
+		if in.ID != fmt.Sprint(i) || (in.Review.State == drift.Unreviewed) != (i < 2099) {
+			t.Fatalf("incident %d is %s, %s", i, in.ID, in.Review.State)
+		}
+	}
+	count, err := s.Count(ctx, Filter{})
+	check(t, err)
+	equal(t, "count", []int{2100, 2100}, []int{len(got), count})
+
+	for range s.All(ctx, Filter{}) {
+		break
+	}
+	cancelled, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if err := s.Each(cancelled, Filter{}, func(drift.Incident) error { cancel(); return nil }); err == nil {
+		t.Error("a list that was cut off passed for complete")
+	}
 }
 
 func testRepair(t *testing.T, s *Store) {
@@ -178,6 +269,7 @@ func testRepair(t *testing.T, s *Store) {
 	check(t, err)
 	got, err := s.Incident(ctx, "first")
 	check(t, err)
+	got.Review = drift.ReviewStatus{}
 	equal(t, "latest revision", revisions[len(revisions)-1], got)
 	equal(t, "last stamp", got.Revised, last)
 }
@@ -187,21 +279,30 @@ func BenchmarkIncidents(b *testing.B) {
 	for _, size := range []int{50_000, 5_000_000} {
 		s := open(b, embeddedtest.ClickHouse(b).HTTP)
 		check(b, s.conn.Exec(b.Context(), `
-			INSERT INTO latest_revisions (id, revision, anchor, start_earliest, outcome, body)
-			SELECT hex(sipHash64(number)), 1, toDateTime64('2026-01-01', 3) + number * 5 AS start, start, 'reverted', '{}'
+			INSERT INTO latest_revisions (id, revision, anchor, start_earliest, end_latest, resource_id, outcome, severity, body)
+			SELECT hex(sipHash64(number)), 1, toDateTime64('2026-01-01', 3) + number * 5 AS start, start, start + number % 600,
+				toString(number % 20000), 'reverted', ['low', 'medium', 'high'][number % 3 + 1], '{}'
 			FROM numbers(?)`, size))
 		id := column(b, s, "SELECT hex(sipHash64(toUInt64(1000)))")[0]
-		b.Run(fmt.Sprint("first page of ", size), func(b *testing.B) {
-			for b.Loop() {
-				_, err := s.Incidents(b.Context(), Filter{}, Position{}, 100)
-				check(b, err)
-			}
-		})
-		b.Run(fmt.Sprint("one of ", size), func(b *testing.B) {
-			for b.Loop() {
-				_, err := s.Incident(b.Context(), id)
-				check(b, err)
-			}
-		})
+		page := func(f Filter, order Order) func() error {
+			return func() error { _, _, err := s.Page(b.Context(), f, order, "", 100); return err }
+		}
+		for _, c := range []struct {
+			name string
+			read func() error
+		}{
+			{"first page", page(Filter{}, "")},
+			{"first page of a severity", page(Filter{Severities: []string{"high"}}, "")},
+			{"first page of the unreviewed", page(Filter{Reviews: []string{"unreviewed"}}, "")},
+			{"first page by duration", page(Filter{}, "-duration")},
+			{"one", func() error { _, err := s.Incident(b.Context(), id); return err }},
+			{"overview", func() error { _, err := s.Overview(b.Context(), Filter{}); return err }},
+		} {
+			b.Run(fmt.Sprint(c.name, " of ", size), func(b *testing.B) {
+				for b.Loop() {
+					check(b, c.read())
+				}
+			})
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,9 @@ import (
 // A query is a file in queries/ with its input, which the server binds. Nothing
 // is ever spliced into SQL.
 type query struct {
-	name   string
+	name string
+	// sql stands in for the file, if that is a template.
+	sql    string
 	params params
 	// sets travel as temporary tables of (key, time), since parameters go in the
 	// URL over HTTP and so must be small.
@@ -46,9 +49,12 @@ func keys[K ~string](all []K) []member {
 
 // bind returns what the driver needs to run the query.
 func (q query) bind(ctx context.Context) (context.Context, string, []any, error) {
-	sql, err := files.ReadFile("queries/" + q.name + ".sql")
-	if err != nil {
-		return nil, "", nil, err
+	if q.sql == "" {
+		sql, err := files.ReadFile("queries/" + q.name + ".sql")
+		if err != nil {
+			return nil, "", nil, err
+		}
+		q.sql = string(sql)
 	}
 	var args []any
 	for name, value := range q.params {
@@ -70,7 +76,7 @@ func (q query) bind(ctx context.Context) (context.Context, string, []any, error)
 		}
 		tables = append(tables, table)
 	}
-	return clickhouse.Context(ctx, clickhouse.WithExternalTable(tables...)), string(sql), args, nil
+	return clickhouse.Context(ctx, clickhouse.WithExternalTable(tables...)), q.sql, args, nil
 }
 
 func (s *Store) exec(ctx context.Context, q query) error {
@@ -91,6 +97,33 @@ func all[Row any](ctx context.Context, s *Store, q query) ([]Row, error) {
 	return rows, failed("ClickHouse query "+q.name, err)
 }
 
+// stream passes a query's rows to a function as they arrive, until it fails.
+func stream[Row any](ctx context.Context, s *Store, q query, each func(Row) error) error {
+	action := "ClickHouse query " + q.name
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	ctx, sql, args, err := q.bind(ctx)
+	if err != nil {
+		return failed(action, err)
+	}
+	rows, err := s.conn.Query(ctx, sql, args...)
+	if err != nil {
+		return failed(action, err)
+	}
+	defer rows.Close()
+	defer stop() // or closing would read the rest
+	for rows.Next() {
+		var row Row
+		if err := rows.ScanStruct(&row); err != nil {
+			return failed(action, err)
+		}
+		if err := each(row); err != nil {
+			return err
+		}
+	}
+	return failed(action, cmp.Or(rows.Err(), ctx.Err()))
+}
+
 // one returns the row of a query that only aggregates.
 func one[Row any](ctx context.Context, s *Store, q query) (row Row, err error) {
 	rows, err := all[Row](ctx, s, q)
@@ -100,16 +133,17 @@ func one[Row any](ctx context.Context, s *Store, q query) (row Row, err error) {
 	return row, err
 }
 
+type bodyRow struct {
+	Body string `ch:"body"`
+}
+
 // bodies returns the decoded values of a query's one column, body.
 func bodies[T any](ctx context.Context, s *Store, q query) ([]T, error) {
-	type row struct {
-		Body string `ch:"body"`
-	}
-	rows, err := all[row](ctx, s, q)
+	rows, err := all[bodyRow](ctx, s, q)
 	if err != nil {
 		return nil, err
 	}
-	return convert(rows, func(r row) (T, error) { return decode[T](r.Body) })
+	return convert(rows, func(r bodyRow) (T, error) { return decode[T](r.Body) })
 }
 
 // insert writes one row for each value, in a single block and so all or none.

@@ -26,6 +26,8 @@ type State struct {
 	// Rules is the fingerprint of the rules that gave this state.
 	Rules    string              `json:"rules,omitempty"`
 	Snapshot *correlate.Snapshot `json:"-"`
+	// Seal shows that the state is the pipeline's own work.
+	Seal string `json:"seal,omitempty"`
 }
 
 // Waiting reports whether time or coverage alone can change the resource's incidents.
@@ -70,20 +72,22 @@ type stateRow struct {
 
 // SetStates replaces the states of resources.
 func (s *Store) SetStates(ctx context.Context, states []State, at time.Time) error {
-	return insert(ctx, s, "resource_states", states, func(state State) (row stateRow, err error) {
-		row = stateRow{
-			resourceColumns: describe(state.ID, state.Resource, state.External),
-			ManagedFrom:     nullable(state.Managed.From), ManagedUntil: nullable(state.Managed.Until),
-			Updated: at, Waiting: state.Waiting(), Rules: state.Rules,
-		}
-		if loop := state.Loop; loop != nil {
-			row.LoopFirst, row.LoopLast, row.LoopUpdates = nullable(loop.First), nullable(loop.Last), uint64(loop.Updates)
-		}
-		if row.Body, err = encode(state); err == nil && state.Snapshot != nil {
-			row.Snapshot, err = encode(state.Snapshot)
-		}
-		return row, err
-	})
+	return insert(ctx, s, "resource_states", states, func(state State) (stateRow, error) { return stateRowOf(state, at) })
+}
+
+func stateRowOf(state State, at time.Time) (row stateRow, err error) {
+	row = stateRow{
+		resourceColumns: describe(state.ID, state.Resource, state.External),
+		ManagedFrom:     nullable(state.Managed.From), ManagedUntil: nullable(state.Managed.Until),
+		Updated: at, Waiting: state.Waiting(), Rules: state.Rules,
+	}
+	if loop := state.Loop; loop != nil {
+		row.LoopFirst, row.LoopLast, row.LoopUpdates = nullable(loop.First), nullable(loop.Last), uint64(loop.Updates)
+	}
+	if row.Body, err = encode(state); err == nil && state.Snapshot != nil {
+		row.Snapshot, err = encode(state.Snapshot)
+	}
+	return row, err
 }
 
 // States returns the states that are stored for the given resources.

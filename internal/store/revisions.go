@@ -28,9 +28,20 @@ type revisionRow struct {
 	Fields        []string   `ch:"fields"`
 	Historical    bool       `ch:"historical"`
 	Body          string     `ch:"body"`
+
+	Severity         string     `ch:"severity"`
+	Rule             string     `ch:"rule"`
+	Controls         []string   `ch:"controls"`
+	AllowedSeconds   int64      `ch:"allowed_seconds"`
+	Exception        string     `ch:"exception"`
+	ExceptionExpires *time.Time `ch:"exception_expires"`
+	Substance        string     `ch:"substance"`
+	FormerIDs        []string   `ch:"former_ids"`
+	Words            string     `ch:"words"`
 }
 
 func rowOf(in drift.Incident) (revisionRow, error) {
+	in.Review = drift.ReviewStatus{}
 	body, err := encode(in)
 	row := revisionRow{
 		resourceColumns: describe(in.Resource.ID(), in.Resource, in.External),
@@ -38,7 +49,11 @@ func rowOf(in drift.Incident) (revisionRow, error) {
 		SupersededBy: in.SupersededBy, Withdrawn: in.Withdrawn,
 		Outcome: string(in.Outcome), Attribution: string(in.Attribution), Historical: in.Historical,
 		StartEarliest: storable(in.Window.Start.Earliest), StartLatest: storable(in.Window.Start.Latest),
-		Body: body,
+		Severity: string(in.Severity), Rule: in.Rule, Controls: in.Controls, AllowedSeconds: in.AllowedSeconds,
+		Substance: in.Substance(), FormerIDs: in.FormerIDs, Words: words(in), Body: body,
+	}
+	if in.Exception != nil {
+		row.Exception, row.ExceptionExpires = in.Exception.Name, new(storable(in.Exception.Expires))
 	}
 	if end := in.Window.End; end != nil {
 		row.EndEarliest, row.EndLatest = new(storable(end.Earliest)), new(storable(end.Latest))

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"text/template"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -24,7 +25,8 @@ var ErrNotFound = errors.New("no such incident")
 // A Store is a ClickHouse database. It takes any number of readers, and one
 // writer at a time.
 type Store struct {
-	conn driver.Conn
+	conn  driver.Conn
+	lists *template.Template
 }
 
 // Open connects over HTTP or the native protocol, as the DSN says, and brings
@@ -39,11 +41,15 @@ func Open(ctx context.Context, dsn string) (*Store, error) {
 	if err := migrate(ctx, *options); err != nil {
 		return nil, fmt.Errorf("prepare ClickHouse at %s: %w", options.Addr[0], withoutURL(err))
 	}
+	templates, err := lists()
+	if err != nil {
+		return nil, err
+	}
 	conn, err := clickhouse.Open(options)
 	if err != nil {
 		return nil, fmt.Errorf("connect to ClickHouse: %w", withoutURL(err))
 	}
-	return &Store{conn: conn}, nil
+	return &Store{conn: conn, lists: templates}, nil
 }
 
 func migrate(ctx context.Context, options clickhouse.Options) error {

@@ -79,6 +79,9 @@ func TestStore(t *testing.T) {
 		"filters select":                              testFilters,
 		"pages hold every incident once, in order":    testPaging,
 		"a revision that missed the list is repaired": testRepair,
+		"a whole list is read at one moment":          testEach,
+		"reviews follow their incidents":              testReviews,
+		"time exposed counts each moment once":        testOverview,
 	}
 	for _, protocol := range []string{"HTTP", "native"} {
 		t.Run(protocol, func(t *testing.T) {

@@ -1,0 +1,24 @@
+package api
+
+import (
+	"context"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+func (s service) overviewRoutes(routes huma.API) {
+	get(s, routes, huma.Operation{
+		OperationID: "get-overview", Path: "/overview",
+		Summary: "Sum up incidents: what is open, overdue or awaits review, and the time exposed by severity",
+	}, func(ctx context.Context, r *Selection) (store.Overview, error) {
+		return s.Store.Overview(ctx, r.filter(ctx))
+	})
+	get(s, routes, huma.Operation{
+		OperationID: "get-facets", Path: "/facets",
+		Summary: "List the control planes, accounts, kinds and controls that occur among incidents",
+	}, func(ctx context.Context, r *Selection) (store.Facets, error) {
+		return s.Store.Facets(ctx, r.filter(ctx))
+	})
+}

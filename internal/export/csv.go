@@ -1,0 +1,107 @@
+package export
+
+import (
+	"encoding/csv"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// maxCell is under what Excel holds in a cell, even in UTF-16. It would spill
+// the rest into the next row, unguarded.
+const maxCell = 16_000
+
+var (
+	// Where the list separator is a semicolon, a cell can also begin after one.
+	formula = regexp.MustCompile(`(^|;)([\p{Z}"]*[=+\-@＝＋－＠])`)
+	// These are texts that a spreadsheet would round, or strip of their zeros.
+	numeral = regexp.MustCompile(`^(0\d+|\d{12,}|\d+[eE]0*\d{1,3})$`)
+)
+
+// inert makes text a cell that a spreadsheet neither evaluates nor rounds.
+func inert(text string) string {
+	text = cli.Plain(strings.Join(strings.Fields(text), " "))
+	if text = formula.ReplaceAllString(text, "$1'$2"); numeral.MatchString(text) {
+		return "'" + text
+	}
+	if len(text) > maxCell {
+		return strings.ToValidUTF8(text[:maxCell], "") + "…"
+	}
+	return text
+}
+
+type cell struct{ column, text string }
+
+// cells returns an incident's row. New columns go at the end.
+func cells(in drift.Incident, now time.Time) []cell {
+	var (
+		end       drift.Edge
+		actor     drift.Actor
+		exception drift.Exception
+		review    drift.Review
+		vouched   string
+	)
+	if in.Window.End != nil {
+		end = *in.Window.End
+	}
+	if in.Actor != nil {
+		actor = *in.Actor
+	}
+	if in.Exception != nil {
+		exception = *in.Exception
+	}
+	if in.Review.Latest != nil {
+		review, vouched = *in.Review.Latest, strconv.FormatBool(in.Review.Latest.Authenticated)
+	}
+	list := func(items []string) string { return strings.Join(items, " | ") }
+	number := func(n int64) string { return strings.TrimPrefix(strconv.FormatInt(n, 10), "0") }
+	r, x := in.Resource, in.External
+	return []cell{
+		{"id", in.ID}, {"revision", number(int64(in.Revision))}, {"severity", string(in.Severity)}, {"outcome", string(in.Outcome)},
+		{"control_plane", r.ControlPlane}, {"api_version", r.APIVersion}, {"kind", r.Kind}, {"namespace", r.Namespace}, {"name", r.Name},
+		{"account", x.Account}, {"region", x.Region}, {"external_name", x.Name}, {"arn", x.ARN},
+		{"start_earliest", stamp(in.Window.Start.Earliest)}, {"start_latest", stamp(in.Window.Start.Latest)},
+		{"end_earliest", stamp(end.Earliest)}, {"end_latest", stamp(end.Latest)},
+		// Whole seconds read the same under any decimal mark.
+		{"longest_seconds", strconv.FormatInt(int64((in.Window.Longest(now).Duration()+time.Second-1)/time.Second), 10)},
+		{"allowed_seconds", number(in.AllowedSeconds)}, {"overdue", strconv.FormatBool(in.Overdue(now))},
+		{"attribution", string(in.Attribution)}, {"actor", actor.Name}, {"actor_arn", actor.ARN}, {"actors", list(actors(in))},
+		{"event_names", list(calls(in))}, {"event_ids", list(distinct(in, func(c drift.Change) string { return c.EventID }))},
+		{"fields", list(differences(in))}, {"rule", in.Rule}, {"risk", in.Risk}, {"controls", list(in.Controls)},
+		{"excepted", strconv.FormatBool(in.Excepted(now))},
+		{"exception", exception.Name}, {"exception_reason", exception.Reason}, {"exception_expires", stamp(exception.Expires)},
+		{"review_state", string(in.Review.State)}, {"reviewer", review.Reviewer}, {"reviewer_authenticated", vouched},
+		{"reviewed", stamp(review.Time)}, {"review_note", review.Note}, {"review_ticket", review.Ticket},
+		{"historical", strconv.FormatBool(in.Historical)}, {"withdrawn", strconv.FormatBool(in.Withdrawn)},
+	}
+}
+
+func csvRows(now time.Time) (head func(io.Writer) error, row func(io.Writer, drift.Incident) error) {
+	var line strings.Builder
+	records := csv.NewWriter(&line)
+	records.UseCRLF = true
+	write := func(w io.Writer, in drift.Incident, text func(cell) string) error {
+		var record []string
+		for _, c := range cells(in, now) {
+			record = append(record, text(c))
+		}
+		defer line.Reset()
+		if err := records.WriteAll([][]string{record}); err != nil {
+			return err
+		}
+		_, err := io.WriteString(w, line.String())
+		return err
+	}
+	head = func(w io.Writer) error {
+		line.WriteString("\ufeff") // without which Excel does not read UTF-8
+		return write(w, drift.Incident{}, func(c cell) string { return c.column })
+	}
+	return head, func(w io.Writer, in drift.Incident) error {
+		return write(w, in, func(c cell) string { return inert(c.text) })
+	}
+}

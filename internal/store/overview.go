@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// An Overview sums up the incidents that a filter selects.
+type Overview struct {
+	// Tally is of them all, but that its ExposedSeconds leave out the severity info.
+	Tally
+	// Severities has every severity, the gravest first.
+	Severities []SeverityTally `json:"severities" nullable:"false"`
+}
+
+// A SeverityTally sums up the incidents of one severity.
+type SeverityTally struct {
+	Severity drift.Severity `json:"severity"`
+	Tally
+}
+
+// A Tally sums up some incidents.
+type Tally struct {
+	Incidents int `json:"incidents"`
+	Resources int `json:"resources"`
+	Open      int `json:"open"`
+	Overdue   int `json:"overdue"`
+	Excepted  int `json:"excepted"`
+	// AwaitingReview counts the unreviewed and the reopened.
+	AwaitingReview int `json:"awaitingReview"`
+	NeedsFollowUp  int `json:"needsFollowUp"`
+	// ExposedSeconds adds up the longest possible windows, cut to the filter's
+	// period, in which a resource's overlapping windows count once.
+	ExposedSeconds float64 `json:"exposedSeconds"`
+}
+
+// Exposed returns ExposedSeconds as a duration, of at most 290 years.
+func (t Tally) Exposed() time.Duration {
+	return time.Duration(min(t.ExposedSeconds, 290*365*24*3600) * float64(time.Second))
+}
+
+// Overview sums up the incidents that a filter selects.
+func (s *Store) Overview(ctx context.Context, f Filter) (Overview, error) {
+	q, err := s.list("overview", f, time.Now(), params{"with_reviews": true})
+	if err != nil {
+		return Overview{}, err
+	}
+	rows, err := all[struct {
+		Bucket    string  `ch:"bucket"`
+		Incidents uint64  `ch:"incidents"`
+		Resources uint64  `ch:"resources"`
+		Open      uint64  `ch:"open"`
+		Overdue   uint64  `ch:"overdue_incidents"`
+		Excepted  uint64  `ch:"excepted_incidents"`
+		Awaiting  uint64  `ch:"awaiting"`
+		FollowUp  uint64  `ch:"follow_up"`
+		Seconds   float64 `ch:"seconds"`
+	}](ctx, s, q)
+	tallies := map[string]Tally{}
+	for _, r := range rows {
+		tallies[r.Bucket] = Tally{
+			Incidents: int(r.Incidents), Resources: int(r.Resources), Open: int(r.Open), Overdue: int(r.Overdue), Excepted: int(r.Excepted),
+			AwaitingReview: int(r.Awaiting), NeedsFollowUp: int(r.FollowUp), ExposedSeconds: r.Seconds,
+		}
+	}
+	overview := Overview{Tally: tallies["all"]}
+	for _, severity := range slices.Backward(drift.Severities()) {
+		overview.Severities = append(overview.Severities, SeverityTally{severity, tallies[string(severity)]})
+	}
+	return overview, err
+}
+
+// Facets are the values that occur among some incidents, in order.
+type Facets struct {
+	ControlPlanes []string `json:"controlPlanes" nullable:"false" ch:"planes"`
+	Accounts      []string `json:"accounts"      nullable:"false" ch:"accounts"`
+	Kinds         []string `json:"kinds"         nullable:"false" ch:"kinds"`
+	Controls      []string `json:"controls"      nullable:"false" ch:"named_controls"`
+}
+
+// Facets returns the values by which a filter could be narrowed.
+func (s *Store) Facets(ctx context.Context, f Filter) (Facets, error) {
+	q, err := s.list("facets", f, time.Now(), nil)
+	if err != nil {
+		return Facets{}, err
+	}
+	return one[Facets](ctx, s, q)
+}

@@ -1,0 +1,3 @@
+{{template "matching.sql" .}}
+SELECT count() AS incidents
+FROM matching

@@ -1,0 +1,3 @@
+SELECT body
+FROM review_log FINAL
+ORDER BY sequence

@@ -1,0 +1,6 @@
+{{template "matching.sql" .}}
+SELECT arraySort(groupUniqArray(toString(control_plane))) AS planes,
+    arraySort(groupUniqArrayIf(toString(account), account != '')) AS accounts,
+    arraySort(groupUniqArray(toString(kind))) AS kinds,
+    arraySort(groupUniqArrayArray(CAST(controls, 'Array(String)'))) AS named_controls
+FROM matching

@@ -1,0 +1,2 @@
+SELECT max(sequence) AS sequence
+FROM review_log

@@ -1,0 +1,5 @@
+SELECT body
+FROM review_log
+WHERE incident IN (SELECT key FROM ids)
+ORDER BY incident, sequence DESC
+LIMIT 1 BY incident

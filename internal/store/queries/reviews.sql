@@ -1,0 +1,4 @@
+SELECT body
+FROM review_log FINAL
+WHERE incident IN (SELECT key FROM ids)
+ORDER BY sequence

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+type reviewRow struct {
+	Incident      string    `ch:"incident"`
+	Sequence      uint64    `ch:"sequence"`
+	Time          time.Time `ch:"time"`
+	ControlPlane  string    `ch:"control_plane"`
+	Revision      uint32    `ch:"revision"`
+	Substance     string    `ch:"substance"`
+	Verdict       string    `ch:"verdict"`
+	Note          string    `ch:"note"`
+	Ticket        string    `ch:"ticket"`
+	Reviewer      string    `ch:"reviewer"`
+	Authenticated bool      `ch:"authenticated"`
+	Body          string    `ch:"body"`
+}
+
+func reviewRowOf(r drift.Review) (reviewRow, error) {
+	body, err := encode(r)
+	return reviewRow{
+		Sequence: r.Sequence, Time: storable(r.Time), Incident: r.Incident, ControlPlane: r.ControlPlane, Revision: uint32(r.Revision), Substance: r.Substance,
+		Verdict: string(r.Verdict), Note: r.Note, Ticket: r.Ticket, Reviewer: r.Reviewer, Authenticated: r.Authenticated, Body: body,
+	}, err
+}
+
+// AddReviews records reviews, all or none.
+func (s *Store) AddReviews(ctx context.Context, reviews []drift.Review) error {
+	return insert(ctx, s, "review_log", reviews, reviewRowOf)
+}
+
+// Reviews returns the reviews under an incident's present and former IDs, oldest first.
+func (s *Store) Reviews(ctx context.Context, in drift.Incident) ([]drift.Review, error) {
+	return bodies[drift.Review](ctx, s, query{name: "reviews", sets: sets{"ids": keys(idsOf(in))}})
+}
+
+// LastReview returns the highest sequence that is stored, or 0.
+func (s *Store) LastReview(ctx context.Context) (uint64, error) {
+	last, err := one[reviewRow](ctx, s, query{name: "last_review"})
+	return last.Sequence, err
+}
+
+// EachReview passes every review to a function, oldest first, until it fails.
+func (s *Store) EachReview(ctx context.Context, each func(drift.Review) error) error {
+	return stream(ctx, s, query{name: "each_review"}, func(row bodyRow) error {
+		review, err := decode[drift.Review](row.Body)
+		if err != nil {
+			return err
+		}
+		return each(review)
+	})
+}
+
+func idsOf(in drift.Incident) []string { return append([]string{in.ID}, in.FormerIDs...) }
+
+// addStatus fills in each incident's Review. The view reviewed_revisions does the
+// same for filters, at the cost of reading every review.
+func (s *Store) addStatus(ctx context.Context, incidents []drift.Incident) error {
+	if len(incidents) == 0 {
+		return nil
+	}
+	var ids []string
+	for _, in := range incidents {
+		ids = append(ids, idsOf(in)...)
+	}
+	reviews, err := bodies[drift.Review](ctx, s, query{name: "latest_reviews", sets: sets{"ids": keys(ids)}})
+	latest := make(map[string]*drift.Review, len(reviews))
+	for _, review := range reviews {
+		latest[review.Incident] = &review
+	}
+	for i, in := range incidents {
+		var last *drift.Review
+		for _, id := range idsOf(in) {
+			if review := latest[id]; review != nil && (last == nil || review.Sequence > last.Sequence) {
+				last = review
+			}
+		}
+		incidents[i].Review = in.StatusAfter(last)
+	}
+	return err
+}
