@@ -80,7 +80,11 @@ func (g *Gate) Guard(next http.Handler, open ...string) http.Handler {
 		mux.Handle("GET "+path, next)
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		if p, ok := g.admit(w, r); ok {
+		switch p, ok := g.admit(w, r); {
+		case !ok:
+		case !p.Reviewer && r.Method != http.MethodGet && r.Method != http.MethodHead:
+			Problem(w, http.StatusForbidden, "your role is viewer, which changes nothing")
+		default:
 			next.ServeHTTP(w, r.WithContext(With(r.Context(), p)))
 		}
 	})

@@ -3,8 +3,6 @@ package api_test
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -22,7 +20,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
-	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
@@ -85,7 +82,7 @@ func TestAPI(t *testing.T) {
 	s, err := store.Open(t.Context(), embeddedtest.ClickHouse(t).HTTP)
 	check(t, err)
 	defer s.Close()
-	p := pipeline.New(s, pipelinetest.Rules(t))
+	p := pipelinetest.New(t, s, pipelinetest.Rules(t))
 	var unready error
 	h := api.New(api.Options{Store: s, Pipeline: p, Ready: func(context.Context) error { return unready }, Log: slog.New(slog.DiscardHandler)})
 	equal(t, "an empty list", `{"incidents":[]}`+"\n", ask(h, http.MethodGet, "/api/v1/incidents").Body.String())
@@ -193,49 +190,4 @@ func TestAPI(t *testing.T) {
 		refused(t, ask(h, http.MethodGet, "/api/v1/incidents"), http.StatusServiceUnavailable, "ClickHouse")
 		refused(t, ask(h, http.MethodPost, "/api/v1/recorrelations"), http.StatusServiceUnavailable, "ClickHouse")
 	})
-}
-
-func TestLocal(t *testing.T) {
-	h := api.Local(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "served") }))
-	for name, c := range map[string]struct {
-		method, host string
-		header       http.Header
-		served       bool
-	}{
-		"a loopback address":          {http.MethodGet, "127.0.0.1:8470", nil, true},
-		"localhost, forwarded":        {http.MethodGet, "LocalHost:9000", nil, true},
-		"IPv6":                        {http.MethodGet, "[::1]:8470", nil, true},
-		"a write by a program":        {http.MethodPost, "localhost", nil, true},
-		"a write by our own page":     {http.MethodPost, "localhost:8470", http.Header{"Sec-Fetch-Site": {"same-origin"}}, true},
-		"a link from another site":    {http.MethodGet, "localhost:8470", http.Header{"Sec-Fetch-Site": {"cross-site"}}, true},
-		"a foreign name":              {http.MethodGet, "example.com:8470", nil, false},
-		"a name that looks local":     {http.MethodGet, "localhost.example.com", nil, false},
-		"no name":                     {http.MethodGet, "", nil, false},
-		"a write from another site":   {http.MethodPost, "localhost:8470", http.Header{"Sec-Fetch-Site": {"cross-site"}}, false},
-		"a write from another port":   {http.MethodPost, "localhost:8470", http.Header{"Sec-Fetch-Site": {"same-site"}}, false},
-		"a write from an old browser": {http.MethodPost, "localhost:8470", http.Header{"Origin": {"https://example.com"}}, false},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r, w := httptest.NewRequest(c.method, "/", nil), httptest.NewRecorder()
-			r.Host, r.Header = c.host, c.header
-			h.ServeHTTP(w, r)
-			equal(t, "served", c.served, w.Body.String() == "served")
-			if !c.served {
-				refused(t, w, http.StatusForbidden, "")
-			}
-		})
-	}
-}
-
-func TestListenKeepsToLoopback(t *testing.T) {
-	taken, err := api.Listen("127.0.0.1:0")
-	check(t, err)
-	defer taken.Close()
-	for address, want := range map[string]string{
-		":0": "no sign-in", "0.0.0.0:0": "no sign-in", "[::]:0": "no sign-in", "8470": "a host and a port", taken.Addr().String(): "choose another",
-	} {
-		if _, err := api.Listen(address); !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%s gave %v, want an error with %q", address, err, want)
-		}
-	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/driftwindow/driftwindow/internal/access"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
@@ -23,5 +24,5 @@ func (s service) coverage(ctx context.Context, r *Scope) (coverage.Report, error
 	if !r.To.IsZero() {
 		until = drift.Earlier(until, r.To)
 	}
-	return s.Store.Survey(ctx, r.ControlPlane, drift.Span{From: r.From, Until: until})
+	return s.Store.VisibleSurvey(ctx, r.ControlPlane, access.From(ctx).ControlPlanes, drift.Span{From: r.From, Until: until})
 }

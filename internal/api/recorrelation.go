@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/driftwindow/driftwindow/internal/access"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 )
 
@@ -29,7 +30,10 @@ func (s service) recorrelationRoutes(routes huma.API) {
 			Description: "Progress, one object a line",
 			Content:     map[string]*huma.MediaType{jsonLines: {Schema: line}},
 		}},
-	}, func(context.Context, *struct{}) (*huma.StreamResponse, error) {
+	}, func(ctx context.Context, _ *struct{}) (*huma.StreamResponse, error) {
+		if !access.From(ctx).ReviewsAll() {
+			return nil, huma.Error403Forbidden("a recorrelation revises every control plane's incidents, so it takes a reviewer with unrestricted access")
+		}
 		return &huma.StreamResponse{Body: s.recorrelate}, nil
 	})
 }

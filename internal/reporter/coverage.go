@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/driftwindow/driftwindow/internal/cli"
-	"github.com/driftwindow/driftwindow/internal/client"
 	"github.com/driftwindow/driftwindow/internal/render"
 )
 
@@ -21,7 +20,7 @@ func (c *Coverage) Run(ctx context.Context, s cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	service, err := client.New(c.URL)
+	service, err := c.client()
 	if err != nil {
 		return err
 	}

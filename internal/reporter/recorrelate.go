@@ -24,7 +24,7 @@ func (*Recorrelate) Help() string {
 
 // Run shows progress until the service has finished.
 func (c *Recorrelate) Run(ctx context.Context, s cli.Streams) error {
-	service, err := client.New(c.URL)
+	service, err := c.client()
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,12 @@ type CLI struct {
 	Serve       Serve       `cmd:"" help:"Store evidence, record incidents and serve them."`
 	Incidents   Incidents   `cmd:"" help:"List the incidents that a running reporter has recorded."`
 	Explain     Explain     `cmd:"" help:"Show one incident's evidence, and which fact set each edge and the outcome."`
+	Review      Review      `cmd:"" help:"Record a verdict on incidents, or list their reviews."`
 	Coverage    Coverage    `cmd:"" help:"Show what is being watched, and the blind spots."`
+	Bundle      Bundle      `cmd:"" help:"Write a period's record, with proofs, for an auditor."`
+	Verify      Verify      `cmd:"" help:"Check a bundle, offline."`
+	Audit       Audit       `cmd:"" help:"Check a running reporter's database against its ledger."`
+	Keygen      Keygen      `cmd:"" help:"Make a key for the ledger."`
 	Replay      Replay      `cmd:"" help:"Find the incidents in recorded files, offline."`
 	Recorrelate Recorrelate `cmd:"" help:"Have a running reporter apply its rules to all stored evidence."`
 }

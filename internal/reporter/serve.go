@@ -2,11 +2,8 @@ package reporter
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/api"
@@ -21,11 +18,12 @@ const grace = 10 * time.Second
 
 // Serve runs the service.
 type Serve struct {
-	Listen string `default:"127.0.0.1:8470" placeholder:"HOST:PORT" help:"Loopback address for the API and the probes (default: ${default})."`
+	HTTPFlags
 	bus.Flags
 	ClickHouseDSN     string `name:"clickhouse-dsn" placeholder:"DSN" help:"Outside ClickHouse in place of the embedded one: clickhouse://USER:PASSWORD@HOST:9000/DATABASE, or http(s)://."`
 	ClickHouseLibrary string `name:"clickhouse-library" type:"path" placeholder:"FILE" help:"libchdb for the embedded ClickHouse, in place of the one that is fetched into the user's cache."`
 	RuleFlags
+	LedgerFlags
 }
 
 // Help is shown by serve --help.
@@ -38,7 +36,11 @@ func (*Serve) Help() string {
 
 // Run serves until ctx ends or an engine dies.
 func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error {
-	rules, err := c.Rules()
+	inForce, err := c.Settings()
+	if err != nil {
+		return err
+	}
+	rules, err := inForce.Rules()
 	if err != nil {
 		return err
 	}
@@ -49,23 +51,13 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 		}
 		defer folder.Close()
 	}
-	listener, err := api.Listen(c.Listen)
-	if err != nil {
-		return fmt.Errorf("--listen: %w", err)
-	}
-
-	// The probes answer from the start, since a first start can take minutes.
-	var handler atomic.Pointer[http.Handler]
-	handler.Store(new(api.Starting()))
-	server := &http.Server{
-		Handler:           api.Local(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*handler.Load()).ServeHTTP(w, r) })),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
-	defer server.Close()
 	running, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	go func() { fail(fmt.Errorf("serve HTTP: %w", server.Serve(listener))) }()
+	front, err := c.listen(ctx, fail, log)
+	if err != nil {
+		return err
+	}
+	defer front.close()
 	if folder != nil {
 		go func() {
 			select {
@@ -76,21 +68,26 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 		}()
 	}
 
-	svc, err := c.open(running, folder, rules, s, log)
+	svc, err := c.open(running, folder, rules, inForce, s, log)
 	if err != nil {
 		return err
 	}
 	defer svc.close()
-	handler.Store(new(api.New(api.Options{Store: svc.store, Pipeline: svc.pipeline, Ready: svc.ready, Version: cli.Version(), Log: log})))
-	svc.announce(running, rules, listener.Addr())
+	front.open(api.New(api.Options{
+		Store: svc.store, Pipeline: svc.pipeline, Desk: svc.desk, Pages: svc.pages(),
+		Ready: svc.ready, Version: cli.Version(), Log: log,
+	}))
+	svc.announce(running, rules, front.url)
 
 	var stopping sync.WaitGroup
 	lingering, cutOff := context.WithCancel(context.WithoutCancel(ctx))
 	defer cutOff()
+	stopping.Go(func() { svc.desk.Run(running) })
+	stopping.Go(func() { svc.retain(running, c.Retention.Duration) })
 	stopping.Go(func() {
 		<-running.Done()
 		time.AfterFunc(grace, cutOff)
-		if server.Shutdown(lingering) != nil {
+		if front.shutdown(lingering) != nil {
 			log.Warn("cut off the requests that were still under way")
 		}
 	})
