@@ -27,6 +27,12 @@ func (k Key) Member() bool { return strings.HasSuffix(string(k), "]") }
 // Opaque reports whether the key stands for a change of unknown settings.
 func (k Key) Opaque() bool { return k != Exists && strings.HasPrefix(string(k), "(") }
 
+// NamedAfter reports whether an opaque key's call has a setting's last name in
+// its own, as DecreaseStreamRetentionPeriod has retentionPeriod.
+func (k Key) NamedAfter(setting Key) bool {
+	return strings.Contains(strings.ToLower(k.Setting()), strings.ToLower(leaf(setting.Setting())))
+}
+
 // Settings are what a spec, a status or a call says of a resource.
 type Settings struct {
 	Values map[Key]Value `json:"values,omitempty"`

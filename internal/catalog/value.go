@@ -54,6 +54,13 @@ func (v Value) Resembles(other Value) bool {
 		strings.HasPrefix(long, "arn:") && strings.HasSuffix(long, short))
 }
 
+// Overlaps reports whether two calls of unknown effect may have set the same
+// thing. Their values are their parameters, where they have any.
+func (v Value) Overlaps(other Value) bool {
+	a, b := parse(v.JSON()).names, parse(other.JSON()).names
+	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
+}
+
 // JSON returns the value for display. Unknown, like Absent, is no value.
 func (v Value) JSON() drift.JSON {
 	if v == Unknown {

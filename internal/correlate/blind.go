@@ -64,7 +64,7 @@ func (f *fold) reachBack(at time.Time) time.Time {
 // found bounds the start of drift that the provider has just come upon.
 func (f *fold) found(e drift.Evidence, key catalog.Key, says string) drift.Edge {
 	earliest := f.reachBack(e.Time)
-	if says += ", and the poll before did not"; earliest.Before(e.Time.Add(-f.reach)) {
+	if says += ", and the poll before had found nothing"; earliest.Before(e.Time.Add(-f.reach)) {
 		says += "; a pause, a failure, a long update or a gap in the watch lies between them"
 	}
 	if previous := f.last(key, earliest); previous != nil && previous.End != nil {

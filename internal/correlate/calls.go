@@ -52,6 +52,13 @@ func (f *fold) calls(batch []drift.Evidence) {
 		}
 		f.matched = append(f.matched, e.ID)
 		c := call{e, effect, f.plane.isProvider(e.Call.Actor)}
+		if f.onFormer(c, view) {
+			// What is no longer managed cannot drift, but drift that it was left with can end.
+			c.Rest, c.Writes = nil, slices.DeleteFunc(c.Writes, func(w catalog.Write) bool {
+				ep := f.current(w.Key)
+				return ep == nil || !ep.Start.Latest.Before(f.Replaced) || !f.restores(w, c)
+			})
+		}
 		switch {
 		case place(e).Before(f.Judged):
 		case c.provider || !slices.ContainsFunc(c.Writes, func(w catalog.Write) bool { return !f.restores(w, c) }) && c.Rest == nil:
@@ -199,7 +206,7 @@ func (f *fold) write(c call, w catalog.Write) bool {
 			return true
 		}
 		want := f.wanted(w.Key, c)
-		if want == catalog.Unknown && w.Key.Member() && w.Value == catalog.Present {
+		if want == catalog.Unknown && w.Value == catalog.Present && (w.Key.Member() || f.kind.Lasting(w.Key)) {
 			want = catalog.Absent
 		}
 		ep = f.start(c.Evidence, w.Key, want, w.Value, c.edge())
@@ -274,6 +281,8 @@ func (f *fold) provided(c call) {
 			f.endAll(c, drift.Reverted)
 		case w.Key == catalog.Exists && f.deleting():
 			f.endAll(c, drift.Removed)
+		case ep != nil && ep.unread() && !w.Value.Overlaps(ep.Value):
+			// The same call, for other settings.
 		case ep != nil && (!w.Value.Same(ep.Value) || outcome == drift.Removed):
 			f.restore(c, w, outcome)
 		}

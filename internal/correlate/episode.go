@@ -88,6 +88,9 @@ func (ep *episode) enforced() bool { return ep.Declared || ep.Key.Opaque() }
 // suspect reports whether nothing but an update speaks for the episode.
 func (ep *episode) suspect() bool { return ep.Key == unseen && len(ep.Changes) == 0 }
 
+// unread reports whether the episode stands for a call of unknown effect.
+func (ep *episode) unread() bool { return ep.Key.Opaque() && ep.Key != unseen }
+
 // start opens an episode.
 func (f *fold) start(e drift.Evidence, key catalog.Key, want, value catalog.Value, start drift.Edge) *episode {
 	ep := &episode{

@@ -48,6 +48,9 @@ type history struct {
 	Retracted map[catalog.Key]catalog.Value `json:"retracted,omitempty"`
 	// Renamed is when the spec was last pointed at another external resource.
 	Renamed time.Time `json:"renamed,omitzero"`
+	// Former holds the names that it had until it was last Replaced by one of another name.
+	Former   []string  `json:"former,omitempty"`
+	Replaced time.Time `json:"replaced,omitzero"`
 	// Restraints are the edits behind the pause and the management policies.
 	Restraints map[string]drift.Edit `json:"restraints,omitempty"`
 	// Blind is the last period in which the provider did not look. Halted is

@@ -27,6 +27,19 @@ func (n names) identity() catalog.Identity {
 	return id
 }
 
+// onFormer reports whether a call names only an external resource that has been replaced.
+func (f *fold) onFormer(c call, view catalog.View) bool {
+	if len(f.Former) == 0 {
+		return false
+	}
+	current := f.kind.Identity(f.Last).Names
+	view.Identity.Names = slices.DeleteFunc(slices.Clone(view.Identity.Names), func(name string) bool {
+		return slices.Contains(f.Former, name) && !slices.Contains(current, name)
+	})
+	_, about := f.kind.Effect(*c.Call, view)
+	return !about
+}
+
 // introduce learns the resource's names and parts before any call is judged,
 // since a call may use an identifier before Kubernetes shows it. It reports
 // false if that puts a snapshot in doubt.

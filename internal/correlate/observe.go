@@ -2,6 +2,7 @@ package correlate
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
@@ -180,6 +181,9 @@ func (f *fold) follow(e drift.Evidence, ep *episode, value catalog.Value, since 
 	switch {
 	case ep.Absorbed:
 	case !value.Same(ep.Want):
+		if ep.Shown.IsZero() {
+			f.announced(e, []*episode{ep}) // AWS may take longer than a poll to apply a call
+		}
 		f.show(e, ep, value)
 	case !ep.Shown.IsZero():
 		// Only what was shown to have drifted is shown to be back. Otherwise this
@@ -210,16 +214,26 @@ func (f *fold) lend(e drift.Evidence, found []*episode) {
 	if len(found) == 0 {
 		return
 	}
-	recent := e.Time.Add(-f.staleness())
-	f.absorb(found, f.where(func(ep *episode) bool {
-		return ep.Key.Opaque() && ep.Key != unseen && (ep.End == nil || !ep.End.Latest.Before(recent)) && !ep.Touched.Before(found[0].Start.Earliest)
-	}))
-	var declared []*episode
-	for _, ep := range found {
-		if ep.Declared {
-			declared = append(declared, ep)
-		}
+	calls := f.where(func(ep *episode) bool {
+		return ep.unread() && (ep.End == nil || !ep.End.Latest.Before(e.Time.Add(-f.staleness()))) && !ep.Touched.Before(found[0].Start.Earliest)
+	})
+	if len(calls) > len(found) {
+		// Some call did something else, which must not end with this drift.
+		calls = slices.DeleteFunc(calls, func(call *episode) bool {
+			return !slices.ContainsFunc(found, func(ep *episode) bool { return call.Key.NamedAfter(ep.Key) })
+		})
 	}
+	f.absorb(found, calls)
+	f.announced(e, found)
+}
+
+// announced lets declared drift that atProvider has just shown explain the update before it.
+func (f *fold) announced(e drift.Evidence, shown []*episode) {
+	recent := e.Time.Add(-f.staleness())
+	if e.Observation.Listed && !f.async() {
+		recent = recent.Add(-f.reach) // its status keeps what it has put right until the next poll
+	}
+	declared := slices.DeleteFunc(slices.Clone(shown), func(ep *episode) bool { return !ep.Declared })
 	f.absorb(declared, f.where(func(ep *episode) bool {
 		return ep.suspect() && !ep.Undated && (!ep.Attempt.Before(recent) || ep.End == nil && !f.Halted.IsZero())
 	}))

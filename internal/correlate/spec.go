@@ -11,7 +11,11 @@ import (
 func (f *fold) noteSpec(e drift.Evidence, was drift.Observation, before catalog.State, since time.Time) {
 	o := f.Last
 	remaking := !f.Remaking.IsZero() || o.CreateAttempt.After(was.CreateAttempt)
-	if f.Ready && !remaking && (o.ProviderConfig != was.ProviderConfig || was.ExternalName != "" && o.ExternalName != was.ExternalName) {
+	replaced := f.Ready && was.ExternalName != "" && o.ExternalName != was.ExternalName
+	if replaced {
+		f.Former, f.Replaced = f.kind.Identity(was).With(catalog.Identity{Names: f.Former}).Names, e.Time
+	}
+	if !remaking && (replaced || f.Ready && o.ProviderConfig != was.ProviderConfig) {
 		f.Renamed = e.Time
 		f.excuse(e.Time.Add(f.reach))
 	}
@@ -55,7 +59,13 @@ func (f *fold) specChanged(e drift.Evidence, was drift.Observation, before catal
 			f.Retracted = made(f.Retracted)
 			f.Retracted[key] = old
 		}
-		f.redeclared(e, key, want, edit, copied && old == catalog.Unknown, before)
+		ep, late := f.current(key), copied && old == catalog.Unknown
+		if late && ep == nil {
+			ep = f.copied(e, key, want, before, since)
+		}
+		if ep != nil {
+			f.redeclared(e, ep, want, edit, late)
+		}
 	}
 
 	// Events can overtake the edit that they follow from, and a list hides when it was.
@@ -69,14 +79,9 @@ func (f *fold) specChanged(e drift.Evidence, was drift.Observation, before catal
 	f.Explained += int(max(f.Last.Generation-was.Generation, 1))
 }
 
-// redeclared takes in the new declared value of one setting.
-func (f *fold) redeclared(e drift.Evidence, key catalog.Key, want catalog.Value, edit drift.Edit, copied bool, before catalog.State) {
-	ep := f.current(key)
-	if copied && ep == nil {
-		ep = f.copied(e, key, want, before)
-	}
-	switch {
-	case ep == nil:
+// redeclared takes in the new declared value of a setting that has drifted.
+func (f *fold) redeclared(e drift.Evidence, ep *episode, want catalog.Value, edit drift.Edit, copied bool) {
+	switch key := ep.Key; {
 	case copied && (want.Same(ep.Value) || ep.Value == catalog.Unknown):
 		ep.End, ep.Presumed, ep.Absorbed, ep.Declared, ep.Touched = nil, nil, true, false, e.Time
 		ep.note(edit)
@@ -95,8 +100,8 @@ func (f *fold) redeclared(e drift.Evidence, key catalog.Key, want catalog.Value,
 
 // copied returns the episode that late initialization gives away, if it copies
 // a value that was not there before.
-func (f *fold) copied(e drift.Evidence, key catalog.Key, value catalog.Value, before catalog.State) *episode {
-	if ep := f.last(key, e.Time.Add(-f.slack)); ep != nil && value.Same(ep.Value) {
+func (f *fold) copied(e drift.Evidence, key catalog.Key, value catalog.Value, before catalog.State, since time.Time) *episode {
+	if ep := f.last(key, since.Add(-f.slack)); ep != nil && value.Same(ep.Value) {
 		return ep // the provider's write back was dated a moment too early
 	}
 	old := before.Observed.Get(key)

@@ -111,6 +111,7 @@ func (f *fold) movedOn(at time.Time) {
 // attempted applies an update to the drift that it is for, and reports whether there is any.
 func (f *fold) attempted(e drift.Evidence, looping bool) bool {
 	explained := false
+	var opaque []*episode
 	for _, ep := range f.Episodes {
 		switch {
 		case ep.End != nil:
@@ -122,15 +123,23 @@ func (f *fold) attempted(e drift.Evidence, looping bool) bool {
 		case ep.Absorbed || ep.Deferred != nil:
 			explained = explained || ep.Deferred != nil || !ep.Touched.Before(e.Time.Add(-f.reach))
 		case !f.answers(ep, e.Time), ep.Key.Opaque() && looping:
+		case ep.unread():
+			opaque = append(opaque, ep)
 		case ep.Key != unseen || ep.Presumed == nil || f.Last.Failing() || !f.async():
 			explained = true
 			f.attempt(e, ep)
 		}
 	}
 	// Over upjet, a revert can be seen to be done before its Event arrives.
-	return explained || slices.ContainsFunc(f.Episodes, func(ep *episode) bool {
+	explained = explained || slices.ContainsFunc(f.Episodes, func(ep *episode) bool {
 		return ep.End != nil && ep.Declared && ep.Attempt.IsZero() && !ep.Shown.Before(e.Time.Add(-f.slack))
 	})
+	// The provider may not care about a call of unknown effect, so an update
+	// answers one only if it can have no other cause.
+	if len(opaque) == 1 && !explained && !f.excused(e.Time) {
+		f.attempt(e, opaque[0])
+	}
+	return explained || len(opaque) > 0
 }
 
 // answers reports whether an update at a given time can be for an episode. One that
