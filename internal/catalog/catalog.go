@@ -13,7 +13,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -24,9 +23,6 @@ import (
 
 //go:embed entries/*.yaml
 var builtIn embed.FS
-
-// maxFile is some twenty times the size of the built-in entries.
-const maxFile = 1 << 20
 
 // A Catalog does not change once loaded, and is safe for concurrent use.
 type Catalog struct {
@@ -54,46 +50,51 @@ type callOf struct {
 
 // Load returns the built-in entries with those of the user's files, which
 // replace entries for the same kind or call.
-func Load(files ...string) (*Catalog, error) {
-	c := &Catalog{services: map[string][]string{}, kinds: map[string]kindOf{}, calls: map[string][]callOf{}}
-	own, err := fs.Glob(builtIn, "entries/*.yaml")
+func Load(paths ...string) (*Catalog, error) {
+	files, err := Read(paths...)
 	if err != nil {
 		return nil, err
 	}
-	digest := sha256.New()
-	for i, name := range slices.Concat(own, files) {
-		read := readFile
-		if i < len(own) {
-			read = builtIn.ReadFile
-		}
-		content, err := read(name)
-		if err == nil {
-			err = c.add(content)
-		}
+	return Parse(files...)
+}
+
+// Read returns the user's files, for Parse.
+func Read(paths ...string) ([]text.File, error) {
+	var files []text.File
+	for _, path := range paths {
+		file, err := text.ReadFile(path)
 		if err != nil {
-			return nil, fmt.Errorf("catalog %s: %w", name, err)
+			return nil, fmt.Errorf("catalog %s: %w", path, err)
 		}
-		digest.Write(content)
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// Parse is Load for files that have been read.
+func Parse(files ...text.File) (*Catalog, error) {
+	c := &Catalog{services: map[string][]string{}, kinds: map[string]kindOf{}, calls: map[string][]callOf{}}
+	names, err := fs.Glob(builtIn, "entries/*.yaml")
+	if err != nil {
+		return nil, err
+	}
+	own := make([]text.File, len(names))
+	for i, name := range names {
+		content, err := builtIn.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		own[i] = text.File{Name: name, Text: string(content)}
+	}
+	digest := sha256.New()
+	for _, file := range append(own, files...) {
+		if err := c.add([]byte(file.Text)); err != nil {
+			return nil, fmt.Errorf("catalog %s: %w", file.Name, err)
+		}
+		digest.Write([]byte(file.Text))
 	}
 	c.digest = hex.EncodeToString(digest.Sum(nil)[:16])
 	return c, nil
-}
-
-func readFile(name string) ([]byte, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, fmt.Errorf("%w; check the path", errors.Unwrap(err))
-	}
-	defer f.Close()
-	r, err := text.Open(f)
-	if err != nil {
-		return nil, err
-	}
-	content, err := io.ReadAll(io.LimitReader(r, maxFile+1))
-	if len(content) > maxFile {
-		return nil, fmt.Errorf("it is larger than %d MB; split it", maxFile>>20)
-	}
-	return content, err
 }
 
 func (c *Catalog) add(content []byte) error {

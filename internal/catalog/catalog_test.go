@@ -97,10 +97,10 @@ func TestMistakesAreReportedWithTheirLine(t *testing.T) {
 		"aliases that multiply":      {bomb, "excessive aliasing"},
 		"an alias that holds itself": {"objects: [&a {<<: *a}]", "contains itself"},
 		"deep nesting":               {"objects: " + strings.Repeat("[", 100_000), "exceeded max depth"},
-		"too large":                  {strings.Repeat("#\n", maxFile), "larger than 1 MB"},
+		"too large":                  {strings.Repeat("#\n", 1<<20), "larger than 1 MB"},
 	} {
 		file := saved(t, tc.content)
-		if _, err := Load(file); err == nil || !strings.Contains(err.Error(), tc.want) || !strings.Contains(err.Error(), file) {
+		if _, err := Load(file); err == nil || !strings.Contains(err.Error(), tc.want) || !strings.Contains(err.Error(), filepath.Base(file)) {
 			t.Errorf("%s: got %v, want the file's name and %q", name, err, tc.want)
 		}
 	}

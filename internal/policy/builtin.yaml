@@ -322,14 +322,14 @@ rules:
 
   - name: log-retention-shortened
     settings: [logs:retentionInDays]
-    when: type(after) == double && after > 0 && (off(before) || after < before) # zero is for ever
+    when: type(after) == double && after > 0 && (type(before) != double || off(before) || after < before) # zero is for ever
     severity: high
     risk: logs are deleted sooner
     controls: [soc2:CC7.2, pci:10.5.1, nist:AU-11, iso27001:A.5.33]
 
   - name: log-retention-lengthened
     settings: [logs:retentionInDays]
-    when: off(after) || !off(before) && after > before
+    when: off(after) || type(after) == double && type(before) == double && before > 0 && after > before
     severity: info
     risk: logs are kept longer
 

@@ -78,8 +78,6 @@ func (e entry) get(key string, required bool) (scalar, error) {
 		return scalar{}, e.errorf("%s is missing", key)
 	case node == nil:
 		return scalar{}, nil
-	case !strings.HasPrefix(node.ShortTag(), "!!"): // YAML would drop the negation
-		return scalar{}, at(node).errorf("%s begins with !, which YAML takes for a tag: put it in quotes", key)
 	case node.Kind != yaml.ScalarNode || node.Tag == "!!null" || at(node).text == "":
 		return scalar{}, at(node).errorf("%s needs one value: if it begins with a bracket, put it in quotes", key)
 	}
@@ -88,6 +86,10 @@ func (e entry) get(key string, required bool) (scalar, error) {
 
 // add reads a file's documents into the policy.
 func (p *Policy) add(env environments, content string) error {
+	// The parser may drop such a negation without a trace.
+	if found := regexp.MustCompile(`(?im)^[^#\n]*\bwhen:\s*!`).FindStringIndex(content); found != nil {
+		return scalar{line: 1 + strings.Count(content[:found[1]], "\n")}.errorf("when begins with !, which YAML takes for a tag: put it in quotes")
+	}
 	decoder, named := yaml.NewDecoder(strings.NewReader(content)), map[string]bool{}
 	for {
 		var document yaml.Node

@@ -131,7 +131,7 @@ func (s *subject) ResolveName(name string) (any, bool) {
 	case "closed":
 		return ifKnown(s.field.AfterKnown, s.traffic(false)), true
 	case "change":
-		return ifKnown(s.change != nil, s.change), true
+		return s.change, s.change != nil // reading a missing one is an error, which excepts nothing
 	case "changes":
 		changes := make([]*change, len(s.in.Changes))
 		for i, c := range s.in.Changes {

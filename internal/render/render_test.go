@@ -81,7 +81,7 @@ func TestTable(t *testing.T) {
 		{Time: second(30), Field: "paused", Manager: "argocd-controller", Editor: drift.EditorGitOps},
 	}
 	check(t, written(t, Table.Style(second(3700)), publicBucket(), open), `
-RESOURCE                                                                            ID
+RESOURCE                                                                  SEVERITY  ID
   ACTOR                 CHANGE                         START (UTC)          DURATION  OUTCOME
 
 BucketPublicAccessBlock/invoices in prod                                            3f9a1c0b7d2e5a64

@@ -116,3 +116,17 @@ func TestViewsRefuseInOneLine(t *testing.T) {
 		}
 	}
 }
+
+func TestReplayRatesByThePolicyAndExports(t *testing.T) {
+	kube, trail := recorded(t)
+	policy := saved(t, "policy.yaml", `
+rules: [{name: slow-queue, settings: [sqs:visibilityTimeoutSeconds], when: after > 600, severity: high}]
+windows: {high: 5m}`)
+	for output, want := range map[string]string{
+		"table": "overdue: 5m00s allowed", "csv": ",high,reverted,default,", "ocsf": `"severity":"High"`, "json": `"rule":"slow-queue"`,
+	} {
+		launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--policy", policy, "--output", output).exits(0, want).exits(0, "1 incident")
+	}
+	launch(t, "replay", "--kube", kube, "--policy", policy, "--explain").exits(0, "rule slow-queue")
+	launch(t, "replay", "--kube", kube, "--policy", saved(t, "bad.yaml", "\nwindows: {high: soon}")).exits(1, "policy bad.yaml: line 2")
+}

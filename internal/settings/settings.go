@@ -33,16 +33,12 @@ type Settings struct {
 // Load reads the user's files, of which there may be none, and checks that they
 // give rules.
 func Load(principals []string, poll time.Duration, catalogPaths []string, policyPath string) (Settings, error) {
-	s := Settings{Version: correlate.Version, ProviderPrincipals: principals, PollInterval: poll.String()}
-	for _, path := range catalogPaths {
-		file, err := text.ReadFile(path)
-		if err != nil {
-			return Settings{}, fmt.Errorf("catalog %s: %w", path, err)
-		}
-		s.Catalog = append(s.Catalog, file)
+	entries, err := catalog.Read(catalogPaths...)
+	if err != nil {
+		return Settings{}, err
 	}
+	s := Settings{Version: correlate.Version, ProviderPrincipals: principals, PollInterval: poll.String(), Catalog: entries}
 	if policyPath != "" {
-		var err error
 		if s.Policy, err = text.ReadFile(policyPath); err != nil {
 			return Settings{}, fmt.Errorf("policy %s: %w", policyPath, err)
 		}

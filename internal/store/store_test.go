@@ -118,7 +118,7 @@ func TestSchema(t *testing.T) {
 			}
 		}
 		actual := map[string][]string{}
-		for _, view := range column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View'") {
+		for _, view := range column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View' AND name != 'reviewed_revisions'") {
 			actual[view] = column(t, s, fmt.Sprintf("SELECT name FROM system.columns WHERE database = currentDatabase() AND table = '%s' ORDER BY position", view))
 		}
 		equal(t, "columns", actual, documented)

@@ -34,7 +34,7 @@ func ReadFile(path string) (File, error) {
 	case err != nil:
 		return File{}, err
 	case len(content) > maxFile:
-		return File{}, fmt.Errorf("it is larger than %d MB", maxFile>>20)
+		return File{}, fmt.Errorf("it is larger than %d MB; split it or trim it", maxFile>>20)
 	case !utf8.Valid(content):
 		return File{}, errors.New("it is not UTF-8 text; save it as UTF-8")
 	}
