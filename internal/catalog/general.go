@@ -185,8 +185,9 @@ func (f fields) find(param string) (Key, bool) {
 		for shared < min(len(have), len(want)) && have[len(have)-1-shared] == want[len(want)-1-shared] {
 			shared++
 		}
-		// A last name alone, such as enabled, says too little if both have others.
-		if shared == 1 && len(have) > 1 && len(want) > 1 && len(have[len(have)-1]) < len("description") {
+		// A last name alone, such as enabled, says too little if both have others
+		// or the parameter lies deep in the request.
+		if shared == 1 && (len(have) > 1 && len(want) > 1 || len(want) > 2) && len(have[len(have)-1]) < len("description") {
 			continue
 		}
 		if shared > most {

@@ -156,7 +156,8 @@ func (f *fold) wanted(key catalog.Key, c call) catalog.Value {
 func (f *fold) restores(w catalog.Write, c call) bool {
 	want := f.wanted(w.Key, c)
 	if ep := f.current(w.Key); ep != nil && want == catalog.Unknown && w.Key.Member() {
-		return ep.Value == catalog.Absent && w.Value == catalog.Present
+		// What it was is not known, so putting a member in and taking it out undo each other.
+		return ep.Added && w.Value == catalog.Absent || ep.Value == catalog.Absent && w.Value == catalog.Present
 	}
 	return w.Value.Same(want)
 }
@@ -210,7 +211,7 @@ func (f *fold) write(c call, w catalog.Write) bool {
 			want = catalog.Absent
 		}
 		ep = f.start(c.Evidence, w.Key, want, w.Value, c.edge())
-		ep.Late = w.Pending
+		ep.Late, ep.Added = w.Pending, w.Value != catalog.Absent
 	} else if !ep.Declared && len(ep.Changes) > 0 && w.Value.Same(ep.Value) {
 		return true // as it was a moment ago
 	}

@@ -23,6 +23,8 @@ type episode struct {
 	Want     catalog.Value `json:"want"`
 	Value    catalog.Value `json:"value"`
 	Declared bool          `json:"declared,omitzero"`
+	// Added means that the call which began it gave a value, and did not remove one.
+	Added bool `json:"added,omitzero"`
 
 	Start drift.Edge `json:"start"`
 	End   *ending    `json:"end,omitempty"`

@@ -132,3 +132,31 @@ func TestAStaleStatusAfterAGapIsTheUpdateInIt(t *testing.T) {
 	vpc.shows("enableDnsSupport", true)
 	tl.at("1h").want("VPC enableDnsSupport reverted from 0s..15m0s to 9m0s..20m0s by awaited")
 }
+
+func TestRemovingWhatWasAddedUndoesItThoughNoStatusShowsIt(t *testing.T) {
+	const accessKey = "AKIAIOSFODNN7EXAMPLE"
+	request := object{"userName": "ci", "policyName": "all", "policyDocument": `{"Statement":[{"Action":"*"}]}`, "accessKeyId": accessKey}
+	for _, tc := range []struct{ add, remove, path string }{
+		{"PutUserPolicy", "DeleteUserPolicy", "inlinePolicies[all]"},
+		{"CreateAccessKey", "DeleteAccessKey", "accessKeys[" + accessKey + "]"},
+		{"CreateLoginProfile", "DeleteLoginProfile", "consoleAccess[password]"},
+	} {
+		t.Run(tc.add, func(t *testing.T) {
+			tl := newTimeline(t)
+			tl.ready(managed("iam.aws.upbound.io/v1beta1", "User", "ci"), object{"path": "/"}, object{"arn": "arn:aws:iam::" + account + ":user/ci"})
+			tl.at("5m").call(oncall(), "iam", tc.add, request, object{"accessKey": object{"accessKeyId": accessKey}})
+			tl.at("1h").call(oncall(), "iam", tc.remove, request, nil)
+			tl.want("User " + tc.path + " undone from 5m0s..5m1s to 1h0m0s..1h0m1s by oncall")
+		})
+	}
+}
+
+func TestANameDeepInARequestIsNotTheResourcesOwn(t *testing.T) {
+	const zone = "Z0123456789ABCDEFGHIJ"
+	tl := newTimeline(t)
+	tl.ready(managed("route53.aws.upbound.io/v1beta1", "Zone", "public"), object{"name": "example.com"}, object{"zoneId": zone})
+	tl.at("5m").call(oncall(), "route53", "ChangeResourceRecordSets", object{"hostedZoneId": zone, "changeBatch": object{"changes": []object{
+		{"action": "UPSERT", "resourceRecordSet": object{"name": "www.example.com.", "type": "A"}},
+	}}}, nil)
+	tl.at("1h").want("Zone (ResourceRecordSets) unenforced from 5m0s..5m1s to open by oncall")
+}

@@ -48,7 +48,7 @@ objects:
     settings:
       accessKeys: {shape: map}
       attachedPolicies: {shape: set}
-      consoleAccess:
+      consoleAccess: {shape: set}
       inlinePolicies: {shape: map}
       memberships: {shape: set}
       permissionsBoundary:
@@ -57,7 +57,7 @@ objects:
       - {kind: UserPolicyAttachment.iam, parent: user|userName, fields: *attach}
       - {kind: AccessKey.iam, provider: upjet, parent: user, fields: [{setting: accessKeys, member: "{externalName}", from: status|=Active}]}
       - {kind: AccessKey.iam, provider: classic, parent: userName, spec: [{setting: accessKeys, member: "{externalName}", from: accessKeyStatus|=Active}]}
-      - {kind: UserLoginProfile.iam, provider: upjet, parent: user, fields: &consoleAccess [{setting: consoleAccess, value: true}]}
+      - {kind: UserLoginProfile.iam, provider: upjet, parent: user, fields: &consoleAccess [{setting: consoleAccess, member: password}]}
       - kind: UserGroupMembership.iam
         provider: upjet
         parent: user
@@ -76,7 +76,7 @@ objects:
       - {name: AddUserToGroup, target: userName, sets: &join [{setting: memberships, member: &membership "{userName:lower} in {groupName:lower}"}]}
       - {name: RemoveUserFromGroup, target: userName, sets: &leave [{setting: memberships, member: *membership, absent: true}]}
       - {name: CreateLoginProfile, target: userName, sets: *consoleAccess}
-      - {name: DeleteLoginProfile, target: userName, sets: [{setting: consoleAccess, absent: true}]}
+      - {name: DeleteLoginProfile, target: userName, sets: [{setting: consoleAccess, member: password, absent: true}]}
       # Without a userName, these act on the caller.
       - {name: CreateAccessKey, target: userName|call.caller, sets: [{setting: accessKeys, member: "{response.accessKey.accessKeyId}", value: Active}]}
       - {name: UpdateAccessKey, target: userName|call.caller, sets: [{setting: accessKeys, member: "{accessKeyId}", from: status}]}

@@ -74,7 +74,7 @@
       values: [true, ""]
       kinds: {upjet UserGroupMembership.iam: [{groups: [Admins, readers]}]}
       calls: [{AddUserToGroup: {groupName: admins}}, {RemoveUserFromGroup: {groupName: Admins}}]
-    - key: consoleAccess
+    - key: consoleAccess[password]
       values: [true, ""]
       kinds: {upjet UserLoginProfile.iam: [{}]}
       calls: [{CreateLoginProfile: {}}, {DeleteLoginProfile: {}}]
