@@ -14,9 +14,16 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 )
 
+const authTimeout = 10 * time.Second
+
 // NATS starts a NATS server in this process, and returns how to connect to it.
 // It keeps the last run's token and, if that is still free, its port.
 func (f *Folder) NATS(ctx context.Context, log *slog.Logger) (bus.Flags, error) {
+	return f.SharedNATS(ctx, nil, log)
+}
+
+// SharedNATS is NATS with a door for other machines, unless that is nil.
+func (f *Folder) SharedNATS(ctx context.Context, door *Door, log *slog.Logger) (bus.Flags, error) {
 	store, err := f.private("nats")
 	if err != nil {
 		return bus.Flags{}, fmt.Errorf("start the embedded NATS: %w", err)
@@ -25,12 +32,12 @@ func (f *Folder) NATS(ctx context.Context, log *slog.Logger) (bus.Flags, error) 
 	if err != nil || local.Token == "" {
 		local = bus.Local{Token: rand.Text()}
 	}
-	srv, err := server.NewServer(&server.Options{
+	options := &server.Options{
 		ServerName:    "driftwindow",
 		Host:          "127.0.0.1",
 		Port:          portIfFree(local.Address),
 		Authorization: local.Token,
-		AuthTimeout:   10,
+		AuthTimeout:   authTimeout.Seconds(),
 		MaxPayload:    8 << 20,
 		NoSigs:        true,
 		JetStream:     true,
@@ -41,7 +48,15 @@ func (f *Folder) NATS(ctx context.Context, log *slog.Logger) (bus.Flags, error) 
 		// is less than they could grow to.
 		JetStreamMaxStore:  1 << 40,
 		JetStreamMaxMemory: 64 << 20,
-	})
+	}
+	guard := &porter{token: local.Token, ready: make(chan struct{})}
+	if door != nil {
+		if options.Websocket, err = door.listener(); err != nil {
+			return bus.Flags{}, err
+		}
+		options.Authorization, options.CustomClientAuthentication = "", guard
+	}
+	srv, err := server.NewServer(options)
 	if err != nil {
 		return bus.Flags{}, fmt.Errorf("start the embedded NATS: %w", err)
 	}
@@ -50,6 +65,10 @@ func (f *Folder) NATS(ctx context.Context, log *slog.Logger) (bus.Flags, error) 
 	stop := func() { srv.Shutdown(); srv.WaitForShutdown() }
 
 	srv.Start()
+	// Only now: a server that starts with other accounts leaves JetStream off in its own.
+	if door != nil {
+		err = guard.enrol(srv, door.Collectors)
+	}
 	for err == nil && !srv.ReadyForConnections(50*time.Millisecond) {
 		select {
 		case err = <-fatal:

@@ -24,6 +24,7 @@ type Serve struct {
 	ClickHouseLibrary string `name:"clickhouse-library" type:"path" placeholder:"FILE" help:"libchdb for the embedded ClickHouse, in place of the one that is fetched into the user's cache."`
 	RuleFlags
 	LedgerFlags
+	DoorFlags
 }
 
 // Help is shown by serve --help.

@@ -37,6 +37,10 @@ func (c *Serve) open(ctx context.Context, folder *embedded.Folder, rules correla
 	if err != nil {
 		return nil, err
 	}
+	door, err := c.door(c.NATSURL != "")
+	if err != nil {
+		return nil, err
+	}
 	dsn, library, nats := c.ClickHouseDSN, c.ClickHouseLibrary, c.Flags
 	if dsn == "" {
 		if library == "" {
@@ -49,7 +53,7 @@ func (c *Serve) open(ctx context.Context, folder *embedded.Folder, rules correla
 		}
 	}
 	if nats.NATSURL == "" {
-		if nats, err = folder.NATS(ctx, log); err != nil {
+		if nats, err = folder.SharedNATS(ctx, door, log); err != nil {
 			return nil, err
 		}
 	}
