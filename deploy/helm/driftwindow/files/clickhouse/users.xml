@@ -1,0 +1,43 @@
+<!-- There is no user "default". -->
+<clickhouse>
+  <profiles>
+    <default/>
+    <reader>
+      <readonly>1</readonly>
+      <max_memory_usage>1073741824</max_memory_usage>
+      <max_execution_time>60</max_execution_time>
+      <!-- Grafana sets this with every query. -->
+      <constraints>
+        <max_execution_time><changeable_in_readonly/></max_execution_time>
+      </constraints>
+    </reader>
+  </profiles>
+
+  <users>
+    <reporter>
+      <password from_env="REPORTER_PASSWORD"/>
+      <networks><ip>::/0</ip></networks>
+      <profile>default</profile>
+      <grants>
+        <query>GRANT ALL ON driftwindow.*</query>
+        <query>GRANT SELECT ON system.*</query>
+      </grants>
+    </reporter>
+
+    <grafana>
+      <password from_env="GRAFANA_PASSWORD"/>
+      <networks><ip>::/0</ip></networks>
+      <profile>reader</profile>
+      <grants>
+        <query>GRANT SELECT ON driftwindow.coverage</query>
+        <query>GRANT SELECT ON driftwindow.evidence</query>
+        <query>GRANT SELECT ON driftwindow.incident_revisions</query>
+        <query>GRANT SELECT ON driftwindow.incidents</query>
+        <query>GRANT SELECT ON driftwindow.loops</query>
+        <query>GRANT SELECT ON driftwindow.resources</query>
+        <query>GRANT SELECT ON driftwindow.reviews</query>
+        <query>GRANT SELECT ON driftwindow.unmatched_writes</query>
+      </grants>
+    </grafana>
+  </users>
+</clickhouse>

@@ -1,0 +1,43 @@
+{{- /* Values that the schema takes one by one, but that do not go together. */}}
+{{- $collector := .Values.collector }}{{ $reporter := .Values.reporter }}{{ $oidc := $reporter.oidc }}
+{{- if not (or $collector.enabled $reporter.enabled) }}
+  {{- fail "nothing to install: set collector.enabled or reporter.enabled" }}
+{{- end }}
+{{- if not (or $reporter.enabled .Values.nats.url) }}
+  {{- fail "a collector alone needs nats.url: the hub's wss://HOST:4222, or an outside NATS" }}
+{{- end }}
+{{- if and $collector.enabled (not $collector.kubernetes) (not (include "driftwindow.asksAWS" .)) }}
+  {{- fail "the collector has nothing to read: set collector.kubernetes, collector.aws or collector.cloudtrail" }}
+{{- end }}
+{{- if and $collector.cloudtrail.since (not (include "driftwindow.asksAWS" .)) }}
+  {{- fail "collector.cloudtrail.since needs CloudTrail: set collector.aws.region" }}
+{{- end }}
+{{- if and $collector.aws.roleArn (not $collector.serviceAccount.create) }}
+  {{- fail "collector.aws.roleArn annotates the chart's service account: annotate your own, and set collector.aws.region" }}
+{{- end }}
+{{- if and $oidc.issuer (not (and $oidc.clientId $reporter.publicUrl)) }}
+  {{- fail "reporter.oidc.issuer needs reporter.oidc.clientId and reporter.publicUrl" }}
+{{- end }}
+{{- if and (not $oidc.issuer) (or $reporter.ingress.enabled (compact (values $oidc))) }}
+  {{- fail "reporter.ingress and reporter.oidc need reporter.oidc.issuer: without sign-in the pages are reached by port-forward alone" }}
+{{- end }}
+{{- if and .Values.nats.url .Values.nats.embedded.spokes }}
+  {{- fail "nats.embedded.spokes are for the embedded NATS, which nats.url replaces: give them users on that server" }}
+{{- end }}
+{{- if and (not .Values.nats.url) (or (compact (values $reporter.nats)) (compact (values (omit $collector.nats "passwordSecret")))) }}
+  {{- fail "reporter.nats and collector.nats are for an outside NATS, but for collector.nats.passwordSecret: set nats.url" }}
+{{- end }}
+{{- if and .Values.nats.caSecret (not (or .Values.nats.url .Values.nats.embedded.tlsSecret)) }}
+  {{- fail "nats.caSecret needs nats.url or nats.embedded.tlsSecret" }}
+{{- end }}
+{{- $named := dict }}
+{{- range include "driftwindow.collectors" . | fromJsonArray }}
+  {{- if hasKey $named .controlPlane }}{{ fail (printf "two collectors are named %q: check nats.embedded.spokes and collector.controlPlane" .controlPlane) }}{{ end }}
+  {{- $_ := set $named .controlPlane true }}
+{{- end }}
+{{- if and (include "driftwindow.runsNATS" .) (not $named) }}
+  {{- fail "no collector could reach the reporter: set collector.enabled, nats.embedded.spokes or nats.url" }}
+{{- end }}
+{{- if and .Values.monitoring.dataSource.enabled $reporter.enabled .Values.clickhouse.dsnSecret }}
+  {{- fail "monitoring.dataSource is for the chart's own ClickHouse: add an outside one to Grafana yourself" }}
+{{- end }}

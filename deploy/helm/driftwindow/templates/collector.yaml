@@ -1,0 +1,92 @@
+{{- if .Values.collector.enabled }}
+{{- $name := include "driftwindow.name" . }}
+{{- $values := .Values.collector }}
+{{- $trail := $values.cloudtrail }}
+
+{{- $nats := merge (dict "url" .Values.nats.url "ca" .Values.nats.caSecret "user" ($values.nats.user | default $values.controlPlane)) $values.nats }}
+{{- if include "driftwindow.runsNATS" . }}
+  {{- $_ := set $nats "url" (printf "wss://%s-nats:4222" $name) }}
+  {{- $_ := set $nats "passwordSecret" (include "driftwindow.secretRef" (list . $values.nats.passwordSecret (print "nats-" $values.controlPlane)) | fromJson) }}
+  {{- if not .Values.nats.embedded.tlsSecret }}{{ $_ := set $nats "ca" (dict "name" (print $name "-nats-tls") "key" "ca.crt") }}{{ end }}
+{{- end }}
+
+{{- $flags := include "driftwindow.natsFlags" $nats | fromYaml }}
+{{- range $flag, $value := dict "control-plane" $values.controlPlane "ops-listen" ":8471" "kubernetes" (toString $values.kubernetes)
+  "lookup-region" $trail.lookupRegions "lookup-role" $trail.lookupRoles "trail" $trail.trails "sqs-queue" $trail.queues "since" $trail.since }}
+  {{- if $value }}{{ $_ := set $flags $flag $value }}{{ end }}
+{{- end }}
+{{- if not (include "driftwindow.asksAWS" .) }}
+  {{- $_ := set $flags "lookup-events" "false" }}
+{{- else if kindIs "bool" $trail.lookupEvents }}
+  {{- $_ := set $flags "lookup-events" (toString $trail.lookupEvents) }}
+{{- end }}
+{{- $config := mergeOverwrite $flags $values.config | toYaml }}
+{{- $pod := dict "root" . "component" "collector" "values" $values "image" .Values.image "user" 65532 "config" $config }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "driftwindow.metadata" (list . "collector" "collector") | nindent 2 }}
+data:
+  config.yaml: |
+    {{- $config | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "driftwindow.metadata" (list . "collector" "collector") | nindent 2 }}
+spec:
+  # Two collectors of one name would share its checkpoints.
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels:
+      {{- include "driftwindow.selector" (list . "collector") | nindent 6 }}
+  template:
+    {{- include "driftwindow.pod" $pod | nindent 4 }}
+      serviceAccountName: {{ include "driftwindow.serviceAccount" . | quote }}
+      automountServiceAccountToken: {{ $values.kubernetes }}
+      containers:
+        - {{ include "driftwindow.container" $pod | indent 10 | trim }}
+          command: [collector]
+          args: [run, --config=/etc/driftwindow/config.yaml]
+          env:
+            {{- include "driftwindow.natsEnv" $nats | nindent 12 }}
+            {{- with $values.aws.region }}
+            - {name: AWS_REGION, value: {{ quote . }}}
+            {{- end }}
+            {{- range $values.env }}
+            - {{ toJson . }}
+            {{- end }}
+          {{- with $values.aws.credentialsSecret }}
+          envFrom:
+            - secretRef: {name: {{ quote . }}}
+          {{- end }}
+          ports:
+            - {name: ops, containerPort: 8471}
+          {{- include "driftwindow.probes" . | nindent 10 }}
+          volumeMounts:
+            - {name: config, mountPath: /etc/driftwindow, readOnly: true}
+            {{- range $values.volumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
+      volumes:
+        - name: config
+          projected:
+            defaultMode: 0440
+            sources:
+              - configMap: {name: {{ $name }}-collector}
+              {{- include "driftwindow.natsFiles" $nats | indent 14 }}
+        {{- range $values.volumes }}
+        - {{ toJson . }}
+        {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "driftwindow.metadata" (list . "collector" "collector") | nindent 2 }}
+spec:
+  selector:
+    {{- include "driftwindow.selector" (list . "collector") | nindent 4 }}
+  ports:
+    - {name: ops, port: 8471, targetPort: ops}
+{{- end }}

@@ -1,0 +1,54 @@
+{{- $values := .Values.collector }}
+{{- if and $values.enabled $values.serviceAccount.create }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "driftwindow.serviceAccount" . | quote }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "driftwindow.labels" (list . "collector") | nindent 4 }}
+  {{- $annotations := deepCopy $values.serviceAccount.annotations }}
+  {{- with $values.aws.roleArn }}{{ $_ := set $annotations "eks.amazonaws.com/role-arn" . }}{{ end }}
+  {{- with $annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}
+
+{{- if and $values.enabled $values.kubernetes $values.rbac.create }}
+{{- $role := printf "%s:%s-collector" .Release.Namespace (include "driftwindow.name" .) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ quote $role }}
+  labels:
+    {{- include "driftwindow.labels" (list . "collector") | nindent 4 }}
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch]
+  {{- with $values.rbac.apiGroups }}
+  # The schema refuses "*" and "", either of which would include Secrets.
+  - apiGroups: {{ toJson . }}
+    resources: ["*"]
+    verbs: [list, watch]
+  {{- end }}
+{{- $bindings := dict $role $role }}
+{{- if not $values.rbac.apiGroups }}{{ $_ := set $bindings (print $role "-crossplane-view") "crossplane-view" }}{{ end }}
+{{- range $binding, $bound := $bindings }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ quote $binding }}
+  labels:
+    {{- include "driftwindow.labels" (list $ "collector") | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ quote $bound }}}
+subjects:
+  - {kind: ServiceAccount, namespace: {{ $.Release.Namespace | quote }}, name: {{ include "driftwindow.serviceAccount" $ | quote }}}
+{{- end }}
+{{- end }}

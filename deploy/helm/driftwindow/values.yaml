@@ -1,0 +1,232 @@
+# No value is a secret. A value that ends in Secret names one in the release's
+# namespace: either a whole Secret, or one key as {name: NAME, key: KEY}.
+
+image:
+  # Build it from deploy/Dockerfile.
+  repository: driftwindow
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+collector:
+  enabled: true
+  # The name under which incidents and checkpoints are kept. Choose it once.
+  controlPlane: default
+  # Turn this off for a collector that reads only CloudTrail.
+  kubernetes: true
+
+  # With nothing set here or under cloudtrail, AWS is not asked, and incidents have no actor.
+  aws:
+    region: ""
+    # The role for IRSA. EKS Pod Identity needs only the region.
+    roleArn: ""
+    # A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+    credentialsSecret: ""
+  cloudtrail:
+    # LookupEvents: auto is on, unless only trails or queues are given.
+    lookupEvents: auto
+    lookupRegions: []
+    lookupRoles: []
+    # Such as s3://audit-logs/org.
+    trails: []
+    queues: []
+    # Backfill from a date, or from a duration ago such as 30d.
+    since: ""
+
+  serviceAccount:
+    create: true
+    name: ""
+    annotations: {}
+  rbac:
+    create: true
+    # With none, the collector is bound to crossplane-view, which grows with each
+    # provider. Or list the groups, such as aws.upbound.io and s3.aws.upbound.io.
+    apiGroups: []
+
+  nats:
+    # The default is controlPlane.
+    user: ""
+    # {name, key}. One is generated for the embedded NATS.
+    passwordSecret: {}
+    # {name, key} of a .creds file.
+    credentialsSecret: {}
+    # A TLS Secret with a client certificate.
+    certificateSecret: ""
+    inbox: ""
+
+  # Any other flags of collector run, such as {lookup-interval: 30s}.
+  config: {}
+  # Such as OTEL_EXPORTER_OTLP_ENDPOINT.
+  env: []
+  volumes: []
+  volumeMounts: []
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 512Mi}
+  podLabels: {}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+
+reporter:
+  # Turn this off, and set nats.url, for a spoke cluster.
+  enabled: true
+  # ARNs of the roles that Crossplane's providers act as. * matches anything.
+  providerPrincipals: []
+  pollInterval: 10m
+  retention: 400d
+  # The text of a policy and of catalog entries: use --set-file.
+  policy: ""
+  catalog: ""
+  # {name, key} of a key from reporter keygen. Without it, one is made on the volume.
+  ledgerKeySecret: {}
+
+  # Where browsers reach the pages. Sign-in needs it, and alerts link to it.
+  publicUrl: ""
+  # Without an issuer the pages stay on the pod's loopback, for kubectl port-forward.
+  oidc:
+    issuer: ""
+    clientId: ""
+    # {name, key}
+    clientSecret: {}
+    # {name, key}. One is generated.
+    sessionKeySecret: {}
+    viewerGroups: []
+    reviewerGroups: []
+    # As CONTROL_PLANE=GROUP.
+    limitedViewerGroups: []
+    limitedReviewerGroups: []
+  # For the host of publicUrl.
+  ingress:
+    enabled: false
+    className: ""
+    annotations: {}
+    tlsSecret: ""
+
+  # For an outside NATS, as under collector.nats. The default user is reporter.
+  nats:
+    user: ""
+    passwordSecret: {}
+    credentialsSecret: {}
+    certificateSecret: ""
+    inbox: ""
+
+  # Holds the embedded NATS and the ledger's key. There is none if both are elsewhere.
+  persistence:
+    size: 5Gi
+    storageClass: ""
+    existingClaim: ""
+
+  # Any other flags of reporter serve, such as {review-within: 24h}.
+  config: {}
+  env: []
+  volumes: []
+  volumeMounts: []
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  podLabels: {}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+
+nats:
+  # An outside NATS, or a hub's wss://HOST:4222, without credentials. With none,
+  # the reporter runs its own.
+  url: ""
+  # {name, key} of the CA certificates for url or embedded.tlsSecret. The default is the system's.
+  caSecret: {}
+  embedded:
+    # A TLS Secret that names the Service RELEASE-nats. One is generated.
+    tlsSecret: ""
+    # Further DNS names for the generated certificate: those that spokes use.
+    hosts: []
+    service:
+      type: ClusterIP
+      annotations: {}
+    # Collectors in other clusters. Without a passwordSecret, one is generated.
+    # - controlPlane: prod
+    #   accounts: ["111122223333"]
+    #   passwordSecret: {name: NAME, key: KEY}
+    spokes: []
+
+clickhouse:
+  # {name, key} of an outside server's DSN. With none, the chart runs a server.
+  dsnSecret: {}
+  server:
+    image:
+      repository: clickhouse/clickhouse-server
+      tag: "26.7"
+      pullPolicy: IfNotPresent
+      pullSecrets: []
+    # {name, key} of the passwords of the users reporter and grafana. Both are generated.
+    reporterPasswordSecret: {}
+    grafanaPasswordSecret: {}
+    persistence:
+      size: 20Gi
+      storageClass: ""
+      existingClaim: ""
+    resources:
+      requests: {cpu: 250m, memory: 1Gi}
+      limits: {memory: 4Gi}
+    podLabels: {}
+    podAnnotations: {}
+    nodeSelector: {}
+    tolerations: []
+    affinity: {}
+    priorityClassName: ""
+
+# Who may connect, besides the chart's own pods. Each is a list of a NetworkPolicy's
+# peers, and an empty one admits nobody.
+networkPolicy:
+  enabled: true
+  # To the metrics, which have no sign-in.
+  prometheus:
+    - namespaceSelector: {}
+      podSelector:
+        matchLabels: {app.kubernetes.io/name: prometheus}
+  # To ClickHouse.
+  grafana:
+    - namespaceSelector: {}
+      podSelector:
+        matchLabels: {app.kubernetes.io/name: grafana}
+  # To the pages, if they have sign-in.
+  pages:
+    - namespaceSelector: {}
+    - ipBlock: {cidr: 0.0.0.0/0}
+    - ipBlock: {cidr: "::/0"}
+  # To the embedded NATS, if it has spokes.
+  spokes:
+    - namespaceSelector: {}
+    - ipBlock: {cidr: 0.0.0.0/0}
+    - ipBlock: {cidr: "::/0"}
+
+monitoring:
+  # Where the objects below go. The default is the release's namespace.
+  namespace: ""
+  # For all of them. kube-prometheus-stack wants {release: ITS_RELEASE_NAME}.
+  labels: {}
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    scrapeTimeout: 10s
+    relabelings: []
+    metricRelabelings: []
+  prometheusRule:
+    enabled: false
+    # Where alerts link to, in place of the project's docs/runbooks.md.
+    runbookUrl: ""
+  # ConfigMaps for Grafana's sidecar.
+  dashboards:
+    enabled: false
+    labels: {grafana_dashboard: "1"}
+    annotations: {}
+  # A Secret for Grafana's sidecar, with the chart's ClickHouse as a data source.
+  dataSource:
+    enabled: false
+    labels: {grafana_datasource: "1"}
