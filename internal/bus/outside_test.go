@@ -189,6 +189,13 @@ func TestClusterOutlivesANode(t *testing.T) {
 	expect(t, batches, "before")
 	settle(t, b, bus.Status{})
 
+	// Reviews keep their one order on a replicated stream too.
+	reviews, err := b.ReviewLog(t.Context())
+	must(t, err)
+	head := reviewHead(t, reviews)
+	must(t, reviews.Append(t.Context(), head, submission(1, 1)))
+	wantError(t, reviews.Append(t.Context(), head, submission(1, 1)), bus.ErrReviewOvertaken.Error())
+
 	for _, node := range nodes {
 		if node.JetStreamIsStreamLeader(server.DEFAULT_GLOBAL_ACCOUNT, evidenceStream) {
 			node.Shutdown()

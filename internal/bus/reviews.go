@@ -120,14 +120,18 @@ func (l *ReviewLog) Since(ctx context.Context, after uint64, head ReviewHead, ea
 	if head.Last <= after {
 		return nil
 	}
-	from := head.newest
-	for ; from > head.oldest; from-- {
-		s, err := l.read(ctx, from)
+	// Bisect for the last message that begins no later than the first missing review.
+	from := head.oldest
+	for until := head.newest; from < until; {
+		middle := until - (until-from)/2
+		s, err := l.read(ctx, middle)
 		if err != nil {
 			return err
 		}
 		if s.First <= after+1 {
-			break
+			from = middle
+		} else {
+			until = middle - 1
 		}
 	}
 	for ; from <= head.newest; from++ {

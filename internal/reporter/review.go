@@ -31,12 +31,12 @@ const maxSelectionLine = 16 << 20
 type Review struct {
 	Incidents []string `arg:"" name:"incident" help:"ID, or ID@REVISION to judge just the revision that you read. With -, IDs or the JSON of reporter incidents are read from standard input."`
 	ServiceFlags
-	// A verdict must not be left over in a variable from some other day.
-	Verdict  string        `env:"-" help:"authorized, unauthorized, false_positive or needs_follow_up. Without it the reviews so far are listed."`
-	Note     string        `placeholder:"TEXT" help:"Why."`
-	Ticket   string        `placeholder:"URL" help:"Link to a ticket."`
+	// No part of a review may be left over in a variable from some other day.
+	Verdict  string        `env:"-" placeholder:"VERDICT" help:"authorized, unauthorized, false_positive or needs_follow_up. Without it the reviews so far are listed."`
+	Note     string        `env:"-" placeholder:"TEXT" help:"Why."`
+	Ticket   string        `env:"-" placeholder:"URL" help:"Link to a ticket."`
 	Reviewer string        `placeholder:"NAME" help:"Your name, if the reporter has no sign-in (default: $$USER)."`
-	Replace  bool          `help:"Also review incidents on which a verdict stands. The earlier review stays on record."`
+	Replace  bool          `env:"-" help:"Also review incidents on which a verdict stands. The earlier review stays on record."`
 	Output   render.Format `short:"o" enum:"table,json" default:"table" help:"Format: table, or json for one review a line."`
 }
 

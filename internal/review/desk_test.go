@@ -311,7 +311,7 @@ func TestDesk(t *testing.T) {
 		return all
 	}
 
-	t.Run("a ClickHouse from an old backup gets its reviews again", func(t *testing.T) {
+	t.Run("a store that is many submissions behind gets them all", func(t *testing.T) {
 		want := stored(t, s)
 		backup, err := store.Open(t.Context(), embeddedtest.ClickHouse(t).Native)
 		check(t, err)

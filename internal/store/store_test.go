@@ -74,6 +74,7 @@ func TestStore(t *testing.T) {
 		"states replace one another":                  testStates,
 		"managed periods are joined":                  testManaged,
 		"coverage is surveyed by control plane":       testSurvey,
+		"coverage keeps to what is visible":           testVisibleSurvey,
 		"each revision is kept, and listed once":      testRevisions,
 		"recent incidents begin at the horizon":       testRecent,
 		"filters select":                              testFilters,

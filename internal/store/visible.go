@@ -38,7 +38,7 @@ func (s *Store) VisibleSurvey(ctx context.Context, controlPlane string, visible 
 		// Survey takes a resource of unknown account to be in any. That must
 		// keep a blind spot in the report, but not others' writes.
 		report.Unmatched = slices.DeleteFunc(report.Unmatched, func(u coverage.Unmatched) bool {
-			return !slices.ContainsFunc(managed, func(m coverage.Managed) bool { return m.Account == u.Account })
+			return !slices.ContainsFunc(managed, func(m coverage.Managed) bool { return m.Account != "" && m.Account == u.Account })
 		})
 		all.Sources, all.BlindSpots = append(all.Sources, report.Sources...), append(all.BlindSpots, report.BlindSpots...)
 		all.Loops, all.Unmatched = append(all.Loops, report.Loops...), append(all.Unmatched, report.Unmatched...)
