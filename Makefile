@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test lint run demo clean
+.PHONY: help build test lint run demo dist clean
 
 MODULES := $(patsubst %/go.mod,%,./go.mod $(wildcard */go.mod))
 
@@ -16,8 +16,10 @@ build: ## Build reporter and collector into bin/
 
 test: build ## Run every test with the race detector, against real servers
 	@assets=$$(scripts/tool kubernetes) && chromium=$$(scripts/tool chromium) && prometheus=$$(scripts/tool prometheus) && \
+	helm=$$(scripts/tool helm) && compose=$$(scripts/tool docker-compose) && \
 	$(NO_AWS) KUBEBUILDER_ASSETS="$$assets" CHROMIUM="$$chromium" PROMETHEUS_BIN="$$prometheus" SANDBOX_BIN="$(CURDIR)/bin" \
-		scripts/each-module "$(MODULES)" go test -race -count=1 -timeout 20m $(TESTFLAGS) ./...
+		HELM="$$helm" DOCKER_COMPOSE="$$compose" CGO_ENABLED=1 \
+		scripts/each-module "$(MODULES)" go test -race -trimpath=false -count=1 -timeout 20m $(TESTFLAGS) ./...
 
 lint: ## Run golangci-lint on every module, tests included
 	@lint=$$(scripts/tool golangci-lint) && \
@@ -31,5 +33,8 @@ demo: build ## Make drift in a sandbox and show the incidents, until interrupted
 	@assets=$$(scripts/tool kubernetes) && \
 	exec $(NO_AWS) KUBEBUILDER_ASSETS="$$assets" .tools/demo --bin "$(CURDIR)/bin" $(DEMOFLAGS)
 
+dist: ## Write release archives into dist/ (PLATFORMS=linux/amd64, VERSION=1.2.0)
+	@scripts/dist
+
 clean: ## Remove what the other targets built or installed here
-	rm -rf bin .tools
+	rm -rf bin dist .tools

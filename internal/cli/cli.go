@@ -98,6 +98,9 @@ func Run(ctx context.Context, name, description string, grammar any, args []stri
 
 // Version returns the tag or commit that the program was built from.
 func Version() string {
+	if stamp != "" {
+		return stamp
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

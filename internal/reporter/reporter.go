@@ -2,7 +2,11 @@
 package reporter
 
 // Description is the first paragraph of --help.
-const Description = "Records each time a Crossplane resource was changed by hand: who changed what, and how long it was exposed."
+const Description = `Records each time a Crossplane resource was changed by hand: who changed what, and how long it was exposed.
+
+    reporter serve --provider-principal 'arn:aws:iam::*:role/crossplane-*'
+    reporter incidents --from 7d --severity high,critical
+    reporter replay --kube watch.jsonl --cloudtrail AWSLogs/`
 
 // CLI is the grammar of the command line.
 type CLI struct {

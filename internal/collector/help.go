@@ -1,0 +1,30 @@
+package collector
+
+// Help is shown by run --help.
+func (*Run) Help() string {
+	return `The cluster is kubectl's, and AWS is the SDK's profile or role.
+
+    collector run --control-plane prod --lookup-region eu-west-1,eu-north-1 --since 30d
+    collector run --control-plane org --no-kubernetes --trail s3://audit-logs/org`
+}
+
+// Help is shown by import --help.
+func (*Import) Help() string {
+	return `A reporter must be running. Importing a file twice changes nothing.
+
+    collector import --control-plane prod --kube watch.jsonl --cloudtrail AWSLogs/`
+}
+
+// Help is shown by inspect --help.
+func (*Inspect) Help() string {
+	return `It needs no reporter, and publishes nothing.
+
+    collector inspect --writes AWSLogs/`
+}
+
+// Help is shown by doctor --help.
+func (*Doctor) Help() string {
+	return `It takes the flags of run, and publishes nothing.
+
+    collector doctor --trail s3://audit-logs/org`
+}
