@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // Time is a flag that takes a moment: RFC 3339, a date with or without a time
@@ -19,8 +21,8 @@ func (t *Time) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-func parseTime(text string, now time.Time) (time.Time, error) {
-	spelled := strings.Join(strings.Fields(text), " ")
+func parseTime(typed string, now time.Time) (time.Time, error) {
+	spelled := strings.Join(strings.Fields(typed), " ")
 	switch strings.ToLower(spelled) {
 	case "":
 		return time.Time{}, nil
@@ -30,10 +32,10 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	if ago, ok := parseAgo(spelled); ok {
 		return now.Add(-ago).UTC(), nil
 	}
-	if t, ok := parseDate(strings.ToUpper(spelled)); ok {
+	if t, ok := text.ParseTime(spelled); ok {
 		return t.UTC(), nil
 	}
-	return time.Time{}, fmt.Errorf("cannot tell what time %q is: write the year first, as in 2026-03-31 or 2026-03-31T14:00:00+02:00, or a duration ago, as in 90m or 7d", text)
+	return time.Time{}, fmt.Errorf("cannot tell what time %q is: write the year first, as in 2026-03-31 or 2026-03-31T14:00:00+02:00, or a duration ago, as in 90m or 7d", typed)
 }
 
 // parseAgo reads Go's durations, and days and weeks before them. Letter case
@@ -48,19 +50,4 @@ func parseAgo(text string) (time.Duration, bool) {
 	days, _ := strconv.Atoi(parts[2])
 	ago, err := time.ParseDuration(fmt.Sprintf("%dh%s", 24*(7*weeks+days), parts[3]))
 	return ago, err == nil
-}
-
-// parseDate knows no layout that can be read in two ways, as 01/02/2026 and
-// zone names such as CST can.
-func parseDate(text string) (time.Time, bool) {
-	for _, date := range []string{"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"} {
-		for _, clock := range []string{"", "T15:04:05", " 15:04:05", "T15:04", " 15:04", "T150405"} {
-			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT"} {
-				if t, err := time.Parse(date+clock+zone, text); err == nil && (clock != "" || zone == "") {
-					return t, true
-				}
-			}
-		}
-	}
-	return time.Time{}, false
 }

@@ -27,6 +27,27 @@ rules:
     severity: low
     risk: a backup or maintenance window was moved
 
+  - name: tuning-changed
+    settings:
+      [dynamodb:readCapacity, dynamodb:writeCapacity, ec2:enableNetworkAddressUsageMetrics, lambda:memorySize, lambda:timeout,
+       rds:performanceInsightsEnabled, s3:bucketKey, sns:deliveryPolicy, sqs:delaySeconds, sqs:maxMessageSize,
+       sqs:receiveWaitTimeSeconds, sqs:visibilityTimeoutSeconds]
+    severity: low
+    risk: a capacity or a timing was tuned
+
+  - name: operation-changed
+    settings:
+      [ec2:state, lambda:reservedConcurrentExecutions, rds:instanceClass, rds:parameterGroup, dynamodb:streamEnabled, dynamodb:streamViewType,
+       sns:filterPolicy, sns:rawMessageDelivery, sns:redrivePolicy, sqs:messageRetentionSeconds, sqs:redriveAllowPolicy, sqs:redrivePolicy]
+    severity: medium
+    risk: the resource runs, or passes data on, in another way
+
+  - name: function-changed
+    settings: [lambda:environment, lambda:handler, lambda:layers, lambda:runtime]
+    severity: medium
+    risk: a function's code or its environment was changed
+    controls: [nist:SI-7]
+
   - name: resource-deleted
     settings: [(exists)]
     when: off(after)
@@ -86,6 +107,13 @@ rules:
     when: size(opened) == 0 && size(closed) > 0
     severity: info
     risk: a firewall lets less traffic through
+
+  - name: network-moved
+    settings:
+      [securityGroups, subnets, ec2:enableDnsHostnames, ec2:enableDnsSupport, eks:endpointPrivateAccess, rds:port, rds:customerOwnedIpEnabled]
+    severity: medium
+    risk: the resource is reached in another way, or behind other firewalls
+    controls: *network
 
   - name: internet-route
     settings: [ec2:routes]
@@ -244,6 +272,14 @@ rules:
     risk: an instance's metadata can be read without a token
     controls: [securityhub:EC2.8, soc2:CC6.1, pci:2.2.6, nist:AC-3]
 
+  - name: authentication-changed
+    settings:
+      [ec2:httpEndpoint, ec2:httpProtocolIpv6, ec2:httpPutResponseHopLimit, ec2:instanceMetadataTags, eks:authenticationMode,
+       iam:maxSessionDuration, rds:iamDatabaseAuthenticationEnabled, s3:objectOwnership]
+    severity: medium
+    risk: credentials are given out or accepted in another way
+    controls: [soc2:CC6.1, nist:AC-3, iso27001:A.8.5]
+
   # Keys and encryption
 
   - name: key-deletion-scheduled
@@ -274,11 +310,10 @@ rules:
     risk: encryption, or the key chosen for it, was taken away
     controls: &encryption [soc2:CC6.1, pci:3.5.1, nist:SC-28, iso27001:A.8.24]
 
-  - name: key-replaced
-    settings: [kmsKey]
-    when: after != null
+  - name: encryption-changed
+    settings: [kmsKey, s3:encryption, s3:blockedEncryptionTypes, kms:rotationPeriodInDays, rds:caCertificate]
     severity: medium
-    risk: data is encrypted with another key
+    risk: data is encrypted with another key, or in another way
     controls: *encryption
 
   - name: secret-changed
@@ -319,6 +354,11 @@ rules:
     when: off(after)
     severity: medium
     risk: a log is no longer kept
+
+  - name: logs-moved
+    settings: [s3:loggingPrefix, cloudtrail:s3KeyPrefix]
+    severity: medium
+    risk: logs are delivered to another folder
 
   - name: log-retention-shortened
     settings: [logs:retentionInDays]

@@ -94,6 +94,7 @@ func TestBuiltInRules(t *testing.T) {
 		"an unknown call":            {"s3:(BucketCors)", unknown, unknown, "medium unrated soc2:CC8.1"},
 		"an unknown setting":         {"ecs:desiredCount", "1", "2", "medium unrated"},
 		"another service's word":     {"waf:ingress[tcp 22 0.0.0.0/0]", "true", "", "medium unrated"},
+		"a queue's timeout":          {"sqs:visibilityTimeoutSeconds", "30", "60", "low tuning-changed"},
 		"a deletion":                 {"s3:(exists)", "true", "", "high resource-deleted"},
 		"public access unblocked":    {"s3:blockPublicAcls", "true", "false", "high public-access-unblocked securityhub:S3.8"},
 		"the block deleted":          {"s3:restrictPublicBuckets", "true", "", "high public-access-unblocked"},
@@ -163,28 +164,31 @@ func TestAnIncidentIsAsGraveAsItsWorstMoment(t *testing.T) {
 	}
 }
 
-func TestBuiltInRulesNameTheCatalogsSettings(t *testing.T) {
+func TestBuiltInRulesAndTheCatalogNameTheSameSettings(t *testing.T) {
 	entries, err := catalog.Load()
 	if err != nil {
 		t.Fatal(err)
 	}
 	// Any kind can have these, by the catalog's general rules.
-	known, rated := []string{"tags", "labels", "description", string(catalog.Exists)}, []string{}
+	known := []string{"tags", "labels", "description", string(catalog.Exists)}
+	rules := parse(t, "").rules
 	for _, object := range entries.Objects() {
 		known = append(known, object.Service+":"+string(catalog.Exists))
 		for setting := range object.Settings {
-			known = append(known, setting, object.Service+":"+setting)
-		}
-	}
-	for _, r := range parse(t, "").rules {
-		for _, setting := range r.settings {
-			if rated = append(rated, setting); !slices.Contains(known, setting) {
-				t.Errorf("rule %s names %s, which the catalog lacks", r.name, setting)
+			key := object.Service + ":" + setting
+			known = append(known, setting, key)
+			about := subjectsOf(drifted(key, "", ""))[0].isAbout
+			if !slices.ContainsFunc(rules, func(r rule) bool { return r.severity != "" && slices.ContainsFunc(r.settings, about) }) {
+				t.Errorf("no rule rates %s", key)
 			}
 		}
 	}
-	if len(rated) == 0 {
-		t.Error("no rule names a setting")
+	for _, r := range rules {
+		for _, setting := range r.settings {
+			if !slices.Contains(known, setting) {
+				t.Errorf("rule %s names %s, which the catalog lacks", r.name, setting)
+			}
+		}
 	}
 }
 

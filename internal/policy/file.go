@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // A scalar is a value in a policy file, with its place for errors.
@@ -79,7 +80,7 @@ func (e entry) get(key string, required bool) (scalar, error) {
 	case node == nil:
 		return scalar{}, nil
 	case node.Kind != yaml.ScalarNode || node.Tag == "!!null" || at(node).text == "":
-		return scalar{}, at(node).errorf("%s needs one value: if it begins with a bracket, put it in quotes", key)
+		return scalar{}, at(node).errorf("%s needs one value, in quotes if it begins with a bracket", key)
 	}
 	return at(node), nil
 }
@@ -163,16 +164,16 @@ func (p *Policy) addException(env *cel.Env, node *yaml.Node) error {
 	if err := cmp.Or(nameErr, reasonErr, expiresErr, conditionErr); err != nil {
 		return err
 	}
-	until, ok := parseTime(expires.text)
+	until, ok := text.ParseTime(expires.text)
 	switch {
 	case !ok:
-		return expires.errorf("expires %q is not like 2027-03-31 or 2027-03-31T18:00:00Z", expires.text)
+		return expires.errorf("expires %q is not like 2027-03-31, with the year first, or 2027-03-31T18:00:00Z", expires.text)
 	case applies.when == nil && applies.settings == nil:
 		return e.errorf("exception %q would cover everything: give it settings or when", name.text)
 	case slices.ContainsFunc(p.exceptions, func(old exception) bool { return old.Name == name.text }):
 		return name.errorf("two exceptions are named %q", name.text)
 	}
-	p.exceptions = append(p.exceptions, exception{applies, drift.Exception{Name: name.text, Reason: reason.text, Expires: until}})
+	p.exceptions = append(p.exceptions, exception{applies, drift.Exception{Name: name.text, Reason: reason.text, Expires: drift.Instant(until)}})
 	return nil
 }
 
@@ -229,18 +230,4 @@ func parseWindow(text string) (time.Duration, bool) {
 	rest, err := time.ParseDuration(cmp.Or(parts[2], "0s"))
 	window := time.Duration(days)*24*time.Hour + rest
 	return window, err == nil && rest >= 0 && window >= time.Second
-}
-
-// parseTime reads a time that begins with its year, and so cannot be misread.
-// Without a zone it is in UTC.
-func parseTime(text string) (time.Time, bool) {
-	text = strings.NewReplacer("/", "-", " UTC", "", "T", " ").Replace(strings.ToUpper(text))
-	for _, clock := range []string{"", " 15:04", " 15:04:05"} {
-		for _, zone := range []string{"", "Z07:00", " Z07:00", "Z0700", " Z0700"} {
-			if t, err := time.Parse("2006-1-2"+clock+zone, text); err == nil {
-				return drift.Instant(t), true
-			}
-		}
-	}
-	return time.Time{}, false
 }
