@@ -26,7 +26,8 @@ type chart struct {
 	Caption string
 	Ticks   []tick
 
-	Spots       []coverage.BlindSpot
+	Spots []coverage.BlindSpot
+	// MoreSpots are off the axis, or too many to draw.
 	MoreSpots   int
 	CoverageURL string
 }
@@ -80,11 +81,9 @@ func newChart(axis drift.Span, now time.Time, spots []coverage.BlindSpot, covera
 		}
 	}
 	for _, spot := range spots {
-		switch {
-		case !spot.Overlaps(axis):
-		case len(c.Spots) < maxSpots:
+		if spot.Overlaps(axis) && len(c.Spots) < maxSpots {
 			c.Spots = append(c.Spots, spot)
-		default:
+		} else {
 			c.MoreSpots++
 		}
 	}

@@ -43,9 +43,15 @@ func (q *query) menus(f store.Facets) []control {
 	for i, o := range order.Options {
 		order.Options[i].Chosen = o.Value == q.order()
 	}
+	controls := slices.Clone(f.Controls)
+	for _, control := range f.Controls {
+		framework, _, _ := strings.Cut(control, ":") // which selects all of its controls
+		controls = append(controls, framework)
+	}
+	slices.Sort(controls)
 	return []control{
 		q.menu("controlPlane", "Control plane", f.ControlPlanes), q.menu("account", "Account", f.Accounts),
-		q.menu("kind", "Kind", f.Kinds), q.menu("control", "Control", f.Controls), order,
+		q.menu("kind", "Kind", f.Kinds), q.menu("control", "Control", slices.Compact(controls)), order,
 	}
 }
 
@@ -81,7 +87,7 @@ func (q *query) Periods() []link {
 	period := func(name, from, to string) link {
 		return link{name, q.With("from", from, "to", to), q.Get("from") == from && q.Get("to") == to}
 	}
-	periods := []link{period("All time", "", ""), period("24 hours", "24h", ""), period("7 days", "7d", ""), period("30 days", "30d", "")}
+	periods := []link{period("All time", "", ""), period("24 hours", "24h", ""), period("7 days", "7d", "")}
 	quarter := time.Date(q.now.Year(), (q.now.Month()-1)/3*3+1, 1, 0, 0, 0, 0, time.UTC)
 	for _, from := range []time.Time{quarter, quarter.AddDate(0, -3, 0)} {
 		name := fmt.Sprintf("Q%d %d", (from.Month()+2)/3, from.Year())

@@ -96,8 +96,12 @@ func (e entry) Act() string {
 	return strings.TrimSpace(verb + " " + object + " " + preposition)
 }
 
+func (e entry) deleted() bool {
+	return slices.ContainsFunc(e.Fields, func(f drift.Field) bool { return f.Path == existence && f.Observed == "" && !f.ObservedUnknown })
+}
+
 func (e entry) deed() (verb, object, preposition string) {
-	if slices.ContainsFunc(e.Fields, func(f drift.Field) bool { return f.Path == existence && f.Observed == "" && !f.ObservedUnknown }) {
+	if e.deleted() {
 		return "deleted", "", ""
 	}
 	if len(e.Fields) == 0 || len(e.Fields) == 1 && strings.HasPrefix(e.Fields[0].Path, "(") {
@@ -120,8 +124,10 @@ func (e entry) deed() (verb, object, preposition string) {
 // Suffered leads up to the duration. A change that exposed nothing is not said to.
 func (e entry) Suffered() string {
 	state := "exposed"
-	if e.Severity == drift.SeverityInfo {
-		state = "adrift"
+	if e.deleted() {
+		state = "missing"
+	} else if e.Severity == drift.SeverityInfo {
+		state = "not as declared"
 	}
 	if e.Open {
 		return "has been " + state + " for up to"
@@ -133,13 +139,13 @@ func (e entry) Suffered() string {
 func (e entry) Fate() string {
 	return map[drift.Outcome]string{
 		drift.Reverted:      ", until Crossplane reverted the change",
-		drift.Undone:        ", until the change was undone by hand",
+		drift.Undone:        ", until the change was undone outside Crossplane",
 		drift.Adopted:       ", until the spec was changed to match",
 		drift.Removed:       ", until it was deleted through the control plane",
-		drift.Absorbed:      " and still is: Crossplane now enforces the manual change",
-		drift.Paused:        " and still is: Crossplane was told to leave it alone",
-		drift.RevertFailing: " and still is: Crossplane’s revert keeps failing",
-		drift.Unenforced:    " and still is: no revert is coming",
-		drift.Pending:       " and still is: a revert is expected",
+		drift.Absorbed:      " so far: Crossplane now enforces the manual change",
+		drift.Paused:        " so far: Crossplane was told to leave it alone",
+		drift.RevertFailing: " so far: Crossplane’s revert keeps failing",
+		drift.Unenforced:    " so far: no revert is coming",
+		drift.Pending:       " so far: a revert is expected",
 	}[e.Outcome]
 }

@@ -103,6 +103,31 @@ func (s site) incidentPage(v visit, f form) (page, error) {
 // Entry lets a template pass the incident on.
 func (d *dossier) Entry() entry { return d.entry }
 
+// A framework is the controls of one standard that an incident bears on.
+type framework struct {
+	Name     string
+	Controls []link
+}
+
+// Frameworks groups the controls, each of which leads to its incidents.
+func (d *dossier) Frameworks() []framework {
+	names := map[string]string{"soc2": "SOC 2", "pci": "PCI DSS", "nist": "NIST 800-53", "iso27001": "ISO 27001", "securityhub": "Security Hub"}
+	var all []framework
+	for _, control := range d.Controls {
+		prefix, id, ok := strings.Cut(control, ":")
+		if !ok {
+			prefix, id = "Controls", control
+		}
+		name := cmp.Or(names[prefix], prefix)
+		if len(all) == 0 || all[len(all)-1].Name != name {
+			all = append(all, framework{Name: name})
+		}
+		last := &all[len(all)-1]
+		last.Controls = append(last.Controls, link{Label: id, URL: address("/incidents", url.Values{"control": {control}})})
+	}
+	return all
+}
+
 func (s site) readEvidence(ctx context.Context, d *dossier) error {
 	citations := slices.SortedStableFunc(slices.Values(d.Evidence), func(a, b drift.Citation) int { return a.Time.Compare(b.Time) })
 	ids := make([]string, len(citations))
@@ -155,7 +180,7 @@ func (s site) readRevisions(ctx context.Context, d *dossier) error {
 			return err
 		}
 		for i, in := range stored {
-			r := revision{in, "Recorded: " + strings.Join(traits(in), "; ")}
+			r := revision{in, "First recorded: " + strings.Join(traits(in)[:3], ", ")}
 			if i > 0 {
 				r.News = news(stored[i-1], in)
 			}
@@ -166,7 +191,7 @@ func (s site) readRevisions(ctx context.Context, d *dossier) error {
 	return nil
 }
 
-// traits are what a reader compares between revisions.
+// traits are what a reader compares between revisions, the weightiest first.
 func traits(in drift.Incident) []string {
 	actor, end := "actor "+render.AbsentActor(in.Attribution), "open"
 	if in.Actor != nil {
@@ -190,7 +215,7 @@ func news(before, after drift.Incident) string {
 	case after.SupersededBy != "":
 		return "Replaced by " + after.SupersededBy
 	case len(changed) > 0:
-		return "Revised: " + strings.Join(changed, "; ")
+		return "Revised: " + strings.Join(changed, ", ")
 	case before.Substance() != after.Substance():
 		return "Revised in its calls, values, edits or exception"
 	}

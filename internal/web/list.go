@@ -83,11 +83,17 @@ func (s site) show(v visit, l *listing, p page) (page, error) {
 	return p, err
 }
 
-// axis is the chosen period. An end that was left open fits what is shown.
+// axis is the chosen period or else fits what is shown. Open windows then run
+// off it, since one that has lasted a year would flatten all the closed ones.
 func (l *listing) axis() drift.Span {
 	var shown drift.Span
+	closed := slices.ContainsFunc(l.Entries, func(e entry) bool { return e.Window.End != nil })
 	for _, e := range l.Entries {
-		shown = shown.Hull(e.Window.Longest(l.Query.now))
+		if e.Window.End == nil && closed {
+			shown = shown.Hull(e.Window.Start.Span())
+		} else {
+			shown = shown.Hull(e.Window.Longest(l.Query.now))
+		}
 	}
 	if len(l.Entries) == 0 {
 		for _, spot := range l.Coverage.BlindSpots {

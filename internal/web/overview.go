@@ -61,7 +61,9 @@ func (s site) overview(v visit) (page, error) {
 }
 
 // Reading counts the sources that are being read now.
-func (o *overview) Reading() int { return o.sources(coverage.Current) }
+func (o *overview) Reading() int {
+	return o.Live() - o.sources(coverage.Failing) - o.sources(coverage.Silent)
+}
 
 // Live counts the sources that should be.
 func (o *overview) Live() int { return len(o.Coverage.Sources) - o.sources(coverage.Imported) }

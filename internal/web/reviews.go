@@ -62,13 +62,24 @@ func (s site) submit(v visit) (form, error) {
 	return f, nil
 }
 
+// refused shows a form again on its page or, if that cannot be read, by itself.
+func (s site) refused(v visit, f form, build func(visit, form) (page, error)) page {
+	p, err := build(v, f)
+	if err == nil {
+		return p
+	}
+	t := s.failure(v.Context(), err)
+	t.Form = f
+	return t.page()
+}
+
 func (s site) reviewIncident(v visit) (page, error) {
 	f, err := s.submit(v)
 	switch {
 	case err != nil:
 		return page{}, err
 	case f.Refusal != "":
-		return s.incidentPage(v, f)
+		return s.refused(v, f, s.incidentPage), nil
 	}
 	return page{redirect: "/incidents/" + url.PathEscape(f.on[0].Incident) + "#review"}, nil
 }
@@ -83,9 +94,7 @@ type selection struct {
 	Unticked, Changed map[string]bool
 }
 
-func (s site) selection(v visit) (page, error) {
-	return s.selectionPage(v, v.URL.Query(), v.blankForm())
-}
+func (s site) selection(v visit) (page, error) { return s.selectionPage(v, v.blankForm()) }
 
 func (s site) reviewSelection(v visit) (page, error) {
 	f, err := s.submit(v)
@@ -93,7 +102,7 @@ func (s site) reviewSelection(v visit) (page, error) {
 	case err != nil:
 		return page{}, err
 	case f.Refusal != "":
-		return s.selectionPage(v, v.PostForm, f)
+		return s.refused(v, f, s.selectionPage), nil
 	}
 	back, _ := url.ParseQuery(v.PostForm.Get("list"))
 	back.Set("recorded", strconv.Itoa(len(f.on)))
@@ -112,12 +121,15 @@ func (v *visit) recorded() int {
 	return int(n)
 }
 
-func (s site) selectionPage(v visit, given url.Values, f form) (page, error) {
-	ids := given["incident"]
-	if len(ids) > review.MaxIncidents {
-		return problem(http.StatusUnprocessableEntity, "Too many incidents are selected", fmt.Sprintf("One review holds up to %d. Go back and select fewer.", review.MaxIncidents)), nil
+func (s site) selectionPage(v visit, f form) (page, error) {
+	if v.ParseForm() != nil {
+		return page{}, errBadForm
 	}
-	back, _ := url.ParseQuery(given.Get("list"))
+	ids := v.Form["incident"]
+	if len(ids) > review.MaxIncidents {
+		return problem(http.StatusUnprocessableEntity, "Too many incidents are selected", fmt.Sprintf("One review holds up to %d. Go back and select fewer.", review.MaxIncidents)).page(), nil
+	}
+	back, _ := url.ParseQuery(v.Form.Get("list"))
 	sel := selection{Form: f, List: back.Encode(), Back: address("/incidents", back), Unticked: map[string]bool{}, Changed: map[string]bool{}}
 	incidents, err := s.selected(v, ids)
 	sel.Entries = v.entries(incidents)

@@ -55,7 +55,7 @@ func New(options Options) http.Handler {
 	mux.Handle("GET /static/style.css", http.FileServerFS(files))
 	mux.Handle("GET /static/icon.svg", http.FileServerFS(files))
 	mux.Handle("/", s.serve(func(visit) (page, error) {
-		return problem(http.StatusNotFound, "There is no such page", "Check the address."), nil
+		return problem(http.StatusNotFound, "There is no such page", "Check the address.").page(), nil
 	}))
 	return mux
 }
@@ -95,7 +95,7 @@ func (s site) serve(build func(visit) (page, error)) http.HandlerFunc {
 		v := visit{r, access.From(r.Context()), drift.Instant(time.Now())}
 		p, err := build(v)
 		if err != nil {
-			p = s.failure(r.Context(), err)
+			p = s.failure(r.Context(), err).page()
 		}
 		w.Header().Set("Content-Security-Policy", contentPolicy)
 		if p.redirect != "" {
@@ -124,12 +124,23 @@ func sections(shown string) []link {
 	}
 }
 
-func problem(status int, title, advice string) page {
-	return page{template: "problem", title: title, status: status, body: struct{ Title, Advice string }{title, advice}}
+// A trouble is why there is no page, with the form that it should have shown.
+type trouble struct {
+	Title, Advice string
+	Form          form
+	status        int
 }
 
-// failure turns an error into a page. ClickHouse's own words go to the log.
-func (s site) failure(ctx context.Context, err error) page {
+func (t trouble) page() page {
+	return page{template: "problem", title: t.Title, status: t.status, body: t}
+}
+
+func problem(status int, title, advice string) trouble {
+	return trouble{Title: title, Advice: advice, status: status}
+}
+
+// failure words an error. ClickHouse's own words go to the log.
+func (s site) failure(ctx context.Context, err error) trouble {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return problem(http.StatusNotFound, "There is no such incident", "The ID is mistyped, or the incident has expired, or it is of a control plane that you may not see.")

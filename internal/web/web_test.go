@@ -32,9 +32,11 @@ func TestPages(t *testing.T) {
 	t.Run("access", r.testAccess)
 	t.Run("reviews", r.testReviews)
 
-	t.Run("an outage does not pass for no incidents", func(t *testing.T) {
+	t.Run("an outage passes for no empty list, and loses no note", func(t *testing.T) {
 		must(t, r.store.Close())
 		r.ask(t, reviewer(), "/incidents", nil).expect(t, http.StatusServiceUnavailable, "ClickHouse did not answer")
+		form := url.Values{"verdict": {"authorized"}, "note": {"a long argument"}, "on": {"1/0/merged"}}
+		r.ask(t, reviewer(), "/incidents/merged/reviews", form).expect(t, http.StatusServiceUnavailable, "The review could not be stored", "a long argument")
 	})
 }
 
@@ -43,10 +45,10 @@ func (r *rig) testContent(t *testing.T) {
 		"/": {"1 window of drift is open. Nothing is being watched.", "Awaiting review6", "scratch"},
 		"/incidents/" + r.ids["invoices"]: {
 			"oncall@example.com changed blockPublicAcls on BucketPublicAccessBlock/invoices, which was exposed for at most 5 min 2 s, until Crossplane reverted the change.",
-			"Declaredtrue", "Drifted tofalse", "From LookupEvents", "Sets the start", "Sets the end", "soc2:", "!imported files",
+			"Declaredtrue", "Drifted tofalse", "From LookupEvents", "Sets the start", "Sets the end", "SOC 2", "!imported files",
 		},
 		"/incidents/" + r.ids["backups"]:    {"Rests on imported files", "From a file (unverified)"},
-		"/incidents/" + r.ids["scratch"]:    {"has been exposed for up to", "and still is: a revert is expected", "Not closed", "Blind spot"},
+		"/incidents/" + r.ids["scratch"]:    {"has been exposed for up to", "so far: a revert is expected", "Not closed", "Blind spot"},
 		"/incidents/merged?formerly=former": {"Someone not yet identified", "Incident former lives on in this one", "under the former ID former", "Unknown: no evidence gives this value", "Drifted toNot set"},
 		"/incidents/merged?formerly=other":  {"!lives on", "!It has had no other"},
 		"/incidents/disproved":              {"this incident is withdrawn", "!exposed for", "!Record the review"},
@@ -219,5 +221,5 @@ func (r *rig) testReviews(t *testing.T) {
 	revised := r.incident(t, id)
 	revised.Revision, revised.Outcome, revised.Review, revised.Revised = revised.Revision+1, drift.Undone, drift.ReviewStatus{}, drift.Instant(time.Now())
 	must(t, r.store.AddRevisions(t.Context(), []drift.Incident{revised}))
-	r.ask(t, reviewer(), page, nil).expect(t, http.StatusOK, "Reopened", "Revised: undone", "until the change was undone by hand")
+	r.ask(t, reviewer(), page, nil).expect(t, http.StatusOK, "Reopened", "Revised: undone", "until the change was undone outside Crossplane")
 }
