@@ -70,13 +70,11 @@ func noun(member string) (word string, suffixed bool) {
 		return -1
 	}, member[strings.LastIndexByte(member, '.')+1:])
 	for _, suffix := range []string{"identifier", "name", "arn", "url", "id"} {
-		for _, plural := range []string{"", "s"} {
-			if rest, ok := strings.CutSuffix(word, suffix+plural); ok && !suffixed {
-				word, suffixed = rest, true
-			}
+		if rest, ok := strings.CutSuffix(strings.TrimSuffix(word, "s"), suffix); ok {
+			return strings.TrimPrefix(rest, "db"), true
 		}
 	}
-	return strings.TrimPrefix(word, "db"), suffixed
+	return strings.TrimPrefix(word, "db"), false
 }
 
 // fits reports whether two nouns can be words for one thing: AWS's loggroup is

@@ -96,9 +96,12 @@ func (k Kind) identifiers(spec, status node) Identity {
 	within := map[string]string{}
 	for _, doc := range []node{spec, status} {
 		for i, field := range doc.names {
-			value, declared := doc.items[i].text, spec.member(field).kind != 0
+			value := doc.items[i].text
+			if value == "" || field == "region" || doc.items[i].kind != '"' && doc.items[i].kind != '0' {
+				continue
+			}
+			declared := spec.member(field).kind != 0
 			switch of, suffixed := noun(field); {
-			case value == "", field == "region":
 			case declared && under([]string{"arn", "url"}, field):
 				// Nobody chooses these for what they make, so they are another resource's.
 			case suffixed && of == "", !k.Part() && of == word && suffixed:

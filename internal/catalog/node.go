@@ -18,71 +18,6 @@ type node struct {
 	items []node        // an object's values or a list's elements
 }
 
-// parse returns no value for anything but JSON.
-func parse(text drift.JSON) node {
-	if text == "" {
-		return node{}
-	}
-	n, err := decode(jsontext.NewDecoder(strings.NewReader(string(text)), jsontext.AllowDuplicateNames(true)))
-	if err != nil {
-		return node{}
-	}
-	return n
-}
-
-func decode(d *jsontext.Decoder) (node, error) {
-	token, err := d.ReadToken()
-	if err != nil {
-		return node{}, err
-	}
-	n := node{kind: token.Kind()}
-	switch n.kind {
-	case 'n':
-		return node{}, nil
-	case '{', '[':
-	default:
-		n.text = token.String()
-		return n, nil
-	}
-	numbered := false
-	for d.PeekKind() != '}' && d.PeekKind() != ']' {
-		var name string
-		if n.kind == '{' {
-			if token, err = d.ReadToken(); err != nil {
-				return node{}, err
-			}
-			name = token.String()
-		}
-		item, err := decode(d)
-		if err != nil {
-			return node{}, err
-		}
-		if name == "xmlns" || name == "tag" && item.kind == '0' {
-			numbered = numbered || name == "tag"
-			continue // left over from XML
-		}
-		if n.kind == '{' {
-			n.names = append(n.names, name)
-		}
-		n.items = append(n.items, item)
-	}
-	_, err = d.ReadToken()
-	return n.unwrapped(numbered), err
-}
-
-func (n node) unwrapped(numbered bool) node {
-	if len(n.names) != 1 {
-		return n
-	}
-	switch name, only := n.names[0], n.items[0]; {
-	case name == "items" && only.kind == '[', name == "item" && !only.scalar():
-		return only
-	case name == "content" && numbered:
-		return only
-	}
-	return n
-}
-
 // body returns a request or response without the member named after the call,
 // in which newer EC2 calls hold everything.
 func body(text drift.JSON, wrapper string) node {
@@ -106,8 +41,10 @@ func (n node) blank() bool {
 
 // member finds a member whatever the case of its name.
 func (n node) member(name string) node {
-	if i := slices.IndexFunc(n.names, func(s string) bool { return strings.EqualFold(s, name) }); i >= 0 {
-		return n.items[i]
+	for i, have := range n.names {
+		if len(have) == len(name) && strings.EqualFold(have, name) {
+			return n.items[i]
+		}
 	}
 	return node{}
 }

@@ -18,7 +18,9 @@ func (f *fold) since(e drift.Evidence) time.Time {
 		return e.Time
 	}
 	from := f.LastSeen
-	if gaps := f.watched.Gaps(drift.Span{From: from, Until: e.Time}); len(gaps) > 0 {
+	if after := e.Observation.After; !after.IsZero() {
+		from = after
+	} else if gaps := f.watched.Gaps(drift.Span{From: from, Until: e.Time}); len(gaps) > 0 {
 		from = gaps[len(gaps)-1].From
 	}
 	f.blind(drift.Span{From: from, Until: e.Time})

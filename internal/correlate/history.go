@@ -89,6 +89,9 @@ type fold struct {
 	state   catalog.State
 	claim   catalog.Claim
 	watched drift.Spans
+	// stated is the content from which state and claim were read.
+	stated     content
+	identities map[content]catalog.Identity
 
 	incidents []drift.Incident
 	matched   []string
@@ -132,8 +135,12 @@ func made[K comparable, V any](m map[K]V) map[K]V {
 
 // read derives the settings of the last observation.
 func (f *fold) read() {
-	f.pace, f.state = f.plane.pace(f.Last), f.kind.State(f.Last)
-	f.claim = f.kind.Claim(f.Last, f.state)
+	f.pace = f.plane.pace(f.Last)
+	now := contentOf(f.Last)
+	if now.ready = ""; now != f.stated {
+		f.stated, f.state = now, f.kind.State(f.Last)
+		f.claim = f.kind.Claim(f.Last, f.state)
+	}
 }
 
 func (f *fold) external() drift.External { return f.kind.External(f.Last, f.Names.identity()) }

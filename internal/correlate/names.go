@@ -27,12 +27,33 @@ func (n names) identity() catalog.Identity {
 	return id
 }
 
+// A content is all of an observation that the catalog reads. Many differ only in
+// their conditions, and reading is most of the work.
+type content struct {
+	resource              drift.Resource
+	spec, initial, status drift.JSON
+	name, account, ready  string
+}
+
+func contentOf(o drift.Observation) content {
+	return content{o.Resource, o.ForProvider, o.InitProvider, o.AtProvider, o.ExternalName, o.Account, o.Ready.Status}
+}
+
+func (f *fold) identityOf(o drift.Observation) catalog.Identity {
+	id, known := f.identities[contentOf(o)]
+	if !known {
+		id = f.rules.Catalog.Kind(o.Resource).Identity(o)
+		f.identities[contentOf(o)] = id
+	}
+	return id
+}
+
 // onFormer reports whether a call names only an external resource that has been replaced.
 func (f *fold) onFormer(c call, view catalog.View) bool {
 	if len(f.Former) == 0 {
 		return false
 	}
-	current := f.kind.Identity(f.Last).Names
+	current := f.identityOf(f.Last).Names
 	view.Identity.Names = slices.DeleteFunc(slices.Clone(view.Identity.Names), func(name string) bool {
 		return slices.Contains(f.Former, name) && !slices.Contains(current, name)
 	})
@@ -48,7 +69,7 @@ func (f *fold) introduce(evidence []drift.Evidence, from *Snapshot) bool {
 	var others []drift.Evidence
 	for _, e := range evidence {
 		if o := e.Observation; o != nil && o.Resource.ID() == f.id {
-			f.Names.Own = f.Names.Own.With(f.kind.Identity(*o))
+			f.Names.Own = f.Names.Own.With(f.identityOf(*o))
 		} else if o != nil {
 			others = append(others, e)
 		}
@@ -75,7 +96,7 @@ func (f *fold) introduce(evidence []drift.Evidence, from *Snapshot) bool {
 func (f *fold) borrowAccount(evidence, others []drift.Evidence) {
 	for _, e := range others {
 		kind := f.rules.Catalog.Kind(e.Observation.Resource)
-		if id := kind.Identity(*e.Observation); e.Observation.ProviderConfig == f.Last.ProviderConfig && kind.Owns(id, f.Names.Own) {
+		if id := f.identityOf(*e.Observation); e.Observation.ProviderConfig == f.Last.ProviderConfig && kind.Owns(id, f.Names.Own) {
 			f.Names.ParentAccounts = f.Names.ParentAccounts.With(catalog.Identity{Accounts: id.Accounts})
 		}
 	}
@@ -108,7 +129,7 @@ func (f *fold) claimOf(o drift.Observation) claim {
 func (f *fold) owns(e drift.Evidence) bool {
 	o := e.Observation
 	return o != nil && o.Resource.ControlPlane == f.Last.Resource.ControlPlane &&
-		f.kind.Owns(f.Names.identity(), f.rules.Catalog.Kind(o.Resource).Identity(*o))
+		f.kind.Owns(f.Names.identity(), f.identityOf(*o))
 }
 
 // part takes in an observation of a part.

@@ -229,7 +229,7 @@ func (f *fold) lend(e drift.Evidence, found []*episode) {
 
 // announced lets declared drift that atProvider has just shown explain the update before it.
 func (f *fold) announced(e drift.Evidence, shown []*episode) {
-	recent := e.Time.Add(-f.staleness())
+	recent := cmp.Or(e.Observation.After, e.Time).Add(-f.staleness())
 	if e.Observation.Listed && !f.async() {
 		recent = recent.Add(-f.reach) // its status keeps what it has put right until the next poll
 	}

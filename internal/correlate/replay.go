@@ -34,7 +34,7 @@ func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
 	evidence = slices.DeleteFunc(ordered(evidence), func(e drift.Evidence) bool { return e.Time.After(report.Now) })
 
 	subjects, read := make([][]Subject, len(evidence)), make([][]Subject, len(evidence))
-	inParallel(len(evidence), func(i int) { subjects[i], read[i] = r.Subjects(evidence[i]), r.Reads(evidence[i]) })
+	inParallel(len(evidence), func(i int) { subjects[i], read[i] = r.Filing(evidence[i]) })
 	filed, reads := map[Subject][]int{}, map[drift.ResourceID]map[Subject]bool{}
 	for i, e := range evidence {
 		for _, subject := range subjects[i] {

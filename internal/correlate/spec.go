@@ -13,7 +13,7 @@ func (f *fold) noteSpec(e drift.Evidence, was drift.Observation, before catalog.
 	remaking := !f.Remaking.IsZero() || o.CreateAttempt.After(was.CreateAttempt)
 	replaced := f.Ready && was.ExternalName != "" && o.ExternalName != was.ExternalName
 	if replaced {
-		f.Former, f.Replaced = f.kind.Identity(was).With(catalog.Identity{Names: f.Former}).Names, e.Time
+		f.Former, f.Replaced = f.identityOf(was).With(catalog.Identity{Names: f.Former}).Names, e.Time
 	}
 	if !remaking && (replaced || f.Ready && o.ProviderConfig != was.ProviderConfig) {
 		f.Renamed = e.Time

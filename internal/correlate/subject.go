@@ -15,41 +15,45 @@ func Own(id drift.ResourceID) Subject { return Subject("own:" + id) }
 
 // Subjects returns where a piece of evidence is filed.
 func (r Rules) Subjects(e drift.Evidence) []Subject {
-	switch {
-	case e.Call != nil:
-		return subjects("call", r.Catalog.Handles(*e.Call))
-	case e.Event != nil:
-		return []Subject{Own(e.Event.Resource.ID())}
-	case e.Observation == nil:
-		return nil
-	}
-	resource := e.Observation.Resource
-	kind := r.Catalog.Kind(resource)
-	id := kind.Identity(*e.Observation)
-	filed := append(subjects("part:"+resource.ControlPlane, kind.Handles(id.Parents)), Own(resource.ID()))
-	if len(id.Accounts) > 0 && !kind.Part() {
-		filed = append(filed, subjects("whole:"+resource.ControlPlane, kind.Handles(id.Names))...)
-	}
+	filed, _ := r.Filing(e)
 	return filed
 }
 
-// Reads returns the subjects that an observed resource needs, over all time:
-// its own, calls that name it, its parts, and the parent that knows its account.
+// Reads returns the subjects that an observed resource reads.
 func (r Rules) Reads(e drift.Evidence) []Subject {
-	if e.Observation == nil {
-		return nil
+	_, read := r.Filing(e)
+	return read
+}
+
+// Filing returns where a piece of evidence is filed. For an observation it also
+// returns the subjects that its resource reads, over all time: its own, calls
+// that name it, its parts, and the parent that knows its account.
+func (r Rules) Filing(e drift.Evidence) (filed, read []Subject) {
+	switch {
+	case e.Call != nil:
+		return subjects("call", r.Catalog.Handles(*e.Call)), nil
+	case e.Event != nil:
+		return []Subject{Own(e.Event.Resource.ID())}, nil
+	case e.Observation == nil:
+		return nil, nil
 	}
 	resource := e.Observation.Resource
 	kind := r.Catalog.Kind(resource)
 	id := kind.Identity(*e.Observation)
-	read := append(subjects("call", kind.Handles(slices.Concat(id.Names, id.Parents))), Own(resource.ID()))
+	names, parents := kind.Handles(id.Names), kind.Handles(id.Parents)
+	part, whole := "part:"+resource.ControlPlane, "whole:"+resource.ControlPlane
+
+	filed = append(subjects(part, parents), Own(resource.ID()))
+	read = append(subjects("call", slices.Concat(names, parents)), Own(resource.ID()))
 	if !kind.Part() {
-		read = append(read, subjects("part:"+resource.ControlPlane, kind.Handles(id.Names))...)
+		read = append(read, subjects(part, names)...)
 	}
 	if len(id.Accounts) == 0 {
-		read = append(read, subjects("whole:"+resource.ControlPlane, kind.Handles(id.Parents))...)
+		read = append(read, subjects(whole, parents)...)
+	} else if !kind.Part() {
+		filed = append(filed, subjects(whole, names)...)
 	}
-	return read
+	return filed, read
 }
 
 func subjects(prefix string, handles []string) []Subject {
