@@ -33,6 +33,7 @@ func (r *rig) agreesWithReplay() {
 	loops, err := r.store.Loops(r.t.Context(), "", drift.Span{})
 	check(r.t, err)
 	equal(r.t, "loops against replay's", want.Loops, loops)
+	r.sound("at the end")
 }
 
 // live has a bucket observed through quiet hours, so that it has a snapshot.
@@ -92,6 +93,7 @@ func TestCloudTrailThatIsHoursLateRevisesTheIncident(t *testing.T) {
 	check(t, err)
 	equal(t, "what the ID that was shown resolves to", got, resolved)
 	kept := r.revisions(shown.ID)
+	shown.Review = drift.ReviewStatus{} // which is no part of a revision
 	equal(t, "the revision that was shown", shown, kept[shown.Revision-1])
 	equal(t, "revisions", shown.Revision+1, len(kept))
 	r.agreesWithReplay()
@@ -265,6 +267,7 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 				r.tap.fuse.Store(0)
 				if err == nil && insert > 0 {
 					equal(t, "inserts that were failed, at least", true, insert > 8)
+					r.sound("after all the cuts")
 					return
 				}
 				if c.crash {

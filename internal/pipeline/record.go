@@ -75,7 +75,10 @@ func (w *writer) recordRevisions(ctx context.Context, revisions []drift.Incident
 	if err != nil {
 		return err
 	}
-	return w.record(ctx, store.Records{Revisions: rows})
+	if err = w.record(ctx, store.Records{Revisions: rows}); err == nil {
+		w.announce(ctx, revisions)
+	}
+	return err
 }
 
 func coverageRow(e drift.Evidence) (ledger.Row, error) { return ledger.OfCoverage(store.Feed(e), e) }

@@ -2,7 +2,9 @@ package pipeline_test
 
 import (
 	"bytes"
+	"database/sql"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -16,10 +18,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -80,6 +84,9 @@ func (p *tap) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 type rig struct {
 	t        testing.TB
 	tap      *tap
+	dsn      string // around the tap
+	bus      *bus.Bus
+	key      *ledger.Key
 	store    *store.Store
 	rules    correlate.Rules
 	pipeline *pipeline.Pipeline
@@ -91,6 +98,7 @@ func newRig(t testing.TB) *rig {
 	dsn, err := url.Parse(embeddedtest.ClickHouse(t).HTTP)
 	check(t, err)
 	r := &rig{t: t, rules: pipelinetest.Rules(t), tap: &tap{clickhouse: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: dsn.Host})}}
+	r.dsn, r.bus, r.key = dsn.String(), pipelinetest.Bus(t), pipelinetest.Key(t)
 	front := httptest.NewServer(r.tap)
 	t.Cleanup(front.Close)
 	dsn.Host = front.Listener.Addr().String()
@@ -102,7 +110,48 @@ func newRig(t testing.TB) *rig {
 }
 
 // restart forgets all that is not stored.
-func (r *rig) restart() { r.pipeline = pipeline.New(r.store, r.rules) }
+func (r *rig) restart() { r.pipeline = r.replica() }
+
+func (r *rig) replica() *pipeline.Pipeline {
+	return pipeline.New(pipeline.Options{
+		Store: r.store, Bus: r.bus, Key: r.key,
+		Rules: r.rules, Settings: pipelinetest.Settings(r.t, r.rules), Log: slog.New(slog.DiscardHandler),
+	})
+}
+
+// sql runs statements as someone with the database's password would.
+func (r *rig) sql(statements ...string) {
+	r.t.Helper()
+	db, err := sql.Open("clickhouse", r.dsn)
+	check(r.t, err)
+	defer db.Close()
+	for _, statement := range statements {
+		if strings.HasPrefix(statement, "ALTER") {
+			statement += " SETTINGS mutations_sync = 2"
+		}
+		_, err := db.ExecContext(r.t.Context(), statement)
+		check(r.t, err)
+	}
+}
+
+// audit returns the findings as lines, and the size of the ledger.
+func (r *rig) audit() (findings []string, leaves int64) {
+	r.t.Helper()
+	audit, err := r.pipeline.Audit(r.t.Context())
+	check(r.t, err)
+	for _, f := range audit.Findings {
+		findings = append(findings, f.String())
+	}
+	return findings, audit.Leaves
+}
+
+// sound holds the store to the ledger, and returns the number of leaves.
+func (r *rig) sound(when string) int64 {
+	r.t.Helper()
+	findings, leaves := r.audit()
+	equal(r.t, "findings "+when, nil, findings)
+	return leaves
+}
 
 // take gives the pipeline one batch.
 func (r *rig) take(parts ...[]drift.Evidence) {

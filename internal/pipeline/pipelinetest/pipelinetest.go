@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
@@ -28,11 +27,11 @@ func At(after time.Duration) time.Time { return time.Date(2026, 3, 2, 9, 0, 0, 0
 // Rules know the Provider, which polls every ten minutes.
 func Rules(t testing.TB) correlate.Rules {
 	t.Helper()
-	entries, err := catalog.Load()
+	rules, err := Settings(t, correlate.Rules{ProviderPrincipals: []string{Provider}, PollInterval: 10 * time.Minute}).Rules()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return correlate.Rules{Catalog: entries, ProviderPrincipals: []string{Provider}, PollInterval: 10 * time.Minute}
+	return rules
 }
 
 // Watched is a heartbeat of a control plane's watch.
@@ -106,7 +105,7 @@ func (b Bucket) put(at time.Duration, blocked bool, actor drift.Actor) []drift.E
 func Plain(incidents []drift.Incident) []drift.Incident {
 	plain := slices.Clone(incidents)
 	for i := range plain {
-		plain[i].Record = drift.Record{}
+		plain[i].Record, plain[i].Review = drift.Record{}, drift.ReviewStatus{}
 	}
 	slices.SortFunc(plain, func(a, b drift.Incident) int { return cmp.Compare(a.ID, b.ID) })
 	return plain

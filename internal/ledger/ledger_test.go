@@ -1,0 +1,183 @@
+package ledger_test
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func at(hour int) time.Time { return time.Date(2026, 3, 2, hour, 0, 0, 0, time.UTC) }
+
+func call(id string, hour int) ledger.Row {
+	return must(ledger.OfEvidence(drift.Call{EventID: id}.Evidence(at(hour), drift.ChannelS3)))
+}
+
+// incident is open if it ends at 0.
+func incident(id string, start, end int) drift.Incident {
+	in := drift.Incident{ID: id, Window: drift.Window{Start: drift.Edge{Earliest: at(start)}}}
+	if end > 0 {
+		in.Window.End = &drift.Edge{Latest: at(end)}
+	}
+	return in
+}
+
+func TestTheTreeIsTlogs(t *testing.T) {
+	var (
+		tree   ledger.Tree
+		stored []tlog.Hash
+	)
+	read := tlog.HashReaderFunc(func(indexes []int64) (hashes []tlog.Hash, _ error) {
+		for _, i := range indexes {
+			hashes = append(hashes, stored[i])
+		}
+		return hashes, nil
+	})
+	for n := range int64(300) {
+		if want := must(tlog.TreeHash(n, read)); !tree.Is(ledger.Checkpoint{Size: n, Root: want}) {
+			t.Fatalf("the root of %d leaves is %s, want %s", n, tree.Root(), want)
+		}
+		branch := tree.Clone()
+		branch.Add("another leaf")
+		line := fmt.Sprint("leaf ", n)
+		stored = append(stored, must(tlog.StoredHashes(n, []byte(line), read))...)
+		tree.Add(line)
+	}
+}
+
+func TestLeavesAndEntriesAreReadAsWritten(t *testing.T) {
+	awkward := call("a b/c\n%é", 9)
+	entry := ledger.Entry{Head: ledger.Head{Time: at(12), Drafts: map[string]string{"a/1": "{}"}}, Rows: []ledger.Row{
+		awkward, ledger.Expire(awkward.Leaf, at(10)),
+		must(ledger.OfRevision(incident("open", 9, 0))), must(ledger.OfRevision(incident("closed", 9, 10))),
+	}}
+	var times []string
+	for _, row := range entry.Rows {
+		entry.Tree.Add(row.Leaf.String())
+		times = append(times, strings.Fields(row.Leaf.String())[1])
+	}
+	want := []string{"2026-03-02T09:00:00.000Z", "2026-03-02T10:00:00.000Z", "2026-03-02T09:00:00.000Z/..", "2026-03-02T09:00:00.000Z/2026-03-02T10:00:00.000Z"}
+	if diff := cmp.Diff(want, times); diff != "" {
+		t.Error(diff)
+	}
+	if got := awkward.Leaf.Subject(); got != "a b/c\n%é" {
+		t.Errorf("the subject is %q", got)
+	}
+	text := must(entry.Encode())
+	if diff := cmp.Diff(entry, must(ledger.DecodeEntry(text))); diff != "" {
+		t.Error(diff)
+	}
+	if _, err := ledger.DecodeEntry([]byte(strings.Replace(string(text), `"id":"open"`, `"id":"shut"`, 1))); err == nil {
+		t.Error("an entry was read whose row is not its leaf's")
+	}
+}
+
+func TestAnExpiryExcusesOnlyWhatWasDue(t *testing.T) {
+	old, young := call("old", 1), call("young", 9)
+	for name, c := range map[string]struct {
+		row  ledger.Row
+		want string
+	}{
+		"an old fact":         {old, ""},
+		"a young fact":        {young, "was not due"},
+		"a fact never logged": {call("unknown", 1), "never held"},
+	} {
+		var index ledger.Index
+		must(index.Add(0, old.Leaf))
+		must(index.Add(1, young.Leaf))
+		_, err := index.Add(2, ledger.Expire(c.row.Leaf, at(5)).Leaf)
+		claim := index.Of(ledger.Evidence, c.row.Body)
+		if lapsed := claim != nil && claim.Lapsed; lapsed != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s: lapsed is %t, with the error %v, want %q", name, lapsed, err, c.want)
+		}
+	}
+}
+
+func TestWhatEndedBeforeTheHorizonIsSettled(t *testing.T) {
+	type list = []drift.Incident
+	for name, c := range map[string]struct {
+		stored, current list
+		want            int
+	}{
+		"one that no longer follows is not withdrawn": {list{incident("a", 1, 2)}, nil, 0},
+		"an expired one is not made again":            {nil, list{incident("a", 1, 2)}, 0},
+		"one that follows otherwise is left":          {list{incident("a", 1, 2)}, list{incident("a", 0, 3)}, 0},
+		"an open one may turn out to have ended":      {list{incident("a", 1, 0)}, list{incident("a", 1, 2)}, 1},
+		"one may turn out to be open":                 {list{incident("a", 1, 2)}, list{incident("a", 1, 0)}, 1},
+		"a later one is withdrawn as ever":            {list{incident("a", 1, 9)}, nil, 1},
+	} {
+		got := ledger.Revise(c.stored, c.current, at(5), at(12))
+		if len(got) != c.want || c.want == 1 && len(c.current) > 0 && got[0].Withdrawn {
+			t.Errorf("%s: got %+v, want %d revisions", name, got, c.want)
+		}
+	}
+}
+
+func TestKeys(t *testing.T) {
+	dir := t.TempDir()
+	file, next := filepath.Join(dir, "ledger.key"), filepath.Join(dir, "next.key")
+	if err := errors.Join(ledger.MakeKey(file), ledger.MakeKey(next)); err != nil {
+		t.Fatal(err)
+	}
+	if err := ledger.MakeKey(file); !errors.Is(err, fs.ErrExist) {
+		t.Errorf("making a key again gave %v", err)
+	}
+	if mode := must(os.Stat(file)).Mode().Perm(); mode != 0o600 {
+		t.Errorf("the key has the mode %s", mode)
+	}
+	var tree ledger.Tree
+	tree.Add("leaf")
+	key := must(ledger.ReadKey(file))
+	signed := must(key.Checkpoint(tree, at(9)))
+	saved := func(content string) string {
+		path := filepath.Join(t.TempDir(), "key")
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+
+	for name, ring := range map[string]ledger.Ring{
+		"the public half":       must(ledger.ReadRing(filepath.Join(dir, "ledger.pub"))),
+		"as Notepad saves it":   must(ledger.ReadRing(saved("\ufeff " + key.Public() + "\r\n\r\n"))),
+		"a key that follows it": must(ledger.ReadKey(saved(string(must(os.ReadFile(next))) + key.Public()))).Ring,
+	} {
+		if c, err := ring.Checkpoint(signed); err != nil || !tree.Is(c) || !c.Time.Equal(at(9)) {
+			t.Errorf("%s: got %+v, %v", name, c, err)
+		}
+	}
+	if _, err := must(ledger.ReadKey(next)).Ring.Checkpoint(signed); !errors.Is(err, ledger.ErrOtherKey) {
+		t.Errorf("another key gave %v", err)
+	}
+	if _, err := key.Ring.Checkpoint(strings.Replace(signed, "\n1\n", "\n2\n", 1)); !errors.Is(err, ledger.ErrAltered) {
+		t.Errorf("an edited checkpoint gave %v", err)
+	}
+
+	secret := strings.TrimSpace(string(must(os.ReadFile(file))))
+	_, asPublic := ledger.ReadRing(file)
+	_, asPrivate := ledger.ReadKey(ledger.PublicFile(file))
+	_, damaged := ledger.ReadKey(saved(secret[:len(secret)-4]))
+	_, empty := ledger.ReadRing(saved(""))
+	for want, err := range map[string]error{"is a private key": asPublic, "holds no private key": asPrivate, "is damaged": damaged, "holds no key": empty} {
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), secret[len(secret)-20:len(secret)-4]) {
+			t.Errorf("got %v, want %q and no secret", err, want)
+		}
+	}
+}
