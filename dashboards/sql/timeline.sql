@@ -1,0 +1,18 @@
+{{/* A lane has one state at a time, so each edge counts the windows then open at each severity. */}}
+{{template "selected" .}},
+lanes AS (
+    SELECT resource, groupArray((since, level, 1)) AS openings, groupArray((until, level, -1)) AS closings
+    FROM selected
+    GROUP BY resource
+    ORDER BY max(level) DESC, intervalLengthSum(since, until) DESC, resource
+    LIMIT 25
+),
+edges AS (
+    SELECT resource, edge.1 AS moment, sumForEach(arrayMap(i -> if(i = edge.2, edge.3, 0), arrayEnumerate(severities))) AS steps
+    FROM lanes ARRAY JOIN arrayConcat(openings, closings) AS edge
+    GROUP BY resource, moment
+)
+SELECT fromUnixTimestamp64Milli(moment, 'UTC') AS time, resource,
+    if(arraySum(counts) = 0, 'none', severities[arrayLastIndex(n -> n > 0, counts)]) AS state
+FROM (SELECT resource, moment, sumForEach(steps) OVER (PARTITION BY resource ORDER BY moment) AS counts FROM edges)
+ORDER BY time, resource
