@@ -165,7 +165,8 @@ func (r Ring) Open(signed string) (string, error) {
 	if _, unknown := errors.AsType[*note.UnverifiedNoteError](err); unknown {
 		return "", ErrOtherKey
 	}
-	if err != nil {
+	// A note may have more signatures, but ours never do.
+	if err != nil || strings.Count(signed[len(opened.Text):], "\n") != 2 {
 		return "", ErrAltered
 	}
 	return opened.Text, nil

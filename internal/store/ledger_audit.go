@@ -99,8 +99,8 @@ func (a *Auditor) Note(table, row, subject, problem string) {
 	a.Findings = append(a.Findings, ledger.Finding{Table: table, Row: row, Subject: subject, Problem: problem})
 }
 
-// A check is how one table is held to the leaves of a kind.
-type check[Row, T any] struct {
+// An inspection is how one table is held to the leaves of a kind.
+type inspection[Row, T any] struct {
 	table string
 	kind  ledger.Kind
 	// key returns what a row says that it is.
@@ -111,7 +111,7 @@ type check[Row, T any] struct {
 	required []*ledger.Claim
 }
 
-func (c check[Row, T]) run(a *Auditor, scan func(func(Row) error) error) error {
+func (c inspection[Row, T]) run(a *Auditor, scan func(func(Row) error) error) error {
 	found, edited := map[*ledger.Claim]bool{}, map[string]bool{}
 	err := scan(func(row Row) error {
 		a.Rows++
@@ -150,7 +150,7 @@ func (c check[Row, T]) run(a *Auditor, scan func(func(Row) error) error) error {
 }
 
 // all checks every row of the table, also those that a merge would hide.
-func (c check[Row, T]) all(ctx context.Context, a *Auditor) error {
+func (c inspection[Row, T]) all(ctx context.Context, a *Auditor) error {
 	return c.run(a, func(take func(Row) error) error {
 		return stream(ctx, a.store, query{name: "ledger_rows", params: params{"table": c.table}}, take)
 	})
@@ -193,7 +193,7 @@ func alike(a, b reflect.Value) bool {
 
 // Rulings checks the recorded rules, and returns those that are sound.
 func (a *Auditor) Rulings(ctx context.Context) (rulings []ledger.Ruling, err error) {
-	err = check[rulingRow, ledger.Ruling]{
+	err = inspection[rulingRow, ledger.Ruling]{
 		table: tableOf(ledger.Rules), kind: ledger.Rules,
 		key: func(r rulingRow) (string, string, string) {
 			return "", "of " + r.Since.UTC().Format(time.RFC3339Nano), r.Body
@@ -213,7 +213,7 @@ func (a *Auditor) Revisions(ctx context.Context) error {
 			a.anchors[id] = claim.Time.From
 		}
 	}
-	c := check[revisionRow, drift.Incident]{
+	c := inspection[revisionRow, drift.Incident]{
 		table: tableOf(ledger.Revision), kind: ledger.Revision,
 		key: func(r revisionRow) (string, string, string) {
 			return r.ID, ledger.RevisionName(r.ID, int(r.Revision)), r.Body
@@ -237,7 +237,7 @@ func (a *Auditor) Revisions(ctx context.Context) error {
 
 // Reviews checks the reviews.
 func (a *Auditor) Reviews(ctx context.Context) error {
-	return check[reviewRow, drift.Review]{
+	return inspection[reviewRow, drift.Review]{
 		table: tableOf(ledger.Review), kind: ledger.Review,
 		key: func(r reviewRow) (string, string, string) {
 			return r.Incident, ledger.ReviewName(r.Incident, r.Sequence), r.Body
@@ -267,7 +267,7 @@ func (s Spans) Bodies() []string {
 // Coverage checks the spans as they were at the checkpoint.
 func (a *Auditor) Coverage(spans Spans) error {
 	from := len(a.Findings)
-	err := check[spanRow, drift.Evidence]{
+	err := inspection[spanRow, drift.Evidence]{
 		table: tableOf(ledger.Coverage), kind: ledger.Coverage,
 		key:  func(r spanRow) (string, string, string) { return "", ledger.CoverageName(r.Feed, r.From), r.Body },
 		want: func(e drift.Evidence, _ spanRow, _ *ledger.Claim) (spanRow, error) { return spanRowOf(e) },

@@ -33,7 +33,7 @@ type fact struct {
 // Evidence checks the evidence, and the working tables that follow from it.
 func (a *Auditor) Evidence(ctx context.Context, d Derivation) error {
 	facts, reads := map[string]*fact{}, map[Reader]bool{}
-	err := check[evidenceRow, drift.Evidence]{
+	err := inspection[evidenceRow, drift.Evidence]{
 		table: tableOf(ledger.Evidence), kind: ledger.Evidence,
 		key: func(r evidenceRow) (string, string, string) {
 			return r.ID, ledger.EvidenceName(r.ID, drift.Channel(r.Channel)), r.Body
@@ -66,12 +66,19 @@ func (a *Auditor) Evidence(ctx context.Context, d Derivation) error {
 	if err := a.filings(ctx, facts, reported); err != nil {
 		return err
 	}
+	// A reader is stored before it matches a call, so the calls are read first.
+	matched, err := a.calls(ctx, facts, reported)
+	if err != nil {
+		return err
+	}
 	read, err := a.readers(ctx, reads)
 	if err != nil {
 		return err
 	}
-	if err := a.calls(ctx, facts, reported, read); err != nil {
-		return err
+	for _, id := range matched {
+		if !slices.ContainsFunc(facts[id].filed, func(s correlate.Subject) bool { return read[s] }) {
+			a.Note("call_matches", quoted("call", id), id, "was edited in unmatched: no resource reads it")
+		}
 	}
 	return a.states(ctx, reads, d.Sealed)
 }
@@ -153,8 +160,9 @@ func (a *Auditor) readers(ctx context.Context, reads map[Reader]bool) (map[corre
 	return read, err
 }
 
-// calls checks the table that counts the writes which were about no resource.
-func (a *Auditor) calls(ctx context.Context, facts map[string]*fact, reported map[string]bool, read map[correlate.Subject]bool) error {
+// calls checks the table that counts the writes which were about no resource, and
+// returns the calls that it has as matched.
+func (a *Auditor) calls(ctx context.Context, facts map[string]*fact, reported map[string]bool) (matched []string, _ error) {
 	const table = "call_matches"
 	counted := map[string]bool{}
 	err := finalRows(ctx, a, table, func(row callRow) {
@@ -165,9 +173,10 @@ func (a *Auditor) calls(ctx context.Context, facts map[string]*fact, reported ma
 			a.Note(table, label, row.ID, "was slipped in: the ledger has no such call")
 		case row.Unmatched || row.Time.Equal(f.call.Time): // any other is a misdated copy's
 			want := *f.call
-			want.Updated, counted[row.ID] = row.Updated, true
-			// A call that no resource reads cannot have been matched.
-			want.Unmatched = row.Unmatched || !slices.ContainsFunc(f.filed, func(s correlate.Subject) bool { return read[s] })
+			want.Updated, want.Unmatched, counted[row.ID] = row.Updated, row.Unmatched, true
+			if !row.Unmatched {
+				matched = append(matched, row.ID)
+			}
 			a.compare(table, label, row.ID, want, row)
 		}
 	})
@@ -176,7 +185,7 @@ func (a *Auditor) calls(ctx context.Context, facts map[string]*fact, reported ma
 			a.Note(table, quoted("call", id), id, "was removed")
 		}
 	}
-	return err
+	return matched, err
 }
 
 // states checks where correlation left each resource.

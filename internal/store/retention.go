@@ -104,9 +104,9 @@ func (s *Store) purge(ctx context.Context, from, until int64) error {
 	return nil
 }
 
-// Forget removes what is kept about the resources of which no evidence is left.
+// Forget removes what is kept about the resources on which nothing bears any more.
 func (s *Store) Forget(ctx context.Context) error {
-	for _, table := range []string{"subject_readers", "resource_states"} {
+	for _, table := range []string{"resource_states", "subject_readers"} {
 		if err := s.exec(ctx, query{name: "retention_forget", params: params{"table": table}}); err != nil {
 			return err
 		}
