@@ -30,7 +30,9 @@ func TestWhatComesAgainAddsNoLeaf(t *testing.T) {
 	t.Parallel()
 	r, b := newRig(t), bucket{Plane: "prod", Name: "invoices"}
 	r.take(drifting(b, 1), watched(2*hour))
+	r.restart()
 	reviews := r.review(1, r.only(b))
+	equal(t, "unmatched writes after a restart", 0, r.unmatched())
 	leaves := r.sound("at first")
 
 	again := slices.Clone(r.evidence)
@@ -143,7 +145,7 @@ func TestAnAuditNamesWhatSQLDid(t *testing.T) {
 			{"UPDATE body = replaceAll(body, 'oncall', 'intern') WHERE id = 'CALL'", "CALL/lookup-events (leaf 2) was edited: its body"},
 			{"UPDATE collector = 'x', authority = 0 WHERE id = 'CALL'", "was edited in collector, authority"},
 			{"DELETE WHERE id = 'CALL'", "CALL/lookup-events (leaf 2) was removed"},
-			{"SELECT * REPLACE ('forged' AS id, replaceAll(body, 'CALL', 'forged') AS body) FROM evidence_log WHERE id = 'CALL'", "forged/lookup-events was slipped in"},
+			{"SELECT * REPLACE ('forged' AS id, replaceAll(body, 'CALL', 'forged') AS body) FROM (SELECT * FROM evidence_log WHERE id = 'CALL')", "forged/lookup-events was slipped in"},
 		},
 		"revision_log": {
 			{"UPDATE end_latest = start_latest WHERE id = 'ID'", "ID/1 (leaf"},
@@ -168,7 +170,7 @@ func TestAnAuditNamesWhatSQLDid(t *testing.T) {
 		"subject_evidence": {
 			{"UPDATE body = replaceAll(body, 'oncall', 'intern') WHERE id = 'CALL'", `"CALL" under "call:`},
 			{"UPDATE body = '' WHERE id = 'CALL'", "was removed"},
-			{"SELECT * REPLACE ('forged' AS id) FROM subject_evidence WHERE id = 'CALL'", "was slipped in"},
+			{"SELECT * REPLACE ('forged' AS id) FROM (SELECT * FROM subject_evidence WHERE id = 'CALL')", "was slipped in"},
 		},
 		"subject_readers": {{"DELETE WHERE resource_id = 'prod/uid-logs' AND subject LIKE 'call:%'", `"prod/uid-logs" under "call:`}},
 		"call_matches": {

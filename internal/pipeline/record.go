@@ -51,15 +51,31 @@ func (w *writer) record(ctx context.Context, r store.Records) error {
 			return err
 		}
 	}
-	text, err := entry.Encode()
-	if err != nil {
+	if err := w.append(ctx, entry); err != nil {
 		return err
 	}
-	if err := w.journal.Append(ctx, text); err != nil {
-		return err
-	}
-	w.head = entry.Head
 	return w.Store.Project(ctx, entry, r)
+}
+
+func (w *writer) append(ctx context.Context, entry ledger.Entry) error {
+	text, err := entry.Encode()
+	if err == nil {
+		err = w.journal.Append(ctx, text)
+	}
+	if err == nil {
+		w.head = entry.Head
+	}
+	return err
+}
+
+// recordSettled tells the next writer that there is no batch to finish.
+func (w *writer) recordSettled(ctx context.Context) error {
+	entry := ledger.Entry{Head: w.head}
+	if entry.Settled == entry.Tree.Size {
+		return nil
+	}
+	entry.Settled = entry.Tree.Size
+	return w.append(ctx, entry)
 }
 
 func (w *writer) recordEvidence(ctx context.Context, evidence []drift.Evidence) error {

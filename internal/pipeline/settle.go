@@ -39,8 +39,8 @@ func (w *writer) settle(ctx context.Context) error {
 			}
 		}
 	}
-	w.touched, w.head.Settled = touches{}, w.head.Tree.Size
-	return nil
+	w.touched = touches{}
+	return w.recordSettled(ctx)
 }
 
 // An outcome is what correlating one resource gave.

@@ -214,7 +214,9 @@ func TestServeOnOutsideServers(t *testing.T) {
 		t.Run(protocol, func(t *testing.T) {
 			t.Parallel()
 			nats, dsns, unused := embeddedtest.NATS(t), embeddedtest.ClickHouse(t), filepath.Join(t.TempDir(), "data")
-			p := serving(t, "--data-dir", unused, "--nats-url", nats.NATSURL, "--clickhouse-dsn", map[string]string{"HTTP": dsns.HTTP, "native": dsns.Native}[protocol])
+			key := filepath.Join(t.TempDir(), "ledger.key")
+			launch(t, "keygen", key).exits(0, "Fingerprint")
+			p := serving(t, "--data-dir", unused, "--ledger-key", key, "--nats-url", nats.NATSURL, "--clickhouse-dsn", map[string]string{"HTTP": dsns.HTTP, "native": dsns.Native}[protocol])
 
 			b := pipelinetest.Bucket{Plane: "prod", Name: "logs"}
 			evidence := publish(t, nats, stillOpen("invoices"), b.Seen(0, true), b.Reverted(30*time.Minute, 1), pipelinetest.Watched("prod", 0, 5*time.Hour))
