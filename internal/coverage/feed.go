@@ -17,6 +17,10 @@ const (
 	trailLag = time.Hour
 )
 
+// failureLife is how long a failure stands without being repeated. A collector
+// waits 90 seconds at most before it tries again, and the attempt takes time too.
+const failureLife = 5 * time.Minute
+
 func ordinaryLag(source drift.Source) time.Duration {
 	if source == drift.SourceKubernetes {
 		return watchLag
@@ -31,6 +35,10 @@ type feed struct {
 
 	read     drift.Spans
 	lastRead drift.Evidence
+	// listed is when a trail was looked at, whether or not it had anything.
+	listed drift.Spans
+	// lastGood is the report, of reading or of listing, that reaches furthest.
+	lastGood drift.Evidence
 	failures problems
 	losses   problems
 }
@@ -63,10 +71,12 @@ func feedsOf(evidence []drift.Evidence, until time.Time) []*feed {
 		switch {
 		case e.Coverage.Lost:
 			f.losses = append(f.losses, e)
+		case e.Coverage.Idle:
+			f.listed, f.lastGood = f.listed.With(e.Coverage.Span), e
 		case e.Coverage.Problem != "":
 			f.failures = append(f.failures, e)
 		default:
-			f.read, f.lastRead = f.read.With(e.Coverage.Span), e
+			f.read, f.lastRead, f.lastGood = f.read.With(e.Coverage.Span), e, e
 		}
 	}
 	return feeds
@@ -74,7 +84,7 @@ func feedsOf(evidence []drift.Evidence, until time.Time) []*feed {
 
 // source describes the feed as it stood at a time.
 func (f *feed) source(now time.Time) Source {
-	s := Source{Scope: f.scope, Channel: f.channel, Collector: f.lastRead.Origin.Collector, State: Current}
+	s := Source{Scope: f.scope, Channel: f.channel, Collector: f.lastGood.Origin.Collector, State: Current}
 	if len(f.read) > 0 {
 		s.ReadUntil = drift.Earlier(f.lastRead.Coverage.Until, now)
 	}
@@ -84,18 +94,28 @@ func (f *feed) source(now time.Time) Source {
 		s.State, s.Problem, s.Collector = Failing, last.Coverage.Problem, last.Origin.Collector
 	case f.channel == drift.ChannelFile:
 		s.State = Imported
-	case now.Sub(s.ReadUntil) > ordinaryLag(f.scope.Source):
+	case now.Sub(s.ReadUntil) <= ordinaryLag(f.scope.Source):
+	case f.worked() && now.Sub(f.lastGood.Coverage.Until) <= ordinaryLag(f.scope.Source):
+		s.State = Idle
+	default:
 		s.State = Silent
 	}
 	return s
 }
 
+// worked reports whether the scope was ever read or listed.
+func (f *feed) worked() bool { return f.lastGood.Coverage != nil }
+
 // failing reports whether the collector's last word was a failure.
 func (f *feed) failing(now time.Time) bool {
-	if len(f.failures) == 0 || len(f.read) == 0 {
-		return len(f.failures) > 0
+	if len(f.failures) == 0 {
+		return false
 	}
-	last, read := f.failures[len(f.failures)-1], f.lastRead
+	last, read := f.failures[len(f.failures)-1], f.lastGood
+	if !f.worked() {
+		// A queue never reports success, so only the end of its failures shows it.
+		return now.Sub(drift.Later(last.Coverage.Until, last.Origin.Arrived)) <= failureLife
+	}
 	// What CloudTrail was read for trails the clock, so a recovery can end
 	// before the failure does. Only its arrival shows that it came after.
 	recovered := read.Origin.Arrived.After(last.Origin.Arrived) && !read.Origin.Backfill

@@ -37,6 +37,8 @@ type State string
 const (
 	// Current means that the source is no further behind than is ordinary.
 	Current State = "current"
+	// Idle means that a trail is being listed, and has delivered nothing of late.
+	Idle State = "idle"
 	// Failing means that the collector's last word was a problem.
 	Failing State = "failing"
 	// Silent means that the collector has stopped reporting.
@@ -44,6 +46,9 @@ const (
 	// Imported means that the source is a file, from which no more is expected.
 	Imported State = "imported"
 )
+
+// LiveStates lists the states of a source that is not a file.
+func LiveStates() []State { return []State{Current, Idle, Failing, Silent} }
 
 // A BlindSpot is a period in which drift could have gone unseen or unattributed.
 type BlindSpot struct {
@@ -69,9 +74,15 @@ const (
 	KindUnwatched  Cause = "kind_unwatched"
 	NotRead        Cause = "not_read"
 	SourceFailing  Cause = "source_failing"
+	TrailIdle      Cause = "trail_idle"
 	EvidenceLost   Cause = "evidence_lost"
 	LoggingStopped Cause = "logging_stopped"
 )
+
+// Causes lists them all.
+func Causes() []Cause {
+	return []Cause{NotWatched, CollectorDown, WatchBroken, KindUnwatched, NotRead, SourceFailing, TrailIdle, EvidenceLost, LoggingStopped}
+}
 
 // Managed says where and when a control plane had AWS resources.
 type Managed struct {

@@ -54,19 +54,28 @@ type survey struct {
 func (s survey) sources() []Source {
 	var sources []Source
 	for _, f := range s.feeds {
-		if f.scope.GroupKind == "" && len(f.read)+len(f.failures) > 0 && !s.identified(f) {
+		if f.scope.GroupKind == "" && (f.worked() || s.troubled(f)) {
 			sources = append(sources, f.source(s.now))
 		}
 	}
 	return sources
 }
 
+// troubled reports whether the failures of a feed that never worked still matter.
+// A queue is no source but while it fails, since it vouches for nothing.
+func (s survey) troubled(f *feed) bool {
+	if f.channel == drift.ChannelSQS {
+		return f.failing(s.now)
+	}
+	return len(f.failures) > 0 && !s.identified(f)
+}
+
 // identified reports whether a feed failed before its collector could tell the
 // account, and the channel has since been read under the account's own scope.
 func (s survey) identified(f *feed) bool {
-	return len(f.read) == 0 && slices.ContainsFunc(s.feeds, func(other *feed) bool {
-		joined := feed{read: other.read, lastRead: other.lastRead, failures: f.failures}
-		return other.channel == f.channel && related(f.scope, other.scope) && !joined.failing(s.now)
+	return slices.ContainsFunc(s.feeds, func(other *feed) bool {
+		joined := feed{lastGood: other.lastGood, failures: f.failures}
+		return other.worked() && other.channel == f.channel && related(f.scope, other.scope) && !joined.failing(s.now)
 	})
 }
 
@@ -119,7 +128,7 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 		return !related(trailScope(stop.call.Account, ""), scope)
 	})
 
-	var stopped, read, collected drift.Spans
+	var stopped, read, listed, collected drift.Spans
 	var known, failures []suspect
 	wanted := s.managed[scope]
 	for _, stop := range stops {
@@ -134,13 +143,13 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 		if f.channel != drift.ChannelLookup { // which needs no trail
 			good = good.Without(stopped)
 		}
-		read = union(read, good)
+		read, listed = union(read, good), union(listed, s.listed(f))
 		// A failure is noticed a little after it begins, and reported until a
 		// little before it ends.
 		failures = append(failures, suspect{failure, f.failures.spans(ordinaryLag(scope.Source)), f.failures.during})
 		known = append(known, suspect{EvidenceLost, f.losses.spans(0), f.losses.during})
-		if len(f.read) > 0 && f.channel != drift.ChannelFile {
-			collected = collected.With(drift.Span{From: f.read[0].From, Until: s.now})
+		if looked := union(f.read, f.listed); len(looked) > 0 && f.channel != drift.ChannelFile {
+			collected = collected.With(drift.Span{From: looked[0].From, Until: s.now})
 		}
 		if f.scope == scope {
 			wanted = union(wanted, f.read, f.failures.spans(0), f.losses.spans(0))
@@ -151,13 +160,14 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 	}
 
 	missing := wanted.Without(read)
+	idle := suspect{TrailIdle, listed, saying("the trail delivered no log file: either nothing happened or nothing was logged")}
 	down := suspect{CollectorDown, collected, saying("no collector reported: it was stopped or cut off")}
 	// A creationTimestamp is cut to the second, so it can precede by that much
 	// a watch that saw the creation.
 	absence.spans = slices.DeleteFunc(missing.Without(collected), func(gap drift.Span) bool {
 		return len(read) > 0 && gap.Until.Equal(read[0].From) && gap.Duration() < time.Second
 	})
-	return blame(scope, missing, slices.Concat(known, failures, []suspect{down, absence}))
+	return blame(scope, missing, slices.Concat(known, []suspect{idle}, failures, []suspect{down, absence}))
 }
 
 // vouched returns what a feed has read, and what it is yet to read in the
@@ -167,6 +177,14 @@ func (s survey) vouched(f *feed) drift.Spans {
 		return f.read.With(drift.Span{From: source.ReadUntil, Until: s.now})
 	}
 	return f.read
+}
+
+// listed returns when a trail was listed, allowing for the same lag.
+func (s survey) listed(f *feed) drift.Spans {
+	if f.source(s.now).State == Idle {
+		return f.listed.With(drift.Span{From: f.lastGood.Coverage.Until, Until: s.now})
+	}
+	return f.listed
 }
 
 // lostBy returns when a feed's channel lost evidence that may have been its own.
@@ -221,6 +239,8 @@ func remedy(spot BlindSpot) string {
 		return "read the period through another channel, such as collector run --lookup-events --since"
 	case !spot.Ongoing:
 		return afterwards
+	case spot.Cause == TrailIdle:
+		return "none if the region is quiet, since its next log file closes the spot; else check the trail with aws cloudtrail get-trail-status"
 	case spot.Cause == NotWatched:
 		return "start collector run for this control plane"
 	case spot.Cause == NotRead:

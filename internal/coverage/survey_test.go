@@ -49,6 +49,10 @@ func lost(via drift.Channel, from, until float64) drift.Evidence {
 	return drift.Coverage{Scope: region("us-east-1"), Span: minutes(from, until), Problem: "a log file is cut short", Lost: true}.Evidence(via)
 }
 
+func listed(from, until float64) drift.Evidence {
+	return drift.Coverage{Scope: region("us-east-1"), Span: minutes(from, until), Problem: "no new file", Idle: true}.Evidence(drift.ChannelS3)
+}
+
 func arrived(e drift.Evidence, at float64) drift.Evidence {
 	e.Origin.Arrived = minute(at)
 	return e
@@ -160,6 +164,18 @@ func TestBlindSpots(t *testing.T) {
 			evidence: evidence{read(lookup, 0, 100), read(lookup, 400, 600), read(file, 90, 300)},
 			want:     []string{"us-east-1 collector_down 300-400"},
 		},
+		"a quiet region is not blamed on the collector that lists it": {
+			evidence: evidence{read(s3, 0, 100), listed(0, 584)},
+			want:     []string{"us-east-1 trail_idle 100-now"},
+			detail:   "no log file",
+		},
+		"the next log file closes a quiet period": {
+			evidence: evidence{read(s3, 0, 100), listed(0, 560), read(s3, 0, 580)},
+		},
+		"a collector that stops while a region is quiet": {
+			evidence: evidence{read(s3, 0, 100), listed(0, 400)},
+			want:     []string{"us-east-1 trail_idle 100-400", "us-east-1 collector_down 400-now"},
+		},
 		"reading on does not make up for lost evidence": {
 			evidence: evidence{read(s3, 0, 600), lost(s3, 100, 115)},
 			want:     []string{"us-east-1 evidence_lost 100-115"},
@@ -248,6 +264,47 @@ func TestSources(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("sources (-want +got):\n%s", diff)
+	}
+}
+
+func TestStates(t *testing.T) {
+	const s3, sqs = drift.ChannelS3, drift.ChannelSQS
+	type evidence = []drift.Evidence
+	failure := func(via drift.Channel, until float64) drift.Evidence {
+		return arrived(failed(region("us-east-1"), via, until-10, until, "denied"), until)
+	}
+	for name, c := range map[string]struct {
+		evidence evidence
+		want     []coverage.State
+	}{
+		"a queue whose failures go on":      {evidence{failure(sqs, 598.5)}, []coverage.State{coverage.Failing}},
+		"a queue whose failures have ended": {evidence{failure(sqs, 590)}, nil},
+		"a source that never worked, and whose collector has stopped": {
+			evidence{failure(drift.ChannelLookup, 590)}, []coverage.State{coverage.Silent},
+		},
+		"a backfill of long ago that is failing now": {
+			evidence{arrived(failure(s3, 100), 599)}, []coverage.State{coverage.Failing},
+		},
+		"a quiet region":                          {evidence{read(s3, 0, 100), listed(0, 584)}, []coverage.State{coverage.Idle}},
+		"a region that was quiet from the start":  {evidence{listed(0, 584)}, []coverage.State{coverage.Idle}},
+		"a region that is quiet within the lag":   {evidence{read(s3, 0, 560), listed(0, 584)}, []coverage.State{coverage.Current}},
+		"a quiet region that is listed no longer": {evidence{read(s3, 0, 100), listed(0, 500)}, []coverage.State{coverage.Silent}},
+		"a quiet region that begins to fail": {
+			evidence{read(s3, 0, 100), arrived(listed(0, 580), 595), failure(s3, 599)}, []coverage.State{coverage.Failing},
+		},
+		"a quiet region that has recovered": {
+			evidence{read(s3, 0, 100), failure(s3, 595), arrived(listed(0, 584), 599)}, []coverage.State{coverage.Idle},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var got []coverage.State
+			for _, source := range coverage.Survey(c.evidence, nil, drift.Span{Until: minute(600)}).Sources {
+				got = append(got, source.State)
+			}
+			if diff := cmp.Diff(c.want, got); diff != "" {
+				t.Errorf("states (-want +got):\n%s", diff)
+			}
+		})
 	}
 }
 

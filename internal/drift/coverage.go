@@ -29,4 +29,7 @@ type Coverage struct {
 	// Lost means that the problem cost evidence, such as an unreadable log file,
 	// so that reading on through the same channel does not make up for it.
 	Lost bool `json:"lost,omitzero"`
+	// Idle means that the problem is no failure: a trail was listed for the span,
+	// and had no log file for the part of it that is not reported as read.
+	Idle bool `json:"idle,omitzero"`
 }

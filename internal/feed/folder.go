@@ -147,10 +147,23 @@ func (r *folderReader) commit(ctx context.Context) error {
 		if err := r.claim(ctx, &state.progress, settled); err != nil {
 			return err
 		}
+		if err := r.reportIdle(ctx, settled); err != nil {
+			return err
+		}
 	}
 	kept := hourOf(state.Read.Until.Add(-max(folderSweep, r.pace().Overlap+time.Minute))).Unix()
 	maps.DeleteFunc(state.Hours, func(hour int64, _ tally) bool { return hour < kept })
 	return r.save(ctx, state)
+}
+
+// reportIdle tells a quiet folder from a stopped collector. The report begins
+// where the claims do, so that those of every quiet night are stored as one.
+func (r *folderReader) reportIdle(ctx context.Context, settled drift.Span) error {
+	listed := drift.Span{From: settled.From, Until: r.state.Read.Until.Add(-r.pace().Overlap)}
+	if !listed.Until.After(drift.Later(settled.From, settled.Until)) {
+		return nil
+	}
+	return r.report(ctx, drift.Coverage{Scope: r.scope, Span: listed, Problem: "the trail has no new log file", Idle: true})
 }
 
 // scan reads the new files of some hours and, with retry, those once withheld.
