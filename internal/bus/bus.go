@@ -15,6 +15,8 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
 )
 
 // Flags say which NATS to use: the one at NATSURL, or else the one that a
@@ -33,10 +35,11 @@ var errAway = errors.New("NATS cannot be reached")
 
 // A Bus is a connection to NATS that mends itself until it is closed.
 type Bus struct {
-	conn  *nats.Conn
-	js    jetstream.JetStream
-	codec codec
-	log   *slog.Logger
+	conn   *nats.Conn
+	js     jetstream.JetStream
+	codec  codec
+	log    *slog.Logger
+	tracer trace.Tracer
 }
 
 // Connect connects to NATS. An outside server has to answer at once. The
@@ -46,7 +49,7 @@ func Connect(ctx context.Context, f Flags, log *slog.Logger) (*Bus, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bus{codec: c, log: log}
+	b := &Bus{codec: c, log: log, tracer: noop.Tracer{}}
 	if f.NATSURL != "" {
 		b.conn, err = b.connectOutside(f)
 	} else {
@@ -175,7 +178,7 @@ func (b *Bus) retry(ctx context.Context, action string, attempt func() error) er
 		backoff.WithNotify(func(err error, _ time.Duration) {
 			if time.Since(logged) > 30*time.Second {
 				logged = time.Now()
-				b.log.Warn("cannot "+action+" yet; retrying", "error", err)
+				b.log.WarnContext(ctx, "cannot "+action+" yet; retrying", "error", err)
 			}
 		}))
 	switch {

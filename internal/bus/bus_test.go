@@ -175,7 +175,7 @@ func settle(t testing.TB, b *bus.Bus, want bus.Status) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(2 * time.Millisecond) {
 		got, err := b.Status(t.Context())
-		if err == nil && got == want {
+		if err == nil && got.Backlog == want.Backlog && got.SetAside == want.SetAside && got.Oldest.IsZero() == (got.Backlog == 0) {
 			return
 		}
 		if time.Now().After(deadline) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
@@ -31,7 +32,9 @@ func (b *Bus) Consume(ctx context.Context, handle drift.Sink) error {
 	err := b.retry(ctx, "read evidence from NATS", func() error {
 		return explain(b.whileConnected(ctx, func(connected context.Context) error {
 			// A batch in hand is worth storing even if NATS has gone.
-			return b.consume(connected, func(_ context.Context, batch []drift.Evidence) error { return handle(ctx, batch) })
+			return b.consume(connected, func(traced context.Context, batch []drift.Evidence) error {
+				return handle(trace.ContextWithSpan(ctx, trace.SpanFromContext(traced)), batch)
+			})
 		}))
 	})
 	if ctx.Err() != nil {
@@ -75,6 +78,7 @@ func (b *Bus) deliver(ctx context.Context, messages []jetstream.Msg, handle drif
 	var (
 		batch        []drift.Evidence
 		taken, bytes int
+		senders      lineage
 	)
 	for ; taken < len(messages) && bytes < batchBytes; taken++ {
 		msg := messages[taken]
@@ -85,9 +89,13 @@ func (b *Bus) deliver(ctx context.Context, messages []jetstream.Msg, handle drif
 			}
 		}
 		batch, bytes = append(batch, evidence...), bytes+size
+		senders.add(extract(msg), evidence)
 	}
 	if len(batch) > 0 {
-		if err := b.retry(ctx, "store evidence", func() error { return handle(ctx, batch) }); err != nil {
+		err := b.traced(trace.ContextWithRemoteSpanContext(ctx, senders.parent), "process", batch, func(ctx context.Context) error {
+			return b.retry(ctx, "store evidence", func() error { return handle(ctx, batch) })
+		}, trace.WithSpanKind(trace.SpanKindConsumer), trace.WithLinks(senders.links()...))
+		if err != nil {
 			return nil, err
 		}
 	}

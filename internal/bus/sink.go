@@ -13,6 +13,8 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
@@ -23,34 +25,40 @@ import (
 // evidence is refused whole. The sink is safe for concurrent use.
 func (b *Bus) Sink(collector string) drift.Sink {
 	return func(ctx context.Context, batch []drift.Evidence) error {
-		batch = slices.Clone(batch)
-		arrived := drift.Instant(time.Now())
-		for i := range batch {
-			batch[i].Origin.Collector, batch[i].Origin.Arrived = collector, arrived
-		}
-		messages, err := b.codec.encode(batch)
-		if err != nil {
+		return b.traced(ctx, "publish", batch, func(ctx context.Context) error { return b.publish(ctx, collector, batch) },
+			trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(attribute.String("driftwindow.collector", collector)))
+	}
+}
+
+func (b *Bus) publish(ctx context.Context, collector string, batch []drift.Evidence) error {
+	batch = slices.Clone(batch)
+	arrived := drift.Instant(time.Now())
+	for i := range batch {
+		batch[i].Origin.Collector, batch[i].Origin.Arrived = collector, arrived
+	}
+	messages, err := b.codec.encode(batch)
+	if err != nil {
+		return fmt.Errorf("publish evidence: %w", err)
+	}
+	for _, msg := range messages {
+		if err := b.fits(msg.Data); err != nil {
 			return fmt.Errorf("publish evidence: %w", err)
 		}
-		for _, msg := range messages {
-			if err := b.fits(msg.Data); err != nil {
-				return fmt.Errorf("publish evidence: %w", err)
-			}
-		}
-		// One at a time: a later message must not get in where an earlier one failed.
-		for _, msg := range messages {
-			// The ID makes NATS drop the repeat when only an acknowledgement was lost.
-			msg.Header.Set(jetstream.MsgIDHeader, rand.Text())
-			err := b.request(ctx, "publish evidence", msg.Subject, func(ctx context.Context) error {
-				_, err := b.js.PublishMsg(ctx, msg)
-				return err
-			})
-			if err != nil {
-				return err
-			}
-		}
-		return nil
 	}
+	// One at a time: a later message must not get in where an earlier one failed.
+	for _, msg := range messages {
+		// The ID makes NATS drop the repeat when only an acknowledgement was lost.
+		msg.Header.Set(jetstream.MsgIDHeader, rand.Text())
+		inject(ctx, msg)
+		err := b.request(ctx, "publish evidence", msg.Subject, func(ctx context.Context) error {
+			_, err := b.js.PublishMsg(ctx, msg)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // room is the size of the largest payload that the server takes.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -27,6 +28,8 @@ const (
 type Status struct {
 	// Backlog counts the messages that the reporter has yet to store.
 	Backlog uint64 `json:"backlog"`
+	// Oldest is when the first of them was published.
+	Oldest time.Time `json:"oldest,omitzero"`
 	// SetAside counts all the messages that were ever found unusable.
 	SetAside uint64 `json:"setAside"`
 }
@@ -90,7 +93,11 @@ func (b *Bus) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, fmt.Errorf("read the NATS stream %s: %w", asideStream, explain(err))
 	}
-	return Status{Backlog: evidence.CachedInfo().State.Msgs, SetAside: aside.CachedInfo().State.LastSeq}, nil
+	status := Status{Backlog: evidence.CachedInfo().State.Msgs, SetAside: aside.CachedInfo().State.LastSeq}
+	if status.Backlog > 0 {
+		status.Oldest = evidence.CachedInfo().State.FirstTime
+	}
+	return status, nil
 }
 
 // explain puts the client's commonest errors in the operator's terms.

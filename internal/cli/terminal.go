@@ -30,7 +30,7 @@ func Plain(s string) string {
 func logger(w io.Writer, level slog.Level) *slog.Logger {
 	opts := &slog.HandlerOptions{Level: level}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return slog.New(slog.NewTextHandler(w, opts))
+		return slog.New(withTrace{slog.NewTextHandler(w, opts)})
 	}
-	return slog.New(slog.NewJSONHandler(w, opts))
+	return slog.New(withTrace{slog.NewJSONHandler(w, opts)})
 }

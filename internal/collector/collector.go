@@ -2,7 +2,14 @@
 package collector
 
 // Description is the first paragraph of --help.
-const Description = "Reads Crossplane resources and CloudTrail, and publishes what it sees for the reporter."
+const Description = `Reads Crossplane resources and CloudTrail, and publishes what it sees for the reporter.
+
+    collector doctor
+    collector run --control-plane prod --since 30d
+    collector import --control-plane prod --kube watch.jsonl --cloudtrail AWSLogs/`
+
+// service names the program in traces.
+const service = "driftwindow-collector"
 
 // CLI is the grammar of the command line.
 type CLI struct {

@@ -20,6 +20,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/kubetest"
+	"github.com/driftwindow/driftwindow/internal/telemetry/promtest"
 )
 
 type outcome struct {
@@ -235,9 +236,12 @@ func TestRunWithCloudTrailAlone(t *testing.T) {
 	aws, l := awstest.New(t), listen(t)
 	aws.Setenv()
 	aws.Record(awstest.Event{ID: "write", Time: time.Now()})
-	l.start("--no-kubernetes", "--lookup-interval=100ms")
+	ops := promtest.FreeAddress(t)
+	l.start("--no-kubernetes", "--lookup-interval=100ms", "--ops-listen", ops)
 	l.awaitCall("write")
 	l.await("coverage", trailRead)
+	awaitAnswer(t, ops, "/readyz", "^ok")
+	awaitAnswer(t, ops, "/metrics", `published_total{type="call"} 1\n(?s:.*)errors_total{.*} 0\n(?s:.*)source_up{.*} 1\n`)
 
 	aws.Intercept(func(awstest.Request) *awstest.Fault {
 		return &awstest.Fault{Status: http.StatusBadRequest, Code: "AccessDeniedException"}
@@ -245,6 +249,7 @@ func TestRunWithCloudTrailAlone(t *testing.T) {
 	l.await("a report of the failure", func(e drift.Evidence) bool {
 		return e.Coverage != nil && strings.Contains(e.Coverage.Problem, "allow cloudtrail:LookupEvents")
 	})
+	awaitAnswer(t, ops, "/metrics", `errors_total{.*} [1-9](?s:.*)source_up{.*} 0\n`)
 	aws.Intercept(nil)
 	aws.Record(awstest.Event{ID: "afterwards", Time: time.Now()})
 	l.awaitCall("afterwards")

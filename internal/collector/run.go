@@ -7,13 +7,16 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/feed"
+	"github.com/driftwindow/driftwindow/internal/telemetry"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
 // Run is the collector as a service.
 type Run struct {
 	ControlPlane ControlPlane `required:"" placeholder:"NAME" help:"Name of the control plane, or of this collector if it reads only CloudTrail. Checkpoints are kept under it."`
+	OpsListen    string       `placeholder:"HOST:PORT" help:"Address for /metrics, /healthz and /readyz (default: none)."`
 
 	Sources Sources   `embed:""`
 	NATS    bus.Flags `embed:"" group:"NATS"`
@@ -33,28 +36,45 @@ func (c *Run) Run(ctx context.Context, log *slog.Logger) error {
 
 func (c *Run) collect(ctx context.Context, log *slog.Logger) error {
 	name := string(c.ControlPlane)
+	tracing, flush, err := telemetry.Tracing(ctx, service, cli.Version(), log)
+	if err != nil {
+		return err
+	}
+	defer flush()
+	ops := newOps(c.Sources.Kubernetes)
+	if c.OpsListen != "" {
+		stop, err := ops.serve(c.OpsListen, log)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
 	// The sources are checked first, since connecting waits for a reporter.
 	feeds, err := c.check(ctx, log)
 	if err != nil {
 		return err
 	}
+	ops.feeds.Store(feeds)
 	nats, err := bus.Connect(ctx, c.NATS, log)
 	if err != nil {
 		return err
 	}
 	defer nats.Close()
+	nats.Trace(tracing)
+	ops.nats.Store(nats)
 	checkpoints, err := nats.Checkpoints(ctx, name)
 	if err != nil {
 		return err
 	}
 
-	sink := nats.Sink(name)
+	sink := ops.measure(nats.Sink(name))
 	collecting, ctx := errgroup.WithContext(ctx)
 	if c.Sources.Kubernetes {
 		watcher, err := c.Sources.watcher(watch.Options{ControlPlane: name, Log: log, Checkpoints: checkpoints})
 		if err != nil {
 			return err
 		}
+		ops.watcher.Store(watcher)
 		collecting.Go(func() error { return watcher.Run(ctx, sink) })
 	}
 	if feeds != nil {

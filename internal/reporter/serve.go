@@ -9,7 +9,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/api"
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cli"
-	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 )
 
@@ -24,6 +23,7 @@ type Serve struct {
 	ClickHouseLibrary string `name:"clickhouse-library" type:"path" placeholder:"FILE" help:"libchdb for the embedded ClickHouse, in place of the one that is fetched into the user's cache."`
 	RuleFlags
 	LedgerFlags
+	TelemetryFlags
 	DoorFlags
 }
 
@@ -74,8 +74,13 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 		return err
 	}
 	defer svc.close()
+	instruments, err := c.instrument(running, svc)
+	if err != nil {
+		return err
+	}
+	defer instruments.flush()
 	front.open(api.New(api.Options{
-		Store: svc.store, Pipeline: svc.pipeline, Desk: svc.desk, Pages: svc.pages(),
+		Store: svc.store, Pipeline: svc.pipeline, Desk: svc.desk, Pages: svc.pages(), Metrics: instruments.metrics,
 		Ready: svc.ready, Version: cli.Version(), Log: log,
 	}))
 	svc.announce(running, rules, front.url)
@@ -92,7 +97,7 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 			log.Warn("cut off the requests that were still under way")
 		}
 	})
-	fail(svc.bus.Consume(running, func(_ context.Context, batch []drift.Evidence) error { return svc.take(lingering, batch) }))
+	fail(svc.bus.Consume(running, instruments.measure(lingering, svc.take)))
 	stopping.Wait()
 	if ctx.Err() == nil {
 		return context.Cause(running)

@@ -109,7 +109,7 @@ func (svc *service) take(ctx context.Context, batch []drift.Evidence) error {
 	began := time.Now()
 	err := svc.pipeline.Take(ctx, batch)
 	svc.stuck.Store(err != nil)
-	svc.log.Debug("took a batch", "evidence", len(batch), "took", time.Since(began), "error", err)
+	svc.log.DebugContext(ctx, "took a batch", "evidence", len(batch), "took", time.Since(began), "error", err)
 	return err
 }
 

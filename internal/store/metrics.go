@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A Cohort is what the metrics tell incidents apart by.
+type Cohort struct {
+	ControlPlane string `json:"controlPlane" ch:"plane"`
+	Severity     string `json:"severity"     ch:"severity"`
+	Historical   bool   `json:"historical"   ch:"is_historical"`
+	Excepted     bool   `json:"excepted"     ch:"is_excepted"`
+}
+
+// A Glance is the little that the metrics need of an incident.
+type Glance struct {
+	Cohort
+	Resource      string    `ch:"resource"`
+	Outcome       string    `ch:"state"`
+	Review        string    `ch:"review"`
+	Open          bool      `ch:"is_open"`
+	Overdue       bool      `ch:"is_overdue"`
+	StartEarliest time.Time `ch:"earliest"`
+	StartLatest   time.Time `ch:"latest"`
+	// Found is when live evidence first gave the incident its present severity.
+	Found *time.Time `ch:"found"`
+}
+
+// EachRecent passes on the standing incidents that were open at some time of a
+// period, whose Until stands for now.
+func (s *Store) EachRecent(ctx context.Context, within drift.Span, each func(Glance) error) error {
+	return stream(ctx, s, query{name: "metrics_recent", params: params{"since": within.From, "now": within.Until}}, each)
+}
+
+// A ReviewQueue counts the incidents of a cohort that are unreviewed or reopened.
+type ReviewQueue struct {
+	Cohort
+	Awaited uint64 `ch:"awaited"`
+	Overdue uint64 `ch:"overdue"`
+}
+
+// ReviewQueues takes a review to be overdue if its incident began, or was
+// reopened, more than some time ago.
+func (s *Store) ReviewQueues(ctx context.Context, now time.Time, within time.Duration) ([]ReviewQueue, error) {
+	return all[ReviewQueue](ctx, s, query{name: "metrics_reviews", params: params{"now": now, "due": now.Add(-within)}})
+}
+
+// ControlPlanes returns those that were ever watched or imported.
+func (s *Store) ControlPlanes(ctx context.Context) ([]string, error) {
+	rows, err := all[bodyRow](ctx, s, query{name: "metrics_planes"})
+	planes := make([]string, len(rows))
+	for i, row := range rows {
+		planes[i] = row.Body
+	}
+	return planes, err
+}

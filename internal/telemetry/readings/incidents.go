@@ -1,0 +1,183 @@
+package readings
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/telemetry"
+)
+
+// The classes of incidents. Only live ones raise alerts.
+const (
+	historical = "historical"
+	excepted   = "excepted"
+	accepted   = "accepted"
+	live       = "live"
+)
+
+// repeatedly is how many recent incidents make a resource's drift a habit.
+const repeatedly = 3
+
+func classOf(c store.Cohort, review string) string {
+	switch verdict := drift.Verdict(review); {
+	case c.Historical:
+		return historical
+	case c.Excepted:
+		return excepted
+	case verdict == drift.Authorized, verdict == drift.FalsePositive:
+		return accepted
+	}
+	return live
+}
+
+// outcomes returns those of closed windows and those of open ones.
+func outcomes() (closed, open []drift.Outcome) {
+	all := drift.Outcomes()
+	i := slices.Index(all, drift.Absorbed)
+	return all[:i], all[i:]
+}
+
+// eachKnown names the series that are to start at zero.
+func (o *Options) eachKnown(ctx context.Context, classes []string, start func(plane, severity, class string)) error {
+	planes, err := o.planes(ctx)
+	for _, plane := range planes {
+		for _, severity := range drift.Severities() {
+			for _, class := range classes {
+				start(plane, string(severity), class)
+			}
+		}
+	}
+	return err
+}
+
+// planes has an empty name in place of none, so that a new installation's sums
+// are zero and not missing.
+func (o *Options) planes(ctx context.Context) ([]string, error) {
+	planes, err := o.Store.ControlPlanes(ctx)
+	if len(planes) == 0 {
+		planes = []string{""}
+	}
+	return planes, err
+}
+
+func incidents(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.Time) error {
+	var (
+		open = sheet.Gauge("driftwindow_incidents_open",
+			"Windows that have not ended.", "control_plane", "severity", "class", "outcome")
+		overdue = sheet.Gauge("driftwindow_incidents_overdue",
+			"Open windows that have lasted longer than the policy allows.", "control_plane", "severity", "class")
+		oldest = sheet.Gauge("driftwindow_oldest_open_incident_start_timestamp_seconds",
+			"The earliest start of an open window.", "control_plane", "severity", "class")
+		last = sheet.Gauge("driftwindow_last_incident_timestamp_seconds",
+			"When a live incident was last found to have this severity, among those open in the past day.", "control_plane", "severity")
+		repeating = sheet.Gauge("driftwindow_repeatedly_drifting_resources",
+			"Resources on which three or more live incidents began in the past day.", "control_plane")
+	)
+	_, standing := outcomes()
+	err := o.eachKnown(ctx, []string{historical, excepted, accepted, live}, func(plane, severity, class string) {
+		for _, outcome := range standing {
+			open.At(plane, severity, class, string(outcome))
+		}
+		overdue.At(plane, severity, class)
+		last.At(plane, severity)
+		repeating.At(plane)
+	})
+	if err != nil {
+		return err
+	}
+
+	within, begun := drift.Span{From: now.Add(-recently), Until: now}, map[string]int{}
+	return o.Store.EachRecent(ctx, within, func(in store.Glance) error {
+		plane, severity, class := in.ControlPlane, in.Severity, classOf(in.Cohort, in.Review)
+		if in.Open {
+			open.At(plane, severity, class, in.Outcome).Value++
+			overdue.At(plane, severity, class).Value += telemetry.Flag(in.Overdue)
+			start := oldest.At(plane, severity, class)
+			start.Value = min(cmp.Or(start.Value, math.Inf(1)), telemetry.Timestamp(in.StartEarliest))
+		}
+		if class == live && in.Found != nil {
+			found := last.At(plane, severity)
+			found.Value = max(found.Value, telemetry.Timestamp(*in.Found))
+		}
+		if class == live && in.StartLatest.After(within.From) {
+			begun[in.Resource]++
+			repeating.At(plane).Value += telemetry.Flag(begun[in.Resource] == repeatedly)
+		}
+		return nil
+	})
+}
+
+func reviews(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.Time) error {
+	var (
+		awaited = sheet.Gauge("driftwindow_reviews_awaited",
+			"Incidents that are unreviewed or reopened.", "control_plane", "severity", "class")
+		overdue = sheet.Gauge("driftwindow_reviews_overdue",
+			"Incidents that have awaited a review for longer than allowed.", "control_plane", "severity", "class")
+	)
+	err := o.eachKnown(ctx, []string{historical, excepted, live}, func(plane, severity, class string) {
+		awaited.At(plane, severity, class)
+		overdue.At(plane, severity, class)
+	})
+	if err != nil {
+		return err
+	}
+	queues, err := o.Store.ReviewQueues(ctx, now, o.ReviewWithin)
+	for _, q := range queues {
+		class := classOf(q.Cohort, "")
+		awaited.At(q.ControlPlane, q.Severity, class).Value += float64(q.Awaited)
+		overdue.At(q.ControlPlane, q.Severity, class).Value += float64(q.Overdue)
+	}
+	return err
+}
+
+func totals(ctx context.Context, o *Options, sheet *telemetry.Sheet, _ time.Time) error {
+	bounds := store.Bounds()
+	var (
+		opened = sheet.Counter("driftwindow_incidents_opened_total",
+			"Incidents recorded, each once however it is revised.", "control_plane", "severity", "class")
+		closed = sheet.Counter("driftwindow_incidents_closed_total",
+			"Windows that ended, each once however it is revised.", "control_plane", "severity", "class", "outcome")
+		withdrawn = sheet.Counter("driftwindow_incidents_withdrawn_total",
+			"Incidents that later evidence disproved.", "control_plane", "severity", "class")
+		windows = sheet.Histogram("driftwindow_window_duration_seconds",
+			"The longest possible length of each window, when it ended.", bounds[1:], "control_plane", "severity", "class")
+		delays = sheet.Histogram("driftwindow_detection_delay_seconds",
+			"From the time of the evidence that starts a window until its incident is stored.", bounds[:slices.Index(bounds, 3600)+1], "control_plane")
+	)
+	endings, _ := outcomes()
+	err := o.eachKnown(ctx, []string{historical, excepted, live}, func(plane, severity, class string) {
+		for _, outcome := range endings {
+			closed.At(plane, severity, class, string(outcome))
+		}
+		opened.At(plane, severity, class)
+		withdrawn.At(plane, severity, class)
+		windows.At(plane, severity, class)
+		delays.At(plane)
+	})
+	if err != nil {
+		return err
+	}
+
+	all, err := o.Store.Totals(ctx)
+	for _, t := range all {
+		plane, severity, class, atMost := t.ControlPlane, t.Severity, classOf(t.Cohort, ""), cmp.Or(t.AtMost, math.Inf(1))
+		switch t.Event {
+		case store.Opened:
+			opened.At(plane, severity, class).Value += float64(t.Count)
+			if class != historical {
+				delays.At(plane).Observe(t.Count, t.Seconds, atMost)
+			}
+		case store.Closed:
+			closed.At(plane, severity, class, t.Outcome).Value += float64(t.Count)
+			windows.At(plane, severity, class).Observe(t.Count, t.Seconds, atMost)
+		case store.Withdrawn:
+			withdrawn.At(plane, severity, class).Value += float64(t.Count)
+		}
+	}
+	return err
+}
