@@ -1,0 +1,185 @@
+# Alerts for Driftwindow. They need only the reporter's metrics, under any job.
+# The links go to the reporter's default address: replace it with yours.
+groups:
+  - name: driftwindow
+    rules:
+      # Every reporter gives the same values. These series drop the instance, so
+      # that replicas count once and a new pod takes over from the old one. The
+      # alerts read them with last_over_time, which bridges failed scrapes.
+      - record: outcome:driftwindow_live_incidents_open:max
+        expr: max by (namespace, control_plane, severity, outcome) (driftwindow_incidents_open{class="live"})
+      - record: severity:driftwindow_live_incidents_overdue:max
+        expr: max by (namespace, control_plane, severity) (driftwindow_incidents_overdue{class="live"})
+      - record: control_plane:driftwindow_last_critical_incident_timestamp_seconds:max
+        expr: max by (namespace, control_plane) (driftwindow_last_incident_timestamp_seconds{severity="critical"})
+      - record: control_plane:driftwindow_repeatedly_drifting_resources:max
+        expr: max by (namespace, control_plane) (driftwindow_repeatedly_drifting_resources)
+      - record: control_plane:driftwindow_update_loops:max
+        expr: max by (namespace, control_plane) (driftwindow_update_loops)
+      # One channel that works is enough for an account and region.
+      - record: scope:driftwindow_source_working:max
+        expr: max by (namespace, source, control_plane, account, region) (driftwindow_source_state{state=~"current|idle"})
+      - record: reading:driftwindow_reading_up:max
+        expr: max by (namespace, reading) (driftwindow_reading_up)
+      - record: namespace:driftwindow_backlog_messages:max
+        expr: max by (namespace) (driftwindow_backlog_messages)
+      - record: namespace:driftwindow_backlog_oldest_timestamp_seconds:max
+        expr: max by (namespace) (driftwindow_backlog_oldest_timestamp_seconds)
+      # While the reporter is behind, every source looks silent.
+      - record: namespace:driftwindow_reporter_behind:count
+        expr: |
+          count by (namespace) (
+            namespace:driftwindow_backlog_oldest_timestamp_seconds:max < time() - 120
+            or reading:driftwindow_reading_up:max{reading="backlog"} == 0
+          )
+
+      - alert: DriftwindowCriticalExposure
+        expr: |
+          sum by (namespace, control_plane) (last_over_time(outcome:driftwindow_live_incidents_open:max{severity="critical"}[10m])) > 0
+          or
+          (last_over_time(control_plane:driftwindow_last_critical_incident_timestamp_seconds:max[10m]) > 0) > time() - 15 * 60
+        labels:
+          severity: critical
+        annotations:
+          summary: A manual change made a critical exposure in {{ $labels.control_plane }}.
+          description: It is still open, or was found in the last 15 minutes.
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&severity=critical
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowcriticalexposure
+
+      - alert: DriftwindowWindowOverdue
+        expr: sum by (namespace, control_plane) (last_over_time(severity:driftwindow_live_incidents_overdue:max{severity=~"critical|high"}[10m])) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: A window in {{ $labels.control_plane }} is open for longer than the policy allows.
+          description: "Overdue windows of critical or high severity: {{ $value }}."
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&open=true&overdue=true&severity=critical,high
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowwindowoverdue
+
+      - alert: DriftwindowWindowOverdue
+        expr: sum by (namespace, control_plane) (last_over_time(severity:driftwindow_live_incidents_overdue:max{severity!~"critical|high"}[10m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: A window in {{ $labels.control_plane }} is open for longer than the policy allows.
+          description: "Overdue windows of medium or lesser severity: {{ $value }}."
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&open=true&overdue=true&severity=medium,low,info
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowwindowoverdue
+
+      # CloudTrail can take 15 minutes to show that a change was undone.
+      - alert: DriftwindowDriftNotEnforced
+        expr: |
+          sum by (namespace, control_plane) (
+            last_over_time(outcome:driftwindow_live_incidents_open:max{outcome=~"unenforced|absorbed|paused", severity=~"critical|high|medium"}[10m])
+          ) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Drift in {{ $labels.control_plane }} will not be reverted.
+          description: "Windows that stay open until someone acts: {{ $value }}."
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&outcome=unenforced,absorbed,paused&severity=critical,high,medium
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowdriftnotenforced
+
+      - alert: DriftwindowRevertFailing
+        expr: sum by (namespace, control_plane) (last_over_time(outcome:driftwindow_live_incidents_open:max{outcome="revert_failing"}[10m])) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Crossplane keeps failing to revert drift in {{ $labels.control_plane }}.
+          description: "Windows whose revert is failing: {{ $value }}."
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&outcome=revert_failing
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowrevertfailing
+
+      - alert: DriftwindowRepeatedDrift
+        expr: last_over_time(control_plane:driftwindow_repeatedly_drifting_resources:max[10m]) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Resources in {{ $labels.control_plane }} drift again and again.
+          description: "Resources with three or more incidents in a day: {{ $value }}."
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&from=24h&sort=resource
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowrepeateddrift
+
+      # A loop counts for 25 minutes after its last update, so this takes more updates.
+      - alert: DriftwindowUpdateLoop
+        expr: last_over_time(control_plane:driftwindow_update_loops:max[10m]) > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A provider in {{ $labels.control_plane }} keeps updating resources that nobody changed.
+          description: "Resources in an update loop: {{ $value }}."
+          link: http://127.0.0.1:8470/coverage?controlPlane={{ $labels.control_plane | urlquery }}
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowupdateloop
+
+      - alert: DriftwindowCollectorSilent
+        expr: |
+          last_over_time(scope:driftwindow_source_working:max{source="kubernetes"}[5m]) == 0
+          unless on (namespace) namespace:driftwindow_reporter_behind:count
+        for: 8m
+        labels:
+          severity: critical
+        annotations:
+          summary: The control plane {{ $labels.control_plane }} is not being watched.
+          description: Its collector is silent or cannot watch. Drift that only Kubernetes shows is being missed for good.
+          link: http://127.0.0.1:8470/coverage?controlPlane={{ $labels.control_plane | urlquery }}
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowcollectorsilent
+
+      - alert: DriftwindowCloudTrailLagging
+        expr: |
+          last_over_time(scope:driftwindow_source_working:max{source="cloudtrail"}[5m]) == 0
+          unless on (namespace) namespace:driftwindow_reporter_behind:count
+        for: 20m
+        labels:
+          severity: warning
+        annotations:
+          summary: CloudTrail is not being read for {{ or $labels.account "an unknown account" }} in {{ or $labels.region "any region" }}.
+          description: Every channel for it is failing or over an hour behind. Changes are found late and without an actor.
+          link: http://127.0.0.1:8470/coverage
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowcloudtraillagging
+
+      # An import makes a large backlog too, but one that shrinks.
+      - alert: DriftwindowBacklogGrowing
+        expr: |
+          last_over_time(namespace:driftwindow_backlog_messages:max[5m]) >= last_over_time(namespace:driftwindow_backlog_messages:max[5m] offset 5m)
+          and
+          last_over_time(namespace:driftwindow_backlog_oldest_timestamp_seconds:max[5m]) < time() - 5 * 60
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Evidence arrives faster than the reporter stores it.
+          description: "Messages waiting in NATS: {{ $value }}. Incidents are over 5 minutes late."
+          link: http://127.0.0.1:8470/coverage
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowbackloggrowing
+
+      - alert: DriftwindowReporterFailing
+        expr: |
+          count by (namespace) (
+            last_over_time(reading:driftwindow_reading_up:max{reading=~"incidents|sources|backlog"}[5m]) == 0
+            or
+            last_over_time(namespace:driftwindow_backlog_oldest_timestamp_seconds:max[2m])
+              == last_over_time(namespace:driftwindow_backlog_oldest_timestamp_seconds:max[2m] offset 5m)
+          )
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: The reporter cannot read its store or NATS, or stores no evidence.
+          description: The other alerts cannot be trusted until it recovers.
+          link: http://127.0.0.1:8470/coverage
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowreporterfailing
+
+      - alert: DriftwindowReporterAbsent
+        expr: absent(driftwindow_build_info)
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: No reporter can be scraped.
+          description: No other alert of Driftwindow can fire until one is back.
+          link: http://127.0.0.1:8470/coverage
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowreporterabsent
