@@ -55,6 +55,11 @@ type Observation struct {
 	// Listed means that the state was found by a list, not seen to come about,
 	// so states before it may have been missed.
 	Listed bool `json:"listed,omitzero"`
+	// After is set in a recording without times: the state came about between
+	// then and the time of the evidence, and none before it was missed.
+	// If nothing says how much later than After it was, it is Undated.
+	After   time.Time `json:"after,omitzero"`
+	Undated bool      `json:"undated,omitzero"`
 
 	ExternalName   string `json:"externalName,omitempty"`
 	ProviderConfig string `json:"providerConfig,omitempty"`
