@@ -4,10 +4,12 @@ package text
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -28,6 +30,8 @@ const (
 	// Decompressing is many times quicker than whatever a caller does with the
 	// text, so a file that is too large is then refused in a second or two.
 	measureAt = 16 << 20
+	// maxKept is how much of a pipe or a download is held in order to measure it.
+	maxKept = 32 << 20
 )
 
 // ErrTooLarge is the error for compressed input that is past the limits.
@@ -36,41 +40,87 @@ var ErrTooLarge = errors.New("too large when decompressed")
 // Open returns the content of r as UTF-8 without a byte order mark. Input that
 // is not compressed has no limit, since it is only as large as it looks.
 func Open(r io.Reader) (io.Reader, error) {
-	return open(r, reread(r))
-}
-
-// reread returns a second reader of what is left of r, if r allows one.
-func reread(r io.Reader) io.Reader {
-	file, ok := r.(interface {
+	if file, ok := r.(interface {
 		io.ReaderAt
 		io.Seeker
-	})
-	if !ok {
-		return nil
+	}); ok {
+		if start, err := file.Seek(0, io.SeekCurrent); err == nil { // A pipe cannot seek.
+			return open(r, func() io.Reader { return io.NewSectionReader(file, start, math.MaxInt64-start) })
+		}
 	}
-	start, err := file.Seek(0, io.SeekCurrent)
-	if err != nil { // A pipe.
-		return nil
+	stream := bufio.NewReader(r)
+	if compressed, err := isGzip(stream); err != nil {
+		return nil, err
+	} else if !compressed {
+		return utf8Of(stream), nil
 	}
-	return io.NewSectionReader(file, start, math.MaxInt64-start)
+	kept := &tape{source: stream}
+	return open(kept, kept.rewound)
 }
 
-func open(r, again io.Reader) (io.Reader, error) {
+func isGzip(r *bufio.Reader) (bool, error) {
+	magic, err := r.Peek(2)
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	return string(magic) == "\x1f\x8b", err
+}
+
+func utf8Of(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+func open(r io.Reader, again func() io.Reader) (io.Reader, error) {
 	source := &counter{Reader: r}
 	buffered := bufio.NewReader(source)
-	magic, err := buffered.Peek(2)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if compressed, err := isGzip(buffered); err != nil {
 		return nil, err
+	} else if !compressed {
+		return utf8Of(buffered), nil
 	}
-	var content io.Reader = buffered
-	if string(magic) == "\x1f\x8b" {
-		unzipped, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, damaged(err)
-		}
-		content = &inflater{source: source, content: counter{Reader: unzipped}, again: again}
+	unzipped, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, damaged(err)
 	}
-	return transform.NewReader(content, unicode.BOMOverride(transform.Nop)), nil
+	return utf8Of(&inflater{source: source, content: counter{Reader: unzipped}, again: again}), nil
+}
+
+// A tape keeps the start of a stream, so that it can be read a second time.
+type tape struct {
+	source io.Reader
+	kept   []byte
+	played int
+	err    error
+}
+
+func (t *tape) Read(p []byte) (int, error) {
+	switch {
+	case t.played < len(t.kept) || t.record():
+		n := copy(p, t.kept[t.played:])
+		t.played += n
+		return n, nil
+	case t.err != nil:
+		return 0, t.err
+	}
+	return t.source.Read(p)
+}
+
+// record keeps some more, and reports whether there was room and reason to try.
+func (t *tape) record() bool {
+	if t.err != nil || len(t.kept) >= maxKept {
+		return false
+	}
+	t.kept = slices.Grow(t.kept, 4<<10)
+	var n int
+	n, t.err = t.source.Read(t.kept[len(t.kept):cap(t.kept)])
+	t.kept = t.kept[:len(t.kept)+n]
+	return true
+}
+
+// rewound reads ahead as far as the tape goes, and returns all that is on it.
+func (t *tape) rewound() io.Reader {
+	for more := true; more; {
+		more = t.record()
+	}
+	return bytes.NewReader(t.kept)
 }
 
 type counter struct {
@@ -89,13 +139,13 @@ type inflater struct {
 	source  *counter
 	content counter
 	// again reads the source from its start, until it has been measured.
-	again io.Reader
+	again func() io.Reader
 }
 
 // measure reports only whether the whole stream is too large. Damage is left
 // for the reading to meet, so that what precedes it is not lost.
 func (f *inflater) measure() error {
-	content, err := open(f.again, nil)
+	content, err := open(f.again(), nil)
 	if f.again = nil; err == nil {
 		_, err = io.Copy(io.Discard, content)
 	}

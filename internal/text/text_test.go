@@ -78,23 +78,23 @@ func TestDamagedGzipIsAnError(t *testing.T) {
 
 func TestBombIsStoppedEarly(t *testing.T) {
 	bomb := strings.Repeat(zipped(t, strings.Repeat(" ", 1<<20)), 500)
-	for name, c := range map[string]struct {
-		source io.Reader
-		most   int64
-	}{
-		"a stream":                      {io.MultiReader(strings.NewReader(bomb)), text.FreeSize},
-		"a file, which can be measured": {strings.NewReader(bomb), text.FreeSize / 2},
-	} {
-		if n, err := read(c.source, io.Discard); !errors.Is(err, text.ErrTooLarge) || n > c.most {
+	for name, source := range map[string]io.Reader{"a stream": io.MultiReader(strings.NewReader(bomb)), "a file": strings.NewReader(bomb)} {
+		if n, err := read(source, io.Discard); !errors.Is(err, text.ErrTooLarge) || n > text.FreeSize/2 {
 			t.Errorf("%s: read %d bytes, then got %v", name, n, err)
 		}
 	}
 }
 
 func TestMeasuringLosesNothing(t *testing.T) {
-	file := strings.Repeat(zipped(t, strings.Repeat(" ", 1<<20)), 20)
-	if n, err := read(strings.NewReader(file+"\x1f\x8b"), io.Discard); n != 20<<20 || !errors.Is(err, io.ErrUnexpectedEOF) {
-		t.Errorf("read %d bytes, then got %v", n, err)
+	file, cut := strings.Repeat(zipped(t, strings.Repeat(" ", 1<<20)), 20), errors.New("connection reset")
+	for want, source := range map[error]io.Reader{
+		io.ErrUnexpectedEOF: strings.NewReader(file + "\x1f\x8b"),
+		cut:                 io.MultiReader(strings.NewReader(file), iotest.ErrReader(cut)),
+		nil:                 io.MultiReader(strings.NewReader(file)),
+	} {
+		if n, err := read(source, io.Discard); n != 20<<20 || !errors.Is(err, want) {
+			t.Errorf("read %d bytes, then got %v; want %v", n, err, want)
+		}
 	}
 }
 
