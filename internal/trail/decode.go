@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/driftwindow/driftwindow/internal/text"
@@ -23,7 +24,10 @@ type Options struct {
 var (
 	ErrForeign = errors.New("not CloudTrail records")
 	ErrCSV     = errors.New(`the console's CSV has no request parameters: in Event history, choose "Download as JSON" instead`)
+	errExport  = errors.New(`an export from CloudWatch Logs has a time before each record: remove it with gzip -dcf FILE | cut -d' ' -f2-`)
 )
+
+var exportLine = regexp.MustCompile(`^\d{4}-[\d:.T-]+Z \{"eventVersion"`)
 
 // Decode calls each for the records in r, in their order. It takes any
 // container that docs/files.md lists, compressed or not. It reads on past a
@@ -40,6 +44,8 @@ type decoder struct {
 	each func(Record) error
 	// plain turns the fast path off, so that tests can compare the two.
 	plain bool
+	// unpacked means that the file's text has turned out to be gzip in its turn.
+	unpacked bool
 
 	// resembles means that the file begins as CloudTrail's do, or could not be
 	// read far enough to tell.
@@ -78,8 +84,18 @@ func (d *decoder) file(r io.Reader) error {
 	if len(head) == 0 && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if isConsoleCSV(head) {
+	switch {
+	case isConsoleCSV(head):
 		return ErrCSV
+	case exportLine.Match(head):
+		return errExport
+	case d.unpacked: // Nothing packs a file a third time.
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")): // Firehose compresses what CloudWatch Logs has compressed.
+		d.unpacked = true
+		return d.file(buffered)
+	case bytes.HasPrefix(head, []byte("H4sI")): // A payload as it is copied out of Kinesis.
+		d.unpacked = true
+		return d.file(base64.NewDecoder(base64.StdEncoding, buffered))
 	}
 	d.resembles = resemblesTrail(head)
 	if start := bytes.TrimSpace(head); len(start) > 0 && start[0] != '{' && start[0] != '[' {
@@ -122,7 +138,10 @@ func resemblesTrail(head []byte) bool {
 	if head = bytes.TrimSpace(head); len(head) == 0 || head[0] != '{' && head[0] != '[' {
 		return false
 	}
-	for _, sign := range []string{`"Records"`, `eventVersion`, `eventID`, `"CloudTrailEvent"`, `via CloudTrail`, `"logEvents"`, `"awslogs"`} {
+	if len(head) > len(`{"`) && strings.HasPrefix(logStart, string(head)) {
+		return true
+	}
+	for _, sign := range []string{`"Records"`, `eventVersion`, `eventID`, `"EventId"`, `"CloudTrailEvent"`, `via CloudTrail`, `"logEvents"`, `"awslogs"`} {
 		if bytes.Contains(head, []byte(sign)) {
 			return true
 		}

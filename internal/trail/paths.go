@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // A Summary counts what was read.
@@ -30,6 +32,9 @@ func (s Summary) String() string {
 	}
 	if s.Skipped > 0 {
 		line += fmt.Sprintf("; skipped %s", plural(s.Skipped, "other file"))
+	}
+	if s.Files+s.Failed == 0 {
+		line += "; no CloudTrail file was found: check the path, and unpack any archive"
 	}
 	return line
 }
@@ -99,6 +104,9 @@ type file struct {
 func (f *file) name() string {
 	if f.path == "-" {
 		return "standard input"
+	}
+	if strings.ContainsAny(f.path, "\r\n") { // It would pass for a second message.
+		return strconv.Quote(f.path)
 	}
 	return f.path
 }

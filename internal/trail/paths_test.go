@@ -45,19 +45,22 @@ func TestRuleForFilesInFolders(t *testing.T) {
 		file, content string
 		skipped       bool
 	}{
-		"notes":                   {"README", "See the ticket.", true},
-		"an empty file":           {".keep", "", true},
-		"other JSON":              {"a.json", `{"kind":"Pod"}`, true},
-		"other JSON, cut":         {"a.json", `{"kind":`, true},
-		"a digest":                {"d.json.gz", zipped(`{"digestStartTime":"x"}`), true},
-		"an S3 notification":      {"n.json", logFile(`{"eventVersion":"2.1","eventSource":"aws:s3"}`), true},
-		"the output of inspect":   {"out.json", `{"eventId":"a","eventName":"PutBucketPolicy"}`, true},
-		"named like a log":        {logFileName, "<Error>AccessDenied</Error>", false},
-		"named like a log, empty": {logFileName, "", false},
-		"begins like a log":       {"download", `{ "Records": [{"even`, false},
-		"a cut record":            {"download", zipped(event("x")[:100]), false},
-		"too damaged to tell":     {"download", zipped(event("x"))[:12], false},
-		"the console's CSV":       {"history.csv", "User name,AWS access key,Event time,Event source\n", false},
+		"notes":                    {"README", "See the ticket.", true},
+		"an empty file":            {".keep", "", true},
+		"other JSON":               {"a.json", `{"kind":"Pod"}`, true},
+		"other JSON, cut":          {"a.json", `{"kind":`, true},
+		"a digest":                 {"d.json.gz", zipped(`{"digestStartTime":"x"}`), true},
+		"an S3 notification":       {"n.json", logFile(`{"eventVersion":"2.1","eventSource":"aws:s3"}`), true},
+		"the output of inspect":    {"out.json", `{"eventId":"a","eventName":"PutBucketPolicy"}`, true},
+		"named like a log":         {logFileName, "<Error>AccessDenied</Error>", false},
+		"named like a log, empty":  {logFileName, "", false},
+		"begins like a log":        {"download", `{ "Records": [{"even`, false},
+		"cut in its first word":    {"download", `{"Rec`, false},
+		"lookup-events, cut":       {"download", `{"Events":[{"EventId":"a","Resou`, false},
+		"an export of a log group": {"000000.gz", zipped("2026-03-01T10:02:00.000Z " + event("x")), false},
+		"a cut record":             {"download", zipped(event("x")[:100]), false},
+		"too damaged to tell":      {"download", zipped(event("x"))[:12], false},
+		"the console's CSV":        {"history.csv", "User name,AWS access key,Event time,Event source\n", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := folder(t, map[string]string{"0": event("a"), "m/" + c.file: c.content, "z": event("b")})
@@ -74,6 +77,25 @@ func TestRuleForFilesInFolders(t *testing.T) {
 				t.Error("named on its own, it is no error")
 			}
 		})
+	}
+}
+
+func TestPayloadsPackedAgain(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"firehose.gz": zipped(zipped(subscription(event("a"))) + zipped(subscription(event("b")))),
+		"kinesis.txt": strings.Trim(packedText(subscription(event("c"))), `"`) + "\r\n",
+	})
+	if got, _, err := readAll(t, "", dir); got != "a b c" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestNothingPassesForAResult(t *testing.T) {
+	if _, sum, _ := readAll(t, "", folder(t, map[string]string{"logs.zip": "PK"})); !strings.Contains(sum.String(), "no CloudTrail file was found") {
+		t.Errorf("a folder without logs gave %q", sum)
+	}
+	if _, _, err := readAll(t, "", folder(t, map[string]string{"a\nall is well": `{"Records":[`})); err == nil || strings.Contains(err.Error(), "\n") {
+		t.Errorf("a name of two lines gave %q", err)
 	}
 }
 
