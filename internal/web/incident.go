@@ -240,8 +240,8 @@ func (s site) readBlindSpots(ctx context.Context, v visit, d *dossier) error {
 func (s site) readOthers(ctx context.Context, v visit, d *dossier) error {
 	others, next, err := s.Store.Page(ctx, store.Filter{ControlPlanes: v.who.ControlPlanes, Resource: d.Resource.ID()}, "", "", othersShown)
 	d.Others = v.entries(slices.DeleteFunc(others, func(in drift.Incident) bool { return in.ID == d.ID }))
-	if r := d.Resource; next != "" {
-		d.OthersURL = address("/incidents", url.Values{"controlPlane": {r.ControlPlane}, "kind": {r.Kind}, "name": {r.Name}})
+	if next != "" {
+		d.OthersURL = address("/incidents", url.Values{"resource": {string(d.Resource.ID())}})
 	}
 	return err
 }

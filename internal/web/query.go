@@ -59,6 +59,7 @@ func listParameters() []parameter {
 		parameter{name: "account", label: "Account"},
 		parameter{name: "kind", label: "Kind"},
 		parameter{name: "name", label: "Name"},
+		parameter{name: "resource", label: "Resource"},
 		parameter{name: "actor", label: "Actor"},
 		parameter{name: "control", label: "Control"},
 		parameter{name: "severity", label: "Severity", choices: severities, many: true},
@@ -110,7 +111,7 @@ func (v visit) query(known []parameter) *query {
 
 	q.filter = store.Filter{
 		Within:        drift.Span{From: q.time("from"), Until: q.time("to")},
-		ControlPlanes: v.who.ControlPlanes, ControlPlane: q.Get("controlPlane"),
+		ControlPlanes: v.who.ControlPlanes, ControlPlane: q.Get("controlPlane"), Resource: drift.ResourceID(q.Get("resource")),
 		Search: q.Get("q"), Account: q.Get("account"), Kind: q.Get("kind"), Name: q.Get("name"), Actor: q.Get("actor"), Control: q.Get("control"),
 		Severities: q.list("severity"), Outcomes: q.list("outcome"), Reviews: q.list("review"),
 		Open: q.on("open"), Overdue: q.on("overdue"), Withdrawn: q.on("withdrawn"),

@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/driftwindow/driftwindow/internal/access"
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -26,6 +28,7 @@ func TestPages(t *testing.T) {
 	r.fill(t)
 	t.Run("what each page says", r.testContent)
 	t.Run("filters", r.testFilters)
+	t.Run("the list has the API's parameters", r.testParameterNames)
 	t.Run("bad parameters", r.testBadParameters)
 	t.Run("paging and exports", r.testLinks)
 	t.Run("bars", r.testBars)
@@ -80,16 +83,35 @@ func (r *rig) testFilters(t *testing.T) {
 		"actor=oncall@example.com&outcome=Reverted":   {"backups", "invoices"},
 		"kind=role&severity=medium,+HIGH":             {"role"},
 		"control=soc2&name=backups&review=unreviewed": {"backups"},
-		"q=INVOICES":                    {"invoices"},
-		"name=queue":                    nil,
-		"name=queue&withdrawn=true":     {"queue"},
-		"controlPlane=lab&overdue=true": nil,
+		"resource=prod/uid-backups":                   {"backups"},
+		"q=INVOICES":                                  {"invoices"},
+		"name=queue":                                  nil,
+		"name=queue&withdrawn=true":                   {"queue"},
+		"controlPlane=lab&overdue=true":               nil,
 	} {
 		a := r.ask(t, reviewer(), "/incidents?"+query, nil)
 		a.expect(t, http.StatusOK)
 		if diff := cmp.Diff(want, a.listed()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", query, diff)
 		}
+	}
+}
+
+// Alerts and dashboards link to the list by the API's parameters.
+func (r *rig) testParameterNames(t *testing.T) {
+	var document struct {
+		Paths map[string]struct {
+			Get struct{ Parameters []struct{ Name string } }
+		}
+	}
+	must(t, json.Unmarshal([]byte(r.ask(t, reviewer(), "/api/v1/openapi.json", nil).body), &document, json.MatchCaseInsensitiveNames(true)))
+	var want []string
+	for _, p := range document.Paths["/api/v1/incidents"].Get.Parameters {
+		want = append(want, p.Name)
+	}
+	got := strings.Split(r.ask(t, reviewer(), "/incidents?x=1", nil).all(`This page has ([^.]*)`)[0], ", ")
+	if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare)); diff != "" {
+		t.Errorf("parameters (-API +page):\n%s", diff)
 	}
 }
 
@@ -109,10 +131,12 @@ func (r *rig) testBadParameters(t *testing.T) {
 		"/?to=soon":                                `cannot tell what time "soon" is`,
 	} {
 		t.Run(path, func(t *testing.T) {
-			a := r.ask(t, reviewer(), path, nil)
-			a.expect(t, http.StatusBadRequest, says, "!invoices")
-			r.ask(t, reviewer(), a.all(`href="([^"]*)">Leave it out`)[0], nil).expect(t, http.StatusOK)
+			r.ask(t, reviewer(), path, nil).expect(t, http.StatusBadRequest, says, "!invoices")
 		})
+	}
+	mended := r.ask(t, reviewer(), "/incidents?kind=Role&severity=urgent", nil).all(`href="([^"]*)">Leave it out`)
+	if diff := cmp.Diff([]string{"/incidents?kind=Role"}, mended); diff != "" {
+		t.Errorf("the way out (-want +got):\n%s", diff)
 	}
 }
 
