@@ -15,6 +15,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftwindow/driftwindow/internal/access"
+	"github.com/driftwindow/driftwindow/internal/access/accesstest"
 	"github.com/driftwindow/driftwindow/internal/api"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -84,7 +86,7 @@ func TestAPI(t *testing.T) {
 	defer s.Close()
 	p := pipelinetest.New(t, s, pipelinetest.Rules(t))
 	var unready error
-	h := api.New(api.Options{Store: s, Pipeline: p, Ready: func(context.Context) error { return unready }, Log: slog.New(slog.DiscardHandler)})
+	h := accesstest.As(access.Principal{Reviewer: true}, api.New(api.Options{Store: s, Pipeline: p, Ready: func(context.Context) error { return unready }, Log: slog.New(slog.DiscardHandler)}))
 	equal(t, "an empty list", `{"incidents":[]}`+"\n", ask(h, http.MethodGet, "/api/v1/incidents").Body.String())
 
 	invoices, logs, exports := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}, pipelinetest.Bucket{Plane: "prod", Name: "logs"}, pipelinetest.Bucket{Plane: "test", Name: "exports"}
@@ -126,6 +128,7 @@ func TestAPI(t *testing.T) {
 		equal(t, "incident", current, get[drift.Incident](t, h, "incidents/"+shown.ID))
 		revisions := get[map[string][]drift.Incident](t, h, "incidents/"+shown.ID+"/revisions")["revisions"]
 		equal(t, "revisions", 2, len(revisions))
+		shown.Review = drift.ReviewStatus{} // which is no part of a revision
 		equal(t, "first revision", shown, revisions[0])
 		evidence := get[map[string][]drift.Evidence](t, h, "incidents/"+shown.ID+"/evidence")["evidence"]
 		equal(t, "facts", len(current.Evidence), len(evidence))
