@@ -13,6 +13,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/telemetry"
 	"github.com/driftwindow/driftwindow/internal/trail"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
@@ -46,6 +47,11 @@ func (c *Import) Validate() error {
 // Run returns nil once NATS has acknowledged everything. A bad file fails the
 // import, but only after the others have been published.
 func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error {
+	tracing, flush, err := telemetry.Tracing(ctx, service, cli.Version(), log)
+	if err != nil {
+		return err
+	}
+	defer flush()
 	// Connecting at the first evidence lets a mistyped path fail at once.
 	var connection *bus.Bus
 	var unreachable error
@@ -55,10 +61,11 @@ func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 		if connection, unreachable = bus.Connect(ctx, c.NATS, log); unreachable != nil {
 			return func(context.Context, []drift.Evidence) error { return unreachable }
 		}
+		connection.Trace(tracing)
 		return connection.Sink(string(c.ControlPlane))
 	})
 	var published atomic.Int64
-	err := c.read(ctx, s, log, func(ctx context.Context, batch []drift.Evidence) error {
+	err = c.read(ctx, s, log, func(ctx context.Context, batch []drift.Evidence) error {
 		if err := connect()(ctx, batch); err != nil {
 			return err
 		}
@@ -88,7 +95,11 @@ func (c *Import) read(ctx context.Context, s cli.Streams, log *slog.Logger, sink
 		}
 	}
 	if c.Kube != "" && ctx.Err() == nil {
-		kubeErr = watch.Files(ctx, c.Kube, s.In, string(c.ControlPlane), sink)
+		var doubt watch.Doubt
+		doubt, kubeErr = watch.Files(ctx, c.Kube, s.In, string(c.ControlPlane), sink)
+		for _, warning := range doubt.Warnings() {
+			log.Warn(warning)
+		}
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -185,6 +185,13 @@ func (f *fold) follow(e drift.Evidence, ep *episode, value catalog.Value, since 
 			f.announced(e, []*episode{ep}) // AWS may take longer than a poll to apply a call
 		}
 		f.show(e, ep, value)
+	case e.Observation.Undated:
+		// The state gives no latest time, so only an update or a call can end the window.
+		if !ep.Shown.IsZero() && !ep.Attempt.IsZero() {
+			end := f.cleared(e, ep, since)
+			end.Latest = e.Time.Add(f.reach)
+			f.end(ep, end)
+		}
 	case !ep.Shown.IsZero():
 		// Only what was shown to have drifted is shown to be back. Otherwise this
 		// may be a late word on an earlier drift.

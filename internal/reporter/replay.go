@@ -64,13 +64,17 @@ func (c *Replay) read(ctx context.Context, s cli.Streams) ([]drift.Evidence, err
 		evidence = append(evidence, batch...)
 		return nil
 	}
+	var doubt watch.Doubt
 	var kubeErr error
 	var reading sync.WaitGroup
-	reading.Go(func() { kubeErr = watch.Files(ctx, c.Kube, s.In, c.ControlPlane, keep) })
+	reading.Go(func() { doubt, kubeErr = watch.Files(ctx, c.Kube, s.In, c.ControlPlane, keep) })
 	read, trailErr := trail.Files(ctx, c.Cloudtrail, s.In, c.CloudtrailComplete, keep)
 	reading.Wait()
 	if len(c.Cloudtrail) > 0 {
 		fmt.Fprintf(s.Err, "CloudTrail: %s.\n", read)
+	}
+	for _, warning := range doubt.Warnings() {
+		fmt.Fprintf(s.Err, "Kubernetes: %s.\n", warning)
 	}
 	return evidence, errors.Join(kubeErr, trailErr)
 }

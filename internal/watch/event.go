@@ -33,6 +33,14 @@ type eventFields struct {
 // isEvent goes by shape, since the items of a list of Events name no kind.
 func (o *object) isEvent() bool { return cmp.Or(o.Involved, o.Regarding) != reference{} }
 
+func (o *object) firstSeen() timestamp {
+	return cmp.Or(o.First, o.DeprecatedFirst, o.Time, o.Metadata.Created)
+}
+
+func (o *object) lastSeen() time.Time {
+	return cmp.Or(o.Series.Last, o.Last, o.DeprecatedLast, o.firstSeen()).at
+}
+
 // event reduces an Event, if it bears on drift. The message is left out, since
 // it may quote secrets.
 func (o *object) event(controlPlane string) (drift.Event, bool) {
@@ -42,8 +50,6 @@ func (o *object) event(controlPlane string) (drift.Event, bool) {
 		return drift.Event{}, false
 	}
 	about := cmp.Or(o.Involved, o.Regarding)
-	first := cmp.Or(o.First, o.DeprecatedFirst, o.Time, o.Metadata.Created)
-	last := cmp.Or(o.Series.Last, o.Last, o.DeprecatedLast, first)
 	return drift.Event{
 		Resource: drift.Resource{
 			ControlPlane: controlPlane, APIVersion: about.APIVersion, Kind: about.Kind,
@@ -52,8 +58,8 @@ func (o *object) event(controlPlane string) (drift.Event, bool) {
 		Name:   o.Metadata.Name,
 		Reason: o.Reason,
 		Count:  max(1, o.Series.Count, o.Count, o.DeprecatedCount),
-		First:  first.at.Truncate(time.Second),
-		Last:   last.at.Truncate(time.Second),
+		First:  o.firstSeen().at.Truncate(time.Second),
+		Last:   o.lastSeen().Truncate(time.Second),
 	}, about.UID != ""
 }
 

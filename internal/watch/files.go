@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -19,7 +20,13 @@ const batchSize = 1000
 // Files publishes a recording of a cluster, read from path or, for "-", from
 // stdin, and then the periods that it covers. The same recording always gives
 // the same evidence. What precedes a fault in the file is published all the same.
-func Files(ctx context.Context, path string, stdin io.Reader, controlPlane string, sink drift.Sink) error {
+func Files(ctx context.Context, path string, stdin io.Reader, controlPlane string, sink drift.Sink) (Doubt, error) {
+	rec := newRecording(controlPlane)
+	err := rec.read(ctx, path, stdin, sink)
+	return rec.dating.Doubt, err
+}
+
+func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink drift.Sink) error {
 	name, input := "standard input", stdin
 	if path != "-" {
 		file, err := os.Open(path)
@@ -38,31 +45,31 @@ func Files(ctx context.Context, path string, stdin io.Reader, controlPlane strin
 	}
 
 	var (
-		rec     = newRecording(controlPlane)
 		entries int
 		stopped error
 	)
 	fault := readEntries(input, func(e entry) error {
-		if err := rec.add(e); err != nil {
+		if err := r.add(e); err != nil {
 			return err
 		}
 		entries++
-		if stopped = ctx.Err(); stopped == nil && len(rec.evidence) >= batchSize {
-			stopped, rec.evidence = sink(ctx, rec.evidence), nil
+		if stopped = ctx.Err(); stopped == nil && len(r.evidence) >= batchSize {
+			stopped, r.evidence = sink(ctx, r.evidence), nil
 		}
 		return stopped
 	})
 	if stopped != nil {
 		return stopped
 	}
-	if rec.endSpan(); len(rec.evidence) > 0 {
-		if err := sink(ctx, rec.evidence); err != nil {
+	r.endSpan()
+	for batch := range slices.Chunk(r.evidence, batchSize) {
+		if err := sink(ctx, batch); err != nil {
 			return err
 		}
 	}
 	var syntax *jsontext.SyntacticError
 	switch {
-	case fault == nil && entries > 0 && !rec.relevant:
+	case fault == nil && entries > 0 && !r.relevant:
 		return fmt.Errorf("%s holds no managed resource and no Event; try kubectl get managed -A -o json", name)
 	case fault == nil:
 		return nil

@@ -60,7 +60,7 @@ func revert() string {
 
 func read(input io.Reader) ([]drift.Evidence, error) {
 	var all []drift.Evidence
-	err := Files(context.Background(), "-", input, "prod", func(_ context.Context, batch []drift.Evidence) error {
+	_, err := Files(context.Background(), "-", input, "prod", func(_ context.Context, batch []drift.Evidence) error {
 		all = append(all, batch...)
 		return nil
 	})
@@ -256,12 +256,16 @@ func TestFilesByPath(t *testing.T) {
 	folder := t.TempDir()
 	path, full := filepath.Join(folder, "kube.jsonl"), errors.New("full")
 	refuse := func(context.Context, []drift.Evidence) error { return full }
-	checkError(t, Files(t.Context(), path, nil, "prod", refuse), "kube.jsonl: no such file")
-	checkError(t, Files(t.Context(), folder, nil, "prod", refuse), "is a folder")
+	publish := func(path string) error {
+		_, err := Files(t.Context(), path, nil, "prod", refuse)
+		return err
+	}
+	checkError(t, publish(path), "kube.jsonl: no such file")
+	checkError(t, publish(folder), "is a folder")
 	if err := os.WriteFile(path, []byte(revert()), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := Files(t.Context(), path, nil, "prod", refuse); !errors.Is(err, full) {
+	if err := publish(path); !errors.Is(err, full) {
 		t.Errorf("got %v, want the sink's error", err)
 	}
 }

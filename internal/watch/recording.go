@@ -25,6 +25,7 @@ type recording struct {
 	// clocks has the time that each kind has reached, for entries that have
 	// none. kubectl watches one kind at a time, so kinds may follow each other.
 	clocks map[string]time.Time
+	dating dating
 
 	watched drift.Span // since the last break
 	latest  time.Time
@@ -112,29 +113,53 @@ func (r *recording) addResource(e entry) error {
 	}
 	r.states[seen] = seen.version != 0 || !seen.at.IsZero()
 
-	at := e.Time.at
-	if at.IsZero() {
-		kind := s.draft.Resource.GroupKind()
-		at = drift.Later(r.clocks[kind], endOfSecond(s.lastWritten()))
-		if err := plausible(at); err != nil {
-			return err
-		}
-		r.clocks[kind] = at
-		r.pass(at, e.Type == watch.Modified || e.Type == watch.Deleted)
-	}
-
 	last := r.last[seen.uid]
 	r.last[seen.uid] = seen
-	if last.fingerprint == seen.fingerprint && last.gone == seen.gone && last.version <= seen.version {
-		return nil
-	}
-	o := s.observation()
-	o.Gone = seen.gone
+	var news *drift.Observation
 	// A watch begins by calling all that exists added. What is really new has no past.
-	hasPast := o.Generation > 1 || o.AtProvider != "" || o.Synced != drift.Condition{}
-	o.Listed = e.Time.at.IsZero() || e.Type == "" || e.Type == watch.Added && hasPast
-	r.evidence = append(r.evidence, o.Evidence(at, drift.ChannelFile))
+	hasPast := s.draft.Generation > 1 || s.draft.AtProvider != "" || s.draft.Synced != drift.Condition{}
+	if last.fingerprint != seen.fingerprint || last.gone != seen.gone || last.version > seen.version {
+		news = new(s.observation())
+		news.Gone = seen.gone
+		news.Listed = e.Time.at.IsZero() || e.Type == "" || e.Type == watch.Added && hasPast
+	}
+
+	at := e.Time.at
+	if at.IsZero() {
+		own, watching := endOfSecond(s.lastWritten()), e.Type == watch.Modified || e.Type == watch.Deleted
+		if err := plausible(own); err != nil {
+			return err
+		}
+		// The API server stamps managedFields at every write but a deletion.
+		stamped := len(s.writers) > 0 && !seen.gone
+		w := write{version: seen.version, own: own, watched: watching}
+		if w.dated = r.dating.moved(seen.uid, own) || !hasPast && !watching || stamped; !stamped {
+			w.held = news
+			if r.dating.add(w) {
+				r.settle()
+			}
+			return nil
+		}
+		r.dating.add(w)
+		kind := s.draft.Resource.GroupKind()
+		at = drift.Later(r.clocks[kind], own)
+		r.clocks[kind] = at
+		r.pass(at, watching)
+	}
+	if news != nil {
+		r.evidence = append(r.evidence, news.Evidence(at, drift.ChannelFile))
+	}
 	return nil
+}
+
+// settle publishes the states that have waited for a time.
+func (r *recording) settle() {
+	for w, at := range r.dating.settle() {
+		r.pass(at, w.watched)
+		if w.held != nil {
+			r.evidence = append(r.evidence, w.held.Evidence(at, drift.ChannelFile))
+		}
+	}
 }
 
 // lastWritten returns the latest time that the resource itself mentions.
@@ -151,6 +176,12 @@ func (s state) lastWritten() time.Time {
 }
 
 func (r *recording) addEvent(e entry) error {
+	// An Event of any reason tells the time. Its expiry does not.
+	if own := endOfSecond(e.Object.lastSeen()); e.Time.at.IsZero() && e.Type != watch.Deleted && plausible(own) == nil {
+		if version := parseVersion(e.Object.Metadata.ResourceVersion); version != 0 {
+			r.dating.add(write{version: version, own: own, dated: true, event: true})
+		}
+	}
 	event, ok := e.Object.event(r.controlPlane)
 	if !ok || r.events[event] {
 		return nil
@@ -184,7 +215,7 @@ func (r *recording) pass(at time.Time, watching bool) {
 // endSpan reports what was watched since the last break. A recording that is
 // only a list covers the instant of its latest time.
 func (r *recording) endSpan() {
-	if r.latest.IsZero() || !r.relevant {
+	if r.settle(); r.latest.IsZero() || !r.relevant {
 		return
 	}
 	report := drift.Coverage{

@@ -1,0 +1,75 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// bare is a state as kubectl prints it by default, with no managedFields.
+func bare(name string, version int, ready string, size int) string {
+	return fmt.Sprintf(`{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":%q,"uid":"u-%[1]s","resourceVersion":"%d"},"spec":{"forProvider":{"size":1}},`+
+		`"status":{"atProvider":{"size":%d},"conditions":[{"type":"Ready","status":"True","lastTransitionTime":"2026-03-01T%sZ"}]}}`, name, version, size, ready)
+}
+
+// scheduled is an Event that says nothing but the time.
+func scheduled(version int, at string) string {
+	return untimed("ADDED", fmt.Sprintf(`{"kind":"Event","metadata":{"name":"p.1","resourceVersion":"%d"},"reason":"Scheduled",`+
+		`"lastTimestamp":"2026-03-01T%sZ","involvedObject":{"kind":"Pod","uid":"u-p"}}`, version, at))
+}
+
+func TestStatesWithoutTimes(t *testing.T) {
+	first, drifted := untimed("ADDED", bare("a", 10, "08:00:00", 1)), untimed("MODIFIED", bare("a", 20, "08:00:00", 2))
+	for _, tc := range []struct {
+		name, file string
+		want       []string
+		doubt      Doubt
+	}{
+		{
+			"lie between the Events around them, wherever those are in the file",
+			first + drifted + scheduled(11, "08:00:00") + scheduled(19, "09:00:00") + scheduled(21, "09:00:04"),
+			[]string{"00:00:00 to 08:00:00", "09:00:00 to 09:00:04"},
+			Doubt{Placed: 2, Widest: 5*time.Second - time.Millisecond},
+		},
+		{
+			"are dated by a condition that moved",
+			first + drifted + untimed("MODIFIED", bare("a", 30, "08:10:00", 1)),
+			[]string{"00:00:00 to 08:10:00", "08:00:00 to 08:10:00", "08:10:00 to 08:10:00"},
+			Doubt{Placed: 2, Widest: 601*time.Second - time.Millisecond},
+		},
+		{
+			"are said to be undated if nothing follows",
+			first + drifted,
+			[]string{"00:00:00 to 08:00:00", "08:00:00 to 08:00:00 or later"},
+			Doubt{Unbounded: 2},
+		},
+		{
+			"are not dated by Events that are numbered apart",
+			scheduled(1, "09:00:00") + first + untimed("MODIFIED", bare("a", 30, "08:10:00", 2)),
+			[]string{"00:00:00 to 08:10:00", "08:10:00 to 08:10:00"},
+			Doubt{Placed: 1, Widest: 601*time.Second - time.Millisecond},
+		},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			var got []string
+			doubt, err := Files(t.Context(), "-", strings.NewReader(tc.file), "prod", func(_ context.Context, batch []drift.Evidence) error {
+				for _, e := range batch {
+					if o := e.Observation; o != nil {
+						got = append(got, o.After.Format(time.TimeOnly)+" to "+e.Time.Format(time.TimeOnly)+map[bool]string{true: " or later"}[o.Undated])
+					}
+				}
+				return nil
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			check(t, tc.want, got)
+			check(t, tc.doubt, doubt)
+			check(t, 2, len(doubt.Warnings()))
+		})
+	}
+}
