@@ -74,7 +74,7 @@ func Run(ctx context.Context, name, description string, grammar any, args []stri
 		complain(s.Err, name, err)
 		return exitFailed
 	}
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(gather(parser.Model.Node, args))
 	if answered {
 		return exitOK
 	}

@@ -103,20 +103,23 @@ type inspectTable struct{ begun bool }
 func (t *inspectTable) write(out *bytes.Buffer, r inspected) error {
 	row := func(cells ...string) {
 		var line strings.Builder
-		for i, width := range []int{19, 42, 5, 24, 14, 0} {
+		for i, width := range []int{19, 36, 5, 22, 0} {
 			fmt.Fprintf(&line, "%-*s  ", width, cli.Plain(cells[i]))
 		}
 		fmt.Fprintln(out, strings.TrimRight(line.String(), " "))
 	}
 	if !t.begun {
 		t.begun = true
-		row("TIME (UTC)", "CALL", "WRITE", "ACTOR", "CHANNEL", "TARGETS")
+		row("TIME (UTC)", "CALL AND TARGETS", "WRITE", "ACTOR", "CHANNEL")
 	}
 	write := "no"
 	if r.Write {
 		write = "yes"
 	}
 	service := drift.Call{Source: r.Source}.Service()
-	row(r.Time.Format(time.DateTime), service+":"+r.Name, write, r.Actor.Name, string(r.Actor.Channel), strings.Join(r.Targets, ", "))
+	row(r.Time.Format(time.DateTime), service+":"+r.Name, write, r.Actor.Name, string(r.Actor.Channel))
+	for _, name := range r.Targets {
+		row("", "  "+name, "", "", "")
+	}
 	return nil
 }

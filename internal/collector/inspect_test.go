@@ -24,9 +24,10 @@ func TestInspect(t *testing.T) {
 			`"write":true,"actor":{"name":"é\u009b2J\u202e\n","arn":"arn:aws:iam::111122223333:user/dba","channel":"api"},"targets":["orders"]}` + "\n"
 		read = `{"eventId":"b","eventTime":"2026-03-01T09:00:00Z","eventSource":"s3.amazonaws.com","eventName":"GetBucketAcl","account":"","region":"",` +
 			`"write":false,"actor":{"name":"root","arn":"","type":"Root","channel":"api"},"targets":[]}` + "\n"
-		table = `TIME (UTC)           CALL                                        WRITE  ACTOR                     CHANNEL         TARGETS
-2026-03-01 10:00:00  rds:ModifyDBInstance                        yes    é\u009b2J\u202e\n         api             orders
-2026-03-01 09:00:00  s3:GetBucketAcl                             no     root                      api
+		table = `TIME (UTC)           CALL AND TARGETS                      WRITE  ACTOR                   CHANNEL
+2026-03-01 10:00:00  rds:ModifyDBInstance                  yes    é\u009b2J\u202e\n       api
+                       orders
+2026-03-01 09:00:00  s3:GetBucketAcl                       no     root                    api
 `
 		summary = "2 records (1 write) in 1 file\n"
 	)
@@ -38,6 +39,7 @@ func TestInspect(t *testing.T) {
 		"-":                        {table, summary, 0},
 		"- --output json":          {write + read, summary, 0},
 		"- --output json --writes": {write, summary, 0},
+		"- --output json no,such":  {write + read, "2 records (1 write) in 2 files, of which 1 failed\ncollector: no,such: no such file or directory\n", 1},
 		"no,such - --output json":  {write + read, "2 records (1 write) in 2 files, of which 1 failed\ncollector: no,such: no such file or directory\n", 1},
 	} {
 		t.Run(args, func(t *testing.T) {
