@@ -67,7 +67,7 @@ func (c *Run) collect(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 
-	sink := ops.measure(nats.Sink(name))
+	sink := nats.Sparing(ops.measure(nats.Sink(name)))
 	collecting, ctx := errgroup.WithContext(ctx)
 	if c.Sources.Kubernetes {
 		watcher, err := c.Sources.watcher(watch.Options{ControlPlane: name, Log: log, Checkpoints: checkpoints})
