@@ -12,6 +12,9 @@ type Report struct {
 	Period     drift.Span  `json:"period"`
 	Sources    []Source    `json:"sources"`
 	BlindSpots []BlindSpot `json:"blindSpots"`
+	// UnknownAccounts is set if some resource names no account, so that no source
+	// can be said to have read it.
+	UnknownAccounts bool `json:"unknownAccounts,omitzero"`
 
 	// Survey leaves these to its caller, since they follow from correlation.
 	Loops     []drift.Loop `json:"loops"`

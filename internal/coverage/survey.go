@@ -28,6 +28,7 @@ func Survey(evidence []drift.Evidence, managed []Managed, within drift.Span) Rep
 	}
 
 	report := Report{Period: within, Sources: s.sources()}
+	report.UnknownAccounts = slices.ContainsFunc(managed, func(m Managed) bool { return m.Account == "" && m.Span.Until.IsZero() })
 	for _, scope := range s.scopes() {
 		for _, spot := range s.blindSpots(scope) {
 			spot.Ongoing = spot.Ongoing || !spot.Until.Before(s.now)

@@ -244,6 +244,14 @@ func TestBlindSpots(t *testing.T) {
 	}
 }
 
+func TestUnknownAccountsAreSaid(t *testing.T) {
+	for account, want := range map[string]bool{"": true, "111122223333": false} {
+		if got := coverage.Survey(nil, managedIn(account, "eu-west-1", 0), minutes(0, 60)).UnknownAccounts; got != want {
+			t.Errorf("account %q: got %v", account, got)
+		}
+	}
+}
+
 func TestSources(t *testing.T) {
 	unidentified := drift.Scope{Source: drift.SourceCloudTrail, Region: "us-east-1"}
 	got := coverage.Survey([]drift.Evidence{

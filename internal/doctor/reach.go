@@ -43,7 +43,7 @@ func (r *Report) examineReach(c *catalog.Catalog, resources []drift.Observation,
 			if place.Account != "" && place.Region != "" {
 				reached += places[place]
 			} else {
-				r.add(Note, subject, where+": a source may fit; check that it is the right one")
+				r.add(Note, subject, where+": a source may fit, but drift with no call stays awaited; "+identify(place))
 			}
 		case !readsCloudTrail:
 			r.add(Note, subject, where+": CloudTrail is off here, so another collector must read it")
@@ -59,6 +59,14 @@ func (r *Report) examineReach(c *catalog.Catalog, resources []drift.Observation,
 }
 
 func fits(wanted, offered string) bool { return wanted == "" || wanted == offered }
+
+// identify says how the missing part of a place can become known.
+func identify(place drift.Scope) string {
+	if place.Account == "" {
+		return "name a role in the ProviderConfig and let the collector read that, or pass --since a time before the provider last wrote to them"
+	}
+	return "set spec.forProvider.region"
+}
 
 // remedy says "every", since both flags replace their defaults.
 func remedy(place drift.Scope, sources []drift.Scope) string {

@@ -73,6 +73,11 @@ func (p *page) findings(r coverage.Report) {
 		p.hang(gap+gap+"remedy  ", spot.Remedy)
 	}
 
+	if r.UnknownAccounts {
+		p.heading("Some resources are in an unknown account, so their drift stays unattributed if no call is found")
+		p.hang(gap+"remedy  ", "name a role in their ProviderConfig and let the collector read that, or read CloudTrail back to the provider's last write to them")
+	}
+
 	if len(r.Loops) > 0 {
 		p.heading(Count(len(r.Loops), "update loop") + ": the provider keeps updating for no visible cause, which is not drift")
 	}
