@@ -142,9 +142,9 @@ func TestAnAuditNamesWhatSQLDid(t *testing.T) {
 	fill := strings.NewReplacer("ID", in.ID, "OPEN", stale.ID, "CALL", call).Replace
 	for table, cases := range map[string][][2]string{
 		"evidence_log": {
-			{"UPDATE body = replaceAll(body, 'oncall', 'intern') WHERE id = 'CALL'", "CALL/lookup-events (leaf 2) was edited: its body"},
+			{"UPDATE body = replaceAll(body, 'oncall', 'intern') WHERE id = 'CALL'", "CALL/lookup-events (leaf 7) was edited: its body"},
 			{"UPDATE collector = 'x', authority = 0 WHERE id = 'CALL'", "was edited in collector, authority"},
-			{"DELETE WHERE id = 'CALL'", "CALL/lookup-events (leaf 2) was removed"},
+			{"DELETE WHERE id = 'CALL'", "CALL/lookup-events (leaf 7) was removed"},
 			{"SELECT * REPLACE ('forged' AS id, replaceAll(body, 'CALL', 'forged') AS body) FROM (SELECT * FROM evidence_log WHERE id = 'CALL')", "forged/lookup-events was slipped in"},
 		},
 		"revision_log": {
@@ -183,7 +183,7 @@ func TestAnAuditNamesWhatSQLDid(t *testing.T) {
 			{"DELETE WHERE resource_id = 'prod/uid-logs'", `"prod/uid-logs" was removed`},
 		},
 		"ledger_leaves": {
-			{"UPDATE leaf = replaceAll(leaf, '2026-03-02', '2026-03-01') WHERE position = 2", "the run of leaves 1 to 9 was edited"},
+			{"UPDATE leaf = replaceAll(leaf, '2026-03-02', '2026-03-01') WHERE position = 2", "the run of leaves 1 to 10 was edited"},
 			{"DELETE WHERE position = 2", "leaf 2 was removed"},
 			{"SELECT 99, concat('expiry', substring(leaf, 9)), '' FROM ledger_leaves WHERE position = 2", "leaf 99 was slipped in"},
 		},
