@@ -219,7 +219,8 @@ func (f *fold) write(c call, w catalog.Write) bool {
 	if ep.Presumed != nil && ep.Presumed.Exact {
 		ep.Start.Latest = c.second().Until // the call before may have been reverted in its own second
 	}
-	ep.Value, ep.Touched, ep.Presumed, ep.Deferred = w.Value, c.second().Until, nil, nil
+	ep.become(w.Value)
+	ep.Touched, ep.Presumed, ep.Deferred = c.second().Until, nil, nil
 	ep.Live = ep.Live || !c.Origin.Historical()
 	if len(ep.Changes) >= maxListed {
 		ep.MoreChanges++

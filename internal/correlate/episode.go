@@ -20,9 +20,11 @@ type episode struct {
 	// Anchor is the evidence that began it, from which an incident has its ID.
 	Anchor string `json:"anchor"`
 	// Want is the declared value or, if none is Declared, the previous one.
-	Want     catalog.Value `json:"want"`
-	Value    catalog.Value `json:"value"`
-	Declared bool          `json:"declared,omitzero"`
+	Want  catalog.Value `json:"want"`
+	Value catalog.Value `json:"value"`
+	// Interim holds the values that it had before Value.
+	Interim  []drift.JSON `json:"interim,omitempty"`
+	Declared bool         `json:"declared,omitzero"`
 	// Added means that the call which began it gave a value, and did not remove one.
 	Added bool `json:"added,omitzero"`
 
@@ -76,6 +78,14 @@ func (ep *episode) cite(e drift.Evidence, says string) {
 	if len(ep.Cited) < maxListed {
 		ep.Cited = append(ep.Cited, citation(e, says))
 	}
+}
+
+// become changes the drifted value. The worst of an incident may be an earlier one.
+func (ep *episode) become(value catalog.Value) {
+	if old := ep.Value.JSON(); ep.Value != catalog.Unknown && ep.Value != value && !slices.Contains(ep.Interim, old) && len(ep.Interim) < maxListed {
+		ep.Interim = append(ep.Interim, old)
+	}
+	ep.Value = value
 }
 
 func (ep *episode) note(edit drift.Edit) {

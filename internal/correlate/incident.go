@@ -53,7 +53,7 @@ func (f *fold) fieldOf(ep *episode) drift.Field {
 	return drift.Field{
 		Path: f.kind.Path(ep.Key), Setting: ep.Key.Setting(), Declared: ep.Declared,
 		Desired: ep.Want.JSON(), DesiredUnknown: ep.Want == catalog.Unknown,
-		Observed: ep.Value.JSON(), ObservedUnknown: ep.Value == catalog.Unknown,
+		Observed: ep.Value.JSON(), ObservedUnknown: ep.Value == catalog.Unknown, Interim: ep.Interim,
 	}
 }
 

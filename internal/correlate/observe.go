@@ -171,7 +171,7 @@ func (f *fold) show(e drift.Evidence, ep *episode, value catalog.Value) {
 	}
 	// A status that was read before the last call must not replace that call's value.
 	if len(ep.Changes) == 0 || e.Time.After(ep.Touched.Add(f.staleness())) {
-		ep.Value = value
+		ep.become(value)
 	}
 	ep.cite(e, "atProvider shows "+f.kind.Path(ep.Key)+" drifted")
 }

@@ -1,6 +1,12 @@
 package correlate_test
 
-import "testing"
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
 
 const streamARN = "arn:aws:kinesis:" + region + ":" + account + ":stream/clicks"
 
@@ -159,4 +165,17 @@ func TestANameDeepInARequestIsNotTheResourcesOwn(t *testing.T) {
 		{"action": "UPSERT", "resourceRecordSet": object{"name": "www.example.com.", "type": "A"}},
 	}}}, nil)
 	tl.at("1h").want("Zone (ResourceRecordSets) unenforced from 5m0s..5m1s to open by oncall")
+}
+
+func TestAValueThatWasOverwrittenIsStillShown(t *testing.T) {
+	tl := newTimeline(t)
+	tl.queue()
+	for _, seconds := range []string{"5", "6", "5", "7"} {
+		tl.now = tl.now.Add(time.Minute)
+		tl.setTimeout(oncall(), seconds)
+	}
+	field := tl.want("Queue visibilityTimeoutSeconds pending from 1m0s..1m1s to open by oncall")[0].Fields[0]
+	if field.Observed != "7" || !slices.Equal(field.Interim, []drift.JSON{"5", "6"}) {
+		t.Errorf("field = %+v, want 7 after 5 and 6", field)
+	}
 }
