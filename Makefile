@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test lint run demo dist clean
+.PHONY: help build test lint run demo dist generate clean
 
 MODULES := $(patsubst %/go.mod,%,./go.mod $(wildcard */go.mod))
 
@@ -9,7 +9,7 @@ NO_AWS := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true
 	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build reporter and collector into bin/
 	go build -o bin/ ./cmd/...
@@ -35,6 +35,10 @@ demo: build ## Make drift in a sandbox and show the incidents, until interrupted
 
 dist: ## Write release archives into dist/ (PLATFORMS=linux/amd64, VERSION=1.2.0)
 	@scripts/dist
+
+generate: ## Rewrite the dashboards' JSON and docs/configuration.md
+	cd dashboards && go run ./cmd/generate
+	page=$$(go run ./internal/reference) && printf '%s\n' "$$page" > docs/configuration.md
 
 clean: ## Remove what the other targets built or installed here
 	rm -rf bin dist .tools

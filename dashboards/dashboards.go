@@ -19,10 +19,12 @@ func Files() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	documents := map[string]any{}
-	if documents["annotations/drift-windows.json"], err = annotation(queries).Build(); err != nil {
+	shading, err := annotation(queries).Build()
+	if err != nil {
 		return nil, fmt.Errorf("build the annotation: %w", err)
 	}
+	shading.Placement = nil // The SDK's default tucks it into a menu, as it does links.
+	documents := map[string]any{"annotations/drift-windows.json": shading}
 	for name, builder := range map[string]*dashboard.DashboardBuilder{
 		"overview.json":      overview(),
 		"exposure.json":      exposure(queries),
@@ -33,6 +35,9 @@ func Files() (map[string][]byte, error) {
 			return nil, fmt.Errorf("build %s: %w", name, err)
 		}
 		number(board.Panels)
+		for i := range board.Links {
+			board.Links[i].Placement = nil
+		}
 		documents[name] = board
 	}
 

@@ -16,7 +16,7 @@ func exposure(q queries) *dashboard.DashboardBuilder {
 	board := newDashboard("exposure", "Exposure", "What was exposed, for how long and by whom.").Time("now-7d", "now")
 	return onClickHouse(board, sql).
 		WithPanel(totals(sql)).
-		WithPanel(timeline(sql).Height(12)).
+		WithPanel(timeline(sql).Height(14)).
 		WithPanel(list("Top resources", "The 25 that were exposed longest in the range.", sql["top_resources"]).Span(12).
 			OverrideByName("resource_id", property("custom.hidden", true)).
 			OverrideByName("Resource", investigate("resource", "resource_id"))).
@@ -53,7 +53,7 @@ func totals(sql map[string]string) *stat.PanelBuilder {
 	return stat.NewPanelBuilder().Title("In the range").Span(24).Height(4).
 		Description("Time exposed is summed over resources. Each window counts at its longest and within the range, and those of one resource count once where they overlap.").
 		Datasource(clickHouseSource()).WithTarget(sqlTarget(clickHouseSource(), sql["totals"])).
-		ReduceOptions(lastValue()).GraphMode(common.BigValueGraphModeNone).ColorMode(common.BigValueColorModeNone).
+		ReduceOptions(lastValue()).Orientation(common.VizOrientationAuto).GraphMode(common.BigValueGraphModeNone).ColorMode(common.BigValueColorModeNone).
 		OverrideByName("Time exposed", property("unit", units.Seconds))
 }
 
@@ -66,7 +66,8 @@ func timeline(sql map[string]string) *statetimeline.PanelBuilder {
 		}}).
 		DisplayName("${__field.labels.resource}").
 		ColorScheme(fixedColor("text")).Mappings(colored(append(severityShades(), shade{"none", "transparent"}))).
-		MergeValues(true).ShowValue(common.VisibilityModeNever).RowHeight(0.8).FillOpacity(80).LineWidth(1).Legend(legend())
+		MergeValues(true).ShowValue(common.VisibilityModeNever).RowHeight(0.8).FillOpacity(80).LineWidth(1).PerPage(25).
+		Legend(legend()).Tooltip(tooltip(common.TooltipDisplayModeSingle))
 }
 
 func gaps(sql map[string]string) *table.PanelBuilder {

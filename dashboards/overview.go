@@ -141,7 +141,7 @@ func percentiles(ask func(expr, legend string) *prometheus.DataqueryBuilder, buc
 func figure(title, description, expr string) *stat.PanelBuilder {
 	return stat.NewPanelBuilder().Title(title).Description(description).Span(4).Height(4).
 		Datasource(prometheusSource()).WithTarget(at(expr, title)).
-		ReduceOptions(lastValue()).GraphMode(common.BigValueGraphModeNone).Decimals(0).NoValue("unknown")
+		ReduceOptions(lastValue()).Orientation(common.VizOrientationAuto).GraphMode(common.BigValueGraphModeNone).Decimals(0).NoValue("unknown")
 }
 
 func bars(title, description string, targets ...target) *bargauge.PanelBuilder {
@@ -154,7 +154,7 @@ func bars(title, description string, targets ...target) *bargauge.PanelBuilder {
 func graph(title, description string, targets ...target) *timeseries.PanelBuilder {
 	return timeseries.NewPanelBuilder().Title(title).Description(description).Span(12).Height(8).
 		Datasource(prometheusSource()).Targets(targets).
-		Min(0).FillOpacity(10).LineInterpolation(common.LineInterpolationStepAfter).Legend(legend())
+		Min(0).FillOpacity(10).LineInterpolation(common.LineInterpolationStepAfter).Legend(legend()).Tooltip(tooltip(common.TooltipDisplayModeMulti))
 }
 
 func bySeverity(panel *timeseries.PanelBuilder) *timeseries.PanelBuilder {
@@ -166,6 +166,10 @@ func bySeverity(panel *timeseries.PanelBuilder) *timeseries.PanelBuilder {
 
 func legend() *common.VizLegendOptionsBuilder {
 	return common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)
+}
+
+func tooltip(mode common.TooltipDisplayMode) *common.VizTooltipOptionsBuilder {
+	return common.NewVizTooltipOptionsBuilder().Mode(mode).Sort(common.SortOrderNone)
 }
 
 func lastValue() *common.ReduceDataOptionsBuilder {
