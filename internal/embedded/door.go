@@ -65,7 +65,7 @@ func (p *porter) enrol(srv *server.Server, collectors map[string]Collector) erro
 	p.users = map[string]*server.User{}
 	hub := srv.GlobalAccount()
 	for name, collector := range collectors {
-		account, err := srv.RegisterAccount("collector " + name)
+		account, err := srv.RegisterAccount(fmt.Sprintf("collector-%x", name)) // It must fit in a subject.
 		if err != nil {
 			return err
 		}

@@ -64,7 +64,8 @@ stringData:
   {{ $name }}-{{ .Release.Namespace }}.yaml: |
     apiVersion: 1
     datasources:
-      - name: Driftwindow ({{ .Release.Namespace }}/{{ .Release.Name }})
+      - name: Driftwindow ClickHouse
+        uid: driftwindow-clickhouse
         type: grafana-clickhouse-datasource
         jsonData:
           host: {{ $name }}-clickhouse.{{ .Release.Namespace }}.svc

@@ -21,6 +21,8 @@
       <grants>
         <query>GRANT ALL ON driftwindow.*</query>
         <query>GRANT SELECT ON system.*</query>
+        <query>GRANT TABLE ENGINE ON MergeTree</query>
+        <query>GRANT TABLE ENGINE ON ReplacingMergeTree</query>
       </grants>
     </reporter>
 
@@ -29,6 +31,7 @@
       <networks><ip>::/0</ip></networks>
       <profile>reader</profile>
       <grants>
+        <query>GRANT SELECT ON driftwindow.changes</query>
         <query>GRANT SELECT ON driftwindow.coverage</query>
         <query>GRANT SELECT ON driftwindow.evidence</query>
         <query>GRANT SELECT ON driftwindow.incident_revisions</query>
@@ -37,6 +40,7 @@
         <query>GRANT SELECT ON driftwindow.resources</query>
         <query>GRANT SELECT ON driftwindow.reviews</query>
         <query>GRANT SELECT ON driftwindow.unmatched_writes</query>
+        <query>GRANT SELECT ON driftwindow.windows</query>
       </grants>
     </grafana>
   </users>

@@ -1,0 +1,13 @@
+# Outside servers, and nothing generated or stored.
+nats: {url: "nats://outside.example.com:4222"}
+clickhouse:
+  dsnSecret: {name: given, key: dsn}
+collector:
+  controlPlane: staging
+  nats:
+    inbox: _INBOX_staging
+    passwordSecret: {name: given, key: nats}
+reporter:
+  ledgerKeySecret: {name: given, key: ledger}
+  nats:
+    passwordSecret: {name: given, key: nats}

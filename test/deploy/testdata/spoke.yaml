@@ -1,0 +1,12 @@
+# A collector alone, which reports to the hub.
+reporter: {enabled: false}
+nats:
+  url: wss://nats.example.com:4222
+  caSecret: {name: given, key: hub-ca}
+collector:
+  controlPlane: prod
+  nats:
+    passwordSecret: {name: given, key: nats}
+monitoring:
+  serviceMonitor: {enabled: true}
+  prometheusRule: {enabled: true}
