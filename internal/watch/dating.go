@@ -71,16 +71,16 @@ func (d *dating) moved(uid string, own time.Time) bool {
 	return known && own.After(before)
 }
 
-// add reports whether it is time to settle.
-func (d *dating) add(w write) (full bool) {
+func (d *dating) full() bool { return d.held > maxHeld }
+
+func (d *dating) add(w write) {
 	if n := len(d.writes); w.version == 0 && n > 0 {
 		w.version = d.writes[n-1].version // the order of the file is all there is
 	}
-	d.writes = append(d.writes, w)
+	d.writes, d.held = append(d.writes, w), d.held+64
 	if o := w.held; o != nil {
 		d.held += 1<<10 + len(o.ForProvider) + len(o.InitProvider) + len(o.AtProvider)
 	}
-	return d.held > maxHeld
 }
 
 // settle yields the states with the latest time at which each can have been

@@ -65,6 +65,9 @@ func (r *recording) add(e entry) error {
 		}
 		r.pass(at, e.Type != "")
 	}
+	if r.dating.full() {
+		r.settle()
+	}
 	var err error
 	switch o := e.Object; {
 	case e.Type == watch.Bookmark:
@@ -133,14 +136,13 @@ func (r *recording) addResource(e entry) error {
 		// The API server stamps managedFields at every write but a deletion.
 		stamped := len(s.writers) > 0 && !seen.gone
 		w := write{version: seen.version, own: own, watched: watching}
-		if w.dated = r.dating.moved(seen.uid, own) || !hasPast && !watching || stamped; !stamped {
+		w.dated = r.dating.moved(seen.uid, own) || !hasPast && !watching || stamped
+		if !stamped {
 			w.held = news
-			if r.dating.add(w) {
-				r.settle()
-			}
+		}
+		if r.dating.add(w); !stamped {
 			return nil
 		}
-		r.dating.add(w)
 		kind := s.draft.Resource.GroupKind()
 		at = drift.Later(r.clocks[kind], own)
 		r.clocks[kind] = at
