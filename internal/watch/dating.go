@@ -36,13 +36,15 @@ type dating struct {
 	Doubt
 }
 
-// A Doubt says how well a recording without times could be dated.
+// A Doubt says what a recording leaves uncertain.
 type Doubt struct {
 	// Placed states lie between two times, which are at most Widest apart.
 	Placed int
 	Widest time.Duration
 	// Unbounded states have nothing dated after them.
 	Unbounded int
+	// NoEvents means that it has states and no Event of any reason.
+	NoEvents bool
 }
 
 // Warnings returns what a reader of the incidents should know, if anything.
@@ -57,6 +59,9 @@ func (d Doubt) Warnings() []string {
 	}
 	if lines != nil {
 		lines = append(lines, "for exact times, add a time to each line while recording; failing that, pass kubectl --show-managed-fields and include Events")
+	}
+	if d.NoEvents {
+		lines = append(lines, "the recording has no Events, which with some providers are the only sign of a revert; record them too")
 	}
 	return lines
 }

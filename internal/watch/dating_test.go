@@ -39,13 +39,13 @@ func TestStatesWithoutTimes(t *testing.T) {
 			"are dated by a condition that moved",
 			first + drifted + untimed("MODIFIED", bare("a", 30, "08:10:00", 1)),
 			[]string{"00:00:00 to 08:10:00", "08:00:00 to 08:10:00", "08:10:00 to 08:10:00"},
-			Doubt{Placed: 2, Widest: 601*time.Second - time.Millisecond},
+			Doubt{Placed: 2, Widest: 601*time.Second - time.Millisecond, NoEvents: true},
 		},
 		{
 			"are said to be undated if nothing follows",
 			first + drifted,
 			[]string{"00:00:00 to 08:00:00", "08:00:00 to 08:00:00 or later"},
-			Doubt{Unbounded: 2},
+			Doubt{Unbounded: 2, NoEvents: true},
 		},
 		{
 			"are not dated by Events that are numbered apart",
@@ -69,7 +69,9 @@ func TestStatesWithoutTimes(t *testing.T) {
 			}
 			check(t, tc.want, got)
 			check(t, tc.doubt, doubt)
-			check(t, 2, len(doubt.Warnings()))
+			warnings := strings.Join(doubt.Warnings(), "\n")
+			check(t, true, strings.Contains(warnings, "--show-managed-fields"))
+			check(t, doubt.NoEvents, strings.Contains(warnings, "no Events"))
 		})
 	}
 }

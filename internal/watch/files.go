@@ -23,7 +23,9 @@ const batchSize = 1000
 func Files(ctx context.Context, path string, stdin io.Reader, controlPlane string, sink drift.Sink) (Doubt, error) {
 	rec := newRecording(controlPlane)
 	err := rec.read(ctx, path, stdin, sink)
-	return rec.dating.Doubt, err
+	doubt := rec.dating.Doubt
+	doubt.NoEvents = len(rec.last) > 0 && !rec.hasEvents
+	return doubt, err
 }
 
 func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink drift.Sink) error {

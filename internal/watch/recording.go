@@ -18,6 +18,7 @@ type recording struct {
 	accounts     accounts
 	evidence     []drift.Evidence
 	relevant     bool // it holds a managed resource or an Event
+	hasEvents    bool
 
 	last   map[string]sighting // by UID
 	states map[sighting]bool
@@ -72,7 +73,7 @@ func (r *recording) add(e entry) error {
 	switch o := e.Object; {
 	case e.Type == watch.Bookmark:
 	case o.isEvent():
-		r.relevant = true
+		r.relevant, r.hasEvents = true, true
 		err = r.addEvent(e)
 	case isAWSConfig(o.group(), o.Kind):
 		r.accounts.learn(o)
