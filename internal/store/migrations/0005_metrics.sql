@@ -11,12 +11,9 @@ CREATE TABLE IF NOT EXISTS incident_totals (
 ORDER BY format
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
 
--- These let a scrape pass over what is old.
+-- This lets a scrape pass over the revisions that are counted already.
 ALTER TABLE revision_log
     ADD INDEX IF NOT EXISTS by_revised revised TYPE minmax GRANULARITY 4;
-
-ALTER TABLE latest_revisions
-    ADD INDEX IF NOT EXISTS by_end ifNull(toUnixTimestamp64Milli(end_latest), 9000000000000) TYPE minmax GRANULARITY 1;
 
 -- That a quiet trail was listed says neither that a period was read nor that it was not.
 CREATE OR REPLACE VIEW coverage DEFINER = CURRENT_USER SQL SECURITY DEFINER AS

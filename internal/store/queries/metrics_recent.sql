@@ -2,8 +2,7 @@
 -- had its present severity and live evidence, under its own ID or a former one.
 WITH
 coalesce(end_latest, greatest({now:DateTime64(3, 'UTC')}, start_latest)) AS last_moment,
--- Spelled as in the index by_end.
-ifNull(toUnixTimestamp64Milli(end_latest), 9000000000000) >= toUnixTimestamp64Milli({since:DateTime64(3, 'UTC')}) AS recent
+(end_latest IS NULL OR end_latest >= {since:DateTime64(3, 'UTC')}) AS recent
 SELECT any(control_plane) AS plane, severity, any(historical) AS is_historical, any(excepted) AS is_excepted,
     any(resource_id) AS resource, any(outcome) AS state, any(review_state) AS review, any(open) AS is_open, any(overdue) AS is_overdue,
     any(start_earliest) AS earliest, any(start_latest) AS latest, min(rated) AS found

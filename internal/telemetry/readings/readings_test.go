@@ -39,9 +39,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// A rig is a store and a bus. Each scrape is by a new reporter, as after a restart.
+// A rig is a store and a bus. Each scrape is by a new reporter, as after a restart,
+// and over the other of ClickHouse's protocols.
 type rig struct {
 	readings.Options
+	other  *store.Store
 	began  time.Time
 	stored map[string][]drift.Incident // the latest revisions, by resource
 }
@@ -49,6 +51,7 @@ type rig struct {
 func (r *rig) ago(d time.Duration) time.Time { return r.began.Add(-d) }
 
 func (r *rig) scrape() string {
+	r.Store, r.other = r.other, r.Store
 	registry := telemetry.NewRegistry("driftwindow", "test")
 	registry.MustRegister(readings.New(r.Options))
 	answer := httptest.NewRecorder()
@@ -117,11 +120,15 @@ func (r *rig) stamp(age time.Duration) float64 { return telemetry.Timestamp(r.ag
 
 // The steps tell one story, in which revisions are stored at ever smaller ages.
 func TestReadings(t *testing.T) {
-	dsn := embeddedtest.ClickHouse(t).HTTP
-	s, err := store.Open(t.Context(), dsn)
-	must(t, err)
-	r := &rig{began: drift.Instant(time.Now()), stored: map[string][]drift.Incident{}, Options: readings.Options{
-		Store: s, Bus: pipelinetest.Bus(t), PollInterval: 10 * time.Minute, ReviewWithin: 72 * time.Hour, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+	dsns := embeddedtest.ClickHouse(t)
+	open := func(dsn string) *store.Store {
+		s, err := store.Open(t.Context(), dsn)
+		must(t, err)
+		t.Cleanup(func() { s.Close() })
+		return s
+	}
+	r := &rig{other: open(dsns.Native), began: drift.Instant(time.Now()), stored: map[string][]drift.Incident{}, Options: readings.Options{
+		Store: open(dsns.HTTP), Bus: pipelinetest.Bus(t), PollInterval: 10 * time.Minute, ReviewWithin: 72 * time.Hour, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}}
 	must(t, r.Bus.Prepare(t.Context()))
 
@@ -136,7 +143,7 @@ func TestReadings(t *testing.T) {
 	// The reporter adds the batches, which the end-to-end test checks.
 	promtest.Check(t, []byte(r.scrape()), "../../../docs/metrics.md", "Reporter", "driftwindow_batch_duration_seconds")
 
-	options, err := clickhouse.ParseDSN(dsn)
+	options, err := clickhouse.ParseDSN(dsns.HTTP)
 	must(t, err)
 	conn, err := clickhouse.Open(options)
 	must(t, err)
@@ -152,7 +159,6 @@ func TestReadings(t *testing.T) {
 		"reading_up reading=incidents": 0, "reading_up reading=totals": 0, "reading_up reading=backlog": 1,
 		"incidents_open": absent, "incidents_opened_total": absent,
 	})
-	must(t, s.Close())
 }
 
 func (r *rig) sources(t *testing.T) {
