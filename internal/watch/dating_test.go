@@ -11,9 +11,9 @@ import (
 )
 
 // bare is a state as kubectl prints it by default, with no managedFields.
-func bare(name string, version int, ready string, size int) string {
-	return fmt.Sprintf(`{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":%q,"uid":"u-%[1]s","resourceVersion":"%d"},"spec":{"forProvider":{"size":1}},`+
-		`"status":{"atProvider":{"size":%d},"conditions":[{"type":"Ready","status":"True","lastTransitionTime":"2026-03-01T%sZ"}]}}`, name, version, size, ready)
+func bare(version int, ready string, size int) string {
+	return fmt.Sprintf(`{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"a","uid":"u-a","resourceVersion":"%d"},"spec":{"forProvider":{"size":1}},`+
+		`"status":{"atProvider":{"size":%d},"conditions":[{"type":"Ready","status":"True","lastTransitionTime":"2026-03-01T%sZ"}]}}`, version, size, ready)
 }
 
 // scheduled is an Event that says nothing but the time.
@@ -23,7 +23,7 @@ func scheduled(version int, at string) string {
 }
 
 func TestStatesWithoutTimes(t *testing.T) {
-	first, drifted := untimed("ADDED", bare("a", 10, "08:00:00", 1)), untimed("MODIFIED", bare("a", 20, "08:00:00", 2))
+	first, drifted := untimed("ADDED", bare(10, "08:00:00", 1)), untimed("MODIFIED", bare(20, "08:00:00", 2))
 	for _, tc := range []struct {
 		name, file string
 		want       []string
@@ -37,7 +37,7 @@ func TestStatesWithoutTimes(t *testing.T) {
 		},
 		{
 			"are dated by a condition that moved",
-			first + drifted + untimed("MODIFIED", bare("a", 30, "08:10:00", 1)),
+			first + drifted + untimed("MODIFIED", bare(30, "08:10:00", 1)),
 			[]string{"00:00:00 to 08:10:00", "08:00:00 to 08:10:00", "08:10:00 to 08:10:00"},
 			Doubt{Placed: 2, Widest: 601*time.Second - time.Millisecond, NoEvents: true},
 		},
@@ -49,7 +49,7 @@ func TestStatesWithoutTimes(t *testing.T) {
 		},
 		{
 			"are not dated by Events that are numbered apart",
-			scheduled(1, "09:00:00") + first + untimed("MODIFIED", bare("a", 30, "08:10:00", 2)),
+			scheduled(1, "09:00:00") + first + untimed("MODIFIED", bare(30, "08:10:00", 2)),
 			[]string{"00:00:00 to 08:10:00", "08:10:00 to 08:10:00"},
 			Doubt{Placed: 1, Widest: 601*time.Second - time.Millisecond},
 		},
