@@ -1,5 +1,7 @@
 package bus
 
+import "context"
+
 // CollectorSubjects returns all that a collector needs to publish to: its
 // evidence on its own control plane and on some accounts, or on any if none is
 // named, and its own checkpoints.
@@ -22,4 +24,18 @@ func CollectorSubjects(collector string, accounts []string) []string {
 		subjects = append(subjects, calls+token(account))
 	}
 	return subjects
+}
+
+// forbidRollups closes what no permission can: in a bucket as NATS makes it,
+// whoever may write one key can clear them all with a header.
+func (b *Bus) forbidRollups(ctx context.Context) error {
+	stream, err := b.js.Stream(ctx, "KV_"+checkpointBucket)
+	if err != nil {
+		return err
+	}
+	if config := stream.CachedInfo().Config; config.AllowRollup {
+		config.AllowRollup = false
+		_, err = b.js.UpdateStream(ctx, config)
+	}
+	return err
 }

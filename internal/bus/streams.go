@@ -51,6 +51,9 @@ func (b *Bus) Prepare(ctx context.Context) error {
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		_, err = b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: checkpointBucket, MaxBytes: checkpointBytes, Replicas: replicas})
 	}
+	if err == nil {
+		err = b.forbidRollups(ctx)
+	}
 	if err != nil {
 		return fmt.Errorf("make the NATS bucket %s: %w", checkpointBucket, err)
 	}

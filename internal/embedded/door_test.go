@@ -139,6 +139,17 @@ func TestDoor(t *testing.T) {
 		}
 	})
 
+	t.Run("a collector cannot clear another's checkpoints", func(t *testing.T) {
+		conn, err := nats.Connect("wss://org:o@"+door.Address, nats.RootCAs(door.CertFile), nats.Timeout(time.Minute))
+		must(t, err)
+		defer conn.Close()
+		_, err = conn.RequestMsgWithContext(ctx, &nats.Msg{Subject: "$KV.DRIFTWINDOW_CHECKPOINTS.org.v1.key", Header: nats.Header{nats.MsgRollup: {nats.MsgRollupAll}}})
+		must(t, err)
+		if found, err := checkpoints.Load(ctx, "key", new(int)); !found || err != nil {
+			t.Errorf("the checkpoint is gone: %v", err)
+		}
+	})
+
 	t.Run("all holds after a restart", func(t *testing.T) {
 		must(t, folder.Close())
 		start()
