@@ -15,10 +15,11 @@ import (
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
 
-// TestEndToEnd shares one world, in three acts: many things happen at once; the
-// collector is away; and all that was kept of both is searched for secrets.
+// TestEndToEnd shares one world. Many things happen at once, and then the collector is
+// away. What was kept of both is searched for secrets, shown on dashboards and restored.
 func TestEndToEnd(t *testing.T) {
 	w := start(t)
+	overview := w.scrapedTwice(t)
 	t.Run("watched", func(t *testing.T) {
 		// These mostly wait, so they run together however few cores there are.
 		var running sync.WaitGroup
@@ -40,7 +41,10 @@ func TestEndToEnd(t *testing.T) {
 		}
 	})
 	t.Run("the collector is stopped across a change", w.collectorStopped)
+	t.Run("the overview dashboard", overview.check)
 	t.Run("no secret is kept or shown", w.noSecrets)
+	t.Run("the SQL dashboards", w.sqlPanels)
+	t.Run("backup and restore", w.backupAndRestore)
 }
 
 func (w *world) oncall() aws.Session { return w.Cloud.As(aws.Console("oncall@example.com")) }

@@ -76,6 +76,9 @@ func (w *world) catchUp(t *testing.T) {
 	must(t, w.Until(t.Context(), func() error {
 		return w.reporter.Knows(t.Context(), now, drift.SourceKubernetes, drift.SourceCloudTrail)
 	}))
+	// A batch stores its coverage before its incidents. A later heartbeat shows that it is done.
+	now = time.Now()
+	must(t, w.Until(t.Context(), func() error { return w.reporter.Knows(t.Context(), now, drift.SourceKubernetes) }))
 }
 
 // A truth is what the emulator noted of a drift: the call that began it and the
