@@ -86,7 +86,7 @@ func covered(evidence []drift.Evidence, at time.Time) *coverage.Map {
 		if !at.IsZero() {
 			report.Until = drift.Earlier(report.Until, at)
 		}
-		cov.Add(drift.Evidence{Coverage: &report})
+		cov.Add(drift.Evidence{Coverage: &report, Origin: e.Origin})
 		if report.Scope.Source == drift.SourceKubernetes && report.Problem == "" {
 			planes[report.Scope] = true
 		}

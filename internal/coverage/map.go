@@ -12,21 +12,51 @@ import (
 type Map struct {
 	read   map[drift.Scope]drift.Spans
 	unread map[drift.Scope]drift.Spans
+	// trails keeps channels apart, since one can make up for what another lost.
+	trails map[drift.Scope]map[drift.Channel]trail
 }
+
+type trail struct{ read, lost drift.Spans }
 
 // Add takes in a piece of coverage evidence, and returns the periods of its
 // scope for which it changed the map.
 func (m *Map) Add(e drift.Evidence) drift.Spans {
 	if m.read == nil {
 		m.read, m.unread = map[drift.Scope]drift.Spans{}, map[drift.Scope]drift.Spans{}
+		m.trails = map[drift.Scope]map[drift.Channel]trail{}
 	}
 	report, spans := e.Coverage, m.read
+	if report.Scope.Source == drift.SourceCloudTrail {
+		return m.addTrail(*report, e.Origin.Channel)
+	}
 	if report.Problem != "" {
 		spans = m.unread
 	}
 	news := spans[report.Scope].Gaps(report.Span)
 	spans[report.Scope] = spans[report.Scope].With(report.Span)
 	return news
+}
+
+func (m *Map) addTrail(report drift.Coverage, channel drift.Channel) drift.Spans {
+	if m.trails[report.Scope] == nil {
+		m.trails[report.Scope] = map[drift.Channel]trail{}
+	}
+	t := m.trails[report.Scope][channel]
+	switch {
+	case report.Lost:
+		// A call's time is cut to the second.
+		t.lost = t.lost.With(drift.Span{From: report.From, Until: drift.Later(report.Until, report.From.Add(time.Second))})
+	case report.Problem == "":
+		t.read = t.read.With(report.Span)
+	}
+	m.trails[report.Scope][channel] = t
+
+	before, after := m.read[report.Scope], drift.Spans(nil)
+	for _, t := range m.trails[report.Scope] {
+		after = union(after, t.read.Without(t.lost))
+	}
+	m.read[report.Scope] = after
+	return union(after.Without(before), before.Without(after))
 }
 
 // Watched returns when a kind was watched in a control plane.
@@ -37,7 +67,7 @@ func (m *Map) Watched(controlPlane, groupKind string) drift.Spans {
 	return plane.Without(m.unread[scope])
 }
 
-// Read returns the periods for which CloudTrail was read.
+// Read returns the periods for which CloudTrail was read with nothing lost.
 func (m *Map) Read(account, region string) drift.Spans {
 	return m.read[drift.Scope{Source: drift.SourceCloudTrail, Account: account, Region: region}]
 }
