@@ -78,7 +78,7 @@ func (d *demo) run(ctx context.Context) (err error) {
 	if err := d.show(ctx, "explain", first.ID); err != nil {
 		return err
 	}
-	d.say("Serving %s/api/v1/incidents. More drift follows, until you press Ctrl-C.", d.reporter.URL)
+	d.say("The pages are at %s. More drift follows, until you press Ctrl-C.", d.reporter.URL)
 	d.say("Try %s, or coverage, or explain ID.", d.typed("incidents"))
 	for next := 1; ; next++ {
 		if err := d.box.Sleep(ctx, interlude); err != nil {
