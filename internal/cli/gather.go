@@ -36,5 +36,7 @@ func gather(node *kong.Node, args []string) []string {
 }
 
 func takesValue(node *kong.Node, arg string) bool {
-	return slices.ContainsFunc(slices.Concat(node.AllFlags(false)...), func(f *kong.Flag) bool { return arg == "--"+f.Name && !f.IsBool() })
+	return slices.ContainsFunc(slices.Concat(node.AllFlags(false)...), func(f *kong.Flag) bool {
+		return (arg == "--"+f.Name || arg == "-"+string(f.Short)) && !f.IsBool()
+	})
 }

@@ -47,7 +47,7 @@ func TestReview(t *testing.T) {
 	// The list was made before that review, and nothing of it is recorded.
 	review(listed, 1, "judged false_positive", "-", "--verdict", "authorized", "--replace")
 	review("", 0, "No reviews yet", logs.ID)
-	review("", 0, `"sequence":3`, invoices.ID, logs.ID, "--verdict", "unauthorized", "--replace", "--output", "json")
+	review("", 0, `"sequence":3`, invoices.ID, logs.ID, "--verdict", "unauthorized", "--replace", "-o", "json")
 	if said := review("", 0, "false_positive", invoices.ID); !strings.Contains(said, "unauthorized") {
 		t.Errorf("the history lacks the second review:\n%s", said)
 	}
