@@ -26,6 +26,15 @@ func Plain(s string) string {
 	return plain.String()
 }
 
+// PlainLines is Plain for text that may keep its line breaks.
+func PlainLines(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		lines[i] = Plain(strings.ReplaceAll(line, "\t", " "))
+	}
+	return strings.Join(lines, "\n")
+}
+
 // logger writes text for a person at a terminal, and JSON for anything else.
 func logger(w io.Writer, level slog.Level) *slog.Logger {
 	opts := &slog.HandlerOptions{Level: level}

@@ -86,7 +86,7 @@ func feedsOf(evidence []drift.Evidence, until time.Time) []*feed {
 func (f *feed) source(now time.Time) Source {
 	s := Source{Scope: f.scope, Channel: f.channel, Collector: f.lastGood.Origin.Collector, State: Current}
 	if len(f.read) > 0 {
-		s.ReadUntil = drift.Earlier(f.lastRead.Coverage.Until, now)
+		s.ReadSince, s.ReadUntil = f.read[0].From, drift.Earlier(f.lastRead.Coverage.Until, now)
 	}
 	switch {
 	case f.failing(now):

@@ -21,12 +21,25 @@ type Report struct {
 	Unmatched []Unmatched  `json:"unmatched"`
 }
 
+// Began returns when the first source began to be read, or zero if none has.
+// Resources that had gone by then are unknown, and so leave no blind spot.
+func (r Report) Began() (first time.Time) {
+	for _, s := range r.Sources {
+		if !s.ReadSince.IsZero() && (first.IsZero() || s.ReadSince.Before(first)) {
+			first = s.ReadSince
+		}
+	}
+	return first
+}
+
 // A Source is one scope as one channel reads it, at the end of the period.
 type Source struct {
 	Scope     drift.Scope   `json:"scope"`
 	Channel   drift.Channel `json:"channel"`
 	Collector string        `json:"collector,omitempty"`
 	State     State         `json:"state"`
+	// ReadSince is where the record of the source begins.
+	ReadSince time.Time `json:"readSince,omitzero"`
 	// ReadUntil is the source's freshness, and is zero if it was never read.
 	ReadUntil time.Time `json:"readUntil,omitzero"`
 	// Problem is the collector's own account of why the source is failing.

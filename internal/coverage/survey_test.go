@@ -264,10 +264,10 @@ func TestSources(t *testing.T) {
 		failed(region("us-west-2"), drift.ChannelLookup, 0, 599, "denied"),
 	}, nil, drift.Span{Until: minute(600)}).Sources
 	want := []coverage.Source{
-		{Scope: plane(""), Channel: drift.ChannelWatch, State: coverage.Current, ReadUntil: minute(599)},
-		{Scope: region("us-east-1"), Channel: drift.ChannelFile, State: coverage.Imported, ReadUntil: minute(10)},
-		{Scope: region("us-east-1"), Channel: drift.ChannelLookup, State: coverage.Current, ReadUntil: minute(585)},
-		{Scope: region("us-east-1"), Channel: drift.ChannelS3, State: coverage.Silent, ReadUntil: minute(400)},
+		{Scope: plane(""), Channel: drift.ChannelWatch, State: coverage.Current, ReadSince: minute(0), ReadUntil: minute(599)},
+		{Scope: region("us-east-1"), Channel: drift.ChannelFile, State: coverage.Imported, ReadSince: minute(0), ReadUntil: minute(10)},
+		{Scope: region("us-east-1"), Channel: drift.ChannelLookup, State: coverage.Current, ReadSince: minute(0), ReadUntil: minute(585)},
+		{Scope: region("us-east-1"), Channel: drift.ChannelS3, State: coverage.Silent, ReadSince: minute(0), ReadUntil: minute(400)},
 		{Scope: region("us-west-2"), Channel: drift.ChannelLookup, State: coverage.Failing, Problem: "denied"},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

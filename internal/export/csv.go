@@ -78,6 +78,7 @@ func cells(in drift.Incident, now time.Time) []cell {
 		{"review_state", string(in.Review.State)}, {"reviewer", review.Reviewer}, {"reviewer_authenticated", vouched},
 		{"reviewed", stamp(review.Time)}, {"review_note", review.Note}, {"review_ticket", review.Ticket},
 		{"historical", strconv.FormatBool(in.Historical)}, {"withdrawn", strconv.FormatBool(in.Withdrawn)},
+		{"review_verdict", string(review.Verdict)}, {"reviewed_id", review.Incident}, {"reviewed_revision", number(int64(review.Revision))},
 	}
 }
 

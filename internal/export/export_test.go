@@ -110,7 +110,7 @@ func TestCSV(t *testing.T) {
 		"name": {"web", "größe"}, "account": {"'011122223333", ""}, "revision": {"2", ""},
 		"end_latest": {"2026-03-02T12:20:00.001Z", ""}, "longest_seconds": {"1201", "1800"}, "overdue": {"true", "false"},
 		"fields": {"added ingress[tcp 22 0.0.0.0/0]", ""}, "controls": {"pci:1.2.2 | soc2:CC8.1", ""},
-		"review_state": {"authorized", ""}, "reviewer_authenticated": {"false", ""},
+		"review_state": {"authorized", ""}, "review_verdict": {"authorized", ""}, "reviewer_authenticated": {"false", ""},
 	} {
 		equal(t, column, want, [2]string{rows[0][column], rows[1][column]})
 	}
@@ -170,14 +170,15 @@ func statement() export.Statement {
 		Filters: []export.Filter{{Name: "Search", Value: "<script>"}}, Now: minute(60), Version: "1.0.0",
 		Coverage: coverage.Report{
 			Period:     drift.Span{From: minute(0), Until: minute(50)},
-			Sources:    []coverage.Source{{Scope: scope, Channel: drift.ChannelFile, State: coverage.Imported, ReadUntil: minute(45)}},
+			Sources:    []coverage.Source{{Scope: scope, Channel: drift.ChannelFile, State: coverage.Imported, ReadSince: minute(5), ReadUntil: minute(45)}},
 			BlindSpots: []coverage.BlindSpot{{Scope: scope, Span: drift.Span{From: minute(45), Until: minute(50)}, Detail: "the collector was down"}},
 		},
 	}
 }
 
 func TestReport(t *testing.T) {
-	incidents := []drift.Incident{noted(`<img src=x onerror="alert(1)">`), open()}
+	incidents := []drift.Incident{noted("<img src=x onerror=alert(1)>\nsafe\u202e"), open()}
+	incidents[0].Review.State, incidents[0].Review.Latest.Incident = drift.Reopened, "former"
 	var out strings.Builder
 	receipt, err := export.Report(&out, statement(), export.Listed(incidents))
 	check(t, err)
@@ -186,7 +187,8 @@ func TestReport(t *testing.T) {
 	for _, want := range []string{
 		"From 2026-03-02 12:00:00 to 2026-03-02 12:50:00", "Search: &lt;script&gt;", "a file (unverified)", "the collector was down",
 		"20m01s, reverted, <b>overdue</b>", "still open", "(unauthenticated)", "&lt;img", "<b>2 incidents</b>", digest,
-		"<td>critical</td><td>1</td><td>0</td><td>1</td><td>0</td><td>0</td>", "<td>low</td><td>1</td><td>1</td><td>0</td><td>0</td><td>1</td>",
+		"<dd>2026-03-02 12:05:00. Nothing was watched before", "was authorized by reviewer@", " of former", "\nsafe\\u202e",
+		"<td>critical</td><td>1</td><td>0</td><td>1</td><td>0</td><td>1</td>", "<td>low</td><td>1</td><td>1</td><td>0</td><td>0</td><td>1</td>",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the report lacks %q", want)

@@ -67,7 +67,8 @@ func (t *tally) add(in drift.Incident, now time.Time) {
 // count and the digest come last, so that only a whole report has them.
 func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]) (Receipt, error) {
 	page, err := template.New("").Funcs(template.FuncMap{
-		"plain": cli.Plain, "clock": render.Clock, "duration": render.Duration, "count": render.Count,
+		"plain": cli.Plain, "plainLines": cli.PlainLines,
+		"clock": render.Clock, "duration": render.Duration, "count": render.Count,
 		"scope": render.ScopeName, "channel": render.ChannelName, "noActor": render.AbsentActor, "edit": render.DescribeEdit,
 		"actors": actors, "calls": calls, "differences": differences,
 		"now":    func() time.Time { return s.Now },

@@ -31,6 +31,7 @@ func words() template.FuncMap {
 		"join":            strings.Join,
 		"label":           func(name any) string { return label(fmt.Sprint(name)) },
 		"plain":           cli.Plain,
+		"plainLines":      cli.PlainLines,
 		"scope":           render.ScopeName,
 		"stamp":           stamp,
 		"userAgentCaveat": func() string { return render.UserAgentCaveat },
