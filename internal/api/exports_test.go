@@ -18,6 +18,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/store/storetest"
 )
 
 // lowest is how many incidents of low severity there are: more than the store reads at a time.
@@ -41,8 +42,8 @@ func rated(t *testing.T) *store.Store {
 	incidents[1].Assessment = drift.Assessment{Severity: drift.SeverityHigh, AllowedSeconds: 60}
 	incidents[2].Resource.ControlPlane = "prod"
 	incidents[2].Assessment = drift.Assessment{Severity: drift.SeverityCritical, Controls: []string{"pci:1.2.2"}}
-	check(t, s.AddRevisions(t.Context(), incidents))
-	check(t, s.AddReviews(t.Context(), []drift.Review{{Sequence: 1, Incident: "id2", Substance: incidents[2].Substance(), Verdict: drift.Unauthorized}}))
+	check(t, storetest.AddRevisions(t.Context(), s, incidents))
+	check(t, storetest.AddReviews(t.Context(), s, []drift.Review{{Sequence: 1, Incident: "id2", Substance: incidents[2].Substance(), Verdict: drift.Unauthorized}}))
 	return s
 }
 

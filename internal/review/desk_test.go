@@ -22,6 +22,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/review"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/store/storetest"
 )
 
 func TestMain(m *testing.M) {
@@ -70,7 +71,7 @@ func (r *rig) revise(t *testing.T, incidents ...*drift.Incident) {
 		in.Revision, in.Revised = in.Revision+1, r.clock
 		revisions = append(revisions, *in)
 	}
-	check(t, r.store.AddRevisions(t.Context(), revisions))
+	check(t, storetest.AddRevisions(t.Context(), r.store, revisions))
 }
 
 func incident(id string, actors ...drift.Actor) *drift.Incident {
@@ -119,7 +120,7 @@ func TestDesk(t *testing.T) {
 	check(t, err)
 	defer s.Close()
 	r := &rig{store: s, nats: embeddedtest.NATS(t), clock: pipelinetest.At(2 * time.Hour)}
-	desk, reviewer := r.desk(t, s.AddReviews), as(t, "reviewer@example.com")
+	desk, reviewer := r.desk(t, storetest.ReviewsInto(s)), as(t, "reviewer@example.com")
 	oncall := drift.Actor{Name: pipelinetest.Person, ARN: "arn:aws:sts::111122223333:assumed-role/admin/" + pipelinetest.Person}
 	submit := func(ctx context.Context, j review.Judgement, on ...review.Request) error {
 		_, err := desk.Submit(ctx, j, on...)
@@ -246,7 +247,7 @@ func TestDesk(t *testing.T) {
 		bucket := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}
 		later := bucket.Opened(2 * time.Hour)
 		later[0].Call.Actor = drift.Actor{Name: "reviewer@example.com"}
-		check(t, s.AddEvidence(t.Context(), slices.Concat(bucket.Opened(time.Minute), later), r.clock))
+		check(t, storetest.AddEvidence(t.Context(), s, slices.Concat(bucket.Opened(time.Minute), later), r.clock))
 		refused(t, submit(as(t, oncall.Name), finds(drift.Authorized), review.On(*in)), review.ErrOwnChange, "more changes than it lists")
 		check(t, submit(reviewer, finds(drift.Authorized), review.On(*in)))
 	})
@@ -266,7 +267,7 @@ func TestDesk(t *testing.T) {
 		var desks []*review.Desk
 		var own []review.Request
 		for i := range replicas {
-			desks, own = append(desks, r.desk(t, s.AddReviews)), append(own, review.On(*r.incident(t, fmt.Sprint("replica-", i))))
+			desks, own = append(desks, r.desk(t, storetest.ReviewsInto(s))), append(own, review.On(*r.incident(t, fmt.Sprint("replica-", i))))
 		}
 		errs := make([]error, replicas)
 		var all sync.WaitGroup
@@ -296,7 +297,7 @@ func TestDesk(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		r.desk(t, func(ctx context.Context, reviews []drift.Review) error {
 			defer stop()
-			return s.AddReviews(ctx, reviews)
+			return storetest.AddReviews(ctx, s, reviews)
 		}).Run(ctx)
 		equal(t, "state", "unauthorized", r.read(t, "restart").Review.State)
 	})
@@ -316,8 +317,8 @@ func TestDesk(t *testing.T) {
 		backup, err := store.Open(t.Context(), embeddedtest.ClickHouse(t).Native)
 		check(t, err)
 		defer backup.Close()
-		check(t, backup.AddReviews(t.Context(), want[:1]))
-		_, err = (&rig{store: backup, nats: r.nats}).desk(t, backup.AddReviews).Submit(reviewer, finds(drift.Authorized), review.Request{Incident: "unknown"})
+		check(t, storetest.AddReviews(t.Context(), backup, want[:1]))
+		_, err = (&rig{store: backup, nats: r.nats}).desk(t, storetest.ReviewsInto(backup)).Submit(reviewer, finds(drift.Authorized), review.Request{Incident: "unknown"})
 		refused(t, err, review.ErrNotFound, "")
 		equal(t, "reviews", want, stored(t, backup))
 	})
@@ -325,7 +326,7 @@ func TestDesk(t *testing.T) {
 	t.Run("a NATS that lost its data goes on counting", func(t *testing.T) {
 		before := len(stored(t, s))
 		r.nats = embeddedtest.NATS(t)
-		_, err := r.desk(t, s.AddReviews).Submit(reviewer, finds(drift.Authorized), review.On(*r.incident(t, "after")))
+		_, err := r.desk(t, storetest.ReviewsInto(s)).Submit(reviewer, finds(drift.Authorized), review.On(*r.incident(t, "after")))
 		check(t, err)
 		equal(t, "reviews", before+1, len(stored(t, s)))
 	})

@@ -40,12 +40,6 @@ type spanRow struct {
 	Body         string    `ch:"body"`
 }
 
-// ExtendCoverage keeps coverage reports in place of the shorter ones that their
-// feeds began at the same moment.
-func (s *Store) ExtendCoverage(ctx context.Context, reports []drift.Evidence) error {
-	return insert(ctx, s, "coverage_spans", reports, spanRowOf)
-}
-
 func spanRowOf(e drift.Evidence) (spanRow, error) {
 	body, err := encode(e)
 	c := e.Coverage

@@ -36,12 +36,6 @@ type evidenceRow struct {
 	Body         string    `ch:"body"`
 }
 
-// AddEvidence records evidence. A fact that its channel has brought before stays
-// as it was.
-func (s *Store) AddEvidence(ctx context.Context, batch []drift.Evidence, at time.Time) error {
-	return insert(ctx, s, "evidence_log", batch, func(e drift.Evidence) (evidenceRow, error) { return evidenceRowOf(e, at) })
-}
-
 func evidenceRowOf(e drift.Evidence, at time.Time) (evidenceRow, error) {
 	body, err := encode(e)
 	row := evidenceRow{

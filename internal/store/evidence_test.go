@@ -24,7 +24,7 @@ func testCopies(t *testing.T, s *Store) {
 	repeat := genuine
 	repeat.Origin.Arrived = minute(30)
 	for i, e := range []drift.Evidence{edited, genuine, call(hostile, "oncall", minute(1), drift.ChannelS3), repeat, edited} {
-		check(t, s.AddEvidence(ctx, []drift.Evidence{e}, minute(10+i)))
+		check(t, s.addEvidence(ctx, []drift.Evidence{e}, minute(10+i)))
 	}
 	for range 2 {
 		got, err := s.Evidence(ctx, []string{hostile, "unknown"})
@@ -181,8 +181,8 @@ func testSurvey(t *testing.T, s *Store) {
 	report := func(scope drift.Scope, from, until int) drift.Evidence {
 		return drift.Coverage{Scope: scope, Span: drift.Span{From: minute(from), Until: minute(until)}}.Evidence(drift.ChannelWatch)
 	}
-	check(t, s.ExtendCoverage(ctx, []drift.Evidence{report(prod, 0, 10), report(prod, 20, 30), report(test, 0, 1), report(ours, 0, 30), report(theirs, 0, 30)}))
-	check(t, s.ExtendCoverage(ctx, []drift.Evidence{report(prod, 0, 5)}))
+	check(t, s.addCoverage(ctx, []drift.Evidence{report(prod, 0, 10), report(prod, 20, 30), report(test, 0, 1), report(ours, 0, 30), report(theirs, 0, 30)}))
+	check(t, s.addCoverage(ctx, []drift.Evidence{report(prod, 0, 5)}))
 	check(t, s.SetStates(ctx, []State{state("prod", "1", "1", drift.Span{From: minute(0)})}, minute(30)))
 	equal(t, "view", []string{"5"}, column(t, s, "SELECT count() FROM coverage"))
 

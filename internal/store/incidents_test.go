@@ -72,7 +72,7 @@ func testRevisions(t *testing.T, s *Store) {
 	first := incident("first", 10)
 	moved := revised(first, func(in *drift.Incident) { in.Window.Start = *edge(minute(10).AddDate(0, -2, 0)) })
 	for _, in := range []drift.Incident{first, first, moved, moved} {
-		check(t, s.AddRevisions(ctx, []drift.Incident{in}))
+		check(t, s.addRevisions(ctx, []drift.Incident{in}))
 	}
 	equal(t, "list", []string{"first"}, listed(t, s, Filter{}, 10))
 	equal(t, "view", []string{"('first',2)"}, column(t, s, "SELECT (id, revision) FROM incidents"))
@@ -80,7 +80,7 @@ func testRevisions(t *testing.T, s *Store) {
 	gone := revised(moved, func(in *drift.Incident) { in.SupersededBy = "second" })
 	second, third := incident("second", 9), incident("third", 8)
 	second.SupersededBy = "third"
-	check(t, s.AddRevisions(ctx, []drift.Incident{gone, second, third}))
+	check(t, s.addRevisions(ctx, []drift.Incident{gone, second, third}))
 	equal(t, "list", []string{"third"}, listed(t, s, Filter{Withdrawn: true}, 10))
 	equal(t, "view", []string{"third"}, column(t, s, "SELECT id FROM incidents"))
 	equal(t, "view by the old start", nil, column(t, s, "SELECT id FROM incidents WHERE start_earliest > '2026-03-02 12:09:30'"))
@@ -106,8 +106,8 @@ func testRevisions(t *testing.T, s *Store) {
 func testRecent(t *testing.T, s *Store) {
 	ctx := t.Context()
 	samples := sampleIncidents()
-	check(t, s.AddRevisions(ctx, samples))
-	check(t, s.AddRevisions(ctx, []drift.Incident{revised(samples[1], func(in *drift.Incident) { in.Window.End = edge(minute(11)) })}))
+	check(t, s.addRevisions(ctx, samples))
+	check(t, s.addRevisions(ctx, []drift.Incident{revised(samples[1], func(in *drift.Incident) { in.Window.End = edge(minute(11)) })}))
 	for horizon, want := range map[time.Time][]string{
 		{}:                          {"closed 1", "open 2", "superseded 1", "withdrawn 1"},
 		minute(11).Add(time.Second): {"open 2", "superseded 1", "withdrawn 1"},
@@ -125,7 +125,7 @@ func testRecent(t *testing.T, s *Store) {
 }
 
 func testFilters(t *testing.T, s *Store) {
-	check(t, s.AddRevisions(t.Context(), sampleIncidents()))
+	check(t, s.addRevisions(t.Context(), sampleIncidents()))
 	for name, c := range map[string]struct {
 		filter Filter
 		want   []string
@@ -180,11 +180,11 @@ func testPaging(t *testing.T, s *Store) {
 			incidents[i].Window.End = edge(minute(50 + dice.IntN(3)))
 		}
 	}
-	check(t, s.AddRevisions(t.Context(), incidents))
+	check(t, s.addRevisions(t.Context(), incidents))
 	for i := range 20 {
 		incidents[i] = revised(incidents[i], func(in *drift.Incident) { in.Window.Start = *edge(minute(dice.IntN(60) - 20)) })
 	}
-	check(t, s.AddRevisions(t.Context(), incidents[:20]))
+	check(t, s.addRevisions(t.Context(), incidents[:20]))
 
 	now := time.Now()
 	for _, order := range Orders() {
@@ -223,13 +223,13 @@ func testEach(t *testing.T, s *Store) {
 	for i := range incidents {
 		incidents[i] = incident(fmt.Sprint(i), -i)
 	}
-	check(t, s.AddRevisions(ctx, incidents))
-	check(t, s.AddReviews(ctx, []drift.Review{reviewOf(incidents[2099], 1, drift.Authorized)}))
+	check(t, s.addRevisions(ctx, incidents))
+	check(t, s.addReviews(ctx, []drift.Review{reviewOf(incidents[2099], 1, drift.Authorized)}))
 	var got []drift.Incident
 	check(t, s.Each(ctx, Filter{}, func(in drift.Incident) error {
 		// A start that moves back would be listed twice by pages.
 		if got = append(got, in); len(got) == 1 {
-			return s.AddRevisions(ctx, []drift.Incident{revised(in, func(in *drift.Incident) { in.Window.Start = *edge(minute(-9000)) })})
+			return s.addRevisions(ctx, []drift.Incident{revised(in, func(in *drift.Incident) { in.Window.Start = *edge(minute(-9000)) })})
 		}
 		return nil
 	}))
@@ -255,10 +255,10 @@ func testEach(t *testing.T, s *Store) {
 func testRepair(t *testing.T, s *Store) {
 	ctx := t.Context()
 	first := incident("first", 0)
-	check(t, s.AddRevisions(ctx, []drift.Incident{first}))
+	check(t, s.addRevisions(ctx, []drift.Incident{first}))
 	check(t, s.conn.Exec(ctx, "ALTER TABLE latest_revisions ADD CONSTRAINT failing CHECK revision = 1"))
 	second := revised(first, func(in *drift.Incident) { in.Outcome = drift.Unenforced })
-	if s.AddRevisions(ctx, []drift.Incident{second}) == nil {
+	if s.addRevisions(ctx, []drift.Incident{second}) == nil {
 		t.Fatal("the insert did not fail")
 	}
 	check(t, s.conn.Exec(ctx, "ALTER TABLE latest_revisions DROP CONSTRAINT failing"))

@@ -34,7 +34,7 @@ func BenchmarkScrape(b *testing.B) {
 				return s.EachRecent(ctx, drift.Span{From: now.Add(-24 * time.Hour), Until: now}, func(Glance) error { return nil })
 			},
 			"totals after a revision": func(now time.Time) error {
-				check(b, s.AddRevisions(ctx, []drift.Incident{{ID: now.String(), Record: drift.Record{Revision: 1, Revised: now}}}))
+				check(b, s.addRevisions(ctx, []drift.Incident{{ID: now.String(), Record: drift.Record{Revision: 1, Revised: now}}}))
 				_, err := s.Totals(ctx)
 				return err
 			},

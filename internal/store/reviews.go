@@ -30,11 +30,6 @@ func reviewRowOf(r drift.Review) (reviewRow, error) {
 	}, err
 }
 
-// AddReviews records reviews, all or none.
-func (s *Store) AddReviews(ctx context.Context, reviews []drift.Review) error {
-	return insert(ctx, s, "review_log", reviews, reviewRowOf)
-}
-
 // Reviews returns the reviews under an incident's present and former IDs, oldest first.
 func (s *Store) Reviews(ctx context.Context, in drift.Incident) ([]drift.Review, error) {
 	return bodies[drift.Review](ctx, s, query{name: "reviews", sets: sets{"ids": keys(idsOf(in))}})

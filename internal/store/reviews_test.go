@@ -26,11 +26,11 @@ func testReviews(t *testing.T, s *Store) {
 		equal(t, when+", by filter", []string{in.ID}, listed(t, s, Filter{Reviews: []string{string(want)}}, 10))
 		equal(t, when+", in the view", []string{string(want)}, column(t, s, fmt.Sprintf("SELECT review_state FROM incidents WHERE id = '%s'", in.ID)))
 	}
-	revise := func(all ...drift.Incident) { check(t, s.AddRevisions(ctx, all)) }
+	revise := func(all ...drift.Incident) { check(t, s.addRevisions(ctx, all)) }
 	var reviews []drift.Review
 	judge := func(in drift.Incident, verdict drift.Verdict) {
 		reviews = append(reviews, reviewOf(in, uint64(len(reviews)+1), verdict))
-		check(t, s.AddReviews(ctx, reviews)) // with repeats
+		check(t, s.addReviews(ctx, reviews)) // with repeats
 	}
 
 	in := incident("z-first", 0)
@@ -85,8 +85,8 @@ func testOverview(t *testing.T, s *Store) {
 		exposed("too late", "5", drift.SeverityHigh, 70, 80),
 	}
 	incidents[0].Exception = &drift.Exception{Name: "migration", Expires: minute(10)}
-	check(t, s.AddRevisions(ctx, incidents))
-	check(t, s.AddReviews(ctx, []drift.Review{reviewOf(incidents[1], 1, drift.Authorized), reviewOf(incidents[2], 2, drift.NeedsFollowUp)}))
+	check(t, s.addRevisions(ctx, incidents))
+	check(t, s.addReviews(ctx, []drift.Review{reviewOf(incidents[1], 1, drift.Authorized), reviewOf(incidents[2], 2, drift.NeedsFollowUp)}))
 
 	got, err := s.Overview(ctx, Filter{Within: drift.Span{From: minute(0), Until: minute(60)}})
 	check(t, err)

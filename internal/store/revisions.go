@@ -79,22 +79,6 @@ func with(list []string, value string) []string {
 	return append(list, value)
 }
 
-// AddRevisions records new revisions of incidents, all or none. They must have
-// been Revised later than any before them.
-func (s *Store) AddRevisions(ctx context.Context, revisions []drift.Incident) error {
-	anchors, err := s.anchors(ctx, revisions)
-	if err != nil {
-		return err
-	}
-	return insert(ctx, s, "revision_log", revisions, func(in drift.Incident) (revisionRow, error) {
-		row, err := rowOf(in)
-		if row.Anchor = anchors[in.ID]; row.Anchor.IsZero() {
-			row.Anchor = row.StartEarliest
-		}
-		return row, err
-	})
-}
-
 // anchors returns the keys under which earlier revisions were stored.
 func (s *Store) anchors(ctx context.Context, revisions []drift.Incident) (map[string]time.Time, error) {
 	var resources, ids []member

@@ -128,7 +128,7 @@ func TestSchema(t *testing.T) {
 	t.Run("the manual's queries run", func(t *testing.T) {
 		manual, err := os.ReadFile("../../docs/sql.md")
 		check(t, err)
-		check(t, s.AddRevisions(t.Context(), sampleIncidents()))
+		check(t, s.addRevisions(t.Context(), sampleIncidents()))
 		queries := regexp.MustCompile("(?s)```sql\n(SELECT.*?)```").FindAllStringSubmatch(string(manual), -1)
 		if len(queries) == 0 {
 			t.Error("the manual has no queries")
@@ -141,7 +141,7 @@ func TestSchema(t *testing.T) {
 	})
 
 	t.Run("migrations that were cut off run again and lose nothing", func(t *testing.T) {
-		check(t, s.AddRevisions(t.Context(), sampleIncidents()))
+		check(t, s.addRevisions(t.Context(), sampleIncidents()))
 		check(t, s.conn.Exec(t.Context(), "DROP TABLE schema_versions SYNC"))
 		equal(t, "incidents", []string{"3"}, column(t, open(t, dsns.HTTP), "SELECT count() FROM incidents"))
 	})

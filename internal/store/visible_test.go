@@ -20,7 +20,7 @@ func testVisibleSurvey(t *testing.T, s *Store) {
 		writes = append(writes, drift.Call{EventID: account, Name: "PutBucketAcl", Account: account, Region: "eu-west-1"}.Evidence(minute(1), drift.ChannelLookup))
 	}
 	check(t, s.SetStates(ctx, states, minute(30)))
-	check(t, s.ExtendCoverage(ctx, reports))
+	check(t, s.addCoverage(ctx, reports))
 	check(t, s.CountUnmatched(ctx, writes, minute(30)))
 	shown := func(controlPlane string, visible ...string) (all []string) {
 		report, err := s.VisibleSurvey(ctx, controlPlane, visible, within)

@@ -25,6 +25,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/policy"
 	"github.com/driftwindow/driftwindow/internal/review"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/store/storetest"
 	"github.com/driftwindow/driftwindow/internal/web"
 )
 
@@ -54,7 +55,7 @@ func newRig(t *testing.T) *rig {
 	b, err := bus.Connect(t.Context(), embeddedtest.NATS(t), log)
 	must(t, err)
 	t.Cleanup(b.Close)
-	desk, err := review.Open(t.Context(), review.Options{Store: s, Bus: b, Project: s.AddReviews, Log: log})
+	desk, err := review.Open(t.Context(), review.Options{Store: s, Bus: b, Project: storetest.ReviewsInto(s), Log: log})
 	must(t, err)
 	pages := web.New(web.Options{Store: s, Desk: desk, Log: log})
 	return &rig{store: s, desk: desk, handler: api.New(api.Options{Store: s, Desk: desk, Pages: pages, Log: log}), ids: map[string]string{}}
@@ -101,7 +102,7 @@ func (r *rig) fill(t *testing.T) {
 		{Path: "description", DesiredUnknown: true},
 	}
 	sibling := lab("sibling", "role")
-	must(t, r.store.AddRevisions(t.Context(), []drift.Incident{hostile, merged, former, disproved, sibling}))
+	must(t, storetest.AddRevisions(t.Context(), r.store, []drift.Incident{hostile, merged, former, disproved, sibling}))
 }
 
 // lab returns an incident of the day before, which only Kubernetes showed.

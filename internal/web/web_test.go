@@ -15,6 +15,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/access"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
+	"github.com/driftwindow/driftwindow/internal/store/storetest"
 )
 
 func TestPages(t *testing.T) {
@@ -201,7 +202,7 @@ func (r *rig) testReviews(t *testing.T) {
 	id, other := r.ids["invoices"], r.ids["backups"]
 	page := "/incidents/" + id
 	seen := func(path string) []string { return r.ask(t, reviewer(), path, nil).all(`name="on" value="([^"]*)"`) }
-	form := url.Values{"on": seen(page), "verdict": {"authorized"}, "note": {"\nfirst line\nsecond line"}, "ticket": {"javascript:x"}, "reviewer": {"auditor"}}
+	form := url.Values{"on": seen(page), "verdict": {"authorized"}, "note": {"\nfirst line\nsecond line\u202e"}, "ticket": {"javascript:x"}, "reviewer": {"auditor"}}
 	kept := func(t *testing.T, a answer) {
 		t.Helper()
 		got := a.all(`(?s)(?:value="(\w+)" required checked)`)
@@ -224,7 +225,7 @@ func (r *rig) testReviews(t *testing.T) {
 	both := seen("/reviews?incident=" + id + "&incident=" + other)
 	r.ask(t, reviewer(), page+"/reviews", form).expect(t, http.StatusSeeOther)
 	a = r.ask(t, reviewer(), page+"/reviews", form)
-	a.expect(t, http.StatusConflict, "Authorized by auditor unauthenticated")
+	a.expect(t, http.StatusConflict, "Authorized by auditor unauthenticated", `second line\u202e`)
 	kept(t, a)
 	form["on"], form["incident"], form["list"] = both, []string{id, other}, []string{"controlPlane=prod"}
 	a = r.ask(t, reviewer(), "/reviews", form)
@@ -244,6 +245,6 @@ func (r *rig) testReviews(t *testing.T) {
 
 	revised := r.incident(t, id)
 	revised.Revision, revised.Outcome, revised.Review, revised.Revised = revised.Revision+1, drift.Undone, drift.ReviewStatus{}, drift.Instant(time.Now())
-	must(t, r.store.AddRevisions(t.Context(), []drift.Incident{revised}))
+	must(t, storetest.AddRevisions(t.Context(), r.store, []drift.Incident{revised}))
 	r.ask(t, reviewer(), page, nil).expect(t, http.StatusOK, "Reopened", "Revised: undone", "until the change was undone outside Crossplane")
 }

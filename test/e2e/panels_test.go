@@ -22,6 +22,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/store/storetest"
 	"github.com/driftwindow/driftwindow/test/grafana"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
@@ -267,7 +268,7 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 	}
 	withdrawn := incident("withdrawn", logs, 30, 40, drift.SeverityCritical, "oncall")
 	withdrawn.Withdrawn = true
-	must(t, s.AddRevisions(t.Context(), []drift.Incident{
+	must(t, storetest.AddRevisions(t.Context(), s, []drift.Incident{
 		incident("before", logs, -120, -60, drift.SeverityCritical, "oncall"),
 		incident("into", logs, -30, 10, drift.SeverityHigh, "oncall"),
 		incident("overlapping", logs, 5, 20, drift.SeverityCritical, "oncall", odd),
@@ -289,7 +290,7 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 			Scope: scope, Span: drift.Span{From: minute(from), Until: minute(until)}, Problem: problem, Lost: problem == "unreadable",
 		}}
 	}
-	must(t, s.ExtendCoverage(t.Context(), []drift.Evidence{
+	must(t, storetest.AddCoverage(t.Context(), s, []drift.Evidence{
 		report(watch, drift.ChannelWatch, 2, 40, ""),
 		report(watch, drift.ChannelFile, 10, 20, ""),
 		report(watch, drift.ChannelWatch, 40, 45, "refused"),

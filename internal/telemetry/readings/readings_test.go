@@ -22,6 +22,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/store/storetest"
 	"github.com/driftwindow/driftwindow/internal/telemetry"
 	"github.com/driftwindow/driftwindow/internal/telemetry/promtest"
 	"github.com/driftwindow/driftwindow/internal/telemetry/readings"
@@ -112,7 +113,7 @@ func (r *rig) record(t *testing.T, age time.Duration, resource string, current .
 	}
 	r.stored[resource] = slices.Collect(maps.Values(latest))
 	for range 2 {
-		must(t, r.Store.AddRevisions(t.Context(), revisions))
+		must(t, storetest.AddRevisions(t.Context(), r.Store, revisions))
 	}
 }
 
@@ -166,7 +167,7 @@ func (r *rig) sources(t *testing.T) {
 		return drift.Coverage{Scope: scope, Span: drift.Span{From: r.ago(48 * time.Hour), Until: r.ago(until)}}.Evidence(via)
 	}
 	plane := func(name string) drift.Scope { return drift.Scope{Source: drift.SourceKubernetes, ControlPlane: name} }
-	must(t, r.Store.ExtendCoverage(t.Context(), []drift.Evidence{
+	must(t, storetest.AddCoverage(t.Context(), r.Store, []drift.Evidence{
 		covered(plane("prod"), drift.ChannelWatch, -time.Hour), // so that it stays current
 		covered(plane("dev"), drift.ChannelWatch, time.Hour),
 		covered(plane("recorded"), drift.ChannelFile, time.Hour),
@@ -244,7 +245,7 @@ func (r *rig) classes(t *testing.T) {
 	for i, in := range []drift.Incident{imported, planned, expired, approved, rated} {
 		r.record(t, time.Duration(39-i)*time.Minute, in.ID, in)
 	}
-	must(t, r.Store.AddReviews(t.Context(), []drift.Review{
+	must(t, storetest.AddReviews(t.Context(), r.Store, []drift.Review{
 		{Sequence: 1, Time: r.began, Incident: approved.ID, ControlPlane: "prod", Revision: 1, Substance: approved.Substance(), Verdict: drift.Authorized},
 	}))
 	r.want(t, "incidents that must page nobody", sums{
