@@ -122,6 +122,9 @@ func (d *download) Write(p []byte) (int, error) {
 }
 
 func (s service) report(ctx context.Context, w io.Writer, r Selection) (export.Receipt, error) {
+	if err := pastStart(r.From); err != nil {
+		return export.Receipt{}, err
+	}
 	now, visible := drift.Instant(time.Now()), access.From(ctx).ControlPlanes
 	period := drift.Span{From: r.From, Until: now}
 	if !r.To.IsZero() {

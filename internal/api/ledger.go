@@ -39,6 +39,9 @@ func (s service) ledgerRoutes(routes huma.API) {
 		if !period.To.IsZero() && period.To.Before(period.From) {
 			return nil, huma.Error422UnprocessableEntity("to is before from: swap them")
 		}
+		if err := pastStart(period.From); err != nil {
+			return nil, err
+		}
 		return &huma.StreamResponse{Body: func(exchange huma.Context) { s.bundle(exchange, *period) }}, nil
 	})
 
@@ -58,6 +61,14 @@ func (s service) ledgerRoutes(routes huma.API) {
 		}
 		return &answer[ledger.Audit]{audit}, nil
 	})
+}
+
+// pastStart refuses a period of which nothing can be stated yet.
+func pastStart(from time.Time) error {
+	if from.After(time.Now()) {
+		return huma.Error422UnprocessableEntity("the period has not begun: give an earlier from")
+	}
+	return nil
 }
 
 func wholeInstallation(ctx context.Context, what string) error {

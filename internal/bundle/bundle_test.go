@@ -21,6 +21,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/store/storetest"
 )
 
 const day = 24 * time.Hour
@@ -159,6 +160,18 @@ func TestBundles(t *testing.T) {
 		}
 		if list := whole["incidents.jsonl"]; !strings.Contains(list, lasting.ID) || !strings.Contains(list, `"state":"unauthorized"`) {
 			t.Errorf("the open incident or the review is not in %s", list)
+		}
+	})
+
+	t.Run("coverage that was slipped into the table hides no blind spot", func(t *testing.T) {
+		const spot = "CloudTrail was not read"
+		check(t, storetest.AddCoverage(t.Context(), s, pipelinetest.Read(0, 3*day)))
+		before, after := whole["report.html"], bundleOf(t, p, pipelinetest.At(day), pipelinetest.At(2*day))
+		if !strings.Contains(before, spot) || !strings.Contains(after["report.html"], spot) {
+			t.Errorf("the blind spot is not in both of\n%s\n%s", before, after["report.html"])
+		}
+		if got := must(bundle.Verify(after.saved(t), nil, "")).Watched; len(got.BlindSpots) != 1 {
+			t.Errorf("verify found %+v", got)
 		}
 	})
 

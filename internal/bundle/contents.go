@@ -21,6 +21,7 @@ type contents struct {
 	// incidents are the last revisions of the concerned ones that still overlap it.
 	incidents []drift.Incident
 	reviews   map[string]drift.Review // the last under each ID
+	withdrawn int
 }
 
 func newContents(index *ledger.Index, period drift.Span) *contents {
@@ -54,6 +55,9 @@ func (c *contents) learn(body string) error {
 	}
 	delete(c.latest, claim.Subject()) // a row that comes twice is one incident
 	in, err := ledger.Decode[drift.Incident](body)
+	if in.Withdrawn {
+		c.withdrawn++
+	}
 	if err == nil && in.Stands() {
 		c.incidents = append(c.incidents, in)
 		for _, id := range in.FormerIDs {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/settings"
@@ -75,7 +75,9 @@ func (v *verifier) derive() {
 		return
 	}
 	evidence := v.basis.evidence()
-	faults := v.faults(rules, evidence)
+	found := rules.All(evidence, time.Time{})
+	watched, faults := coverage.Survey(evidence, found.Managed(), v.Elapsed()), v.faults(found.Incidents)
+	v.Watched = &watched
 
 	// A resource keeps its incidents under earlier rules until it is correlated again.
 	foreign := false
@@ -88,7 +90,7 @@ func (v *verifier) derive() {
 			foreign = true
 			continue
 		}
-		then := v.faults(rules, evidence)
+		then := v.faults(rules.All(evidence, time.Time{}).Incidents)
 		maps.DeleteFunc(faults, func(id drift.ResourceID, _ []error) bool { return then[id] == nil })
 	}
 	if foreign && len(faults) > 0 && len(faults) <= v.Outdated {
@@ -102,13 +104,12 @@ func (v *verifier) derive() {
 	}
 }
 
-// faults returns how each resource's incidents differ from those that rules give.
-func (v *verifier) faults(rules correlate.Rules, evidence []drift.Evidence) map[drift.ResourceID][]error {
+// faults returns how each resource's incidents differ from those derived.
+func (v *verifier) faults(derived []drift.Incident) map[drift.ResourceID][]error {
 	faults := map[drift.ResourceID][]error{}
 	fault := func(in drift.Incident, problem string) {
 		faults[in.Resource.ID()] = append(faults[in.Resource.ID()], fmt.Errorf("incident %s of %s %s", in.ID, in.Resource, problem))
 	}
-	derived := rules.All(evidence, time.Time{}).Incidents
 	unrecorded := make(map[string]drift.Incident, len(derived))
 	for _, in := range derived {
 		unrecorded[in.ID] = in

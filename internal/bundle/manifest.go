@@ -69,6 +69,11 @@ func (m Manifest) period() drift.Span {
 	return drift.Span{From: m.From, Until: m.To}
 }
 
+// Elapsed returns the part of the period that had passed when the bundle was made.
+func (m Manifest) Elapsed() drift.Span {
+	return drift.Span{From: m.From, Until: drift.Earlier(m.Made, m.period().Until)}
+}
+
 func (m Manifest) sign(key *ledger.Key) (string, error) {
 	text, err := json.Marshal(m, json.Deterministic(true), jsontext.WithIndent("  "))
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 )
@@ -32,6 +33,11 @@ type Result struct {
 	Rows map[ledger.Kind]int
 	// Underived says which incidents could not be derived again, and why.
 	Underived string
+	// Watched follows from the evidence alone. It is nil under another release's rules.
+	Watched *coverage.Report
+	// List holds the period's incidents. Withdrawn counts those that it once had besides.
+	List      []drift.Incident
+	Withdrawn int
 }
 
 // Verify checks the bundle in a folder. With no ring it goes by the bundle's own
@@ -256,7 +262,8 @@ func (v *verifier) rowsOf(f rowFile) {
 // list holds the list of incidents to the revisions and reviews, and the report to the list.
 func (v *verifier) list() {
 	want := map[string]drift.Incident{}
-	for _, in := range v.contents.list() {
+	v.List, v.Withdrawn = v.contents.list(), v.contents.withdrawn
+	for _, in := range v.List {
 		want[in.ID] = in
 	}
 	if len(want) != v.Incidents {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/export"
 	"github.com/driftwindow/driftwindow/internal/ledger"
@@ -54,6 +55,9 @@ type writer struct {
 	mark     pipeline.Mark
 	manifest Manifest
 	contents *contents
+	// watch is the evidence of what was watched. It is taken from the rows that the
+	// ledger vouches for, so that a row slipped into a table hides no blind spot.
+	watch []drift.Evidence
 }
 
 func (w *writer) file(name string, write func(io.Writer) error) error {
@@ -114,7 +118,7 @@ func (w *writer) rows(ctx context.Context) error {
 				if !w.contents.wants(claim) || w.contents.present[claim] {
 					return nil
 				}
-				return cmp.Or(w.contents.take(claim, body), line(file, body))
+				return cmp.Or(w.contents.take(claim, body), w.note(f.kind, body), line(file, body))
 			})
 		})
 		if err != nil {
@@ -123,6 +127,17 @@ func (w *writer) rows(ctx context.Context) error {
 		w.manifest.Lacking += len(w.contents.lacking(f.kind))
 	}
 	return nil
+}
+
+func (w *writer) note(kind ledger.Kind, body string) error {
+	if kind != ledger.Evidence && kind != ledger.Coverage {
+		return nil
+	}
+	e, err := ledger.Decode[drift.Evidence](body)
+	if coverage.Bears(e) {
+		w.watch = append(w.watch, e)
+	}
+	return err
 }
 
 func (w *writer) bodies(ctx context.Context, kind ledger.Kind, take func(string) error) error {
@@ -140,11 +155,11 @@ func (w *writer) bodies(ctx context.Context, kind ledger.Kind, take func(string)
 func (w *writer) report(ctx context.Context) error {
 	now, incidents := w.manifest.Made, w.contents.list()
 	w.manifest.Incidents = len(incidents)
-	watched, err := w.source.Store.Survey(ctx, "", drift.Span{From: w.From, Until: drift.Earlier(now, w.manifest.period().Until)})
+	managed, err := w.source.Store.Managed(ctx, "")
 	if err != nil {
 		return err
 	}
-	statement := export.Statement{Coverage: watched, Now: now, Version: w.Release}
+	statement := export.Statement{Coverage: coverage.Survey(w.watch, managed, w.manifest.Elapsed()), Now: now, Version: w.Release}
 	if horizon := w.contents.index.Horizon; horizon.After(w.From) {
 		statement.Filters = []export.Filter{{Name: "Retention", Value: "incidents that ended before " + horizon.Format(time.RFC3339) + " have expired"}}
 	}

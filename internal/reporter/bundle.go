@@ -51,12 +51,9 @@ func (c *Bundle) Run(ctx context.Context, s cli.Streams) error {
 }
 
 func periodOf(m bundle.Manifest) string {
-	from, to := "the beginning", m.To
+	from := "the beginning"
 	if !m.From.IsZero() {
 		from = utc(m.From)
 	}
-	if to.IsZero() {
-		to = m.Made
-	}
-	return "from " + from + " until " + utc(to)
+	return "from " + from + " until " + utc(m.Elapsed().Until)
 }

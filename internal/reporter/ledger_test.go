@@ -27,6 +27,12 @@ func TestFromKeygenToTheAuditor(t *testing.T) {
 	launch(t, "bundle", "--url", p.url, "--from", "2026-03-01", in("first")).exits(0, "Wrote 1 incident from 2026-03-01")
 	launch(t, "verify", in("first")).exits(0, "Compare the fingerprint")
 	launch(t, "verify", "--key", in("ledger.pub"), "--since", in("first"), in("first")).exits(0, "Extends")
+	launch(t, "bundle", "--url", p.url, "--from", "2200-01-01", in("future")).exits(1, "the period has not begun")
+	launch(t, "bundle", "--url", p.url, "--to", "2200-01-01", in("early")).exits(0, "until "+time.Now().UTC().Format("2006"))
+	launch(t, "verify", in("early")).exits(0, "made before the period's end, 2200-01-01")
+	launch(t, "verify", in("early")).exits(0, "1 incident not reviewed")
+	launch(t, "bundle", "--url", p.url, "--to", "2020-01-01", in("before")).exits(0, "Wrote 0 incidents")
+	launch(t, "verify", in("before")).exits(0, "nothing in this period")
 	launch(t, "verify", "--key", in("ledger.key"), in("first")).exits(1, "is a private key")
 	launch(t, serveArgs(t, outside...)...).exits(1, "the ledger was begun with another key")
 

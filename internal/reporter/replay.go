@@ -94,15 +94,7 @@ func (c *Replay) print(s cli.Streams, evidence []drift.Evidence, found correlate
 }
 
 func (c *Replay) survey(evidence []drift.Evidence, found correlate.Report) coverage.Report {
-	var managed []coverage.Managed
-	for _, r := range found.Resources {
-		if r.External.Service != "" {
-			managed = append(managed, coverage.Managed{
-				ControlPlane: r.Resource.ControlPlane, Account: r.External.Account, Region: r.External.Region, Span: r.Managed, Resources: 1,
-			})
-		}
-	}
-	report := coverage.Survey(evidence, managed, drift.Span{Until: found.Now})
+	report := coverage.Survey(evidence, found.Managed(), drift.Span{Until: found.Now})
 	report.Loops, report.Unmatched = found.Loops, tally(found.Unmatched)
 	for i, spot := range report.BlindSpots {
 		switch spot.Cause {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bundle"
 	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/render"
 )
@@ -60,8 +61,54 @@ func (c *Verify) Run(s cli.Streams) (err error) {
 	if c.Since != "" {
 		say("Extends", "the %d leaves of the earlier bundle", r.Extends)
 	}
+	out.WriteString("\n")
+	reservations(r, say)
 	_, err = io.WriteString(s.Out, out.String())
 	return err
+}
+
+// reservations says what a bundle that is whole and unaltered still leaves open.
+func reservations(r bundle.Result, say func(label, format string, args ...any)) {
+	if r.To.After(r.Made) {
+		say("Unfinished", "the bundle was made before the period's end, %s", utc(r.To))
+	}
+	switch w := r.Watched; {
+	case w == nil:
+		say("Watched", "not worked out again: report.html lists the blind spots")
+	case w.Began().IsZero():
+		say("Watched", "nothing in this period, so the list shows nothing of it")
+	default:
+		say("Watched", "from %s, with %s", utc(drift.Later(w.Began(), r.From)), render.Count(len(w.BlindSpots), "blind spot"))
+	}
+	var historical, awaiting, unauthenticated int
+	for _, in := range r.List {
+		if in.Historical {
+			historical++
+		}
+		switch latest := in.Review.Latest; {
+		case latest == nil || in.Review.State == drift.Reopened:
+			awaiting++
+		case !latest.Authenticated:
+			unauthenticated++
+		}
+	}
+	for _, line := range []struct {
+		label     string
+		incidents int
+		text      string
+	}{
+		{"Imported", historical, "shown only by imported or backfilled evidence"},
+		{"Unreviewed", awaiting, "not reviewed, or revised since"},
+		{"Reviewers", unauthenticated, "reviewed without sign-in, under a name that was typed"},
+		{"Withdrawn", r.Withdrawn, "taken off the list by later evidence or other rules: see revisions.jsonl"},
+	} {
+		if line.incidents > 0 {
+			say(line.label, "%s %s", render.Count(line.incidents, "incident"), line.text)
+		}
+	}
+	if sets := r.Rows[ledger.Rules]; sets > 1 {
+		say("Rules", "changed %s since the record began: see rules.jsonl", render.Count(sets-1, "time"))
+	}
 }
 
 func utc(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
