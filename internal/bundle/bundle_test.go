@@ -288,6 +288,18 @@ func TestBundles(t *testing.T) {
 			check(t, os.CopyFS(sample, os.DirFS(foreign)))
 		}
 	})
+
+	t.Run("what other rules take off the list is counted", func(t *testing.T) {
+		options := p.Options
+		options.Rules.ProviderPrincipals = []string{"*"}
+		options.Settings = pipelinetest.Settings(t, options.Rules)
+		lenient := pipeline.New(options)
+		check(t, lenient.Recorrelate(t.Context(), func(pipeline.Progress) {}))
+		f := bundleOf(t, lenient, time.Time{}, time.Time{})
+		if got := must(bundle.Verify(f.saved(t), nil, "")); got.Withdrawn != 1 || !strings.Contains(f["report.html"], "Withdrawn: 1 incident") {
+			t.Errorf("%d were withdrawn, and the report is\n%s", got.Withdrawn, f["report.html"])
+		}
+	})
 }
 
 // The sample is never made again: auditors keep bundles like it.

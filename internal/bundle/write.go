@@ -14,6 +14,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/export"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
+	"github.com/driftwindow/driftwindow/internal/render"
 )
 
 // A Request asks for the bundle of a period, either end of which may be zero.
@@ -162,6 +163,11 @@ func (w *writer) report(ctx context.Context) error {
 	statement := export.Statement{Coverage: coverage.Survey(w.watch, managed, w.manifest.Elapsed()), Now: now, Version: w.Release}
 	if horizon := w.contents.index.Horizon; horizon.After(w.From) {
 		statement.Filters = []export.Filter{{Name: "Retention", Value: "incidents that ended before " + horizon.Format(time.RFC3339) + " have expired"}}
+	}
+	if n := w.contents.withdrawn; n > 0 {
+		statement.Filters = append(statement.Filters, export.Filter{
+			Name: "Withdrawn", Value: render.Count(n, "incident") + " that later evidence or other rules took off the list, kept in " + revisionsFile,
+		})
 	}
 	return cmp.Or(
 		w.file(incidentsFile, func(file io.Writer) error {
