@@ -33,17 +33,31 @@ groups:
             or reading:driftwindow_reading_up:max{reading="backlog"} == 0
           )
 
+      # A new exposure is an alert of its own. Otherwise an older one that is still
+      # open, and that someone has acknowledged or silenced, would hide it.
+      - alert: DriftwindowCriticalExposure
+        expr: (last_over_time(control_plane:driftwindow_last_critical_incident_timestamp_seconds:max[10m]) > 0) > time() - 15 * 60
+        labels:
+          severity: critical
+          exposure: new
+        annotations:
+          summary: A manual change made a critical exposure in {{ $labels.control_plane }}.
+          description: It was found in the last 15 minutes, and may have ended already.
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&severity=critical
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowcriticalexposure
+
       - alert: DriftwindowCriticalExposure
         expr: |
           sum by (namespace, control_plane) (last_over_time(outcome:driftwindow_live_incidents_open:max{severity="critical"}[10m])) > 0
-          or
+          unless
           (last_over_time(control_plane:driftwindow_last_critical_incident_timestamp_seconds:max[10m]) > 0) > time() - 15 * 60
         labels:
           severity: critical
+          exposure: lasting
         annotations:
-          summary: A manual change made a critical exposure in {{ $labels.control_plane }}.
-          description: It is still open, or was found in the last 15 minutes.
-          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&severity=critical
+          summary: A critical exposure in {{ $labels.control_plane }} is still open.
+          description: "Open critical windows: {{ $value }}."
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&open=true&severity=critical
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowcriticalexposure
 
       - alert: DriftwindowWindowOverdue
@@ -127,6 +141,20 @@ groups:
           description: Its collector is silent or cannot watch. Drift that only Kubernetes shows is being missed for good.
           link: http://127.0.0.1:8470/coverage?controlPlane={{ $labels.control_plane | urlquery }}
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowcollectorsilent
+
+      # A collector that has never connected is no source, and so cannot be a silent one.
+      - alert: DriftwindowNothingWatched
+        expr: |
+          count by (namespace) (last_over_time(reading:driftwindow_reading_up:max{reading="sources"}[5m]) == 1)
+          unless on (namespace) last_over_time(scope:driftwindow_source_working:max{source="kubernetes"}[5m])
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: No collector has ever reported on a control plane.
+          description: No alert about drift can fire until one does.
+          link: http://127.0.0.1:8470/coverage
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindownothingwatched
 
       - alert: DriftwindowCloudTrailLagging
         expr: |

@@ -44,6 +44,28 @@ tests:
           - {labels: '{alertname="DriftwindowCriticalExposure", severity="critical"}', value: 1}
       - {expr: *firing, eval_time: 35m}
 
+  - name: a second one pages anew while the first is still open
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_incidents_open{control_plane="prod", severity="critical", class="live", outcome="pending"}
+        values: 0x4 1x60
+      - series: driftwindow_last_incident_timestamp_seconds{control_plane="prod", severity="critical"}
+        values: 0x4 270x34 2370x29
+    promql_expr_test:
+      - expr: &exposures count by (exposure) (ALERTS{alertstate="firing"})
+        eval_time: 5m
+        exp_samples: [{labels: '{exposure="new"}', value: 1}]
+      - expr: *exposures
+        eval_time: 39m
+        exp_samples: [{labels: '{exposure="lasting"}', value: 1}]
+      - expr: *exposures
+        eval_time: 40m
+        exp_samples: [{labels: '{exposure="new"}', value: 1}]
+      - expr: *exposures
+        eval_time: 55m
+        exp_samples: [{labels: '{exposure="lasting"}', value: 1}]
+
   - name: one that is withdrawn or authorized stops at once
     interval: 1m
     input_series:
@@ -311,6 +333,35 @@ tests:
         exp_samples:
           - {labels: '{alertname="DriftwindowCollectorSilent", severity="critical"}', value: 1}
       - {expr: *firing, eval_time: 31m}
+
+  - name: a collector that cannot connect after the installation, until it does
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_reading_up{reading="sources"}
+        values: 1x80
+      - series: driftwindow_source_state{source="kubernetes", control_plane="prod", channel="watch", state="current"}
+        values: _x40 1x40
+    promql_expr_test:
+      - {expr: *firing, eval_time: 29m}
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="DriftwindowNothingWatched", severity="warning"}', value: 1}
+      - {expr: *firing, eval_time: 40m}
+      - {expr: *firing, eval_time: 80m}
+
+  - name: sources that cannot be read are not taken for none
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_reading_up{reading="sources"}
+        values: 0x60
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 45m
+        exp_samples:
+          - {labels: '{alertname="DriftwindowReporterFailing", severity="critical"}', value: 1}
 
   - name: a collector that restarts
     interval: 1m
