@@ -19,6 +19,8 @@ groups:
       # One channel that works is enough for an account and region.
       - record: scope:driftwindow_source_working:max
         expr: max by (namespace, source, control_plane, account, region) (driftwindow_source_state{state=~"current|idle"})
+      - record: cause:driftwindow_blind_spots:max
+        expr: max by (namespace, cause) (driftwindow_blind_spots)
       - record: reading:driftwindow_reading_up:max
         expr: max by (namespace, reading) (driftwindow_reading_up)
       - record: namespace:driftwindow_backlog_messages:max
@@ -155,6 +157,18 @@ groups:
           description: No alert about drift can fire until one does.
           link: http://127.0.0.1:8470/coverage
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindownothingwatched
+
+      # A collector that may list none of the providers' kinds is still a current source.
+      - alert: DriftwindowKindUnwatched
+        expr: max_over_time(cause:driftwindow_blind_spots:max{cause="kind_unwatched"}[5m]) > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A collector cannot watch some kinds of resources.
+          description: "Kinds whose drift is being missed: {{ $value }}."
+          link: http://127.0.0.1:8470/coverage
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowkindunwatched
 
       - alert: DriftwindowCloudTrailLagging
         expr: |

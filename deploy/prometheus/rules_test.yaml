@@ -363,6 +363,32 @@ tests:
         exp_samples:
           - {labels: '{alertname="DriftwindowReporterFailing", severity="critical"}', value: 1}
 
+  - name: kinds that the collector may not list, until it may
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_blind_spots{cause="kind_unwatched"}
+        values: 3x9 0 3x28 0x20
+    promql_expr_test:
+      - {expr: *firing, eval_time: 29m}
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="DriftwindowKindUnwatched", severity="warning"}', value: 1}
+      - {expr: *firing, eval_time: 46m}
+
+  - name: a new provider whose roles come late, and a cluster without CloudTrail
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_blind_spots{cause="kind_unwatched"}
+        values: 40x9 0x50
+      - series: driftwindow_blind_spots{cause="not_read"}
+        values: 1x60
+    promql_expr_test:
+      - {expr: *firing, eval_time: 9m}
+      - {expr: *firing, eval_time: 35m}
+
   - name: a collector that restarts
     interval: 1m
     input_series:
