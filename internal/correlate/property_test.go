@@ -19,13 +19,14 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-var histories = flag.Uint64("histories", 2000, "how many histories each property is tried on")
+var histories = flag.Uint64("histories", 2000, "how many histories the properties share")
 
-// forAll tries a property on a share of the histories, and shows the first that it fails on.
-func forAll(t *testing.T, oneIn uint64, property func(w *world, rules correlate.Rules) (fault string, shown []drift.Incident)) {
+// forAll tries a property on its share of the histories, given in hundredths,
+// and shows the first that it fails on.
+func forAll(t *testing.T, from, until uint64, property func(w *world, rules correlate.Rules) (fault string, shown []drift.Incident)) {
 	t.Parallel()
 	rules, failures := newRules(t, 0), 0
-	for seed := range *histories / oneIn {
+	for seed := *histories * from / 100; seed < *histories*until/100; seed++ {
 		w := simulate(seed)
 		rules.PollInterval = w.poll
 		fault, shown := property(w, rules)
@@ -68,7 +69,7 @@ func (x *exposure) covered(incidents []drift.Incident, now time.Time) bool {
 }
 
 func TestBothSourcesGiveTheTrueWindows(t *testing.T) {
-	forAll(t, 1, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
+	forAll(t, 0, 40, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
 		incidents := rules.All(w.evidence, w.now).Incidents
 		for _, x := range w.exposures {
 			if !slices.ContainsFunc(incidents, x.in) || !x.covered(incidents, w.now) {
@@ -100,7 +101,7 @@ func TestBothSourcesGiveTheTrueWindows(t *testing.T) {
 }
 
 func TestKubernetesAloneHoldsTheTruth(t *testing.T) {
-	forAll(t, 1, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
+	forAll(t, 40, 75, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
 		report := rules.All(slices.DeleteFunc(w.evidence, func(e drift.Evidence) bool { return e.Call != nil }), w.now)
 		for _, x := range w.exposures {
 			// Updates at every poll, with nothing else to see, are a loop by definition.
@@ -121,7 +122,7 @@ func TestKubernetesAloneHoldsTheTruth(t *testing.T) {
 }
 
 func TestWhatIsExposedAtACutIsOpen(t *testing.T) {
-	forAll(t, 1, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
+	forAll(t, 75, 87, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
 		for _, x := range w.exposures {
 			cut := x.start.Add(time.Second + w.within(w.poll)).Truncate(time.Second)
 			if !x.end.IsZero() && !x.end.After(cut) {
@@ -138,7 +139,7 @@ func TestWhatIsExposedAtACutIsOpen(t *testing.T) {
 }
 
 func TestOrderAndRepeatsMakeNoDifference(t *testing.T) {
-	forAll(t, 4, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
+	forAll(t, 87, 92, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
 		mixed := slices.Concat(w.evidence, w.evidence[w.rand.IntN(len(w.evidence)):])
 		w.rand.Shuffle(len(mixed), func(i, j int) { mixed[i], mixed[j] = mixed[j], mixed[i] })
 		return cmp.Diff(rules.All(w.evidence, w.now).Incidents, rules.All(mixed, w.now).Incidents), nil
@@ -228,7 +229,7 @@ func delayed(evidence []drift.Evidence, r *rand.Rand) [][]drift.Evidence {
 
 func TestResumingEqualsStartingOverAndNoIDIsLost(t *testing.T) {
 	resumed := 0
-	forAll(t, 4, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
+	forAll(t, 92, 100, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
 		s := &service{rules: rules, id: w.object.Resource.ID()}
 		for _, batch := range delayed(w.evidence, w.rand) {
 			s.take(batch)

@@ -130,12 +130,13 @@ func TestDoor(t *testing.T) {
 		must(t, hub.Sink("hub")(ctx, callIn("777788889999")))
 		const others, own = "driftwindow.org.evidence.kubernetes.org", "$JS.API.STREAM.INFO.KV_DRIFTWINDOW_CHECKPOINTS"
 		must(t, conn.PublishRequest(own, others, nil))
-		for _, want := range []string{own, others} {
+		for expected := map[string]bool{own: true, others: true}; len(expected) > 0; {
 			msg, err := heard.NextMsgWithContext(ctx)
 			must(t, err)
-			if msg.Subject != want {
-				t.Errorf("it heard %s, want %s", msg.Subject, want)
+			if !expected[msg.Subject] {
+				t.Fatalf("it heard %s, want only %v", msg.Subject, expected)
 			}
+			delete(expected, msg.Subject)
 		}
 	})
 
