@@ -13,8 +13,9 @@
     </reader>
   </profiles>
 
+  <!-- Hidden, or the server would save them on its volume with the passwords filled in. -->
   <users>
-    <reporter>
+    <reporter hide_in_preprocessed="true">
       <password from_env="REPORTER_PASSWORD"/>
       <networks><ip>::/0</ip></networks>
       <profile>default</profile>
@@ -26,7 +27,7 @@
       </grants>
     </reporter>
 
-    <grafana>
+    <grafana hide_in_preprocessed="true">
       <password from_env="GRAFANA_PASSWORD"/>
       <networks><ip>::/0</ip></networks>
       <profile>reader</profile>
