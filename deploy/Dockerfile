@@ -8,8 +8,8 @@ COPY cmd cmd
 COPY internal internal
 ARG TARGETARCH
 ARG VERSION=dev
-RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -o /out/bin/ \
+RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/go/cache \
+    GOCACHE=/go/cache CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -o /out/bin/ \
       -ldflags "-s -w -X github.com/driftwindow/driftwindow/internal/cli.stamp=$VERSION" ./cmd/... && \
     mkdir /out/data
 
