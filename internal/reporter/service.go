@@ -33,10 +33,6 @@ type service struct {
 
 // open connects to NATS and ClickHouse, after starting whichever was not named.
 func (c *Serve) open(ctx context.Context, folder *embedded.Folder, rules correlate.Rules, inForce settings.Settings, s cli.Streams, log *slog.Logger) (_ *service, err error) {
-	key, keyFile, err := c.key(c.DataDir, log)
-	if err != nil {
-		return nil, err
-	}
 	door, err := c.door(c.NATSURL != "")
 	if err != nil {
 		return nil, err
@@ -69,6 +65,12 @@ func (c *Serve) open(ctx context.Context, folder *embedded.Folder, rules correla
 		return nil, errors.Join(err, svc.store.Close())
 	}
 	if err := svc.bus.Prepare(ctx); err != nil {
+		svc.close()
+		return nil, err
+	}
+	// Only a start that has come this far should leave a new key behind.
+	key, keyFile, err := c.key(c.DataDir, log)
+	if err != nil {
 		svc.close()
 		return nil, err
 	}
