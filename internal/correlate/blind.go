@@ -93,13 +93,16 @@ func (f *fold) noteRestraints(e drift.Evidence, was drift.Observation, first boo
 
 	if o.Paused || o.Failing() || was.Paused || was.Failing() {
 		if was.Paused || was.Failing() {
-			since = drift.Earlier(since, f.Blind.Until)
+			since = f.Halted
 		}
 		f.blind(drift.Span{From: since, Until: e.Time})
 	}
 	switch halted := o.Paused || o.Failing() || !o.Allows("Update"); {
 	case halted && f.Halted.IsZero():
 		f.Halted = since
+		if !o.Failing() && !f.Excused.After(since.Add(f.reconcile)) {
+			f.Excused = time.Time{} // no edit is waiting, only a pass was ending
+		}
 	case !halted && !f.Halted.IsZero():
 		if f.excused(e.Time) {
 			f.excuse(e.Time.Add(f.reconcile))

@@ -231,7 +231,9 @@ func (f *fold) lend(e drift.Evidence, found []*episode) {
 		})
 	}
 	f.absorb(found, calls)
-	f.announced(e, found)
+	if found[0].Key != catalog.Exists { // what is missing is made, not updated
+		f.announced(e, found)
+	}
 }
 
 // announced lets declared drift that atProvider has just shown explain the update before it.

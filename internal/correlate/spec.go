@@ -125,7 +125,7 @@ func (f *fold) adopt(e drift.Evidence, ep *episode, edit drift.Edit, says string
 		f.drop(ep) // the call wrote what the spec said by then
 		return
 	}
-	if len(ep.Changes) > 1 && end.Latest.Before(ep.Touched) {
+	if len(ep.Interim) > 0 && end.Latest.Before(ep.Touched) {
 		end.Latest, end.Outcome = ep.Touched, drift.Undone // only the last call made it so
 	}
 	end.Exact = true
