@@ -18,6 +18,7 @@ import (
 
 func TestMain(m *testing.M) {
 	embedded.Engine() // The search for secrets opens the reporter's ClickHouse.
+	sandbox.Quiet()
 	m.Run()
 }
 

@@ -102,8 +102,8 @@ func (r *Reporter) List(ctx context.Context, of Resource) ([]drift.Incident, err
 }
 
 // Knows returns nil if the reporter has all the evidence of some sources up to
-// a moment. Coverage follows the evidence that it covers, so from then on the
-// lack of an incident means something.
+// a moment. The incidents of a batch are stored just after its coverage, so
+// the lack of one means something only once a later moment is known too.
 func (r *Reporter) Knows(ctx context.Context, moment time.Time, sources ...drift.Source) error {
 	report, err := r.Coverage(ctx, client.Scope{})
 	if err != nil {

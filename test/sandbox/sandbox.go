@@ -89,9 +89,6 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 	}
 	s.onStop(func() { _ = logFile.Close() })
 	log := logr.FromSlogHandler(slog.NewTextHandler(logFile, nil))
-	// Both libraries otherwise complain on standard error.
-	ctrllog.SetLogger(log)
-	klog.SetLogger(log)
 
 	s.AWS = aws.NewServer(s.Cloud, s.Trail)
 	server := httptest.NewServer(s.AWS)
@@ -194,4 +191,11 @@ func (s *Sandbox) Log(name string) string { return filepath.Join(s.Dir, name+".l
 
 func (s *Sandbox) openLog(name string) (*os.File, error) {
 	return os.OpenFile(s.Log(name), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+}
+
+// Quiet keeps the Kubernetes libraries from complaining on standard error. Their
+// loggers are global, so call it once, before any sandbox starts.
+func Quiet() {
+	ctrllog.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
 }

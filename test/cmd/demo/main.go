@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/driftwindow/driftwindow/test/sandbox"
 )
 
 const defaultAddress = "127.0.0.1:8470"
@@ -17,6 +19,7 @@ func main() {
 	flag.StringVar(&d.bin, "bin", "../bin", "folder that holds the built reporter and collector")
 	flag.StringVar(&d.address, "listen", defaultAddress, "address for the reporter to serve on")
 	flag.Parse()
+	sandbox.Quiet()
 
 	// These stay caught to the end, so that no second signal cuts the clean-up short.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
