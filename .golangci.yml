@@ -27,6 +27,10 @@ linters:
     presets:
       # Closing what was only read, and printing to a terminal.
       - std-error-handling
+    rules:
+      # The classic dashboard model is the one that Grafana 11 and its sidecars import.
+      - linters: [staticcheck]
+        text: 'SA1019: dashboard\.(New)?DashboardBuilder '
 formatters:
   enable:
     - gofmt

@@ -48,7 +48,7 @@ func rated(t *testing.T) *store.Store {
 }
 
 // download returns a file with its trailers, and the error that ended it.
-func download(t *testing.T, h http.Handler, path string) (string, *http.Response, error) {
+func download(t *testing.T, h http.Handler, path string) (body string, trailer http.Header, err error) {
 	t.Helper()
 	server := httptest.NewServer(h)
 	defer server.Close()
@@ -57,8 +57,8 @@ func download(t *testing.T, h http.Handler, path string) (string, *http.Response
 	response, err := server.Client().Do(request)
 	check(t, err)
 	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	return string(body), response, err
+	text, err := io.ReadAll(response.Body)
+	return string(text), response.Trailer, err
 }
 
 // A saboteur calls a function when the answer begins.
@@ -102,10 +102,10 @@ func TestListsAndExports(t *testing.T) {
 	t.Run("a file is whole, and holds only what the caller may see", func(t *testing.T) {
 		var digest string
 		for _, name := range []string{"incidents.csv", "incidents.ocsf.jsonl", "incidents.jsonl"} {
-			body, response, err := download(t, prod, name)
+			body, trailer, err := download(t, prod, name)
 			check(t, err)
 			digest = fmt.Sprintf("%x", sha256.Sum256([]byte(body)))
-			equal(t, name, http.Header{"Driftwindow-Rows": {"2"}, "Driftwindow-Digest": {digest}}, response.Trailer)
+			equal(t, name, http.Header{"Driftwindow-Rows": {"2"}, "Driftwindow-Digest": {digest}}, trailer)
 			if !strings.Contains(body, "unauthorized") || strings.Contains(body, "bucket0") {
 				t.Errorf("%s is:\n%s", name, body)
 			}
@@ -125,11 +125,11 @@ func TestListsAndExports(t *testing.T) {
 	})
 
 	t.Run("losing ClickHouse does not pass for the end of the list", func(t *testing.T) {
-		body, response, err := download(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, trailer, err := download(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			all.ServeHTTP(saboteur{w, func() { s.Close() }}, r)
 		}), "incidents.csv")
-		if err == nil || response.Trailer.Get("Driftwindow-Rows") != "" || !strings.HasSuffix(body, "export again.\n") {
-			t.Errorf("got %v, %v and %d lines", err, response.Trailer, strings.Count(body, "\n"))
+		if err == nil || trailer.Get("Driftwindow-Rows") != "" || !strings.HasSuffix(body, "export again.\n") {
+			t.Errorf("got %v, %v and %d lines", err, trailer, strings.Count(body, "\n"))
 		}
 		refused(t, ask(all, http.MethodGet, "/api/v1/exports/incidents.csv"), http.StatusServiceUnavailable, "ClickHouse")
 	})

@@ -49,8 +49,8 @@ func lost(via drift.Channel, from, until float64) drift.Evidence {
 	return drift.Coverage{Scope: region("us-east-1"), Span: minutes(from, until), Problem: "a log file is cut short", Lost: true}.Evidence(via)
 }
 
-func listed(from, until float64) drift.Evidence {
-	return drift.Coverage{Scope: region("us-east-1"), Span: minutes(from, until), Problem: "no new file", Idle: true}.Evidence(drift.ChannelS3)
+func listed(until float64) drift.Evidence {
+	return drift.Coverage{Scope: region("us-east-1"), Span: minutes(0, until), Problem: "no new file", Idle: true}.Evidence(drift.ChannelS3)
 }
 
 func arrived(e drift.Evidence, at float64) drift.Evidence {
@@ -165,15 +165,15 @@ func TestBlindSpots(t *testing.T) {
 			want:     []string{"us-east-1 collector_down 300-400"},
 		},
 		"a quiet region is not blamed on the collector that lists it": {
-			evidence: evidence{read(s3, 0, 100), listed(0, 584)},
+			evidence: evidence{read(s3, 0, 100), listed(584)},
 			want:     []string{"us-east-1 trail_idle 100-now"},
 			detail:   "no log file",
 		},
 		"the next log file closes a quiet period": {
-			evidence: evidence{read(s3, 0, 100), listed(0, 560), read(s3, 0, 580)},
+			evidence: evidence{read(s3, 0, 100), listed(560), read(s3, 0, 580)},
 		},
 		"a collector that stops while a region is quiet": {
-			evidence: evidence{read(s3, 0, 100), listed(0, 400)},
+			evidence: evidence{read(s3, 0, 100), listed(400)},
 			want:     []string{"us-east-1 trail_idle 100-400", "us-east-1 collector_down 400-now"},
 		},
 		"reading on does not make up for lost evidence": {
@@ -293,15 +293,15 @@ func TestStates(t *testing.T) {
 		"a backfill of long ago that is failing now": {
 			evidence{arrived(failure(s3, 100), 599)}, []coverage.State{coverage.Failing},
 		},
-		"a quiet region":                          {evidence{read(s3, 0, 100), listed(0, 584)}, []coverage.State{coverage.Idle}},
-		"a region that was quiet from the start":  {evidence{listed(0, 584)}, []coverage.State{coverage.Idle}},
-		"a region that is quiet within the lag":   {evidence{read(s3, 0, 560), listed(0, 584)}, []coverage.State{coverage.Current}},
-		"a quiet region that is listed no longer": {evidence{read(s3, 0, 100), listed(0, 500)}, []coverage.State{coverage.Silent}},
+		"a quiet region":                          {evidence{read(s3, 0, 100), listed(584)}, []coverage.State{coverage.Idle}},
+		"a region that was quiet from the start":  {evidence{listed(584)}, []coverage.State{coverage.Idle}},
+		"a region that is quiet within the lag":   {evidence{read(s3, 0, 560), listed(584)}, []coverage.State{coverage.Current}},
+		"a quiet region that is listed no longer": {evidence{read(s3, 0, 100), listed(500)}, []coverage.State{coverage.Silent}},
 		"a quiet region that begins to fail": {
-			evidence{read(s3, 0, 100), arrived(listed(0, 580), 595), failure(s3, 599)}, []coverage.State{coverage.Failing},
+			evidence{read(s3, 0, 100), arrived(listed(580), 595), failure(s3, 599)}, []coverage.State{coverage.Failing},
 		},
 		"a quiet region that has recovered": {
-			evidence{read(s3, 0, 100), failure(s3, 595), arrived(listed(0, 584), 599)}, []coverage.State{coverage.Idle},
+			evidence{read(s3, 0, 100), failure(s3, 595), arrived(listed(584), 599)}, []coverage.State{coverage.Idle},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

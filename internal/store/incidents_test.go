@@ -48,9 +48,9 @@ func sampleIncidents() []drift.Incident {
 	return []drift.Incident{closed, open, odd, withdrawn, superseded}
 }
 
-func listed(t *testing.T, s *Store, f Filter, pageSize int) []string {
+func listed(t *testing.T, s *Store, f Filter) []string {
 	t.Helper()
-	return sorted(t, s, f, "", pageSize)
+	return sorted(t, s, f, "", 10)
 }
 
 func sorted(t *testing.T, s *Store, f Filter, order Order, pageSize int) (ids []string) {
@@ -74,17 +74,17 @@ func testRevisions(t *testing.T, s *Store) {
 	for _, in := range []drift.Incident{first, first, moved, moved} {
 		check(t, s.addRevisions(ctx, []drift.Incident{in}))
 	}
-	equal(t, "list", []string{"first"}, listed(t, s, Filter{}, 10))
+	equal(t, "list", []string{"first"}, listed(t, s, Filter{}))
 	equal(t, "view", []string{"('first',2)"}, column(t, s, "SELECT (id, revision) FROM incidents"))
 
 	gone := revised(moved, func(in *drift.Incident) { in.SupersededBy = "second" })
 	second, third := incident("second", 9), incident("third", 8)
 	second.SupersededBy = "third"
 	check(t, s.addRevisions(ctx, []drift.Incident{gone, second, third}))
-	equal(t, "list", []string{"third"}, listed(t, s, Filter{Withdrawn: true}, 10))
+	equal(t, "list", []string{"third"}, listed(t, s, Filter{Withdrawn: true}))
 	equal(t, "view", []string{"third"}, column(t, s, "SELECT id FROM incidents"))
 	equal(t, "view by the old start", nil, column(t, s, "SELECT id FROM incidents WHERE start_earliest > '2026-03-02 12:09:30'"))
-	equal(t, "list by the old start", nil, listed(t, s, Filter{Within: drift.Span{Until: minute(0)}}, 10))
+	equal(t, "list by the old start", nil, listed(t, s, Filter{Within: drift.Span{Until: minute(0)}}))
 
 	got, err := s.Incident(ctx, "first")
 	check(t, err)
@@ -159,7 +159,7 @@ func testFilters(t *testing.T, s *Store) {
 		"words stay text":               {Filter{Search: hostile}, []string{"odd"}},
 		"a wildcard is no wildcard":     {Filter{Search: "inv_ices"}, nil},
 	} {
-		equal(t, name, c.want, listed(t, s, c.filter, 10))
+		equal(t, name, c.want, listed(t, s, c.filter))
 	}
 	equal(t, "overdue and excepted in the view", []string{"('closed',true,false)", "('odd',true,false)", "('open',false,true)"},
 		column(t, s, "SELECT (id, overdue, excepted) FROM incidents ORDER BY id"))

@@ -23,7 +23,7 @@ func testReviews(t *testing.T, s *Store) {
 		in, err := s.Incident(ctx, id)
 		check(t, err)
 		equal(t, when, want, in.Review.State)
-		equal(t, when+", by filter", []string{in.ID}, listed(t, s, Filter{Reviews: []string{string(want)}}, 10))
+		equal(t, when+", by filter", []string{in.ID}, listed(t, s, Filter{Reviews: []string{string(want)}}))
 		equal(t, when+", in the view", []string{string(want)}, column(t, s, fmt.Sprintf("SELECT review_state FROM incidents WHERE id = '%s'", in.ID)))
 	}
 	revise := func(all ...drift.Incident) { check(t, s.addRevisions(ctx, all)) }
@@ -51,7 +51,7 @@ func testReviews(t *testing.T, s *Store) {
 	expect("after the window grew", heir.ID, drift.Reopened)
 	judge(heir, drift.Unauthorized)
 	expect("after another review", heir.ID, "unauthorized")
-	equal(t, "by another state", nil, listed(t, s, Filter{Reviews: []string{"authorized", "unreviewed", "reopened"}}, 10))
+	equal(t, "by another state", nil, listed(t, s, Filter{Reviews: []string{"authorized", "unreviewed", "reopened"}}))
 
 	got, err := s.Reviews(ctx, heir)
 	check(t, err)

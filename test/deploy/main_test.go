@@ -44,7 +44,7 @@ func output(t *testing.T, env []string, program string, args ...string) (string,
 	t.Helper()
 	var said bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Env, cmd.Stderr = append(env, "HOME="+t.TempDir()), &said
+	cmd.Env, cmd.Stderr = slices.Concat(env, []string{"HOME=" + t.TempDir()}), &said
 	out, err := cmd.Output()
 	if err != nil {
 		err = fmt.Errorf("%s %v: %w\n%s%s", filepath.Base(program), args, err, out, &said)

@@ -49,17 +49,17 @@ type Server struct {
 func Start(t testing.TB, o Options) *Server {
 	t.Helper()
 	dir, address := t.TempDir(), FreeAddress(t)
-	config := "global: {scrape_interval: 2s, evaluation_interval: 1s}\nscrape_configs:\n"
+	config := []byte("global: {scrape_interval: 2s, evaluation_interval: 1s}\nscrape_configs:\n")
 	for job, target := range o.Targets {
-		config += fmt.Sprintf("  - {job_name: %q, static_configs: [{targets: [%q]}]}\n", job, target)
+		config = fmt.Appendf(config, "  - {job_name: %q, static_configs: [{targets: [%q]}]}\n", job, target)
 	}
 	if o.Rules != "" {
 		rules, err := filepath.Abs(o.Rules)
 		must(t, err)
-		config += fmt.Sprintf("rule_files: [%q]\n", rules)
+		config = fmt.Appendf(config, "rule_files: [%q]\n", rules)
 	}
 	file := filepath.Join(dir, "prometheus.yaml")
-	must(t, os.WriteFile(file, []byte(config), 0o600))
+	must(t, os.WriteFile(file, config, 0o600))
 
 	cmd := exec.CommandContext(t.Context(), Program(t, "prometheus"),
 		"--config.file", file, "--storage.tsdb.path", dir, "--web.listen-address", address, "--log.level", "warn")
