@@ -86,11 +86,11 @@ func (f *fold) calls(batch []drift.Evidence) {
 	}
 }
 
-// busy reports whether calls that restore values have a cause before their second.
+// busy reports whether calls that restore values may have a cause before their second.
 func (f *fold) busy(restores []call) bool {
 	at := restores[0].second().From
 	return slices.ContainsFunc(restores, func(c call) bool { return !c.provider }) ||
-		f.excused(at) || f.Wrote.After(at.Add(-f.reconcile)) && f.looping(at) ||
+		at.Before(f.First) || f.excused(at) || f.Wrote.After(at.Add(-f.reconcile)) && f.looping(at) ||
 		slices.ContainsFunc(f.Episodes, func(ep *episode) bool {
 			return ep.enforced() && len(ep.Changes) > 0 && (ep.End == nil || !ep.End.Exact && !ep.End.Latest.Before(at))
 		})

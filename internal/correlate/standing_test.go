@@ -179,3 +179,20 @@ func TestAValueThatWasOverwrittenIsStillShown(t *testing.T) {
 		t.Errorf("field = %+v, want 7 after 5 and 6", field)
 	}
 }
+
+func TestAChangeInTheSecondOfAnUnwatchedCreationIsOneIncident(t *testing.T) {
+	tl := newTimeline(t)
+	tl.setTimeout(provider(), "60")
+	tl.setTimeout(oncall(), "5")
+	tl.since = tl.at("3m").now
+	queue := tl.queue()
+	tl.evidence, queue.Created, queue.Listed = tl.evidence[:2], origin(), true
+	queue.publish()
+	tl.want("Queue visibilityTimeoutSeconds pending from 0s..1s to open by oncall")
+
+	tl.at("10m")
+	queue.updated("e", 1)
+	queue.shows("visibilityTimeoutSeconds", 5)
+	tl.at("10m1s").setTimeout(provider(), "60")
+	tl.want("Queue visibilityTimeoutSeconds reverted from 0s..1s to 10m1s..10m2s by oncall")
+}
