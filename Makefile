@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test lint run demo dist generate clean
+.PHONY: help build test faults bench lint run demo dist generate clean
 
 MODULES := $(patsubst %/go.mod,%,./go.mod $(wildcard */go.mod))
 
@@ -20,6 +20,13 @@ test: build ## Run every test with the race detector, against real servers
 	$(NO_AWS) KUBEBUILDER_ASSETS="$$assets" CHROMIUM="$$chromium" PROMETHEUS_BIN="$$prometheus" SANDBOX_BIN="$(CURDIR)/bin" \
 		HELM="$$helm" DOCKER_COMPOSE="$$compose" CGO_ENABLED=1 \
 		scripts/each-module "$(MODULES)" go test -race -trimpath=false -count=1 -timeout 20m $(TESTFLAGS) ./...
+
+faults: build ## Kill, freeze and cut off every part at random (FAULT_ROUNDS=200, FAULT_SEED=1)
+	@cd test && $(NO_AWS) SANDBOX_BIN="$(CURDIR)/bin" FAULT_ROUNDS=$(or $(FAULT_ROUNDS),200) go test -v -count=1 -timeout 2h ./fault
+
+bench: build ## Print each figure of docs/performance.md beside its baseline (BENCHFLAGS=--help)
+	@assets=$$(scripts/tool kubernetes) && cd test && \
+	$(NO_AWS) KUBEBUILDER_ASSETS="$$assets" go run ./bench --bin "$(CURDIR)/bin" $(BENCHFLAGS)
 
 lint: ## Run golangci-lint on every module, tests included
 	@lint=$$(scripts/tool golangci-lint) && \

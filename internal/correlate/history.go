@@ -16,6 +16,7 @@ import (
 // small however long the resource lives.
 type history struct {
 	Names names             `json:"names"`
+	Above ancestry          `json:"above,omitzero"`
 	Last  drift.Observation `json:"last"`
 	// LastSeen is the time of Last, and Latest that of any Event as well.
 	LastSeen time.Time `json:"lastSeen"`

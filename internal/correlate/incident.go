@@ -14,7 +14,7 @@ func (f *fold) report(g group, now time.Time) {
 	incident := drift.Incident{
 		ID:       digest(string(f.id), g[0].Anchor, string(g[0].Key)),
 		Resource: f.Last.Resource, External: f.external(), Window: drift.Window{Start: g.start()},
-		Historical: true, Changes: []drift.Change{},
+		Labels: f.plane.Labels, Historical: true, Changes: []drift.Change{},
 	}
 	incident.ProviderByUserAgent = len(f.plane.ProviderPrincipals) == 0 && incident.External.Service != ""
 	for _, ep := range g {
@@ -38,6 +38,7 @@ func (f *fold) report(g group, now time.Time) {
 		incident.Outcome, incident.Why = f.standing(g, now)
 	}
 	f.attribute(&incident)
+	f.nameOwner(&incident, g)
 	if incident.Assessment = f.rules.Policy.Assess(incident); !incident.Excepted(now) {
 		incident.Exception = nil
 	}

@@ -75,6 +75,15 @@ func (r Rules) Resource(id drift.ResourceID, from *Snapshot, evidence []drift.Ev
 
 func (f *fold) step(batch []drift.Evidence) {
 	e := batch[0]
+	// Neither of these says anything of drift, so neither moves the fold's time.
+	switch {
+	case e.Ancestor != nil:
+		f.ancestor(e)
+		return
+	case e.Prompt != nil:
+		f.prompt(e)
+		return
+	}
 	resource, _ := e.Resource()
 	own := resource.ID() == f.id
 	if e.Call == nil && !own && !f.owns(e) {

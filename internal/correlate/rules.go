@@ -39,6 +39,7 @@ type Rules struct {
 type Plane struct {
 	ProviderPrincipals []string
 	PollInterval       time.Duration
+	Labels             map[string]string
 }
 
 // Fingerprint changes whenever the rules do.

@@ -34,6 +34,10 @@ func (r Rules) Filing(e drift.Evidence) (filed, read []Subject) {
 		return subjects("call", r.Catalog.Handles(*e.Call)), nil
 	case e.Event != nil:
 		return []Subject{Own(e.Event.Resource.ID())}, nil
+	case e.Prompt != nil:
+		return []Subject{Own(e.Prompt.Resource.ID())}, nil
+	case e.Ancestor != nil:
+		return lineage(e), nil
 	case e.Observation == nil:
 		return nil, nil
 	}
@@ -53,7 +57,7 @@ func (r Rules) Filing(e drift.Evidence) (filed, read []Subject) {
 	} else if !kind.Part() {
 		filed = append(filed, subjects(whole, names)...)
 	}
-	return filed, read
+	return filed, append(read, lineage(e)...)
 }
 
 func subjects(prefix string, handles []string) []Subject {

@@ -24,6 +24,8 @@ type Evidence struct {
 	// Exactly one of these is set.
 	Observation *Observation `json:"observation,omitempty"`
 	Event       *Event       `json:"event,omitempty"`
+	Ancestor    *Ancestor    `json:"ancestor,omitempty"`
+	Prompt      *Prompt      `json:"prompt,omitempty"`
 	Call        *Call        `json:"call,omitempty"`
 	Coverage    *Coverage    `json:"coverage,omitempty"`
 }
@@ -95,7 +97,7 @@ func identified(e Evidence, via Channel) Evidence {
 // Validate reports why the evidence cannot be used, if so.
 func (e Evidence) Validate() error {
 	facts := 0
-	for _, set := range []bool{e.Observation != nil, e.Event != nil, e.Call != nil, e.Coverage != nil} {
+	for _, set := range []bool{e.Observation != nil, e.Event != nil, e.Ancestor != nil, e.Prompt != nil, e.Call != nil, e.Coverage != nil} {
 		if set {
 			facts++
 		}
@@ -114,13 +116,17 @@ func (e Evidence) Validate() error {
 	return nil
 }
 
-// Resource returns the managed resource that Kubernetes evidence is about.
+// Resource returns the object that Kubernetes evidence is about.
 func (e Evidence) Resource() (Resource, bool) {
 	switch {
 	case e.Observation != nil:
 		return e.Observation.Resource, true
 	case e.Event != nil:
 		return e.Event.Resource, true
+	case e.Ancestor != nil:
+		return e.Ancestor.Resource, true
+	case e.Prompt != nil:
+		return e.Prompt.Resource, true
 	}
 	return Resource{}, false
 }

@@ -12,6 +12,9 @@ type Incident struct {
 	Resource Resource `json:"resource"`
 	External External `json:"external"`
 	Window   Window   `json:"window"`
+	// Labels are those that the rules give the resource's control plane.
+	Labels map[string]string `json:"labels,omitempty"`
+	Owner  Owner             `json:"owner"`
 
 	// Actor made the first of the changes, and is nil while there are none.
 	Actor       *Actor      `json:"actor"`

@@ -55,7 +55,9 @@ type Options struct {
 	// Settings are what is recorded of the Rules.
 	Rules    correlate.Rules
 	Settings settings.Settings
-	Log      *slog.Logger
+	// Revised, if set, hears of revisions once they are stored. It must not block.
+	Revised func([]drift.Incident)
+	Log     *slog.Logger
 }
 
 // A Pipeline is the one writer of a store. It is safe for concurrent use.

@@ -17,6 +17,9 @@ const announced = 100
 
 // announce tells of revisions that have been stored, within the trace of their batch.
 func (w *writer) announce(ctx context.Context, revisions []drift.Incident) {
+	if w.Revised != nil && len(revisions) > 0 {
+		w.Revised(revisions)
+	}
 	tracer := trace.SpanFromContext(ctx).TracerProvider().Tracer("github.com/driftwindow/driftwindow/internal/pipeline")
 	for _, in := range revisions[:min(len(revisions), announced)] {
 		ctx, span := tracer.Start(ctx, "store incident", trace.WithTimestamp(drift.Earlier(in.Revised, time.Now())), trace.WithAttributes(

@@ -25,6 +25,8 @@ type Serve struct {
 	LedgerFlags
 	TelemetryFlags
 	DoorFlags
+	PromptFlags
+	NotifyFlags
 }
 
 // Help is shown by serve --help.
@@ -88,6 +90,11 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 	var stopping sync.WaitGroup
 	lingering, cutOff := context.WithCancel(context.WithoutCancel(ctx))
 	defer cutOff()
+	for _, d := range svc.duties {
+		if d.run != nil {
+			stopping.Go(func() { d.run(running) })
+		}
+	}
 	stopping.Go(func() { svc.desk.Run(running) })
 	stopping.Go(func() { svc.retain(running, c.Retention.Duration) })
 	stopping.Go(func() {

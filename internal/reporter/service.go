@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/correlate"
@@ -18,6 +20,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/review"
 	"github.com/driftwindow/driftwindow/internal/settings"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/telemetry"
 )
 
 // A service is the parts of a running reporter.
@@ -26,6 +29,8 @@ type service struct {
 	bus      *bus.Bus
 	pipeline *pipeline.Pipeline
 	desk     *review.Desk
+	duties   []duty
+	metrics  *prometheus.Registry
 	log      *slog.Logger
 	// stuck is set while a batch keeps failing.
 	stuck atomic.Bool
@@ -54,7 +59,7 @@ func (c *Serve) open(ctx context.Context, folder *embedded.Folder, rules correla
 		}
 	}
 
-	svc := &service{log: log}
+	svc := &service{log: log, metrics: telemetry.NewRegistry("driftwindow", cli.Version())}
 	if svc.store, err = store.Open(ctx, dsn); err != nil {
 		if c.ClickHouseDSN != "" {
 			err = fmt.Errorf("%w; check --clickhouse-dsn, that its database exists and that its user may create tables", err)
@@ -74,7 +79,15 @@ func (c *Serve) open(ctx context.Context, folder *embedded.Folder, rules correla
 		svc.close()
 		return nil, err
 	}
-	svc.pipeline = pipeline.New(pipeline.Options{Store: svc.store, Bus: svc.bus, Key: key, Rules: rules, Settings: inForce, Log: log})
+	svc.pipeline = pipeline.New(pipeline.Options{Store: svc.store, Bus: svc.bus, Key: key, Rules: rules, Settings: inForce, Revised: svc.revised, Log: log})
+	for _, begin := range []func(context.Context, *service) (duty, error){c.PromptFlags.duty, c.NotifyFlags.duty} {
+		d, err := begin(ctx, svc)
+		if err != nil {
+			svc.close()
+			return nil, err
+		}
+		svc.duties = append(svc.duties, d)
+	}
 	if err := svc.pipeline.Start(ctx); err != nil {
 		svc.close()
 		if errors.Is(err, pipeline.ErrWrongKey) {
@@ -87,6 +100,14 @@ func (c *Serve) open(ctx context.Context, folder *embedded.Folder, rules correla
 		return nil, err
 	}
 	return svc, nil
+}
+
+func (svc *service) revised(revisions []drift.Incident) {
+	for _, d := range svc.duties {
+		if d.revised != nil {
+			d.revised(revisions)
+		}
+	}
 }
 
 func (svc *service) close() {

@@ -44,7 +44,7 @@ func (f TelemetryFlags) instrument(ctx context.Context, svc *service) (*instrume
 	}
 	svc.bus.Trace(tracing)
 
-	registry := telemetry.NewRegistry("driftwindow", cli.Version())
+	registry := svc.metrics
 	registry.MustRegister(readings.New(readings.Options{
 		Store: svc.store, Bus: svc.bus, PollInterval: svc.pipeline.Rules.PollInterval, ReviewWithin: f.ReviewWithin, Log: svc.log,
 	}))

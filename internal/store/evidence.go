@@ -51,6 +51,10 @@ func evidenceRowOf(e drift.Evidence, at time.Time) (evidenceRow, error) {
 		row.Type = "observation"
 	case e.Event != nil:
 		row.Type = "event"
+	case e.Ancestor != nil:
+		row.Type = "ancestor"
+	case e.Prompt != nil:
+		row.Type = "prompt"
 	case e.Call != nil:
 		row.Type = "call"
 	case e.Coverage != nil:

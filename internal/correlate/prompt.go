@@ -1,0 +1,6 @@
+package correlate
+
+import "github.com/driftwindow/driftwindow/internal/drift"
+
+// prompt takes in a request to reconcile the resource.
+func (f *fold) prompt(drift.Evidence) {}
