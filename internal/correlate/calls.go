@@ -141,7 +141,8 @@ func (f *fold) wanted(key catalog.Key, c call) catalog.Value {
 	if value := f.declared(key); value != catalog.Unknown {
 		return value
 	}
-	if ep := f.current(key); ep != nil {
+	// Kubernetes may have shown the episode's end before the call that made it.
+	if ep := cmp.Or(f.current(key), f.endable(key, c)); ep != nil {
 		return ep.Want
 	}
 	if value, ok := f.Written.Values[key]; ok {

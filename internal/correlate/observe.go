@@ -100,6 +100,9 @@ func (f *fold) noteStatus(e drift.Evidence, before catalog.State, since time.Tim
 	var found []*episode
 	for _, key := range catalog.Keys(catalog.Settings{Values: moved}) {
 		old, value := moved[key], f.observed(key, before)
+		if value.Same(f.Written.Get(key)) {
+			delete(moved, key) // no later call can be its cause
+		}
 		if ep := f.current(key); ep != nil {
 			f.follow(e, ep, value, since)
 		} else if ep := f.last(key, since.Add(-f.staleness())); ep != nil && value.Same(ep.Value) && ep.Shown.IsZero() {
