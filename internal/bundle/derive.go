@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/settings"
@@ -76,7 +75,7 @@ func (v *verifier) derive() {
 	}
 	evidence := v.basis.evidence()
 	found := rules.All(evidence, time.Time{})
-	watched, faults := coverage.Survey(evidence, found.Managed(), v.Elapsed()), v.faults(found.Incidents)
+	watched, faults := rulings[0].Fleet.Roster().Survey(evidence, found.Managed(), v.Elapsed()), v.faults(found.Incidents)
 	v.Watched = &watched
 
 	// A resource keeps its incidents under earlier rules until it is correlated again.

@@ -59,6 +59,8 @@ type writer struct {
 	// watch is the evidence of what was watched. It is taken from the rows that the
 	// ledger vouches for, so that a row slipped into a table hides no blind spot.
 	watch []drift.Evidence
+	// ruling is the last of the rules, which says who was to be watching.
+	ruling ledger.Ruling
 }
 
 func (w *writer) file(name string, write func(io.Writer) error) error {
@@ -131,14 +133,21 @@ func (w *writer) rows(ctx context.Context) error {
 }
 
 func (w *writer) note(kind ledger.Kind, body string) error {
-	if kind != ledger.Evidence && kind != ledger.Coverage {
-		return nil
+	switch kind {
+	case ledger.Rules:
+		ruling, err := ledger.Decode[ledger.Ruling](body)
+		if ruling.Since.After(w.ruling.Since) {
+			w.ruling = ruling
+		}
+		return err
+	case ledger.Evidence, ledger.Coverage:
+		e, err := ledger.Decode[drift.Evidence](body)
+		if coverage.Bears(e) {
+			w.watch = append(w.watch, e)
+		}
+		return err
 	}
-	e, err := ledger.Decode[drift.Evidence](body)
-	if coverage.Bears(e) {
-		w.watch = append(w.watch, e)
-	}
-	return err
+	return nil
 }
 
 func (w *writer) bodies(ctx context.Context, kind ledger.Kind, take func(string) error) error {
@@ -160,7 +169,7 @@ func (w *writer) report(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	statement := export.Statement{Coverage: coverage.Survey(w.watch, managed, w.manifest.Elapsed()), Now: now, Version: w.Release}
+	statement := export.Statement{Coverage: w.ruling.Fleet.Roster().Survey(w.watch, managed, w.manifest.Elapsed()), Now: now, Version: w.Release}
 	if horizon := w.contents.index.Horizon; horizon.After(w.From) {
 		statement.Filters = []export.Filter{{Name: "Retention", Value: "incidents that ended before " + horizon.Format(time.RFC3339) + " have expired"}}
 	}

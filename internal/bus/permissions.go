@@ -1,6 +1,12 @@
 package bus
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
 
 // CollectorSubjects returns all that a collector needs to publish to: its
 // evidence on its own control plane and on some accounts, or on any if none is
@@ -24,6 +30,33 @@ func CollectorSubjects(collector string, accounts []string) []string {
 		subjects = append(subjects, calls+token(account))
 	}
 	return subjects
+}
+
+// scopeToken is the last token of a piece's subject. What names no account is taken
+// to be about any, so only a failure may go where every collector can publish.
+func scopeToken(e drift.Evidence, scope drift.Scope) string {
+	failure := e.Coverage != nil && e.Coverage.Problem != "" && !e.Coverage.Idle
+	switch {
+	case scope.Source == drift.SourceKubernetes:
+		return token(scope.ControlPlane)
+	case scope.Account == "" && !failure:
+		return "=any"
+	}
+	return token(scope.Account)
+}
+
+// confined reports how a piece reaches beyond what its subject names, if it does.
+func confined(e drift.Evidence) error {
+	if r, ok := e.Resource(); ok && strings.Contains(r.UID, "/") {
+		return fmt.Errorf("evidence %q has a slash in its UID, which could name another control plane's resource", e.ID)
+	}
+	if e.Coverage == nil {
+		return nil
+	}
+	if s := e.Coverage.Scope; s.Source == drift.SourceKubernetes && s.Account+s.Region != "" || s.Source != drift.SourceKubernetes && s.ControlPlane+s.GroupKind != "" {
+		return fmt.Errorf("evidence %q covers both a control plane and an account", e.ID)
+	}
+	return nil
 }
 
 // forbidRollups closes what no permission can: in a bucket as NATS makes it,

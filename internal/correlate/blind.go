@@ -134,3 +134,14 @@ func (f *fold) restrain(e drift.Evidence, was drift.Observation, field string, r
 		}
 	}
 }
+
+// abandoned reports whether a call came after the control plane's retirement, with
+// no watch to show that it ran on. Its resources may be another's by then.
+func (f *fold) abandoned(c call) bool {
+	if f.plane.Retired.IsZero() || c.Time.Before(f.plane.Retired) {
+		return false
+	}
+	gaps := f.watched.Gaps(c.second())
+	f.Unwatched = hull(f.Unwatched, gaps)
+	return gaps.Duration() == time.Second
+}

@@ -40,6 +40,8 @@ type Plane struct {
 	ProviderPrincipals []string
 	PollInterval       time.Duration
 	Labels             map[string]string
+	// Retired is when the control plane went out of service, if it has.
+	Retired time.Time
 }
 
 // Fingerprint changes whenever the rules do.

@@ -32,6 +32,9 @@ func ordinaryLag(source drift.Source) time.Duration {
 type feed struct {
 	scope   drift.Scope
 	channel drift.Channel
+	// collectors are all that have reported, and retired is as in Roster.retired.
+	collectors []string
+	retired    time.Time
 
 	read     drift.Spans
 	lastRead drift.Evidence
@@ -68,6 +71,9 @@ func feedsOf(evidence []drift.Evidence, until time.Time) []*feed {
 			f = &feed{scope: e.Coverage.Scope, channel: e.Origin.Channel}
 			feeds = append(feeds, f)
 		}
+		if !slices.Contains(f.collectors, e.Origin.Collector) {
+			f.collectors = append(f.collectors, e.Origin.Collector)
+		}
 		switch {
 		case e.Coverage.Lost:
 			f.losses = append(f.losses, e)
@@ -84,7 +90,7 @@ func feedsOf(evidence []drift.Evidence, until time.Time) []*feed {
 
 // source describes the feed as it stood at a time.
 func (f *feed) source(now time.Time) Source {
-	s := Source{Scope: f.scope, Channel: f.channel, Collector: f.lastGood.Origin.Collector, State: Current}
+	s := Source{Scope: f.scope, Channel: f.channel, Collector: f.lastGood.Origin.Collector, State: Current, Retired: f.retired}
 	if len(f.read) > 0 {
 		s.ReadSince, s.ReadUntil = f.read[0].From, drift.Earlier(f.lastRead.Coverage.Until, now)
 	}
@@ -99,6 +105,9 @@ func (f *feed) source(now time.Time) Source {
 		s.State = Idle
 	default:
 		s.State = Silent
+	}
+	if !f.retired.IsZero() && (s.State == Silent || s.State == Failing) {
+		s.State, s.Problem = Retired, ""
 	}
 	return s
 }

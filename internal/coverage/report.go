@@ -42,6 +42,8 @@ type Source struct {
 	ReadSince time.Time `json:"readSince,omitzero"`
 	// ReadUntil is the source's freshness, and is zero if it was never read.
 	ReadUntil time.Time `json:"readUntil,omitzero"`
+	// Retired is when the source ceased to be expected, if it has.
+	Retired time.Time `json:"retired,omitzero"`
 	// Problem is the collector's own account of why the source is failing.
 	Problem string `json:"problem,omitempty"`
 }
@@ -61,9 +63,11 @@ const (
 	Silent State = "silent"
 	// Imported means that the source is a file, from which no more is expected.
 	Imported State = "imported"
+	// Retired means that the source's control plane is out of service, and does not report.
+	Retired State = "retired"
 )
 
-// LiveStates lists the states of a source that is not a file.
+// LiveStates lists the states of a source from which more is expected.
 func LiveStates() []State { return []State{Current, Idle, Failing, Silent} }
 
 // A BlindSpot is a period in which drift could have gone unseen or unattributed.

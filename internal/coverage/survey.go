@@ -9,10 +9,15 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
+// Survey is Roster.Survey where no collector is known in advance.
+func Survey(evidence []drift.Evidence, managed []Managed, within drift.Span) Report {
+	return Roster(nil).Survey(evidence, managed, within)
+}
+
 // Survey finds the sources and the blind spots of a period, whose Until stands
 // for now. It needs the evidence that Bears on it, from before the period too.
 // Order and repeats make no difference.
-func Survey(evidence []drift.Evidence, managed []Managed, within drift.Span) Report {
+func (r Roster) Survey(evidence []drift.Evidence, managed []Managed, within drift.Span) Report {
 	s := survey{
 		now:     within.Until,
 		feeds:   feedsOf(evidence, within.Until),
@@ -21,24 +26,40 @@ func Survey(evidence []drift.Evidence, managed []Managed, within drift.Span) Rep
 	}
 	for _, m := range managed {
 		span := drift.Span{From: m.Span.From, Until: cmp.Or(m.Span.Until, s.now)}
-		plane := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: m.ControlPlane}
-		for _, scope := range []drift.Scope{plane, trailScope(m.Account, m.Region)} {
+		span.Until = drift.Earlier(span.Until, cmp.Or(r[m.ControlPlane], span.Until))
+		for _, scope := range []drift.Scope{planeScope(m.ControlPlane), trailScope(m.Account, m.Region)} {
 			s.managed[scope] = s.managed[scope].With(span)
 		}
 	}
+	s.retire(r)
 
 	report := Report{Period: within, Sources: s.sources()}
-	report.UnknownAccounts = slices.ContainsFunc(managed, func(m Managed) bool { return m.Account == "" && m.Span.Until.IsZero() })
+	report.UnknownAccounts = slices.ContainsFunc(managed, func(m Managed) bool {
+		return m.Account == "" && m.Span.Until.IsZero() && r[m.ControlPlane].IsZero()
+	})
+	var spots []BlindSpot
 	for _, scope := range s.scopes() {
-		for _, spot := range s.blindSpots(scope) {
-			spot.Ongoing = spot.Ongoing || !spot.Until.Before(s.now)
-			if spot.Ongoing {
-				spot.Until = s.now
-			}
-			if spot.From = drift.Later(spot.From, within.From); spot.From.Before(spot.Until) {
-				spot.Remedy = remedy(spot)
-				report.BlindSpots = append(report.BlindSpots, spot)
-			}
+		spots = append(spots, s.blindSpots(scope)...)
+	}
+	// With no source at all, the report says already that nothing is watched.
+	if began := report.Began(); !began.IsZero() {
+		for _, scope := range r.absent(evidence) {
+			report.Sources = append(report.Sources, Source{Scope: scope, Channel: drift.ChannelWatch, State: Silent})
+			spots = append(spots, BlindSpot{
+				Scope: scope, Span: drift.Span{From: began, Until: s.now}, Cause: NotWatched,
+				Detail: "the control plane is in the fleet, and its collector has never reported",
+			})
+		}
+		slices.SortStableFunc(report.Sources, func(a, b Source) int { return compareScopes(a.Scope, b.Scope) })
+	}
+	for _, spot := range spots {
+		spot.Ongoing = spot.Ongoing || !spot.Until.Before(s.now)
+		if spot.Ongoing {
+			spot.Until = s.now
+		}
+		if spot.From = drift.Later(spot.From, within.From); spot.From.Before(spot.Until) {
+			spot.Remedy = remedy(spot)
+			report.BlindSpots = append(report.BlindSpots, spot)
 		}
 	}
 	slices.SortStableFunc(report.BlindSpots, func(a, b BlindSpot) int { return a.From.Compare(b.From) })
@@ -150,12 +171,12 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 		failures = append(failures, suspect{failure, f.failures.spans(ordinaryLag(scope.Source)), f.failures.during})
 		known = append(known, suspect{EvidenceLost, f.losses.spans(0), f.losses.during})
 		if looked := union(f.read, f.listed); len(looked) > 0 && f.channel != drift.ChannelFile {
-			collected = collected.With(drift.Span{From: looked[0].From, Until: s.now})
+			collected = collected.With(drift.Span{From: looked[0].From, Until: cmp.Or(f.retired, s.now)})
 		}
 		if f.scope == scope {
-			wanted = union(wanted, f.read, f.failures.spans(0), f.losses.spans(0))
+			wanted = union(wanted, f.read, before(f.failures.spans(0), f.retired), f.losses.spans(0))
 			if len(f.read) > 0 && f.channel != drift.ChannelFile {
-				wanted = wanted.With(drift.Span{From: f.read[0].From, Until: s.now})
+				wanted = wanted.With(drift.Span{From: f.read[0].From, Until: cmp.Or(f.retired, s.now)})
 			}
 		}
 	}
@@ -201,7 +222,7 @@ func lostBy(f *feed, feeds []*feed) drift.Spans {
 
 // kindSpots returns when one kind was left out of its control plane's watch.
 func (s survey) kindSpots(scope drift.Scope) []BlindSpot {
-	plane := drift.Scope{Source: scope.Source, ControlPlane: scope.ControlPlane}
+	plane := planeScope(scope.ControlPlane)
 	var missing drift.Spans
 	var suspects []suspect
 	var heartbeat time.Time
@@ -209,7 +230,7 @@ func (s survey) kindSpots(scope drift.Scope) []BlindSpot {
 		switch {
 		case f.scope == scope:
 			for _, p := range []problems{f.losses, f.failures} {
-				missing = union(missing, p.spans(0))
+				missing = union(missing, before(p.spans(0), f.retired))
 				suspects = append(suspects, suspect{KindUnwatched, p.spans(0), p.during})
 			}
 		case f.scope == plane && f.source(s.now).State == Current:
@@ -246,10 +267,16 @@ func remedy(spot BlindSpot) string {
 		return "start collector run for this control plane"
 	case spot.Cause == NotRead:
 		return "add a CloudTrail source for this account and region; collector doctor shows how"
+	case spot.Cause == CollectorDown && spot.Scope.Source == drift.SourceKubernetes:
+		return "start the collector, or check its connection to NATS; if the control plane is gone, mark it as retired in --fleet"
 	case spot.Cause == CollectorDown:
 		return "start the collector, or check its connection to NATS"
 	}
 	return "fix the problem named; collector doctor checks the set-up"
+}
+
+func planeScope(controlPlane string) drift.Scope {
+	return drift.Scope{Source: drift.SourceKubernetes, ControlPlane: controlPlane}
 }
 
 func trailScope(account, region string) drift.Scope {

@@ -75,6 +75,10 @@ func (p *porter) enrol(srv *server.Server, collectors map[string]Collector) erro
 				return fmt.Errorf("admit the collector %q to %s: %w", name, subject, err)
 			}
 		}
+		requests := bus.PromptSubject(name)
+		if err := errors.Join(hub.AddStreamExport(requests, []*server.Account{account}), account.AddStreamImport(hub, requests, "")); err != nil {
+			return fmt.Errorf("let the collector %q hear %s: %w", name, requests, err)
+		}
 		p.users[name] = &server.User{
 			Username: name, Password: collector.Password, Account: account,
 			// These make the server say what it refuses, where it would be silent.

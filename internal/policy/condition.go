@@ -11,6 +11,8 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/ext"
 	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/driftwindow/driftwindow/internal/yamldoc"
 )
 
 // maxCost stops an expression after some milliseconds. Unlike a timeout, it
@@ -109,21 +111,21 @@ func unwrap(v ref.Val) any {
 	return nil
 }
 
-func compile(env *cel.Env, when scalar) (cel.Program, error) {
-	ast, issues := env.Compile(when.text)
+func compile(env *cel.Env, when yamldoc.Scalar) (cel.Program, error) {
+	ast, issues := env.Compile(when.Text)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		if when.block {
-			when.line += max(first.Location.Line(), 1)
+		if when.Block {
+			when.Line += max(first.Location.Line(), 1)
 		}
-		return nil, when.errorf("when: %s", strings.TrimSuffix(first.Message, " (in container '')"))
+		return nil, when.Errorf("when: %s", strings.TrimSuffix(first.Message, " (in container '')"))
 	}
 	if ast.OutputType() != cel.BoolType {
-		return nil, when.errorf("when gives %s, not true or false: compare it with something", ast.OutputType())
+		return nil, when.Errorf("when gives %s, not true or false: compare it with something", ast.OutputType())
 	}
 	program, err := env.Program(ast, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
 	if err != nil {
-		return nil, fmt.Errorf("line %d: when: %w", when.line, err)
+		return nil, fmt.Errorf("line %d: when: %w", when.Line, err)
 	}
 	return program, nil
 }

@@ -2,9 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,93 +13,17 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/text"
+	"github.com/driftwindow/driftwindow/internal/yamldoc"
 )
-
-// A scalar is a value in a policy file, with its place for errors.
-type scalar struct {
-	text string
-	line int
-	// block means that the text begins on the next line, after | or >.
-	block bool
-}
-
-func (s scalar) errorf(format string, args ...any) error {
-	return fmt.Errorf("line %d: %s", s.line, fmt.Sprintf(format, args...))
-}
-
-func at(node *yaml.Node) scalar {
-	return scalar{text: strings.TrimSpace(node.Value), line: node.Line, block: node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0}
-}
-
-// An entry is a YAML mapping whose keys have been checked.
-type entry struct {
-	scalar
-	values map[string]*yaml.Node
-}
-
-// entryOf reads a mapping that may have the given keys, in any letter case.
-func entryOf(node *yaml.Node, keys ...string) (entry, error) {
-	e := entry{at(node), map[string]*yaml.Node{}}
-	if node.Kind != yaml.MappingNode && node.Tag != "!!null" {
-		return e, e.errorf("expected lines of \"key: value\" with the keys %s", strings.Join(keys, ", "))
-	}
-	for pair := range slices.Chunk(node.Content, 2) {
-		key := strings.ToLower(at(pair[0]).text)
-		switch {
-		case !slices.Contains(keys, key):
-			return e, at(pair[0]).errorf("%q is none of %s", pair[0].Value, strings.Join(keys, ", "))
-		case e.values[key] != nil:
-			return e, at(pair[0]).errorf("%s is given twice", key)
-		}
-		e.values[key] = cmp.Or(pair[1].Alias, pair[1])
-	}
-	return e, nil
-}
-
-// list returns the items under a key. A single value is a list of one.
-func (e entry) list(key string) []*yaml.Node {
-	switch node := e.values[key]; {
-	case node == nil || node.Tag == "!!null":
-		return nil
-	case node.Kind != yaml.SequenceNode:
-		return []*yaml.Node{node}
-	default:
-		return node.Content
-	}
-}
-
-// get returns the value of a key, which must be text if the key is there.
-func (e entry) get(key string, required bool) (scalar, error) {
-	node := e.values[key]
-	switch {
-	case node == nil && required:
-		return scalar{}, e.errorf("%s is missing", key)
-	case node == nil:
-		return scalar{}, nil
-	case node.Kind != yaml.ScalarNode || node.Tag == "!!null" || at(node).text == "":
-		return scalar{}, at(node).errorf("%s needs one value, in quotes if it begins with a bracket", key)
-	}
-	return at(node), nil
-}
 
 // add reads a file's documents into the policy.
 func (p *Policy) add(env environments, content string) error {
 	// The parser may drop such a negation without a trace.
 	if found := regexp.MustCompile(`(?im)^[^#\n]*\bwhen:\s*!`).FindStringIndex(content); found != nil {
-		return scalar{line: 1 + strings.Count(content[:found[1]], "\n")}.errorf("when begins with !, which YAML takes for a tag: put it in quotes")
+		return yamldoc.Scalar{Line: 1 + strings.Count(content[:found[1]], "\n")}.Errorf("when begins with !, which YAML takes for a tag: put it in quotes")
 	}
-	decoder, named := yaml.NewDecoder(strings.NewReader(content)), map[string]bool{}
-	for {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("%s; it is not valid YAML", strings.TrimPrefix(err.Error(), "yaml: "))
-		}
-		file, err := entryOf(document.Content[0], "rules", "windows", "exceptions")
-		if err != nil {
-			return err
-		}
+	named := map[string]bool{}
+	return yamldoc.Each(content, []string{"rules", "windows", "exceptions"}, func(file yamldoc.Entry) error {
 		for _, section := range []struct {
 			key string
 			add func(*yaml.Node) error
@@ -111,39 +32,40 @@ func (p *Policy) add(env environments, content string) error {
 			{"windows", p.addWindows},
 			{"exceptions", func(node *yaml.Node) error { return p.addException(env.exception, node) }},
 		} {
-			for _, node := range file.list(section.key) {
+			for _, node := range file.List(section.key) {
 				if err := section.add(node); err != nil {
 					return err
 				}
 			}
 		}
-	}
+		return nil
+	})
 }
 
 // addRule adds a rule, in place of a built-in one of the same name.
 func (p *Policy) addRule(env *cel.Env, node *yaml.Node, named map[string]bool) error {
-	e, err := entryOf(node, "name", "settings", "when", "severity", "risk", "controls")
+	e, err := yamldoc.EntryOf(node, "name", "settings", "when", "severity", "risk", "controls")
 	if err != nil {
 		return err
 	}
-	name, nameErr := e.get("name", true)
-	severity, severityErr := e.get("severity", len(e.list("controls")) == 0)
-	risk, riskErr := e.get("risk", false)
-	applies, conditionErr := e.condition(env)
+	name, nameErr := e.Get("name", true)
+	severity, severityErr := e.Get("severity", len(e.List("controls")) == 0)
+	risk, riskErr := e.Get("risk", false)
+	applies, conditionErr := conditionOf(e, env)
 	if err := cmp.Or(nameErr, severityErr, riskErr, conditionErr); err != nil {
 		return err
 	}
-	r := rule{condition: applies, finding: finding{name.text, risk.text, drift.Severity(strings.ToLower(severity.text))}}
+	r := rule{condition: applies, finding: finding{name.Text, risk.Text, drift.Severity(strings.ToLower(severity.Text))}}
 	switch {
 	case named[r.name]:
-		return name.errorf("two rules are named %q", r.name)
+		return name.Errorf("two rules are named %q", r.name)
 	case r.severity != "" && r.severity.Rank() == 0:
-		return severity.errorf("severity %q is none of %v", severity.text, drift.Severities())
+		return severity.Errorf("severity %q is none of %v", severity.Text, drift.Severities())
 	}
-	for _, node := range e.list("controls") {
-		framework, id, _ := strings.Cut(at(node).text, ":")
+	for _, node := range e.List("controls") {
+		framework, id, _ := strings.Cut(yamldoc.At(node).Text, ":")
 		if framework == "" || id == "" || strings.ContainsAny(framework+id, ", ") {
-			return at(node).errorf("control %q is not like soc2:CC8.1, with no space", node.Value)
+			return yamldoc.At(node).Errorf("control %q is not like soc2:CC8.1, with no space", node.Value)
 		}
 		r.controls = append(r.controls, strings.ToLower(framework)+":"+id)
 	}
@@ -153,43 +75,43 @@ func (p *Policy) addRule(env *cel.Env, node *yaml.Node, named map[string]bool) e
 }
 
 func (p *Policy) addException(env *cel.Env, node *yaml.Node) error {
-	e, err := entryOf(node, "name", "settings", "when", "reason", "expires")
+	e, err := yamldoc.EntryOf(node, "name", "settings", "when", "reason", "expires")
 	if err != nil {
 		return err
 	}
-	name, nameErr := e.get("name", true)
-	reason, reasonErr := e.get("reason", true)
-	expires, expiresErr := e.get("expires", true)
-	applies, conditionErr := e.condition(env)
+	name, nameErr := e.Get("name", true)
+	reason, reasonErr := e.Get("reason", true)
+	expires, expiresErr := e.Get("expires", true)
+	applies, conditionErr := conditionOf(e, env)
 	if err := cmp.Or(nameErr, reasonErr, expiresErr, conditionErr); err != nil {
 		return err
 	}
-	until, ok := text.ParseTime(expires.text)
+	until, ok := text.ParseTime(expires.Text)
 	switch {
 	case !ok:
-		return expires.errorf("expires %q is not like 2027-03-31, with the year first, or 2027-03-31T18:00:00Z", expires.text)
+		return expires.Errorf("expires %q is not like 2027-03-31, with the year first, or 2027-03-31T18:00:00Z", expires.Text)
 	case applies.when == nil && applies.settings == nil:
-		return e.errorf("exception %q would cover everything: give it settings or when", name.text)
-	case slices.ContainsFunc(p.exceptions, func(old exception) bool { return old.Name == name.text }):
-		return name.errorf("two exceptions are named %q", name.text)
+		return e.Errorf("exception %q would cover everything: give it settings or when", name.Text)
+	case slices.ContainsFunc(p.exceptions, func(old exception) bool { return old.Name == name.Text }):
+		return name.Errorf("two exceptions are named %q", name.Text)
 	}
-	p.exceptions = append(p.exceptions, exception{applies, drift.Exception{Name: name.text, Reason: reason.text, Expires: drift.Instant(until)}})
+	p.exceptions = append(p.exceptions, exception{applies, drift.Exception{Name: name.Text, Reason: reason.Text, Expires: drift.Instant(until)}})
 	return nil
 }
 
-func (e entry) condition(env *cel.Env) (c condition, err error) {
-	for _, node := range e.list("settings") {
-		setting := at(node).text
+func conditionOf(e yamldoc.Entry, env *cel.Env) (c condition, err error) {
+	for _, node := range e.List("settings") {
+		setting := yamldoc.At(node).Text
 		if setting == "" || strings.ContainsAny(setting, "[, ") {
-			return c, at(node).errorf("setting %q is not like tags or s3:acl: list settings in brackets, and test a member with field.member in when", setting)
+			return c, yamldoc.At(node).Errorf("setting %q is not like tags or s3:acl: list settings in brackets, and test a member with field.member in when", setting)
 		}
 		c.settings = append(c.settings, setting)
 	}
-	if node := e.values["settings"]; node != nil && c.settings == nil {
-		return c, at(node).errorf("settings is empty: name some, or leave it out to mean all")
+	if node := e.Values["settings"]; node != nil && c.settings == nil {
+		return c, yamldoc.At(node).Errorf("settings is empty: name some, or leave it out to mean all")
 	}
-	when, err := e.get("when", false)
-	if err == nil && when.text != "" {
+	when, err := e.Get("when", false)
+	if err == nil && when.Text != "" {
 		c.when, err = compile(env, when)
 	}
 	return c, err
@@ -200,15 +122,15 @@ func (p *Policy) addWindows(node *yaml.Node) error {
 	for _, severity := range drift.Severities() {
 		severities = append(severities, string(severity))
 	}
-	e, err := entryOf(node, severities...)
+	e, err := yamldoc.EntryOf(node, severities...)
 	if err != nil {
 		return err
 	}
 	for _, severity := range severities {
-		if node := e.values[severity]; node != nil {
+		if node := e.Values[severity]; node != nil {
 			window, ok := parseWindow(node.Value)
 			if !ok {
-				return at(node).errorf("%q is not a duration such as 15m, 4h or 7d, nor none", node.Value)
+				return yamldoc.At(node).Errorf("%q is not a duration such as 15m, 4h or 7d, nor none", node.Value)
 			}
 			p.windows[drift.Severity(severity)] = window
 		}

@@ -13,11 +13,20 @@ type RuleFlags struct {
 	PollInterval      time.Duration `group:"Rules" default:"10m" help:"How often the providers check each resource: their --poll."`
 	Catalog           []string      `group:"Rules" type:"path" placeholder:"FILE" help:"Catalog entries to add to the built-in ones. Repeatable."`
 	Policy            string        `group:"Rules" type:"path" placeholder:"FILE" help:"Severity rules, allowed windows and exceptions to add to the built-in policy."`
+	Fleet             string        `group:"Rules" type:"path" placeholder:"FILE" help:"The control planes, each with its own provider principals, poll interval and labels, or its retirement."`
 }
 
 // Settings reads the files that the flags name, and returns the rules as data.
 func (f RuleFlags) Settings() (settings.Settings, error) {
-	return settings.Load(f.ProviderPrincipal, f.PollInterval, f.Catalog, f.Policy)
+	s, err := settings.Load(f.ProviderPrincipal, f.PollInterval, f.Catalog, f.Policy)
+	if err != nil || f.Fleet == "" {
+		return s, err
+	}
+	fleet, err := settings.ReadFleet(f.Fleet, time.Now())
+	if err != nil {
+		return settings.Settings{}, err
+	}
+	return s.With(fleet)
 }
 
 // Rules returns the rules that the flags describe.

@@ -28,6 +28,7 @@ type Settings struct {
 	PollInterval string      `json:"pollInterval"`
 	Catalog      []text.File `json:"catalog"`
 	Policy       text.File   `json:"policy,omitzero"`
+	Fleet        Fleet       `json:"fleet,omitempty"`
 }
 
 // Load reads the user's files, of which there may be none, and checks that they
@@ -43,6 +44,12 @@ func Load(principals []string, poll time.Duration, catalogPaths []string, policy
 			return Settings{}, fmt.Errorf("policy %s: %w", policyPath, err)
 		}
 	}
+	return s.With(nil)
+}
+
+// With returns the settings with another fleet.
+func (s Settings) With(fleet Fleet) (Settings, error) {
+	s.Fleet = fleet
 	rules, err := s.build()
 	if err != nil {
 		return Settings{}, err
@@ -77,5 +84,6 @@ func (s Settings) build() (correlate.Rules, error) {
 	if err != nil {
 		return correlate.Rules{}, err
 	}
-	return correlate.Rules{Catalog: entries, Policy: ratings, ProviderPrincipals: s.ProviderPrincipals, PollInterval: poll}, nil
+	planes, err := s.Fleet.planes()
+	return correlate.Rules{Catalog: entries, Policy: ratings, ProviderPrincipals: s.ProviderPrincipals, PollInterval: poll, Planes: planes}, err
 }

@@ -3,12 +3,14 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
 )
 
 // Logging is the subject of the calls that stop and start trails.
@@ -57,6 +59,16 @@ func (s *Store) Coverage(ctx context.Context) ([]drift.Evidence, error) {
 	return bodies[drift.Evidence](ctx, s, query{name: "coverage"})
 }
 
+// Roster returns the fleet of the rules that were recorded last, so that every
+// reporter judges coverage by the same one.
+func (s *Store) Roster(ctx context.Context) (coverage.Roster, error) {
+	rulings, err := bodies[ledger.Ruling](ctx, s, query{name: "ruling"})
+	if len(rulings) == 0 {
+		return nil, err
+	}
+	return rulings[0].Fleet.Roster(), err
+}
+
 // Survey says what was watched in a period and what was not. Given a control
 // plane, it keeps to that one and to the accounts and regions of its resources.
 func (s *Store) Survey(ctx context.Context, controlPlane string, within drift.Span) (coverage.Report, error) {
@@ -71,6 +83,14 @@ func (s *Store) Survey(ctx context.Context, controlPlane string, within drift.Sp
 	managed, err := s.Managed(ctx, controlPlane)
 	if err != nil {
 		return coverage.Report{}, err
+	}
+	roster, err := s.Roster(ctx)
+	if err != nil {
+		return coverage.Report{}, err
+	}
+	if controlPlane != "" {
+		// Others that are retired stay on it, since they may have read this one's accounts.
+		maps.DeleteFunc(roster, func(name string, retired time.Time) bool { return name != controlPlane && retired.IsZero() })
 	}
 	elsewhere := func(account, region string) bool {
 		may := func(a, b string) bool { return a == b || a == "" || b == "" }
@@ -91,7 +111,7 @@ func (s *Store) Survey(ctx context.Context, controlPlane string, within drift.Sp
 		}
 	}
 
-	report := coverage.Survey(evidence, managed, within)
+	report := roster.Survey(evidence, managed, within)
 	if report.Loops, err = s.Loops(ctx, controlPlane, within); err != nil {
 		return coverage.Report{}, err
 	}

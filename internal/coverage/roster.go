@@ -1,0 +1,78 @@
+package coverage
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A Roster names the collectors that are expected to report, each with the time
+// at which its control plane was retired, or else zero.
+type Roster map[string]time.Time
+
+// absent returns the control planes in service of which nothing was ever heard.
+func (r Roster) absent(evidence []drift.Evidence) []drift.Scope {
+	unheard := maps.Clone(r)
+	for _, e := range evidence {
+		if e.Coverage != nil {
+			delete(unheard, e.Coverage.Scope.ControlPlane)
+			delete(unheard, e.Origin.Collector)
+		}
+	}
+	var scopes []drift.Scope
+	for _, name := range slices.Sorted(maps.Keys(unheard)) {
+		if r[name].IsZero() {
+			scopes = append(scopes, planeScope(name))
+		}
+	}
+	return scopes
+}
+
+// retired returns when a feed ceased to be expected, if it had by a time: with
+// its control plane or, for CloudTrail, with the last collector that read it.
+func (r Roster) retired(f *feed, now time.Time) (last time.Time) {
+	names := f.collectors
+	if f.scope.Source == drift.SourceKubernetes {
+		names = []string{f.scope.ControlPlane}
+	}
+	for _, name := range names {
+		if r[name].IsZero() || r[name].After(now) {
+			return time.Time{}
+		}
+		last = drift.Later(last, r[name])
+	}
+	return last
+}
+
+// retire marks the feeds from which no more is expected. A trail that a control
+// plane in service still needs, and that nobody else reads, is not one of them.
+func (s survey) retire(r Roster) {
+	for _, f := range s.feeds {
+		f.retired = r.retired(f, s.now)
+	}
+	var needed []*feed
+	for scope, spans := range s.managed {
+		if scope.Source != drift.SourceCloudTrail || len(spans) == 0 || spans[len(spans)-1].Until.Before(s.now) {
+			continue
+		}
+		feeds := slices.DeleteFunc(slices.Clone(s.feeds), func(f *feed) bool {
+			return !related(f.scope, scope) || !f.worked() || f.channel == drift.ChannelFile
+		})
+		if !slices.ContainsFunc(feeds, func(f *feed) bool { return f.retired.IsZero() }) {
+			needed = append(needed, feeds...)
+		}
+	}
+	for _, f := range needed {
+		f.retired = time.Time{}
+	}
+}
+
+// before returns the moments of a set that precede a retirement, if there is one.
+func before(spans drift.Spans, retired time.Time) drift.Spans {
+	if retired.IsZero() || len(spans) == 0 {
+		return spans
+	}
+	return spans.Without(drift.Spans{{From: retired, Until: drift.Later(retired, spans[len(spans)-1].Until)}})
+}
