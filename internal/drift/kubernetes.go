@@ -114,12 +114,17 @@ type Condition struct {
 // True reports whether the condition holds.
 func (c Condition) True() bool { return c.Status == "True" }
 
-// A Reference names another Kubernetes object.
+// A Reference names another Kubernetes object, whose kind may be unknown.
 type Reference struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
+	APIVersion string `json:"apiVersion,omitempty"`
+	Kind       string `json:"kind,omitempty"`
 	Namespace  string `json:"namespace,omitempty"`
 	Name       string `json:"name"`
+}
+
+// String names the object for people, as Kind/namespace/name without what is empty.
+func (r Reference) String() string {
+	return strings.Join(slices.DeleteFunc([]string{r.Kind, r.Namespace, r.Name}, func(s string) bool { return s == "" }), "/")
 }
 
 // A Writer is an entry of managedFields.
