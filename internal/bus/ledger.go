@@ -54,10 +54,7 @@ func (b *Bus) Journal(ctx context.Context) (j *Journal, entry []byte, err error)
 }
 
 func (j *Journal) open(ctx context.Context) error {
-	want := jetstream.StreamConfig{Name: ledgerStream, Subjects: []string{ledgerSubject}, Discard: jetstream.DiscardNew, Replicas: 1}
-	if j.bus.conn.ConnectedClusterName() != "" {
-		want.Replicas = 3
-	}
+	want := jetstream.StreamConfig{Name: ledgerStream, Subjects: []string{ledgerSubject}, Discard: jetstream.DiscardNew, Replicas: j.bus.replicas()}
 	got, err := j.bus.ensure(ctx, want)
 	if err != nil {
 		return err
@@ -127,9 +124,7 @@ func (j *Journal) Append(ctx context.Context, entry []byte) error {
 		}
 		return nil
 	})
-	// A replicated stream has a code of its own for a race that it has yet to decide.
-	lost := []jetstream.ErrorCode{jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant}
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok && slices.Contains(lost, api.ErrorCode) {
+	if lostRace(err) {
 		return ErrOvertaken
 	}
 	if err != nil {

@@ -79,10 +79,7 @@ type ReviewHead struct {
 // ReviewLog returns the log, after making its stream if need be.
 func (b *Bus) ReviewLog(ctx context.Context) (*ReviewLog, error) {
 	config := jetstream.StreamConfig{
-		Name: reviewStream, Subjects: []string{reviewSubject}, MaxBytes: reviewBytes, Replicas: 1, DenyDelete: true, DenyPurge: true,
-	}
-	if b.conn.ConnectedClusterName() != "" {
-		config.Replicas = 3
+		Name: reviewStream, Subjects: []string{reviewSubject}, MaxBytes: reviewBytes, Replicas: b.replicas(), DenyDelete: true, DenyPurge: true,
 	}
 	if _, err := b.ensure(ctx, config); err != nil {
 		return nil, err
@@ -168,8 +165,7 @@ func (l *ReviewLog) Append(ctx context.Context, head ReviewHead, s Submission) e
 	return l.bus.request(ctx, "publish a review", reviewSubject, func(ctx context.Context) error {
 		msg := &nats.Msg{Subject: reviewSubject, Header: nats.Header{formatHeader: {reviewFormat}}, Data: data}
 		_, err := l.bus.js.PublishMsg(ctx, msg, jetstream.WithMsgID(id), jetstream.WithExpectLastSequence(head.newest))
-		api, ok := errors.AsType[*jetstream.APIError](err)
-		if !ok || api.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence && api.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequenceConstant {
+		if !lostRace(err) {
 			return err
 		}
 		// What came first may be an earlier attempt whose acknowledgement was lost.

@@ -37,10 +37,7 @@ type Status struct {
 // Prepare makes the streams that are missing, and leaves the others as their
 // operator has tuned them.
 func (b *Bus) Prepare(ctx context.Context) error {
-	replicas := 1
-	if b.conn.ConnectedClusterName() != "" {
-		replicas = 3
-	}
+	replicas := b.replicas()
 	_, err := b.ensure(ctx, jetstream.StreamConfig{
 		Name: asideStream, Subjects: []string{asideSubject}, MaxBytes: asideBytes, Replicas: replicas,
 	})
@@ -69,6 +66,21 @@ func (b *Bus) Prepare(ctx context.Context) error {
 		return fmt.Errorf("the NATS stream %s could drop evidence: give it file storage, work-queue retention, the discard policy \"new\", and no limit by age or subject", evidenceStream)
 	}
 	return nil
+}
+
+// replicas is how many copies of a new stream are kept.
+func (b *Bus) replicas() int {
+	if b.conn.ConnectedClusterName() != "" {
+		return 3
+	}
+	return 1
+}
+
+// lostRace reports whether a publish expected a last sequence that is no longer
+// the last. A replicated stream has a code of its own for a race that is undecided.
+func lostRace(err error) bool {
+	api, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant)
 }
 
 // ensure returns a stream's configuration, after making it if need be.

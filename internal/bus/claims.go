@@ -1,0 +1,102 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	leaseStream = "DRIFTWINDOW_LEASES"
+	leasePrefix = "driftwindow-lease."
+	// claimTime is how long an answer is awaited. A cluster that is electing gives none.
+	claimTime = 2 * time.Second
+)
+
+var errClaimed = errors.New("another claim came first")
+
+// A claim is the state of a lease. It is free if it has no Holder.
+type claim struct {
+	Holder  string  `json:"holder"`
+	Seconds float64 `json:"seconds"`
+	// Next is a replica that has asked the holder for the lease.
+	Next     string `json:"next,omitempty"`
+	sequence uint64
+}
+
+func (c claim) length() time.Duration { return time.Duration(c.Seconds * float64(time.Second)) }
+
+// A register is the subject that holds a lease's last claim. It is in a plain stream,
+// since a key-value bucket may be read from a node that is behind.
+type register struct {
+	bus     *Bus
+	subject string
+	stream  jetstream.Stream
+}
+
+func (s *register) last(ctx context.Context) (c claim, err error) {
+	err = s.within(ctx, func(ctx context.Context) (err error) {
+		if s.stream == nil {
+			if s.stream, err = s.bus.leases(ctx); err != nil {
+				return err
+			}
+		}
+		switch msg, err := s.stream.GetLastMsgForSubject(ctx, s.subject); {
+		case errors.Is(err, jetstream.ErrMsgNotFound):
+			return nil
+		case err != nil:
+			s.stream = nil // NATS may have lost it
+			return err
+		default:
+			// What no reporter wrote holds no lease.
+			_ = json.Unmarshal(msg.Data, &c)
+			c.sequence = msg.Sequence
+			return nil
+		}
+	})
+	return c, err
+}
+
+// replace writes a claim if the one that it was made from is still the last.
+func (s *register) replace(ctx context.Context, c claim) error {
+	text, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	return s.within(ctx, func(ctx context.Context) error {
+		_, err := s.bus.js.Publish(ctx, s.subject, text, jetstream.WithExpectLastSequencePerSubject(c.sequence))
+		if lostRace(err) {
+			return errClaimed
+		}
+		return err
+	})
+}
+
+func (s *register) within(ctx context.Context, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, claimTime)
+	defer cancel()
+	return s.bus.whileConnected(ctx, call)
+}
+
+func (b *Bus) leases(ctx context.Context) (jetstream.Stream, error) {
+	_, err := b.ensure(ctx, jetstream.StreamConfig{
+		Name: leaseStream, Subjects: []string{leasePrefix + "*"}, MaxMsgsPerSubject: 1, MaxBytes: 1 << 20, Replicas: b.replicas(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return b.js.Stream(ctx, leaseStream)
+}
+
+// FreeLeases is for whoever has just started the one NATS server, and so knows
+// that the holders are gone.
+func (b *Bus) FreeLeases(ctx context.Context) error {
+	stream, err := b.leases(ctx)
+	if err != nil {
+		return err
+	}
+	return stream.Purge(ctx)
+}

@@ -1,0 +1,204 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// ErrNotHeld means that another replica holds the lease, or may by now.
+var ErrNotHeld = errors.New("this reporter does not hold the lease")
+
+// A Lease lets one replica at a time do something. Its holder writes a claim to
+// JetStream again and again, and another may take over once the claim has stood
+// unchanged for its length. Each goes by its own stopwatch, so clocks may differ.
+type Lease struct {
+	claims register
+	name   string
+	length time.Duration
+	log    *slog.Logger
+	warn   rate.Sometimes
+
+	mu      sync.Mutex
+	term    uint64
+	until   time.Time // when the last claim may have run out
+	standby bool
+	// pins counts the callers of Pin, and open is closed while they need not wait.
+	pins int
+	open chan struct{}
+}
+
+// Lease returns a lease on a role, under a name that no other process has.
+func (b *Bus) Lease(role, name string, length time.Duration) *Lease {
+	return &Lease{
+		claims: register{bus: b, subject: leasePrefix + role}, name: name, length: length,
+		log: b.log.With("lease", role), warn: rate.Sometimes{Interval: 30 * time.Second}, open: make(chan struct{}),
+	}
+}
+
+// Term tells this holding of the lease from earlier ones, between which another
+// may have held it. It fails with ErrNotHeld at once after a freeze.
+func (l *Lease) Term() (uint64, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !time.Now().Before(l.until) {
+		return 0, ErrNotHeld
+	}
+	return l.term, nil
+}
+
+// Standby reports whether another held the lease when NATS last answered.
+func (l *Lease) Standby() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.standby
+}
+
+// Pin waits until the lease is held, having asked its holder for it if need be.
+// Until unpin is called, it is handed to nobody who asks.
+func (l *Lease) Pin(ctx context.Context) (unpin func(), err error) {
+	var open chan struct{}
+	l.locked(func() { l.pins, open = l.pins+1, l.open })
+	unpin = func() { l.locked(func() { l.pins-- }) }
+	select {
+	case <-open:
+		return unpin, nil
+	case <-ctx.Done():
+		unpin()
+		return nil, errors.Join(ErrNotHeld, ctx.Err())
+	}
+}
+
+// Hold waits for the lease, calls work, and gives the lease up once that has
+// returned. Its context ends when another has the lease or asks for it.
+func (l *Lease) Hold(ctx context.Context, work func(context.Context)) error {
+	if err := l.win(ctx); err != nil {
+		return err
+	}
+	term, end := context.WithCancel(ctx)
+	defer end()
+	// What is under way at the end of a term is finished under the lease.
+	keeping, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var keeper sync.WaitGroup
+	keeper.Go(func() { l.keep(keeping, end) })
+	work(term)
+	stop()
+	keeper.Wait()
+	l.release(context.WithoutCancel(ctx))
+	return nil
+}
+
+func (l *Lease) win(ctx context.Context) error {
+	var seen uint64
+	since := time.Now()
+	for {
+		c, err := l.claims.last(ctx)
+		if err == nil {
+			if c.sequence != seen {
+				seen, since = c.sequence, time.Now()
+			}
+			free := c.Holder == "" || c.Holder == l.name || time.Since(since) > c.length()
+			var wanted bool
+			l.locked(func() { l.standby, wanted = !free, l.pins > 0 })
+			switch {
+			case free:
+				c.Next = ""
+				if err = l.claim(ctx, c); err == nil {
+					l.locked(func() { l.term++; close(l.open) })
+					return nil
+				}
+			case wanted && c.Next == "":
+				c.Next = l.name
+				err = l.claims.replace(ctx, c)
+			}
+		}
+		if !l.pause(ctx, err) {
+			return ctx.Err()
+		}
+	}
+}
+
+// keep renews the claim until ctx ends or another has the lease. While NATS is
+// away the term goes on, since a claim that is still there proves nobody took it.
+func (l *Lease) keep(ctx context.Context, end func()) {
+	renewed := time.Now()
+	for err := error(nil); l.pause(ctx, err); {
+		var c claim
+		if c, err = l.claims.last(ctx); err != nil {
+			continue
+		}
+		if c.Holder != l.name {
+			l.locked(func() { l.until, l.standby = time.Time{}, c.Holder != ""; l.shut() })
+			end()
+			return
+		}
+		l.locked(func() {
+			if c.Next != "" && l.pins == 0 {
+				l.shut()
+				end()
+			}
+		})
+		if time.Since(renewed) >= l.length/5 {
+			if err = l.claim(ctx, c); err == nil {
+				renewed = time.Now()
+			}
+		}
+	}
+}
+
+// claim takes or renews the lease. The holder stops a fifth short of its length,
+// counted from before the write, so that it stops before any other begins.
+func (l *Lease) claim(ctx context.Context, c claim) error {
+	until := time.Now().Add(l.length - l.length/5)
+	c.Holder, c.Seconds = l.name, l.length.Seconds()
+	err := l.claims.replace(ctx, c)
+	if err == nil {
+		l.locked(func() { l.until = until })
+	}
+	return err
+}
+
+// release hands the lease to whoever asked for it. Should that fail, it runs out.
+func (l *Lease) release(ctx context.Context) {
+	l.locked(func() { l.until = time.Time{}; l.shut() })
+	for err := errClaimed; errors.Is(err, errClaimed); {
+		var c claim
+		if c, err = l.claims.last(ctx); err != nil || c.Holder != l.name {
+			return
+		}
+		c.Holder, c.Next = c.Next, ""
+		err = l.claims.replace(ctx, c)
+	}
+}
+
+// shut makes later callers of Pin wait for the next term.
+func (l *Lease) shut() {
+	select {
+	case <-l.open:
+		l.open = make(chan struct{})
+	default:
+	}
+}
+
+func (l *Lease) locked(do func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	do()
+}
+
+// pause waits between two looks at the claim, and reports whether to go on.
+func (l *Lease) pause(ctx context.Context, failed error) bool {
+	if failed != nil && !errors.Is(failed, errClaimed) && ctx.Err() == nil {
+		l.warn.Do(func() { l.log.Warn("cannot reach the lease in NATS; retrying", "error", explain(failed)) })
+	}
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(min(l.length/10, 250*time.Millisecond)):
+		return true
+	}
+}
