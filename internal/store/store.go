@@ -7,13 +7,12 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
+	"sync"
 	"text/template"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-	"github.com/pressly/goose/v3"
 )
 
 //go:embed migrations queries
@@ -25,56 +24,77 @@ var ErrNotFound = errors.New("no such incident")
 // A Store is a ClickHouse database. It takes any number of readers, and one
 // writer at a time.
 type Store struct {
-	conn  driver.Conn
-	lists *template.Template
+	conn    driver.Conn
+	options clickhouse.Options
+	lists   *template.Template
+	// replicas is zero unless the database has the Replicated engine.
+	replicas uint64
+	// shapes holds each table's columns, once an insert has asked.
+	shapes sync.Map
 }
 
-// Open connects over HTTP or the native protocol, as the DSN says, and brings
-// the schema up to date.
+// Open connects and migrates, for a process that has the database to itself.
 func Open(ctx context.Context, dsn string) (*Store, error) {
+	s, err := Connect(ctx, dsn)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Migrate(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Connect connects over HTTP or the native protocol, as the DSN says.
+func Connect(ctx context.Context, dsn string) (*Store, error) {
 	options, err := clickhouse.ParseDSN(dsn)
 	if err != nil {
 		return nil, fmt.Errorf("the ClickHouse DSN is not like clickhouse://USER:PASSWORD@HOST:9000/DATABASE or https://USER:PASSWORD@HOST:8443/DATABASE?secure=true: %w", withoutURL(err))
 	}
 	// A batch is acknowledged as soon as its inserts return.
 	options.Settings["async_insert"] = 0
-	if err := migrate(ctx, *options); err != nil {
-		return nil, fmt.Errorf("prepare ClickHouse at %s: %w", options.Addr[0], withoutURL(err))
-	}
-	templates, err := lists()
-	if err != nil {
+	s := &Store{options: *options}
+	if s.lists, err = lists(); err != nil {
 		return nil, err
 	}
-	conn, err := clickhouse.Open(options)
-	if err != nil {
-		return nil, fmt.Errorf("connect to ClickHouse: %w", withoutURL(err))
+	if err := s.connect(ctx); err != nil {
+		return nil, fmt.Errorf("prepare ClickHouse at %s: %w", options.Addr[0], withoutURL(err))
 	}
-	return &Store{conn: conn, lists: templates}, nil
+	return s, nil
 }
 
-func migrate(ctx context.Context, options clickhouse.Options) error {
-	options.MaxOpenConns, options.MaxIdleConns, options.ConnMaxLifetime = 0, 0, 0 // which OpenDB refuses
-	db := clickhouse.OpenDB(&options)
-	defer db.Close()
-	if err := db.PingContext(ctx); err != nil {
+func (s *Store) connect(ctx context.Context) (err error) {
+	if s.conn, err = clickhouse.Open(&s.options); err != nil {
 		return err
 	}
-	migrations, err := fs.Sub(files, "migrations")
-	if err != nil {
+	if s.replicas, err = s.countReplicas(ctx); err == nil && s.replicas == 0 {
+		return nil
+	}
+	if err := errors.Join(err, s.Close()); err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectClickHouse, db, migrations, goose.WithTableName("schema_versions"))
-	if err != nil {
-		return err
-	}
-	if _, err := provider.Up(ctx); err != nil {
-		return err
-	}
-	current, known, err := provider.GetVersions(ctx)
-	if err == nil && current > known {
-		return fmt.Errorf("the schema has version %d and this reporter knows only %d: run the newer release that wrote it", current, known)
-	}
+	// The next read may go to any replica, so an insert waits for all. Repeats
+	// must land, since what they repeat may have been deleted.
+	s.options.Settings["insert_quorum"], s.options.Settings["insert_deduplicate"] = s.replicas, 0
+	s.conn, err = clickhouse.Open(&s.options)
 	return err
+}
+
+func (s *Store) countReplicas(ctx context.Context) (uint64, error) {
+	database, err := one[struct {
+		Engine string `ch:"engine"`
+	}](ctx, s, query{name: "engine"})
+	if err != nil || database.Engine != "Replicated" {
+		return 0, err
+	}
+	cluster, err := one[struct {
+		Replicas uint64 `ch:"replicas"`
+		Shards   uint64 `ch:"shards"`
+	}](ctx, s, query{name: "replicas"})
+	if err == nil && cluster.Shards != 1 {
+		err = fmt.Errorf("the replicated database has %d shards: make it with one", cluster.Shards)
+	}
+	return cluster.Replicas, err
 }
 
 // Close ends the connections.
