@@ -59,6 +59,9 @@ func (f *fold) calls(batch []drift.Evidence) {
 				return ep == nil || !ep.Start.Latest.Before(f.Replaced) || !f.restores(w, c)
 			})
 		}
+		if f.abandoned(c) {
+			c.Rest, c.Writes = nil, slices.DeleteFunc(c.Writes, func(w catalog.Write) bool { return f.current(w.Key) == nil || !f.restores(w, c) })
+		}
 		switch {
 		case place(e).Before(f.Judged):
 		case c.provider || !slices.ContainsFunc(c.Writes, func(w catalog.Write) bool { return !f.restores(w, c) }) && c.Rest == nil:

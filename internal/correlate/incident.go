@@ -39,6 +39,7 @@ func (f *fold) report(g group, now time.Time) {
 	}
 	f.attribute(&incident)
 	f.nameOwner(&incident, g)
+	f.citePrompts(&incident)
 	if incident.Assessment = f.rules.Policy.Assess(incident); !incident.Excepted(now) {
 		incident.Exception = nil
 	}
@@ -104,6 +105,8 @@ func (f *fold) outlook(ep *episode, now time.Time) (drift.Outcome, string) {
 	switch {
 	case !f.Gone.IsZero():
 		return drift.Unenforced, "the managed resource was deleted, and the real one left as it was"
+	case !f.plane.Retired.IsZero():
+		return drift.Unenforced, "the control plane was retired, and left the resource as it was"
 	case ep.Absorbed:
 		return drift.Absorbed, "late initialization copied the change into the spec, so the control plane now enforces it"
 	case !ep.enforced():

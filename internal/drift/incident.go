@@ -25,6 +25,8 @@ type Incident struct {
 	MoreChanges int      `json:"moreChanges,omitzero"`
 	Fields      []Field  `json:"fields"`
 	Edits       []Edit   `json:"edits,omitempty"`
+	// Prompts are the collector's answers to requests for a prompt revert.
+	Prompts []Prompted `json:"prompts,omitempty"`
 
 	Evidence []Citation `json:"evidence"`
 	// Historical means that only imported or backfilled evidence shows the drift.
