@@ -19,8 +19,12 @@ type Filter struct {
 	// Within selects the windows that may overlap it.
 	Within       drift.Span
 	ControlPlane string
-	Resource     drift.ResourceID
-	Account      string
+	// Labels must all be among those of the control plane.
+	Labels map[string]string
+	// Owner is an owner's name, exactly.
+	Owner    string
+	Resource drift.ResourceID
+	Account  string
 	// Kind is matched in any letter case.
 	Kind string
 	// Name is the resource's name in Kubernetes or in its cloud.
@@ -43,7 +47,7 @@ type Filter struct {
 // words returns the text in which Filter.Search looks.
 func words(in drift.Incident) string {
 	r, x := in.Resource, in.External
-	all := append([]string{in.ID, r.ControlPlane, r.String(), x.Name, x.ARN, x.Account, x.Region, in.Rule, in.Risk}, in.FormerIDs...)
+	all := append([]string{in.ID, r.ControlPlane, r.String(), x.Name, x.ARN, x.Account, x.Region, in.Rule, in.Risk, in.Owner.Name}, in.FormerIDs...)
 	if in.Exception != nil {
 		all = append(all, in.Exception.Name)
 	}
@@ -71,6 +75,7 @@ func (s *Store) list(name string, f Filter, now time.Time, more params) (query, 
 		"now": now, "restricted": f.ControlPlanes != nil, "by_ids": len(f.IDs) > 0, "control_plane": f.ControlPlane, "resource": string(f.Resource),
 		"account": f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "control": f.Control,
 		"outcomes": append([]string{}, f.Outcomes...), "severities": append([]string{}, f.Severities...), "reviews": append([]string{}, f.Reviews...),
+		"labels": pairs(f.Labels), "owner": f.Owner,
 		"search":  strings.Fields(strings.ToLower(f.Search)),
 		"overdue": f.Overdue, "open": f.Open, "withdrawn": f.Withdrawn,
 	}}

@@ -44,6 +44,8 @@ func sampleIncidents() []drift.Incident {
 	closed.Assessment = drift.Assessment{Severity: drift.SeverityHigh, Controls: []string{"soc2:CC8.1", "nist:CM-3"}, AllowedSeconds: 300}
 	open.Assessment = drift.Assessment{Severity: drift.SeverityLow, Controls: []string{"soc2:CC8"}, AllowedSeconds: 1, Exception: &drift.Exception{Name: "known", Expires: never()}}
 	odd.Assessment = drift.Assessment{Severity: drift.SeverityLow, AllowedSeconds: 1, Exception: &drift.Exception{Name: "expired", Expires: minute(31)}}
+	closed.Labels, closed.Owner.Name = map[string]string{"environment": "prod", "team": "billing"}, "argocd:billing"
+	open.Labels, odd.Owner.Name = map[string]string{"environment": "prod"}, hostile
 	withdrawn.Withdrawn, superseded.SupersededBy = true, "open"
 	return []drift.Incident{closed, open, odd, withdrawn, superseded}
 }
@@ -136,6 +138,11 @@ func testFilters(t *testing.T, s *Store) {
 		"a period that touches the end": {Filter{Within: drift.Span{From: minute(5).Add(time.Second), Until: minute(6)}}, []string{"closed"}},
 		"a period past any column":      {Filter{Within: drift.Span{From: minute(0).AddDate(-900, 0, 0), Until: minute(0).AddDate(900, 0, 0)}}, []string{"odd", "open", "closed"}},
 		"control plane":                 {Filter{ControlPlane: "prod"}, []string{"open", "closed"}},
+		"a label":                       {Filter{Labels: map[string]string{"environment": "prod"}}, []string{"open", "closed"}},
+		"all of the labels":             {Filter{Labels: map[string]string{"environment": "prod", "team": "billing"}}, []string{"closed"}},
+		"another label's value":         {Filter{Labels: map[string]string{"team": "prod"}}, nil},
+		"owner":                         {Filter{Owner: hostile}, []string{"odd"}},
+		"an owner among the words":      {Filter{Search: "ArgoCD"}, []string{"closed"}},
 		"account":                       {Filter{Account: "111122223333"}, []string{"open", "closed"}},
 		"kind in another case":          {Filter{Kind: "bucket"}, []string{"open", "closed"}},
 		"name in the cloud":             {Filter{Name: "invoices-x7k2p"}, []string{"open", "closed"}},
@@ -165,7 +172,20 @@ func testFilters(t *testing.T, s *Store) {
 		column(t, s, "SELECT (id, overdue, excepted) FROM incidents ORDER BY id"))
 	facets, err := s.Facets(t.Context(), Filter{ControlPlanes: []string{"prod"}})
 	check(t, err)
-	equal(t, "facets", Facets{[]string{"prod"}, []string{"111122223333"}, []string{"Bucket"}, []string{"nist:CM-3", "soc2:CC8", "soc2:CC8.1"}}, facets)
+	equal(t, "facets", Facets{
+		ControlPlanes: []string{"prod"}, Accounts: []string{"111122223333"}, Kinds: []string{"Bucket"}, Controls: []string{"nist:CM-3", "soc2:CC8", "soc2:CC8.1"},
+		Labels: []string{"environment=prod", "team=billing"}, Owners: []string{"argocd:billing"},
+	}, facets)
+	for _, view := range []string{"incidents", "windows"} {
+		equal(t, "owner and labels in "+view, []string{"argocd:billing"}, column(t, s, "SELECT owner FROM "+view+" WHERE labels['team'] = 'billing'"))
+	}
+	owners, err := s.ByOwner(t.Context(), Filter{Within: drift.Span{Until: minute(40)}})
+	check(t, err)
+	equal(t, "by owner", []OwnerTally{
+		{"argocd:billing", Tally{Incidents: 1, Resources: 1, Overdue: 1, AwaitingReview: 1, ExposedSeconds: 301}},
+		{hostile, Tally{Incidents: 1, Resources: 1, Open: 1, Overdue: 1, AwaitingReview: 1, ExposedSeconds: 600}},
+		{"", Tally{Incidents: 1, Resources: 1, Open: 1, Excepted: 1, AwaitingReview: 1, ExposedSeconds: 1800}},
+	}, owners)
 }
 
 // Starts tie, and move far from their anchors in both directions.
@@ -176,6 +196,7 @@ func testPaging(t *testing.T, s *Store) {
 		incidents[i] = incident(fmt.Sprint(dice.Uint64()), dice.IntN(20))
 		incidents[i].Severity = drift.Severities()[dice.IntN(5)]
 		incidents[i].Resource.Name = []string{"Alpha", "beta", "Gamma", hostile}[dice.IntN(4)]
+		incidents[i].Owner.Name = []string{"", "argocd:shop", "flux:shop"}[i%3]
 		if dice.IntN(4) > 0 {
 			incidents[i].Window.End = edge(minute(50 + dice.IntN(3)))
 		}
@@ -195,6 +216,7 @@ func testPaging(t *testing.T, s *Store) {
 				"duration": cmp.Compare(a.Window.Longest(now).Duration(), b.Window.Longest(now).Duration()),
 				"severity": cmp.Compare(a.Severity.Rank(), b.Severity.Rank()),
 				"resource": cmp.Compare(strings.ToLower(a.Resource.Name), strings.ToLower(b.Resource.Name)),
+				"owner":    cmp.Compare(cmp.Or(a.Owner.Name, "last"), cmp.Or(b.Owner.Name, "last")),
 			}[by]
 			if descending {
 				first = -first

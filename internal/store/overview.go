@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -44,9 +45,39 @@ func (t Tally) Exposed() time.Duration {
 
 // Overview sums up the incidents that a filter selects.
 func (s *Store) Overview(ctx context.Context, f Filter) (Overview, error) {
-	q, err := s.list("overview", f, time.Now(), params{"with_reviews": true})
+	tallies, err := s.tallies(ctx, f, false)
+	overview := Overview{Tally: tallies["all"]}
+	for _, severity := range slices.Backward(drift.Severities()) {
+		overview.Severities = append(overview.Severities, SeverityTally{severity, tallies[string(severity)]})
+	}
+	return overview, err
+}
+
+// An OwnerTally sums up the incidents of one owner. Its ExposedSeconds leave
+// out the severity info, as the Overview's do.
+type OwnerTally struct {
+	Owner string `json:"owner"`
+	Tally
+}
+
+// ByOwner sums up what a filter selects for each owner, in the order of their
+// names. The incidents that have none come last.
+func (s *Store) ByOwner(ctx context.Context, f Filter) ([]OwnerTally, error) {
+	tallies, err := s.tallies(ctx, f, true)
+	owners := make([]OwnerTally, 0, len(tallies))
+	for _, name := range slices.Sorted(maps.Keys(tallies)) {
+		owners = append(owners, OwnerTally{name, tallies[name]})
+	}
+	if len(owners) > 0 && owners[0].Owner == "" {
+		owners = append(owners[1:], owners[0])
+	}
+	return owners, err
+}
+
+func (s *Store) tallies(ctx context.Context, f Filter, byOwner bool) (map[string]Tally, error) {
+	q, err := s.list("overview", f, time.Now(), params{"with_reviews": true, "by_owner": byOwner})
 	if err != nil {
-		return Overview{}, err
+		return nil, err
 	}
 	rows, err := all[struct {
 		Bucket    string  `ch:"bucket"`
@@ -66,11 +97,7 @@ func (s *Store) Overview(ctx context.Context, f Filter) (Overview, error) {
 			AwaitingReview: int(r.Awaiting), NeedsFollowUp: int(r.FollowUp), ExposedSeconds: r.Seconds,
 		}
 	}
-	overview := Overview{Tally: tallies["all"]}
-	for _, severity := range slices.Backward(drift.Severities()) {
-		overview.Severities = append(overview.Severities, SeverityTally{severity, tallies[string(severity)]})
-	}
-	return overview, err
+	return tallies, err
 }
 
 // Facets are the values that occur among some incidents, in order.
@@ -79,6 +106,9 @@ type Facets struct {
 	Accounts      []string `json:"accounts"      nullable:"false" ch:"accounts"`
 	Kinds         []string `json:"kinds"         nullable:"false" ch:"kinds"`
 	Controls      []string `json:"controls"      nullable:"false" ch:"named_controls"`
+	// Labels are spelled as key=value.
+	Labels []string `json:"labels" nullable:"false" ch:"named_labels"`
+	Owners []string `json:"owners" nullable:"false" ch:"owners"`
 }
 
 // Facets returns the values by which a filter could be narrowed.

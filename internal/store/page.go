@@ -18,11 +18,12 @@ var ErrCursor = errors.New("the cursor is not the next of an earlier page in the
 
 // An Order is what a list is sorted by, after a minus sign if descending. Among
 // equals, those that began last come first. The zero Order is "-start".
+// By owner, those that have none come last.
 type Order string
 
 // Orders lists them all.
 func Orders() []Order {
-	return []Order{"-start", "start", "-duration", "duration", "-severity", "severity", "resource", "-resource"}
+	return []Order{"-start", "start", "-duration", "duration", "-severity", "severity", "resource", "-resource", "owner"}
 }
 
 // A position is the place of a row in a list, and so what a cursor holds.

@@ -38,11 +38,12 @@ type revisionRow struct {
 	Substance        string     `ch:"substance"`
 	FormerIDs        []string   `ch:"former_ids"`
 	Words            string     `ch:"words"`
+	Owner            string     `ch:"owner"`
+	Labels           []string   `ch:"labels"`
 }
 
+// rowOf leaves out the anchor, and the body, which is the one in the ledger.
 func rowOf(in drift.Incident) (revisionRow, error) {
-	in.Review = drift.ReviewStatus{}
-	body, err := encode(in)
 	row := revisionRow{
 		resourceColumns: describe(in.Resource.ID(), in.Resource, in.External),
 		ID:              in.ID, Revision: uint32(in.Revision), Revised: in.Revised,
@@ -50,7 +51,8 @@ func rowOf(in drift.Incident) (revisionRow, error) {
 		Outcome: string(in.Outcome), Attribution: string(in.Attribution), Historical: in.Historical,
 		StartEarliest: storable(in.Window.Start.Earliest), StartLatest: storable(in.Window.Start.Latest),
 		Severity: string(in.Severity), Rule: in.Rule, Controls: in.Controls, AllowedSeconds: in.AllowedSeconds,
-		Substance: in.Substance(), FormerIDs: in.FormerIDs, Words: words(in), Body: body,
+		Substance: in.Substance(), FormerIDs: in.FormerIDs, Words: words(in),
+		Owner: in.Owner.Name, Labels: pairs(in.Labels),
 	}
 	if in.Exception != nil {
 		row.Exception, row.ExceptionExpires = in.Exception.Name, new(storable(in.Exception.Expires))
@@ -69,7 +71,17 @@ func rowOf(in drift.Incident) (revisionRow, error) {
 	for _, field := range in.Fields {
 		row.Fields = append(row.Fields, field.Path)
 	}
-	return row, err
+	return row, nil
+}
+
+// pairs spells labels as key=value, in order.
+func pairs(labels map[string]string) []string {
+	all := make([]string, 0, len(labels))
+	for key, value := range labels {
+		all = append(all, key+"="+value)
+	}
+	slices.Sort(all)
+	return all
 }
 
 func with(list []string, value string) []string {

@@ -61,7 +61,20 @@ CREATE TABLE IF NOT EXISTS revision_log (
     event_names    Array(LowCardinality(String)),
     fields         Array(String),
     historical     Bool,
-    body           String CODEC(ZSTD(1))
+    body           String CODEC(ZSTD(1)),
+
+    severity          LowCardinality(String),
+    rule              LowCardinality(String),
+    controls          Array(LowCardinality(String)),
+    allowed_seconds   Int64,
+    exception         LowCardinality(String),
+    exception_expires Nullable(DateTime64(3, 'UTC')),
+    substance         String,
+    former_ids        Array(String),
+    words             String CODEC(ZSTD(1)),
+    owner             LowCardinality(String),
+    -- Those of the control plane, each as key=value.
+    labels            Array(LowCardinality(String))
 ) ENGINE = ReplacingMergeTree(revised)
 ORDER BY (resource_id, id, revision)
 SETTINGS index_granularity = 256,
@@ -77,10 +90,35 @@ SETTINGS index_granularity = 1024,
 
 ALTER TABLE latest_revisions
     ADD INDEX IF NOT EXISTS by_start start_earliest TYPE minmax GRANULARITY 1,
-    ADD INDEX IF NOT EXISTS by_id id TYPE bloom_filter(0.001) GRANULARITY 1;
+    ADD INDEX IF NOT EXISTS by_end_or_open end_latest TYPE minmax GRANULARITY 1,
+    ADD INDEX IF NOT EXISTS by_id id TYPE bloom_filter(0.001) GRANULARITY 1,
+    ADD INDEX IF NOT EXISTS by_former_ids length(former_ids) TYPE minmax GRANULARITY 1;
+
+-- This lets a scrape pass over the revisions that are counted already.
+ALTER TABLE revision_log
+    ADD INDEX IF NOT EXISTS by_revised revised TYPE minmax GRANULARITY 4;
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS latest_revisions_feed TO latest_revisions
 AS SELECT * FROM revision_log;
+
+-- The record: every review, under the ID that the incident had at the time.
+CREATE TABLE IF NOT EXISTS review_log (
+    incident      String,
+    sequence      UInt64,
+    time          DateTime64(3, 'UTC'),
+    control_plane LowCardinality(String),
+    revision      UInt32,
+    substance     String,
+    verdict       LowCardinality(String),
+    note          String CODEC(ZSTD(1)),
+    ticket        String,
+    reviewer      LowCardinality(String),
+    authenticated Bool,
+    body          String CODEC(ZSTD(1))
+) ENGINE = ReplacingMergeTree
+ORDER BY (incident, sequence)
+SETTINGS index_granularity = 256,
+    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
 
 -- The preferred copy of each fact under each of its subjects, so that all that
 -- bears on a resource is a few ranges. An empty body retracts a lesser copy.
@@ -166,3 +204,34 @@ CREATE TABLE IF NOT EXISTS call_matches (
 ORDER BY (time, id)
 SETTINGS index_granularity = 1024,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
+
+-- Every leaf of the ledger, for good. The last leaf of each append has the
+-- checkpoint that was signed for it.
+CREATE TABLE IF NOT EXISTS ledger_leaves (
+    position   UInt64 CODEC(Delta, ZSTD(1)),
+    leaf       String CODEC(ZSTD(1)),
+    checkpoint String CODEC(ZSTD(1)),
+    kind       LowCardinality(String) MATERIALIZED splitByChar(' ', leaf)[1],
+    digest     String ALIAS splitByChar(' ', leaf)[3],
+    subject    String ALIAS decodeURLComponent(splitByChar('/', splitByChar(' ', leaf)[4])[1])
+) ENGINE = ReplacingMergeTree
+ORDER BY position
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
+
+-- The record: the rules and the policy, each time that they changed.
+CREATE TABLE IF NOT EXISTS ruling_log (
+    since DateTime64(3, 'UTC'),
+    body  String CODEC(ZSTD(1))
+) ENGINE = ReplacingMergeTree
+ORDER BY since
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
+
+-- The totals behind the counters, up to a revision's time. They are kept, and not
+-- summed anew, because a counter must not fall when retention removes incidents.
+CREATE TABLE IF NOT EXISTS incident_totals (
+    format  UInt8,
+    through DateTime64(3, 'UTC'),
+    body    String CODEC(ZSTD(1))
+) ENGINE = ReplacingMergeTree(through)
+ORDER BY format
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;

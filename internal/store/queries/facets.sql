@@ -2,5 +2,7 @@
 SELECT arraySort(groupUniqArray(toString(control_plane))) AS planes,
     arraySort(groupUniqArrayIf(toString(account), account != '')) AS accounts,
     arraySort(groupUniqArray(toString(kind))) AS kinds,
-    arraySort(groupUniqArrayArray(CAST(controls, 'Array(String)'))) AS named_controls
+    arraySort(groupUniqArrayArray(CAST(controls, 'Array(String)'))) AS named_controls,
+    arraySort(groupUniqArrayArray(CAST(labels, 'Array(String)'))) AS named_labels,
+    arraySort(groupUniqArrayIf(toString(owner), owner != '')) AS owners
 FROM matching

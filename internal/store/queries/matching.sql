@@ -13,6 +13,8 @@ matching AS (
         {{if .restricted}}    AND control_plane IN (SELECT key FROM control_planes){{end}}
         {{if .by_ids}}        AND id IN (SELECT key FROM ids){{end}}
         {{if .control_plane}} AND control_plane = {control_plane:String}{{end}}
+        {{if .labels}}        AND hasAll(labels, {labels:Array(String)}){{end}}
+        {{if .owner}}         AND owner = {owner:String}{{end}}
         {{if .resource}}      AND resource_id = {resource:String}{{end}}
         {{if .account}}       AND account = {account:String}{{end}}
         {{if .kind}}          AND lower(kind) = lower({kind:String}){{end}}

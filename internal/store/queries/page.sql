@@ -1,5 +1,5 @@
 {{template "matching.sql" .}},
-{{if eq .by "resource"}}lowerUTF8(concat(name, ' ', kind)){{else}}''{{end}} AS sort_text,
+{{if eq .by "resource"}}lowerUTF8(concat(name, ' ', kind)){{else if eq .by "owner"}}concat(toString(owner = ''), owner){{else}}''{{end}} AS sort_text,
 toInt64({{if eq .by "duration"}}longest{{else if eq .by "severity"}}indexOf({ranks:Array(String)}, severity){{else}}0{{end}}) AS sort_number
 SELECT body, sort_text, sort_number, start_earliest, id
 FROM latest_revisions FINAL
