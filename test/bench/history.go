@@ -1,0 +1,8 @@
+package main
+
+import (
+	"context"
+	"errors"
+)
+
+func benchHistory(context.Context, *bench) error { return errors.ErrUnsupported }

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/test/load"
+)
+
+func benchInspect(ctx context.Context, b *bench) error {
+	r, err := b.recording(1)
+	if err != nil {
+		return err
+	}
+	ours, err := fastest(5, func() (time.Duration, error) { return b.inspect(ctx, r) })
+	if err != nil {
+		return err
+	}
+	gunzip, err := b.gunzip(ctx, r)
+	if err != nil {
+		return err
+	}
+	floor, err := fastest(5, func() (time.Duration, error) { return decompress(r.TrailFiles) })
+	if err != nil {
+		return err
+	}
+	query, err := b.queryFiles(ctx, r)
+	if err != nil {
+		return err
+	}
+	work, got := fmt.Sprintf("`inspect --writes` of %d records", r.Records), seconds(ours)
+	b.report(figure{work: work, got: got, against: "`gzip -dc`", baseline: seconds(gunzip), must: 0.55})
+	b.report(figure{work: work, got: got, against: "ClickHouse's `file()`", baseline: seconds(query), must: 1})
+	b.report(figure{work: work, got: got, against: "parallel decompression", baseline: seconds(floor), aim: 2})
+	return nil
+}
+
+func (b *bench) inspect(ctx context.Context, r load.Recording) (time.Duration, error) {
+	out, err := os.Create(filepath.Join(b.dir, "writes.jsonl"))
+	if err != nil {
+		return 0, err
+	}
+	defer out.Close()
+	cmd := b.command(ctx, "collector", "inspect", "--writes", "--output", "json", r.Trail)
+	cmd.Stdout = out
+	used, err := run(cmd)
+	if err != nil {
+		return 0, err
+	}
+	printed, err := os.ReadFile(out.Name())
+	if lines := bytes.Count(printed, []byte("\n")); err == nil && lines != r.Writes {
+		err = fmt.Errorf("inspect printed %d of %d writes", lines, r.Writes)
+	}
+	return used.wall, err
+}
+
+// decompress times the least that any reader must do, on every core.
+func decompress(paths []string) (time.Duration, error) {
+	began := time.Now()
+	var files errgroup.Group
+	files.SetLimit(runtime.GOMAXPROCS(0))
+	for _, path := range paths {
+		files.Go(func() error {
+			file, err := os.Open(path)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			content, err := gzip.NewReader(file)
+			if err == nil {
+				_, err = io.Copy(io.Discard, content)
+			}
+			return err
+		})
+	}
+	err := files.Wait()
+	return time.Since(began), err
+}
+
+// writesQuery does less than inspect: it finds no targets and redacts nothing.
+const writesQuery = `SELECT r.eventID, r.eventTime, r.eventSource, r.eventName, r.recipientAccountId, r.awsRegion, r.userIdentity.arn, r.userAgent
+FROM file('%s/*.json.gz', JSONEachRow, 'Records Array(Tuple(eventID String, eventTime String, eventSource String, eventName String,
+	recipientAccountId String, awsRegion String, userIdentity Tuple(arn String), userAgent String, readOnly Bool, errorCode String))')
+ARRAY JOIN Records AS r WHERE NOT r.readOnly AND r.errorCode = '' FORMAT JSONEachRow`
+
+// queryFiles times ClickHouse's finding the writes, once the engine has started.
+func (b *bench) queryFiles(ctx context.Context, r load.Recording) (time.Duration, error) {
+	library, err := embedded.Locate(ctx, os.Stderr)
+	if err != nil {
+		return 0, err
+	}
+	folder, err := embedded.Open(filepath.Join(b.dir, "data"))
+	if err != nil {
+		return 0, err
+	}
+	defer folder.Close()
+	dsn, err := folder.ClickHouse(ctx, library, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return 0, err
+	}
+	server, path, _ := strings.Cut(dsn, "/driftwindow?http_path=")
+	return fastest(5, func() (time.Duration, error) {
+		began := time.Now()
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, server+path, strings.NewReader(fmt.Sprintf(writesQuery, r.Trail)))
+		if err != nil {
+			return 0, err
+		}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return 0, err
+		}
+		defer response.Body.Close()
+		rows, err := io.ReadAll(response.Body)
+		if lines := bytes.Count(rows, []byte("\n")); err == nil && lines != r.Writes {
+			err = fmt.Errorf("ClickHouse found %d of %d writes: %.500s", lines, r.Writes, rows)
+		}
+		return time.Since(began), err
+	})
+}
