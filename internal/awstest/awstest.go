@@ -101,12 +101,18 @@ func (a *AWS) Setenv() {
 			os.Unsetenv(name)
 		}
 	}
-	for name, value := range map[string]string{
-		"AWS_ENDPOINT_URL": a.url, "AWS_REGION": Region, "AWS_EC2_METADATA_DISABLED": "true",
-		"AWS_ACCESS_KEY_ID": "KEY" + Account, "AWS_SECRET_ACCESS_KEY": "secret",
-		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-	} {
+	for _, variable := range a.Environment() {
+		name, value, _ := strings.Cut(variable, "=")
 		a.t.Setenv(name, value)
+	}
+}
+
+// Environment returns the same settings for another process.
+func (a *AWS) Environment() []string {
+	return []string{
+		"AWS_ENDPOINT_URL=" + a.url, "AWS_REGION=" + Region, "AWS_EC2_METADATA_DISABLED=true",
+		"AWS_ACCESS_KEY_ID=KEY" + Account, "AWS_SECRET_ACCESS_KEY=secret",
+		"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
 	}
 }
 
