@@ -36,6 +36,9 @@ type Catalog struct {
 	objects  []*Object
 	kinds    map[string]kindOf   // by provider and lower-case Kind.group
 	calls    map[string][]callOf // by service:Name
+
+	identities *memory[shown, Identity]
+	documents  *memory[logged, node]
 }
 
 type kindOf struct {

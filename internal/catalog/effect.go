@@ -51,7 +51,7 @@ func (c *Catalog) Handles(call drift.Call) []string {
 		names = append(names, t.Value)
 	}
 	if entries := c.calls[callName(call.Service(), call.Name)]; len(entries) > 0 {
-		doc := documentOf(call)
+		doc := c.document(call)
 		for _, entry := range entries {
 			names = append(names, doc.texts(entry.Target)...)
 		}
@@ -65,16 +65,23 @@ const (
 	record   = "call"
 )
 
-func documentOf(call drift.Call) node {
-	doc := body(call.Request, call.Name+"Request")
+func (c *Catalog) document(call drift.Call) node {
+	return c.documents.recall(logged{
+		name: call.Name, account: call.Account, caller: call.Actor.ARN, channel: call.Actor.Channel,
+		request: call.Request, response: call.Response,
+	}, documentOf)
+}
+
+func documentOf(call logged) node {
+	doc := body(call.request, call.name+"Request")
 	// Some calls give their one parameter's name as data.
 	if name := doc.first("attributeName"); name != "" {
 		doc = doc.without("attributeName", "attributeValue").with(name, scalar(doc.first("attributeValue")))
 	} else if name, value := doc.first("attribute"), doc.member("value"); name != "" && value.scalar() {
 		doc = doc.without("attribute", "value").with(name, value)
 	}
-	about := node{}.with("account", scalar(call.Account)).with("caller", scalar(call.Actor.ARN)).with("channel", scalar(string(call.Actor.Channel)))
-	return doc.without(response, record).with(response, body(call.Response, call.Name+"Response")).with(record, about)
+	about := node{}.with("account", scalar(call.account)).with("caller", scalar(call.caller)).with("channel", scalar(string(call.channel)))
+	return doc.without(response, record).with(response, body(call.response, call.name+"Response")).with(record, about)
 }
 
 // Effect returns what a call does to a resource, and whether it is about the
@@ -86,7 +93,7 @@ func (k Kind) Effect(call drift.Call, v View) (Effect, bool) {
 		len(id.Accounts) > 0 && call.Account != "" && !slices.Contains(id.Accounts, call.Account) {
 		return Effect{}, false
 	}
-	doc := documentOf(call)
+	doc := k.catalog.document(call)
 	for field, value := range id.Within {
 		named := doc.first(field)
 		if other := doc.first("name"); named == "" && !k.among(id.Names, parseIdentifier(other)) {

@@ -243,3 +243,15 @@ func TestReplacedAccessKeyRestoresTheLostOne(t *testing.T) {
 		}
 	}
 }
+
+func TestAQueryParameterDoesNotHideTheBodyOfItsName(t *testing.T) {
+	const body = `"Tagging":{"TagSet":{"Tag":[{"Key":"data","Value":"secret"},{"Key":"team","Value":"billing"}]}}`
+	o := drift.Observation{Resource: resource("Bucket.s3.aws.upbound.io"), ExternalName: "invoices", ForProvider: `{"tags":{"team":"billing"}}`}
+	k := load(t).Kind(o.Resource)
+	for _, members := range []drift.JSON{`"tagging":"",` + body, body + `,"tagging":""`} {
+		effect, _ := k.Effect(callOn("s3:PutBucketTagging", `{"bucketName":"invoices",`+members+`}`, ""), viewOf(k, o))
+		if diff := cmp.Diff(map[Key]Value{"tags[data]": `"secret"`, "tags[team]": `"billing"`}, written(effect)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", members, diff)
+		}
+	}
+}

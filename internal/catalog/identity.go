@@ -53,9 +53,16 @@ func (k Kind) Identity(o drift.Observation) Identity {
 	if k.services == nil {
 		return Identity{}
 	}
-	spec, status := parse(o.ForProvider), parse(o.AtProvider)
+	return k.catalog.identities.recall(shown{
+		apiVersion: o.Resource.APIVersion, kind: o.Resource.Kind, name: o.ExternalName, account: o.Account,
+		spec: o.ForProvider, status: o.AtProvider, ready: o.Ready.True(),
+	}, k.identity)
+}
+
+func (k Kind) identity(o shown) Identity {
+	spec, status := parse(o.spec), parse(o.status)
 	id := k.identifiers(spec, status)
-	id.Names, id.Parents = union(id.Names, []string{o.ExternalName}), union(id.Parents)
+	id.Names, id.Parents = union(id.Names, []string{o.name}), union(id.Parents)
 	ofParent := func(name string) bool {
 		parsed := parseIdentifier(name)
 		typed, _ := noun(parsed.kind)
@@ -63,7 +70,7 @@ func (k Kind) Identity(o drift.Observation) Identity {
 	}
 	// What has an ARN is a thing by itself, however it is named: an endpoint is no
 	// part of its VPC. Until it has been observed, that is not known.
-	if !k.Part() && (status.blank() && !o.Ready.True() ||
+	if !k.Part() && (status.blank() && !o.ready ||
 		slices.ContainsFunc(id.Names, func(name string) bool { return parseIdentifier(name).arn != "" && !ofParent(name) })) {
 		id.Names = slices.DeleteFunc(id.Names, func(name string) bool { return status.blank() && ofParent(name) })
 		id.Parents, id.ParentNoun = nil, ""
@@ -80,7 +87,7 @@ func (k Kind) Identity(o drift.Observation) Identity {
 		id.Region = cmp.Or(parsed.region, id.Region)
 	}
 	if !isAccount(account) {
-		account = o.Account
+		account = o.account
 	}
 	id.Accounts = union([]string{account})
 	if k.global {

@@ -39,14 +39,19 @@ func (n node) blank() bool {
 	return n.text == "" && !slices.ContainsFunc(n.items, func(item node) bool { return !item.blank() })
 }
 
-// member finds a member whatever the case of its name.
-func (n node) member(name string) node {
+// member finds a member whatever the case of its name. Of several it takes one
+// that holds something: S3 logs the empty query parameter "tagging" beside the
+// body's "Tagging".
+func (n node) member(name string) (found node) {
 	for i, have := range n.names {
-		if len(have) == len(name) && strings.EqualFold(have, name) {
-			return n.items[i]
+		if len(have) != len(name) || !strings.EqualFold(have, name) {
+			continue
+		}
+		if found = n.items[i]; !found.empty() {
+			break
 		}
 	}
-	return node{}
+	return found
 }
 
 // with returns an object with one more member.
