@@ -46,7 +46,7 @@ const (
 	RoleSource Role = "source"
 	// RoleInventory is an Application's list of resources, which is large and seldom changes.
 	RoleInventory Role = "inventory"
-	// RoleDenied is the CRD of a kind of deployer that the collector may not read.
+	// RoleDenied stands for a kind of deployer that the collector may not read.
 	RoleDenied Role = "denied"
 )
 
@@ -59,10 +59,12 @@ type Ancestor struct {
 	Listed bool `json:"listed,omitzero"`
 
 	// Of a composite or claim. Writers are the managers of its spec, which Edited
-	// says was seen to change. Composition is the CompositionRevision in use.
+	// says was seen to change. Claim and Composite bind the two to each other.
+	// Composition is the CompositionRevision in use.
 	Markers     map[string]string `json:"markers,omitempty"`
 	Controller  Reference         `json:"controller,omitzero"`
 	Claim       Reference         `json:"claim,omitzero"`
+	Composite   Reference         `json:"composite,omitzero"`
 	Composition string            `json:"composition,omitempty"`
 	Writers     []Writer          `json:"writers,omitempty"`
 	Edited      bool              `json:"edited,omitzero"`
