@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // Format 1 is a zstd frame of JSON lines, one for each piece of evidence.
@@ -29,6 +30,8 @@ const (
 	maxBodyBytes = 16 << 20
 	// headerBytes of max_payload are kept free for headers.
 	headerBytes = 4 << 10
+	// linesAtOnce are decoded side by side.
+	linesAtOnce = 1024
 )
 
 type codec struct {
@@ -49,17 +52,13 @@ func newCodec() (codec, error) {
 // Order is kept within each, except that coverage goes last: it must never
 // arrive before the evidence that it covers.
 func (c codec) encode(batch []drift.Evidence) ([]*nats.Msg, error) {
-	type piece struct {
-		subject  string
-		evidence *drift.Evidence
+	pieces, err := parallel.Map(batch, pieceOf)
+	if err != nil {
+		return nil, err
 	}
 	var facts, coverage []piece
-	for i := range batch {
-		e := &batch[i]
-		if err := e.Validate(); err != nil {
-			return nil, err
-		}
-		if p := (piece{subjectOf(*e), e}); e.Coverage != nil {
+	for i, p := range pieces {
+		if batch[i].Coverage != nil {
 			coverage = append(coverage, p)
 		} else {
 			facts = append(facts, p)
@@ -79,20 +78,33 @@ func (c codec) encode(batch []drift.Evidence) ([]*nats.Msg, error) {
 		body = body[:0]
 	}
 	for _, p := range append(facts, coverage...) {
-		line, err := json.Marshal(p.evidence, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-		if err != nil {
-			return nil, fmt.Errorf("evidence %q: %w", p.evidence.ID, err)
-		}
-		if len(line) >= maxBodyBytes {
-			return nil, fmt.Errorf("evidence %q is larger than %d MiB", p.evidence.ID, maxBodyBytes>>20)
-		}
-		if p.subject != subject || len(body)+len(line) >= messageBytes {
+		if p.subject != subject || len(body)+len(p.line) >= messageBytes {
 			seal()
 		}
-		subject, body = p.subject, append(append(body, line...), '\n')
+		subject, body = p.subject, append(append(body, p.line...), '\n')
 	}
 	seal()
 	return messages, nil
+}
+
+// A piece is evidence as it travels.
+type piece struct {
+	subject string
+	line    []byte
+}
+
+func pieceOf(e drift.Evidence) (piece, error) {
+	if err := e.Validate(); err != nil {
+		return piece{}, err
+	}
+	line, err := json.Marshal(&e, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return piece{}, fmt.Errorf("evidence %q: %w", e.ID, err)
+	}
+	if len(line) >= maxBodyBytes {
+		return piece{}, fmt.Errorf("evidence %q is larger than %d MiB", e.ID, maxBodyBytes>>20)
+	}
+	return piece{subjectOf(e), line}, nil
 }
 
 // decode returns a message's evidence and the size of its JSON. NATS permissions
@@ -105,23 +117,36 @@ func (c codec) decode(subject string, header nats.Header, data []byte) (batch []
 	if err != nil {
 		return nil, 0, fmt.Errorf("decompress: %w", err)
 	}
-	for line := range bytes.Lines(body) {
-		var e drift.Evidence
-		if err = json.Unmarshal(line, &e); err == nil {
-			err = e.Validate()
+	// In runs, so that a body of nothing but line ends is refused before it takes memory.
+	run := make([][]byte, 0, linesAtOnce)
+	for rest := body; len(rest) > 0; {
+		for run = run[:0]; len(run) < linesAtOnce && len(rest) > 0; {
+			var line []byte
+			line, rest, _ = bytes.Cut(rest, []byte("\n"))
+			run = append(run, line)
 		}
-		if err == nil && subjectOf(e) != subject {
-			err = fmt.Errorf("evidence %q belongs on the subject %s", e.ID, subjectOf(e))
-		}
-		if err != nil {
+		decoded, err := parallel.Map(run, func(line []byte) (drift.Evidence, error) { return decodeLine(subject, line) })
+		if batch = append(batch, decoded...); err != nil {
 			return nil, 0, fmt.Errorf("line %d: %w", len(batch)+1, err)
 		}
-		batch = append(batch, e)
 	}
 	if len(batch) == 0 {
 		return nil, 0, errors.New("the message is empty")
 	}
 	return batch, len(body), nil
+}
+
+func decodeLine(subject string, line []byte) (e drift.Evidence, err error) {
+	if err := json.Unmarshal(line, &e); err != nil {
+		return e, err
+	}
+	if err := cmp.Or(e.Validate(), confined(e)); err != nil {
+		return e, err
+	}
+	if want := subjectOf(e); want != subject {
+		return e, fmt.Errorf("evidence %q belongs on the subject %s", e.ID, want)
+	}
+	return e, nil
 }
 
 // subjectOf says who reports on what: driftwindow.COLLECTOR.evidence.SOURCE.SCOPE,
@@ -136,11 +161,7 @@ func subjectOf(e drift.Evidence) string {
 	default:
 		scope = e.Coverage.Scope
 	}
-	name := scope.Account
-	if scope.Source == drift.SourceKubernetes {
-		name = scope.ControlPlane
-	}
-	return "driftwindow." + token(e.Origin.Collector) + ".evidence." + token(string(scope.Source)) + "." + token(name)
+	return "driftwindow." + token(e.Origin.Collector) + ".evidence." + token(string(scope.Source)) + "." + scopeToken(e, scope)
 }
 
 // token makes any text one token of a subject or key, and no two texts the same

@@ -66,6 +66,9 @@ type history struct {
 	Wrote      time.Time `json:"wrote,omitzero"`
 	Understood bool      `json:"understood,omitzero"`
 
+	// Prompts are the answers that no incident has cited for good yet.
+	Prompts []drift.Prompted `json:"prompts,omitempty"`
+
 	Counters []counter `json:"counters,omitempty"`
 	// Explained counts the updates that are known without their Event.
 	Explained int         `json:"explained,omitzero"`

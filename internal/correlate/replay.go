@@ -2,13 +2,12 @@ package correlate
 
 import (
 	"maps"
-	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // A Report is all that follows from a body of evidence.
@@ -25,6 +24,7 @@ type Report struct {
 // All correlates every resource, as of a time up to which the last watch is
 // taken to have lasted. The zero time is that of the last evidence.
 func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
+	r.Catalog = r.Catalog.Remembering()
 	report := Report{Coverage: covered(evidence, at), Now: at}
 	if at.IsZero() {
 		for _, e := range evidence {
@@ -34,7 +34,7 @@ func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
 	evidence = slices.DeleteFunc(ordered(evidence), func(e drift.Evidence) bool { return e.Time.After(report.Now) })
 
 	subjects, read := make([][]Subject, len(evidence)), make([][]Subject, len(evidence))
-	inParallel(len(evidence), func(i int) { subjects[i], read[i] = r.Filing(evidence[i]) })
+	parallel.Each(len(evidence), func(i int) { subjects[i], read[i] = r.Filing(evidence[i]) })
 	filed, reads := map[Subject][]int{}, map[drift.ResourceID]map[Subject]bool{}
 	for i, e := range evidence {
 		for _, subject := range subjects[i] {
@@ -49,7 +49,7 @@ func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
 
 	ids := slices.Sorted(maps.Keys(reads))
 	report.Resources = make([]Result, len(ids))
-	inParallel(len(ids), func(i int) {
+	parallel.Each(len(ids), func(i int) {
 		var own []drift.Evidence
 		for subject := range reads[ids[i]] {
 			for _, index := range filed[subject] {
@@ -95,17 +95,4 @@ func covered(evidence []drift.Evidence, at time.Time) *coverage.Map {
 		cov.Add(drift.Evidence{Coverage: &drift.Coverage{Scope: scope, Span: drift.Span{From: cov.Now(scope.ControlPlane), Until: at}}})
 	}
 	return cov
-}
-
-func inParallel(n int, do func(i int)) {
-	var group sync.WaitGroup
-	workers := runtime.GOMAXPROCS(0)
-	for worker := range workers {
-		group.Go(func() {
-			for i := worker; i < n; i += workers {
-				do(i)
-			}
-		})
-	}
-	group.Wait()
 }

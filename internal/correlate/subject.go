@@ -13,18 +13,6 @@ type Subject string
 // Own is the subject of a resource's observations and Events.
 func Own(id drift.ResourceID) Subject { return Subject("own:" + id) }
 
-// Subjects returns where a piece of evidence is filed.
-func (r Rules) Subjects(e drift.Evidence) []Subject {
-	filed, _ := r.Filing(e)
-	return filed
-}
-
-// Reads returns the subjects that an observed resource reads.
-func (r Rules) Reads(e drift.Evidence) []Subject {
-	_, read := r.Filing(e)
-	return read
-}
-
 // Filing returns where a piece of evidence is filed. For an observation it also
 // returns the subjects that its resource reads, over all time: its own, calls
 // that name it, its parts, and the parent that knows its account.

@@ -13,7 +13,7 @@ import (
 // cover takes in a batch's coverage and touches the resources that await it. It
 // returns the reports that add anything, joined with those before them, so that
 // years of heartbeats are one span.
-func (w *writer) cover(batch []drift.Evidence) []drift.Evidence {
+func (w *writer) cover(batch []drift.Evidence, touched touches) []drift.Evidence {
 	type name struct {
 		feed string
 		from time.Time
@@ -25,7 +25,7 @@ func (w *writer) cover(batch []drift.Evidence) []drift.Evidence {
 		}
 		report := *e.Coverage
 		// A report of one instant fills no gap, and still moves the clock.
-		w.agenda.touch(w.touched, report.Scope, w.coverage.Add(e).With(drift.Span{From: report.Until, Until: report.Until}))
+		w.agenda.touch(touched, report.Scope, w.coverage.Add(e).With(drift.Span{From: report.Until, Until: report.Until}))
 
 		feed := store.Feed(e)
 		if slices.ContainsFunc(w.feeds[feed], func(held drift.Span) bool { return !held.From.After(report.From) && !held.Until.Before(report.Until) }) {
@@ -82,7 +82,7 @@ func (a agenda) touch(touched touches, scope drift.Scope, news drift.Spans) {
 		for id, spans := range resources {
 			for _, span := range spans {
 				if i := slices.IndexFunc(news, span.Overlaps); i >= 0 {
-					touched.add(id, drift.Later(span.From, news[i].From))
+					touched.add(id, touch{since: drift.Later(span.From, news[i].From), urgent: true})
 				}
 			}
 		}

@@ -46,6 +46,11 @@ func (p *Pipeline) Audit(ctx context.Context) (result ledger.Audit, err error) {
 
 // Holding calls read with the end of the ledger. Until it returns, nothing expires.
 func (p *Pipeline) Holding(ctx context.Context, read func(Mark) error) error {
+	unpin, err := p.pin(ctx)
+	if err != nil {
+		return err
+	}
+	defer unpin()
 	if err := p.reading.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -82,17 +87,17 @@ func (p *Pipeline) derivation(rulings []ledger.Ruling) store.Derivation {
 			former[rules.Catalog.Digest()] = rules
 		}
 	}
-	common := func(of func(correlate.Rules, drift.Evidence) []correlate.Subject) func(drift.Evidence) []correlate.Subject {
-		return func(e drift.Evidence) []correlate.Subject {
-			subjects := of(p.Rules, e)
-			for _, rules := range former {
-				then := of(rules, e)
-				subjects = slices.DeleteFunc(subjects, func(s correlate.Subject) bool { return !slices.Contains(then, s) })
-			}
-			return subjects
-		}
+	common := func(now, then []correlate.Subject) []correlate.Subject {
+		return slices.DeleteFunc(now, func(s correlate.Subject) bool { return !slices.Contains(then, s) })
 	}
-	return store.Derivation{Subjects: common(subjectsOf), Reads: common(correlate.Rules.Reads), Sealed: p.sealed}
+	return store.Derivation{Sealed: p.sealed, Filing: func(e drift.Evidence) (filed, read []correlate.Subject) {
+		filed, read = filing(p.Rules, e)
+		for _, rules := range former {
+			filedThen, readThen := filing(rules, e)
+			filed, read = common(filed, filedThen), common(read, readThen)
+		}
+		return filed, read
+	}}
 }
 
 // overlookSince drops the findings about what was recorded while the tables were
@@ -143,9 +148,9 @@ func (w *writer) owed(ctx context.Context, ids []drift.ResourceID) ([]drift.Inci
 	if err != nil {
 		return nil, err
 	}
-	revisions := make([][]drift.Incident, len(states))
-	parallel(len(states), func(i int) {
-		revisions[i] = w.resource(states[i], filed, stored[states[i].ID], w.last).revisions
-	})
-	return slices.Concat(revisions...), nil
+	var revisions []drift.Incident
+	for _, o := range w.outcomes(states, filed, stored, w.last) {
+		revisions = append(revisions, o.revisions...)
+	}
+	return revisions, nil
 }

@@ -5,25 +5,42 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 // An intake is a batch as it is to be stored.
 type intake struct {
-	news    []drift.Evidence // the copies to record
-	filings []store.Filing   // the preferred copy of each fact
+	news    []store.Vouched[drift.Evidence] // the copies to record
+	filings []store.Filing                  // the preferred copy of each fact
 	reads   map[drift.ResourceID][]correlate.Subject
 	// misdated are overruled copies of calls, at times at which no call was made.
 	misdated []drift.Evidence
+	touched  touches
 }
 
-// admit merges a batch with the stored copies of its facts, so that what comes
-// again is not recorded again. Coverage is recorded as spans, not as reports.
+// take stores a batch, and notes the resources that it touches.
+func (w *writer) take(ctx context.Context, batch []drift.Evidence) error {
+	in, err := w.admit(ctx, w.unexpired(batch))
+	if err != nil {
+		return err
+	}
+	spans := w.cover(batch, in.touched)
+	if err := w.file(ctx, in); err != nil {
+		return err
+	}
+	w.touched.join(in.touched)
+	return w.recordCoverage(ctx, spans)
+}
+
+// admit returns what is new in a batch, merged with the stored copies of the same
+// facts. What comes again has had its effect, or is past the ledger's mark and
+// will have it. Coverage is recorded as spans, not as reports.
 func (w *writer) admit(ctx context.Context, batch []drift.Evidence) (intake, error) {
 	facts, ids := make([]drift.Evidence, 0, len(batch)), make([]string, 0, len(batch))
 	for _, e := range batch {
@@ -35,48 +52,54 @@ func (w *writer) admit(ctx context.Context, batch []drift.Evidence) (intake, err
 	if err != nil {
 		return intake{}, err
 	}
-	return w.merge(stored, facts), nil
-}
-
-// merge prefers one copy of each fact, as the store does.
-func (w *writer) merge(stored, batch []drift.Evidence) intake {
 	type key struct {
 		id      string
 		channel drift.Channel
 	}
-	seen := make(map[key]bool, len(batch))
+	seen, fresh := make(map[key]bool, len(facts)), make(map[string]bool, len(facts))
 	for _, e := range stored {
 		seen[key{e.ID, e.Origin.Channel}] = true
 	}
-	in := intake{reads: map[drift.ResourceID][]correlate.Subject{}}
-	for _, e := range batch {
+	news := facts[:0]
+	for _, e := range facts {
 		if k := (key{e.ID, e.Origin.Channel}); !seen[k] {
-			seen[k], in.news = true, append(in.news, e)
+			seen[k], fresh[e.ID], news = true, true, append(news, e)
 		}
 	}
-	slices.SortStableFunc(in.news, func(a, b drift.Evidence) int { return cmp.Compare(b.Origin.Channel, a.Origin.Channel) })
+	slices.SortStableFunc(news, func(a, b drift.Evidence) int { return cmp.Compare(b.Origin.Channel, a.Origin.Channel) })
+	rows, err := store.Vouch(news, ledger.OfEvidence)
+	if err != nil {
+		return intake{}, err
+	}
+	return w.merge(slices.DeleteFunc(stored, func(e drift.Evidence) bool { return !fresh[e.ID] }), rows), nil
+}
 
-	copies := slices.DeleteFunc(slices.Concat(stored, in.news), func(e drift.Evidence) bool { return e.Coverage != nil })
-	slices.SortStableFunc(copies, func(a, b drift.Evidence) int {
-		return cmp.Compare(store.Authority(b.Origin), store.Authority(a.Origin))
-	})
-	subjects, reads := make([][]correlate.Subject, len(copies)), make([][]correlate.Subject, len(copies))
-	parallel(len(copies), func(i int) {
-		e := copies[i]
-		subjects[i] = subjectsOf(w.Rules, e)
-		if e.Observation != nil {
-			reads[i] = w.Rules.Reads(e)
+// merge prefers one copy of each fact, as the store does.
+func (w *writer) merge(stored []drift.Evidence, news []store.Vouched[drift.Evidence]) intake {
+	copies := make([]store.Filing, 0, len(stored)+len(news))
+	for _, e := range stored {
+		if e.Coverage == nil {
+			copies = append(copies, store.Filing{Evidence: e})
 		}
+	}
+	for _, row := range news {
+		copies = append(copies, store.Filing{Evidence: row.Value, Body: row.Body})
+	}
+	slices.SortStableFunc(copies, func(a, b store.Filing) int {
+		return cmp.Compare(store.Authority(b.Evidence.Origin), store.Authority(a.Evidence.Origin))
 	})
+	rules, reads := w.pass(), make([][]correlate.Subject, len(copies))
+	parallel.Each(len(copies), func(i int) { copies[i].Subjects, reads[i] = filing(rules, copies[i].Evidence) })
 
+	in := intake{news: news, filings: copies[:0], reads: map[drift.ResourceID][]correlate.Subject{}, touched: touches{}}
 	filed := make(map[string]int, len(copies))
-	for i, e := range copies {
+	for i, f := range copies {
+		e := f.Evidence
 		if at, lesser := filed[e.ID]; lesser {
-			in.overrule(&in.filings[at], e, subjects[i])
+			in.overrule(&in.filings[at], e, f.Subjects)
 			continue
 		}
-		filed[e.ID] = len(in.filings)
-		in.filings = append(in.filings, store.Filing{Evidence: e, Subjects: subjects[i]})
+		filed[e.ID], in.filings = len(in.filings), append(in.filings, f)
 		if e.Observation != nil {
 			id := e.Observation.Resource.ID()
 			in.reads[id] = append(in.reads[id], reads[i]...)
@@ -85,13 +108,20 @@ func (w *writer) merge(stored, batch []drift.Evidence) intake {
 	return in
 }
 
-// subjectsOf returns where a fact is filed, for correlation and for coverage.
-func subjectsOf(rules correlate.Rules, e drift.Evidence) []correlate.Subject {
-	subjects := rules.Subjects(e)
-	if coverage.Bears(e) {
-		return append(slices.Clip(subjects), store.Logging)
+// pass returns the rules for one pass over some evidence.
+func (w *writer) pass() correlate.Rules {
+	rules := w.Rules
+	rules.Catalog = rules.Catalog.Remembering()
+	return rules
+}
+
+// filing returns where a fact is filed, for correlation and for coverage, and
+// what its resource reads.
+func filing(rules correlate.Rules, e drift.Evidence) (filed, read []correlate.Subject) {
+	if filed, read = rules.Filing(e); coverage.Bears(e) {
+		filed = append(slices.Clip(filed), store.Logging)
 	}
-	return subjects
+	return filed, read
 }
 
 // overrule takes back a lesser copy, which may have named other resources or
@@ -105,43 +135,62 @@ func (in *intake) overrule(preferred *store.Filing, lesser drift.Evidence, subje
 	}
 }
 
-// earliest returns the first moment of which each subject has news.
-func (in *intake) earliest() map[correlate.Subject]time.Time {
-	earliest := map[correlate.Subject]time.Time{}
+// bySubject returns the news that each subject has.
+func (in *intake) bySubject() map[correlate.Subject]touch {
+	news := make(map[correlate.Subject]touch, len(in.filings))
 	for _, f := range in.filings {
+		live := !f.Evidence.Origin.Historical()
 		for _, subject := range f.Subjects {
-			keepEarlier(earliest, subject, f.Evidence.Time)
+			news[subject] = news[subject].with(touch{since: f.Evidence.Time, urgent: live})
 		}
 		for _, place := range f.Overruled {
-			keepEarlier(earliest, place.Subject, place.Time)
+			news[place.Subject] = news[place.Subject].with(touch{since: place.Time, urgent: live})
 		}
 	}
-	return earliest
+	return news
 }
 
-func keepEarlier(times map[correlate.Subject]time.Time, subject correlate.Subject, t time.Time) {
-	if known, ok := times[subject]; !ok || t.Before(known) {
-		times[subject] = t
+// file records evidence and puts it where correlation finds it. Its calls count as
+// unmatched until a resource claims them.
+func (w *writer) file(ctx context.Context, in intake) error {
+	if len(in.filings)+len(in.touched) == 0 {
+		return nil
 	}
+	if err := w.recordAlong(ctx, store.Records{Evidence: in.news}, func() error { return w.prepare(ctx, in) }); err != nil {
+		return err
+	}
+	var calls []drift.Evidence
+	for _, f := range in.filings {
+		if f.Evidence.Call != nil {
+			calls = append(calls, f.Evidence)
+		}
+	}
+	return together(
+		func() error { return w.Store.File(ctx, in.filings) },
+		func() error { return w.Store.CountUnmatched(ctx, calls, w.head.Time) },
+		func() error { return w.Store.Discount(ctx, in.misdated, w.head.Time) },
+	)
 }
 
 // prepare finds the resources that a batch touches, and stores what they must
 // know before its evidence can be found: which subjects they now read, and that
 // they have to start over.
 func (w *writer) prepare(ctx context.Context, in intake) error {
-	earliest := in.earliest()
-	readers, err := w.Store.Readers(ctx, slices.Collect(maps.Keys(earliest)))
+	news := in.bySubject()
+	// A resource that is observed reads its own subject, so there is no need to ask.
+	for id := range in.reads {
+		in.touched.add(id, news[correlate.Own(id)])
+		delete(news, correlate.Own(id))
+	}
+	readers, err := w.Store.Readers(ctx, slices.Collect(maps.Keys(news)))
 	if err != nil {
 		return err
 	}
 	for _, reader := range readers {
-		w.touched.add(reader.Resource, earliest[reader.Subject])
-	}
-	for id := range in.reads {
-		w.touched.add(id, earliest[correlate.Own(id)])
+		in.touched.add(reader.Resource, news[reader.Subject])
 	}
 
-	for ids := range slices.Chunk(slices.Sorted(maps.Keys(w.touched)), resourcesAtOnce) {
+	for ids := range slices.Chunk(slices.Sorted(maps.Keys(in.touched)), resourcesAtOnce) {
 		states, err := w.states(ctx, ids)
 		if err != nil {
 			return err
@@ -156,9 +205,7 @@ func (w *writer) prepare(ctx context.Context, in intake) error {
 					added = append(added, store.Reader{Subject: subject, Resource: state.ID})
 				}
 			}
-			news := w.touched[state.ID]
-			late := state.Snapshot != nil && !news.IsZero() && news.Before(state.Snapshot.Time)
-			if late || len(state.Reads) > known {
+			if in.touched[state.ID].voids(state) || len(state.Reads) > known {
 				state.Snapshot = nil
 				voided = append(voided, state)
 			}
@@ -166,40 +213,9 @@ func (w *writer) prepare(ctx context.Context, in intake) error {
 		if err := w.Store.AddReaders(ctx, added); err != nil {
 			return err
 		}
-		if err := w.setStates(ctx, voided, w.stamp()); err != nil {
+		if err := w.setStates(ctx, voided); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// states returns a state for each resource, whether or not one is stored.
-func (w *writer) states(ctx context.Context, ids []drift.ResourceID) ([]store.State, error) {
-	states, err := w.storedStates(ctx, ids)
-	stored := make(map[drift.ResourceID]bool, len(states))
-	for _, state := range states {
-		stored[state.ID] = true
-	}
-	for _, id := range ids {
-		if !stored[id] {
-			states = append(states, store.State{ID: id})
-		}
-	}
-	return states, err
-}
-
-// file puts evidence where correlation finds it. Its calls count as unmatched
-// until a resource claims them.
-func (w *writer) file(ctx context.Context, in intake) error {
-	var calls []drift.Evidence
-	for _, f := range in.filings {
-		if f.Evidence.Call != nil {
-			calls = append(calls, f.Evidence)
-		}
-	}
-	return together(
-		func() error { return w.Store.File(ctx, in.filings) },
-		func() error { return w.Store.CountUnmatched(ctx, calls, w.stamp()) },
-		func() error { return w.Store.Discount(ctx, in.misdated, w.stamp()) },
-	)
 }

@@ -17,6 +17,15 @@
 // ledger, which NATS accepts only from a writer that has seen the entry before.
 // Only then is it stored. A new writer stores the last entry again, so no row is
 // ever without its leaf, and no leaf stays without its row.
+//
+// The ledger also marks how far steps 4 and 5 have come, and a new writer takes
+// the evidence after that mark again. So those steps can be put off, as they are
+// for an import, which would otherwise correlate its resources with every batch.
+//
+// A writer that was frozen may wake after another has taken over. It can append
+// nothing, and whatever else it still writes is harmless: filings and readers are
+// the same whoever adds them, and states and the counts of calls bear the time of
+// their writer's last entry, so they lose to any that its successor writes.
 package pipeline
 
 import (
@@ -52,6 +61,8 @@ type Options struct {
 	// Bus orders the ledger, and Key signs it.
 	Bus *bus.Bus
 	Key *ledger.Key
+	// Lease, if set, is what lets this one of several pipelines write.
+	Lease *bus.Lease
 	// Settings are what is recorded of the Rules.
 	Rules    correlate.Rules
 	Settings settings.Settings
@@ -66,6 +77,9 @@ type Pipeline struct {
 
 	mu     sync.Mutex
 	writer *writer // nil at first, and after a failure
+	term   uint64  // of the lease, in which the writer was made
+	// imported is when imported evidence last came.
+	imported time.Time
 
 	recorrelating sync.Mutex
 	// reading is shared by those who read the whole record, and taken whole to expire any of it.
@@ -87,26 +101,18 @@ func (p *Pipeline) Start(ctx context.Context) error {
 // it is stored. After an error the same evidence must be offered again.
 func (p *Pipeline) Take(ctx context.Context, batch []drift.Evidence) error {
 	return p.step(ctx, func(w *writer) error {
-		in, err := w.admit(ctx, w.unexpired(batch))
-		if err != nil {
-			return err
-		}
-		spans := w.cover(batch)
-		err = together(
-			func() error { return w.recordEvidence(ctx, in.news) },
-			func() error { return w.prepare(ctx, in) },
-		)
-		if err != nil {
-			return err
-		}
-		if err := w.file(ctx, in); err != nil {
-			return err
-		}
-		if err := w.recordCoverage(ctx, spans); err != nil {
+		if err := w.take(ctx, batch); err != nil {
 			return err
 		}
 		return w.settle(ctx)
 	})
+}
+
+// Rest forgets what is kept between batches, when another pipeline has taken over.
+func (p *Pipeline) Rest() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.writer = nil
 }
 
 // step lends out the writer. A failure may leave the writer ahead of the store or
@@ -115,10 +121,7 @@ func (p *Pipeline) step(ctx context.Context, work func(*writer) error) (err erro
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for range attempts {
-		if err = nil; p.writer == nil {
-			p.writer, err = newWriter(ctx, p.Options)
-		}
-		if err == nil {
+		if err = p.ready(ctx); err == nil {
 			err = work(p.writer)
 		}
 		if err != nil {
@@ -131,6 +134,29 @@ func (p *Pipeline) step(ctx context.Context, work func(*writer) error) (err erro
 	return err
 }
 
+// ready makes sure of a writer that no other can have overtaken unnoticed.
+func (p *Pipeline) ready(ctx context.Context) (err error) {
+	var term uint64
+	if p.Lease != nil {
+		if term, err = p.Lease.Term(); err != nil {
+			return err
+		}
+	}
+	if p.writer == nil || term != p.term {
+		p.term = term
+		p.writer, err = newWriter(ctx, p.Options)
+	}
+	return err
+}
+
+// pin gets the lease, from another reporter if need be, and keeps it until unpinned.
+func (p *Pipeline) pin(ctx context.Context) (unpin func(), err error) {
+	if p.Lease == nil {
+		return func() {}, nil
+	}
+	return p.Lease.Pin(ctx)
+}
+
 // A writer holds the little that is kept in memory between batches.
 type writer struct {
 	Options
@@ -138,33 +164,22 @@ type writer struct {
 
 	journal *bus.Journal
 	head    ledger.Head
-
-	clock sync.Mutex
-	last  time.Time
+	last    time.Time
 
 	coverage coverage.Map
 	feeds    map[string]drift.Spans
 	agenda   agenda
-	touched  touches
+	// touched are the resources that are yet to be correlated, and held the states
+	// of some, which need not be read again.
+	touched touches
+	held    map[drift.ResourceID]store.State
 }
 
 // stamp returns the time, later than any that it returned before: the store lets
 // the later of two rows win, and the wall clock can step back.
 func (w *writer) stamp() time.Time {
-	w.clock.Lock()
-	defer w.clock.Unlock()
 	w.last = drift.Later(drift.Instant(time.Now()), w.last.Add(time.Millisecond))
 	return w.last
-}
-
-// touches are the resources to correlate, each with the earliest moment of which
-// there is news. The zero time stands for no moment in particular.
-type touches map[drift.ResourceID]time.Time
-
-func (t touches) add(id drift.ResourceID, at time.Time) {
-	if earliest := t[id]; earliest.IsZero() || at.Before(earliest) {
-		t[id] = at
-	}
 }
 
 // together runs steps side by side. One that fails does not cancel the others,

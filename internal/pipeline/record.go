@@ -23,10 +23,17 @@ var ErrWrongKey = errors.New("the ledger was begun with another key")
 // record appends to the ledger, and then stores the same rows. The entry holds
 // them whole, so if this is cut off the next writer stores them.
 func (w *writer) record(ctx context.Context, r store.Records) error {
-	entry := ledger.Entry{Head: w.head, Rows: r.Rows()}
-	if len(entry.Rows)+len(r.Drafts) == 0 {
+	if len(r.Rows())+len(r.Drafts) == 0 {
 		return nil
 	}
+	return w.recordAlong(ctx, r)
+}
+
+// recordAlong also writes working rows, which must bear the entry's time. So it
+// makes an entry even of nothing: that shows that no other writer has come between,
+// and gives a time that is before all of any later writer's.
+func (w *writer) recordAlong(ctx context.Context, r store.Records, work ...func() error) error {
+	entry := ledger.Entry{Head: w.head, Rows: r.Rows()}
 	entry.Tree, entry.Drafts, entry.Time = w.head.Tree.Clone(), maps.Clone(w.head.Drafts), w.stamp()
 	for _, row := range entry.Rows {
 		entry.Tree.Add(row.Leaf.String())
@@ -54,7 +61,7 @@ func (w *writer) record(ctx context.Context, r store.Records) error {
 	if err := w.append(ctx, entry); err != nil {
 		return err
 	}
-	return w.Store.Project(ctx, entry, r)
+	return together(append(work, func() error { return w.Store.Project(ctx, entry, r) })...)
 }
 
 func (w *writer) append(ctx context.Context, entry ledger.Entry) error {
@@ -76,25 +83,6 @@ func (w *writer) recordSettled(ctx context.Context) error {
 	}
 	entry.Settled = entry.Tree.Size
 	return w.append(ctx, entry)
-}
-
-func (w *writer) recordEvidence(ctx context.Context, evidence []drift.Evidence) error {
-	rows, err := store.Vouch(evidence, ledger.OfEvidence)
-	if err != nil {
-		return err
-	}
-	return w.record(ctx, store.Records{Evidence: rows})
-}
-
-func (w *writer) recordRevisions(ctx context.Context, revisions []drift.Incident) error {
-	rows, err := store.Vouch(revisions, ledger.OfRevision)
-	if err != nil {
-		return err
-	}
-	if err = w.record(ctx, store.Records{Revisions: rows}); err == nil {
-		w.announce(ctx, revisions)
-	}
-	return err
 }
 
 func coverageRow(e drift.Evidence) (ledger.Row, error) { return ledger.OfCoverage(store.Feed(e), e) }
@@ -130,16 +118,16 @@ func (w *writer) recordDrafts(ctx context.Context) error {
 	return w.record(ctx, r)
 }
 
-// recordRules records the rules, unless they are those that were recorded last.
-func (w *writer) recordRules(ctx context.Context) error {
-	if w.head.Ruling == w.Settings.Fingerprint {
-		return nil
+// begin makes a writer's first entry, after which the writer before it can append
+// nothing. It holds the rules, unless they are those that were recorded last.
+func (w *writer) begin(ctx context.Context) (err error) {
+	var r store.Records
+	if w.head.Ruling != w.Settings.Fingerprint {
+		if r.Rulings, err = store.Vouch([]ledger.Ruling{{Since: w.stamp(), Settings: w.Settings}}, ledger.OfRuling); err != nil {
+			return err
+		}
 	}
-	rows, err := store.Vouch([]ledger.Ruling{{Since: w.stamp(), Settings: w.Settings}}, ledger.OfRuling)
-	if err != nil {
-		return err
-	}
-	return w.record(ctx, store.Records{Rulings: rows})
+	return w.recordAlong(ctx, r)
 }
 
 // Reviews puts reviews in the ledger and then in the store. One that the ledger

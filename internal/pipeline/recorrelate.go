@@ -45,6 +45,11 @@ func (p *Pipeline) Recorrelate(ctx context.Context, report func(Progress)) error
 		return ErrBusy
 	}
 	defer p.recorrelating.Unlock()
+	unpin, err := p.pin(ctx)
+	if err != nil {
+		return err
+	}
+	defer unpin()
 	evidence, resources, err := p.Store.Size(ctx)
 	if err != nil {
 		return err
@@ -55,10 +60,7 @@ func (p *Pipeline) Recorrelate(ctx context.Context, report func(Progress)) error
 	err = inPages(ctx, p.Store.EvidenceIDs, evidenceAtOnce, func(ctx context.Context, ids []string) error {
 		return p.step(ctx, func(w *writer) error {
 			// What these touch is left to the next stage, which has all of it filed.
-			owed := w.touched
-			w.touched = touches{}
-			defer func() { w.touched = owed }()
-			copies, err := w.refile(ctx, ids)
+			_, copies, err := w.refile(ctx, ids)
 			progress.Done += copies
 			return err
 		})
@@ -100,17 +102,14 @@ func inPages[ID ~string](ctx context.Context, list func(context.Context, ID, int
 	}
 }
 
-// refile files stored facts anew, and returns how many copies they have.
-func (w *writer) refile(ctx context.Context, ids []string) (int, error) {
+// refile files stored facts anew. It returns what they touch, and how many copies they have.
+func (w *writer) refile(ctx context.Context, ids []string) (touches, int, error) {
 	copies, err := w.Store.Copies(ctx, ids)
 	if err != nil {
-		return 0, err
+		return nil, 0, err
 	}
 	in := w.merge(copies, nil)
-	if err := w.prepare(ctx, in); err != nil {
-		return 0, err
-	}
-	return len(copies), w.file(ctx, in)
+	return in.touched, len(copies), w.file(ctx, in)
 }
 
 // startOver correlates resources from all their evidence.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
@@ -16,7 +15,7 @@ import (
 func newWriter(ctx context.Context, o Options) (*writer, error) {
 	w := &writer{
 		Options: o, fingerprint: o.Rules.Fingerprint(),
-		feeds: map[string]drift.Spans{}, agenda: agenda{}, touched: touches{},
+		feeds: map[string]drift.Spans{}, agenda: agenda{}, touched: touches{}, held: map[drift.ResourceID]store.State{},
 	}
 	rebuilt, err := w.findHead(ctx)
 	if err != nil {
@@ -26,11 +25,11 @@ func newWriter(ctx context.Context, o Options) (*writer, error) {
 		return nil, err
 	}
 	w.last = drift.Later(w.last, w.head.Time)
-	unsettled, err := w.subjectsSince(ctx, w.head.Settled, ledger.Evidence)
-	if err != nil {
+	if err := w.begin(ctx); err != nil {
 		return nil, err
 	}
-	if err := w.recordRules(ctx); err != nil {
+	unsettled, err := w.subjectsSince(ctx, w.head.Settled, ledger.Evidence)
+	if err != nil {
 		return nil, err
 	}
 	waiting, err := w.Store.Waiting(ctx)
@@ -45,9 +44,11 @@ func newWriter(ctx context.Context, o Options) (*writer, error) {
 	}
 	// Evidence that is in the ledger takes effect, whether or not it is offered again.
 	for ids := range slices.Chunk(unsettled, evidenceAtOnce) {
-		if _, err := w.refile(ctx, ids); err != nil {
+		touched, _, err := w.refile(ctx, ids)
+		if err != nil {
 			return nil, err
 		}
+		w.touched.join(touched)
 	}
 	return w, nil
 }
@@ -59,17 +60,9 @@ func (w *writer) findHead(ctx context.Context) (rebuilt bool, err error) {
 	if w.journal, text, err = w.Bus.Journal(ctx); err != nil {
 		return false, err
 	}
-	var entry ledger.Entry
-	if text != nil {
-		if entry, err = ledger.DecodeEntry(text); err != nil {
-			return false, fmt.Errorf("read the ledger's last entry in NATS: %w", err)
-		}
-		switch c, err := w.Key.Ring.Checkpoint(entry.Checkpoint); {
-		case errors.Is(err, ledger.ErrOtherKey):
-			return false, ErrWrongKey
-		case err != nil || !entry.Tree.Is(c):
-			return false, errors.New("the ledger's last entry in NATS is not what was signed: delete its stream to go on from the leaves in ClickHouse")
-		}
+	entry, err := w.signed(text)
+	if err != nil {
+		return false, err
 	}
 	last, stored, err := w.Store.LastLeaf(ctx)
 	if err != nil {
@@ -95,13 +88,42 @@ func (w *writer) findHead(ctx context.Context) (rebuilt bool, err error) {
 	return false, w.Store.Project(ctx, entry, records)
 }
 
+// signed decodes the ledger's last entry, if there is one, and checks its signature.
+func (o Options) signed(text []byte) (ledger.Entry, error) {
+	if text == nil {
+		return ledger.Entry{}, nil
+	}
+	entry, err := ledger.DecodeEntry(text)
+	if err != nil {
+		return entry, fmt.Errorf("read the ledger's last entry in NATS: %w", err)
+	}
+	switch c, err := o.Key.Ring.Checkpoint(entry.Checkpoint); {
+	case errors.Is(err, ledger.ErrOtherKey):
+		return entry, ErrWrongKey
+	case err != nil || !entry.Tree.Is(c):
+		return entry, errors.New("the ledger's last entry in NATS is not what was signed: delete its stream to go on from the leaves in ClickHouse")
+	}
+	return entry, nil
+}
+
+// CheckKey tells a standby, which must not write, whether its key could continue
+// the ledger. That is not known while the ledger has no entry.
+func (p *Pipeline) CheckKey(ctx context.Context) (known bool, err error) {
+	_, text, err := p.Bus.Journal(ctx)
+	if err == nil {
+		_, err = p.signed(text)
+	}
+	return text != nil, err
+}
+
 func (w *writer) rebuildHead(ctx context.Context, signed string, c ledger.Checkpoint) error {
 	w.Log.Warn("NATS has lost the end of the ledger; going on from the last checkpoint in ClickHouse", "leaves", c.Size)
 	index, tree, err := w.Store.Index(ctx, c, func(string) error { return nil })
 	if err != nil {
 		return fmt.Errorf("NATS has lost the end of the ledger: %w", err)
 	}
-	w.head = ledger.Head{Checkpoint: signed, Tree: tree, Time: c.Time, Settled: c.Size, Horizon: index.Horizon}
+	// The mark was lost too, but it is never far behind.
+	w.head = ledger.Head{Checkpoint: signed, Tree: tree, Time: c.Time, Settled: max(c.Size-2*maxUnsettled, 0), Horizon: index.Horizon}
 	return nil
 }
 
@@ -148,9 +170,9 @@ func (w *writer) loadCoverage(ctx context.Context, draftsLost bool) error {
 	}
 	// Coverage may have been stored without being acted on, so it touches whatever
 	// awaits it. The snapshots that it made void were removed before it was stored.
-	w.cover(reports)
+	w.cover(reports, w.touched)
 	for id := range w.touched {
-		w.touched[id] = time.Time{}
+		w.touched[id] = touch{urgent: true}
 	}
 	return w.recordCoverage(ctx, adopted)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -164,7 +165,7 @@ func (w *writer) expireResources(ctx context.Context, ids []drift.ResourceID, be
 		}
 	}
 	// No snapshot may know more than the evidence that is left.
-	if err := w.setStates(ctx, thinned, w.stamp()); err != nil {
+	if err := w.recordAlong(ctx, store.Records{}, func() error { return w.setStates(ctx, thinned) }); err != nil {
 		return 0, err
 	}
 	rows, err := w.recordExpiry(ctx, slices.Sorted(maps.Keys(doomed)), incidents, before)
@@ -179,7 +180,8 @@ func (w *writer) expireResources(ctx context.Context, ids []drift.ResourceID, be
 func (w *writer) otherReaders(ctx context.Context, facts map[string]drift.Evidence, known []drift.ResourceID, before time.Time) ([]past, error) {
 	subjects := map[correlate.Subject]bool{}
 	for _, e := range facts {
-		for _, subject := range w.Rules.Subjects(e) {
+		filed, _ := w.Rules.Filing(e)
+		for _, subject := range filed {
 			subjects[subject] = true
 		}
 	}
@@ -250,7 +252,7 @@ func (p past) loses(doomed map[string]drift.Evidence) bool {
 // and spares all of it where that makes a difference. It reports whether it did.
 func (w *writer) spareWhatMatters(pasts []past, doomed map[string]drift.Evidence, before time.Time) bool {
 	matters := make([]bool, len(pasts))
-	parallel(len(pasts), func(i int) {
+	parallel.Each(len(pasts), func(i int) {
 		p := pasts[i]
 		if !p.loses(doomed) {
 			return

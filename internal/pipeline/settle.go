@@ -5,30 +5,35 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 // resourcesAtOnce bounds memory when a batch touches much of a fleet.
 const resourcesAtOnce = 5000
 
-// settle correlates the resources that have been touched.
+// settle correlates all the resources that have been touched.
 func (w *writer) settle(ctx context.Context) error {
-	for ids := range slices.Chunk(slices.Sorted(maps.Keys(w.touched)), resourcesAtOnce) {
-		states, err := w.storedStates(ctx, ids)
+	return w.settleThese(ctx, slices.Sorted(maps.Keys(w.touched)))
+}
+
+// settleThese correlates some of them, and moves the ledger's mark if none is left.
+func (w *writer) settleThese(ctx context.Context, touched []drift.ResourceID) error {
+	for ids := range slices.Chunk(touched, resourcesAtOnce) {
+		states, err := w.states(ctx, ids)
 		if err != nil {
 			return err
 		}
-		for i := range states {
-			if states[i].Rules != w.fingerprint {
+		states = slices.DeleteFunc(states, func(state store.State) bool { return len(state.Reads) == 0 })
+		for i, state := range states {
+			// A former writer may have stored a snapshot since the news was filed.
+			if state.Rules != w.fingerprint || w.touched[state.ID].voids(state) {
 				states[i].Snapshot = nil
 			}
 		}
@@ -38,8 +43,14 @@ func (w *writer) settle(ctx context.Context) error {
 				return err
 			}
 		}
+		for _, id := range ids {
+			delete(w.touched, id)
+		}
 	}
-	w.touched = touches{}
+	if len(w.touched) > 0 {
+		return nil
+	}
+	w.touched, w.held = touches{}, map[drift.ResourceID]store.State{}
 	return w.recordSettled(ctx)
 }
 
@@ -54,13 +65,14 @@ type outcome struct {
 // correlate brings resources up to date in a fixed number of round trips. It
 // returns those that must start over, and how many revisions it stored.
 func (w *writer) correlate(ctx context.Context, states []store.State) (again []store.State, revised int, _ error) {
+	if len(states) == 0 {
+		return nil, 0, nil
+	}
 	filed, stored, err := w.load(ctx, states)
 	if err != nil {
 		return nil, 0, err
 	}
-	at := w.stamp()
-	outcomes := make([]outcome, len(states))
-	parallel(len(states), func(i int) { outcomes[i] = w.resource(states[i], filed, stored[states[i].ID], at) })
+	outcomes := w.outcomes(states, filed, stored, w.stamp())
 
 	var next []store.State
 	var revisions []drift.Incident
@@ -78,14 +90,15 @@ func (w *writer) correlate(ctx context.Context, states []store.State) (again []s
 			again = append(again, state)
 		}
 	}
-	err = together(
-		func() error { return w.recordRevisions(ctx, revisions) },
-		func() error { return w.Store.Discount(ctx, matched, at) },
-	)
+	rows, err := store.Vouch(revisions, ledger.OfRevision)
 	if err != nil {
 		return nil, 0, err
 	}
-	return again, len(revisions), w.setStates(ctx, next, at)
+	if err := w.recordAlong(ctx, store.Records{Revisions: rows}, func() error { return w.Store.Discount(ctx, matched, w.head.Time) }); err != nil {
+		return nil, 0, err
+	}
+	w.announce(ctx, revisions)
+	return again, len(revisions), w.setStates(ctx, next)
 }
 
 // load returns the evidence and the incidents that the snapshots leave open.
@@ -96,7 +109,9 @@ func (w *writer) load(ctx context.Context, states []store.State) (filed map[corr
 		from := cmp.Or(state.Snapshot, &correlate.Snapshot{})
 		horizons[state.ID] = from.Horizon
 		for _, subject := range state.Reads {
-			keepEarlier(since, subject, from.Time)
+			if known, ok := since[subject]; !ok || from.Time.Before(known) {
+				since[subject] = from.Time
+			}
 		}
 	}
 	err := together(
@@ -108,7 +123,11 @@ func (w *writer) load(ctx context.Context, states []store.State) (filed map[corr
 
 // evidenceOf returns what a resource reads, since its snapshot if it has one.
 func evidenceOf(state store.State, filed map[correlate.Subject][]*drift.Evidence) (evidence []drift.Evidence, byID map[string]*drift.Evidence) {
-	byID = map[string]*drift.Evidence{}
+	most := 0
+	for _, subject := range state.Reads {
+		most += len(filed[subject])
+	}
+	evidence, byID = make([]drift.Evidence, 0, most), make(map[string]*drift.Evidence, most)
 	for _, subject := range state.Reads {
 		for _, e := range filed[subject] {
 			if byID[e.ID] == nil && (state.Snapshot == nil || !e.Time.Before(state.Snapshot.Time)) {
@@ -119,9 +138,15 @@ func evidenceOf(state store.State, filed map[correlate.Subject][]*drift.Evidence
 	return evidence, byID
 }
 
-func (w *writer) resource(state store.State, filed map[correlate.Subject][]*drift.Evidence, stored []drift.Incident, at time.Time) outcome {
+func (w *writer) outcomes(states []store.State, filed map[correlate.Subject][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, at time.Time) []outcome {
+	rules, outcomes := w.pass(), make([]outcome, len(states))
+	parallel.Each(len(states), func(i int) { outcomes[i] = w.resource(rules, states[i], filed, stored[states[i].ID], at) })
+	return outcomes
+}
+
+func (w *writer) resource(rules correlate.Rules, state store.State, filed map[correlate.Subject][]*drift.Evidence, stored []drift.Incident, at time.Time) outcome {
 	evidence, byID := evidenceOf(state, filed)
-	result, ok := w.Rules.Resource(state.ID, state.Snapshot, evidence, &w.coverage)
+	result, ok := rules.Resource(state.ID, state.Snapshot, evidence, &w.coverage)
 	if !ok {
 		return outcome{}
 	}
@@ -137,18 +162,4 @@ func (w *writer) resource(state store.State, filed map[correlate.Subject][]*drif
 		}
 	}
 	return o
-}
-
-// parallel calls work with each index below n, on all processors.
-func parallel(n int, work func(i int)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				work(i)
-			}
-		})
-	}
-	workers.Wait()
 }

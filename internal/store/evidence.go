@@ -36,8 +36,7 @@ type evidenceRow struct {
 	Body         string    `ch:"body"`
 }
 
-func evidenceRowOf(e drift.Evidence, at time.Time) (evidenceRow, error) {
-	body, err := encode(e)
+func evidenceRowOf(e drift.Evidence, body string, at time.Time) evidenceRow {
 	row := evidenceRow{
 		ID: e.ID, Time: e.Time, Stored: at, Body: body,
 		Channel: string(e.Origin.Channel), Collector: e.Origin.Collector, Arrived: storable(e.Origin.Arrived),
@@ -60,7 +59,7 @@ func evidenceRowOf(e drift.Evidence, at time.Time) (evidenceRow, error) {
 	case e.Coverage != nil:
 		row.Type, row.ControlPlane = "coverage", e.Coverage.Scope.ControlPlane
 	}
-	return row, err
+	return row
 }
 
 // Copies returns what each channel brought of the given facts. The copies of one

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // tableOf returns where the rows of a kind are kept.
@@ -30,7 +31,7 @@ type Vouched[T any] struct {
 
 // Vouch pairs values with their rows.
 func Vouch[T any](values []T, rowOf func(T) (ledger.Row, error)) ([]Vouched[T], error) {
-	return convert(values, func(value T) (Vouched[T], error) {
+	return parallel.Map(values, func(value T) (Vouched[T], error) {
 		row, err := rowOf(value)
 		return Vouched[T]{value, row}, err
 	})
@@ -120,14 +121,10 @@ func (s *Store) Project(ctx context.Context, entry ledger.Entry, r Records) erro
 		leaves[len(leaves)-1].Checkpoint = entry.Checkpoint
 	}
 	var inserts errgroup.Group
-	inserts.Go(func() error {
-		return insert(ctx, s, "ledger_leaves", leaves, func(l StoredLeaf) (StoredLeaf, error) { return l, nil })
-	})
+	inserts.Go(func() error { return insertRows(ctx, s, "ledger_leaves", leaves) })
 	inserts.Go(func() error {
 		return insert(ctx, s, tableOf(ledger.Evidence), r.Evidence, func(v Vouched[drift.Evidence]) (evidenceRow, error) {
-			row, err := evidenceRowOf(v.Value, entry.Time)
-			row.Body = v.Body
-			return row, err
+			return evidenceRowOf(v.Value, v.Body, entry.Time), nil
 		})
 	})
 	inserts.Go(func() error {

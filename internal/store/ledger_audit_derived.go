@@ -13,8 +13,8 @@ import (
 
 // A Derivation says what the working tables must hold.
 type Derivation struct {
-	// Subjects returns where a fact must be filed, and Reads what its resource must read.
-	Subjects, Reads func(drift.Evidence) []correlate.Subject
+	// Filing returns where a fact must be filed, and what its resource must read.
+	Filing func(drift.Evidence) (filed, read []correlate.Subject)
 	// Sealed reports whether a state is the pipeline's own work.
 	Sealed func(State) bool
 }
@@ -39,14 +39,16 @@ func (a *Auditor) Evidence(ctx context.Context, d Derivation) error {
 			return r.ID, ledger.EvidenceName(r.ID, drift.Channel(r.Channel)), r.Body
 		},
 		want: func(e drift.Evidence, got evidenceRow, claim *ledger.Claim) (evidenceRow, error) {
-			row, err := evidenceRowOf(e, claim.Recorded)
+			body, err := encode(e)
+			row := evidenceRowOf(e, body, claim.Recorded)
 			if claim.Recorded.IsZero() { // its checkpoint is a finding of its own
 				row.Stored = got.Stored
 			}
+			filed, read := d.Filing(e)
 			if best := facts[e.ID]; best == nil || row.Authority > best.authority || row.Authority == best.authority && claim.Position < best.claim.Position {
-				facts[e.ID] = factOf(e, row, claim, d)
+				facts[e.ID] = factOf(e, row, claim, filed)
 			}
-			for _, subject := range d.Reads(e) {
+			for _, subject := range read {
 				reads[Reader{subject, e.Observation.Resource.ID()}] = true
 			}
 			return row, err
@@ -83,8 +85,8 @@ func (a *Auditor) Evidence(ctx context.Context, d Derivation) error {
 	return a.states(ctx, reads, d.Sealed)
 }
 
-func factOf(e drift.Evidence, row evidenceRow, claim *ledger.Claim, d Derivation) *fact {
-	f := &fact{claim: claim, authority: row.Authority, digest: ledger.Sum(row.Body), subjects: d.Subjects(e)}
+func factOf(e drift.Evidence, row evidenceRow, claim *ledger.Claim, subjects []correlate.Subject) *fact {
+	f := &fact{claim: claim, authority: row.Authority, digest: ledger.Sum(row.Body), subjects: subjects}
 	if c := e.Call; c != nil {
 		f.call = &callRow{Time: e.Time, ID: e.ID, Account: c.Account, Region: c.Region, Source: c.Source, Name: c.Name}
 	}

@@ -146,29 +146,6 @@ func bodies[T any](ctx context.Context, s *Store, q query) ([]T, error) {
 	return convert(rows, func(r bodyRow) (T, error) { return decode[T](r.Body) })
 }
 
-// insert writes one row for each value, in a single block and so all or none.
-func insert[T, Row any](ctx context.Context, s *Store, table string, values []T, row func(T) (Row, error)) error {
-	if len(values) == 0 {
-		return nil
-	}
-	rows, err := convert(values, row)
-	if err != nil {
-		return err
-	}
-	action := "ClickHouse insert into " + table
-	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+table)
-	if err != nil {
-		return failed(action, err)
-	}
-	defer batch.Close()
-	for i := range rows {
-		if err := batch.AppendStruct(&rows[i]); err != nil {
-			return failed(action, err)
-		}
-	}
-	return failed(action, batch.Send())
-}
-
 // convert maps values on all processors, since JSON is most of the work here.
 func convert[From, To any](values []From, f func(From) (To, error)) ([]To, error) {
 	const chunk = 256

@@ -7,6 +7,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // A State is where correlation left a resource. All but ID and Reads is zero
@@ -108,7 +109,7 @@ func (s *Store) states(ctx context.Context, q query) ([]State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return convert(rows, func(row stateRow) (State, error) {
+	return parallel.Map(rows, func(row stateRow) (State, error) {
 		state, err := decode[State](row.Body)
 		state.ID = drift.ResourceID(row.ResourceID)
 		// A snapshot that is empty, or has another release's shape, is only missed.

@@ -8,11 +8,14 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // A Filing is a fact with the subjects under which it is to be found.
 type Filing struct {
 	Evidence drift.Evidence
+	// Body is the Evidence's JSON, if that is at hand.
+	Body     string
 	Subjects []correlate.Subject
 	// Overruled are the places in which lesser copies of the fact were filed.
 	Overruled []Place
@@ -34,23 +37,25 @@ type filingRow struct {
 
 // File files facts under their subjects, in place of any lesser copies.
 func (s *Store) File(ctx context.Context, filings []Filing) error {
-	rows, err := convert(filings, func(f Filing) (rows []filingRow, err error) {
+	rows, err := parallel.Map(filings, func(f Filing) (rows []filingRow, err error) {
 		e := f.Evidence
 		for _, place := range f.Overruled {
 			if !place.Time.Equal(e.Time) || !slices.Contains(f.Subjects, place.Subject) {
 				rows = append(rows, filingRow{Subject: string(place.Subject), Time: place.Time, ID: e.ID, Authority: Authority(e.Origin)})
 			}
 		}
-		body, err := encode(e)
+		if f.Body == "" {
+			f.Body, err = encode(e)
+		}
 		for _, subject := range f.Subjects {
-			rows = append(rows, filingRow{Subject: string(subject), Time: e.Time, ID: e.ID, Authority: Authority(e.Origin), Body: body})
+			rows = append(rows, filingRow{Subject: string(subject), Time: e.Time, ID: e.ID, Authority: Authority(e.Origin), Body: f.Body})
 		}
 		return rows, err
 	})
 	if err != nil {
 		return err
 	}
-	return insert(ctx, s, "subject_evidence", slices.Concat(rows...), func(row filingRow) (filingRow, error) { return row, nil })
+	return insertRows(ctx, s, "subject_evidence", slices.Concat(rows...))
 }
 
 // Filed returns the evidence under each subject from the given time on, in no
@@ -67,7 +72,10 @@ func (s *Store) Filed(ctx context.Context, since map[correlate.Subject]time.Time
 	if err != nil {
 		return nil, err
 	}
-	evidence, err := convert(rows, func(r row) (drift.Evidence, error) { return decode[drift.Evidence](r.Body) })
+	evidence, err := parallel.Map(rows, func(r row) (drift.Evidence, error) { return decode[drift.Evidence](r.Body) })
+	if err != nil {
+		return nil, err
+	}
 	filed := make(map[correlate.Subject][]*drift.Evidence, len(since))
 	for i, r := range rows {
 		for _, name := range r.Subjects {
@@ -76,7 +84,7 @@ func (s *Store) Filed(ctx context.Context, since map[correlate.Subject]time.Time
 			}
 		}
 	}
-	return filed, err
+	return filed, nil
 }
 
 // tiered groups subjects by how far they reach back, as filed.sql wants them.

@@ -4,13 +4,17 @@ import (
 	"context"
 	"crypto/subtle"
 	"fmt"
-	"time"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
+
+// maxHeld bounds the states in memory, which take a few kilobytes each.
+const maxHeld = 50_000
 
 // A state is rewritten too often to have leaves, and yet a false snapshot would
 // give false incidents. So each bears a seal that takes the key to make.
@@ -29,16 +33,48 @@ func (o Options) sealed(state store.State) bool {
 	return subtle.ConstantTimeCompare([]byte(state.Seal), []byte(o.seal(state))) == 1
 }
 
-func (w *writer) setStates(ctx context.Context, states []store.State, at time.Time) error {
-	parallel(len(states), func(i int) { states[i].Seal = w.seal(states[i]) })
-	return w.Store.SetStates(ctx, states, at)
+// setStates stores states under the time of the ledger's last entry, which must
+// have been made since they were read.
+func (w *writer) setStates(ctx context.Context, states []store.State) error {
+	parallel.Each(len(states), func(i int) { states[i].Seal = w.seal(states[i]) })
+	for _, state := range states {
+		if _, held := w.held[state.ID]; held {
+			w.held[state.ID] = state
+		}
+	}
+	return w.Store.SetStates(ctx, states, w.head.Time)
+}
+
+// states returns a state for each resource, whether or not one is stored, and
+// holds on to them until all that is touched has been correlated.
+func (w *writer) states(ctx context.Context, ids []drift.ResourceID) ([]store.State, error) {
+	stored, err := w.storedStates(ctx, slices.DeleteFunc(slices.Clone(ids), func(id drift.ResourceID) bool { return w.held[id].ID != "" }))
+	if err != nil {
+		return nil, err
+	}
+	read := make(map[drift.ResourceID]store.State, len(stored))
+	for _, state := range stored {
+		read[state.ID] = state
+	}
+	states := make([]store.State, len(ids))
+	for i, id := range ids {
+		state, held := w.held[id]
+		if !held {
+			state = read[id]
+			if state.ID = id; len(w.held) < maxHeld {
+				w.held[id] = state
+			}
+		}
+		states[i] = state
+	}
+	return states, nil
 }
 
 // storedStates returns the states that there are for resources. One without its
 // seal starts over.
 func (w *writer) storedStates(ctx context.Context, ids []drift.ResourceID) ([]store.State, error) {
 	states, err := w.Store.States(ctx, ids)
-	parallel(len(states), func(i int) {
+	parallel.Each(len(states), func(i int) {
 		if !w.sealed(states[i]) {
 			states[i] = store.State{ID: states[i].ID, Reads: states[i].Reads}
 		}

@@ -1,0 +1,68 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+const (
+	// lull is the pause in imported evidence after which it is correlated.
+	lull = time.Second
+	// maxUnsettled is how many leaves may wait for that. It bounds what a new
+	// writer has to take again.
+	maxUnsettled = 1_000_000
+	// retryAfter a failure, Run tries again.
+	retryAfter = 2 * time.Second
+)
+
+// Offer is Take for a pipeline that is being Run. What follows from live evidence
+// is stored when it returns. Imported and backfilled evidence is safe by then, but
+// is correlated only once its coverage comes, which is last, or after a lull.
+func (p *Pipeline) Offer(ctx context.Context, batch []drift.Evidence) error {
+	imported := func(e drift.Evidence) bool { return e.Origin.Historical() }
+	ends := func(e drift.Evidence) bool { return imported(e) && e.Coverage != nil }
+	return p.step(ctx, func(w *writer) error {
+		if slices.ContainsFunc(batch, imported) {
+			defer func() { p.imported = time.Now() }()
+		}
+		if err := w.take(ctx, batch); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(batch, ends) || w.head.Tree.Size-w.head.Settled > maxUnsettled {
+			return w.settle(ctx)
+		}
+		return w.settleThese(ctx, w.touched.urgent())
+	})
+}
+
+// Run finishes what Offer has put off, in this pipeline or in one before it, until
+// ctx ends.
+func (p *Pipeline) Run(ctx context.Context) {
+	for wait := time.Duration(0); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		// Being stopped must not cut an insert short.
+		steady := context.WithoutCancel(ctx)
+		err := p.step(steady, func(w *writer) error {
+			if wait = lull - time.Since(p.imported); wait > 0 {
+				return nil
+			}
+			wait = lull
+			return w.settle(steady)
+		})
+		if err != nil {
+			wait = retryAfter
+		}
+		if err != nil && ctx.Err() == nil && !errors.Is(err, bus.ErrNotHeld) {
+			p.Log.Warn("cannot correlate the evidence that is waiting; trying again", "error", err)
+		}
+	}
+}
