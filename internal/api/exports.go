@@ -151,6 +151,8 @@ func (r Selection) inWords(visible []string) []export.Filter {
 	return slices.DeleteFunc([]export.Filter{
 		{Name: "Access limited to", Value: strings.Join(visible, ", ")},
 		{Name: "Control plane", Value: r.ControlPlane},
+		{Name: "Labels", Value: strings.Join(r.Label, ", ")},
+		{Name: "Owner", Value: r.Owner},
 		{Name: "Account", Value: r.Account},
 		{Name: "Kind", Value: r.Kind},
 		{Name: "Name", Value: r.Name},

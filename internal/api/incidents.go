@@ -56,6 +56,8 @@ func (s *Scope) Resolve(ctx huma.Context) []error {
 // A Selection is the filter that lists, overviews and exports share.
 type Selection struct {
 	Scope
+	Label     []string `query:"label" maxItems:"32" doc:"Labels of the control plane that must all match, as KEY=VALUE separated by commas."`
+	Owner     string   `query:"owner" maxLength:"1024" doc:"The owner's name, such as argocd:billing."`
 	Account   string   `query:"account" maxLength:"1024"`
 	Kind      string   `query:"kind" maxLength:"1024" doc:"In any letter case."`
 	Name      string   `query:"name" maxLength:"2048" doc:"The resource's name in Kubernetes or in its cloud."`
@@ -71,9 +73,19 @@ type Selection struct {
 	Withdrawn bool     `query:"withdrawn" doc:"Also the incidents that later evidence disproved."`
 }
 
+// Resolve is called by huma to check the parameters together.
+func (r *Selection) Resolve(ctx huma.Context) []error {
+	if _, err := drift.ParseLabels(r.Label...); err != nil {
+		return []error{&huma.ErrorDetail{Location: "query.label", Message: err.Error()}}
+	}
+	return r.Scope.Resolve(ctx)
+}
+
 // filter returns the selection, within what the caller may see.
 func (r Selection) filter(ctx context.Context) store.Filter {
+	labels, _ := drift.ParseLabels(r.Label...) // Resolve has checked them.
 	return store.Filter{
+		Labels: labels, Owner: r.Owner,
 		ControlPlanes: access.From(ctx).ControlPlanes,
 		Within:        drift.Span{From: r.From, Until: r.To}, ControlPlane: r.ControlPlane, Resource: drift.ResourceID(r.Resource),
 		Account: r.Account, Kind: r.Kind, Name: r.Name, Actor: r.Actor, Outcomes: r.Outcome, Severities: r.Severity, Control: r.Control,
@@ -83,7 +95,7 @@ func (r Selection) filter(ctx context.Context) store.Filter {
 
 type listRequest struct {
 	Selection
-	Sort   string `query:"sort" enum:"-start,start,-duration,duration,-severity,severity,resource,-resource" default:"-start" doc:"A minus sign puts the greatest first."`
+	Sort   string `query:"sort" enum:"-start,start,-duration,duration,-severity,severity,resource,-resource,owner" default:"-start" doc:"A minus sign puts the greatest first."`
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 	Cursor string `query:"cursor" maxLength:"2048" doc:"The next of the page before."`
 }

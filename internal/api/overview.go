@@ -8,6 +8,10 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
+type ownerList struct {
+	Owners []store.OwnerTally `json:"owners" nullable:"false"`
+}
+
 func (s service) overviewRoutes(routes huma.API) {
 	get(s, routes, huma.Operation{
 		OperationID: "get-overview", Path: "/overview",
@@ -16,8 +20,15 @@ func (s service) overviewRoutes(routes huma.API) {
 		return s.Store.Overview(ctx, r.filter(ctx))
 	})
 	get(s, routes, huma.Operation{
+		OperationID: "list-owners", Path: "/owners",
+		Summary: "Sum up incidents for each owner, with those that have none last",
+	}, func(ctx context.Context, r *Selection) (ownerList, error) {
+		owners, err := s.Store.ByOwner(ctx, r.filter(ctx))
+		return ownerList{owners}, err
+	})
+	get(s, routes, huma.Operation{
 		OperationID: "get-facets", Path: "/facets",
-		Summary: "List the control planes, accounts, kinds and controls that occur among incidents",
+		Summary: "List the control planes, labels, owners, accounts, kinds and controls that occur among incidents",
 	}, func(ctx context.Context, r *Selection) (store.Facets, error) {
 		return s.Store.Facets(ctx, r.filter(ctx))
 	})

@@ -108,8 +108,7 @@ func TestSizesOnADefaultServer(t *testing.T) {
 	expect(t, consume(t, b), idsOf(large)...)
 }
 
-// The permissions are those in docs/storage.md.
-func TestPermissionsConfineACollector(t *testing.T) {
+func TestDenialsNameTheirCause(t *testing.T) {
 	t.Parallel()
 	host := outside(t, &server.Options{JetStream: true, Users: []*server.User{
 		{Username: "hub", Password: "h"},

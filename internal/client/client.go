@@ -55,6 +55,8 @@ type Scope struct {
 // A Filter selects incidents. Its zero value selects all that are not withdrawn.
 type Filter struct {
 	Scope
+	Labels                     map[string]string
+	Owner                      string
 	Account, Kind, Name, Actor string
 	Outcomes                   []drift.Outcome
 	Severities                 []drift.Severity
@@ -82,6 +84,7 @@ func (f Filter) query() url.Values {
 	query := f.Scope.query()
 	for name, value := range map[string]string{
 		"account": f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "control": f.Control, "q": f.Search, "sort": f.Sort,
+		"label": commas(drift.LabelPairs(f.Labels)), "owner": f.Owner,
 		"outcome": commas(f.Outcomes), "severity": commas(f.Severities), "review": commas(f.Reviews),
 	} {
 		if value != "" {

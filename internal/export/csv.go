@@ -37,6 +37,8 @@ func inert(text string) string {
 
 type cell struct{ column, text string }
 
+func list(items []string) string { return strings.Join(items, " | ") }
+
 // cells returns an incident's row. New columns go at the end.
 func cells(in drift.Incident, now time.Time) []cell {
 	var (
@@ -58,10 +60,9 @@ func cells(in drift.Incident, now time.Time) []cell {
 	if in.Review.Latest != nil {
 		review, vouched = *in.Review.Latest, strconv.FormatBool(in.Review.Latest.Authenticated)
 	}
-	list := func(items []string) string { return strings.Join(items, " | ") }
 	number := func(n int64) string { return strings.TrimPrefix(strconv.FormatInt(n, 10), "0") }
 	r, x := in.Resource, in.External
-	return []cell{
+	return append([]cell{
 		{"id", in.ID}, {"revision", number(int64(in.Revision))}, {"severity", string(in.Severity)}, {"outcome", string(in.Outcome)},
 		{"control_plane", r.ControlPlane}, {"api_version", r.APIVersion}, {"kind", r.Kind}, {"namespace", r.Namespace}, {"name", r.Name},
 		{"account", x.Account}, {"region", x.Region}, {"external_name", x.Name}, {"arn", x.ARN},
@@ -79,7 +80,8 @@ func cells(in drift.Incident, now time.Time) []cell {
 		{"reviewed", stamp(review.Time)}, {"review_note", review.Note}, {"review_ticket", review.Ticket},
 		{"historical", strconv.FormatBool(in.Historical)}, {"withdrawn", strconv.FormatBool(in.Withdrawn)},
 		{"review_verdict", string(review.Verdict)}, {"reviewed_id", review.Incident}, {"reviewed_revision", number(int64(review.Revision))},
-	}
+		{"labels", list(drift.LabelPairs(in.Labels))},
+	}, ownerCells(in.Owner)...)
 }
 
 func csvRows(now time.Time) (head func(io.Writer) error, row func(io.Writer, drift.Incident) error) {

@@ -72,8 +72,11 @@ type entity struct {
 
 type resource struct {
 	entity
-	Type      string `json:"type"`
-	Namespace string `json:"namespace,omitempty"`
+	Type      string   `json:"type"`
+	Namespace string   `json:"namespace,omitempty"`
+	Labels    []string `json:"labels,omitempty"`
+	// Group stands for the owner, since OCSF's own owner is a person.
+	Group entity `json:"group,omitzero"`
 }
 
 type evidence struct {
@@ -95,6 +98,8 @@ type evidence struct {
 type unmapped struct {
 	drift.Record
 	ControlPlane string             `json:"controlPlane"`
+	Labels       map[string]string  `json:"labels,omitempty"`
+	Owner        drift.Owner        `json:"owner,omitzero"`
 	Window       drift.Window       `json:"window"`
 	Attribution  drift.Attribution  `json:"attribution"`
 	Fields       []drift.Field      `json:"fields"`
@@ -116,8 +121,10 @@ func findingOf(in drift.Incident, now time.Time) finding {
 		Resources: []resource{{
 			entity: entity{UID: cmp.Or(in.External.ARN, in.External.Name, in.Resource.UID), Name: in.Resource.Name},
 			Type:   in.Resource.GroupKind(), Namespace: in.Resource.Namespace,
+			Labels: drift.LabelPairs(in.Labels), Group: entity{Name: in.Owner.Name},
 		}},
 		Unmapped: unmapped{
+			Labels: in.Labels, Owner: in.Owner,
 			Record: in.Record, ControlPlane: in.Resource.ControlPlane, Window: in.Window, Attribution: in.Attribution, Fields: in.Fields,
 			Controls: in.Controls, Overdue: in.Overdue(now), Exception: in.Exception, Review: in.Review, Historical: in.Historical,
 		},

@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -44,9 +45,9 @@ func ContentSecurityPolicy() string {
 	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; base-uri 'none'; form-action 'none'"
 }
 
-// A tally counts the rows of one severity.
+// A tally counts the rows of one severity or owner.
 type tally struct {
-	Severity                                          drift.Severity
+	Name                                              string
 	Incidents, Open, Overdue, Excepted, NeedingReview int
 }
 
@@ -70,6 +71,7 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 		"plain": cli.Plain, "plainLines": cli.PlainLines,
 		"clock": render.Clock, "duration": render.Duration, "count": render.Count,
 		"scope": render.ScopeName, "channel": render.ChannelName, "noActor": render.AbsentActor, "edit": render.DescribeEdit,
+		"labels": drift.LabelPairs, "ownerFacts": render.OwnerFacts,
 		"actors": actors, "calls": calls, "differences": differences,
 		"now":    func() time.Time { return s.Now },
 		"policy": ContentSecurityPolicy,
@@ -81,17 +83,20 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 	}
 	end := struct {
 		Receipt
-		Tallies     []tally
-		ByUserAgent bool
-	}{Tallies: []tally{{Severity: "unrated"}}}
+		Tallies, Owners []tally
+		ByUserAgent     bool
+	}{Tallies: []tally{{Name: "unrated"}}}
 	for _, severity := range drift.Severities() {
-		end.Tallies = append(end.Tallies, tally{Severity: severity})
+		end.Tallies = append(end.Tallies, tally{Name: string(severity)})
 	}
-	digest := sha256.New()
+	digest, owners := sha256.New(), map[string]tally{}
 	end.Rows, err = layout{
 		head: func(w io.Writer) error { return page.ExecuteTemplate(w, "head", s) },
 		row: func(w io.Writer, in drift.Incident) error {
 			end.Tallies[in.Severity.Rank()].add(in, s.Now)
+			owner := owners[in.Owner.Name]
+			owner.add(in, s.Now)
+			owners[in.Owner.Name] = owner
 			end.ByUserAgent = end.ByUserAgent || in.ProviderByUserAgent
 			if err := render.Line(digest, in); err != nil {
 				return err
@@ -105,5 +110,13 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 	}
 	end.Digest = hex.EncodeToString(digest.Sum(nil))
 	slices.Reverse(end.Tallies)
+	// Where no incident has an owner, the table would only repeat the count.
+	if owners[""].Incidents < end.Rows {
+		for _, name := range slices.SortedFunc(maps.Keys(owners), render.CompareOwners) {
+			owner := owners[name]
+			owner.Name = render.OwnerName(name)
+			end.Owners = append(end.Owners, owner)
+		}
+	}
 	return end.Receipt, page.ExecuteTemplate(w, "foot", end)
 }

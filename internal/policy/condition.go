@@ -60,13 +60,15 @@ func environment() (environments, error) {
 	object := func(name string) *cel.Type { return cel.ObjectType("policy." + name) }
 	rule, err := cel.NewEnv(
 		ext.NativeTypes(ext.ParseStructTags(true), reflect.TypeFor[incident](), reflect.TypeFor[resource](),
-			reflect.TypeFor[field](), reflect.TypeFor[change](), reflect.TypeFor[traffic]()),
+			reflect.TypeFor[field](), reflect.TypeFor[change](), reflect.TypeFor[traffic](), reflect.TypeFor[owner]()),
 		ext.Strings(),
 		cel.CrossTypeNumericComparisons(true),
 		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
 
 		cel.Variable("incident", object("incident")),
 		cel.Variable("resource", object("resource")),
+		cel.Variable("owner", object("owner")),
+		cel.Variable("labels", cel.MapType(cel.StringType, cel.StringType)),
 		cel.Variable("field", object("field")),
 		cel.Variable("before", cel.DynType),
 		cel.Variable("after", cel.DynType),
@@ -122,6 +124,9 @@ func compile(env *cel.Env, when yamldoc.Scalar) (cel.Program, error) {
 	}
 	if ast.OutputType() != cel.BoolType {
 		return nil, when.Errorf("when gives %s, not true or false: compare it with something", ast.OutputType())
+	}
+	if testsForLabel(ast.NativeRep()) {
+		return nil, when.Errorf(`when: a missing label is empty, so write labels.KEY != "" in place of has`)
 	}
 	program, err := env.Program(ast, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
 	if err != nil {

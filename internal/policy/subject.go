@@ -120,6 +120,10 @@ func (s *subject) ResolveName(name string) (any, bool) {
 			ControlPlane: r.ControlPlane, Group: r.Group(), Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
 			Service: x.Service, Account: x.Account, Region: x.Region, ExternalName: x.Name, ARN: x.ARN,
 		}, true
+	case "owner":
+		return ownerOf(s.in.Owner), true
+	case "labels":
+		return labelsOf(s.in.Labels), true
 	case "field":
 		return &s.field, true
 	case "before":

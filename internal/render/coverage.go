@@ -52,7 +52,13 @@ func (p *page) sources(r coverage.Report) {
 		if !s.ReadUntil.IsZero() {
 			until, behind = Clock(s.ReadUntil), Duration(r.Period.Until.Sub(s.ReadUntil))
 		}
+		if s.State == coverage.Retired {
+			behind = ""
+		}
 		row(ScopeName(s.Scope), string(s.Channel), until, behind, string(s.State))
+		if !s.Retired.IsZero() {
+			p.line(gap, "retired at ", Clock(s.Retired))
+		}
 		if s.Problem != "" {
 			p.hang(gap+"! ", s.Problem)
 		}

@@ -23,10 +23,12 @@ func Explanations(evidence []drift.Evidence, now time.Time) Style {
 			x := explanation{Incident: in, pieces: pieces}
 			x.timeline = slices.SortedStableFunc(slices.Values(in.Evidence), func(a, b drift.Citation) int { return a.Time.Compare(b.Time) })
 			x.identity()
+			x.owner()
 			x.window(now)
 			x.assessment(now)
 			x.fields()
 			x.edits()
+			x.prompts()
 			x.evidence()
 			x.line()
 			return x.flush(w)
@@ -60,6 +62,7 @@ func (x *explanation) identity() {
 		x.entry("Replaced", "by "+x.SupersededBy)
 	}
 	x.entry("Kind", x.Resource.GroupKind())
+	x.entry("Labels", strings.Join(drift.LabelPairs(x.Labels), ", "))
 	x.entry("External", cmp.Or(x.External.ARN, x.External.Name), strings.TrimSpace(x.External.Account+" "+x.External.Region))
 	x.entry("Actor", x.actor()...)
 	if x.Actor != nil {
@@ -80,6 +83,25 @@ func (x *explanation) identity() {
 	}
 	if x.ProviderByUserAgent {
 		x.entry("Note", UserAgentCaveat)
+	}
+}
+
+func (x *explanation) owner() {
+	if x.Owner.Name == "" {
+		return
+	}
+	x.heading("Owner")
+	for _, fact := range append([]Fact{{"Name", x.Owner.Name}}, OwnerFacts(x.Owner)...) {
+		x.hang(gap+cell(fact.Label, 15), fact.Text)
+	}
+}
+
+func (x *explanation) prompts() {
+	if len(x.Prompts) > 0 {
+		x.heading("Prompt revert (UTC)")
+	}
+	for _, p := range x.Prompts {
+		x.hang(gap+Clock(p.Time)+gap, p.String())
 	}
 }
 
@@ -215,6 +237,9 @@ func Origin(e *drift.Evidence) string {
 	}
 	o := e.Origin
 	text := "from " + ChannelName(o.Channel)
+	if e.Prompt != nil && o.Channel != drift.ChannelFile {
+		text = "Driftwindow's own record"
+	}
 	if o.Backfill {
 		text += ", backfilled"
 	}

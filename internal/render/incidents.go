@@ -58,7 +58,7 @@ func (s Style) Write(w io.Writer, incidents iter.Seq2[drift.Incident, error]) (S
 
 // Line writes a value as one line of JSON.
 func Line(w io.Writer, v any) error {
-	line, err := json.Marshal(v)
+	line, err := json.Marshal(v, json.Deterministic(true)) // Digests depend on the order of labels.
 	if err != nil {
 		return err
 	}
@@ -166,6 +166,9 @@ func tableRow(w io.Writer, in drift.Incident, now time.Time) error {
 	p.columns(actor, changeName(in, changeColumn), Clock(longest.From), lasted, outcome)
 	if fields := FirstField(in.Fields); tool != "" || fields != "" {
 		p.line(gap, cell(tool, actorColumn), gap, cell(fields, width-actorColumn-2*len(gap)))
+	}
+	if in.Owner.Name != "" {
+		p.hang(gap+cell("", actorColumn)+gap, "owner: "+in.Owner.Name)
 	}
 	if standing := standing(in, now); standing != "" {
 		p.hang(gap+cell("", actorColumn)+gap, standing)

@@ -31,9 +31,15 @@ type ListFlags struct {
 	Output render.Format `short:"o" enum:"table,json,csv,ocsf" default:"table" help:"Format: table, csv, or one incident a line as json or as an ocsf Detection Finding."`
 }
 
-// list prints incidents, whose open windows last until now.
-func (f ListFlags) list(w io.Writer, incidents iter.Seq2[drift.Incident, error], now time.Time) (summary render.Summary, err error) {
-	if f.Output == render.Table {
+// byOwner is the order under which a table has a heading for each owner.
+const byOwner = "owner"
+
+// list prints incidents that come in some order, and whose open windows last until now.
+func (f ListFlags) list(w io.Writer, incidents iter.Seq2[drift.Incident, error], order string, now time.Time) (summary render.Summary, err error) {
+	switch {
+	case f.Output == render.Table && order == byOwner:
+		return render.ByOwner(now).Write(w, incidents)
+	case f.Output == render.Table:
 		return f.Output.Style(now).Write(w, incidents)
 	}
 	_, err = export.Write(w, export.Format(f.Output), summary.Count(incidents), now)
@@ -54,11 +60,26 @@ func (f ScopeFlags) scope() (client.Scope, error) {
 	return client.Scope{From: f.From.Time, To: f.To.Time, ControlPlane: f.ControlPlane}, nil
 }
 
+// WhoseFlags select incidents by whose they are.
+type WhoseFlags struct {
+	Label []string `group:"Filters" placeholder:"KEY=VALUE" help:"Only control planes with this label in --fleet. Repeatable, and all must match."`
+	Owner string   `group:"Filters" placeholder:"NAME" help:"Only this owner, such as argocd:billing or claim:billing/invoices."`
+}
+
+func (f WhoseFlags) labels() (map[string]string, error) {
+	labels, err := drift.ParseLabels(f.Label...)
+	if err != nil {
+		return nil, fmt.Errorf("--label %w", err)
+	}
+	return labels, nil
+}
+
 // Incidents lists what a running reporter has recorded.
 type Incidents struct {
 	ServiceFlags
 	ListFlags
 	ScopeFlags
+	WhoseFlags
 	Account   string   `group:"Filters" placeholder:"ID" help:"Only this AWS account."`
 	Kind      string   `group:"Filters" help:"Only this kind of resource, such as Bucket."`
 	Name      string   `group:"Filters" help:"Only resources of this name."`
@@ -71,7 +92,7 @@ type Incidents struct {
 	Open      bool     `group:"Filters" help:"Only windows that have not ended."`
 	Overdue   bool     `group:"Filters" help:"Only windows that lasted longer than the policy allows."`
 	Withdrawn bool     `group:"Filters" help:"Also list incidents that later evidence disproved."`
-	Sort      string   `enum:"-start,start,-duration,duration,-severity,severity,resource,-resource" default:"-start" help:"Order: start, duration, severity or resource. For the greatest first, write --sort=-duration."`
+	Sort      string   `enum:"-start,start,-duration,duration,-severity,severity,resource,-resource,owner" default:"-start" help:"Order: start, duration, severity, resource, or owner, which groups the table. For the greatest first, write --sort=-duration."`
 }
 
 // Run prints the incidents, and then what may be missing from them.
@@ -84,7 +105,7 @@ func (c *Incidents) Run(ctx context.Context, s cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	summary, err := c.list(s.Out, service.Incidents(ctx, filter), time.Now())
+	summary, err := c.list(s.Out, service.Incidents(ctx, filter), c.Sort, time.Now())
 	if err != nil {
 		return err
 	}
@@ -103,10 +124,12 @@ func (c *Incidents) filter() (client.Filter, error) {
 	outcomes, outcomeErr := among("--outcome", c.Outcome, drift.Outcomes())
 	severities, severityErr := among("--severity", c.Severity, drift.Severities())
 	reviews, reviewErr := among("--review", c.Review, drift.ReviewStates())
+	labels, labelErr := c.labels()
 	return client.Filter{
+		Labels: labels, Owner: c.Owner,
 		Scope: scope, Account: c.Account, Kind: c.Kind, Name: c.Name, Actor: c.Actor, Control: c.Control, Search: c.Search,
 		Outcomes: outcomes, Severities: severities, Reviews: reviews, Open: c.Open, Overdue: c.Overdue, Withdrawn: c.Withdrawn, Sort: c.Sort,
-	}, cmp.Or(scopeErr, outcomeErr, severityErr, reviewErr)
+	}, cmp.Or(scopeErr, outcomeErr, severityErr, reviewErr, labelErr)
 }
 
 // among reads a flag's words in any letter case, with hyphens or underscores.

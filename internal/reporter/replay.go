@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/correlate"
@@ -27,7 +28,9 @@ type Replay struct {
 	ControlPlane       string   `default:"default" placeholder:"NAME" help:"Name of the recorded control plane, on which the IDs depend."`
 	At                 cli.Time `placeholder:"TIME" help:"Take this as now, and ignore later evidence. The default is the last evidence."`
 	Explain            bool     `help:"Print each incident's evidence and reasons in place of the table."`
+	Sort               string   `enum:"start,owner" default:"start" help:"Order: start, or owner, which groups the table."`
 	ListFlags
+	WhoseFlags
 	RuleFlags
 }
 
@@ -41,7 +44,11 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 	case c.Explain && c.Output != render.Table:
 		return errors.New("--explain prints text: leave it out, since --output json holds the same reasons")
 	}
-	rules, err := c.Rules()
+	labels, err := c.labels()
+	if err != nil {
+		return err
+	}
+	rules, err := c.rules(s)
 	if err != nil {
 		return err
 	}
@@ -52,7 +59,34 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 	case unread != nil && !slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return e.Observation != nil }):
 		return unread // An empty list would pass for a clean record.
 	}
-	return errors.Join(unread, c.print(s, evidence, rules.All(evidence, c.At.Time)))
+	found := rules.All(evidence, c.At.Time)
+	found.Incidents = c.chosen(found.Incidents, labels)
+	return errors.Join(unread, c.print(s, evidence, found, coverage.Roster{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
+}
+
+// rules returns the rules as of --at.
+func (c *Replay) rules(s cli.Streams) (correlate.Rules, error) {
+	rules, err := c.Rules()
+	switch plane, listed := rules.Planes[c.ControlPlane]; {
+	case err == nil && c.Fleet != "" && !listed:
+		fmt.Fprintf(s.Err, "Fleet: it has no control plane %q, so none of it applies; pass one of its names as --control-plane.\n", c.ControlPlane)
+	case !c.At.IsZero() && c.At.Before(plane.Retired):
+		plane.Retired = time.Time{}
+		rules.Planes[c.ControlPlane] = plane
+	}
+	return rules, err
+}
+
+// chosen returns the incidents that the filters select, in the order of --sort.
+func (c *Replay) chosen(incidents []drift.Incident, labels map[string]string) []drift.Incident {
+	for key, value := range labels {
+		incidents = slices.DeleteFunc(incidents, func(in drift.Incident) bool { return in.Labels[key] != value })
+	}
+	incidents = slices.DeleteFunc(incidents, func(in drift.Incident) bool { return c.Owner != "" && in.Owner.Name != c.Owner })
+	if c.Sort == byOwner {
+		slices.SortStableFunc(incidents, func(a, b drift.Incident) int { return render.CompareOwners(a.Owner.Name, b.Owner.Name) })
+	}
+	return incidents
 }
 
 func (c *Replay) read(ctx context.Context, s cli.Streams) ([]drift.Evidence, error) {
@@ -79,22 +113,22 @@ func (c *Replay) read(ctx context.Context, s cli.Streams) ([]drift.Evidence, err
 	return evidence, errors.Join(kubeErr, trailErr)
 }
 
-func (c *Replay) print(s cli.Streams, evidence []drift.Evidence, found correlate.Report) error {
+func (c *Replay) print(s cli.Streams, evidence []drift.Evidence, found correlate.Report, roster coverage.Roster) error {
 	var summary render.Summary
 	var err error
 	if incidents := export.Listed(found.Incidents); c.Explain {
 		summary, err = render.Explanations(evidence, found.Now).Write(s.Out, incidents)
 	} else {
-		summary, err = c.list(s.Out, incidents, found.Now)
+		summary, err = c.list(s.Out, incidents, c.Sort, found.Now)
 	}
 	if err != nil {
 		return err
 	}
-	return errors.Join(summary.Write(s.Err), render.Findings(s.Err, c.survey(evidence, found)))
+	return errors.Join(summary.Write(s.Err), render.Findings(s.Err, c.survey(evidence, found, roster)))
 }
 
-func (c *Replay) survey(evidence []drift.Evidence, found correlate.Report) coverage.Report {
-	report := coverage.Survey(evidence, found.Managed(), drift.Span{Until: found.Now})
+func (c *Replay) survey(evidence []drift.Evidence, found correlate.Report, roster coverage.Roster) coverage.Report {
+	report := roster.Survey(evidence, found.Managed(), drift.Span{Until: found.Now})
 	report.Loops, report.Unmatched = found.Loops, tally(found.Unmatched)
 	for i, spot := range report.BlindSpots {
 		switch spot.Cause {

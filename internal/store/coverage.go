@@ -72,27 +72,47 @@ func (s *Store) Roster(ctx context.Context) (coverage.Roster, error) {
 // Survey says what was watched in a period and what was not. Given a control
 // plane, it keeps to that one and to the accounts and regions of its resources.
 func (s *Store) Survey(ctx context.Context, controlPlane string, within drift.Span) (coverage.Report, error) {
-	evidence, err := s.Coverage(ctx)
+	report, elsewhere, err := s.survey(ctx, controlPlane, within)
 	if err != nil {
 		return coverage.Report{}, err
+	}
+	if report.Loops, err = s.Loops(ctx, controlPlane, within); err != nil {
+		return coverage.Report{}, err
+	}
+	report.Unmatched, err = s.Unmatched(ctx, within)
+	report.Unmatched = slices.DeleteFunc(report.Unmatched, func(u coverage.Unmatched) bool { return elsewhere(u.Account, u.Region) })
+	return report, err
+}
+
+// watched is Survey without the loops and the unmatched writes, which take long to count.
+func (s *Store) watched(ctx context.Context, controlPlane string, within drift.Span) (coverage.Report, error) {
+	report, _, err := s.survey(ctx, controlPlane, within)
+	return report, err
+}
+
+// survey also returns the test for where the control plane has no resources.
+func (s *Store) survey(ctx context.Context, controlPlane string, within drift.Span) (_ coverage.Report, elsewhere func(account, region string) bool, _ error) {
+	evidence, err := s.Coverage(ctx)
+	if err != nil {
+		return coverage.Report{}, nil, err
 	}
 	filed, err := s.Filed(ctx, map[correlate.Subject]time.Time{Logging: {}})
 	if err != nil {
-		return coverage.Report{}, err
+		return coverage.Report{}, nil, err
 	}
 	managed, err := s.Managed(ctx, controlPlane)
 	if err != nil {
-		return coverage.Report{}, err
+		return coverage.Report{}, nil, err
 	}
 	roster, err := s.Roster(ctx)
 	if err != nil {
-		return coverage.Report{}, err
+		return coverage.Report{}, nil, err
 	}
 	if controlPlane != "" {
 		// Others that are retired stay on it, since they may have read this one's accounts.
 		maps.DeleteFunc(roster, func(name string, retired time.Time) bool { return name != controlPlane && retired.IsZero() })
 	}
-	elsewhere := func(account, region string) bool {
+	elsewhere = func(account, region string) bool {
 		may := func(a, b string) bool { return a == b || a == "" || b == "" }
 		return controlPlane != "" && !slices.ContainsFunc(managed, func(m coverage.Managed) bool {
 			return may(m.Account, account) && may(m.Region, region)
@@ -110,12 +130,5 @@ func (s *Store) Survey(ctx context.Context, controlPlane string, within drift.Sp
 			evidence = append(evidence, *e)
 		}
 	}
-
-	report := roster.Survey(evidence, managed, within)
-	if report.Loops, err = s.Loops(ctx, controlPlane, within); err != nil {
-		return coverage.Report{}, err
-	}
-	report.Unmatched, err = s.Unmatched(ctx, within)
-	report.Unmatched = slices.DeleteFunc(report.Unmatched, func(u coverage.Unmatched) bool { return elsewhere(u.Account, u.Region) })
-	return report, err
+	return roster.Survey(evidence, managed, within), elsewhere, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -39,6 +40,7 @@ func (q *query) menus(f store.Facets) []control {
 		{Value: "-severity", Label: "Gravest first"}, {Value: "severity", Label: "Mildest first"},
 		{Value: "-duration", Label: "Longest first"}, {Value: "duration", Label: "Shortest first"},
 		{Value: "resource", Label: "Resource, A to Z"}, {Value: "-resource", Label: "Resource, Z to A"},
+		{Value: byOwner, Label: "Grouped by owner"},
 	}}
 	for i, o := range order.Options {
 		order.Options[i].Chosen = o.Value == q.order()
@@ -55,11 +57,20 @@ func (q *query) menus(f store.Facets) []control {
 	}
 }
 
+// labelSet offers the labels that occur, and keeps the chosen ones that do not.
+func (q *query) labelSet(occurring []string) control {
+	set, chosen := control{Name: "label", Label: "Labels of the control plane, which must all match"}, drift.LabelPairs(q.filter.Labels)
+	for _, pair := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(occurring, chosen)))) {
+		set.Options = append(set.Options, option{pair, pair, slices.Contains(chosen, pair)})
+	}
+	return set
+}
+
 // Sets are the parameters that take several values.
 func (q *query) Sets() []control {
 	var sets []control
 	for _, p := range listParameters() {
-		if !p.many {
+		if !p.many || p.choices == nil {
 			continue
 		}
 		set := control{Name: p.name, Label: p.label}

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,7 +29,9 @@ type dossier struct {
 	Start, End  *edge
 	Exhibits    []exhibit
 	// Imported counts the exhibits that came from files.
-	Imported  int
+	Imported int
+	// Retired is when the control plane went out of service, if it has.
+	Retired   time.Time
 	Revisions []revision
 	Reviews   []drift.Review
 	Form      form
@@ -42,6 +45,8 @@ type exhibit struct {
 	drift.Citation
 	Number                int
 	When, Channel, Origin string
+	// Topic marks a piece that says nothing of the drift itself.
+	Topic string
 	// Doubtful means that neither AWS nor Kubernetes is known to have said it.
 	Doubtful     bool
 	Starts, Ends bool
@@ -158,8 +163,13 @@ func (s site) readEvidence(ctx context.Context, d *dossier) error {
 			if x.Doubtful {
 				d.Imported++
 			}
-			if piece.Call != nil {
+			switch {
+			case piece.Call != nil:
 				x.When = render.Clock(c.Time) // CloudTrail gives only the second.
+			case piece.Ancestor != nil:
+				x.Topic = "Owner"
+			case piece.Prompt != nil:
+				x.Topic = "Prompt revert"
 			}
 		}
 		if x.Starts {
@@ -203,6 +213,7 @@ func traits(in drift.Incident) []string {
 	return []string{
 		strings.ToLower(label(string(in.Outcome))), string(cmp.Or(in.Severity, "unrated")), actor,
 		render.Count(len(in.Fields), "field"), "from " + render.Clock(in.Window.Start.Earliest), end,
+		"owner " + render.OwnerName(in.Owner.Name),
 	}
 }
 
@@ -227,6 +238,11 @@ func (s site) readBlindSpots(ctx context.Context, v visit, d *dossier) error {
 	axis, plane := around(d.Window.Longest(v.now)), d.Resource.ControlPlane
 	within := drift.Span{From: axis.From, Until: drift.Earlier(axis.Until, v.now)}
 	report, err := s.Store.VisibleSurvey(ctx, plane, v.who.ControlPlanes, within)
+	for _, source := range report.Sources {
+		if source.Scope.ControlPlane == plane {
+			d.Retired = source.Retired
+		}
+	}
 	differ := func(a, b string) bool { return a != b && a != "" && b != "" }
 	spots := slices.DeleteFunc(report.BlindSpots, func(spot coverage.BlindSpot) bool {
 		at := spot.Scope

@@ -16,14 +16,24 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
+const (
+	// byOwner is the order under which the list has a heading for each owner.
+	byOwner = "owner"
+	// ownersOffered are suggested while typing. A fleet can have one for each claim.
+	ownersOffered = 500
+)
+
 // A listing is one page of what a filter selects, as a table or as a timeline.
 type listing struct {
 	Query    *query
 	Menus    []control
+	Labels   control
+	Owners   []string
 	Entries  []entry
 	Next     string
 	Coverage coverage.Report
 	total    int
+	tallies  []store.OwnerTally
 
 	// Recorded counts the reviews that the visitor has just made.
 	Recorded int
@@ -54,7 +64,7 @@ func (s site) show(v visit, l *listing, p page) (page, error) {
 	reads, ctx := errgroup.WithContext(v.Context())
 	reads.Go(func() error {
 		facets, err := s.Store.Facets(ctx, store.Filter{ControlPlanes: v.who.ControlPlanes})
-		l.Menus = q.menus(facets)
+		l.Menus, l.Labels, l.Owners = q.menus(facets), q.labelSet(facets.Labels), facets.Owners[:min(len(facets.Owners), ownersOffered)]
 		return err
 	})
 	if q.Problems == nil {
@@ -66,6 +76,12 @@ func (s site) show(v visit, l *listing, p page) (page, error) {
 			l.Coverage, err = s.Store.VisibleSurvey(ctx, q.filter.ControlPlane, v.who.ControlPlanes, q.past())
 			return err
 		})
+		if l.Grouped() {
+			reads.Go(func() (err error) {
+				l.tallies, err = s.Store.ByOwner(ctx, q.filter)
+				return err
+			})
+		}
 		reads.Go(func() error {
 			incidents, next, err := s.Store.Page(ctx, q.filter, store.Order(q.order()), q.Cursor(), q.limit)
 			if errors.Is(err, store.ErrCursor) {
@@ -108,6 +124,35 @@ func (l *listing) axis() drift.Span {
 		axis.Until = l.Query.past().Until
 	}
 	return axis
+}
+
+// A group is a run of entries. Its Tally is of all its owner's, on any page.
+type group struct {
+	store.OwnerTally
+	Entries []entry
+}
+
+// Grouped reports whether each owner has a heading.
+func (l *listing) Grouped() bool { return l.Query.order() == byOwner }
+
+// Groups returns the entries by owner, or else as one group.
+func (l *listing) Groups() []group {
+	if !l.Grouped() {
+		return []group{{Entries: l.Entries}}
+	}
+	var groups []group
+	for _, e := range l.Entries {
+		if len(groups) == 0 || groups[len(groups)-1].Owner != e.Owner.Name {
+			tally := store.OwnerTally{Owner: e.Owner.Name}
+			if i, found := slices.BinarySearchFunc(l.tallies, tally, func(a, b store.OwnerTally) int { return render.CompareOwners(a.Owner, b.Owner) }); found {
+				tally = l.tallies[i]
+			}
+			groups = append(groups, group{OwnerTally: tally})
+		}
+		last := &groups[len(groups)-1]
+		last.Entries = append(last.Entries, e)
+	}
+	return groups
 }
 
 // Found counts what the filter selects, and how much of it is shown.

@@ -66,7 +66,9 @@ func (o *overview) Reading() int {
 }
 
 // Live counts the sources that should be.
-func (o *overview) Live() int { return len(o.Coverage.Sources) - o.sources(coverage.Imported) }
+func (o *overview) Live() int {
+	return len(o.Coverage.Sources) - o.sources(coverage.Imported) - o.sources(coverage.Retired)
+}
 
 func (o *overview) sources(state coverage.State) int {
 	n := 0

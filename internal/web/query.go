@@ -56,6 +56,8 @@ func listParameters() []parameter {
 	truth := []string{"true", "false"}
 	return append(scopeParameters(),
 		parameter{name: "q", label: "Search"},
+		parameter{name: "label", label: "Labels", many: true},
+		parameter{name: "owner", label: "Owner"},
 		parameter{name: "account", label: "Account"},
 		parameter{name: "kind", label: "Kind"},
 		parameter{name: "name", label: "Name"},
@@ -109,7 +111,12 @@ func (v visit) query(known []parameter) *query {
 		}
 	}
 
+	labels, err := drift.ParseLabels(q.Get("label"))
+	if err != nil {
+		q.refuse("label", "label: %v.", err)
+	}
 	q.filter = store.Filter{
+		Labels: labels, Owner: q.Get("owner"),
 		Within:        drift.Span{From: q.time("from"), Until: q.time("to")},
 		ControlPlanes: v.who.ControlPlanes, ControlPlane: q.Get("controlPlane"), Resource: drift.ResourceID(q.Get("resource")),
 		Search: q.Get("q"), Account: q.Get("account"), Kind: q.Get("kind"), Name: q.Get("name"), Actor: q.Get("actor"), Control: q.Get("control"),
@@ -248,7 +255,7 @@ func (q *query) Chips() []link {
 			says = p.label + " " + render.Clock(t) + " UTC"
 		case p.isSwitch():
 			says = p.label
-		case p.many:
+		case p.many && p.choices != nil:
 			says = p.label + ": " + strings.ToLower(label(strings.Join(q.list(p.name), " or ")))
 		}
 		chips = append(chips, link{Label: says, URL: q.With(p.name, "")})

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/render"
 )
 
@@ -30,6 +31,8 @@ func words() template.FuncMap {
 		"isWebLink":       isWebLink,
 		"join":            strings.Join,
 		"label":           func(name any) string { return label(fmt.Sprint(name)) },
+		"labels":          drift.LabelPairs,
+		"ownerFacts":      render.OwnerFacts,
 		"plain":           cli.Plain,
 		"plainLines":      cli.PlainLines,
 		"scope":           render.ScopeName,

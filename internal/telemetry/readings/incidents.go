@@ -17,6 +17,7 @@ const (
 	historical = "historical"
 	excepted   = "excepted"
 	accepted   = "accepted"
+	retired    = "retired"
 	live       = "live"
 )
 
@@ -90,10 +91,17 @@ func incidents(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time
 	if err != nil {
 		return err
 	}
+	roster, err := o.Store.Roster(ctx)
+	if err != nil {
+		return err
+	}
 
 	within, begun := drift.Span{From: now.Add(-recently), Until: now}, map[string]int{}
 	return o.Store.EachRecent(ctx, within, func(in store.Glance) error {
 		plane, severity, class := in.ControlPlane, in.Severity, classOf(in.Cohort, in.Review)
+		if class == live && !roster[plane].IsZero() {
+			class = retired
+		}
 		if in.Open {
 			open.At(plane, severity, class, in.Outcome).Value++
 			overdue.At(plane, severity, class).Value += telemetry.Flag(in.Overdue)

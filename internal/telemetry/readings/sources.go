@@ -36,7 +36,7 @@ func sources(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.T
 
 	watched := map[string]bool{}
 	for _, s := range report.Sources {
-		if s.Channel == drift.ChannelFile {
+		if s.Channel == drift.ChannelFile || !s.Retired.IsZero() {
 			continue
 		}
 		source, plane, account, region, channel := string(s.Scope.Source), s.Scope.ControlPlane, s.Scope.Account, s.Scope.Region, string(s.Channel)
