@@ -1,6 +1,7 @@
 package reporter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,19 +76,20 @@ func (r *Retention) UnmarshalText(text []byte) error {
 
 // retain expires what is older than the retention, once a day, until ctx ends. It
 // waits before it first looks, so that a mistyped flag can still be put right.
+// Whatever the retention, it also sweeps the store.
 func (svc *service) retain(ctx context.Context, retention time.Duration) {
-	if retention == 0 {
-		return
-	}
 	var done time.Time
-	for tick := time.Tick(min(retention, time.Hour)); ; {
+	for tick := time.Tick(min(cmp.Or(retention, time.Hour), time.Hour)); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
 		}
+		if err := svc.store.Sweep(ctx); err != nil && ctx.Err() == nil {
+			svc.log.Warn("cannot sweep the store yet", "error", err)
+		}
 		before := time.Now().UTC().Add(-retention).Truncate(min(retention, day))
-		if !before.After(done) {
+		if retention == 0 || !before.After(done) {
 			continue
 		}
 		switch rows, err := svc.pipeline.Expire(ctx, before); {

@@ -13,6 +13,10 @@ import (
 
 // Count returns how many incidents a filter selects.
 func (s *Store) Count(ctx context.Context, f Filter) (int, error) {
+	if f.onlyPlanes() {
+		_, incidents, err := s.censusOf(ctx, f)
+		return incidents, err
+	}
 	q, err := s.list("count", f, time.Now(), nil)
 	if err != nil {
 		return 0, err

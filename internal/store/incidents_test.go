@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
 )
 
 func edge(at time.Time) *drift.Edge { return &drift.Edge{Earliest: at, Latest: at.Add(time.Second)} }
@@ -294,37 +293,4 @@ func testRepair(t *testing.T, s *Store) {
 	got.Review = drift.ReviewStatus{}
 	equal(t, "latest revision", revisions[len(revisions)-1], got)
 	equal(t, "last stamp", got.Revised, last)
-}
-
-// The first page and one incident should cost about the same at any size.
-func BenchmarkIncidents(b *testing.B) {
-	for _, size := range []int{50_000, 5_000_000} {
-		s := open(b, embeddedtest.ClickHouse(b).HTTP)
-		check(b, s.conn.Exec(b.Context(), `
-			INSERT INTO latest_revisions (id, revision, anchor, start_earliest, end_latest, resource_id, outcome, severity, body)
-			SELECT hex(sipHash64(number)), 1, toDateTime64('2026-01-01', 3) + number * 5 AS start, start, start + number % 600,
-				toString(number % 20000), 'reverted', ['low', 'medium', 'high'][number % 3 + 1], '{}'
-			FROM numbers(?)`, size))
-		id := column(b, s, "SELECT hex(sipHash64(toUInt64(1000)))")[0]
-		page := func(f Filter, order Order) func() error {
-			return func() error { _, _, err := s.Page(b.Context(), f, order, "", 100); return err }
-		}
-		for _, c := range []struct {
-			name string
-			read func() error
-		}{
-			{"first page", page(Filter{}, "")},
-			{"first page of a severity", page(Filter{Severities: []string{"high"}}, "")},
-			{"first page of the unreviewed", page(Filter{Reviews: []string{"unreviewed"}}, "")},
-			{"first page by duration", page(Filter{}, "-duration")},
-			{"one", func() error { _, err := s.Incident(b.Context(), id); return err }},
-			{"overview", func() error { _, err := s.Overview(b.Context(), Filter{}); return err }},
-		} {
-			b.Run(fmt.Sprint(c.name, " of ", size), func(b *testing.B) {
-				for b.Loop() {
-					check(b, c.read())
-				}
-			})
-		}
-	}
 }

@@ -153,24 +153,6 @@ func (s *Store) Project(ctx context.Context, entry ledger.Entry, r Records) erro
 	return s.purge(ctx, entry.First(), entry.Tree.Size)
 }
 
-func (s *Store) projectRevisions(ctx context.Context, vouched []Vouched[drift.Incident]) error {
-	revisions := make([]drift.Incident, len(vouched))
-	for i, v := range vouched {
-		revisions[i] = v.Value
-	}
-	anchors, err := s.anchors(ctx, revisions)
-	if err != nil {
-		return err
-	}
-	return insert(ctx, s, tableOf(ledger.Revision), vouched, func(v Vouched[drift.Incident]) (revisionRow, error) {
-		row, err := rowOf(v.Value)
-		if row.Body, row.Anchor = v.Body, anchors[v.Value.ID]; row.Anchor.IsZero() {
-			row.Anchor = row.StartEarliest
-		}
-		return row, err
-	})
-}
-
 // Leaves passes on the leaves at the positions from one up to another, in order.
 func (s *Store) Leaves(ctx context.Context, from, until int64, take func(StoredLeaf) error) error {
 	return stream(ctx, s, query{name: "ledger_leaves", params: params{"from": from, "until": until}}, take)

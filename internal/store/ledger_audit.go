@@ -206,7 +206,7 @@ func (a *Auditor) Rulings(ctx context.Context) (rulings []ledger.Ruling, err err
 	return rulings, err
 }
 
-// Revisions checks the log of revisions, and the table from which lists are read.
+// Revisions checks the log of revisions, and the tables from which lists and dashboards are read.
 func (a *Auditor) Revisions(ctx context.Context) error {
 	for claim := range a.index.Standing(ledger.Revision) {
 		if id := claim.Subject(); claim.Name == ledger.RevisionName(id, 1) {
@@ -232,7 +232,10 @@ func (a *Auditor) Revisions(ctx context.Context) error {
 	for _, claim := range a.index.Latest() {
 		c.required = append(c.required, claim)
 	}
-	return c.all(ctx, a)
+	if err := c.all(ctx, a); err != nil {
+		return err
+	}
+	return a.windows(ctx)
 }
 
 // Reviews checks the reviews.

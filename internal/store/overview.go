@@ -113,6 +113,10 @@ type Facets struct {
 
 // Facets returns the values by which a filter could be narrowed.
 func (s *Store) Facets(ctx context.Context, f Filter) (Facets, error) {
+	if f.onlyPlanes() {
+		facets, _, err := s.censusOf(ctx, f)
+		return facets, err
+	}
 	q, err := s.list("facets", f, time.Now(), nil)
 	if err != nil {
 		return Facets{}, err

@@ -5,7 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 type revisionRow struct {
@@ -91,23 +95,60 @@ func with(list []string, value string) []string {
 	return append(list, value)
 }
 
-// anchors returns the keys under which earlier revisions were stored.
-func (s *Store) anchors(ctx context.Context, revisions []drift.Incident) (map[string]time.Time, error) {
+// A pastRevision has the keys under which a revision was stored.
+type pastRevision struct {
+	ID        string     `ch:"id"`
+	Revision  uint32     `ch:"revision"`
+	Anchor    time.Time  `ch:"anchor"`
+	EndLatest *time.Time `ch:"end_latest"`
+}
+
+// histories returns the stored revisions of the incidents that have any, by ID.
+func (s *Store) histories(ctx context.Context, revisions []Vouched[drift.Incident]) (map[string][]pastRevision, error) {
 	var resources, ids []member
-	for _, in := range revisions {
-		if in.Revision > 1 {
+	for _, v := range revisions {
+		if in := v.Value; in.Revision > 1 {
 			resources, ids = append(resources, member{key: string(in.Resource.ID())}), append(ids, member{key: in.ID})
 		}
 	}
+	histories := map[string][]pastRevision{}
 	if len(ids) == 0 {
-		return nil, nil
+		return histories, nil
 	}
-	rows, err := all[revisionRow](ctx, s, query{name: "anchors", sets: sets{"resources": resources, "ids": ids}})
-	anchors := make(map[string]time.Time, len(rows))
+	rows, err := all[pastRevision](ctx, s, query{name: "past_revisions", sets: sets{"resources": resources, "ids": ids}})
 	for _, row := range rows {
-		anchors[row.ID] = row.Anchor
+		histories[row.ID] = append(histories[row.ID], row)
 	}
-	return anchors, err
+	return histories, err
+}
+
+// projectRevisions stores revisions, those of one incident in their order.
+func (s *Store) projectRevisions(ctx context.Context, revisions []Vouched[drift.Incident]) error {
+	histories, err := s.histories(ctx, revisions)
+	if err != nil {
+		return err
+	}
+	rows, err := parallel.Map(revisions, func(v Vouched[drift.Incident]) (revisionRow, error) { return rowOf(v.Value) })
+	if err != nil {
+		return err
+	}
+	var windows []windowRow
+	for i, v := range revisions {
+		row, history := &rows[i], histories[v.Value.ID]
+		row.Body, row.Anchor = v.Body, row.StartEarliest
+		if first := slices.IndexFunc(history, func(past pastRevision) bool { return past.Revision == 1 }); first >= 0 {
+			row.Anchor = history[first].Anchor
+		}
+		added, err := windowsOf(v.Value, *row, history)
+		if err != nil {
+			return err
+		}
+		windows, histories[row.ID] = append(windows, added...), append(history, pastRevision{row.ID, row.Revision, row.Anchor, row.EndLatest})
+	}
+	var inserts errgroup.Group
+	inserts.Go(func() error { return insertRows(ctx, s, tableOf(ledger.Revision), rows) })
+	inserts.Go(func() error { return insertRows(ctx, s, windowsTable, windows) })
+	return inserts.Wait()
 }
 
 // RecentIncidents returns, for each resource, the latest revisions of the

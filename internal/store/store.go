@@ -31,6 +31,7 @@ type Store struct {
 	replicas uint64
 	// shapes holds each table's columns, once an insert has asked.
 	shapes sync.Map
+	census census
 }
 
 // Open connects and migrates, for a process that has the database to itself.
@@ -80,6 +81,11 @@ func (s *Store) connect(ctx context.Context) (err error) {
 	return err
 }
 
+type clusterRow struct {
+	Replicas uint64 `ch:"replicas"`
+	Shards   uint64 `ch:"shards"`
+}
+
 func (s *Store) countReplicas(ctx context.Context) (uint64, error) {
 	database, err := one[struct {
 		Engine string `ch:"engine"`
@@ -87,10 +93,7 @@ func (s *Store) countReplicas(ctx context.Context) (uint64, error) {
 	if err != nil || database.Engine != "Replicated" {
 		return 0, err
 	}
-	cluster, err := one[struct {
-		Replicas uint64 `ch:"replicas"`
-		Shards   uint64 `ch:"shards"`
-	}](ctx, s, query{name: "replicas"})
+	cluster, err := one[clusterRow](ctx, s, query{name: "replicas"})
 	if err == nil && cluster.Shards != 1 {
 		err = fmt.Errorf("the replicated database has %d shards: make it with one", cluster.Shards)
 	}

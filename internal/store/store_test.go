@@ -77,6 +77,7 @@ func TestStore(t *testing.T) {
 		"coverage keeps to what is visible":           testVisibleSurvey,
 		"each revision is kept, and listed once":      testRevisions,
 		"recent incidents begin at the horizon":       testRecent,
+		"windows and the census follow each revision": testDerived,
 		"filters select":                              testFilters,
 		"pages hold every incident once, in order":    testPaging,
 		"a revision that missed the list is repaired": testRepair,

@@ -85,7 +85,7 @@ SETTINGS index_granularity = 256,
 CREATE TABLE IF NOT EXISTS latest_revisions AS revision_log
 ENGINE = ReplacingMergeTree(revised)
 ORDER BY (negate(toUnixTimestamp64Milli(anchor)), id)
-SETTINGS index_granularity = 1024,
+SETTINGS index_granularity = 1024, deduplicate_merge_projection_mode = 'rebuild', lightweight_mutation_projection_mode = 'rebuild',
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
 
 ALTER TABLE latest_revisions
@@ -94,12 +94,56 @@ ALTER TABLE latest_revisions
     ADD INDEX IF NOT EXISTS by_id id TYPE bloom_filter(0.001) GRANULARITY 1,
     ADD INDEX IF NOT EXISTS by_former_ids length(former_ids) TYPE minmax GRANULARITY 1;
 
+-- The sum of a day's marks changes with anything that the census counts.
+ALTER TABLE latest_revisions ADD COLUMN IF NOT EXISTS mark UInt64
+    MATERIALIZED cityHash64(id, revised, superseded_by, withdrawn, control_plane, account, kind, controls, labels, owner);
+
+ALTER TABLE latest_revisions ADD PROJECTION IF NOT EXISTS marks_by_day (
+    SELECT intDiv(negate(toUnixTimestamp64Milli(anchor)), 86400000) AS day, sum(mark) GROUP BY day
+);
+
 -- This lets a scrape pass over the revisions that are counted already.
 ALTER TABLE revision_log
     ADD INDEX IF NOT EXISTS by_revised revised TYPE minmax GRANULARITY 4;
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS latest_revisions_feed TO latest_revisions
 AS SELECT * FROM revision_log;
+
+-- Each standing incident by its end, the open ones last, so that all that overlap
+-- a recent period are one range however old they are. When an end moves, a
+-- tombstone under the former one hides the row there.
+CREATE TABLE IF NOT EXISTS windows_by_end (
+    id             String,
+    end_latest     Nullable(DateTime64(3, 'UTC')),
+    revised        DateTime64(3, 'UTC'),
+    gone           Bool,
+    start_earliest DateTime64(3, 'UTC'),
+    start_latest   DateTime64(3, 'UTC'),
+    outcome        LowCardinality(String),
+    severity       LowCardinality(String),
+    historical     Bool,
+    resource_id    String,
+    control_plane  LowCardinality(String),
+    kind           LowCardinality(String),
+    namespace      LowCardinality(String),
+    name           String,
+    account        LowCardinality(String),
+    region         LowCardinality(String),
+    external_name  String,
+    arn            String,
+    owner          LowCardinality(String),
+    labels         Array(LowCardinality(String)),
+    actors         Array(LowCardinality(String)),
+    actor_arns     Array(String),
+    fields         Array(String),
+    substance      String,
+    former_ids     Array(String),
+    changes        String CODEC(ZSTD(1)),
+    INDEX by_start start_earliest TYPE minmax GRANULARITY 1
+) ENGINE = ReplacingMergeTree(revised)
+ORDER BY (end_latest, id)
+SETTINGS index_granularity = 2048, allow_nullable_key = 1,
+    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
 
 -- The record: every review, under the ID that the incident had at the time.
 CREATE TABLE IF NOT EXISTS review_log (

@@ -48,17 +48,17 @@ SELECT id, revision, revised, outcome, superseded_by, withdrawn, resource_id,
 FROM revision_log FINAL;
 
 CREATE VIEW IF NOT EXISTS reviews DEFINER = CURRENT_USER SQL SECURITY DEFINER AS
-SELECT sequence, time, incident, control_plane, revision, verdict, note, ticket, reviewer, authenticated
+SELECT sequence, time, incident, control_plane, revision, substance, verdict, note, ticket, reviewer, authenticated
 FROM review_log FINAL;
 
 CREATE VIEW IF NOT EXISTS windows DEFINER = CURRENT_USER SQL SECURITY DEFINER AS
 SELECT id, outcome, severity, historical,
     resource_id, control_plane, kind, namespace, name, account, region, external_name, arn,
     start_earliest, end_latest, coalesce(end_latest, greatest(now64(3, 'UTC'), start_latest)) AS exposed_until,
-    actors, actor_arns, owner,
+    actors, actor_arns, fields, former_ids, substance, owner,
     mapFromArrays(arrayMap(label -> splitByChar('=', label)[1], source.labels), arrayMap(label -> splitByChar('=', label)[2], source.labels)) AS labels
-FROM latest_revisions AS source FINAL
-WHERE NOT withdrawn AND superseded_by = '';
+FROM windows_by_end AS source FINAL
+WHERE NOT gone;
 
 CREATE VIEW IF NOT EXISTS changes DEFINER = CURRENT_USER SQL SECURITY DEFINER AS
 SELECT id AS incident, start_earliest, end_latest,
@@ -71,9 +71,9 @@ SELECT id AS incident, start_earliest, end_latest,
     JSONExtractString(change, 'actor', 'arn') AS actor_arn,
     JSONExtractString(change, 'actor', 'channel') AS tool,
     JSONExtractString(change, 'actor', 'sourceAddress') AS source_address
-FROM latest_revisions FINAL
-ARRAY JOIN JSONExtractArrayRaw(body, 'changes') AS change
-WHERE NOT withdrawn AND superseded_by = '';
+FROM windows_by_end FINAL
+ARRAY JOIN JSONExtractArrayRaw(changes) AS change
+WHERE NOT gone;
 
 -- A call that several channels brought is one row. A filter on anything but the
 -- ID applies after the choice, so that it cannot bring back a lesser copy.

@@ -5,4 +5,8 @@ SELECT arraySort(groupUniqArray(toString(control_plane))) AS planes,
     arraySort(groupUniqArrayArray(CAST(controls, 'Array(String)'))) AS named_controls,
     arraySort(groupUniqArrayArray(CAST(labels, 'Array(String)'))) AS named_labels,
     arraySort(groupUniqArrayIf(toString(owner), owner != '')) AS owners
+{{- if .days}},
+    intDiv(negate(toUnixTimestamp64Milli(anchor)), 86400000) AS day, count() AS incidents
+{{- end}}
 FROM matching
+{{if .days}}WHERE day IN {days:Array(Int64)} GROUP BY day, control_plane{{end}}

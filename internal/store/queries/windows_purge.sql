@@ -1,0 +1,9 @@
+-- The windows and tombstones of expired incidents, once no revision of them is left.
+DELETE FROM {table:Identifier}
+WHERE id IN (
+    SELECT subject FROM ledger_leaves WHERE position >= {from:UInt64} AND position < {until:UInt64} AND kind = 'expiry'
+    EXCEPT
+    SELECT id FROM latest_revisions
+    WHERE id IN (SELECT subject FROM ledger_leaves WHERE position >= {from:UInt64} AND position < {until:UInt64})
+)
+SETTINGS allow_nondeterministic_mutations = 1

@@ -1,0 +1,3 @@
+SELECT *
+FROM latest_revisions FINAL
+WHERE NOT withdrawn AND superseded_by = ''
