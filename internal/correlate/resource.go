@@ -103,6 +103,7 @@ func (f *fold) step(batch []drift.Evidence) {
 	default:
 		f.observe(e)
 	}
+	f.descend(e)
 	if own {
 		f.Latest = e.Time
 	}
@@ -161,7 +162,7 @@ func (f *fold) result() Result {
 
 	result := Result{
 		Resource: resource, External: f.external(), Incidents: f.incidents, Matched: f.matched,
-		Managed: drift.Span{From: f.Created, Until: f.Gone}, Observed: f.First, Due: f.due(now),
+		Managed: drift.Span{From: f.Created, Until: f.Gone}, Observed: f.First, Due: f.due(now), Awaits: f.Above.waits(),
 	}
 	if f.Loop != nil {
 		f.Loop.Resource = resource
