@@ -1,7 +1,10 @@
 package bus
 
 import (
+	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
@@ -52,7 +55,15 @@ func (b *Bus) HearPrompts(controlPlane string, handle func(drift.PromptRequest))
 	if err != nil {
 		return nil, fmt.Errorf("subscribe to %s: %w", PromptSubject(controlPlane), err)
 	}
-	return func() { _ = subscription.Unsubscribe() }, nil // It fails only once the connection is closed.
+	stop = func() { _ = subscription.Unsubscribe() } // It fails only once the connection is closed.
+	// A denial shows only as the connection's last error, once the server has answered.
+	if b.conn.Flush() == nil {
+		if last := b.conn.LastError(); errors.Is(last, nats.ErrPermissionViolation) && strings.Contains(last.Error(), strconv.Quote(subscription.Subject)) {
+			stop()
+			return nil, fmt.Errorf("this NATS user may not subscribe to %s: allow it, or drop --prompt-group", subscription.Subject)
+		}
+	}
+	return stop, nil
 }
 
 func decodePrompt(msg *nats.Msg, controlPlane string) (request drift.PromptRequest, _ error) {
