@@ -21,4 +21,5 @@ type CLI struct {
 	Keygen      Keygen      `cmd:"" help:"Make a key for the ledger."`
 	Replay      Replay      `cmd:"" help:"Find the incidents in recorded files, offline."`
 	Recorrelate Recorrelate `cmd:"" help:"Have a running reporter apply its rules to all stored evidence."`
+	Webhook     Webhook     `cmd:"" help:"Check a file of webhooks, and send one a test."`
 }

@@ -1,0 +1,166 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/go-json-experiment/json"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
+)
+
+// Patience says how a notice is retried.
+type Patience struct {
+	// The pause between attempts doubles from FirstPause to LongestPause.
+	FirstPause, LongestPause time.Duration
+	// A notice whose attempt fails is given up once its event is as old as Failing.
+	// Refused is the limit, from the first such answer, if the receiver finds fault
+	// with the notice itself.
+	Failing, Refused time.Duration
+}
+
+// DefaultPatience outlasts a weekend.
+func DefaultPatience() Patience {
+	return Patience{FirstPause: time.Second, LongestPause: time.Minute, Failing: 72 * time.Hour, Refused: 15 * time.Minute}
+}
+
+// A courier takes one webhook its notices, one at a time.
+type courier struct {
+	Webhook
+	patience Patience
+	log      *slog.Logger
+	notices  *prometheus.CounterVec
+	failing  prometheus.Gauge
+}
+
+// serve delivers to a webhook until ctx ends. If NATS does not know of it, it
+// counts as added at the given time.
+func (n *Notifier) serve(ctx context.Context, hook Webhook, added time.Time) {
+	c := courier{
+		Webhook: hook, patience: n.Patience, log: n.Log.With("webhook", hook.Name),
+		notices: n.metrics.notices.MustCurryWith(prometheus.Labels{"webhook": hook.Name}), failing: n.metrics.failing.WithLabelValues(hook.Name),
+	}
+	defer c.failing.Set(0)
+	for ctx.Err() == nil {
+		persist(ctx, c.log, "read a webhook's events", func() error {
+			sub, err := n.Bus.Subscribe(ctx, hook.Name, added)
+			if err == nil {
+				c.failing.Set(0)
+				err = c.follow(ctx, sub)
+				added = time.Now() // in case NATS has lost what was told
+			}
+			if err != nil {
+				c.failing.Set(1)
+			}
+			return err
+		})
+	}
+}
+
+// follow tidies up, and then reads a subscription for a day.
+func (c courier) follow(ctx context.Context, sub *bus.Subscription) error {
+	began := time.Now()
+	err := sub.Forget(ctx, began.Add(-forgetAfter))
+	for err == nil && time.Since(began) < 24*time.Hour {
+		err = sub.Read(ctx, func(received bus.Received) error { return c.take(ctx, sub, received) })
+	}
+	return err
+}
+
+// take sends what an event calls for.
+func (c courier) take(ctx context.Context, sub *bus.Subscription, received bus.Received) error {
+	if received.Missed > 0 {
+		c.notices.WithLabelValues(missed).Add(float64(received.Missed))
+		c.log.Error("NATS dropped events before a webhook had read them; raise the limits of DRIFTWINDOW_INCIDENTS", "count", received.Missed)
+	}
+	var event cloudEvent
+	if err := json.Unmarshal(received.Data, &event); err != nil {
+		c.notices.WithLabelValues(missed).Inc()
+		c.log.Error("passed over a message that is no event of a reporter", "error", err)
+		return nil
+	}
+	in := event.Data
+	wanted := func() bool {
+		if !isNews(in, received.Learned, sub.Added()) {
+			return false
+		}
+		selected, err := c.selector.Selects(in)
+		if err != nil {
+			c.log.Warn("a webhook's expression failed, and so does not hold", "incident", in.ID, "revision", in.Revision, "error", err)
+		}
+		return selected
+	}
+	for _, notice := range noticesOf(in, sub.Told, wanted) {
+		if err := c.deliver(ctx, notice.event(event), received.Published); err != nil {
+			return err
+		}
+		// An opening that was given up on may yet have arrived, so its closing is owed.
+		if err := remember(ctx, sub, notice, in.Revised); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remember goes on for a moment after ctx ends, so that a shutdown repeats nothing.
+func remember(ctx context.Context, sub *bus.Subscription, n notice, revised time.Time) error {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, cancel) })()
+	return sub.Remember(lingering, n.subject, bus.Told{Open: n.opens(), Revised: revised})
+}
+
+// deliver returns nil once a notice is delivered or given up on.
+func (c courier) deliver(ctx context.Context, event cloudEvent, published time.Time) error {
+	if !c.sends(event) {
+		return nil
+	}
+	var logged, refused time.Time
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := c.post(ctx, event)
+		if err == nil || ctx.Err() != nil {
+			return struct{}{}, err
+		}
+		c.failing.Set(1)
+		c.notices.WithLabelValues(failed).Inc()
+		answer, _ := errors.AsType[answerError](err)
+		if !answer.refuses() {
+			refused = time.Time{}
+		} else if refused.IsZero() {
+			refused = time.Now()
+		}
+		if time.Since(published) >= c.patience.Failing || answer.refuses() && time.Since(refused) >= c.patience.Refused {
+			return struct{}{}, backoff.Permanent(err)
+		}
+		if time.Since(logged) > 5*time.Minute {
+			logged = time.Now()
+			c.log.Warn("cannot deliver to a webhook yet; retrying", "event", event.ID, "error", err)
+		}
+		if answer.retryAfter > 0 {
+			return struct{}{}, &backoff.RetryAfterError{Duration: answer.retryAfter}
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pauses(c.patience.FirstPause, c.patience.LongestPause)), backoff.WithMaxElapsedTime(0))
+	switch {
+	case err == nil:
+		c.failing.Set(0)
+		c.notices.WithLabelValues(delivered).Inc()
+		c.log.Info("told a webhook", "event", event.ID, "incident", event.Data.ID, "reason", event.Reason)
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	c.notices.WithLabelValues(givenUp).Inc()
+	c.log.Error("gave up on telling a webhook", "event", event.ID, "incident", event.Data.ID, "reason", event.Reason, "error", err)
+	// The receiver's wish holds for the next notice too.
+	answer, _ := errors.AsType[answerError](err)
+	select {
+	case <-time.After(answer.retryAfter):
+	case <-ctx.Done():
+	}
+	return nil
+}

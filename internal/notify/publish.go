@@ -1,0 +1,110 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+const (
+	revisionsAtOnce = 500
+	// lookEvery finds the revisions that woke nobody: those that a writer stored
+	// for one that had crashed.
+	lookEvery = 5 * time.Second
+)
+
+// cursor returns the position in the ledger from which to publish.
+func (n *Notifier) cursor(ctx context.Context) (int64, error) {
+	_, size, err := n.Store.LastLeaf(ctx)
+	if err != nil {
+		return 0, err
+	}
+	position, fresh, err := n.Bus.EventCursor(ctx, size)
+	// A new ledger has one leaf, for its rules.
+	if fresh && size > 1 {
+		n.Log.Warn("NATS has no record of what was published; only revisions from now on will be", "position", position)
+	}
+	return position, err
+}
+
+// publish follows the ledger until ctx ends.
+func (n *Notifier) publish(ctx context.Context) {
+	defer n.metrics.stalled.Set(0)
+	var position int64
+	untilDone := func(work func() error) {
+		persist(ctx, n.Log, "publish revisions on NATS", func() error {
+			err := work()
+			if err != nil {
+				n.metrics.stalled.Set(1)
+				_ = n.Bus.PrepareEvents(ctx) // NATS may have lost its disk. If this fails, so does the next attempt.
+			}
+			return err
+		})
+		n.metrics.stalled.Set(0)
+	}
+	untilDone(func() (err error) { position, err = n.cursor(ctx); return err })
+	for ctx.Err() == nil {
+		var more bool
+		untilDone(func() (err error) { position, more, err = n.publishFrom(ctx, position); return err })
+		if !more {
+			select {
+			case <-n.woken:
+			case <-time.After(lookEvery):
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+// publishFrom publishes a stretch of the ledger, and returns how far it came.
+func (n *Notifier) publishFrom(ctx context.Context, position int64) (next int64, more bool, _ error) {
+	stretch, err := n.Store.RevisionsFrom(ctx, position, revisionsAtOnce)
+	if err != nil || stretch.Next == position {
+		return position, false, err
+	}
+	// One at a time, since a later one must not get in where an earlier has failed.
+	for _, r := range stretch.Revisions {
+		if err := n.publishOne(ctx, r); err != nil {
+			return position, false, err
+		}
+	}
+	if lost := stretch.Lost; len(lost) > 0 {
+		n.metrics.lost.Add(float64(len(lost)))
+		n.Log.Error("passed over revisions that ClickHouse no longer has as they were recorded; run reporter audit", "count", len(lost), "firstLeaf", lost[0])
+	}
+	return stretch.Next, len(stretch.Revisions)+len(stretch.Lost) == revisionsAtOnce, n.Bus.SaveEventCursor(ctx, stretch.Next)
+}
+
+func (n *Notifier) publishOne(ctx context.Context, r store.Revision) error {
+	event, branch := revisionEvent(r.Incident, n.Pages), bus.Historical
+	if r.Live {
+		branch = bus.Live
+	}
+	publish := func(event cloudEvent) error {
+		data, err := event.encode()
+		if err != nil {
+			return err
+		}
+		return n.Bus.PublishEvent(ctx, bus.Event{
+			ID: event.ID, Data: data, Position: r.Position, Learned: r.Learned,
+			Branch: branch, ControlPlane: r.Resource.ControlPlane, Severity: string(r.Severity), Incident: r.ID,
+		})
+	}
+	err := publish(event)
+	if errors.Is(err, bus.ErrTooLarge) {
+		err = publish(event.abridge())
+	}
+	switch {
+	case errors.Is(err, bus.ErrTooLarge):
+		n.metrics.lost.Inc()
+		n.Log.Error("passed over a revision", "incident", r.ID, "revision", r.Revision, "error", err)
+	case err != nil:
+		return err
+	default:
+		n.metrics.published.WithLabelValues(string(branch)).Inc()
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/render"
+)
+
+// Slack refuses a message whose header has more than 150 characters, or a section
+// more than 3,000. These limits are in bytes, of which there are never fewer.
+const (
+	headerBytes  = 150
+	sectionBytes = 3000
+	// lineBytes keeps one long name or value from crowding out the other lines.
+	lineBytes = 400
+	// listed is how many fields are named.
+	listed = 5
+)
+
+type slackPost struct {
+	// Text is what a phone's notification shows.
+	Text        string       `json:"text"`
+	Markup      bool         `json:"mrkdwn"`
+	UnfurlLinks bool         `json:"unfurl_links"`
+	UnfurlMedia bool         `json:"unfurl_media"`
+	Blocks      []slackBlock `json:"blocks"`
+}
+
+type slackBlock struct {
+	Type string    `json:"type"`
+	Text slackText `json:"text"`
+}
+
+type slackText struct {
+	Type     string `json:"type"`
+	Text     string `json:"text"`
+	Emoji    *bool  `json:"emoji,omitzero"`
+	Verbatim bool   `json:"verbatim,omitzero"`
+}
+
+// slackMessage words a notice. Only the link to the page is markup.
+func slackMessage(e cloudEvent) ([]byte, error) {
+	in := e.Data
+	title, summary := headline(e), whoChangedWhat(in)
+	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
+	post := slackPost{
+		Text:   escape(inert(title, headerBytes) + ". " + inert(summary, lineBytes)),
+		Blocks: []slackBlock{plainBlock("header", headerBytes, title)},
+	}
+	for _, lines := range [][]string{append([]string{summary}, differences(in)...), append(exposure(in), ownership(in.Owner)...)} {
+		post.Blocks = append(post.Blocks, plainBlock("section", sectionBytes, lines...))
+	}
+	link := fmt.Sprintf("<%s|Incident %s>", escape(e.Page), escape(in.ID))
+	post.Blocks = append(post.Blocks, slackBlock{"section", slackText{Type: "mrkdwn", Text: link, Verbatim: true}})
+	return json.Marshal(post)
+}
+
+func plainBlock(kind string, limit int, lines ...string) slackBlock {
+	for i, line := range lines {
+		lines[i] = inert(line, lineBytes)
+	}
+	return slackBlock{kind, slackText{Type: "plain_text", Text: clip(strings.Join(lines, "\n"), limit), Emoji: new(false)}}
+}
+
+// inert returns text as one line in which no client can find a mention or a URL,
+// however it treats plain text.
+func inert(text string, limit int) string {
+	text = strings.NewReplacer("<", "‹", ">", "›", "://", "[:]//").Replace(cli.Plain(clip(text, limit)))
+	return clip(regexp.MustCompile(`\B@`).ReplaceAllString(text, "＠"), limit)
+}
+
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
+}
+
+func headline(e cloudEvent) string {
+	in := e.Data
+	state := map[reason]string{found: "Open", reopened: "Open again", ended: "Closed", withdrawn: "Withdrawn"}[e.Reason]
+	return fmt.Sprintf("%s: %s drift on %s", state, in.Severity, in.Resource)
+}
+
+func whoChangedWhat(in drift.Incident) string {
+	const nameBytes = 120
+	what := clip(in.Resource.String(), nameBytes) + " in " + clip(in.Resource.ControlPlane, nameBytes)
+	if in.Actor == nil {
+		return fmt.Sprintf("Someone %s changed %s", render.AbsentActor(in.Attribution), what)
+	}
+	said := fmt.Sprintf("%s changed %s with %s", clip(cmp.Or(in.Actor.Name, in.Actor.ARN), nameBytes), what, render.ChangeName(in))
+	if in.Actor.Channel != "" {
+		said += ", via " + string(in.Actor.Channel)
+	}
+	return said
+}
+
+func differences(in drift.Incident) (lines []string) {
+	for _, f := range first(in.Fields, listed) {
+		lines = append(lines, "• "+render.Difference(f, lineBytes/2))
+	}
+	if more := len(in.Fields) - listed; more > 0 {
+		lines = append(lines, fmt.Sprintf("• and %d more", more))
+	}
+	return lines
+}
+
+func exposure(in drift.Incident) (lines []string) {
+	if in.Withdrawn {
+		return []string{"Later evidence shows that this was no incident."}
+	}
+	if in.Risk != "" {
+		lines = append(lines, "Risk: "+in.Risk)
+	}
+	longest := in.Window.Longest(in.Revised)
+	if in.Window.End == nil {
+		lines = append(lines, "Exposed since "+render.Clock(longest.From)+" UTC, at the earliest")
+	} else {
+		lines = append(lines, "Exposed for "+render.Duration(longest.Duration())+" at most, from "+render.Clock(longest.From)+" UTC")
+	}
+	lines = append(lines, fmt.Sprintf("Outcome: %s (%s)", in.Outcome, in.Why))
+	if in.Exception != nil {
+		lines = append(lines, "Exception: "+in.Exception.Name)
+	}
+	return lines
+}
+
+func ownership(owner drift.Owner) []string {
+	named := "Owner: " + cmp.Or(owner.Name, "not known")
+	if owner.Claim.Name != "" && owner.Deployer.Name != "" {
+		named += ", through " + owner.Claim.String()
+	}
+	lines := []string{named}
+	for _, source := range first(owner.Sources, 1) {
+		lines = append(lines, "Declared in: "+revisionName(source))
+	}
+	for _, source := range first(owner.AdoptedBy, 1) {
+		lines = append(lines, "Adopted by: "+revisionName(source))
+	}
+	return lines
+}
+
+func revisionName(r drift.Revision) string {
+	return strings.Join(strings.Fields(strings.TrimPrefix(r.Repository, "https://")+" "+r.Path+" "+r.Revision), " ")
+}

@@ -1,0 +1,184 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+)
+
+// A Revision is one that the ledger vouches for, with what is known of its cause.
+type Revision struct {
+	drift.Incident
+	// Position is that of its leaf.
+	Position int64
+	// Live means that the incident, under any of its IDs, has not always been
+	// historical.
+	Live bool
+	// Learned is when the last of the evidence that it cites was stored. It is zero
+	// if that evidence was imported or backfilled, or if the rules have changed
+	// since, for then the revision only takes another view of the past.
+	Learned time.Time
+}
+
+// A Stretch is the revisions in a part of the ledger.
+type Stretch struct {
+	Revisions []Revision
+	// Lost are the positions of leaves whose rows have expired or were tampered with.
+	Lost []int64
+	// Next is where to go on. It is before the start if the ledger is that short.
+	Next int64
+}
+
+type momentRow struct {
+	Key  string    `ch:"key"`
+	Time time.Time `ch:"time"`
+}
+
+// RevisionsFrom returns some revisions in the ledger's order, from a position on.
+// It stops before one whose row is still being stored.
+func (s *Store) RevisionsFrom(ctx context.Context, from int64, limit int) (Stretch, error) {
+	ends, err := all[StoredLeaf](ctx, s, query{name: "events_ends", params: params{"from": from}})
+	if err != nil {
+		return Stretch{}, err
+	}
+	if len(ends) == 0 {
+		_, size, err := s.LastLeaf(ctx)
+		return Stretch{Next: min(from, size)}, err
+	}
+	// An entry's leaves and rows are stored side by side, but before the next entry's.
+	stretch, whole := Stretch{Next: int64(ends[0].Position) + 1}, from
+	if len(ends) > 1 {
+		whole = int64(ends[1].Position) + 1
+	}
+	leaves, err := all[StoredLeaf](ctx, s, query{name: "events_leaves", params: params{"from": from, "until": stretch.Next, "limit": limit}})
+	if err != nil || len(leaves) == 0 {
+		return stretch, err
+	}
+	if len(leaves) == limit {
+		stretch.Next = int64(leaves[limit-1].Position) + 1
+	}
+	rows, err := s.revisionsOf(ctx, leaves)
+	if err != nil {
+		return Stretch{}, err
+	}
+	for i, leaf := range leaves {
+		switch position := int64(leaf.Position); {
+		case rows[i] != nil:
+			stretch.Revisions = append(stretch.Revisions, Revision{Incident: *rows[i], Position: position, Live: !rows[i].Historical})
+		case position < whole:
+			stretch.Lost = append(stretch.Lost, position)
+		default:
+			stretch.Next = position
+			return stretch, s.trace(ctx, stretch.Revisions)
+		}
+	}
+	return stretch, s.trace(ctx, stretch.Revisions)
+}
+
+// revisionsOf returns the row of each leaf, or nil.
+func (s *Store) revisionsOf(ctx context.Context, leaves []StoredLeaf) ([]*drift.Incident, error) {
+	parsed := make([]ledger.Leaf, len(leaves))
+	ids, digests := make([]member, len(leaves)), make([]member, len(leaves))
+	for i, stored := range leaves {
+		parsed[i], _ = ledger.ParseLeaf(stored.Line) // a damaged one has no row
+		ids[i].key, digests[i].key = parsed[i].Subject(), parsed[i].Digest.String()
+	}
+	found := map[ledger.Digest]*drift.Incident{}
+	err := stream(ctx, s, query{name: "events_bodies", sets: sets{"ids": ids, "digests": digests}}, func(row bodyRow) error {
+		if in, err := decode[drift.Incident](row.Body); err == nil {
+			found[ledger.Sum(row.Body)] = &in
+		}
+		return nil
+	})
+	rows := make([]*drift.Incident, len(leaves))
+	for i, leaf := range parsed {
+		rows[i] = found[leaf.Digest]
+	}
+	return rows, err
+}
+
+// trace finds out what revisions came from.
+func (s *Store) trace(ctx context.Context, revisions []Revision) error {
+	if err := s.traceLives(ctx, revisions); err != nil {
+		return err
+	}
+	var cited []member
+	for _, r := range revisions {
+		if !r.Historical {
+			for _, c := range r.Evidence {
+				cited = append(cited, member{key: c.ID})
+			}
+		}
+	}
+	if len(cited) == 0 {
+		return nil
+	}
+	rows, err := all[arrival](ctx, s, query{name: "events_arrivals", params: params{"file": string(drift.ChannelFile)}, sets: sets{"ids": cited}})
+	if err != nil {
+		return err
+	}
+	arrivals := map[string][]arrival{}
+	for _, row := range rows {
+		arrivals[row.ID] = append(arrivals[row.ID], row)
+	}
+	rulings, err := all[momentRow](ctx, s, query{name: "events_rulings"})
+	for i, r := range revisions {
+		last := lastArrival(r.Incident, arrivals)
+		overruled := func(ruling momentRow) bool { return ruling.Time.After(last.Stored) && !ruling.Time.After(r.Revised) }
+		if !r.Historical && !last.Historical && !slices.ContainsFunc(rulings, overruled) {
+			revisions[i].Learned = last.Stored
+		}
+	}
+	return err
+}
+
+// traceLives marks the historical revisions of incidents that were once live.
+func (s *Store) traceLives(ctx context.Context, revisions []Revision) error {
+	var resources, ids []member
+	for _, r := range revisions {
+		if r.Historical && (r.Revision > 1 || len(r.FormerIDs) > 0) {
+			resources, ids = append(resources, member{key: string(r.Resource.ID())}), append(ids, keys(r.IDs())...)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	rows, err := all[momentRow](ctx, s, query{name: "events_live", sets: sets{"resources": resources, "ids": ids}})
+	since := make(map[string]time.Time, len(rows))
+	for _, row := range rows {
+		since[row.Key] = row.Time
+	}
+	for i, r := range revisions {
+		revisions[i].Live = r.Live || slices.ContainsFunc(r.IDs(), func(id string) bool { return !since[id].IsZero() && !since[id].After(r.Revised) })
+	}
+	return err
+}
+
+// IDs returns the incident's ID, and then those that it had before.
+func (r Revision) IDs() []string { return append([]string{r.ID}, r.FormerIDs...) }
+
+type arrival struct {
+	ID         string    `ch:"id"`
+	Historical bool      `ch:"historical"`
+	Stored     time.Time `ch:"first_stored"`
+}
+
+// lastArrival returns how the last of a revision's evidence had come. A fact that
+// came both ways counts as live.
+func lastArrival(in drift.Incident, arrivals map[string][]arrival) (last arrival) {
+	for _, c := range in.Evidence {
+		var best arrival
+		for _, a := range arrivals[c.ID] {
+			if !a.Stored.After(in.Revised) && (best.ID == "" || best.Historical) {
+				best = a
+			}
+		}
+		if best.Stored.After(last.Stored) || best.Stored.Equal(last.Stored) && !best.Historical {
+			last = best
+		}
+	}
+	return last
+}

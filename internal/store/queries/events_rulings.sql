@@ -1,0 +1,2 @@
+SELECT since AS time
+FROM ruling_log
