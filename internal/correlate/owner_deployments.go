@@ -88,7 +88,9 @@ type lookup struct {
 // ask looks up a deployer, and notes that an incident depends on it.
 func (f *fold) ask(subject Subject, span drift.Span) lookup {
 	l := lookup{Question: Question{subject, span}}
-	// LOOKUP
+	if f.rules.Deployed != nil {
+		l.states = f.rules.Deployed(l.Question)
+	}
 	if last := len(l.states) - 1; last >= 0 && l.states[last].Time.After(span.Until) {
 		l.states, l.next = l.states[:last], &l.states[last]
 	}

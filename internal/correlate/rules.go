@@ -33,6 +33,8 @@ type Rules struct {
 	PollInterval       time.Duration
 	// Planes holds the control planes that differ from the above.
 	Planes map[string]Plane
+	// Deployed finds evidence about Argo CD and Flux, which is too much to hand to every resource.
+	Deployed func(Question) []drift.Evidence
 }
 
 // A Plane is how one control plane's providers are set up.

@@ -77,6 +77,7 @@ func (r *Report) examineCluster(ctx context.Context, connect func() (*watch.Watc
 	for _, problem := range survey.Problems {
 		r.add(Problem, subject, problem)
 	}
+	r.examineOwners(survey)
 	return survey.Observations
 }
 

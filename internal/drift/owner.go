@@ -85,7 +85,7 @@ type Ancestor struct {
 
 // A Sync is one run of a deployer. Its times are whole seconds, and zero if the deployer does not say.
 type Sync struct {
-	Sources  []Revision `json:"sources"`
+	Sources  []Revision `json:"sources,omitempty"`
 	Started  time.Time  `json:"started,omitzero"`
 	Finished time.Time  `json:"finished,omitzero"`
 }

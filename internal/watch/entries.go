@@ -31,9 +31,13 @@ type entry struct {
 	Time   timestamp       `json:"time"`
 	Type   watch.EventType `json:"type"`
 	Object *object         `json:"object"`
+
+	// text is all that an entry of a file has until it is decoded, which is most
+	// of the work and so is done for many at once.
+	text jsontext.Value
 }
 
-// readEntries calls each for every entry of a JSON or YAML stream.
+// readEntries calls each for every entry of a JSON or YAML stream, undecoded.
 func readEntries(r io.Reader, each func(entry) error) error {
 	meter := &meter{r: r}
 	buffered := bufio.NewReaderSize(meter, 64<<10)
@@ -144,21 +148,25 @@ func (d *entryDecoder) entry(text jsontext.Value) error {
 	if bytes.Count(text, []byte(",")) > maxValues {
 		return errTooLarge
 	}
+	return d.each(entry{text: text.Clone()})
+}
+
+func (e entry) decoded() (entry, error) {
 	var either struct {
 		entry
 		object
 	}
-	if err := json.Unmarshal(text, &either, lenient()); err != nil {
-		return plainly(err)
+	if err := json.Unmarshal(e.text, &either, lenient()); err != nil {
+		return e, plainly(err)
 	}
-	e := either.entry
+	e = either.entry
 	if e.Object == nil {
 		e.Type, e.Object = "", &either.object // the type was an Event's or a Secret's own
 	}
 	if e.Object.Kind == "" && e.Object.Metadata.Name == "" {
-		return errNotKubernetes
+		return e, errNotKubernetes
 	}
-	return d.each(e)
+	return e, nil
 }
 
 // A meter refuses to read more than one object's worth until it is reset.

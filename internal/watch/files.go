@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,11 +12,16 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
 
-// batchSize is how much evidence is handed to a sink at once.
-const batchSize = 1000
+const (
+	// batchSize is how much evidence is handed to a sink at once.
+	batchSize = 1000
+	// chunkBytes is about how much of a file is decoded at once, on all processors.
+	chunkBytes = 1 << 20
+)
 
 // Files publishes a recording of a cluster, read from path or, for "-", from
 // stdin, and then the periods that it covers. The same recording always gives
@@ -47,31 +53,44 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 	}
 
 	var (
-		entries int
-		stopped error
+		chunk         []entry
+		size, entries int
+		stopped       error
 	)
+	take := func() error {
+		ready, fault := parallel.Map(chunk, r.prepare)
+		chunk, size = chunk[:0], 0
+		for _, p := range ready {
+			if err := r.add(p); err != nil {
+				return err
+			}
+			entries++
+		}
+		if stopped = ctx.Err(); stopped == nil && len(r.facts) >= batchSize {
+			stopped = r.publish(ctx, sink)
+		}
+		return cmp.Or(stopped, fault)
+	}
 	fault := readEntries(input, func(e entry) error {
-		if err := r.add(e); err != nil {
-			return err
+		if chunk, size = append(chunk, e), size+len(e.text); size < chunkBytes && len(chunk) < batchSize {
+			return nil
 		}
-		entries++
-		if stopped = ctx.Err(); stopped == nil && len(r.evidence) >= batchSize {
-			stopped, r.evidence = sink(ctx, r.evidence), nil
-		}
-		return stopped
+		return take()
 	})
+	// A fault among the last entries comes before the one that ended the reading.
+	if len(chunk) > 0 {
+		fault = cmp.Or(take(), fault)
+	}
 	if stopped != nil {
 		return stopped
 	}
 	r.endSpan()
-	for batch := range slices.Chunk(r.evidence, batchSize) {
-		if err := sink(ctx, batch); err != nil {
-			return err
-		}
+	if err := r.publish(ctx, sink); err != nil {
+		return err
 	}
 	var syntax *jsontext.SyntacticError
 	switch {
-	case fault == nil && entries > 0 && !r.relevant:
+	case fault == nil && entries > 0 && !r.relevant && !r.hasAbove:
 		return fmt.Errorf("%s holds no managed resource and no Event; try kubectl get managed -A -o json", name)
 	case fault == nil:
 		return nil
@@ -85,4 +104,17 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 		fault = fmt.Errorf("not valid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
 	}
 	return fmt.Errorf("%s: entry %d: %w", name, entries+1, fault)
+}
+
+// publish finishes the facts that have gathered, and hands them on.
+func (r *recording) publish(ctx context.Context, sink drift.Sink) error {
+	for facts := range slices.Chunk(r.facts, batchSize) {
+		batch := make([]drift.Evidence, len(facts))
+		parallel.Each(len(facts), func(i int) { batch[i] = facts[i]() })
+		if err := sink(ctx, batch); err != nil {
+			return err
+		}
+	}
+	r.facts = nil
+	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
 // A definition is what is read of a CRD.
@@ -14,6 +16,8 @@ type definition struct {
 	collection
 	managed     bool
 	established bool
+	// above is the kind's role above managed resources, if it has one.
+	above drift.Role
 }
 
 func readDefinition(crd *object) (definition, error) {
@@ -41,6 +45,14 @@ func readDefinition(crd *object) (definition, error) {
 			return c.Type == "Established" && c.Status == "True"
 		}),
 	}
+	switch categories := spec.Names.Categories; {
+	case slices.Contains(categories, "composite"):
+		d.above = drift.RoleComposite
+	case slices.Contains(categories, "claim"):
+		d.above = drift.RoleClaim
+	default:
+		d.above = gitOpsRole(d.group, d.kind)
+	}
 	// Any other than the storage version takes the provider's conversion webhook.
 	// If none is served, the requests fail and the kind is reported.
 	served := false
@@ -53,7 +65,7 @@ func readDefinition(crd *object) (definition, error) {
 }
 
 // kinds is the handler of CRDs. It keeps an informer running for each kind of
-// managed resource and of AWS ProviderConfig.
+// managed resource, of ancestor and of AWS ProviderConfig.
 type kinds struct {
 	run *run
 	ctx context.Context // the informers' lifetime
@@ -99,6 +111,8 @@ func (k *kinds) handle(ctx context.Context, u update) error {
 		delete(k.remembered, d.groupKind())
 	case isAWSConfig(d.group, d.kind):
 		next.handler, next.health = configs{&k.run.accounts}, k.run.newHealth(optional)
+	case d.above != "":
+		next.handler, next.health = &ancestors{run: k.run, role: d.above, known: pedigree{}}, k.run.newHealth(optional)
 	default:
 		return nil
 	}
@@ -148,7 +162,7 @@ func (k *kinds) start(crd string, next kind) {
 	})
 }
 
-// awaitConfigs lets a resource's first observation have its account.
+// awaitConfigs lets a resource's first observation have its account, and follow its ancestors.
 func (k *kinds) awaitConfigs(ctx context.Context) {
 	select {
 	case <-k.listed:

@@ -1,12 +1,13 @@
 package watch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -16,9 +17,13 @@ import (
 type recording struct {
 	controlPlane string
 	accounts     accounts
-	evidence     []drift.Evidence
-	relevant     bool // it holds a managed resource or an Event
-	hasEvents    bool
+	configs      int // how many ProviderConfigs the accounts have learned
+	// facts are yet to be redacted and named, which is done for many at once.
+	facts     []func() drift.Evidence
+	relevant  bool // it holds a managed resource or an Event
+	hasEvents bool
+	hasAbove  bool // it holds an ancestor
+	ancestors pedigree
 
 	last   map[string]sighting // by UID
 	states map[sighting]bool
@@ -44,6 +49,7 @@ type sighting struct {
 func newRecording(controlPlane string) *recording {
 	return &recording{
 		controlPlane: controlPlane,
+		ancestors:    pedigree{},
 		last:         map[string]sighting{},
 		states:       map[sighting]bool{},
 		events:       map[drift.Event]bool{},
@@ -51,7 +57,7 @@ func newRecording(controlPlane string) *recording {
 	}
 }
 
-func (r *recording) add(e entry) error {
+func (r *recording) add(e prepared) error {
 	switch e.Type = watch.EventType(strings.ToUpper(string(e.Type))); e.Type {
 	case watch.Added, watch.Modified, watch.Deleted, watch.Bookmark, "":
 	case watch.Error:
@@ -74,10 +80,14 @@ func (r *recording) add(e entry) error {
 	case e.Type == watch.Bookmark:
 	case o.isEvent():
 		r.relevant, r.hasEvents = true, true
-		err = r.addEvent(e)
+		err = r.addEvent(e.entry)
 	case isAWSConfig(o.group(), o.Kind):
 		r.accounts.learn(o)
-	case looksManaged(o):
+		r.configs++
+	case e.above != nil:
+		r.hasAbove = true
+		err = r.addAncestor(e)
+	case e.managed:
 		r.relevant = true
 		err = r.addResource(e)
 	}
@@ -87,27 +97,17 @@ func (r *recording) add(e entry) error {
 	return nil
 }
 
-// looksManaged stands in for the CRD's category, which a file does not have.
-func looksManaged(o *object) bool {
-	var spec struct {
-		ForProvider jsontext.Value `json:"forProvider"`
-		Config      jsontext.Value `json:"providerConfigRef"`
-	}
-	var status struct {
-		AtProvider jsontext.Value `json:"atProvider"`
-	}
-	return decodePart(o.Spec, &spec) == nil &&
-		(spec.ForProvider != nil || spec.Config != nil && decodePart(o.Status, &status) == nil && status.AtProvider != nil)
-}
-
-func (r *recording) addResource(e entry) error {
+func (r *recording) addResource(e prepared) error {
 	if e.Object.Metadata.UID == "" {
 		return errors.New("it has no metadata.uid; pass what kubectl get prints, not a manifest")
 	}
-	s, err := reduce(e.Object, r.controlPlane, &r.accounts)
-	if err != nil {
-		return err
+	if e.configs != r.configs { // it may have an account by now
+		e.state, e.fault = reduce(e.Object, r.controlPlane, &r.accounts)
 	}
+	if e.fault != nil {
+		return e.fault
+	}
+	s := e.state
 	seen := sighting{uid: s.draft.Resource.UID, version: s.draft.Version, fingerprint: s.fingerprint, gone: e.Type == watch.Deleted}
 	if seen.version == 0 {
 		seen.at = e.Time.at
@@ -119,14 +119,11 @@ func (r *recording) addResource(e entry) error {
 
 	last := r.last[seen.uid]
 	r.last[seen.uid] = seen
-	var news *drift.Observation
 	// A watch begins by calling all that exists added. What is really new has no past.
 	hasPast := s.draft.Generation > 1 || s.draft.AtProvider != "" || s.draft.Synced != drift.Condition{}
-	if last.fingerprint != seen.fingerprint || last.gone != seen.gone || last.version > seen.version {
-		news = new(s.observation())
-		news.Gone = seen.gone
-		news.Listed = e.Time.at.IsZero() || e.Type == "" || e.Type == watch.Added && hasPast
-	}
+	news := last.fingerprint != seen.fingerprint || last.gone != seen.gone || last.version > seen.version
+	s.draft.Gone = seen.gone
+	s.draft.Listed = e.Time.at.IsZero() || e.Type == "" || e.Type == watch.Added && hasPast
 
 	at := e.Time.at
 	if at.IsZero() {
@@ -138,8 +135,8 @@ func (r *recording) addResource(e entry) error {
 		stamped := len(s.writers) > 0 && !seen.gone
 		w := write{version: seen.version, own: own, watched: watching}
 		w.dated = r.dating.moved(seen.uid, own) || !hasPast && !watching || stamped
-		if !stamped {
-			w.held = news
+		if !stamped && news {
+			w.held = new(s.observation())
 		}
 		if r.dating.add(w); !stamped {
 			return nil
@@ -149,10 +146,58 @@ func (r *recording) addResource(e entry) error {
 		r.clocks[kind] = at
 		r.pass(at, watching)
 	}
-	if news != nil {
-		r.evidence = append(r.evidence, news.Evidence(at, drift.ChannelFile))
+	if news {
+		r.facts = append(r.facts, func() drift.Evidence { return s.observation().Evidence(at, drift.ChannelFile) })
 	}
 	return nil
+}
+
+// addAncestor takes in a composite, claim, deployer or source. It says nothing
+// of when managed resources were watched.
+func (r *recording) addAncestor(e prepared) error {
+	first := e.above[0]
+	seen := sighting{uid: first.Resource.UID, version: parseVersion(e.Object.Metadata.ResourceVersion), gone: e.Type == watch.Deleted}
+	if seen.version != 0 && r.states[seen] {
+		return nil
+	}
+	r.states[seen] = true
+
+	u := update{at: cmp.Or(e.Time.at, endOfSecond(lastMentioned(e.Object, first.Ancestor))), gone: seen.gone}
+	if plausible(u.at) != nil {
+		return nil //nolint:nilerr // it only leaves out detail
+	}
+	key := ancestorKey{seen.uid, first.Role}
+	if !e.Time.at.IsZero() && r.ancestors[key].at.Sub(u.at) > time.Second {
+		delete(r.ancestors, ancestorKey{seen.uid, drift.RoleInventory})
+		delete(r.ancestors, key) // recordings were joined out of order
+	}
+	_, known := r.ancestors[key]
+	u.listed = !known || e.Type == "" || e.Type == watch.Added
+	return r.ancestors.news(u, e.above, drift.ChannelFile, func(fact drift.Evidence) error {
+		r.note(fact)
+		return nil
+	})
+}
+
+// lastMentioned returns the latest time that an ancestor itself mentions.
+func lastMentioned(o *object, a drift.Ancestor) time.Time {
+	latest := drift.Later(o.Metadata.Created.at, o.Metadata.Deleting.at)
+	for _, w := range o.Metadata.ManagedFields {
+		latest = drift.Later(latest, w.Time.at)
+	}
+	var status resourceStatus
+	_ = decodePart(o.Status, &status) // its other times will do
+	for _, c := range status.Conditions {
+		latest = drift.Later(latest, c.Since.at)
+	}
+	for _, s := range append(slices.Clip(a.Applied), *cmp.Or(a.Attempt, &drift.Sync{})) {
+		latest = drift.Later(latest, drift.Later(s.Started, s.Finished))
+	}
+	return latest
+}
+
+func (r *recording) note(e drift.Evidence) {
+	r.facts = append(r.facts, func() drift.Evidence { return e })
 }
 
 // settle publishes the states that have waited for a time.
@@ -160,7 +205,7 @@ func (r *recording) settle() {
 	for w, at := range r.dating.settle() {
 		r.pass(at, w.watched)
 		if w.held != nil {
-			r.evidence = append(r.evidence, w.held.Evidence(at, drift.ChannelFile))
+			r.facts = append(r.facts, func() drift.Evidence { return w.held.Evidence(at, drift.ChannelFile) })
 		}
 	}
 }
@@ -195,14 +240,14 @@ func (r *recording) addEvent(e entry) error {
 	// An added Event may be one that a watch found as it began, or began again.
 	fresh := e.Type == watch.Added && !happened.Before(r.watched.From) && at.Sub(happened) < lateEvent
 	if !at.IsZero() && (e.Type == watch.Modified || fresh || event.Last.IsZero()) {
-		r.evidence = append(r.evidence, event.Evidence(at, drift.ChannelFile))
+		r.note(event.Evidence(at, drift.ChannelFile))
 		return nil
 	}
 	if err := plausible(happened); err != nil {
 		return err
 	}
 	r.pass(happened, at.IsZero() && e.Type == watch.Modified)
-	r.evidence = append(r.evidence, foundLater(event, drift.ChannelFile))
+	r.note(foundLater(event, drift.ChannelFile))
 	return nil
 }
 
@@ -228,7 +273,7 @@ func (r *recording) endSpan() {
 	if report.Until.IsZero() {
 		report.Span = drift.Span{From: r.latest, Until: r.latest}
 	}
-	r.evidence = append(r.evidence, report.Evidence(drift.ChannelFile))
+	r.note(report.Evidence(drift.ChannelFile))
 	r.watched, r.latest = drift.Span{}, time.Time{}
 }
 

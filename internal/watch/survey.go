@@ -16,6 +16,7 @@ import (
 // installed is what a cluster's CRDs say.
 type installed struct {
 	managed, configs []collection
+	ancestors        []definition
 	crossplane       bool
 }
 
@@ -55,6 +56,8 @@ func (w *Watcher) discover(ctx context.Context) (installed, error) {
 			found.managed = append(found.managed, d.collection)
 		case isAWSConfig(d.group, d.kind):
 			found.configs = append(found.configs, d.collection)
+		case d.above != "":
+			found.ancestors = append(found.ancestors, d)
 		}
 		found.crossplane = found.crossplane || d.managed || strings.HasSuffix(d.group, ".crossplane.io")
 		return err
@@ -75,6 +78,16 @@ type Survey struct {
 	// Problems has one line for each other kind that could not be read in full.
 	Problems     []string
 	Observations []drift.Observation
+	// Ancestors are the installed kinds that say whose resources are, sorted.
+	Ancestors []AncestorKind
+}
+
+// An AncestorKind is a kind of composite, claim, deployer or source.
+type AncestorKind struct {
+	// Resource names it as RBAC does: applications.argoproj.io.
+	Resource string
+	Role     drift.Role
+	Denied   bool
 }
 
 // Survey lists every managed resource once. Its errors are those of Check, but
@@ -104,10 +117,17 @@ func (w *Watcher) Survey(ctx context.Context) (Survey, error) {
 			return ctx.Err()
 		})
 	}
+	slices.SortFunc(found.ancestors, func(a, b definition) int { return cmp.Compare(a.String(), b.String()) })
+	all := Survey{Ancestors: make([]AncestorKind, len(found.ancestors))}
+	for i, d := range found.ancestors {
+		lists.Go(func() error {
+			all.Ancestors[i] = AncestorKind{d.String(), d.above, apierrors.IsForbidden(w.api.permitted(ctx, d.collection))}
+			return ctx.Err()
+		})
+	}
 	if err := lists.Wait(); err != nil {
 		return Survey{}, fmt.Errorf("list the managed resources: %w", err)
 	}
-	var all Survey
 	for _, part := range parts {
 		all.Kinds = append(all.Kinds, part.Kinds...)
 		all.Denied = append(all.Denied, part.Denied...)

@@ -1,0 +1,77 @@
+package watch
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A prepared entry has had the work done that does not depend on those before it.
+type prepared struct {
+	entry
+	above []forebear
+
+	managed bool
+	state   state
+	fault   error
+	configs int // the recording's count when the state was reduced
+}
+
+// prepare only reads the recording, so it may run for many entries at once.
+func (r *recording) prepare(undecoded entry) (prepared, error) {
+	e, err := undecoded.decoded()
+	p := prepared{entry: e, configs: r.configs}
+	if err != nil || e.Object.isEvent() {
+		return p, err
+	}
+	var role drift.Role
+	if role, p.managed = looks(e.Object); p.managed {
+		p.state, p.fault = reduce(e.Object, r.controlPlane, &r.accounts)
+	} else if role != "" {
+		p.above = reduceAncestor(e.Object, role, r.controlPlane)
+	}
+	return p, nil
+}
+
+// present notes that a field is there, without a copy of it.
+type present bool
+
+// UnmarshalJSONFrom skips the value.
+func (p *present) UnmarshalJSONFrom(tokens *jsontext.Decoder) error {
+	*p = true
+	return tokens.SkipValue()
+}
+
+// looks tells a managed resource or an ancestor by its shape, which stands in
+// for the categories of a CRD that a file does not have.
+func looks(o *object) (above drift.Role, managed bool) {
+	if role := gitOpsRole(o.group(), o.Kind); role != "" {
+		return role, false
+	}
+	var spec struct {
+		ForProvider present `json:"forProvider"`
+		Config      present `json:"providerConfigRef"`
+		Modern      present `json:"crossplane"`
+		Composition present `json:"compositionRef"`
+		Composite   present `json:"resourceRef"`
+		Composed    present `json:"resourceRefs"`
+	}
+	var status struct {
+		AtProvider present `json:"atProvider"`
+	}
+	switch {
+	case decodePart(o.Spec, &spec) != nil:
+		return "", false
+	case bool(spec.Modern), bool(spec.Composition && spec.Composed):
+		return drift.RoleComposite, false // whose parameters may be named as a managed resource's are
+	case bool(spec.Composition && spec.Composite):
+		return drift.RoleClaim, false
+	case bool(spec.ForProvider), bool(spec.Config) && decodePart(o.Status, &status) == nil && bool(status.AtProvider):
+		return "", true
+	case bool(spec.Composed), bool(spec.Composition) && o.Metadata.Namespace == "":
+		return drift.RoleComposite, false
+	case bool(spec.Composite), bool(spec.Composition):
+		return drift.RoleClaim, false
+	}
+	return "", false
+}
