@@ -32,6 +32,7 @@ type ops struct {
 
 	registry  *prometheus.Registry
 	published *prometheus.CounterVec
+	prompts   *prometheus.CounterVec
 	latency   prometheus.Histogram
 
 	mu    sync.Mutex
@@ -43,9 +44,13 @@ func newOps(kubernetes bool) *ops {
 	o.published = promauto.With(o.registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "driftwindow_collector_evidence_published_total", Help: "Evidence that NATS acknowledged.",
 	}, []string{"type"})
-	for _, known := range []string{"observation", "event", "call", "coverage"} {
+	for _, known := range []string{"observation", "event", "call", "coverage", "ancestor", "prompt"} {
 		o.published.WithLabelValues(known)
 	}
+	o.prompts = promauto.With(o.registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "driftwindow_collector_prompts_total", Help: "Answers to requests for a prompt revert.",
+	}, []string{"result", "reason"})
+	o.prompts.WithLabelValues(string(drift.PromptMade), "")
 	o.latency = promauto.With(o.registry).NewHistogram(prometheus.HistogramOpts{
 		Name: "driftwindow_collector_publish_duration_seconds", Help: "How long NATS took to acknowledge a batch.", Buckets: telemetry.LatencyBuckets(),
 	})
@@ -119,6 +124,9 @@ func (o *ops) measure(sink drift.Sink) drift.Sink {
 		defer o.mu.Unlock()
 		for _, e := range batch {
 			o.published.WithLabelValues(typeOf(e)).Inc()
+			if p := e.Prompt; p != nil {
+				o.prompts.WithLabelValues(string(p.Result), string(p.Reason)).Inc()
+			}
 			switch c := e.Coverage; {
 			case c == nil || e.Origin.Channel != drift.ChannelWatch:
 			case c.Problem != "":
@@ -139,6 +147,10 @@ func typeOf(e drift.Evidence) string {
 		return "event"
 	case e.Call != nil:
 		return "call"
+	case e.Ancestor != nil:
+		return "ancestor"
+	case e.Prompt != nil:
+		return "prompt"
 	}
 	return "coverage"
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/feed"
+	"github.com/driftwindow/driftwindow/internal/prompt"
 	"github.com/driftwindow/driftwindow/internal/telemetry"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
@@ -76,6 +77,13 @@ func (c *Run) collect(ctx context.Context, log *slog.Logger) error {
 		}
 		ops.watcher.Store(watcher)
 		collecting.Go(func() error { return watcher.Run(ctx, sink) })
+	}
+	if len(c.Sources.PromptGroup) > 0 {
+		answerer, err := c.Sources.answerer(prompt.AnswererOptions{ControlPlane: name, Bus: nats, Checkpoints: checkpoints, Sink: sink, Log: log})
+		if err != nil {
+			return err
+		}
+		collecting.Go(func() error { return answerer.Run(ctx) })
 	}
 	if feeds != nil {
 		collecting.Go(func() error {

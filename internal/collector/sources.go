@@ -33,6 +33,8 @@ type Sources struct {
 	TrailOverlap   time.Duration `group:"CloudTrail" default:"15m" help:"How long after a call its log file may be delivered."`
 	SQSQueue       []string      `group:"CloudTrail" name:"sqs-queue" placeholder:"URL" help:"Queues of EventBridge events or of notices of log files."`
 	Since          cli.Time      `group:"CloudTrail" placeholder:"TIME" help:"Backfill LookupEvents and trails from a date, or from a duration ago such as 30d."`
+
+	PromptFlags `embed:"" group:"Prompt revert"`
 }
 
 func (s *Sources) validate() error {
@@ -60,7 +62,7 @@ func (s *Sources) validate() error {
 	case !s.Since.IsZero() && !s.looksUp() && len(s.Trail) == 0:
 		return errors.New("--since needs a source with a history: pass --lookup-events or --trail")
 	}
-	return nil
+	return s.PromptFlags.validate(s.Kubernetes)
 }
 
 func (s *Sources) looksUp() bool {

@@ -1,8 +1,61 @@
 package reporter
 
-import "context"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/prompt"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
 
 // PromptFlags say whether and when providers are asked to revert at once.
-type PromptFlags struct{}
+type PromptFlags struct {
+	PromptSeverity string        `group:"Prompt revert" placeholder:"SEVERITY" help:"Ask collectors to have pending changes of this severity or above reverted at once: info, low, medium, high or critical (default: none). Each collector must agree, by its --prompt-group."`
+	PromptMaxAge   time.Duration `group:"Prompt revert" default:"15m" help:"Age of a call past which no prompt is requested for it."`
+	PromptDryRun   bool          `group:"Prompt revert" help:"Have collectors record what would be prompted, and change nothing."`
+}
 
-func (PromptFlags) duty(context.Context, *service) (duty, error) { return duty{}, nil }
+func (f PromptFlags) criteria() (prompt.Criteria, error) {
+	c := prompt.Criteria{Severity: drift.Severity(strings.ToLower(strings.TrimSpace(f.PromptSeverity))), MaxAge: f.PromptMaxAge}
+	switch {
+	case c.Severity == "" && f.PromptDryRun:
+		return c, errors.New("--prompt-dry-run needs --prompt-severity")
+	case c.Severity == "":
+	case c.Severity.Rank() == 0:
+		return c, fmt.Errorf("--prompt-severity must be info, low, medium, high or critical, not %q", f.PromptSeverity)
+	case c.MaxAge <= 0 || c.MaxAge > 24*time.Hour:
+		return c, fmt.Errorf("--prompt-max-age must be above zero and at most 24h, not %s", c.MaxAge)
+	}
+	return c, nil
+}
+
+func (f PromptFlags) duty(_ context.Context, svc *service) (duty, error) {
+	criteria, err := f.criteria()
+	if err != nil || criteria.Severity == "" {
+		return duty{}, err
+	}
+	asker := prompt.NewAsker(prompt.AskerOptions{
+		Criteria: criteria,
+		DryRun:   f.PromptDryRun,
+		Retired:  func(name string) bool { return !svc.pipeline.Rules.Planes[name].Retired.IsZero() },
+		Pending: func(ctx context.Context) iter.Seq2[drift.Incident, error] {
+			return svc.store.All(ctx, store.Filter{Open: true, Outcomes: []string{string(drift.Pending)}})
+		},
+		Open: func(ctx context.Context, ids []drift.ResourceID) (map[drift.ResourceID][]drift.Incident, error) {
+			horizons := map[drift.ResourceID]time.Time{}
+			for _, id := range ids {
+				horizons[id] = time.Now()
+			}
+			return svc.store.RecentIncidents(ctx, horizons)
+		},
+		Evidence: svc.store.Evidence,
+		Send:     svc.bus.RequestPrompt,
+		Log:      svc.log,
+	})
+	return duty{run: asker.Run, revised: asker.Revised}, nil
+}
