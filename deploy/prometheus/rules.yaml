@@ -3,9 +3,9 @@
 groups:
   - name: driftwindow
     rules:
-      # Every reporter gives the same values. These series drop the instance, so
-      # that replicas count once and a new pod takes over from the old one. The
-      # alerts read them with last_over_time, which bridges failed scrapes.
+      # Whichever reporter leads gives the values. These series drop the instance,
+      # so that a new leader takes over from the old one. The alerts read them
+      # with last_over_time, which bridges failed scrapes.
       - record: outcome:driftwindow_live_incidents_open:max
         expr: max by (namespace, control_plane, severity, outcome) (driftwindow_incidents_open{class="live"})
       - record: severity:driftwindow_live_incidents_overdue:max
@@ -214,6 +214,52 @@ groups:
           description: The other alerts cannot be trusted until it recovers.
           link: http://127.0.0.1:8470/coverage
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowreporterfailing
+
+      - alert: DriftwindowWebhookFailing
+        expr: max by (namespace, webhook) (max_over_time(driftwindow_webhook_failing[2m])) == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: The webhook {{ $labels.webhook }} has been failing for 10 minutes.
+          description: Its notices wait in order, and are given up on after 72 hours.
+          link: http://127.0.0.1:8470/incidents?from=24h
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowwebhookfailing
+
+      - alert: DriftwindowNotificationsLost
+        expr: |
+          sum by (namespace, webhook) (increase(driftwindow_webhook_notices_total{result=~"given_up|missed"}[1h])) > 0
+          or sum by (namespace) (increase(driftwindow_events_lost_total[1h])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Some incidents have not been announced.
+          description: A notice was given up on, or an event was lost. The reporter's log says which.
+          link: http://127.0.0.1:8470/incidents?from=4d
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindownotificationslost
+
+      - alert: DriftwindowEventsFailing
+        expr: max by (namespace) (max_over_time(driftwindow_events_failing[2m])) == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Revisions have not been published on NATS for 10 minutes.
+          description: Incidents are still recorded, but no webhook hears of them meanwhile.
+          link: http://127.0.0.1:8470/incidents?from=24h
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindoweventsfailing
+
+      # A standby gives no readings, so nothing above would notice.
+      - alert: DriftwindowNoLeader
+        expr: max by (namespace) (driftwindow_leader) == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: Reporters run, but none of them leads.
+          description: No evidence is stored, and no alert about drift can fire.
+          link: http://127.0.0.1:8470/coverage
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindownoleader
 
       - alert: DriftwindowReporterAbsent
         expr: absent(driftwindow_build_info)

@@ -577,3 +577,74 @@ tests:
       - {expr: *firing, eval_time: 16m}
       - {expr: *firing, eval_time: 21m}
       - {expr: *firing, eval_time: 45m}
+
+  - name: a takeover is quiet, and a lasting want of a leader is not
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_leader{instance="a"}
+        values: 1x4 0x40
+      - series: driftwindow_leader{instance="b"}
+        values: 0x5 1x9 0x20
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m}
+      - {expr: *firing, eval_time: 7m}
+      - {expr: *firing, eval_time: 17m}
+      - expr: *firing
+        eval_time: 18m
+        exp_samples:
+          - {labels: '{alertname="DriftwindowNoLeader", severity="critical"}', value: 1}
+
+  - name: what is open on a retired control plane
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_incidents_open{control_plane="old", severity="critical", class="retired", outcome="unenforced"}
+        values: 1x40
+      - series: driftwindow_incidents_overdue{control_plane="old", severity="critical", class="retired"}
+        values: 1x40
+    promql_expr_test:
+      - {expr: *firing, eval_time: 30m}
+
+  - name: a webhook fails briefly, and then for good
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_webhook_failing{webhook="billing"}
+        values: 1x3 0x15 1x20
+      - series: driftwindow_webhook_notices_total{webhook="billing", result="failed"}
+        values: 0+5x40
+    promql_expr_test:
+      - {expr: *firing, eval_time: 12m}
+      - {expr: *firing, eval_time: 29m}
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="DriftwindowWebhookFailing", severity="warning"}', value: 1}
+
+  - name: a notice is given up on
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_webhook_notices_total{webhook="billing", result="given_up"}
+        values: 0x9 1x80
+    promql_expr_test:
+      - {expr: *firing, eval_time: 9m}
+      - expr: *firing
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="DriftwindowNotificationsLost", severity="warning"}', value: 1}
+      - {expr: *firing, eval_time: 75m}
+
+  - name: revisions cannot be published
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_events_failing
+        values: 0x4 1x20
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m}
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="DriftwindowEventsFailing", severity="warning"}', value: 1}

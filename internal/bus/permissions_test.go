@@ -184,7 +184,7 @@ func TestDocumentedSpokeIsConfined(t *testing.T) {
 		for _, subject := range []string{
 			others, "driftwindow.prod.evidence.cloudtrail." + otherAccount, "driftwindow.prod.evidence.cloudtrail.=any",
 			"driftwindow.prod.evidence.kubernetes.staging", "driftwindow.staging.evidence.kubernetes.staging",
-			"driftwindow-ledger", "driftwindow-reviews", bus.PromptSubject("staging"),
+			"driftwindow-ledger", "driftwindow-reviews", "driftwindow-incidents.live.prod.high.1", "$JS.API.INFO", bus.PromptSubject("staging"),
 			checkpointKeys + "trail.v1.key", checkpointGet + checkpointKeys + "trail.v1.key",
 			"$JS.API.STREAM.MSG.GET.DRIFTWINDOW_EVIDENCE", "$JS.API.CONSUMER.CREATE.DRIFTWINDOW_EVIDENCE", "$JS.API.STREAM.PURGE.DRIFTWINDOW_EVIDENCE",
 		} {
@@ -204,7 +204,7 @@ func TestDocumentedSpokeIsConfined(t *testing.T) {
 		_, err = f.raw(t, "trail").RequestMsgWithContext(ctx, message(t, others, "trail", callIn("secret", otherAccount)))
 		must(t, err)
 		// One sender's messages keep their order, so the last shows that the others did not come.
-		for _, subject := range []string{"driftwindow-events.prod", "driftwindow.prod.events", bus.PromptSubject("staging"), bus.PromptSubject("prod")} {
+		for _, subject := range []string{"driftwindow-incidents.live.prod.high.1", bus.PromptSubject("staging"), bus.PromptSubject("prod")} {
 			must(t, hub.Publish(subject, nil))
 		}
 		msg, err := heard.NextMsgWithContext(ctx)

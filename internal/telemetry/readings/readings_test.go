@@ -141,8 +141,9 @@ func TestReadings(t *testing.T) {
 		step(t)
 	}
 
-	// The reporter adds the batches, which the end-to-end test checks.
-	promtest.Check(t, []byte(r.scrape()), "../../../docs/metrics.md", "Reporter", "driftwindow_batch_duration_seconds")
+	// The reporter adds these, which the end-to-end test checks.
+	promtest.Check(t, []byte(r.scrape()), "../../../docs/metrics.md", "Reporter", "driftwindow_batch_duration_seconds", "driftwindow_leader",
+		"driftwindow_events_published_total", "driftwindow_events_lost_total", "driftwindow_events_failing")
 
 	options, err := clickhouse.ParseDSN(dsns.HTTP)
 	must(t, err)
