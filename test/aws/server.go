@@ -23,7 +23,7 @@ const (
 
 // TrailOptions make LookupEvents as awkward as a test needs.
 type TrailOptions struct {
-	// Delay is how long a call takes to show.
+	// Delay is how long a call takes to show, in the queue too.
 	Delay time.Duration
 	// PageSize lowers the size of a page from AWS's 50.
 	PageSize int
@@ -33,10 +33,10 @@ type TrailOptions struct {
 }
 
 // Traffic counts what a Server was asked.
-type Traffic struct{ Lookups, Continued, Throttled int }
+type Traffic struct{ Lookups, Continued, Throttled, Receives int }
 
-// A Server answers STS GetCallerIdentity and CloudTrail LookupEvents. It checks
-// no signature, and belongs on loopback.
+// A Server answers STS GetCallerIdentity and CloudTrail LookupEvents, and serves
+// the writes from an SQS queue. It checks no signature, and belongs on loopback.
 type Server struct {
 	cloud *Cloud
 	opts  TrailOptions
@@ -44,6 +44,7 @@ type Server struct {
 	mu       sync.Mutex
 	limiters map[string]*rate.Limiter
 	traffic  Traffic
+	queue    trailQueue
 }
 
 // NewServer returns a server of the cloud's record.
@@ -66,6 +67,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, "MissingAuthenticationTokenException")
 	case strings.HasSuffix(r.Header.Get("X-Amz-Target"), "CloudTrail_20131101.LookupEvents"):
 		s.lookupEvents(w, r, scope[2])
+	case strings.HasPrefix(r.Header.Get("X-Amz-Target"), "AmazonSQS."):
+		s.sqs(w, r, strings.TrimPrefix(r.Header.Get("X-Amz-Target"), "AmazonSQS."))
 	case r.PostFormValue("Action") == "GetCallerIdentity":
 		w.Header().Set("Content-Type", "text/xml")
 		fmt.Fprintf(w, `<GetCallerIdentityResponse><GetCallerIdentityResult><Account>%s</Account><Arn>%s</Arn>`+

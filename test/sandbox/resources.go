@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"strconv"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource/unstructured/composed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftwindow/driftwindow/test/aws"
@@ -122,8 +122,7 @@ func (s *Sandbox) Sync(ctx context.Context, resources ...Resource) error {
 
 // Pause sets or lifts the pause of a resource, as kubectl annotate would.
 func (s *Sandbox) Pause(ctx context.Context, r Resource, paused bool) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"%t"}}}`, meta.AnnotationKeyReconciliationPaused, paused)
-	if err := s.Kube.Patch(ctx, r.object(), client.RawPatch(types.MergePatchType, patch), client.FieldOwner("kubectl-annotate")); err != nil {
+	if err := s.Annotate(ctx, r, meta.AnnotationKeyReconciliationPaused, strconv.FormatBool(paused)); err != nil {
 		return err
 	}
 	return s.Until(ctx, func() error {
