@@ -17,9 +17,21 @@ var ErrHidden = errors.New("your access does not extend to this control plane")
 // VisibleSurvey is Survey for someone who may see only some control planes, or
 // all of them if visible is nil.
 func (s *Store) VisibleSurvey(ctx context.Context, controlPlane string, visible []string, within drift.Span) (coverage.Report, error) {
+	return s.surveyVisible(ctx, s.Survey, controlPlane, visible, within)
+}
+
+// VisibleBlindSpots is VisibleSurvey without loops and unmatched writes, and so
+// costs the same however many calls the period has.
+func (s *Store) VisibleBlindSpots(ctx context.Context, controlPlane string, visible []string, within drift.Span) (coverage.Report, error) {
+	return s.surveyVisible(ctx, s.watched, controlPlane, visible, within)
+}
+
+type surveyor func(ctx context.Context, controlPlane string, within drift.Span) (coverage.Report, error)
+
+func (s *Store) surveyVisible(ctx context.Context, survey surveyor, controlPlane string, visible []string, within drift.Span) (coverage.Report, error) {
 	switch {
 	case visible == nil:
-		return s.Survey(ctx, controlPlane, within)
+		return survey(ctx, controlPlane, within)
 	case slices.Contains(visible, controlPlane):
 		visible = []string{controlPlane}
 	case controlPlane != "" || len(visible) == 0:
@@ -27,7 +39,7 @@ func (s *Store) VisibleSurvey(ctx context.Context, controlPlane string, visible 
 	}
 	all := coverage.Report{Period: within}
 	for _, plane := range visible {
-		report, err := s.Survey(ctx, plane, within)
+		report, err := survey(ctx, plane, within)
 		if err != nil {
 			return coverage.Report{}, err
 		}

@@ -34,13 +34,14 @@ type windowRow struct {
 	ExternalName  string    `ch:"external_name"`
 	ARN           string    `ch:"arn"`
 	Owner         string    `ch:"owner"`
-	Labels        []string  `ch:"labels"`
 	Actors        []string  `ch:"actors"`
 	ActorARNs     []string  `ch:"actor_arns"`
 	Fields        []string  `ch:"fields"`
 	Substance     string    `ch:"substance"`
 	FormerIDs     []string  `ch:"former_ids"`
 	Changes       string    `ch:"changes"`
+
+	Labels map[string]string `ch:"labels"`
 }
 
 func windowOf(in drift.Incident, r revisionRow) (windowRow, error) {
@@ -49,7 +50,7 @@ func windowOf(in drift.Incident, r revisionRow) (windowRow, error) {
 		ID: r.ID, EndLatest: r.EndLatest, Revised: storable(r.Revised), StartEarliest: r.StartEarliest, StartLatest: r.StartLatest,
 		Outcome: r.Outcome, Severity: r.Severity, Historical: r.Historical,
 		ResourceID: r.ResourceID, ControlPlane: r.ControlPlane, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
-		Account: r.Account, Region: r.Region, ExternalName: r.ExternalName, ARN: r.ARN, Owner: r.Owner, Labels: r.Labels,
+		Account: r.Account, Region: r.Region, ExternalName: r.ExternalName, ARN: r.ARN, Owner: r.Owner, Labels: in.Labels,
 		Actors: r.Actors, ActorARNs: r.ActorARNs, Fields: r.Fields, Substance: r.Substance, FormerIDs: r.FormerIDs, Changes: changes,
 	}, err
 }

@@ -237,7 +237,7 @@ func news(before, after drift.Incident) string {
 func (s site) readBlindSpots(ctx context.Context, v visit, d *dossier) error {
 	axis, plane := around(d.Window.Longest(v.now)), d.Resource.ControlPlane
 	within := drift.Span{From: axis.From, Until: drift.Earlier(axis.Until, v.now)}
-	report, err := s.Store.VisibleSurvey(ctx, plane, v.who.ControlPlanes, within)
+	report, err := s.Store.VisibleBlindSpots(ctx, plane, v.who.ControlPlanes, within)
 	for _, source := range report.Sources {
 		if source.Scope.ControlPlane == plane {
 			d.Retired = source.Retired

@@ -73,7 +73,7 @@ func (s site) show(v visit, l *listing, p page) (page, error) {
 			return err
 		})
 		reads.Go(func() (err error) {
-			l.Coverage, err = s.Store.VisibleSurvey(ctx, q.filter.ControlPlane, v.who.ControlPlanes, q.past())
+			l.Coverage, err = s.Store.VisibleBlindSpots(ctx, q.filter.ControlPlane, v.who.ControlPlanes, q.past())
 			return err
 		})
 		if l.Grouped() {

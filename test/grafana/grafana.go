@@ -46,6 +46,9 @@ type Document struct {
 	Templating struct {
 		Variables []Variable `json:"list"`
 	} `json:"templating"`
+	Time struct {
+		From string `json:"from"`
+	} `json:"time"`
 	Target Target `json:"target"`
 }
 

@@ -132,7 +132,7 @@ CREATE TABLE IF NOT EXISTS windows_by_end (
     external_name  String,
     arn            String,
     owner          LowCardinality(String),
-    labels         Array(LowCardinality(String)),
+    labels         Map(LowCardinality(String), LowCardinality(String)),
     actors         Array(LowCardinality(String)),
     actor_arns     Array(String),
     fields         Array(String),

@@ -55,9 +55,8 @@ CREATE VIEW IF NOT EXISTS windows DEFINER = CURRENT_USER SQL SECURITY DEFINER AS
 SELECT id, outcome, severity, historical,
     resource_id, control_plane, kind, namespace, name, account, region, external_name, arn,
     start_earliest, end_latest, coalesce(end_latest, greatest(now64(3, 'UTC'), start_latest)) AS exposed_until,
-    actors, actor_arns, fields, former_ids, substance, owner,
-    mapFromArrays(arrayMap(label -> splitByChar('=', label)[1], source.labels), arrayMap(label -> splitByChar('=', label)[2], source.labels)) AS labels
-FROM windows_by_end AS source FINAL
+    actors, actor_arns, fields, former_ids, substance, owner, labels
+FROM windows_by_end FINAL
 WHERE NOT gone;
 
 CREATE VIEW IF NOT EXISTS changes DEFINER = CURRENT_USER SQL SECURITY DEFINER AS

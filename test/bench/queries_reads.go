@@ -1,0 +1,141 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/access"
+	"github.com/driftwindow/driftwindow/internal/api"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/store/storetest"
+	"github.com/driftwindow/driftwindow/internal/web"
+	"github.com/driftwindow/driftwindow/test/grafana"
+)
+
+// A read is something that a person or a scrape waits for.
+type read struct {
+	name string
+	// bounded means that it is held to the limits. The others read every incident.
+	bounded bool
+	// prepare, if set, comes before each run and is not timed.
+	prepare, run func(context.Context) error
+}
+
+func (a *archive) reads(ctx context.Context) ([]read, error) {
+	middle, _, err := a.store.Page(ctx, store.Filter{Within: drift.Span{Until: a.now.AddDate(0, 0, -200)}}, "", "", 1)
+	if err != nil || len(middle) == 0 {
+		return nil, cmp.Or(err, store.ErrNotFound)
+	}
+	newest, _, err := a.store.Page(ctx, store.Filter{}, "", "", 1)
+	if err != nil {
+		return nil, err
+	}
+	// In a running service there is always something new to count.
+	revise := func(ctx context.Context) error {
+		newest[0].Revision, newest[0].Revised = newest[0].Revision+1, newest[0].Revised.Add(time.Second)
+		return storetest.AddRevisions(ctx, a.store, newest)
+	}
+	panels, err := a.panels()
+	if err != nil {
+		return nil, err
+	}
+	count := func(s *store.Store) func(context.Context) error {
+		return func(ctx context.Context) error { _, err := s.Count(ctx, store.Filter{}); return err }
+	}
+	reads := append([]read{
+		{name: "The list page", bounded: true, run: a.get("/incidents")},
+		{name: "Its total and menus, after a revision", bounded: true, prepare: revise, run: count(a.store)},
+		{name: "The API's first page", bounded: true, run: a.get("/api/v1/incidents")},
+		{name: "One incident's page", bounded: true, run: a.get("/incidents/" + middle[0].ID)},
+		{name: "One incident from the API", bounded: true, run: a.get("/api/v1/incidents/" + middle[0].ID)},
+		{name: "The API's first page of one owner", bounded: true, run: a.get("/api/v1/incidents?owner=argocd:team-7")},
+	}, panels...)
+	return append(reads,
+		read{name: "The list's total and menus, once after a start", run: func(ctx context.Context) error {
+			s, err := store.Connect(ctx, a.dsn)
+			if err != nil {
+				return err
+			}
+			defer s.Close()
+			return count(s)(ctx)
+		}},
+		read{name: "The list page of one severity", run: a.get("/incidents?severity=high")},
+		read{name: "The list page of the unreviewed", run: a.get("/incidents?review=unreviewed")},
+		read{name: "The list page by duration", run: a.get("/incidents?sort=-duration")},
+		read{name: "The overview page", run: a.get("/")},
+		read{name: "Metrics of open and recent incidents", run: func(ctx context.Context) error {
+			return a.store.EachRecent(ctx, drift.Span{From: a.now.AddDate(0, 0, -1), Until: a.now}, func(store.Glance) error { return nil })
+		}},
+		read{name: "Metrics of awaited reviews", run: func(ctx context.Context) error {
+			_, err := a.store.ReviewQueues(ctx, a.now, time.Hour)
+			return err
+		}},
+	), nil
+}
+
+// get asks the reporter's own handlers, as someone who may see everything.
+func (a *archive) get(path string) func(context.Context) error {
+	log := slog.Default()
+	handler := api.New(api.Options{Store: a.store, Log: log, Pages: web.New(web.Options{Store: a.store, Log: log})})
+	return func(ctx context.Context) error {
+		answer := httptest.NewRecorder()
+		handler.ServeHTTP(answer, httptest.NewRequestWithContext(access.With(ctx, access.Principal{}), http.MethodGet, path, nil))
+		if answer.Code != http.StatusOK {
+			return fmt.Errorf("GET %s gave %d: %.200s", path, answer.Code, answer.Body)
+		}
+		return nil
+	}
+}
+
+// panels returns every SQL query of the committed dashboards, at the range with
+// which each opens. The annotation has none, and gets the longest.
+func (a *archive) panels() (reads []read, _ error) {
+	for _, name := range []string{"exposure", "investigation", "annotations/drift-windows"} {
+		board, err := grafana.Read("../dashboards/" + name + ".json")
+		if err != nil {
+			return nil, fmt.Errorf("%w: run the benchmark in the folder test", err)
+		}
+		var days int
+		if _, err := fmt.Sscanf(cmp.Or(board.Time.From, "now-30d"), "now-%dd", &days); err != nil {
+			return nil, fmt.Errorf("the range of %s, %q: %w", name, board.Time.From, err)
+		}
+		shown := append(board.Panels, grafana.Panel{Title: "shading", Targets: []grafana.Target{board.Target}})
+		for _, v := range board.Templating.Variables {
+			if v.Type == "query" {
+				shown = append(shown, grafana.Panel{Title: "menu of " + v.Name, Targets: []grafana.Target{{SQL: v.Query}}})
+			}
+		}
+		for _, panel := range shown {
+			for _, target := range panel.Targets {
+				if target.SQL == "" {
+					continue
+				}
+				query, err := board.Expand(target, grafana.View{From: a.now.AddDate(0, 0, -days), To: a.now})
+				if err != nil {
+					return nil, err
+				}
+				reads = append(reads, read{name: fmt.Sprintf("%s, %d days: %s", name, days, panel.Title), bounded: true, run: a.query(query)})
+			}
+		}
+	}
+	return reads, nil
+}
+
+func (a *archive) query(sql string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		rows, err := a.db.QueryContext(ctx, sql)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for rows.Next() {
+		}
+		return rows.Err()
+	}
+}
