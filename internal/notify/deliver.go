@@ -50,6 +50,7 @@ func (n *Notifier) serve(ctx context.Context, hook Webhook, added time.Time) {
 			sub, err := n.Bus.Subscribe(ctx, hook.Name, added)
 			if err == nil {
 				c.failing.Set(0)
+				c.log.Debug("following the events for a webhook", "added", sub.Added())
 				err = c.follow(ctx, sub)
 				added = time.Now() // in case NATS has lost what was told
 			}

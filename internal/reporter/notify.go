@@ -17,7 +17,7 @@ type NotifyFlags struct {
 }
 
 func (f NotifyFlags) duty(ctx context.Context, svc *service) (_ duty, err error) {
-	o := notify.Options{Store: svc.store, Bus: svc.bus, Pages: "http://127.0.0.1:8470", Patience: notify.DefaultPatience(), Metrics: svc.metrics, Log: svc.log}
+	o := notify.Options{Store: svc.store, Bus: svc.bus, Pages: svc.url, Patience: notify.DefaultPatience(), Metrics: svc.metrics, Log: svc.log}
 	if f.Webhooks != "" {
 		if o.Webhooks, err = notify.Load(f.Webhooks); err != nil {
 			return duty{}, err
