@@ -23,7 +23,7 @@ var sqlFiles embed.FS
 
 // queries has the text of each file in sql, by its name without the extension.
 type queries struct {
-	// broad select by control plane, and narrow by resource and actor as well.
+	// broad select by control plane, label and owner, and narrow by resource and actor as well.
 	broad, narrow map[string]string
 }
 
@@ -71,7 +71,14 @@ func sqlTarget(source common.DataSourceRef, sql string) target {
 func onClickHouse(board *dashboard.DashboardBuilder, sql map[string]string) *dashboard.DashboardBuilder {
 	return board.
 		WithVariable(dashboard.NewDatasourceVariableBuilder("clickhouse").Label("ClickHouse").Type(clickHousePlugin)).
-		WithVariable(controlPlanes("*").Datasource(clickHouseSource()).Query(text(sql["control_planes"])))
+		WithVariable(controlPlanes("*").Datasource(clickHouseSource()).Query(text(sql["control_planes"]))).
+		WithVariable(ofTheRange("label", "Label", sql["labels"])).
+		WithVariable(ofTheRange("owner", "Owner", sql["owners"]))
+}
+
+// ofTheRange offers the values that the range's windows have.
+func ofTheRange(name, label, sql string) *dashboard.QueryVariableBuilder {
+	return menu(name, label, "*").Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Datasource(clickHouseSource()).Query(text(sql))
 }
 
 // annotation uses no variable, so that it fits into any dashboard.

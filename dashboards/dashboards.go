@@ -97,9 +97,13 @@ func option(label, value string) dashboard.VariableOption {
 	}
 }
 
-// controlPlanes begins with all of them selected, for which a query gets the given text.
 func controlPlanes(all string) *dashboard.QueryVariableBuilder {
-	return dashboard.NewQueryVariableBuilder("control_plane").Label("Control plane").
+	return menu("control_plane", "Control plane", all)
+}
+
+// menu begins with all selected, for which a query gets the given text.
+func menu(name, label, all string) *dashboard.QueryVariableBuilder {
+	return dashboard.NewQueryVariableBuilder(name).Label(label).
 		IncludeAll(true).AllValue(all).Current(option("All", "$__all")).
 		Refresh(dashboard.VariableRefreshOnDashboardLoad).Sort(dashboard.VariableSortAlphabeticalAsc)
 }

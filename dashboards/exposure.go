@@ -22,6 +22,10 @@ func exposure(q queries) *dashboard.DashboardBuilder {
 			OverrideByName("Resource", investigate("resource", "resource_id"))).
 		WithPanel(list("Top actors", "The 25 whose windows lasted longest in the range. A window counts in full for everyone who made a change in it.", sql["top_actors"]).Span(12).
 			OverrideByName("Actor", investigate("actor", "Actor"))).
+		WithPanel(list("Top owners", "The 25 whose resources were exposed longest in the range.", sql["top_owners"]).Span(12).
+			OverrideByName("Owner", investigate("owner", "Owner"))).
+		WithPanel(list("Top labels", "The 25 labels whose control planes' resources were exposed longest in the range. A window counts in full for each label.", sql["top_labels"]).Span(12).
+			OverrideByName("Label", investigate("label", "Label"))).
 		WithPanel(gaps(sql).Span(12)).
 		WithPanel(problems(sql).Span(12))
 }
@@ -102,5 +106,11 @@ func opens(title, url string) []dashboard.DynamicConfigValue {
 }
 
 func investigate(variable, column string) []dashboard.DynamicConfigValue {
-	return opens("Investigate", "/d/driftwindow-investigation?${__url_time_range}&${clickhouse:queryparam}&${control_plane:queryparam}&var-"+variable+"="+cell(column))
+	url := "/d/driftwindow-investigation?${__url_time_range}"
+	for _, kept := range []string{"clickhouse", "control_plane", "label", "owner"} {
+		if kept != variable {
+			url += "&${" + kept + ":queryparam}"
+		}
+	}
+	return opens("Investigate", url+"&var-"+variable+"="+cell(column))
 }

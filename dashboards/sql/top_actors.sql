@@ -1,8 +1,7 @@
 {{template "selected" .}}
-SELECT person AS Actor, sum(exposed) / 1000 AS "Time exposed", sum(total) AS Incidents, count() AS Resources,
-    severities[max(worst)] AS Severity
+SELECT person AS Actor, {{template "sums"}}
 FROM (
-    SELECT person, intervalLengthSum(since, until) AS exposed, count() AS total, max(level) AS worst
+    SELECT person, {{template "sums_of_resource"}}
     FROM selected ARRAY JOIN people AS person
     GROUP BY person, resource_id
 )

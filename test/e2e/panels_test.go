@@ -215,7 +215,7 @@ func (r reader) showsTheSandbox(t *testing.T, s *store.Store) {
 	view.Chosen = map[string]string{"resource": "backups"}
 	r.shows(t, "investigation", view, panels{
 		"Windows":   {row(window.From, name, in.Severity), row(window.Until, name, "none")},
-		"Incidents": {row(in.ID, window.From, window.Until, seconds(exposed(in)), name, in.Severity, in.Outcome, "oncall@example.com", strings.Join(fields, ", "), "unreviewed")},
+		"Incidents": {row(in.ID, window.From, window.Until, seconds(exposed(in)), name, cmp.Or(in.Owner.Name, "(none)"), in.Severity, in.Outcome, "oncall@example.com", strings.Join(fields, ", "), "unreviewed")},
 		"Changes":   {row(change.Time, "oncall@example.com", change.EventName, name, "console", change.Actor.Address, change.Actor.ARN, change.EventID, in.ID)},
 		gapsPanel:   gaps,
 	})
@@ -259,6 +259,9 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 		if until != still {
 			in.Outcome, in.Window.End = drift.Reverted, &drift.Edge{Earliest: minute(until - 1), Latest: minute(until)}
 		}
+		if in.Labels = map[string]string{"environment": "prod"}; r == logs {
+			in.Owner.Name, in.Labels["tier"] = odd, "gold"
+		}
 		for i, name := range actors {
 			actor := drift.Actor{Name: name, ARN: "arn:" + name, Channel: drift.ToolCLI, Address: "192.0.2.1"}
 			in.Changes = append(in.Changes, drift.Change{EventID: fmt.Sprint(id, i), EventName: "Put", Time: minute(from + i), Actor: actor})
@@ -268,11 +271,17 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 	}
 	withdrawn := incident("withdrawn", logs, 30, 40, drift.SeverityCritical, "oncall")
 	withdrawn.Withdrawn = true
+	overlapping, beyond := incident("overlapping", logs, 5, 20, drift.SeverityCritical, "oncall", odd), incident("beyond", logs, 50, 90, drift.SeverityMedium, odd)
+	beyond.FormerIDs = []string{"former"}
+	must(t, storetest.AddReviews(t.Context(), s, []drift.Review{
+		{Sequence: 1001, Incident: "beyond", Substance: beyond.Substance(), Verdict: drift.Unauthorized},
+		{Sequence: 1002, Incident: "former", Substance: beyond.Substance(), Verdict: drift.Authorized},
+		{Sequence: 1003, Incident: "overlapping", Substance: "earlier", Verdict: drift.Authorized},
+	}))
 	must(t, storetest.AddRevisions(t.Context(), s, []drift.Incident{
 		incident("before", logs, -120, -60, drift.SeverityCritical, "oncall"),
 		incident("into", logs, -30, 10, drift.SeverityHigh, "oncall"),
-		incident("overlapping", logs, 5, 20, drift.SeverityCritical, "oncall", odd),
-		incident("beyond", logs, 50, 90, drift.SeverityMedium, odd),
+		overlapping, beyond,
 		incident("after", logs, 95, 99, drift.SeverityCritical, "oncall"),
 		incident("old", orders, -100*24*60, still, drift.SeverityLow),
 		withdrawn,
@@ -329,14 +338,16 @@ func (r reader) showsTheHour(t *testing.T, s *store.Store) {
 		},
 		"Top resources": {row(queue, 3600, 1, "low", orders.ID()), row(bucket, 1200+600, 3, "critical", logs.ID())},
 		"Top actors":    {row("(unknown)", 3600, 1, 1, "low"), row(odd, 900+600, 2, 1, "critical"), row("oncall", 1200, 2, 1, "critical")},
+		"Top owners":    {row("(none)", 3600, 1, 1, "low"), row(odd, 1800, 3, 1, "critical")},
+		"Top labels":    {row("environment=prod", 3600+1800, 4, 2, "critical"), row("tier=gold", 1800, 3, 1, "critical")},
 		gapsPanel:       gaps, problemsPanel: problems,
 	})
 	unchecked = append(unchecked, r.shows(t, "investigation", hour("actor", odd), panels{
 		totalsPanel: {row(900+600, 2, 1, 0)},
 		"Windows":   {row(minute(5), bucket, "critical"), row(minute(20), bucket, "none"), row(minute(50), bucket, "medium"), row(minute(60), bucket, "none")},
 		"Incidents": {
-			row("beyond", minute(50), minute(90), 2400, bucket, "medium", "reverted", odd, "", "unreviewed"),
-			row("overlapping", minute(5), minute(20), 900, bucket, "critical", "reverted", "oncall, "+odd, "", "unreviewed"),
+			row("beyond", minute(50), minute(90), 2400, bucket, odd, "medium", "reverted", odd, "", "authorized"),
+			row("overlapping", minute(5), minute(20), 900, bucket, odd, "critical", "reverted", "oncall, "+odd, "", "reopened"),
 		},
 		"Changes": {
 			row(minute(50), odd, "Put", bucket, "cli", "192.0.2.1", "arn:"+odd, "beyond0", "beyond"),
@@ -358,18 +369,27 @@ func (r reader) showsTheHour(t *testing.T, s *store.Store) {
 		{"actor", "OnCall", row(1200, 2, 1, 0)},
 		{"actor", "arn:oncall", row(1200, 2, 1, 0)},
 		{"actor", "(unknown)", row(3600, 1, 1, 1)},
+		{"owner", odd, row(1800, 3, 1, 0)},
+		{"owner", "(none)", row(3600, 1, 1, 1)},
+		{"label", "tier=gold", row(1800, 3, 1, 0)},
+		{"label", "environment=prod", row(5400, 4, 2, 1)},
+		{"label", "environment=gold", row(0, 0, 0, 0)},
+		{"label", odd, row(0, 0, 0, 0)},
 		{"control_plane", odd, row(0, 0, 0, 0)},
 	} {
 		r.shows(t, "investigation", hour(c.variable, c.value), panels{totalsPanel: {c.totals}})
 	}
 
+	menus := map[string][]string{
+		"control_plane": {"prod", sandbox.ControlPlane}, "owner": {"(none)", odd}, "label": {"environment=prod", "tier=gold"},
+	}
 	for _, name := range []string{"exposure", "investigation"} {
 		board := dashboard(t, name)
 		for _, variable := range board.Templating.Variables {
 			if variable.Type != "query" {
 				continue
 			}
-			if got := r.rows(t, board, grafana.Target{SQL: variable.Query}, grafana.View{}); !slices.Equal(got, []string{"prod", sandbox.ControlPlane}) {
+			if got := r.rows(t, board, grafana.Target{SQL: variable.Query}, hour("", "")); !slices.Equal(got, menus[variable.Name]) {
 				t.Errorf("%s offers %q for %s", name, got, variable.Name)
 			}
 		}
