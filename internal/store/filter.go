@@ -75,7 +75,7 @@ func (s *Store) list(name string, f Filter, now time.Time, more params) (query, 
 		"now": now, "restricted": f.ControlPlanes != nil, "by_ids": len(f.IDs) > 0, "control_plane": f.ControlPlane, "resource": string(f.Resource),
 		"account": f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "control": f.Control,
 		"outcomes": append([]string{}, f.Outcomes...), "severities": append([]string{}, f.Severities...), "reviews": append([]string{}, f.Reviews...),
-		"labels": pairs(f.Labels), "owner": f.Owner,
+		"labels": append([]string{}, drift.LabelPairs(f.Labels)...), "owner": f.Owner,
 		"search":  strings.Fields(strings.ToLower(f.Search)),
 		"overdue": f.Overdue, "open": f.Open, "withdrawn": f.Withdrawn,
 	}}

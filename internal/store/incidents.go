@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // Count returns how many incidents a filter selects.
@@ -38,7 +39,7 @@ func (s *Store) Each(ctx context.Context, f Filter, each func(drift.Incident) er
 	}
 	var held []string
 	flush := func() error {
-		incidents, err := convert(held, decode[drift.Incident])
+		incidents, err := parallel.Map(held, decode[drift.Incident])
 		if held = held[:0]; err == nil {
 			err = s.addStatus(ctx, incidents)
 		}

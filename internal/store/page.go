@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // ErrCursor means that a page was asked for by a cursor or an order that is none.
@@ -96,7 +97,7 @@ func (s *Store) Page(ctx context.Context, f Filter, order Order, cursor string, 
 		}
 		next = base64.RawURLEncoding.EncodeToString([]byte(text))
 	}
-	if incidents, err = convert(rows, func(r row) (drift.Incident, error) { return decode[drift.Incident](r.Body) }); err != nil {
+	if incidents, err = parallel.Map(rows, func(r row) (drift.Incident, error) { return decode[drift.Incident](r.Body) }); err != nil {
 		return nil, "", err
 	}
 	return incidents, next, s.addStatus(ctx, incidents)

@@ -6,15 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"runtime"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/ext"
 	"github.com/go-json-experiment/json"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // A query is a file in queries/ with its input, which the server binds. Nothing
@@ -143,24 +142,7 @@ func bodies[T any](ctx context.Context, s *Store, q query) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
-	return convert(rows, func(r bodyRow) (T, error) { return decode[T](r.Body) })
-}
-
-// convert maps values on all processors, since JSON is most of the work here.
-func convert[From, To any](values []From, f func(From) (To, error)) ([]To, error) {
-	const chunk = 256
-	converted := make([]To, len(values))
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for start := 0; start < len(values); start += chunk {
-		workers.Go(func() (err error) {
-			for i := start; i < min(start+chunk, len(values)) && err == nil; i++ {
-				converted[i], err = f(values[i])
-			}
-			return err
-		})
-	}
-	return converted, workers.Wait()
+	return parallel.Map(rows, func(r bodyRow) (T, error) { return decode[T](r.Body) })
 }
 
 func encode(value any) (string, error) {

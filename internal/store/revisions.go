@@ -56,7 +56,7 @@ func rowOf(in drift.Incident) (revisionRow, error) {
 		StartEarliest: storable(in.Window.Start.Earliest), StartLatest: storable(in.Window.Start.Latest),
 		Severity: string(in.Severity), Rule: in.Rule, Controls: in.Controls, AllowedSeconds: in.AllowedSeconds,
 		Substance: in.Substance(), FormerIDs: in.FormerIDs, Words: words(in),
-		Owner: in.Owner.Name, Labels: pairs(in.Labels),
+		Owner: in.Owner.Name, Labels: drift.LabelPairs(in.Labels),
 	}
 	if in.Exception != nil {
 		row.Exception, row.ExceptionExpires = in.Exception.Name, new(storable(in.Exception.Expires))
@@ -76,16 +76,6 @@ func rowOf(in drift.Incident) (revisionRow, error) {
 		row.Fields = append(row.Fields, field.Path)
 	}
 	return row, nil
-}
-
-// pairs spells labels as key=value, in order.
-func pairs(labels map[string]string) []string {
-	all := make([]string, 0, len(labels))
-	for key, value := range labels {
-		all = append(all, key+"="+value)
-	}
-	slices.Sort(all)
-	return all
 }
 
 func with(list []string, value string) []string {
