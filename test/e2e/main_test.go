@@ -32,13 +32,22 @@ type world struct {
 
 func start(t *testing.T) *world {
 	t.Helper()
-	bin := os.Getenv("SANDBOX_BIN")
-	if bin == "" {
+	w := sandboxed(t, sandbox.Options{Poll: 3 * time.Second, Trail: aws.TrailOptions{Delay: time.Second, PageSize: 8, ThrottleEvery: 13}})
+	var err error
+	w.reporter, err = w.Serve(t.Context(), "127.0.0.1:0", "--log-level=debug")
+	must(t, err)
+	w.nats = tapNATS(t, w.DataDir())
+	w.collect(t)
+	return w
+}
+
+// sandboxed returns a world in which the product is yet to be started.
+func sandboxed(t *testing.T, opts sandbox.Options) *world {
+	t.Helper()
+	if opts.Bin = os.Getenv("SANDBOX_BIN"); opts.Bin == "" {
 		t.Fatal("SANDBOX_BIN is not set: run make test, or set it to the folder with the built programs")
 	}
-	box, err := sandbox.Start(t.Context(), sandbox.Options{
-		Bin: bin, Poll: 3 * time.Second, Trail: aws.TrailOptions{Delay: time.Second, PageSize: 8, ThrottleEvery: 13},
-	})
+	box, err := sandbox.Start(t.Context(), opts)
 	must(t, err)
 	t.Cleanup(box.Stop)
 	t.Cleanup(func() {
@@ -48,12 +57,7 @@ func start(t *testing.T) *world {
 			}
 		}
 	})
-	w := &world{Sandbox: box}
-	w.reporter, err = box.Serve(t.Context(), "127.0.0.1:0", "--log-level=debug")
-	must(t, err)
-	w.nats = tapNATS(t, box.DataDir())
-	w.collect(t)
-	return w
+	return &world{Sandbox: box}
 }
 
 func (w *world) collect(t *testing.T) {

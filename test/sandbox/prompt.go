@@ -19,7 +19,7 @@ import (
 // QueueURL returns the queue that carries CloudTrail's writes, for --sqs-queue.
 func (s *Sandbox) QueueURL() string { return s.endpoint + aws.TrailQueuePath }
 
-// CollectAndPrompt starts a collector that reads CloudTrail from the queue too,
+// CollectAndPrompt starts a collector that reads CloudTrail from the queue,
 // and may prompt the provider in some API groups. It waits until a change made
 // from now on would be prompted for, given a reporter with --prompt-severity.
 func (s *Sandbox) CollectAndPrompt(ctx context.Context, r *Reporter, groups []string, flags ...string) (*Process, error) {
