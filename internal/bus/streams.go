@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -23,6 +24,9 @@ const (
 	asideBytes      = 128 << 20
 	checkpointBytes = 128 << 20
 )
+
+// settleTime is several elections long.
+const settleTime = 30 * time.Second
 
 // Status is what the streams hold.
 type Status struct {
@@ -44,13 +48,16 @@ func (b *Bus) Prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = b.js.KeyValue(ctx, checkpointBucket)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		_, err = b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: checkpointBucket, MaxBytes: checkpointBytes, Replicas: replicas})
-	}
-	if err == nil {
-		err = b.forbidRollups(ctx)
-	}
+	err = b.settling(ctx, func(ctx context.Context) error {
+		_, err := b.js.KeyValue(ctx, checkpointBucket)
+		if errors.Is(err, jetstream.ErrBucketNotFound) {
+			_, err = b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: checkpointBucket, MaxBytes: checkpointBytes, Replicas: replicas})
+		}
+		if err != nil {
+			return err
+		}
+		return b.forbidRollups(ctx)
+	})
 	if err != nil {
 		return fmt.Errorf("make the NATS bucket %s: %w", checkpointBucket, err)
 	}
@@ -85,10 +92,13 @@ func lostRace(err error) bool {
 
 // ensure returns a stream's configuration, after making it if need be.
 func (b *Bus) ensure(ctx context.Context, want jetstream.StreamConfig) (jetstream.StreamConfig, error) {
-	stream, err := b.js.Stream(ctx, want.Name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = b.js.CreateStream(ctx, want)
-	}
+	var stream jetstream.Stream
+	err := b.settling(ctx, func(ctx context.Context) (err error) {
+		if stream, err = b.js.Stream(ctx, want.Name); errors.Is(err, jetstream.ErrStreamNotFound) {
+			stream, err = b.js.CreateStream(ctx, want)
+		}
+		return err
+	})
 	if errors.Is(err, nats.ErrNoResponders) {
 		err = errors.New("JetStream is off; start nats-server with --jetstream")
 	}
@@ -96,6 +106,20 @@ func (b *Bus) ensure(ctx context.Context, want jetstream.StreamConfig) (jetstrea
 		return want, fmt.Errorf("make the NATS stream %s: %w", want.Name, err)
 	}
 	return stream.CachedInfo().Config, nil
+}
+
+// settling gives a cluster time. While it elects a leader, or makes a stream for
+// another reporter, it may give any error or no answer.
+func (b *Bus) settling(ctx context.Context, call func(context.Context) error) error {
+	if b.replicas() == 1 {
+		return call(ctx)
+	}
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+		defer cancel()
+		return struct{}{}, call(ctx)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(200*time.Millisecond)), backoff.WithMaxElapsedTime(settleTime))
+	return err
 }
 
 // Status asks NATS what the streams hold.

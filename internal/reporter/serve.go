@@ -1,7 +1,9 @@
 package reporter
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/telemetry"
 )
 
 // grace is how long a batch and the requests under way may take at shutdown.
@@ -23,6 +26,7 @@ type Serve struct {
 	ClickHouseLibrary string `name:"clickhouse-library" type:"path" placeholder:"FILE" help:"libchdb for the embedded ClickHouse, in place of the one that is fetched into the user's cache."`
 	RuleFlags
 	LedgerFlags
+	ReplicaFlags
 	TelemetryFlags
 	DoorFlags
 	PromptFlags
@@ -39,6 +43,9 @@ func (*Serve) Help() string {
 
 // Run serves until ctx ends or an engine dies.
 func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error {
+	if c.Lease < time.Second {
+		return errors.New("--lease must be a second or more, such as 10s")
+	}
 	inForce, err := c.Settings()
 	if err != nil {
 		return err
@@ -71,40 +78,42 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 		}()
 	}
 
-	svc, err := c.open(running, folder, rules, inForce, s, log)
-	if err != nil {
+	svc := &service{url: cmp.Or(c.Access.PublicURL, front.url), metrics: telemetry.NewRegistry("driftwindow", cli.Version()), log: log}
+	defer svc.close()
+	if err := c.open(running, svc, folder, s); err != nil {
 		return err
 	}
-	defer svc.close()
+	if err := c.assemble(running, svc, rules, inForce); err != nil {
+		return err
+	}
 	instruments, err := c.instrument(running, svc)
 	if err != nil {
 		return err
 	}
 	defer instruments.flush()
-	front.open(api.New(api.Options{
-		Store: svc.store, Pipeline: svc.pipeline, Desk: svc.desk, Pages: svc.pages(), Metrics: instruments.metrics,
-		Ready: svc.ready, Version: cli.Version(), Log: log,
-	}))
-	svc.announce(running, rules, front.url)
 
-	var stopping sync.WaitGroup
 	lingering, cutOff := context.WithCancel(context.WithoutCancel(ctx))
 	defer cutOff()
-	for _, d := range svc.duties {
-		if d.run != nil {
-			stopping.Go(func() { d.run(running) })
+	context.AfterFunc(running, func() { time.AfterFunc(grace, cutOff) })
+	svc.duties = append(svc.duties, duty{run: func(term context.Context) {
+		if err := svc.bus.Consume(term, instruments.measure(lingering, svc.take)); term.Err() == nil {
+			fail(err)
 		}
-	}
-	stopping.Go(func() { svc.desk.Run(running) })
-	stopping.Go(func() { svc.retain(running, c.Retention.Duration) })
+	}})
+	var stopping sync.WaitGroup
 	stopping.Go(func() {
 		<-running.Done()
-		time.AfterFunc(grace, cutOff)
 		if front.shutdown(lingering) != nil {
 			log.Warn("cut off the requests that were still under way")
 		}
 	})
-	fail(svc.bus.Consume(running, instruments.measure(lingering, svc.take)))
+	fail(svc.lead(running, func() {
+		front.open(api.New(api.Options{
+			Store: svc.store, Pipeline: svc.pipeline, Desk: svc.desk, Pages: svc.pages(), Metrics: instruments.metrics,
+			Ready: svc.ready, Version: cli.Version(), Log: log,
+		}))
+		svc.announce(running, rules, front.url)
+	}))
 	stopping.Wait()
 	if ctx.Err() == nil {
 		return context.Cause(running)

@@ -1,6 +1,7 @@
 package reporter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,103 +21,117 @@ import (
 	"github.com/driftwindow/driftwindow/internal/review"
 	"github.com/driftwindow/driftwindow/internal/settings"
 	"github.com/driftwindow/driftwindow/internal/store"
-	"github.com/driftwindow/driftwindow/internal/telemetry"
 )
 
 // A service is the parts of a running reporter.
 type service struct {
 	store    *store.Store
 	bus      *bus.Bus
+	lease    *bus.Lease
 	pipeline *pipeline.Pipeline
 	desk     *review.Desk
 	duties   []duty
-	metrics  *prometheus.Registry
-	log      *slog.Logger
+	// url is where people find the pages.
+	url     string
+	keyFile string
+	metrics *prometheus.Registry
+	log     *slog.Logger
 	// stuck is set while a batch keeps failing.
 	stuck atomic.Bool
 }
 
 // open connects to NATS and ClickHouse, after starting whichever was not named.
-func (c *Serve) open(ctx context.Context, folder *embedded.Folder, rules correlate.Rules, inForce settings.Settings, s cli.Streams, log *slog.Logger) (_ *service, err error) {
+func (c *Serve) open(ctx context.Context, svc *service, folder *embedded.Folder, s cli.Streams) (err error) {
 	door, err := c.door(c.NATSURL != "")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	dsn, library, nats := c.ClickHouseDSN, c.ClickHouseLibrary, c.Flags
 	if dsn == "" {
 		if library == "" {
 			if library, err = embedded.Locate(ctx, s.Err); err != nil {
-				return nil, err
+				return err
 			}
 		}
-		if dsn, err = folder.ClickHouse(ctx, library, log); err != nil {
-			return nil, err
+		if dsn, err = folder.ClickHouse(ctx, library, svc.log); err != nil {
+			return err
 		}
 	}
 	if nats.NATSURL == "" {
-		if nats, err = folder.SharedNATS(ctx, door, log); err != nil {
-			return nil, err
+		if nats, err = folder.SharedNATS(ctx, door, svc.log); err != nil {
+			return err
 		}
 	}
-
-	svc := &service{log: log, metrics: telemetry.NewRegistry("driftwindow", cli.Version())}
-	if svc.store, err = store.Open(ctx, dsn); err != nil {
-		if c.ClickHouseDSN != "" {
-			err = fmt.Errorf("%w; check --clickhouse-dsn, that its database exists and that its user may create tables", err)
-		}
-		return nil, err
+	if svc.store, err = store.Connect(ctx, dsn); err != nil {
+		return c.adviseOnDSN(err)
 	}
-	if svc.bus, err = bus.Connect(ctx, nats, log); err != nil {
-		return nil, errors.Join(err, svc.store.Close())
+	if svc.bus, err = bus.Connect(ctx, nats, svc.log); err != nil {
+		return err
 	}
 	if err := svc.bus.Prepare(ctx); err != nil {
-		svc.close()
-		return nil, err
+		return err
 	}
+	if c.NATSURL == "" {
+		if err := svc.bus.FreeLeases(ctx); err != nil {
+			return err
+		}
+	}
+	// A replica that loses this lease must not go on migrating, so its context ends.
+	waited := c.lease(svc.bus, "schema").Hold(ctx, func(ctx context.Context) { err = svc.store.Migrate(ctx) })
+	return cmp.Or(waited, c.adviseOnDSN(err))
+}
+
+func (c *Serve) adviseOnDSN(err error) error {
+	if err == nil || c.ClickHouseDSN == "" {
+		return err
+	}
+	return fmt.Errorf("%w; check --clickhouse-dsn, that its database exists and that its user may create tables", err)
+}
+
+// assemble makes the parts that work on NATS and ClickHouse.
+func (c *Serve) assemble(ctx context.Context, svc *service, rules correlate.Rules, inForce settings.Settings) (err error) {
 	// Only a start that has come this far should leave a new key behind.
-	key, keyFile, err := c.key(c.DataDir, log)
-	if err != nil {
-		svc.close()
-		return nil, err
+	var key *ledger.Key
+	if key, svc.keyFile, err = c.key(c.DataDir, svc.log); err != nil {
+		return err
 	}
-	svc.pipeline = pipeline.New(pipeline.Options{Store: svc.store, Bus: svc.bus, Key: key, Rules: rules, Settings: inForce, Revised: svc.revised, Log: log})
+	svc.lease = c.lease(svc.bus, "leader")
+	svc.pipeline = pipeline.New(pipeline.Options{
+		Store: svc.store, Bus: svc.bus, Lease: svc.lease, Key: key, Rules: rules, Settings: inForce, Revised: svc.revised, Log: svc.log,
+	})
+	if svc.desk, err = review.Open(ctx, review.Options{Store: svc.store, Bus: svc.bus, Project: svc.project, Log: svc.log}); err != nil {
+		return err
+	}
+	svc.duties = []duty{
+		{run: svc.pipeline.Run},
+		{run: svc.desk.Run},
+		{run: func(ctx context.Context) { svc.retain(ctx, c.Retention.Duration) }},
+	}
 	for _, begin := range []func(context.Context, *service) (duty, error){c.PromptFlags.duty, c.NotifyFlags.duty} {
 		d, err := begin(ctx, svc)
 		if err != nil {
-			svc.close()
-			return nil, err
+			return err
 		}
 		svc.duties = append(svc.duties, d)
 	}
-	if err := svc.pipeline.Start(ctx); err != nil {
-		svc.close()
-		if errors.Is(err, pipeline.ErrWrongKey) {
-			err = fmt.Errorf("%w than %s: pass that one as --ledger-key or, to replace it, add its public half to this file", err, keyFile)
-		}
-		return nil, err
-	}
-	if svc.desk, err = review.Open(ctx, review.Options{Store: svc.store, Bus: svc.bus, Project: svc.pipeline.Reviews, Log: log}); err != nil {
-		svc.close()
-		return nil, err
-	}
-	return svc, nil
-}
-
-func (svc *service) revised(revisions []drift.Incident) {
-	for _, d := range svc.duties {
-		if d.revised != nil {
-			d.revised(revisions)
-		}
-	}
+	return nil
 }
 
 func (svc *service) close() {
-	svc.bus.Close()
-	svc.store.Close()
+	if svc.bus != nil {
+		svc.bus.Close()
+	}
+	if svc.store != nil {
+		svc.store.Close()
+	}
 }
 
 func (svc *service) announce(ctx context.Context, rules correlate.Rules, url string) {
-	if len(rules.ProviderPrincipals) == 0 {
+	byUserAgent := len(rules.Planes) == 0
+	for _, plane := range rules.Planes {
+		byUserAgent = byUserAgent || len(plane.ProviderPrincipals) == 0 && plane.Retired.IsZero()
+	}
+	if byUserAgent && len(rules.ProviderPrincipals) == 0 {
 		svc.log.Warn("with no --provider-principal, a call's user agent decides whether Crossplane made it; collector doctor suggests a value")
 	}
 	switch outdated, err := svc.store.Outdated(ctx, rules.Fingerprint()); {
@@ -130,7 +145,7 @@ func (svc *service) announce(ctx context.Context, rules correlate.Rules, url str
 
 func (svc *service) take(ctx context.Context, batch []drift.Evidence) error {
 	began := time.Now()
-	err := svc.pipeline.Take(ctx, batch)
+	err := svc.pipeline.Offer(ctx, batch)
 	svc.stuck.Store(err != nil)
 	svc.log.DebugContext(ctx, "took a batch", "evidence", len(batch), "took", time.Since(began), "error", err)
 	return err

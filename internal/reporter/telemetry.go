@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/telemetry"
@@ -45,15 +46,32 @@ func (f TelemetryFlags) instrument(ctx context.Context, svc *service) (*instrume
 	svc.bus.Trace(tracing)
 
 	registry := svc.metrics
-	registry.MustRegister(readings.New(readings.Options{
+	registry.MustRegister(unlessStandby{svc.lease, readings.New(readings.Options{
 		Store: svc.store, Bus: svc.bus, PollInterval: svc.pipeline.Rules.PollInterval, ReviewWithin: f.ReviewWithin, Log: svc.log,
-	}))
+	})})
+	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "driftwindow_leader", Help: "Whether this replica is the one that writes."}, func() float64 {
+		_, err := svc.lease.Term()
+		return telemetry.Flag(err == nil)
+	})
 	batches := promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
 		Name: "driftwindow_batch_duration_seconds", Help: "Attempts by this process to store a batch of evidence.", Buckets: telemetry.LatencyBuckets(),
 	}, []string{"result"})
 	batches.WithLabelValues("stored")
 	batches.WithLabelValues("failed")
 	return &instruments{metrics: telemetry.Handler(registry, svc.log), batches: batches, flush: flush}, nil
+}
+
+// unlessStandby leaves what all replicas would give alike to the leader, so that
+// a sum counts it once.
+type unlessStandby struct {
+	lease *bus.Lease
+	prometheus.Collector
+}
+
+func (u unlessStandby) Collect(metrics chan<- prometheus.Metric) {
+	if !u.lease.Standby() {
+		u.Collector.Collect(metrics)
+	}
 }
 
 // measure times a sink. It runs it within each batch's trace, but until ctx

@@ -19,8 +19,8 @@ import (
 const (
 	// stepTime limits the work that no request waits for.
 	stepTime = 20 * time.Second
-	// followEvery is how soon a submission shows whose replica died before storing it.
-	followEvery = 5 * time.Second
+	// followEvery is how soon the leader finds a submission that another replica took.
+	followEvery = 500 * time.Millisecond
 )
 
 // Options are what a desk works with.
@@ -127,7 +127,7 @@ func (d *Desk) catchUp(ctx context.Context, head bus.ReviewHead) (uint64, error)
 	})
 }
 
-// Run stores the reviews that a crash left in NATS alone, until ctx ends.
+// Run stores the reviews that a standby or a crash left in NATS alone, until ctx ends.
 func (d *Desk) Run(ctx context.Context) {
 	var stored uint64
 	follow := func() error {

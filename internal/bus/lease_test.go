@@ -1,0 +1,128 @@
+package bus_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+)
+
+// A candidate holds a lease whenever it can, and reports each term's context.
+type candidate struct {
+	*bus.Lease
+	bus   *bus.Bus
+	terms chan context.Context
+	stop  func()
+}
+
+func stand(t *testing.T, nats bus.Flags, name string, length time.Duration) candidate {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	c := candidate{bus: connect(t, nats, quiet()), terms: make(chan context.Context, 100)}
+	c.Lease = c.bus.Lease("leader", name, length)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ctx.Err() == nil {
+			_ = c.Hold(ctx, func(term context.Context) { c.terms <- term; <-term.Done() })
+		}
+	})
+	c.stop = func() { cancel(); running.Wait() }
+	t.Cleanup(c.stop)
+	return c
+}
+
+func (c candidate) standsBy(t *testing.T) {
+	t.Helper()
+	for !c.Standby() {
+		time.Sleep(10 * time.Millisecond)
+	}
+	if _, err := c.Term(); !errors.Is(err, bus.ErrNotHeld) {
+		t.Fatalf("a standby's term: %v, want ErrNotHeld", err)
+	}
+}
+
+// With a lease of an hour, only a handover lets these tests end.
+func TestALeaseIsHandedOverAtShutdownAndOnRequest(t *testing.T) {
+	t.Parallel()
+	nats := embeddedtest.NATS(t)
+	first := stand(t, nats, "first", time.Hour)
+	term := <-first.terms
+	before, err := first.Term()
+	must(t, err)
+	second := stand(t, nats, "second", time.Hour)
+	second.standsBy(t)
+
+	unpin, err := first.Pin(t.Context())
+	must(t, err)
+	impatient, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	if _, err := second.Pin(impatient); !errors.Is(err, bus.ErrNotHeld) || term.Err() != nil {
+		t.Fatalf("asking for a pinned lease: %v, and the holder's term: %v; want ErrNotHeld and that it goes on", err, term.Err())
+	}
+	unpin()
+
+	unpin, err = second.Pin(t.Context())
+	must(t, err)
+	if term.Err() == nil {
+		t.Error("the second has the lease, and the first is still at work")
+	}
+	first.standsBy(t)
+	unpin()
+
+	second.stop()
+	<-first.terms
+	if after, err := first.Term(); err != nil || after == before {
+		t.Errorf("the term is %d (%v), and was %d before another held the lease", after, err, before)
+	}
+}
+
+func TestALeaseRunsOutForItsHolderBeforeAnotherTakesIt(t *testing.T) {
+	t.Parallel()
+	nats := embeddedtest.NATS(t)
+	first := stand(t, nats, "first", time.Second)
+	<-first.terms
+	first.bus.Close()
+	<-stand(t, nats, "second", time.Hour).terms
+	if _, err := first.Term(); !errors.Is(err, bus.ErrNotHeld) {
+		t.Errorf("the term of a holder that was cut off: %v, want ErrNotHeld", err)
+	}
+}
+
+func TestOneHolderAtATime(t *testing.T) {
+	t.Parallel()
+	nats := embeddedtest.NATS(t)
+	var holders atomic.Int32
+	var all sync.WaitGroup
+	for _, name := range []string{"a", "b", "c", "d"} {
+		lease := connect(t, nats, quiet()).Lease("schema", name, time.Hour)
+		all.Go(func() {
+			err := lease.Hold(t.Context(), func(context.Context) {
+				if holders.Add(1) > 1 {
+					t.Error("two hold the lease")
+				}
+				time.Sleep(50 * time.Millisecond)
+				holders.Add(-1)
+			})
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	all.Wait()
+}
+
+func TestAFreedLeaseIsTakenAtOnce(t *testing.T) {
+	t.Parallel()
+	nats := embeddedtest.NATS(t)
+	crashed := stand(t, nats, "crashed", time.Hour)
+	<-crashed.terms
+	crashed.bus.Close()
+	must(t, connect(t, nats, quiet()).FreeLeases(t.Context()))
+	_, err := stand(t, nats, "restarted", time.Hour).Pin(t.Context())
+	must(t, err)
+}

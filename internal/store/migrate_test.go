@@ -1,0 +1,43 @@
+package store
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+)
+
+// Replicated tables need a Keeper, which the embedded engine lacks. So this goes
+// as far as it can: every statement parses, and names a replicating engine.
+func TestTheReplicatedSchemaLeavesNoTableOut(t *testing.T) {
+	t.Parallel()
+	s := open(t, embeddedtest.ClickHouse(t).Native)
+	engines := column(t, s, "SELECT name FROM system.table_engines WHERE supports_replication")
+	schema, err := schemaOf(true)
+	check(t, err)
+	var replicated []string
+	for name, file := range schema {
+		text := regexp.MustCompile(`(?m)^\s*--.*$`).ReplaceAllString(string(file.Data), "")
+		for _, statement := range regexp.MustCompile(`(?m);$`).Split(text, -1) {
+			if strings.TrimSpace(statement) == "" {
+				continue
+			}
+			var parsed string
+			if err := s.conn.QueryRow(t.Context(), "SELECT formatQuerySingleLine($1)", statement).Scan(&parsed); err != nil {
+				t.Fatalf("%s: %v", name, err)
+			}
+			table := regexp.MustCompile(`^CREATE TABLE IF NOT EXISTS (\w+).* ENGINE = (\w+)`).FindStringSubmatch(parsed)
+			if table != nil && slices.Contains(engines, table[2]) {
+				replicated = append(replicated, table[1])
+			}
+		}
+	}
+	slices.Sort(replicated)
+	equal(t, "replicated tables", column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine NOT LIKE '%View' ORDER BY name"), replicated)
+
+	cluster, err := one[clusterRow](t.Context(), s, query{name: "replicas"})
+	check(t, err)
+	equal(t, "the cluster of a plain database", clusterRow{}, cluster)
+}
