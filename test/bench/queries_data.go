@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/store/storetest"
@@ -27,7 +29,7 @@ type archive struct {
 }
 
 func openArchive(ctx context.Context, dsn string, now time.Time) (*archive, error) {
-	db, err := sql.Open("clickhouse", dsn)
+	db, err := sql.Open("clickhouse", dsn+"&read_timeout="+patience.String())
 	if err != nil {
 		return nil, err
 	}
@@ -44,10 +46,17 @@ func (a *archive) close() error { return errors.Join(a.store.Close(), a.db.Close
 // and leave the tables tidier than those of a running service.
 func (a *archive) fill(ctx context.Context, incidents int) error {
 	script := strings.NewReplacer("${incidents}", fmt.Sprint(incidents), "${now}", fmt.Sprint(a.now.UnixMilli())).Replace(archiveSQL)
+	// The views come first, and then all inserts at once.
+	inserts, running := errgroup.WithContext(ctx)
 	for statement := range strings.SplitSeq("SYSTEM STOP MERGES;\n\n"+script, ";\n\n") {
-		if _, err := a.db.ExecContext(ctx, statement); err != nil {
-			return fmt.Errorf("generate %d incidents: %w", incidents, err)
+		if strings.Contains(statement, "INSERT INTO") {
+			inserts.Go(func() error { _, err := a.db.ExecContext(running, statement); return err })
+		} else if _, err := a.db.ExecContext(ctx, statement); err != nil {
+			return err
 		}
+	}
+	if err := inserts.Wait(); err != nil {
+		return fmt.Errorf("generate %d incidents: %w", incidents, err)
 	}
 	return errors.Join(a.cover(ctx), a.revise(ctx))
 }
