@@ -178,6 +178,9 @@ func (f fields) find(param string) (Key, bool) {
 	var best Key
 	most, tied := 0, false
 	for _, key := range f {
+		if !strings.EqualFold(singular(leaf(string(key))), want[len(want)-1]) {
+			continue
+		}
 		have, shared := segments(string(key)), 0
 		if slices.Equal(have, want) {
 			return key, true
@@ -205,9 +208,16 @@ func (f fields) find(param string) (Key, bool) {
 func segments(path string) []string {
 	names := strings.Split(strings.ToLower(path), ".")
 	for i, name := range names {
-		names[i] = strings.TrimSuffix(name, "s")
+		names[i] = singular(name)
 	}
 	return names
+}
+
+func singular(name string) string {
+	if strings.HasSuffix(name, "s") || strings.HasSuffix(name, "S") {
+		return name[:len(name)-1]
+	}
+	return name
 }
 
 func leaf(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }

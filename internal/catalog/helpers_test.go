@@ -36,7 +36,7 @@ func callOn(name string, request, response drift.JSON) drift.Call {
 
 func viewOf(k Kind, o drift.Observation) View {
 	state := k.State(o)
-	return View{Identity: k.Identity(o), State: state, Own: k.Claim(o, state)}
+	return View{Identity: k.Identity(o), State: state, Own: k.Claim(state)}
 }
 
 // reaches reports whether a call is filed where the resource looks for calls.

@@ -18,8 +18,9 @@ func parseIdentifier(text string) identifier {
 	if strings.HasPrefix(text, "arn%3") {
 		text, _ = url.PathUnescape(text)
 	}
-	if parts := strings.SplitN(strings.TrimSuffix(text, ":*"), ":", 6); len(parts) == 6 && parts[0] == "arn" {
-		id := identifier{arn: strings.Join(parts, ":"), partition: parts[1], service: parts[2], region: parts[3], account: parts[4], name: parts[5]}
+	if arn := strings.TrimSuffix(text, ":*"); strings.HasPrefix(arn, "arn:") && strings.Count(arn, ":") >= 5 {
+		parts := strings.SplitN(arn, ":", 6)
+		id := identifier{arn: arn, partition: parts[1], service: parts[2], region: parts[3], account: parts[4], name: parts[5]}
 		if i := strings.IndexAny(id.name, ":/"); i > 0 {
 			id.kind, id.name = id.name[:i], id.name[i+1:]
 		}
@@ -31,8 +32,10 @@ func parseIdentifier(text string) identifier {
 		}
 		return id
 	}
-	if parts := strings.Split(text, "/"); len(parts) == 5 && strings.HasPrefix(text, "http") && isAccount(parts[3]) {
-		return identifier{account: parts[3], name: parts[4]}
+	if strings.HasPrefix(text, "http") {
+		if parts := strings.Split(text, "/"); len(parts) == 5 && isAccount(parts[3]) {
+			return identifier{account: parts[3], name: parts[4]}
+		}
 	}
 	return identifier{name: strings.TrimPrefix(text, "/hostedzone/")}
 }

@@ -78,6 +78,7 @@ type State struct {
 	// Pending means that AWS holds changes which it has yet to apply.
 	Pending bool
 	initial Settings
+	name    string // the spec's field of that name
 }
 
 // Left reports whether the spec leaves a setting to others, by naming it only
@@ -99,7 +100,7 @@ func (k Kind) State(o drift.Observation) State {
 		k.read(&r, more, whole)
 		return r.Settings
 	}
-	state := State{Declared: read(spec, k.entry.Spec, false)}
+	state := State{Declared: read(spec, k.entry.Spec, false), name: spec.first("name")}
 	if !status.blank() {
 		state.Observed = read(status, k.entry.Status, true)
 		state.Pending = k.entry.Pending != "" && valueOf(status.member(k.entry.Pending)) != Absent
@@ -150,7 +151,7 @@ func (k Kind) read(r *reading, more []Mapping, whole bool) {
 	if k.Part() {
 		return
 	}
-	for path, value := range flatten(r.doc) {
+	for path, value := range flatten(r.doc.without(mapped...)) {
 		if _, taken := r.Values[Key(path)]; !taken && !under(mapped, path) && !reference(path) && k.object.shape(path) == ShapeValue {
 			r.Values[Key(path)] = value
 		}
@@ -180,9 +181,9 @@ type Claim struct {
 }
 
 // Claim returns the settings of its parent that an observed part declares.
-func (k Kind) Claim(o drift.Observation, state State) Claim {
+func (k Kind) Claim(state State) Claim {
 	if !k.Part() {
-		return Claim{Kind: k.name, Name: parse(o.ForProvider).first("name")}
+		return Claim{Kind: k.name, Name: state.name}
 	}
 	claim := Claim{Settings: newSettings()}
 	for _, m := range slices.Concat(k.entry.Spec, k.entry.Fields) {

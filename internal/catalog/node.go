@@ -65,7 +65,7 @@ func (n node) with(name string, value node) node {
 
 // without returns an object that lacks some members.
 func (n node) without(names ...string) node {
-	out := node{kind: '{'}
+	out := node{kind: '{', names: make([]string, 0, len(n.names)), items: make([]node, 0, len(n.names))}
 	for i, name := range n.names {
 		if !under(names, name) {
 			out.names, out.items = append(out.names, name), append(out.items, n.items[i])
@@ -93,31 +93,29 @@ func (n node) all(paths string) (values []node, present bool) {
 		if text, literal := strings.CutPrefix(path, "="); literal {
 			return []node{scalar(text)}, true
 		}
-		found := []node{n}
-		for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
-			var next []node
-			for _, parent := range found {
-				for _, element := range parent.elements() {
-					if member := element.member(name); member.kind != 0 {
-						next = append(next, member)
-					}
-				}
-			}
-			found = next
-		}
-		for _, value := range found {
-			present = present || value.kind != 0
-			for _, element := range value.elements() {
-				if !element.empty() {
-					values = append(values, element)
-				}
-			}
-		}
+		values, present = n.gather(path, values, present)
 		if len(values) > 0 {
 			break
 		}
 	}
 	return values, present
+}
+
+// gather adds the values at one path to those that were found before.
+func (n node) gather(path string, values []node, present bool) ([]node, bool) {
+	name, rest, _ := strings.Cut(strings.TrimLeft(path, "."), ".")
+	elements := n.items
+	if n.kind != '[' {
+		elements = []node{n}
+	}
+	for _, element := range elements {
+		if name == "" && !element.empty() {
+			values = append(values, element)
+		} else if member := element.member(name); name != "" && member.kind != 0 {
+			values, present = member.gather(rest, values, present)
+		}
+	}
+	return values, present || name == "" && n.kind != 0
 }
 
 // texts returns the scalars at a path.

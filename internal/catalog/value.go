@@ -70,7 +70,7 @@ func (v Value) JSON() drift.JSON {
 }
 
 func quoted(text string) Value {
-	out, _ := jsontext.AppendQuote(nil, text) // its one error, bad UTF-8, is mended in the output
+	out, _ := jsontext.AppendQuote(make([]byte, 0, len(text)+2), text) // its one error, bad UTF-8, is mended in the output
 	return Value(out)
 }
 
@@ -96,13 +96,14 @@ func valueOf(n node) Value {
 }
 
 func textOf(text string) Value {
-	if lower := strings.ToLower(text); lower == "" || lower == "true" || lower == "false" {
-		return Value(lower)
+	if text == "" || strings.EqualFold(text, "true") || len(text) == len("false") && strings.EqualFold(text, "false") {
+		return Value(strings.ToLower(text))
 	}
 	// Only a number that survives the trip is one: not 007, 1.10 or an account ID.
-	if number, err := strconv.ParseFloat(text, 64); err == nil && len(text) < 12 &&
-		jsontext.Value(text).IsValid() && strconv.FormatFloat(number, 'f', -1, 64) == text {
-		return Value(text)
+	if len(text) < 12 && strings.Trim(text, "-.0123456789") == "" {
+		if number, err := strconv.ParseFloat(text, 64); err == nil && strconv.FormatFloat(number, 'f', -1, 64) == text {
+			return Value(text)
+		}
 	}
 	if inner, ok := document(text); ok {
 		return valueOf(inner)

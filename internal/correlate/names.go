@@ -27,25 +27,20 @@ func (n names) identity() catalog.Identity {
 	return id
 }
 
-// A content is all of an observation that the catalog reads. Many differ only in
+// A content is all of an observation from which its settings follow. Many differ only in
 // their conditions, and reading is most of the work.
 type content struct {
 	resource              drift.Resource
 	spec, initial, status drift.JSON
-	name, account, ready  string
+	name                  string
 }
 
 func contentOf(o drift.Observation) content {
-	return content{o.Resource, o.ForProvider, o.InitProvider, o.AtProvider, o.ExternalName, o.Account, o.Ready.Status}
+	return content{o.Resource, o.ForProvider, o.InitProvider, o.AtProvider, o.ExternalName}
 }
 
 func (f *fold) identityOf(o drift.Observation) catalog.Identity {
-	id, known := f.identities[contentOf(o)]
-	if !known {
-		id = f.rules.Catalog.Kind(o.Resource).Identity(o)
-		f.identities[contentOf(o)] = id
-	}
-	return id
+	return f.rules.Catalog.Kind(o.Resource).Identity(o)
 }
 
 // onFormer reports whether a call names only an external resource that has been replaced.
@@ -121,8 +116,13 @@ func (c claim) holds(span drift.Span) bool {
 }
 
 func (f *fold) claimOf(o drift.Observation) claim {
-	kind := f.rules.Catalog.Kind(o.Resource)
-	return claim{Claim: kind.Claim(o, kind.State(o)), From: o.Created}
+	declared, known := f.claims[contentOf(o)]
+	if !known {
+		kind := f.rules.Catalog.Kind(o.Resource)
+		declared = kind.Claim(kind.State(o))
+		f.claims[contentOf(o)] = declared
+	}
+	return claim{Claim: declared, From: o.Created}
 }
 
 // owns reports whether evidence is an observation of one of the resource's parts.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
@@ -43,7 +42,7 @@ type Wait struct {
 // reports false if the snapshot cannot serve, and must then be given all.
 func (r Rules) Resource(id drift.ResourceID, from *Snapshot, evidence []drift.Evidence, cov *coverage.Map) (Result, bool) {
 	evidence = ordered(evidence)
-	f := &fold{rules: r, id: id, coverage: cov, identities: map[content]catalog.Identity{}}
+	f := &fold{rules: r, id: id, coverage: cov}
 	if from != nil && !f.resume(from, evidence) {
 		return Result{}, false
 	}
