@@ -47,12 +47,14 @@ type Webhook struct {
 
 // Load reads a file of webhooks, and checks their URLs and secrets.
 func Load(path string) (hooks []Webhook, err error) {
+	listed := false
 	file, err := text.ReadFile(path)
 	if err == nil {
 		err = policy.CheckNegations(file.Text)
 	}
 	if err == nil {
 		err = yamldoc.Each(file.Text, []string{"webhooks"}, func(top yamldoc.Entry) error {
+			listed = listed || top.Values["webhooks"] != nil
 			for _, node := range top.List("webhooks") {
 				hook, err := webhookOf(node, filepath.Dir(path))
 				switch {
@@ -67,6 +69,10 @@ func Load(path string) (hooks []Webhook, err error) {
 			}
 			return nil
 		})
+	}
+	// A file that was emptied by mistake must not remove every webhook.
+	if err == nil && !listed {
+		err = errors.New("it is empty: to have none, write webhooks: []")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("webhooks %s: %w", path, err)
@@ -91,7 +97,7 @@ func webhookOf(node *yaml.Node, dir string) (Webhook, error) {
 	w := Webhook{Name: strings.ToLower(name.Text), Format: Format(strings.ToLower(format.Text)), url: address, secret: secret}
 	switch {
 	case !regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`).MatchString(w.Name):
-		return w, name.Errorf("name must be up to 63 letters, digits, hyphens and underscores, such as billing-slack")
+		return w, name.Errorf("name must be up to 63 of a-z, 0-9, - and _, such as billing-slack")
 	case w.Format != CloudEvents && w.Format != Slack:
 		return w, format.Errorf("format is neither %s nor %s", CloudEvents, Slack)
 	case address.key == "":

@@ -105,6 +105,14 @@ func TestLoadNamesTheLine(t *testing.T) {
 	}
 }
 
+func TestOnlyAnEmptyListMeansNone(t *testing.T) {
+	for content, refused := range map[string]bool{"": true, "# to do\n": true, "webhooks: []": false} {
+		if _, err := load(t, content, map[string]string{}); (err != nil) != refused {
+			t.Errorf("%q gives %v", content, err)
+		}
+	}
+}
+
 func TestSecretsRotateWithoutARestart(t *testing.T) {
 	var trusted atomic.Value
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
