@@ -3,13 +3,17 @@ package deploy
 import (
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -99,6 +103,9 @@ func (c *cluster) upgrade(t *testing.T, variant string, flags ...string) {
 type release struct {
 	collector, reporter, clickhouse *pod
 	sql                             *url.URL
+	// standby is a second reporter, and posts counts what a webhook was sent.
+	standby *pod
+	posts   *atomic.Int32
 }
 
 // runWithServers runs a variant that has the chart's own NATS and ClickHouse.
@@ -122,14 +129,19 @@ func (c *cluster) runOutside(t *testing.T) release {
 	t.Cleanup(func() { nats.Shutdown(); nats.WaitForShutdown() })
 	key := filepath.Join(t.TempDir(), "ledger.key")
 	must(t, ledger.MakeKey(key))
-	c.install(t, "outside", map[string]string{"nats": password, "dsn": embeddedtest.ClickHouse(t).HTTP, "ledger": read(t, key)})
+	var posts atomic.Int32
+	chat := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
+	t.Cleanup(chat.Close)
+	c.install(t, "outside", map[string]string{"nats": password, "dsn": embeddedtest.ClickHouse(t).HTTP, "ledger": read(t, key), "chat.url": chat.URL})
 	if !nats.ReadyForConnections(time.Minute) {
 		t.Fatal("NATS did not start")
 	}
-	r := release{collector: c.admit(t, "outside", "collector"), reporter: c.admit(t, "outside", "reporter")}
+	r := release{collector: c.admit(t, "outside", "collector"), reporter: c.admit(t, "outside", "reporter"), standby: c.admit(t, "outside", "reporter"), posts: &posts}
 	// With no volume there, a program that wrote to its data folder would fail in a pod.
 	blocked := filepath.Join(r.reporter.dir, "etc/driftwindow/config.yaml", "not-a-folder")
-	c.run(t, r.reporter, "outside.example.com:4222", nats.Addr().String(), "/var/lib/driftwindow", blocked)
+	for _, replica := range []*pod{r.reporter, r.standby} {
+		c.run(t, replica, "outside.example.com:4222", nats.Addr().String(), "/var/lib/driftwindow", blocked)
+	}
 	c.run(t, r.collector, "outside.example.com:4222", nats.Addr().String())
 	return r
 }
@@ -172,7 +184,17 @@ func TestInstall(t *testing.T) {
 	}
 	reverted := func(in drift.Incident) bool { return in.Outcome == drift.Reverted }
 	t.Run("no values record an incident", func(t *testing.T) { listed(t, defaults, "", "default", reverted) })
-	t.Run("outside servers record it", func(t *testing.T) { listed(t, outside, "", "staging", reverted) })
+	t.Run("outside servers record it, both replicas list it with its labels, and a webhook hears", func(t *testing.T) {
+		for _, replica := range []*pod{outside.reporter, outside.standby} {
+			listed(t, release{reporter: replica}, "", "staging", func(in drift.Incident) bool { return reverted(in) && in.Labels["environment"] == "rehearsal" })
+		}
+		must(t, c.Until(t.Context(), func() error {
+			if outside.posts.Load() == 0 {
+				return errors.New("the webhook has been sent nothing")
+			}
+			return nil
+		}))
+	})
 	t.Run("a hub records it with its actor, by its policy", func(t *testing.T) {
 		listed(t, hub, login.Token(accesstest.Person("security@example.com", "cn=security,dc=example")), "hub.eu", func(in drift.Incident) bool {
 			return reverted(in) && in.Actor != nil && in.Actor.Name == "oncall@example.com" && strings.Contains(fmt.Sprint(in.Assessment), "from-the-chart")
@@ -213,6 +235,7 @@ func TestInstall(t *testing.T) {
 			t.Error("it has no role for IRSA")
 		}
 	})
+	t.Run("with prompt revert it changes one annotation", func(t *testing.T) { c.changesOneAnnotation(t, spoke) })
 	t.Run("Grafana reads only the views", func(t *testing.T) {
 		source := c.secret(t, "default", "hub-driftwindow-data-source", "driftwindow-hub.yaml")
 		grafanaReadsOnlyViews(t, *hub.sql, regexp.MustCompile(`password: "(.*)"`).FindStringSubmatch(source)[1])
@@ -239,6 +262,11 @@ func (c *cluster) onlyReads(t *testing.T, p *pod) {
 	}
 	review := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: p.Namespace}}
 	must(t, account.Create(t.Context(), review))
+	for _, owner := range []string{"applications", "kustomizations", "gitrepositories"} {
+		if !slices.ContainsFunc(review.Status.ResourceRules, func(rule authorizationv1.ResourceRule) bool { return slices.Contains(rule.Resources, owner) }) {
+			t.Errorf("%s may not read %s", p.Namespace, owner)
+		}
+	}
 	for _, rule := range review.Status.ResourceRules {
 		everyones := strings.HasPrefix(rule.Resources[0], "selfsubject")
 		writes := slices.ContainsFunc(rule.Verbs, func(verb string) bool { return verb != "get" && verb != "list" && verb != "watch" })

@@ -101,16 +101,31 @@ func (c *cluster) mount(t *testing.T, namespace string, volume corev1.Volume, di
 	}
 	for _, source := range sources {
 		if source.Secret != nil {
-			for _, item := range source.Secret.Items {
-				write(t, filepath.Join(dir, item.Path), c.secret(t, namespace, source.Secret.Name, item.Key))
-			}
+			var files corev1.Secret
+			c.get(t, namespace, source.Secret.Name, &files)
+			project(t, dir, files.Data, source.Secret.Items)
 			continue
 		}
 		var files corev1.ConfigMap
 		c.get(t, namespace, source.ConfigMap.Name, &files)
-		for name, content := range files.Data {
-			write(t, filepath.Join(dir, name), content)
+		project(t, dir, files.Data, source.ConfigMap.Items)
+	}
+}
+
+// project writes the listed keys as files, or all if none is listed.
+func project[T string | []byte](t *testing.T, dir string, data map[string]T, items []corev1.KeyToPath) {
+	t.Helper()
+	if len(items) == 0 {
+		for key := range data {
+			items = append(items, corev1.KeyToPath{Key: key, Path: key})
 		}
+	}
+	for _, item := range items {
+		content, ok := data[item.Key]
+		if !ok {
+			t.Fatalf("the volume at %s lacks the key %s", dir, item.Key)
+		}
+		write(t, filepath.Join(dir, item.Path), string(content))
 	}
 }
 

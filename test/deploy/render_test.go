@@ -25,7 +25,7 @@ func TestVariantsLintAndHoldWhatTheyNeed(t *testing.T) {
 		"PersistentVolumeClaim/reporter Secret/generated Secret/nats-tls Service/nats "
 	for variant, want := range map[string]string{
 		"defaults": collector + reporter + servers,
-		"outside":  collector + reporter,
+		"outside":  collector + reporter + "PodDisruptionBudget/reporter",
 		"spoke":    collector + "ServiceMonitor/metrics",
 		"hub": collector + reporter + servers + "Ingress/reporter ServiceMonitor/metrics PrometheusRule/alerts Secret/data-source " +
 			"ConfigMap/overview ConfigMap/exposure ConfigMap/investigation",
@@ -55,6 +55,12 @@ func TestBadValuesAreRefused(t *testing.T) {
 		"half a reference":         {"clickhouse.dsnSecret.name=dsn", "/clickhouse/dsnSecret"},
 		"every API group":          {"collector.rbac.apiGroups={*}", "/collector/rbac/apiGroups"},
 		"the group of Secrets":     {"collector.rbac.apiGroups[0]=", "/collector/rbac/apiGroups"},
+		"patching every group":     {"collector.promptRevert.apiGroups={*}", "/collector/promptRevert/apiGroups"},
+		"patching the policy":      {"collector.promptRevert.apiGroups={admissionregistration.k8s.io}", "/collector/promptRevert/apiGroups"},
+		"patch that nobody uses":   {"collector.promptRevert.apiGroups={s3.aws.upbound.io}", "set reporter.promptRevert.severity"},
+		"replicas with no NATS":    {"reporter.replicas=2", "set nats.url and reporter.ledgerKeySecret"},
+		"a webhook's URL":          {"reporter.webhooks[0].name=a,reporter.webhooks[0].format=slack,reporter.webhooks[0].url=https://example.com", "/reporter/webhooks/0"},
+		"a webhook's missing file": {"reporter.webhooks[0].name=a,reporter.webhooks[0].format=slack,reporter.webhooks[0].urlFile=a", "set reporter.webhookSecret"},
 		"a password in a value":    {"nats.url=nats://user:password@nats.example.com", "/nats/url"},
 		"a spoke without a hub":    {"reporter.enabled=false", "needs nats.url"},
 		"pages open to all":        {"reporter.ingress.enabled=true", "need reporter.oidc.issuer"},

@@ -41,8 +41,22 @@ collector:
   rbac:
     create: true
     # With none, the collector is bound to crossplane-view, which grows with each
-    # provider. Or list the groups, such as aws.upbound.io and s3.aws.upbound.io.
+    # provider. Or list the groups, such as aws.upbound.io and s3.aws.upbound.io,
+    # and those of your composites and claims.
     apiGroups: []
+    # Read Argo CD's Applications, and Flux's Kustomizations and sources, to name an incident's
+    # repository and revision. An Application can hold Helm values, which are never kept.
+    gitOps: true
+
+  # Lets the collector set one annotation, so that providers revert at once. The
+  # reporter must ask for it too, by reporter.promptRevert.severity.
+  promptRevert:
+    # The groups in which it may do so, such as s3.aws.upbound.io. With none, it can write nothing.
+    apiGroups: []
+    # The least time between two prompts of one resource, and the most prompts a minute.
+    interval: 1m
+    rate: 30
+    dryRun: false
 
   nats:
     # The default is controlPlane.
@@ -74,15 +88,29 @@ collector:
 reporter:
   # Turn this off, and set nats.url, for a spoke cluster.
   enabled: true
+  # More than one needs nats.url and ledgerKeySecret. One leads, and all serve the pages.
+  replicas: 1
   # ARNs of the roles that Crossplane's providers act as. * matches anything.
   providerPrincipals: []
   pollInterval: 10m
   retention: 400d
-  # The text of a policy and of catalog entries: use --set-file.
+  # The text of a policy, of catalog entries and of the fleet file: use --set-file.
   policy: ""
   catalog: ""
+  fleet: ""
   # {name, key} of a key from reporter keygen. Without it, one is made on the volume.
   ledgerKeySecret: {}
+
+  promptRevert:
+    # Ask collectors to have changes of this severity or above reverted at once, such as high.
+    severity: ""
+    maxAge: 15m
+    dryRun: false
+
+  # Each urlFile and secretFile is a key of the Secret webhookSecret.
+  # - {name: billing, format: slack, urlFile: billing.url, when: severity >= high}
+  webhooks: []
+  webhookSecret: ""
 
   # Where browsers reach the pages. Sign-in needs it, and alerts link to it.
   publicUrl: ""

@@ -15,6 +15,7 @@ reporter:
   providerPrincipals: ["arn:aws:iam::*:role/crossplane*"]
   pollInterval: 3s
   retention: forever
+  promptRevert: {severity: high, maxAge: 5m}
   policy: |
     rules:
       - name: from-the-chart

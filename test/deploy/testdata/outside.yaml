@@ -8,6 +8,13 @@ collector:
     inbox: _INBOX_staging
     passwordSecret: {name: given, key: nats}
 reporter:
+  replicas: 2
+  fleet: |
+    controlPlanes:
+      - {name: staging, labels: {environment: rehearsal}}
+  webhooks:
+    - {name: chat, format: slack, urlFile: chat.url, when: 'labels.environment == "rehearsal"'}
+  webhookSecret: given
   ledgerKeySecret: {name: given, key: ledger}
   nats:
     passwordSecret: {name: given, key: nats}

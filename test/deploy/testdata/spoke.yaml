@@ -5,6 +5,7 @@ nats:
   caSecret: {name: given, key: hub-ca}
 collector:
   controlPlane: prod
+  promptRevert: {apiGroups: [s3.aws.upbound.io], rate: 7.5}
   nats:
     passwordSecret: {name: given, key: nats}
 monitoring:

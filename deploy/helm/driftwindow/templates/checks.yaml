@@ -15,6 +15,22 @@
 {{- if and $collector.aws.roleArn (not $collector.serviceAccount.create) }}
   {{- fail "collector.aws.roleArn annotates the chart's service account: annotate your own, and set collector.aws.region" }}
 {{- end }}
+{{- if and $collector.enabled $collector.promptRevert.apiGroups }}
+  {{- if not $collector.kubernetes }}
+    {{- fail "collector.promptRevert needs collector.kubernetes" }}
+  {{- end }}
+  {{- if and $reporter.enabled (not $reporter.promptRevert.severity) }}
+    {{- fail "collector.promptRevert would grant patch, and nothing would ask for it: set reporter.promptRevert.severity" }}
+  {{- end }}
+{{- end }}
+{{- if and $reporter.enabled (gt (int $reporter.replicas) 1) (not (and .Values.nats.url $reporter.ledgerKeySecret)) }}
+  {{- fail "reporter.replicas above 1 share a NATS and a key: set nats.url and reporter.ledgerKeySecret" }}
+{{- end }}
+{{- range $reporter.webhooks }}
+  {{- if and (or .urlFile .secretFile) (not (or $reporter.webhookSecret $reporter.volumeMounts)) }}
+    {{- fail (printf "the webhook %q names a file: set reporter.webhookSecret to the Secret that has it as a key" .name) }}
+  {{- end }}
+{{- end }}
 {{- if and $oidc.issuer (not (and $oidc.clientId $reporter.publicUrl)) }}
   {{- fail "reporter.oidc.issuer needs reporter.oidc.clientId and reporter.publicUrl" }}
 {{- end }}

@@ -20,6 +20,11 @@
 {{- else if kindIs "bool" $trail.lookupEvents }}
   {{- $_ := set $flags "lookup-events" (toString $trail.lookupEvents) }}
 {{- end }}
+{{- with $values.promptRevert }}
+  {{- if .apiGroups }}
+    {{- $_ := merge $flags (dict "prompt-group" .apiGroups "prompt-interval" .interval "prompt-rate" (toString .rate) "prompt-dry-run" (toString .dryRun)) }}
+  {{- end }}
+{{- end }}
 {{- $config := mergeOverwrite $flags $values.config | toYaml }}
 {{- $pod := dict "root" . "component" "collector" "values" $values "image" .Values.image "user" 65532 "config" $config }}
 apiVersion: v1

@@ -31,6 +31,17 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
+  {{- if $values.rbac.gitOps }}
+  - apiGroups: [argoproj.io]
+    resources: [applications]
+    verbs: [list, watch]
+  - apiGroups: [kustomize.toolkit.fluxcd.io]
+    resources: [kustomizations]
+    verbs: [list, watch]
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [gitrepositories, ocirepositories, buckets]
+    verbs: [list, watch]
+  {{- end }}
   {{- with $values.rbac.apiGroups }}
   # The schema refuses "*" and "", either of which would include Secrets.
   - apiGroups: {{ toJson . }}

@@ -4,17 +4,25 @@
 {{- $oidc := $values.oidc }}
 {{- $embedded := include "driftwindow.runsNATS" . }}
 {{- $keepsData := or $embedded (not $values.ledgerKeySecret) }}
+{{- $replicated := gt (int $values.replicas) 1 }}
 {{- $nats := merge (dict "url" .Values.nats.url "ca" .Values.nats.caSecret "user" ($values.nats.user | default "reporter")) $values.nats }}
 
 {{- /* $files maps names in /etc/driftwindow to keys of Secrets, and $texts to their content. */}}
 {{- $files := dict }}{{ $texts := dict }}
 {{- $given := dict "ops-listen" ":8471" "data-dir" "/var/lib/driftwindow"
   "provider-principal" $values.providerPrincipals "poll-interval" $values.pollInterval "retention" $values.retention }}
-{{- range $flag, $text := pick $values "policy" "catalog" }}
+{{- with $values.promptRevert }}
+  {{- if .severity }}{{ $_ := merge $given (dict "prompt-severity" .severity "prompt-max-age" .maxAge "prompt-dry-run" (toString .dryRun)) }}{{ end }}
+{{- end }}
+{{- range $flag, $text := pick $values "policy" "catalog" "fleet" }}
   {{- if $text }}
     {{- $_ := set $texts (print $flag ".yaml") $text }}
     {{- $_ := set $given $flag (printf "/etc/driftwindow/%s.yaml" $flag) }}
   {{- end }}
+{{- end }}
+{{- with $values.webhooks }}
+  {{- $_ := set $texts "webhooks.yaml" (print (dict "webhooks" . | toYaml) "\n") }}
+  {{- $_ := set $given "webhooks" "/etc/webhooks/webhooks.yaml" }}
 {{- end }}
 {{- $secretFlags := dict "ledger-key" $values.ledgerKeySecret }}
 {{- if $oidc.issuer }}
@@ -64,14 +72,31 @@ kind: Deployment
 metadata:
   {{- include "driftwindow.metadata" (list . "reporter" "reporter") | nindent 2 }}
 spec:
-  replicas: 1
+  replicas: {{ $values.replicas }}
+  {{- if $replicated }}
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  {{- else }}
   strategy: {type: Recreate}
+  {{- end }}
   selector:
     matchLabels:
       {{- include "driftwindow.selector" (list . "reporter") | nindent 6 }}
   template:
     {{- include "driftwindow.pod" $pod | nindent 4 }}
       automountServiceAccountToken: false
+      {{- if $replicated }}
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "driftwindow.selector" (list $ "reporter") | nindent 14 }}
+        {{- end }}
+      {{- end }}
       containers:
         - {{ include "driftwindow.container" $pod | indent 10 | trim }}
           command: [reporter]
@@ -104,6 +129,9 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/driftwindow, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            {{- if $values.webhooks }}
+            - {name: webhooks, mountPath: /etc/webhooks, readOnly: true}
+            {{- end }}
             {{- if $keepsData }}
             - {name: data, mountPath: /var/lib/driftwindow}
             {{- end }}
@@ -123,6 +151,19 @@ spec:
               {{- include "driftwindow.natsFiles" $nats | indent 14 }}
               {{- end }}
         - {name: tmp, emptyDir: {}}
+        {{- if $values.webhooks }}
+        # The file names the Secret's keys relative to its own folder.
+        - name: webhooks
+          projected:
+            defaultMode: 0440
+            sources:
+              - configMap:
+                  name: {{ $name }}-reporter
+                  items: [{key: webhooks.yaml, path: webhooks.yaml}]
+              {{- with $values.webhookSecret }}
+              - secret: {name: {{ quote . }}}
+              {{- end }}
+        {{- end }}
         {{- if $keepsData }}
         - name: data
           persistentVolumeClaim: {claimName: {{ $values.persistence.existingClaim | default (print $name "-reporter") | quote }}}
@@ -130,6 +171,20 @@ spec:
         {{- range $values.volumes }}
         - {{ toJson . }}
         {{- end }}
+{{- if $replicated }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "driftwindow.metadata" (list . "reporter" "reporter") | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  # While NATS or ClickHouse is away no replica is ready, and that must not block a drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "driftwindow.selector" (list . "reporter") | nindent 6 }}
+{{- end }}
 {{- if $keepsData }}
 {{- include "driftwindow.claim" (list . "reporter" $values.persistence) }}
 {{- end }}
