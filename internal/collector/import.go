@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
@@ -18,8 +17,12 @@ import (
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
-// reporterWait is how long an import waits for a reporter that may be starting.
-const reporterWait = 30 * time.Second
+const (
+	// reporterWait is how long an import waits for a reporter that may be starting.
+	reporterWait = 30 * time.Second
+	// batchesAhead may have been read and not yet published.
+	batchesAhead = 4
+)
 
 // Import publishes recorded evidence.
 type Import struct {
@@ -64,12 +67,12 @@ func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 		connection.Trace(tracing)
 		return connection.Sink(string(c.ControlPlane))
 	})
-	var published atomic.Int64
-	err = c.read(ctx, s, log, func(ctx context.Context, batch []drift.Evidence) error {
+	var published int
+	err = readAhead(ctx, func(sink drift.Sink) error { return c.read(ctx, s, log, sink) }, func(ctx context.Context, batch []drift.Evidence) error {
 		if err := connect()(ctx, batch); err != nil {
 			return err
 		}
-		published.Add(int64(len(batch)))
+		published += len(batch)
 		return nil
 	})
 	if unreachable != nil {
@@ -78,10 +81,38 @@ func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 	if connection != nil {
 		connection.Close()
 	}
-	if err == nil || published.Load() > 0 {
-		log.Info("NATS has acknowledged", "evidence", published.Load())
+	if err == nil || published > 0 {
+		log.Info("NATS has acknowledged", "evidence", published)
 	}
 	return err
+}
+
+// readAhead lets read go on while its earlier batches are being published, in
+// order. It returns once all are, or the first has failed.
+func readAhead(ctx context.Context, read func(drift.Sink) error, publish drift.Sink) error {
+	var failure error
+	batches, ended := make(chan []drift.Evidence, batchesAhead), make(chan struct{})
+	go func() {
+		defer close(ended)
+		for batch := range batches {
+			if failure = publish(ctx, batch); failure != nil {
+				return
+			}
+		}
+	}()
+	err := read(func(_ context.Context, batch []drift.Evidence) error {
+		select {
+		case batches <- batch:
+			return nil
+		case <-ended:
+			return failure
+		}
+	})
+	close(batches)
+	if <-ended; errors.Is(err, failure) {
+		return err
+	}
+	return errors.Join(err, failure)
 }
 
 // read takes CloudTrail first, so that an incident has its actor from its first revision.

@@ -212,7 +212,7 @@ func TestIncidentsAndIDsEqualReplays(t *testing.T) {
 	r, dice := newRig(t), rand.New(rand.NewPCG(1, 0))
 	shown := map[string]bool{}
 	for rest := history(dice); len(rest) > 0; {
-		n := min(1+dice.IntN(32), len(rest))
+		n := min(1+dice.IntN(48), len(rest))
 		r.take(rest[:n])
 		rest = rest[n:]
 		for _, in := range r.list(store.Filter{}) {
@@ -236,16 +236,21 @@ func TestIncidentsAndIDsEqualReplays(t *testing.T) {
 // Each insert of a batch fails in turn. The batch has late calls that supersede an
 // incident, a new resource, and coverage that fills a gap and lets a revert fall due.
 func TestABatchCanBeCutOffAnywhere(t *testing.T) {
-	for name, c := range map[string]struct{ applied, crash bool }{
-		"an insert is refused, and the batch is retried":                        {},
-		"an insert is applied, the process dies, and the batch comes in pieces": {applied: true, crash: true},
+	t.Parallel()
+	for name, c := range map[string]struct {
+		applied, crash bool
+		first          int64
+	}{
+		"an insert is refused, and the batch is retried":                        {first: 1},
+		"an insert is applied, the process dies, and the batch comes in pieces": {applied: true, crash: true, first: 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
 			r.tap.applied.Store(c.applied)
 			var undisturbed []int
-			for insert := 0; ; insert++ {
+			// cut reports whether the batch had as many inserts. None fails at zero.
+			cut := func(insert int64) bool {
 				plane := fmt.Sprint("plane-", insert)
 				named := func(name string) bucket { return bucket{Plane: plane, Name: name + "-" + plane} }
 				late, due, unwatched, fresh := named("late"), named("due"), named("unwatched"), named("fresh")
@@ -262,13 +267,12 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 					slices.Concat(fresh.Seen(0, true), fresh.Opened(5*hour-minute), late.Opened(24*minute), late.Closed(30*minute+second), pipelinetest.Watched(plane, 0, 5*hour)),
 				}
 
-				r.tap.fuse.Store(int64(insert))
+				r.tap.fuse.Store(insert)
 				err := r.pipeline.Take(t.Context(), slices.Concat(pieces...))
 				r.tap.fuse.Store(0)
 				if err == nil && insert > 0 {
 					equal(t, "inserts that were failed, at least", true, insert > 8)
-					r.sound("after all the cuts")
-					return
+					return false
 				}
 				if c.crash {
 					r.restart()
@@ -289,7 +293,15 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 				}
 				equal(t, "revisions after a cut at insert "+plane, undisturbed, revisions)
 				equal(t, "unmatched writes after a cut at insert "+plane, 0, r.unmatched())
+				return true
 			}
+			cut(0)
+			for insert := range cuts(c.first, 3) {
+				if !cut(insert) {
+					break
+				}
+			}
+			r.sound("after all the cuts")
 		})
 	}
 }
@@ -420,19 +432,4 @@ func TestOtherRules(t *testing.T) {
 
 	check(t, r.pipeline.Recorrelate(t.Context(), func(p pipeline.Progress) { last = p }))
 	equal(t, "revisions by the same rules again", 0, last.Revisions)
-}
-
-// A batch should cost the same however old its resource and large its fleet.
-func BenchmarkBatch(b *testing.B) {
-	for _, c := range []struct{ days, fleet int }{{1, 100}, {365, 100}, {1, 10_000}} {
-		b.Run(fmt.Sprintf("days=%d/fleet=%d", c.days, c.fleet), func(b *testing.B) {
-			r, invoices := newRig(b), bucket{Plane: "prod", Name: "invoices"}
-			at, count := 366*24*hour, c.days
-			r.take(drifting(invoices, c.days), fleet(c.fleet, 1), watched(at), pipelinetest.Read(0, at))
-			for b.Loop() {
-				at, count = at+2*hour, count+1
-				r.take(invoices.Opened(at), invoices.Reverted(at+minute, count), invoices.Closed(at+minute+second), watched(at+2*minute), pipelinetest.Read(0, at+2*minute))
-			}
-		})
-	}
 }

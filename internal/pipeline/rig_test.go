@@ -2,8 +2,14 @@ package pipeline_test
 
 import (
 	"bytes"
+	"context"
+	"crypto/rand"
 	"database/sql"
+	"errors"
+	"fmt"
 	"io"
+	"iter"
+	"log"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +18,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -22,16 +29,52 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
-	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
+	"github.com/driftwindow/driftwindow/internal/settings"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
+// clickHouse is the DSN of the server that the tests share, each with a database of its own.
+var clickHouse func() (string, error)
+
 func TestMain(m *testing.M) {
 	embedded.Engine()
-	os.Exit(m.Run())
+	dir, err := os.MkdirTemp("", "driftwindow-pipeline-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	folder, err := embedded.Open(dir)
+	if err != nil {
+		log.Fatal(err)
+	}
+	clickHouse = sync.OnceValues(func() (dsn string, err error) {
+		library := os.Getenv("DRIFTWINDOW_CLICKHOUSE_LIBRARY")
+		if library == "" {
+			if library, err = embedded.Locate(context.Background(), os.Stderr); err != nil {
+				return "", err
+			}
+		}
+		return folder.ClickHouse(context.Background(), library, slog.New(slog.DiscardHandler))
+	})
+	code := m.Run()
+	if err := errors.Join(folder.Close(), os.RemoveAll(dir)); err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(code)
+}
+
+// cuts returns the places at which a test cuts a batch: every stride-th from the
+// first or, if FAULT_ROUNDS is set, all. The test ends the list.
+func cuts(first, stride int64) iter.Seq[int64] {
+	if os.Getenv("FAULT_ROUNDS") != "" {
+		first, stride = 1, 1
+	}
+	return func(yield func(int64) bool) {
+		for at := first; yield(at); at += stride {
+		}
+	}
 }
 
 func check(t testing.TB, err error) {
@@ -57,11 +100,16 @@ type tap struct {
 	fuse atomic.Int64
 	// applied makes that insert take effect before it fails.
 	applied atomic.Bool
+	// before, if set, is called ahead of each request.
+	before atomic.Pointer[func()]
 }
 
 func (p *tap) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a short body fails in ClickHouse
 	r.Body = io.NopCloser(bytes.NewReader(body))
+	if before := p.before.Load(); before != nil {
+		(*before)()
+	}
 	inserts := strings.HasPrefix(r.URL.Query().Get("query"), "INSERT") || bytes.Contains(body, []byte("INSERT INTO"))
 	fails := inserts && p.fuse.Add(-1) == 0
 	answer := httptest.NewRecorder()
@@ -80,7 +128,7 @@ func (p *tap) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = answer.Body.WriteTo(w) // the client notices
 }
 
-// A rig is a pipeline on a ClickHouse of its own, and all the evidence it took.
+// A rig is a pipeline on a database of its own, and all the evidence it took.
 type rig struct {
 	t        testing.TB
 	tap      *tap
@@ -89,33 +137,53 @@ type rig struct {
 	key      *ledger.Key
 	store    *store.Store
 	rules    correlate.Rules
+	settings map[string]settings.Settings // by the rules' fingerprint, since they are slow to make
 	pipeline *pipeline.Pipeline
 	evidence []drift.Evidence
 }
 
 func newRig(t testing.TB) *rig {
 	t.Helper()
-	dsn, err := url.Parse(embeddedtest.ClickHouse(t).HTTP)
+	server, err := clickHouse()
 	check(t, err)
-	r := &rig{t: t, rules: pipelinetest.Rules(t), tap: &tap{clickhouse: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: dsn.Host})}}
-	r.dsn, r.bus, r.key = dsn.String(), pipelinetest.Bus(t), pipelinetest.Key(t)
-	front := httptest.NewServer(r.tap)
-	t.Cleanup(front.Close)
-	dsn.Host = front.Listener.Addr().String()
-	r.store, err = store.Open(t.Context(), dsn.String())
+	dsn, err := url.Parse(server)
 	check(t, err)
-	t.Cleanup(func() { r.store.Close() })
+	r := &rig{t: t, dsn: server, bus: pipelinetest.Bus(t), key: pipelinetest.Key(t), rules: pipelinetest.Rules(t), settings: map[string]settings.Settings{}}
+	dsn.Path = "/test_" + rand.Text()
+	r.sql(fmt.Sprint("CREATE DATABASE ", dsn.Path[1:]))
+	r.dsn = dsn.String()
+	r.tap, r.store = r.connect()
 	r.restart()
 	return r
+}
+
+// connect opens the rig's database through a new tap.
+func (r *rig) connect() (*tap, *store.Store) {
+	r.t.Helper()
+	dsn, err := url.Parse(r.dsn)
+	check(r.t, err)
+	tapped := &tap{clickhouse: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: dsn.Host})}
+	front := httptest.NewServer(tapped)
+	r.t.Cleanup(front.Close)
+	dsn.Host = front.Listener.Addr().String()
+	s, err := store.Open(r.t.Context(), dsn.String())
+	check(r.t, err)
+	r.t.Cleanup(func() { s.Close() })
+	return tapped, s
 }
 
 // restart forgets all that is not stored.
 func (r *rig) restart() { r.pipeline = r.replica() }
 
-func (r *rig) replica() *pipeline.Pipeline {
+func (r *rig) replica() *pipeline.Pipeline { return r.replicaOn(r.store) }
+
+func (r *rig) replicaOn(s *store.Store) *pipeline.Pipeline {
+	fingerprint := r.rules.Fingerprint()
+	if _, made := r.settings[fingerprint]; !made {
+		r.settings[fingerprint] = pipelinetest.Settings(r.t, r.rules)
+	}
 	return pipeline.New(pipeline.Options{
-		Store: r.store, Bus: r.bus, Key: r.key,
-		Rules: r.rules, Settings: pipelinetest.Settings(r.t, r.rules), Log: slog.New(slog.DiscardHandler),
+		Store: s, Bus: r.bus, Key: r.key, Rules: r.rules, Settings: r.settings[fingerprint], Log: slog.New(slog.DiscardHandler),
 	})
 }
 

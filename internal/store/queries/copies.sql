@@ -1,5 +1,5 @@
 -- Every copy of the given facts, the preferred one of each first.
 SELECT body
 FROM evidence_log FINAL
-WHERE id IN (SELECT key FROM ids)
+PREWHERE id IN (SELECT key FROM ids)
 ORDER BY id, authority DESC, seniority DESC, channel DESC

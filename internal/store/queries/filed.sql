@@ -5,10 +5,10 @@ SELECT groupArray(subject) AS subjects, any(copy) AS body
 FROM (
     SELECT subject, id, body AS copy
     FROM subject_evidence FINAL
-    WHERE (subject IN (SELECT key FROM tier0) AND time >= {since0:DateTime64(3, 'UTC')}
+    PREWHERE subject IN (SELECT key FROM tier0) AND time >= {since0:DateTime64(3, 'UTC')}
         OR subject IN (SELECT key FROM tier1) AND time >= {since1:DateTime64(3, 'UTC')}
         OR subject IN (SELECT key FROM tier2) AND time >= {since2:DateTime64(3, 'UTC')}
-        OR subject IN (SELECT key FROM tier3) AND time >= {since3:DateTime64(3, 'UTC')})
-        AND body != ''
+        OR subject IN (SELECT key FROM tier3) AND time >= {since3:DateTime64(3, 'UTC')}
+    WHERE body != ''
 )
 GROUP BY id

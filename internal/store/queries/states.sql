@@ -1,3 +1,3 @@
 SELECT resource_id, body, snapshot
 FROM resource_states FINAL
-WHERE resource_id IN (SELECT key FROM resources)
+PREWHERE resource_id IN (SELECT key FROM resources)
