@@ -89,7 +89,7 @@ func overlap(a, b drift.Window) bool {
 // same compares incidents as they are stored, whatever their revision.
 func same(a, b drift.Incident) bool {
 	a.Revision, a.Revised, b.Revision, b.Revised = 0, time.Time{}, 0, time.Time{}
-	x, errX := json.Marshal(a)
-	y, errY := json.Marshal(b)
+	x, errX := json.Marshal(a, json.Deterministic(true))
+	y, errY := json.Marshal(b, json.Deterministic(true))
 	return errX == nil && errY == nil && bytes.Equal(x, y)
 }

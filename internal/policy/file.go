@@ -18,9 +18,8 @@ import (
 
 // add reads a file's documents into the policy.
 func (p *Policy) add(env environments, content string) error {
-	// The parser may drop such a negation without a trace.
-	if found := regexp.MustCompile(`(?im)^[^#\n]*\bwhen:\s*!`).FindStringIndex(content); found != nil {
-		return yamldoc.Scalar{Line: 1 + strings.Count(content[:found[1]], "\n")}.Errorf("when begins with !, which YAML takes for a tag: put it in quotes")
+	if err := CheckNegations(content); err != nil {
+		return err
 	}
 	named := map[string]bool{}
 	return yamldoc.Each(content, []string{"rules", "windows", "exceptions"}, func(file yamldoc.Entry) error {

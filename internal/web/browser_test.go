@@ -189,7 +189,7 @@ func TestInChromium(t *testing.T) {
 
 	t.Run("every page fits a phone, labels its controls and keeps names as text", func(t *testing.T) {
 		for _, path := range []string{
-			"/", "/incidents?q=marquee", "/timeline", "/coverage", "/incidents/hostile", "/incidents/merged",
+			"/", "/incidents?q=marquee", "/incidents?sort=owner", "/timeline", "/coverage", "/incidents/hostile", "/incidents/merged",
 			"/incidents/" + r.ids["scratch"], "/reviews?incident=hostile&incident=merged",
 		} {
 			b.open(t, path)

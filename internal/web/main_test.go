@@ -95,6 +95,9 @@ func (r *rig) fill(t *testing.T) {
 	hostile.Exception = &drift.Exception{Name: markup, Reason: markup, Expires: pipelinetest.At(time.Hour)}
 	hostile.External.Account, hostile.Controls, hostile.Risk = markup, []string{markup}, markup
 
+	hostile.Labels = map[string]string{"team": markup}
+	hostile.Owner = drift.Owner{Name: markup, Claim: drift.Reference{Name: markup}, Sources: []drift.Revision{{Repository: markup + strings.Repeat("long", 50)}}}
+
 	merged, former, disproved := lab("merged", "role"), lab("former", "role"), lab("disproved", "queue")
 	merged.Severity, merged.FormerIDs, former.SupersededBy, disproved.Withdrawn = drift.SeverityMedium, []string{"former"}, "merged", true
 	merged.Fields = []drift.Field{
@@ -102,6 +105,15 @@ func (r *rig) fill(t *testing.T) {
 		{Path: "description", DesiredUnknown: true},
 	}
 	sibling := lab("sibling", "role")
+	source := drift.Revision{Repository: "https://git.example.com/platform.git", Path: "teams/billing", Revision: "4f1c9ab"}
+	merged.Owner = drift.Owner{
+		Name: "argocd:billing", Composite: drift.Reference{Kind: "XDatabase", Name: "invoices-x7k2p"}, Sources: []drift.Revision{source},
+		Claim: drift.Reference{Kind: "Database", Namespace: "billing", Name: "invoices"}, Deployer: drift.Reference{Kind: "Application", Name: "billing"},
+	}
+	sibling.Owner, source.Revision = merged.Owner, "9d03e7c"
+	sibling.Outcome, sibling.Owner.AdoptedBy = drift.Adopted, []drift.Revision{source}
+	merged.Labels, sibling.Labels = map[string]string{"environment": "Test", "team": "billing"}, map[string]string{"environment": "Test"}
+	merged.Prompts = []drift.Prompted{{Time: pipelinetest.At(0), PromptAnswer: drift.PromptAnswer{Result: drift.PromptMade}}}
 	must(t, storetest.AddRevisions(t.Context(), r.store, []drift.Incident{hostile, merged, former, disproved, sibling}))
 }
 

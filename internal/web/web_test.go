@@ -29,6 +29,7 @@ func TestPages(t *testing.T) {
 	r.fill(t)
 	t.Run("what each page says", r.testContent)
 	t.Run("filters", r.testFilters)
+	t.Run("owners and labels", r.testOwners)
 	t.Run("the list has the API's parameters", r.testParameterNames)
 	t.Run("bad parameters", r.testBadParameters)
 	t.Run("paging and exports", r.testLinks)
@@ -247,4 +248,33 @@ func (r *rig) testReviews(t *testing.T) {
 	revised.Revision, revised.Outcome, revised.Review, revised.Revised = revised.Revision+1, drift.Undone, drift.ReviewStatus{}, drift.Instant(time.Now())
 	must(t, storetest.AddRevisions(t.Context(), r.store, []drift.Incident{revised}))
 	r.ask(t, reviewer(), page, nil).expect(t, http.StatusOK, "Reopened", "Revised: undone", "until the change was undone outside Crossplane")
+}
+
+func (r *rig) testOwners(t *testing.T) {
+	for path, says := range map[string][]string{
+		"/incidents/merged": {
+			"Nameargocd:billing", "CompositeXDatabase/invoices-x7k2p", "ClaimDatabase/billing/invoices", "Applicationbilling",
+			"Repositoryhttps://git.example.com/platform.git", "Pathteams/billing", "Revision4f1c9ab", "!Adopted by",
+			"environment=Test", "asked the provider to reconcile at once",
+		},
+		"/incidents/sibling":                   {"Revision4f1c9ab", "Adopted by9d03e7c"},
+		"/incidents/" + r.ids["invoices"]:      {"No composite, claim, Application or Kustomization is known"},
+		"/incidents?sort=owner":                {"argocd:billing 2 incidents, exposed for 20 min", "No known owner 3 incidents, 1 open"},
+		"/incidents?limit=2&sort=owner":        {"argocd:billing 2 incidents", "!No known owner"},
+		"/incidents?owner=argocd:billing":      {"2 incidents", "Owner: argocd:billing"},
+		"/incidents?label=environment%3DTest":  {"2 incidents", "Labels: environment=Test"},
+		"/incidents?label=environment%3Dother": {"No incident matches"},
+	} {
+		t.Run(path, func(t *testing.T) { r.ask(t, reviewer(), path, nil).expect(t, http.StatusOK, says...) })
+	}
+	ticked := r.ask(t, reviewer(), "/incidents?label=environment%3DTest&label=team%3Dbilling", nil).location
+	list := r.ask(t, reviewer(), ticked, nil)
+	list.expect(t, http.StatusOK, "1 incident")
+	if diff := cmp.Diff([]string{"environment=Test", "team=billing"}, list.all(`name="label" value="([^"]*)" checked`)); diff != "" {
+		t.Errorf("the ticked labels (-want +got):\n%s", diff)
+	}
+	r.ask(t, reviewer(), list.all(`href="([^"]*incidents.csv[^"]*)"`)[0], nil).expect(t, http.StatusOK, "merged,", "!sibling,")
+	r.ask(t, reviewer(), "/api/v1/owners?label=team=billing", nil).expect(t, http.StatusOK, `{"owners":[{"owner":"argocd:billing","incidents":1,`)
+	r.ask(t, reviewer(), "/incidents?label=team", nil).expect(t, http.StatusBadRequest, "is not like environment=production")
+	r.ask(t, reviewer(), "/api/v1/incidents?label=team=a,team=b", nil).expect(t, http.StatusUnprocessableEntity, "cannot have two values")
 }
