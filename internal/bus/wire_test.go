@@ -57,6 +57,17 @@ func everyKind() []drift.Evidence {
 		{ID: "e1", Time: at, Origin: origin(drift.ChannelWatch), Event: &drift.Event{
 			Resource: resource, Name: "invoices.1", Reason: drift.ReasonUpdated, Count: 2, First: at.Add(-time.Minute), Last: at, Listed: true,
 		}},
+		{ID: "a1", Time: at, Origin: origin(drift.ChannelWatch), Ancestor: &drift.Ancestor{
+			Resource: resource, Role: drift.RoleClaim, Gone: true, Listed: true, Markers: map[string]string{"a": "1"},
+			Controller: drift.Reference{Name: "a"}, Claim: drift.Reference{Name: "b"}, Composite: drift.Reference{Name: "c"}, Composition: "aws-1",
+			Writers: []drift.Writer{{Manager: "argocd-controller", Time: at}}, Edited: true,
+			Declared: []drift.Revision{{Repository: "https://git.example.com/infra", Path: "db"}},
+			Applied:  []drift.Sync{{Sources: []drift.Revision{{Revision: "r1"}}, Started: at, Finished: at}}, Attempt: &drift.Sync{Started: at},
+			Source: drift.Reference{Name: "d"}, Guest: true, Members: []string{drift.Member("example.com", "Storage", "billing", "s")},
+		}},
+		{ID: "p1", Time: at, Origin: origin(drift.ChannelWatch), Prompt: &drift.Prompt{
+			Resource: resource, PromptAnswer: drift.PromptAnswer{Change: "c1", Changed: at, Result: drift.PromptRefused, Reason: drift.PromptPaused},
+		}},
 		{ID: "v1", Time: at, Origin: origin(drift.ChannelWatch), Coverage: &drift.Coverage{
 			Scope: drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "prod", GroupKind: "Bucket.s3.aws.m.upbound.io"},
 			Span:  drift.Span{From: at.Add(-time.Minute), Until: at}, Problem: "denied", Lost: true,

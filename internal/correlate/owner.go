@@ -35,8 +35,10 @@ type link struct {
 	Evidence string    `json:"evidence"`
 	From     time.Time `json:"from"`
 	Until    time.Time `json:"until,omitzero"`
-	// Recomposed means that it has another Composition than the state before.
-	Recomposed bool `json:"recomposed,omitzero"`
+	// Recomposed means that it has another Composition than the state before, and
+	// Idle are the managers that have not written since then.
+	Recomposed bool     `json:"recomposed,omitzero"`
+	Idle       []string `json:"idle,omitempty"`
 }
 
 func (l link) reference() drift.Reference {
@@ -137,6 +139,11 @@ func (f *fold) relink(next link) {
 		if l.Until.IsZero() && l.Role == next.Role && l.Resource.Namespace == next.Resource.Namespace && l.is(next.reference()) {
 			f.Above.Links[i].Until = next.From
 			next.Recomposed = l.Composition != next.Composition
+			for _, w := range l.Writers {
+				if slices.ContainsFunc(next.Writers, func(n drift.Writer) bool { return n.Manager == w.Manager && n.Time.Equal(w.Time) }) {
+					next.Idle = append(next.Idle, w.Manager)
+				}
+			}
 			break
 		}
 	}

@@ -13,6 +13,8 @@ const (
 	propagation = time.Minute
 	// lag is how far apart two watches, or a watch and a deployer, may date one moment.
 	lag = time.Second
+	// delivery is how long after its entry in managedFields an edit may be seen.
+	delivery = 10 * time.Second
 )
 
 // causes returns the period in which the states that led to an adoption were seen.
@@ -60,7 +62,7 @@ func (f *fold) adoptedBy(g group) []drift.Revision {
 	}
 	if len(c.links) > 1 {
 		causes := end.causes()
-		writes = f.Above.writesAtTop(c, drift.Span{From: drift.Later(causes.From, g.start().Earliest), Until: end.Latest.Add(lag)}, causes.Until)
+		writes = f.Above.writesAtTop(c, drift.Span{From: drift.Later(causes.From, g.start().Latest), Until: end.Latest.Add(lag)}, causes.Until)
 	}
 
 	var revision []drift.Revision
@@ -98,10 +100,10 @@ func (a ancestry) writesAtTop(c chain, within drift.Span, listedBy time.Time) []
 		for _, w := range l.Writers {
 			written := drift.Span{From: w.Time, Until: w.Time.Add(time.Second)}
 			switch {
-			case editor(drift.Observation{}, w.Manager) == drift.EditorComposition:
+			case editor(drift.Observation{}, w.Manager) == drift.EditorComposition, slices.Contains(l.Idle, w.Manager):
 			case l.Listed && written.Overlaps(within):
 				found = append(found, write{w.Manager, w.Time, drift.Span{From: drift.Earlier(within.From, w.Time), Until: written.Until}})
-			case l.Edited && written.Overlaps(drift.Span{From: l.From.Add(-lag), Until: l.From.Add(lag)}):
+			case l.Edited && l.From.Sub(w.Time) < delivery:
 				found = append(found, seen(w.Manager, l.From))
 			}
 		}

@@ -32,6 +32,7 @@ func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
 		}
 	}
 	evidence = slices.DeleteFunc(ordered(evidence), func(e drift.Evidence) bool { return e.Time.After(report.Now) })
+	r.Deployed = NewDeployments(evidence).Answer
 
 	subjects, read := make([][]Subject, len(evidence)), make([][]Subject, len(evidence))
 	parallel.Each(len(evidence), func(i int) { subjects[i], read[i] = r.Filing(evidence[i]) })

@@ -148,8 +148,12 @@ func (w *writer) owed(ctx context.Context, ids []drift.ResourceID) ([]drift.Inci
 	if err != nil {
 		return nil, err
 	}
+	outcomes, err := w.outcomes(ctx, states, filed, stored, w.last)
+	if err != nil {
+		return nil, err
+	}
 	var revisions []drift.Incident
-	for _, o := range w.outcomes(states, filed, stored, w.last) {
+	for _, o := range outcomes {
 		revisions = append(revisions, o.revisions...)
 	}
 	return revisions, nil

@@ -177,6 +177,7 @@ func (w *writer) file(ctx context.Context, in intake) error {
 // they have to start over.
 func (w *writer) prepare(ctx context.Context, in intake) error {
 	news := in.bySubject()
+	w.agenda.touchDeployed(in.touched, news)
 	// A resource that is observed reads its own subject, so there is no need to ask.
 	for id := range in.reads {
 		in.touched.add(id, news[correlate.Own(id)])

@@ -137,7 +137,7 @@ func (w *writer) expireResources(ctx context.Context, ids []drift.ResourceID, be
 	for _, p := range pasts {
 		incidents = append(incidents, p.due...)
 		for _, e := range p.evidence {
-			if r, ok := e.Resource(); e.Time.Before(before) && (!ok || r.ID() == p.ID) && !coverage.Bears(e) {
+			if r, ok := e.Resource(); e.Time.Before(before) && (!ok || r.ID() == p.ID || e.Ancestor != nil) && !coverage.Bears(e) {
 				doomed[e.ID] = e
 			}
 		}
@@ -200,7 +200,7 @@ func (w *writer) otherReaders(ctx context.Context, facts map[string]drift.Eviden
 }
 
 // spare keeps all since the first lasting incident began, and what the resource
-// was like just before: its last observation, and the Events' counts since.
+// was like just before: its last observation, the Events' counts since, and its ancestors.
 func (p past) spare(doomed map[string]drift.Evidence, before time.Time) {
 	if p.gone(before) {
 		return
@@ -215,11 +215,15 @@ func (p past) spare(doomed map[string]drift.Evidence, before time.Time) {
 		}
 	}
 	var observed drift.Evidence
-	counted := map[string]drift.Evidence{}
+	counted, above := map[string]drift.Evidence{}, map[string]drift.Evidence{}
 	for _, e := range slices.SortedFunc(slices.Values(p.evidence), inOrder) {
 		switch r, _ := e.Resource(); {
 		case !e.Time.Before(cut):
 			delete(doomed, e.ID)
+		case e.Ancestor != nil && e.Ancestor.Gone:
+			delete(above, r.UID)
+		case e.Ancestor != nil:
+			above[r.UID] = e
 		case r.ID() != p.ID:
 		case e.Observation != nil:
 			observed = e
@@ -230,6 +234,9 @@ func (p past) spare(doomed map[string]drift.Evidence, before time.Time) {
 	}
 	delete(doomed, observed.ID)
 	for _, e := range counted {
+		delete(doomed, e.ID)
+	}
+	for _, e := range above {
 		delete(doomed, e.ID)
 	}
 }

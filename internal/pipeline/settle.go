@@ -11,7 +11,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
-	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -72,7 +71,10 @@ func (w *writer) correlate(ctx context.Context, states []store.State) (again []s
 	if err != nil {
 		return nil, 0, err
 	}
-	outcomes := w.outcomes(states, filed, stored, w.stamp())
+	outcomes, err := w.outcomes(ctx, states, filed, stored, w.stamp())
+	if err != nil {
+		return nil, 0, err
+	}
 
 	var next []store.State
 	var revisions []drift.Incident
@@ -138,10 +140,11 @@ func evidenceOf(state store.State, filed map[correlate.Subject][]*drift.Evidence
 	return evidence, byID
 }
 
-func (w *writer) outcomes(states []store.State, filed map[correlate.Subject][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, at time.Time) []outcome {
-	rules, outcomes := w.pass(), make([]outcome, len(states))
-	parallel.Each(len(states), func(i int) { outcomes[i] = w.resource(rules, states[i], filed, stored[states[i].ID], at) })
-	return outcomes
+func (w *writer) outcomes(ctx context.Context, states []store.State, filed map[correlate.Subject][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, at time.Time) ([]outcome, error) {
+	outcomes := make([]outcome, len(states))
+	return outcomes, w.withDeployments(ctx, len(states), func(rules correlate.Rules, i int) {
+		outcomes[i] = w.resource(rules, states[i], filed, stored[states[i].ID], at)
+	})
 }
 
 func (w *writer) resource(rules correlate.Rules, state store.State, filed map[correlate.Subject][]*drift.Evidence, stored []drift.Incident, at time.Time) outcome {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 )
@@ -19,7 +20,7 @@ func (s *Store) Oldest(ctx context.Context) (time.Time, error) {
 // Unread returns a page of the IDs of the facts before a time that no resource reads.
 func (s *Store) Unread(ctx context.Context, before time.Time, after string, limit int) ([]string, error) {
 	rows, err := all[ownedRow](ctx, s, query{name: "retention_unread", params: params{
-		"before": before, "after": after, "limit": limit, "logging": string(Logging),
+		"before": before, "after": after, "limit": limit, "logging": string(Logging), "deployers": correlate.DeployerPrefix,
 	}})
 	ids := make([]string, len(rows))
 	for i, row := range rows {

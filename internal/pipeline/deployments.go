@@ -1,0 +1,96 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
+)
+
+// maxLookups is how many queries answer one round of questions about deployers.
+const maxLookups = 8
+
+// withDeployments runs the rules for each of n resources. What their incidents ask
+// about deployers is loaded for all at once, and those that asked are run again.
+// An answer can raise a question, as a Kustomization does of its source.
+func (w *writer) withDeployments(ctx context.Context, n int, run func(rules correlate.Rules, i int)) error {
+	var (
+		shared   = w.pass()
+		loaded   []drift.Evidence
+		answered = map[correlate.Question]bool{}
+		pending  = make([]int, n)
+	)
+	for i := range pending {
+		pending[i] = i
+	}
+	for len(pending) > 0 {
+		known, asked := correlate.NewDeployments(loaded), make([][]correlate.Question, n)
+		parallel.Each(len(pending), func(j int) {
+			rules, i := shared, pending[j]
+			rules.Deployed = func(q correlate.Question) []drift.Evidence {
+				if !answered[q] {
+					asked[i] = append(asked[i], q)
+					return nil
+				}
+				return known.Answer(q)
+			}
+			run(rules, i)
+		})
+		pending = slices.DeleteFunc(pending, func(i int) bool { return asked[i] == nil })
+		for _, questions := range byPeriod(slices.Concat(asked...)) {
+			var subjects []correlate.Subject
+			var span drift.Span
+			for _, q := range questions {
+				answered[q], subjects, span = true, append(subjects, q.Subject), span.Hull(q.Span)
+			}
+			slices.Sort(subjects)
+			states, err := w.Store.Deployed(ctx, slices.Compact(subjects), span)
+			if err != nil {
+				return err
+			}
+			loaded = append(loaded, states...)
+		}
+	}
+	return nil
+}
+
+// byPeriod parts questions at the longest pauses between them, so that an old
+// incident and a new one do not load all the syncs in between.
+func byPeriod(questions []correlate.Question) [][]correlate.Question {
+	slices.SortFunc(questions, func(a, b correlate.Question) int { return a.From.Compare(b.From) })
+	pause := func(i int) time.Duration { return questions[i].From.Sub(questions[i-1].From) }
+	var cuts []int
+	for i := 1; i < len(questions); i++ {
+		if pause(i) > time.Hour {
+			cuts = append(cuts, i)
+		}
+	}
+	slices.SortFunc(cuts, func(a, b int) int { return cmp.Compare(pause(b), pause(a)) })
+	cuts = cuts[:min(len(cuts), maxLookups-1)]
+	slices.Sort(cuts)
+
+	var periods [][]correlate.Question
+	from := 0
+	for _, cut := range append(cuts, len(questions)) {
+		if cut > from {
+			periods, from = append(periods, questions[from:cut]), cut
+		}
+	}
+	return periods
+}
+
+// touchDeployed adds the resources that have an incident on which news of a deployer
+// bears. No resource reads these subjects, so a sync concerns none but those.
+func (a agenda) touchDeployed(touched touches, news map[correlate.Subject]touch) {
+	for subject, t := range news {
+		for id, spans := range a[subject.Scope()] {
+			if i := slices.IndexFunc(spans, func(s drift.Span) bool { return !s.Until.Before(t.since) }); i >= 0 {
+				touched.add(id, touch{since: spans[i].From, urgent: t.urgent})
+			}
+		}
+	}
+}
