@@ -17,8 +17,12 @@ const (
 	eventSubjects    = "driftwindow-incidents."
 	liveStream       = "DRIFTWINDOW_INCIDENTS"
 	historicalStream = "DRIFTWINDOW_INCIDENTS_HISTORICAL"
-	notifyBucket     = "DRIFTWINDOW_NOTIFY"
-	cursorKey        = "v1.cursor"
+
+	// The last message on each of these subjects is a piece of state. They are in a
+	// plain stream, since a key-value bucket may be read from a node that is behind.
+	notifyStream   = "DRIFTWINDOW_NOTIFY"
+	notifySubjects = "driftwindow-notify."
+	cursorSubject  = notifySubjects + "v1.cursor"
 
 	positionHeader = "Driftwindow-Position"
 	learnedHeader  = "Driftwindow-Learned"
@@ -62,31 +66,20 @@ type Event struct {
 	Learned  time.Time
 }
 
-// PrepareEvents makes what is missing of the events' streams and their bucket.
+// PrepareEvents makes the streams of the events and of their readers' state, if
+// they are missing.
 func (b *Bus) PrepareEvents(ctx context.Context) error {
-	_, err := b.prepareEvents(ctx)
-	return err
-}
-
-func (b *Bus) prepareEvents(ctx context.Context) (jetstream.KeyValue, error) {
-	replicas := b.replicas()
 	for _, want := range []jetstream.StreamConfig{
-		{Name: liveStream, Subjects: []string{eventSubjects + string(Live) + ".>"}, MaxBytes: liveBytes},
-		{Name: historicalStream, Subjects: []string{eventSubjects + string(Historical) + ".>"}, MaxBytes: historicalBytes},
+		{Name: liveStream, Subjects: []string{eventSubjects + string(Live) + ".>"}, MaxBytes: liveBytes, MaxAge: eventAge, Duplicates: repeatsWithin},
+		{Name: historicalStream, Subjects: []string{eventSubjects + string(Historical) + ".>"}, MaxBytes: historicalBytes, MaxAge: eventAge, Duplicates: repeatsWithin},
+		{Name: notifyStream, Subjects: []string{notifySubjects + ">"}, MaxBytes: notifyBytes, MaxMsgsPerSubject: 1, Discard: jetstream.DiscardNew},
 	} {
-		want.MaxAge, want.Duplicates, want.Replicas = eventAge, repeatsWithin, replicas
+		want.Replicas = b.replicas()
 		if _, err := b.ensure(ctx, want); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	bucket, err := b.js.KeyValue(ctx, notifyBucket)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		bucket, err = b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: notifyBucket, MaxBytes: notifyBytes, Replicas: replicas})
-	}
-	if err != nil {
-		return nil, fmt.Errorf("make the NATS bucket %s: %w", notifyBucket, explain(err))
-	}
-	return bucket, nil
+	return nil
 }
 
 // PublishEvent returns once a stream has the event.
@@ -116,44 +109,44 @@ func (b *Bus) PublishEvent(ctx context.Context, e Event) error {
 // If that was never kept, or is lost, it becomes the one after the last event or,
 // failing that, the given one, and fresh is set.
 func (b *Bus) EventCursor(ctx context.Context, otherwise int64) (position int64, fresh bool, err error) {
-	bucket, err := b.prepareEvents(ctx)
-	if err != nil {
+	if err := b.PrepareEvents(ctx); err != nil {
 		return 0, false, err
 	}
-	kept, err := bucket.Get(ctx, cursorKey)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
+	err = b.settling(ctx, func(ctx context.Context) error {
+		kept, err := b.lastOn(ctx, notifyStream, cursorSubject)
+		if kept != nil {
+			fresh = false
+			position, err = strconv.ParseInt(string(kept.Data), 10, 64)
+		}
+		if kept != nil || err != nil {
+			return err
+		}
 		if position, err = b.afterLastEvent(ctx); err != nil {
-			return 0, false, err
+			return err
 		}
 		if fresh = position == 0; fresh {
 			position = otherwise
 		}
-		if _, err = bucket.Create(ctx, cursorKey, strconv.AppendInt(nil, position, 10)); err == nil {
-			return position, fresh, nil
-		} else if errors.Is(err, jetstream.ErrKeyExists) { // another replica was quicker
-			kept, err = bucket.Get(ctx, cursorKey)
+		_, err = b.js.Publish(ctx, cursorSubject, strconv.AppendInt(nil, position, 10), jetstream.WithExpectLastSequencePerSubject(0))
+		if lostRace(err) { // to another replica
+			position, fresh, err = b.EventCursor(ctx, otherwise)
 		}
-	}
-	if err == nil {
-		position, err = strconv.ParseInt(string(kept.Value()), 10, 64)
-	}
+		return err
+	})
 	if err != nil {
-		return 0, false, fmt.Errorf("read %s in the NATS bucket %s: %w", cursorKey, notifyBucket, explain(err))
+		return 0, false, fmt.Errorf("read %s in the NATS stream %s: %w", cursorSubject, notifyStream, explain(err))
 	}
-	return position, false, nil
+	return position, fresh, nil
 }
 
 func (b *Bus) afterLastEvent(ctx context.Context) (after int64, _ error) {
 	for _, name := range []string{liveStream, historicalStream} {
-		stream, err := b.js.Stream(ctx, name)
-		var last *jetstream.RawStreamMsg
-		if err == nil {
-			last, err = stream.GetLastMsgForSubject(ctx, eventSubjects+">")
+		last, err := b.lastOn(ctx, name, eventSubjects+">")
+		if err != nil {
+			return 0, err
 		}
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
+		if last == nil {
 			continue
-		} else if err != nil {
-			return 0, fmt.Errorf("read the NATS stream %s: %w", name, explain(err))
 		}
 		if position, err := strconv.ParseInt(last.Header.Get(positionHeader), 10, 64); err == nil {
 			after = max(after, position+1)
@@ -162,17 +155,30 @@ func (b *Bus) afterLastEvent(ctx context.Context) (after int64, _ error) {
 	return after, nil
 }
 
-// SaveEventCursor moves the cursor.
-func (b *Bus) SaveEventCursor(ctx context.Context, position int64) error {
-	return b.keep(ctx, cursorKey, strconv.AppendInt(nil, position, 10))
+// lastOn returns a stream's last message on some subjects, or nil.
+func (b *Bus) lastOn(ctx context.Context, name, subjects string) (*jetstream.RawStreamMsg, error) {
+	stream, err := b.js.Stream(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	last, err := stream.GetLastMsgForSubject(ctx, subjects)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, nil
+	}
+	return last, err
 }
 
-// keep writes to the bucket until that succeeds. To give up would be to do again
+// SaveEventCursor moves the cursor.
+func (b *Bus) SaveEventCursor(ctx context.Context, position int64) error {
+	return b.keep(ctx, cursorSubject, strconv.AppendInt(nil, position, 10))
+}
+
+// keep writes a piece of state until that succeeds. To give up would be to do again
 // what has just been done.
-func (b *Bus) keep(ctx context.Context, key string, value []byte) error {
-	return b.retry(ctx, "write to the NATS bucket "+notifyBucket, func() error {
+func (b *Bus) keep(ctx context.Context, subject string, value []byte) error {
+	return b.retry(ctx, "write to the NATS stream "+notifyStream, func() error {
 		return explain(b.whileConnected(ctx, func(ctx context.Context) error {
-			_, err := b.js.Publish(ctx, notifySubject(key), value)
+			_, err := b.js.Publish(ctx, subject, value)
 			if errors.Is(err, jetstream.ErrNoStreamResponse) {
 				err = errors.Join(err, b.PrepareEvents(ctx))
 			}
@@ -180,5 +186,3 @@ func (b *Bus) keep(ctx context.Context, key string, value []byte) error {
 		}))
 	})
 }
-
-func notifySubject(key string) string { return "$KV." + notifyBucket + "." + key }

@@ -12,10 +12,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// The keys of a webhook: placeKey+NAME, and toldKey+NAME.ID for each incident.
+// The state of a webhook is on placePrefix+NAME, and on toldPrefix+NAME.ID for each incident.
 const (
-	placeKey = "v1.webhook."
-	toldKey  = "v1.told."
+	placePrefix = notifySubjects + "v1.webhook."
+	toldPrefix  = notifySubjects + "v1.told."
 )
 
 // Told is the last that a webhook was told of an incident.
@@ -65,18 +65,14 @@ func (b *Bus) Subscribe(ctx context.Context, name string, added time.Time) (*Sub
 }
 
 func (s *Subscription) open(ctx context.Context) error {
-	known := false
-	err := s.bus.eachKept(ctx, []string{placeKey + s.name, toldKey + s.name + ".*"}, func(key string, value []byte) error {
-		id, isTold := strings.CutPrefix(key, toldKey+s.name+".")
-		if !isTold {
-			known = true
-			return json.Unmarshal(value, &s.place)
-		}
-		var told Told
-		err := json.Unmarshal(value, &told)
-		s.Told[id] = told
+	if err := s.bus.PrepareEvents(ctx); err != nil {
 		return err
-	})
+	}
+	known := false
+	err := eachKept(ctx, s.bus, placePrefix+s.name, func(_ string, kept place) { s.place, known = kept, true })
+	if err == nil {
+		err = eachKept(ctx, s.bus, toldPrefix+s.name+".*", func(id string, told Told) { s.Told[id] = told })
+	}
 	if err != nil {
 		return err
 	}
@@ -84,8 +80,8 @@ func (s *Subscription) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The place is kept in the bucket, and the consumer is made anew from it. One that
-	// was taken over would hold back what the last leader had in hand.
+	// The consumer is made anew from the place. One that was taken over would hold
+	// back what the last leader had in hand.
 	config := jetstream.ConsumerConfig{Durable: webhookConsumer(s.name), AckPolicy: jetstream.AckNonePolicy}
 	if made := stream.CachedInfo().Created; s.place.Sequence > 0 && made.Equal(s.place.Stream) {
 		config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, s.place.Sequence+1
@@ -94,7 +90,7 @@ func (s *Subscription) open(ctx context.Context) error {
 		s.place.Stream, s.place.Sequence = made, 0
 	}
 	if !known {
-		if err := s.save(ctx, placeKey+s.name, s.place); err != nil {
+		if err := s.save(ctx, placePrefix+s.name, s.place); err != nil {
 			return err
 		}
 	}
@@ -107,28 +103,26 @@ func (s *Subscription) open(ctx context.Context) error {
 
 func webhookConsumer(name string) string { return "webhook-" + name }
 
-// eachKept passes on what the bucket has under some keys.
-func (b *Bus) eachKept(ctx context.Context, keys []string, take func(key string, value []byte) error) error {
-	bucket, err := b.prepareEvents(ctx)
+// eachKept passes on the state on some subjects, each with its subject's last token.
+func eachKept[T any](ctx context.Context, b *Bus, subjects string, take func(token string, value T)) error {
+	stream, err := b.js.Stream(ctx, notifyStream)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	watcher, err := bucket.WatchFiltered(ctx, keys, jetstream.IgnoreDeletes())
-	if err != nil {
-		return err
-	}
-	defer watcher.Stop() //nolint:errcheck // NATS drops an idle watcher by itself
-	for entry := range watcher.Updates() {
-		if entry == nil {
+	for next := uint64(1); ; {
+		msg, err := stream.GetMsg(ctx, next, jetstream.WithGetMsgSubject(subjects))
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return nil
+		} else if err != nil {
+			return err
 		}
-		if err := take(entry.Key(), entry.Value()); err != nil {
-			return fmt.Errorf("%s in the bucket %s is damaged; delete it: %w", entry.Key(), notifyBucket, err)
+		var value T
+		if err := json.Unmarshal(msg.Data, &value); err != nil {
+			return fmt.Errorf("%s is damaged; purge it from %s: %w", msg.Subject, notifyStream, err)
 		}
+		take(msg.Subject[strings.LastIndex(msg.Subject, ".")+1:], value)
+		next = msg.Sequence + 1
 	}
-	return fmt.Errorf("the bucket %s was not read to its end", notifyBucket)
 }
 
 // Added returns when the webhook first subscribed.
@@ -163,20 +157,20 @@ func (s *Subscription) Read(ctx context.Context, handle func(Received) error) er
 	if len(messages) == 0 {
 		return nil
 	}
-	return s.save(ctx, placeKey+s.name, s.place)
+	return s.save(ctx, placePrefix+s.name, s.place)
 }
 
 // Remember keeps what the webhook was told of an incident, whose ID is a token.
 func (s *Subscription) Remember(ctx context.Context, id string, told Told) error {
 	s.Told[id] = told
-	return s.save(ctx, toldKey+s.name+"."+token(id), told)
+	return s.save(ctx, toldPrefix+s.name+"."+token(id), told)
 }
 
 // Forget drops the incidents that were told as closed before a time.
 func (s *Subscription) Forget(ctx context.Context, before time.Time) error {
 	for id, told := range s.Told {
 		if !told.Open && told.Revised.Before(before) {
-			if err := s.bus.drop(ctx, toldKey+s.name+"."+token(id)); err != nil {
+			if err := s.bus.drop(ctx, toldPrefix+s.name+"."+token(id)); err != nil {
 				return err
 			}
 			delete(s.Told, id)
@@ -185,22 +179,22 @@ func (s *Subscription) Forget(ctx context.Context, before time.Time) error {
 	return nil
 }
 
-func (s *Subscription) save(ctx context.Context, key string, value any) error {
+func (s *Subscription) save(ctx context.Context, subject string, value any) error {
 	text, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return s.bus.keep(ctx, key, text)
+	return s.bus.keep(ctx, subject, text)
 }
 
-// drop removes keys without leaving the markers that deleting them would.
-func (b *Bus) drop(ctx context.Context, keys string) error {
-	stream, err := b.js.Stream(ctx, "KV_"+notifyBucket)
+// drop removes the state on some subjects.
+func (b *Bus) drop(ctx context.Context, subjects string) error {
+	stream, err := b.js.Stream(ctx, notifyStream)
 	if err == nil {
-		err = stream.Purge(ctx, jetstream.WithPurgeSubject(notifySubject(keys)))
+		err = stream.Purge(ctx, jetstream.WithPurgeSubject(subjects))
 	}
 	if err != nil {
-		return fmt.Errorf("remove %s from the NATS bucket %s: %w", keys, notifyBucket, explain(err))
+		return fmt.Errorf("remove %s from the NATS stream %s: %w", subjects, notifyStream, explain(err))
 	}
 	return nil
 }
@@ -208,21 +202,20 @@ func (b *Bus) drop(ctx context.Context, keys string) error {
 // Unsubscribe removes all trace of the webhooks other than those named, so that
 // one that comes back is new. It returns their names.
 func (b *Bus) Unsubscribe(ctx context.Context, except []string) (removed []string, err error) {
-	err = b.eachKept(ctx, []string{placeKey + "*"}, func(key string, _ []byte) error {
-		if name := strings.TrimPrefix(key, placeKey); !slices.ContainsFunc(except, func(kept string) bool { return token(kept) == name }) {
+	err = eachKept(ctx, b, placePrefix+"*", func(name string, _ place) {
+		if !slices.ContainsFunc(except, func(kept string) bool { return token(kept) == name }) {
 			removed = append(removed, name)
 		}
-		return nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the NATS stream %s: %w", notifyStream, explain(err))
 	}
 	for _, name := range removed {
 		if err := b.js.DeleteConsumer(ctx, liveStream, webhookConsumer(name)); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
 			return nil, fmt.Errorf("remove the NATS consumer %s: %w", webhookConsumer(name), explain(err))
 		}
-		for _, keys := range []string{toldKey + name + ".*", placeKey + name} {
-			if err := b.drop(ctx, keys); err != nil {
+		for _, subjects := range []string{toldPrefix + name + ".*", placePrefix + name} {
+			if err := b.drop(ctx, subjects); err != nil {
 				return nil, err
 			}
 		}

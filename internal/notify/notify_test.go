@@ -40,10 +40,10 @@ func TestEveryRevisionIsPublishedOnce(t *testing.T) {
 	r.messages(historicalStream, 1)
 
 	// The cursor is lost, and then it is behind.
-	kv, err := r.js.KeyValue(t.Context(), bucket)
+	state, err := r.js.Stream(t.Context(), stateStream)
 	must(t, err)
 	for i, harm := range []func() error{
-		func() error { return kv.Purge(t.Context(), "v1.cursor") },
+		func() error { return state.Purge(t.Context()) },
 		func() error { return r.Bus.SaveEventCursor(t.Context(), 0) },
 	} {
 		r.stop()
@@ -233,7 +233,7 @@ func TestRecorrelationOnlyCloses(t *testing.T) {
 
 	// Nor does anything come again when NATS loses all that was told.
 	r.stop()
-	must(t, r.js.DeleteKeyValue(t.Context(), bucket))
+	must(t, r.js.DeleteStream(t.Context(), stateStream))
 	must(t, r.js.DeleteStream(t.Context(), liveStream))
 	r.start(hook.Webhook)
 	r.said("only revisions from now on")
@@ -269,7 +269,7 @@ func TestDeadReceiversDelayNoOtherAndLoseNothing(t *testing.T) {
 	for _, rc := range []*receiver{good, down, silent} {
 		r.hears(rc, append(want, "ended logs")...)
 	}
-	for _, name := range []string{liveStream, historicalStream, "KV_" + bucket} {
+	for _, name := range []string{liveStream, historicalStream, stateStream} {
 		stream, err := r.js.Stream(t.Context(), name)
 		must(t, err)
 		if c := stream.CachedInfo().Config; c.Replicas != 3 || c.MaxBytes <= 0 {
@@ -333,9 +333,9 @@ func TestWhatIsGivenUpOnIsSaid(t *testing.T) {
 	r.stop()
 	r.start()
 	r.said("a webhook has been removed")
-	kept, err := r.js.Stream(t.Context(), "KV_"+bucket)
+	kept, err := r.js.Stream(t.Context(), stateStream)
 	must(t, err)
 	if keys := kept.CachedInfo().State.NumSubjects; keys != 1 {
-		t.Errorf("after the webhook's removal the bucket has %d keys, want only the cursor", keys)
+		t.Errorf("after the webhook's removal there are %d pieces of state, want only the cursor", keys)
 	}
 }

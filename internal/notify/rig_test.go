@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-const liveStream, historicalStream, bucket = "DRIFTWINDOW_INCIDENTS", "DRIFTWINDOW_INCIDENTS_HISTORICAL", "DRIFTWINDOW_NOTIFY"
+const liveStream, historicalStream, stateStream = "DRIFTWINDOW_INCIDENTS", "DRIFTWINDOW_INCIDENTS_HISTORICAL", "DRIFTWINDOW_NOTIFY"
 
 // A rig is a pipeline and a notifier, with a NATS and a ClickHouse of their own.
 type rig struct {
