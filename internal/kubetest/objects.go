@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// A Kind is a kind of object. Its plural is its name with an s.
+// A Kind is a kind of object. Its plural is its name with an s, but for repositories.
 type Kind struct {
 	Group, Version, Name string
 	// Namespaced kinds have their objects in the namespace default.
@@ -32,7 +32,9 @@ func CRDs() Kind { return Kind{"apiextensions.k8s.io", "v1", "CustomResourceDefi
 func Events() Kind { return Kind{"", "v1", "Event", true} }
 
 // Plural returns the kind's name in paths and RBAC rules.
-func (k Kind) Plural() string { return strings.ToLower(k.Name) + "s" }
+func (k Kind) Plural() string {
+	return strings.Replace(strings.ToLower(k.Name)+"s", "repositorys", "repositories", 1)
+}
 
 // CRD returns the name of the kind's definition.
 func (k Kind) CRD() string { return k.Plural() + "." + k.Group }
@@ -74,6 +76,12 @@ spec:
 // Create makes an object from YAML that needs no apiVersion, kind or name.
 func (c *Cluster) Create(t testing.TB, k Kind, name, body string) *unstructured.Unstructured {
 	t.Helper()
+	return c.CreateAs(t, "creator", k, name, body)
+}
+
+// CreateAs is Create by a field manager.
+func (c *Cluster) CreateAs(t testing.TB, manager string, k Kind, name, body string) *unstructured.Unstructured {
+	t.Helper()
 	object := &unstructured.Unstructured{}
 	if err := yaml.Unmarshal([]byte(body), &object.Object); err != nil {
 		t.Fatal(err)
@@ -81,7 +89,7 @@ func (c *Cluster) Create(t testing.TB, k Kind, name, body string) *unstructured.
 	object.SetAPIVersion(k.APIVersion())
 	object.SetKind(k.Name)
 	object.SetName(name)
-	object, err := c.Resource(k).Create(t.Context(), object, metav1.CreateOptions{FieldManager: "creator"})
+	object, err := c.Resource(k).Create(t.Context(), object, metav1.CreateOptions{FieldManager: manager})
 	if err != nil {
 		t.Fatalf("create %s %s: %v", k.Name, name, err)
 	}
@@ -91,9 +99,15 @@ func (c *Cluster) Create(t testing.TB, k Kind, name, body string) *unstructured.
 // Patch merges YAML into an object.
 func (c *Cluster) Patch(t testing.TB, k Kind, name, body string) {
 	t.Helper()
+	c.PatchAs(t, "patcher", k, name, body)
+}
+
+// PatchAs is Patch by a field manager.
+func (c *Cluster) PatchAs(t testing.TB, manager string, k Kind, name, body string) {
+	t.Helper()
 	patch, err := yaml.YAMLToJSON([]byte(body))
 	if err == nil {
-		_, err = c.Resource(k).Patch(t.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "patcher"})
+		_, err = c.Resource(k).Patch(t.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: manager})
 	}
 	if err != nil {
 		t.Fatalf("patch %s %s: %v", k.Name, name, err)

@@ -183,10 +183,11 @@ func withoutCredentials(repository string) string {
 	if i := strings.Index(repository, "://"); i >= 0 && !strings.ContainsAny(repository[:i], ":@") {
 		scheme, rest = repository[:i+3], repository[i+3:]
 	}
-	at := strings.LastIndexByte(rest, '@')
-	if query := strings.IndexAny(rest, "?#"); query >= 0 && query < at {
+	at, query := strings.LastIndexByte(rest, '@'), strings.IndexAny(rest, "?#")
+	if query >= 0 && query < at {
 		return scheme + drift.Redacted // either side may be the secret
-	} else if query >= 0 {
+	}
+	if query >= 0 {
 		rest = rest[:query]
 	}
 	if at >= 0 && rest[:at] != "git" {
