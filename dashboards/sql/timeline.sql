@@ -1,7 +1,7 @@
 {{/* A lane has one state at a time, so each edge counts the windows then open at each severity. */}}
 {{template "selected" .}},
 lanes AS (
-    SELECT resource, groupArray((since, level, 1)) AS openings, groupArray((until, level, -1)) AS closings
+    SELECT resource, groupArray(since) AS starts, groupArray(until) AS ends, groupArray(toUInt8(level)) AS levels
     FROM selected
     GROUP BY resource
     ORDER BY max(level) DESC, intervalLengthSum(since, until) DESC, resource
@@ -9,7 +9,9 @@ lanes AS (
 ),
 edges AS (
     SELECT resource, edge.1 AS moment, sumForEach(arrayMap(i -> if(i = edge.2, edge.3, 0), arrayEnumerate(severities))) AS steps
-    FROM lanes ARRAY JOIN arrayConcat(openings, closings) AS edge
+    FROM lanes ARRAY JOIN arrayConcat(
+        arrayMap((at, level) -> (at, level, 1), starts, levels), arrayMap((at, level) -> (at, level, -1), ends, levels)
+    ) AS edge
     GROUP BY resource, moment
 )
 SELECT fromUnixTimestamp64Milli(moment, 'UTC') AS time, resource,

@@ -41,7 +41,9 @@ type windowRow struct {
 	FormerIDs     []string  `ch:"former_ids"`
 	Changes       string    `ch:"changes"`
 
-	Labels map[string]string `ch:"labels"`
+	Labels           map[string]string `ch:"labels"`
+	AllowedSeconds   int64             `ch:"allowed_seconds"`
+	ExceptionExpires *time.Time        `ch:"exception_expires"`
 }
 
 func windowOf(in drift.Incident, r revisionRow) (windowRow, error) {
@@ -52,6 +54,7 @@ func windowOf(in drift.Incident, r revisionRow) (windowRow, error) {
 		ResourceID: r.ResourceID, ControlPlane: r.ControlPlane, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
 		Account: r.Account, Region: r.Region, ExternalName: r.ExternalName, ARN: r.ARN, Owner: r.Owner, Labels: in.Labels,
 		Actors: r.Actors, ActorARNs: r.ActorARNs, Fields: r.Fields, Substance: r.Substance, FormerIDs: r.FormerIDs, Changes: changes,
+		AllowedSeconds: r.AllowedSeconds, ExceptionExpires: r.ExceptionExpires,
 	}, err
 }
 

@@ -111,7 +111,8 @@ AS SELECT * FROM revision_log;
 
 -- Each standing incident by its end, the open ones last, so that all that overlap
 -- a recent period are one range however old they are. When an end moves, a
--- tombstone under the former one hides the row there.
+-- tombstone under the former one hides the row there. A skipping index would
+-- undo this: under FINAL it brings back all that the key has ruled out.
 CREATE TABLE IF NOT EXISTS windows_by_end (
     id             String,
     end_latest     Nullable(DateTime64(3, 'UTC')),
@@ -139,7 +140,9 @@ CREATE TABLE IF NOT EXISTS windows_by_end (
     substance      String,
     former_ids     Array(String),
     changes        String CODEC(ZSTD(1)),
-    INDEX by_start start_earliest TYPE minmax GRANULARITY 1
+
+    allowed_seconds   Int64,
+    exception_expires Nullable(DateTime64(3, 'UTC'))
 ) ENGINE = ReplacingMergeTree(revised)
 ORDER BY (end_latest, id)
 SETTINGS index_granularity = 2048, allow_nullable_key = 1,

@@ -150,7 +150,7 @@ func TestReadings(t *testing.T) {
 	conn, err := clickhouse.Open(options)
 	must(t, err)
 	defer conn.Close()
-	for _, table := range []string{"revision_log", "latest_revisions"} {
+	for _, table := range []string{"revision_log", "latest_revisions", "windows_by_end"} {
 		must(t, conn.Exec(t.Context(), "TRUNCATE TABLE "+table))
 	}
 	r.want(t, "after retention", sums{"incidents_open": 0, "incidents_opened_total": 13, "incidents_closed_total": 8})
