@@ -8,9 +8,9 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
+	"github.com/segmentio/encoding/ascii"
 
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -78,21 +78,23 @@ func inspect(r trail.Record) inspected {
 // writeInspected writes a line of JSON. It escapes more than JSON demands,
 // since a terminal also obeys C1 controls and marks that reorder text.
 func writeInspected(out *bytes.Buffer, r inspected) error {
-	line, err := json.Marshal(r)
-	if err != nil {
+	start := out.Len()
+	if err := json.MarshalWrite(out, &r); err != nil {
 		return fmt.Errorf("print event %q: %w", r.EventID, err)
 	}
-	written := 0
-	for i, letter := range string(line) {
-		if letter >= unicode.MaxASCII && !unicode.IsGraphic(letter) {
-			out.Write(line[written:i])
+	if !ascii.ValidPrint(out.Bytes()[start:]) {
+		line := string(out.Bytes()[start:])
+		out.Truncate(start)
+		for _, letter := range line {
+			if unicode.IsGraphic(letter) {
+				out.WriteRune(letter)
+				continue
+			}
 			for _, unit := range utf16.AppendRune(nil, letter) {
 				fmt.Fprintf(out, `\u%04x`, unit)
 			}
-			written = i + utf8.RuneLen(letter)
 		}
 	}
-	out.Write(line[written:])
 	return out.WriteByte('\n')
 }
 

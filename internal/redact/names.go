@@ -36,6 +36,8 @@ func (p place) member(name []byte, spelled string) place {
 		(p == environment || p == variable) && (strings.Contains(spelled, "_") || spelled == strings.ToUpper(spelled)),
 		p == variable && endsIn(name, "value"):
 		return opaque
+	case p == ordinary && endsIn(name, "name", "id", "arn", "type", "status"):
+		return ordinary // Half of all names end so, and none in the lists below.
 	case secretName(name):
 		return secret
 	case holdsVariables(name):

@@ -32,7 +32,7 @@ func Call(c drift.Call) drift.Call {
 }
 
 func document(j drift.JSON, secretValue bool) drift.JSON {
-	if j == "" {
+	if j == "" || j == "{}" {
 		return j
 	}
 	in := ordinary
@@ -174,8 +174,12 @@ func (s *scanner) object(in place) error {
 			return err
 		}
 		spelled := s.str(at)
-		name := fold(buffer[:0], spelled)
-		if at, err = s.value(in.member(name, spelled)); err != nil {
+		name, next := fold(buffer[:0], spelled), ordinary
+		// In an ordinary place no name makes a secret of true, false or null.
+		if kind := s.dec.PeekKind(); in != ordinary || kind != 't' && kind != 'f' && kind != 'n' {
+			next = in.member(name, spelled)
+		}
+		if at, err = s.value(next); err != nil {
 			return err
 		}
 		switch string(name) {

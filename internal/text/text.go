@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -26,10 +27,11 @@ const (
 	MaxRatio = 250
 	FreeSize = 64 << 20
 
-	// measureAt is the size at which a file is measured before it is read on.
 	// Decompressing is many times quicker than whatever a caller does with the
-	// text, so a file that is too large is then refused in a second or two.
-	measureAt = 16 << 20
+	// text, so a file that may be too large is first measured by decompressing
+	// it alone. That is done at FreeSize, which no file from AWS reaches, or from
+	// suspectAt on if the file is heading for half a limit.
+	suspectAt = 16 << 20
 	// maxKept is how much of a pipe or a download is held in order to measure it.
 	maxKept = 32 << 20
 )
@@ -40,12 +42,9 @@ var ErrTooLarge = errors.New("too large when decompressed")
 // Open returns the content of r as UTF-8 without a byte order mark. Input that
 // is not compressed has no limit, since it is only as large as it looks.
 func Open(r io.Reader) (io.Reader, error) {
-	if file, ok := r.(interface {
-		io.ReaderAt
-		io.Seeker
-	}); ok {
+	if file, ok := r.(seekable); ok {
 		if start, err := file.Seek(0, io.SeekCurrent); err == nil { // A pipe cannot seek.
-			return open(r, func() io.Reader { return io.NewSectionReader(file, start, math.MaxInt64-start) })
+			return openFile(file, start)
 		}
 	}
 	stream := bufio.NewReader(r)
@@ -58,6 +57,22 @@ func Open(r io.Reader) (io.Reader, error) {
 	return open(kept, kept.rewound)
 }
 
+type seekable interface {
+	io.ReadSeeker
+	io.ReaderAt
+}
+
+func openFile(file seekable, start int64) (io.Reader, error) {
+	end, err := file.Seek(0, io.SeekEnd)
+	if _, back := file.Seek(start, io.SeekStart); back != nil {
+		return nil, back
+	}
+	if err != nil { // A file of /proc has no known end.
+		end = math.MaxInt64
+	}
+	return open(file, func() *io.SectionReader { return io.NewSectionReader(file, start, end-start) })
+}
+
 func isGzip(r *bufio.Reader) (bool, error) {
 	magic, err := r.Peek(2)
 	if errors.Is(err, io.EOF) {
@@ -66,11 +81,34 @@ func isGzip(r *bufio.Reader) (bool, error) {
 	return string(magic) == "\x1f\x8b", err
 }
 
-func utf8Of(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+func utf8Of(r io.Reader) io.Reader { return &decoded{source: r} }
 
-func open(r io.Reader, again func() io.Reader) (io.Reader, error) {
+// A decoded reader converts what follows a byte order mark. It steps aside for
+// a text that starts with ASCII, which saves copying that twice.
+type decoded struct {
+	source io.Reader
+	begun  bool
+}
+
+func (d *decoded) Read(p []byte) (int, error) {
+	n, err := d.source.Read(p)
+	if d.begun || n == 0 {
+		return n, err
+	}
+	if d.begun = true; p[0] < utf8.RuneSelf {
+		return n, err
+	}
+	rest := d.source
+	if err != nil {
+		rest = &tape{err: err}
+	}
+	d.source = transform.NewReader(io.MultiReader(bytes.NewReader(slices.Clone(p[:n])), rest), unicode.BOMOverride(transform.Nop))
+	return d.source.Read(p)
+}
+
+func open(r io.Reader, again func() *io.SectionReader) (io.Reader, error) {
 	source := &counter{Reader: r}
-	buffered := bufio.NewReader(source)
+	buffered := bufio.NewReaderSize(source, 16<<10)
 	if compressed, err := isGzip(buffered); err != nil {
 		return nil, err
 	} else if !compressed {
@@ -116,11 +154,11 @@ func (t *tape) record() bool {
 }
 
 // rewound reads ahead as far as the tape goes, and returns all that is on it.
-func (t *tape) rewound() io.Reader {
+func (t *tape) rewound() *io.SectionReader {
 	for more := true; more; {
 		more = t.record()
 	}
-	return bytes.NewReader(t.kept)
+	return io.NewSectionReader(bytes.NewReader(t.kept), 0, int64(len(t.kept)))
 }
 
 type counter struct {
@@ -139,7 +177,16 @@ type inflater struct {
 	source  *counter
 	content counter
 	// again reads the source from its start, until it has been measured.
-	again func() io.Reader
+	again func() *io.SectionReader
+}
+
+// suspect reports whether it is time to measure the stream.
+func (f *inflater) suspect() bool {
+	if f.again == nil || f.content.bytes <= suspectAt {
+		return false
+	}
+	ratio := max(1, f.content.bytes/f.source.bytes)
+	return f.content.bytes > FreeSize || ratio > MaxRatio/2 || f.again().Size() > MaxSize/2/ratio
 }
 
 // measure reports only whether the whole stream is too large. Damage is left
@@ -156,7 +203,7 @@ func (f *inflater) measure() error {
 }
 
 func (f *inflater) Read(p []byte) (int, error) {
-	if f.again != nil && f.content.bytes > measureAt {
+	if f.suspect() {
 		if err := f.measure(); err != nil {
 			return 0, err
 		}

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -82,6 +84,48 @@ func TestBombIsStoppedEarly(t *testing.T) {
 		if n, err := read(source, io.Discard); !errors.Is(err, text.ErrTooLarge) || n > text.FreeSize/2 {
 			t.Errorf("%s: read %d bytes, then got %v", name, n, err)
 		}
+	}
+}
+
+// logLike returns 1 MiB of text, gzipped to about a twelfth.
+func logLike(t *testing.T) string {
+	t.Helper()
+	var lines strings.Builder
+	for dice := rand.New(rand.NewPCG(1, 2)); lines.Len() < 1<<20; {
+		fmt.Fprintf(&lines, "%0127x\n", dice.Uint64())
+	}
+	return zipped(t, lines.String())
+}
+
+// A watchedFile notes that it is being measured, and ends there.
+type watchedFile struct {
+	*strings.Reader
+	measured bool
+}
+
+func (f *watchedFile) ReadAt([]byte, int64) (int, error) {
+	f.measured = true
+	f.Reset("")
+	return 0, io.EOF
+}
+
+func TestOnlyASuspectFileIsDecompressedTwice(t *testing.T) {
+	log, blank := logLike(t), zipped(t, strings.Repeat(" ", 1<<20))
+	for name, c := range map[string]struct {
+		file       string
+		measuredBy int64
+	}{
+		"the largest that AWS delivers": {file: strings.Repeat(log, 3) + strings.Repeat(log+blank, 23)},
+		"heading for the limit":         {strings.Repeat(log, 600), text.FreeSize / 2},
+		"a bomb after a genuine start":  {strings.Repeat(log, 2) + strings.Repeat(blank, 200), text.FreeSize * 3 / 4},
+		"larger than AWS delivers":      {strings.Repeat(log+blank+blank+blank, 25), text.FreeSize + 8<<20},
+	} {
+		t.Run(name, func(t *testing.T) {
+			file := &watchedFile{Reader: strings.NewReader(c.file)}
+			if n, err := read(file, io.Discard); file.measured != (c.measuredBy > 0) || file.measured && n > c.measuredBy {
+				t.Errorf("measured: %t; read %d bytes, then got %v", file.measured, n, err)
+			}
+		})
 	}
 }
 

@@ -27,23 +27,8 @@ type identity struct {
 	} `json:"onBehalfOf"`
 }
 
-// identities remembers the latest ones by their text, since a session repeats
-// its own in every record.
-type identities map[string]identity
-
-func (known *identities) of(text []byte) identity {
-	const most, longest = 256, 4 << 10
-	id, ok := (*known)[string(text)]
-	if ok {
-		return id
-	}
+func identityOf(text []byte) (id identity) {
 	decode(text, &id)
-	if *known == nil || len(*known) == most {
-		*known = identities{}
-	}
-	if len(text) <= longest {
-		(*known)[string(text)] = id
-	}
 	return id
 }
 

@@ -56,7 +56,9 @@ type decoder struct {
 	problems int
 
 	payloads   budget
-	identities identities
+	identities memo[identity]
+	// buffer, if set, is one of bufferSize that an earlier file has left.
+	buffer *bufio.Reader
 	// These are not in use, and kept for their memory.
 	objects []*object
 	inputs  []*input
@@ -71,15 +73,19 @@ const (
 
 func (d *decoder) file(r io.Reader) error {
 	d.resembles = true
-	size := bufferSize
-	if short, ok := r.(interface{ Len() int }); ok { // An API hands over its records one by one.
-		size = min(size, max(short.Len(), headSize))
+	buffered := d.buffer
+	if d.buffer = nil; buffered == nil {
+		size := bufferSize
+		if short, ok := r.(interface{ Len() int }); ok { // An API hands over its records one by one.
+			size = min(size, max(short.Len(), headSize))
+		}
+		buffered = bufio.NewReaderSize(nil, size)
 	}
 	content, err := text.Open(r)
 	if err != nil {
 		return err
 	}
-	buffered := bufio.NewReaderSize(&sticky{Reader: content}, size)
+	buffered.Reset(&sticky{Reader: content})
 	head, err := buffered.Peek(headSize)
 	if len(head) == 0 && !errors.Is(err, io.EOF) {
 		return err
@@ -278,7 +284,7 @@ func (d *decoder) record(o *object, w wrapping) error {
 	} else if d.WritesOnly {
 		return nil
 	}
-	return d.each(o.record(at, write, d.identities.of(o[userIdentity]), w.account))
+	return d.each(o.record(at, write, d.identities.of(o[userIdentity], identityOf), w.account))
 }
 
 func (d *decoder) unwrap(o *object, w wrapping) error {

@@ -1,6 +1,7 @@
 package trail
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -113,20 +114,30 @@ func (f *file) name() string {
 
 // start reads files a few at a time, and hands them out in order as they begin.
 func start(ctx context.Context, paths []string, stdin io.Reader, opts Options) <-chan *file {
-	readers := make(chan struct{}, min(runtime.GOMAXPROCS(0), maxReaders))
-	begun := make(chan *file, 2*cap(readers))
+	// A file needs a buffer, so their number is that of the files in progress.
+	buffers := make(chan *bufio.Reader, min(runtime.GOMAXPROCS(0), maxReaders))
+	for range cap(buffers) {
+		buffers <- bufio.NewReaderSize(nil, bufferSize)
+	}
+	begun := make(chan *file, 2*cap(buffers))
 	go func() {
 		defer close(begun)
 		for f := range walk(paths) {
 			f.batches = make(chan []Record, batchesAhead)
-			if send(ctx, readers, struct{}{}) != nil || send(ctx, begun, f) != nil {
+			var buffer *bufio.Reader
+			select {
+			case buffer = <-buffers:
+			case <-ctx.Done():
+				return
+			}
+			if send(ctx, begun, f) != nil {
 				return
 			}
 			go func() {
-				defer func() { <-readers }()
+				defer func() { buffers <- buffer }()
 				defer close(f.batches)
 				if f.err == nil && !f.skipped {
-					f.read(ctx, stdin, opts)
+					f.read(ctx, stdin, opts, buffer)
 				}
 			}()
 		}
@@ -215,7 +226,7 @@ func withoutPath(err error) error {
 	return err
 }
 
-func (f *file) read(ctx context.Context, stdin io.Reader, opts Options) {
+func (f *file) read(ctx context.Context, stdin io.Reader, opts Options, buffer *bufio.Reader) {
 	var source io.Reader = interruptible{ctx, stdin}
 	if f.path != "-" {
 		opened, err := os.Open(f.path)
@@ -239,7 +250,10 @@ func (f *file) read(ctx context.Context, stdin io.Reader, opts Options) {
 		}
 		return send(ctx, f.batches, full)
 	}
-	d := decoder{Options: opts, each: func(r Record) error {
+	d := decoder{Options: opts, buffer: buffer, each: func(r Record) error {
+		if batch == nil {
+			batch = make([]Record, 0, batchRecords/8)
+		}
 		batch = append(batch, r)
 		if size += r.size(); len(batch) < batchRecords && size < batchBytes {
 			return nil

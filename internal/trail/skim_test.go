@@ -34,6 +34,11 @@ func trickyMembers() []string {
 		`"a":01,"readOnly":true`,
 		`"a":[1,],"readOnly":true`,
 		`"readOnly":truer`,
+		`"a":{"b":1,"eventTime":2,"readOnly":true}`,
+		`"a":1},{"b":2,"readOnly":true`,
+		`"readOnly":true},{"b":2`,
+		`"readOnly":true,`,
+		`,"readOnly":true`,
 	}
 }
 
@@ -63,7 +68,9 @@ func samePaths(t *testing.T, file string) []Record {
 
 func TestFastPathEqualsPlainOnDamagedFiles(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
-	whole := logFile(read("r"), event("a"), event("s", `"n":[-1.5e3,null,"\u00e9\n"]`, `"readOnly":true`, `"tls":{"v":"1.3"}`), read("t"))
+	// Damage must be found in what an earlier record had intact, too.
+	again := event("s", `"n":[-1.5e3,null,"\u00e9\n"]`, `"readOnly":true`, `"tls":{"v":"1.3"}`)
+	whole := logFile(read("r"), again, event("a"), again, read("t"))
 	const replacements = "{}[]\",:\\ 0e-.\x00\n\xff"
 	for range 1500 {
 		at, with := dice.IntN(len(whole)), dice.IntN(len(replacements))
@@ -84,7 +91,7 @@ func TestFastPathTakesAllButTheLastRecord(t *testing.T) {
 	if left, _ := io.ReadAll(rest); err != nil || d.records != 999 || string(left) != logFile(read("999")) {
 		t.Errorf("skimmed %d records, left %d bytes, and got %v", d.records, len(left), err)
 	}
-	if !saysReadOnly([]byte(event("r", `"readOnly":true`, `"tlsDetails":{"tlsVersion":"TLSv1.3"}`))) {
+	if !new(prover).provesRead([]byte(event("r", `"readOnly":true`, `"tlsDetails":{"tlsVersion":"TLSv1.3"}`))) {
 		t.Error("a usual read is not recognized")
 	}
 }
