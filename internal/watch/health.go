@@ -89,6 +89,13 @@ func (h *health) listed(began time.Time, occupied bool) {
 	h.list, h.occupied = began, h.occupied || occupied
 }
 
+// inUse reports whether the collection has had objects at some time.
+func (h *health) inUse() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.occupied
+}
+
 // currentAt returns when a broken watch was last up to date.
 func (h *health) currentAt() time.Time {
 	h.mu.Lock()

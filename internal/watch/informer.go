@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math/rand/v2"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -20,6 +21,10 @@ import (
 
 // pingTimeout is how long client-go takes to notice that a connection is dead.
 const pingTimeout = 45 * time.Second
+
+// watchSeconds is the least that a watch lasts. Like a Reflector's, it lasts up
+// to twice as long, so that not all are renewed at once.
+const watchSeconds = 300
 
 var errBehind = errors.New("evidence could not be published as fast as it came")
 
@@ -90,6 +95,11 @@ func (i *informer) failed(session context.Context, err error) {
 	case errors.Is(err, errBehind):
 		i.health.fail(session, err.Error()+"; check NATS and the reporter")
 	default:
+		// A permission that was taken away must not leave the last revision standing.
+		if a, ok := i.handler.(*ancestors); ok && apierrors.IsForbidden(err) {
+			i.version = ""
+			a.deny(session, i.collection)
+		}
 		problem := i.api.explain(i.collection, err).Error()
 		if !i.health.fail(session, problem) {
 			return
@@ -119,11 +129,14 @@ func (i *informer) listAndWatch(ctx, session context.Context) error {
 	a.requests, a.stop = context.WithCancelCause(ctx)
 	defer a.stop(nil)
 
-	quiet := logr.Discard()
-	reflector := cache.NewReflectorWithOptions(a, &notice{}, a, cache.ReflectorOptions{Name: i.collection.String(), Logger: &quiet})
-	// Cancelled, the Reflector would return while its list still runs. So it is
-	// stopped by the failure of its requests instead.
-	err := reflector.ListAndWatchWithContext(context.WithoutCancel(ctx))
+	var err error
+	if i.health.role == essential || a.awaitUse() {
+		quiet := logr.Discard()
+		reflector := cache.NewReflectorWithOptions(a, &notice{}, a, cache.ReflectorOptions{Name: i.collection.String(), Logger: &quiet})
+		// Cancelled, the Reflector would return while its list still runs. So it is
+		// stopped by the failure of its requests instead.
+		err = reflector.ListAndWatchWithContext(context.WithoutCancel(ctx))
+	}
 	if cause := context.Cause(a.requests); cause != nil {
 		err = cause
 	}
@@ -150,9 +163,39 @@ type attempt struct {
 	requests context.Context
 	stop     context.CancelCauseFunc // ends the requests; what they brought is still handled
 
+	opened   *stream   // a watch for the Reflector to take over
 	resumed  time.Time // where the open watch took up
 	received bool      // it has brought something
 	halted   bool      // an update was not handled, so no later one may be
+}
+
+// awaitUse watches a kind for as long as it has never had an object, and reports
+// whether it has one. Providers install thousands of kinds that nobody uses, and
+// a Reflector's goroutines would be most of what each costs.
+func (a *attempt) awaitUse() bool {
+	if _, err := a.List(metav1.ListOptions{}); err != nil || a.health.inUse() {
+		return err == nil
+	}
+	s, err := a.open(watchSeconds + rand.Int64N(watchSeconds))
+	if err != nil {
+		a.stop(err)
+		return false
+	}
+	for {
+		change, n, err := s.next()
+		if err != nil {
+			s.end(err)
+			s.Close()
+			return false
+		}
+		if change != watch.Bookmark {
+			_ = a.take(n, change == watch.Deleted) // It halts the attempt rather than fail.
+			a.UpdateResourceVersion(n.ResourceVersion)
+			a.opened = s
+			return true
+		}
+		a.UpdateResourceVersion(n.ResourceVersion)
+	}
 }
 
 // IsWatchListSemanticsUnSupported keeps the Reflector from gathering a whole
@@ -195,16 +238,19 @@ func (a *attempt) list() error {
 
 // Watch opens a watch. The Reflector calls it again whenever one runs out.
 func (a *attempt) Watch(options metav1.ListOptions) (watch.Interface, error) {
-	w, err := a.open(*options.TimeoutSeconds)
-	if err != nil {
-		a.stop(err)
-		// The Reflector would retry some errors by itself, and nobody would know.
-		return nil, context.Canceled
+	s := a.opened
+	if a.opened = nil; s == nil {
+		var err error
+		if s, err = a.open(*options.TimeoutSeconds); err != nil {
+			a.stop(err)
+			// The Reflector would retry some errors by itself, and nobody would know.
+			return nil, context.Canceled
+		}
 	}
-	return w, nil
+	return watch.NewStreamWatcherWithLogger(logr.Discard(), s, nil), nil
 }
 
-func (a *attempt) open(seconds int64) (watch.Interface, error) {
+func (a *attempt) open(seconds int64) (*stream, error) {
 	if err := context.Cause(a.requests); err != nil {
 		return nil, err
 	}

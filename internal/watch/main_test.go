@@ -25,7 +25,6 @@ var shared struct {
 }
 
 func TestMain(m *testing.M) {
-	serveFleetIfAsked()
 	code := m.Run()
 	if shared.cluster != nil {
 		shared.cluster.Stop()

@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -28,20 +27,23 @@ type stream struct {
 
 // newStream tells broke why the watch ended, unless it simply ran out. The
 // Reflector would only log that.
-func newStream(body io.ReadCloser, broke func(error)) watch.Interface {
-	s := &stream{body: body, tokens: jsontext.NewDecoder(body, lenient()), broke: broke}
-	return watch.NewStreamWatcherWithLogger(logr.Discard(), s, nil)
+func newStream(body io.ReadCloser, broke func(error)) *stream {
+	return &stream{body: body, tokens: jsontext.NewDecoder(body, lenient()), broke: broke}
 }
 
 func (s *stream) Decode() (watch.EventType, runtime.Object, error) {
 	kind, n, err := s.next()
-	if err == nil {
-		return kind, n, nil
+	if err != nil {
+		s.end(err)
+		return "", nil, io.EOF
 	}
-	if !errors.Is(err, io.EOF) {
-		s.broke(err)
+	return kind, n, nil
+}
+
+func (s *stream) end(cause error) {
+	if !errors.Is(cause, io.EOF) {
+		s.broke(cause)
 	}
-	return "", nil, io.EOF
 }
 
 func (s *stream) next() (watch.EventType, *notice, error) {

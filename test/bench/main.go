@@ -43,6 +43,16 @@ const patience = 30 * time.Minute
 
 func main() {
 	embedded.Engine()
+	if err := begin(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func begin() error {
+	if len(os.Args) == 3 && os.Args[1] == stockFlag {
+		return beStockInformers(os.Args[2])
+	}
 	b, chosen := &bench{out: os.Stdout}, parts()
 	flag.StringVar(&b.bin, "bin", "../bin", "`folder` with the reporter and the collector")
 	flag.Float64Var(&b.scale, "scale", 1, "share of the full sizes, for a quick trial whose figures are not judged")
@@ -52,12 +62,8 @@ func main() {
 	})
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := b.runParts(ctx, chosen)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(1)
-	}
+	defer stop()
+	return b.runParts(ctx, chosen)
 }
 
 func names(parts []part) string {
