@@ -11,6 +11,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/settings"
 )
 
 // Logging is the subject of the calls that stop and start trails.
@@ -59,14 +60,14 @@ func (s *Store) Coverage(ctx context.Context) ([]drift.Evidence, error) {
 	return bodies[drift.Evidence](ctx, s, query{name: "coverage"})
 }
 
-// Roster returns the fleet of the rules that were recorded last, so that every
+// Fleet returns the fleet of the rules that were recorded last, so that every
 // reporter judges coverage by the same one.
-func (s *Store) Roster(ctx context.Context) (coverage.Roster, error) {
+func (s *Store) Fleet(ctx context.Context) (settings.Fleet, error) {
 	rulings, err := bodies[ledger.Ruling](ctx, s, query{name: "ruling"})
 	if len(rulings) == 0 {
 		return nil, err
 	}
-	return rulings[0].Fleet.Roster(), err
+	return rulings[0].Fleet, err
 }
 
 // Survey says what was watched in a period and what was not. Given a control
@@ -104,10 +105,11 @@ func (s *Store) survey(ctx context.Context, controlPlane string, within drift.Sp
 	if err != nil {
 		return coverage.Report{}, nil, err
 	}
-	roster, err := s.Roster(ctx)
+	fleet, err := s.Fleet(ctx)
 	if err != nil {
 		return coverage.Report{}, nil, err
 	}
+	roster := fleet.Roster()
 	if controlPlane != "" {
 		// Others that are retired stay on it, since they may have read this one's accounts.
 		maps.DeleteFunc(roster, func(name string, retired time.Time) bool { return name != controlPlane && retired.IsZero() })

@@ -91,7 +91,7 @@ func incidents(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time
 	if err != nil {
 		return err
 	}
-	roster, err := o.Store.Roster(ctx)
+	fleet, err := o.Store.Fleet(ctx)
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func incidents(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time
 	within, begun := drift.Span{From: now.Add(-recently), Until: now}, map[string]int{}
 	return o.Store.EachRecent(ctx, within, func(in store.Glance) error {
 		plane, severity, class := in.ControlPlane, in.Severity, classOf(in.Cohort, in.Review)
-		if class == live && !roster[plane].IsZero() {
+		if class == live && !fleet[plane].Retired.IsZero() {
 			class = retired
 		}
 		if in.Open {
