@@ -69,19 +69,21 @@ func (c codec) encode(batch []drift.Evidence) ([]*nats.Msg, error) {
 	var (
 		messages []*nats.Msg
 		subject  string
-		body     []byte
+		lines    [][]byte
+		size     int
 	)
 	seal := func() {
-		if len(body) > 0 {
+		if size > 0 {
+			body := bytes.Join(append(lines, nil), []byte("\n"))
 			messages = append(messages, &nats.Msg{Subject: subject, Header: nats.Header{formatHeader: {format}}, Data: c.encoder.EncodeAll(body, nil)})
 		}
-		body = body[:0]
+		lines, size = lines[:0], 0
 	}
 	for _, p := range append(facts, coverage...) {
-		if p.subject != subject || len(body)+len(p.line) >= messageBytes {
+		if p.subject != subject || size+len(p.line) >= messageBytes {
 			seal()
 		}
-		subject, body = p.subject, append(append(body, p.line...), '\n')
+		subject, lines, size = p.subject, append(lines, p.line), size+len(p.line)+1
 	}
 	seal()
 	return messages, nil

@@ -37,8 +37,8 @@ type Catalog struct {
 	kinds    map[string]kindOf   // by provider and lower-case Kind.group
 	calls    map[string][]callOf // by service:Name
 
-	identities *memory[shown, Identity]
-	documents  *memory[logged, node]
+	// read is empty unless the catalog is Remembering.
+	read memories
 }
 
 type kindOf struct {

@@ -66,7 +66,7 @@ const (
 )
 
 func (c *Catalog) document(call drift.Call) node {
-	return c.documents.recall(logged{
+	return c.read.documents.recall(logged{
 		name: call.Name, account: call.Account, caller: call.Actor.ARN, channel: call.Actor.Channel,
 		request: call.Request, response: call.Response,
 	}, documentOf)
@@ -80,7 +80,7 @@ func documentOf(call logged) node {
 	} else if name, value := doc.first("attribute"), doc.member("value"); name != "" && value.scalar() {
 		doc = doc.without("attribute", "value").with(name, value)
 	}
-	about := node{}.with("account", scalar(call.account)).with("caller", scalar(call.caller)).with("channel", scalar(string(call.channel)))
+	about := node{kind: '{', names: []string{"account", "caller", "channel"}, items: []node{scalar(call.account), scalar(call.caller), scalar(string(call.channel))}}
 	return doc.without(response, record).with(response, body(call.response, call.name+"Response")).with(record, about)
 }
 
@@ -200,9 +200,11 @@ func (r *reading) renew(v View) {
 // effect turns what was read into writes, with those that are only implied: of
 // the members that a whole collection leaves out, or that an edit replaces.
 func (r *reading) effect(v View) Effect {
-	for _, key := range Keys(v.State.Declared, v.State.Observed, v.Written) {
-		if _, set := r.Values[key]; !set && r.Has(key) {
-			r.Values[key] = Absent
+	for _, settings := range []Settings{v.State.Declared, v.State.Observed, v.Written} {
+		for key := range settings.Values {
+			if key.Member() && r.Get(key) == Absent {
+				r.Values[key] = Absent
+			}
 		}
 	}
 	known := func(id string) (Key, bool) {

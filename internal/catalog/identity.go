@@ -53,14 +53,14 @@ func (k Kind) Identity(o drift.Observation) Identity {
 	if k.services == nil {
 		return Identity{}
 	}
-	return k.catalog.identities.recall(shown{
+	return k.catalog.read.identities.recall(shown{
 		apiVersion: o.Resource.APIVersion, kind: o.Resource.Kind, name: o.ExternalName, account: o.Account,
 		spec: o.ForProvider, status: o.AtProvider, ready: o.Ready.True(),
 	}, k.identity)
 }
 
 func (k Kind) identity(o shown) Identity {
-	spec, status := parse(o.spec), parse(o.status)
+	spec, status := k.catalog.parse(o.spec), k.catalog.parse(o.status)
 	id := k.identifiers(spec, status)
 	id.Names, id.Parents = union(id.Names, []string{o.name}), union(id.Parents)
 	ofParent := func(name string) bool {

@@ -93,14 +93,23 @@ func (s State) Left(key Key) bool {
 
 // State reads an observation's spec and status.
 func (k Kind) State(o drift.Observation) State {
-	spec, status := parse(o.ForProvider), parse(o.AtProvider)
-	self := append(spec.texts(cmp.Or(k.entry.Parent, "id")), o.ExternalName)
+	return k.catalog.read.states.recall(shown{
+		apiVersion: o.Resource.APIVersion, kind: o.Resource.Kind, name: o.ExternalName,
+		spec: o.ForProvider, initial: o.InitProvider, status: o.AtProvider,
+	}, k.state)
+}
+
+func (k Kind) state(o shown) State {
+	spec, status := k.catalog.parse(o.spec), k.catalog.parse(o.status)
+	self := append(spec.texts(cmp.Or(k.entry.Parent, "id")), o.name)
 	read := func(doc node, more []Mapping, whole bool) Settings {
-		r := reading{Settings: newSettings(), doc: doc.with(externalName, scalar(o.ExternalName)), self: self}
+		r := reading{Settings: newSettings(), doc: doc.with(externalName, scalar(o.name)), self: self}
 		k.read(&r, more, whole)
 		return r.Settings
 	}
-	state := State{Declared: read(spec, k.entry.Spec, false), name: spec.first("name")}
+	state := State{name: spec.first("name")}
+	state.Declared = k.catalog.read.specs.recall(shown{apiVersion: o.apiVersion, kind: o.kind, name: o.name, spec: o.spec},
+		func(shown) Settings { return read(spec, k.entry.Spec, false) })
 	if !status.blank() {
 		state.Observed = read(status, k.entry.Status, true)
 		state.Pending = k.entry.Pending != "" && valueOf(status.member(k.entry.Pending)) != Absent
@@ -114,7 +123,8 @@ func (k Kind) State(o drift.Observation) State {
 			}
 		}
 	}
-	if initial := parse(o.InitProvider); !initial.empty() {
+	if initial := k.catalog.parse(o.initial); !initial.empty() {
+		state.Declared.Values, state.Declared.Whole = maps.Clone(state.Declared.Values), maps.Clone(state.Declared.Whole)
 		state.initial = read(initial, k.entry.Spec, false)
 		maps.DeleteFunc(state.initial.Values, func(_ Key, value Value) bool { return value == Absent })
 		// What a mapping only implies of forProvider gives way to what initProvider names.

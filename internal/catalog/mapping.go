@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 )
 
@@ -42,16 +41,21 @@ const (
 
 // Paths returns every path that the mapping reads, as written.
 func (m Mapping) Paths() []string {
-	paths := []string{m.Each, m.From, m.ID}
-	expand(m.Member+m.Value, func(path, _ string) string {
-		paths = append(paths, path)
+	paths := make([]string, 0, 4)
+	add := func(alternatives, _ string) string {
+		for path := range strings.SplitSeq(alternatives, "|") {
+			if path != "" && path[0] != '=' {
+				paths = append(paths, path)
+			}
+		}
 		return ""
-	})
-	var single []string
-	for _, path := range paths {
-		single = append(single, strings.FieldsFunc(path, func(r rune) bool { return r == '|' })...)
 	}
-	return slices.DeleteFunc(single, func(path string) bool { return path[0] == '=' })
+	for _, alternatives := range [...]string{m.Each, m.From, m.ID} {
+		add(alternatives, "")
+	}
+	expand(m.Member, add)
+	expand(m.Value, add)
+	return paths
 }
 
 // A reading gathers the settings that mappings find in one document.
@@ -187,7 +191,10 @@ func (r *reading) read(m Mapping, shape Shape, element node) bool {
 		}
 	}
 	delete(members, "")
-	id := r.text(element, "{"+m.ID+"}")
+	var id string
+	if m.ID != "" {
+		id = r.text(element, "{"+m.ID+"}")
+	}
 	for member, value := range members {
 		r.Values[memberKey(m.Setting, member)] = value
 		if id != "" && len(members) == 1 {

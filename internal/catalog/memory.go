@@ -1,26 +1,34 @@
 package catalog
 
-import (
-	"sync"
-
-	"github.com/driftwindow/driftwindow/internal/drift"
-)
+import "github.com/driftwindow/driftwindow/internal/drift"
 
 // Remembering returns a catalog that gives the same answers and reads nothing
-// twice: observations often differ only in their conditions, and a call is put
-// to a resource and to each of its parts. It grows with what it has read, so it
-// is for one pass over a body of evidence.
+// twice: observations often differ only in their conditions or their status, and
+// the evidence of a resource is also that of its parts. It grows with what it has
+// read and is not safe for concurrent use, so it is for one pass over some evidence.
 func (c *Catalog) Remembering() *Catalog {
 	pass := *c
-	pass.identities = &memory[shown, Identity]{known: map[shown]Identity{}}
-	pass.documents = &memory[logged, node]{known: map[logged]node{}}
+	pass.read = memories{
+		trees: memory[drift.JSON, node]{}, documents: memory[logged, node]{},
+		identities: memory[shown, Identity]{}, specs: memory[shown, Settings]{}, states: memory[shown, State]{},
+	}
 	return &pass
 }
 
-// shown is all of an observation from which its identity follows.
+type memories struct {
+	trees      memory[drift.JSON, node]
+	documents  memory[logged, node]
+	identities memory[shown, Identity]
+	specs      memory[shown, Settings]
+	states     memory[shown, State]
+}
+
+func (c *Catalog) parse(text drift.JSON) node { return c.read.trees.recall(text, parse) }
+
+// shown is as much of an observation as an answer depends on.
 type shown struct {
 	apiVersion, kind, name, account string
-	spec, status                    drift.JSON
+	spec, initial, status           drift.JSON
 	ready                           bool
 }
 
@@ -32,23 +40,14 @@ type logged struct {
 }
 
 // A memory holds answers, which must not be changed. A nil one holds none.
-type memory[Question comparable, Answer any] struct {
-	mu    sync.RWMutex
-	known map[Question]Answer
-}
+type memory[Question comparable, Answer any] map[Question]Answer
 
-func (m *memory[Question, Answer]) recall(q Question, find func(Question) Answer) Answer {
-	if m == nil {
-		return find(q)
-	}
-	m.mu.RLock()
-	answer, known := m.known[q]
-	m.mu.RUnlock()
+func (m memory[Question, Answer]) recall(q Question, find func(Question) Answer) Answer {
+	answer, known := m[q]
 	if !known {
-		answer = find(q)
-		m.mu.Lock()
-		m.known[q] = answer
-		m.mu.Unlock()
+		if answer = find(q); m != nil {
+			m[q] = answer
+		}
 	}
 	return answer
 }

@@ -59,7 +59,7 @@ func (n node) with(name string, value node) node {
 	if n.kind != '{' {
 		n = node{kind: '{'}
 	}
-	n.names, n.items = append(slices.Clip(n.names), name), append(slices.Clip(n.items), value)
+	n.names, n.items = slices.Concat(n.names, []string{name}), slices.Concat(n.items, []node{value})
 	return n
 }
 

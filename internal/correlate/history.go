@@ -93,10 +93,6 @@ type fold struct {
 	state   catalog.State
 	claim   catalog.Claim
 	watched drift.Spans
-	// stated is the content from which state and claim were read.
-	stated content
-	// claims are those of parts, by the content from which they were read.
-	claims map[content]catalog.Claim
 
 	incidents []drift.Incident
 	matched   []string
@@ -128,7 +124,7 @@ func (f *fold) prepare() {
 	f.watched = f.coverage.Watched(resource.ControlPlane, resource.GroupKind())
 	f.read()
 	f.Written.Values, f.Written.IDs = made(f.Written.Values), made(f.Written.IDs)
-	f.Parts, f.Edited, f.Restraints, f.claims = made(f.Parts), made(f.Edited), made(f.Restraints), made(f.claims)
+	f.Parts, f.Edited, f.Restraints = made(f.Parts), made(f.Edited), made(f.Restraints)
 }
 
 func made[K comparable, V any](m map[K]V) map[K]V {
@@ -141,10 +137,8 @@ func made[K comparable, V any](m map[K]V) map[K]V {
 // read derives the settings of the last observation.
 func (f *fold) read() {
 	f.pace = f.plane.pace(f.Last)
-	if now := contentOf(f.Last); now != f.stated {
-		f.stated, f.state = now, f.kind.State(f.Last)
-		f.claim = f.kind.Claim(f.state)
-	}
+	f.state = f.kind.State(f.Last)
+	f.claim = f.kind.Claim(f.state)
 }
 
 func (f *fold) external() drift.External { return f.kind.External(f.Last, f.Names.identity()) }

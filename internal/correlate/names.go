@@ -27,18 +27,6 @@ func (n names) identity() catalog.Identity {
 	return id
 }
 
-// A content is all of an observation from which its settings follow. Many differ only in
-// their conditions, and reading is most of the work.
-type content struct {
-	resource              drift.Resource
-	spec, initial, status drift.JSON
-	name                  string
-}
-
-func contentOf(o drift.Observation) content {
-	return content{o.Resource, o.ForProvider, o.InitProvider, o.AtProvider, o.ExternalName}
-}
-
 func (f *fold) identityOf(o drift.Observation) catalog.Identity {
 	return f.rules.Catalog.Kind(o.Resource).Identity(o)
 }
@@ -116,13 +104,8 @@ func (c claim) holds(span drift.Span) bool {
 }
 
 func (f *fold) claimOf(o drift.Observation) claim {
-	declared, known := f.claims[contentOf(o)]
-	if !known {
-		kind := f.rules.Catalog.Kind(o.Resource)
-		declared = kind.Claim(kind.State(o))
-		f.claims[contentOf(o)] = declared
-	}
-	return claim{Claim: declared, From: o.Created}
+	kind := f.rules.Catalog.Kind(o.Resource)
+	return claim{Claim: kind.Claim(kind.State(o)), From: o.Created}
 }
 
 // owns reports whether evidence is an observation of one of the resource's parts.

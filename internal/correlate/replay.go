@@ -1,13 +1,12 @@
 package correlate
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // A Report is all that follows from a body of evidence.
@@ -24,7 +23,6 @@ type Report struct {
 // All correlates every resource, as of a time up to which the last watch is
 // taken to have lasted. The zero time is that of the last evidence.
 func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
-	r.Catalog = r.Catalog.Remembering()
 	report := Report{Coverage: covered(evidence, at), Now: at}
 	if at.IsZero() {
 		for _, e := range evidence {
@@ -34,31 +32,34 @@ func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
 	evidence = slices.DeleteFunc(ordered(evidence), func(e drift.Evidence) bool { return e.Time.After(report.Now) })
 	r.Deployed = NewDeployments(evidence).Answer
 
-	subjects, read := make([][]Subject, len(evidence)), make([][]Subject, len(evidence))
-	parallel.Each(len(evidence), func(i int) { subjects[i], read[i] = r.Filing(evidence[i]) })
-	filed, reads := map[Subject][]int{}, map[drift.ResourceID]map[Subject]bool{}
+	subjects, read := r.Filings(evidence)
+	filed, reads := map[Subject][]int{}, map[drift.ResourceID][]Subject{}
 	for i, e := range evidence {
 		for _, subject := range subjects[i] {
 			filed[subject] = append(filed[subject], i)
 		}
-		for _, subject := range read[i] {
+		if len(read[i]) > 0 {
 			id := e.Observation.Resource.ID()
-			reads[id] = made(reads[id])
-			reads[id][subject] = true
+			reads[id] = slices.Compact(slices.Sorted(slices.Values(append(read[i], reads[id]...))))
 		}
 	}
 
-	ids := slices.Sorted(maps.Keys(reads))
+	ids := ByKin(reads)
 	report.Resources = make([]Result, len(ids))
-	parallel.Each(len(ids), func(i int) {
-		var own []drift.Evidence
-		for subject := range reads[ids[i]] {
-			for _, index := range filed[subject] {
-				own = append(own, evidence[index])
-			}
+	r.InPasses(len(ids), func(r Rules, i int) {
+		var indexes []int
+		for _, subject := range reads[ids[i]] {
+			indexes = append(indexes, filed[subject]...)
+		}
+		slices.Sort(indexes)
+		indexes = slices.Compact(indexes)
+		own := make([]drift.Evidence, len(indexes))
+		for j, index := range indexes {
+			own[j] = evidence[index]
 		}
 		report.Resources[i], _ = r.Resource(ids[i], nil, own, report.Coverage)
 	})
+	slices.SortFunc(report.Resources, func(a, b Result) int { return cmp.Compare(a.Resource.ID(), b.Resource.ID()) })
 
 	matched := map[string]bool{}
 	for _, result := range report.Resources {

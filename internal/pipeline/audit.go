@@ -83,6 +83,9 @@ func (p *Pipeline) auditTables(ctx context.Context, m Mark) (*store.Auditor, err
 func (p *Pipeline) derivation(rulings []ledger.Ruling) store.Derivation {
 	former := map[string]correlate.Rules{}
 	for _, ruling := range rulings {
+		if ruling.Fingerprint == p.Settings.Fingerprint {
+			continue
+		}
 		if rules, err := ruling.Rules(); err == nil && rules.Catalog.Digest() != p.Rules.Catalog.Digest() {
 			former[rules.Catalog.Digest()] = rules
 		}
@@ -91,12 +94,12 @@ func (p *Pipeline) derivation(rulings []ledger.Ruling) store.Derivation {
 		return slices.DeleteFunc(now, func(s correlate.Subject) bool { return !slices.Contains(then, s) })
 	}
 	return store.Derivation{Sealed: p.sealed, Filing: func(e drift.Evidence) (filed, read []correlate.Subject) {
-		filed, read = filing(p.Rules, e)
+		filed, read = p.Rules.Filing(e)
 		for _, rules := range former {
-			filedThen, readThen := filing(rules, e)
+			filedThen, readThen := rules.Filing(e)
 			filed, read = common(filed, filedThen), common(read, readThen)
 		}
-		return filed, read
+		return withLogging(filed, e), read
 	}}
 }
 

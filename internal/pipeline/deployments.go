@@ -8,7 +8,6 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // maxLookups is how many queries answer one round of questions about deployers.
@@ -19,7 +18,6 @@ const maxLookups = 8
 // An answer can raise a question, as a Kustomization does of its source.
 func (w *writer) withDeployments(ctx context.Context, n int, run func(rules correlate.Rules, i int)) error {
 	var (
-		shared   = w.pass()
 		loaded   []drift.Evidence
 		answered = map[correlate.Question]bool{}
 		pending  = make([]int, n)
@@ -29,8 +27,8 @@ func (w *writer) withDeployments(ctx context.Context, n int, run func(rules corr
 	}
 	for len(pending) > 0 {
 		known, asked := correlate.NewDeployments(loaded), make([][]correlate.Question, n)
-		parallel.Each(len(pending), func(j int) {
-			rules, i := shared, pending[j]
+		w.Rules.InPasses(len(pending), func(rules correlate.Rules, j int) {
+			i := pending[j]
 			rules.Deployed = func(q correlate.Question) []drift.Evidence {
 				if !answered[q] {
 					asked[i] = append(asked[i], q)

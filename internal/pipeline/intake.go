@@ -10,7 +10,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
-	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -76,30 +75,29 @@ func (w *writer) admit(ctx context.Context, batch []drift.Evidence) (intake, err
 
 // merge prefers one copy of each fact, as the store does.
 func (w *writer) merge(stored []drift.Evidence, news []store.Vouched[drift.Evidence]) intake {
-	copies := make([]store.Filing, 0, len(stored)+len(news))
-	for _, e := range stored {
-		if e.Coverage == nil {
-			copies = append(copies, store.Filing{Evidence: e})
-		}
-	}
+	copies := slices.DeleteFunc(slices.Clone(stored), func(e drift.Evidence) bool { return e.Coverage != nil })
+	bodies := make([]string, len(copies), len(copies)+len(news))
 	for _, row := range news {
-		copies = append(copies, store.Filing{Evidence: row.Value, Body: row.Body})
+		copies, bodies = append(copies, row.Value), append(bodies, row.Body)
 	}
-	slices.SortStableFunc(copies, func(a, b store.Filing) int {
-		return cmp.Compare(store.Authority(b.Evidence.Origin), store.Authority(a.Evidence.Origin))
+	order := make([]int, len(copies))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(store.Authority(copies[b].Origin), store.Authority(copies[a].Origin))
 	})
-	rules, reads := w.pass(), make([][]correlate.Subject, len(copies))
-	parallel.Each(len(copies), func(i int) { copies[i].Subjects, reads[i] = filing(rules, copies[i].Evidence) })
+	subjects, reads := w.Rules.Filings(copies)
 
-	in := intake{news: news, filings: copies[:0], reads: map[drift.ResourceID][]correlate.Subject{}, touched: touches{}}
+	in := intake{news: news, filings: make([]store.Filing, 0, len(copies)), reads: map[drift.ResourceID][]correlate.Subject{}, touched: touches{}}
 	filed := make(map[string]int, len(copies))
-	for i, f := range copies {
-		e := f.Evidence
+	for _, i := range order {
+		e, subjects := copies[i], withLogging(subjects[i], copies[i])
 		if at, lesser := filed[e.ID]; lesser {
-			in.overrule(&in.filings[at], e, f.Subjects)
+			in.overrule(&in.filings[at], e, subjects)
 			continue
 		}
-		filed[e.ID], in.filings = len(in.filings), append(in.filings, f)
+		filed[e.ID], in.filings = len(in.filings), append(in.filings, store.Filing{Evidence: e, Body: bodies[i], Subjects: subjects})
 		if e.Observation != nil {
 			id := e.Observation.Resource.ID()
 			in.reads[id] = append(in.reads[id], reads[i]...)
@@ -108,20 +106,12 @@ func (w *writer) merge(stored []drift.Evidence, news []store.Vouched[drift.Evide
 	return in
 }
 
-// pass returns the rules for one pass over some evidence.
-func (w *writer) pass() correlate.Rules {
-	rules := w.Rules
-	rules.Catalog = rules.Catalog.Remembering()
-	return rules
-}
-
-// filing returns where a fact is filed, for correlation and for coverage, and
-// what its resource reads.
-func filing(rules correlate.Rules, e drift.Evidence) (filed, read []correlate.Subject) {
-	if filed, read = rules.Filing(e); coverage.Bears(e) {
-		filed = append(slices.Clip(filed), store.Logging)
+// withLogging adds the subject under which coverage looks for a fact, if it does.
+func withLogging(subjects []correlate.Subject, e drift.Evidence) []correlate.Subject {
+	if coverage.Bears(e) {
+		return append(slices.Clip(subjects), store.Logging)
 	}
-	return filed, read
+	return subjects
 }
 
 // overrule takes back a lesser copy, which may have named other resources or

@@ -58,7 +58,8 @@ func TestWhatComesAgainAddsNoLeaf(t *testing.T) {
 func TestAnAuditPassesRightAfterACutAnywhere(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	for insert := int64(1); ; insert++ {
+	incidents := 0
+	for insert := range cuts(3, 3) {
 		plane := fmt.Sprint("plane-", insert)
 		check(t, r.pipeline.Start(t.Context()))
 		r.tap.applied.Store(insert%2 == 0)
@@ -71,7 +72,8 @@ func TestAnAuditPassesRightAfterACutAnywhere(t *testing.T) {
 		}
 		r.restart()
 		r.sound("after a cut at insert " + plane)
-		equal(t, "incidents after a cut at insert "+plane, int(insert), len(r.list(store.Filter{})))
+		incidents++
+		equal(t, "incidents after a cut at insert "+plane, incidents, len(r.list(store.Filter{})))
 	}
 }
 
@@ -156,6 +158,11 @@ func TestAnAuditNamesWhatSQLDid(t *testing.T) {
 			{"UPDATE body = replaceAll(body, 'oncall', 'intern') WHERE id = 'ID'", "was edited: its body"},
 			{"DELETE WHERE id = 'OPEN' AND revision = 2", "OPEN/2 (leaf"},
 			{"SELECT * REPLACE (now64(3) + 60 AS revised) FROM revision_log WHERE id = 'OPEN' AND revision = 1", "was edited in revised"},
+		},
+		"windows_by_end": {
+			{"UPDATE severity = 'info', changes = '[]' WHERE id = 'ID'", `"ID" was edited`},
+			{"UPDATE gone = true WHERE id = 'OPEN'", `"OPEN" was removed`},
+			{"SELECT * REPLACE ('forged' AS id) FROM (SELECT * FROM windows_by_end WHERE id = 'ID')", `"forged" was slipped in`},
 		},
 		"review_log": {
 			{"UPDATE verdict = 'authorized' WHERE true", "review ID/1 (leaf"},
@@ -330,5 +337,31 @@ func TestRetentionChangesNoLastingIncident(t *testing.T) {
 		})
 		equal(t, fmt.Sprint("incidents after ", before), all, r.list(store.Filter{Withdrawn: true}))
 	}
+	r.sound("at the end")
+}
+
+func TestRetentionRereadsOnlyWhatHasComeOfAge(t *testing.T) {
+	t.Parallel()
+	const day = 24 * hour
+	r, busy, open := newRig(t), bucket{Plane: "prod", Name: "busy"}, bucket{Plane: "prod", Name: "open"}
+	// An open incident holds on to all that is observed after it.
+	evidence := slices.Concat(drifting(busy, 3), open.Seen(0, true), open.Opened(hour), watched(4*day))
+	for at := 2 * hour; at < day; at += 2 * minute {
+		evidence = append(evidence, open.Seen(at, false)...)
+	}
+	r.take(evidence)
+	standing, read := r.only(open), map[time.Duration]int64{}
+	for _, before := range []time.Duration{day, 2 * day} {
+		r.tap.bytesRead.Store(0)
+		if r.expire(before) == 0 {
+			t.Errorf("nothing expired before %s", before)
+		}
+		read[before] = r.tap.bytesRead.Load()
+	}
+	if read[2*day] > read[day]/4 {
+		t.Errorf("the first expiry read %d bytes, and the next %d", read[day], read[2*day])
+	}
+	equal(t, "incidents that are left of the busy one", 1, len(r.list(store.Filter{Name: busy.Name})))
+	equal(t, "the open incident", standing, r.only(open))
 	r.sound("at the end")
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// lull is the pause in imported evidence after which it is correlated.
+	// lull is the least pause in imported evidence after which it is correlated.
 	lull = time.Second
 	// maxUnsettled is how many leaves may wait for that. It bounds what a new
 	// writer has to take again.
@@ -28,7 +28,8 @@ func (p *Pipeline) Offer(ctx context.Context, batch []drift.Evidence) error {
 	ends := func(e drift.Evidence) bool { return imported(e) && e.Coverage != nil }
 	return p.step(ctx, func(w *writer) error {
 		if slices.ContainsFunc(batch, imported) {
-			defer func() { p.imported = time.Now() }()
+			// A machine that is slow to store a batch is as slow to bring the next.
+			defer func(began time.Time) { p.lullEnds = time.Now().Add(max(lull, time.Since(began))) }(time.Now())
 		}
 		if err := w.take(ctx, batch); err != nil {
 			return err
@@ -52,7 +53,7 @@ func (p *Pipeline) Run(ctx context.Context) {
 		// Being stopped must not cut an insert short.
 		steady := context.WithoutCancel(ctx)
 		err := p.step(steady, func(w *writer) error {
-			if wait = lull - time.Since(p.imported); wait > 0 {
+			if wait = time.Until(p.lullEnds); wait > 0 {
 				return nil
 			}
 			wait = lull

@@ -78,8 +78,8 @@ type Pipeline struct {
 	mu     sync.Mutex
 	writer *writer // nil at first, and after a failure
 	term   uint64  // of the lease, in which the writer was made
-	// imported is when imported evidence last came.
-	imported time.Time
+	// lullEnds when imported evidence is taken to have stopped coming.
+	lullEnds time.Time
 
 	recorrelating sync.Mutex
 	// reading is shared by those who read the whole record, and taken whole to expire any of it.
@@ -165,6 +165,9 @@ type writer struct {
 	journal *bus.Journal
 	head    ledger.Head
 	last    time.Time
+
+	// expired is the time up to which this writer has seen retention through.
+	expired time.Time
 
 	coverage coverage.Map
 	feeds    map[string]drift.Spans

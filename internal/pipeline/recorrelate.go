@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
@@ -114,6 +115,7 @@ func (w *writer) refile(ctx context.Context, ids []string) (touches, int, error)
 
 // startOver correlates resources from all their evidence.
 func (w *writer) startOver(ctx context.Context, ids []drift.ResourceID) (revised int, _ error) {
+	w.expired = time.Time{} // what was spared under other rules may now go
 	states, err := w.statesFromScratch(ctx, ids)
 	if err != nil {
 		return 0, err

@@ -11,7 +11,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
-	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -40,9 +39,22 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 			return err
 		})
 	}
-	err = inPages(ctx, p.Store.ResourceIDs, expireAtOnce, func(ctx context.Context, ids []drift.ResourceID) error {
-		return step(ctx, func(w *writer) (int, error) { return w.expireResources(ctx, ids, before) })
-	}, func() {})
+	var aged []drift.ResourceID
+	var lister *writer
+	err = step(ctx, func(w *writer) (_ int, err error) {
+		lister = w
+		// Evidence as old as the horizon is still taken, however late it comes.
+		aged, err = w.Store.Aged(ctx, drift.Span{From: drift.Earlier(w.expired, w.head.Horizon), Until: before})
+		return 0, err
+	})
+	for ids := range slices.Chunk(aged, expireAtOnce) {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			break
+		}
+		// A page that was begun is finished, so that no insert is left in flight.
+		steady := context.WithoutCancel(ctx)
+		err = step(steady, func(w *writer) (int, error) { return w.expireResources(steady, ids, before) })
+	}
 	// The list and the removal are one step, since a new resource may read old calls.
 	for after, more := "", true; more && err == nil; {
 		err = step(ctx, func(w *writer) (int, error) {
@@ -57,10 +69,16 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 			return removed, err
 		})
 	}
-	if err != nil || rows == 0 {
+	if err != nil {
 		return rows, err
 	}
-	return rows, step(ctx, func(w *writer) (int, error) { return 0, w.Store.Forget(ctx) })
+	err = step(ctx, func(w *writer) (int, error) {
+		if lister.expired = before; rows == 0 {
+			return 0, nil
+		}
+		return 0, w.Store.Forget(ctx)
+	})
+	return rows, err
 }
 
 // recordExpiry expires facts and incidents, going by their leaves and not by what
@@ -259,14 +277,14 @@ func (p past) loses(doomed map[string]drift.Evidence) bool {
 // and spares all of it where that makes a difference. It reports whether it did.
 func (w *writer) spareWhatMatters(pasts []past, doomed map[string]drift.Evidence, before time.Time) bool {
 	matters := make([]bool, len(pasts))
-	parallel.Each(len(pasts), func(i int) {
+	w.Rules.InPasses(len(pasts), func(rules correlate.Rules, i int) {
 		p := pasts[i]
 		if !p.loses(doomed) {
 			return
 		}
 		left := slices.DeleteFunc(slices.Clone(p.evidence), func(e drift.Evidence) bool { _, is := doomed[e.ID]; return is })
-		whole, _ := w.Rules.Resource(p.ID, nil, p.evidence, &w.coverage)
-		thin, _ := w.Rules.Resource(p.ID, nil, left, &w.coverage)
+		whole, _ := rules.Resource(p.ID, nil, p.evidence, &w.coverage)
+		thin, _ := rules.Resource(p.ID, nil, left, &w.coverage)
 		// Incidents that other rules gave cannot be derived here, so nothing is known of them.
 		matters[i] = p.Rules != w.fingerprint && len(p.lasting) > 0 ||
 			len(ledger.Revise(whole.Incidents, thin.Incidents, before, before)) > 0 ||

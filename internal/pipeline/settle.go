@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -19,7 +18,11 @@ const resourcesAtOnce = 5000
 
 // settle correlates all the resources that have been touched.
 func (w *writer) settle(ctx context.Context) error {
-	return w.settleThese(ctx, slices.Sorted(maps.Keys(w.touched)))
+	reads := make(map[drift.ResourceID][]correlate.Subject, len(w.touched))
+	for id := range w.touched {
+		reads[id] = w.held[id].Reads
+	}
+	return w.settleThese(ctx, correlate.ByKin(reads))
 }
 
 // settleThese correlates some of them, and moves the ledger's mark if none is left.

@@ -17,6 +17,17 @@ func (s *Store) Oldest(ctx context.Context) (time.Time, error) {
 	return row.Time, err
 }
 
+// Aged returns, in order, the resources that may have something to expire at the
+// end of a period, if all that was due at its start has been dealt with.
+func (s *Store) Aged(ctx context.Context, within drift.Span) ([]drift.ResourceID, error) {
+	rows, err := all[ownedRow](ctx, s, query{name: "retention_due", params: period(within)})
+	ids := make([]drift.ResourceID, len(rows))
+	for i, row := range rows {
+		ids[i] = drift.ResourceID(row.ID)
+	}
+	return ids, err
+}
+
 // Unread returns a page of the IDs of the facts before a time that no resource reads.
 func (s *Store) Unread(ctx context.Context, before time.Time, after string, limit int) ([]string, error) {
 	rows, err := all[ownedRow](ctx, s, query{name: "retention_unread", params: params{

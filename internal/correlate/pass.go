@@ -1,0 +1,68 @@
+package correlate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
+)
+
+// A pass takes so many facts or resources: enough to share what the catalog reads,
+// and few enough to keep all processors busy and the memory small.
+const (
+	factsAPass     = 256
+	resourcesAPass = 32
+)
+
+// InPasses calls work for each of n resources, on all processors. Neighbours share
+// rules that remember what they have read.
+func (r Rules) InPasses(n int, work func(r Rules, i int)) { r.inPasses(n, resourcesAPass, work) }
+
+func (r Rules) inPasses(n, size int, work func(r Rules, i int)) {
+	parallel.Each((n+size-1)/size, func(pass int) {
+		r := r
+		r.Catalog = r.Catalog.Remembering()
+		for i := pass * size; i < min((pass+1)*size, n); i++ {
+			work(r, i)
+		}
+	})
+}
+
+// Filings returns the Filing of each piece of evidence.
+func (r Rules) Filings(evidence []drift.Evidence) (filed, read [][]Subject) {
+	order := make([]int, 0, len(evidence))
+	observations := map[string][]int{} // by UID, since one resource's are much alike
+	for i, e := range evidence {
+		if o := e.Observation; o != nil {
+			observations[o.Resource.UID] = append(observations[o.Resource.UID], i)
+		} else {
+			order = append(order, i)
+		}
+	}
+	for _, indexes := range observations {
+		order = append(order, indexes...)
+	}
+	filed, read = make([][]Subject, len(evidence)), make([][]Subject, len(evidence))
+	r.inPasses(len(order), factsAPass, func(r Rules, i int) { filed[order[i]], read[order[i]] = r.Filing(evidence[order[i]]) })
+	return filed, read
+}
+
+// ByKin returns resources in an order in which those that read the same evidence
+// are together, so that a pass over some of them reads it once.
+func ByKin(reads map[drift.ResourceID][]Subject) []drift.ResourceID {
+	readers := map[Subject]int{}
+	for _, read := range reads {
+		for _, subject := range read {
+			readers[subject]++
+		}
+	}
+	kin := make(map[drift.ResourceID]Subject, len(reads))
+	for id, read := range reads {
+		if len(read) > 0 {
+			kin[id] = slices.MaxFunc(read, func(a, b Subject) int { return cmp.Or(cmp.Compare(readers[a], readers[b]), cmp.Compare(a, b)) })
+		}
+	}
+	return slices.SortedFunc(maps.Keys(reads), func(a, b drift.ResourceID) int { return cmp.Or(cmp.Compare(kin[a], kin[b]), cmp.Compare(a, b)) })
+}
