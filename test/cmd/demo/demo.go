@@ -56,10 +56,10 @@ func (d *demo) run(ctx context.Context) (err error) {
 	}()
 
 	d.say("Starting Driftwindow: the reporter with its NATS and ClickHouse, and a collector.")
-	if d.reporter, err = d.box.Serve(ctx, d.address); err != nil {
+	if d.reporter, err = d.box.Serve(ctx, d.address, "--prompt-severity=critical"); err != nil {
 		return err
 	}
-	if _, err := d.box.Collect(ctx, d.reporter); err != nil {
+	if _, err := d.box.CollectAndPrompt(ctx, d.reporter, []string{"rds.aws.upbound.io"}, "--lookup-events"); err != nil {
 		return err
 	}
 	d.say("Git declares a private bucket and a few other resources. Crossplane checks them every %s.", poll)
@@ -139,6 +139,11 @@ func (d *demo) await(ctx context.Context, on sandbox.Resource, since time.Time, 
 		exposure = "exposed for at most " + (in.Window.Longest(time.Now()).Duration() + time.Second - 1).Truncate(time.Second).String()
 	}
 	d.say("  Incident %s: %s, %s, %s.", in.ID, in.Actor.Name, in.Outcome, exposure)
+	for _, p := range in.Prompts {
+		if p.Acted() {
+			d.say("  %s, %s after the call's second began.", p, p.Time.Sub(p.Changed).Round(100*time.Millisecond))
+		}
+	}
 	return in, nil
 }
 

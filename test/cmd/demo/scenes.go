@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
 	"github.com/driftwindow/driftwindow/test/aws"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
@@ -35,6 +37,9 @@ func (d *demo) stage(ctx context.Context) ([]scene, error) {
 	if err := d.box.Sync(ctx, block, attachment); err != nil {
 		return nil, err
 	}
+	if err := d.box.Annotate(ctx, database, meta.AnnotationKeyPollInterval, "10m"); err != nil {
+		return nil, err
+	}
 	groupID, err := d.box.ExternalName(ctx, group)
 	if err != nil {
 		return nil, err
@@ -50,17 +55,17 @@ func (d *demo) stage(ctx context.Context) ([]scene, error) {
 		on:    block,
 		act:   func() error { return oncall.PutPublicAccessBlock(bucket.Name, aws.PublicAccessBlock{}) },
 	}, {
+		story: "dba@example.com makes the database ledger publicly accessible with the CLI. Crossplane checks it only every 10 minutes, but prompt revert is on for databases.",
+		on:    database,
+		act: func() error {
+			return dba.ModifyDatabase(database.Name, aws.DatabaseChange{PubliclyAccessible: new(true)})
+		},
+	}, {
 		story:  "oncall@example.com opens SSH to the world. Nothing declares the group's rules, so no revert comes.",
 		on:     group,
 		act:    func() error { return oncall.AuthorizeIngress(groupID, ssh) },
 		sequel: "oncall@example.com closes the port again.",
 		ending: func() error { return oncall.RevokeIngress(groupID, ssh) },
-	}, {
-		story: "dba@example.com makes the database ledger publicly accessible with the CLI.",
-		on:    database,
-		act: func() error {
-			return dba.ModifyDatabase(database.Name, aws.DatabaseChange{PubliclyAccessible: new(true)})
-		},
 	}, {
 		story: "A change to the queue orders is merged in Git. That is not drift.",
 		act: func() error {
