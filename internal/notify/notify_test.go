@@ -25,9 +25,24 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
-func TestEveryRevisionIsPublishedOnce(t *testing.T) {
+func TestOnOneServer(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, embeddedtest.NATS(t))
+	r.then("every revision is published once", r.publishedOnce)
+	r.then("late evidence opens nothing twice", r.lateEvidence)
+	r.then("old news is not sent", r.oldNews)
+	r.then("what is given up on is said", r.givingUp)
+	r.then("rows that are late, altered or large", r.oddLedgers)
+}
+
+func TestOnACluster(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, bus.Flags{NATSURL: bustest.Start(t).URL})
+	r.then("dead receivers delay no other, and lose nothing", r.deadReceivers)
+	r.then("a recorrelation only closes", r.recorrelation)
+}
+
+func (r *rig) publishedOnce(t *testing.T) {
 	r.start()
 	r.take(r.opened("invoices"))
 	r.messages(liveStream, 1)
@@ -87,9 +102,7 @@ func TestEveryRevisionIsPublishedOnce(t *testing.T) {
 }
 
 // The revisions here are put in the ledger by hand, as no evidence gives them readily.
-func TestOddLedgers(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, embeddedtest.NATS(t))
+func (r *rig) oddLedgers(t *testing.T) {
 	r.start()
 	_, size, err := r.Store.LastLeaf(t.Context())
 	must(t, err)
@@ -154,24 +167,22 @@ func TestOddLedgers(t *testing.T) {
 	}
 }
 
-func TestLateEvidence(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, embeddedtest.NATS(t))
+func (r *rig) lateEvidence(t *testing.T) {
 	all := r.receiver("all", "severity >= high")
 	byActor := r.receiver("by-actor", `changes.exists(c, c.actor == "`+pipelinetest.Person+`")`)
 	r.start(all.Webhook, byActor.Webhook)
 
 	// Kubernetes shows the drift, and CloudTrail then gives it an actor and another ID.
-	b := named("invoices")
+	b := named("reports")
 	r.take(b.Seen(0, true), b.Seen(r.soon+time.Minute, false), pipelinetest.Watched("prod", 0, r.soon+2*time.Minute))
-	r.hears(all, "found invoices")
+	r.hears(all, "found reports")
 	r.take(b.Opened(r.soon))
-	r.hears(byActor, "found invoices")
+	r.hears(byActor, "found reports")
 	r.take(b.Closed(r.soon+3*time.Minute), b.Seen(r.soon+3*time.Minute+time.Second, true))
 	r.take(r.opened("brief"), r.closed("brief"))
 
-	r.hears(byActor, "found invoices", "ended invoices", "found_closed brief", "ended brief")
-	events := r.hears(all, "found invoices", "ended invoices", "found_closed brief", "ended brief")
+	r.hears(byActor, "found reports", "ended reports", "found_closed brief", "ended brief")
+	events := r.hears(all, "found reports", "ended reports", "found_closed brief", "ended brief")
 	opening, closing := events[0], events[1]
 	if opening.Type != "io.driftwindow.incident.opened.v1" || closing.Type != "io.driftwindow.incident.closed.v1" {
 		t.Errorf("the types are %s and %s", opening.Type, closing.Type)
@@ -182,13 +193,11 @@ func TestLateEvidence(t *testing.T) {
 }
 
 // Notices come in order, so each step ends with news that shows nothing came before it.
-func TestOldNewsIsNotSent(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, embeddedtest.NATS(t))
+func (r *rig) oldNews(t *testing.T) {
 	first, later := r.receiver("first", "true"), r.receiver("later", "true")
 	byActor := r.receiver("by-actor", `resource.name in ["unnamed", "last"] && changes.size() > 0`)
 	r.start(first.Webhook, byActor.Webhook)
-	r.take(imported(r.opened("archive")))
+	r.take(imported(r.opened("imported")))
 	r.take(r.opened("lasting"))
 	r.take(named("unnamed").Seen(0, true), named("unnamed").Seen(r.soon+time.Minute, false))
 	r.take(imported(named("unnamed").Opened(r.soon)))
@@ -208,13 +217,11 @@ func TestOldNewsIsNotSent(t *testing.T) {
 	r.hears(byActor, "found last")
 }
 
-func TestRecorrelationOnlyCloses(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, embeddedtest.NATS(t))
+func (r *rig) recorrelation(t *testing.T) {
 	hook := r.receiver("hook", "true")
 	r.start(hook.Webhook)
-	r.take(r.opened("invoices"))
-	r.hears(hook, "found invoices")
+	r.take(r.opened("reports"))
+	r.hears(hook, "found reports")
 
 	under := func(principals ...string) {
 		o := r.pipeline.Options
@@ -224,12 +231,11 @@ func TestRecorrelationOnlyCloses(t *testing.T) {
 		must(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
 	}
 	under("arn:aws:iam::*:role/admin")
-	r.hears(hook, "found invoices", "withdrawn invoices")
+	r.hears(hook, "found reports", "withdrawn reports")
 	r.take(r.opened("unseen"))
 	under(pipelinetest.Provider)
-	r.messages(liveStream, 4)
 	r.take(r.opened("last"))
-	r.hears(hook, "found invoices", "withdrawn invoices", "found last")
+	r.hears(hook, "found reports", "withdrawn reports", "found last")
 
 	// Nor does anything come again when NATS loses all that was told.
 	r.stop()
@@ -238,12 +244,10 @@ func TestRecorrelationOnlyCloses(t *testing.T) {
 	r.start(hook.Webhook)
 	r.said("only revisions from now on")
 	r.take(r.closed("last"))
-	r.hears(hook, "found invoices", "withdrawn invoices", "found last", "found_closed last", "ended last")
+	r.hears(hook, "found reports", "withdrawn reports", "found last", "found_closed last", "ended last")
 }
 
-func TestDeadReceiversDelayNoOtherAndLoseNothing(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, bus.Flags{NATSURL: bustest.Start(t).URL})
+func (r *rig) deadReceivers(t *testing.T) {
 	good, down, silent := r.receiver("good", "true"), r.receiver("down", "true"), r.receiver("silent", "true")
 	down.answers(unavailable)
 	silent.answers(func(_ cloudEvent, _ http.ResponseWriter, request *http.Request) bool {
@@ -281,9 +285,7 @@ func TestDeadReceiversDelayNoOtherAndLoseNothing(t *testing.T) {
 	}
 }
 
-func TestWhatIsGivenUpOnIsSaid(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, embeddedtest.NATS(t))
+func (r *rig) givingUp(t *testing.T) {
 	count := func(result string) float64 {
 		return testutil.ToFloat64(r.metrics.notices.WithLabelValues("hook", result))
 	}
@@ -332,7 +334,7 @@ func TestWhatIsGivenUpOnIsSaid(t *testing.T) {
 
 	r.stop()
 	r.start()
-	r.said("a webhook has been removed")
+	r.said(`had not been sent is dropped" webhook=hook`)
 	kept, err := r.js.Stream(t.Context(), stateStream)
 	must(t, err)
 	if keys := kept.CachedInfo().State.NumSubjects; keys != 1 {

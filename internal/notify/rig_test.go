@@ -3,6 +3,7 @@ package notify
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -70,11 +71,17 @@ func (w *transcript) String() string {
 	return w.text.String()
 }
 
+func (w *transcript) reset() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.text.Reset()
+}
+
 func newRig(t *testing.T, flags bus.Flags) *rig {
 	t.Helper()
 	r := &rig{
 		T: t, dsn: embeddedtest.ClickHouse(t).Native, soon: time.Since(pipelinetest.At(0)).Truncate(time.Second) + time.Hour,
-		patience: Patience{FirstPause: 10 * time.Millisecond, LongestPause: 50 * time.Millisecond, Failing: time.Hour, Refused: time.Hour},
+		patience: Patience{FirstPause: 10 * time.Millisecond, LongestPause: 250 * time.Millisecond, Failing: time.Hour, Refused: time.Hour},
 	}
 	s, err := store.Open(t.Context(), r.dsn)
 	must(t, err)
@@ -95,6 +102,28 @@ func newRig(t *testing.T, flags bus.Flags) *rig {
 	})
 	must(t, r.pipeline.Start(t.Context()))
 	return r
+}
+
+// then runs a part of a test. Parts share the servers, which are slow to start, but
+// have their own buckets and webhooks, and begin with no events.
+func (r *rig) then(name string, part func(*testing.T)) {
+	whole := r.T
+	passed := whole.Run(name, func(t *testing.T) {
+		r.T = t
+		part(t)
+		r.stop()
+		_, size, err := r.Store.LastLeaf(t.Context())
+		must(t, errors.Join(err, r.Bus.SaveEventCursor(t.Context(), size)))
+		for _, name := range []string{liveStream, historicalStream} {
+			stream, err := r.js.Stream(t.Context(), name)
+			must(t, err)
+			must(t, stream.Purge(t.Context()))
+		}
+		r.log.reset()
+	})
+	if r.T = whole; !passed {
+		whole.FailNow()
+	}
 }
 
 // start begins as a new process would, and returns once the webhooks have subscribed.
@@ -120,7 +149,7 @@ func (r *rig) start(hooks ...Webhook) {
 
 func (r *rig) until(what string, holds func() bool) {
 	r.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			r.Fatalf("gave up waiting until %s:\n%s", what, &r.log)
 		}
