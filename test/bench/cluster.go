@@ -1,126 +1,150 @@
 package main
 
 import (
-	"context"
+	"bytes"
+	"encoding/pem"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
+	"strconv"
 	"strings"
-	"time"
+	"sync"
+	"sync/atomic"
 
-	"github.com/cenkalti/backoff/v5"
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/driftwindow/driftwindow/internal/kubetest"
 	"github.com/driftwindow/driftwindow/test/load"
 )
 
-const (
-	// usedKinds is how many kinds have resources. They are the first.
-	usedKinds = 20
-	// widgetDomain ends the name of every generated group.
-	widgetDomain = ".bench.example.com"
-)
+// usedKinds is how many kinds have resources. They are the first.
+const usedKinds = 20
 
-// A widgetCluster is a real API server with generated kinds of managed resource.
-type widgetCluster struct {
-	*kubetest.Cluster
-	api        *rest.RESTClient
+// A mockCluster answers lists and watches as an API server does, over HTTP/2 and
+// TLS. A real one takes too long to fill with so many resources or kinds.
+type mockCluster struct {
+	*httptest.Server
 	kubeconfig string
+	kinds      []*mockKind
+	watches    atomic.Int64 // open ones, on managed kinds
 }
 
-func startWidgetCluster(dir string) (*widgetCluster, error) {
-	cluster, err := kubetest.Start()
-	if err != nil {
-		return nil, err
+// A mockKind numbers its own writes. Its list is that of version 1.
+type mockKind struct {
+	listed [][]byte
+
+	mu      sync.Mutex
+	changes [][]byte      // watch events, from version 2 on
+	changed chan struct{} // closed by the next change
+}
+
+func startMockCluster(dir string, installed, each int) (*mockCluster, error) {
+	c := &mockCluster{kubeconfig: filepath.Join(dir, fmt.Sprint("kubeconfig-", installed))}
+	for kind := range installed {
+		c.kinds = append(c.kinds, &mockKind{changed: make(chan struct{})})
+		if kind < usedKinds {
+			c.kinds[kind].listed = manifests(kind, each)
+		}
 	}
-	c := &widgetCluster{Cluster: cluster, kubeconfig: filepath.Join(dir, "kubeconfig")}
-	cfg := dynamic.ConfigFor(c.Config)
-	cfg.WarningHandlerWithContext = rest.NoWarnings{}
-	if c.api, err = rest.UnversionedRESTClientFor(cfg); err == nil {
-		err = clientcmd.WriteToFile(clientcmdapi.Config{
-			Clusters:       map[string]*clientcmdapi.Cluster{"bench": {Server: cfg.Host, CertificateAuthority: cfg.CAFile}},
-			AuthInfos:      map[string]*clientcmdapi.AuthInfo{"bench": {Token: cfg.BearerToken}},
-			Contexts:       map[string]*clientcmdapi.Context{"bench": {Cluster: "bench", AuthInfo: "bench"}},
-			CurrentContext: "bench",
-		}, c.kubeconfig)
-	}
+	c.Server = httptest.NewUnstartedServer(c)
+	c.EnableHTTP2 = true
+	c.StartTLS()
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.Certificate().Raw})
+	err := clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"bench": {Server: c.URL, CertificateAuthorityData: authority}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"bench": {Token: "bench"}},
+		Contexts:       map[string]*clientcmdapi.Context{"bench": {Cluster: "bench", AuthInfo: "bench"}},
+		CurrentContext: "bench",
+	}, c.kubeconfig)
 	if err != nil {
-		c.Stop()
+		c.Close()
 		return nil, err
 	}
 	return c, nil
 }
 
-// widgets names a kind. As with a provider, a group has some ten of them.
-func widgets(kind int) (_ schema.GroupVersionResource, name string) {
-	return schema.GroupVersionResource{Group: fmt.Sprint("g", kind/10, widgetDomain), Version: "v1", Resource: fmt.Sprintf("widget%ds", kind)}, fmt.Sprint("Widget", kind)
+func widgets(kind int) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: fmt.Sprintf("k%d.example.com", kind), Version: "v1", Resource: "widgets"}
 }
 
-func widgetPath(kind int) string {
-	r, _ := widgets(kind)
-	return "/apis/" + r.GroupVersion().String() + "/" + r.Resource
+func manifests(kind, n int) [][]byte {
+	return load.Manifests(uint64(kind), widgets(kind).GroupVersion().String(), "Widget", n)
 }
 
-func requests(ctx context.Context) (*errgroup.Group, context.Context) {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(8)
-	return group, ctx
+// widgetCRD has a schema of 25 kB.
+func widgetCRD(kind int) []byte {
+	return fmt.Appendf(nil, `{"metadata":{"name":"widgets.%[1]s","uid":"crd-%[1]s"},"status":{"conditions":[{"type":"Established","status":"True"}]},`+
+		`"spec":{"group":"%[1]s","names":{"kind":"Widget","plural":"widgets","categories":["managed"]},`+
+		`"versions":[{"name":"v1","served":true,"storage":true,"schema":{"openAPIV3Schema":{"description":"%s"}}}]}}`,
+		widgets(kind).Group, strings.Repeat("word ", 5000))
 }
 
-func (c *widgetCluster) post(ctx context.Context, path string, object []byte) error {
-	return c.api.Post().AbsPath(path).SetHeader("Content-Type", "application/json").Body(object).Do(ctx).Error()
-}
-
-// install defines the kinds from one number up to another, each with a schema of 25 kB.
-func (c *widgetCluster) install(ctx context.Context, from, to int) error {
-	var settings []string
-	for i := range 25 {
-		settings = append(settings, fmt.Sprintf(`"setting%d":{"type":"string","description":%q}`, i, strings.Repeat("What it means. ", 64)))
+func (c *mockCluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var number int
+	kind, items, item := &mockKind{}, 0, widgetCRD
+	_, err := fmt.Sscanf(r.URL.Path, "/apis/k%d.", &number)
+	managed := err == nil && number >= 0 && number < len(c.kinds)
+	switch {
+	case managed:
+		kind = c.kinds[number]
+		items, item = len(kind.listed), func(i int) []byte { return kind.listed[i] }
+	case strings.HasSuffix(r.URL.Path, "/customresourcedefinitions"):
+		items = len(c.kinds)
 	}
-	group, sending := requests(ctx)
-	for kind := from; kind < to; kind++ {
-		r, name := widgets(kind)
-		group.Go(func() error {
-			return c.post(sending, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", fmt.Appendf(nil,
-				`{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition","metadata":{"name":"%[1]s.%[2]s"},"spec":{"group":"%[2]s","scope":"Cluster",`+
-					`"names":{"plural":"%[1]s","kind":"%[3]s","categories":["crossplane","managed"]},"versions":[{"name":"v1","served":true,"storage":true,`+
-					`"schema":{"openAPIV3Schema":{"type":"object","x-kubernetes-preserve-unknown-fields":true,"properties":{%[4]s}}}}]}}`,
-				r.Resource, r.Group, name, strings.Join(settings, ",")))
-		})
+	w.Header().Set("Content-Type", "application/json")
+	switch query := r.URL.Query(); {
+	case query.Has("sendInitialEvents"): // A stock informer then lists.
+		w.WriteHeader(http.StatusBadRequest)
+	case query.Has("watch"):
+		if managed {
+			c.watches.Add(1)
+			defer c.watches.Add(-1)
+		}
+		kind.serveWatch(w, r)
+	default:
+		first, _ := strconv.Atoi(query.Get("continue"))
+		end, next := items, ""
+		if limit, _ := strconv.Atoi(query.Get("limit")); limit > 0 && first+limit < items {
+			end, next = first+limit, strconv.Itoa(first+limit)
+		}
+		var page [][]byte
+		for i := first; i < end; i++ {
+			page = append(page, item(i))
+		}
+		fmt.Fprintf(w, `{"apiVersion":"v1","kind":"List","metadata":{"resourceVersion":"1","continue":%q},"items":[%s]}`, next, bytes.Join(page, []byte(",")))
 	}
-	if err := group.Wait(); err != nil {
-		return fmt.Errorf("install a kind: %w", err)
-	}
-	for kind := from; kind < to; kind++ {
-		served := func() (struct{}, error) { return struct{}{}, c.api.Get().AbsPath(widgetPath(kind)).Do(ctx).Error() }
-		if _, err := backoff.Retry(ctx, served, backoff.WithBackOff(backoff.NewConstantBackOff(200*time.Millisecond))); err != nil {
-			return fmt.Errorf("wait for kind %d: %w", kind, err)
+}
+
+func (k *mockKind) serveWatch(w http.ResponseWriter, r *http.Request) {
+	version, _ := strconv.Atoi(r.URL.Query().Get("resourceVersion"))
+	for sent := max(version-1, 0); ; {
+		k.mu.Lock()
+		changes, changed := k.changes, k.changed
+		k.mu.Unlock()
+		for ; sent < len(changes); sent++ {
+			_, _ = w.Write(changes[sent]) // The request ends if this fails.
+		}
+		_ = http.NewResponseController(w).Flush()
+		select {
+		case <-changed:
+		case <-r.Context().Done():
+			return
 		}
 	}
-	return nil
 }
 
-// create makes resources of a kind, and returns their names.
-func (c *widgetCluster) create(ctx context.Context, kind, n int) (names []string, _ error) {
-	r, kindName := widgets(kind)
-	group, ctx := requests(ctx)
-	for name, manifest := range load.Manifests(r.GroupVersion().String(), kindName, n) {
-		names = append(names, name)
-		group.Go(func() error { return c.post(ctx, widgetPath(kind), manifest) })
-	}
-	return names, group.Wait()
-}
-
-// furnish installs the kinds that are used, with so many resources each. Every kind has the same names.
-func (c *widgetCluster) furnish(ctx context.Context, each int) (names []string, err error) {
-	err = c.install(ctx, 0, usedKinds)
-	for kind := 0; kind < usedKinds && err == nil; kind++ {
-		names, err = c.create(ctx, kind, each)
-	}
-	return names, err
+// change tells the watches of a resource whose status has a new value.
+func (k *mockKind) change(change string, manifest []byte) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	version := len(k.changes) + 2
+	object := strings.NewReplacer(
+		`"resourceVersion":"1"`, fmt.Sprintf(`"resourceVersion":"%d"`, version),
+		`"atProvider":{`, fmt.Sprintf(`"atProvider":{"revision":%d,`, version),
+	).Replace(string(manifest))
+	k.changes = append(k.changes, fmt.Appendf(nil, `{"type":%q,"object":%s}`, change, object))
+	close(k.changed)
+	k.changed = make(chan struct{})
 }

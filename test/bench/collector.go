@@ -23,7 +23,7 @@ type watching struct {
 	ops       string
 }
 
-func (b *bench) watch(ctx context.Context, c *widgetCluster, name string) (w *watching, err error) {
+func (b *bench) watch(ctx context.Context, c *mockCluster, name string) (w *watching, err error) {
 	w = &watching{}
 	if w.reporter, err = b.serve(ctx, name); err != nil {
 		return nil, err

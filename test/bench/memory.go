@@ -13,18 +13,13 @@ import (
 )
 
 func benchMemory(ctx context.Context, b *bench) error {
-	c, err := startWidgetCluster(b.dir)
+	each := b.scaled(2500)
+	resources := usedKinds * each
+	c, err := startMockCluster(b.dir, usedKinds, each)
 	if err != nil {
 		return err
 	}
-	defer c.Stop()
-	each := b.scaled(2500)
-	resources := usedKinds * each
-	b.logf("creating %d resources", resources)
-	if _, err := c.furnish(ctx, each); err != nil {
-		return err
-	}
-	b.logf("watching them")
+	defer c.Close()
 	ours, err := b.collectorMemory(ctx, c, resources)
 	if err != nil {
 		return err
@@ -40,7 +35,7 @@ func benchMemory(ctx context.Context, b *bench) error {
 	return nil
 }
 
-func (b *bench) collectorMemory(ctx context.Context, c *widgetCluster, resources int) (memory, error) {
+func (b *bench) collectorMemory(ctx context.Context, c *mockCluster, resources int) (memory, error) {
 	w, err := b.watch(ctx, c, "data")
 	if err != nil {
 		return memory{}, err
@@ -55,7 +50,7 @@ func (b *bench) collectorMemory(ctx context.Context, c *widgetCluster, resources
 // stockFlag makes this program a process that holds nothing but stock informers.
 const stockFlag = "--be-stock-informers"
 
-func (b *bench) stockMemory(ctx context.Context, c *widgetCluster, resources int) (memory, error) {
+func (b *bench) stockMemory(ctx context.Context, c *mockCluster, resources int) (memory, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return memory{}, err
@@ -94,8 +89,7 @@ func beStockInformers(kubeconfig string) error {
 	informers, held := dynamicinformer.NewDynamicSharedInformerFactory(client, 0), 0
 	// One kind at a time, which keeps their peak as low as it can be.
 	for kind := range usedKinds {
-		resource, _ := widgets(kind)
-		informer := informers.ForResource(resource).Informer()
+		informer := informers.ForResource(widgets(kind)).Informer()
 		informers.Start(nil)
 		informers.WaitForCacheSync(nil)
 		held += len(informer.GetStore().ListKeys())
