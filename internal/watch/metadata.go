@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"time"
@@ -93,6 +94,13 @@ func (m managedFields) writer() drift.Writer {
 		Status *owned `json:"f:status"`
 	}
 	w := drift.Writer{Manager: m.Manager, Time: m.Time.at}
+	// Most entries are the provider's, and need no decoding to show that they own nothing declared.
+	has := func(name string) bool { return bytes.Contains(m.Fields, []byte(name)) }
+	if !has("forProvider") && !has("managementPolicies") && !has("paused") {
+		if w.Status = bytes.HasPrefix(m.Fields, []byte(`{"f:status":{`)); w.Status || !has("status") {
+			return w
+		}
+	}
 	if decodePart(m.Fields, &set) != nil {
 		return w // the API server writes nothing of another shape
 	}
