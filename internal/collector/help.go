@@ -5,6 +5,7 @@ func (*Run) Help() string {
 	return `The cluster is kubectl's, and AWS is the SDK's profile or role.
 
     collector run --control-plane prod --lookup-region eu-west-1,eu-north-1 --since 30d
+    collector run --control-plane prod --lookup-events --sqs-queue URL --prompt-group s3.aws.upbound.io
     collector run --control-plane org --no-kubernetes --trail s3://audit-logs/org`
 }
 
