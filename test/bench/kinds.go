@@ -54,17 +54,19 @@ func benchKinds(ctx context.Context, b *bench) error {
 		against: fmt.Sprintf("%d kinds", usedKinds), baseline: size(few.now), aim: 2,
 	})
 
-	const rounds = 4
+	// The first rounds fill the outbox and the room that the garbage collector allows itself.
+	const rounds = 8
 	var after [rounds]memory
 	for round := range rounds {
 		observations += c.churn(installed - 1 - round%(installed-usedKinds))
 		if after[round], err = resting(); err != nil {
 			return err
 		}
+		b.logf("%s after round %d", size(after[round].now), round+1)
 	}
 	b.report(figure{
-		work: fmt.Sprintf("The same after %d changes", observations-usedKinds*each), got: size(after[rounds-1].now),
-		against: "after a quarter of them", baseline: size(after[0].now), must: 1.2,
+		work: fmt.Sprintf("Its peak after %d changes", observations-usedKinds*each), got: size(after[rounds-1].peak),
+		against: "after half of them", baseline: size(after[rounds/2-1].peak), must: 1.2,
 	})
 	return nil
 }
