@@ -28,8 +28,8 @@ type read struct {
 }
 
 func (a *archive) reads(ctx context.Context) ([]read, error) {
-	middle, _, err := a.store.Page(ctx, store.Filter{Within: drift.Span{Until: a.now.AddDate(0, 0, -200)}}, "", "", 1)
-	if err != nil || len(middle) == 0 {
+	old, _, err := a.store.Page(ctx, store.Filter{Within: drift.Span{Until: a.now.AddDate(0, 0, -300)}}, "", "", 1)
+	if err != nil || len(old) == 0 {
 		return nil, cmp.Or(err, store.ErrNotFound)
 	}
 	newest, _, err := a.store.Page(ctx, store.Filter{}, "", "", 1)
@@ -52,8 +52,8 @@ func (a *archive) reads(ctx context.Context) ([]read, error) {
 		{name: "The list page", bounded: true, run: a.get("/incidents")},
 		{name: "Its total and menus, after a revision", bounded: true, prepare: revise, run: count(a.store)},
 		{name: "The API's first page", bounded: true, run: a.get("/api/v1/incidents")},
-		{name: "One incident's page", bounded: true, run: a.get("/incidents/" + middle[0].ID)},
-		{name: "One incident from the API", bounded: true, run: a.get("/api/v1/incidents/" + middle[0].ID)},
+		{name: "One incident's page", bounded: true, run: a.get("/incidents/" + old[0].ID)},
+		{name: "One incident from the API", bounded: true, run: a.get("/api/v1/incidents/" + old[0].ID)},
 		{name: "The API's first page of one owner", bounded: true, run: a.get("/api/v1/incidents?owner=argocd:team-7")},
 	}, panels...)
 	return append(reads,
