@@ -33,25 +33,43 @@ func (b *Bus) Checkpoints(ctx context.Context, collector string) (*Checkpoints, 
 
 // Load reads the value that was last saved under a key, which may be any text.
 func (c *Checkpoints) Load(ctx context.Context, key string, into any) (found bool, err error) {
-	var entry jetstream.KeyValueEntry
+	var value []byte
 	subject := "$JS.API.DIRECT.GET.KV_" + checkpointBucket + "." + c.subject(key)
 	err = c.bus.request(ctx, "load a checkpoint", subject, func(ctx context.Context) (err error) {
-		if entry, err = c.bucket.Get(ctx, c.prefix+token(key)); errors.Is(err, jetstream.ErrKeyNotFound) {
-			return nil
-		}
+		value, err = c.latest(ctx, c.prefix+token(key))
 		return err
 	})
-	if err != nil || entry == nil {
+	if err != nil || len(value) == 0 {
 		return false, err
 	}
-	text, err := c.bus.codec.decoder.DecodeAll(entry.Value(), nil)
+	text, err := c.bus.codec.decoder.DecodeAll(value, nil)
 	if err == nil {
 		err = json.Unmarshal(text, into)
 	}
 	if err != nil {
-		return false, fmt.Errorf("read the checkpoint %q: %w; delete the key %s from the NATS bucket %s to start over", key, err, entry.Key(), checkpointBucket)
+		return false, fmt.Errorf("read the checkpoint %q: %w; delete the key %s from the NATS bucket %s to start over", key, err, c.prefix+token(key), checkpointBucket)
 	}
 	return true, nil
+}
+
+// latest returns a key's value, which is empty if there is none. In a cluster a
+// node that is behind may answer, so the value is written back on condition that
+// it is the last, which only the leader can grant.
+func (c *Checkpoints) latest(ctx context.Context, key string) ([]byte, error) {
+	alone := c.bus.replicas() == 1
+	entry, err := c.bucket.Get(ctx, key)
+	switch {
+	case errors.Is(err, jetstream.ErrKeyNotFound) && alone:
+		return nil, nil
+	case errors.Is(err, jetstream.ErrKeyNotFound):
+		_, err = c.bucket.Create(ctx, key, nil)
+		return nil, err
+	case err != nil:
+		return nil, err
+	case !alone:
+		_, err = c.bucket.Update(ctx, key, entry.Value(), entry.Revision())
+	}
+	return entry.Value(), err
 }
 
 // Save stores a value as JSON. Call it only after the sink has taken the
