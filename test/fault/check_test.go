@@ -20,7 +20,7 @@ import (
 // check holds a rig that has settled to all that is promised. The audit comes
 // after the comparison, since it would finish what the reporter had left undone.
 func (ro *round) check() error {
-	for _, check := range []func() error{ro.equalsReplay, ro.idsResolve, ro.audit, ro.oneLedger, ro.countedOnce} {
+	for _, check := range []func() error{ro.equalsReplay, ro.idsResolve, ro.audit, ro.oneLedger} {
 		if err := check(); err != nil {
 			return fmt.Errorf("%s: %w", ro.plane, err)
 		}
@@ -176,17 +176,17 @@ func (r *rig) oneLedger() error {
 }
 
 // countedOnce holds each reporter's count of opened incidents to the stored revisions.
-func (ro *round) countedOnce() error {
-	want, err := read(ro.rig, "the revisions", func() ([]string, error) {
-		return ro.column("SELECT DISTINCT id FROM revision_log WHERE control_plane = ? AND revision = 1 AND empty(former_ids)", ro.plane)
+func (r *rig) countedOnce() error {
+	want, err := read(r, "the revisions", func() ([]string, error) {
+		return r.column("SELECT DISTINCT id FROM revision_log WHERE revision = 1 AND empty(former_ids)")
 	})
 	if err != nil {
 		return err
 	}
-	for _, re := range ro.replicas {
-		// A reading that was slow is reused for a while, so a count may lag.
-		if err := ro.until(re.name+" has counted each incident once", func() error {
-			got, err := ro.metric(re.said().URL, "driftwindow_incidents_opened_total", fmt.Sprintf("control_plane=%q", ro.plane))
+	for _, re := range r.replicas {
+		// A reading that was slow is reused for up to a minute, so a count may lag.
+		if err := r.until(re.name+" has counted each incident once", func() error {
+			got, err := r.metric(re.said().URL, "driftwindow_incidents_opened_total")
 			if err == nil && int(got) != len(want) {
 				err = fmt.Errorf("it counts %v of %d", got, len(want))
 			}
@@ -198,15 +198,15 @@ func (ro *round) countedOnce() error {
 	return nil
 }
 
-// metric adds up the series of a name that have a label.
-func (r *rig) metric(address, name, label string) (sum float64, _ error) {
+// metric adds up the series of a name.
+func (r *rig) metric(address, name string) (sum float64, _ error) {
 	text, err := get(r.ctx, address+"/metrics")
 	if err != nil {
 		return 0, err
 	}
-	err = fmt.Errorf("there is no metric %s{%s}", name, label)
+	err = fmt.Errorf("there is no metric %s", name)
 	for line := range strings.Lines(text) {
-		if strings.HasPrefix(line, name) && strings.Contains(line, label) {
+		if strings.HasPrefix(line, name) {
 			var value float64
 			if value, err = strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64); err != nil {
 				return 0, err

@@ -121,7 +121,7 @@ func (in *inserts) overHTTP(by *replica) string {
 			unheard()
 		case timedOut:
 			unheard()
-			<-r.Context().Done()
+			pause(r.Context(), outage)
 		case belated:
 			go in.land(d, unheard)
 		}
@@ -179,7 +179,7 @@ func (in *inserts) befall(d doom, client, server net.Conn, answers *answers, sta
 		more, _ = rows.ReadFrom(client)
 	}
 	apply := func() {
-		_ = server.SetDeadline(time.Now().Add(readTimeout))
+		_ = server.SetDeadline(time.Now().Add(patience))
 		_, _ = rows.WriteTo(server)
 		// The server hangs up once it has done the insert and finds no further query.
 		if tcp, ok := server.(*net.TCPConn); ok {
@@ -194,7 +194,7 @@ func (in *inserts) befall(d doom, client, server net.Conn, answers *answers, sta
 		apply()
 	case timedOut:
 		apply()
-		_ = client.SetReadDeadline(time.Time{})
+		_ = client.SetReadDeadline(time.Now().Add(outage))
 		_, _ = io.Copy(io.Discard, client)
 	case belated:
 		client.Close()

@@ -45,6 +45,9 @@ func TestMain(m *testing.M) {
 	os.Exit(1)
 }
 
+// alone reports whether this is make faults, and not one of many tests on the machine.
+func alone() bool { return os.Getenv("FAULT_ROUNDS") != "" }
+
 // setting returns a positive number from the environment.
 func setting(t *testing.T, name string, fallback uint64) uint64 {
 	t.Helper()

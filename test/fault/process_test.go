@@ -129,6 +129,11 @@ func (p *process) hear(l *life, line string) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	// The engine's native port, which only tests open, does not survive a login that is cut short.
+	if p.name == clickHouseRole && strings.Contains(line, "signal: aborted") {
+		p.rig.tally.add("ClickHouse aborted by itself", 1)
+		l.killed = true
+	}
 	if l.up || p.up == "" || json.Unmarshal([]byte(line), &l.said) != nil {
 		return
 	}

@@ -17,7 +17,7 @@ import (
 
 const (
 	// The flood is more than heapLimit as JSON, and twice that as evidence.
-	floodFiles, floodWrites = 200, 2000
+	floodFiles, floodWrites = 100, 4000
 	heapLimit               = 96 << 20
 	smallStream             = 24 << 10
 	// filesInHand is more than a collector reads at once and the small stream holds.
@@ -27,7 +27,7 @@ const (
 // With ClickHouse away, a trail goes on growing and its oldest files expire.
 func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, &tally{}, shortLease)
+	r := newRig(t, &tally{}, usual())
 	ro := r.newRound(t, 1)
 	must(t, r.until("the stream is made small", func() error { return r.limitStream(smallStream) }))
 	must(t, ro.collect())
@@ -59,7 +59,7 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 		for name, address := range map[string]string{
 			"the collector": ro.collector.said().Ops, r.replicas[0].name: r.replicas[0].said().URL, r.replicas[1].name: r.replicas[1].said().URL,
 		} {
-			heap, err := read(r, "the heap of "+name, func() (float64, error) { return r.metric(address, "go_memstats_heap_inuse_bytes", "") })
+			heap, err := read(r, "the heap of "+name, func() (float64, error) { return r.metric(address, "go_memstats_heap_inuse_bytes") })
 			must(t, err)
 			if t.Logf("%s holds %.0f MiB", name, heap/(1<<20)); heap > heapLimit {
 				t.Errorf("that is more than %d MiB", heapLimit>>20)

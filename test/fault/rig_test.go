@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -30,13 +29,16 @@ import (
 	"github.com/driftwindow/driftwindow/test/load"
 )
 
-const (
-	evidenceStream = "DRIFTWINDOW_EVIDENCE"
-	// readTimeout is how long a reporter waits for ClickHouse to answer.
-	readTimeout = 8 * time.Second
-	// shortLease lets more takeovers into a round.
-	shortLease = "--lease=3s"
-)
+const evidenceStream = "DRIFTWINDOW_EVIDENCE"
+
+// A temper is how long reporters wait for each other and for ClickHouse.
+type temper struct{ lease, readTimeout time.Duration }
+
+// usual is the defaults, which hold on a machine that other tests share.
+func usual() temper { return temper{lease: 10 * time.Second, readTimeout: 5 * time.Minute} }
+
+// hasty lets an outage cause a takeover or a timeout.
+func hasty() temper { return temper{lease: 3 * time.Second, readTimeout: 6 * time.Second} }
 
 // A rig is an installation with no single point of failure but ClickHouse, and
 // a link that can be broken wherever two of its parts meet.
@@ -84,7 +86,7 @@ type replica struct {
 }
 
 // newRig starts everything, and waits until it is ready. A test that fails keeps its folder.
-func newRig(t *testing.T, tally *tally, serveFlags ...string) *rig {
+func newRig(t *testing.T, tally *tally, reporters temper) *rig {
 	t.Helper()
 	r := &rig{bin: os.Getenv("SANDBOX_BIN"), tally: tally, aws: awstest.New(t)}
 	if r.bin == "" {
@@ -120,7 +122,7 @@ func newRig(t *testing.T, tally *tally, serveFlags ...string) *rig {
 	// Both start at once, on an empty database.
 	must(t, ledger.MakeKey(r.key()))
 	for _, name := range []string{"reporter-http", "reporter-native"} {
-		r.replicas = append(r.replicas, r.startReporter(name, serveFlags))
+		r.replicas = append(r.replicas, r.startReporter(name, reporters))
 	}
 	must(t, r.ready())
 	return r
@@ -177,7 +179,7 @@ func (r *rig) newAccess() access {
 }
 
 // startReporter starts one that speaks the ClickHouse protocol in its name.
-func (r *rig) startReporter(name string, flags []string) *replica {
+func (r *rig) startReporter(name string, with temper) *replica {
 	re := &replica{name: name, nats: r.newAccess(), clickHouse: r.newLink()}
 	var dsn string
 	if strings.HasSuffix(name, "http") {
@@ -186,10 +188,10 @@ func (r *rig) startReporter(name string, flags []string) *replica {
 	} else {
 		dsn = "clickhouse://" + re.clickHouse.to(func() string { return hostOf(r.clickHouse.said().Native) }, r.inserts.natively(re))
 	}
-	re.process = r.launch(r.ctx, program{name: name, path: filepath.Join(r.bin, "reporter"), up: "serving", args: slices.Concat([]string{
+	re.process = r.launch(r.ctx, program{name: name, path: filepath.Join(r.bin, "reporter"), up: "serving", args: append([]string{
 		"serve", "--listen", "127.0.0.1:0", "--log-level", "debug", "--ledger-key", r.key(), "--nats-url", re.nats.url,
-		"--clickhouse-dsn", fmt.Sprintf("%s/driftwindow?read_timeout=%s", dsn, readTimeout),
-	}, load.Rules(), flags)})
+		"--clickhouse-dsn", fmt.Sprintf("%s/driftwindow?read_timeout=%s", dsn, with.readTimeout), "--lease", with.lease.String(),
+	}, load.Rules()...)})
 	return re
 }
 
@@ -273,7 +275,7 @@ func (r *rig) ready() error {
 // until waits for a condition to return nil.
 func (r *rig) until(what string, condition func() error) error {
 	deadline := time.Now().Add(patience)
-	for wait := 20 * time.Millisecond; ; wait = min(2*wait, 250*time.Millisecond) {
+	for wait := 20 * time.Millisecond; ; wait = min(wait*3/2, time.Second) {
 		err := condition()
 		switch {
 		case err == nil:

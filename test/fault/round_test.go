@@ -31,13 +31,16 @@ const (
 func TestIncidentsEqualReplayAfterAnyFaults(t *testing.T) {
 	t.Parallel()
 	rounds, seed := setting(t, "FAULT_ROUNDS", fewRounds), setting(t, "FAULT_SEED", 1)
-	tally := newTally(t)
+	tally, reporters := newTally(t), usual()
+	if alone() {
+		reporters = hasty()
+	}
 	perRig := min(roundsPerRig, rounds/rigsAtOnce+1)
 	for first := seed; first < seed+rounds; first += perRig {
 		last := min(first+perRig, seed+rounds) - 1
 		t.Run(fmt.Sprintf("seeds %d to %d", first, last), func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, tally, shortLease)
+			r := newRig(t, tally, reporters)
 			var played []*round
 			for seed := first; seed <= last; seed++ {
 				ro, began := r.newRound(t, seed), time.Now()
@@ -52,6 +55,7 @@ func TestIncidentsEqualReplayAfterAnyFaults(t *testing.T) {
 			for _, ro := range played[:len(played)-1] {
 				must(t, ro.equalsReplay())
 			}
+			must(t, r.countedOnce())
 		})
 	}
 }
@@ -199,8 +203,8 @@ func (ro *round) importer() *process { return cmp.Or(ro.importing.Load(), &proce
 
 // lookOn reads as people and Prometheus would. What cannot be had just then is passed over.
 func (ro *round) lookOn(ctx context.Context) {
-	for turn := 0; pause(ctx, 700*time.Millisecond); turn++ {
-		re := ro.replicas[turn%len(ro.replicas)]
+	for turn := 0; pause(ctx, time.Second); turn++ {
+		re := ro.replicas[(turn+len(ro.signed))%len(ro.replicas)]
 		c, err := client.New(re.said().URL)
 		if err != nil {
 			continue
@@ -211,7 +215,7 @@ func (ro *round) lookOn(ctx context.Context) {
 				ro.shown[in.ID] = true
 			}
 		}
-		if turn%3 == 2 {
+		if turn == 2 {
 			_, _ = get(brief, re.said().URL+"/metrics")
 		}
 		cancel()

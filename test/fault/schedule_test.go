@@ -11,7 +11,7 @@ import (
 const (
 	// loadTime is the period in which a round's evidence is handed in, and its faults begin.
 	loadTime = 2 * time.Second
-	// outage outlasts a reporter's lease and an election in NATS.
+	// outage outlasts a hasty reporter's patience, and an election in NATS.
 	outage = 10 * time.Second
 )
 
@@ -76,7 +76,7 @@ func (ro *round) kinds() []kind {
 func (ro *round) dooming(end fate, weight int) kind {
 	return kind{string(end), weight, &ro.inserts.begun, func(f fault) func() {
 		if end == timedOut {
-			f.pick = 0 // Each takes the whole of readTimeout.
+			f.pick = 0 // Each takes an outage.
 		}
 		for range 1 + f.pick {
 			ro.inserts.doom(doom{end, f.lasts})

@@ -13,21 +13,21 @@ const takeover = 30 * time.Second
 
 func TestTheSurvivorTakesOver(t *testing.T) {
 	t.Parallel()
-	// The few rounds share their machine with every other test.
-	times, deadline := setting(t, "FAULT_ROUNDS", fewRounds)/40, takeover
-	if times == 0 {
-		times, deadline = 1, 3*takeover
+	times, deadline := max(1, setting(t, "FAULT_ROUNDS", fewRounds)/40), patience
+	if alone() {
+		deadline = takeover
 	}
 	for name, strike := range map[string]func(*process) func(){"killed": (*process).kill, "frozen": (*process).freeze} {
 		t.Run("from a leader that is "+name, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, &tally{}) // with the default lease
+			r := newRig(t, &tally{}, usual())
 			var worst time.Duration
 			for seed := range times {
 				took, err := r.newRound(t, 1+seed).depose(strike)
 				must(t, err)
 				worst = max(worst, took)
 			}
+			must(t, r.countedOnce())
 			if t.Logf("the slowest of %d took %.1fs", times, worst.Seconds()); worst > deadline {
 				t.Errorf("that is more than %s", deadline)
 			}
@@ -78,7 +78,7 @@ func (ro *round) depose(strike func(*process) func()) (time.Duration, error) {
 func (r *rig) leader() (*replica, error) {
 	var leaders []*replica
 	for _, re := range r.replicas {
-		leads, err := r.metric(re.said().URL, "driftwindow_leader", "")
+		leads, err := r.metric(re.said().URL, "driftwindow_leader")
 		if err != nil {
 			return nil, err
 		}
