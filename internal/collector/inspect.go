@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"time"
 	"unicode"
@@ -28,6 +29,8 @@ type Inspect struct {
 // Run prints the records in the order of their files, and then fails if
 // something could not be read.
 func (c *Inspect) Run(ctx context.Context, s cli.Streams) error {
+	// The heap is a few megabytes, and would be collected every few files.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	format := (&inspectTable{}).write
 	if c.Output == "json" {
 		format = writeInspected
