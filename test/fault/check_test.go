@@ -2,6 +2,7 @@ package fault
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -175,7 +176,7 @@ func (r *rig) oneLedger() error {
 	return nil
 }
 
-// countedOnce holds each reporter's count of opened incidents to the stored revisions.
+// countedOnce holds the reporters' count of opened incidents to the stored revisions.
 func (r *rig) countedOnce() error {
 	want, err := read(r, "the revisions", func() ([]string, error) {
 		return r.column("SELECT DISTINCT id FROM revision_log WHERE revision = 1 AND empty(former_ids)")
@@ -183,20 +184,24 @@ func (r *rig) countedOnce() error {
 	if err != nil {
 		return err
 	}
-	for _, re := range r.replicas {
-		// A reading that was slow is reused for up to a minute, so a count may lag.
-		if err := r.until(re.name+" has counted each incident once", func() error {
-			got, err := r.metric(re.said().URL, "driftwindow_incidents_opened_total")
-			if err == nil && int(got) != len(want) {
-				err = fmt.Errorf("it counts %v of %d", got, len(want))
+	// A reading that was slow is reused for up to a minute, so the count may lag.
+	return r.until("the reporters together have counted each incident once", func() error {
+		var sum float64
+		for _, re := range r.replicas {
+			opened, err := r.metric(re.said().URL, "driftwindow_incidents_opened_total")
+			if err != nil && !errors.Is(err, errNoMetric) { // A standby has none.
+				return err
 			}
-			return err
-		}); err != nil {
-			return err
+			sum += opened
 		}
-	}
-	return nil
+		if int(sum) != len(want) {
+			return fmt.Errorf("they count %v of %d", sum, len(want))
+		}
+		return nil
+	})
 }
+
+var errNoMetric = errors.New("there is no such metric")
 
 // metric adds up the series of a name.
 func (r *rig) metric(address, name string) (sum float64, _ error) {
@@ -204,7 +209,7 @@ func (r *rig) metric(address, name string) (sum float64, _ error) {
 	if err != nil {
 		return 0, err
 	}
-	err = fmt.Errorf("there is no metric %s", name)
+	err = fmt.Errorf("%s: %w", name, errNoMetric)
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(line, name) {
 			var value float64
