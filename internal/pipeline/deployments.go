@@ -14,11 +14,12 @@ import (
 const maxLookups = 8
 
 // withDeployments runs the rules for each of n resources. What their incidents ask
-// about deployers is loaded for all at once, and those that asked are run again.
+// about deployers is loaded for all at once, and those that got an answer are run again.
 // An answer can raise a question, as a Kustomization does of its source.
 func (w *writer) withDeployments(ctx context.Context, n int, run func(rules correlate.Rules, i int)) error {
 	var (
 		loaded   []drift.Evidence
+		known    = correlate.NewDeployments(nil)
 		answered = map[correlate.Question]bool{}
 		pending  = make([]int, n)
 	)
@@ -26,7 +27,7 @@ func (w *writer) withDeployments(ctx context.Context, n int, run func(rules corr
 		pending[i] = i
 	}
 	for len(pending) > 0 {
-		known, asked := correlate.NewDeployments(loaded), make([][]correlate.Question, n)
+		asked := make([][]correlate.Question, n)
 		w.Rules.InPasses(len(pending), func(rules correlate.Rules, j int) {
 			i := pending[j]
 			rules.Deployed = func(q correlate.Question) []drift.Evidence {
@@ -38,7 +39,6 @@ func (w *writer) withDeployments(ctx context.Context, n int, run func(rules corr
 			}
 			run(rules, i)
 		})
-		pending = slices.DeleteFunc(pending, func(i int) bool { return asked[i] == nil })
 		for _, questions := range byPeriod(slices.Concat(asked...)) {
 			var subjects []correlate.Subject
 			var span drift.Span
@@ -52,6 +52,10 @@ func (w *writer) withDeployments(ctx context.Context, n int, run func(rules corr
 			}
 			loaded = append(loaded, states...)
 		}
+		known = correlate.NewDeployments(loaded)
+		pending = slices.DeleteFunc(pending, func(i int) bool {
+			return !slices.ContainsFunc(asked[i], func(q correlate.Question) bool { return len(known.Answer(q)) > 0 })
+		})
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -36,8 +37,13 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
-// clickHouse is the DSN of the server that the tests share, each with a database of its own.
-var clickHouse func() (string, error)
+// shared is what is too slow to make for each test.
+var shared struct {
+	// clickHouse returns the DSN of a server, on which each test has a database.
+	clickHouse func() (string, error)
+	rules      correlate.Rules
+	settings   settings.Settings
+}
 
 func TestMain(m *testing.M) {
 	embedded.Engine()
@@ -49,7 +55,7 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	clickHouse = sync.OnceValues(func() (dsn string, err error) {
+	shared.clickHouse = sync.OnceValues(func() (dsn string, err error) {
 		library := os.Getenv("DRIFTWINDOW_CLICKHOUSE_LIBRARY")
 		if library == "" {
 			if library, err = embedded.Locate(context.Background(), os.Stderr); err != nil {
@@ -58,6 +64,12 @@ func TestMain(m *testing.M) {
 		}
 		return folder.ClickHouse(context.Background(), library, slog.New(slog.DiscardHandler))
 	})
+	if shared.settings, err = settings.Load([]string{pipelinetest.Provider}, 10*time.Minute, nil, ""); err == nil {
+		shared.rules, err = shared.settings.Rules()
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
 	code := m.Run()
 	if err := errors.Join(folder.Close(), os.RemoveAll(dir)); err != nil {
 		log.Fatal(err)
@@ -144,11 +156,12 @@ type rig struct {
 
 func newRig(t testing.TB) *rig {
 	t.Helper()
-	server, err := clickHouse()
+	server, err := shared.clickHouse()
 	check(t, err)
 	dsn, err := url.Parse(server)
 	check(t, err)
-	r := &rig{t: t, dsn: server, bus: pipelinetest.Bus(t), key: pipelinetest.Key(t), rules: pipelinetest.Rules(t), settings: map[string]settings.Settings{}}
+	r := &rig{t: t, dsn: server, bus: pipelinetest.Bus(t), key: pipelinetest.Key(t), rules: shared.rules}
+	r.settings = map[string]settings.Settings{shared.settings.Fingerprint: shared.settings}
 	dsn.Path = "/test_" + rand.Text()
 	r.sql(fmt.Sprint("CREATE DATABASE ", dsn.Path[1:]))
 	r.dsn = dsn.String()
