@@ -120,7 +120,10 @@ func (a *Answerer) run(ctx context.Context) error {
 		case now := <-tidy.C:
 			maps.DeleteFunc(a.recent, func(_ drift.ResourceID, m memo) bool { return now.Sub(m.said) > MaxInterval })
 		case request := <-requests:
-			err = a.answer(finishing, request)
+			// The API server may be back by now, and the next intent replaces this one.
+			if err = a.resolve(finishing); err == nil {
+				err = a.answer(finishing, request)
+			}
 		}
 	}
 	return err

@@ -205,6 +205,7 @@ func TestAnswerer(t *testing.T) {
 	t.Run("keeps its limits across a restart", s.keepsLimits)
 	t.Run("changes nothing in a dry run", s.dryRun)
 	t.Run("records a prompt whatever happens after it", s.recordsEveryPrompt)
+	t.Run("records a prompt after which the API server was away", s.recordsAcrossAnOutage)
 
 	t.Run("judges again an object that changes before the patch", func(t *testing.T) {
 		r, patching, paused := s.create(t, databases(), "{}"), make(chan struct{}), make(chan struct{})
@@ -371,4 +372,29 @@ func (s *site) recordsEveryPrompt(t *testing.T) {
 	r = s.create(t, databases(), "{}")
 	c.ask(r, "deferred failed")
 	c.next(r, "prompted")
+}
+
+func (s *site) recordsAcrossAnOutage(t *testing.T) {
+	// The patch arrives, but neither its reply nor the look that follows does.
+	cfg, looked := rest.CopyConfig(s.Config), make(chan struct{})
+	var patched, back atomic.Bool
+	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			if patched.Load() && !back.Swap(true) {
+				close(looked)
+				return nil, errors.New("the API server is away")
+			}
+			reply, err := next.RoundTrip(r)
+			if err == nil && r.Method == http.MethodPatch && !patched.Swap(true) {
+				return nil, errors.Join(reply.Body.Close(), errors.New("the reply was lost"))
+			}
+			return reply, err
+		})
+	})
+	r, other, c := s.create(t, databases(), "{}"), s.create(t, databases(), "{}"), s.start(t, cfg)
+	c.ask(r, "deferred failed")
+	await(t, looked)
+	c.send(other)
+	c.next(r, "prompted")
+	c.next(other, "prompted")
 }
