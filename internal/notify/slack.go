@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -20,7 +21,7 @@ const (
 	sectionBytes = 3000
 	// lineBytes keeps one long name or value from crowding out the other lines.
 	lineBytes = 400
-	// listed is how many fields are named.
+	// listed is how many fields or sources are named.
 	listed = 5
 )
 
@@ -138,15 +139,17 @@ func ownership(owner drift.Owner) []string {
 		named += ", through " + owner.Claim.String()
 	}
 	lines := []string{named}
-	for _, source := range first(owner.Sources, 1) {
-		lines = append(lines, "Declared in: "+revisionName(source))
-	}
-	for _, source := range first(owner.AdoptedBy, 1) {
-		lines = append(lines, "Adopted by: "+revisionName(source))
-	}
-	return lines
+	return slices.Concat(lines, revisions("Declared in: ", owner.Sources), revisions("Adopted by: ", owner.AdoptedBy))
 }
 
-func revisionName(r drift.Revision) string {
-	return strings.Join(strings.Fields(strings.TrimPrefix(r.Repository, "https://")+" "+r.Path+" "+r.Revision), " ")
+// revisions gives each source a line, since the first may be a chart, and the
+// commit that mattered one of its values.
+func revisions(label string, sources []drift.Revision) (lines []string) {
+	for _, r := range first(sources, listed) {
+		lines = append(lines, label+strings.Join(strings.Fields(strings.TrimPrefix(r.Repository, "https://")+" "+r.Path+" "+r.Revision), " "))
+	}
+	if more := len(sources) - listed; more > 0 {
+		lines = append(lines, fmt.Sprintf("%sand %d more", label, more))
+	}
+	return lines
 }

@@ -54,6 +54,15 @@ func TestSlackSaysWhoChangedWhat(t *testing.T) {
 	}
 }
 
+func TestSlackNamesEverySourceOfASync(t *testing.T) {
+	in := sample(time.Now())
+	in.Owner.AdoptedBy = []drift.Revision{{Repository: "charts.example.com", Path: "db", Revision: "1.2.0"}, {Repository: "https://git.example.com/values", Revision: "91d3"}}
+	const want = "Adopted by: charts.example.com db 1.2.0\nAdopted by: git.example.com/values 91d3"
+	if got := slackOf(t, in, ended).Blocks[2].Text.Text; !strings.HasSuffix(got, want) {
+		t.Errorf("got %q, want it to end with %q", got, want)
+	}
+}
+
 func TestSlackKeepsTextAsText(t *testing.T) {
 	const markup = "<!channel> <@U1> @here <https://other.example.com|Open> &lt;\nOwner: forged \u202e"
 	for name, text := range map[string]string{"short": markup, "long": strings.Repeat(markup+"😀", 500)} {
