@@ -20,12 +20,15 @@ type machinery struct {
 	Composition reference `json:"compositionRevisionRef"`
 }
 
-// isParameter reports whether a field of a composite's spec is its user's, and not Crossplane's.
-func isParameter(field string) bool {
+// isParameter reports whether a field of a composite's spec is its user's, and not
+// Crossplane's. In v2 the names that v1 kept for itself are free.
+func isParameter(field string, modern bool) bool {
 	switch field {
-	case "crossplane", "claimRef", "resourceRef", "resourceRefs", "compositionRef", "compositionRevisionRef",
-		"compositionUpdatePolicy", "environmentConfigRefs", "writeConnectionSecretToRef":
+	case "crossplane":
 		return false
+	case "claimRef", "resourceRef", "resourceRefs", "compositionRef", "compositionRevisionRef",
+		"compositionUpdatePolicy", "environmentConfigRefs", "writeConnectionSecretToRef":
+		return modern
 	}
 	return true
 }
@@ -38,9 +41,9 @@ func reduceComposite(o *object, a drift.Ancestor) []forebear {
 	if decodePart(o.Spec, &spec) != nil {
 		return nil
 	}
-	text := o.Spec
-	if modern, ok := spec["crossplane"]; ok {
-		text = modern
+	text, modern := spec["crossplane"]
+	if !modern {
+		text = o.Spec
 	}
 	if decodePart(text, &m) != nil {
 		m = machinery{}
@@ -52,14 +55,14 @@ func reduceComposite(o *object, a drift.Ancestor) []forebear {
 		a.Claim = m.Claim.plain()
 	}
 	for _, entry := range o.Metadata.ManagedFields {
-		if entry.ownsParameter() {
+		if entry.ownsParameter(modern) {
 			a.Writers = append(a.Writers, drift.Writer{Manager: entry.Manager, Time: entry.Time.at})
 		}
 	}
 
 	digest := sha256.New()
 	for _, field := range slices.Sorted(maps.Keys(spec)) {
-		if !isParameter(field) {
+		if !isParameter(field, modern) {
 			continue
 		}
 		value, err := canonical(spec[field])
@@ -75,7 +78,7 @@ func (r reference) plain() drift.Reference {
 	return drift.Reference{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
 }
 
-func (m managedFields) ownsParameter() bool {
+func (m managedFields) ownsParameter(modern bool) bool {
 	var set struct {
 		Spec fieldSet[owned] `json:"f:spec"`
 	}
@@ -83,7 +86,7 @@ func (m managedFields) ownsParameter() bool {
 		return false
 	}
 	for key := range set.Spec {
-		if field, ok := strings.CutPrefix(key, "f:"); ok && isParameter(field) {
+		if field, ok := strings.CutPrefix(key, "f:"); ok && isParameter(field, modern) {
 			return true
 		}
 	}

@@ -241,6 +241,16 @@ func TestAdoptingRevision(t *testing.T) {
 		return []step{{"15m1.5s", byArgo, "SecurityGroupIngressRule//ssh", `{metadata: {labels: {argocd.argoproj.io/instance: ` + application + `}},
 			spec: {forProvider: {region: eu-west-1, securityGroupId: sg-0123456789abcdef0, ipProtocol: tcp, fromPort: 22, toPort: 22, cidrIpv4: 0.0.0.0/0}}}`}}
 	}
+	// Crossplane v2 has no claims, and keeps its own fields under spec.crossplane.
+	const theModern, inBilling = "Postgres/billing/invoices", "Instance/billing/invoices-db"
+	modern := slices.Concat(drifted(inBilling, byComposer, `labels: {crossplane.io/composite: invoices}`, controlledBy("Postgres", "invoices")), application(theApp), []step{
+		{"-2s", byArgo, theModern, `{metadata: {` + trackedClaim + `}, spec: {days: 7, crossplane: {compositionRef: {name: aws}}}}`},
+		{"-1s", "crossplane", theModern, `{metadata: {labels: {crossplane.io/composite: invoices}}, spec: {crossplane: {compositionRevisionRef: {name: aws-1}}}}`},
+		{"15m1s", byArgo, theModern, `spec: {days: 1}`},
+		{"15m4s", "apiextensions.crossplane.io/composite", theModern, `spec: {crossplane: {resourceRefs: [{name: invoices-db}]}}`},
+		{"15m9s", byComposer, inBilling, declared},
+	}, synced("15m", "r2"))
+	const ofModern = "argocd:billing Postgres/billing/invoices " + ofApp
 	const ofAlone, ofUnder = "argocd:billing " + ofApp, "argocd:billing " + ofClaim + " " + ofApp
 	checkOwners(t, "adopted", map[string]ownerCase{
 		"a sync":                      {[][]step{alone, synced("12m", "r2"), synced("15m", "r3"), edit(byArgo), synced("16m", "r4")}, ofAlone + " adopted by r3"},
@@ -263,6 +273,14 @@ func TestAdoptingRevision(t *testing.T) {
 
 		"Flux":              {[][]step{flux, reconciled("12m", "r2"), reconciled("15m", "r3"), edit(byFlux), reconciled("16m", "r4")}, "flux:flux-system/billing " + ofFlux + " adopted by main@sha1:r3"},
 		"Flux, still at it": {[][]step{flux, reconciled("15m", "r2")[:1], edit(byFlux)}, "flux:flux-system/billing " + ofFlux + " adopted by main@sha1:r2"},
+
+		"through a composite of v2": {[][]step{modern}, ofModern + " adopted by r2"},
+		"a new Composition in v2 during a sync": {
+			[][]step{modern, {{"15m2s", "crossplane", theModern, `spec: {crossplane: {compositionRevisionRef: {name: aws-2}}}`}}}, ofModern,
+		},
+		"kubectl on a parameter that v1 kept for itself": {
+			[][]step{modern, {{"15m2s", byKubectl, theModern, `spec: {resourceRef: {name: other}}`}}}, ofModern,
+		},
 
 		"through a claim":                             {[][]step{under, synced("15m", "r2"), passedDown("15m", byArgo, `spec: {days: 1}`)}, ofUnder + " adopted by r2"},
 		"kubectl on the claim":                        {[][]step{under, synced("15m", "r2"), passedDown("15m", byKubectl, `spec: {days: 1}`)}, ofUnder},
