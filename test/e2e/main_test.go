@@ -51,10 +51,8 @@ func sandboxed(t *testing.T, opts sandbox.Options) *world {
 	must(t, err)
 	t.Cleanup(box.Stop)
 	t.Cleanup(func() {
-		for _, name := range []string{"provider", "collector", "reporter"} {
-			if text, err := os.ReadFile(box.Log(name)); t.Failed() && err == nil {
-				t.Logf("the end of the %s's log:\n%s", name, text[max(0, len(text)-3000):])
-			}
+		if t.Failed() {
+			t.Log(box.LogEnds())
 		}
 	})
 	return &world{Sandbox: box}

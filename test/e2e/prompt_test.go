@@ -18,6 +18,7 @@ import (
 )
 
 // TestPromptRevert has a poll that never comes, so every revert is a prompt's doing.
+// Two of its databases have an owner, who is told.
 func TestPromptRevert(t *testing.T) {
 	t.Parallel()
 	w := sandboxed(t, sandbox.Options{Poll: 10 * time.Minute})
@@ -27,8 +28,10 @@ exceptions:
   - {name: upkeep, when: 'resource.name == "migrating" && field.path == "deletionProtection"', reason: A change window, expires: 2199-01-01}
 `), 0o600))
 	var err error
-	w.reporter, err = w.Serve(t.Context(), "127.0.0.1:0", "--prompt-severity=high", "--policy", policy)
+	receivers := receive(t, `owner.name == "`+team+`" && severity >= high`)
+	w.reporter, err = w.Serve(t.Context(), "127.0.0.1:0", "--prompt-severity=high", "--policy", policy, "--webhooks", receivers.file)
 	must(t, err)
+	w.nats = tapNATS(t, w.DataDir())
 
 	var (
 		ledger, shy, migrating = sandbox.Database("ledger"), sandbox.Database("shy"), sandbox.Database("migrating")
@@ -36,7 +39,8 @@ exceptions:
 		bucket, block          = sandbox.Bucket("invoices"), sandbox.PublicAccessBlock("invoices")
 	)
 	delete(sparse.ForProvider, "deletionProtection")
-	must(t, w.Sync(t.Context(), ledger, shy, migrating, sparse, role, queue, bucket))
+	must(t, w.Commit(t.Context(), firstCommit, nil, ledger.Claimed(), shy))
+	must(t, w.Sync(t.Context(), migrating, sparse, role, queue, bucket))
 	must(t, w.Sync(t.Context(), block))
 	must(t, w.Annotate(t.Context(), shy, prompt.OptOut, "false"))
 	groups := []string{"rds.aws.upbound.io", "s3.aws.upbound.io", "sqs.aws.upbound.io"}
@@ -89,6 +93,8 @@ exceptions:
 		running.Go(func() { t.Run(name, scenario) })
 	}
 	running.Wait()
+	t.Run("owners are named, and told", func(t *testing.T) { w.told(t, receivers, w.owned(t, ledger, shy)...) })
+	t.Run("a bundle of it all verifies", w.verifies)
 }
 
 func (w *world) awaitIncident(t *testing.T, r sandbox.Resource, done func(drift.Incident) bool) (found drift.Incident) {

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
@@ -23,6 +24,8 @@ const Namespace = "team-a"
 
 const collectorUser = "driftwindow"
 
+func crds() []*apiextensions.CustomResourceDefinition { return append(provider.CRDs(), ownerCRDs()...) }
+
 // furnish makes what a cluster has before any managed resource: a
 // ProviderConfig, and a user for the collector that can write nothing and read no Secret.
 func (s *Sandbox) furnish(ctx context.Context) error {
@@ -31,7 +34,7 @@ func (s *Sandbox) furnish(ctx context.Context) error {
 		"spec": Fields{"assumeRoleChain": []any{Fields{"roleARN": aws.Provider().RoleARN()}}},
 	}}
 	groups := []string{"apiextensions.k8s.io"}
-	for _, crd := range provider.CRDs() {
+	for _, crd := range crds() {
 		groups = append(groups, crd.Spec.Group)
 	}
 	read, user := []string{"get", "list", "watch"}, metav1.ObjectMeta{Name: collectorUser}

@@ -24,6 +24,8 @@ type Fields = map[string]any
 type Resource struct {
 	APIVersion, Kind, Namespace, Name string
 	ForProvider                       Fields
+
+	claimed bool
 }
 
 // With returns the manifest with one field of forProvider set.
@@ -101,10 +103,7 @@ func Attachment(name, role, policyARN string) Resource {
 }
 
 func (r Resource) object() *unstructured.Unstructured {
-	object := &unstructured.Unstructured{Object: Fields{"apiVersion": r.APIVersion, "kind": r.Kind, "spec": Fields{"forProvider": r.ForProvider}}}
-	object.SetNamespace(r.Namespace)
-	object.SetName(r.Name)
-	return object
+	return manifest(r.APIVersion, r.Kind, r.Namespace, r.Name, Fields{"forProvider": r.ForProvider})
 }
 
 // Sync applies manifests as Argo CD would, and waits until they are Settled. A
@@ -112,9 +111,8 @@ func (r Resource) object() *unstructured.Unstructured {
 // fails once and backs off.
 func (s *Sandbox) Sync(ctx context.Context, resources ...Resource) error {
 	for _, r := range resources {
-		err := s.Kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(r.object()), client.FieldOwner("argocd-controller"), client.ForceOwnership)
-		if err != nil {
-			return fmt.Errorf("apply %s/%s: %w", r.Kind, r.Name, err)
+		if err := s.apply(ctx, argoCD, r.object()); err != nil {
+			return err
 		}
 	}
 	return s.Settled(ctx, resources...)

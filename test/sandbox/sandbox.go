@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -53,6 +54,8 @@ type Sandbox struct {
 
 	endpoint string
 	failed   chan error
+	// history holds the Application's syncs, which are made one at a time.
+	history []any
 
 	mu    sync.Mutex
 	stops []func()
@@ -100,7 +103,7 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 		return err
 	}
 	s.onStop(cluster.Stop)
-	if _, err := envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: provider.CRDs(), MaxTime: patience}); err != nil {
+	if _, err := envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: crds(), MaxTime: patience}); err != nil {
 		return err
 	}
 	if s.Kube, err = client.New(cluster.Config, client.Options{}); err != nil {
@@ -188,6 +191,17 @@ func (s *Sandbox) Sleep(ctx context.Context, d time.Duration) error {
 
 // Log returns the path of the log of "reporter", "collector" or "provider".
 func (s *Sandbox) Log(name string) string { return filepath.Join(s.Dir, name+".log") }
+
+// LogEnds returns the end of each log, to tell why something failed.
+func (s *Sandbox) LogEnds() string {
+	var ends strings.Builder
+	for _, name := range []string{"provider", "collector", "reporter"} {
+		if text, err := os.ReadFile(s.Log(name)); err == nil {
+			fmt.Fprintf(&ends, "The end of the %s's log:\n%s\n", name, text[max(0, len(text)-3000):])
+		}
+	}
+	return ends.String()
+}
 
 func (s *Sandbox) openLog(name string) (*os.File, error) {
 	return os.OpenFile(s.Log(name), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
