@@ -246,7 +246,7 @@ func (p past) spare(doomed map[string]drift.Evidence, before time.Time) {
 		case e.Observation != nil:
 			observed = e
 			clear(counted)
-		default:
+		case e.Event != nil:
 			counted[e.Event.Name] = e
 		}
 	}
