@@ -13,6 +13,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/render"
 	"github.com/driftwindow/driftwindow/test/aws"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
@@ -51,6 +52,9 @@ func (d *demo) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() {
+		if ctx.Err() == nil {
+			fmt.Fprint(d.out, d.box.LogEnds()) // which are about to be removed
+		}
 		d.box.Stop()
 		d.say("Stopped everything, and removed its data (%v).", cmp.Or(context.Cause(ctx), errors.New("it failed")))
 	}()
@@ -139,6 +143,9 @@ func (d *demo) await(ctx context.Context, on sandbox.Resource, since time.Time, 
 		exposure = "exposed for at most " + (in.Window.Longest(time.Now()).Duration() + time.Second - 1).Truncate(time.Second).String()
 	}
 	d.say("  Incident %s: %s, %s, %s.", in.ID, in.Actor.Name, in.Outcome, exposure)
+	for _, source := range in.Owner.Sources {
+		d.say("  It belongs to %s, which had applied %s.", in.Owner.Name, render.RevisionName(source))
+	}
 	for _, p := range in.Prompts {
 		if p.Acted() {
 			d.say("  %s, %s after the call's second began.", p, p.Time.Sub(p.Changed).Round(100*time.Millisecond))

@@ -31,10 +31,10 @@ func (d *demo) stage(ctx context.Context) ([]scene, error) {
 		orders, emails   = sandbox.Queue("orders"), sandbox.NamespacedQueue("emails")
 		group, database  = sandbox.SecurityGroup("bastion"), sandbox.Database("ledger")
 	)
-	if err := d.box.Sync(ctx, bucket, role, orders, emails, group, database); err != nil {
+	if err := d.box.Sync(ctx, bucket, role, orders, emails, group); err != nil {
 		return nil, err
 	}
-	if err := d.box.Sync(ctx, block, attachment); err != nil {
+	if err := d.box.Commit(ctx, "4be1c07", nil, block.Claimed(), database.Claimed(), attachment); err != nil {
 		return nil, err
 	}
 	if err := d.box.Annotate(ctx, database, meta.AnnotationKeyPollInterval, "10m"); err != nil {
