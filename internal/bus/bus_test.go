@@ -271,17 +271,61 @@ func TestUnacknowledgedComesFirstAfterACrash(t *testing.T) {
 	expect(t, consume(t, b), "a", "b", "c")
 }
 
+// consumerOf returns the reporter's consumer, or nil while there is none.
+func consumerOf(t *testing.T, js jetstream.JetStream) (consumer jetstream.Consumer) {
+	t.Helper()
+	stream, err := js.Stream(t.Context(), evidenceStream)
+	must(t, err)
+	for name := range stream.ConsumerNames(t.Context()).Name() {
+		consumer, _ = stream.Consumer(t.Context(), name)
+	}
+	return consumer
+}
+
+// A leader that wakes from a freeze reads on until it sees that it is deposed. Here
+// it takes as many messages as its successor has had, so that their counts agree.
+func TestAFormerLeaderCannotMakeItsSuccessorSkipMessages(t *testing.T) {
+	t.Parallel()
+	flags := embeddedtest.NATS(t)
+	successor, former, js := connect(t, flags, quiet()), connect(t, flags, quiet()), operator(t, flags.NATSURL)
+	must(t, successor.Prepare(t.Context()))
+	batches := consume(t, successor)
+	publish(t, successor, "a")
+	expect(t, batches, "a")
+	settle(t, successor, bus.Status{})
+	publish(t, successor, "b")
+	for consumerOf(t, js).CachedInfo().NumAckPending == 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	publish(t, successor, "c")
+
+	term, depose := context.WithCancel(t.Context())
+	defer depose()
+	_ = former.Consume(term, func(context.Context, []drift.Evidence) error { // fails, since its term ends
+		depose()
+		return bus.ErrNotHeld
+	})
+	publish(t, successor, "d")
+	expect(t, batches, "b")
+	// The acknowledgement of b may have gone with the consumer.
+	var got []string
+	for !slices.Contains(got, "d") {
+		got = append(got, idsOf(<-batches)...)
+	}
+	if !slices.Contains(got, "c") {
+		t.Errorf("after b came %q, and c was skipped", got)
+	}
+}
+
 func TestSlowHandlerSeesNothingTwice(t *testing.T) {
 	t.Parallel()
 	b, js := prepared(t, quiet())
 	batches := consume(t, b)
 	publish(t, b, "first")
 	expect(t, batches, "first")
-	consumer, err := js.Consumer(t.Context(), evidenceStream, "reporter")
-	must(t, err)
-	config := consumer.CachedInfo().Config
+	config := consumerOf(t, js).CachedInfo().Config
 	config.AckWait = 10 * time.Millisecond
-	_, err = js.UpdateConsumer(t.Context(), evidenceStream, config)
+	_, err := js.UpdateConsumer(t.Context(), evidenceStream, config)
 	must(t, err)
 
 	publish(t, b, "slow")
@@ -303,7 +347,7 @@ func TestLostDeliveryIsNotSkipped(t *testing.T) {
 			// Once "first" is with the blocked handler, the reporter asks for no more.
 			var consumer jetstream.Consumer
 			for consumer == nil || consumer.CachedInfo().NumAckPending == 0 {
-				consumer, _ = js.Consumer(t.Context(), evidenceStream, "reporter")
+				consumer = consumerOf(t, js)
 			}
 			publish(t, b, "lost")
 			_, err := consumer.Next()

@@ -2,8 +2,10 @@ package bus
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -14,7 +16,7 @@ import (
 )
 
 const (
-	consumerName = "reporter"
+	consumerPrefix = "reporter-"
 	// fetchMessages are taken from NATS at a time, and handed on in batches of
 	// about batchBytes of JSON.
 	fetchMessages = 256
@@ -49,15 +51,7 @@ func (b *Bus) consume(ctx context.Context, handle drift.Sink) error {
 	if err := b.Prepare(ctx); err != nil {
 		return err
 	}
-	// A consumer would hold back its unacknowledged messages until they time out,
-	// and deliver later ones first. A work queue holds just the unacknowledged, so
-	// a new consumer gets them at once and in order.
-	if err := b.js.DeleteConsumer(ctx, evidenceStream, consumerName); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return err
-	}
-	consumer, err := b.js.CreateConsumer(ctx, evidenceStream, jetstream.ConsumerConfig{
-		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: time.Hour,
-	})
+	consumer, err := b.replaceConsumer(ctx)
 	if err != nil {
 		return err
 	}
@@ -71,6 +65,36 @@ func (b *Bus) consume(ctx context.Context, handle drift.Sink) error {
 			return err
 		}
 	}
+}
+
+// replaceConsumer starts over. A consumer would hold back its unacknowledged messages
+// until they time out, and deliver later ones first. A work queue holds just the
+// unacknowledged, so a new consumer gets them at once and in order. Its name is new
+// too: a leader that wakes from a freeze must not share one with its successor.
+func (b *Bus) replaceConsumer(ctx context.Context) (jetstream.Consumer, error) {
+	stream, err := b.js.Stream(ctx, evidenceStream)
+	if err != nil {
+		return nil, err
+	}
+	lister := stream.ConsumerNames(ctx)
+	var names []string
+	for name := range lister.Name() {
+		names = append(names, name)
+	}
+	if err := lister.Err(); err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if !strings.HasPrefix(name, consumerPrefix) {
+			continue
+		}
+		if err := stream.DeleteConsumer(ctx, name); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+			return nil, err
+		}
+	}
+	return stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+		Durable: consumerPrefix + rand.Text(), AckPolicy: jetstream.AckExplicitPolicy, AckWait: time.Hour,
+	})
 }
 
 // deliver hands on and acknowledges one batch, and returns the messages left.
