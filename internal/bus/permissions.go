@@ -47,10 +47,12 @@ func scopeToken(e drift.Evidence, scope drift.Scope) string {
 
 // confined reports how a piece reaches beyond what its subject names, if it does.
 func confined(e drift.Evidence) error {
-	if r, ok := e.Resource(); ok && strings.Contains(r.UID, "/") {
+	switch r, kubernetes := e.Resource(); {
+	case strings.Contains(r.UID, "/"):
 		return fmt.Errorf("evidence %q has a slash in its UID, which could name another control plane's resource", e.ID)
-	}
-	if e.Coverage == nil {
+	case kubernetes && strings.Contains(e.ID, "-"): // as CloudTrail's IDs do, and no digest
+		return fmt.Errorf("evidence %q has a dash in its ID, which could take the place of a call", e.ID)
+	case e.Coverage == nil:
 		return nil
 	}
 	if s := e.Coverage.Scope; s.Source == drift.SourceKubernetes && s.Account+s.Region != "" || s.Source != drift.SourceKubernetes && s.ControlPlane+s.GroupKind != "" {

@@ -245,6 +245,8 @@ func TestContentIsHeldToItsSubject(t *testing.T) {
 	now, anyAccount := time.Now(), drift.Scope{Source: drift.SourceCloudTrail, Region: "eu-west-1"}
 	idle := covering(anyAccount, "no log file")
 	idle.Coverage.Idle = true
+	impostor := drift.Observation{Resource: resource("prod", "u")}.Evidence(now, drift.ChannelS3)
+	impostor.ID = "3f1c9a52-7d04-4b6e-9a18-c2e5d7b0f641"
 	cases := map[string]struct {
 		subject, collector string
 		evidence           drift.Evidence
@@ -261,6 +263,7 @@ func TestContentIsHeldToItsSubject(t *testing.T) {
 		"another's Event":              {watch, "prod", drift.Event{Resource: resource("staging", "u")}.Evidence(now, drift.ChannelWatch)},
 		"another's ancestor":           {watch, "prod", drift.Ancestor{Resource: resource("staging", "u")}.Evidence(now, drift.ChannelWatch)},
 		"another's prompt":             {watch, "prod", drift.Prompt{Resource: resource("staging", "u")}.Evidence(now, drift.ChannelWatch)},
+		"a resource with a call's ID":  {watch, "prod", impostor},
 		"a resource of prod/eu":        {watch, "prod", drift.Observation{Resource: resource("prod", "eu/u")}.Evidence(now, drift.ChannelWatch)},
 	}
 	for name, c := range cases {
