@@ -22,6 +22,8 @@ var errClaimed = errors.New("another claim came first")
 type claim struct {
 	Holder  string  `json:"holder"`
 	Seconds float64 `json:"seconds"`
+	// Database is the holder's, as in Lease.
+	Database string `json:"database,omitempty"`
 	// Next is a replica that has asked the holder for the lease.
 	Next     string `json:"next,omitempty"`
 	sequence uint64

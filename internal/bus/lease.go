@@ -13,10 +13,17 @@ import (
 // ErrNotHeld means that another replica holds the lease, or may by now.
 var ErrNotHeld = errors.New("this reporter does not hold the lease")
 
+// ErrOtherDatabase means that the holder is at work on another database.
+var ErrOtherDatabase = errors.New("the reporter that leads on this NATS has another ClickHouse")
+
 // A Lease lets one replica at a time do something. Its holder writes a claim to
 // JetStream again and again, and another may take over once the claim has stood
 // unchanged for its length. Each goes by its own stopwatch, so clocks may differ.
 type Lease struct {
+	// Database names what the holder works on, and is set before any use. Replicas
+	// that took turns on different ones would each keep a part of the record.
+	Database string
+
 	claims register
 	name   string
 	length time.Duration
@@ -51,7 +58,7 @@ func (l *Lease) Term() (uint64, error) {
 	return l.term, nil
 }
 
-// Standby reports whether another held the lease when NATS last answered.
+// Standby reports whether a replica of this one held the lease when NATS last answered.
 func (l *Lease) Standby() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -74,7 +81,8 @@ func (l *Lease) Pin(ctx context.Context) (unpin func(), err error) {
 }
 
 // Hold waits for the lease, calls work, and gives the lease up once that has
-// returned. Its context ends when another has the lease or asks for it.
+// returned. Its context ends when another has the lease or asks for it. Hold fails
+// only with ErrOtherDatabase, or when ctx ends.
 func (l *Lease) Hold(ctx context.Context, work func(context.Context)) error {
 	if err := l.win(ctx); err != nil {
 		return err
@@ -98,12 +106,14 @@ func (l *Lease) win(ctx context.Context) error {
 	for {
 		c, err := l.claims.last(ctx)
 		if err == nil {
+			renewed := seen != 0 && c.sequence != seen
 			if c.sequence != seen {
 				seen, since = c.sequence, time.Now()
 			}
 			free := c.Holder == "" || c.Holder == l.name || time.Since(since) > c.length()
+			foreign := c.Database != l.Database
 			var wanted bool
-			l.locked(func() { l.standby, wanted = !free, l.pins > 0 })
+			l.locked(func() { l.standby, wanted = !free && !foreign, l.pins > 0 })
 			switch {
 			case free:
 				c.Next = ""
@@ -111,6 +121,8 @@ func (l *Lease) win(ctx context.Context) error {
 					l.locked(func() { l.term++; close(l.open) })
 					return nil
 				}
+			case foreign && renewed: // one that stands still may be from before a restore
+				return ErrOtherDatabase
 			case wanted && c.Next == "":
 				c.Next = l.name
 				err = l.claims.replace(ctx, c)
@@ -154,7 +166,7 @@ func (l *Lease) keep(ctx context.Context, end func()) {
 // counted from before the write, so that it stops before any other begins.
 func (l *Lease) claim(ctx context.Context, c claim) error {
 	until := time.Now().Add(l.length - l.length/5)
-	c.Holder, c.Seconds = l.name, l.length.Seconds()
+	c.Holder, c.Seconds, c.Database = l.name, l.length.Seconds(), l.Database
 	err := l.claims.replace(ctx, c)
 	if err == nil {
 		l.locked(func() { l.until = until })

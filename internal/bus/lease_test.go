@@ -93,6 +93,31 @@ func TestALeaseRunsOutForItsHolderBeforeAnotherTakesIt(t *testing.T) {
 	}
 }
 
+func TestALeaseIsSharedOnlyOnOneDatabase(t *testing.T) {
+	t.Parallel()
+	nats := embeddedtest.NATS(t)
+	first := stand(t, nats, "first", time.Second)
+	<-first.terms
+	stranger := connect(t, nats, quiet()).Lease("leader", "stranger", time.Hour)
+	stranger.Database = "another"
+	for {
+		err := stranger.Hold(t.Context(), func(context.Context) {})
+		if errors.Is(err, bus.ErrOtherDatabase) {
+			break
+		}
+		must(t, err) // the first was too slow to renew
+	}
+	if stranger.Standby() {
+		t.Error("it stands by, and so would answer from its own database")
+	}
+
+	// What a crashed holder left does not keep out a restored database.
+	first.bus.Close()
+	for stranger.Hold(t.Context(), func(context.Context) {}) != nil {
+		t.Log("a last renewal was under way")
+	}
+}
+
 func TestOneHolderAtATime(t *testing.T) {
 	t.Parallel()
 	nats := embeddedtest.NATS(t)

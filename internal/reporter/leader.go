@@ -64,12 +64,14 @@ func (svc *service) lead(ctx context.Context, serve func()) error {
 		var standby sync.WaitGroup
 		standby.Go(func() { svc.standBy(waiting, placed) })
 		stop := func() { stopWaiting(); standby.Wait() }
-		_ = svc.lease.Hold(ctx, func(term context.Context) { // fails only when ctx ends
+		err := svc.lease.Hold(ctx, func(term context.Context) {
 			if stop(); placed(svc.pipeline.Start(ctx)) {
 				svc.work(term)
 			}
 		})
-		stop()
+		if stop(); errors.Is(err, bus.ErrOtherDatabase) {
+			return fmt.Errorf("%w: give both the same --clickhouse-dsn or, if its database was made anew, restart that reporter", err)
+		}
 	}
 	return context.Cause(ctx)
 }

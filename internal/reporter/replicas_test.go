@@ -64,6 +64,19 @@ func TestTwoReplicasOnACluster(t *testing.T) {
 	})
 }
 
+// The second would list no incidents, and keep to itself what came while it led.
+func TestAReplicaWithAClickHouseOfItsOwnStops(t *testing.T) {
+	t.Parallel()
+	key := filepath.Join(t.TempDir(), "ledger.key")
+	launch(t, "keygen", key).exits(0, "Fingerprint")
+	shared := []string{"--nats-url", embeddedtest.NATS(t).NATSURL, "--ledger-key", key}
+	serving(t, append(shared, "--data-dir", t.TempDir())...)
+	second := launch(t, serveArgs(t, append(shared, "--data-dir", t.TempDir())...)...)
+	if second.exits(1, "give both the same --clickhouse-dsn"); strings.Contains(second.log.String(), `"serving"`) {
+		t.Errorf("it served meanwhile:\n%s", &second.log)
+	}
+}
+
 // gives reports whether a line of the metrics begins so.
 func (p *process) gives(metric string) bool {
 	p.t.Helper()

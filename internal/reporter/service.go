@@ -96,6 +96,9 @@ func (c *Serve) assemble(ctx context.Context, svc *service, rules correlate.Rule
 		return err
 	}
 	svc.lease = c.lease(svc.bus, "leader")
+	if svc.lease.Database, err = svc.store.Identity(ctx); err != nil {
+		return err
+	}
 	svc.pipeline = pipeline.New(pipeline.Options{
 		Store: svc.store, Bus: svc.bus, Lease: svc.lease, Key: key, Rules: rules, Settings: inForce, Revised: svc.revised, Log: svc.log,
 	})

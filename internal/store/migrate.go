@@ -29,8 +29,13 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Goose would make a table of versions that each replica has to itself.
-	if _, err := db.ExecContext(ctx, string(schema[versionsFile].Data)); err != nil {
+	// Goose would make a table of versions that each replica has to itself. Even
+	// with IF NOT EXISTS, making it waits for every replica, so it is looked for first.
+	var exists uint8
+	if err = db.QueryRowContext(ctx, "EXISTS TABLE schema_versions").Scan(&exists); err == nil && exists == 0 {
+		_, err = db.ExecContext(ctx, string(schema[versionsFile].Data))
+	}
+	if err != nil {
 		return err
 	}
 	provider, err := goose.NewProvider(goose.DialectClickHouse, db, schema, goose.WithTableName("schema_versions"))
@@ -51,19 +56,21 @@ func (s *Store) migrate(ctx context.Context) error {
 const versionsFile = "versions.sql"
 
 // schemaOf returns the migrations, with the Replicated kin of each engine if asked.
+// Those would drop a repeated insert, though what it repeats may have been deleted,
+// and the setting of a query that prevents it differs from release to release.
 func schemaOf(replicated bool) (fstest.MapFS, error) {
 	entries, err := fs.ReadDir(files, "migrations")
 	if err != nil {
 		return nil, err
 	}
-	engine, schema := regexp.MustCompile(`\bENGINE = (\w*MergeTree)\b`), fstest.MapFS{}
+	engine, schema := regexp.MustCompile(`\bENGINE = (\w*MergeTree\b[^;]*\bSETTINGS)\b`), fstest.MapFS{}
 	for _, entry := range entries {
 		text, err := files.ReadFile("migrations/" + entry.Name())
 		if err != nil {
 			return nil, err
 		}
 		if replicated {
-			text = engine.ReplaceAll(text, []byte("ENGINE = Replicated$1"))
+			text = engine.ReplaceAll(text, []byte("ENGINE = Replicated$1 replicated_deduplication_window = 0,"))
 		}
 		schema[entry.Name()] = &fstest.MapFile{Data: text}
 	}

@@ -13,8 +13,11 @@ import (
 // as far as it can: every statement parses, and names a replicating engine.
 func TestTheReplicatedSchemaLeavesNoTableOut(t *testing.T) {
 	t.Parallel()
-	s := open(t, embeddedtest.ClickHouse(t).Native)
+	dsn := embeddedtest.ClickHouse(t).Native
+	s := open(t, dsn)
 	engines := column(t, s, "SELECT name FROM system.table_engines WHERE supports_replication")
+	const keepsRepeats = "replicated_deduplication_window"
+	equal(t, "the setting", []string{keepsRepeats}, column(t, s, "SELECT name FROM system.merge_tree_settings WHERE NOT is_obsolete AND name = '"+keepsRepeats+"'"))
 	schema, err := schemaOf(true)
 	check(t, err)
 	var replicated []string
@@ -31,6 +34,7 @@ func TestTheReplicatedSchemaLeavesNoTableOut(t *testing.T) {
 			table := regexp.MustCompile(`^CREATE TABLE IF NOT EXISTS (\w+).* ENGINE = (\w+)`).FindStringSubmatch(parsed)
 			if table != nil && slices.Contains(engines, table[2]) {
 				replicated = append(replicated, table[1])
+				equal(t, table[1]+" keeps repeats", true, strings.Contains(parsed, " SETTINGS "+keepsRepeats+" = 0, "))
 			}
 		}
 	}
@@ -40,4 +44,8 @@ func TestTheReplicatedSchemaLeavesNoTableOut(t *testing.T) {
 	cluster, err := one[clusterRow](t.Context(), s, query{name: "replicas"})
 	check(t, err)
 	equal(t, "the cluster of a plain database", clusterRow{}, cluster)
+	server := s.options.Addr[0]
+	if _, err := Connect(t.Context(), strings.Replace(dsn, server, server+","+server, 1)); err == nil || !strings.Contains(err.Error(), "names 2 servers") {
+		t.Errorf("two servers for a plain database: %v", err)
+	}
 }

@@ -74,9 +74,9 @@ func (s *Store) connect(ctx context.Context) (err error) {
 	if err := errors.Join(err, s.Close()); err != nil {
 		return err
 	}
-	// The next read may go to any replica, so an insert waits for all. Repeats
-	// must land, since what they repeat may have been deleted.
-	s.options.Settings["insert_quorum"], s.options.Settings["insert_deduplicate"] = s.replicas, 0
+	// The next statement may go to any replica, so an insert or an ALTER waits for all.
+	const everyReplica = 2
+	s.options.Settings["insert_quorum"], s.options.Settings["alter_sync"] = s.replicas, everyReplica
 	s.conn, err = clickhouse.Open(&s.options)
 	return err
 }
@@ -90,14 +90,27 @@ func (s *Store) countReplicas(ctx context.Context) (uint64, error) {
 	database, err := one[struct {
 		Engine string `ch:"engine"`
 	}](ctx, s, query{name: "engine"})
+	if servers := len(s.options.Addr); database.Engine == "Atomic" && servers > 1 {
+		err = fmt.Errorf("the DSN names %d servers, which would each get a part of the record: name one, or give the database the Replicated engine", servers)
+	}
 	if err != nil || database.Engine != "Replicated" {
 		return 0, err
 	}
 	cluster, err := one[clusterRow](ctx, s, query{name: "replicas"})
-	if err == nil && cluster.Shards != 1 {
+	switch {
+	case err != nil:
+	case cluster.Shards == 0:
+		err = errors.New("system.clusters does not list the replicated database: check that ClickHouse reaches its Keeper")
+	case cluster.Shards > 1:
 		err = fmt.Errorf("the replicated database has %d shards: make it with one", cluster.Shards)
 	}
 	return cluster.Replicas, err
+}
+
+// Identity tells a migrated database from any other, by whatever DSN it is reached.
+func (s *Store) Identity(ctx context.Context) (string, error) {
+	row, err := one[bodyRow](ctx, s, query{name: "identity"})
+	return row.Body, err
 }
 
 // Close ends the connections.
