@@ -12,8 +12,8 @@ import (
 // at which its control plane was retired, or else zero.
 type Roster map[string]time.Time
 
-// absent returns the control planes in service of which nothing was ever heard.
-func (r Roster) absent(evidence []drift.Evidence) []drift.Scope {
+// Unheard returns the part of the roster of which nothing was ever heard.
+func (r Roster) Unheard(evidence []drift.Evidence) Roster {
 	unheard := maps.Clone(r)
 	for _, e := range evidence {
 		if e.Coverage != nil {
@@ -21,13 +21,25 @@ func (r Roster) absent(evidence []drift.Evidence) []drift.Scope {
 			delete(unheard, e.Origin.Collector)
 		}
 	}
-	var scopes []drift.Scope
-	for _, name := range slices.Sorted(maps.Keys(unheard)) {
-		if r[name].IsZero() {
-			scopes = append(scopes, planeScope(name))
+	return unheard
+}
+
+// missed says that the control planes were not watched while they were in service.
+func (r Roster) missed(record drift.Span) (sources []Source, spots []BlindSpot) {
+	for _, name := range slices.Sorted(maps.Keys(r)) {
+		source, span := Source{Scope: planeScope(name), Channel: drift.ChannelWatch, State: Silent}, record
+		if retired := r[name]; !retired.IsZero() && !retired.After(record.Until) {
+			if !retired.After(record.From) {
+				continue
+			}
+			source.State, source.Retired, span.Until = Retired, retired, retired
 		}
+		sources, spots = append(sources, source), append(spots, BlindSpot{
+			Scope: source.Scope, Span: span, Cause: NotWatched,
+			Detail: "the control plane is in the fleet, and its collector has never reported",
+		})
 	}
-	return scopes
+	return sources, spots
 }
 
 // retired returns when a feed ceased to be expected, if it had by a time: with

@@ -59,6 +59,10 @@ func TestRoster(t *testing.T) {
 			coverage.Roster{"dev": {}, "prod": {}, "trail": {}, "gone": minute(1)}, []drift.Evidence{watched(10, 600), by("trail", read(drift.ChannelS3, 20, 590))}, nil,
 			[]string{"dev silent", "prod current", account + " current", "dev not_watched 10-600"},
 		},
+		"retiring one that never reported does not erase that": {
+			coverage.Roster{"dev": minute(300), "later": minute(700)}, []drift.Evidence{watched(10, 600)}, nil,
+			[]string{"dev retired", "later silent", "prod current", "dev not_watched 10-300", "later not_watched 10-600"},
+		},
 		"one that joined later is not missed before": {
 			coverage.Roster{"prod": {}}, []drift.Evidence{dev, watched(700, 800)}, nil, []string{"dev current"},
 		},

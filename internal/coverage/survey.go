@@ -43,13 +43,8 @@ func (r Roster) Survey(evidence []drift.Evidence, managed []Managed, within drif
 	}
 	// With no source at all, the report says already that nothing is watched.
 	if began := report.Began(); !began.IsZero() {
-		for _, scope := range r.absent(evidence) {
-			report.Sources = append(report.Sources, Source{Scope: scope, Channel: drift.ChannelWatch, State: Silent})
-			spots = append(spots, BlindSpot{
-				Scope: scope, Span: drift.Span{From: began, Until: s.now}, Cause: NotWatched,
-				Detail: "the control plane is in the fleet, and its collector has never reported",
-			})
-		}
+		sources, missed := r.Unheard(evidence).missed(drift.Span{From: began, Until: s.now})
+		report.Sources, spots = append(report.Sources, sources...), append(spots, missed...)
 		slices.SortStableFunc(report.Sources, func(a, b Source) int { return compareScopes(a.Scope, b.Scope) })
 	}
 	for _, spot := range spots {

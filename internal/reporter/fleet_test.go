@@ -146,6 +146,31 @@ func TestAFleet(t *testing.T) {
 	}
 }
 
+func TestAPlaneThatNeverReportedIsMissedInItsOwnCoverage(t *testing.T) {
+	t.Parallel()
+	local := bus.Flags{DataDir: t.TempDir()}
+	p := serving(t, "--data-dir", local.DataDir, "--fleet", saved(t, "fleet.yaml", threePlanes+"    retired: 2026-03-02 09:40\n"))
+	publish(t, local, pipelinetest.Watched("prod", 0, time.Hour), pipelinetest.Read(0, time.Hour))
+	spots := func(plane string) func() []string {
+		return func() (said []string) {
+			var report coverage.Report
+			if err := json.Unmarshal([]byte(p.call("", reading("/api/v1/coverage?controlPlane="+plane)).body), &report); err != nil {
+				t.Fatal(err)
+			}
+			for _, source := range report.Sources {
+				said = append(said, fmt.Sprint(source.Scope.ControlPlane, " is ", source.State))
+			}
+			for _, spot := range report.BlindSpots {
+				said = append(said, fmt.Sprintf("%s %s from %s, ongoing: %t", spot.Scope.ControlPlane, spot.Cause, spot.From.Format("15:04"), spot.Ongoing))
+			}
+			return said
+		}
+	}
+	p.comesTo(spots("staging"), "staging is silent", "staging not_watched from 09:00, ongoing: true")
+	p.comesTo(spots("legacy"), "legacy is retired", "legacy not_watched from 09:00, ongoing: false")
+	p.comesTo(spots("prod"), "prod collector_down from 10:00, ongoing: true", "prod is silent")
+}
+
 func TestReplayInAFleet(t *testing.T) {
 	kube, trail := recorded(t)
 	fleet := saved(t, "fleet.yaml", `controlPlanes: [{name: prod, providerPrincipals: "*:user/crossplane", labels: {team: orders}, retired: 2026-03-03}]`)

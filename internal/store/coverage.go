@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -110,27 +109,34 @@ func (s *Store) survey(ctx context.Context, controlPlane string, within drift.Sp
 		return coverage.Report{}, nil, err
 	}
 	roster := fleet.Roster()
-	if controlPlane != "" {
-		// Others that are retired stay on it, since they may have read this one's accounts.
-		maps.DeleteFunc(roster, func(name string, retired time.Time) bool { return name != controlPlane && retired.IsZero() })
-	}
+	_, unheard := roster.Unheard(evidence)[controlPlane]
 	elsewhere = func(account, region string) bool {
 		may := func(a, b string) bool { return a == b || a == "" || b == "" }
 		return controlPlane != "" && !slices.ContainsFunc(managed, func(m coverage.Managed) bool {
 			return may(m.Account, account) && may(m.Region, region)
 		})
 	}
-	evidence = slices.DeleteFunc(evidence, func(e drift.Evidence) bool {
-		scope := e.Coverage.Scope
+	foreign := func(scope drift.Scope) bool {
 		if scope.Source == drift.SourceKubernetes {
 			return controlPlane != "" && scope.ControlPlane != controlPlane
 		}
 		return elsewhere(scope.Account, scope.Region)
-	})
+	}
+	// One that never reported is missed since the record began, which only the others show.
+	if !unheard {
+		evidence = slices.DeleteFunc(evidence, func(e drift.Evidence) bool { return foreign(e.Coverage.Scope) })
+	}
 	for _, e := range filed[Logging] {
 		if !elsewhere(e.Call.Account, "") { // a trail may span regions
 			evidence = append(evidence, *e)
 		}
 	}
-	return roster.Survey(evidence, managed, within), elsewhere, nil
+	// The whole roster counts, since another's collector may have read this one's accounts.
+	report := roster.Survey(evidence, managed, within)
+	hidden := func(scope drift.Scope) bool {
+		return (unheard || scope.Source == drift.SourceKubernetes) && foreign(scope)
+	}
+	report.Sources = slices.DeleteFunc(report.Sources, func(s coverage.Source) bool { return hidden(s.Scope) })
+	report.BlindSpots = slices.DeleteFunc(report.BlindSpots, func(s coverage.BlindSpot) bool { return hidden(s.Scope) })
+	return report, elsewhere, nil
 }
