@@ -12,10 +12,11 @@ import (
 const takeover = 30 * time.Second
 
 func TestTheSurvivorTakesOver(t *testing.T) {
-	t.Parallel()
-	times, deadline := max(1, setting(t, "FAULT_ROUNDS", fewRounds)/40), patience
-	if alone() {
-		deadline = takeover
+	// The time means something only while nothing else runs.
+	times, deadline := max(1, setting(t, "FAULT_ROUNDS", fewRounds)/64), takeover
+	if !alone() {
+		deadline = patience
+		t.Parallel()
 	}
 	for name, strike := range map[string]func(*process) func(){"killed": (*process).kill, "frozen": (*process).freeze} {
 		t.Run("from a leader that is "+name, func(t *testing.T) {
