@@ -14,8 +14,6 @@ const (
 	logStart    = `{"Records":[`
 	recordStart = `{"eventVersion":`
 	recordSeam  = `},` + recordStart
-	timeSeam    = `,"eventTime":`
-	readSeam    = `,"readOnly":true`
 )
 
 // skim is the fast path for a log file of which only the writes are wanted.
@@ -34,10 +32,10 @@ func (d *decoder) skim(r *bufio.Reader) (rest io.Reader, skimmed int64, err erro
 	var p prover
 	for {
 		record := nextRecord(r)
-		switch {
-		case p.provesRead(record):
+		switch valid, read := p.prove(record); {
+		case read:
 			d.records++
-		case !isValid(record):
+		case !valid && !isValid(record):
 			return io.MultiReader(strings.NewReader(logStart), r), skimmed, nil
 		default:
 			if _, err := d.stream(bytes.NewReader(record), wrapping{}); err != nil {
@@ -80,36 +78,43 @@ func index(text []byte, seam string, rare byte) int {
 	return -1
 }
 
-// A prover shows that records are well-formed reads. It cuts each in three: the
-// caller, the call, and the rest from readOnly on. If each part is a list of
-// members then so is the whole, and the cuts were not inside a value. The first
-// and the last part repeat all through a file, and are checked once.
+// A prover shows that records are well-formed. It cuts each at members that all
+// have. If each part is a list of members then so is the whole, and the cuts were
+// not inside a value. Most parts repeat all through a file, and are checked once.
 type prover struct {
-	callers, endings memo[bool]
-	object           []byte
+	callers, origins, requests, endings memo[bool]
+	rest, object                        []byte
 }
 
-func (p *prover) provesRead(record []byte) bool {
-	call := index(record, timeSeam, 'T')
-	if call < 0 {
-		return false
+// prove reports false for a record that it cannot cut, which may still be valid.
+func (p *prover) prove(record []byte) (valid, read bool) {
+	if record == nil {
+		return false, false
 	}
-	length := index(record[call:], readSeam, 'O')
-	if length < 0 {
-		return false
+	p.rest = record[len("{") : len(record)-len("}")]
+	valid = p.callers.of(p.upTo(`,"eventTime":`, 'T'), p.areMembers) &&
+		p.areMembers(p.upTo(`,"awsRegion":`, 'R')) &&
+		p.origins.of(p.upTo(`,"requestParameters":`, 'q'), p.areMembers) &&
+		p.requests.of(p.upTo(`,"requestID":`, 'I'), p.areMembers) &&
+		p.areMembers(p.upTo(`,"readOnly":`, 'O')) &&
+		p.endings.of(p.rest, p.endsPlainly)
+	return valid, valid && bytes.HasPrefix(p.rest, []byte(`"readOnly":true`))
+}
+
+// upTo takes the next part off the record. A missing seam gives none, and so no proof.
+func (p *prover) upTo(seam string, rare byte) (part []byte) {
+	if i := index(p.rest, seam, rare); i >= 0 {
+		part, p.rest = p.rest[:i], p.rest[i+len(","):]
 	}
-	ending := call + length
-	return p.callers.of(record[len("{"):call], p.areMembers) &&
-		p.endings.of(record[ending+len(","):len(record)-len("}")], p.staysRead) &&
-		p.areMembers(record[call+len(","):ending])
+	return part
 }
 
 func (p *prover) areMembers(text []byte) bool {
 	p.object = append(append(append(p.object[:0], '{'), text...), '}')
-	return isValid(p.object)
+	return bytes.HasPrefix(text, []byte(`"`)) && isValid(p.object)
 }
 
-// staysRead reports whether no later member can be a second readOnly, however spelled.
-func (p *prover) staysRead(ending []byte) bool {
+// endsPlainly reports whether no later member can be a second readOnly, however spelled.
+func (p *prover) endsPlainly(ending []byte) bool {
 	return bytes.Count(ending, []byte("readOnly")) == 1 && !bytes.Contains(ending, []byte(`\`)) && p.areMembers(ending)
 }

@@ -35,6 +35,7 @@ func trickyMembers() []string {
 		`"a":[1,],"readOnly":true`,
 		`"readOnly":truer`,
 		`"a":{"b":1,"eventTime":2,"readOnly":true}`,
+		`"a":{"b":1,"awsRegion":2,"requestParameters":3,"requestID":4},"readOnly":true`,
 		`"a":1},{"b":2,"readOnly":true`,
 		`"readOnly":true},{"b":2`,
 		`"readOnly":true,`,
@@ -91,7 +92,7 @@ func TestFastPathTakesAllButTheLastRecord(t *testing.T) {
 	if left, _ := io.ReadAll(rest); err != nil || d.records != 999 || string(left) != logFile(read("999")) {
 		t.Errorf("skimmed %d records, left %d bytes, and got %v", d.records, len(left), err)
 	}
-	if !new(prover).provesRead([]byte(event("r", `"readOnly":true`, `"tlsDetails":{"tlsVersion":"TLSv1.3"}`))) {
+	if _, read := new(prover).prove([]byte(event("r", `"readOnly":true`, `"tlsDetails":{"tlsVersion":"TLSv1.3"}`))); !read {
 		t.Error("a usual read is not recognized")
 	}
 }
