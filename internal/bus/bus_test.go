@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -356,6 +357,28 @@ func TestLostDeliveryIsNotSkipped(t *testing.T) {
 			expect(t, batches, append([]string{"first", "lost"}, later...)...)
 		})
 	}
+}
+
+// A cluster can lose one in an election. Here the server refuses that of the second delivery.
+func TestLostAcknowledgementDoesNotLeaveABacklog(t *testing.T) {
+	t.Parallel()
+	second := []string{"$JS.ACK." + evidenceStream + ".*.1.2.2.>", "$JS.ACK.*.*." + evidenceStream + ".*.1.2.2.>"}
+	node, err := server.NewServer(&server.Options{
+		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: t.TempDir(), JetStreamMaxStore: 1 << 40,
+		NoAuthUser: "reporter",
+		Users:      []*server.User{{Username: "reporter", Permissions: &server.Permissions{Publish: &server.SubjectPermission{Deny: second}}}},
+	})
+	must(t, err)
+	node.Start()
+	t.Cleanup(func() { node.Shutdown(); node.WaitForShutdown() })
+	if !node.ReadyForConnections(time.Minute) {
+		t.Fatal("NATS did not start")
+	}
+	b := connect(t, bus.Flags{NATSURL: node.ClientURL()}, quiet())
+	must(t, b.Prepare(t.Context()))
+	publish(t, b, "a", "b", "c")
+	expect(t, consume(t, b), "a", "b", "c", "b")
+	settle(t, b, bus.Status{})
 }
 
 func TestUnusableMessageIsSetAside(t *testing.T) {

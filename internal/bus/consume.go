@@ -25,7 +25,7 @@ const (
 	idleCheck = 2 * time.Second
 )
 
-var errDeliveryLost = errors.New("a delivery was lost in transit")
+var errDeliveryLost = errors.New("a delivery or its acknowledgement was lost in transit")
 
 // Consume hands evidence to handle in the order of publication, until ctx ends.
 // A batch is all that is waiting, within limits. It is acknowledged once handle
@@ -129,7 +129,7 @@ func (b *Bus) deliver(ctx context.Context, messages []jetstream.Msg, handle drif
 		}
 	}
 	// What is stored is acknowledged even while shutting down. NATS takes the
-	// acknowledgements in order, so its answer to the last confirms them all.
+	// acknowledgements in order, so only its answer to the last is awaited.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	return messages[taken:], b.whileConnected(ctx, messages[taken-1].DoubleAck)
@@ -179,7 +179,8 @@ func (r *reader) next(ctx context.Context) ([]jetstream.Msg, error) {
 		return nil, err
 	case len(first) == 0:
 		info, err := r.consumer.Info(ctx)
-		if err == nil && info.Delivered.Consumer != r.received {
+		// Of several acknowledgements only the last is confirmed, and an election can lose the others.
+		if err == nil && (info.Delivered.Consumer != r.received || info.NumAckPending > 0) {
 			err = errDeliveryLost
 		}
 		return nil, err
