@@ -125,6 +125,10 @@ type ancestors struct {
 	denied bool
 }
 
+func (a *ancestors) deploys() bool {
+	return a.role == drift.RoleApplication || a.role == drift.RoleKustomization
+}
+
 func (a *ancestors) handle(ctx context.Context, u update) error {
 	return a.known.news(u, reduceAncestor(u.object, a.role, a.run.ControlPlane), drift.ChannelWatch,
 		func(e drift.Evidence) error { return a.run.outbox.put(ctx, e) })
@@ -145,7 +149,7 @@ func (a *ancestors) deny(ctx context.Context, c collection) {
 	clear(a.known)
 	a.denied = true
 	a.run.Log.Info("owners lack detail; run collector doctor", "denied", c.String())
-	if a.role == drift.RoleApplication || a.role == drift.RoleKustomization {
+	if a.deploys() {
 		kind := drift.Resource{ControlPlane: a.run.ControlPlane, APIVersion: c.group + "/" + c.version, Kind: c.kind, UID: c.String()}
 		a.denied = a.run.outbox.put(ctx, drift.Ancestor{Resource: kind, Role: drift.RoleDenied}.Evidence(now(), drift.ChannelWatch)) == nil
 	}
