@@ -204,7 +204,7 @@ type snapshot struct {
 	chunks [][]byte
 }
 
-// backUpNATS waits for a backlog, and saves the streams that the page lists, which must be all.
+// backUpNATS waits for a backlog, and saves the streams that the page lists, which must be all but the leases.
 func (w *world) backUpNATS(t *testing.T, conn *nats.Conn) (snapshots []snapshot) {
 	t.Helper()
 	js, err := jetstream.New(conn)
@@ -212,7 +212,9 @@ func (w *world) backUpNATS(t *testing.T, conn *nats.Conn) (snapshots []snapshot)
 	listed := regexp.MustCompile(`\w*DRIFTWINDOW\w+`).FindAllString(instructions(t, "Back up NATS", "sh"), -1)
 	var all []string
 	for name := range js.StreamNames(t.Context()).Name() {
-		all = append(all, name)
+		if name != "DRIFTWINDOW_LEASES" {
+			all = append(all, name)
+		}
 	}
 	if diff := cmp.Diff(slices.Sorted(slices.Values(all)), slices.Sorted(slices.Values(listed))); diff != "" {
 		t.Errorf("the streams (-in NATS +on the page):\n%s", diff)
