@@ -199,7 +199,7 @@ func TestDocumentedSpokeIsConfined(t *testing.T) {
 	t.Run("it hears only its own requests", func(t *testing.T) {
 		heard, err := prod.SubscribeSync(">")
 		must(t, err)
-		defer heard.Unsubscribe()
+		defer func() { must(t, heard.Unsubscribe()) }()
 		must(t, prod.FlushWithContext(ctx))
 		_, err = f.raw(t, "trail").RequestMsgWithContext(ctx, message(t, others, "trail", callIn("secret", otherAccount)))
 		must(t, err)

@@ -18,7 +18,6 @@ type quantity struct {
 
 func seconds(d time.Duration) quantity { return quantity{d.Seconds(), "s"} }
 func size(bytes int64) quantity        { return quantity{float64(bytes), "B"} }
-func count(n int) quantity             { return quantity{float64(n), ""} }
 
 func (q quantity) String() string {
 	switch {

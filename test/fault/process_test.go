@@ -69,7 +69,8 @@ func (r *rig) launch(ctx context.Context, of program) *process {
 	ctx, p.end = context.WithCancel(ctx)
 	r.running.Go(func() {
 		defer close(p.done)
-		for !p.live(ctx) && pause(ctx, restartDelay) {
+		for again := true; again; {
+			again = !p.live(ctx) && pause(ctx, restartDelay)
 		}
 	})
 	return p

@@ -89,13 +89,11 @@ type update struct {
 func second(t time.Time) string { return t.Format(time.RFC3339) }
 
 func (u update) writeLine(w *bufio.Writer, version int) {
-	fmt.Fprintf(w, `{"time":"%s","type":"%s","object":`, u.at.Format(time.RFC3339Nano), u.change)
+	object := u.state.object
 	if u.event != nil {
-		w.WriteString(u.eventObject(version))
-	} else {
-		w.WriteString(u.state.object(version))
+		object = u.eventObject
 	}
-	w.WriteString("}\n")
+	fmt.Fprintf(w, `{"time":"%s","type":"%s","object":%s}`+"\n", u.at.Format(time.RFC3339Nano), u.change, object(version))
 }
 
 func (u update) eventObject(version int) string {
