@@ -72,7 +72,7 @@ func (r *rig) publishedOnce(t *testing.T) {
 	for _, msg := range append(r.messages(liveStream, 4), r.messages(historicalStream, 1)...) {
 		var event struct {
 			Data       drift.Incident `json:"data"`
-			Attributes map[string]any `json:",embed"`
+			Attributes map[string]any `json:",embed"` //nolint:staticcheck // The option is this library's, not encoding/json's.
 		}
 		must(t, json.Unmarshal(msg.Data, &event))
 		in := event.Data
@@ -193,7 +193,7 @@ func (r *rig) lateEvidence(t *testing.T) {
 }
 
 // Notices come in order, so each step ends with news that shows nothing came before it.
-func (r *rig) oldNews(t *testing.T) {
+func (r *rig) oldNews(*testing.T) {
 	first, later := r.receiver("first", "true"), r.receiver("later", "true")
 	byActor := r.receiver("by-actor", `resource.name in ["unnamed", "last"] && changes.size() > 0`)
 	r.start(first.Webhook, byActor.Webhook)

@@ -228,7 +228,7 @@ func (a *Answerer) resolve(ctx context.Context) error {
 	o, err := a.cluster.get(ctx, prompt.Resource)
 	switch {
 	case err != nil && !errors.Is(err, errGone):
-		return nil //nolint:nilerr // The next turn looks again.
+		return nil // the next turn looks again
 	case err == nil && o.GetAnnotations()[Annotation] == token(a.intent.Time, prompt.Change):
 		return a.publish(ctx, *a.intent)
 	}

@@ -175,8 +175,8 @@ func (c *collector) ask(r drift.PromptRequest, want string) drift.Evidence {
 	return c.next(r, want)
 }
 
-func about(r drift.PromptRequest, change string) drift.PromptRequest {
-	r.Change = change
+func nextChange(r drift.PromptRequest) drift.PromptRequest {
+	r.Change = "second"
 	return r
 }
 
@@ -319,26 +319,26 @@ func (s *site) keepsLimits(t *testing.T) {
 	slow := func(o *prompt.AnswererOptions) { o.PerMinute = 0.001 }
 	r, other, c := s.create(t, databases(), "{}"), s.create(t, databases(), "{}"), s.start(t, s.Config, slow)
 	c.ask(r, "prompted")
-	c.ask(about(r, "second"), "deferred resource_limit")
-	c.send(about(r, "second")) // which is no news
+	c.ask(nextChange(r), "deferred resource_limit")
+	c.send(nextChange(r)) // which is no news
 	c.ask(other, "deferred overall_limit")
 
 	c.stop()
 	c = s.start(t, s.Config, slow)
-	c.ask(about(r, "second"), "deferred resource_limit")
+	c.ask(nextChange(r), "deferred resource_limit")
 	c.ask(other, "prompted")
 	s.Patch(t, databases(), other.Resource.Name, `metadata: {annotations: null}`)
-	c.ask(about(other, "second"), "deferred resource_limit")
+	c.ask(nextChange(other), "deferred resource_limit")
 
 	c.stop()
-	s.start(t, s.Config, func(o *prompt.AnswererOptions) { o.Interval = time.Millisecond }).ask(about(r, "second"), "prompted")
+	s.start(t, s.Config, func(o *prompt.AnswererOptions) { o.Interval = time.Millisecond }).ask(nextChange(r), "prompted")
 }
 
 func (s *site) dryRun(t *testing.T) {
 	r := s.create(t, databases(), "{}")
 	before, c := s.live(t, r), s.start(t, s.Config, func(o *prompt.AnswererOptions) { o.DryRun = true })
 	c.ask(r, "dry_run")
-	c.ask(about(r, "second"), "deferred resource_limit")
+	c.ask(nextChange(r), "deferred resource_limit")
 	c.stop()
 	r.DryRun = true
 	s.start(t, s.Config).ask(r, "dry_run")

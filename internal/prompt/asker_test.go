@@ -116,12 +116,12 @@ func answeredWith(result drift.PromptResult) func(*drift.Incident) {
 func TestWhatIsAskedFor(t *testing.T) {
 	type edit = func(*drift.Incident)
 	var (
-		excepted   edit = func(in *drift.Incident) { in.Exception = &drift.Exception{Name: "break-glass"} }
-		trifling   edit = func(in *drift.Incident) { in.Severity = drift.SeverityMedium }
-		historical edit = func(in *drift.Incident) { in.Historical = true }
-		withdrawn  edit = func(in *drift.Incident) { in.Withdrawn = true }
-		closed     edit = func(in *drift.Incident) { in.Outcome, in.Window.End = drift.Reverted, &drift.Edge{} }
-		undeclared edit = func(in *drift.Incident) {
+		excepted   = func(in *drift.Incident) { in.Exception = &drift.Exception{Name: "break-glass"} }
+		trifling   = func(in *drift.Incident) { in.Severity = drift.SeverityMedium }
+		historical = func(in *drift.Incident) { in.Historical = true }
+		withdrawn  = func(in *drift.Incident) { in.Withdrawn = true }
+		closed     = func(in *drift.Incident) { in.Outcome, in.Window.End = drift.Reverted, &drift.Edge{} }
+		undeclared = func(in *drift.Incident) {
 			in.Outcome, in.Fields = drift.Unenforced, []drift.Field{{Path: "ingress[tcp 22]"}, {Path: "ingress[tcp 80]"}, {Path: "multiAz"}}
 		}
 	)

@@ -15,7 +15,7 @@ import (
 const (
 	// Annotation is the one thing that a collector writes.
 	Annotation = "crossplane.io/reconcile-requested-at"
-	// OptOut, with any value but "true", keeps a resource from being prompted.
+	// OptOut keeps a resource from being prompted, with any value but "true".
 	OptOut = "driftwindow.io/prompt-revert"
 
 	annotationPaused = "crossplane.io/paused"

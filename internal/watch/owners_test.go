@@ -57,17 +57,17 @@ func composite(metadata string) []step {
 	}
 }
 
-func claim(manager, metadata string) []step {
-	return []step{{"-2s", manager, theClaim, `{metadata: {` + metadata + `}, spec: {days: 7, size: small, compositionRef: {name: aws},
+func claim() []step {
+	return []step{{"-2s", byArgo, theClaim, `{metadata: {` + trackedClaim + `}, spec: {days: 7, size: small, compositionRef: {name: aws},
 		resourceRef: {apiVersion: db.example.com/v1, kind: XPostgres, name: invoices-x7k2p}}}`}}
 }
 
-// passedDown is an edit of the claim at a whole minute, and its way to the instance.
-func passedDown(minute, manager, patch string) []step {
+// passedDown is an edit of the claim in the fifteenth minute, and its way to the instance.
+func passedDown(manager, patch string) []step {
 	return []step{
-		{minute + "1s", manager, theClaim, patch},
-		{minute + "4s", byClaim, theComposite, `spec: {days: 1}`},
-		{minute + "9s", byComposer, theInstance, declared},
+		{"15m1s", manager, theClaim, patch},
+		{"15m4s", byClaim, theComposite, `spec: {days: 1}`},
+		{"15m9s", byComposer, theInstance, declared},
 	}
 }
 
@@ -164,8 +164,8 @@ func TestOwners(t *testing.T) {
 		"nested, by labels alone":                  {[][]step{nested}, "claim:billing/invoices invoices-x7k2p billing/invoices"},
 		"nested":                                   {[][]step{nested, inner, composite("")}, "claim:billing/invoices " + ofClaim},
 		"nested, the middle unread":                {[][]step{nested, composite("")}, "claim:billing/invoices " + ofClaim},
-		"nested, only the claim read":              {[][]step{nested, claim(byArgo, trackedClaim), app}, "argocd:billing " + ofClaim + " " + ofApp},
-		"a claim from Argo CD":                     {[][]step{composed(), composite(""), claim(byArgo, trackedClaim), app}, "argocd:billing " + ofClaim + " " + ofApp},
+		"nested, only the claim read":              {[][]step{nested, claim(), app}, "argocd:billing " + ofClaim + " " + ofApp},
+		"a claim from Argo CD":                     {[][]step{composed(), composite(""), claim(), app}, "argocd:billing " + ofClaim + " " + ofApp},
 		"the claim's tracking ID on its composite": {[][]step{composed(), composite(trackedClaim), app}, "argocd:billing " + ofClaim + " " + ofApp},
 		"v2, by labels alone":                      {[][]step{inBilling}, "composite:billing/invoices Postgres/billing/invoices"},
 		"v2, with a namesake in another namespace": {[][]step{inBilling, modern("shop", fluxLabels), modern("billing", "")}, "composite:billing/invoices Postgres/billing/invoices"},
@@ -223,7 +223,7 @@ func TestOwners(t *testing.T) {
 func TestAdoptingRevision(t *testing.T) {
 	t.Parallel()
 	alone := slices.Concat(drifted(theInstance, byArgo, trackedAlone), application(theApp))
-	under := slices.Concat(composed(), composite(trackedClaim), claim(byArgo, trackedClaim), application(theApp))
+	under := slices.Concat(composed(), composite(trackedClaim), claim(), application(theApp))
 	flux := slices.Concat(drifted(theInstance, byFlux, fluxLabels), kustomization("GitRepository", ofGitRepo))
 	edit := func(manager string) []step { return []step{{"15m1.5s", manager, theInstance, declared}} }
 	missed := func(history string) []step {
@@ -282,25 +282,25 @@ func TestAdoptingRevision(t *testing.T) {
 			[][]step{modern, {{"15m2s", byKubectl, theModern, `spec: {resourceRef: {name: other}}`}}}, ofModern,
 		},
 
-		"through a claim":                             {[][]step{under, synced("15m", "r2"), passedDown("15m", byArgo, `spec: {days: 1}`)}, ofUnder + " adopted by r2"},
-		"kubectl on the claim":                        {[][]step{under, synced("15m", "r2"), passedDown("15m", byKubectl, `spec: {days: 1}`)}, ofUnder},
-		"kubectl on the instance":                     {[][]step{under, synced("15m", "r2"), passedDown("15m", byArgo, `spec: {size: large}`)[:1], edit(byKubectl)}, ofUnder},
-		"a field that someone removed from the claim": {[][]step{under, synced("15m", "r2"), passedDown("15m", byKubectl, `spec: {days: null}`)}, ofUnder},
-		"a sync that only labels the claim":           {[][]step{under, synced("15m", "r2"), passedDown("15m", byArgo, `metadata: {labels: {tier: gold}}`)}, ofUnder},
+		"through a claim":                             {[][]step{under, synced("15m", "r2"), passedDown(byArgo, `spec: {days: 1}`)}, ofUnder + " adopted by r2"},
+		"kubectl on the claim":                        {[][]step{under, synced("15m", "r2"), passedDown(byKubectl, `spec: {days: 1}`)}, ofUnder},
+		"kubectl on the instance":                     {[][]step{under, synced("15m", "r2"), passedDown(byArgo, `spec: {size: large}`)[:1], edit(byKubectl)}, ofUnder},
+		"a field that someone removed from the claim": {[][]step{under, synced("15m", "r2"), passedDown(byKubectl, `spec: {days: null}`)}, ofUnder},
+		"a sync that only labels the claim":           {[][]step{under, synced("15m", "r2"), passedDown(byArgo, `metadata: {labels: {tier: gold}}`)}, ofUnder},
 		"kubectl on the claim, and then a sync": {
-			[][]step{under, {{"14m58s", byKubectl, theClaim, `spec: {days: 1}`}}, synced("15m", "r2"), passedDown("15m", byArgo, `spec: {size: large}`)}, ofUnder,
+			[][]step{under, {{"14m58s", byKubectl, theClaim, `spec: {days: 1}`}}, synced("15m", "r2"), passedDown(byArgo, `spec: {size: large}`)}, ofUnder,
 		},
 		"a sync, and then a field removed by hand": {
-			[][]step{under, synced("15m", "r2"), passedDown("15m", byArgo, `spec: {size: large}`), {{"15m2s", byKubectl, theClaim, `spec: {days: null}`}}}, ofUnder,
+			[][]step{under, synced("15m", "r2"), passedDown(byArgo, `spec: {size: large}`), {{"15m2s", byKubectl, theClaim, `spec: {days: null}`}}}, ofUnder,
 		},
 		"kubectl on the composite during a sync": {
-			[][]step{under, synced("15m", "r2"), passedDown("15m", byArgo, `spec: {size: large}`), {{"15m2s", byKubectl, theComposite, `spec: {days: 2}`}}}, ofUnder,
+			[][]step{under, synced("15m", "r2"), passedDown(byArgo, `spec: {size: large}`), {{"15m2s", byKubectl, theComposite, `spec: {days: 2}`}}}, ofUnder,
 		},
 		"a new Composition during a sync": {
-			[][]step{under, synced("15m", "r2"), passedDown("15m", byArgo, `spec: {size: large}`), {{"15m2s", "crossplane", theComposite, `spec: {compositionRevisionRef: {name: aws-2}}`}}}, ofUnder,
+			[][]step{under, synced("15m", "r2"), passedDown(byArgo, `spec: {size: large}`), {{"15m2s", "crossplane", theComposite, `spec: {compositionRevisionRef: {name: aws-2}}`}}}, ofUnder,
 		},
 		"a claim that may not be read": {
-			[][]step{composed(), composite(trackedClaim), application(theApp), synced("15m", "r2"), passedDown("15m", byArgo, "{}")[1:]}, ofUnder,
+			[][]step{composed(), composite(trackedClaim), application(theApp), synced("15m", "r2"), passedDown(byArgo, "{}")[1:]}, ofUnder,
 		},
 	})
 }
@@ -315,7 +315,7 @@ func TestOnlyNewsOfAncestorsIsReported(t *testing.T) {
 		{"1m", "crossplane", theComposite, `{spec: {resourceRefs: [{name: invoices-db}]}, status: {endpoint: db.example.com}}`},
 		{"1m", byArgo, theClaim, `metadata: {labels: {tier: gold}}`},
 	}
-	story := slices.Concat(application(theApp), kustomization("GitRepository", ofGitRepo), composite(""), claim(byArgo, trackedClaim))
+	story := slices.Concat(application(theApp), kustomization("GitRepository", ofGitRepo), composite(""), claim())
 	check(t, 5, len(evidenceIn(t, recorded(t, slices.Concat(story, quiet)))))
 }
 
