@@ -67,6 +67,9 @@ func (i *informer) follow(ctx context.Context) {
 		}
 		began := time.Now()
 		err = i.listAndWatch(ctx, session)
+		if a, ok := i.handler.(*ancestors); ok && a.deploys() {
+			i.version = "" // a replay would begin with a state that knows nothing of the syncs in the gap
+		}
 		if ctx.Err() != nil || session.Err() != nil {
 			pause.Reset()
 			continue

@@ -60,7 +60,8 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 
 	var log bytes.Buffer
 	limited := reader(t, c, subnets, groups, instances)
-	full := watching(t, c.Config, Options{})
+	proxy := kubetest.NewProxy(t, c.Config)
+	full := watching(t, proxy.Config, Options{})
 	bare := watching(t, limited.Config, Options{Log: slog.New(slog.NewTextHandler(&log, nil))})
 	full.about(claims, 1)
 	full.about(composites, 1)
@@ -106,6 +107,19 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 	c.PatchAs(t, byArgo, apps, "billing", fmt.Sprintf(`status: {operationState: {phase: Succeeded, finishedAt: %[2]q, syncResult: {revision: r2, source: %[3]s}},
 		history: [%[4]s, {revision: r2, source: %[3]s, deployStartedAt: %[1]q, deployedAt: %[2]q}]}`, began, stamp(0), inGit, first))
 	await(full, "Instance adopted: "+whole+" adopted by r2", "SecurityGroup pending: "+whole, "SubnetGroup adopted: "+whole)
+
+	// The first state after an outage decides for incidents that began in it, so it must know of its syncs.
+	seen := len(full.about(apps, 1))
+	proxy.Cut()
+	began = stamp(-time.Minute)
+	c.PatchAs(t, byArgo, apps, "billing", fmt.Sprintf(`status: {operationState: {phase: Running, startedAt: %q}}`, began))
+	c.PatchAs(t, byArgo, apps, "billing", fmt.Sprintf(`status: {operationState: {phase: Succeeded},
+		history: [%s, {revision: r3, source: %s, deployStartedAt: %[3]q, deployedAt: %[3]q}]}`, first, inGit, began))
+	proxy.Mend()
+	found := full.about(apps, seen+1)[seen].Ancestor
+	if revision := lastSync(found.Applied)[0].Sources[0].Revision; revision != "r3" || !found.Listed {
+		t.Errorf("after the outage the Application has applied %s, and listed is %t: want r3 from a list", revision, found.Listed)
+	}
 
 	// Without the permissions there is less detail, and nothing else amiss.
 	await(bare, "Instance adopted: "+labeled, "SecurityGroup pending: "+labeled, "SubnetGroup adopted: "+labeled)
