@@ -36,6 +36,8 @@ type evidenceRow struct {
 	Body         string    `ch:"body"`
 }
 
+func (r *evidenceRow) bodySize() int { return len(r.Body) }
+
 func evidenceRowOf(e drift.Evidence, body string, at time.Time) evidenceRow {
 	row := evidenceRow{
 		ID: e.ID, Time: e.Time, Stored: at, Body: body,

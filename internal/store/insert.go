@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/driftwindow/driftwindow/internal/parallel"
 )
@@ -39,10 +40,37 @@ func insertRows[Row any](ctx context.Context, s *Store, table string, rows []Row
 		}
 		s.shapes.Store(table, columns)
 	}
+	if err := reserve(batch, rows); err != nil {
+		return failed(action, err)
+	}
 	for i := range rows {
 		if err := batch.AppendStruct(&rows[i]); err != nil {
 			return failed(action, err)
 		}
 	}
 	return failed(action, batch.Send())
+}
+
+// A bulky row is mostly its column "body".
+type bulky interface{ bodySize() int }
+
+// reserve makes room for the bodies of bulky rows. The driver grows a column by a
+// quarter at a time, and so would copy each body five times. It cannot be told a
+// size, but keeps its buffer when it is emptied.
+func reserve[Row any](batch driver.Batch, rows []Row) error {
+	size := 0
+	for i := range rows {
+		row, ok := any(&rows[i]).(bulky)
+		if !ok {
+			return nil
+		}
+		size += row.bodySize()
+	}
+	for _, column := range batch.Columns() {
+		if column.Name() == "body" {
+			defer column.Reset()
+			return column.AppendRow(make([]byte, size))
+		}
+	}
+	return nil
 }

@@ -35,6 +35,8 @@ type filingRow struct {
 	Body      string    `ch:"body"`
 }
 
+func (r *filingRow) bodySize() int { return len(r.Body) }
+
 // File files facts under their subjects, in place of any lesser copies.
 func (s *Store) File(ctx context.Context, filings []Filing) error {
 	rows, err := parallel.Map(filings, func(f Filing) (rows []filingRow, err error) {
