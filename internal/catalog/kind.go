@@ -27,6 +27,10 @@ type Kind struct {
 
 // Kind returns what is known of a resource's kind.
 func (c *Catalog) Kind(r drift.Resource) Kind {
+	return c.read.kinds.recall([2]string{r.APIVersion, r.Kind}, func([2]string) Kind { return c.kindOf(r) })
+}
+
+func (c *Catalog) kindOf(r drift.Resource) Kind {
 	k := Kind{catalog: c, object: &Object{Name: r.Kind}, name: strings.ToLower(r.Kind)}
 	group, domain, _ := strings.Cut(r.Group(), ".")
 	if !strings.HasPrefix(domain, "aws.") {

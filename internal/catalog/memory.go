@@ -9,13 +9,14 @@ import "github.com/driftwindow/driftwindow/internal/drift"
 func (c *Catalog) Remembering() *Catalog {
 	pass := *c
 	pass.read = memories{
-		trees: memory[drift.JSON, node]{}, documents: memory[logged, node]{},
+		kinds: memory[[2]string, Kind]{}, trees: memory[drift.JSON, node]{}, documents: memory[logged, node]{},
 		identities: memory[shown, Identity]{}, specs: memory[shown, Settings]{}, states: memory[shown, State]{},
 	}
 	return &pass
 }
 
 type memories struct {
+	kinds      memory[[2]string, Kind] // by API version and name
 	trees      memory[drift.JSON, node]
 	documents  memory[logged, node]
 	identities memory[shown, Identity]

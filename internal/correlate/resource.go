@@ -112,8 +112,10 @@ func (f *fold) step(batch []drift.Evidence) {
 func ordered(evidence []drift.Evidence) []drift.Evidence {
 	evidence = slices.DeleteFunc(slices.Clone(evidence), func(e drift.Evidence) bool { return e.Coverage != nil })
 	slices.SortFunc(evidence, func(a, b drift.Evidence) int {
-		return cmp.Or(place(a).Compare(place(b)), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.ID, b.ID),
-			cmp.Compare(trust(b.Origin), trust(a.Origin)))
+		if byTime := place(a).Compare(place(b)); byTime != 0 {
+			return byTime
+		}
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.ID, b.ID), cmp.Compare(trust(b.Origin), trust(a.Origin)))
 	})
 	return slices.CompactFunc(evidence, func(a, b drift.Evidence) bool { return a.ID == b.ID })
 }

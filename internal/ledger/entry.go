@@ -44,11 +44,11 @@ func (e Entry) Encode() ([]byte, error) {
 	head, err := json.Marshal(e.Head)
 	size := len(head) + 1
 	for _, row := range e.Rows {
-		size += len(row.Body) + 256
+		size += len(row.Body) + leafBytes
 	}
 	text := append(append(make([]byte, 0, size), head...), '\n')
 	for _, row := range e.Rows {
-		text = append(append(text, row.Leaf.String()...), '\n')
+		text = append(row.Leaf.appendTo(text), '\n')
 		text = append(append(text, row.Body...), '\n')
 	}
 	return text, err

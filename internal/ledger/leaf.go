@@ -72,18 +72,23 @@ func (l Leaf) Overlaps(period drift.Span) bool {
 const (
 	timeLayout = "2006-01-02T15:04:05.000Z"
 	openEnd    = ".."
+	// leafBytes is room enough for most lines.
+	leafBytes = 256
 )
 
 // String returns the line that is hashed into the tree.
-func (l Leaf) String() string {
-	when := l.Time.From.UTC().Format(timeLayout)
+func (l Leaf) String() string { return string(l.appendTo(make([]byte, 0, leafBytes))) }
+
+func (l Leaf) appendTo(line []byte) []byte {
+	line = l.Time.From.UTC().AppendFormat(append(append(line, l.Kind...), ' '), timeLayout)
 	switch {
 	case l.Time.Until.IsZero():
-		when += "/" + openEnd
+		line = append(line, "/"+openEnd...)
 	case !l.Time.Until.Equal(l.Time.From):
-		when += "/" + l.Time.Until.UTC().Format(timeLayout)
+		line = l.Time.Until.UTC().AppendFormat(append(line, '/'), timeLayout)
 	}
-	return string(l.Kind) + " " + when + " " + l.Digest.String() + " " + l.Name
+	line = hex.AppendEncode(append(line, ' '), l.Digest[:])
+	return append(append(line, ' '), l.Name...)
 }
 
 // ParseLeaf reads what String wrote.

@@ -75,7 +75,8 @@ func (w *writer) admit(ctx context.Context, batch []drift.Evidence) (intake, err
 
 // merge prefers one copy of each fact, as the store does.
 func (w *writer) merge(stored []drift.Evidence, news []store.Vouched[drift.Evidence]) intake {
-	copies := slices.DeleteFunc(slices.Clone(stored), func(e drift.Evidence) bool { return e.Coverage != nil })
+	copies := append(make([]drift.Evidence, 0, len(stored)+len(news)), stored...)
+	copies = slices.DeleteFunc(copies, func(e drift.Evidence) bool { return e.Coverage != nil })
 	bodies := make([]string, len(copies), len(copies)+len(news))
 	for _, row := range news {
 		copies, bodies = append(copies, row.Value), append(bodies, row.Body)

@@ -84,7 +84,8 @@ func cuts(first, stride int64) iter.Seq[int64] {
 		first, stride = 1, 1
 	}
 	return func(yield func(int64) bool) {
-		for at := first; yield(at); at += stride {
+		for at := first; yield(at); {
+			at += stride
 		}
 	}
 }
