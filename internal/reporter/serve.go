@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"sync"
 	"time"
 
@@ -17,6 +18,10 @@ import (
 
 // grace is how long a batch and the requests under way may take at shutdown.
 const grace = 10 * time.Second
+
+// ballast is heap that is never touched, and so takes no memory itself. Little
+// else outlives a batch, so without it each would take several collections.
+const ballast = 96 << 20
 
 // Serve runs the service.
 type Serve struct {
@@ -46,6 +51,7 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 	if c.Lease < time.Second {
 		return errors.New("--lease must be a second or more, such as 10s")
 	}
+	defer runtime.KeepAlive(make([]byte, ballast))
 	inForce, err := c.Settings()
 	if err != nil {
 		return err
