@@ -53,6 +53,7 @@ func (s *Store) surveyVisible(ctx context.Context, survey surveyor, controlPlane
 			return !slices.ContainsFunc(managed, func(m coverage.Managed) bool { return m.Account != "" && m.Account == u.Account })
 		})
 		all.Sources, all.BlindSpots = append(all.Sources, report.Sources...), append(all.BlindSpots, report.BlindSpots...)
+		all.UnknownAccounts = all.UnknownAccounts || report.UnknownAccounts
 		all.Loops, all.Unmatched = append(all.Loops, report.Loops...), append(all.Unmatched, report.Unmatched...)
 	}
 	// Control planes can share an account.
