@@ -2,6 +2,7 @@ package dashboards
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
@@ -106,11 +107,11 @@ func opens(title, url string) []dashboard.DynamicConfigValue {
 }
 
 func investigate(variable, column string) []dashboard.DynamicConfigValue {
-	url := "/d/driftwindow-investigation?${__url_time_range}"
+	query := []string{"${__url_time_range}"}
 	for _, kept := range []string{"clickhouse", "control_plane", "label", "owner"} {
 		if kept != variable {
-			url += "&${" + kept + ":queryparam}"
+			query = append(query, "${"+kept+":queryparam}")
 		}
 	}
-	return opens("Investigate", url+"&var-"+variable+"="+cell(column))
+	return opens("Investigate", "/d/driftwindow-investigation?"+strings.Join(query, "&")+"&var-"+variable+"="+cell(column))
 }

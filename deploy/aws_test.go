@@ -23,6 +23,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/feed"
 )
 
@@ -72,7 +73,7 @@ func readPolicy(t *testing.T, name string) []statement {
 		Version   string
 		Statement []statement
 	}
-	must(t, json.Unmarshal([]byte(filled), &policy, json.RejectUnknownMembers(true)))
+	expect.OK(t, json.Unmarshal([]byte(filled), &policy, json.RejectUnknownMembers(true)))
 	return policy.Statement
 }
 
@@ -145,11 +146,11 @@ func requestsOf(t *testing.T, prepare func(*awstest.AWS) feed.Options) (requests
 	defer cancel()
 	quiet := slog.New(slog.DiscardHandler)
 	nats, err := bus.Connect(ctx, embeddedtest.NATS(t), quiet)
-	must(t, err)
+	expect.OK(t, err)
 	defer nats.Close()
-	must(t, nats.Prepare(ctx))
+	expect.OK(t, nats.Prepare(ctx))
 	checkpoints, err := nats.Checkpoints(ctx, "prod")
-	must(t, err)
+	expect.OK(t, err)
 
 	aws := awstest.New(t)
 	aws.Intercept(func(r awstest.Request) *awstest.Fault { requests = append(requests, r); return nil })
@@ -157,8 +158,8 @@ func requestsOf(t *testing.T, prepare func(*awstest.AWS) feed.Options) (requests
 	options := prepare(aws)
 	options.Log = quiet
 	feeds, err := feed.Open(ctx, aws.Config(), options)
-	must(t, err)
-	must(t, feeds.Check(ctx))
+	expect.OK(t, err)
+	expect.OK(t, feeds.Check(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { feeds.Run(ctx, func(context.Context, []drift.Evidence) error { return nil }, checkpoints) })
 	for ctx.Err() == nil && (len(aws.Queued()) > 0 || !slices.ContainsFunc(feeds.Status(), func(s feed.Status) bool { return s.Records > 0 })) {
@@ -176,7 +177,7 @@ func requestsOf(t *testing.T, prepare func(*awstest.AWS) feed.Options) (requests
 // A call on a rare path would escape the test above, but not this one.
 func TestTheCodeMakesNoOtherCall(t *testing.T) {
 	files, err := filepath.Glob("../internal/*/*.go")
-	must(t, err)
+	expect.OK(t, err)
 	operation := regexp.MustCompile(`\b(?:cloudtrail|s3|sqs|sts)\.(\w+)Input\b|stscreds\.New(\w+)Provider`)
 	called := map[string]bool{}
 	for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "_test.go") }) {
@@ -198,12 +199,12 @@ func TestTemplateRefersOnlyToWhatExists(t *testing.T) {
 		Resources  map[string]yaml.Node `yaml:"Resources"`
 		Outputs    map[string]yaml.Node `yaml:"Outputs"`
 	}
-	must(t, yaml.Unmarshal([]byte(read(t, "cloudformation/events.yaml")), &template))
+	expect.OK(t, yaml.Unmarshal([]byte(read(t, "cloudformation/events.yaml")), &template))
 	type entry struct {
 		Condition string   `yaml:"Condition"`
 		DependsOn []string `yaml:"DependsOn"`
 	}
-	decode := func(node yaml.Node) (e entry) { must(t, node.Decode(&e)); return e }
+	decode := func(node yaml.Node) (e entry) { expect.OK(t, node.Decode(&e)); return e }
 	implied := map[string][]string{"": {""}, "Home": {"", "Home"}, "Shared": {"", "Home", "Shared"}, "Elsewhere": {"", "Elsewhere"}}
 	if len(template.Resources) == 0 {
 		t.Fatal("the template has no resources")
@@ -244,13 +245,6 @@ func references(node *yaml.Node) (names []string) {
 func read(t *testing.T, file string) string {
 	t.Helper()
 	content, err := os.ReadFile(file)
-	must(t, err)
+	expect.OK(t, err)
 	return string(content)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -20,32 +20,18 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftwindow/driftwindow/internal/access"
 	"github.com/driftwindow/driftwindow/internal/access/accesstest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 const sessionKey = "0123456789abcdef0123456789abcdef"
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, what string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 func file(t *testing.T, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
-	check(t, os.WriteFile(path, []byte(content), 0o600))
+	expect.OK(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
@@ -70,7 +56,7 @@ func flagsFor(provider *accesstest.Provider) access.Flags {
 func guard(t *testing.T, f access.Flags, log io.Writer) http.Handler {
 	t.Helper()
 	gate, err := access.New(t.Context(), f, slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})))
-	check(t, err)
+	expect.OK(t, err)
 	return gate.Guard(http.HandlerFunc(whoami), "/healthz")
 }
 
@@ -95,7 +81,7 @@ func principal(t *testing.T, w *httptest.ResponseRecorder) (p access.Principal) 
 	if w.Code != http.StatusOK {
 		t.Fatalf("got %d: %s", w.Code, w.Body)
 	}
-	check(t, json.Unmarshal(w.Body.Bytes(), &p))
+	expect.OK(t, json.Unmarshal(w.Body.Bytes(), &p))
 	return p
 }
 
@@ -120,7 +106,7 @@ func TestWithoutSignIn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			if w := ask(h, c.method, "http://"+c.host+"/", c.header); c.served {
-				equal(t, "principal", access.Principal{Reviewer: true}, principal(t, w))
+				expect.Equal(t, "principal", access.Principal{Reviewer: true}, principal(t, w))
 			} else {
 				gives(t, w, http.StatusForbidden, `"detail"`)
 			}
@@ -168,8 +154,8 @@ func TestRoles(t *testing.T) {
 				}
 				return strings.Join(names, " ")
 			}
-			equal(t, "sees", c.sees, planes(p.Sees, p.Unrestricted()))
-			equal(t, "reviews", c.reviews, planes(p.Reviews, p.ReviewsAll()))
+			expect.Equal(t, "sees", c.sees, planes(p.Sees, p.Unrestricted()))
+			expect.Equal(t, "reviews", c.reviews, planes(p.Reviews, p.ReviewsAll()))
 		})
 	}
 }
@@ -205,7 +191,7 @@ func TestBearerTokens(t *testing.T) {
 	}
 	gives(t, ask(h, http.MethodGet, "/api/v1/incidents", nil), http.StatusUnauthorized, "DRIFTWINDOW_TOKEN")
 	gives(t, ask(h, http.MethodPost, "/", bearer(provider.Token(viewer))), http.StatusForbidden, "viewer")
-	equal(t, "an open path's principal", access.Principal{ControlPlanes: []string{}}, principal(t, ask(h, http.MethodGet, "/healthz", nil)))
+	expect.Equal(t, "an open path's principal", access.Principal{ControlPlanes: []string{}}, principal(t, ask(h, http.MethodGet, "/healthz", nil)))
 }
 
 func TestAProviderThatIsDownAtTheStart(t *testing.T) {
@@ -234,7 +220,7 @@ type browser struct {
 
 func newBrowser(t *testing.T, gate http.Handler) *browser {
 	jar, err := cookiejar.New(nil)
-	check(t, err)
+	expect.OK(t, err)
 	return &browser{t: t, gate: gate, jar: jar}
 }
 
@@ -248,7 +234,7 @@ func (b *browser) step(method, target string, header ...string) *httptest.Respon
 	if r.URL.Hostname() == "127.0.0.1" {
 		r.RequestURI = ""
 		response, err := http.DefaultTransport.RoundTrip(r)
-		check(b.t, err)
+		expect.OK(b.t, err)
 		response.Body.Close()
 		w.Header().Set("Location", response.Header.Get("Location"))
 		w.WriteHeader(response.StatusCode)
@@ -278,9 +264,9 @@ func (b *browser) visit(method, target string) *httptest.ResponseRecorder {
 			return w
 		}
 		from, err := url.Parse(target)
-		check(b.t, err)
+		expect.OK(b.t, err)
 		next, err := from.Parse(w.Header().Get("Location"))
-		check(b.t, err)
+		expect.OK(b.t, err)
 		method, target = http.MethodGet, next.String()
 	}
 	b.t.Fatal("the redirects do not end")
@@ -309,8 +295,8 @@ func TestSignIn(t *testing.T) {
 	t.Run("it leads back to the page that was asked for, and sign-out ends it", func(t *testing.T) {
 		b, page := start(t), site+"/incidents?severity=high&q=a%26b"
 		want := access.Principal{Name: "reviewer@example.com", Actors: []string{"reviewer@example.com"}, Authenticated: true, Reviewer: true}
-		equal(t, "principal", want, principal(t, b.visit(http.MethodGet, page)))
-		equal(t, "address", page, b.at)
+		expect.Equal(t, "principal", want, principal(t, b.visit(http.MethodGet, page)))
+		expect.Equal(t, "address", page, b.at)
 		gives(t, b.step(http.MethodPost, page, "Sec-Fetch-Site", "same-origin"), http.StatusOK, "reviewer@")
 		gives(t, b.step(http.MethodPost, page, "Sec-Fetch-Site", "same-site"), http.StatusForbidden, "another site")
 		gives(t, b.visit(http.MethodPost, site+access.SignOutPath), http.StatusOK, "You have signed out")
@@ -335,10 +321,10 @@ func TestSignIn(t *testing.T) {
 	t.Run("it cannot be finished in another browser, or with another attempt's code", func(t *testing.T) {
 		theirs, ours := start(t), start(t)
 		back, err := url.Parse(theirs.begin())
-		check(t, err)
+		expect.OK(t, err)
 		gives(t, ours.visit(http.MethodGet, back.String()), http.StatusBadRequest, "did not finish")
 		own, err := url.Parse(ours.begin())
-		check(t, err)
+		expect.OK(t, err)
 		own.RawQuery = url.Values{"state": own.Query()["state"], "code": back.Query()["code"]}.Encode()
 		gives(t, ours.visit(http.MethodGet, own.String()), http.StatusForbidden, "Sign-in failed")
 	})
@@ -356,7 +342,7 @@ func TestSignIn(t *testing.T) {
 			b := start(t)
 			provider.SignsIn(c.claims)
 			gives(t, b.visit(http.MethodGet, site+"/"), http.StatusForbidden, c.saying)
-			equal(t, "the next request", http.StatusSeeOther, b.step(http.MethodGet, site+"/").Code)
+			expect.Equal(t, "the next request", http.StatusSeeOther, b.step(http.MethodGet, site+"/").Code)
 		})
 	}
 
@@ -391,7 +377,7 @@ func TestSessions(t *testing.T) {
 		"another cookie":    attempt.Value,
 		"an ID token":       provider.Token(accesstest.Person("auditor@example.com", "auditors")),
 	} {
-		equal(t, name, http.StatusUnauthorized, status(gate, value))
+		expect.Equal(t, name, http.StatusUnauthorized, status(gate, value))
 	}
 	for name, c := range map[string]struct {
 		change func(*access.Flags)
@@ -405,14 +391,14 @@ func TestSessions(t *testing.T) {
 	} {
 		flags := flagsFor(provider)
 		c.change(&flags)
-		equal(t, name, c.status, status(guard(t, flags, io.Discard), session.Value))
+		expect.Equal(t, name, c.status, status(guard(t, flags, io.Discard), session.Value))
 	}
 	now := time.Now()
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(now.Add(30 * time.Minute)))
-		equal(t, "within its lifetime", http.StatusOK, status(gate, session.Value))
+		expect.Equal(t, "within its lifetime", http.StatusOK, status(gate, session.Value))
 		time.Sleep(31 * time.Minute)
-		equal(t, "after it", http.StatusUnauthorized, status(gate, session.Value))
+		expect.Equal(t, "after it", http.StatusUnauthorized, status(gate, session.Value))
 	})
 }
 
@@ -448,24 +434,24 @@ func TestMistakenFlagsAreNamed(t *testing.T) {
 
 func TestListen(t *testing.T) {
 	gate, err := access.New(t.Context(), access.Flags{}, slog.New(slog.DiscardHandler))
-	check(t, err)
+	expect.OK(t, err)
 	// It lends its certificate, and a client that trusts it.
 	lender := httptest.NewTLSServer(nil)
 	defer lender.Close()
 	pair := lender.TLS.Certificates[0]
 	key, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
-	check(t, err)
+	expect.OK(t, err)
 	flags := access.TLSFlags{
 		TLSCert: file(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}))),
 		TLSKey:  file(t, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))),
 	}
 	listener, err := gate.Listen("127.0.0.1:0", flags)
-	check(t, err)
+	expect.OK(t, err)
 	server := &http.Server{Handler: gate.Guard(http.HandlerFunc(whoami))}
 	defer server.Close()
 	go func() { _ = server.Serve(listener) }()
 	response, err := lender.Client().Get("https://" + listener.Addr().String())
-	check(t, err)
+	expect.OK(t, err)
 	response.Body.Close()
 	if response.StatusCode != http.StatusOK || response.TLS.Version != tls.VersionTLS13 {
 		t.Errorf("got %s over %s", response.Status, tls.VersionName(response.TLS.Version))

@@ -22,6 +22,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
@@ -29,20 +30,6 @@ import (
 func TestMain(m *testing.M) {
 	embedded.Engine()
 	os.Exit(m.Run())
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, what string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 func ask(h http.Handler, method, path string) *httptest.ResponseRecorder {
@@ -57,7 +44,7 @@ func get[T any](t *testing.T, h http.Handler, path string) (body T) {
 	if w.Code != http.StatusOK {
 		t.Fatalf("%s gave %d: %s", path, w.Code, w.Body)
 	}
-	check(t, json.Unmarshal(w.Body.Bytes(), &body))
+	expect.OK(t, json.Unmarshal(w.Body.Bytes(), &body))
 	return body
 }
 
@@ -82,15 +69,15 @@ func (p page) names() (names []string) {
 
 func TestAPI(t *testing.T) {
 	s, err := store.Open(t.Context(), embeddedtest.ClickHouse(t).HTTP)
-	check(t, err)
+	expect.OK(t, err)
 	defer s.Close()
 	p := pipelinetest.New(t, s, pipelinetest.Rules(t))
 	var unready error
 	h := accesstest.As(access.Principal{Reviewer: true}, api.New(api.Options{Store: s, Pipeline: p, Ready: func(context.Context) error { return unready }, Log: slog.New(slog.DiscardHandler)}))
-	equal(t, "an empty list", `{"incidents":[]}`+"\n", ask(h, http.MethodGet, "/api/v1/incidents").Body.String())
+	expect.Equal(t, "an empty list", `{"incidents":[]}`+"\n", ask(h, http.MethodGet, "/api/v1/incidents").Body.String())
 
 	invoices, logs, exports := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}, pipelinetest.Bucket{Plane: "prod", Name: "logs"}, pipelinetest.Bucket{Plane: "test", Name: "exports"}
-	check(t, p.Take(t.Context(), slices.Concat(
+	expect.OK(t, p.Take(t.Context(), slices.Concat(
 		invoices.Seen(0, true), logs.Seen(0, true), exports.Seen(0, true),
 		invoices.Reverted(30*time.Minute, 1), logs.Reverted(45*time.Minute, 1), exports.Opened(55*time.Minute),
 		pipelinetest.Bucket{Name: "nobody's"}.Opened(time.Minute),
@@ -98,7 +85,7 @@ func TestAPI(t *testing.T) {
 	)))
 	shown := get[page](t, h, "incidents?name=invoices").Incidents[0]
 	opened := invoices.Opened(25 * time.Minute)
-	check(t, p.Take(t.Context(), slices.Concat(opened, pipelinetest.Read(0, time.Hour))))
+	expect.OK(t, p.Take(t.Context(), slices.Concat(opened, pipelinetest.Read(0, time.Hour))))
 
 	t.Run("filters", func(t *testing.T) {
 		for query, want := range map[string][]string{
@@ -112,26 +99,26 @@ func TestAPI(t *testing.T) {
 			"from=2026-03-02T09:40:00.5Z":   {"exports", "logs"},
 			"name=%27+OR+1%3D1+--%00%FF%5C": nil,
 		} {
-			equal(t, "?"+query, want, get[page](t, h, "incidents?"+query).names())
+			expect.Equal(t, "?"+query, want, get[page](t, h, "incidents?"+query).names())
 		}
 	})
 
 	t.Run("a cursor leads on, and the last page has none", func(t *testing.T) {
 		first := get[page](t, h, "incidents?limit=2")
 		last := get[page](t, h, "incidents?limit=1&cursor="+first.Next)
-		equal(t, "pages", [][]string{{"exports", "logs"}, {"invoices"}}, [][]string{first.names(), last.names()})
-		equal(t, "next", "", last.Next)
+		expect.Equal(t, "pages", [][]string{{"exports", "logs"}, {"invoices"}}, [][]string{first.names(), last.names()})
+		expect.Equal(t, "next", "", last.Next)
 	})
 
 	t.Run("an ID that was shown leads to the incident, its revisions and its evidence", func(t *testing.T) {
 		current := get[page](t, h, "incidents?name=invoices").Incidents[0]
-		equal(t, "incident", current, get[drift.Incident](t, h, "incidents/"+shown.ID))
+		expect.Equal(t, "incident", current, get[drift.Incident](t, h, "incidents/"+shown.ID))
 		revisions := get[map[string][]drift.Incident](t, h, "incidents/"+shown.ID+"/revisions")["revisions"]
-		equal(t, "revisions", 2, len(revisions))
+		expect.Equal(t, "revisions", 2, len(revisions))
 		shown.Review = drift.ReviewStatus{} // which is no part of a revision
-		equal(t, "first revision", shown, revisions[0])
+		expect.Equal(t, "first revision", shown, revisions[0])
 		evidence := get[map[string][]drift.Evidence](t, h, "incidents/"+shown.ID+"/evidence")["evidence"]
-		equal(t, "facts", len(current.Evidence), len(evidence))
+		expect.Equal(t, "facts", len(current.Evidence), len(evidence))
 		if !slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return cmp.Equal(e, opened[0]) }) {
 			t.Errorf("the call is not among %+v", evidence)
 		}
@@ -171,7 +158,7 @@ func TestAPI(t *testing.T) {
 	t.Run("the OpenAPI document has every route and outcome", func(t *testing.T) {
 		document := ask(h, http.MethodGet, "/api/v1/openapi.json").Body.String()
 		outcomes, err := json.Marshal(drift.Outcomes())
-		check(t, err)
+		expect.OK(t, err)
 		for _, want := range []string{`"/api/v1/incidents/{id}/revisions"`, `"/api/v1/coverage"`, `"/api/v1/recorrelations"`, string(outcomes)} {
 			if !strings.Contains(document, want) {
 				t.Errorf("the document lacks %s", want)
@@ -180,16 +167,16 @@ func TestAPI(t *testing.T) {
 	})
 
 	t.Run("probes", func(t *testing.T) {
-		equal(t, "ready", http.StatusOK, ask(h, http.MethodGet, "/readyz").Code)
+		expect.Equal(t, "ready", http.StatusOK, ask(h, http.MethodGet, "/readyz").Code)
 		unready = errors.New("NATS cannot be reached")
 		refused(t, ask(h, http.MethodGet, "/readyz"), http.StatusServiceUnavailable, "NATS")
-		equal(t, "alive", http.StatusOK, ask(h, http.MethodGet, "/healthz").Code)
+		expect.Equal(t, "alive", http.StatusOK, ask(h, http.MethodGet, "/healthz").Code)
 		refused(t, ask(api.Starting(), http.MethodGet, "/readyz"), http.StatusServiceUnavailable, "starting")
-		equal(t, "alive while starting", http.StatusOK, ask(api.Starting(), http.MethodGet, "/healthz").Code)
+		expect.Equal(t, "alive while starting", http.StatusOK, ask(api.Starting(), http.MethodGet, "/healthz").Code)
 	})
 
 	t.Run("without ClickHouse the answer is an error, not an empty list", func(t *testing.T) {
-		check(t, s.Close())
+		expect.OK(t, s.Close())
 		refused(t, ask(h, http.MethodGet, "/api/v1/incidents"), http.StatusServiceUnavailable, "ClickHouse")
 		refused(t, ask(h, http.MethodPost, "/api/v1/recorrelations"), http.StatusServiceUnavailable, "ClickHouse")
 	})

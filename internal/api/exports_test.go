@@ -16,6 +16,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/api"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/store/storetest"
@@ -27,7 +28,7 @@ const lowest = 2100
 func rated(t *testing.T) *store.Store {
 	t.Helper()
 	s, err := store.Open(t.Context(), embeddedtest.ClickHouse(t).HTTP)
-	check(t, err)
+	expect.OK(t, err)
 	t.Cleanup(func() { s.Close() })
 	incidents := make([]drift.Incident, lowest+2)
 	for i := range incidents {
@@ -42,8 +43,8 @@ func rated(t *testing.T) *store.Store {
 	incidents[1].Assessment = drift.Assessment{Severity: drift.SeverityHigh, AllowedSeconds: 60}
 	incidents[2].Resource.ControlPlane = "prod"
 	incidents[2].Assessment = drift.Assessment{Severity: drift.SeverityCritical, Controls: []string{"pci:1.2.2"}}
-	check(t, storetest.AddRevisions(t.Context(), s, incidents))
-	check(t, storetest.AddReviews(t.Context(), s, []drift.Review{{Sequence: 1, Incident: "id2", Substance: incidents[2].Substance(), Verdict: drift.Unauthorized}}))
+	expect.OK(t, storetest.AddRevisions(t.Context(), s, incidents))
+	expect.OK(t, storetest.AddReviews(t.Context(), s, []drift.Review{{Sequence: 1, Incident: "id2", Substance: incidents[2].Substance(), Verdict: drift.Unauthorized}}))
 	return s
 }
 
@@ -53,9 +54,9 @@ func download(t *testing.T, h http.Handler, path string) (body string, trailer h
 	server := httptest.NewServer(h)
 	defer server.Close()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+"/api/v1/exports/"+path, nil)
-	check(t, err)
+	expect.OK(t, err)
 	response, err := server.Client().Do(request)
-	check(t, err)
+	expect.OK(t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	return string(text), response.Trailer, err
@@ -87,7 +88,7 @@ func TestListsAndExports(t *testing.T) {
 			"overdue=true":              {"bucket1"},
 			"resource=test/uid-bucket7": {"bucket7"},
 		} {
-			equal(t, "?"+query, want, get[page](t, all, "incidents?"+query).names())
+			expect.Equal(t, "?"+query, want, get[page](t, all, "incidents?"+query).names())
 		}
 		refused(t, ask(all, http.MethodGet, "/api/v1/incidents?severity=low&severity=high"), http.StatusUnprocessableEntity, "given twice")
 		refused(t, ask(all, http.MethodGet, "/api/v1/exports/incidents.csv?severty=high"), http.StatusUnprocessableEntity, "query.severty")
@@ -95,23 +96,23 @@ func TestListsAndExports(t *testing.T) {
 
 	t.Run("the overview and the facets keep to the caller's planes", func(t *testing.T) {
 		got := get[store.Overview](t, prod, "overview?to=2026-03-02T09:00:00Z").Tally
-		equal(t, "overview", store.Tally{Incidents: 2, Resources: 2, Open: 1, Overdue: 1, AwaitingReview: 1, ExposedSeconds: 3660}, got)
-		equal(t, "planes", []string{"prod"}, get[store.Facets](t, prod, "facets").ControlPlanes)
+		expect.Equal(t, "overview", store.Tally{Incidents: 2, Resources: 2, Open: 1, Overdue: 1, AwaitingReview: 1, ExposedSeconds: 3660}, got)
+		expect.Equal(t, "planes", []string{"prod"}, get[store.Facets](t, prod, "facets").ControlPlanes)
 	})
 
 	t.Run("a file is whole, and holds only what the caller may see", func(t *testing.T) {
 		var digest string
 		for _, name := range []string{"incidents.csv", "incidents.ocsf.jsonl", "incidents.jsonl"} {
 			body, trailer, err := download(t, prod, name)
-			check(t, err)
+			expect.OK(t, err)
 			digest = fmt.Sprintf("%x", sha256.Sum256([]byte(body)))
-			equal(t, name, http.Header{"Driftwindow-Rows": {"2"}, "Driftwindow-Digest": {digest}}, trailer)
+			expect.Equal(t, name, http.Header{"Driftwindow-Rows": {"2"}, "Driftwindow-Digest": {digest}}, trailer)
 			if !strings.Contains(body, "unauthorized") || strings.Contains(body, "bucket0") {
 				t.Errorf("%s is:\n%s", name, body)
 			}
 		}
 		body, _, err := download(t, prod, "report.html?severity=high,critical")
-		check(t, err)
+		expect.OK(t, err)
 		for _, want := range []string{"Access limited to: prod", "Severity: high, critical", "<b>2 incidents</b>", digest} {
 			if !strings.Contains(body, want) {
 				t.Errorf("the report lacks %q", want)
@@ -120,8 +121,8 @@ func TestListsAndExports(t *testing.T) {
 		refused(t, ask(prod, http.MethodGet, "/api/v1/exports/report.html?controlPlane=test"), http.StatusForbidden, "access")
 
 		body, _, err = download(t, all, "incidents.jsonl?severity=low")
-		check(t, err)
-		equal(t, "lines", lowest, strings.Count(body, "\n"))
+		expect.OK(t, err)
+		expect.Equal(t, "lines", lowest, strings.Count(body, "\n"))
 	})
 
 	t.Run("losing ClickHouse does not pass for the end of the list", func(t *testing.T) {

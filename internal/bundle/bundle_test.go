@@ -17,6 +17,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
@@ -29,20 +30,6 @@ const day = 24 * time.Hour
 func TestMain(m *testing.M) {
 	embedded.Engine()
 	os.Exit(m.Run())
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func fails(t *testing.T, err error, want string) {
@@ -58,7 +45,7 @@ type folder map[string]string
 func bundleOf(t *testing.T, p *pipeline.Pipeline, from, to time.Time) folder {
 	t.Helper()
 	files := map[string]*strings.Builder{}
-	check(t, bundle.Write(t.Context(), p, bundle.Request{From: from, To: to, Release: "v0.0.0", Create: func(name string) (io.Writer, error) {
+	expect.OK(t, bundle.Write(t.Context(), p, bundle.Request{From: from, To: to, Release: "v0.0.0", Create: func(name string) (io.Writer, error) {
 		files[name] = &strings.Builder{}
 		return files[name], nil
 	}}))
@@ -83,7 +70,7 @@ func (f folder) saved(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	for name, content := range f {
-		check(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+		expect.OK(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	return dir
 }
@@ -97,7 +84,7 @@ func (f folder) signed(key *ledger.Key) folder {
 			digest := fmt.Sprintf("%q: \"%x\"", name, sha256.Sum256([]byte(content)))
 			manifest = regexp.MustCompile(`"`+name+`": "\w+"`).ReplaceAllString(manifest, digest)
 		}
-		return must(key.Sign(manifest))
+		return expect.Must(key.Sign(manifest))
 	})
 }
 
@@ -111,7 +98,7 @@ func (f folder) forked(key *ledger.Key, text string) folder {
 	for line := range strings.Lines(f["leaves.txt"]) {
 		tree.Add(strings.TrimSuffix(line, "\n"))
 	}
-	f["checkpoint.txt"] = must(key.Checkpoint(tree, time.Now()))
+	f["checkpoint.txt"] = expect.Must(key.Checkpoint(tree, time.Now()))
 	f["report.html"] = strings.ReplaceAll(f["report.html"], listed, fmt.Sprintf("%x", sha256.Sum256([]byte(f["incidents.jsonl"]))))
 	count := fmt.Sprintf(`"incidents": %d`, strings.Count(f["incidents.jsonl"], "\n"))
 	f[bundle.ManifestFile] = regexp.MustCompile(`"incidents": \d+`).ReplaceAllString(f[bundle.ManifestFile], count)
@@ -129,10 +116,10 @@ func replacing(old, with string) func(string) string {
 }
 
 func TestBundles(t *testing.T) {
-	s := must(store.Open(t.Context(), embeddedtest.ClickHouse(t).HTTP))
+	s := expect.Must(store.Open(t.Context(), embeddedtest.ClickHouse(t).HTTP))
 	defer s.Close()
 	p := pipelinetest.New(t, s, pipelinetest.Rules(t))
-	take := func(parts ...[]drift.Evidence) { check(t, p.Take(t.Context(), slices.Concat(parts...))) }
+	take := func(parts ...[]drift.Evidence) { expect.OK(t, p.Take(t.Context(), slices.Concat(parts...))) }
 	daily, open := pipelinetest.Bucket{Plane: "prod", Name: "daily"}, pipelinetest.Bucket{Plane: "prod", Name: "open"}
 	drifts := func(n int) []drift.Evidence {
 		at := time.Duration(n)*day + time.Hour
@@ -142,9 +129,9 @@ func TestBundles(t *testing.T) {
 	earlier := bundleOf(t, p, time.Time{}, time.Time{}).saved(t)
 	take(drifts(1), drifts(2))
 	listed, _, err := s.Page(t.Context(), store.Filter{}, "", "", 10)
-	check(t, err)
+	expect.OK(t, err)
 	reviewed, lasting := listed[1], listed[3]
-	check(t, p.Reviews(t.Context(), []drift.Review{{
+	expect.OK(t, p.Reviews(t.Context(), []drift.Review{{
 		Sequence: 1, Time: pipelinetest.At(3 * day), Incident: reviewed.ID, Revision: 1, Substance: reviewed.Substance(), Verdict: drift.Unauthorized,
 	}}))
 	whole := bundleOf(t, p, pipelinetest.At(day), pipelinetest.At(2*day))
@@ -154,7 +141,7 @@ func TestBundles(t *testing.T) {
 	}
 
 	t.Run("a period has what overlaps it, however long ago it began", func(t *testing.T) {
-		got := must(bundle.Verify(whole.saved(t), nil, earlier))
+		got := expect.Must(bundle.Verify(whole.saved(t), nil, earlier))
 		if got.Incidents != 2 || got.Underived != "" || got.Extends == 0 || got.Signer != ledger.Fingerprint(p.Key.Public()) {
 			t.Errorf("got %+v", got)
 		}
@@ -165,12 +152,12 @@ func TestBundles(t *testing.T) {
 
 	t.Run("coverage that was slipped into the table hides no blind spot", func(t *testing.T) {
 		const spot = "CloudTrail was not read"
-		check(t, storetest.AddCoverage(t.Context(), s, pipelinetest.Read(0, 3*day)))
+		expect.OK(t, storetest.AddCoverage(t.Context(), s, pipelinetest.Read(0, 3*day)))
 		before, after := whole["report.html"], bundleOf(t, p, pipelinetest.At(day), pipelinetest.At(2*day))
 		if !strings.Contains(before, spot) || !strings.Contains(after["report.html"], spot) {
 			t.Errorf("the blind spot is not in both of\n%s\n%s", before, after["report.html"])
 		}
-		if got := must(bundle.Verify(after.saved(t), nil, "")).Watched; len(got.BlindSpots) != 1 {
+		if got := expect.Must(bundle.Verify(after.saved(t), nil, "")).Watched; len(got.BlindSpots) != 1 {
 			t.Errorf("verify found %+v", got)
 		}
 	})
@@ -187,12 +174,12 @@ func TestBundles(t *testing.T) {
 			fails(t, verify(t, whole.with(name, replacing("\n", "\r\n"))), name+": its line endings")
 			fails(t, verify(t, whole.with(name, func(s string) string { return "\ufeff" + s })), name+": its line endings or encoding")
 			dir := whole.saved(t)
-			check(t, os.Remove(filepath.Join(dir, name)))
+			expect.OK(t, os.Remove(filepath.Join(dir, name)))
 			_, err := bundle.Verify(dir, nil, "")
 			fails(t, err, name)
 		}
 		fails(t, verify(t, whole.with("errata.html", func(string) string { return "" })), "errata.html: it is not part")
-		check(t, verify(t, whole.with(".DS_Store", func(string) string { return "" })))
+		expect.OK(t, verify(t, whole.with(".DS_Store", func(string) string { return "" })))
 	})
 
 	t.Run("the key's holder cannot edit rows under the same leaves", func(t *testing.T) {
@@ -224,7 +211,7 @@ func TestBundles(t *testing.T) {
 	t.Run("a log that was signed anew or forked", func(t *testing.T) {
 		resigned := whole.forked(pipelinetest.Key(t), "nothing holds this")
 		fails(t, verify(t, resigned), "signed with another key")
-		if got := must(bundle.Verify(resigned.saved(t), nil, "")); got.Signer == ledger.Fingerprint(p.Key.Public()) {
+		if got := expect.Must(bundle.Verify(resigned.saved(t), nil, "")); got.Signer == ledger.Fingerprint(p.Key.Public()) {
 			t.Error("another key has the same fingerprint")
 		}
 		_, err := bundle.Verify(resigned.saved(t), nil, earlier)
@@ -239,7 +226,7 @@ func TestBundles(t *testing.T) {
 
 	t.Run("a bundle that was packed", func(t *testing.T) {
 		packed, unpacked := folder{"q3.zip": "PK"}.saved(t), t.TempDir()
-		check(t, os.Rename(whole.saved(t), filepath.Join(unpacked, "q3")))
+		expect.OK(t, os.Rename(whole.saved(t), filepath.Join(unpacked, "q3")))
 		for dir, want := range map[string]string{
 			filepath.Join(packed, "q3.zip"): "unpack it first", packed: "but an archive",
 			unpacked: "one folder further down", filepath.Join(unpacked, "q3", "report.html"): "give its folder",
@@ -259,7 +246,7 @@ func TestBundles(t *testing.T) {
 			_, _, err := bundle.Save(dir, func(keep func(string, io.Reader) error) error {
 				return errors.Join(keep("leaves.txt", strings.NewReader(whole["leaves.txt"])), last(keep))
 			})
-			if fails(t, err, want); len(must(os.ReadDir(filepath.Dir(dir)))) > 0 {
+			if fails(t, err, want); len(expect.Must(os.ReadDir(filepath.Dir(dir)))) > 0 {
 				t.Errorf("%s: files were left behind", want)
 			}
 		}
@@ -268,24 +255,24 @@ func TestBundles(t *testing.T) {
 	})
 
 	t.Run("after expiry and under other rules", func(t *testing.T) {
-		if must(p.Expire(t.Context(), pipelinetest.At(day))) == 0 {
+		if expect.Must(p.Expire(t.Context(), pipelinetest.At(day))) == 0 {
 			t.Fatal("nothing expired")
 		}
 		options := p.Options
 		options.Rules.ProviderPrincipals = []string{"*"}
 		options.Settings = pipelinetest.Settings(t, options.Rules)
-		got := must(bundle.Verify(bundleOf(t, pipeline.New(options), time.Time{}, time.Time{}).saved(t), nil, earlier))
+		got := expect.Must(bundle.Verify(bundleOf(t, pipeline.New(options), time.Time{}, time.Time{}).saved(t), nil, earlier))
 		if got.Incidents != 3 || got.Outdated != 2 || got.Underived != "" || !got.Horizon.Equal(pipelinetest.At(day)) {
 			t.Errorf("got %+v", got)
 		}
 
 		options.Settings.Version, options.Settings.Fingerprint = "0", "0"
 		foreign := bundleOf(t, pipeline.New(options), pipelinetest.At(day), pipelinetest.At(2*day)).saved(t)
-		if got := must(bundle.Verify(foreign, nil, earlier)); !strings.Contains(got.Underived, "verify with release v0.0.0") {
+		if got := expect.Must(bundle.Verify(foreign, nil, earlier)); !strings.Contains(got.Underived, "verify with release v0.0.0") {
 			t.Errorf("under another version of the rules, got %+v", got)
 		}
 		if sample := os.Getenv("KEEP_BUNDLE"); sample != "" { // for testdata, when there is a new format
-			check(t, os.CopyFS(sample, os.DirFS(foreign)))
+			expect.OK(t, os.CopyFS(sample, os.DirFS(foreign)))
 		}
 	})
 
@@ -294,9 +281,9 @@ func TestBundles(t *testing.T) {
 		options.Rules.ProviderPrincipals = []string{"*"}
 		options.Settings = pipelinetest.Settings(t, options.Rules)
 		lenient := pipeline.New(options)
-		check(t, lenient.Recorrelate(t.Context(), func(pipeline.Progress) {}))
+		expect.OK(t, lenient.Recorrelate(t.Context(), func(pipeline.Progress) {}))
 		f := bundleOf(t, lenient, time.Time{}, time.Time{})
-		if got := must(bundle.Verify(f.saved(t), nil, "")); got.Withdrawn != 1 || !strings.Contains(f["report.html"], "Withdrawn: 1 incident") {
+		if got := expect.Must(bundle.Verify(f.saved(t), nil, "")); got.Withdrawn != 1 || !strings.Contains(f["report.html"], "Withdrawn: 1 incident") {
 			t.Errorf("%d were withdrawn, and the report is\n%s", got.Withdrawn, f["report.html"])
 		}
 	})
@@ -304,7 +291,7 @@ func TestBundles(t *testing.T) {
 
 // The sample is never made again: auditors keep bundles like it.
 func TestTheFirstFormatStaysReadable(t *testing.T) {
-	if got := must(bundle.Verify(filepath.Join("testdata", "v1"), nil, "")); got.Incidents != 2 || got.Rows[ledger.Review] != 1 {
+	if got := expect.Must(bundle.Verify(filepath.Join("testdata", "v1"), nil, "")); got.Incidents != 2 || got.Rows[ledger.Review] != 1 {
 		t.Errorf("got %+v", got)
 	}
 }

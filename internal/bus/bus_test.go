@@ -23,16 +23,10 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 const evidenceStream = "DRIFTWINDOW_EVIDENCE"
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func wantError(t *testing.T, err error, text string) {
 	t.Helper()
@@ -68,7 +62,7 @@ func listen() (*slog.Logger, func(text string)) {
 func connect(t testing.TB, flags bus.Flags, log *slog.Logger) *bus.Bus {
 	t.Helper()
 	b, err := bus.Connect(t.Context(), flags, log)
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(b.Close)
 	return b
 }
@@ -78,28 +72,28 @@ func prepared(t testing.TB, log *slog.Logger) (*bus.Bus, jetstream.JetStream) {
 	t.Helper()
 	flags := embeddedtest.NATS(t)
 	b := connect(t, flags, log)
-	must(t, b.Prepare(t.Context()))
+	expect.OK(t, b.Prepare(t.Context()))
 	return b, operator(t, flags.NATSURL)
 }
 
 func operator(t testing.TB, url string) jetstream.JetStream {
 	t.Helper()
 	conn, err := nats.Connect(url, nats.Timeout(time.Minute))
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(conn.Close)
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
-	must(t, err)
+	expect.OK(t, err)
 	return js
 }
 
 func tune(t *testing.T, js jetstream.JetStream, change func(*jetstream.StreamConfig)) {
 	t.Helper()
 	stream, err := js.Stream(t.Context(), evidenceStream)
-	must(t, err)
+	expect.OK(t, err)
 	config := stream.CachedInfo().Config
 	change(&config)
 	_, err = js.UpdateStream(t.Context(), config)
-	must(t, err)
+	expect.OK(t, err)
 }
 
 func calls(ids ...string) (batch []drift.Evidence) {
@@ -124,7 +118,7 @@ func bulky(id string, bytes int) drift.Evidence {
 func publish(t testing.TB, b *bus.Bus, ids ...string) {
 	t.Helper()
 	for _, id := range ids {
-		must(t, b.Sink("prod")(t.Context(), calls(id)))
+		expect.OK(t, b.Sink("prod")(t.Context(), calls(id)))
 	}
 }
 
@@ -156,7 +150,7 @@ func consume(t testing.TB, b *bus.Bus) <-chan []drift.Evidence {
 	return batches
 }
 
-func expect(t *testing.T, batches <-chan []drift.Evidence, want ...string) {
+func receives(t *testing.T, batches <-chan []drift.Evidence, want ...string) {
 	t.Helper()
 	var got []string
 	for len(got) < len(want) {
@@ -189,7 +183,7 @@ func TestEvidenceArrivesStamped(t *testing.T) {
 	t.Parallel()
 	b, _ := prepared(t, quiet())
 	sent, before := calls("a"), drift.Instant(time.Now())
-	must(t, b.Sink("prod eu.1")(t.Context(), sent))
+	expect.OK(t, b.Sink("prod eu.1")(t.Context(), sent))
 	got := (<-consume(t, b))[0].Origin
 	if got.Collector != "prod eu.1" || got.Channel != drift.ChannelLookup || got.Arrived.Before(before) || got.Arrived.After(time.Now()) {
 		t.Errorf("the origin is %+v", got)
@@ -261,7 +255,7 @@ func TestUnacknowledgedComesFirstAfterACrash(t *testing.T) {
 	t.Parallel()
 	flags := embeddedtest.NATS(t)
 	b, crashing := connect(t, flags, quiet()), connect(t, flags, quiet())
-	must(t, b.Prepare(t.Context()))
+	expect.OK(t, b.Prepare(t.Context()))
 	publish(t, b, "a", "b")
 	err := crashing.Consume(t.Context(), func(context.Context, []drift.Evidence) error {
 		crashing.Close()
@@ -269,14 +263,14 @@ func TestUnacknowledgedComesFirstAfterACrash(t *testing.T) {
 	})
 	wantError(t, err, "closed")
 	publish(t, b, "c")
-	expect(t, consume(t, b), "a", "b", "c")
+	receives(t, consume(t, b), "a", "b", "c")
 }
 
 // consumerOf returns the reporter's consumer, or nil while there is none.
 func consumerOf(t *testing.T, js jetstream.JetStream) (consumer jetstream.Consumer) {
 	t.Helper()
 	stream, err := js.Stream(t.Context(), evidenceStream)
-	must(t, err)
+	expect.OK(t, err)
 	for name := range stream.ConsumerNames(t.Context()).Name() {
 		consumer, _ = stream.Consumer(t.Context(), name)
 	}
@@ -289,10 +283,10 @@ func TestAFormerLeaderCannotMakeItsSuccessorSkipMessages(t *testing.T) {
 	t.Parallel()
 	flags := embeddedtest.NATS(t)
 	successor, former, js := connect(t, flags, quiet()), connect(t, flags, quiet()), operator(t, flags.NATSURL)
-	must(t, successor.Prepare(t.Context()))
+	expect.OK(t, successor.Prepare(t.Context()))
 	batches := consume(t, successor)
 	publish(t, successor, "a")
-	expect(t, batches, "a")
+	receives(t, batches, "a")
 	settle(t, successor, bus.Status{})
 	publish(t, successor, "b")
 	for consumerOf(t, js).CachedInfo().NumAckPending == 0 {
@@ -307,7 +301,7 @@ func TestAFormerLeaderCannotMakeItsSuccessorSkipMessages(t *testing.T) {
 		return bus.ErrNotHeld
 	})
 	publish(t, successor, "d")
-	expect(t, batches, "b")
+	receives(t, batches, "b")
 	// The acknowledgement of b may have gone with the consumer.
 	var got []string
 	for !slices.Contains(got, "d") {
@@ -323,18 +317,18 @@ func TestSlowHandlerSeesNothingTwice(t *testing.T) {
 	b, js := prepared(t, quiet())
 	batches := consume(t, b)
 	publish(t, b, "first")
-	expect(t, batches, "first")
+	receives(t, batches, "first")
 	config := consumerOf(t, js).CachedInfo().Config
 	config.AckWait = 10 * time.Millisecond
 	_, err := js.UpdateConsumer(t.Context(), evidenceStream, config)
-	must(t, err)
+	expect.OK(t, err)
 
 	publish(t, b, "slow")
 	time.Sleep(30 * config.AckWait) // The handler is blocked until its batch is taken.
-	expect(t, batches, "slow")
+	receives(t, batches, "slow")
 	settle(t, b, bus.Status{})
 	publish(t, b, "last")
-	expect(t, batches, "last")
+	receives(t, batches, "last")
 }
 
 func TestLostDeliveryIsNotSkipped(t *testing.T) {
@@ -352,9 +346,9 @@ func TestLostDeliveryIsNotSkipped(t *testing.T) {
 			}
 			publish(t, b, "lost")
 			_, err := consumer.Next()
-			must(t, err)
+			expect.OK(t, err)
 			publish(t, b, later...)
-			expect(t, batches, append([]string{"first", "lost"}, later...)...)
+			receives(t, batches, append([]string{"first", "lost"}, later...)...)
 		})
 	}
 }
@@ -368,16 +362,16 @@ func TestLostAcknowledgementDoesNotLeaveABacklog(t *testing.T) {
 		NoAuthUser: "reporter",
 		Users:      []*server.User{{Username: "reporter", Permissions: &server.Permissions{Publish: &server.SubjectPermission{Deny: second}}}},
 	})
-	must(t, err)
+	expect.OK(t, err)
 	node.Start()
 	t.Cleanup(func() { node.Shutdown(); node.WaitForShutdown() })
 	if !node.ReadyForConnections(time.Minute) {
 		t.Fatal("NATS did not start")
 	}
 	b := connect(t, bus.Flags{NATSURL: node.ClientURL()}, quiet())
-	must(t, b.Prepare(t.Context()))
+	expect.OK(t, b.Prepare(t.Context()))
 	publish(t, b, "a", "b", "c")
-	expect(t, consume(t, b), "a", "b", "c", "b")
+	receives(t, consume(t, b), "a", "b", "c", "b")
 	settle(t, b, bus.Status{})
 }
 
@@ -387,16 +381,16 @@ func TestUnusableMessageIsSetAside(t *testing.T) {
 	publish(t, b, "before")
 	for _, data := range [][]byte{make([]byte, js.Conn().MaxPayload()), []byte("garbage")} {
 		_, err := js.Publish(t.Context(), "driftwindow.prod.evidence.cloudtrail.1", data)
-		must(t, err)
+		expect.OK(t, err)
 	}
 	publish(t, b, "after")
-	expect(t, consume(t, b), "before", "after")
+	receives(t, consume(t, b), "before", "after")
 	settle(t, b, bus.Status{SetAside: 2})
 
 	aside, err := js.Stream(t.Context(), "DRIFTWINDOW_ASIDE")
-	must(t, err)
+	expect.OK(t, err)
 	kept, err := aside.GetMsg(t.Context(), 2)
-	must(t, err)
+	expect.OK(t, err)
 	if string(kept.Data) != "garbage" || kept.Header.Get("Driftwindow-Subject") != "driftwindow.prod.evidence.cloudtrail.1" ||
 		!strings.Contains(kept.Header.Get("Driftwindow-Reason"), "format") {
 		t.Errorf("kept %q with %v", kept.Data, kept.Header)
@@ -408,20 +402,20 @@ func TestFullStreamPushesBack(t *testing.T) {
 	log, await := listen()
 	b, js := prepared(t, log)
 	tune(t, js, func(c *jetstream.StreamConfig) { c.MaxBytes = 12_000 })
-	must(t, b.Sink("prod")(t.Context(), []drift.Evidence{bulky("a", 10_000)}))
+	expect.OK(t, b.Sink("prod")(t.Context(), []drift.Evidence{bulky("a", 10_000)}))
 	done := make(chan error, 1)
 	go func() { done <- b.Sink("prod")(t.Context(), []drift.Evidence{bulky("b", 10_000)}) }()
 	await("the stream takes no more")
 	settle(t, b, bus.Status{Backlog: 1})
-	expect(t, consume(t, b), "a", "b")
-	must(t, <-done)
+	receives(t, consume(t, b), "a", "b")
+	expect.OK(t, <-done)
 }
 
 func TestStreamThatCouldDropIsRefused(t *testing.T) {
 	t.Parallel()
 	b, js := prepared(t, quiet())
 	tune(t, js, func(c *jetstream.StreamConfig) { c.MaxBytes = 5 << 30 })
-	must(t, b.Prepare(t.Context()))
+	expect.OK(t, b.Prepare(t.Context()))
 	tune(t, js, func(c *jetstream.StreamConfig) {
 		if c.MaxBytes != 5<<30 {
 			t.Errorf("Prepare undid the operator's limit: %d", c.MaxBytes)
@@ -446,13 +440,13 @@ func TestCheckpoints(t *testing.T) {
 	t.Parallel()
 	b, _ := prepared(t, quiet())
 	prod, err := b.Checkpoints(t.Context(), "prod")
-	must(t, err)
+	expect.OK(t, err)
 	other, err := b.Checkpoints(t.Context(), "prod.v1")
-	must(t, err)
+	expect.OK(t, err)
 	keys := []string{"", "a.b", "a=2Eb", "s3://bucket/* >", strings.Repeat("long", 2000)}
 	for i, key := range keys {
-		must(t, prod.Save(t.Context(), key, -1))
-		must(t, prod.Save(t.Context(), key, i))
+		expect.OK(t, prod.Save(t.Context(), key, -1))
+		expect.OK(t, prod.Save(t.Context(), key, i))
 	}
 	for i, key := range keys {
 		var got int
@@ -482,10 +476,10 @@ func TestCollectorFollowsItsReporter(t *testing.T) {
 	await("no reporter runs in " + dir)
 	serve := func() *embedded.Folder {
 		f, err := embedded.Open(dir)
-		must(t, err)
-		t.Cleanup(func() { must(t, f.Close()) })
+		expect.OK(t, err)
+		t.Cleanup(func() { expect.OK(t, f.Close()) })
 		_, err = f.NATS(t.Context(), quiet())
-		must(t, err)
+		expect.OK(t, err)
 		return f
 	}
 
@@ -494,16 +488,16 @@ func TestCollectorFollowsItsReporter(t *testing.T) {
 	t.Cleanup(b.Close)
 	batches := consume(t, b)
 	publish(t, b, "first")
-	expect(t, batches, "first")
+	receives(t, batches, "first")
 	settle(t, b, bus.Status{})
 
 	// It comes back with another port, another token and no streams.
-	must(t, reporter.Close())
+	expect.OK(t, reporter.Close())
 	await("lost NATS")
-	must(t, os.RemoveAll(dir))
+	expect.OK(t, os.RemoveAll(dir))
 	serve()
 	publish(t, b, "second")
-	expect(t, batches, "second")
+	receives(t, batches, "second")
 }
 
 // BenchmarkDelivery compares the time from publishing to handling with that of

@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/bus/bustest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func TestACheckpointIsNotTakenFromANodeThatIsBehind(t *testing.T) {
@@ -19,26 +20,26 @@ func TestACheckpointIsNotTakenFromANodeThatIsBehind(t *testing.T) {
 	)
 	cluster := bustest.Start(t)
 	b, js := connect(t, bus.Flags{NATSURL: cluster.URL}, quiet()), operator(t, cluster.URL)
-	must(t, b.Prepare(t.Context()))
+	expect.OK(t, b.Prepare(t.Context()))
 	prod, err := b.Checkpoints(t.Context(), "prod")
-	must(t, err)
+	expect.OK(t, err)
 	if found, err := prod.Load(t.Context(), "other", new(int)); found || err != nil {
 		t.Fatalf("a key that was never saved: %t, %v", found, err)
 	}
 
 	// The test takes the nodes' place, and gives the answers that they had one after the other.
 	bucket, err := js.Stream(t.Context(), stream)
-	must(t, err)
+	expect.OK(t, err)
 	config := bucket.CachedInfo().Config
 	config.AllowDirect = false
 	bucket, err = js.UpdateStream(t.Context(), config)
-	must(t, err)
+	expect.OK(t, err)
 	absent := &nats.Msg{Header: nats.Header{"Status": {"404"}}}
 	answers := []*nats.Msg{absent, absent}
 	for value := range 2 {
-		must(t, prod.Save(t.Context(), "key", value))
+		expect.OK(t, prod.Save(t.Context(), "key", value))
 		stored, err := bucket.GetLastMsgForSubject(t.Context(), "$KV.DRIFTWINDOW_CHECKPOINTS.prod.v1.key")
-		must(t, err)
+		expect.OK(t, err)
 		answers = append(answers, &nats.Msg{Data: stored.Data, Header: nats.Header{
 			nats.JSStream: {stream}, nats.JSSubject: {stored.Subject},
 			nats.JSSequence: {fmt.Sprint(stored.Sequence)}, nats.JSTimeStamp: {stored.Time.Format(time.RFC3339Nano)},
@@ -48,7 +49,7 @@ func TestACheckpointIsNotTakenFromANodeThatIsBehind(t *testing.T) {
 		_ = request.RespondMsg(answers[0]) // If it is lost, Load asks again.
 		answers = answers[min(1, len(answers)-1):]
 	})
-	must(t, err)
+	expect.OK(t, err)
 
 	got := -1
 	if found, err := prod.Load(t.Context(), "key", &got); !found || err != nil || got != 1 {

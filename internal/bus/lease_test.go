@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 // A candidate holds a lease whenever it can, and reports each term's context.
@@ -53,12 +54,12 @@ func TestALeaseIsHandedOverAtShutdownAndOnRequest(t *testing.T) {
 	first := stand(t, nats, "first", time.Hour)
 	term := <-first.terms
 	before, err := first.Term()
-	must(t, err)
+	expect.OK(t, err)
 	second := stand(t, nats, "second", time.Hour)
 	second.standsBy(t)
 
 	unpin, err := first.Pin(t.Context())
-	must(t, err)
+	expect.OK(t, err)
 	impatient, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
 	if _, err := second.Pin(impatient); !errors.Is(err, bus.ErrNotHeld) || term.Err() != nil {
@@ -67,7 +68,7 @@ func TestALeaseIsHandedOverAtShutdownAndOnRequest(t *testing.T) {
 	unpin()
 
 	unpin, err = second.Pin(t.Context())
-	must(t, err)
+	expect.OK(t, err)
 	if term.Err() == nil {
 		t.Error("the second has the lease, and the first is still at work")
 	}
@@ -105,7 +106,7 @@ func TestALeaseIsSharedOnlyOnOneDatabase(t *testing.T) {
 		if errors.Is(err, bus.ErrOtherDatabase) {
 			break
 		}
-		must(t, err) // the first was too slow to renew
+		expect.OK(t, err) // the first was too slow to renew
 	}
 	if stranger.Standby() {
 		t.Error("it stands by, and so would answer from its own database")
@@ -147,7 +148,7 @@ func TestAFreedLeaseIsTakenAtOnce(t *testing.T) {
 	crashed := stand(t, nats, "crashed", time.Hour)
 	<-crashed.terms
 	crashed.bus.Close()
-	must(t, connect(t, nats, quiet()).FreeLeases(t.Context()))
+	expect.OK(t, connect(t, nats, quiet()).FreeLeases(t.Context()))
 	_, err := stand(t, nats, "restarted", time.Hour).Pin(t.Context())
-	must(t, err)
+	expect.OK(t, err)
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 // outside starts a server as an operator would: with NATS's own defaults.
@@ -25,7 +26,7 @@ func outside(t *testing.T, opts *server.Options) *server.Server {
 	opts.Host, opts.Port, opts.StoreDir, opts.NoSigs = "127.0.0.1", server.RANDOM_PORT, t.TempDir(), true
 	opts.JetStreamMaxStore, opts.AuthTimeout, opts.TLSTimeout = 1<<40, 30, 30
 	srv, err := server.NewServer(opts)
-	must(t, err)
+	expect.OK(t, err)
 	srv.Start()
 	t.Cleanup(func() { srv.Shutdown(); srv.WaitForShutdown() })
 	if !srv.ReadyForConnections(time.Minute) {
@@ -38,7 +39,7 @@ func outside(t *testing.T, opts *server.Options) *server.Server {
 func unused(t *testing.T) *net.TCPAddr {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	expect.OK(t, err)
 	defer listener.Close()
 	return listener.Addr().(*net.TCPAddr)
 }
@@ -47,7 +48,7 @@ func TestBadConnectionsNameTheirCause(t *testing.T) {
 	t.Parallel()
 	host := outside(t, &server.Options{Username: "user", Password: "right"}).Addr().String()
 	damaged := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(damaged, "nats.json"), []byte("{"), 0o600))
+	expect.OK(t, os.WriteFile(filepath.Join(damaged, "nats.json"), []byte("{"), 0o600))
 	url := "nats://user:right@" + host
 	for name, tc := range map[string]struct {
 		flags bus.Flags
@@ -79,18 +80,18 @@ func TestTLS(t *testing.T) {
 	issuer := httptest.NewTLSServer(nil) // for its certificate, which names 127.0.0.1
 	issuer.Close()
 	ca := filepath.Join(t.TempDir(), "ca.pem")
-	must(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}), 0o600))
+	expect.OK(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}), 0o600))
 	url := outside(t, &server.Options{JetStream: true, TLSConfig: &tls.Config{Certificates: issuer.TLS.Certificates}}).ClientURL()
 
 	_, err := bus.Connect(t.Context(), bus.Flags{NATSURL: url}, quiet())
 	wantError(t, err, "certificate")
-	must(t, connect(t, bus.Flags{NATSURL: url, NATSCA: ca}, quiet()).Prepare(t.Context()))
+	expect.OK(t, connect(t, bus.Flags{NATSURL: url, NATSCA: ca}, quiet()).Prepare(t.Context()))
 }
 
 func TestSizesOnADefaultServer(t *testing.T) {
 	t.Parallel()
 	b := connect(t, bus.Flags{NATSURL: outside(t, &server.Options{JetStream: true}).ClientURL()}, quiet())
-	must(t, b.Prepare(t.Context()))
+	expect.OK(t, b.Prepare(t.Context()))
 	sink := b.Sink("prod")
 
 	huge := calls("huge")[0]
@@ -104,8 +105,8 @@ func TestSizesOnADefaultServer(t *testing.T) {
 	for n := range 30 {
 		large = append(large, bulky(fmt.Sprint(n), 100<<10))
 	}
-	must(t, sink(t.Context(), large))
-	expect(t, consume(t, b), idsOf(large)...)
+	expect.OK(t, sink(t.Context(), large))
+	receives(t, consume(t, b), idsOf(large)...)
 }
 
 func TestDenialsNameTheirCause(t *testing.T) {
@@ -125,19 +126,19 @@ func TestDenialsNameTheirCause(t *testing.T) {
 		}},
 	}}).Addr().String()
 	hub := connect(t, bus.Flags{NATSURL: "nats://hub:h@" + host}, quiet())
-	must(t, hub.Prepare(t.Context()))
+	expect.OK(t, hub.Prepare(t.Context()))
 	spoke := func(t *testing.T, inbox string) *bus.Bus {
 		return connect(t, bus.Flags{NATSURL: "nats://prod:p@" + host, NATSInbox: inbox}, quiet())
 	}
 	checkpoints := func(t *testing.T, collector string) *bus.Checkpoints {
 		c, err := spoke(t, "_INBOX_prod").Checkpoints(t.Context(), collector)
-		must(t, err)
+		expect.OK(t, err)
 		return c
 	}
 
 	publish(t, spoke(t, "_INBOX_prod"), "own")
 	own := checkpoints(t, "prod")
-	must(t, own.Save(t.Context(), "key", 1))
+	expect.OK(t, own.Save(t.Context(), "key", 1))
 	if found, err := own.Load(t.Context(), "key", new(int)); !found || err != nil {
 		t.Errorf("its own checkpoint: %t, %v", found, err)
 	}
@@ -185,14 +186,14 @@ func TestClusterOutlivesANode(t *testing.T) {
 	b := connect(t, bus.Flags{NATSURL: strings.Join(urls, ", ")}, quiet())
 	batches := consume(t, b)
 	publish(t, b, "before")
-	expect(t, batches, "before")
+	receives(t, batches, "before")
 	settle(t, b, bus.Status{})
 
 	// Reviews keep their one order on a replicated stream too.
 	reviews, err := b.ReviewLog(t.Context())
-	must(t, err)
+	expect.OK(t, err)
 	head := reviewHead(t, reviews)
-	must(t, reviews.Append(t.Context(), head, submission(1, 1)))
+	expect.OK(t, reviews.Append(t.Context(), head, submission(1, 1)))
 	wantError(t, reviews.Append(t.Context(), head, submission(1, 1)), bus.ErrReviewOvertaken.Error())
 
 	for _, node := range nodes {
@@ -202,5 +203,5 @@ func TestClusterOutlivesANode(t *testing.T) {
 		}
 	}
 	publish(t, b, "after")
-	expect(t, batches, "after")
+	receives(t, batches, "after")
 }

@@ -8,17 +8,18 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func TestOversizedEvidenceBecomesABlindSpot(t *testing.T) {
 	t.Parallel()
 	b := connect(t, bus.Flags{NATSURL: outside(t, &server.Options{JetStream: true}).ClientURL()}, quiet())
-	must(t, b.Prepare(t.Context()))
+	expect.OK(t, b.Prepare(t.Context()))
 	sink := b.Sparing(b.Sink("prod"))
 	wantError(t, sink(t.Context(), calls("")), "no ID")
 
 	huge := bulky("huge", 2<<20)
-	must(t, sink(t.Context(), []drift.Evidence{huge, calls("small")[0]}))
+	expect.OK(t, sink(t.Context(), []drift.Evidence{huge, calls("small")[0]}))
 	var got []drift.Evidence
 	for batches := consume(t, b); len(got) < 2; {
 		got = append(got, <-batches...)

@@ -26,6 +26,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 const (
@@ -41,7 +42,7 @@ func issue(t *testing.T, dir string, names ...string) {
 	var caKey *ecdsa.PrivateKey
 	for _, name := range append([]string{"ca"}, names...) {
 		key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-		must(t, err)
+		expect.OK(t, err)
 		certificate := &x509.Certificate{
 			Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 			IsCA: ca == nil, BasicConstraintsValid: true,
@@ -50,11 +51,11 @@ func issue(t *testing.T, dir string, names ...string) {
 			ca, caKey = certificate, key
 		}
 		public, err := x509.CreateCertificate(rand.Reader, certificate, ca, key.Public(), caKey)
-		must(t, err)
+		expect.OK(t, err)
 		private, err := x509.MarshalPKCS8PrivateKey(key)
-		must(t, err)
-		must(t, os.WriteFile(filepath.Join(dir, name+".crt"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: public}), 0o600))
-		must(t, os.WriteFile(filepath.Join(dir, name+".key"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600))
+		expect.OK(t, err)
+		expect.OK(t, os.WriteFile(filepath.Join(dir, name+".crt"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: public}), 0o600))
+		expect.OK(t, os.WriteFile(filepath.Join(dir, name+".key"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600))
 	}
 }
 
@@ -68,14 +69,14 @@ type fleet struct {
 func documentedFleet(t *testing.T) fleet {
 	t.Helper()
 	page, err := os.ReadFile("../../docs/fleet.md")
-	must(t, err)
+	expect.OK(t, err)
 	f := fleet{options: &server.Options{}, dir: t.TempDir()}
 	issue(t, f.dir, "nats", "reporter", "prod", "trail", "stranger")
 	config := string(regexp.MustCompile("(?s)```conf\n(.*?)```").FindSubmatch(page)[1])
-	must(t, f.options.ProcessConfigString(strings.ReplaceAll(config, `_file: "`, `_file: "`+f.dir+"/")))
+	expect.OK(t, f.options.ProcessConfigString(strings.ReplaceAll(config, `_file: "`, `_file: "`+f.dir+"/")))
 	f.url = outside(t, f.options).ClientURL()
 	f.hub = connect(t, f.flags("reporter"), quiet())
-	must(t, f.hub.Prepare(t.Context()))
+	expect.OK(t, f.hub.Prepare(t.Context()))
 	return f
 }
 
@@ -90,7 +91,7 @@ func (f fleet) raw(t *testing.T, name string) *nats.Conn {
 	flags := f.flags(name)
 	conn, err := nats.Connect(f.url, nats.RootCAs(flags.NATSCA), nats.ClientCert(flags.NATSCert, flags.NATSKey),
 		nats.Timeout(time.Minute), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(conn.Close)
 	return conn
 }
@@ -108,9 +109,9 @@ func message(t *testing.T, subject, collector string, e drift.Evidence) *nats.Ms
 	t.Helper()
 	e.Origin.Collector = collector
 	line, err := json.Marshal(e)
-	must(t, err)
+	expect.OK(t, err)
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<16))
-	must(t, err)
+	expect.OK(t, err)
 	return &nats.Msg{Subject: subject, Header: nats.Header{"Driftwindow-Format": {"1"}}, Data: encoder.EncodeAll(append(line, '\n'), nil)}
 }
 
@@ -143,15 +144,15 @@ func TestDocumentedSpokesDoTheirWork(t *testing.T) {
 		{"trail", callIn("nameless", "")},
 	} {
 		spoke := connect(t, f.flags(c.collector), quiet())
-		must(t, spoke.Sink(c.collector)(ctx, []drift.Evidence{c.evidence}))
-		expect(t, batches, c.evidence.ID)
+		expect.OK(t, spoke.Sink(c.collector)(ctx, []drift.Evidence{c.evidence}))
+		receives(t, batches, c.evidence.ID)
 
 		checkpoints, err := spoke.Checkpoints(ctx, c.collector)
-		must(t, err)
+		expect.OK(t, err)
 		if found, err := checkpoints.Load(ctx, c.evidence.ID, new(string)); found || err != nil {
 			t.Errorf("a checkpoint that was never saved: %t, %v", found, err)
 		}
-		must(t, checkpoints.Save(ctx, c.evidence.ID, c.collector))
+		expect.OK(t, checkpoints.Save(ctx, c.evidence.ID, c.collector))
 		var got string
 		if _, err := checkpoints.Load(ctx, c.evidence.ID, &got); got != c.collector || err != nil {
 			t.Errorf("the checkpoint of %s is %q: %v", c.collector, got, err)
@@ -188,8 +189,8 @@ func TestDocumentedSpokeIsConfined(t *testing.T) {
 			checkpointKeys + "trail.v1.key", checkpointGet + checkpointKeys + "trail.v1.key",
 			"$JS.API.STREAM.MSG.GET.DRIFTWINDOW_EVIDENCE", "$JS.API.CONSUMER.CREATE.DRIFTWINDOW_EVIDENCE", "$JS.API.STREAM.PURGE.DRIFTWINDOW_EVIDENCE",
 		} {
-			must(t, prod.Publish(subject, nil))
-			must(t, prod.FlushWithContext(ctx))
+			expect.OK(t, prod.Publish(subject, nil))
+			expect.OK(t, prod.FlushWithContext(ctx))
 			if said := fmt.Sprint(prod.LastError()); !strings.Contains(said, fmt.Sprintf("Violation for Publish to %q", subject)) {
 				t.Errorf("%s: %s", subject, said)
 			}
@@ -198,17 +199,17 @@ func TestDocumentedSpokeIsConfined(t *testing.T) {
 
 	t.Run("it hears only its own requests", func(t *testing.T) {
 		heard, err := prod.SubscribeSync(">")
-		must(t, err)
-		defer func() { must(t, heard.Unsubscribe()) }()
-		must(t, prod.FlushWithContext(ctx))
+		expect.OK(t, err)
+		defer func() { expect.OK(t, heard.Unsubscribe()) }()
+		expect.OK(t, prod.FlushWithContext(ctx))
 		_, err = f.raw(t, "trail").RequestMsgWithContext(ctx, message(t, others, "trail", callIn("secret", otherAccount)))
-		must(t, err)
+		expect.OK(t, err)
 		// One sender's messages keep their order, so the last shows that the others did not come.
 		for _, subject := range []string{"driftwindow-incidents.live.prod.high.1", bus.PromptSubject("staging"), bus.PromptSubject("prod")} {
-			must(t, hub.Publish(subject, nil))
+			expect.OK(t, hub.Publish(subject, nil))
 		}
 		msg, err := heard.NextMsgWithContext(ctx)
-		must(t, err)
+		expect.OK(t, err)
 		if msg.Subject != bus.PromptSubject("prod") {
 			t.Errorf("it heard %s", msg.Subject)
 		}
@@ -217,17 +218,17 @@ func TestDocumentedSpokeIsConfined(t *testing.T) {
 	// A checkpoint comes back with the body and the headers that it was saved with.
 	t.Run("an answer that it directs elsewhere stays in its account", func(t *testing.T) {
 		_, err := prod.RequestMsgWithContext(ctx, message(t, checkpointKeys+"prod.v1.key", "trail", callIn("forged", otherAccount)))
-		must(t, err)
+		expect.OK(t, err)
 		for _, reply := range []string{others, checkpointKeys + "trail.v1.key", bus.PromptSubject("staging")} {
 			returned, err := prod.SubscribeSync(reply)
-			must(t, err)
+			expect.OK(t, err)
 			crossed, err := hub.SubscribeSync(reply)
-			must(t, err)
-			must(t, hub.FlushWithContext(ctx))
-			must(t, prod.PublishRequest(checkpointGet+checkpointKeys+"prod.v1.key", reply, nil))
+			expect.OK(t, err)
+			expect.OK(t, hub.FlushWithContext(ctx))
+			expect.OK(t, prod.PublishRequest(checkpointGet+checkpointKeys+"prod.v1.key", reply, nil))
 			_, err = returned.NextMsgWithContext(ctx)
-			must(t, err)
-			must(t, hub.FlushWithContext(ctx))
+			expect.OK(t, err)
+			expect.OK(t, hub.FlushWithContext(ctx))
 			if n, _, _ := crossed.Pending(); n > 0 {
 				t.Errorf("the answer reached %s in the hub", reply)
 			}
@@ -273,9 +274,9 @@ func TestContentIsHeldToItsSubject(t *testing.T) {
 				message(t, "driftwindow.prod.evidence."+calls, "prod", callIn(name, ownAccount)),
 			} {
 				_, err := prod.RequestMsgWithContext(ctx, msg)
-				must(t, err)
+				expect.OK(t, err)
 			}
-			expect(t, batches, name)
+			receives(t, batches, name)
 		})
 	}
 	settle(t, f.hub, bus.Status{SetAside: uint64(len(cases))})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func TestACollectorHearsOnlyValidRequestsAboutItsControlPlane(t *testing.T) {
@@ -19,7 +20,7 @@ func TestACollectorHearsOnlyValidRequestsAboutItsControlPlane(t *testing.T) {
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, AuthTimeout: 60,
 		Users: []*server.User{{Username: "hub", Password: "h"}, {Username: "spoke", Password: "s", Permissions: own}},
 	})
-	must(t, err)
+	expect.OK(t, err)
 	srv.Start()
 	t.Cleanup(func() { srv.Shutdown(); srv.WaitForShutdown() })
 	if !srv.ReadyForConnections(time.Minute) {
@@ -28,7 +29,7 @@ func TestACollectorHearsOnlyValidRequestsAboutItsControlPlane(t *testing.T) {
 	hubURL := "nats://hub:h@" + srv.Addr().String()
 	spoke, heard := connect(t, bus.Flags{NATSURL: "nats://spoke:s@" + srv.Addr().String()}, quiet()), make(chan drift.PromptRequest, 10)
 	stop, err := spoke.HearPrompts("prod.eu", func(r drift.PromptRequest) { heard <- r })
-	must(t, err)
+	expect.OK(t, err)
 	defer stop()
 	_, err = spoke.HearPrompts("dev", func(r drift.PromptRequest) { heard <- r })
 	wantError(t, err, "may not subscribe to driftwindow.dev.prompt")
@@ -46,7 +47,7 @@ func TestACollectorHearsOnlyValidRequestsAboutItsControlPlane(t *testing.T) {
 		{"1", strings.Replace(valid, `"sent"`, `"unsent"`, 1)},
 		{"1", strings.Replace(valid, "by hand", "good", 1)},
 	} {
-		must(t, conn.PublishMsg(&nats.Msg{Subject: "driftwindow.prod=2Eeu.prompt", Header: nats.Header{"Driftwindow-Format": {msg.format}}, Data: []byte(msg.body)}))
+		expect.OK(t, conn.PublishMsg(&nats.Msg{Subject: "driftwindow.prod=2Eeu.prompt", Header: nats.Header{"Driftwindow-Format": {msg.format}}, Data: []byte(msg.body)}))
 	}
 	want := <-heard
 	if want.Change != "good" {
@@ -55,8 +56,8 @@ func TestACollectorHearsOnlyValidRequestsAboutItsControlPlane(t *testing.T) {
 
 	hub, other := connect(t, bus.Flags{NATSURL: hubURL}, quiet()), want
 	other.Resource.ControlPlane, want.Undeclared, want.Excepted, want.DryRun = "dev", []string{"ingress"}, true, true
-	must(t, hub.RequestPrompt(other))
-	must(t, hub.RequestPrompt(want))
+	expect.OK(t, hub.RequestPrompt(other))
+	expect.OK(t, hub.RequestPrompt(want))
 	if diff := cmp.Diff(want, <-heard); diff != "" {
 		t.Error(diff)
 	}

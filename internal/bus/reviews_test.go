@@ -16,6 +16,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func submission(first uint64, incidents int) bus.Submission {
@@ -28,7 +29,7 @@ func submission(first uint64, incidents int) bus.Submission {
 func reviewHead(t *testing.T, log *bus.ReviewLog) bus.ReviewHead {
 	t.Helper()
 	head, err := log.Head(t.Context())
-	must(t, err)
+	expect.OK(t, err)
 	return head
 }
 
@@ -36,18 +37,18 @@ func TestReviewLog(t *testing.T) {
 	t.Parallel()
 	b, js := prepared(t, quiet())
 	log, err := b.ReviewLog(t.Context())
-	must(t, err)
+	expect.OK(t, err)
 	firsts := []uint64{1, 2, 4, 7, 11}
 	for i, first := range firsts {
 		head := reviewHead(t, log)
-		must(t, log.Append(t.Context(), head, submission(first, i+1)))
+		expect.OK(t, log.Append(t.Context(), head, submission(first, i+1)))
 		if err := log.Append(t.Context(), head, submission(first, 1)); !errors.Is(err, bus.ErrReviewOvertaken) {
 			t.Errorf("a second submission after message %d gave %v", i, err)
 		}
 	}
 	for after, skipped := range map[uint64]int{0: 0, 1: 1, 2: 1, 3: 2, 6: 3, 9: 3, 10: 4, 14: 4, 15: 5, 99: 5} {
 		got := []uint64{}
-		must(t, log.Since(t.Context(), after, reviewHead(t, log), func(s bus.Submission) error {
+		expect.OK(t, log.Since(t.Context(), after, reviewHead(t, log), func(s bus.Submission) error {
 			got = append(got, s.First)
 			return nil
 		}))
@@ -59,14 +60,14 @@ func TestReviewLog(t *testing.T) {
 	const format1 = `{"first":1,"time":"2026-03-31T12:00:00Z","verdict":"authorized","note":"n","ticket":"t","reviewer":"r","authenticated":true,` +
 		`"judged":[{"incident":"i","controlPlane":"prod","revision":2,"substance":"s"}]}`
 	stream, err := js.Stream(t.Context(), "DRIFTWINDOW_REVIEWS")
-	must(t, err)
+	expect.OK(t, err)
 	msg, err := stream.GetMsg(t.Context(), 1)
-	must(t, err)
+	expect.OK(t, err)
 	if string(msg.Data) != format1 {
 		t.Errorf("the stored format has changed to %s", msg.Data)
 	}
 	_, err = js.Publish(t.Context(), "driftwindow-reviews", msg.Data)
-	must(t, err)
+	expect.OK(t, err)
 	_, err = log.Head(t.Context())
 	wantError(t, err, "message 6")
 }
@@ -88,7 +89,7 @@ func TestAReviewWhoseAcknowledgementIsLostIsRecordedOnce(t *testing.T) {
 	t.Parallel()
 	nats := outside(t, &server.Options{JetStream: true})
 	proxy, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	expect.OK(t, err)
 	defer proxy.Close()
 	var cut atomic.Bool
 	go func() {
@@ -108,10 +109,10 @@ func TestAReviewWhoseAcknowledgementIsLostIsRecordedOnce(t *testing.T) {
 		}
 	}()
 	log, err := connect(t, bus.Flags{NATSURL: fmt.Sprint("nats://", proxy.Addr())}, quiet()).ReviewLog(t.Context())
-	must(t, err)
-	must(t, log.Append(t.Context(), reviewHead(t, log), submission(1, 1)))
+	expect.OK(t, err)
+	expect.OK(t, log.Append(t.Context(), reviewHead(t, log), submission(1, 1)))
 	recorded := 0
-	must(t, log.Since(t.Context(), 0, reviewHead(t, log), func(bus.Submission) error {
+	expect.OK(t, log.Since(t.Context(), 0, reviewHead(t, log), func(bus.Submission) error {
 		recorded++
 		return nil
 	}))

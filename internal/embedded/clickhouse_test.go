@@ -23,6 +23,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func TestMain(m *testing.M) {
@@ -59,44 +60,37 @@ func startReporter(t *testing.T, dir string) (dsn string, kill func()) {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "--be-reporter", dir, embeddedtest.Library(t))
 	cmd.Stderr = t.Output()
 	_, err := cmd.StdinPipe()
-	must(t, err)
+	expect.OK(t, err)
 	stdout, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	expect.OK(t, err)
+	expect.OK(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() })
 	line, err := bufio.NewReader(stdout).ReadString('\n')
-	must(t, err)
-	return strings.TrimSpace(line), func() { must(t, cmd.Process.Kill()) }
+	expect.OK(t, err)
+	return strings.TrimSpace(line), func() { expect.OK(t, cmd.Process.Kill()) }
 }
 
 func quiet() *slog.Logger { return slog.New(slog.DiscardHandler) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func open(t *testing.T, dir string) *embedded.Folder {
 	t.Helper()
 	f, err := embedded.Open(dir)
-	must(t, err)
-	t.Cleanup(func() { must(t, f.Close()) })
+	expect.OK(t, err)
+	t.Cleanup(func() { expect.OK(t, f.Close()) })
 	return f
 }
 
 func start(t *testing.T, f *embedded.Folder) (dsn string) {
 	t.Helper()
 	dsn, err := f.ClickHouse(t.Context(), embeddedtest.Library(t), quiet())
-	must(t, err)
+	expect.OK(t, err)
 	return dsn
 }
 
 func connect(t *testing.T, dsn string) *sql.DB {
 	t.Helper()
 	db, err := sql.Open("clickhouse", dsn)
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(func() { db.Close() })
 	return db
 }
@@ -104,21 +98,21 @@ func connect(t *testing.T, dsn string) *sql.DB {
 func execute(t *testing.T, db *sql.DB, statement string) {
 	t.Helper()
 	_, err := db.ExecContext(t.Context(), statement)
-	must(t, err)
+	expect.OK(t, err)
 }
 
 func count(t *testing.T, db *sql.DB, query string) (n int) {
 	t.Helper()
-	must(t, db.QueryRowContext(t.Context(), query).Scan(&n))
+	expect.OK(t, db.QueryRowContext(t.Context(), query).Scan(&n))
 	return n
 }
 
 func enginePID(t *testing.T, dir string) (pid int) {
 	t.Helper()
 	status, err := os.ReadFile(filepath.Join(dir, "clickhouse", "status"))
-	must(t, err)
+	expect.OK(t, err)
 	_, err = fmt.Sscanf(string(status), "PID: %d", &pid)
-	must(t, err)
+	expect.OK(t, err)
 	return pid
 }
 
@@ -158,7 +152,7 @@ func TestEngineDeathIsReported(t *testing.T) {
 	dir := t.TempDir()
 	f := open(t, dir)
 	start(t, f)
-	must(t, syscall.Kill(enginePID(t, dir), syscall.SIGKILL))
+	expect.OK(t, syscall.Kill(enginePID(t, dir), syscall.SIGKILL))
 	if err := <-f.Done(); !strings.Contains(err.Error(), "ClickHouse has stopped") {
 		t.Errorf("Done gave %q", err)
 	}
@@ -169,11 +163,11 @@ func TestCloseStopsTheEngineQuietly(t *testing.T) {
 	f := open(t, dir)
 	db := connect(t, start(t, f))
 	pid := enginePID(t, dir)
-	must(t, syscall.Kill(pid, syscall.SIGTERM))
+	expect.OK(t, syscall.Kill(pid, syscall.SIGTERM))
 	if got := count(t, db, "SELECT 7"); got != 7 {
 		t.Fatalf("after SIGTERM the engine answers %d", got)
 	}
-	must(t, f.Close())
+	expect.OK(t, f.Close())
 	if err := syscall.Kill(pid, 0); !errors.Is(err, syscall.ESRCH) {
 		t.Errorf("the engine is still there: %v", err)
 	}
@@ -190,16 +184,16 @@ func TestSecretGuardsTheEngineAndStaysHidden(t *testing.T) {
 	var logged strings.Builder
 	log := slog.New(slog.NewTextHandler(&logged, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	dsn, err := f.ClickHouse(t.Context(), embeddedtest.Library(t), log)
-	must(t, err)
+	expect.OK(t, err)
 	u, err := url.Parse(dsn)
-	must(t, err)
+	expect.OK(t, err)
 	secret := u.Query().Get("http_path")[1:]
 
 	for path, want := range map[string]int{
 		secret: http.StatusOK, "": http.StatusNotFound, "ping": http.StatusNotFound, "play": http.StatusNotFound, secret[1:]: http.StatusNotFound,
 	} {
 		response, err := http.Get("http://" + u.Host + "/" + path + "?query=SELECT+1")
-		must(t, err)
+		expect.OK(t, err)
 		response.Body.Close()
 		if response.StatusCode != want {
 			t.Errorf("/%s answers %d, want %d", path, response.StatusCode, want)
@@ -212,7 +206,7 @@ func TestSecretGuardsTheEngineAndStaysHidden(t *testing.T) {
 	// Only Linux has this file; elsewhere the text is empty.
 	argv, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", enginePID(t, dir)))
 
-	must(t, syscall.Kill(enginePID(t, dir), syscall.SIGKILL))
+	expect.OK(t, syscall.Kill(enginePID(t, dir), syscall.SIGKILL))
 	death := (<-f.Done()).Error()
 	for place, text := range map[string]string{"arguments": string(argv), "log": logged.String(), "error": death} {
 		if strings.Contains(text, secret) {
@@ -242,7 +236,7 @@ func TestEngineBehavesAsAServer(t *testing.T) {
 
 func TestUnusableLibrary(t *testing.T) {
 	text := filepath.Join(t.TempDir(), "notes.txt")
-	must(t, os.WriteFile(text, []byte("not a library"), 0o600))
+	expect.OK(t, os.WriteFile(text, []byte("not a library"), 0o600))
 	for name, library := range map[string]string{"missing": filepath.Join(t.TempDir(), "none.so"), "not a library": text} {
 		t.Run(name, func(t *testing.T) {
 			_, err := open(t, t.TempDir()).ClickHouse(t.Context(), library, quiet())

@@ -19,6 +19,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func newDoor(t *testing.T) *embedded.Door {
@@ -31,9 +32,9 @@ func newDoor(t *testing.T) *embedded.Door {
 		Collectors: map[string]embedded.Collector{"prod.eu": {Password: "p", Accounts: []string{"111122223333"}}, "org": {Password: "o"}},
 	}
 	key, err := keyutil.MarshalPrivateKeyToPEM(issuer.TLS.Certificates[0].PrivateKey)
-	must(t, err)
-	must(t, os.WriteFile(door.KeyFile, key, 0o600))
-	must(t, os.WriteFile(door.CertFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}), 0o600))
+	expect.OK(t, err)
+	expect.OK(t, os.WriteFile(door.KeyFile, key, 0o600))
+	expect.OK(t, os.WriteFile(door.CertFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}), 0o600))
 	return door
 }
 
@@ -41,10 +42,10 @@ func TestDoor(t *testing.T) {
 	door, dir := newDoor(t), t.TempDir()
 	start := func() *embedded.Folder {
 		f, err := embedded.Open(dir)
-		must(t, err)
+		expect.OK(t, err)
 		t.Cleanup(func() { f.Close() })
 		_, err = f.SharedNATS(t.Context(), door, quiet())
-		must(t, err)
+		expect.OK(t, err)
 		return f
 	}
 	folder := start()
@@ -52,29 +53,29 @@ func TestDoor(t *testing.T) {
 	defer cancel()
 	connect := func(flags bus.Flags) *bus.Bus {
 		b, err := bus.Connect(ctx, flags, quiet())
-		must(t, err)
+		expect.OK(t, err)
 		t.Cleanup(b.Close)
 		return b
 	}
 	hub := connect(bus.Flags{DataDir: dir})
-	must(t, hub.Prepare(ctx))
+	expect.OK(t, hub.Prepare(ctx))
 	local, err := bus.ReadLocal(dir)
-	must(t, err)
+	expect.OK(t, err)
 	url := "wss://prod.eu:p@" + door.Address
 	prod := connect(bus.Flags{NATSURL: url, NATSCA: door.CertFile})
 	callIn := func(account string) []drift.Evidence {
 		return []drift.Evidence{drift.Call{EventID: "a", Account: account}.Evidence(time.Now(), drift.ChannelLookup)}
 	}
 	checkpoints, err := prod.Checkpoints(ctx, "prod.eu")
-	must(t, err)
+	expect.OK(t, err)
 
 	t.Run("collectors publish and keep checkpoints", func(t *testing.T) {
-		must(t, prod.Sink("prod.eu")(ctx, callIn("111122223333")))
-		must(t, connect(bus.Flags{NATSURL: "wss://org:o@" + door.Address, NATSCA: door.CertFile}).Sink("org")(ctx, callIn("444455556666")))
+		expect.OK(t, prod.Sink("prod.eu")(ctx, callIn("111122223333")))
+		expect.OK(t, connect(bus.Flags{NATSURL: "wss://org:o@" + door.Address, NATSCA: door.CertFile}).Sink("org")(ctx, callIn("444455556666")))
 		if found, err := checkpoints.Load(ctx, "key", new(int)); found || err != nil {
 			t.Errorf("a checkpoint that was never saved: %t, %v", found, err)
 		}
-		must(t, checkpoints.Save(ctx, "key", 7))
+		expect.OK(t, checkpoints.Save(ctx, "key", 7))
 	})
 
 	t.Run("others are refused", func(t *testing.T) {
@@ -103,7 +104,7 @@ func TestDoor(t *testing.T) {
 
 	t.Run("a collector can do nothing more", func(t *testing.T) {
 		conn, err := nats.Connect(url, nats.RootCAs(door.CertFile), nats.Timeout(time.Minute), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
-		must(t, err)
+		expect.OK(t, err)
 		defer conn.Close()
 		for _, subject := range []string{
 			"driftwindow.org.evidence.cloudtrail.111122223333",
@@ -115,8 +116,8 @@ func TestDoor(t *testing.T) {
 			"$JS.API.STREAM.MSG.GET.DRIFTWINDOW_EVIDENCE",
 			"$JS.API.STREAM.PURGE.DRIFTWINDOW_EVIDENCE",
 		} {
-			must(t, conn.Publish(subject, nil))
-			must(t, conn.Flush())
+			expect.OK(t, conn.Publish(subject, nil))
+			expect.OK(t, conn.Flush())
 			if said := fmt.Sprint(conn.LastError()); !strings.Contains(said, fmt.Sprintf("Violation for Publish to %q", subject)) {
 				t.Errorf("%s: %s", subject, said)
 			}
@@ -125,14 +126,14 @@ func TestDoor(t *testing.T) {
 		// It hears nothing of the hub's, and an answer that it has sent to
 		// another's subject comes back to itself and to no stream.
 		heard, err := conn.SubscribeSync(">")
-		must(t, err)
-		must(t, conn.Flush())
-		must(t, hub.Sink("hub")(ctx, callIn("777788889999")))
+		expect.OK(t, err)
+		expect.OK(t, conn.Flush())
+		expect.OK(t, hub.Sink("hub")(ctx, callIn("777788889999")))
 		const others, own = "driftwindow.org.evidence.kubernetes.org", "$JS.API.STREAM.INFO.KV_DRIFTWINDOW_CHECKPOINTS"
-		must(t, conn.PublishRequest(own, others, nil))
+		expect.OK(t, conn.PublishRequest(own, others, nil))
 		for expected := map[string]bool{own: true, others: true}; len(expected) > 0; {
 			msg, err := heard.NextMsgWithContext(ctx)
-			must(t, err)
+			expect.OK(t, err)
 			if !expected[msg.Subject] {
 				t.Fatalf("it heard %s, want only %v", msg.Subject, expected)
 			}
@@ -142,17 +143,17 @@ func TestDoor(t *testing.T) {
 
 	t.Run("a collector cannot clear another's checkpoints", func(t *testing.T) {
 		conn, err := nats.Connect("wss://org:o@"+door.Address, nats.RootCAs(door.CertFile), nats.Timeout(time.Minute))
-		must(t, err)
+		expect.OK(t, err)
 		defer conn.Close()
 		_, err = conn.RequestMsgWithContext(ctx, &nats.Msg{Subject: "$KV.DRIFTWINDOW_CHECKPOINTS.org.v1.key", Header: nats.Header{nats.MsgRollup: {nats.MsgRollupAll}}})
-		must(t, err)
+		expect.OK(t, err)
 		if found, err := checkpoints.Load(ctx, "key", new(int)); !found || err != nil {
 			t.Errorf("the checkpoint is gone: %v", err)
 		}
 	})
 
 	t.Run("all holds after a restart", func(t *testing.T) {
-		must(t, folder.Close())
+		expect.OK(t, folder.Close())
 		start()
 		var value int
 		if _, err := checkpoints.Load(ctx, "key", &value); value != 7 || err != nil {
@@ -166,7 +167,7 @@ func TestDoor(t *testing.T) {
 
 func TestBadDoorsNameTheirCause(t *testing.T) {
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	expect.OK(t, err)
 	defer taken.Close()
 	for want, spoil := range map[string]func(*embedded.Door){
 		"not a host and a port": func(d *embedded.Door) { d.Address = "4222" },
@@ -176,10 +177,10 @@ func TestBadDoorsNameTheirCause(t *testing.T) {
 		door := newDoor(t)
 		spoil(door)
 		f, err := embedded.Open(t.TempDir())
-		must(t, err)
+		expect.OK(t, err)
 		if _, err := f.SharedNATS(t.Context(), door, quiet()); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
-		must(t, f.Close())
+		expect.OK(t, f.Close())
 	}
 }

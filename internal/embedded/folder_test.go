@@ -14,15 +14,16 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func startNATS(t *testing.T, dir string) (*embedded.Folder, bus.Local) {
 	t.Helper()
 	f := open(t, dir)
 	_, err := f.NATS(t.Context(), quiet())
-	must(t, err)
+	expect.OK(t, err)
 	local, err := bus.ReadLocal(dir)
-	must(t, err)
+	expect.OK(t, err)
 	return f, local
 }
 
@@ -32,13 +33,13 @@ func TestOneReporterAtATime(t *testing.T) {
 	if _, err := embedded.Open(dir); err == nil || !strings.Contains(err.Error(), "another reporter is using the data folder "+dir) {
 		t.Errorf("a second Open gave %v", err)
 	}
-	must(t, first.Close())
+	expect.OK(t, first.Close())
 	open(t, dir)
 }
 
 func TestUnusableFolder(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
-	must(t, os.WriteFile(file, nil, 0o600))
+	expect.OK(t, os.WriteFile(file, nil, 0o600))
 	for _, dir := range []string{"", file, filepath.Join(file, "below")} {
 		if _, err := embedded.Open(dir); err == nil || !strings.Contains(err.Error(), "--data-dir") {
 			t.Errorf("Open(%q) should name the flag, but gave %v", dir, err)
@@ -53,14 +54,14 @@ func TestFolderIsPrivate(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			must(t, os.Chmod(dir, tc.before))
+			expect.OK(t, os.Chmod(dir, tc.before))
 			f, _ := startNATS(t, dir)
 			start(t, f)
 			for path, want := range map[string]fs.FileMode{
 				".": tc.after, "nats": 0o700, "nats.json": 0o600, "clickhouse": 0o700, "clickhouse/driftwindow.xml": 0o600,
 			} {
 				info, err := os.Stat(filepath.Join(dir, path))
-				must(t, err)
+				expect.OK(t, err)
 				if got := info.Mode().Perm(); got != want {
 					t.Errorf("%s has the mode %o, want %o", path, got, want)
 				}
@@ -83,16 +84,16 @@ func TestNATSNeedsItsToken(t *testing.T) {
 func TestNATSKeepsItsTokenAndMovesOnlyIfItMust(t *testing.T) {
 	dir := t.TempDir()
 	f, first := startNATS(t, dir)
-	must(t, f.Close())
+	expect.OK(t, f.Close())
 
 	f, second := startNATS(t, dir)
 	if second != first {
 		t.Errorf("a restart changed %v into %v", first, second)
 	}
-	must(t, f.Close())
+	expect.OK(t, f.Close())
 
 	squatter, err := net.Listen("tcp", first.Address)
-	must(t, err)
+	expect.OK(t, err)
 	defer squatter.Close()
 	if _, third := startNATS(t, dir); third.Token != first.Token || third.Address == first.Address {
 		t.Errorf("with its port taken, %v became %v", first, third)
@@ -103,18 +104,18 @@ func TestAcknowledgedMessagesSurviveKill(t *testing.T) {
 	dir := t.TempDir()
 	_, kill := startReporter(t, dir)
 	b, err := bus.Connect(t.Context(), bus.Flags{DataDir: dir}, quiet())
-	must(t, err)
+	expect.OK(t, err)
 	defer b.Close()
-	must(t, b.Prepare(t.Context()))
+	expect.OK(t, b.Prepare(t.Context()))
 	publish := func(id string) {
-		must(t, b.Sink("prod")(t.Context(), []drift.Evidence{drift.Call{EventID: id}.Evidence(time.Now(), drift.ChannelLookup)}))
+		expect.OK(t, b.Sink("prod")(t.Context(), []drift.Evidence{drift.Call{EventID: id}.Evidence(time.Now(), drift.ChannelLookup)}))
 	}
 	publish("before")
 	kill()
 	startReporter(t, dir)
 	publish("after")
 	status, err := b.Status(t.Context())
-	must(t, err)
+	expect.OK(t, err)
 	if status.Backlog != 2 {
 		t.Errorf("the stream holds %d messages, want 2", status.Backlog)
 	}

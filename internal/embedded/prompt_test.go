@@ -7,18 +7,19 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func TestOnlyItsOwnRequestsForPromptsReachACollectorAtTheDoor(t *testing.T) {
 	door := newDoor(t)
 	folder, err := embedded.Open(t.TempDir())
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(func() { folder.Close() })
 	local, err := folder.SharedNATS(t.Context(), door, quiet())
-	must(t, err)
+	expect.OK(t, err)
 	connect := func(flags bus.Flags) *bus.Bus {
 		b, err := bus.Connect(t.Context(), flags, quiet())
-		must(t, err)
+		expect.OK(t, err)
 		t.Cleanup(b.Close)
 		return b
 	}
@@ -28,7 +29,7 @@ func TestOnlyItsOwnRequestsForPromptsReachACollectorAtTheDoor(t *testing.T) {
 	for _, controlPlane := range []string{"org", "prod.eu"} {
 		// NATS may take another's subject in silence, or refuse it.
 		if _, err := prod.HearPrompts(controlPlane, func(r drift.PromptRequest) { heard <- r }); controlPlane == "prod.eu" {
-			must(t, err)
+			expect.OK(t, err)
 		}
 	}
 
@@ -36,7 +37,7 @@ func TestOnlyItsOwnRequestsForPromptsReachACollectorAtTheDoor(t *testing.T) {
 	for range 3 {
 		for _, controlPlane := range []string{"org", "prod.eu"} {
 			resource := drift.Resource{ControlPlane: controlPlane, APIVersion: "s3.aws.upbound.io/v1", Kind: "Bucket", Name: "invoices", UID: "1"}
-			must(t, hub.RequestPrompt(drift.PromptRequest{Resource: resource, Sent: time.Now(), Change: "a", Changed: time.Now()}))
+			expect.OK(t, hub.RequestPrompt(drift.PromptRequest{Resource: resource, Sent: time.Now(), Change: "a", Changed: time.Now()}))
 		}
 		select {
 		case r := <-heard:

@@ -14,28 +14,14 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/export"
 )
 
 func minute(n int) time.Time { return time.Date(2026, 3, 2, 12, n, 0, 0, time.UTC) }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, what string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 func closed() drift.Incident {
 	actor := drift.Actor{Name: "oncall@example.com", ARN: "arn:aws:iam::011122223333:user/oncall", Address: "192.0.2.7"}
@@ -73,8 +59,8 @@ func write(t *testing.T, format export.Format, incidents ...drift.Incident) stri
 	t.Helper()
 	var out strings.Builder
 	receipt, err := export.Write(&out, format, export.Listed(incidents), minute(60))
-	check(t, err)
-	equal(t, "receipt", export.Receipt{Rows: len(incidents), Digest: fmt.Sprintf("%x", sha256.Sum256([]byte(out.String())))}, receipt)
+	expect.OK(t, err)
+	expect.Equal(t, "receipt", export.Receipt{Rows: len(incidents), Digest: fmt.Sprintf("%x", sha256.Sum256([]byte(out.String())))}, receipt)
 	return out.String()
 }
 
@@ -85,7 +71,7 @@ func sheet(t *testing.T, incidents ...drift.Incident) (rows []map[string]string)
 		t.Errorf("want a byte order mark and one CRLF line a row, got %q", text)
 	}
 	records, err := csv.NewReader(strings.NewReader(text)).ReadAll()
-	check(t, err)
+	expect.OK(t, err)
 	for _, record := range records[1:] {
 		row := map[string]string{}
 		for i, cell := range record {
@@ -97,10 +83,10 @@ func sheet(t *testing.T, incidents ...drift.Incident) (rows []map[string]string)
 }
 
 func TestCSV(t *testing.T) {
-	equal(t, "rows of an empty list", nil, sheet(t))
+	expect.Equal(t, "rows of an empty list", nil, sheet(t))
 	rows := sheet(t, noted("fine"), open())
 	manual, err := os.ReadFile("../../docs/exports.md")
-	check(t, err)
+	expect.OK(t, err)
 	for column := range rows[0] {
 		if !strings.Contains(string(manual), "`"+column+"`") {
 			t.Errorf("docs/exports.md lacks the column %s", column)
@@ -112,7 +98,7 @@ func TestCSV(t *testing.T) {
 		"fields": {"added ingress[tcp 22 0.0.0.0/0]", ""}, "controls": {"pci:1.2.2 | soc2:CC8.1", ""},
 		"review_state": {"authorized", ""}, "review_verdict": {"authorized", ""}, "reviewer_authenticated": {"false", ""},
 	} {
-		equal(t, column, want, [2]string{rows[0][column], rows[1][column]})
+		expect.Equal(t, column, want, [2]string{rows[0][column], rows[1][column]})
 	}
 }
 
@@ -132,11 +118,11 @@ func TestACellStaysText(t *testing.T) {
 
 func TestOCSF(t *testing.T) {
 	finding := func(in drift.Incident) (members map[string]any) {
-		check(t, json.Unmarshal([]byte(write(t, export.OCSF, in)), &members))
+		expect.OK(t, json.Unmarshal([]byte(write(t, export.OCSF, in)), &members))
 		return members
 	}
 	var want map[string]any
-	check(t, json.Unmarshal([]byte(`{
+	expect.OK(t, json.Unmarshal([]byte(`{
 		"category_uid": 2, "category_name": "Findings", "class_uid": 2004, "class_name": "Detection Finding",
 		"activity_id": 3, "activity_name": "Close", "type_uid": 200403, "type_name": "Detection Finding: Close",
 		"severity_id": 5, "severity": "Critical", "status_id": 4, "status": "Resolved",
@@ -153,15 +139,15 @@ func TestOCSF(t *testing.T) {
 	}`), &want))
 	got := finding(closed())
 	delete(got, "unmapped")
-	equal(t, "a closed incident", want, got)
+	expect.Equal(t, "a closed incident", want, got)
 
 	got = finding(open())
-	equal(t, "an open one outside AWS", []any{200401.0, "New", nil, nil, nil}, []any{got["type_uid"], got["status"], got["end_time"], got["cloud"], got["evidences"]})
+	expect.Equal(t, "an open one outside AWS", []any{200401.0, "New", nil, nil, nil}, []any{got["type_uid"], got["status"], got["end_time"], got["cloud"], got["evidences"]})
 	excepted := open()
 	excepted.Exception = &drift.Exception{Expires: minute(60)}
-	equal[any](t, "an excepted one", "Suppressed", finding(excepted)["status"])
+	expect.Equal[any](t, "an excepted one", "Suppressed", finding(excepted)["status"])
 	excepted.Exception.Expires = minute(59)
-	equal[any](t, "one whose exception has run out", "New", finding(excepted)["status"])
+	expect.Equal[any](t, "one whose exception has run out", "New", finding(excepted)["status"])
 }
 
 func statement() export.Statement {
@@ -181,9 +167,9 @@ func TestReport(t *testing.T) {
 	incidents[0].Review.State, incidents[0].Review.Latest.Incident = drift.Reopened, "former"
 	var out strings.Builder
 	receipt, err := export.Report(&out, statement(), export.Listed(incidents))
-	check(t, err)
+	expect.OK(t, err)
 	page, digest := out.String(), fmt.Sprintf("%x", sha256.Sum256([]byte(write(t, export.JSONLines, incidents...))))
-	equal(t, "receipt", export.Receipt{Rows: 2, Digest: digest}, receipt)
+	expect.Equal(t, "receipt", export.Receipt{Rows: 2, Digest: digest}, receipt)
 	for _, want := range []string{
 		"From 2026-03-02 12:00:00 to 2026-03-02 12:50:00", "Search: &lt;script&gt;", "a file (unverified)", "the collector was down",
 		"20m01s, reverted, <b>overdue</b>", "still open", "(unauthenticated)", "&lt;img", "<b>2 incidents</b>", digest,
@@ -204,7 +190,7 @@ func TestReport(t *testing.T) {
 
 	out.Reset()
 	_, err = export.Report(&out, export.Statement{}, export.Listed(nil))
-	check(t, err)
+	expect.OK(t, err)
 	if page := out.String(); !strings.Contains(page, "Nothing was watched") || !strings.Contains(page, "<b>0 incidents</b>") {
 		t.Errorf("the report of nothing is:\n%s", page)
 	}

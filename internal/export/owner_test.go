@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/export"
 )
 
@@ -27,14 +28,14 @@ func TestOwnersAndLabelsInCSV(t *testing.T) {
 		"claim": "Database/billing/invoices", "claim_namespace": "billing", "deployer": "Application/<billing>",
 		"repository": "'=charts | git@example.com:platform", "path": "| teams", "applied_revision": "1.2.0 | 4f1c9ab", "adopting_revision": "9d03e7c",
 	} {
-		equal(t, column, []string{want, ""}, []string{rows[0][column], rows[1][column]})
+		expect.Equal(t, column, []string{want, ""}, []string{rows[0][column], rows[1][column]})
 	}
 }
 
 func TestOwnersAndLabelsInOtherFormats(t *testing.T) {
 	var report strings.Builder
 	_, err := export.Report(&report, export.Statement{Now: minute(60)}, export.Listed([]drift.Incident{open(), owned(), owned()}))
-	check(t, err)
+	expect.OK(t, err)
 	for text, wants := range map[string][]string{
 		// A digest of the file is the same only if the labels keep their order.
 		write(t, export.JSONLines, owned()): {`"labels":{"cloud":"aws","environment":"production","team":"payments"}`},

@@ -14,20 +14,14 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func at(hour int) time.Time { return time.Date(2026, 3, 2, hour, 0, 0, 0, time.UTC) }
 
 func call(id string, hour int) ledger.Row {
-	return must(ledger.OfEvidence(drift.Call{EventID: id}.Evidence(at(hour), drift.ChannelS3)))
+	return expect.Must(ledger.OfEvidence(drift.Call{EventID: id}.Evidence(at(hour), drift.ChannelS3)))
 }
 
 // incident is open if it ends at 0.
@@ -51,13 +45,13 @@ func TestTheTreeIsTlogs(t *testing.T) {
 		return hashes, nil
 	})
 	for n := range int64(300) {
-		if want := must(tlog.TreeHash(n, read)); !tree.Is(ledger.Checkpoint{Size: n, Root: want}) {
+		if want := expect.Must(tlog.TreeHash(n, read)); !tree.Is(ledger.Checkpoint{Size: n, Root: want}) {
 			t.Fatalf("the root of %d leaves is %s, want %s", n, tree.Root(), want)
 		}
 		branch := tree.Clone()
 		branch.Add("another leaf")
 		line := fmt.Sprint("leaf ", n)
-		stored = append(stored, must(tlog.StoredHashes(n, []byte(line), read))...)
+		stored = append(stored, expect.Must(tlog.StoredHashes(n, []byte(line), read))...)
 		tree.Add(line)
 	}
 }
@@ -66,7 +60,7 @@ func TestLeavesAndEntriesAreReadAsWritten(t *testing.T) {
 	awkward := call("a b/c\n%é", 9)
 	entry := ledger.Entry{Head: ledger.Head{Time: at(12), Drafts: map[string]string{"a/1": "{}"}}, Rows: []ledger.Row{
 		awkward, ledger.Expire(awkward.Leaf, at(10)),
-		must(ledger.OfRevision(incident("open", 9, 0))), must(ledger.OfRevision(incident("closed", 9, 10))),
+		expect.Must(ledger.OfRevision(incident("open", 9, 0))), expect.Must(ledger.OfRevision(incident("closed", 9, 10))),
 	}}
 	var times []string
 	for _, row := range entry.Rows {
@@ -80,8 +74,8 @@ func TestLeavesAndEntriesAreReadAsWritten(t *testing.T) {
 	if got := awkward.Leaf.Subject(); got != "a b/c\n%é" {
 		t.Errorf("the subject is %q", got)
 	}
-	text := must(entry.Encode())
-	if diff := cmp.Diff(entry, must(ledger.DecodeEntry(text))); diff != "" {
+	text := expect.Must(entry.Encode())
+	if diff := cmp.Diff(entry, expect.Must(ledger.DecodeEntry(text))); diff != "" {
 		t.Error(diff)
 	}
 	if _, err := ledger.DecodeEntry([]byte(strings.Replace(string(text), `"id":"open"`, `"id":"shut"`, 1))); err == nil {
@@ -100,8 +94,8 @@ func TestAnExpiryExcusesOnlyWhatWasDue(t *testing.T) {
 		"a fact never logged": {call("unknown", 1), "never held"},
 	} {
 		var index ledger.Index
-		must(index.Add(0, old.Leaf))
-		must(index.Add(1, young.Leaf))
+		expect.Must(index.Add(0, old.Leaf))
+		expect.Must(index.Add(1, young.Leaf))
 		_, err := index.Add(2, ledger.Expire(c.row.Leaf, at(5)).Leaf)
 		claim := index.Of(ledger.Evidence, c.row.Body)
 		if lapsed := claim != nil && claim.Lapsed; lapsed != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
@@ -139,13 +133,13 @@ func TestKeys(t *testing.T) {
 	if err := ledger.MakeKey(file); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("making a key again gave %v", err)
 	}
-	if mode := must(os.Stat(file)).Mode().Perm(); mode != 0o600 {
+	if mode := expect.Must(os.Stat(file)).Mode().Perm(); mode != 0o600 {
 		t.Errorf("the key has the mode %s", mode)
 	}
 	var tree ledger.Tree
 	tree.Add("leaf")
-	key := must(ledger.ReadKey(file))
-	signed := must(key.Checkpoint(tree, at(9)))
+	key := expect.Must(ledger.ReadKey(file))
+	signed := expect.Must(key.Checkpoint(tree, at(9)))
 	saved := func(content string) string {
 		path := filepath.Join(t.TempDir(), "key")
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
@@ -155,22 +149,22 @@ func TestKeys(t *testing.T) {
 	}
 
 	for name, ring := range map[string]ledger.Ring{
-		"the public half":       must(ledger.ReadRing(filepath.Join(dir, "ledger.pub"))),
-		"as Notepad saves it":   must(ledger.ReadRing(saved("\ufeff " + key.Public() + "\r\n\r\n"))),
-		"a key that follows it": must(ledger.ReadKey(saved(string(must(os.ReadFile(next))) + key.Public()))).Ring,
+		"the public half":       expect.Must(ledger.ReadRing(filepath.Join(dir, "ledger.pub"))),
+		"as Notepad saves it":   expect.Must(ledger.ReadRing(saved("\ufeff " + key.Public() + "\r\n\r\n"))),
+		"a key that follows it": expect.Must(ledger.ReadKey(saved(string(expect.Must(os.ReadFile(next))) + key.Public()))).Ring,
 	} {
 		if c, err := ring.Checkpoint(signed); err != nil || !tree.Is(c) || !c.Time.Equal(at(9)) {
 			t.Errorf("%s: got %+v, %v", name, c, err)
 		}
 	}
-	if _, err := must(ledger.ReadKey(next)).Ring.Checkpoint(signed); !errors.Is(err, ledger.ErrOtherKey) {
+	if _, err := expect.Must(ledger.ReadKey(next)).Ring.Checkpoint(signed); !errors.Is(err, ledger.ErrOtherKey) {
 		t.Errorf("another key gave %v", err)
 	}
 	if _, err := key.Ring.Checkpoint(strings.Replace(signed, "\n1\n", "\n2\n", 1)); !errors.Is(err, ledger.ErrAltered) {
 		t.Errorf("an edited checkpoint gave %v", err)
 	}
 
-	secret := strings.TrimSpace(string(must(os.ReadFile(file))))
+	secret := strings.TrimSpace(string(expect.Must(os.ReadFile(file))))
 	_, asPublic := ledger.ReadRing(file)
 	_, asPrivate := ledger.ReadKey(ledger.PublicFile(file))
 	_, damaged := ledger.ReadKey(saved(secret[:len(secret)-4]))

@@ -19,6 +19,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus/bustest"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
@@ -56,13 +57,13 @@ func (r *rig) publishedOnce(t *testing.T) {
 
 	// The cursor is lost, and then it is behind.
 	state, err := r.js.Stream(t.Context(), stateStream)
-	must(t, err)
+	expect.OK(t, err)
 	for i, harm := range []func() error{
 		func() error { return state.Purge(t.Context()) },
 		func() error { return r.Bus.SaveEventCursor(t.Context(), 0) },
 	} {
 		r.stop()
-		must(t, harm())
+		expect.OK(t, harm())
 		r.take(r.opened(fmt.Sprint("logs", i)))
 		r.start()
 		r.messages(liveStream, uint64(3+i))
@@ -74,7 +75,7 @@ func (r *rig) publishedOnce(t *testing.T) {
 			Data       drift.Incident `json:"data"`
 			Attributes map[string]any `json:",embed"` //nolint:staticcheck // The option is this library's, not encoding/json's.
 		}
-		must(t, json.Unmarshal(msg.Data, &event))
+		expect.OK(t, json.Unmarshal(msg.Data, &event))
 		in := event.Data
 		id := fmt.Sprint(in.ID, "-", in.Revision)
 		want := map[string]any{
@@ -105,16 +106,16 @@ func (r *rig) publishedOnce(t *testing.T) {
 func (r *rig) oddLedgers(t *testing.T) {
 	r.start()
 	_, size, err := r.Store.LastLeaf(t.Context())
-	must(t, err)
+	expect.OK(t, err)
 	// record stores an entry's leaves, and returns what stores its rows.
 	record := func(revisions ...drift.Incident) (rest func()) {
 		rows, err := store.Vouch(revisions, ledger.OfRevision)
-		must(t, err)
+		expect.OK(t, err)
 		records := store.Records{Revisions: rows}
 		size += int64(len(rows))
 		entry := ledger.Entry{Head: ledger.Head{Checkpoint: "signed", Tree: ledger.Tree{Size: size}}, Rows: records.Rows()}
-		must(t, r.Store.Project(t.Context(), entry, store.Records{}))
-		return func() { must(t, r.Store.Project(t.Context(), entry, records)); r.Wake() }
+		expect.OK(t, r.Store.Project(t.Context(), entry, store.Records{}))
+		return func() { expect.OK(t, r.Store.Project(t.Context(), entry, records)); r.Wake() }
 	}
 	incident := func(id string) drift.Incident {
 		in := sample(drift.Instant(time.Now()))
@@ -133,11 +134,11 @@ func (r *rig) oddLedgers(t *testing.T) {
 	r.stop()
 	record(incident("altered"))()
 	options, err := clickhouse.ParseDSN(r.dsn)
-	must(t, err)
+	expect.OK(t, err)
 	conn, err := clickhouse.Open(options)
-	must(t, err)
+	expect.OK(t, err)
 	defer conn.Close()
-	must(t, conn.Exec(t.Context(), "ALTER TABLE revision_log UPDATE body = replace(body, 'test@', 'other@') WHERE id = 'altered' SETTINGS mutations_sync = 1"))
+	expect.OK(t, conn.Exec(t.Context(), "ALTER TABLE revision_log UPDATE body = replace(body, 'test@', 'other@') WHERE id = 'altered' SETTINGS mutations_sync = 1"))
 	heir, large := incident("heir"), incident("large")
 	heir.Historical, heir.FormerIDs = true, []string{"slow"}
 	large.Fields[0].Observed = drift.JSON(`"` + strings.Repeat("x", 8<<20) + `"`)
@@ -156,7 +157,7 @@ func (r *rig) oddLedgers(t *testing.T) {
 	var got []string
 	for _, msg := range r.messages(liveStream, 3) {
 		var e cloudEvent
-		must(t, json.Unmarshal(msg.Data, &e))
+		expect.OK(t, json.Unmarshal(msg.Data, &e))
 		got = append(got, fmt.Sprint(e.ID, " ", e.Abridged))
 	}
 	if diff := cmp.Diff([]string{"slow-1 false", "heir-1 false", "large-1 true"}, got); diff != "" {
@@ -228,7 +229,7 @@ func (r *rig) recorrelation(t *testing.T) {
 		o.Rules.ProviderPrincipals = principals
 		o.Settings = pipelinetest.Settings(t, o.Rules)
 		r.pipeline = pipeline.New(o)
-		must(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
+		expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
 	}
 	under("arn:aws:iam::*:role/admin")
 	r.hears(hook, "found reports", "withdrawn reports")
@@ -239,8 +240,8 @@ func (r *rig) recorrelation(t *testing.T) {
 
 	// Nor does anything come again when NATS loses all that was told.
 	r.stop()
-	must(t, r.js.DeleteStream(t.Context(), stateStream))
-	must(t, r.js.DeleteStream(t.Context(), liveStream))
+	expect.OK(t, r.js.DeleteStream(t.Context(), stateStream))
+	expect.OK(t, r.js.DeleteStream(t.Context(), liveStream))
 	r.start(hook.Webhook)
 	r.said("only revisions from now on")
 	r.take(r.closed("last"))
@@ -275,7 +276,7 @@ func (r *rig) deadReceivers(t *testing.T) {
 	}
 	for _, name := range []string{liveStream, historicalStream, stateStream} {
 		stream, err := r.js.Stream(t.Context(), name)
-		must(t, err)
+		expect.OK(t, err)
 		if c := stream.CachedInfo().Config; c.Replicas != 3 || c.MaxBytes <= 0 {
 			t.Errorf("%s has %d replicas and a limit of %d bytes", name, c.Replicas, c.MaxBytes)
 		}
@@ -323,8 +324,8 @@ func (r *rig) givingUp(t *testing.T) {
 	last := r.messages(liveStream, 4)[3]
 	r.stop()
 	stream, err := r.js.Stream(t.Context(), liveStream)
-	must(t, err)
-	must(t, stream.Purge(t.Context(), jetstream.WithPurgeSequence(last.Sequence)))
+	expect.OK(t, err)
+	expect.OK(t, stream.Purge(t.Context(), jetstream.WithPurgeSequence(last.Sequence)))
 	r.patience.Failing = 0
 	r.start(hook.Webhook)
 	r.until("it gave up again", func() bool { return count(givenUp) == 1 })
@@ -336,7 +337,7 @@ func (r *rig) givingUp(t *testing.T) {
 	r.start()
 	r.said(`had not been sent is dropped" webhook=hook`)
 	kept, err := r.js.Stream(t.Context(), stateStream)
-	must(t, err)
+	expect.OK(t, err)
 	if keys := kept.CachedInfo().State.NumSubjects; keys != 1 {
 		t.Errorf("after the webhook's removal there are %d pieces of state, want only the cursor", keys)
 	}

@@ -27,6 +27,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -84,23 +85,23 @@ func newRig(t *testing.T, flags bus.Flags) *rig {
 		patience: Patience{FirstPause: 10 * time.Millisecond, LongestPause: 250 * time.Millisecond, Failing: time.Hour, Refused: time.Hour},
 	}
 	s, err := store.Open(t.Context(), r.dsn)
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(func() { s.Close() })
 	log := slog.New(slog.NewTextHandler(&r.log, nil))
 	b, err := bus.Connect(t.Context(), flags, log)
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(b.Close)
 	conn, err := nats.Connect(flags.NATSURL)
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(conn.Close)
 	r.js, err = jetstream.New(conn)
-	must(t, err)
+	expect.OK(t, err)
 	rules := pipelinetest.Rules(t)
 	r.pipeline = pipeline.New(pipeline.Options{
 		Store: s, Bus: b, Key: pipelinetest.Key(t), Rules: rules, Settings: pipelinetest.Settings(t, rules), Log: log,
 		Revised: func([]drift.Incident) { r.Wake() },
 	})
-	must(t, r.pipeline.Start(t.Context()))
+	expect.OK(t, r.pipeline.Start(t.Context()))
 	return r
 }
 
@@ -113,11 +114,11 @@ func (r *rig) then(name string, part func(*testing.T)) {
 		part(t)
 		r.stop()
 		_, size, err := r.Store.LastLeaf(t.Context())
-		must(t, errors.Join(err, r.Bus.SaveEventCursor(t.Context(), size)))
+		expect.OK(t, errors.Join(err, r.Bus.SaveEventCursor(t.Context(), size)))
 		for _, name := range []string{liveStream, historicalStream} {
 			stream, err := r.js.Stream(t.Context(), name)
-			must(t, err)
-			must(t, stream.Purge(t.Context()))
+			expect.OK(t, err)
+			expect.OK(t, stream.Purge(t.Context()))
 		}
 		r.log.reset()
 	})
@@ -133,7 +134,7 @@ func (r *rig) start(hooks ...Webhook) {
 		Store: r.pipeline.Store, Bus: r.pipeline.Bus, Webhooks: hooks, Pages: "https://drift.example.com",
 		Patience: r.patience, Metrics: prometheus.NewRegistry(), Log: r.pipeline.Log,
 	})
-	must(r.T, err)
+	expect.OK(r.T, err)
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
 	running.Go(func() { n.Run(ctx) })
@@ -163,7 +164,7 @@ func (r *rig) said(text string) {
 
 func (r *rig) take(parts ...[]drift.Evidence) {
 	r.Helper()
-	must(r.T, r.pipeline.Take(r.Context(), slices.Concat(parts...)))
+	expect.OK(r.T, r.pipeline.Take(r.Context(), slices.Concat(parts...)))
 }
 
 func named(name string) pipelinetest.Bucket { return pipelinetest.Bucket{Plane: "prod", Name: name} }
@@ -194,7 +195,7 @@ func (r *rig) messages(name string, count uint64) (all []*jetstream.RawStreamMsg
 	state := stream.CachedInfo().State
 	for i := range state.Msgs {
 		msg, err := stream.GetMsg(r.Context(), state.FirstSeq+i)
-		must(r.T, err)
+		expect.OK(r.T, err)
 		all = append(all, msg)
 	}
 	return all
@@ -212,7 +213,7 @@ type receiver struct {
 func (r *rig) receiver(name, when string) *receiver {
 	r.Helper()
 	verifier, err := standardwebhooks.NewWebhook(secretOf("a"))
-	must(r.T, err)
+	expect.OK(r.T, err)
 	rc := &receiver{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		body, err := io.ReadAll(request.Body)

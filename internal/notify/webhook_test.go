@@ -15,6 +15,8 @@ import (
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 // private is in every URL and secret that must not be told.
@@ -37,14 +39,7 @@ func load(t *testing.T, content string, files map[string]string) ([]Webhook, err
 
 func write(t *testing.T, path, text string) {
 	t.Helper()
-	must(t, os.WriteFile(path, []byte(text), 0o600))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.OK(t, os.WriteFile(path, []byte(text), 0o600))
 }
 
 func hookAt(t *testing.T, name string, format Format, url, when string) Webhook {
@@ -54,7 +49,7 @@ func hookAt(t *testing.T, name string, format Format, url, when string) Webhook 
 		content += "  secretFile: secret\n"
 	}
 	hooks, err := load(t, content, map[string]string{"url": url + "/" + private + "\n", "secret": secretOf("a") + "\n"})
-	must(t, err)
+	expect.OK(t, err)
 	return hooks[0]
 }
 
@@ -62,7 +57,7 @@ func TestLoadAsTyped(t *testing.T) {
 	t.Setenv("TEAM_URL", " https://hooks.example.com/"+private)
 	hooks, err := load(t, "\ufeffWebhooks:\r\n\r\n- Name: Team\r\n  FORMAT: Slack\r\n  url_env: TEAM_URL\r\n---\r\nwebhooks:\r\n"+
 		"  name: siem\r\n  format: CloudEvents\r\n  URL: http://siem.example.com/in\r\n  secret-file: secret\r\n", map[string]string{"secret": "\ufeff" + secretOf("a") + "\r\n"})
-	must(t, err)
+	expect.OK(t, err)
 	if got := fmt.Sprint(hooks[0].Name, " ", hooks[0].Format, " ", hooks[1].Name, " ", hooks[1].Format); got != "team slack siem cloudevents" {
 		t.Errorf("read %s", got)
 	}
@@ -130,7 +125,7 @@ func TestSecretsRotateWithoutARestart(t *testing.T) {
 	write(t, hook.secret.Text, secretOf("b")+"\n"+secretOf("a"))
 	for _, seed := range []string{"a", "b"} {
 		trusted.Store(secretOf(seed))
-		must(t, hook.Try(t.Context(), ""))
+		expect.OK(t, hook.Try(t.Context(), ""))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -71,19 +72,19 @@ func TestASyncCorrelatesOnlyWhatItBearsOn(t *testing.T) {
 		fleet = append(fleet, claimed(b, deployed(b), b.Reverted(hour, 1), b.Seen(5*hour, true), b.Seen(6*hour, true))...)
 	}
 	r.take(fleet, watched(9*day), pipelinetest.Read(0, 9*day))
-	equal(t, "revisions", slices.Repeat([]string{"[{git  30m0s}]"}, 50), r.deployedAt())
+	expect.Alike(t, "revisions", slices.Repeat([]string{"[{git  30m0s}]"}, 50), r.deployedAt())
 
 	before := r.list(store.Filter{})
 	_, unrelated := r.cost(above(7*hour, "GitRepository", "flux", "other", drift.Ancestor{Role: drift.RoleSource}))
 	if _, read := r.cost(synced(7 * hour)); read > 2*unrelated {
 		t.Errorf("a sync read %d bytes, and news of nobody's repository %d", read, unrelated)
 	}
-	equal(t, "incidents after a sync", before, r.list(store.Filter{}))
+	expect.Alike(t, "incidents after a sync", before, r.list(store.Filter{}))
 
 	// A late one revises incidents that are behind their snapshots, also after a restart.
 	r.restart()
 	r.take(synced(40 * minute))
-	equal(t, "revisions after a late sync", slices.Repeat([]string{"[{git  40m0s}]"}, 50), r.deployedAt())
+	expect.Alike(t, "revisions after a late sync", slices.Repeat([]string{"[{git  40m0s}]"}, 50), r.deployedAt())
 
 	// A new incident reads the last sync, not those since the snapshot.
 	drifts := func(name string, at time.Duration) int64 {
@@ -106,8 +107,8 @@ func TestASyncCorrelatesOnlyWhatItBearsOn(t *testing.T) {
 	r.take(open.Opened(day + minute))
 	r.expire(7 * day)
 	r.sound("after expiry")
-	check(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
-	equal(t, "revisions after expiry", []string{"[{git  24h0m0s}]", "[{git  96h0m0s}]"}, r.deployedAt())
+	expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
+	expect.Alike(t, "revisions after expiry", []string{"[{git  24h0m0s}]", "[{git  96h0m0s}]"}, r.deployedAt())
 	if facts, _, err := r.store.Size(t.Context()); err != nil || facts > len(fleet) {
 		t.Errorf("%d facts are left, with the error %v: want the syncs gone", facts, err)
 	}
@@ -126,6 +127,6 @@ func TestOwnersDoNotDependOnOrder(t *testing.T) {
 	for _, batch := range batches {
 		r.take(batch)
 	}
-	equal(t, "revisions", slices.Concat(slices.Repeat([]string{"[{git  0s}]"}, 3), slices.Repeat([]string{"[{git  2h0m0s}]"}, 3)), r.deployedAt())
-	equal(t, "incidents", pipelinetest.Plain(r.rules.All(r.evidence, time.Time{}).Incidents), pipelinetest.Plain(r.list(store.Filter{})))
+	expect.Alike(t, "revisions", slices.Concat(slices.Repeat([]string{"[{git  0s}]"}, 3), slices.Repeat([]string{"[{git  2h0m0s}]"}, 3)), r.deployedAt())
+	expect.Alike(t, "incidents", pipelinetest.Plain(r.rules.All(r.evidence, time.Time{}).Incidents), pipelinetest.Plain(r.list(store.Filter{})))
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -22,7 +23,7 @@ func (r *rig) review(sequence uint64, in drift.Incident) []drift.Review {
 		Sequence: sequence, Time: pipelinetest.At(48 * hour), Incident: in.ID, ControlPlane: in.Resource.ControlPlane,
 		Revision: in.Revision, Substance: in.Substance(), Verdict: drift.Unauthorized, Reviewer: "compliance@example.com",
 	}}
-	check(r.t, r.pipeline.Reviews(r.t.Context(), reviews))
+	expect.OK(r.t, r.pipeline.Reviews(r.t.Context(), reviews))
 	return reviews
 }
 
@@ -32,7 +33,7 @@ func TestWhatComesAgainAddsNoLeaf(t *testing.T) {
 	r.take(drifting(b, 1), watched(2*hour))
 	r.restart()
 	reviews := r.review(1, r.only(b))
-	equal(t, "unmatched writes after a restart", 0, r.unmatched())
+	expect.Alike(t, "unmatched writes after a restart", 0, r.unmatched())
 	leaves := r.sound("at first")
 
 	again := slices.Clone(r.evidence)
@@ -41,17 +42,17 @@ func TestWhatComesAgainAddsNoLeaf(t *testing.T) {
 	}
 	r.restart()
 	r.take(again)
-	check(t, r.pipeline.Reviews(t.Context(), slices.Concat(reviews, reviews)))
-	equal(t, "leaves after a second import", leaves, r.sound("after a second import"))
+	expect.OK(t, r.pipeline.Reviews(t.Context(), slices.Concat(reviews, reviews)))
+	expect.Alike(t, "leaves after a second import", leaves, r.sound("after a second import"))
 
 	for beat := range time.Duration(10) {
 		r.take(watched(2*hour + (beat+1)*15*second))
 	}
 	r.restart()
-	equal(t, "leaves after ten heartbeats", leaves+1, r.sound("after heartbeats"))
+	expect.Alike(t, "leaves after ten heartbeats", leaves+1, r.sound("after heartbeats"))
 	r.rules.PollInterval = 5 * minute
 	r.restart()
-	equal(t, "leaves under other rules", leaves+2, r.sound("under other rules"))
+	expect.Alike(t, "leaves under other rules", leaves+2, r.sound("under other rules"))
 }
 
 // The batch is never offered again, as when its collector's stream was lost too.
@@ -61,19 +62,19 @@ func TestAnAuditPassesRightAfterACutAnywhere(t *testing.T) {
 	incidents := 0
 	for insert := range cuts(3, 3) {
 		plane := fmt.Sprint("plane-", insert)
-		check(t, r.pipeline.Start(t.Context()))
+		expect.OK(t, r.pipeline.Start(t.Context()))
 		r.tap.applied.Store(insert%2 == 0)
 		r.tap.fuse.Store(insert)
 		err := r.pipeline.Take(t.Context(), append(drifting(bucket{Plane: plane, Name: plane}, 1), pipelinetest.Watched(plane, 0, 2*hour)...))
 		r.tap.fuse.Store(0)
 		if err == nil {
-			equal(t, "inserts that were failed, at least", true, insert > 8)
+			expect.Alike(t, "inserts that were failed, at least", true, insert > 8)
 			return
 		}
 		r.restart()
 		r.sound("after a cut at insert " + plane)
 		incidents++
-		equal(t, "incidents after a cut at insert "+plane, incidents, len(r.list(store.Filter{})))
+		expect.Alike(t, "incidents after a cut at insert "+plane, incidents, len(r.list(store.Filter{})))
 	}
 }
 
@@ -101,7 +102,7 @@ func TestTwoWritersKeepOneLedger(t *testing.T) {
 	r.evidence = all
 	r.agreesWithReplay()
 	const facts, revisions, rules, spans = 4 * 6, 4, 1, 1
-	equal(t, "leaves", facts+revisions+rules+spans, r.sound("after the race"))
+	expect.Alike(t, "leaves", facts+revisions+rules+spans, r.sound("after the race"))
 }
 
 func TestTheLedgerOutlastsNATSButNotItsKey(t *testing.T) {
@@ -126,7 +127,7 @@ func TestTheLedgerOutlastsNATSButNotItsKey(t *testing.T) {
 	r.key = pipelinetest.Key(t)
 	r.key.Ring = append(r.key.Ring, key.Public())
 	r.restart()
-	check(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
+	expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
 	r.take(watched(3 * hour))
 	r.agreesWithReplay()
 }
@@ -228,7 +229,7 @@ func TestTamperingIsNotLaunderedByTheService(t *testing.T) {
 	r.take(b.Opened(55 * minute))
 	r.sql("INSERT INTO subject_readers SELECT * FROM kept")
 	names(t, r, "of BucketPublicAccessBlock/invoices is not what its evidence gives")
-	check(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
+	expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
 	r.sound("after a recorrelation")
 
 	// A gap in the watch is closed, for the next heartbeat to join.
@@ -259,14 +260,14 @@ func TestAnAuditRaisesNoAlarmWhileEvidenceFlows(t *testing.T) {
 	for len(flowing) == 0 {
 		sizes[r.sound("while evidence flows")] = true
 	}
-	check(t, <-flowing)
-	equal(t, "the ledger grew between audits", true, len(sizes) > 1)
+	expect.OK(t, <-flowing)
+	expect.Alike(t, "the ledger grew between audits", true, len(sizes) > 1)
 }
 
 func (r *rig) expire(before time.Duration) int {
 	r.t.Helper()
 	rows, err := r.pipeline.Expire(r.t.Context(), pipelinetest.At(before))
-	check(r.t, err)
+	expect.OK(r.t, err)
 	return rows
 }
 
@@ -290,28 +291,28 @@ func TestRetention(t *testing.T) {
 	}
 	stands := func(when string) {
 		t.Helper()
-		equal(t, "incidents "+when, kept(), pipelinetest.Plain(r.list(store.Filter{Withdrawn: true})))
+		expect.Alike(t, "incidents "+when, kept(), pipelinetest.Plain(r.list(store.Filter{Withdrawn: true})))
 		r.sound(when)
 	}
 
 	r.expire(7 * day)
-	equal(t, "the state of the incident that holds the last review", drift.ReviewState(drift.Unauthorized), r.only(gone).Review.State)
+	expect.Alike(t, "the state of the incident that holds the last review", drift.ReviewState(drift.Unauthorized), r.only(gone).Review.State)
 	r.review(3, r.only(open))
 	r.expire(7 * day)
 	stands("after expiry")
 	facts, resources, err := r.store.Size(t.Context())
-	check(t, err)
+	expect.OK(t, err)
 	// Three days of the busy one, the open one's call, and each one's last observation before.
-	equal(t, "facts and resources left", [2]int{3*5 + 1 + 3, 3}, [2]int{facts, resources})
-	equal(t, "unmatched writes", 0, r.unmatched())
-	equal(t, "rows that expire the next time", 0, r.expire(7*day))
+	expect.Alike(t, "facts and resources left", [2]int{3*5 + 1 + 3, 3}, [2]int{facts, resources})
+	expect.Alike(t, "unmatched writes", 0, r.unmatched())
+	expect.Alike(t, "rows that expire the next time", 0, r.expire(7*day))
 
 	leaves := r.sound("before all comes again")
 	r.restart()
 	r.take(slices.Clone(r.evidence))
-	check(t, r.pipeline.Reviews(t.Context(), old))
-	check(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
-	equal(t, "leaves after all came again", leaves, r.sound("after all came again"))
+	expect.OK(t, r.pipeline.Reviews(t.Context(), old))
+	expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
+	expect.Alike(t, "leaves after all came again", leaves, r.sound("after all came again"))
 
 	r.take(quiet.Opened(11*day-4*minute), quiet.Reverted(11*day, 2), quiet.Closed(11*day+second), busy.Reverted(11*day, 11), watched(12*day))
 	stands("after new drift")
@@ -335,7 +336,7 @@ func TestRetentionChangesNoLastingIncident(t *testing.T) {
 		all = slices.DeleteFunc(all, func(in drift.Incident) bool {
 			return in.Window.End != nil && in.Window.End.Latest.Before(pipelinetest.At(before))
 		})
-		equal(t, fmt.Sprint("incidents after ", before), all, r.list(store.Filter{Withdrawn: true}))
+		expect.Alike(t, fmt.Sprint("incidents after ", before), all, r.list(store.Filter{Withdrawn: true}))
 	}
 	r.sound("at the end")
 }
@@ -361,7 +362,7 @@ func TestRetentionRereadsOnlyWhatHasComeOfAge(t *testing.T) {
 	if read[2*day] > read[day]/4 {
 		t.Errorf("the first expiry read %d bytes, and the next %d", read[day], read[2*day])
 	}
-	equal(t, "incidents that are left of the busy one", 1, len(r.list(store.Filter{Name: busy.Name})))
-	equal(t, "the open incident", standing, r.only(open))
+	expect.Alike(t, "incidents that are left of the busy one", 1, len(r.list(store.Filter{Name: busy.Name})))
+	expect.Alike(t, "the open incident", standing, r.only(open))
 	r.sound("at the end")
 }

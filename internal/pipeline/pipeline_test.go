@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -28,11 +29,11 @@ func watched(until time.Duration) []drift.Evidence { return pipelinetest.Watched
 func (r *rig) agreesWithReplay() {
 	r.t.Helper()
 	want := r.rules.All(r.evidence, time.Time{})
-	equal(r.t, "incidents against replay's", pipelinetest.Plain(want.Incidents), pipelinetest.Plain(r.list(store.Filter{})))
-	equal(r.t, "unmatched writes against replay's", len(want.Unmatched), r.unmatched())
+	expect.Alike(r.t, "incidents against replay's", pipelinetest.Plain(want.Incidents), pipelinetest.Plain(r.list(store.Filter{})))
+	expect.Alike(r.t, "unmatched writes against replay's", len(want.Unmatched), r.unmatched())
 	loops, err := r.store.Loops(r.t.Context(), "", drift.Span{})
-	check(r.t, err)
-	equal(r.t, "loops against replay's", want.Loops, loops)
+	expect.OK(r.t, err)
+	expect.Alike(r.t, "loops against replay's", want.Loops, loops)
 	r.sound("at the end")
 }
 
@@ -43,7 +44,7 @@ func (r *rig) live(b bucket, from, until time.Duration) {
 		r.take(b.Seen(at, true), pipelinetest.Watched(b.Plane, 0, at))
 	}
 	states, err := r.store.States(r.t.Context(), []drift.ResourceID{b.Resource().ID()})
-	check(r.t, err)
+	expect.OK(r.t, err)
 	if states[0].Snapshot == nil {
 		r.t.Fatal("the resource has no snapshot")
 	}
@@ -55,7 +56,7 @@ func TestHeartbeatsAloneTurnPendingIntoUnenforced(t *testing.T) {
 	for _, restart := range []bool{false, true} {
 		b := bucket{Plane: fmt.Sprint("restart-", restart), Name: fmt.Sprint("invoices-", restart)}
 		r.take(b.Seen(0, true), b.Opened(5*minute), pipelinetest.Watched(b.Plane, 0, 6*minute))
-		equal(t, "outcome at first", drift.Pending, r.only(b).Outcome)
+		expect.Alike(t, "outcome at first", drift.Pending, r.only(b).Outcome)
 		due := r.rules.All(r.evidence[len(r.evidence)-3:], time.Time{}).Resources[0].Due.Sub(pipelinetest.At(0))
 		if due < 25*minute || due > 30*minute {
 			t.Fatalf("due after %s, want two polls after the change", due)
@@ -70,9 +71,9 @@ func TestHeartbeatsAloneTurnPendingIntoUnenforced(t *testing.T) {
 			}
 			r.take(pipelinetest.Watched("another plane", 0, 24*hour))
 			r.take(pipelinetest.Watched(b.Plane, 0, step.until))
-			equal(t, fmt.Sprint("outcome after ", step.until), step.want, r.only(b).Outcome)
+			expect.Alike(t, fmt.Sprint("outcome after ", step.until), step.want, r.only(b).Outcome)
 		}
-		equal(t, "revision", 2, r.only(b).Revision)
+		expect.Alike(t, "revision", 2, r.only(b).Revision)
 	}
 }
 
@@ -82,7 +83,7 @@ func TestCloudTrailThatIsHoursLateRevisesTheIncident(t *testing.T) {
 	r.take(b.Seen(0, true), b.Reverted(30*minute, 1), watched(31*minute))
 	r.live(b, 2*hour, 8*hour)
 	shown := r.only(b)
-	equal(t, "actor at first", nil, shown.Actor)
+	expect.Alike(t, "actor at first", nil, shown.Actor)
 
 	r.take(b.Opened(24*minute), b.Closed(30*minute+second))
 	got := r.only(b)
@@ -90,12 +91,12 @@ func TestCloudTrailThatIsHoursLateRevisesTheIncident(t *testing.T) {
 		t.Errorf("the incident is by %+v from %s, want the call's actor and time", got.Actor, got.Window.Start.Earliest)
 	}
 	resolved, err := r.store.Incident(t.Context(), shown.ID)
-	check(t, err)
-	equal(t, "what the ID that was shown resolves to", got, resolved)
+	expect.OK(t, err)
+	expect.Alike(t, "what the ID that was shown resolves to", got, resolved)
 	kept := r.revisions(shown.ID)
 	shown.Review = drift.ReviewStatus{} // which is no part of a revision
-	equal(t, "the revision that was shown", shown, kept[shown.Revision-1])
-	equal(t, "revisions", shown.Revision+1, len(kept))
+	expect.Alike(t, "the revision that was shown", shown, kept[shown.Revision-1])
+	expect.Alike(t, "revisions", shown.Revision+1, len(kept))
 	r.agreesWithReplay()
 }
 
@@ -104,15 +105,15 @@ func TestCloudTrailBeforeItsResourceIsKnown(t *testing.T) {
 	r, b := newRig(t), bucket{Plane: "prod", Name: "invoices"}
 	r.take(b.Opened(24*minute), b.Closed(30*minute+second), bucket{Name: "nobody's"}.Opened(minute))
 	r.take(b.Opened(24 * minute))
-	equal(t, "unmatched writes", 3, r.unmatched())
-	equal(t, "incidents", nil, r.list(store.Filter{}))
+	expect.Alike(t, "unmatched writes", 3, r.unmatched())
+	expect.Alike(t, "incidents", nil, r.list(store.Filter{}))
 
 	r.restart()
 	r.take(b.Seen(0, true), b.Reverted(30*minute, 1), watched(31*minute))
-	equal(t, "attribution", drift.Attributed, r.only(b).Attribution)
-	equal(t, "unmatched writes", 1, r.unmatched())
+	expect.Alike(t, "attribution", drift.Attributed, r.only(b).Attribution)
+	expect.Alike(t, "unmatched writes", 1, r.unmatched())
 	r.take(r.evidence)
-	equal(t, "revision after all came again", 1, r.only(b).Revision)
+	expect.Alike(t, "revision after all came again", 1, r.only(b).Revision)
 	r.agreesWithReplay()
 }
 
@@ -125,11 +126,11 @@ func TestCoverageRevisesWhatAwaitsIt(t *testing.T) {
 		r.take(b.Seen(at, true), pipelinetest.Watched("prod", 45*minute, at))
 	}
 	before := r.only(b)
-	equal(t, "attribution before CloudTrail is read", drift.Awaited, before.Attribution)
+	expect.Alike(t, "attribution before CloudTrail is read", drift.Awaited, before.Attribution)
 
 	r.restart()
 	r.take(pipelinetest.Read(0, hour))
-	equal(t, "attribution after", drift.NoCall, r.only(b).Attribution)
+	expect.Alike(t, "attribution after", drift.NoCall, r.only(b).Attribution)
 	r.agreesWithReplay()
 
 	r.take(pipelinetest.Watched("prod", 10*minute, 45*minute))
@@ -149,16 +150,16 @@ func TestAWSsWordOverrulesAFiles(t *testing.T) {
 		edited[0].ID, edited[0].Call.EventID, edited[0].Origin.Channel = genuine[0].ID, genuine[0].ID, drift.ChannelFile
 		if fileFirst {
 			r.take(edited)
-			equal(t, "the file's incident is historical", true, r.only(blamed).Historical)
+			expect.Alike(t, "the file's incident is historical", true, r.only(blamed).Historical)
 		}
 		r.take(genuine)
 		r.take(edited)
 
-		equal(t, "start", pipelinetest.At(2*minute), r.only(changed).Window.Start.Earliest)
-		equal(t, "revision", 1, r.only(changed).Revision)
-		equal(t, "the file's incidents", nil, r.list(store.Filter{Name: blamed.Name}))
-		equal(t, "a withdrawn one is left", fileFirst, len(r.list(store.Filter{Name: blamed.Name, Withdrawn: true})) == 1)
-		equal(t, "unmatched writes", 0, r.unmatched())
+		expect.Alike(t, "start", pipelinetest.At(2*minute), r.only(changed).Window.Start.Earliest)
+		expect.Alike(t, "revision", 1, r.only(changed).Revision)
+		expect.Alike(t, "the file's incidents", nil, r.list(store.Filter{Name: blamed.Name}))
+		expect.Alike(t, "a withdrawn one is left", fileFirst, len(r.list(store.Filter{Name: blamed.Name, Withdrawn: true})) == 1)
+		expect.Alike(t, "unmatched writes", 0, r.unmatched())
 	}
 }
 
@@ -271,7 +272,7 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 				err := r.pipeline.Take(t.Context(), slices.Concat(pieces...))
 				r.tap.fuse.Store(0)
 				if err == nil && insert > 0 {
-					equal(t, "inserts that were failed, at least", true, insert > 8)
+					expect.Alike(t, "inserts that were failed, at least", true, insert > 8)
 					return false
 				}
 				if c.crash {
@@ -283,7 +284,7 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 				}
 
 				incidents := r.list(store.Filter{ControlPlane: plane, Withdrawn: true})
-				equal(t, "incidents after a cut at insert "+plane, pipelinetest.Plain(r.rules.All(r.evidence, time.Time{}).Incidents), pipelinetest.Plain(incidents))
+				expect.Alike(t, "incidents after a cut at insert "+plane, pipelinetest.Plain(r.rules.All(r.evidence, time.Time{}).Incidents), pipelinetest.Plain(incidents))
 				var revisions []int
 				for _, in := range slices.Concat(shown, incidents) {
 					revisions = append(revisions, len(r.revisions(in.ID)))
@@ -291,8 +292,8 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 				if insert == 0 {
 					undisturbed = revisions
 				}
-				equal(t, "revisions after a cut at insert "+plane, undisturbed, revisions)
-				equal(t, "unmatched writes after a cut at insert "+plane, 0, r.unmatched())
+				expect.Alike(t, "revisions after a cut at insert "+plane, undisturbed, revisions)
+				expect.Alike(t, "unmatched writes after a cut at insert "+plane, 0, r.unmatched())
 				return true
 			}
 			cut(0)
@@ -321,7 +322,7 @@ func TestALoopIsOneFindingAndConstantWork(t *testing.T) {
 	r.take(loop(20*minute, 5*second))
 	r.take(b.Opened(at), b.Closed(at+2*second), loop(minute, second/2))
 	found := r.only(b)
-	equal(t, "outcome of a change in the middle", drift.Reverted, found.Outcome)
+	expect.Alike(t, "outcome of a change in the middle", drift.Reverted, found.Outcome)
 	for range 5 {
 		r.take(loop(5*second, second/2))
 	}
@@ -332,7 +333,7 @@ func TestALoopIsOneFindingAndConstantWork(t *testing.T) {
 	if _, old := r.cost(loop(minute, 5*second)); old > young*5/4 {
 		t.Errorf("a batch read %d bytes after an hour and %d after four", young, old)
 	}
-	equal(t, "the incident, thousands of updates later", found, r.only(b))
+	expect.Alike(t, "the incident, thousands of updates later", found, r.only(b))
 	r.agreesWithReplay()
 }
 
@@ -388,13 +389,13 @@ func TestHeartbeatsAndAdjoiningReportsAreOneSpan(t *testing.T) {
 		r.take(reports)
 	}
 	reports, err := r.store.Coverage(t.Context())
-	check(t, err)
+	expect.OK(t, err)
 	var spans []drift.Span
 	for _, e := range reports {
 		spans = append(spans, e.Coverage.Span)
 	}
 	whole := drift.Span{From: pipelinetest.At(0), Until: pipelinetest.At(72 * hour)}
-	equal(t, "spans", []drift.Span{whole, whole}, spans)
+	expect.Alike(t, "spans", []drift.Span{whole, whole}, spans)
 }
 
 func TestOtherRules(t *testing.T) {
@@ -409,27 +410,27 @@ func TestOtherRules(t *testing.T) {
 	r.rules.ProviderPrincipals = []string{"*"}
 	r.restart()
 	r.take(touched.Seen(7*hour, true), watched(7*hour))
-	equal(t, "incidents from an outdated snapshot", nil, r.list(store.Filter{Name: touched.Name}))
+	expect.Alike(t, "incidents from an outdated snapshot", nil, r.list(store.Filter{Name: touched.Name}))
 
 	var last pipeline.Progress
 	var stages []pipeline.Stage
-	check(t, r.pipeline.Recorrelate(t.Context(), func(p pipeline.Progress) {
+	expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(p pipeline.Progress) {
 		last, stages = p, append(stages, p.Stage)
 		r.take(watched(7*hour + time.Duration(len(stages))*second))
 		if err := r.pipeline.Recorrelate(t.Context(), nil); !errors.Is(err, pipeline.ErrBusy) {
 			t.Errorf("a second recorrelation gave %v", err)
 		}
 	}))
-	equal(t, "stages", []pipeline.Stage{pipeline.Filing, pipeline.Correlating, pipeline.Finished}, slices.Compact(stages))
-	equal(t, "resources done", [2]int{2, 2}, [2]int{last.Done, last.Total})
+	expect.Alike(t, "stages", []pipeline.Stage{pipeline.Filing, pipeline.Correlating, pipeline.Finished}, slices.Compact(stages))
+	expect.Alike(t, "resources done", [2]int{2, 2}, [2]int{last.Done, last.Total})
 	withdrawn, err := r.store.Incident(t.Context(), shown.ID)
-	check(t, err)
-	equal(t, "withdrawn", true, withdrawn.Withdrawn)
+	expect.OK(t, err)
+	expect.Alike(t, "withdrawn", true, withdrawn.Withdrawn)
 	outdated, err := r.store.Outdated(t.Context(), r.rules.Fingerprint())
-	check(t, err)
-	equal(t, "outdated resources", 0, outdated)
+	expect.OK(t, err)
+	expect.Alike(t, "outdated resources", 0, outdated)
 	r.agreesWithReplay()
 
-	check(t, r.pipeline.Recorrelate(t.Context(), func(p pipeline.Progress) { last = p }))
-	equal(t, "revisions by the same rules again", 0, last.Revisions)
+	expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(p pipeline.Progress) { last = p }))
+	expect.Alike(t, "revisions by the same rules again", 0, last.Revisions)
 }

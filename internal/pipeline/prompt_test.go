@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 )
@@ -23,10 +24,10 @@ func TestPromptsExpireWithTheirIncidents(t *testing.T) {
 
 	r.expire(7 * day)
 	r.sound("after expiry")
-	check(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
-	equal(t, "prompts of the open incident", 1, len(r.only(b).Prompts))
+	expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
+	expect.Alike(t, "prompts of the open incident", 1, len(r.only(b).Prompts))
 	left, err := r.store.Evidence(t.Context(), []string{reverted[1].ID, lasting[1].ID})
-	if check(t, err); len(left) != 1 || left[0].ID != lasting[1].ID {
+	if expect.OK(t, err); len(left) != 1 || left[0].ID != lasting[1].ID {
 		t.Errorf("the prompts left are %+v, want only that of the open incident", left)
 	}
 }

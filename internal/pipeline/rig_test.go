@@ -23,13 +23,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
@@ -90,20 +88,6 @@ func cuts(first, stride int64) iter.Seq[int64] {
 	}
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, what string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 // A tap stands before ClickHouse. It measures the traffic, and can fail an insert.
 type tap struct {
 	clickhouse http.Handler
@@ -158,9 +142,9 @@ type rig struct {
 func newRig(t testing.TB) *rig {
 	t.Helper()
 	server, err := shared.clickHouse()
-	check(t, err)
+	expect.OK(t, err)
 	dsn, err := url.Parse(server)
-	check(t, err)
+	expect.OK(t, err)
 	r := &rig{t: t, dsn: server, bus: pipelinetest.Bus(t), key: pipelinetest.Key(t), rules: shared.rules}
 	r.settings = map[string]settings.Settings{shared.settings.Fingerprint: shared.settings}
 	dsn.Path = "/test_" + rand.Text()
@@ -175,13 +159,13 @@ func newRig(t testing.TB) *rig {
 func (r *rig) connect() (*tap, *store.Store) {
 	r.t.Helper()
 	dsn, err := url.Parse(r.dsn)
-	check(r.t, err)
+	expect.OK(r.t, err)
 	tapped := &tap{clickhouse: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: dsn.Host})}
 	front := httptest.NewServer(tapped)
 	r.t.Cleanup(front.Close)
 	dsn.Host = front.Listener.Addr().String()
 	s, err := store.Open(r.t.Context(), dsn.String())
-	check(r.t, err)
+	expect.OK(r.t, err)
 	r.t.Cleanup(func() { s.Close() })
 	return tapped, s
 }
@@ -205,14 +189,14 @@ func (r *rig) replicaOn(s *store.Store) *pipeline.Pipeline {
 func (r *rig) sql(statements ...string) {
 	r.t.Helper()
 	db, err := sql.Open("clickhouse", r.dsn)
-	check(r.t, err)
+	expect.OK(r.t, err)
 	defer db.Close()
 	for _, statement := range statements {
 		if strings.HasPrefix(statement, "ALTER") {
 			statement += " SETTINGS mutations_sync = 2"
 		}
 		_, err := db.ExecContext(r.t.Context(), statement)
-		check(r.t, err)
+		expect.OK(r.t, err)
 	}
 }
 
@@ -220,7 +204,7 @@ func (r *rig) sql(statements ...string) {
 func (r *rig) audit() (findings []string, leaves int64) {
 	r.t.Helper()
 	audit, err := r.pipeline.Audit(r.t.Context())
-	check(r.t, err)
+	expect.OK(r.t, err)
 	for _, f := range audit.Findings {
 		findings = append(findings, f.String())
 	}
@@ -231,7 +215,7 @@ func (r *rig) audit() (findings []string, leaves int64) {
 func (r *rig) sound(when string) int64 {
 	r.t.Helper()
 	findings, leaves := r.audit()
-	equal(r.t, "findings "+when, nil, findings)
+	expect.Alike(r.t, "findings "+when, nil, findings)
 	return leaves
 }
 
@@ -240,7 +224,7 @@ func (r *rig) take(parts ...[]drift.Evidence) {
 	r.t.Helper()
 	batch := slices.Concat(parts...)
 	r.evidence = append(r.evidence, batch...)
-	check(r.t, r.pipeline.Take(r.t.Context(), batch))
+	expect.OK(r.t, r.pipeline.Take(r.t.Context(), batch))
 }
 
 // cost returns the requests that a batch takes, and the bytes that it reads.
@@ -255,7 +239,7 @@ func (r *rig) cost(parts ...[]drift.Evidence) (requests, bytesRead int64) {
 func (r *rig) list(f store.Filter) []drift.Incident {
 	r.t.Helper()
 	incidents, _, err := r.store.Page(r.t.Context(), f, "", "", 100_000)
-	check(r.t, err)
+	expect.OK(r.t, err)
 	return incidents
 }
 
@@ -272,14 +256,14 @@ func (r *rig) only(b pipelinetest.Bucket) drift.Incident {
 func (r *rig) revisions(id string) []drift.Incident {
 	r.t.Helper()
 	revisions, err := r.store.Revisions(r.t.Context(), id)
-	check(r.t, err)
+	expect.OK(r.t, err)
 	return revisions
 }
 
 func (r *rig) unmatched() (count int) {
 	r.t.Helper()
 	kinds, err := r.store.Unmatched(r.t.Context(), drift.Span{})
-	check(r.t, err)
+	expect.OK(r.t, err)
 	for _, kind := range kinds {
 		count += kind.Count
 	}

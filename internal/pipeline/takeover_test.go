@@ -12,6 +12,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
@@ -45,7 +46,7 @@ func TestAWriterThatWakesAfterItsSuccessorChangesNothing(t *testing.T) {
 		before := slices.Concat(old.Seen(0, true), old.Reverted(30*minute, 1), old.Seen(4*hour, true), pipelinetest.Watched(plane, 0, 4*hour))
 		batch := slices.Concat(old.Opened(24*minute), old.Closed(30*minute+second), fresh.Seen(0, true), fresh.Opened(5*hour), pipelinetest.Watched(plane, 0, 5*hour+minute))
 		former := r.replicaOn(own)
-		check(t, former.Take(t.Context(), before))
+		expect.OK(t, former.Take(t.Context(), before))
 		r.evidence = append(r.evidence, before...)
 
 		frozen, thaw := freeze(tapped, request)
@@ -56,8 +57,8 @@ func TestAWriterThatWakesAfterItsSuccessorChangesNothing(t *testing.T) {
 		select {
 		case <-frozen:
 		case err := <-woken:
-			check(t, err)
-			equal(t, "requests at which it was frozen, at least", true, request > 12)
+			expect.OK(t, err)
+			expect.Alike(t, "requests at which it was frozen, at least", true, request > 12)
 			tapped.before.Store(nil)
 			r.restart()
 			r.take(batch)
@@ -73,15 +74,15 @@ func TestAWriterThatWakesAfterItsSuccessorChangesNothing(t *testing.T) {
 		if err := <-woken; !errors.Is(err, bus.ErrOvertaken) {
 			t.Errorf("frozen at request %d, it woke to %v", request, err)
 		}
-		equal(t, fmt.Sprint("states after a freeze at request ", request), states, r.states(ids))
-		equal(t, fmt.Sprint("unmatched writes after a freeze at request ", request), 0, r.unmatched())
+		expect.Alike(t, fmt.Sprint("states after a freeze at request ", request), states, r.states(ids))
+		expect.Alike(t, fmt.Sprint("unmatched writes after a freeze at request ", request), 0, r.unmatched())
 	}
 }
 
 func (r *rig) states(ids []drift.ResourceID) map[drift.ResourceID]store.State {
 	r.t.Helper()
 	states, err := r.store.States(r.t.Context(), ids)
-	check(r.t, err)
+	expect.OK(r.t, err)
 	byID := map[drift.ResourceID]store.State{}
 	for _, state := range states {
 		byID[state.ID] = state
@@ -104,15 +105,15 @@ func TestAnImportIsCorrelatedOnceAndHoldsUpNothingLive(t *testing.T) {
 		t.Helper()
 		batch := slices.Concat(parts...)
 		r.evidence = append(r.evidence, batch...)
-		check(t, r.pipeline.Offer(t.Context(), batch))
+		expect.OK(t, r.pipeline.Offer(t.Context(), batch))
 	}
 	recorded, live, cut := bucket{Plane: "prod", Name: "recorded"}, bucket{Plane: "prod", Name: "live"}, bucket{Plane: "prod", Name: "cut"}
 	offer(imported(recorded.Seen(0, true), recorded.Reverted(30*minute, 1)))
 	offer(imported(recorded.Opened(24*minute)), live.Seen(0, true), live.Opened(minute), watched(2*minute))
-	equal(t, "the live incident", drift.Pending, r.only(live).Outcome)
-	equal(t, "imported incidents before their coverage", nil, r.list(store.Filter{Name: recorded.Name}))
+	expect.Alike(t, "the live incident", drift.Pending, r.only(live).Outcome)
+	expect.Alike(t, "imported incidents before their coverage", nil, r.list(store.Filter{Name: recorded.Name}))
 	offer(imported(recorded.Closed(30*minute+second), watched(hour)))
-	equal(t, "revision", 1, r.only(recorded).Revision)
+	expect.Alike(t, "revision", 1, r.only(recorded).Revision)
 
 	// No coverage comes, and the writer that acknowledged the import dies.
 	offer(imported(cut.Seen(0, true), cut.Opened(minute)))

@@ -20,6 +20,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/kubetest"
 	"github.com/driftwindow/driftwindow/internal/prompt"
 )
@@ -28,13 +29,6 @@ const group = "rds.aws.upbound.io"
 
 func databases() kubetest.Kind {
 	return kubetest.Kind{Group: group, Version: "v1", Name: "Instance", Namespaced: true}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // A site is an API server and a NATS.
@@ -67,9 +61,9 @@ spec:
             properties: {atProvider: {type: object, properties: {multiAz: {type: boolean}, ingress: {type: string}}}}`)
 	var err error
 	s.bus, err = bus.Connect(t.Context(), embeddedtest.NATS(t), slog.New(slog.DiscardHandler))
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(s.bus.Close)
-	must(t, s.bus.Prepare(t.Context()))
+	expect.OK(t, s.bus.Prepare(t.Context()))
 	return s
 }
 
@@ -85,7 +79,7 @@ func (s *site) create(t *testing.T, kind kubetest.Kind, body string) drift.Promp
 func (s *site) live(t *testing.T, r drift.PromptRequest) *unstructured.Unstructured {
 	t.Helper()
 	o, err := s.Resource(databases()).Get(t.Context(), r.Resource.Name, metav1.GetOptions{})
-	must(t, err)
+	expect.OK(t, err)
 	return o
 }
 
@@ -108,7 +102,7 @@ func (s *site) start(t *testing.T, cfg *rest.Config, edits ...func(*prompt.Answe
 	t.Helper()
 	c, listening := &collector{T: t, site: s, published: make(chan drift.Evidence, 100)}, make(chan struct{})
 	checkpoints, err := s.bus.Checkpoints(t.Context(), t.Name())
-	must(t, err)
+	expect.OK(t, err)
 	opts := prompt.AnswererOptions{
 		ControlPlane: t.Name(), Groups: []string{group}, Interval: time.Hour, PerMinute: 1e9, Bus: s.bus, Checkpoints: checkpoints,
 		Sink: func(_ context.Context, batch []drift.Evidence) error {
@@ -125,7 +119,7 @@ func (s *site) start(t *testing.T, cfg *rest.Config, edits ...func(*prompt.Answe
 		edit(&opts)
 	}
 	answerer, err := prompt.NewAnswerer(cfg, opts)
-	must(t, err)
+	expect.OK(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -156,7 +150,7 @@ func (c *collector) send(r drift.PromptRequest) {
 	if r.Sent.IsZero() {
 		r.Sent = time.Now()
 	}
-	must(c.T, c.site.bus.RequestPrompt(r))
+	expect.OK(c.T, c.site.bus.RequestPrompt(r))
 }
 
 // next checks the next answer, given as its result and reason.

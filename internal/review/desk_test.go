@@ -12,13 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/driftwindow/driftwindow/internal/access"
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/review"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -28,20 +27,6 @@ import (
 func TestMain(m *testing.M) {
 	embedded.Engine()
 	os.Exit(m.Run())
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, what string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 // A rig is one ClickHouse and one NATS, and the desks of any number of replicas.
@@ -55,10 +40,10 @@ func (r *rig) desk(t *testing.T, project func(context.Context, []drift.Review) e
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
 	b, err := bus.Connect(t.Context(), r.nats, log)
-	check(t, err)
+	expect.OK(t, err)
 	t.Cleanup(b.Close)
 	desk, err := review.Open(t.Context(), review.Options{Store: r.store, Bus: b, Project: project, Log: log})
-	check(t, err)
+	expect.OK(t, err)
 	return desk
 }
 
@@ -71,7 +56,7 @@ func (r *rig) revise(t *testing.T, incidents ...*drift.Incident) {
 		in.Revision, in.Revised = in.Revision+1, r.clock
 		revisions = append(revisions, *in)
 	}
-	check(t, storetest.AddRevisions(t.Context(), r.store, revisions))
+	expect.OK(t, storetest.AddRevisions(t.Context(), r.store, revisions))
 }
 
 func incident(id string, actors ...drift.Actor) *drift.Incident {
@@ -98,7 +83,7 @@ func (r *rig) incident(t *testing.T, id string, actors ...drift.Actor) *drift.In
 func (r *rig) read(t *testing.T, id string) drift.Incident {
 	t.Helper()
 	in, err := r.store.Incident(t.Context(), id)
-	check(t, err)
+	expect.OK(t, err)
 	return in
 }
 
@@ -117,7 +102,7 @@ func refused(t *testing.T, err, want error, saying string) {
 
 func TestDesk(t *testing.T) {
 	s, err := store.Open(t.Context(), embeddedtest.ClickHouse(t).Native)
-	check(t, err)
+	expect.OK(t, err)
 	defer s.Close()
 	r := &rig{store: s, nats: embeddedtest.NATS(t), clock: pipelinetest.At(2 * time.Hour)}
 	desk, reviewer := r.desk(t, storetest.ReviewsInto(s)), as(t, "reviewer@example.com")
@@ -131,23 +116,23 @@ func TestDesk(t *testing.T) {
 		in := r.incident(t, "plain", oncall)
 		j := review.Judgement{Verdict: drift.NeedsFollowUp, Note: " asked\r\nwaiting\r\n", Ticket: " HTTPS://tickets.example.com/1 ", Reviewer: "someone else"}
 		first, err := desk.Submit(reviewer, j, review.On(*in))
-		check(t, err)
-		equal(t, "review", []drift.Review{{
+		expect.OK(t, err)
+		expect.Equal(t, "review", []drift.Review{{
 			Sequence: 1, Time: first[0].Time, Incident: "plain", ControlPlane: "prod", Revision: 1, Substance: in.Substance(),
 			Verdict: drift.NeedsFollowUp, Note: "asked\nwaiting", Ticket: "HTTPS://tickets.example.com/1", Reviewer: "reviewer@example.com", Authenticated: true,
 		}}, first)
-		equal(t, "status", drift.ReviewStatus{State: "needs_follow_up", Latest: &first[0]}, r.read(t, "plain").Review)
+		expect.Equal(t, "status", drift.ReviewStatus{State: "needs_follow_up", Latest: &first[0]}, r.read(t, "plain").Review)
 
 		local := access.With(t.Context(), access.Principal{Reviewer: true})
 		refused(t, submit(local, finds(drift.Authorized), review.On(*in)), review.ErrConflict, "reviewer@example.com")
 		second, err := desk.Submit(local, finds(drift.Authorized), review.On(r.read(t, "plain")))
-		check(t, err)
+		expect.OK(t, err)
 		if second[0].Authenticated || second[0].Reviewer != "anonymous" {
 			t.Errorf("without sign-in the review is %+v", second[0])
 		}
 		all, err := s.Reviews(t.Context(), *in)
-		check(t, err)
-		equal(t, "history", slices.Concat(first, second), all)
+		expect.OK(t, err)
+		expect.Equal(t, "history", slices.Concat(first, second), all)
 	})
 
 	t.Run("bad input is named", func(t *testing.T) {
@@ -191,10 +176,10 @@ func TestDesk(t *testing.T) {
 		r.revise(t, incidents...)
 		j := review.Judgement{Verdict: drift.FalsePositive, Note: strings.Repeat("🔒", review.MaxNote)}
 		refused(t, submit(reviewer, j, on[0], review.Request{Incident: "unknown", Revision: 1}), review.ErrNotFound, "unknown")
-		equal(t, "state", drift.Unreviewed, r.read(t, "many-0").Review.State)
+		expect.Equal(t, "state", drift.Unreviewed, r.read(t, "many-0").Review.State)
 		reviews, err := desk.Submit(reviewer, j, on...)
-		check(t, err)
-		equal(t, "the last", &reviews[review.MaxIncidents-1], r.read(t, "many-499").Review.Latest)
+		expect.OK(t, err)
+		expect.Equal(t, "the last", &reviews[review.MaxIncidents-1], r.read(t, "many-499").Review.Latest)
 	})
 
 	t.Run("only a material revision stands in the way, and it reopens", func(t *testing.T) {
@@ -203,13 +188,13 @@ func TestDesk(t *testing.T) {
 		in.Why = "more evidence of the same"
 		r.revise(t, in)
 		reviews, err := desk.Submit(reviewer, finds(drift.Authorized), seen, seen)
-		check(t, err)
-		equal(t, "reviews and the revision judged", []int{1, 1}, []int{len(reviews), reviews[0].Revision})
+		expect.OK(t, err)
+		expect.Equal(t, "reviews and the revision judged", []int{1, 1}, []int{len(reviews), reviews[0].Revision})
 
 		seen = review.On(r.read(t, "revised"))
 		in.Window.Start.Earliest = pipelinetest.At(-time.Hour)
 		r.revise(t, in)
-		equal(t, "state", drift.Reopened, r.read(t, "revised").Review.State)
+		expect.Equal(t, "state", drift.Reopened, r.read(t, "revised").Review.State)
 		refused(t, submit(reviewer, finds(drift.Authorized), seen), review.ErrConflict, "new evidence")
 	})
 
@@ -218,10 +203,10 @@ func TestDesk(t *testing.T) {
 		seen := review.On(*old)
 		old.SupersededBy, renamed.FormerIDs = "renamed", []string{"old"}
 		r.revise(t, old, renamed)
-		check(t, submit(reviewer, finds(drift.Unauthorized), seen))
-		equal(t, "state", "unauthorized", r.read(t, "renamed").Review.State)
+		expect.OK(t, submit(reviewer, finds(drift.Unauthorized), seen))
+		expect.Equal(t, "state", "unauthorized", r.read(t, "renamed").Review.State)
 		refused(t, submit(reviewer, finds(drift.Authorized), review.On(*renamed)), review.ErrConflict, "judged unauthorized")
-		check(t, submit(reviewer, finds(drift.Authorized), review.On(r.read(t, "renamed"))))
+		expect.OK(t, submit(reviewer, finds(drift.Authorized), review.On(r.read(t, "renamed"))))
 		seen.After = r.read(t, "renamed").Review.Latest.Sequence - 1
 		refused(t, submit(reviewer, finds(drift.Unauthorized), seen), review.ErrConflict, "judged authorized")
 	})
@@ -237,7 +222,7 @@ func TestDesk(t *testing.T) {
 		refused(t, submit(access.With(t.Context(), access.Principal{Reviewer: true}), typed, on), review.ErrOwnChange, "own includes")
 		unknown := access.With(t.Context(), access.Principal{Name: "id", Authenticated: true, Reviewer: true})
 		refused(t, submit(unknown, finds(drift.Authorized), on), review.ErrForbidden, "--oidc-actor-claim")
-		check(t, submit(as(t, oncall.Name), finds(drift.Unauthorized), on))
+		expect.OK(t, submit(as(t, oncall.Name), finds(drift.Unauthorized), on))
 	})
 
 	t.Run("nor one past the list's limit", func(t *testing.T) {
@@ -247,17 +232,17 @@ func TestDesk(t *testing.T) {
 		bucket := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}
 		later := bucket.Opened(2 * time.Hour)
 		later[0].Call.Actor = drift.Actor{Name: "reviewer@example.com"}
-		check(t, storetest.AddEvidence(t.Context(), s, slices.Concat(bucket.Opened(time.Minute), later), r.clock))
+		expect.OK(t, storetest.AddEvidence(t.Context(), s, slices.Concat(bucket.Opened(time.Minute), later), r.clock))
 		refused(t, submit(as(t, oncall.Name), finds(drift.Authorized), review.On(*in)), review.ErrOwnChange, "more changes than it lists")
-		check(t, submit(reviewer, finds(drift.Authorized), review.On(*in)))
+		expect.OK(t, submit(reviewer, finds(drift.Authorized), review.On(*in)))
 	})
 
 	t.Run("nor one that is attributed to them afterwards", func(t *testing.T) {
 		in := r.incident(t, "awaited")
-		check(t, submit(as(t, oncall.Name), finds(drift.Authorized), review.On(*in)))
+		expect.OK(t, submit(as(t, oncall.Name), finds(drift.Authorized), review.On(*in)))
 		in.Changes = incident("awaited", oncall).Changes
 		r.revise(t, in)
-		equal(t, "state", drift.Reopened, r.read(t, "awaited").Review.State)
+		expect.Equal(t, "state", drift.Reopened, r.read(t, "awaited").Review.State)
 		refused(t, submit(as(t, oncall.Name), finds(drift.Authorized), review.On(r.read(t, "awaited"))), review.ErrOwnChange, "awaited")
 	})
 
@@ -280,7 +265,7 @@ func TestDesk(t *testing.T) {
 			})
 		}
 		all.Wait()
-		equal(t, "errors but conflicts", []error{nil}, slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, review.ErrConflict) }))
+		expect.Equal(t, "errors but conflicts", []error{nil}, slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, review.ErrConflict) }))
 	})
 
 	t.Run("a review that reached only NATS is not overwritten, and is caught up on", func(t *testing.T) {
@@ -299,11 +284,11 @@ func TestDesk(t *testing.T) {
 			defer stop()
 			return storetest.AddReviews(ctx, s, reviews)
 		}).Run(ctx)
-		equal(t, "state", "unauthorized", r.read(t, "restart").Review.State)
+		expect.Equal(t, "state", "unauthorized", r.read(t, "restart").Review.State)
 	})
 
 	stored := func(t *testing.T, s *store.Store) (all []drift.Review) {
-		check(t, s.EachReview(t.Context(), func(r drift.Review) error {
+		expect.OK(t, s.EachReview(t.Context(), func(r drift.Review) error {
 			if all = append(all, r); r.Sequence != uint64(len(all)) {
 				return fmt.Errorf("review %d has the sequence %d", len(all), r.Sequence)
 			}
@@ -315,19 +300,19 @@ func TestDesk(t *testing.T) {
 	t.Run("a store that is many submissions behind gets them all", func(t *testing.T) {
 		want := stored(t, s)
 		backup, err := store.Open(t.Context(), embeddedtest.ClickHouse(t).Native)
-		check(t, err)
+		expect.OK(t, err)
 		defer backup.Close()
-		check(t, storetest.AddReviews(t.Context(), backup, want[:1]))
+		expect.OK(t, storetest.AddReviews(t.Context(), backup, want[:1]))
 		_, err = (&rig{store: backup, nats: r.nats}).desk(t, storetest.ReviewsInto(backup)).Submit(reviewer, finds(drift.Authorized), review.Request{Incident: "unknown"})
 		refused(t, err, review.ErrNotFound, "")
-		equal(t, "reviews", want, stored(t, backup))
+		expect.Equal(t, "reviews", want, stored(t, backup))
 	})
 
 	t.Run("a NATS that lost its data goes on counting", func(t *testing.T) {
 		before := len(stored(t, s))
 		r.nats = embeddedtest.NATS(t)
 		_, err := r.desk(t, storetest.ReviewsInto(s)).Submit(reviewer, finds(drift.Authorized), review.On(*r.incident(t, "after")))
-		check(t, err)
-		equal(t, "reviews", before+1, len(stored(t, s)))
+		expect.OK(t, err)
+		expect.Equal(t, "reviews", before+1, len(stored(t, s)))
 	})
 }

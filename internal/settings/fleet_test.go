@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/settings"
 )
 
@@ -26,7 +27,7 @@ func readFleet(t *testing.T, content string) (settings.Fleet, error) {
 }
 
 func documented() string {
-	return string(regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(must(os.ReadFile("../../docs/fleet.md")))[1])
+	return string(regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(expect.Must(os.ReadFile("../../docs/fleet.md")))[1])
 }
 
 func TestTheManualsFleetHoweverItIsTyped(t *testing.T) {
@@ -91,7 +92,7 @@ func TestAMistakeInTheFleetIsNamedWithItsLine(t *testing.T) {
 }
 
 func TestTheFleetIsPartOfTheRecordedRules(t *testing.T) {
-	made := must(must(load(t, "", "")).With(must(readFleet(t, documented()))))
+	made := expect.Must(expect.Must(load(t, "", "")).With(expect.Must(readFleet(t, documented()))))
 	for name, change := range map[string]func(*settings.Plane){
 		"nothing":       nil,
 		"principals":    func(p *settings.Plane) { p.ProviderPrincipals = nil },
@@ -100,7 +101,7 @@ func TestTheFleetIsPartOfTheRecordedRules(t *testing.T) {
 		"retirement":    func(p *settings.Plane) { p.Retired = p.Retired.Add(-time.Second) },
 	} {
 		var read settings.Settings
-		if err := json.Unmarshal(must(json.Marshal(made)), &read); err != nil {
+		if err := json.Unmarshal(expect.Must(json.Marshal(made)), &read); err != nil {
 			t.Fatal(err)
 		}
 		var want error

@@ -14,16 +14,10 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/settings"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func load(t *testing.T, catalog, policy string) (settings.Settings, error) {
 	t.Helper()
@@ -37,12 +31,12 @@ func load(t *testing.T, catalog, policy string) (settings.Settings, error) {
 }
 
 func TestSettingsGiveTheSameRulesElsewhere(t *testing.T) {
-	made := must(load(t, "inert: [s3:Ping]", "windows: {high: 1m}"))
+	made := expect.Must(load(t, "inert: [s3:Ping]", "windows: {high: 1m}"))
 	var read settings.Settings
-	if err := json.Unmarshal(must(json.Marshal(made)), &read); err != nil {
+	if err := json.Unmarshal(expect.Must(json.Marshal(made)), &read); err != nil {
 		t.Fatal(err)
 	}
-	if got := must(read.Rules()).Fingerprint(); got != made.Fingerprint {
+	if got := expect.Must(read.Rules()).Fingerprint(); got != made.Fingerprint {
 		t.Errorf("the fingerprint is %s, want %s", got, made.Fingerprint)
 	}
 	for name, change := range map[string]func(*settings.Settings){
@@ -68,7 +62,7 @@ func TestABadFileIsNamed(t *testing.T) {
 }
 
 func TestAnOpenWindowLosesItsExceptionWhenThatExpires(t *testing.T) {
-	rules := must(must(load(t, "", `exceptions: [{name: repair, reason: agreed, expires: "2026-03-02 11:00", when: 'change.role.endsWith("/admin")'}]`)).Rules())
+	rules := expect.Must(expect.Must(load(t, "", `exceptions: [{name: repair, reason: agreed, expires: "2026-03-02 11:00", when: 'change.role.endsWith("/admin")'}]`)).Rules())
 	bucket := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}
 	at := func(now time.Duration) correlate.Result {
 		evidence := slices.Concat(bucket.Seen(0, true), bucket.Opened(5*time.Minute), pipelinetest.Watched("prod", 0, now))

@@ -9,6 +9,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func call(id, actor string, at time.Time, via drift.Channel) drift.Evidence {
@@ -24,24 +25,24 @@ func testCopies(t *testing.T, s *Store) {
 	repeat := genuine
 	repeat.Origin.Arrived = minute(30)
 	for i, e := range []drift.Evidence{edited, genuine, call(hostile, "oncall", minute(1), drift.ChannelS3), repeat, edited} {
-		check(t, s.addEvidence(ctx, []drift.Evidence{e}, minute(10+i)))
+		expect.OK(t, s.addEvidence(ctx, []drift.Evidence{e}, minute(10+i)))
 	}
 	for range 2 {
 		got, err := s.Evidence(ctx, []string{hostile, "unknown"})
-		check(t, err)
-		equal(t, "evidence", []drift.Evidence{genuine}, got)
-		equal(t, "view", []string{"('lookup-events',['file','lookup-events','s3'],'oncall')"},
+		expect.OK(t, err)
+		expect.Alike(t, "evidence", []drift.Evidence{genuine}, got)
+		expect.Alike(t, "view", []string{"('lookup-events',['file','lookup-events','s3'],'oncall')"},
 			column(t, s, "SELECT (channel, channels, JSONExtractString(json, 'call', 'actor', 'name')) FROM evidence"))
-		equal(t, "the lesser copy", nil, column(t, s, "SELECT id FROM evidence WHERE channel = 'file'"))
-		check(t, s.conn.Exec(ctx, "SYSTEM START MERGES evidence_log"))
-		check(t, s.conn.Exec(ctx, "OPTIMIZE TABLE evidence_log FINAL"))
+		expect.Alike(t, "the lesser copy", nil, column(t, s, "SELECT id FROM evidence WHERE channel = 'file'"))
+		expect.OK(t, s.conn.Exec(ctx, "SYSTEM START MERGES evidence_log"))
+		expect.OK(t, s.conn.Exec(ctx, "OPTIMIZE TABLE evidence_log FINAL"))
 	}
 }
 
 func filedIDs(t *testing.T, s *Store, since map[correlate.Subject]time.Time) map[correlate.Subject][]string {
 	t.Helper()
 	filed, err := s.Filed(t.Context(), since)
-	check(t, err)
+	expect.OK(t, err)
 	ids := map[correlate.Subject][]string{}
 	for subject, evidence := range filed {
 		for _, e := range evidence {
@@ -61,9 +62,9 @@ func testFiled(t *testing.T, s *Store) {
 		filings = append(filings, Filing{Evidence: call(fmt.Sprint(i), "oncall", at, drift.ChannelS3), Subjects: subjects})
 		ids = append(ids, fmt.Sprint(i, " by oncall"))
 	}
-	check(t, s.File(t.Context(), filings))
-	check(t, s.File(t.Context(), filings))
-	equal(t, "filed",
+	expect.OK(t, s.File(t.Context(), filings))
+	expect.OK(t, s.File(t.Context(), filings))
+	expect.Alike(t, "filed",
 		map[correlate.Subject][]string{"now": ids[:1], "just now": ids[:2], "today": ids[:3], "dormant": ids[:4], hostile: ids},
 		filedIDs(t, s, map[correlate.Subject]time.Time{"now": times[0], "just now": times[1], "today": times[2], "dormant": times[3], hostile: {}}))
 }
@@ -75,9 +76,9 @@ func testRetraction(t *testing.T, s *Store) {
 		Overruled: []Place{{"a", minute(1)}, {"b", minute(1)}},
 	}
 	for _, filing := range []Filing{edited, genuine, edited} {
-		check(t, s.File(t.Context(), []Filing{filing}))
+		expect.OK(t, s.File(t.Context(), []Filing{filing}))
 	}
-	equal(t, "filed", map[correlate.Subject][]string{"b": {"1 by oncall"}, "c": {"1 by oncall"}},
+	expect.Alike(t, "filed", map[correlate.Subject][]string{"b": {"1 by oncall"}, "c": {"1 by oncall"}},
 		filedIDs(t, s, map[correlate.Subject]time.Time{"a": {}, "b": {}, "c": {}}))
 }
 
@@ -87,31 +88,31 @@ func testLargeSets(t *testing.T, s *Store) {
 		subjects[i] = correlate.Subject(fmt.Sprintf("%064d", i))
 	}
 	want := []Reader{{subjects[len(subjects)-1], "prod/1"}}
-	check(t, s.AddReaders(t.Context(), append(want, Reader{"other", "prod/2"})))
-	check(t, s.AddReaders(t.Context(), want))
+	expect.OK(t, s.AddReaders(t.Context(), append(want, Reader{"other", "prod/2"})))
+	expect.OK(t, s.AddReaders(t.Context(), want))
 	got, err := s.Readers(t.Context(), subjects)
-	check(t, err)
-	equal(t, "readers", want, got)
+	expect.OK(t, err)
+	expect.Alike(t, "readers", want, got)
 }
 
 func testUnmatched(t *testing.T, s *Store) {
 	ctx := t.Context()
 	calls := []drift.Evidence{call("1", "", minute(1), drift.ChannelS3), call("2", "", minute(2), drift.ChannelS3), call("3", "", minute(3), drift.ChannelS3)}
-	expect := func(within drift.Span, count int) {
+	finds := func(within drift.Span, count int) {
 		t.Helper()
 		got, err := s.Unmatched(ctx, within)
-		check(t, err)
-		equal(t, "unmatched", []coverage.Unmatched{{Account: "111122223333", Region: "eu-west-1", Source: "s3.amazonaws.com", Name: "PutBucketAcl", Count: count}}, got)
+		expect.OK(t, err)
+		expect.Alike(t, "unmatched", []coverage.Unmatched{{Account: "111122223333", Region: "eu-west-1", Source: "s3.amazonaws.com", Name: "PutBucketAcl", Count: count}}, got)
 	}
-	check(t, s.CountUnmatched(ctx, calls, minute(10)))
-	check(t, s.CountUnmatched(ctx, calls, minute(11)))
-	expect(drift.Span{}, 3)
-	expect(drift.Span{From: minute(2), Until: minute(2)}, 1)
-	check(t, s.Discount(ctx, calls[:1], minute(12)))
-	check(t, s.Discount(ctx, calls[:1], minute(13)))
-	expect(drift.Span{}, 2)
-	equal(t, "view", []string{"2", "3"}, column(t, s, "SELECT id FROM unmatched_writes ORDER BY id"))
-	equal(t, "rows written", []string{"7"}, column(t, s, "SELECT count() FROM call_matches"))
+	expect.OK(t, s.CountUnmatched(ctx, calls, minute(10)))
+	expect.OK(t, s.CountUnmatched(ctx, calls, minute(11)))
+	finds(drift.Span{}, 3)
+	finds(drift.Span{From: minute(2), Until: minute(2)}, 1)
+	expect.OK(t, s.Discount(ctx, calls[:1], minute(12)))
+	expect.OK(t, s.Discount(ctx, calls[:1], minute(13)))
+	finds(drift.Span{}, 2)
+	expect.Alike(t, "view", []string{"2", "3"}, column(t, s, "SELECT id FROM unmatched_writes ORDER BY id"))
+	expect.Alike(t, "rows written", []string{"7"}, column(t, s, "SELECT count() FROM call_matches"))
 }
 
 func state(plane, uid, account string, managed drift.Span) State {
@@ -126,38 +127,38 @@ func testStates(t *testing.T, s *Store) {
 	ctx := t.Context()
 	settled, waiting := state("prod", "1", "1", drift.Span{From: minute(0)}), state("prod", "2", "1", drift.Span{From: minute(0)})
 	settled.Due, waiting.Due = minute(20), minute(20)
-	check(t, s.SetStates(ctx, []State{settled, waiting, {ID: "prod/not correlated yet"}}, minute(1)))
+	expect.OK(t, s.SetStates(ctx, []State{settled, waiting, {ID: "prod/not correlated yet"}}, minute(1)))
 	settled.Due, settled.Rules = time.Time{}, "new"
 	settled.Loop = &drift.Loop{Resource: settled.Resource, First: minute(1), Last: minute(9), Updates: 3}
-	check(t, s.SetStates(ctx, []State{settled}, minute(2)))
+	expect.OK(t, s.SetStates(ctx, []State{settled}, minute(2)))
 
 	got, err := s.States(ctx, []drift.ResourceID{settled.ID, "unknown"})
-	check(t, err)
-	equal(t, "states", []State{settled}, got)
+	expect.OK(t, err)
+	expect.Alike(t, "states", []State{settled}, got)
 	got, err = s.Waiting(ctx)
-	check(t, err)
-	equal(t, "waiting", []State{waiting}, got)
+	expect.OK(t, err)
+	expect.Alike(t, "waiting", []State{waiting}, got)
 	outdated, err := s.Outdated(ctx, "new")
-	check(t, err)
-	equal(t, "outdated", 1, outdated)
+	expect.OK(t, err)
+	expect.Alike(t, "outdated", 1, outdated)
 	ids, err := s.ResourceIDs(ctx, "", 2)
-	check(t, err)
-	equal(t, "first page", []drift.ResourceID{settled.ID, waiting.ID}, ids)
+	expect.OK(t, err)
+	expect.Alike(t, "first page", []drift.ResourceID{settled.ID, waiting.ID}, ids)
 
 	loops, err := s.Loops(ctx, "prod", drift.Span{From: minute(9)})
-	check(t, err)
-	equal(t, "loops", []drift.Loop{*settled.Loop}, loops)
+	expect.OK(t, err)
+	expect.Alike(t, "loops", []drift.Loop{*settled.Loop}, loops)
 	loops, err = s.Loops(ctx, "prod", drift.Span{From: minute(10)})
-	check(t, err)
-	equal(t, "loops after the last update", nil, loops)
-	equal(t, "loops view", []string{"('bucket-1',3)"}, column(t, s, "SELECT (name, updates) FROM loops"))
-	equal(t, "resources view", []string{"bucket-1", "bucket-2"}, column(t, s, "SELECT name FROM resources ORDER BY name"))
+	expect.OK(t, err)
+	expect.Alike(t, "loops after the last update", nil, loops)
+	expect.Alike(t, "loops view", []string{"('bucket-1',3)"}, column(t, s, "SELECT (name, updates) FROM loops"))
+	expect.Alike(t, "resources view", []string{"bucket-1", "bucket-2"}, column(t, s, "SELECT name FROM resources ORDER BY name"))
 }
 
 func testManaged(t *testing.T, s *Store) {
 	azure := state("prod", "azure", "", drift.Span{From: minute(0)})
 	azure.External = drift.External{}
-	check(t, s.SetStates(t.Context(), []State{
+	expect.OK(t, s.SetStates(t.Context(), []State{
 		state("prod", "1", "1", drift.Span{From: minute(0), Until: minute(10)}),
 		state("prod", "2", "1", drift.Span{From: minute(1), Until: minute(2)}),
 		state("prod", "3", "1", drift.Span{From: minute(5), Until: minute(12)}),
@@ -167,8 +168,8 @@ func testManaged(t *testing.T, s *Store) {
 		azure,
 	}, minute(30)))
 	got, err := s.Managed(t.Context(), "prod")
-	check(t, err)
-	equal(t, "managed", []coverage.Managed{
+	expect.OK(t, err)
+	expect.Alike(t, "managed", []coverage.Managed{
 		{ControlPlane: "prod", Account: "1", Region: "eu-west-1", Span: drift.Span{From: minute(0), Until: minute(12)}, Resources: 3},
 		{ControlPlane: "prod", Account: "1", Region: "eu-west-1", Span: drift.Span{From: minute(20)}, Resources: 2},
 	}, got)
@@ -181,20 +182,20 @@ func testSurvey(t *testing.T, s *Store) {
 	report := func(scope drift.Scope, from, until int) drift.Evidence {
 		return drift.Coverage{Scope: scope, Span: drift.Span{From: minute(from), Until: minute(until)}}.Evidence(drift.ChannelWatch)
 	}
-	check(t, s.addCoverage(ctx, []drift.Evidence{report(prod, 0, 10), report(prod, 20, 30), report(test, 0, 1), report(ours, 0, 30), report(theirs, 0, 30)}))
-	check(t, s.addCoverage(ctx, []drift.Evidence{report(prod, 0, 5)}))
-	check(t, s.SetStates(ctx, []State{state("prod", "1", "1", drift.Span{From: minute(0)})}, minute(30)))
-	equal(t, "view", []string{"5"}, column(t, s, "SELECT count() FROM coverage"))
+	expect.OK(t, s.addCoverage(ctx, []drift.Evidence{report(prod, 0, 10), report(prod, 20, 30), report(test, 0, 1), report(ours, 0, 30), report(theirs, 0, 30)}))
+	expect.OK(t, s.addCoverage(ctx, []drift.Evidence{report(prod, 0, 5)}))
+	expect.OK(t, s.SetStates(ctx, []State{state("prod", "1", "1", drift.Span{From: minute(0)})}, minute(30)))
+	expect.Alike(t, "view", []string{"5"}, column(t, s, "SELECT count() FROM coverage"))
 
 	got, err := s.Survey(ctx, "prod", drift.Span{Until: minute(30)})
-	check(t, err)
+	expect.OK(t, err)
 	var sources []drift.Scope
 	for _, source := range got.Sources {
 		sources = append(sources, source.Scope)
 	}
-	equal(t, "sources", []drift.Scope{prod, ours}, sources)
+	expect.Alike(t, "sources", []drift.Scope{prod, ours}, sources)
 	if len(got.BlindSpots) != 1 {
 		t.Fatalf("blind spots are %+v, want one", got.BlindSpots)
 	}
-	equal(t, "blind spot", drift.Span{From: minute(10), Until: minute(20)}, got.BlindSpots[0].Span)
+	expect.Alike(t, "blind spot", drift.Span{From: minute(10), Until: minute(20)}, got.BlindSpots[0].Span)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func edge(at time.Time) *drift.Edge { return &drift.Edge{Earliest: at, Latest: at.Add(time.Second)} }
@@ -58,7 +59,7 @@ func sorted(t *testing.T, s *Store, f Filter, order Order, pageSize int) (ids []
 	t.Helper()
 	for cursor := ""; ; {
 		page, next, err := s.Page(t.Context(), f, order, cursor, pageSize)
-		check(t, err)
+		expect.OK(t, err)
 		for _, in := range page {
 			ids = append(ids, in.ID)
 		}
@@ -73,28 +74,28 @@ func testRevisions(t *testing.T, s *Store) {
 	first := incident("first", 10)
 	moved := revised(first, func(in *drift.Incident) { in.Window.Start = *edge(minute(10).AddDate(0, -2, 0)) })
 	for _, in := range []drift.Incident{first, first, moved, moved} {
-		check(t, s.addRevisions(ctx, []drift.Incident{in}))
+		expect.OK(t, s.addRevisions(ctx, []drift.Incident{in}))
 	}
-	equal(t, "list", []string{"first"}, listed(t, s, Filter{}))
-	equal(t, "view", []string{"('first',2)"}, column(t, s, "SELECT (id, revision) FROM incidents"))
+	expect.Alike(t, "list", []string{"first"}, listed(t, s, Filter{}))
+	expect.Alike(t, "view", []string{"('first',2)"}, column(t, s, "SELECT (id, revision) FROM incidents"))
 
 	gone := revised(moved, func(in *drift.Incident) { in.SupersededBy = "second" })
 	second, third := incident("second", 9), incident("third", 8)
 	second.SupersededBy = "third"
-	check(t, s.addRevisions(ctx, []drift.Incident{gone, second, third}))
-	equal(t, "list", []string{"third"}, listed(t, s, Filter{Withdrawn: true}))
-	equal(t, "view", []string{"third"}, column(t, s, "SELECT id FROM incidents"))
-	equal(t, "view by the old start", nil, column(t, s, "SELECT id FROM incidents WHERE start_earliest > '2026-03-02 12:09:30'"))
-	equal(t, "list by the old start", nil, listed(t, s, Filter{Within: drift.Span{Until: minute(0)}}))
+	expect.OK(t, s.addRevisions(ctx, []drift.Incident{gone, second, third}))
+	expect.Alike(t, "list", []string{"third"}, listed(t, s, Filter{Withdrawn: true}))
+	expect.Alike(t, "view", []string{"third"}, column(t, s, "SELECT id FROM incidents"))
+	expect.Alike(t, "view by the old start", nil, column(t, s, "SELECT id FROM incidents WHERE start_earliest > '2026-03-02 12:09:30'"))
+	expect.Alike(t, "list by the old start", nil, listed(t, s, Filter{Within: drift.Span{Until: minute(0)}}))
 
 	got, err := s.Incident(ctx, "first")
-	check(t, err)
+	expect.OK(t, err)
 	third.Review.State = drift.Unreviewed
-	equal(t, "what the first ID resolves to", third, got)
+	expect.Alike(t, "what the first ID resolves to", third, got)
 	revisions, err := s.Revisions(ctx, "first")
-	check(t, err)
-	equal(t, "revisions", []drift.Incident{first, moved, gone}, revisions)
-	equal(t, "revisions view", []string{"5"}, column(t, s, "SELECT count() FROM incident_revisions"))
+	expect.OK(t, err)
+	expect.Alike(t, "revisions", []drift.Incident{first, moved, gone}, revisions)
+	expect.Alike(t, "revisions view", []string{"5"}, column(t, s, "SELECT count() FROM incident_revisions"))
 
 	if _, err := s.Incident(ctx, hostile); !errors.Is(err, ErrNotFound) {
 		t.Errorf("an unknown incident gave %v", err)
@@ -107,26 +108,26 @@ func testRevisions(t *testing.T, s *Store) {
 func testRecent(t *testing.T, s *Store) {
 	ctx := t.Context()
 	samples := sampleIncidents()
-	check(t, s.addRevisions(ctx, samples))
-	check(t, s.addRevisions(ctx, []drift.Incident{revised(samples[1], func(in *drift.Incident) { in.Window.End = edge(minute(11)) })}))
+	expect.OK(t, s.addRevisions(ctx, samples))
+	expect.OK(t, s.addRevisions(ctx, []drift.Incident{revised(samples[1], func(in *drift.Incident) { in.Window.End = edge(minute(11)) })}))
 	for horizon, want := range map[time.Time][]string{
 		{}:                          {"closed 1", "open 2", "superseded 1", "withdrawn 1"},
 		minute(11).Add(time.Second): {"open 2", "superseded 1", "withdrawn 1"},
 		minute(12):                  {"superseded 1", "withdrawn 1"},
 	} {
 		recent, err := s.RecentIncidents(ctx, map[drift.ResourceID]time.Time{"prod/1": horizon, "prod/other": {}})
-		check(t, err)
+		expect.OK(t, err)
 		var got []string
 		for _, in := range recent["prod/1"] {
 			got = append(got, fmt.Sprint(in.ID, " ", in.Revision))
 		}
 		slices.Sort(got)
-		equal(t, fmt.Sprint("incidents from ", horizon), want, got)
+		expect.Alike(t, fmt.Sprint("incidents from ", horizon), want, got)
 	}
 }
 
 func testFilters(t *testing.T, s *Store) {
-	check(t, s.addRevisions(t.Context(), sampleIncidents()))
+	expect.OK(t, s.addRevisions(t.Context(), sampleIncidents()))
 	for name, c := range map[string]struct {
 		filter Filter
 		want   []string
@@ -165,22 +166,22 @@ func testFilters(t *testing.T, s *Store) {
 		"words stay text":               {Filter{Search: hostile}, []string{"odd"}},
 		"a wildcard is no wildcard":     {Filter{Search: "inv_ices"}, nil},
 	} {
-		equal(t, name, c.want, listed(t, s, c.filter))
+		expect.Alike(t, name, c.want, listed(t, s, c.filter))
 	}
-	equal(t, "overdue and excepted in the view", []string{"('closed',true,false)", "('odd',true,false)", "('open',false,true)"},
+	expect.Alike(t, "overdue and excepted in the view", []string{"('closed',true,false)", "('odd',true,false)", "('open',false,true)"},
 		column(t, s, "SELECT (id, overdue, excepted) FROM incidents ORDER BY id"))
 	facets, err := s.Facets(t.Context(), Filter{ControlPlanes: []string{"prod"}})
-	check(t, err)
-	equal(t, "facets", Facets{
+	expect.OK(t, err)
+	expect.Alike(t, "facets", Facets{
 		ControlPlanes: []string{"prod"}, Accounts: []string{"111122223333"}, Kinds: []string{"Bucket"}, Controls: []string{"nist:CM-3", "soc2:CC8", "soc2:CC8.1"},
 		Labels: []string{"environment=prod", "team=billing"}, Owners: []string{"argocd:billing"},
 	}, facets)
 	for _, view := range []string{"incidents", "windows"} {
-		equal(t, "owner and labels in "+view, []string{"argocd:billing"}, column(t, s, "SELECT owner FROM "+view+" WHERE labels['team'] = 'billing'"))
+		expect.Alike(t, "owner and labels in "+view, []string{"argocd:billing"}, column(t, s, "SELECT owner FROM "+view+" WHERE labels['team'] = 'billing'"))
 	}
 	owners, err := s.ByOwner(t.Context(), Filter{Within: drift.Span{Until: minute(40)}})
-	check(t, err)
-	equal(t, "by owner", []OwnerTally{
+	expect.OK(t, err)
+	expect.Alike(t, "by owner", []OwnerTally{
 		{"argocd:billing", Tally{Incidents: 1, Resources: 1, Overdue: 1, AwaitingReview: 1, ExposedSeconds: 301}},
 		{hostile, Tally{Incidents: 1, Resources: 1, Open: 1, Overdue: 1, AwaitingReview: 1, ExposedSeconds: 600}},
 		{"", Tally{Incidents: 1, Resources: 1, Open: 1, Excepted: 1, AwaitingReview: 1, ExposedSeconds: 1800}},
@@ -200,11 +201,11 @@ func testPaging(t *testing.T, s *Store) {
 			incidents[i].Window.End = edge(minute(50 + dice.IntN(3)))
 		}
 	}
-	check(t, s.addRevisions(t.Context(), incidents))
+	expect.OK(t, s.addRevisions(t.Context(), incidents))
 	for i := range 20 {
 		incidents[i] = revised(incidents[i], func(in *drift.Incident) { in.Window.Start = *edge(minute(dice.IntN(60) - 20)) })
 	}
-	check(t, s.addRevisions(t.Context(), incidents[:20]))
+	expect.OK(t, s.addRevisions(t.Context(), incidents[:20]))
 
 	now := time.Now()
 	for _, order := range Orders() {
@@ -226,11 +227,11 @@ func testPaging(t *testing.T, s *Store) {
 		for _, in := range incidents {
 			want = append(want, in.ID)
 		}
-		equal(t, "IDs by "+string(order), want, sorted(t, s, Filter{}, order, 13))
+		expect.Alike(t, "IDs by "+string(order), want, sorted(t, s, Filter{}, order, 13))
 	}
 
 	_, next, err := s.Page(t.Context(), Filter{}, "duration", "", 1)
-	check(t, err)
+	expect.OK(t, err)
 	for order, cursor := range map[Order]string{"severity": next, "start": "Zm9v", "-start": "!", "id; --": ""} {
 		if _, _, err := s.Page(t.Context(), Filter{}, order, cursor, 1); !errors.Is(err, ErrCursor) {
 			t.Errorf("order %q with cursor %q gave %v", order, cursor, err)
@@ -244,10 +245,10 @@ func testEach(t *testing.T, s *Store) {
 	for i := range incidents {
 		incidents[i] = incident(fmt.Sprint(i), -i)
 	}
-	check(t, s.addRevisions(ctx, incidents))
-	check(t, s.addReviews(ctx, []drift.Review{reviewOf(incidents[2099], 1, drift.Authorized)}))
+	expect.OK(t, s.addRevisions(ctx, incidents))
+	expect.OK(t, s.addReviews(ctx, []drift.Review{reviewOf(incidents[2099], 1, drift.Authorized)}))
 	var got []drift.Incident
-	check(t, s.Each(ctx, Filter{}, func(in drift.Incident) error {
+	expect.OK(t, s.Each(ctx, Filter{}, func(in drift.Incident) error {
 		// A start that moves back would be listed twice by pages.
 		if got = append(got, in); len(got) == 1 {
 			return s.addRevisions(ctx, []drift.Incident{revised(in, func(in *drift.Incident) { in.Window.Start = *edge(minute(-9000)) })})
@@ -260,8 +261,8 @@ func testEach(t *testing.T, s *Store) {
 		}
 	}
 	count, err := s.Count(ctx, Filter{})
-	check(t, err)
-	equal(t, "count", []int{2100, 2100}, []int{len(got), count})
+	expect.OK(t, err)
+	expect.Alike(t, "count", []int{2100, 2100}, []int{len(got), count})
 
 	for range s.All(ctx, Filter{}) {
 		break
@@ -276,21 +277,21 @@ func testEach(t *testing.T, s *Store) {
 func testRepair(t *testing.T, s *Store) {
 	ctx := t.Context()
 	first := incident("first", 0)
-	check(t, s.addRevisions(ctx, []drift.Incident{first}))
-	check(t, s.conn.Exec(ctx, "ALTER TABLE latest_revisions ADD CONSTRAINT failing CHECK revision = 1"))
+	expect.OK(t, s.addRevisions(ctx, []drift.Incident{first}))
+	expect.OK(t, s.conn.Exec(ctx, "ALTER TABLE latest_revisions ADD CONSTRAINT failing CHECK revision = 1"))
 	second := revised(first, func(in *drift.Incident) { in.Outcome = drift.Unenforced })
 	if s.addRevisions(ctx, []drift.Incident{second}) == nil {
 		t.Fatal("the insert did not fail")
 	}
-	check(t, s.conn.Exec(ctx, "ALTER TABLE latest_revisions DROP CONSTRAINT failing"))
+	expect.OK(t, s.conn.Exec(ctx, "ALTER TABLE latest_revisions DROP CONSTRAINT failing"))
 
 	last, err := s.Recover(ctx)
-	check(t, err)
+	expect.OK(t, err)
 	revisions, err := s.Revisions(ctx, "first")
-	check(t, err)
+	expect.OK(t, err)
 	got, err := s.Incident(ctx, "first")
-	check(t, err)
+	expect.OK(t, err)
 	got.Review = drift.ReviewStatus{}
-	equal(t, "latest revision", revisions[len(revisions)-1], got)
-	equal(t, "last stamp", got.Revised, last)
+	expect.Alike(t, "latest revision", revisions[len(revisions)-1], got)
+	expect.Alike(t, "last stamp", got.Revised, last)
 }

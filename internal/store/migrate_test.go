@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 // Replicated tables need a Keeper, which the embedded engine lacks. So this goes
@@ -17,9 +18,9 @@ func TestTheReplicatedSchemaLeavesNoTableOut(t *testing.T) {
 	s := open(t, dsn)
 	engines := column(t, s, "SELECT name FROM system.table_engines WHERE supports_replication")
 	const keepsRepeats = "replicated_deduplication_window"
-	equal(t, "the setting", []string{keepsRepeats}, column(t, s, "SELECT name FROM system.merge_tree_settings WHERE NOT is_obsolete AND name = '"+keepsRepeats+"'"))
+	expect.Alike(t, "the setting", []string{keepsRepeats}, column(t, s, "SELECT name FROM system.merge_tree_settings WHERE NOT is_obsolete AND name = '"+keepsRepeats+"'"))
 	schema, err := schemaOf(true)
-	check(t, err)
+	expect.OK(t, err)
 	var replicated []string
 	for name, file := range schema {
 		text := regexp.MustCompile(`(?m)^\s*--.*$`).ReplaceAllString(string(file.Data), "")
@@ -34,16 +35,16 @@ func TestTheReplicatedSchemaLeavesNoTableOut(t *testing.T) {
 			table := regexp.MustCompile(`^CREATE TABLE IF NOT EXISTS (\w+).* ENGINE = (\w+)`).FindStringSubmatch(parsed)
 			if table != nil && slices.Contains(engines, table[2]) {
 				replicated = append(replicated, table[1])
-				equal(t, table[1]+" keeps repeats", true, strings.Contains(parsed, " SETTINGS "+keepsRepeats+" = 0, "))
+				expect.Alike(t, table[1]+" keeps repeats", true, strings.Contains(parsed, " SETTINGS "+keepsRepeats+" = 0, "))
 			}
 		}
 	}
 	slices.Sort(replicated)
-	equal(t, "replicated tables", column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine NOT LIKE '%View' ORDER BY name"), replicated)
+	expect.Alike(t, "replicated tables", column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine NOT LIKE '%View' ORDER BY name"), replicated)
 
 	cluster, err := one[clusterRow](t.Context(), s, query{name: "replicas"})
-	check(t, err)
-	equal(t, "the cluster of a plain database", clusterRow{}, cluster)
+	expect.OK(t, err)
+	expect.Alike(t, "the cluster of a plain database", clusterRow{}, cluster)
 	server := s.options.Addr[0]
 	if _, err := Connect(t.Context(), strings.Replace(dsn, server, server+","+server, 1)); err == nil || !strings.Contains(err.Error(), "names 2 servers") {
 		t.Errorf("two servers for a plain database: %v", err)

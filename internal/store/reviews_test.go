@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func reviewOf(in drift.Incident, sequence uint64, verdict drift.Verdict) drift.Review {
@@ -18,51 +19,51 @@ func reviewOf(in drift.Incident, sequence uint64, verdict drift.Verdict) drift.R
 func testReviews(t *testing.T, s *Store) {
 	ctx := t.Context()
 	// The list, its filter and the view each work the state out, and must agree.
-	expect := func(when, id string, want drift.ReviewState) {
+	stands := func(when, id string, want drift.ReviewState) {
 		t.Helper()
 		in, err := s.Incident(ctx, id)
-		check(t, err)
-		equal(t, when, want, in.Review.State)
-		equal(t, when+", by filter", []string{in.ID}, listed(t, s, Filter{Reviews: []string{string(want)}}))
-		equal(t, when+", in the view", []string{string(want)}, column(t, s, fmt.Sprintf("SELECT review_state FROM incidents WHERE id = '%s'", in.ID)))
+		expect.OK(t, err)
+		expect.Alike(t, when, want, in.Review.State)
+		expect.Alike(t, when+", by filter", []string{in.ID}, listed(t, s, Filter{Reviews: []string{string(want)}}))
+		expect.Alike(t, when+", in the view", []string{string(want)}, column(t, s, fmt.Sprintf("SELECT review_state FROM incidents WHERE id = '%s'", in.ID)))
 	}
-	revise := func(all ...drift.Incident) { check(t, s.addRevisions(ctx, all)) }
+	revise := func(all ...drift.Incident) { expect.OK(t, s.addRevisions(ctx, all)) }
 	var reviews []drift.Review
 	judge := func(in drift.Incident, verdict drift.Verdict) {
 		reviews = append(reviews, reviewOf(in, uint64(len(reviews)+1), verdict))
-		check(t, s.addReviews(ctx, reviews)) // with repeats
+		expect.OK(t, s.addReviews(ctx, reviews)) // with repeats
 	}
 
 	in := incident("z-first", 0)
 	revise(in)
-	expect("at first", in.ID, drift.Unreviewed)
+	stands("at first", in.ID, drift.Unreviewed)
 	judge(in, drift.NeedsFollowUp)
 	judge(in, drift.Authorized)
-	expect("after two reviews", in.ID, "authorized")
+	stands("after two reviews", in.ID, "authorized")
 	in = revised(in, func(in *drift.Incident) { in.Evidence = []drift.Citation{{ID: "more"}} })
 	revise(in)
-	expect("after more evidence", in.ID, "authorized")
+	stands("after more evidence", in.ID, "authorized")
 
 	heir := revised(in, func(heir *drift.Incident) { heir.ID, heir.Revision, heir.FormerIDs = "a-second", 1, []string{in.ID} })
 	revise(heir, revised(in, func(in *drift.Incident) { in.SupersededBy = heir.ID }))
-	expect("under a new ID", in.ID, "authorized")
+	stands("under a new ID", in.ID, "authorized")
 	heir = revised(heir, func(in *drift.Incident) { in.Window.Start = *edge(minute(-60)) })
 	revise(heir)
-	expect("after the window grew", heir.ID, drift.Reopened)
+	stands("after the window grew", heir.ID, drift.Reopened)
 	judge(heir, drift.Unauthorized)
-	expect("after another review", heir.ID, "unauthorized")
-	equal(t, "by another state", nil, listed(t, s, Filter{Reviews: []string{"authorized", "unreviewed", "reopened"}}))
+	stands("after another review", heir.ID, "unauthorized")
+	expect.Alike(t, "by another state", nil, listed(t, s, Filter{Reviews: []string{"authorized", "unreviewed", "reopened"}}))
 
 	got, err := s.Reviews(ctx, heir)
-	check(t, err)
-	equal(t, "the incident's reviews", reviews, got)
+	expect.OK(t, err)
+	expect.Alike(t, "the incident's reviews", reviews, got)
 	got = nil
-	check(t, s.EachReview(ctx, func(r drift.Review) error { got = append(got, r); return nil }))
-	equal(t, "all reviews", reviews, got)
+	expect.OK(t, s.EachReview(ctx, func(r drift.Review) error { got = append(got, r); return nil }))
+	expect.Alike(t, "all reviews", reviews, got)
 	last, err := s.LastReview(ctx)
-	check(t, err)
-	equal(t, "last sequence", 3, last)
-	equal(t, "view", []string{"needs_follow_up", "authorized", "unauthorized"}, column(t, s, "SELECT verdict FROM reviews ORDER BY sequence"))
+	expect.OK(t, err)
+	expect.Alike(t, "last sequence", 3, last)
+	expect.Alike(t, "view", []string{"needs_follow_up", "authorized", "unauthorized"}, column(t, s, "SELECT verdict FROM reviews ORDER BY sequence"))
 }
 
 func testOverview(t *testing.T, s *Store) {
@@ -85,12 +86,12 @@ func testOverview(t *testing.T, s *Store) {
 		exposed("too late", "5", drift.SeverityHigh, 70, 80),
 	}
 	incidents[0].Exception = &drift.Exception{Name: "migration", Expires: minute(10)}
-	check(t, s.addRevisions(ctx, incidents))
-	check(t, s.addReviews(ctx, []drift.Review{reviewOf(incidents[1], 1, drift.Authorized), reviewOf(incidents[2], 2, drift.NeedsFollowUp)}))
+	expect.OK(t, s.addRevisions(ctx, incidents))
+	expect.OK(t, s.addReviews(ctx, []drift.Review{reviewOf(incidents[1], 1, drift.Authorized), reviewOf(incidents[2], 2, drift.NeedsFollowUp)}))
 
 	got, err := s.Overview(ctx, Filter{Within: drift.Span{From: minute(0), Until: minute(60)}})
-	check(t, err)
-	equal(t, "overview", Overview{
+	expect.OK(t, err)
+	expect.Alike(t, "overview", Overview{
 		Tally: Tally{Incidents: 6, Resources: 4, Open: 1, Overdue: 1, Excepted: 1, AwaitingReview: 4, NeedsFollowUp: 1, ExposedSeconds: (25 + 5 + 10) * 60},
 		Severities: []SeverityTally{
 			{drift.SeverityCritical, Tally{Incidents: 1, Resources: 1, Open: 1, Overdue: 1, AwaitingReview: 1, ExposedSeconds: 10 * 60}},
@@ -101,6 +102,6 @@ func testOverview(t *testing.T, s *Store) {
 		},
 	}, got)
 	got, err = s.Overview(ctx, Filter{ControlPlanes: []string{}})
-	check(t, err)
-	equal(t, "overview of nothing", Tally{}, got.Tally)
+	expect.OK(t, err)
+	expect.Alike(t, "overview of nothing", Tally{}, got.Tally)
 }

@@ -10,11 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func TestMain(m *testing.M) {
@@ -27,24 +25,10 @@ const hostile = "o'; DROP TABLE revision_log; -- \\ \t\n {id:String} ? $1 @id % 
 
 func minute(n int) time.Time { return time.Date(2026, 3, 2, 12, n, 0, 0, time.UTC) }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, what string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 func open(t testing.TB, dsn string) *Store {
 	t.Helper()
 	s, err := Open(t.Context(), dsn)
-	check(t, err)
+	expect.OK(t, err)
 	t.Cleanup(func() { s.Close() })
 	return s
 }
@@ -55,7 +39,7 @@ func column(t testing.TB, s *Store, sql string) []string {
 	var rows []struct {
 		Value string `ch:"value"`
 	}
-	check(t, s.conn.Select(t.Context(), &rows, "SELECT toString(*) AS value FROM ("+sql+")"))
+	expect.OK(t, s.conn.Select(t.Context(), &rows, "SELECT toString(*) AS value FROM ("+sql+")"))
 	values := make([]string, len(rows))
 	for i, row := range rows {
 		values[i] = row.Value
@@ -94,8 +78,8 @@ func TestStore(t *testing.T) {
 			for name, behaviour := range behaviours {
 				for _, table := range tables {
 					// Queries must be right before merges, which only tidy up.
-					check(t, s.conn.Exec(t.Context(), "TRUNCATE TABLE "+table))
-					check(t, s.conn.Exec(t.Context(), "SYSTEM STOP MERGES "+table))
+					expect.OK(t, s.conn.Exec(t.Context(), "TRUNCATE TABLE "+table))
+					expect.OK(t, s.conn.Exec(t.Context(), "SYSTEM STOP MERGES "+table))
 				}
 				t.Run(name, func(t *testing.T) { behaviour(t, s) })
 			}
@@ -110,7 +94,7 @@ func TestSchema(t *testing.T) {
 
 	t.Run("the manual lists each view's columns", func(t *testing.T) {
 		manual, err := os.ReadFile("../../docs/sql.md")
-		check(t, err)
+		expect.OK(t, err)
 		documented := map[string][]string{}
 		for _, section := range strings.Split(string(manual), "\n### `")[1:] {
 			view, text, _ := strings.Cut(section, "`")
@@ -123,13 +107,13 @@ func TestSchema(t *testing.T) {
 		for _, view := range column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View' AND name != 'reviewed_revisions'") {
 			actual[view] = column(t, s, fmt.Sprintf("SELECT name FROM system.columns WHERE database = currentDatabase() AND table = '%s' ORDER BY position", view))
 		}
-		equal(t, "columns", actual, documented)
+		expect.Alike(t, "columns", actual, documented)
 	})
 
 	t.Run("the manual's queries run", func(t *testing.T) {
 		manual, err := os.ReadFile("../../docs/sql.md")
-		check(t, err)
-		check(t, s.addRevisions(t.Context(), sampleIncidents()))
+		expect.OK(t, err)
+		expect.OK(t, s.addRevisions(t.Context(), sampleIncidents()))
 		queries := regexp.MustCompile("(?s)```sql\n(SELECT.*?)```").FindAllStringSubmatch(string(manual), -1)
 		if len(queries) == 0 {
 			t.Error("the manual has no queries")
@@ -142,13 +126,13 @@ func TestSchema(t *testing.T) {
 	})
 
 	t.Run("migrations that were cut off run again and lose nothing", func(t *testing.T) {
-		check(t, s.addRevisions(t.Context(), sampleIncidents()))
-		check(t, s.conn.Exec(t.Context(), "DROP TABLE schema_versions SYNC"))
-		equal(t, "incidents", []string{"3"}, column(t, open(t, dsns.HTTP), "SELECT count() FROM incidents"))
+		expect.OK(t, s.addRevisions(t.Context(), sampleIncidents()))
+		expect.OK(t, s.conn.Exec(t.Context(), "DROP TABLE schema_versions SYNC"))
+		expect.Alike(t, "incidents", []string{"3"}, column(t, open(t, dsns.HTTP), "SELECT count() FROM incidents"))
 	})
 
 	t.Run("a newer schema is refused", func(t *testing.T) {
-		check(t, s.conn.Exec(t.Context(), "INSERT INTO schema_versions (version_id, is_applied) VALUES (9999, 1)"))
+		expect.OK(t, s.conn.Exec(t.Context(), "INSERT INTO schema_versions (version_id, is_applied) VALUES (9999, 1)"))
 		if _, err := Open(t.Context(), dsns.HTTP); !strings.Contains(fmt.Sprint(err), "newer release") {
 			t.Errorf("error is %v, want one that names a newer release", err)
 		}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func testVisibleSurvey(t *testing.T, s *Store) {
@@ -19,12 +20,12 @@ func testVisibleSurvey(t *testing.T, s *Store) {
 		reports = append(reports, drift.Coverage{Scope: scope, Span: drift.Span{From: minute(0), Until: minute(30)}}.Evidence(drift.ChannelLookup))
 		writes = append(writes, drift.Call{EventID: account, Name: "PutBucketAcl", Account: account, Region: "eu-west-1"}.Evidence(minute(1), drift.ChannelLookup))
 	}
-	check(t, s.SetStates(ctx, states, minute(30)))
-	check(t, s.addCoverage(ctx, reports))
-	check(t, s.CountUnmatched(ctx, writes, minute(30)))
+	expect.OK(t, s.SetStates(ctx, states, minute(30)))
+	expect.OK(t, s.addCoverage(ctx, reports))
+	expect.OK(t, s.CountUnmatched(ctx, writes, minute(30)))
 	shown := func(controlPlane string, visible ...string) (all []string) {
 		report, err := s.VisibleSurvey(ctx, controlPlane, visible, within)
-		check(t, err)
+		expect.OK(t, err)
 		for _, source := range report.Sources {
 			all = append(all, "read "+source.Scope.Account)
 		}
@@ -34,11 +35,14 @@ func testVisibleSurvey(t *testing.T, s *Store) {
 		for _, write := range report.Unmatched {
 			all = append(all, "unmatched "+write.Account)
 		}
+		if report.UnknownAccounts {
+			all = append(all, "unknown accounts")
+		}
 		return all
 	}
-	equal(t, "two in one account", []string{"read 1", "blind prod", "blind test", "unmatched 1"}, shown("", "prod", "test"))
-	equal(t, "one of the two", []string{"read 1", "blind test", "unmatched 1"}, shown("test", "prod", "test"))
-	equal(t, "an unknown account", []string{"read 1", "read 2", "blind unsure"}, shown("", "unsure"))
+	expect.Alike(t, "two in one account", []string{"read 1", "blind prod", "blind test", "unmatched 1"}, shown("", "prod", "test"))
+	expect.Alike(t, "one of the two", []string{"read 1", "blind test", "unmatched 1"}, shown("test", "prod", "test"))
+	expect.Alike(t, "an unknown account", []string{"read 1", "read 2", "blind unsure", "unknown accounts"}, shown("", "unsure"))
 	for controlPlane, visible := range map[string][]string{"hidden": {"prod"}, "": {}} {
 		if _, err := s.VisibleSurvey(ctx, controlPlane, visible, within); !errors.Is(err, ErrHidden) {
 			t.Errorf("%q of %q gave %v", controlPlane, visible, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 // Incidents open, close, reopen, move, fall and stand again, and batches are
@@ -31,17 +32,17 @@ func testDerived(t *testing.T, s *Store) {
 			}
 		}
 		slices.Sort(standing)
-		equal(t, "windows "+when, standing, column(t, s,
+		expect.Alike(t, "windows "+when, standing, column(t, s,
 			"SELECT (id, owner, toUnixTimestamp(start_earliest)) FROM windows WHERE end_latest IS NULL OR end_latest > '2026-03-02 12:01:00' ORDER BY id"))
 		for _, f := range []Filter{{}, {ControlPlanes: []string{"test"}}} {
 			facets, count, err := s.censusOf(ctx, f)
-			check(t, err)
+			expect.OK(t, err)
 			f.Within.Until = never() // which selects the same, and is read from the table
 			wantFacets, err := s.Facets(ctx, f)
-			check(t, err)
+			expect.OK(t, err)
 			wantCount, err := s.Count(ctx, f)
-			check(t, err)
-			equal(t, "census "+when, []any{wantFacets, wantCount}, []any{facets, count})
+			expect.OK(t, err)
+			expect.Alike(t, "census "+when, []any{wantFacets, wantCount}, []any{facets, count})
 		}
 	}
 
@@ -56,31 +57,31 @@ func testDerived(t *testing.T, s *Store) {
 			batch = append(batch, *in)
 		}
 		batches = append(batches, batch)
-		check(t, s.addRevisions(ctx, batch))
-		check(t, s.addRevisions(ctx, batches[dice.IntN(len(batches))]))
+		expect.OK(t, s.addRevisions(ctx, batch))
+		expect.OK(t, s.addRevisions(ctx, batches[dice.IntN(len(batches))]))
 		agree(fmt.Sprint("after round ", round))
 	}
 
 	// A deletion waits for merges to be allowed, which may then clear hidden rows by themselves.
 	for _, table := range []string{windowsTable, "latest_revisions"} {
-		check(t, s.conn.Exec(ctx, "SYSTEM START MERGES "+table))
+		expect.OK(t, s.conn.Exec(ctx, "SYSTEM START MERGES "+table))
 	}
 	old := fmt.Sprintf("SELECT count() > 0 FROM windows_by_end WHERE gone AND revised < '%s'", minute(3*day).Format(time.DateTime))
-	equal(t, "old tombstones before a sweep", []string{"1"}, column(t, s, old))
-	check(t, s.Sweep(ctx))
-	equal(t, "old tombstones after a sweep", []string{"0"}, column(t, s, old))
-	check(t, s.addRevisions(ctx, batches[4]))
+	expect.Alike(t, "old tombstones before a sweep", []string{"1"}, column(t, s, old))
+	expect.OK(t, s.Sweep(ctx))
+	expect.Alike(t, "old tombstones after a sweep", []string{"0"}, column(t, s, old))
+	expect.OK(t, s.addRevisions(ctx, batches[4]))
 	agree("after a sweep")
 
 	for _, table := range []string{windowsTable, "latest_revisions"} {
-		check(t, s.conn.Exec(ctx, "DELETE FROM "+table+" WHERE toUInt8(id) >= 25"))
+		expect.OK(t, s.conn.Exec(ctx, "DELETE FROM "+table+" WHERE toUInt8(id) >= 25"))
 	}
 	incidents = incidents[:25]
 	agree("after some have expired")
 
-	check(t, s.addRevisions(ctx, []drift.Incident{incident("new", 0)}))
+	expect.OK(t, s.addRevisions(ctx, []drift.Incident{incident("new", 0)}))
 	_, _, err := s.censusOf(ctx, Filter{})
-	check(t, err)
+	expect.OK(t, err)
 	if _, _, err := s.censusOf(clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"force_optimize_projection": 1})), Filter{}); err != nil {
 		t.Errorf("a census of days that have not changed reads more than their marks: %v", err)
 	}

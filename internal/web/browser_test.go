@@ -23,6 +23,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/access"
 	"github.com/driftwindow/driftwindow/internal/access/accesstest"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/review"
 )
 
@@ -87,7 +88,7 @@ func (b *browser) takeFaults() []string {
 func (b *browser) load(t *testing.T, status int64, step chromedp.Action[chromedp.Void]) {
 	t.Helper()
 	response, err := chromedp.RunResponse(b.tab, step)
-	must(t, err)
+	expect.OK(t, err)
 	if response.Status != status {
 		t.Fatalf("%s answers %d, not %d:\n%s", response.URL, response.Status, status, eval[string](t, b, "document.body.innerText"))
 	}
@@ -100,7 +101,7 @@ func (b *browser) open(t *testing.T, path string) {
 
 func (b *browser) press(t *testing.T, keys string) {
 	t.Helper()
-	must(t, chromedp.Do(b.tab, chromedp.KeyEvent(keys)))
+	expect.OK(t, chromedp.Do(b.tab, chromedp.KeyEvent(keys)))
 }
 
 // tabTo presses Tab until the focus is on a selector, where it must be visible.
@@ -121,7 +122,7 @@ func (b *browser) tabTo(t *testing.T, selector string) {
 func eval[T any](t *testing.T, b *browser, expression string) T {
 	t.Helper()
 	value, err := chromedp.Run(b.tab, chromedp.Evaluate[T](expression))
-	must(t, err)
+	expect.OK(t, err)
 	return value
 }
 
@@ -132,9 +133,9 @@ func TestInChromium(t *testing.T) {
 	_, err := r.desk.Submit(access.With(t.Context(), reviewer()),
 		review.Judgement{Verdict: drift.NeedsFollowUp, Note: markup, Reviewer: markup, Ticket: `https://tickets.example.com/"><marquee>`},
 		review.On(r.incident(t, "hostile")))
-	must(t, err)
+	expect.OK(t, err)
 	b := newBrowser(t, accesstest.As(reviewer(), r.handler))
-	must(t, chromedp.Do(b.tab, chromedp.EmulateViewport(1280, 800)))
+	expect.OK(t, chromedp.Do(b.tab, chromedp.EmulateViewport(1280, 800)))
 
 	t.Run("filtering by keyboard puts the filter in the URL", func(t *testing.T) {
 		b.open(t, "/incidents")
@@ -195,7 +196,7 @@ func TestInChromium(t *testing.T) {
 			b.open(t, path)
 			eval[bool](t, b, `[...document.querySelectorAll("details")].every(d => d.open = true)`)
 			for _, width := range []int64{375, 1024} {
-				must(t, chromedp.Do(b.tab, chromedp.EmulateViewport(width, 800)))
+				expect.OK(t, chromedp.Do(b.tab, chromedp.EmulateViewport(width, 800)))
 				if over := eval[int](t, b, "document.documentElement.scrollWidth - document.documentElement.clientWidth"); over > 0 {
 					t.Errorf("%s is %d px too wide for %d px", path, over, width)
 				}
@@ -217,7 +218,7 @@ func TestInChromium(t *testing.T) {
 		var grounds []string
 		for _, scheme := range []string{"light", "dark"} {
 			_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
-			must(t, err)
+			expect.OK(t, err)
 			grounds = append(grounds, eval[string](t, b, "getComputedStyle(document.body).backgroundColor"))
 			if faint := eval[[]string](t, b, faintText); len(faint) > 0 {
 				t.Errorf("in %s, the contrast is under 4.5 for %q", scheme, faint)

@@ -21,6 +21,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/policy"
 	"github.com/driftwindow/driftwindow/internal/review"
@@ -50,13 +51,13 @@ func newRig(t *testing.T) *rig {
 	t.Helper()
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	s, err := store.Open(t.Context(), embeddedtest.ClickHouse(t).HTTP)
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(func() { s.Close() })
 	b, err := bus.Connect(t.Context(), embeddedtest.NATS(t), log)
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(b.Close)
 	desk, err := review.Open(t.Context(), review.Options{Store: s, Bus: b, Project: storetest.ReviewsInto(s), Log: log})
-	must(t, err)
+	expect.OK(t, err)
 	pages := web.New(web.Options{Store: s, Desk: desk, Log: log})
 	return &rig{store: s, desk: desk, handler: api.New(api.Options{Store: s, Desk: desk, Pages: pages, Log: log}), ids: map[string]string{}}
 }
@@ -74,8 +75,8 @@ func (r *rig) fill(t *testing.T) {
 	rules := pipelinetest.Rules(t)
 	var err error
 	rules.Policy, err = policy.Load("")
-	must(t, err)
-	must(t, pipelinetest.New(t, r.store, rules).Take(t.Context(), slices.Concat(
+	expect.OK(t, err)
+	expect.OK(t, pipelinetest.New(t, r.store, rules).Take(t.Context(), slices.Concat(
 		invoices.Seen(0, true), invoices.Opened(5*m), invoices.Closed(10*m+time.Second), invoices.Reverted(10*m, 1),
 		backups.Seen(0, true), imported, backups.Closed(30*m+time.Second), backups.Reverted(30*m, 1),
 		scratch.Seen(0, true), scratch.Opened(55*m),
@@ -83,7 +84,7 @@ func (r *rig) fill(t *testing.T) {
 		pipelinetest.Read(0, 60*m),
 	)))
 	for in, err := range r.store.All(t.Context(), store.Filter{}) {
-		must(t, err)
+		expect.OK(t, err)
 		r.ids[in.Resource.Name] = in.ID
 	}
 
@@ -114,7 +115,7 @@ func (r *rig) fill(t *testing.T) {
 	sibling.Outcome, sibling.Owner.AdoptedBy = drift.Adopted, []drift.Revision{source}
 	merged.Labels, sibling.Labels = map[string]string{"environment": "Test", "team": "billing"}, map[string]string{"environment": "Test"}
 	merged.Prompts = []drift.Prompted{{Time: pipelinetest.At(0), PromptAnswer: drift.PromptAnswer{Result: drift.PromptMade}}}
-	must(t, storetest.AddRevisions(t.Context(), r.store, []drift.Incident{hostile, merged, former, disproved, sibling}))
+	expect.OK(t, storetest.AddRevisions(t.Context(), r.store, []drift.Incident{hostile, merged, former, disproved, sibling}))
 }
 
 // lab returns an incident of the day before, which only Kubernetes showed.
@@ -135,7 +136,7 @@ func lab(id, name string) drift.Incident {
 func (r *rig) incident(t *testing.T, id string) drift.Incident {
 	t.Helper()
 	in, err := r.store.Incident(t.Context(), id)
-	must(t, err)
+	expect.OK(t, err)
 	return in
 }
 
@@ -158,7 +159,7 @@ func (r *rig) ask(t *testing.T, who access.Principal, path string, form url.Valu
 	w := httptest.NewRecorder()
 	accesstest.As(who, r.handler).ServeHTTP(w, request)
 	body, err := io.ReadAll(w.Body)
-	must(t, err)
+	expect.OK(t, err)
 	text := html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(string(body), ""))
 	return answer{w.Code, w.Header().Get("Location"), string(body), strings.Join(strings.Fields(text), " ")}
 }
@@ -187,10 +188,3 @@ func (a answer) all(pattern string) []string {
 
 // listed returns the names of the resources whose incidents are listed.
 func (a answer) listed() []string { return a.all(`<a class="name"[^>]*>([^<]*)`) }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/access"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store/storetest"
 )
@@ -38,7 +39,7 @@ func TestPages(t *testing.T) {
 	t.Run("reviews", r.testReviews)
 
 	t.Run("an outage passes for no empty list, and loses no note", func(t *testing.T) {
-		must(t, r.store.Close())
+		expect.OK(t, r.store.Close())
 		r.ask(t, reviewer(), "/incidents", nil).expect(t, http.StatusServiceUnavailable, "ClickHouse did not answer")
 		form := url.Values{"verdict": {"authorized"}, "note": {"a long argument"}, "on": {"1/0/merged"}}
 		r.ask(t, reviewer(), "/incidents/merged/reviews", form).expect(t, http.StatusServiceUnavailable, "The review could not be stored", "a long argument")
@@ -106,7 +107,7 @@ func (r *rig) testParameterNames(t *testing.T) {
 			Get struct{ Parameters []struct{ Name string } }
 		}
 	}
-	must(t, json.Unmarshal([]byte(r.ask(t, reviewer(), "/api/v1/openapi.json", nil).body), &document, json.MatchCaseInsensitiveNames(true)))
+	expect.OK(t, json.Unmarshal([]byte(r.ask(t, reviewer(), "/api/v1/openapi.json", nil).body), &document, json.MatchCaseInsensitiveNames(true)))
 	var want []string
 	for _, p := range document.Paths["/api/v1/incidents"].Get.Parameters {
 		want = append(want, p.Name)
@@ -246,7 +247,7 @@ func (r *rig) testReviews(t *testing.T) {
 
 	revised := r.incident(t, id)
 	revised.Revision, revised.Outcome, revised.Review, revised.Revised = revised.Revision+1, drift.Undone, drift.ReviewStatus{}, drift.Instant(time.Now())
-	must(t, storetest.AddRevisions(t.Context(), r.store, []drift.Incident{revised}))
+	expect.OK(t, storetest.AddRevisions(t.Context(), r.store, []drift.Incident{revised}))
 	r.ask(t, reviewer(), page, nil).expect(t, http.StatusOK, "Reopened", "Revised: undone", "until the change was undone outside Crossplane")
 }
 

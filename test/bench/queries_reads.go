@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/access"
@@ -105,7 +106,7 @@ func (a *archive) panels() (reads []read, _ error) {
 		if _, err := fmt.Sscanf(cmp.Or(board.Time.From, "now-30d"), "now-%dd", &days); err != nil {
 			return nil, fmt.Errorf("the range of %s, %q: %w", name, board.Time.From, err)
 		}
-		shown := append(board.Panels, grafana.Panel{Title: "shading", Targets: []grafana.Target{board.Target}})
+		shown := slices.Concat(board.Panels, []grafana.Panel{{Title: "shading", Targets: []grafana.Target{board.Target}}})
 		for _, v := range board.Templating.Variables {
 			if v.Type == "query" {
 				shown = append(shown, grafana.Panel{Title: "menu of " + v.Name, Targets: []grafana.Target{{SQL: v.Query}}})

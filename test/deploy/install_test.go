@@ -36,6 +36,7 @@ import (
 	reporterclient "github.com/driftwindow/driftwindow/internal/client"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/kubetest"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/test/aws"
@@ -54,11 +55,11 @@ type cluster struct {
 func newCluster(t *testing.T) *cluster {
 	t.Helper()
 	box, err := sandbox.Start(t.Context(), sandbox.Options{Bin: provided(t, "SANDBOX_BIN"), Poll: 2 * time.Second})
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(box.Stop)
 	c := &cluster{Sandbox: box}
 	c.admin, err = clientcmd.BuildConfigFromFlags("", box.Kubeconfig())
-	must(t, err)
+	expect.OK(t, err)
 	c.admin.Impersonate, c.admin.QPS = rest.ImpersonationConfig{}, -1
 
 	// What Crossplane and the Prometheus operator would have installed.
@@ -66,7 +67,7 @@ func newCluster(t *testing.T) *cluster {
 	for _, crd := range provider.CRDs() {
 		groups = append(groups, crd.Spec.Group)
 	}
-	must(t, c.Kube.Create(t.Context(), &rbacv1.ClusterRole{
+	expect.OK(t, c.Kube.Create(t.Context(), &rbacv1.ClusterRole{
 		ObjectMeta: metav1.ObjectMeta{Name: "crossplane-view"},
 		Rules:      []rbacv1.PolicyRule{{APIGroups: groups, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"}}},
 	}))
@@ -85,7 +86,7 @@ func (c *cluster) install(t *testing.T, variant string, given map[string]string)
 		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: variant, Name: "default"}},
 		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: variant, Name: "given"}, StringData: given},
 	} {
-		must(t, c.Kube.Create(t.Context(), object))
+		expect.OK(t, c.Kube.Create(t.Context(), object))
 	}
 	c.upgrade(t, variant)
 }
@@ -96,7 +97,7 @@ func (c *cluster) upgrade(t *testing.T, variant string, flags ...string) {
 		"upgrade", "--install", "driftwindow", chart, "--namespace", variant, "--kubeconfig", kubetest.Kubeconfig(t, c.admin),
 		"--server-side=true", "--disable-openapi-validation", // The server refuses unknown fields itself, and sooner.
 	}, valuesOf(variant), flags)...)
-	must(t, err)
+	expect.OK(t, err)
 }
 
 // A release is a running installation.
@@ -124,11 +125,11 @@ func (c *cluster) runOutside(t *testing.T) release {
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, AuthTimeout: 30, JetStream: true, JetStreamMaxStore: 1 << 40, StoreDir: t.TempDir(),
 		Users: []*server.User{{Username: "reporter", Password: password}, {Username: "staging", Password: password}},
 	})
-	must(t, err)
+	expect.OK(t, err)
 	nats.Start()
 	t.Cleanup(func() { nats.Shutdown(); nats.WaitForShutdown() })
 	key := filepath.Join(t.TempDir(), "ledger.key")
-	must(t, ledger.MakeKey(key))
+	expect.OK(t, ledger.MakeKey(key))
 	var posts atomic.Int32
 	chat := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
 	t.Cleanup(chat.Close)
@@ -151,8 +152,8 @@ func TestInstall(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
 	block := sandbox.PublicAccessBlock("invoices")
-	must(t, c.Sync(t.Context(), sandbox.Bucket("invoices")))
-	must(t, c.Sync(t.Context(), block))
+	expect.OK(t, c.Sync(t.Context(), sandbox.Bucket("invoices")))
+	expect.OK(t, c.Sync(t.Context(), block))
 
 	c.install(t, "defaults", nil)
 	defaults := c.runWithServers(t, "defaults")
@@ -164,16 +165,16 @@ func TestInstall(t *testing.T) {
 	spoke := c.admit(t, "spoke", "collector")
 	c.run(t, spoke, "nats.example.com:4222", hub.reporter.addresses[4222])
 
-	must(t, c.Cloud.As(aws.Console("oncall@example.com")).PutPublicAccessBlock("invoices", aws.PublicAccessBlock{}))
+	expect.OK(t, c.Cloud.As(aws.Console("oncall@example.com")).PutPublicAccessBlock("invoices", aws.PublicAccessBlock{}))
 
 	// listed waits for the one incident of a control plane.
 	listed := func(t *testing.T, r release, token, controlPlane string, done func(drift.Incident) bool) {
 		api, err := reporterclient.New("http://" + r.reporter.addresses[8470])
-		must(t, err)
+		expect.OK(t, err)
 		if token != "" {
-			must(t, api.UseToken(token))
+			expect.OK(t, api.UseToken(token))
 		}
-		must(t, c.Until(t.Context(), func() error {
+		expect.OK(t, c.Until(t.Context(), func() error {
 			all, err := (&sandbox.Reporter{Client: api}).List(t.Context(), block)
 			own := slices.DeleteFunc(all, func(in drift.Incident) bool { return in.Resource.ControlPlane != controlPlane })
 			if err == nil && (len(own) != 1 || !done(own[0])) {
@@ -188,7 +189,7 @@ func TestInstall(t *testing.T) {
 		for _, replica := range []*pod{outside.reporter, outside.standby} {
 			listed(t, release{reporter: replica}, "", "staging", func(in drift.Incident) bool { return reverted(in) && in.Labels["environment"] == "rehearsal" })
 		}
-		must(t, c.Until(t.Context(), func() error {
+		expect.OK(t, c.Until(t.Context(), func() error {
 			if outside.posts.Load() == 0 {
 				return errors.New("the webhook has been sent nothing")
 			}
@@ -221,7 +222,7 @@ func TestInstall(t *testing.T) {
 			}
 		}
 		for _, p := range []*pod{defaults.collector, defaults.reporter} {
-			must(t, answers("http://"+p.addresses[p.port(t, "ops")]+"/metrics"))
+			expect.OK(t, answers("http://"+p.addresses[p.port(t, "ops")]+"/metrics"))
 		}
 		if c.reaches(t, prometheus, hub.reporter, 8471) {
 			t.Error("an empty list of peers admits someone")
@@ -246,7 +247,7 @@ func TestInstall(t *testing.T) {
 func (c *cluster) onlyReads(t *testing.T, p *pod) {
 	t.Helper()
 	account, err := client.New(c.asAccount(t, p), client.Options{})
-	must(t, err)
+	expect.OK(t, err)
 	bucket := &unstructured.Unstructured{Object: sandbox.Fields{
 		"apiVersion": "s3.aws.upbound.io/v1beta2", "kind": "Bucket", "metadata": sandbox.Fields{"name": "invoices"},
 	}}
@@ -261,7 +262,7 @@ func (c *cluster) onlyReads(t *testing.T, p *pod) {
 		}
 	}
 	review := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: p.Namespace}}
-	must(t, account.Create(t.Context(), review))
+	expect.OK(t, account.Create(t.Context(), review))
 	for _, owner := range []string{"applications", "kustomizations", "gitrepositories"} {
 		if !slices.ContainsFunc(review.Status.ResourceRules, func(rule authorizationv1.ResourceRule) bool { return slices.Contains(rule.Resources, owner) }) {
 			t.Errorf("%s may not read %s", p.Namespace, owner)
@@ -282,16 +283,16 @@ func grafanaReadsOnlyViews(t *testing.T, address url.URL, password string) {
 	connect := func(user *url.Userinfo, settings clickhouse.Settings) clickhouse.Conn {
 		address.User = user
 		options, err := clickhouse.ParseDSN(address.String())
-		must(t, err)
+		expect.OK(t, err)
 		maps.Copy(options.Settings, settings)
 		conn, err := clickhouse.Open(options)
-		must(t, err)
+		expect.OK(t, err)
 		t.Cleanup(func() { conn.Close() })
 		return conn
 	}
 	grafana := connect(url.UserPassword("grafana", password), clickhouse.Settings{"max_execution_time": 30})
 	var tables, readable, documented []string
-	must(t, connect(nil, nil).QueryRow(t.Context(), "SELECT arraySort(groupArray(name)) FROM system.tables WHERE database = 'driftwindow'").Scan(&tables))
+	expect.OK(t, connect(nil, nil).QueryRow(t.Context(), "SELECT arraySort(groupArray(name)) FROM system.tables WHERE database = 'driftwindow'").Scan(&tables))
 	for _, table := range tables {
 		if err := grafana.Exec(t.Context(), "SELECT * FROM "+table); err == nil {
 			readable = append(readable, table)
@@ -334,7 +335,7 @@ func (c *cluster) upgradeKeepsSecrets(t *testing.T) {
 	trusted.AppendCertsFromPEM(certificate["ca.crt"])
 	block, _ := pem.Decode(data("driftwindow-nats-tls")["tls.crt"])
 	renewed, err := x509.ParseCertificate(block.Bytes)
-	must(t, err)
+	expect.OK(t, err)
 	for _, host := range []string{"driftwindow-nats", "nats.example.com"} {
 		if _, err := renewed.Verify(x509.VerifyOptions{Roots: trusted, DNSName: host}); err != nil {
 			t.Errorf("the first CA does not vouch for %s: %v", host, err)

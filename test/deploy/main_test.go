@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 const (
@@ -70,7 +71,7 @@ func valuesOf(variant string) []string {
 func render(t *testing.T, variant string, flags ...string) map[string]*unstructured.Unstructured {
 	t.Helper()
 	text, err := helm(t, append(append([]string{"template", "driftwindow", chart, "--namespace", variant}, valuesOf(variant)...), flags...)...)
-	must(t, err)
+	expect.OK(t, err)
 	objects := map[string]*unstructured.Unstructured{}
 	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewBufferString(text)); ; {
 		var object unstructured.Unstructured
@@ -88,19 +89,12 @@ func render(t *testing.T, variant string, flags ...string) map[string]*unstructu
 func read(t *testing.T, file string) string {
 	t.Helper()
 	content, err := os.ReadFile(file)
-	must(t, err)
+	expect.OK(t, err)
 	return string(content)
 }
 
 func write(t *testing.T, file, content string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(file), 0o700))
-	must(t, os.WriteFile(file, []byte(content), 0o600))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.OK(t, os.MkdirAll(filepath.Dir(file), 0o700))
+	expect.OK(t, os.WriteFile(file, []byte(content), 0o600))
 }

@@ -27,6 +27,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/kubetest"
 )
 
@@ -42,7 +43,7 @@ type pod struct {
 
 func (c *cluster) get(t *testing.T, namespace, name string, into client.Object) {
 	t.Helper()
-	must(t, c.Kube.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, into))
+	expect.OK(t, c.Kube.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, into))
 }
 
 func (c *cluster) secret(t *testing.T, namespace, name, key string) string {
@@ -68,7 +69,7 @@ func (c *cluster) admit(t *testing.T, namespace, component string) *pod {
 		p.PodTemplateSpec = deployment.Spec.Template
 	}
 	p.Namespace, p.Name, p.container = namespace, component, p.Spec.Containers[0]
-	must(t, c.Kube.Create(t.Context(), &corev1.Pod{ObjectMeta: *p.ObjectMeta.DeepCopy(), Spec: *p.Spec.DeepCopy()}, client.DryRunAll))
+	expect.OK(t, c.Kube.Create(t.Context(), &corev1.Pod{ObjectMeta: *p.ObjectMeta.DeepCopy(), Spec: *p.Spec.DeepCopy()}, client.DryRunAll))
 
 	for _, variable := range p.container.Env {
 		value := variable.Value
@@ -89,7 +90,7 @@ func (c *cluster) admit(t *testing.T, namespace, component string) *pod {
 
 func (c *cluster) mount(t *testing.T, namespace string, volume corev1.Volume, dir string) {
 	t.Helper()
-	must(t, os.MkdirAll(dir, 0o700))
+	expect.OK(t, os.MkdirAll(dir, 0o700))
 	var sources []corev1.VolumeProjection
 	switch {
 	case volume.PersistentVolumeClaim != nil:
@@ -174,7 +175,7 @@ func (c *cluster) asAccount(t *testing.T, p *pod) *rest.Config {
 	t.Helper()
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: p.Spec.ServiceAccountName}}
 	var request authenticationv1.TokenRequest
-	must(t, c.Kube.SubResource("token").Create(t.Context(), account, &request))
+	expect.OK(t, c.Kube.SubResource("token").Create(t.Context(), account, &request))
 	config := rest.CopyConfig(c.admin)
 	config.BearerToken = request.Status.Token
 	return config
@@ -192,9 +193,9 @@ func (c *cluster) run(t *testing.T, p *pod, addresses ...string) {
 	write(t, config, regexp.MustCompile(`listen: .*`).ReplaceAllStringFunc(mapped(read(t, config)), func(line string) string {
 		var port int32
 		_, err := fmt.Sscan(line[strings.LastIndex(line, ":")+1:], &port)
-		must(t, err)
+		expect.OK(t, err)
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
+		expect.OK(t, err)
 		defer listener.Close()
 		p.addresses[port] = listener.Addr().String()
 		return "listen: " + p.addresses[port]
@@ -213,11 +214,11 @@ func (c *cluster) run(t *testing.T, p *pod, addresses ...string) {
 		cmd.Env = append(cmd.Env, name+"="+mapped(value))
 	}
 	log, err := os.Create(filepath.Join(p.dir, "log"))
-	must(t, err)
+	expect.OK(t, err)
 	defer log.Close()
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = log, log, time.Minute
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	must(t, cmd.Start())
+	expect.OK(t, cmd.Start())
 	exited := make(chan struct{})
 	go func() { _ = cmd.Wait(); close(exited) }()
 	t.Cleanup(func() {
@@ -228,7 +229,7 @@ func (c *cluster) run(t *testing.T, p *pod, addresses ...string) {
 
 	for _, probe := range []*corev1.Probe{p.container.StartupProbe, p.container.LivenessProbe, p.container.ReadinessProbe} {
 		address := "http://" + p.addresses[p.port(t, probe.HTTPGet.Port.StrVal)] + probe.HTTPGet.Path
-		must(t, c.Until(t.Context(), func() error {
+		expect.OK(t, c.Until(t.Context(), func() error {
 			select {
 			case <-exited:
 				t.Fatalf("%s/%s has stopped", p.Namespace, p.Name)
@@ -267,14 +268,14 @@ func runClickHouse(t *testing.T, p *pod) *url.URL {
 	write(t, filepath.Join(p.dir, "clickhouse/conf.d/chart.xml"), "<clickhouse><users_config>"+etc+"/users.xml</users_config>"+access+"</clickhouse>")
 
 	folder, err := embedded.Open(p.dir)
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(func() { folder.Close() })
 	httpDSN, nativeDSN, err := folder.UnguardedClickHouse(t.Context(), embeddedtest.Library(t), slog.New(slog.DiscardHandler))
-	must(t, err)
+	expect.OK(t, err)
 	native, err := url.Parse(nativeDSN)
-	must(t, err)
+	expect.OK(t, err)
 	p.addresses[p.port(t, "native")] = native.Host
 	address, err := url.Parse(httpDSN)
-	must(t, err)
+	expect.OK(t, err)
 	return address
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/prompt"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
@@ -21,21 +22,21 @@ import (
 func (c *cluster) changesOneAnnotation(t *testing.T, p *pod) {
 	const manager = client.FieldOwner("driftwindow-collector")
 	account, err := client.New(c.asAccount(t, p), client.Options{})
-	must(t, err)
+	expect.OK(t, err)
 	bucket := func(name string) *unstructured.Unstructured {
 		return &unstructured.Unstructured{Object: sandbox.Fields{"apiVersion": "s3.aws.upbound.io/v1beta2", "kind": "Bucket", "metadata": sandbox.Fields{"name": name}}}
 	}
 	guarded := sandbox.Bucket("guarded")
-	must(t, c.Sync(t.Context(), guarded))
-	must(t, c.Pause(t.Context(), guarded, true))
+	expect.OK(t, c.Sync(t.Context(), guarded))
+	expect.OK(t, c.Pause(t.Context(), guarded, true))
 	const owner = `{"apiVersion":"example.com/v1","kind":"XBucket","name":"one","uid":"1"}`
 	merge := func(patch string) client.Patch { return client.RawPatch(types.MergePatchType, []byte(patch)) }
-	must(t, c.Kube.Patch(t.Context(), bucket("guarded"), merge(`{"metadata":{"labels":{"team":"shop"},"ownerReferences":[`+owner+`]}}`)))
+	expect.OK(t, c.Kube.Patch(t.Context(), bucket("guarded"), merge(`{"metadata":{"labels":{"team":"shop"},"ownerReferences":[`+owner+`]}}`)))
 	patch := func(patch client.Patch) error { return account.Patch(t.Context(), bucket("guarded"), patch, manager) }
 	byPolicy := func(err error) bool {
 		return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "the collector may")
 	}
-	must(t, c.Until(t.Context(), func() error {
+	expect.OK(t, c.Until(t.Context(), func() error {
 		if err := account.Patch(t.Context(), bucket("guarded"), merge(`{"spec":{"deletionPolicy":"Orphan"}}`), client.DryRunAll); !byPolicy(err) {
 			return errors.Join(errors.New("the policy is not in force"), err)
 		}
@@ -45,15 +46,15 @@ func (c *cluster) changesOneAnnotation(t *testing.T, p *pod) {
 	token := func(value string) string { return fmt.Sprintf(`%q:%q`, prompt.Annotation, value) }
 	prompted := func(value string) {
 		t.Helper()
-		must(t, patch(merge(`{"metadata":{"annotations":{`+token(value)+`}}}`)))
+		expect.OK(t, patch(merge(`{"metadata":{"annotations":{`+token(value)+`}}}`)))
 		live, err := c.Live(t.Context(), guarded)
-		if must(t, err); live.GetAnnotations()[prompt.Annotation] != value {
+		if expect.OK(t, err); live.GetAnnotations()[prompt.Annotation] != value {
 			t.Errorf("the annotations are %v, want %q among them", live.GetAnnotations(), value)
 		}
 	}
 	prompted("first")
 	prompted("2026-03-02T09:00:00.123Z/0123456789abcdef")
-	must(t, c.Annotate(t.Context(), guarded, prompt.Annotation, "by hand"))
+	expect.OK(t, c.Annotate(t.Context(), guarded, prompt.Annotation, "by hand"))
 	prompted("after someone else")
 
 	// Each of these comes with the annotation, as a cover.
@@ -62,7 +63,7 @@ func (c *cluster) changesOneAnnotation(t *testing.T, p *pod) {
 	annotations := func(members string) string { return `{"metadata":{"annotations":{` + cover + `,` + members + `}}}` }
 	spec := func(value string) string { return `{"metadata":{"annotations":{` + cover + `}},"spec":` + value + `}` }
 	before, err := c.Live(t.Context(), guarded)
-	must(t, err)
+	expect.OK(t, err)
 	for attempt, body := range map[string]string{
 		"change the spec":        spec(`{"forProvider":{"tags":{"data":"public"}}}`),
 		"add to the spec":        spec(`{"initProvider":{"region":"us-east-1"}}`),
@@ -118,10 +119,10 @@ func (c *cluster) changesOneAnnotation(t *testing.T, p *pod) {
 		}
 	}
 	// Outside its subresource the API server ignores a status.
-	must(t, patch(merge(`{"status":{"atProvider":{"arn":"x"}}}`)))
+	expect.OK(t, patch(merge(`{"status":{"atProvider":{"arn":"x"}}}`)))
 	after, err := c.Live(t.Context(), guarded)
-	if must(t, err); after.GetResourceVersion() != before.GetResourceVersion() {
+	if expect.OK(t, err); after.GetResourceVersion() != before.GetResourceVersion() {
 		t.Errorf("the resource has changed from\n%+v\nto\n%+v", before, after)
 	}
-	must(t, c.Kube.Patch(t.Context(), bucket("guarded"), merge(spec(`{"deletionPolicy":"Orphan"}`)))) // Others are not bound by the policy.
+	expect.OK(t, c.Kube.Patch(t.Context(), bucket("guarded"), merge(spec(`{"deletionPolicy":"Orphan"}`)))) // Others are not bound by the policy.
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func TestVariantsLintAndHoldWhatTheyNeed(t *testing.T) {
@@ -32,7 +34,7 @@ func TestVariantsLintAndHoldWhatTheyNeed(t *testing.T) {
 	} {
 		t.Run(variant, func(t *testing.T) {
 			_, err := helm(t, append([]string{"lint", "--strict", chart}, valuesOf(variant)...)...)
-			must(t, err)
+			expect.OK(t, err)
 			var got []string
 			for _, object := range render(t, variant) {
 				if _, name, _ := strings.Cut(object.GetName(), "driftwindow-"); object.GetNamespace() != "" {
@@ -82,14 +84,14 @@ func TestRulesAndDashboardsArriveUnchangedButForLinks(t *testing.T) {
 		"https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md", "https://wiki.example.com/drift")
 
 	var want any
-	must(t, yaml.Unmarshal([]byte(links.Replace(read(t, root+"/deploy/prometheus/rules.yaml"))), &want))
+	expect.OK(t, yaml.Unmarshal([]byte(links.Replace(read(t, root+"/deploy/prometheus/rules.yaml"))), &want))
 	rules := objects["PrometheusRule/hub-driftwindow-alerts"]
 	if diff := cmp.Diff(want, rules.Object["spec"]); diff != "" || rules.GetLabels()["release"] != "monitoring" {
 		t.Errorf("the rules have the labels %v:\n%s", rules.GetLabels(), diff)
 	}
 
 	dashboards, err := filepath.Glob(root + "/dashboards/*.json")
-	must(t, err)
+	expect.OK(t, err)
 	for _, file := range dashboards {
 		name := filepath.Base(file)
 		object := objects["ConfigMap/hub-driftwindow-"+strings.TrimSuffix(name, ".json")]
@@ -110,7 +112,7 @@ func TestCompose(t *testing.T) {
 		t.Errorf("without passwords: %v", err)
 	}
 	text, err := output(t, []string{"NATS_PASSWORD=1n", "CLICKHOUSE_PASSWORD=c", "GRAFANA_PASSWORD=g"}, provided(t, "DOCKER_COMPOSE"), args...)
-	must(t, err)
+	expect.OK(t, err)
 	var project struct {
 		Configs  map[string]struct{ Content string }
 		Services map[string]struct {
@@ -119,7 +121,7 @@ func TestCompose(t *testing.T) {
 			Ports       []struct{ HostIP string }
 		}
 	}
-	must(t, json.Unmarshal([]byte(text), &project, json.MatchCaseInsensitiveNames(true)))
+	expect.OK(t, json.Unmarshal([]byte(text), &project, json.MatchCaseInsensitiveNames(true)))
 	if diff := cmp.Diff([]string{"clickhouse", "grafana", "nats", "prometheus"}, slices.Sorted(maps.Keys(project.Services))); diff != "" {
 		t.Error(diff)
 	}
@@ -148,11 +150,11 @@ func TestCompose(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "config")
 	write(t, file, project.Configs["nats"].Content)
 	nats, err := server.ProcessConfigFile(file)
-	must(t, err)
+	expect.OK(t, err)
 	if !nats.JetStream || !nats.SyncAlways || nats.MaxPayload != 8<<20 || nats.Password != "1n" {
 		t.Errorf("NATS reads its configuration otherwise than meant:\n%s", read(t, file))
 	}
 	write(t, file, project.Configs["prometheus"].Content)
 	_, err = output(t, nil, filepath.Join(provided(t, "PROMETHEUS_BIN"), "promtool"), "check", "config", "--syntax-only", file)
-	must(t, err)
+	expect.OK(t, err)
 }

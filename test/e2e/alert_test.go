@@ -21,6 +21,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/telemetry/promtest"
 	"github.com/driftwindow/driftwindow/test/aws"
 	"github.com/driftwindow/driftwindow/test/sandbox"
@@ -37,22 +38,22 @@ const (
 func TestAlertsAndTraces(t *testing.T) {
 	ctx, traces := t.Context(), receiveTraces(t)
 	box, err := sandbox.Start(ctx, sandbox.Options{Bin: os.Getenv("SANDBOX_BIN"), Trail: aws.TrailOptions{Delay: time.Second}})
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(box.Stop)
 	// Prometheus comes first, since it takes five seconds to find its targets.
 	reporter, collector := promtest.FreeAddress(t), promtest.FreeAddress(t)
 	prometheus := promtest.Start(t, promtest.Options{Targets: map[string]string{"reporter": reporter, "collector": collector}, Rules: rulesFile})
 	policy := filepath.Join(box.Dir, "policy.yaml")
-	must(t, os.WriteFile(policy, []byte("windows:\n  critical: 1s\n"), 0o600))
+	expect.OK(t, os.WriteFile(policy, []byte("windows:\n  critical: 1s\n"), 0o600))
 	w := &world{Sandbox: box}
 	w.reporter, err = box.Serve(ctx, "127.0.0.1:0", "--policy", policy, "--ops-listen", reporter)
-	must(t, err)
+	expect.OK(t, err)
 	_, err = box.Collect(ctx, w.reporter, "--ops-listen", collector)
-	must(t, err)
+	expect.OK(t, err)
 
 	firing := func(want ...string) (alerts []v1.Alert) {
 		t.Helper()
-		must(t, w.Until(ctx, func() error {
+		expect.OK(t, w.Until(ctx, func() error {
 			all, err := prometheus.Alerts(ctx)
 			alerts = slices.DeleteFunc(all.Alerts, func(a v1.Alert) bool { return a.State != v1.AlertStateFiring })
 			var got []string
@@ -68,7 +69,7 @@ func TestAlertsAndTraces(t *testing.T) {
 	}
 	holds := func(query string) {
 		t.Helper()
-		must(t, w.Until(ctx, func() error {
+		expect.OK(t, w.Until(ctx, func() error {
 			value, _, _, err := prometheus.Query(ctx, query, time.Now())
 			if samples, _ := value.(model.Vector); err == nil && len(samples) == 0 {
 				err = fmt.Errorf("%s does not hold", query)
@@ -78,13 +79,13 @@ func TestAlertsAndTraces(t *testing.T) {
 	}
 
 	group, ssh := sandbox.SecurityGroup("bastion"), aws.Rule{Port: 22, CIDR: "0.0.0.0/0"}
-	must(t, w.Sync(ctx, group))
+	expect.OK(t, w.Sync(ctx, group))
 	id, err := w.ExternalName(ctx, group)
-	must(t, err)
+	expect.OK(t, err)
 	holds(`sum(outcome:driftwindow_live_incidents_open:max{control_plane="sandbox"}) == 0`)
 	firing()
 
-	must(t, w.oncall().AuthorizeIngress(id, ssh))
+	expect.OK(t, w.oncall().AuthorizeIngress(id, ssh))
 	for _, alert := range firing("DriftwindowCriticalExposure", "DriftwindowWindowOverdue") {
 		link := strings.Replace(string(alert.Annotations["link"]), defaultURL, w.reporter.URL, 1)
 		if !strings.Contains(fetch(t, link), "bastion") {
@@ -96,14 +97,14 @@ func TestAlertsAndTraces(t *testing.T) {
 	fetch(t, "http://"+collector+"/readyz")
 
 	// The window's end resolves one alert. The other holds, so that nobody misses it.
-	must(t, w.oncall().RevokeIngress(id, ssh))
+	expect.OK(t, w.oncall().RevokeIngress(id, ssh))
 	firing("DriftwindowCriticalExposure")
 	holds(`sum(driftwindow_incidents_opened_total) == 1 and sum(driftwindow_incidents_closed_total{outcome="undone"}) == 1`)
 	holds(`min(driftwindow_collector_source_up) == 1 and sum(driftwindow_collector_evidence_published_total{type="call"}) >= 2`)
 
 	t.Run("every link is to a page that exists", func(t *testing.T) {
 		rules, err := os.ReadFile(rulesFile)
-		must(t, err)
+		expect.OK(t, err)
 		for _, link := range regexp.MustCompile("link: "+defaultURL+"(.*)").FindAllStringSubmatch(string(rules), -1) {
 			fetch(t, w.reporter.URL+regexp.MustCompile("{{.*}}").ReplaceAllString(link[1], sandbox.ControlPlane))
 		}
@@ -114,12 +115,12 @@ func TestAlertsAndTraces(t *testing.T) {
 			t.Fatalf("the incidents are %+v (%v), want one with one change", incidents, err)
 		}
 		var trace string
-		must(t, w.Until(ctx, func() (err error) {
+		expect.OK(t, w.Until(ctx, func() (err error) {
 			trace, err = traces.follow(incidents[0].Changes[0].EventID, incidents[0].ID)
 			return err
 		}))
 		log, err := os.ReadFile(w.Log("reporter"))
-		must(t, err)
+		expect.OK(t, err)
 		if !regexp.MustCompile(`"incident":"` + incidents[0].ID + `".*"trace_id":"` + trace + `"`).Match(log) {
 			t.Errorf("no line has the incident and the trace %s:\n%s", trace, log)
 		}
@@ -129,7 +130,7 @@ func TestAlertsAndTraces(t *testing.T) {
 func fetch(t *testing.T, url string) string {
 	t.Helper()
 	answer, err := http.Get(url)
-	must(t, err)
+	expect.OK(t, err)
 	defer answer.Body.Close()
 	body, err := io.ReadAll(answer.Body)
 	if err != nil || answer.StatusCode != http.StatusOK {

@@ -23,6 +23,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/client"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/test/aws"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
@@ -31,7 +32,7 @@ import (
 func instructions(t *testing.T, heading, language string) string {
 	t.Helper()
 	page, err := os.ReadFile("../../docs/backup.md")
-	must(t, err)
+	expect.OK(t, err)
 	found := regexp.MustCompile("(?s)\n### " + heading + "\n.*?```" + language + "\n(.*?)```").FindSubmatch(page)
 	if found == nil {
 		t.Fatalf("docs/backup.md has no %s below %q", language, heading)
@@ -50,11 +51,11 @@ type reviewed struct {
 func (w *world) record(t *testing.T) record {
 	t.Helper()
 	incidents, err := w.reporter.List(t.Context(), sandbox.Resource{})
-	must(t, err)
+	expect.OK(t, err)
 	all := record{}
 	for _, in := range incidents {
 		reviews, err := w.reporter.Reviews(t.Context(), in.ID)
-		must(t, err)
+		expect.OK(t, err)
 		all[in.ID] = reviewed{in, reviews}
 	}
 	return all
@@ -64,7 +65,7 @@ func (w *world) serve(t *testing.T, flags ...string) {
 	t.Helper()
 	var err error
 	w.reporter, err = w.Serve(t.Context(), "127.0.0.1:0", flags...)
-	must(t, err)
+	expect.OK(t, err)
 }
 
 // goesOn checks that the reporter has a record and so many further incidents, and
@@ -100,7 +101,7 @@ func (w *world) goesOn(t *testing.T, want record, further int) record {
 func (w *world) tamper(t *testing.T, queue sandbox.Resource) truth {
 	t.Helper()
 	url := aws.QueueURL(queue.Name)
-	must(t, w.oncall().SetQueueAttributes(url, aws.Queue{"VisibilityTimeout": "900"}))
+	expect.OK(t, w.oncall().SetQueueAttributes(url, aws.Queue{"VisibilityTimeout": "900"}))
 	return w.truthOf(t, url, true)
 }
 
@@ -110,10 +111,10 @@ func (w *world) collects(t *testing.T, queue sandbox.Resource, change func() tru
 	t.Helper()
 	var err error
 	w.collector, err = w.Collect(t.Context(), w.reporter, flags...)
-	must(t, err)
+	expect.OK(t, err)
 	w.incident(t, queue, drift.Reverted, change())
 	report, err := w.reporter.Coverage(t.Context(), client.Scope{})
-	must(t, err)
+	expect.OK(t, err)
 	for _, spot := range report.BlindSpots {
 		if spot.Scope.Source == drift.SourceCloudTrail {
 			t.Errorf("CloudTrail has a blind spot: %+v", spot)
@@ -141,17 +142,17 @@ func (w *world) backupAndRestore(t *testing.T) {
 	if err := follow("Back up the folder", w.DataDir()); err == nil {
 		t.Error("a folder in use was backed up")
 	}
-	must(t, w.reporter.Stop())
-	must(t, follow("Back up the folder", w.DataDir()))
-	must(t, os.RemoveAll(w.DataDir()))
-	must(t, follow("Restore the folder", restored))
+	expect.OK(t, w.reporter.Stop())
+	expect.OK(t, follow("Back up the folder", w.DataDir()))
+	expect.OK(t, os.RemoveAll(w.DataDir()))
+	expect.OK(t, follow("Restore the folder", restored))
 	w.serve(t, "--data-dir", restored)
 	w.collects(t, first, func() truth {
-		must(t, w.Sync(t.Context(), first, second))
+		expect.OK(t, w.Sync(t.Context(), first, second))
 		return w.tamper(t, first)
 	}, "--data-dir", restored)
 	kept = w.goesOn(t, kept, 1)
-	must(t, w.reporter.Stop())
+	expect.OK(t, w.reporter.Stop())
 
 	t.Log("outside servers")
 	// Without their reporter, the folder's engines are servers like any other. The
@@ -159,15 +160,15 @@ func (w *world) backupAndRestore(t *testing.T) {
 	backups := map[string]string{"conf.d/backups.xml": strings.Replace(instructions(t, "Back up ClickHouse", "xml"), "/backups<", vault+"<", 1)}
 	old, dsn := clickHouseOn(t, restored, backups)
 	_, err := old.NATS(t.Context(), slog.New(slog.DiscardHandler))
-	must(t, err)
+	expect.OK(t, err)
 	local, err := bus.ReadLocal(restored)
-	must(t, err)
+	expect.OK(t, err)
 	change := w.tamper(t, second)
 	snapshots := w.backUpNATS(t, dial(t, "nats://"+local.Token+"@"+local.Address))
 	_, err = connect(t, dsn).ExecContext(t.Context(), instructions(t, "Back up ClickHouse", "sql"))
-	must(t, err)
+	expect.OK(t, err)
 	key := filepath.Join(vault, "ledger.key")
-	must(t, errors.Join(os.Rename(filepath.Join(restored, "ledger.key"), key), w.collector.Stop(), old.Close(), os.RemoveAll(restored)))
+	expect.OK(t, errors.Join(os.Rename(filepath.Join(restored, "ledger.key"), key), w.collector.Stop(), old.Close(), os.RemoveAll(restored)))
 
 	natsURL := embeddedtest.NATS(t).NATSURL
 	for _, s := range snapshots {
@@ -175,22 +176,22 @@ func (w *world) backupAndRestore(t *testing.T) {
 	}
 	_, dsn = clickHouseOn(t, t.TempDir(), backups)
 	_, err = connect(t, dsn).ExecContext(t.Context(), instructions(t, "Restore the servers", "sql"))
-	must(t, err)
+	expect.OK(t, err)
 	w.serve(t, "--clickhouse-dsn", dsn, "--ledger-key", key, "--nats-url", natsURL)
 	w.collects(t, second, func() truth { return change }, "--nats-url", natsURL)
 	kept = w.goesOn(t, kept, 1)
-	must(t, errors.Join(w.collector.Stop(), w.reporter.Stop()))
+	expect.OK(t, errors.Join(w.collector.Stop(), w.reporter.Stop()))
 
 	t.Log("NATS is lost")
 	w.serve(t, "--clickhouse-dsn", dsn, "--ledger-key", key, "--nats-url", embeddedtest.NATS(t).NATSURL)
 	w.goesOn(t, kept, 0)
-	must(t, w.reporter.Stop())
+	expect.OK(t, w.reporter.Stop())
 }
 
 func dial(t *testing.T, url string) *nats.Conn {
 	t.Helper()
 	conn, err := nats.Connect(url, nats.NoReconnect())
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(conn.Close)
 	return conn
 }
@@ -208,7 +209,7 @@ type snapshot struct {
 func (w *world) backUpNATS(t *testing.T, conn *nats.Conn) (snapshots []snapshot) {
 	t.Helper()
 	js, err := jetstream.New(conn)
-	must(t, err)
+	expect.OK(t, err)
 	listed := regexp.MustCompile(`\w*DRIFTWINDOW\w+`).FindAllString(instructions(t, "Back up NATS", "sh"), -1)
 	var all []string
 	for name := range js.StreamNames(t.Context()).Name() {
@@ -219,7 +220,7 @@ func (w *world) backUpNATS(t *testing.T, conn *nats.Conn) (snapshots []snapshot)
 	if diff := cmp.Diff(slices.Sorted(slices.Values(all)), slices.Sorted(slices.Values(listed))); diff != "" {
 		t.Errorf("the streams (-in NATS +on the page):\n%s", diff)
 	}
-	must(t, w.Until(t.Context(), func() error {
+	expect.OK(t, w.Until(t.Context(), func() error {
 		evidence, err := js.Stream(t.Context(), "DRIFTWINDOW_EVIDENCE")
 		if err == nil && evidence.CachedInfo().State.Msgs == 0 {
 			err = errors.New("there is no backlog")
@@ -230,16 +231,16 @@ func (w *world) backUpNATS(t *testing.T, conn *nats.Conn) (snapshots []snapshot)
 	for _, name := range listed {
 		s := snapshot{stream: name}
 		chunks, err := conn.SubscribeSync(nats.NewInbox())
-		must(t, err)
+		expect.OK(t, err)
 		request(t, conn, "$JS.API.STREAM.SNAPSHOT."+name, fmt.Appendf(nil, `{"deliver_subject": %q, "no_consumers": true}`, chunks.Subject), &s)
 		for {
 			chunk, err := chunks.NextMsg(time.Minute)
-			must(t, err)
+			expect.OK(t, err)
 			if len(chunk.Data) == 0 {
 				break
 			}
 			if s.chunks = append(s.chunks, chunk.Data); chunk.Reply != "" {
-				must(t, chunk.Respond(nil))
+				expect.OK(t, chunk.Respond(nil))
 			}
 		}
 		snapshots = append(snapshots, s)
@@ -250,14 +251,14 @@ func (w *world) backUpNATS(t *testing.T, conn *nats.Conn) (snapshots []snapshot)
 func (s snapshot) restore(t *testing.T, conn *nats.Conn) {
 	t.Helper()
 	description, err := json.Marshal(s)
-	must(t, err)
+	expect.OK(t, err)
 	var upload struct {
 		Subject string `json:"deliver_subject"`
 	}
 	request(t, conn, "$JS.API.STREAM.RESTORE."+s.stream, description, &upload)
 	for _, chunk := range s.chunks {
 		_, err := conn.Request(upload.Subject, chunk, time.Minute)
-		must(t, err)
+		expect.OK(t, err)
 	}
 	request(t, conn, upload.Subject, nil, &snapshot{})
 }
@@ -266,11 +267,11 @@ func (s snapshot) restore(t *testing.T, conn *nats.Conn) {
 func request(t *testing.T, conn *nats.Conn, subject string, body []byte, answer any) {
 	t.Helper()
 	reply, err := conn.Request(subject, body, time.Minute)
-	must(t, err)
+	expect.OK(t, err)
 	var failure struct {
 		Error *jetstream.APIError `json:"error"`
 	}
-	must(t, errors.Join(json.Unmarshal(reply.Data, &failure), json.Unmarshal(reply.Data, answer)))
+	expect.OK(t, errors.Join(json.Unmarshal(reply.Data, &failure), json.Unmarshal(reply.Data, answer)))
 	if failure.Error != nil {
 		t.Fatalf("%s: %v", subject, failure.Error)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/client"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/test/aws"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
@@ -52,15 +53,15 @@ func (w *world) oncall() aws.Session { return w.Cloud.As(aws.Console("oncall@exa
 func (w *world) privateBucket(t *testing.T, name string) sandbox.Resource {
 	t.Helper()
 	block := sandbox.PublicAccessBlock(name)
-	must(t, w.Sync(t.Context(), sandbox.Bucket(name)))
-	must(t, w.Sync(t.Context(), block))
+	expect.OK(t, w.Sync(t.Context(), sandbox.Bucket(name)))
+	expect.OK(t, w.Sync(t.Context(), block))
 	return block
 }
 
 func (w *world) untouched(t *testing.T, r sandbox.Resource) {
 	t.Helper()
 	incidents, err := w.reporter.List(t.Context(), r)
-	must(t, err)
+	expect.OK(t, err)
 	for _, in := range incidents {
 		t.Errorf("an incident was invented:\n%s", w.run(t, "explain", in.ID))
 	}
@@ -68,7 +69,7 @@ func (w *world) untouched(t *testing.T, r sandbox.Resource) {
 
 func (w *world) bucketMadePublic(t *testing.T) {
 	block := w.privateBucket(t, "invoices")
-	must(t, w.oncall().PutPublicAccessBlock("invoices", aws.PublicAccessBlock{}))
+	expect.OK(t, w.oncall().PutPublicAccessBlock("invoices", aws.PublicAccessBlock{}))
 	in := w.incident(t, block, drift.Reverted, w.truthOf(t, "invoices", true))
 	w.untouched(t, sandbox.Bucket("invoices"))
 
@@ -90,8 +91,8 @@ func (w *world) bucketMadePublic(t *testing.T) {
 
 func (w *world) changeFromGit(t *testing.T) {
 	queue := sandbox.Queue("orders")
-	must(t, w.Sync(t.Context(), queue))
-	must(t, w.Sync(t.Context(), queue.With("visibilityTimeoutSeconds", 300)))
+	expect.OK(t, w.Sync(t.Context(), queue))
+	expect.OK(t, w.Sync(t.Context(), queue.With("visibilityTimeoutSeconds", 300)))
 	if writes := w.Cloud.Writes(aws.QueueURL("orders")); len(writes) != 2 {
 		t.Fatalf("the provider wrote %d times, want a creation and an update", len(writes))
 	}
@@ -101,8 +102,8 @@ func (w *world) changeFromGit(t *testing.T) {
 
 func (w *world) namespacedQueue(t *testing.T) {
 	queue, url := sandbox.NamespacedQueue("emails"), aws.QueueURL("emails")
-	must(t, w.Sync(t.Context(), queue))
-	must(t, w.Cloud.As(aws.Terraform("legacy-stack")).SetQueueAttributes(url, aws.Queue{"VisibilityTimeout": "900"}))
+	expect.OK(t, w.Sync(t.Context(), queue))
+	expect.OK(t, w.Cloud.As(aws.Terraform("legacy-stack")).SetQueueAttributes(url, aws.Queue{"VisibilityTimeout": "900"}))
 	if in := w.incident(t, queue, drift.Reverted, w.truthOf(t, url, true)); in.Resource.Namespace != sandbox.Namespace {
 		t.Errorf("the namespace is %q", in.Resource.Namespace)
 	}
@@ -110,12 +111,12 @@ func (w *world) namespacedQueue(t *testing.T) {
 
 func (w *world) undeclaredRule(t *testing.T) {
 	group, ssh := sandbox.SecurityGroup("bastion"), aws.Rule{Port: 22, CIDR: "0.0.0.0/0"}
-	must(t, w.Sync(t.Context(), group))
+	expect.OK(t, w.Sync(t.Context(), group))
 	id, err := w.ExternalName(t.Context(), group)
-	must(t, err)
-	must(t, w.oncall().AuthorizeIngress(id, ssh))
+	expect.OK(t, err)
+	expect.OK(t, w.oncall().AuthorizeIngress(id, ssh))
 	open := w.incident(t, group, drift.Unenforced, w.truthOf(t, id, false))
-	must(t, w.oncall().RevokeIngress(id, ssh))
+	expect.OK(t, w.oncall().RevokeIngress(id, ssh))
 	if closed := w.incident(t, group, drift.Undone, w.truthOf(t, id, true)); closed.ID != open.ID {
 		t.Errorf("the incident was %s while open, and is %s", open.ID, closed.ID)
 	}
@@ -124,19 +125,19 @@ func (w *world) undeclaredRule(t *testing.T) {
 func (w *world) detachedPolicy(t *testing.T) {
 	const policy = "arn:aws:iam::aws:policy/ReadOnlyAccess"
 	role, attachment := sandbox.Role("reader"), sandbox.Attachment("reader-read", "reader", policy)
-	must(t, w.Sync(t.Context(), role))
-	must(t, w.Sync(t.Context(), attachment))
-	must(t, w.oncall().DetachRolePolicy("reader", policy))
+	expect.OK(t, w.Sync(t.Context(), role))
+	expect.OK(t, w.Sync(t.Context(), attachment))
+	expect.OK(t, w.oncall().DetachRolePolicy("reader", policy))
 	w.incident(t, attachment, drift.Reverted, w.truthOf(t, "reader", true))
 	w.untouched(t, role)
 }
 
 func (w *world) failingRevert(t *testing.T) {
 	role := sandbox.Role("deployer")
-	must(t, w.Sync(t.Context(), role))
+	expect.OK(t, w.Sync(t.Context(), role))
 	allow := w.Cloud.Deny(aws.Provider(), "UpdateAssumeRolePolicy")
-	must(t, w.oncall().UpdateAssumeRolePolicy("deployer", sandbox.Trust("AWS", "*")))
-	must(t, w.Until(t.Context(), func() error {
+	expect.OK(t, w.oncall().UpdateAssumeRolePolicy("deployer", sandbox.Trust("AWS", "*")))
+	expect.OK(t, w.Until(t.Context(), func() error {
 		incidents, err := w.reporter.List(t.Context(), role)
 		if err == nil && (len(incidents) != 1 || incidents[0].Outcome != drift.RevertFailing) {
 			err = fmt.Errorf("want one incident whose revert is failing, have %+v", incidents)
@@ -145,23 +146,23 @@ func (w *world) failingRevert(t *testing.T) {
 	}))
 	allow()
 	want := w.truthOf(t, "deployer", true)
-	must(t, w.Settled(t.Context(), role))
+	expect.OK(t, w.Settled(t.Context(), role))
 	w.incident(t, role, drift.Reverted, want)
 }
 
 func (w *world) collectorStopped(t *testing.T) {
 	block := w.privateBucket(t, "backups")
 	watched := time.Now()
-	must(t, w.Until(t.Context(), func() error { return w.reporter.Knows(t.Context(), watched, drift.SourceKubernetes) }))
-	must(t, w.collector.Stop())
+	expect.OK(t, w.Until(t.Context(), func() error { return w.reporter.Knows(t.Context(), watched, drift.SourceKubernetes) }))
+	expect.OK(t, w.collector.Stop())
 
-	must(t, w.oncall().PutPublicAccessBlock("backups", aws.PublicAccessBlock{}))
+	expect.OK(t, w.oncall().PutPublicAccessBlock("backups", aws.PublicAccessBlock{}))
 	// More writes than a page holds, so that the change is not on the first.
 	for i := range w.Trail.PageSize {
-		must(t, w.oncall().CreateBucket(fmt.Sprint("scratch-", i)))
+		expect.OK(t, w.oncall().CreateBucket(fmt.Sprint("scratch-", i)))
 	}
 	want := w.truthOf(t, "backups", true)
-	must(t, w.Settled(t.Context(), block))
+	expect.OK(t, w.Settled(t.Context(), block))
 	paged := w.AWS.Traffic().Continued
 	w.collect(t)
 
@@ -170,7 +171,7 @@ func (w *world) collectorStopped(t *testing.T) {
 		t.Error("LookupEvents was not paged")
 	}
 	report, err := w.reporter.Coverage(t.Context(), client.Scope{From: watched})
-	must(t, err)
+	expect.OK(t, err)
 	printed := w.run(t, "coverage")
 	if !slices.ContainsFunc(report.BlindSpots, func(s coverage.BlindSpot) bool {
 		return s.Cause == coverage.CollectorDown && s.Scope.ControlPlane == sandbox.ControlPlane && !s.Ongoing &&

@@ -12,6 +12,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/test/aws"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
@@ -35,7 +36,7 @@ func start(t *testing.T) *world {
 	w := sandboxed(t, sandbox.Options{Poll: 3 * time.Second, Trail: aws.TrailOptions{Delay: time.Second, PageSize: 8, ThrottleEvery: 13}})
 	var err error
 	w.reporter, err = w.Serve(t.Context(), "127.0.0.1:0", "--log-level=debug")
-	must(t, err)
+	expect.OK(t, err)
 	w.nats = tapNATS(t, w.DataDir())
 	w.collect(t)
 	return w
@@ -48,7 +49,7 @@ func sandboxed(t *testing.T, opts sandbox.Options) *world {
 		t.Fatal("SANDBOX_BIN is not set: run make test, or set it to the folder with the built programs")
 	}
 	box, err := sandbox.Start(t.Context(), opts)
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(box.Stop)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -62,26 +63,19 @@ func (w *world) collect(t *testing.T) {
 	t.Helper()
 	var err error
 	w.collector, err = w.Collect(t.Context(), w.reporter, "--log-level=debug")
-	must(t, err)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.OK(t, err)
 }
 
 // catchUp waits until the reporter has stored all that has happened so far.
 func (w *world) catchUp(t *testing.T) {
 	t.Helper()
 	now := time.Now()
-	must(t, w.Until(t.Context(), func() error {
+	expect.OK(t, w.Until(t.Context(), func() error {
 		return w.reporter.Knows(t.Context(), now, drift.SourceKubernetes, drift.SourceCloudTrail)
 	}))
 	// A batch stores its coverage before its incidents. A later heartbeat shows that it is done.
 	now = time.Now()
-	must(t, w.Until(t.Context(), func() error { return w.reporter.Knows(t.Context(), now, drift.SourceKubernetes) }))
+	expect.OK(t, w.Until(t.Context(), func() error { return w.reporter.Knows(t.Context(), now, drift.SourceKubernetes) }))
 }
 
 // A truth is what the emulator noted of a drift: the call that began it and the
@@ -92,7 +86,7 @@ type truth struct{ change, end aws.Call }
 func (w *world) truthOf(t *testing.T, target string, ends bool) truth {
 	t.Helper()
 	var found truth
-	must(t, w.Until(t.Context(), func() error {
+	expect.OK(t, w.Until(t.Context(), func() error {
 		writes := w.Cloud.Writes(target)
 		i := slices.IndexFunc(writes, func(c aws.Call) bool { return c.By != aws.Provider() })
 		switch {
@@ -142,7 +136,7 @@ func (w *world) incident(t *testing.T, r sandbox.Resource, outcome drift.Outcome
 	t.Helper()
 	w.catchUp(t)
 	incidents, err := w.reporter.List(t.Context(), r)
-	must(t, err)
+	expect.OK(t, err)
 	if len(incidents) != 1 {
 		t.Fatalf("%s/%s has %d incidents, want 1:\n%s", r.Kind, r.Name, len(incidents), w.run(t, "incidents", "--name", r.Name))
 	}

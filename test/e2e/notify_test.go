@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 const signingKey = "thirty-two bytes for the webhook"
@@ -71,7 +72,7 @@ webhooks:
   - {name: pager, format: cloudevents, url: '%[2]s', secretFile: pager.secret, when: '%[1]s'}
 `, when, server.URL),
 	} {
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+		expect.OK(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	return r
 }
@@ -89,7 +90,7 @@ func (w *world) told(t *testing.T, r *receivers, incidents ...drift.Incident) {
 	t.Helper()
 	var events []event
 	var slack string
-	must(t, w.Until(t.Context(), func() error {
+	expect.OK(t, w.Until(t.Context(), func() error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		events, slack = slices.CompactFunc(slices.Clone(r.events), func(a, b event) bool { return a.ID == b.ID }), r.slack.String()
@@ -102,7 +103,7 @@ func (w *world) told(t *testing.T, r *receivers, incidents ...drift.Incident) {
 		t.Errorf("the pager has %+v, want an opening and a closing of each of %d incidents", events, len(incidents))
 	}
 	published, err := w.nats.decoded()
-	must(t, err)
+	expect.OK(t, err)
 	for _, in := range incidents {
 		var types []string
 		for _, e := range events {
@@ -121,7 +122,7 @@ func (w *world) told(t *testing.T, r *receivers, incidents ...drift.Incident) {
 		}
 	}
 	var log []byte
-	must(t, w.Until(t.Context(), func() error {
+	expect.OK(t, w.Until(t.Context(), func() error {
 		if log, err = os.ReadFile(w.Log("reporter")); err == nil && !strings.Contains(string(log), "cannot deliver to a webhook") {
 			return fmt.Errorf("the log does not tell of the receiver that is down:\n%s", log)
 		}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/client"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/telemetry/promtest"
 	"github.com/driftwindow/driftwindow/test/grafana"
 	"github.com/driftwindow/driftwindow/test/sandbox"
@@ -27,7 +28,7 @@ import (
 func dashboard(t *testing.T, name string) grafana.Document {
 	t.Helper()
 	d, err := grafana.Read("../../dashboards/" + name + ".json")
-	must(t, err)
+	expect.OK(t, err)
 	return d
 }
 
@@ -57,7 +58,7 @@ func (w *world) scrapedTwice(t *testing.T) overview {
 	t.Cleanup(relay.Close)
 	address := relay.Listener.Addr().String()
 	o.prometheus = promtest.Start(t, promtest.Options{Targets: map[string]string{"one": address, "other": address}})
-	must(t, w.Until(t.Context(), func() error {
+	expect.OK(t, w.Until(t.Context(), func() error {
 		counters := grafana.Target{PromQL: fmt.Sprintf("driftwindow_incidents_opened_total{control_plane=%q}", sandbox.ControlPlane), Legend: "{{job}}"}
 		if jobs := o.ask(t, grafana.Document{}, grafana.View{To: time.Now()}, counters); len(jobs) != 2 {
 			o.readMetrics(t)
@@ -71,9 +72,9 @@ func (w *world) scrapedTwice(t *testing.T) overview {
 func (o overview) readMetrics(t *testing.T) {
 	t.Helper()
 	response, err := http.Get(o.reporter.URL + "/metrics")
-	must(t, err)
+	expect.OK(t, err)
 	text, err := io.ReadAll(response.Body)
-	must(t, errors.Join(err, response.Body.Close()))
+	expect.OK(t, errors.Join(err, response.Body.Close()))
 	o.metrics.Store(&text)
 }
 
@@ -82,7 +83,7 @@ func (o overview) ask(t *testing.T, d grafana.Document, view grafana.View, targe
 	shown := figures{}
 	for _, target := range targets {
 		query, err := d.Expand(target, view)
-		must(t, err)
+		expect.OK(t, err)
 		show := func(series model.Metric, value model.SamplePair) {
 			// A series that ended earlier is no longer shown at the end.
 			if view.To.Sub(value.Timestamp.Time()) < time.Second {
@@ -91,14 +92,14 @@ func (o overview) ask(t *testing.T, d grafana.Document, view grafana.View, targe
 		}
 		if target.Range {
 			answer, _, _, err := o.prometheus.QueryRange(t.Context(), query, v1.Range{Start: view.To.Add(-time.Minute), End: view.To, Step: 15 * time.Second})
-			must(t, err)
+			expect.OK(t, err)
 			for _, series := range answer.(model.Matrix) {
 				show(series.Metric, series.Values[len(series.Values)-1])
 			}
 			continue
 		}
 		answer, _, _, err := o.prometheus.Query(t.Context(), query, view.To)
-		must(t, err)
+		expect.OK(t, err)
 		for _, sample := range answer.(model.Vector) {
 			show(sample.Metric, model.SamplePair{Timestamp: sample.Timestamp, Value: sample.Value})
 		}
@@ -111,9 +112,9 @@ func (o overview) ask(t *testing.T, d grafana.Document, view grafana.View, targe
 func (o overview) expected(t *testing.T, view grafana.View) (map[string]figures, error) {
 	t.Helper()
 	incidents, err := o.reporter.List(t.Context(), sandbox.Resource{})
-	must(t, err)
+	expect.OK(t, err)
 	report, err := o.reporter.Coverage(t.Context(), client.Scope{})
-	must(t, err)
+	expect.OK(t, err)
 	plain := func(legend, query string) figures {
 		return o.ask(t, grafana.Document{}, view, grafana.Target{PromQL: query, Legend: legend})
 	}
@@ -175,7 +176,7 @@ func (o overview) check(t *testing.T) {
 	board := dashboard(t, "overview")
 	view := grafana.View{From: o.since}
 	// The last scrape is a moment behind the API.
-	must(t, o.Until(t.Context(), func() error {
+	expect.OK(t, o.Until(t.Context(), func() error {
 		o.readMetrics(t)
 		view.To = time.Now().Truncate(time.Second)
 		want, err := o.expected(t, view)

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
 
@@ -25,7 +26,7 @@ func commit(revision string) []drift.Revision {
 // the reverted one of a claimed resource, once it has checked their owners.
 func (w *world) owned(t *testing.T, claimed, drifted sandbox.Resource) []drift.Incident {
 	t.Helper()
-	must(t, w.Commit(t.Context(), adoptingCommit, func() error {
+	expect.OK(t, w.Commit(t.Context(), adoptingCommit, func() error {
 		w.awaitIncident(t, drifted, func(in drift.Incident) bool { return in.Outcome == drift.Adopted })
 		return nil
 	}, drifted.With("publiclyAccessible", true)))

@@ -21,6 +21,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/store/storetest"
 	"github.com/driftwindow/driftwindow/test/grafana"
@@ -31,22 +32,22 @@ import (
 // server's operator would add it.
 func clickHouseOn(t *testing.T, dir string, files map[string]string) (*embedded.Folder, string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Join(dir, "clickhouse", "conf.d"), 0o700))
+	expect.OK(t, os.MkdirAll(filepath.Join(dir, "clickhouse", "conf.d"), 0o700))
 	for name, content := range files {
-		must(t, os.WriteFile(filepath.Join(dir, "clickhouse", name), []byte(content), 0o600))
+		expect.OK(t, os.WriteFile(filepath.Join(dir, "clickhouse", name), []byte(content), 0o600))
 	}
 	folder, err := embedded.Open(dir)
-	must(t, err)
-	t.Cleanup(func() { must(t, folder.Close()) })
+	expect.OK(t, err)
+	t.Cleanup(func() { expect.OK(t, folder.Close()) })
 	dsn, err := folder.ClickHouse(t.Context(), embeddedtest.Library(t), slog.New(slog.DiscardHandler))
-	must(t, err)
+	expect.OK(t, err)
 	return folder, dsn
 }
 
 func connect(t *testing.T, dsn string) *sql.DB {
 	t.Helper()
 	db, err := sql.Open("clickhouse", dsn)
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(func() { db.Close() })
 	return db
 }
@@ -57,7 +58,7 @@ type reader struct{ *sql.DB }
 func withReader(t *testing.T, dir string) (*store.Store, reader) {
 	t.Helper()
 	manual, err := os.ReadFile("../../docs/sql.md")
-	must(t, err)
+	expect.OK(t, err)
 	var grants strings.Builder
 	for _, view := range regexp.MustCompile("(?m)^### `(\\w+)`$").FindAllSubmatch(manual, -1) {
 		fmt.Fprintf(&grants, "<query>GRANT SELECT ON driftwindow.%s</query>", view[1])
@@ -70,10 +71,10 @@ func withReader(t *testing.T, dir string) (*store.Store, reader) {
 		</users></clickhouse>`,
 	})
 	s, err := store.Open(t.Context(), dsn)
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(func() { s.Close() })
 	address, err := url.Parse(dsn)
-	must(t, err)
+	expect.OK(t, err)
 	address.User = url.UserPassword("grafana", "reader")
 	r := reader{connect(t, address.String())}
 	if _, err := r.ExecContext(t.Context(), "SELECT id FROM latest_revisions"); err == nil || !strings.Contains(err.Error(), "ACCESS_DENIED") {
@@ -97,23 +98,23 @@ func row(cells ...any) string {
 func (r reader) rows(t *testing.T, d grafana.Document, target grafana.Target, view grafana.View) (lines []string) {
 	t.Helper()
 	query, err := d.Expand(target, view)
-	must(t, err)
+	expect.OK(t, err)
 	rows, err := r.QueryContext(t.Context(), query)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, query)
 	}
 	defer rows.Close()
 	columns, err := rows.Columns()
-	must(t, err)
+	expect.OK(t, err)
 	for rows.Next() {
 		cells, pointers := make([]any, len(columns)), make([]any, len(columns))
 		for i := range cells {
 			pointers[i] = &cells[i]
 		}
-		must(t, rows.Scan(pointers...))
+		expect.OK(t, rows.Scan(pointers...))
 		lines = append(lines, row(cells...))
 	}
-	must(t, rows.Err())
+	expect.OK(t, rows.Err())
 	return lines
 }
 
@@ -150,7 +151,7 @@ const (
 // cases that did not happen, with their figures worked out on paper.
 func (w *world) sqlPanels(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "data")
-	must(t, exec.CommandContext(t.Context(), "cp", "-a", w.DataDir(), dir).Run())
+	expect.OK(t, exec.CommandContext(t.Context(), "cp", "-a", w.DataDir(), dir).Run())
 	s, r := withReader(t, dir)
 	t.Run("of the sandbox", func(t *testing.T) { r.showsTheSandbox(t, s) })
 	t.Run("of an awkward hour", func(t *testing.T) { r.showsTheHour(t, s) })
@@ -159,7 +160,7 @@ func (w *world) sqlPanels(t *testing.T) {
 func (r reader) showsTheSandbox(t *testing.T, s *store.Store) {
 	within := drift.Span{From: drift.Instant(time.Now().Add(-time.Hour)), Until: time.Now()}
 	report, err := s.Survey(t.Context(), "", within)
-	must(t, err)
+	expect.OK(t, err)
 	for _, source := range report.Sources {
 		within.Until = drift.Earlier(within.Until, source.ReadUntil)
 	}
@@ -183,7 +184,7 @@ func (r reader) showsTheSandbox(t *testing.T, s *store.Store) {
 		exposed   = func(in drift.Incident) time.Duration { return in.Window.Longest(within.Until).Duration() }
 	)
 	for in, err := range s.All(t.Context(), store.Filter{}) {
-		must(t, err)
+		expect.OK(t, err)
 		incidents, total = append(incidents, in), total+exposed(in)
 		byActor[in.Actor.Name] = append(byActor[in.Actor.Name], in)
 		if in.Window.End == nil {
@@ -273,12 +274,12 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 	withdrawn.Withdrawn = true
 	overlapping, beyond := incident("overlapping", logs, 5, 20, drift.SeverityCritical, "oncall", odd), incident("beyond", logs, 50, 90, drift.SeverityMedium, odd)
 	beyond.FormerIDs = []string{"former"}
-	must(t, storetest.AddReviews(t.Context(), s, []drift.Review{
+	expect.OK(t, storetest.AddReviews(t.Context(), s, []drift.Review{
 		{Sequence: 1001, Incident: "beyond", Substance: beyond.Substance(), Verdict: drift.Unauthorized},
 		{Sequence: 1002, Incident: "former", Substance: beyond.Substance(), Verdict: drift.Authorized},
 		{Sequence: 1003, Incident: "overlapping", Substance: "earlier", Verdict: drift.Authorized},
 	}))
-	must(t, storetest.AddRevisions(t.Context(), s, []drift.Incident{
+	expect.OK(t, storetest.AddRevisions(t.Context(), s, []drift.Incident{
 		incident("before", logs, -120, -60, drift.SeverityCritical, "oncall"),
 		incident("into", logs, -30, 10, drift.SeverityHigh, "oncall"),
 		overlapping, beyond,
@@ -287,7 +288,7 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 		withdrawn,
 	}))
 	for _, r := range []drift.Resource{logs, orders} {
-		must(t, s.SetStates(t.Context(), []store.State{{ID: r.ID(), Resource: r, External: external(r), Managed: drift.Span{From: minute(-60)}}}, minute(100)))
+		expect.OK(t, s.SetStates(t.Context(), []store.State{{ID: r.ID(), Resource: r, External: external(r), Managed: drift.Span{From: minute(-60)}}}, minute(100)))
 	}
 
 	watch := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "prod"}
@@ -299,7 +300,7 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 			Scope: scope, Span: drift.Span{From: minute(from), Until: minute(until)}, Problem: problem, Lost: problem == "unreadable",
 		}}
 	}
-	must(t, storetest.AddCoverage(t.Context(), s, []drift.Evidence{
+	expect.OK(t, storetest.AddCoverage(t.Context(), s, []drift.Evidence{
 		report(watch, drift.ChannelWatch, 2, 40, ""),
 		report(watch, drift.ChannelFile, 10, 20, ""),
 		report(watch, drift.ChannelWatch, 40, 45, "refused"),

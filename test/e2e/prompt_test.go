@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/prompt"
 	"github.com/driftwindow/driftwindow/test/aws"
 	"github.com/driftwindow/driftwindow/test/sandbox"
@@ -23,14 +24,14 @@ func TestPromptRevert(t *testing.T) {
 	t.Parallel()
 	w := sandboxed(t, sandbox.Options{Poll: 10 * time.Minute})
 	policy := filepath.Join(t.TempDir(), "policy.yaml")
-	must(t, os.WriteFile(policy, []byte(`
+	expect.OK(t, os.WriteFile(policy, []byte(`
 exceptions:
   - {name: upkeep, when: 'resource.name == "migrating" && field.path == "deletionProtection"', reason: A change window, expires: 2199-01-01}
 `), 0o600))
 	var err error
 	receivers := receive(t, `owner.name == "`+team+`" && severity >= high`)
 	w.reporter, err = w.Serve(t.Context(), "127.0.0.1:0", "--prompt-severity=high", "--policy", policy, "--webhooks", receivers.file)
-	must(t, err)
+	expect.OK(t, err)
 	w.nats = tapNATS(t, w.DataDir())
 
 	var (
@@ -39,20 +40,20 @@ exceptions:
 		bucket, block          = sandbox.Bucket("invoices"), sandbox.PublicAccessBlock("invoices")
 	)
 	delete(sparse.ForProvider, "deletionProtection")
-	must(t, w.Commit(t.Context(), firstCommit, nil, ledger.Claimed(), shy))
-	must(t, w.Sync(t.Context(), migrating, sparse, role, queue, bucket))
-	must(t, w.Sync(t.Context(), block))
-	must(t, w.Annotate(t.Context(), shy, prompt.OptOut, "false"))
+	expect.OK(t, w.Commit(t.Context(), firstCommit, nil, ledger.Claimed(), shy))
+	expect.OK(t, w.Sync(t.Context(), migrating, sparse, role, queue, bucket))
+	expect.OK(t, w.Sync(t.Context(), block))
+	expect.OK(t, w.Annotate(t.Context(), shy, prompt.OptOut, "false"))
 	groups := []string{"rds.aws.upbound.io", "s3.aws.upbound.io", "sqs.aws.upbound.io"}
 	w.collector, err = w.CollectAndPrompt(t.Context(), w.reporter, groups, "--prompt-rate=1200", "--lookup-events")
-	must(t, err)
+	expect.OK(t, err)
 
 	expose := func(t *testing.T, db sandbox.Resource) {
-		must(t, w.oncall().ModifyDatabase(db.Name, aws.DatabaseChange{PubliclyAccessible: new(true)}))
+		expect.OK(t, w.oncall().ModifyDatabase(db.Name, aws.DatabaseChange{PubliclyAccessible: new(true)}))
 	}
 	// exposeAfter first makes a change that leaves an incident open.
 	exposeAfter := func(t *testing.T, db sandbox.Resource, protection bool) {
-		must(t, w.oncall().ModifyDatabase(db.Name, aws.DatabaseChange{DeletionProtection: &protection}))
+		expect.OK(t, w.oncall().ModifyDatabase(db.Name, aws.DatabaseChange{DeletionProtection: &protection}))
 		w.awaitIncident(t, db, func(drift.Incident) bool { return true })
 		expose(t, db)
 	}
@@ -63,7 +64,7 @@ exceptions:
 			w.promptlyReverted(t, ledger)
 		},
 		"a public bucket is made private": func(t *testing.T) {
-			must(t, w.oncall().PutPublicAccessBlock("invoices", aws.PublicAccessBlock{}))
+			expect.OK(t, w.oncall().PutPublicAccessBlock("invoices", aws.PublicAccessBlock{}))
 			w.promptlyReverted(t, block)
 			w.untouched(t, bucket)
 		},
@@ -80,11 +81,11 @@ exceptions:
 			w.refused(t, sparse, drift.PromptWouldAbsorb)
 		},
 		"the collector does not list the group": func(t *testing.T) {
-			must(t, w.oncall().UpdateAssumeRolePolicy(role.Name, sandbox.Trust("AWS", "*")))
+			expect.OK(t, w.oncall().UpdateAssumeRolePolicy(role.Name, sandbox.Trust("AWS", "*")))
 			w.refused(t, role, drift.PromptUnlisted)
 		},
 		"a small change waits for the poll": func(t *testing.T) {
-			must(t, w.oncall().SetQueueAttributes(aws.QueueURL(queue.Name), aws.Queue{"VisibilityTimeout": "900"}))
+			expect.OK(t, w.oncall().SetQueueAttributes(aws.QueueURL(queue.Name), aws.Queue{"VisibilityTimeout": "900"}))
 			w.awaitIncident(t, queue, func(in drift.Incident) bool { return in.Outcome == drift.Pending })
 			w.catchUp(t)
 			w.notAnnotated(t, queue)
@@ -99,7 +100,7 @@ exceptions:
 
 func (w *world) awaitIncident(t *testing.T, r sandbox.Resource, done func(drift.Incident) bool) (found drift.Incident) {
 	t.Helper()
-	must(t, w.Until(t.Context(), func() error {
+	expect.OK(t, w.Until(t.Context(), func() error {
 		incidents, err := w.reporter.List(t.Context(), r)
 		i := slices.IndexFunc(incidents, done)
 		if i < 0 {
@@ -114,7 +115,7 @@ func (w *world) awaitIncident(t *testing.T, r sandbox.Resource, done func(drift.
 func (w *world) promptlyReverted(t *testing.T, r sandbox.Resource) {
 	t.Helper()
 	want := w.truthOf(t, r.Name, true)
-	must(t, w.Settled(t.Context(), r))
+	expect.OK(t, w.Settled(t.Context(), r))
 	in := w.incident(t, r, drift.Reverted, want)
 	// On a busy machine a request may go stale, and be made again.
 	made := slices.DeleteFunc(in.Prompts, func(p drift.Prompted) bool { return p.Result == drift.PromptDeferred })
@@ -123,7 +124,7 @@ func (w *world) promptlyReverted(t *testing.T, r sandbox.Resource) {
 		t.Errorf("the prompts are %+v, want one between %s and %s", made, want.change.Time, want.end.Time)
 	}
 	live, err := w.Live(t.Context(), r)
-	must(t, err)
+	expect.OK(t, err)
 	if live.GetGeneration() != 1 || len(in.Edits) > 0 {
 		t.Errorf("the annotation passes for an edit: generation %d, edits %+v", live.GetGeneration(), in.Edits)
 	}
@@ -146,7 +147,7 @@ func (w *world) refused(t *testing.T, r sandbox.Resource, reason drift.PromptRea
 func (w *world) notAnnotated(t *testing.T, r sandbox.Resource) {
 	t.Helper()
 	live, err := w.Live(t.Context(), r)
-	must(t, err)
+	expect.OK(t, err)
 	if value, ok := live.GetAnnotations()[prompt.Annotation]; ok {
 		t.Errorf("%s was annotated with %q", r.Name, value)
 	}

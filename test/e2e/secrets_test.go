@@ -20,6 +20,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/test/aws"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
@@ -35,19 +36,19 @@ const (
 // and responses of the provider and of a person.
 func (w *world) secretVariable(t *testing.T) {
 	function := sandbox.Function(canary+"-mailer", "SMTP_LOGIN", "declared-"+planted)
-	must(t, w.Sync(t.Context(), function))
-	must(t, w.oncall().UpdateFunctionConfiguration(function.Name, aws.Function{Environment: map[string]string{"SMTP_LOGIN": "drifted-" + planted}}))
+	expect.OK(t, w.Sync(t.Context(), function))
+	expect.OK(t, w.oncall().UpdateFunctionConfiguration(function.Name, aws.Function{Environment: map[string]string{"SMTP_LOGIN": "drifted-" + planted}}))
 	want := w.truthOf(t, function.Name, true)
-	must(t, w.Settled(t.Context(), function))
+	expect.OK(t, w.Settled(t.Context(), function))
 	w.incident(t, function, drift.Reverted, want)
 }
 
 // password plants one in a call alone. No provider can see it, so it stays.
 func (w *world) password(t *testing.T) {
 	database := sandbox.Database(canary + "-ledger")
-	must(t, w.Sync(t.Context(), database))
-	must(t, w.Cloud.As(aws.CLI("dba@example.com")).ModifyDatabase(database.Name, aws.DatabaseChange{MasterUserPassword: "master-" + planted}))
-	must(t, w.Until(t.Context(), func() error {
+	expect.OK(t, w.Sync(t.Context(), database))
+	expect.OK(t, w.Cloud.As(aws.CLI("dba@example.com")).ModifyDatabase(database.Name, aws.DatabaseChange{MasterUserPassword: "master-" + planted}))
+	expect.OK(t, w.Until(t.Context(), func() error {
 		incidents, err := w.reporter.List(t.Context(), database)
 		if err == nil && (len(incidents) == 0 || incidents[0].Outcome == drift.Pending) {
 			err = errors.New("the new password is no incident, or one that is still pending")
@@ -70,15 +71,15 @@ func (w *world) noSecrets(t *testing.T) {
 		}
 	}
 	search("the output", w.everyOutput(t), canary, drift.Redacted)
-	must(t, w.collector.Stop())
+	expect.OK(t, w.collector.Stop())
 	messages, err := w.nats.decoded()
-	must(t, err)
+	expect.OK(t, err)
 	search("NATS", messages, canary, drift.Redacted)
-	must(t, w.reporter.Stop())
+	expect.OK(t, w.reporter.Stop())
 	search("ClickHouse", everyRow(t, w.DataDir()), canary, drift.Redacted)
 	for _, program := range []string{"reporter", "collector"} {
 		log, err := os.ReadFile(w.Log(program))
-		must(t, err)
+		expect.OK(t, err)
 		search("the "+program+"'s log", string(log), `"level"`)
 	}
 }
@@ -91,14 +92,14 @@ func (w *world) everyOutput(t *testing.T) string {
 		all.WriteString(w.run(t, "incidents", "--withdrawn", "--output", format) + w.run(t, "coverage", "--output", format))
 	}
 	incidents, err := w.reporter.List(t.Context(), sandbox.Resource{})
-	must(t, err)
+	expect.OK(t, err)
 	for _, in := range incidents {
 		all.WriteString(w.run(t, "explain", in.ID))
 		for _, route := range []string{"", "/revisions", "/evidence"} {
 			response, err := http.Get(w.reporter.URL + "/api/v1/incidents/" + in.ID + route)
-			must(t, err)
+			expect.OK(t, err)
 			_, err = io.Copy(&all, response.Body)
-			must(t, errors.Join(err, response.Body.Close()))
+			expect.OK(t, errors.Join(err, response.Body.Close()))
 			if response.StatusCode != http.StatusOK {
 				t.Errorf("%s answers %s", response.Request.URL, response.Status)
 			}
@@ -112,18 +113,18 @@ func (w *world) everyOutput(t *testing.T) string {
 func everyRow(t *testing.T, dataDir string) string {
 	t.Helper()
 	library, err := embedded.Locate(t.Context(), io.Discard)
-	must(t, err)
+	expect.OK(t, err)
 	folder, err := embedded.Open(dataDir)
-	must(t, err)
+	expect.OK(t, err)
 	defer folder.Close()
 	dsn, err := folder.ClickHouse(t.Context(), library, slog.New(slog.DiscardHandler))
-	must(t, err)
+	expect.OK(t, err)
 	db, err := sql.Open("clickhouse", dsn)
-	must(t, err)
+	expect.OK(t, err)
 	defer db.Close()
 
 	joined := func(ctx context.Context, query string) (text string) {
-		must(t, db.QueryRowContext(ctx, "SELECT arrayStringConcat(groupArray(line), '\n') FROM ("+query+")").Scan(&text))
+		expect.OK(t, db.QueryRowContext(ctx, "SELECT arrayStringConcat(groupArray(line), '\n') FROM ("+query+")").Scan(&text))
 		return text
 	}
 	var all strings.Builder
@@ -144,17 +145,17 @@ type tap struct {
 func tapNATS(t *testing.T, dataDir string) *tap {
 	t.Helper()
 	local, err := bus.ReadLocal(dataDir)
-	must(t, err)
+	expect.OK(t, err)
 	p := &tap{}
 	p.conn, err = nats.Connect(local.Address, nats.Token(local.Token), nats.NoReconnect())
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(p.conn.Close)
 	_, err = p.conn.Subscribe(">", func(m *nats.Msg) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.messages = append(p.messages, m)
 	})
-	must(t, errors.Join(err, p.conn.Flush()))
+	expect.OK(t, errors.Join(err, p.conn.Flush()))
 	return p
 }
 

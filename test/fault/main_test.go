@@ -62,13 +62,6 @@ func setting(t *testing.T, name string, fallback uint64) uint64 {
 	return n
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // A tally counts what was done, over all rigs.
 type tally struct {
 	mu     sync.Mutex

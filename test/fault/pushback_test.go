@@ -13,6 +13,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/awstest"
 	"github.com/driftwindow/driftwindow/internal/client"
 	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 const (
@@ -29,8 +30,8 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, &tally{}, usual())
 	ro := r.newRound(t, 1)
-	must(t, r.until("the stream is made small", func() error { return r.limitStream(smallStream) }))
-	must(t, ro.collect())
+	expect.OK(t, r.until("the stream is made small", func() error { return r.limitStream(smallStream) }))
+	expect.OK(t, ro.collect())
 	revive := r.clickHouse.kill()
 
 	// Every file repeats one call, which is as costly to hold as distinct ones and quick to store.
@@ -44,7 +45,7 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 
 	// The stream refuses and the batch fails again and again, and nothing gathers.
 	for _, failures := range []int{1, 6} {
-		must(t, r.until("the stream is full and the reporter keeps trying", func() error {
+		expect.OK(t, r.until("the stream is full and the reporter keeps trying", func() error {
 			return errors.Join(r.logged("the stream takes no more", 1), r.logged(`"error":"ClickHouse`, failures))
 		}))
 		fetched := 0
@@ -60,7 +61,7 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 			"the collector": ro.collector.said().Ops, r.replicas[0].name: r.replicas[0].said().URL, r.replicas[1].name: r.replicas[1].said().URL,
 		} {
 			heap, err := read(r, "the heap of "+name, func() (float64, error) { return r.metric(address, "go_memstats_heap_inuse_bytes") })
-			must(t, err)
+			expect.OK(t, err)
 			if t.Logf("%s holds %.0f MiB", name, heap/(1<<20)); heap > heapLimit {
 				t.Errorf("that is more than %d MiB", heapLimit>>20)
 			}
@@ -74,15 +75,15 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 		return nil
 	})
 	revive()
-	must(t, r.until("the stream is made large", func() error { return r.limitStream(1 << 30) }))
-	must(t, ro.deliver(throughS3, importTrail, importKube))
-	must(t, ro.settle())
-	must(t, ro.check())
+	expect.OK(t, r.until("the stream is made large", func() error { return r.limitStream(1 << 30) }))
+	expect.OK(t, ro.deliver(throughS3, importTrail, importKube))
+	expect.OK(t, ro.settle())
+	expect.OK(t, ro.check())
 
 	c, err := client.New(r.replicas[0].said().URL)
-	must(t, err)
+	expect.OK(t, err)
 	report, err := read(r, "the coverage", func() (coverage.Report, error) { return c.Coverage(r.ctx, client.Scope{}) })
-	must(t, err)
+	expect.OK(t, err)
 	if !slices.ContainsFunc(report.BlindSpots, func(spot coverage.BlindSpot) bool {
 		return spot.Cause == coverage.EvidenceLost && spot.Scope.Account == ro.account
 	}) {

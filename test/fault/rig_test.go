@@ -25,6 +25,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/awstest"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/test/load"
 )
@@ -94,14 +95,14 @@ func newRig(t *testing.T, tally *tally, reporters temper) *rig {
 	}
 	var err error
 	r.dir, err = os.MkdirTemp("", "driftwindow-fault-") //nolint:usetesting // It outlasts a failure.
-	must(t, err)
+	expect.OK(t, err)
 	r.log, err = os.Create(filepath.Join(r.dir, "log"))
-	must(t, err)
+	expect.OK(t, err)
 	r.ctx, r.fail = context.WithCancelCause(context.Background())
 	t.Cleanup(func() { r.close(t) })
 
 	self, err := os.Executable()
-	must(t, err)
+	expect.OK(t, err)
 	r.inserts = &inserts{rig: r}
 	r.clickHouse = r.launch(r.ctx, program{
 		name: clickHouseRole, path: self, quit: syscall.SIGTERM, up: listening, env: []string{roleVariable + "=" + clickHouseRole},
@@ -110,21 +111,21 @@ func newRig(t *testing.T, tally *tally, reporters temper) *rig {
 	r.startNATS(self)
 	r.collectors, r.imports = r.newAccess(), r.newAccess()
 	conn, err := nats.Connect(r.newAccess().url, nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.ReconnectWait(restartDelay))
-	must(t, err)
+	expect.OK(t, err)
 	t.Cleanup(conn.Close)
 	r.js, err = jetstream.New(conn, jetstream.WithDefaultTimeout(time.Second))
-	must(t, err)
-	must(t, r.until("NATS has a leader", func() error {
+	expect.OK(t, err)
+	expect.OK(t, r.until("NATS has a leader", func() error {
 		_, err := r.js.AccountInfo(r.ctx)
 		return err
 	}))
 
 	// Both start at once, on an empty database.
-	must(t, ledger.MakeKey(r.key()))
+	expect.OK(t, ledger.MakeKey(r.key()))
 	for _, name := range []string{"reporter-http", "reporter-native"} {
 		r.replicas = append(r.replicas, r.startReporter(name, reporters))
 	}
-	must(t, r.ready())
+	expect.OK(t, r.ready())
 	return r
 }
 
@@ -137,7 +138,7 @@ func (r *rig) close(t *testing.T) {
 	r.running.Wait()
 	r.log.Close()
 	if !t.Failed() {
-		must(t, os.RemoveAll(r.dir))
+		expect.OK(t, os.RemoveAll(r.dir))
 		return
 	}
 	text, _ := os.ReadFile(r.log.Name())

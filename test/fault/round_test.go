@@ -19,6 +19,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/awstest"
 	"github.com/driftwindow/driftwindow/internal/client"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 const (
@@ -53,9 +54,9 @@ func TestIncidentsEqualReplayAfterAnyFaults(t *testing.T) {
 			}
 			// Later faults must not have harmed what was right before.
 			for _, ro := range played[:len(played)-1] {
-				must(t, ro.equalsReplay())
+				expect.OK(t, ro.equalsReplay())
 			}
-			must(t, r.countedOnce())
+			expect.OK(t, r.countedOnce())
 		})
 	}
 }
@@ -98,8 +99,8 @@ func (r *rig) newRound(t *testing.T, seed uint64) *round {
 	ro.faults = ro.schedule(dice)
 	var err error
 	ro.input, err = newInput(r.ctx, filepath.Join(r.dir, fmt.Sprint("seed-", seed)), seed, dice)
-	must(t, err)
-	must(t, ro.replay())
+	expect.OK(t, err)
+	expect.OK(t, ro.replay())
 
 	for _, file := range ro.kube {
 		ro.deliveries = append(ro.deliveries, delivery{within(dice, loadTime), file, importKube})

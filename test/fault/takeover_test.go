@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 // takeover is how soon the survivor must list what its leader left undone.
@@ -25,10 +27,10 @@ func TestTheSurvivorTakesOver(t *testing.T) {
 			var worst time.Duration
 			for seed := range times {
 				took, err := r.newRound(t, 1+seed).depose(strike)
-				must(t, err)
+				expect.OK(t, err)
 				worst = max(worst, took)
 			}
-			must(t, r.countedOnce())
+			expect.OK(t, r.countedOnce())
 			if t.Logf("the slowest of %d took %.1fs", times, worst.Seconds()); worst > deadline {
 				t.Errorf("that is more than %s", deadline)
 			}

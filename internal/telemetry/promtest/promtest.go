@@ -19,6 +19,8 @@ import (
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 // Program returns the path of "prometheus" or "promtool".
@@ -55,21 +57,21 @@ func Start(t testing.TB, o Options) *Server {
 	}
 	if o.Rules != "" {
 		rules, err := filepath.Abs(o.Rules)
-		must(t, err)
+		expect.OK(t, err)
 		config = fmt.Appendf(config, "rule_files: [%q]\n", rules)
 	}
 	file := filepath.Join(dir, "prometheus.yaml")
-	must(t, os.WriteFile(file, config, 0o600))
+	expect.OK(t, os.WriteFile(file, config, 0o600))
 
 	cmd := exec.CommandContext(t.Context(), Program(t, "prometheus"),
 		"--config.file", file, "--storage.tsdb.path", dir, "--web.listen-address", address, "--log.level", "warn")
 	cmd.Stderr = t.Output()
-	must(t, cmd.Start())
+	expect.OK(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // It is killed as the context ends.
 
 	s := &Server{URL: "http://" + address}
 	client, err := api.NewClient(api.Config{Address: s.URL})
-	must(t, err)
+	expect.OK(t, err)
 	s.API = v1.NewAPI(client)
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		if _, _, _, err := s.Query(t.Context(), "1", time.Now()); err == nil {
@@ -84,7 +86,7 @@ func Start(t testing.TB, o Options) *Server {
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	expect.OK(t, err)
 	defer listener.Close()
 	return listener.Addr().String()
 }
@@ -100,7 +102,7 @@ func Check(t testing.TB, scrape []byte, manual, section string, fleeting ...stri
 	}
 
 	text, err := os.ReadFile(manual)
-	must(t, err)
+	expect.OK(t, err)
 	_, part, _ := strings.Cut(string(text), "\n## "+section+"\n")
 	part, _, _ = strings.Cut(part, "\n## ")
 	documented := map[string][]string{}
@@ -112,7 +114,7 @@ func Check(t testing.TB, scrape []byte, manual, section string, fleeting ...stri
 
 	parser := expfmt.NewTextParser(model.LegacyValidation)
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(scrape))
-	must(t, err)
+	expect.OK(t, err)
 	served := map[string][]string{}
 	for name, family := range families {
 		if strings.HasPrefix(name, "go_") || strings.HasPrefix(name, "process_") || slices.Contains(fleeting, name) {
@@ -125,12 +127,5 @@ func Check(t testing.TB, scrape []byte, manual, section string, fleeting ...stri
 	}
 	if diff := cmp.Diff(documented, served); diff != "" {
 		t.Errorf("metrics (-documented +served):\n%s", diff)
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

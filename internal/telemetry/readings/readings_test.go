@@ -20,6 +20,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/store/storetest"
@@ -31,13 +32,6 @@ import (
 func TestMain(m *testing.M) {
 	embedded.Engine()
 	os.Exit(m.Run())
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // A rig is a store and a bus. Each scrape is by a new reporter, as after a restart,
@@ -76,7 +70,7 @@ func (r *rig) want(t *testing.T, when string, want sums) {
 			parts := strings.FieldsFunc(strings.ReplaceAll(line, `"`, ""), func(c rune) bool { return strings.ContainsRune("{}, \n", c) })
 			if parts[0] == "driftwindow_"+words[0] && !slices.ContainsFunc(words[1:], func(label string) bool { return !slices.Contains(parts, label) }) {
 				value, err := strconv.ParseFloat(parts[len(parts)-1], 64)
-				must(t, err)
+				expect.OK(t, err)
 				got[selector] = max(got[selector], 0) + value
 			}
 		}
@@ -113,7 +107,7 @@ func (r *rig) record(t *testing.T, age time.Duration, resource string, current .
 	}
 	r.stored[resource] = slices.Collect(maps.Values(latest))
 	for range 2 {
-		must(t, storetest.AddRevisions(t.Context(), r.Store, revisions))
+		expect.OK(t, storetest.AddRevisions(t.Context(), r.Store, revisions))
 	}
 }
 
@@ -124,14 +118,14 @@ func TestReadings(t *testing.T) {
 	dsns := embeddedtest.ClickHouse(t)
 	open := func(dsn string) *store.Store {
 		s, err := store.Open(t.Context(), dsn)
-		must(t, err)
+		expect.OK(t, err)
 		t.Cleanup(func() { s.Close() })
 		return s
 	}
 	r := &rig{other: open(dsns.Native), began: drift.Instant(time.Now()), stored: map[string][]drift.Incident{}, Options: readings.Options{
 		Store: open(dsns.HTTP), Bus: pipelinetest.Bus(t), PollInterval: 10 * time.Minute, ReviewWithin: 72 * time.Hour, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}}
-	must(t, r.Bus.Prepare(t.Context()))
+	expect.OK(t, r.Bus.Prepare(t.Context()))
 
 	r.want(t, "a new installation", sums{
 		"reading_up": 5, "incidents_open": 0, "incidents_opened_total": 0, "window_duration_seconds_count": 0, "backlog_messages": 0,
@@ -146,16 +140,16 @@ func TestReadings(t *testing.T) {
 		"driftwindow_events_published_total", "driftwindow_events_lost_total", "driftwindow_events_failing")
 
 	options, err := clickhouse.ParseDSN(dsns.HTTP)
-	must(t, err)
+	expect.OK(t, err)
 	conn, err := clickhouse.Open(options)
-	must(t, err)
+	expect.OK(t, err)
 	defer conn.Close()
 	for _, table := range []string{"revision_log", "latest_revisions", "windows_by_end"} {
-		must(t, conn.Exec(t.Context(), "TRUNCATE TABLE "+table))
+		expect.OK(t, conn.Exec(t.Context(), "TRUNCATE TABLE "+table))
 	}
 	r.want(t, "after retention", sums{"incidents_open": 0, "incidents_opened_total": 13, "incidents_closed_total": 8})
 
-	must(t, conn.Exec(t.Context(), "DROP TABLE revision_log"))
+	expect.OK(t, conn.Exec(t.Context(), "DROP TABLE revision_log"))
 	r.Log = slog.New(slog.DiscardHandler)
 	r.want(t, "when the store cannot be read", sums{
 		"reading_up reading=incidents": 0, "reading_up reading=totals": 0, "reading_up reading=backlog": 1,
@@ -168,7 +162,7 @@ func (r *rig) sources(t *testing.T) {
 		return drift.Coverage{Scope: scope, Span: drift.Span{From: r.ago(48 * time.Hour), Until: r.ago(until)}}.Evidence(via)
 	}
 	plane := func(name string) drift.Scope { return drift.Scope{Source: drift.SourceKubernetes, ControlPlane: name} }
-	must(t, storetest.AddCoverage(t.Context(), r.Store, []drift.Evidence{
+	expect.OK(t, storetest.AddCoverage(t.Context(), r.Store, []drift.Evidence{
 		covered(plane("prod"), drift.ChannelWatch, -time.Hour), // so that it stays current
 		covered(plane("dev"), drift.ChannelWatch, time.Hour),
 		covered(plane("recorded"), drift.ChannelFile, time.Hour),
@@ -178,13 +172,13 @@ func (r *rig) sources(t *testing.T) {
 		return drift.Call{EventID: id, Account: pipelinetest.Account, Region: pipelinetest.Region}.Evidence(r.ago(age), drift.ChannelLookup)
 	}
 	calls := []drift.Evidence{call("new", time.Hour), call("new", time.Hour), call("old", 25*time.Hour)}
-	must(t, r.Store.CountUnmatched(t.Context(), calls, r.began))
-	must(t, r.Bus.Sink("prod")(t.Context(), calls))
+	expect.OK(t, r.Store.CountUnmatched(t.Context(), calls, r.began))
+	expect.OK(t, r.Bus.Sink("prod")(t.Context(), calls))
 	looping := func(plane, name string, last time.Duration) store.State {
 		resource := pipelinetest.Bucket{Plane: plane, Name: name}.Resource()
 		return store.State{ID: resource.ID(), Resource: resource, Loop: &drift.Loop{Resource: resource, First: r.ago(9 * time.Hour), Last: r.ago(last), Updates: 9}}
 	}
-	must(t, r.Store.SetStates(t.Context(), []store.State{
+	expect.OK(t, r.Store.SetStates(t.Context(), []store.State{
 		looping("prod", "looping", time.Minute), looping("prod", "mended", time.Hour), looping("recorded", "imported", time.Minute),
 	}, r.began))
 
@@ -246,7 +240,7 @@ func (r *rig) classes(t *testing.T) {
 	for i, in := range []drift.Incident{imported, planned, expired, approved, rated} {
 		r.record(t, time.Duration(39-i)*time.Minute, in.ID, in)
 	}
-	must(t, storetest.AddReviews(t.Context(), r.Store, []drift.Review{
+	expect.OK(t, storetest.AddReviews(t.Context(), r.Store, []drift.Review{
 		{Sequence: 1, Time: r.began, Incident: approved.ID, ControlPlane: "prod", Revision: 1, Substance: approved.Substance(), Verdict: drift.Authorized},
 	}))
 	r.want(t, "incidents that must page nobody", sums{
