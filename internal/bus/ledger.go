@@ -22,6 +22,8 @@ const (
 
 	// trimEvery so many messages, all but the last entry is dropped.
 	trimEvery = 32
+	// partBytes lets a busy server return any one message well within a request's timeout.
+	partBytes = 1 << 20
 )
 
 // ErrOvertaken means that another writer has appended since the last read.
@@ -106,7 +108,7 @@ func (j *Journal) read(ctx context.Context) ([]byte, error) {
 // Append adds an entry after the last that this journal saw, all or nothing. After
 // an error other than ErrOvertaken, the entry may be there or not.
 func (j *Journal) Append(ctx context.Context, entry []byte) error {
-	parts := slices.Collect(slices.Chunk(j.bus.codec.encoder.EncodeAll(entry, nil), max(j.bus.room(), 1<<10)))
+	parts := slices.Collect(slices.Chunk(j.bus.codec.encoder.EncodeAll(entry, nil), min(max(j.bus.room(), 1<<10), partBytes)))
 	first := j.last + 1
 	err := j.bus.whileConnected(ctx, func(ctx context.Context) error {
 		for i, part := range parts {
