@@ -60,7 +60,7 @@ func benchHistory(ctx context.Context, b *bench) (err error) {
 			past = append(append(past, member(n).Seen(oneYear-2*time.Hour, true)...), changeOf(member(n), oneYear-time.Hour, 1)...)
 		}
 		for batch := range slices.Chunk(past, 12_000) {
-			if err := c.pipeline.Take(ctx, batch); err != nil {
+			if err := c.pipeline.Offer(ctx, batch); err != nil {
 				return err
 			}
 		}
@@ -75,7 +75,7 @@ func benchHistory(ctx context.Context, b *bench) (err error) {
 				count = 366 + turn
 			}
 			began := time.Now()
-			if err := c.pipeline.Take(ctx, append(changeOf(bucket, at, count), coveredUntil(at+time.Minute)...)); err != nil {
+			if err := c.pipeline.Offer(ctx, append(changeOf(bucket, at, count), coveredUntil(at+time.Minute)...)); err != nil {
 				return err
 			}
 			c.took = append(c.took, time.Since(began))
