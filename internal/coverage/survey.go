@@ -9,11 +9,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// Survey is Roster.Survey where no collector is known in advance.
-func Survey(evidence []drift.Evidence, managed []Managed, within drift.Span) Report {
-	return Roster(nil).Survey(evidence, managed, within)
-}
-
 // Survey finds the sources and the blind spots of a period, whose Until stands
 // for now. It needs the evidence that Bears on it, from before the period too.
 // Order and repeats make no difference.

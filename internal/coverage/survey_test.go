@@ -222,7 +222,7 @@ func TestBlindSpots(t *testing.T) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			within := drift.Span{From: c.from, Until: minute(600)}
-			report := coverage.Survey(c.evidence, c.managed, within)
+			report := coverage.Roster(nil).Survey(c.evidence, c.managed, within)
 			if diff := cmp.Diff(c.want, describe(report.BlindSpots)); diff != "" {
 				t.Fatalf("blind spots (-want +got):\n%s", diff)
 			}
@@ -236,7 +236,7 @@ func TestBlindSpots(t *testing.T) {
 			for range 20 {
 				again := slices.Concat(c.evidence, c.evidence[:random.IntN(len(c.evidence))])
 				random.Shuffle(len(again), func(i, j int) { again[i], again[j] = again[j], again[i] })
-				if diff := cmp.Diff(report, coverage.Survey(again, c.managed, within)); diff != "" {
+				if diff := cmp.Diff(report, coverage.Roster(nil).Survey(again, c.managed, within)); diff != "" {
 					t.Fatalf("order and repeats made a difference:\n%s", diff)
 				}
 			}
@@ -246,7 +246,7 @@ func TestBlindSpots(t *testing.T) {
 
 func TestUnknownAccountsAreSaid(t *testing.T) {
 	for account, want := range map[string]bool{"": true, "111122223333": false} {
-		if got := coverage.Survey(nil, managedIn(account, "eu-west-1", 0), minutes(0, 60)).UnknownAccounts; got != want {
+		if got := coverage.Roster(nil).Survey(nil, managedIn(account, "eu-west-1", 0), minutes(0, 60)).UnknownAccounts; got != want {
 			t.Errorf("account %q: got %v", account, got)
 		}
 	}
@@ -254,7 +254,7 @@ func TestUnknownAccountsAreSaid(t *testing.T) {
 
 func TestSources(t *testing.T) {
 	unidentified := drift.Scope{Source: drift.SourceCloudTrail, Region: "us-east-1"}
-	got := coverage.Survey([]drift.Evidence{
+	got := coverage.Roster(nil).Survey([]drift.Evidence{
 		watched(0, 599),
 		failed(plane("Key.kms.aws.upbound.io"), drift.ChannelWatch, 0, 599, "forbidden"),
 		read(drift.ChannelFile, 0, 10),
@@ -306,7 +306,7 @@ func TestStates(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []coverage.State
-			for _, source := range coverage.Survey(c.evidence, nil, drift.Span{Until: minute(600)}).Sources {
+			for _, source := range coverage.Roster(nil).Survey(c.evidence, nil, drift.Span{Until: minute(600)}).Sources {
 				got = append(got, source.State)
 			}
 			if diff := cmp.Diff(c.want, got); diff != "" {

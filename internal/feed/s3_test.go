@@ -152,7 +152,7 @@ func TestTrailClaimsOnlyTheTimeBetweenItsFiles(t *testing.T) {
 	if diff := cmp.Diff(drift.Spans{{From: first, Until: last}}, w.read(awstest.Account)); diff != "" {
 		t.Errorf("coverage (-want +got):\n%s", diff)
 	}
-	report := coverage.Survey(w.published(all), nil, drift.Span{From: first, Until: time.Now()})
+	report := coverage.Roster(nil).Survey(w.published(all), nil, drift.Span{From: first, Until: time.Now()})
 	if len(report.Sources) != 1 || report.Sources[0].State != coverage.Idle || len(report.BlindSpots) != 1 || report.BlindSpots[0].Cause != coverage.TrailIdle {
 		t.Errorf("the report is %+v, want the region idle since its last file", report)
 	}

@@ -44,19 +44,7 @@ type exception struct {
 	drift.Exception
 }
 
-// Load returns the built-in policy with what a file adds, if one is named.
-func Load(path string) (*Policy, error) {
-	if path == "" {
-		return Parse(text.File{})
-	}
-	file, err := text.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("policy %s: %w", path, err)
-	}
-	return Parse(file)
-}
-
-// Parse is Load for a file that has been read.
+// Parse returns the built-in policy with what a file adds, if it has any text.
 func Parse(file text.File) (*Policy, error) {
 	env, err := environment()
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
 
@@ -158,16 +159,13 @@ func TestTheManualsExampleLoadsHoweverItIsSaved(t *testing.T) {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		p, err := Load(path)
-		if err != nil {
-			t.Fatal(err)
-		}
+		file, err := text.ReadFile(path)
+		expect.OK(t, err)
+		p, err := Parse(file)
+		expect.OK(t, err)
 		if got := p.Assess(in); got.Rule != "classification-changed" || p.Digest() == parse(t, "").Digest() {
 			t.Errorf("saved %s, it gave %+v", name, got)
 		}
-	}
-	if _, err := Load(filepath.Join(t.TempDir(), "missing.yaml")); !strings.Contains(fmt.Sprint(err), "check the path") {
-		t.Errorf("a missing file gave %v", err)
 	}
 }
 

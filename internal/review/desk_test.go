@@ -1,6 +1,7 @@
 package review_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/review"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -288,12 +290,15 @@ func TestDesk(t *testing.T) {
 	})
 
 	stored := func(t *testing.T, s *store.Store) (all []drift.Review) {
-		expect.OK(t, s.EachReview(t.Context(), func(r drift.Review) error {
-			if all = append(all, r); r.Sequence != uint64(len(all)) {
-				return fmt.Errorf("review %d has the sequence %d", len(all), r.Sequence)
-			}
-			return nil
+		expect.OK(t, s.Bodies(t.Context(), ledger.Review, func(body string) error {
+			r, err := ledger.Decode[drift.Review](body)
+			all = append(all, r)
+			return err
 		}))
+		slices.SortFunc(all, func(a, b drift.Review) int { return cmp.Compare(a.Sequence, b.Sequence) })
+		for i, r := range all {
+			expect.Equal(t, "sequence", uint64(i+1), r.Sequence)
+		}
 		return all
 	}
 

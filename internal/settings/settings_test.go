@@ -59,6 +59,9 @@ func TestABadFileIsNamed(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+	if _, err := settings.Load(nil, time.Minute, nil, filepath.Join(t.TempDir(), "missing.yaml")); !strings.Contains(fmt.Sprint(err), "check the path") {
+		t.Errorf("a missing file gave %v", err)
+	}
 }
 
 func TestAnOpenWindowLosesItsExceptionWhenThatExpires(t *testing.T) {

@@ -41,17 +41,6 @@ func (s *Store) LastReview(ctx context.Context) (uint64, error) {
 	return last.Sequence, err
 }
 
-// EachReview passes every review to a function, oldest first, until it fails.
-func (s *Store) EachReview(ctx context.Context, each func(drift.Review) error) error {
-	return stream(ctx, s, query{name: "each_review"}, func(row bodyRow) error {
-		review, err := decode[drift.Review](row.Body)
-		if err != nil {
-			return err
-		}
-		return each(review)
-	})
-}
-
 func idsOf(in drift.Incident) []string { return append([]string{in.ID}, in.FormerIDs...) }
 
 // addStatus fills in each incident's Review. The view reviewed_revisions does the

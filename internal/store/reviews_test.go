@@ -57,9 +57,6 @@ func testReviews(t *testing.T, s *Store) {
 	got, err := s.Reviews(ctx, heir)
 	expect.OK(t, err)
 	expect.Alike(t, "the incident's reviews", reviews, got)
-	got = nil
-	expect.OK(t, s.EachReview(ctx, func(r drift.Review) error { got = append(got, r); return nil }))
-	expect.Alike(t, "all reviews", reviews, got)
 	last, err := s.LastReview(ctx)
 	expect.OK(t, err)
 	expect.Alike(t, "last sequence", 3, last)

@@ -27,6 +27,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/review"
 	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/store/storetest"
+	"github.com/driftwindow/driftwindow/internal/text"
 	"github.com/driftwindow/driftwindow/internal/web"
 )
 
@@ -74,7 +75,7 @@ func (r *rig) fill(t *testing.T) {
 	imported[0].Origin.Channel = drift.ChannelFile
 	rules := pipelinetest.Rules(t)
 	var err error
-	rules.Policy, err = policy.Load("")
+	rules.Policy, err = policy.Parse(text.File{})
 	expect.OK(t, err)
 	expect.OK(t, pipelinetest.New(t, r.store, rules).Take(t.Context(), slices.Concat(
 		invoices.Seen(0, true), invoices.Opened(5*m), invoices.Closed(10*m+time.Second), invoices.Reverted(10*m, 1),

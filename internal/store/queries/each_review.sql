@@ -1,3 +1,0 @@
-SELECT body
-FROM review_log FINAL
-ORDER BY sequence
