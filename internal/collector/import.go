@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -50,6 +51,8 @@ func (c *Import) Validate() error {
 // Run returns nil once NATS has acknowledged everything. A bad file fails the
 // import, but only after the others have been published.
 func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error {
+	// Most of what is read is garbage at once.
+	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	tracing, flush, err := telemetry.Tracing(ctx, service, cli.Version(), log)
 	if err != nil {
 		return err

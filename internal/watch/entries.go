@@ -3,6 +3,7 @@ package watch
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -32,12 +33,10 @@ type entry struct {
 	Type   watch.EventType `json:"type"`
 	Object *object         `json:"object"`
 
-	// text is all that an entry of a file has until it is decoded, which is most
-	// of the work and so is done for many at once.
-	text jsontext.Value
+	size int // of its text in a file
 }
 
-// readEntries calls each for every entry of a JSON or YAML stream, undecoded.
+// readEntries calls each for every entry of a JSON or YAML stream.
 func readEntries(r io.Reader, each func(entry) error) error {
 	meter := &meter{r: r}
 	buffered := bufio.NewReaderSize(meter, 64<<10)
@@ -46,7 +45,7 @@ func readEntries(r io.Reader, each func(entry) error) error {
 		return err
 	}
 	counted := func(e entry) error {
-		meter.read = 0
+		meter.read, meter.commas = 0, 0
 		return each(e)
 	}
 	switch start = bytes.TrimSpace(start); {
@@ -83,42 +82,41 @@ func readJSON(r io.Reader, each func(entry) error) error {
 }
 
 type entryDecoder struct {
-	tokens  *jsontext.Decoder
-	each    func(entry) error
-	members []byte
+	tokens *jsontext.Decoder
+	each   func(entry) error
 }
 
-// object reads a top-level object. If it is a List, its items are handed on one
-// by one, so that a whole cluster need not fit into memory.
+// either is what stands at the top of an entry, or of an object alone.
+type either struct {
+	entry
+	object
+}
+
+// items hands on a List's items one by one, so that a whole cluster need not fit into memory.
+type items struct {
+	decoder *entryDecoder
+	found   bool
+	fault   error // as it was, before the library wraps it
+}
+
+// UnmarshalJSONFrom reads from the entryDecoder's own tokens, which are those that it is given.
+func (i *items) UnmarshalJSONFrom(*jsontext.Decoder) error {
+	i.found, i.fault = true, i.decoder.array()
+	return i.fault
+}
+
+// object reads a top-level object, which may be a List.
 func (d *entryDecoder) object() error {
-	if _, err := d.tokens.ReadToken(); err != nil {
-		return err
+	var top struct {
+		either
+		Items items `json:"items"`
 	}
-	list := false
-	d.members = append(d.members[:0], '{')
-	for d.tokens.PeekKind() != '}' {
-		name, err := d.tokens.ReadValue()
-		if err != nil {
-			return err
-		}
-		if string(name) == `"items"` {
-			list = true
-			if err := d.array(); err != nil {
-				return err
-			}
-			continue
-		}
-		d.members = append(append(d.members, name...), ':')
-		value, err := d.tokens.ReadValue()
-		if err != nil {
-			return err
-		}
-		d.members = append(append(d.members, value...), ',')
+	top.Items.decoder = d
+	start := d.tokens.InputOffset()
+	if err := plainly(json.UnmarshalDecode(d.tokens, &top)); err != nil || top.Items.found {
+		return cmp.Or(top.Items.fault, err)
 	}
-	if _, err := d.tokens.ReadToken(); err != nil || list {
-		return err
-	}
-	return d.entry(append(bytes.TrimSuffix(d.members, []byte(",")), '}'))
+	return d.entry(&top.either, start)
 }
 
 func (d *entryDecoder) array() error {
@@ -129,11 +127,15 @@ func (d *entryDecoder) array() error {
 		return errNotKubernetes
 	}
 	for d.tokens.PeekKind() != ']' {
-		item, err := d.tokens.ReadValue()
-		if err != nil {
-			return err
+		var item either
+		start, kind := d.tokens.InputOffset(), d.tokens.PeekKind()
+		if kind != '{' {
+			return cmp.Or(d.tokens.SkipValue(), errNotKubernetes)
 		}
-		if err := d.entry(item); err != nil {
+		if err := json.UnmarshalDecode(d.tokens, &item); err != nil {
+			return plainly(err)
+		}
+		if err := d.entry(&item, start); err != nil {
 			return err
 		}
 	}
@@ -141,38 +143,22 @@ func (d *entryDecoder) array() error {
 	return err
 }
 
-func (d *entryDecoder) entry(text jsontext.Value) error {
-	if text.Kind() != '{' {
-		return errNotKubernetes
-	}
-	if bytes.Count(text, []byte(",")) > maxValues {
-		return errTooLarge
-	}
-	return d.each(entry{text: text.Clone()})
-}
-
-func (e entry) decoded() (entry, error) {
-	var either struct {
-		entry
-		object
-	}
-	if err := json.Unmarshal(e.text, &either, lenient()); err != nil {
-		return e, plainly(err)
-	}
-	e = either.entry
+func (d *entryDecoder) entry(read *either, start int64) error {
+	e := read.entry
 	if e.Object == nil {
-		e.Type, e.Object = "", &either.object // the type was an Event's or a Secret's own
+		e.Type, e.Object = "", &read.object // the type was an Event's or a Secret's own
 	}
 	if e.Object.Kind == "" && e.Object.Metadata.Name == "" {
-		return e, errNotKubernetes
+		return errNotKubernetes
 	}
-	return e, nil
+	e.size = int(d.tokens.InputOffset() - start)
+	return d.each(e)
 }
 
 // A meter refuses to read more than one object's worth until it is reset.
 type meter struct {
-	r    io.Reader
-	read int
+	r            io.Reader
+	read, commas int
 }
 
 // Read fills p, since the decoder does some work on all that it holds after each read.
@@ -186,5 +172,8 @@ func (m *meter) Read(p []byte) (n int, err error) {
 		n += more
 	}
 	m.read += n
+	if m.commas += bytes.Count(p[:n], []byte(",")); m.commas > maxValues {
+		return 0, errTooLarge
+	}
 	return n, err
 }

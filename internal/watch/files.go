@@ -19,7 +19,7 @@ import (
 const (
 	// batchSize is how much evidence is handed to a sink at once.
 	batchSize = 1000
-	// chunkBytes is about how much of a file is decoded at once, on all processors.
+	// chunkBytes is about how much of a file is prepared at once, on all processors.
 	chunkBytes = 1 << 20
 )
 
@@ -58,7 +58,8 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 		stopped       error
 	)
 	take := func() error {
-		ready, fault := parallel.Map(chunk, r.prepare)
+		ready := make([]prepared, len(chunk))
+		parallel.Each(len(chunk), func(i int) { ready[i] = r.prepare(chunk[i]) })
 		chunk, size = chunk[:0], 0
 		for _, p := range ready {
 			if err := r.add(p); err != nil {
@@ -69,10 +70,10 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 		if stopped = ctx.Err(); stopped == nil && len(r.facts) >= batchSize {
 			stopped = r.publish(ctx, sink)
 		}
-		return cmp.Or(stopped, fault)
+		return stopped
 	}
 	fault := readEntries(input, func(e entry) error {
-		if chunk, size = append(chunk, e), size+len(e.text); size < chunkBytes && len(chunk) < batchSize {
+		if chunk, size = append(chunk, e), size+e.size; size < chunkBytes && len(chunk) < batchSize {
 			return nil
 		}
 		return take()

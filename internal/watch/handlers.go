@@ -32,7 +32,7 @@ func newResources(run *run, health *health, remembered []remains) *resources {
 
 func (r *resources) handle(ctx context.Context, u update) error {
 	uid := u.object.Metadata.UID
-	s, err := reduce(u.object, r.run.ControlPlane, &r.run.accounts)
+	s, err := reduce(u.object, r.run.ControlPlane, &r.run.accounts, repeats{})
 	if err != nil {
 		return r.unreadable(ctx, u, err)
 	}

@@ -18,19 +18,18 @@ type prepared struct {
 }
 
 // prepare only reads the recording, so it may run for many entries at once.
-func (r *recording) prepare(undecoded entry) (prepared, error) {
-	e, err := undecoded.decoded()
+func (r *recording) prepare(e entry) prepared {
 	p := prepared{entry: e, configs: r.configs}
-	if err != nil || e.Object.isEvent() {
-		return p, err
+	if e.Object.isEvent() {
+		return p
 	}
 	var role drift.Role
 	if role, p.managed = looks(e.Object); p.managed {
-		p.state, p.fault = reduce(e.Object, r.controlPlane, &r.accounts)
+		p.state, p.fault = reduce(e.Object, r.controlPlane, &r.accounts, r.repeats)
 	} else if role != "" {
 		p.above = reduceAncestor(e.Object, role, r.controlPlane)
 	}
-	return p, nil
+	return p
 }
 
 // present notes that a field is there, without a copy of it.

@@ -18,6 +18,7 @@ type recording struct {
 	controlPlane string
 	accounts     accounts
 	configs      int // how many ProviderConfigs the accounts have learned
+	repeats      repeats
 	// facts are yet to be redacted and named, which is done for many at once.
 	facts     []func() drift.Evidence
 	relevant  bool // it holds a managed resource or an Event
@@ -49,6 +50,7 @@ type sighting struct {
 func newRecording(controlPlane string) *recording {
 	return &recording{
 		controlPlane: controlPlane,
+		repeats:      newRepeats(),
 		ancestors:    pedigree{},
 		last:         map[string]sighting{},
 		states:       map[sighting]bool{},
@@ -102,7 +104,7 @@ func (r *recording) addResource(e prepared) error {
 		return errors.New("it has no metadata.uid; pass what kubectl get prints, not a manifest")
 	}
 	if e.configs != r.configs { // it may have an account by now
-		e.state, e.fault = reduce(e.Object, r.controlPlane, &r.accounts)
+		e.state, e.fault = reduce(e.Object, r.controlPlane, &r.accounts, r.repeats)
 	}
 	if e.fault != nil {
 		return e.fault

@@ -11,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/redact"
 )
 
 const (
@@ -50,6 +49,7 @@ type condition struct {
 type state struct {
 	draft   drift.Observation // not yet redacted, and without Writers
 	writers []managedFields
+	known   repeats
 	// fingerprint differs between two states if the update between them matters.
 	// It is a digest of secrets too, so it never leaves memory.
 	fingerprint fingerprint
@@ -58,7 +58,7 @@ type state struct {
 type fingerprint [16]byte
 
 // reduce keeps of a managed resource what bears on drift.
-func reduce(o *object, controlPlane string, accounts *accounts) (state, error) {
+func reduce(o *object, controlPlane string, accounts *accounts, known repeats) (state, error) {
 	var (
 		spec   resourceSpec
 		status resourceStatus
@@ -100,16 +100,16 @@ func reduce(o *object, controlPlane string, accounts *accounts) (state, error) {
 	}
 
 	var err error
-	if draft.ForProvider, err = canonical(spec.ForProvider); err != nil {
+	if draft.ForProvider, err = known.canonical(spec.ForProvider); err != nil {
 		return state{}, fmt.Errorf("spec.forProvider: %w", err)
 	}
-	if draft.InitProvider, err = canonical(spec.InitProvider); err != nil {
+	if draft.InitProvider, err = known.canonical(spec.InitProvider); err != nil {
 		return state{}, fmt.Errorf("spec.initProvider: %w", err)
 	}
-	if draft.AtProvider, err = canonical(status.AtProvider); err != nil {
+	if draft.AtProvider, err = known.canonical(status.AtProvider); err != nil {
 		return state{}, fmt.Errorf("status.atProvider: %w", err)
 	}
-	s := state{draft: draft, writers: meta.ManagedFields}
+	s := state{draft: draft, writers: meta.ManagedFields, known: known}
 	s.fingerprint, err = fingerprintOf(draft, meta)
 	return s, err
 }
@@ -117,11 +117,11 @@ func reduce(o *object, controlPlane string, accounts *accounts) (state, error) {
 // observation finishes the state for publishing.
 func (s state) observation() drift.Observation {
 	o := s.draft
-	o.ForProvider = redact.JSON(o.ForProvider)
-	o.InitProvider = redact.JSON(o.InitProvider)
-	o.AtProvider = redact.JSON(o.AtProvider)
+	o.ForProvider = s.known.redact(o.ForProvider)
+	o.InitProvider = s.known.redact(o.InitProvider)
+	o.AtProvider = s.known.redact(o.AtProvider)
 	for _, entry := range s.writers {
-		if w := entry.writer(); w.Status || len(w.Fields) > 0 {
+		if w := s.known.writer(entry); w.Status || len(w.Fields) > 0 {
 			o.Writers = append(o.Writers, w)
 		}
 	}

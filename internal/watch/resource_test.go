@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 const database = `
@@ -78,7 +79,7 @@ func edited(t *testing.T, old, replacement string) state {
 	if !strings.Contains(database, old) {
 		t.Fatalf("the database has no %q", old)
 	}
-	s, err := reduce(parse(t, strings.Replace(database, old, replacement, 1)), "prod", &accounts{})
+	s, err := reduce(parse(t, strings.Replace(database, old, replacement, 1)), "prod", &accounts{}, repeats{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -191,6 +192,16 @@ func TestWhichUpdatesMatter(t *testing.T) {
 	}
 }
 
+func TestWhatIsRememberedIsWhatWouldBeFound(t *testing.T) {
+	t.Parallel()
+	known := newRepeats()
+	for _, edit := range [][2]string{{"", ""}, {"", ""}, {"manager: kustomize-controller", "manager: helm"}, {"09:00:00Z", "09:30:00Z"}, {"port: 5432", "port: 1"}} {
+		got, err := reduce(parse(t, strings.Replace(database, edit[0], edit[1], 1)), "prod", &accounts{}, known)
+		expect.OK(t, err)
+		check(t, edited(t, edit[0], edit[1]).observation(), got.observation())
+	}
+}
+
 func TestCanonicalText(t *testing.T) {
 	got, err := canonical([]byte(`{ "b": [1.50, {"z": "\u0041", "y": null}],  "a": true }`))
 	if err != nil {
@@ -231,7 +242,7 @@ func TestAccounts(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			var known accounts
 			known.learn(parse(t, "{"+tc.config+"}"))
-			s, err := reduce(parse(t, "{"+tc.resource+"}"), "prod", &known)
+			s, err := reduce(parse(t, "{"+tc.resource+"}"), "prod", &known, repeats{})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -140,7 +140,7 @@ func (w *Watcher) Survey(ctx context.Context) (Survey, error) {
 func (w *Watcher) surveyKind(ctx context.Context, c collection, accounts *accounts) Survey {
 	survey := Survey{Kinds: []string{c.groupKind()}}
 	version, err := w.api.list(ctx, c, func(o *object) error {
-		s, err := reduce(o, w.options.ControlPlane, accounts)
+		s, err := reduce(o, w.options.ControlPlane, accounts, repeats{})
 		if err != nil {
 			survey.Problems = append(survey.Problems, fmt.Sprintf("%s %s cannot be read: %s", c.kind, o.Metadata.Name, oneLine(err)))
 			return nil
