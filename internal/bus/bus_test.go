@@ -204,6 +204,36 @@ func TestBacklogComesInOneBatch(t *testing.T) {
 	}
 }
 
+func TestAnImportIsGatheredUntilLiveEvidenceComes(t *testing.T) {
+	t.Parallel()
+	b, js := prepared(t, quiet())
+	batches := consume(t, b)
+	publish(t, b, "begin")
+	receives(t, batches, "begin")
+	imported := func(id string) {
+		batch := calls(id)
+		batch[0].Origin.Channel = drift.ChannelFile
+		expect.OK(t, b.Sink("prod")(t.Context(), batch))
+	}
+	// A pause can end a batch early on a busy machine, so one round of many must join them.
+	for range 20 {
+		settle(t, b, bus.Status{})
+		imported("first")
+		for consumerOf(t, js).CachedInfo().NumAckPending == 0 {
+			time.Sleep(time.Millisecond)
+		}
+		imported("second")
+		publish(t, b, "live")
+		got := idsOf(<-batches)
+		if len(got) == 3 {
+			expect.Equal(t, "batch", []string{"first", "second", "live"}, got)
+			return
+		}
+		receives(t, batches, []string{"first", "second", "live"}[len(got):]...)
+	}
+	t.Error("evidence that followed a delivered import never joined its batch")
+}
+
 func TestConcurrentSendersKeepTheirOrder(t *testing.T) {
 	t.Parallel()
 	b, _ := prepared(t, quiet())

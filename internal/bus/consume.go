@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,19 +18,17 @@ import (
 
 const (
 	consumerPrefix = "reporter-"
-	// fetchMessages are taken from NATS at a time, and handed on in batches of
-	// about batchBytes of JSON.
-	fetchMessages = 256
-	batchBytes    = 16 << 20
-	// idleCheck is how soon a delivery that was lost in transit is noticed.
-	idleCheck = 2 * time.Second
+	// batchBytes is about the most JSON that is handed on at once.
+	batchBytes = 16 << 20
+	// GatherTime is how long imported evidence may wait for more. Much of a
+	// batch's cost is the same whatever its size.
+	GatherTime = 1500 * time.Millisecond
 )
 
-var errDeliveryLost = errors.New("a delivery or its acknowledgement was lost in transit")
-
 // Consume hands evidence to handle in the order of publication, until ctx ends.
-// A batch is all that is waiting, within limits. It is acknowledged once handle
-// returns nil, and offered again otherwise. One process may consume at a time.
+// A batch is all that is waiting, within limits, and during an import also what
+// follows closely. It is acknowledged once handle returns nil, and offered again
+// otherwise. One process may consume at a time.
 func (b *Bus) Consume(ctx context.Context, handle drift.Sink) error {
 	err := b.retry(ctx, "read evidence from NATS", func() error {
 		return explain(b.whileConnected(ctx, func(connected context.Context) error {
@@ -59,7 +58,7 @@ func (b *Bus) consume(ctx context.Context, handle drift.Sink) error {
 	for {
 		messages, err := r.next(ctx)
 		for err == nil && len(messages) > 0 {
-			messages, err = b.deliver(ctx, messages, handle)
+			messages, err = b.deliver(ctx, &r, messages, handle)
 		}
 		if err != nil {
 			return err
@@ -98,11 +97,13 @@ func (b *Bus) replaceConsumer(ctx context.Context) (jetstream.Consumer, error) {
 }
 
 // deliver hands on and acknowledges one batch, and returns the messages left.
-func (b *Bus) deliver(ctx context.Context, messages []jetstream.Msg, handle drift.Sink) ([]jetstream.Msg, error) {
+func (b *Bus) deliver(ctx context.Context, r *reader, messages []jetstream.Msg, handle drift.Sink) ([]jetstream.Msg, error) {
 	var (
 		batch        []drift.Evidence
 		taken, bytes int
 		senders      lineage
+		patience     = time.Now().Add(GatherTime)
+		importing    = true
 	)
 	for ; taken < len(messages) && bytes < batchBytes; taken++ {
 		msg := messages[taken]
@@ -114,6 +115,14 @@ func (b *Bus) deliver(ctx context.Context, messages []jetstream.Msg, handle drif
 		}
 		batch, bytes = append(batch, evidence...), bytes+size
 		senders.add(extract(msg), evidence)
+		importing = importing && !slices.ContainsFunc(evidence, pressing)
+		if importing && taken == len(messages)-1 && bytes < batchBytes && time.Now().Before(patience) {
+			more, err := r.soon()
+			if err != nil {
+				return nil, err
+			}
+			messages = append(messages, more...)
+		}
 	}
 	if len(batch) > 0 {
 		err := b.traced(trace.ContextWithRemoteSpanContext(ctx, senders.parent), "process", batch, func(ctx context.Context) error {
@@ -134,6 +143,9 @@ func (b *Bus) deliver(ctx context.Context, messages []jetstream.Msg, handle drif
 	defer cancel()
 	return messages[taken:], b.whileConnected(ctx, messages[taken-1].DoubleAck)
 }
+
+// pressing reports whether evidence is live, or is the coverage that ends an import.
+func pressing(e drift.Evidence) bool { return !e.Origin.Historical() || e.Coverage != nil }
 
 // setAside keeps an unusable message, with the reason, out of the others' way.
 func (b *Bus) setAside(ctx context.Context, msg jetstream.Msg, cause error) error {
@@ -158,54 +170,4 @@ func (b *Bus) setAside(ctx context.Context, msg jetstream.Msg, cause error) erro
 	}
 	b.log.Error("set an unusable message aside", "subject", msg.Subject(), "stream", asideStream, "sequence", ack.Sequence, "error", cause)
 	return nil
-}
-
-// A reader takes messages from a consumer, and fails rather than skip one. It
-// asks for none while earlier ones are being handled, so a slow handler cannot
-// cause a redelivery.
-type reader struct {
-	consumer jetstream.Consumer
-	received uint64 // the consumer sequence of the last message
-	waiting  uint64 // how many were behind it
-}
-
-// next waits a while for a message, and returns it with those behind it.
-func (r *reader) next(ctx context.Context) ([]jetstream.Msg, error) {
-	wait, cancel := context.WithTimeout(ctx, idleCheck)
-	defer cancel()
-	first, err := r.collect(r.consumer.Fetch(1, jetstream.FetchContext(wait)))
-	switch {
-	case err != nil && wait.Err() == nil:
-		return nil, err
-	case len(first) == 0:
-		info, err := r.consumer.Info(ctx)
-		// Of several acknowledgements only the last is confirmed, and an election can lose the others.
-		if err == nil && (info.Delivered.Consumer != r.received || info.NumAckPending > 0) {
-			err = errDeliveryLost
-		}
-		return nil, err
-	case r.waiting == 0:
-		return first, nil
-	}
-	rest, err := r.collect(r.consumer.FetchNoWait(int(min(r.waiting, fetchMessages-1))))
-	return append(first, rest...), err
-}
-
-func (r *reader) collect(fetched jetstream.MessageBatch, err error) ([]jetstream.Msg, error) {
-	if err != nil {
-		return nil, err
-	}
-	var messages []jetstream.Msg
-	for msg := range fetched.Messages() {
-		meta, err := msg.Metadata()
-		if err != nil {
-			return nil, err
-		}
-		if meta.Sequence.Consumer != r.received+1 {
-			return nil, errDeliveryLost
-		}
-		r.received, r.waiting = meta.Sequence.Consumer, meta.NumPending
-		messages = append(messages, msg)
-	}
-	return messages, fetched.Error()
 }

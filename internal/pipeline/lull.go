@@ -12,10 +12,13 @@ import (
 
 const (
 	// lull is the least pause in imported evidence after which it is correlated.
-	lull = time.Second
+	// It outlasts the gathering of the next batch.
+	lull = bus.GatherTime + time.Second
 	// maxUnsettled is how many leaves may wait for that. It bounds what a new
 	// writer has to take again.
 	maxUnsettled = 1_000_000
+	// idleCheck is how often Run looks for what has been put off.
+	idleCheck = time.Second
 	// retryAfter a failure, Run tries again.
 	retryAfter = 2 * time.Second
 )
@@ -56,7 +59,7 @@ func (p *Pipeline) Run(ctx context.Context) {
 			if wait = time.Until(p.lullEnds); wait > 0 {
 				return nil
 			}
-			wait = lull
+			wait = idleCheck
 			return w.settle(steady)
 		})
 		if err != nil {
