@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/test/load"
@@ -49,25 +50,29 @@ func (b *bench) recording(size float64) (load.Recording, error) {
 	return r, nil
 }
 
-// gunzip returns the time of gzip -dc on a recording's trail, which is the
-// baseline of whatever reads it.
-func (b *bench) gunzip(ctx context.Context, r load.Recording) (time.Duration, error) {
-	return fastest(3, func() (time.Duration, error) {
+// A timer does some work and returns how long that took.
+type timer func() (time.Duration, error)
+
+// gunzip times gzip -dc on a recording's trail, which is the baseline of whatever reads it.
+func gunzip(ctx context.Context, r load.Recording) timer {
+	return func() (time.Duration, error) {
 		used, err := run(exec.CommandContext(ctx, "gzip", append([]string{"-dc"}, r.TrailFiles...)...))
 		return used.wall, err
-	})
+	}
 }
 
-// fastest returns the least of several timings: the one that other work on the
-// machine disturbed least.
-func fastest(runs int, timed func() (time.Duration, error)) (time.Duration, error) {
-	best := time.Duration(math.MaxInt64)
-	for range runs {
-		took, err := timed()
-		if err != nil {
-			return 0, err
+// inTurns returns the least time of each timer: the one that other work on the
+// machine disturbed least. They alternate, so that what disturbs one disturbs all.
+func inTurns(turns int, timers ...timer) ([]time.Duration, error) {
+	best := slices.Repeat([]time.Duration{math.MaxInt64}, len(timers))
+	for range turns {
+		for i, timed := range timers {
+			took, err := timed()
+			if err != nil {
+				return nil, err
+			}
+			best[i] = min(best[i], took)
 		}
-		best = min(best, took)
 	}
 	return best, nil
 }

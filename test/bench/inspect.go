@@ -25,24 +25,33 @@ func benchInspect(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	ours, err := fastest(5, func() (time.Duration, error) { return b.inspect(ctx, r) })
+	folder, err := embedded.Open(filepath.Join(b.dir, "data"))
 	if err != nil {
 		return err
 	}
-	gunzip, err := b.gunzip(ctx, r)
+	defer folder.Close()
+	library, err := embedded.Locate(ctx, os.Stderr)
 	if err != nil {
 		return err
 	}
-	floor, err := fastest(5, func() (time.Duration, error) { return decompress(r.TrailFiles) })
+	began := time.Now()
+	dsn, err := folder.ClickHouse(ctx, library, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
-	start, query, err := b.queryFiles(ctx, r)
+	start := time.Since(began)
+	best, err := inTurns(7,
+		func() (time.Duration, error) { return b.inspect(ctx, r) },
+		gunzip(ctx, r),
+		func() (time.Duration, error) { return queryFiles(ctx, dsn, r) },
+		func() (time.Duration, error) { return decompress(r.TrailFiles) },
+	)
 	if err != nil {
 		return err
 	}
+	ours, gzipped, query, floor := best[0], best[1], best[2], best[3]
 	work, got := fmt.Sprintf("`inspect --writes` of %d records", r.Records), seconds(ours)
-	b.report(figure{work: work, got: got, against: "`gzip -dc`", baseline: seconds(gunzip), must: 0.55})
+	b.report(figure{work: work, got: got, against: "`gzip -dc`", baseline: seconds(gzipped), must: 0.55})
 	b.report(figure{work: work, got: got, against: "ClickHouse's `file()`, with its start", baseline: seconds(start + query), must: 1})
 	b.report(figure{work: work, got: got, against: "the same on a running server", baseline: seconds(query), aim: 1})
 	b.report(figure{work: work, got: got, against: "parallel decompression", baseline: seconds(floor), aim: 2})
@@ -97,40 +106,22 @@ FROM file('%s/*.json.gz', JSONEachRow, 'Records Array(Tuple(eventID String, even
 	recipientAccountId String, awsRegion String, userIdentity Tuple(arn String), userAgent String, readOnly Bool, errorCode String))')
 ARRAY JOIN Records AS r WHERE NOT r.readOnly AND r.errorCode = '' FORMAT JSONEachRow`
 
-// queryFiles times ClickHouse's start, and then its finding the writes.
-func (b *bench) queryFiles(ctx context.Context, r load.Recording) (start, query time.Duration, _ error) {
-	library, err := embedded.Locate(ctx, os.Stderr)
-	if err != nil {
-		return 0, 0, err
-	}
-	folder, err := embedded.Open(filepath.Join(b.dir, "data"))
-	if err != nil {
-		return 0, 0, err
-	}
-	defer folder.Close()
-	began := time.Now()
-	dsn, err := folder.ClickHouse(ctx, library, slog.New(slog.DiscardHandler))
-	if err != nil {
-		return 0, 0, err
-	}
-	start = time.Since(began)
+// queryFiles times ClickHouse's finding the writes.
+func queryFiles(ctx context.Context, dsn string, r load.Recording) (time.Duration, error) {
 	server, path, _ := strings.Cut(dsn, "/driftwindow?http_path=")
-	query, err = fastest(5, func() (time.Duration, error) {
-		began := time.Now()
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, server+path, strings.NewReader(fmt.Sprintf(writesQuery, r.Trail)))
-		if err != nil {
-			return 0, err
-		}
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return 0, err
-		}
-		defer response.Body.Close()
-		rows, err := io.ReadAll(response.Body)
-		if lines := bytes.Count(rows, []byte("\n")); err == nil && lines != r.Writes {
-			err = fmt.Errorf("ClickHouse found %d of %d writes: %.500s", lines, r.Writes, rows)
-		}
-		return time.Since(began), err
-	})
-	return start, query, err
+	began := time.Now()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, server+path, strings.NewReader(fmt.Sprintf(writesQuery, r.Trail)))
+	if err != nil {
+		return 0, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	rows, err := io.ReadAll(response.Body)
+	if lines := bytes.Count(rows, []byte("\n")); err == nil && lines != r.Writes {
+		err = fmt.Errorf("ClickHouse found %d of %d writes: %.500s", lines, r.Writes, rows)
+	}
+	return time.Since(began), err
 }

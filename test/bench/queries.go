@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -51,12 +50,16 @@ func benchQueries(ctx context.Context, b *bench) (err error) {
 		}
 	}
 	for i, few := range reads[0] {
-		baseline, took, failure := inTurns(ctx, few, reads[1][i])
+		turns := 2
+		if few.bounded {
+			turns = 7
+		}
+		best, failure := inTurns(turns, few.timer(ctx), reads[1][i].timer(ctx))
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", few.name, failure))
 			continue
 		}
-		f := figure{work: few.name, got: seconds(took), against: fmt.Sprint("with ", b.scaled(fewIncidents)), baseline: seconds(baseline)}
+		f := figure{work: few.name, got: seconds(best[1]), against: fmt.Sprint("with ", b.scaled(fewIncidents)), baseline: seconds(best[0])}
 		if few.bounded {
 			f.must, f.aim = 10, 3
 		}
@@ -65,26 +68,15 @@ func benchQueries(ctx context.Context, b *bench) (err error) {
 	return err
 }
 
-// inTurns returns the least time of each of two reads. They alternate, so that
-// what disturbs one disturbs the other.
-func inTurns(ctx context.Context, few, many read) (baseline, took time.Duration, _ error) {
-	turns, best := 2, [2]time.Duration{math.MaxInt64, math.MaxInt64}
-	if few.bounded {
-		turns = 7
-	}
-	for range turns {
-		for i, r := range []read{few, many} {
-			if r.prepare != nil {
-				if err := r.prepare(ctx); err != nil {
-					return 0, 0, err
-				}
+func (r read) timer(ctx context.Context) timer {
+	return func() (time.Duration, error) {
+		if r.prepare != nil {
+			if err := r.prepare(ctx); err != nil {
+				return 0, err
 			}
-			began := time.Now()
-			if err := r.run(ctx); err != nil {
-				return 0, 0, err
-			}
-			best[i] = min(best[i], time.Since(began))
 		}
+		began := time.Now()
+		err := r.run(ctx)
+		return time.Since(began), err
 	}
-	return best[0], best[1], nil
 }

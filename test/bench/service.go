@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,25 +23,15 @@ func benchService(ctx context.Context, b *bench) error {
 			return err
 		}
 		b.logf("%d resources, %d records, %d incidents", r.Resources, r.Records, r.Incidents)
-		var dataDir string
-		if served[i], dataDir, err = b.importAll(ctx, r); err != nil {
-			return err
+		if i == 0 {
+			served[i], err = b.reportImport(ctx, r)
+		} else {
+			served[i], _, err = b.importAll(ctx, r)
 		}
-		if replayed[i], err = b.replay(ctx, r); err != nil {
-			return err
-		}
-		if i > 0 {
-			break
-		}
-		baseline, err := b.gunzip(ctx, r)
 		if err != nil {
 			return err
 		}
-		b.report(figure{
-			work: fmt.Sprintf("Import of %d resources, until %d incidents are listed", r.Resources, r.Incidents),
-			got:  seconds(served[i].wall), against: "gzip -dc", baseline: seconds(baseline), must: 10, aim: 4,
-		})
-		if err := b.reportStorage(ctx, dataDir, r); err != nil {
+		if replayed[i], err = b.replay(ctx, r); err != nil {
 			return err
 		}
 	}
@@ -56,10 +47,28 @@ func benchService(ctx context.Context, b *bench) error {
 	return nil
 }
 
+// reportImport reports the fastest of three imports, and what the last has stored.
+func (b *bench) reportImport(ctx context.Context, r load.Recording) (used usage, _ error) {
+	var dataDir string
+	best, err := inTurns(3, gunzip(ctx, r), func() (_ time.Duration, err error) {
+		used, dataDir, err = b.importAll(ctx, r)
+		return used.wall, err
+	})
+	if err != nil {
+		return usage{}, err
+	}
+	used.wall = best[1]
+	b.report(figure{
+		work: fmt.Sprintf("Import of %d resources, until %d incidents are listed", r.Resources, r.Incidents),
+		got:  seconds(used.wall), against: "`gzip -dc`", baseline: seconds(best[0]), must: 10, aim: 4,
+	})
+	return used, b.reportStorage(ctx, dataDir, r)
+}
+
 // importAll times an import into an empty service until all its incidents are
 // listed, and returns the data folder that it leaves.
 func (b *bench) importAll(ctx context.Context, r load.Recording) (used usage, dataDir string, _ error) {
-	s, err := b.serve(ctx, fmt.Sprint("data-", r.Resources))
+	s, err := b.serve(ctx, "data-"+rand.Text())
 	if err != nil {
 		return usage{}, "", err
 	}
