@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -204,7 +205,35 @@ func TestBacklogComesInOneBatch(t *testing.T) {
 	}
 }
 
-func TestAnImportIsGatheredUntilLiveEvidenceComes(t *testing.T) {
+func TestWhereABatchEnds(t *testing.T) {
+	t.Parallel()
+	// Each call is of another account, and so a message of its own.
+	imported := func(n int, request drift.JSON) (batch []drift.Evidence) {
+		for i := range n {
+			batch = append(batch, drift.Call{EventID: strconv.Itoa(i), Account: strconv.Itoa(i), Request: request}.Evidence(time.Now(), drift.ChannelFile))
+		}
+		return batch
+	}
+	read := drift.Coverage{Scope: drift.Scope{Source: drift.SourceCloudTrail, Account: "1"}, Span: drift.Span{From: time.Now(), Until: time.Now()}}
+	for name, tc := range map[string]struct {
+		first, then []drift.Evidence
+		want        int
+	}{
+		"an import takes several fetches": {imported(1, ""), imported(299, ""), 300},
+		"live evidence waits for no more": {calls("live"), imported(299, ""), 256},
+		"nor does coverage":               {[]drift.Evidence{read.Evidence(drift.ChannelFile)}, imported(299, ""), 256},
+		"a backlog is not held whole":     {calls("live"), imported(20, drift.JSON(`"`+strings.Repeat("x", 1<<20)+`"`)), 1 + 16},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, _ := prepared(t, quiet())
+			expect.OK(t, b.Sink("prod")(t.Context(), tc.first))
+			expect.OK(t, b.Sink("prod")(t.Context(), tc.then))
+			expect.Equal(t, "evidence in the first batch", tc.want, len(<-consume(t, b)))
+		})
+	}
+}
+
+func TestAnImportWaitsForWhatFollowsClosely(t *testing.T) {
 	t.Parallel()
 	b, js := prepared(t, quiet())
 	batches := consume(t, b)

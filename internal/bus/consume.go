@@ -20,6 +20,8 @@ const (
 	consumerPrefix = "reporter-"
 	// batchBytes is about the most JSON that is handed on at once.
 	batchBytes = 16 << 20
+	// gatherMessages and one more fetch are within the 1,000 that NATS leaves unacknowledged.
+	gatherMessages = 700
 	// GatherTime is how long imported evidence may wait for more. Much of a
 	// batch's cost is the same whatever its size.
 	GatherTime = 1500 * time.Millisecond
@@ -116,7 +118,7 @@ func (b *Bus) deliver(ctx context.Context, r *reader, messages []jetstream.Msg, 
 		batch, bytes = append(batch, evidence...), bytes+size
 		senders.add(extract(msg), evidence)
 		importing = importing && !slices.ContainsFunc(evidence, pressing)
-		if importing && taken == len(messages)-1 && bytes < batchBytes && time.Now().Before(patience) {
+		if importing && taken == len(messages)-1 && bytes < batchBytes && len(messages) < gatherMessages && time.Now().Before(patience) {
 			more, err := r.soon()
 			if err != nil {
 				return nil, err

@@ -50,9 +50,11 @@ func (r *reader) next(ctx context.Context) ([]jetstream.Msg, error) {
 	return append(first, rest...), err
 }
 
-// soon returns the messages that have come after a short pause, if any.
+// soon returns the messages that are waiting or, failing that, come within a short pause.
 func (r *reader) soon() ([]jetstream.Msg, error) {
-	time.Sleep(gatherPause)
+	if r.waiting == 0 {
+		time.Sleep(gatherPause)
+	}
 	return r.collect(r.consumer.FetchNoWait(fetchMessages))
 }
 
