@@ -32,6 +32,13 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 	ro := r.newRound(t, 1)
 	expect.OK(t, r.until("the stream is made small", func() error { return r.limitStream(smallStream) }))
 	expect.OK(t, ro.collect())
+	programs := map[string]string{
+		"the collector": ro.collector.said().Ops, r.replicas[0].name: r.replicas[0].said().URL, r.replicas[1].name: r.replicas[1].said().URL,
+	}
+	before := map[string]float64{}
+	for name, address := range programs {
+		before[name] = r.liveHeap(t, address)
+	}
 	revive := r.clickHouse.kill()
 
 	// Every file repeats one call, which is as costly to hold as distinct ones and quick to store.
@@ -57,12 +64,9 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 		if fetched > filesInHand {
 			t.Errorf("the collector has fetched %d files that it cannot publish", fetched)
 		}
-		for name, address := range map[string]string{
-			"the collector": ro.collector.said().Ops, r.replicas[0].name: r.replicas[0].said().URL, r.replicas[1].name: r.replicas[1].said().URL,
-		} {
-			heap, err := read(r, "the heap of "+name, func() (float64, error) { return r.metric(address, "go_memstats_heap_inuse_bytes") })
-			expect.OK(t, err)
-			if t.Logf("%s holds %.0f MiB", name, heap/(1<<20)); heap > heapLimit {
+		for name, address := range programs {
+			grown := r.liveHeap(t, address) - before[name]
+			if t.Logf("the heap of %s has grown by %.0f MiB", name, grown/(1<<20)); grown > heapLimit {
 				t.Errorf("that is more than %d MiB", heapLimit>>20)
 			}
 		}
@@ -89,6 +93,14 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 	}) {
 		t.Errorf("the files that expired unread are not among the blind spots: %+v", report.BlindSpots)
 	}
+}
+
+// liveHeap leaves out garbage: Go aims its next collection at twice what the last has left.
+func (r *rig) liveHeap(t *testing.T, address string) float64 {
+	t.Helper()
+	next, err := read(r, "the heap of "+address, func() (float64, error) { return r.metric(address, "go_memstats_next_gc_bytes") })
+	expect.OK(t, err)
+	return next / 2
 }
 
 func (r *rig) limitStream(bytes int64) error {

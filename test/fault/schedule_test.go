@@ -130,7 +130,9 @@ func (ro *round) inject(working context.Context, f fault) {
 	if end == nil {
 		return
 	}
-	ro.tally.add(f.name, 1)
+	if ro.tally.add(f.name, 1); working.Err() != nil {
+		ro.tally.add("faults that came after the work", 1)
+	}
 	ro.note("fault", "%s (%d)", f.name, f.pick)
 	pause(ro.ctx, f.lasts)
 	end()
