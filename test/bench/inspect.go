@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -25,35 +26,42 @@ func benchInspect(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	folder, err := embedded.Open(filepath.Join(b.dir, "data"))
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
 	library, err := embedded.Locate(ctx, os.Stderr)
 	if err != nil {
 		return err
 	}
-	began := time.Now()
-	dsn, err := folder.ClickHouse(ctx, library, slog.New(slog.DiscardHandler))
-	if err != nil {
-		return err
+	// Each turn starts an engine, and asks it a second time once it is warm.
+	var dsn string
+	stop := func() {}
+	defer func() { stop() }()
+	fromStart := func() (time.Duration, error) {
+		stop()
+		folder, err := embedded.Open(filepath.Join(b.dir, "data"))
+		if err != nil {
+			return 0, err
+		}
+		stop = sync.OnceFunc(func() { _ = folder.Close() }) // It holds nothing.
+		began := time.Now()
+		if dsn, err = folder.ClickHouse(ctx, library, slog.New(slog.DiscardHandler)); err == nil {
+			_, err = queryFiles(ctx, dsn, r)
+		}
+		return time.Since(began), err
 	}
-	start := time.Since(began)
 	best, err := inTurns(7,
 		func() (time.Duration, error) { return b.inspect(ctx, r) },
 		gunzip(ctx, r),
+		fromStart,
 		func() (time.Duration, error) { return queryFiles(ctx, dsn, r) },
 		func() (time.Duration, error) { return decompress(r.TrailFiles) },
 	)
 	if err != nil {
 		return err
 	}
-	ours, gzipped, query, floor := best[0], best[1], best[2], best[3]
+	ours, gzipped, cold, warm, floor := best[0], best[1], best[2], best[3], best[4]
 	work, got := fmt.Sprintf("`inspect --writes` of %d records", r.Records), seconds(ours)
 	b.report(figure{work: work, got: got, against: "`gzip -dc`", baseline: seconds(gzipped), must: 0.55})
-	b.report(figure{work: work, got: got, against: "ClickHouse's `file()`, with its start", baseline: seconds(start + query), must: 1})
-	b.report(figure{work: work, got: got, against: "the same on a running server", baseline: seconds(query), aim: 1})
+	b.report(figure{work: work, got: got, against: "ClickHouse's `file()`, with its start", baseline: seconds(cold), must: 1})
+	b.report(figure{work: work, got: got, against: "the same on a running server", baseline: seconds(warm), aim: 1})
 	b.report(figure{work: work, got: got, against: "parallel decompression", baseline: seconds(floor), aim: 2})
 	return nil
 }
