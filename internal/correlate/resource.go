@@ -110,7 +110,7 @@ func (f *fold) step(batch []drift.Evidence) {
 
 // ordered returns each fact once, in the order of time.
 func ordered(evidence []drift.Evidence) []drift.Evidence {
-	evidence = slices.DeleteFunc(slices.Clone(evidence), func(e drift.Evidence) bool { return e.Coverage != nil })
+	evidence = withoutRelisted(slices.DeleteFunc(slices.Clone(evidence), func(e drift.Evidence) bool { return e.Coverage != nil }))
 	slices.SortFunc(evidence, func(a, b drift.Evidence) int {
 		if byTime := place(a).Compare(place(b)); byTime != 0 {
 			return byTime

@@ -213,6 +213,20 @@ func TestTheCollectorIsDownAcrossAChangeAndItsRevert(t *testing.T) {
 	tl.at("6h").want("Queue visibilityTimeoutSeconds reverted from 2h0m0s..2h0m1s to 2h10m1s..2h10m2s by oncall")
 }
 
+func TestAnEventThatIsListedAgainChangesNothing(t *testing.T) {
+	tl := newTimeline(t)
+	queue := tl.queue()
+	tl.at("30m")
+	queue.updated("e", 1)
+	const line = "Queue (unknown) pending from 18m40s..30m0s to open by awaited"
+	tl.at("31m").want(line)
+
+	// The provider's clock is behind.
+	tl.at("29m57s")
+	tl.add(drift.Event{Resource: queue.Resource, Name: "e", Reason: drift.ReasonUpdated, Count: 1, Listed: true}.Evidence(tl.now, drift.ChannelWatch))
+	tl.at("31m").want(line)
+}
+
 func TestUnwatchedTimeDoesNotUseUpThePatience(t *testing.T) {
 	tl := newTimeline(t)
 	tl.queue()
