@@ -90,8 +90,8 @@ func Parse(files ...text.File) (*Catalog, error) {
 		own[i] = text.File{Name: name, Text: string(content)}
 	}
 	digest := sha256.New()
-	for _, file := range append(own, files...) {
-		if err := c.add([]byte(file.Text)); err != nil {
+	for i, file := range append(own, files...) {
+		if err := c.add([]byte(file.Text), i >= len(own)); err != nil {
 			return nil, fmt.Errorf("catalog %s: %w", file.Name, err)
 		}
 		digest.Write([]byte(file.Text))
@@ -100,19 +100,20 @@ func Parse(files ...text.File) (*Catalog, error) {
 	return c, nil
 }
 
-func (c *Catalog) add(content []byte) error {
-	// The tree is read beside the entries, since only it knows their lines.
+func (c *Catalog) add(content []byte, users bool) error {
+	// The tree is read beside the entries, since only it knows their lines. That
+	// would double the time of every start, so built-in entries go without.
 	trees, entries := yaml.NewDecoder(bytes.NewReader(content)), yaml.NewDecoder(bytes.NewReader(content))
 	entries.KnownFields(true)
 	for {
-		var tree yaml.Node
 		var f file
-		err := trees.Decode(&tree)
+		tree := yaml.Node{Content: []*yaml.Node{{}}}
+		err := entries.Decode(&f)
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil {
-			err = entries.Decode(&f)
+		if err == nil && users {
+			err = trees.Decode(&tree)
 		}
 		if err != nil {
 			return plain(err)

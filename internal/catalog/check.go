@@ -33,6 +33,9 @@ func (p place) at(i int) place {
 }
 
 func (p place) mistake(format string, args ...any) error {
+	if p.Line == 0 {
+		return fmt.Errorf(format, args...)
+	}
 	return fmt.Errorf("line %d: %s", p.Line, fmt.Sprintf(format, args...))
 }
 

@@ -62,10 +62,7 @@ func TestMain(m *testing.M) {
 		}
 		return folder.ClickHouse(context.Background(), library, slog.New(slog.DiscardHandler))
 	})
-	if shared.settings, err = settings.Load([]string{pipelinetest.Provider}, 10*time.Minute, nil, ""); err == nil {
-		shared.rules, err = shared.settings.Rules()
-	}
-	if err != nil {
+	if shared.settings, shared.rules, err = settings.Load([]string{pipelinetest.Provider}, 10*time.Minute, nil, "", nil); err != nil {
 		log.Fatal(err)
 	}
 	code := m.Run()

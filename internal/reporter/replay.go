@@ -66,7 +66,7 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 
 // rules returns the rules as of --at.
 func (c *Replay) rules(s cli.Streams) (correlate.Rules, error) {
-	rules, err := c.Rules()
+	_, rules, err := c.load()
 	switch plane, listed := rules.Planes[c.ControlPlane]; {
 	case err == nil && c.Fleet != "" && !listed:
 		fmt.Fprintf(s.Err, "Fleet: it has no control plane %q, so none of it applies; pass one of its names as --control-plane.\n", c.ControlPlane)

@@ -16,24 +16,13 @@ type RuleFlags struct {
 	Fleet             string        `group:"Rules" type:"path" placeholder:"FILE" help:"The control planes, each with its own provider principals, poll interval and labels, or its retirement."`
 }
 
-// Settings reads the files that the flags name, and returns the rules as data.
-func (f RuleFlags) Settings() (settings.Settings, error) {
-	s, err := settings.Load(f.ProviderPrincipal, f.PollInterval, f.Catalog, f.Policy)
-	if err != nil || f.Fleet == "" {
-		return s, err
+// load reads the files that the flags name, and returns the rules as data and ready for use.
+func (f RuleFlags) load() (_ settings.Settings, _ correlate.Rules, err error) {
+	var fleet settings.Fleet
+	if f.Fleet != "" {
+		if fleet, err = settings.ReadFleet(f.Fleet, time.Now()); err != nil {
+			return settings.Settings{}, correlate.Rules{}, err
+		}
 	}
-	fleet, err := settings.ReadFleet(f.Fleet, time.Now())
-	if err != nil {
-		return settings.Settings{}, err
-	}
-	return s.With(fleet)
-}
-
-// Rules returns the rules that the flags describe.
-func (f RuleFlags) Rules() (correlate.Rules, error) {
-	s, err := f.Settings()
-	if err != nil {
-		return correlate.Rules{}, err
-	}
-	return s.Rules()
+	return settings.Load(f.ProviderPrincipal, f.PollInterval, f.Catalog, f.Policy, fleet)
 }

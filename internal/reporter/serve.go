@@ -52,11 +52,7 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 		return errors.New("--lease must be a second or more, such as 10s")
 	}
 	defer runtime.KeepAlive(make([]byte, ballast))
-	inForce, err := c.Settings()
-	if err != nil {
-		return err
-	}
-	rules, err := inForce.Rules()
+	inForce, rules, err := c.load()
 	if err != nil {
 		return err
 	}

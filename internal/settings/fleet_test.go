@@ -92,7 +92,8 @@ func TestAMistakeInTheFleetIsNamedWithItsLine(t *testing.T) {
 }
 
 func TestTheFleetIsPartOfTheRecordedRules(t *testing.T) {
-	made := expect.Must(expect.Must(load(t, "", "")).With(expect.Must(readFleet(t, documented()))))
+	made, _, err := settings.Load(nil, 10*time.Minute, nil, "", expect.Must(readFleet(t, documented())))
+	expect.OK(t, err)
 	for name, change := range map[string]func(*settings.Plane){
 		"nothing":       nil,
 		"principals":    func(p *settings.Plane) { p.ProviderPrincipals = nil },

@@ -31,31 +31,25 @@ type Settings struct {
 	Fleet        Fleet       `json:"fleet,omitempty"`
 }
 
-// Load reads the user's files, of which there may be none, and checks that they
-// give rules.
-func Load(principals []string, poll time.Duration, catalogPaths []string, policyPath string) (Settings, error) {
+// Load reads the user's files, of which there may be none, and returns the
+// settings with the rules that they give.
+func Load(principals []string, poll time.Duration, catalogPaths []string, policyPath string, fleet Fleet) (Settings, correlate.Rules, error) {
 	entries, err := catalog.Read(catalogPaths...)
 	if err != nil {
-		return Settings{}, err
+		return Settings{}, correlate.Rules{}, err
 	}
-	s := Settings{Version: correlate.Version, ProviderPrincipals: principals, PollInterval: poll.String(), Catalog: entries}
+	s := Settings{Version: correlate.Version, ProviderPrincipals: principals, PollInterval: poll.String(), Catalog: entries, Fleet: fleet}
 	if policyPath != "" {
 		if s.Policy, err = text.ReadFile(policyPath); err != nil {
-			return Settings{}, fmt.Errorf("policy %s: %w", policyPath, err)
+			return Settings{}, correlate.Rules{}, fmt.Errorf("policy %s: %w", policyPath, err)
 		}
 	}
-	return s.With(nil)
-}
-
-// With returns the settings with another fleet.
-func (s Settings) With(fleet Fleet) (Settings, error) {
-	s.Fleet = fleet
 	rules, err := s.build()
 	if err != nil {
-		return Settings{}, err
+		return Settings{}, correlate.Rules{}, err
 	}
 	s.Fingerprint = rules.Fingerprint()
-	return s, nil
+	return s, rules, nil
 }
 
 // Rules returns the rules that the settings stood for when they were made, or

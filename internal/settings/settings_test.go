@@ -27,7 +27,8 @@ func load(t *testing.T, catalog, policy string) (settings.Settings, error) {
 	if err := errors.Join(os.WriteFile(entries, []byte(catalog), 0o600), os.WriteFile(ratings, []byte(policy), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	return settings.Load([]string{pipelinetest.Provider}, 10*time.Minute, []string{entries}, ratings)
+	s, _, err := settings.Load([]string{pipelinetest.Provider}, 10*time.Minute, []string{entries}, ratings, nil)
+	return s, err
 }
 
 func TestSettingsGiveTheSameRulesElsewhere(t *testing.T) {
@@ -59,7 +60,7 @@ func TestABadFileIsNamed(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := settings.Load(nil, time.Minute, nil, filepath.Join(t.TempDir(), "missing.yaml")); !strings.Contains(fmt.Sprint(err), "check the path") {
+	if _, _, err := settings.Load(nil, time.Minute, nil, filepath.Join(t.TempDir(), "missing.yaml"), nil); !strings.Contains(fmt.Sprint(err), "check the path") {
 		t.Errorf("a missing file gave %v", err)
 	}
 }

@@ -148,8 +148,9 @@ func openPipeline(ctx context.Context, dir string) (_ *pipeline.Pipeline, shut f
 		func() { o.Bus, err = bus.Connect(ctx, nats, o.Log) },
 		func() { err = ledger.MakeKey(keyFile) },
 		func() { o.Key, err = ledger.ReadKey(keyFile) },
-		func() { o.Settings, err = settings.Load([]string{pipelinetest.Provider}, 10*time.Minute, nil, "") },
-		func() { o.Rules, err = o.Settings.Rules() },
+		func() {
+			o.Settings, o.Rules, err = settings.Load([]string{pipelinetest.Provider}, 10*time.Minute, nil, "", nil)
+		},
 	} {
 		if step(); err != nil {
 			shut()

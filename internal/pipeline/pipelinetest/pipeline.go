@@ -51,7 +51,7 @@ func Key(t testing.TB) *ledger.Key {
 // catalog and policy.
 func Settings(t testing.TB, rules correlate.Rules) settings.Settings {
 	t.Helper()
-	s, err := settings.Load(rules.ProviderPrincipals, rules.PollInterval, nil, "")
+	s, _, err := settings.Load(rules.ProviderPrincipals, rules.PollInterval, nil, "", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
