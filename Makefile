@@ -23,6 +23,7 @@ test: build ## Run every test with the race detector, against real servers
 
 faults: build ## Kill, freeze and cut off every part at random (FAULT_ROUNDS=200, FAULT_SEED=1)
 	@cd test && $(NO_AWS) SANDBOX_BIN="$(CURDIR)/bin" FAULT_ROUNDS=$(or $(FAULT_ROUNDS),200) go test -v -count=1 -timeout 2h ./fault
+	@$(NO_AWS) FAULT_ROUNDS=1 go test -count=1 -run 'Cut|Wakes' ./internal/pipeline
 
 bench: build ## Print each figure of docs/performance.md beside its baseline (BENCHFLAGS=--help)
 	@assets=$$(scripts/tool kubernetes) && cd test && \

@@ -33,10 +33,10 @@ func TestIncidentsEqualReplayAfterAnyFaults(t *testing.T) {
 	t.Parallel()
 	rounds, seed := setting(t, "FAULT_ROUNDS", fewRounds), setting(t, "FAULT_SEED", 1)
 	tally, reporters := newTally(t), usual()
+	perRig := rounds
 	if alone() {
-		reporters = hasty()
+		reporters, perRig = hasty(), min(roundsPerRig, rounds/rigsAtOnce+1)
 	}
-	perRig := min(roundsPerRig, rounds/rigsAtOnce+1)
 	for first := seed; first < seed+rounds; first += perRig {
 		last := min(first+perRig, seed+rounds) - 1
 		t.Run(fmt.Sprintf("seeds %d to %d", first, last), func(t *testing.T) {

@@ -14,12 +14,10 @@ import (
 const takeover = 30 * time.Second
 
 func TestTheSurvivorTakesOver(t *testing.T) {
-	// The time means something only while nothing else runs.
-	times, deadline := max(1, setting(t, "FAULT_ROUNDS", fewRounds)/64), takeover
 	if !alone() {
-		deadline = patience
-		t.Parallel()
+		t.Skip("the time means something only while nothing else runs: make faults")
 	}
+	times := max(1, setting(t, "FAULT_ROUNDS", fewRounds)/64)
 	for name, strike := range map[string]func(*process) func(){"killed": (*process).kill, "frozen": (*process).freeze} {
 		t.Run("from a leader that is "+name, func(t *testing.T) {
 			t.Parallel()
@@ -31,8 +29,8 @@ func TestTheSurvivorTakesOver(t *testing.T) {
 				worst = max(worst, took)
 			}
 			expect.OK(t, r.countedOnce())
-			if t.Logf("the slowest of %d took %.1fs", times, worst.Seconds()); worst > deadline {
-				t.Errorf("that is more than %s", deadline)
+			if t.Logf("the slowest of %d took %.1fs", times, worst.Seconds()); worst > takeover {
+				t.Errorf("that is more than %s", takeover)
 			}
 		})
 	}
