@@ -82,26 +82,38 @@ func benchLatency(ctx context.Context, b *bench) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	defer context.AfterFunc(collector.alive, func() { stop(context.Cause(collector.alive)) })()
-	if _, err := s.timeDrift(ctx, blocks, blockName(resources)); err != nil {
+	if err := observeIn(ctx, blocks, blockName(resources), "blockPublicAcls", false); err != nil {
+		return err
+	}
+	if _, err := s.awaitListed(ctx, 1); err != nil {
 		return errors.Join(err, context.Cause(ctx))
 	}
 
-	took := make([]time.Duration, drifts)
-	writers, ctx := errgroup.WithContext(ctx)
+	var listed map[string]time.Time
+	written := make([]time.Time, drifts)
+	all, ctx := errgroup.WithContext(ctx)
+	all.Go(func() (err error) { listed, err = s.awaitListed(ctx, 1+drifts); return err })
 	tick := time.NewTicker(time.Second / eventsASecond)
 	defer tick.Stop()
 	for event := 0; event < drifts*driftEvery && ctx.Err() == nil; event++ {
 		<-tick.C
-		writers.Go(func() (err error) {
+		all.Go(func() error {
 			if i := event / driftEvery; event%driftEvery == 0 {
-				took[i], err = s.timeDrift(ctx, blocks, blockName(i))
-				return err
+				written[i] = time.Now()
+				return observeIn(ctx, blocks, blockName(i), "blockPublicAcls", false)
 			}
 			return observeIn(ctx, blocks, blockName(drifts+event%(resources-drifts)), "lastSeen", event)
 		})
 	}
-	if err := writers.Wait(); err != nil {
+	if err := all.Wait(); err != nil {
 		return err
+	}
+	took := make([]time.Duration, drifts)
+	for i, at := range written {
+		if listed[blockName(i)].IsZero() {
+			return fmt.Errorf("%s has no incident, and another resource has", blockName(i))
+		}
+		took[i] = listed[blockName(i)].Sub(at)
 	}
 	work := fmt.Sprintf("From a watch event to a listed incident, at %d events a second: ", eventsASecond)
 	b.report(figure{work: work + "median", got: seconds(percentile(took, 50)), aim: 1})
@@ -157,19 +169,27 @@ func (b *bench) collect(ctx context.Context, cluster *kubetest.Cluster, s *serve
 	return d, err
 }
 
-func (s *server) timeDrift(ctx context.Context, blocks dynamic.ResourceInterface, name string) (time.Duration, error) {
-	began := time.Now()
-	if err := observeIn(ctx, blocks, name, "blockPublicAcls", false); err != nil {
-		return 0, err
-	}
-	err := s.until(ctx, 50*time.Millisecond, func() error {
+// awaitListed returns when each resource was first listed, once so many have been.
+// It is one reader: one for each drift would take the processors from the service.
+func (s *server) awaitListed(ctx context.Context, resources int) (map[string]time.Time, error) {
+	listed := map[string]time.Time{}
+	return listed, s.until(ctx, 50*time.Millisecond, func() error {
 		var page struct {
-			Incidents []drift.Incident `json:"incidents"`
+			Incidents []struct {
+				Resource drift.Resource `json:"resource"`
+			} `json:"incidents"`
 		}
-		if err := s.get(ctx, "/api/v1/incidents?name="+name, &page); err != nil || len(page.Incidents) == 0 {
-			return errors.Join(fmt.Errorf("%s has no incident", name), err)
+		if err := s.get(ctx, "/api/v1/incidents?limit=500", &page); err != nil {
+			return err
+		}
+		for _, in := range page.Incidents {
+			if listed[in.Resource.Name].IsZero() {
+				listed[in.Resource.Name] = time.Now()
+			}
+		}
+		if len(listed) < resources {
+			return fmt.Errorf("%d of %d resources have an incident", len(listed), resources)
 		}
 		return nil
 	})
-	return time.Since(began), err
 }
