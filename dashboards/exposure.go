@@ -64,7 +64,7 @@ func totals(sql map[string]string) *stat.PanelBuilder {
 
 func timeline(sql map[string]string) *statetimeline.PanelBuilder {
 	return statetimeline.NewPanelBuilder().Title("Windows").Span(24).
-		Description("The highest severity open on each of up to 25 resources: the most severe, then the longest exposed.").
+		Description("The highest severity open on each of up to 25 resources: the most severe, then those whose windows add up to most.").
 		Datasource(clickHouseSource()).WithTarget(sqlTarget(clickHouseSource(), sql["timeline"])).
 		WithTransformation(dashboard.DataTransformerConfig{Id: "partitionByValues", Options: map[string]any{
 			"fields": []string{"resource"}, "keepFields": false, "naming": map[string]bool{"asLabels": true},

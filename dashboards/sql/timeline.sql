@@ -1,11 +1,11 @@
-{{/* A lane has one state at a time, so each edge counts the windows then open at each severity. */}}
+{{/* A lane has one state at a time, so each edge counts the windows then open at each severity.
+     The lanes are chosen first: to gather every resource's windows takes twice as long as to read the range twice. */}}
 {{template "selected" .}},
 lanes AS (
     SELECT resource, groupArray(since) AS starts, groupArray(until) AS ends, groupArray(toUInt8(level)) AS levels
     FROM selected
+    WHERE lane IN (SELECT lane FROM selected GROUP BY lane ORDER BY max(level) DESC, sum(until - since) DESC, lane LIMIT 25)
     GROUP BY resource
-    ORDER BY max(level) DESC, intervalLengthSum(since, until) DESC, resource
-    LIMIT 25
 ),
 edges AS (
     SELECT resource, edge.1 AS moment, sumForEach(arrayMap(i -> if(i = edge.2, edge.3, 0), arrayEnumerate(severities))) AS steps
