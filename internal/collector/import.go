@@ -52,7 +52,7 @@ func (c *Import) Validate() error {
 // import, but only after the others have been published.
 func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error {
 	// Most of what is read is garbage at once.
-	defer debug.SetGCPercent(debug.SetGCPercent(300))
+	defer debug.SetGCPercent(debug.SetGCPercent(200))
 	tracing, flush, err := telemetry.Tracing(ctx, service, cli.Version(), log)
 	if err != nil {
 		return err

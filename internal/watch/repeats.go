@@ -10,7 +10,7 @@ import (
 )
 
 // memoBytes is how much text a memo holds before it starts over.
-const memoBytes = 16 << 20
+const memoBytes = 64 << 20
 
 // repeats spares work on the parts of a resource that an update has left alone,
 // which are most. The zero value remembers nothing, since a live watch has more
