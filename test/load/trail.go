@@ -57,7 +57,7 @@ func (t *team) writeTrail(file *bufio.Writer) error {
 	w := bufio.NewWriter(compressed)
 	separator := `{"Records":[`
 	write := func(c call) {
-		w.WriteString(separator)
+		_, _ = w.WriteString(separator) // A failure sticks to the writer.
 		t.writeRecord(w, c)
 		separator = ","
 	}
@@ -75,7 +75,7 @@ func (t *team) writeTrail(file *bufio.Writer) error {
 	for _, c := range calls {
 		write(c)
 	}
-	w.WriteString("]}")
+	_, _ = w.WriteString("]}")
 	if err := w.Flush(); err != nil {
 		return err
 	}
