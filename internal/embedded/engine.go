@@ -32,6 +32,8 @@ func Engine() {
 	}
 	// A service manager signals every process, but the reporter needs the engine to the end.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A client that hangs up raises this on one of the engine's threads, where Go would let it kill.
+	signal.Ignore(syscall.SIGPIPE)
 	go func() {
 		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
 		syscall.Exit(0) // os.Exit may linger, under the race detector for one.
