@@ -32,7 +32,7 @@ func Engine() {
 	}
 	// A service manager signals every process, but the reporter needs the engine to the end.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// A client that hangs up raises this on one of the engine's threads, where Go would let it kill.
+	// A client that hangs up raises this. The engine only blocks it, and has died of it under faults.
 	signal.Ignore(syscall.SIGPIPE)
 	go func() {
 		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))

@@ -3,22 +3,24 @@ package embedded_test
 import (
 	"fmt"
 	"os"
-	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
-// A write to a client that has hung up signals the thread that wrote, which is none of Go's.
-func TestEngineOutlivesABrokenPipeOnAnyThread(t *testing.T) {
+// The engine's threads mostly block the signal, so sending it would prove nothing.
+func TestEngineIgnoresBrokenPipes(t *testing.T) {
 	dir := t.TempDir()
-	db := connect(t, start(t, open(t, dir)))
-	pid := enginePID(t, dir)
-	threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	start(t, open(t, dir))
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", enginePID(t, dir)))
 	expect.OK(t, err)
-	for _, thread := range threads {
-		_ = syscall.Tgkill(pid, expect.Must(strconv.Atoi(thread.Name())), syscall.SIGPIPE) // It may have ended.
+	_, mask, _ := strings.Cut(string(status), "SigIgn:")
+	var ignored uint64
+	_, err = fmt.Sscanf(mask, "%x", &ignored)
+	expect.OK(t, err)
+	if ignored&(1<<(syscall.SIGPIPE-1)) == 0 {
+		t.Errorf("the ignored signals are %#x, without SIGPIPE", ignored)
 	}
-	expect.Equal(t, "the answer afterwards", 1, count(t, db, "SELECT 1"))
 }
