@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf16"
 
 	"github.com/go-json-experiment/json"
-	"github.com/segmentio/encoding/ascii"
 
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -85,7 +85,7 @@ func writeInspected(out *bytes.Buffer, r inspected) error {
 	if err := json.MarshalWrite(out, &r); err != nil {
 		return fmt.Errorf("print event %q: %w", r.EventID, err)
 	}
-	if !ascii.ValidPrint(out.Bytes()[start:]) {
+	if slices.ContainsFunc(out.Bytes()[start:], func(c byte) bool { return c > '~' }) {
 		line := string(out.Bytes()[start:])
 		out.Truncate(start)
 		for _, letter := range line {

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/driftwindow/driftwindow/internal/memo"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
 
@@ -56,7 +57,7 @@ type decoder struct {
 	problems int
 
 	payloads   budget
-	identities memo[identity]
+	identities *memo.Memo[identity]
 	// buffer, if set, is one of bufferSize that an earlier file has left.
 	buffer *bufio.Reader
 	// These are not in use, and kept for their memory.
@@ -69,10 +70,12 @@ const (
 	headSize = 4 << 10
 	// bufferSize holds a record with the largest request and response that CloudTrail logs.
 	bufferSize = 256 << 10
+	// memoBytes of each part that records repeat are remembered, which is some hundreds of sessions.
+	memoBytes = 256 << 10
 )
 
 func (d *decoder) file(r io.Reader) error {
-	d.resembles = true
+	d.resembles, d.identities = true, memo.New[identity](memoBytes)
 	buffered := d.buffer
 	if d.buffer = nil; buffered == nil {
 		size := bufferSize
@@ -284,7 +287,7 @@ func (d *decoder) record(o *object, w wrapping) error {
 	} else if d.WritesOnly {
 		return nil
 	}
-	return d.each(o.record(at, write, d.identities.of(o[userIdentity], identityOf), w.account))
+	return d.each(o.record(at, write, memo.Of(d.identities, []byte(o[userIdentity]), identityOf), w.account))
 }
 
 func (d *decoder) unwrap(o *object, w wrapping) error {

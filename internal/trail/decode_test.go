@@ -136,7 +136,7 @@ func TestEndlessInputIsRefusedEarly(t *testing.T) {
 		"foreign objects":  {"[", "{},", "no known container"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			source := &endless{text: strings.Repeat(c.repeated, 1000)}
+			source := &endless{text: strings.Repeat(c.repeated, (64<<10)/len(c.repeated))}
 			_, err := decodeAll(io.MultiReader(strings.NewReader(c.start), source), Options{WritesOnly: true})
 			if err == nil || !strings.Contains(err.Error(), c.says) || source.given > 2*MaxRecord {
 				t.Errorf("read %d bytes, then got %v", source.given, err)

@@ -135,7 +135,7 @@ func strict(text jsontext.Value) drift.JSON {
 		return ""
 	}
 	// A few records hold their parameters in a string.
-	if held := jsontext.Value(unquote(text)); held.Kind() == '{' && !tooDeep(held) && held.IsValid(lenient()) {
+	if held := jsontext.Value(unquote(text)); held.Kind() == '{' && isValid(held) {
 		text = held
 	}
 	if compact, err := jsontext.AppendFormat(nil, text, jsontext.PreserveRawStrings(false)); err == nil {

@@ -70,12 +70,44 @@ func samePaths(t *testing.T, file string) []Record {
 func TestFastPathEqualsPlainOnDamagedFiles(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	// Damage must be found in what an earlier record had intact, too.
-	again := event("s", `"n":[-1.5e3,null,"\u00e9\n"]`, `"readOnly":true`, `"tls":{"v":"1.3"}`)
+	again := strings.Replace(event("s", `"readOnly":true`, `"tls":{"v":"1.3"}`), `"logs"`, `[-1.5e3,null,"\u00e9\n"]`, 1)
+	if _, read := newProver().prove([]byte(again)); !read {
+		t.Fatal("the record to be damaged does not take the fast path")
+	}
 	whole := logFile(read("r"), again, event("a"), again, read("t"))
 	const replacements = "{}[]\",:\\ 0e-.\x00\n\xff"
 	for range 1500 {
 		at, with := dice.IntN(len(whole)), dice.IntN(len(replacements))
 		samePaths(t, whole[:at]+replacements[with:with+dice.IntN(2)]+whole[at+dice.IntN(2):])
+	}
+}
+
+func TestFastPathEqualsPlainWhereASeamIsNotWhatItSeems(t *testing.T) {
+	const ids = `"requestID":"x","eventID":"y","readOnly":true`
+	for _, edit := range [][2]string{
+		{`"logs"}`, `"logs",` + ids + `}`},
+		{`"logs"}`, `"logs"},` + ids},
+		{`"logs"}`, `"logs",` + ids},
+		{`"oncall"}`, `"oncall","eventTime":"x","eventSource":"y","eventName":"z","requestParameters":1,` + ids + `}`},
+		{`"aws-cli/2.30.0"`, `{"a":1,"requestParameters":2,` + ids + `}`},
+		{`"awsRegion":"eu-west-1","sourceIPAddress":"192.0.2.1","userAgent":"aws-cli/2.30.0",`, ""},
+		{`"requestParameters":{"bucketName":"logs"},"responseElements":null,`, ""},
+	} {
+		for _, record := range []string{read("s"), event("a", `"readOnly":false`)} {
+			edited := strings.Replace(record, edit[0], edit[1], 1)
+			if edited == record {
+				t.Fatalf("the record has no %s", edit[0])
+			}
+			samePaths(t, logFile(edited, edited, read("r"), edited, event("b")))
+		}
+	}
+}
+
+func TestFastPathEqualsPlainOnEveryByteOfAWord(t *testing.T) {
+	for c := range 256 {
+		for _, id := range []string{string([]byte{'a', byte(c)}), string([]byte{'\\', byte(c)})} {
+			samePaths(t, logFile(read("r"), read(id), event("a"), read("t")))
+		}
 	}
 }
 
@@ -92,7 +124,7 @@ func TestFastPathTakesAllButTheLastRecord(t *testing.T) {
 	if left, _ := io.ReadAll(rest); err != nil || d.records != 999 || string(left) != logFile(read("999")) {
 		t.Errorf("skimmed %d records, left %d bytes, and got %v", d.records, len(left), err)
 	}
-	if _, read := new(prover).prove([]byte(event("r", `"readOnly":true`, `"tlsDetails":{"tlsVersion":"TLSv1.3"}`))); !read {
+	if _, read := newProver().prove([]byte(event("r", `"readOnly":true`, `"tlsDetails":{"tlsVersion":"TLSv1.3"}`))); !read {
 		t.Error("a usual read is not recognized")
 	}
 }

@@ -20,7 +20,9 @@ func event(id string, more ...string) string {
 		strings.Join(append([]string{`"eventID":"` + id + `"`}, more...), ",") + "}"
 }
 
-func read(id string) string { return event(id, `"eventName":"GetBucketPolicy"`, `"readOnly":true`) }
+func read(id string) string {
+	return strings.Replace(event(id, `"readOnly":true`), "PutBucketPolicy", "GetBucketPolicy", 1)
+}
 
 func logFile(records ...string) string { return `{"Records":[` + strings.Join(records, ",") + `]}` }
 

@@ -14,19 +14,14 @@ import (
 // createTimes returns the times of the external-create annotations.
 func (m *metadata) createTimes() [3]time.Time {
 	var times [3]time.Time
-	for i, stage := range []string{"pending", "succeeded", "failed"} {
+	for i, name := range [...]string{annotationCreate + "pending", annotationCreate + "succeeded", annotationCreate + "failed"} {
 		var t timestamp
 		// Crossplane, too, takes a malformed time for none.
-		if t.UnmarshalText([]byte(m.Annotations[annotationCreate+stage])) == nil {
+		if t.UnmarshalText([]byte(m.Annotations[name])) == nil {
 			times[i] = t.at
 		}
 	}
 	return times
-}
-
-func (m *metadata) createAttempt() time.Time {
-	times := m.createTimes()
-	return slices.MaxFunc(times[:], time.Time.Compare)
 }
 
 func (m *metadata) controller() drift.Reference {

@@ -4,6 +4,7 @@
 package watch
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
@@ -86,6 +87,10 @@ type timestamp struct{ at time.Time }
 // UnmarshalText takes RFC 3339, and the spellings of it that date(1) prints.
 func (t *timestamp) UnmarshalText(text []byte) error {
 	if len(text) == 0 {
+		return nil
+	}
+	// Nearly all are as Kubernetes writes them.
+	if bytes.HasSuffix(text, []byte("Z")) && t.at.UnmarshalText(text) == nil {
 		return nil
 	}
 	spelled := strings.Replace(strings.ToUpper(strings.TrimSpace(string(text))), " ", "T", 1)

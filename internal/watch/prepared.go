@@ -4,6 +4,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/memo"
 )
 
 // A prepared entry has had the work done that does not depend on those before it.
@@ -24,7 +25,7 @@ func (r *recording) prepare(e entry) prepared {
 		return p
 	}
 	var role drift.Role
-	if role, p.managed = looks(e.Object); p.managed {
+	if role, p.managed = looks(e.Object, r.repeats); p.managed {
 		p.state, p.fault = reduce(e.Object, r.controlPlane, &r.accounts, r.repeats)
 	} else if role != "" {
 		p.above = reduceAncestor(e.Object, role, r.controlPlane)
@@ -41,26 +42,34 @@ func (p *present) UnmarshalJSONFrom(tokens *jsontext.Decoder) error {
 	return tokens.SkipValue()
 }
 
+// A specShape says which of the telling fields a spec has.
+type specShape struct {
+	ForProvider present `json:"forProvider"`
+	Config      present `json:"providerConfigRef"`
+	Modern      present `json:"crossplane"`
+	Composition present `json:"compositionRef"`
+	Composite   present `json:"resourceRef"`
+	Composed    present `json:"resourceRefs"`
+}
+
+func shapeOf(spec jsontext.Value) (shape specShape) {
+	if decodePart(spec, &shape) != nil {
+		return specShape{}
+	}
+	return shape
+}
+
 // looks tells a managed resource or an ancestor by its shape, which stands in
 // for the categories of a CRD that a file does not have.
-func looks(o *object) (above drift.Role, managed bool) {
+func looks(o *object, known repeats) (above drift.Role, managed bool) {
 	if role := gitOpsRole(o.group(), o.Kind); role != "" {
 		return role, false
 	}
-	var spec struct {
-		ForProvider present `json:"forProvider"`
-		Config      present `json:"providerConfigRef"`
-		Modern      present `json:"crossplane"`
-		Composition present `json:"compositionRef"`
-		Composite   present `json:"resourceRef"`
-		Composed    present `json:"resourceRefs"`
-	}
+	spec := memo.Of(known.shapes, o.Spec, shapeOf)
 	var status struct {
 		AtProvider present `json:"atProvider"`
 	}
 	switch {
-	case decodePart(o.Spec, &spec) != nil:
-		return "", false
 	case bool(spec.Modern), bool(spec.Composition && spec.Composed):
 		return drift.RoleComposite, false // whose parameters may be named as a managed resource's are
 	case bool(spec.Composition && spec.Composite):

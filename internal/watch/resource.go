@@ -2,12 +2,11 @@ package watch
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -24,11 +23,25 @@ const (
 )
 
 type resourceSpec struct {
-	ForProvider    jsontext.Value `json:"forProvider"`
-	InitProvider   jsontext.Value `json:"initProvider"`
-	Policies       []string       `json:"managementPolicies"`
-	DeletionPolicy string         `json:"deletionPolicy"`
-	Config         reference      `json:"providerConfigRef"`
+	ForProvider    drift.JSON `json:"forProvider"`
+	InitProvider   drift.JSON `json:"initProvider"`
+	Policies       []string   `json:"managementPolicies"`
+	DeletionPolicy string     `json:"deletionPolicy"`
+	Config         reference  `json:"providerConfigRef"`
+}
+
+// specOf decodes a spec, and makes its parameters canonical.
+func specOf(text jsontext.Value) (spec resourceSpec, err error) {
+	if err := decodePart(text, &spec); err != nil {
+		return spec, fmt.Errorf("spec: %w", err)
+	}
+	if spec.ForProvider, err = canonical(jsontext.Value(spec.ForProvider)); err != nil {
+		return spec, fmt.Errorf("spec.forProvider: %w", err)
+	}
+	if spec.InitProvider, err = canonical(jsontext.Value(spec.InitProvider)); err != nil {
+		return spec, fmt.Errorf("spec.initProvider: %w", err)
+	}
+	return spec, nil
 }
 
 type resourceStatus struct {
@@ -47,29 +60,24 @@ type condition struct {
 // A state is a managed resource on its way to becoming an Observation. Most
 // updates do not matter, so the costly steps wait until one is known to.
 type state struct {
-	draft   drift.Observation // not yet redacted, and without Writers
-	writers []managedFields
-	known   repeats
-	// fingerprint differs between two states if the update between them matters.
-	// It is a digest of secrets too, so it never leaves memory.
+	draft       drift.Observation // not yet redacted, and without Writers
+	writers     []managedFields
+	known       repeats
 	fingerprint fingerprint
 }
 
-type fingerprint [16]byte
-
 // reduce keeps of a managed resource what bears on drift.
 func reduce(o *object, controlPlane string, accounts *accounts, known repeats) (state, error) {
-	var (
-		spec   resourceSpec
-		status resourceStatus
-		meta   = &o.Metadata
-	)
-	if err := decodePart(o.Spec, &spec); err != nil {
-		return state{}, fmt.Errorf("spec: %w", err)
+	spec, err := recall(known.specs, o.Spec, specOf)
+	if err != nil {
+		return state{}, err
 	}
+	var status resourceStatus
 	if err := decodePart(o.Status, &status); err != nil {
 		return state{}, fmt.Errorf("status: %w", err)
 	}
+	meta := &o.Metadata
+	creates := meta.createTimes()
 	draft := drift.Observation{
 		Resource: drift.Resource{
 			ControlPlane: controlPlane, APIVersion: o.APIVersion, Kind: o.Kind,
@@ -82,9 +90,11 @@ func reduce(o *object, controlPlane string, accounts *accounts, known repeats) (
 		ExternalName:   meta.Annotations[annotationExternalName],
 		ProviderConfig: strings.TrimPrefix(spec.Config.Kind+"/"+spec.Config.Name, "/"),
 		Account:        accounts.of(o, spec.Config),
+		ForProvider:    spec.ForProvider,
+		InitProvider:   spec.InitProvider,
 		Orphan:         spec.DeletionPolicy == "Orphan",
 		Paused:         meta.Annotations[annotationPaused] == "true" || spec.Policies != nil && len(spec.Policies) == 0,
-		CreateAttempt:  meta.createAttempt(),
+		CreateAttempt:  slices.MaxFunc(creates[:], time.Time.Compare),
 		Markers:        meta.markers(),
 		Controller:     meta.controller(),
 	}
@@ -98,20 +108,10 @@ func reduce(o *object, controlPlane string, accounts *accounts, known repeats) (
 	for _, c := range status.Conditions {
 		c.applyTo(&draft)
 	}
-
-	var err error
-	if draft.ForProvider, err = known.canonical(spec.ForProvider); err != nil {
-		return state{}, fmt.Errorf("spec.forProvider: %w", err)
-	}
-	if draft.InitProvider, err = known.canonical(spec.InitProvider); err != nil {
-		return state{}, fmt.Errorf("spec.initProvider: %w", err)
-	}
-	if draft.AtProvider, err = known.canonical(status.AtProvider); err != nil {
+	if draft.AtProvider, err = recall(known.canonicals, status.AtProvider, canonical); err != nil {
 		return state{}, fmt.Errorf("status.atProvider: %w", err)
 	}
-	s := state{draft: draft, writers: meta.ManagedFields, known: known}
-	s.fingerprint, err = fingerprintOf(draft, meta)
-	return s, err
+	return state{draft: draft, writers: meta.ManagedFields, known: known, fingerprint: fingerprintOf(&draft, creates)}, nil
 }
 
 // observation finishes the state for publishing.
@@ -126,18 +126,6 @@ func (s state) observation() drift.Observation {
 		}
 	}
 	return o
-}
-
-// fingerprintOf leaves out what moves on a poll that found nothing new.
-func fingerprintOf(o drift.Observation, meta *metadata) (fingerprint, error) {
-	digest := sha256.New()
-	// Each create annotation counts, though only the latest is reported.
-	fmt.Fprintln(digest, o.ForProvider, o.InitProvider, o.AtProvider, meta.createTimes())
-	o.ForProvider, o.InitProvider, o.AtProvider = "", "", ""
-	o.Version = 0
-	o.Ready.Since, o.Synced.Since, o.Async.Since = time.Time{}, time.Time{}, time.Time{}
-	err := json.MarshalWrite(digest, o, json.Deterministic(true))
-	return fingerprint(digest.Sum(nil)), err
 }
 
 func (c condition) applyTo(o *drift.Observation) {

@@ -1,0 +1,47 @@
+package watch
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// A fingerprint differs between two states if the update between them matters.
+// It is a digest of secrets too, so it never leaves memory.
+type fingerprint [16]byte
+
+// fingerprintOf leaves out what moves on a poll that found nothing new. Each of
+// the create annotations counts, though only the latest is reported.
+func fingerprintOf(o *drift.Observation, creates [3]time.Time) fingerprint {
+	text := make([]byte, 0, 4<<10)
+	number := func(n int64) { text = binary.AppendVarint(text, n) }
+	words := func(words ...string) {
+		number(int64(len(words)))
+		for _, word := range words {
+			number(int64(len(word)))
+			text = append(text, word...)
+		}
+	}
+	r, c := o.Resource, o.Controller
+	words(r.ControlPlane, r.APIVersion, r.Kind, r.Namespace, r.Name, r.UID, c.APIVersion, c.Kind, c.Namespace, c.Name)
+	words(o.ExternalName, o.ProviderConfig, o.Account, string(o.ForProvider), string(o.InitProvider), string(o.AtProvider))
+	words(o.Ready.Status, o.Ready.Reason, o.Synced.Status, o.Synced.Reason, o.Async.Status, o.Async.Reason)
+	words(o.Policies...)
+	number(o.Generation)
+	text = binary.AppendUvarint(text, math.Float64bits(o.PollSeconds))
+	text, _ = binary.Append(text, binary.BigEndian, []bool{o.Orphan, o.Paused, o.Missing}) // it fails only for other types
+	for _, t := range [...]time.Time{o.Created, o.Deleting, creates[0], creates[1], creates[2]} {
+		number(t.Unix())
+		number(int64(t.Nanosecond()))
+	}
+	for _, key := range slices.Sorted(maps.Keys(o.Markers)) {
+		words(key, o.Markers[key])
+	}
+	digest := sha256.Sum256(text)
+	return fingerprint(digest[:])
+}
