@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,16 +15,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-const (
-	consumerPrefix = "reporter-"
-	// batchBytes is about the most JSON that is handed on at once.
-	batchBytes = 16 << 20
-	// gatherMessages and one more fetch are within the 1,000 that NATS leaves unacknowledged.
-	gatherMessages = 700
-	// GatherTime is how long imported evidence may wait for more. Much of a
-	// batch's cost is the same whatever its size.
-	GatherTime = 1500 * time.Millisecond
-)
+const consumerPrefix = "reporter-"
 
 // Consume hands evidence to handle in the order of publication, until ctx ends.
 // A batch is all that is waiting, within limits, and during an import also what
@@ -100,41 +90,20 @@ func (b *Bus) replaceConsumer(ctx context.Context) (jetstream.Consumer, error) {
 
 // deliver hands on and acknowledges one batch, and returns the messages left.
 func (b *Bus) deliver(ctx context.Context, r *reader, messages []jetstream.Msg, handle drift.Sink) ([]jetstream.Msg, error) {
-	var (
-		batch        []drift.Evidence
-		taken, bytes int
-		senders      lineage
-		patience     = time.Now().Add(GatherTime)
-		importing    = true
-	)
-	for ; taken < len(messages) && bytes < batchBytes; taken++ {
-		msg := messages[taken]
-		evidence, size, err := b.codec.decode(msg.Subject(), msg.Headers(), msg.Data())
-		if err != nil {
-			if err := b.setAside(ctx, msg, err); err != nil {
-				return nil, err
-			}
-		}
-		batch, bytes = append(batch, evidence...), bytes+size
-		senders.add(extract(msg), evidence)
-		importing = importing && !slices.ContainsFunc(evidence, pressing)
-		if importing && taken == len(messages)-1 && bytes < batchBytes && len(messages) < gatherMessages && time.Now().Before(patience) {
-			more, err := r.soon()
-			if err != nil {
-				return nil, err
-			}
-			messages = append(messages, more...)
-		}
+	g, err := b.gather(ctx, r, messages)
+	if err != nil {
+		return nil, err
 	}
-	if len(batch) > 0 {
-		err := b.traced(trace.ContextWithRemoteSpanContext(ctx, senders.parent), "process", batch, func(ctx context.Context) error {
-			return b.retry(ctx, "store evidence", func() error { return handle(ctx, batch) })
-		}, trace.WithSpanKind(trace.SpanKindConsumer), trace.WithLinks(senders.links()...))
+	if len(g.batch) > 0 {
+		err := b.traced(trace.ContextWithRemoteSpanContext(ctx, g.senders.parent), "process", g.batch, func(ctx context.Context) error {
+			return b.retry(ctx, "store evidence", func() error { return handle(ctx, g.batch) })
+		}, trace.WithSpanKind(trace.SpanKindConsumer), trace.WithLinks(g.senders.links()...))
 		if err != nil {
 			return nil, err
 		}
 	}
-	for _, msg := range messages[:taken-1] {
+	last := len(g.taken) - 1
+	for _, msg := range g.taken[:last] {
 		if err := msg.Ack(); err != nil {
 			return nil, err
 		}
@@ -143,11 +112,8 @@ func (b *Bus) deliver(ctx context.Context, r *reader, messages []jetstream.Msg, 
 	// acknowledgements in order, so only its answer to the last is awaited.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	return messages[taken:], b.whileConnected(ctx, messages[taken-1].DoubleAck)
+	return g.left, b.whileConnected(ctx, g.taken[last].DoubleAck)
 }
-
-// pressing reports whether evidence is live, or is the coverage that ends an import.
-func pressing(e drift.Evidence) bool { return !e.Origin.Historical() || e.Coverage != nil }
 
 // setAside keeps an unusable message, with the reason, out of the others' way.
 func (b *Bus) setAside(ctx context.Context, msg jetstream.Msg, cause error) error {

@@ -52,9 +52,10 @@ func (r *reader) next(ctx context.Context) ([]jetstream.Msg, error) {
 
 // soon returns the messages that are waiting or, failing that, come within a short pause.
 func (r *reader) soon() ([]jetstream.Msg, error) {
-	if r.waiting == 0 {
-		time.Sleep(gatherPause)
+	if waiting, err := r.collect(r.consumer.FetchNoWait(fetchMessages)); len(waiting) > 0 || err != nil {
+		return waiting, err
 	}
+	time.Sleep(gatherPause)
 	return r.collect(r.consumer.FetchNoWait(fetchMessages))
 }
 

@@ -32,6 +32,8 @@ const (
 	headerBytes = 4 << 10
 	// linesAtOnce are decoded side by side.
 	linesAtOnce = 1024
+	// maxToken keeps a subject short enough that NATS does not hang up.
+	maxToken = 256
 )
 
 type codec struct {
@@ -172,18 +174,25 @@ func token(text string) string {
 	if text == "" {
 		return "="
 	}
+	if len(text) <= maxToken && !strings.ContainsFunc(text, needsEscape) {
+		return text
+	}
 	var escaped strings.Builder
 	// Encoding replaces invalid UTF-8, and the subject must match what is decoded.
 	for _, c := range []byte(string([]rune(text))) {
-		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' || c == '_' {
-			escaped.WriteByte(c)
-		} else {
+		if needsEscape(rune(c)) {
 			fmt.Fprintf(&escaped, "=%02X", c)
+		} else {
+			escaped.WriteByte(c)
 		}
 	}
-	// NATS hangs up on a client whose subject is too long.
-	if escaped.Len() > 256 {
+	if escaped.Len() > maxToken {
 		return fmt.Sprintf("==%x", sha256.Sum256([]byte(escaped.String())))
 	}
 	return escaped.String()
+}
+
+func needsEscape(c rune) bool {
+	plain := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' || c == '_'
+	return !plain
 }

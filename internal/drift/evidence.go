@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Evidence is one immutable fact, with where it came from.
@@ -57,6 +58,9 @@ type Origin struct {
 // case nobody should be woken up for it.
 func (o Origin) Historical() bool { return o.Backfill || o.Channel == ChannelFile }
 
+// EndsImport reports whether this is the coverage that comes last in an import or a backfill.
+func (e Evidence) EndsImport() bool { return e.Origin.Historical() && e.Coverage != nil }
+
 // Evidence returns the observation as a fact of the given time.
 func (o Observation) Evidence(at time.Time, via Channel) Evidence {
 	return identified(Evidence{Time: at, Observation: &o}, via)
@@ -88,7 +92,8 @@ func identified(e Evidence, via Channel) Evidence {
 	e.Time = Instant(e.Time)
 	digest := sha256.New()
 	// What cannot be encoded here cannot be published either, and fails there.
-	_ = json.MarshalWrite(digest, e, json.Deterministic(true))
+	// That is also why no time is spent here on finding repeated names.
+	_ = json.MarshalWrite(digest, &e, json.Deterministic(true), jsontext.AllowDuplicateNames(true))
 	e.ID = hex.EncodeToString(digest.Sum(nil)[:16])
 	e.Origin.Channel = via
 	return e

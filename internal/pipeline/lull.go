@@ -28,7 +28,6 @@ const (
 // is correlated only once its coverage comes, which is last, or after a lull.
 func (p *Pipeline) Offer(ctx context.Context, batch []drift.Evidence) error {
 	imported := func(e drift.Evidence) bool { return e.Origin.Historical() }
-	ends := func(e drift.Evidence) bool { return imported(e) && e.Coverage != nil }
 	return p.step(ctx, func(w *writer) error {
 		if slices.ContainsFunc(batch, imported) {
 			// A machine that is slow to store a batch is as slow to bring the next.
@@ -37,7 +36,7 @@ func (p *Pipeline) Offer(ctx context.Context, batch []drift.Evidence) error {
 		if err := w.take(ctx, batch); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(batch, ends) || w.head.Tree.Size-w.head.Settled > maxUnsettled {
+		if slices.ContainsFunc(batch, drift.Evidence.EndsImport) || w.head.Tree.Size-w.head.Settled > maxUnsettled {
 			return w.settle(ctx)
 		}
 		return w.settleThese(ctx, w.touched.urgent())

@@ -1,0 +1,68 @@
+package bus
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+const (
+	// batchBytes is about the most JSON that is handed on at once.
+	batchBytes = 16 << 20
+	// gatherMessages and one more fetch are within the 1,000 that NATS leaves unacknowledged.
+	gatherMessages = 700
+	// GatherTime is how long imported evidence may wait for more. Much of a
+	// batch's cost is the same whatever its size.
+	GatherTime = 1500 * time.Millisecond
+)
+
+// A gathering is a batch in the making.
+type gathering struct {
+	taken, left []jetstream.Msg
+	batch       []drift.Evidence
+	bytes       int
+	senders     lineage
+	// patience is how long it may wait for more messages, and zero once it must not.
+	patience time.Time
+}
+
+// gather makes a batch of the first of some messages, and of any that follow in time.
+func (b *Bus) gather(ctx context.Context, r *reader, messages []jetstream.Msg) (*gathering, error) {
+	g := &gathering{left: messages, patience: time.Now().Add(GatherTime)}
+	for len(g.left) > 0 && !g.full() {
+		msg := g.left[0]
+		evidence, size, err := b.codec.decode(msg.Subject(), msg.Headers(), msg.Data())
+		if err != nil {
+			if err := b.setAside(ctx, msg, err); err != nil {
+				return nil, err
+			}
+		}
+		g.take(evidence, size)
+		if len(g.left) == 0 && g.canWait() {
+			if g.left, err = r.soon(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return g, nil
+}
+
+// take moves the next message, which held this evidence, into the batch.
+func (g *gathering) take(evidence []drift.Evidence, size int) {
+	g.senders.add(extract(g.left[0]), evidence)
+	g.taken, g.left = append(g.taken, g.left[0]), g.left[1:]
+	g.batch, g.bytes = append(g.batch, evidence...), g.bytes+size
+	if slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return !e.Origin.Historical() || e.EndsImport() }) {
+		g.patience = time.Time{}
+	}
+}
+
+func (g *gathering) full() bool { return g.bytes >= batchBytes }
+
+func (g *gathering) canWait() bool {
+	return !g.full() && len(g.taken) < gatherMessages && time.Now().Before(g.patience)
+}
