@@ -71,12 +71,31 @@ func (s Settings) named() map[string]bool {
 
 // Keys returns, in order, every key that has a value in any of the settings.
 func Keys(all ...Settings) []Key {
-	var keys []Key
+	most := 0
+	for _, s := range all {
+		most += len(s.Values)
+	}
+	keys := make([]Key, 0, most)
 	for _, s := range all {
 		keys = slices.AppendSeq(keys, maps.Keys(s.Values))
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)
+}
+
+// Differing returns, in no order, the keys that two readings do not hold with one value.
+func Differing(a, b Settings) (keys []Key) {
+	for key, value := range a.Values {
+		if other, ok := b.Values[key]; !ok || other != value {
+			keys = append(keys, key)
+		}
+	}
+	for key := range b.Values {
+		if _, ok := a.Values[key]; !ok {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // flatten returns each leaf of a value under its dotted path. A block reads the

@@ -88,7 +88,7 @@ func (f *fold) compare(e drift.Evidence, before catalog.State, since time.Time, 
 func (f *fold) noteStatus(e drift.Evidence, before catalog.State, since time.Time) {
 	moved := map[catalog.Key]catalog.Value{}
 	settled := false
-	for _, key := range catalog.Keys(before.Observed, f.state.Observed) {
+	for _, key := range catalog.Differing(before.Observed, f.state.Observed) {
 		if old, value := before.Observed.Get(key), f.observed(key, before); old != value && value != catalog.Unknown {
 			moved[key], settled = old, settled || value.Same(f.declared(key))
 		}

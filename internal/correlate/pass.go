@@ -50,7 +50,8 @@ func (r Rules) Filings(evidence []drift.Evidence) (filed, read [][]Subject) {
 }
 
 // ByKin returns resources in an order in which those that read the same evidence
-// are together, so that a pass over some of them reads it once.
+// are together, so that a pass over some of them reads it once. Those that share
+// none come in the order of their IDs, which is how their evidence is stored.
 func ByKin(reads map[drift.ResourceID][]Subject) []drift.ResourceID {
 	readers := map[Subject]int{}
 	for _, read := range reads {
@@ -60,8 +61,11 @@ func ByKin(reads map[drift.ResourceID][]Subject) []drift.ResourceID {
 	}
 	kin := make(map[drift.ResourceID]Subject, len(reads))
 	for id, read := range reads {
-		if len(read) > 0 {
-			kin[id] = slices.MaxFunc(read, func(a, b Subject) int { return cmp.Or(cmp.Compare(readers[a], readers[b]), cmp.Compare(a, b)) })
+		if len(read) == 0 {
+			continue
+		}
+		if most := slices.MaxFunc(read, func(a, b Subject) int { return cmp.Or(cmp.Compare(readers[a], readers[b]), cmp.Compare(a, b)) }); readers[most] > 1 {
+			kin[id] = most
 		}
 	}
 	return slices.SortedFunc(maps.Keys(reads), func(a, b drift.ResourceID) int { return cmp.Or(cmp.Compare(kin[a], kin[b]), cmp.Compare(a, b)) })

@@ -95,6 +95,8 @@ func (w *writer) correlate(ctx context.Context, states []store.State) (again []s
 			again = append(again, state)
 		}
 	}
+	// In the order of their table, so that whoever follows the ledger reads little of it at a time.
+	slices.SortStableFunc(revisions, func(a, b drift.Incident) int { return cmp.Compare(a.Resource.ID(), b.Resource.ID()) })
 	rows, err := store.Vouch(revisions, ledger.OfRevision)
 	if err != nil {
 		return nil, 0, err

@@ -29,7 +29,11 @@ func insertRows[Row any](ctx context.Context, s *Store, table string, rows []Row
 	remembered, _ := s.shapes.Load(table)
 	columns, known := remembered.(shape)
 	action := "ClickHouse insert into " + table
-	batch, err := s.conn.PrepareBatch(clickhouse.Context(ctx, clickhouse.WithColumnNamesAndTypes(columns)), "INSERT INTO "+table)
+	conn, size := s.conn, bodySize(rows)
+	if size > 0 {
+		conn = s.bulk
+	}
+	batch, err := conn.PrepareBatch(clickhouse.Context(ctx, clickhouse.WithColumnNamesAndTypes(columns)), "INSERT INTO "+table)
 	if err != nil {
 		return failed(action, err)
 	}
@@ -40,7 +44,7 @@ func insertRows[Row any](ctx context.Context, s *Store, table string, rows []Row
 		}
 		s.shapes.Store(table, columns)
 	}
-	if err := reserve(batch, rows); err != nil {
+	if err := reserve(batch, size); err != nil {
 		return failed(action, err)
 	}
 	for i := range rows {
@@ -54,20 +58,22 @@ func insertRows[Row any](ctx context.Context, s *Store, table string, rows []Row
 // A bulky row is mostly its column "body".
 type bulky interface{ bodySize() int }
 
-// reserve makes room for the bodies of bulky rows. The driver grows a column by a
-// quarter at a time, and so would copy each body five times. It cannot be told a
-// size, but keeps its buffer when it is emptied.
-func reserve[Row any](batch driver.Batch, rows []Row) error {
-	size := 0
+// bodySize adds up the bodies of bulky rows, and is zero for others.
+func bodySize[Row any](rows []Row) (size int) {
 	for i := range rows {
-		row, ok := any(&rows[i]).(bulky)
-		if !ok {
-			return nil
+		if row, ok := any(&rows[i]).(bulky); ok {
+			size += row.bodySize()
 		}
-		size += row.bodySize()
 	}
+	return size
+}
+
+// reserve makes room for bodies. The driver grows a column by a quarter at a time,
+// and so would copy each five times. It cannot be told a size, but keeps its buffer
+// when it is emptied.
+func reserve(batch driver.Batch, size int) error {
 	for _, column := range batch.Columns() {
-		if column.Name() == "body" {
+		if column.Name() == "body" && size > 0 {
 			defer column.Reset()
 			return column.AppendRow(make([]byte, size))
 		}

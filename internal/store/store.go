@@ -24,7 +24,10 @@ var ErrNotFound = errors.New("no such incident")
 // A Store is a ClickHouse database. It takes any number of readers, and one
 // writer at a time.
 type Store struct {
-	conn    driver.Conn
+	conn driver.Conn
+	// bulk is for the inserts of evidence. A connection keeps a buffer as large as
+	// its largest insert, so they all take the same one.
+	bulk    driver.Conn
 	options clickhouse.Options
 	lists   *template.Template
 	// replicas is zero unless the database has the Replicated engine.
@@ -65,7 +68,7 @@ func Connect(ctx context.Context, dsn string) (*Store, error) {
 }
 
 func (s *Store) connect(ctx context.Context) (err error) {
-	if s.conn, err = clickhouse.Open(&s.options); err != nil {
+	if err := s.open(); err != nil {
 		return err
 	}
 	if s.replicas, err = s.countReplicas(ctx); err == nil && s.replicas == 0 {
@@ -77,7 +80,16 @@ func (s *Store) connect(ctx context.Context) (err error) {
 	// The next statement may go to any replica, so an insert or an ALTER waits for all.
 	const everyReplica = 2
 	s.options.Settings["insert_quorum"], s.options.Settings["alter_sync"] = s.replicas, everyReplica
-	s.conn, err = clickhouse.Open(&s.options)
+	return s.open()
+}
+
+func (s *Store) open() (err error) {
+	if s.conn, err = clickhouse.Open(&s.options); err != nil {
+		return err
+	}
+	single := s.options
+	single.MaxIdleConns = 1
+	s.bulk, err = clickhouse.Open(&single)
 	return err
 }
 
@@ -114,7 +126,7 @@ func (s *Store) Identity(ctx context.Context) (string, error) {
 }
 
 // Close ends the connections.
-func (s *Store) Close() error { return s.conn.Close() }
+func (s *Store) Close() error { return errors.Join(s.conn.Close(), s.bulk.Close()) }
 
 // Ping reports whether ClickHouse answers.
 func (s *Store) Ping(ctx context.Context) error { return withoutURL(s.conn.Ping(ctx)) }

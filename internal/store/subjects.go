@@ -60,6 +60,9 @@ func (s *Store) File(ctx context.Context, filings []Filing) error {
 	return insertRows(ctx, s, "subject_evidence", slices.Concat(rows...))
 }
 
+// decodeAtOnce rows keep all processors busy, and spare holding every body as text too.
+const decodeAtOnce = 1024
+
 // Filed returns the evidence under each subject from the given time on, in no
 // order.
 func (s *Store) Filed(ctx context.Context, since map[correlate.Subject]time.Time) (map[correlate.Subject][]*drift.Evidence, error) {
@@ -70,23 +73,30 @@ func (s *Store) Filed(ctx context.Context, since map[correlate.Subject]time.Time
 		Subjects []string `ch:"subjects"`
 		Body     string   `ch:"body"`
 	}
-	rows, err := all[row](ctx, s, tiered(since))
-	if err != nil {
-		return nil, err
-	}
-	evidence, err := parallel.Map(rows, func(r row) (drift.Evidence, error) { return decode[drift.Evidence](r.Body) })
-	if err != nil {
-		return nil, err
-	}
+	var rows []row
 	filed := make(map[correlate.Subject][]*drift.Evidence, len(since))
-	for i, r := range rows {
-		for _, name := range r.Subjects {
-			if subject := correlate.Subject(name); !evidence[i].Time.Before(since[subject]) {
-				filed[subject] = append(filed[subject], &evidence[i])
+	flush := func() error {
+		evidence, err := parallel.Map(rows, func(r row) (drift.Evidence, error) { return decode[drift.Evidence](r.Body) })
+		for i := range evidence {
+			for _, name := range rows[i].Subjects {
+				if subject := correlate.Subject(name); !evidence[i].Time.Before(since[subject]) {
+					filed[subject] = append(filed[subject], &evidence[i])
+				}
 			}
 		}
+		rows = rows[:0]
+		return err
 	}
-	return filed, nil
+	err := stream(ctx, s, tiered(since), func(r row) error {
+		if rows = append(rows, r); len(rows) < decodeAtOnce {
+			return nil
+		}
+		return flush()
+	})
+	if err == nil {
+		err = flush()
+	}
+	return filed, err
 }
 
 // tiered groups subjects by how far they reach back, as filed.sql wants them.

@@ -12,3 +12,5 @@ FROM (
     WHERE body != ''
 )
 GROUP BY id
+-- The driver reads a block whole, into a buffer that it grows by copying.
+SETTINGS max_block_size = 1024
