@@ -76,7 +76,12 @@ func (c *cluster) admit(t *testing.T, namespace, component string) *pod {
 		for earlier, text := range p.env {
 			value = strings.ReplaceAll(value, "$("+earlier+")", text)
 		}
-		if from := variable.ValueFrom; from != nil {
+		switch from := variable.ValueFrom; {
+		case from == nil:
+		case from.ResourceFieldRef != nil:
+			limit := p.container.Resources.Limits[corev1.ResourceName(strings.TrimPrefix(from.ResourceFieldRef.Resource, "limits."))]
+			value = limit.AsDec().String()
+		default:
 			value = c.secret(t, namespace, from.SecretKeyRef.Name, from.SecretKeyRef.Key)
 		}
 		p.env[variable.Name] = value

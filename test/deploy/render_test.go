@@ -49,6 +49,20 @@ func TestVariantsLintAndHoldWhatTheyNeed(t *testing.T) {
 	}
 }
 
+func TestGoKnowsTheReportersMemoryLimitOnce(t *testing.T) {
+	t.Parallel()
+	for set, want := range map[string]string{
+		"reporter.env[0].name=TZ,reporter.env[0].value=UTC":            "limits.memory",
+		"reporter.env[0].name=GOMEMLIMIT,reporter.env[0].value=700MiB": "700MiB",
+	} {
+		text, err := helm(t, "template", chart, "--show-only", "templates/reporter.yaml", "--set", set)
+		expect.OK(t, err)
+		if n := strings.Count(text, "GOMEMLIMIT"); n != 1 || !strings.Contains(text, want) {
+			t.Errorf("with %s, GOMEMLIMIT is set %d times; want once, to %s", set, n, want)
+		}
+	}
+}
+
 func TestBadValuesAreRefused(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct{ set, want string }{

@@ -102,6 +102,11 @@ spec:
           command: [reporter]
           args: [serve, --config=/etc/driftwindow/config.yaml]
           env:
+            {{- if not (contains `"name":"GOMEMLIMIT"` (toJson $values.env)) }}
+            # Go would otherwise let its heap double before it collects, whatever the limit.
+            - name: GOMEMLIMIT
+              valueFrom: {resourceFieldRef: {resource: limits.memory}}
+            {{- end }}
             {{- if include "driftwindow.runsClickHouse" . }}
             - name: CLICKHOUSE_PASSWORD
               valueFrom: {secretKeyRef: {{ include "driftwindow.secretRef" (list . .Values.clickhouse.server.reporterPasswordSecret "clickhouse-reporter") }}}
