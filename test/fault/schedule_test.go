@@ -4,8 +4,13 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
+	"testing"
 	"time"
+
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 const (
@@ -137,4 +142,16 @@ func (ro *round) inject(working context.Context, f fault) {
 	pause(ro.ctx, f.lasts)
 	end()
 	ro.note("fault", "over: %s", f.name)
+}
+
+func TestAFaultWhoseCueNeverComesIsCounted(t *testing.T) {
+	t.Parallel()
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	expect.OK(t, err)
+	defer log.Close()
+	ro := &round{rig: &rig{ctx: t.Context(), log: log, tally: &tally{}}}
+	working, done := context.WithCancel(t.Context())
+	done()
+	ro.inject(working, fault{beats: 1, kind: kind{name: "late", cue: &pulse{}, strike: func(fault) func() { return func() {} }}})
+	expect.Alike(t, "the tally", map[string]int{"late": 1, "faults that came after the work": 1}, ro.tally.counts)
 }
