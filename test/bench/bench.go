@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/driftwindow/driftwindow/test/load"
@@ -43,6 +44,7 @@ func (b *bench) recording(size float64) (load.Recording, error) {
 	if err != nil {
 		return r, fmt.Errorf("generate a recording: %w", err)
 	}
+	syscall.Sync() // or its writing would go on during a measurement
 	if b.recordings == nil {
 		b.recordings = map[float64]load.Recording{}
 	}

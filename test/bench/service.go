@@ -14,26 +14,37 @@ import (
 	"github.com/driftwindow/driftwindow/test/load"
 )
 
+// turns is how often the work is done at the first size.
+const turns = 3
+
 // benchService imports and replays a recording, and then one of ten times the size.
+// A long run cannot dodge what disturbs the machine, so it is held to the mean of
+// the short ones.
 func benchService(ctx context.Context, b *bench) error {
+	small, err := b.recording(1)
+	if err != nil {
+		return err
+	}
 	var served, replayed [2]usage
-	for i, times := range []float64{1, 10} {
-		r, err := b.recording(times)
-		if err != nil {
-			return err
-		}
-		b.logf("%d resources, %d records, %d incidents", r.Resources, r.Records, r.Incidents)
-		if i == 0 {
-			served[i], err = b.reportImport(ctx, r)
-		} else {
-			served[i], _, err = b.importAll(ctx, r)
-		}
-		if err != nil {
-			return err
-		}
-		if replayed[i], err = b.replay(ctx, r); err != nil {
-			return err
-		}
+	if served[0], err = b.reportImport(ctx, small); err != nil {
+		return err
+	}
+	runs, err := repeat(func() (usage, error) { return b.replay(ctx, small) })
+	if err != nil {
+		return err
+	}
+	replayed[0] = mean(runs)
+
+	b.logf("now at ten times the size")
+	large, err := b.recording(10)
+	if err != nil {
+		return err
+	}
+	if replayed[1], err = b.replay(ctx, large); err != nil {
+		return err
+	}
+	if served[1], _, err = b.importAll(ctx, large); err != nil {
+		return err
 	}
 	for _, f := range []figure{
 		{work: "Import at ten times the size: time", got: seconds(served[1].wall), baseline: seconds(served[0].wall)},
@@ -41,28 +52,49 @@ func benchService(ctx context.Context, b *bench) error {
 		{work: "Replay at ten times the size: time", got: seconds(replayed[1].wall), baseline: seconds(replayed[0].wall)},
 		{work: "Replay at ten times the size: memory", got: size(replayed[1].peak), baseline: size(replayed[0].peak)},
 	} {
-		f.against, f.must, f.aim = "at the first size", 12, 10
+		f.against, f.must, f.aim = "the mean at the first size", 12, 10
 		b.report(f)
 	}
 	return nil
 }
 
-// reportImport reports the fastest of three imports, and what the last has stored.
-func (b *bench) reportImport(ctx context.Context, r load.Recording) (used usage, _ error) {
+func repeat(work func() (usage, error)) (runs []usage, _ error) {
+	for range turns {
+		used, err := work()
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, used)
+	}
+	return runs, nil
+}
+
+func mean(runs []usage) (m usage) {
+	for _, used := range runs {
+		m.wall += used.wall / time.Duration(len(runs))
+		m.peak += used.peak / int64(len(runs))
+	}
+	return m
+}
+
+// reportImport reports the fastest of several imports and what the last has
+// stored, and returns their mean.
+func (b *bench) reportImport(ctx context.Context, r load.Recording) (usage, error) {
+	var runs []usage
 	var dataDir string
-	best, err := inTurns(3, gunzip(ctx, r), func() (_ time.Duration, err error) {
-		used, dataDir, err = b.importAll(ctx, r)
+	best, err := inTurns(turns, gunzip(ctx, r), func() (time.Duration, error) {
+		used, dir, err := b.importAll(ctx, r)
+		runs, dataDir = append(runs, used), dir
 		return used.wall, err
 	})
 	if err != nil {
 		return usage{}, err
 	}
-	used.wall = best[1]
 	b.report(figure{
 		work: fmt.Sprintf("Import of %d resources, until %d incidents are listed", r.Resources, r.Incidents),
-		got:  seconds(used.wall), against: "`gzip -dc`", baseline: seconds(best[0]), must: 10, aim: 4,
+		got:  seconds(best[1]), against: "`gzip -dc`", baseline: seconds(best[0]), must: 10, aim: 4,
 	})
-	return used, b.reportStorage(ctx, dataDir, r)
+	return mean(runs), b.reportStorage(ctx, dataDir, r)
 }
 
 // importAll times an import into an empty service until all its incidents are
@@ -75,6 +107,9 @@ func (b *bench) importAll(ctx context.Context, r load.Recording) (used usage, da
 	defer s.stop()
 	began := time.Now()
 	if _, err := run(b.command(ctx, "collector", "import", "--control-plane", "prod", "--data-dir", s.dataDir, "--kube", r.Kube, "--cloudtrail", r.Trail)); err != nil {
+		return usage{}, "", err
+	}
+	if err := s.drained(ctx); err != nil {
 		return usage{}, "", err
 	}
 	api, err := client.New(s.url)

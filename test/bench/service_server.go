@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"os"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/test/load"
 )
 
@@ -88,6 +90,23 @@ func (b *bench) serve(ctx context.Context, name string) (*server, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// drained waits until the reporter has taken all that was published. Asking the API
+// meanwhile would take a good part of a processor from it.
+func (s *server) drained(ctx context.Context) error {
+	nats, err := bus.Connect(ctx, bus.Flags{DataDir: s.dataDir}, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return err
+	}
+	defer nats.Close()
+	return s.until(ctx, 50*time.Millisecond, func() error {
+		status, err := nats.Status(ctx)
+		if status.Backlog > 0 {
+			err = fmt.Errorf("%d messages are waiting", status.Backlog)
+		}
+		return err
+	})
 }
 
 // get decodes the answer to a request, unless into is nil.
