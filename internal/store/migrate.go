@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"math"
 	"regexp"
 	"testing/fstest"
 
@@ -14,13 +15,13 @@ import (
 // Migrate brings the schema up to date, and can be cut off and run again.
 // ClickHouse has no locks, so the caller sees that only one runs at a time.
 func (s *Store) Migrate(ctx context.Context) error {
-	if err := s.migrate(ctx); err != nil {
+	if err := s.migrate(ctx, math.MaxInt64); err != nil {
 		return fmt.Errorf("prepare ClickHouse at %s: %w", s.options.Addr[0], withoutURL(err))
 	}
 	return nil
 }
 
-func (s *Store) migrate(ctx context.Context) error {
+func (s *Store) migrate(ctx context.Context, upTo int64) error {
 	options := s.options
 	options.MaxOpenConns, options.MaxIdleConns, options.ConnMaxLifetime = 0, 0, 0 // which OpenDB refuses
 	db := clickhouse.OpenDB(&options)
@@ -42,7 +43,7 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := provider.Up(ctx); err != nil {
+	if _, err := provider.UpTo(ctx, upTo); err != nil {
 		return err
 	}
 	current, known, err := provider.GetVersions(ctx)

@@ -50,3 +50,21 @@ func TestTheReplicatedSchemaLeavesNoTableOut(t *testing.T) {
 		t.Errorf("two servers for a plain database: %v", err)
 	}
 }
+
+func TestAnEarlierSchemaKeepsItsIncidentsAndEqualsANewOne(t *testing.T) {
+	t.Parallel()
+	const withViews = 2
+	upgraded, err := Connect(t.Context(), embeddedtest.ClickHouse(t).Native)
+	expect.OK(t, err)
+	defer upgraded.Close()
+	expect.OK(t, upgraded.migrate(t.Context(), withViews))
+	expect.OK(t, upgraded.addRevisions(t.Context(), sampleIncidents()))
+	const incidents = "SELECT json FROM incidents ORDER BY id"
+	before := column(t, upgraded, incidents)
+	expect.Alike(t, "incidents before", 3, len(before))
+
+	expect.OK(t, upgraded.Migrate(t.Context()))
+	expect.Alike(t, "incidents", before, column(t, upgraded, incidents))
+	const tables = "SELECT create_table_query FROM system.tables WHERE database = currentDatabase() ORDER BY name"
+	expect.Alike(t, "tables", column(t, open(t, embeddedtest.ClickHouse(t).Native), tables), column(t, upgraded, tables))
+}

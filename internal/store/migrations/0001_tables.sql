@@ -4,8 +4,7 @@
 -- and syncs each insert and merge, since NATS forgets what was acknowledged.
 -- None is partitioned: a lookup would pay for each partition, and retention
 -- must pick rows anyway, to spare open incidents. Granules are small because
--- most reads are lookups by key. The tables with a row for each fact merge more
--- parts at once than is usual, since each merge compresses all their rows again.
+-- most reads are lookups by key.
 
 -- +goose NO TRANSACTION
 -- +goose Up
@@ -28,7 +27,7 @@ CREATE TABLE IF NOT EXISTS evidence_log (
     seniority     UInt64 MATERIALIZED bitNot(toUInt64(toUnixTimestamp64Milli(stored)))
 ) ENGINE = ReplacingMergeTree(seniority)
 ORDER BY (id, channel)
-SETTINGS index_granularity = 256, merge_selector_base = 12,
+SETTINGS index_granularity = 256,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
 
 -- The record: every revision of every incident.
@@ -178,7 +177,7 @@ CREATE TABLE IF NOT EXISTS subject_evidence (
     body      String CODEC(ZSTD(1))
 ) ENGINE = ReplacingMergeTree(authority)
 ORDER BY (subject, time, id)
-SETTINGS index_granularity = 256, merge_selector_base = 12,
+SETTINGS index_granularity = 256,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
 
 CREATE TABLE IF NOT EXISTS subject_readers (
@@ -250,7 +249,7 @@ CREATE TABLE IF NOT EXISTS call_matches (
     updated      DateTime64(3, 'UTC')
 ) ENGINE = ReplacingMergeTree(updated)
 ORDER BY (time, id)
-SETTINGS index_granularity = 1024, merge_selector_base = 12,
+SETTINGS index_granularity = 1024,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
 
 -- Every leaf of the ledger, for good. The last leaf of each append has the
@@ -264,8 +263,7 @@ CREATE TABLE IF NOT EXISTS ledger_leaves (
     subject    String ALIAS decodeURLComponent(splitByChar('/', splitByChar(' ', leaf)[4])[1])
 ) ENGINE = ReplacingMergeTree
 ORDER BY position
-SETTINGS merge_selector_base = 12,
-    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
 
 -- The record: the rules and the policy, each time that they changed.
 CREATE TABLE IF NOT EXISTS ruling_log (
