@@ -33,6 +33,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -80,6 +81,8 @@ type Pipeline struct {
 	term   uint64  // of the lease, in which the writer was made
 	// lullEnds when imported evidence is taken to have stopped coming.
 	lullEnds time.Time
+	// began is when the latest writer did, in Unix milliseconds. A scrape cannot wait for mu.
+	began atomic.Int64
 
 	recorrelating sync.Mutex
 	// reading is shared by those who read the whole record, and taken whole to expire any of it.
@@ -142,11 +145,22 @@ func (p *Pipeline) ready(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if p.writer == nil || term != p.term {
-		p.term = term
-		p.writer, err = newWriter(ctx, p.Options)
+	if p.writer != nil && term == p.term {
+		return nil
 	}
-	return err
+	p.term = term
+	if p.writer, err = newWriter(ctx, p.Options); err != nil {
+		return err
+	}
+	p.began.Store(p.writer.head.Time.UnixMilli())
+	return p.Store.BeginTerm(ctx, p.writer.head.Time)
+}
+
+// HasSuccessor reports whether another pipeline has begun to write since this one did.
+// It asks only the store, and so can tell while NATS is out of reach.
+func (p *Pipeline) HasSuccessor(ctx context.Context) (bool, error) {
+	last, err := p.Store.LastTerm(ctx)
+	return last.UnixMilli() > p.began.Load(), err
 }
 
 // pin gets the lease, from another reporter if need be, and keeps it until unpinned.

@@ -13,6 +13,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
@@ -76,6 +77,21 @@ func TestAWriterThatWakesAfterItsSuccessorChangesNothing(t *testing.T) {
 		}
 		expect.Alike(t, fmt.Sprint("states after a freeze at request ", request), states, r.states(ids))
 		expect.Alike(t, fmt.Sprint("unmatched writes after a freeze at request ", request), 0, r.unmatched())
+	}
+}
+
+func TestOnlyTheLatestWriterHasNoSuccessor(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	replicas := []*pipeline.Pipeline{r.replica(), r.replica()}
+	for _, leader := range []int{0, 1, 0} {
+		replicas[leader].Rest()
+		expect.OK(t, replicas[leader].Start(t.Context()))
+		for i, replica := range replicas {
+			replaced, err := replica.HasSuccessor(t.Context())
+			expect.OK(t, err)
+			expect.Alike(t, fmt.Sprintf("whether %d has a successor while %d leads", i, leader), i != leader, replaced)
+		}
 	}
 }
 

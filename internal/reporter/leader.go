@@ -110,6 +110,21 @@ func (svc *service) standBy(ctx context.Context, placed func(error) bool) {
 	}
 }
 
+// anotherLeads reports whether a replica is known to have the lead. A leader that has
+// lost NATS asks ClickHouse: if all have lost it, somebody must still give the metrics.
+func (svc *service) anotherLeads() bool {
+	if _, err := svc.lease.Term(); err == nil {
+		return false
+	}
+	if svc.lease.Standby() {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	replaced, err := svc.pipeline.HasSuccessor(ctx)
+	return replaced && err == nil
+}
+
 // project stores reviews. A standby waits for the leader to find them in NATS.
 func (svc *service) project(ctx context.Context, reviews []drift.Review) error {
 	for {

@@ -10,7 +10,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/telemetry"
@@ -46,7 +45,7 @@ func (f TelemetryFlags) instrument(ctx context.Context, svc *service) (*instrume
 	svc.bus.Trace(tracing)
 
 	registry := svc.metrics
-	registry.MustRegister(unlessStandby{svc.lease, readings.New(readings.Options{
+	registry.MustRegister(unlessStandby{svc, readings.New(readings.Options{
 		Store: svc.store, Bus: svc.bus, PollInterval: svc.pipeline.Rules.PollInterval, ReviewWithin: f.ReviewWithin, Log: svc.log,
 	})})
 	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "driftwindow_leader", Help: "Whether this replica is the one that writes."}, func() float64 {
@@ -64,12 +63,12 @@ func (f TelemetryFlags) instrument(ctx context.Context, svc *service) (*instrume
 // unlessStandby leaves what all replicas would give alike to the leader, so that
 // a sum counts it once.
 type unlessStandby struct {
-	lease *bus.Lease
+	svc *service
 	prometheus.Collector
 }
 
 func (u unlessStandby) Collect(metrics chan<- prometheus.Metric) {
-	if !u.lease.Standby() {
+	if !u.svc.anotherLeads() {
 		u.Collector.Collect(metrics)
 	}
 }

@@ -57,6 +57,7 @@ func TestIncidentsEqualReplayAfterAnyFaults(t *testing.T) {
 				expect.OK(t, ro.equalsReplay())
 			}
 			expect.OK(t, r.countedOnce())
+			expect.OK(t, r.countedOnceWithoutNATS())
 		})
 	}
 }

@@ -59,7 +59,7 @@ func (ro *round) depose(strike func(*process) func()) (time.Duration, error) {
 	if err := ro.importAll(ro.whole()...); err != nil {
 		return 0, err
 	}
-	survivor := ro.replicas[1-slices.Index(ro.replicas, leader)]
+	survivor := ro.other(leader)
 	if err := ro.until("the survivor lists what replay finds", func() error { return ro.listedBy(survivor) }); err != nil {
 		return 0, err
 	}
@@ -92,3 +92,35 @@ func (r *rig) leader() (*replica, error) {
 	}
 	return leaders[0], nil
 }
+
+// countedOnceWithoutNATS cuts off the leader for good, and then its successor. Neither
+// hears of the other, and yet just one of them must give the metrics.
+func (r *rig) countedOnceWithoutNATS() error {
+	leader, err := read(r, "who leads", r.leader)
+	if err != nil {
+		return err
+	}
+	successor := r.other(leader)
+	for _, step := range []struct {
+		cut   *replica
+		leads float64
+	}{{leader, 1}, {successor, 0}} {
+		step.cut.nats.cut()
+		err := r.until("a lease has run out", func() error {
+			leads, err := r.metric(successor.said().URL, "driftwindow_leader")
+			if err == nil && leads != step.leads {
+				err = fmt.Errorf("%s has driftwindow_leader %v", successor.name, leads)
+			}
+			return err
+		})
+		if err == nil {
+			err = r.countedOnce()
+		}
+		if err != nil {
+			return fmt.Errorf("with %s cut off from NATS: %w", step.cut.name, err)
+		}
+	}
+	return nil
+}
+
+func (r *rig) other(re *replica) *replica { return r.replicas[1-slices.Index(r.replicas, re)] }

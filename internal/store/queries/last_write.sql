@@ -3,4 +3,5 @@ FROM (
     SELECT max(revised) AS time FROM revision_log
     UNION ALL SELECT max(updated) FROM resource_states
     UNION ALL SELECT max(updated) FROM call_matches
+    UNION ALL SELECT max(began) FROM last_term
 )

@@ -1,0 +1,2 @@
+SELECT max(began) AS began
+FROM last_term
