@@ -54,11 +54,12 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 
 	var (
 		chunk         []entry
+		ready         []prepared
 		size, entries int
 		stopped       error
 	)
 	take := func() error {
-		ready := make([]prepared, len(chunk))
+		ready = slices.Grow(ready[:0], len(chunk))[:len(chunk)]
 		parallel.Each(len(chunk), func(i int) { ready[i] = r.prepare(chunk[i]) })
 		chunk, size = chunk[:0], 0
 		for _, p := range ready {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -34,7 +35,7 @@ func fingerprintOf(o *drift.Observation, creates [3]time.Time) fingerprint {
 	words(o.Policies...)
 	number(o.Generation)
 	text = binary.AppendUvarint(text, math.Float64bits(o.PollSeconds))
-	text, _ = binary.Append(text, binary.BigEndian, []bool{o.Orphan, o.Paused, o.Missing}) // it fails only for other types
+	words(strconv.FormatBool(o.Orphan), strconv.FormatBool(o.Paused), strconv.FormatBool(o.Missing))
 	for _, t := range [...]time.Time{o.Created, o.Deleting, creates[0], creates[1], creates[2]} {
 		number(t.Unix())
 		number(int64(t.Nanosecond()))
