@@ -40,7 +40,7 @@ func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
 		}
 		if len(read[i]) > 0 {
 			id := e.Observation.Resource.ID()
-			reads[id] = slices.Compact(slices.Sorted(slices.Values(append(read[i], reads[id]...))))
+			reads[id] = union(reads[id], read[i])
 		}
 	}
 
@@ -74,6 +74,16 @@ func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
 	slices.SortFunc(report.Incidents, byStart)
 	report.Unmatched = slices.DeleteFunc(evidence, func(e drift.Evidence) bool { return e.Call == nil || matched[e.ID] })
 	return report
+}
+
+// union adds subjects to a sorted list, unless it has them.
+func union(sorted, more []Subject) []Subject {
+	for _, subject := range more {
+		if i, known := slices.BinarySearch(sorted, subject); !known {
+			sorted = slices.Insert(sorted, i, subject)
+		}
+	}
+	return sorted
 }
 
 // covered returns the coverage as of a time, if one is given.

@@ -90,19 +90,12 @@ func (c *Replay) chosen(incidents []drift.Incident, labels map[string]string) []
 }
 
 func (c *Replay) read(ctx context.Context, s cli.Streams) ([]drift.Evidence, error) {
-	var mu sync.Mutex
-	var evidence []drift.Evidence
-	keep := func(_ context.Context, batch []drift.Evidence) error {
-		mu.Lock()
-		defer mu.Unlock()
-		evidence = append(evidence, batch...)
-		return nil
-	}
+	pile := newPile()
 	var doubt watch.Doubt
 	var kubeErr error
 	var reading sync.WaitGroup
-	reading.Go(func() { doubt, kubeErr = watch.Files(ctx, c.Kube, s.In, c.ControlPlane, keep) })
-	read, trailErr := trail.Files(ctx, c.Cloudtrail, s.In, c.CloudtrailComplete, keep)
+	reading.Go(func() { doubt, kubeErr = watch.Files(ctx, c.Kube, s.In, c.ControlPlane, pile.add) })
+	read, trailErr := trail.Files(ctx, c.Cloudtrail, s.In, c.CloudtrailComplete, pile.add)
 	reading.Wait()
 	if len(c.Cloudtrail) > 0 {
 		fmt.Fprintf(s.Err, "CloudTrail: %s.\n", read)
@@ -110,7 +103,7 @@ func (c *Replay) read(ctx context.Context, s cli.Streams) ([]drift.Evidence, err
 	for _, warning := range doubt.Warnings() {
 		fmt.Fprintf(s.Err, "Kubernetes: %s.\n", warning)
 	}
-	return evidence, errors.Join(kubeErr, trailErr)
+	return pile.evidence(), errors.Join(kubeErr, trailErr)
 }
 
 func (c *Replay) print(s cli.Streams, evidence []drift.Evidence, found correlate.Report, roster coverage.Roster) error {
