@@ -56,3 +56,23 @@ func TestACheckpointIsNotTakenFromANodeThatIsBehind(t *testing.T) {
 		t.Errorf("got %d (%t, %v), want the last that was saved", got, found, err)
 	}
 }
+
+// A snapshot notes the stream's last sequence, and then copies what is still there up to it.
+func TestACheckpointOutlastsASaveDuringASnapshot(t *testing.T) {
+	t.Parallel()
+	cluster := bustest.Start(t)
+	b, js := connect(t, bus.Flags{NATSURL: cluster.URL}, quiet()), operator(t, cluster.URL)
+	expect.OK(t, b.Prepare(t.Context()))
+	prod, err := b.Checkpoints(t.Context(), "prod")
+	expect.OK(t, err)
+	bucket, err := js.Stream(t.Context(), "KV_DRIFTWINDOW_CHECKPOINTS")
+	expect.OK(t, err)
+
+	expect.OK(t, prod.Save(t.Context(), "key", "before"))
+	expect.OK(t, prod.Save(t.Context(), "key", "during"))
+	info, err := bucket.Info(t.Context())
+	expect.OK(t, err)
+	if state := info.State; state.FirstSeq == state.LastSeq {
+		t.Errorf("only the newest value is kept, which the snapshot leaves out: %+v", state)
+	}
+}

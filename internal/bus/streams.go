@@ -51,7 +51,10 @@ func (b *Bus) Prepare(ctx context.Context) error {
 	err = b.settling(ctx, func(ctx context.Context) error {
 		_, err := b.js.KeyValue(ctx, checkpointBucket)
 		if errors.Is(err, jetstream.ErrBucketNotFound) {
-			_, err = b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: checkpointBucket, MaxBytes: checkpointBytes, Replicas: replicas})
+			_, err = b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
+				Bucket: checkpointBucket, MaxBytes: checkpointBytes, Replicas: replicas,
+				History: 2, // or a backup would lack a checkpoint that is saved while it runs
+			})
 		}
 		if err != nil {
 			return err
