@@ -60,9 +60,7 @@ func TestACheckpointIsNotTakenFromANodeThatIsBehind(t *testing.T) {
 // A snapshot notes the stream's last sequence, and then copies what is still there up to it.
 func TestACheckpointOutlastsASaveDuringASnapshot(t *testing.T) {
 	t.Parallel()
-	cluster := bustest.Start(t)
-	b, js := connect(t, bus.Flags{NATSURL: cluster.URL}, quiet()), operator(t, cluster.URL)
-	expect.OK(t, b.Prepare(t.Context()))
+	b, js := prepared(t, quiet())
 	prod, err := b.Checkpoints(t.Context(), "prod")
 	expect.OK(t, err)
 	bucket, err := js.Stream(t.Context(), "KV_DRIFTWINDOW_CHECKPOINTS")
