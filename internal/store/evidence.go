@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ClickHouse/ch-go/proto"
+
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -36,7 +38,22 @@ type evidenceRow struct {
 	Body         string    `ch:"body"`
 }
 
-func (r *evidenceRow) bodySize() int { return len(r.Body) }
+func evidenceColumns(rows []evidenceRow) proto.Input {
+	return proto.Input{
+		{Name: "id", Data: textColumn(rows, func(r *evidenceRow) string { return r.ID })},
+		{Name: "channel", Data: wordColumn(rows, func(r *evidenceRow) string { return r.Channel })},
+		{Name: "time", Data: timeColumn(rows, func(r *evidenceRow) time.Time { return r.Time })},
+		{Name: "type", Data: wordColumn(rows, func(r *evidenceRow) string { return r.Type })},
+		{Name: "control_plane", Data: wordColumn(rows, func(r *evidenceRow) string { return r.ControlPlane })},
+		{Name: "resource_id", Data: textColumn(rows, func(r *evidenceRow) string { return r.ResourceID })},
+		{Name: "collector", Data: wordColumn(rows, func(r *evidenceRow) string { return r.Collector })},
+		{Name: "arrived", Data: timeColumn(rows, func(r *evidenceRow) time.Time { return r.Arrived })},
+		{Name: "backfill", Data: gather(new(proto.ColBool), rows, func(r *evidenceRow) bool { return r.Backfill })},
+		{Name: "authority", Data: gather(new(proto.ColUInt8), rows, func(r *evidenceRow) uint8 { return r.Authority })},
+		{Name: "stored", Data: timeColumn(rows, func(r *evidenceRow) time.Time { return r.Stored })},
+		{Name: "body", Data: textColumn(rows, func(r *evidenceRow) string { return r.Body })},
+	}
+}
 
 func evidenceRowOf(e drift.Evidence, body string, at time.Time) evidenceRow {
 	row := evidenceRow{

@@ -69,6 +69,12 @@ func testFiled(t *testing.T, s *Store) {
 		filedIDs(t, s, map[correlate.Subject]time.Time{"now": times[0], "just now": times[1], "today": times[2], "dormant": times[3], hostile: {}}))
 }
 
+func testRepeatInABlock(t *testing.T, s *Store) {
+	filing := Filing{Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Subjects: []correlate.Subject{"a", "a"}}
+	expect.OK(t, s.File(t.Context(), []Filing{filing, filing}))
+	expect.Alike(t, "filed", map[correlate.Subject][]string{"a": {"1 by oncall"}}, filedIDs(t, s, map[correlate.Subject]time.Time{"a": {}}))
+}
+
 func testRetraction(t *testing.T, s *Store) {
 	edited := Filing{Evidence: call("1", "someone-else", minute(1), drift.ChannelFile), Subjects: []correlate.Subject{"a", "b"}}
 	genuine := Filing{

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/driftwindow/driftwindow/internal/parallel"
 )
@@ -29,11 +28,8 @@ func insertRows[Row any](ctx context.Context, s *Store, table string, rows []Row
 	remembered, _ := s.shapes.Load(table)
 	columns, known := remembered.(shape)
 	action := "ClickHouse insert into " + table
-	conn, size := s.conn, bodySize(rows)
-	if size > 0 {
-		conn = s.bulk
-	}
-	batch, err := conn.PrepareBatch(clickhouse.Context(ctx, clickhouse.WithColumnNamesAndTypes(columns)), "INSERT INTO "+table)
+	ctx = clickhouse.Context(ctx, clickhouse.WithColumnNamesAndTypes(columns), clickhouse.WithSettings(timeLimit(ctx)))
+	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+table)
 	if err != nil {
 		return failed(action, err)
 	}
@@ -44,39 +40,10 @@ func insertRows[Row any](ctx context.Context, s *Store, table string, rows []Row
 		}
 		s.shapes.Store(table, columns)
 	}
-	if err := reserve(batch, size); err != nil {
-		return failed(action, err)
-	}
 	for i := range rows {
 		if err := batch.AppendStruct(&rows[i]); err != nil {
 			return failed(action, err)
 		}
 	}
 	return failed(action, batch.Send())
-}
-
-// A bulky row is mostly its column "body".
-type bulky interface{ bodySize() int }
-
-// bodySize adds up the bodies of bulky rows, and is zero for others.
-func bodySize[Row any](rows []Row) (size int) {
-	for i := range rows {
-		if row, ok := any(&rows[i]).(bulky); ok {
-			size += row.bodySize()
-		}
-	}
-	return size
-}
-
-// reserve makes room for bodies. The driver grows a column by a quarter at a time,
-// and so would copy each five times. It cannot be told a size, but keeps its buffer
-// when it is emptied.
-func reserve(batch driver.Batch, size int) error {
-	for _, column := range batch.Columns() {
-		if column.Name() == "body" && size > 0 {
-			defer column.Reset()
-			return column.AppendRow(make([]byte, size))
-		}
-	}
-	return nil
 }

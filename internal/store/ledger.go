@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ClickHouse/ch-go/proto"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -105,6 +106,14 @@ type StoredLeaf struct {
 	Checkpoint string `ch:"checkpoint"`
 }
 
+func leafColumns(rows []StoredLeaf) proto.Input {
+	return proto.Input{
+		{Name: "position", Data: gather(new(proto.ColUInt64), rows, func(r *StoredLeaf) uint64 { return r.Position })},
+		{Name: "leaf", Data: textColumn(rows, func(r *StoredLeaf) string { return r.Line })},
+		{Name: "checkpoint", Data: textColumn(rows, func(r *StoredLeaf) string { return r.Checkpoint })},
+	}
+}
+
 type rulingRow struct {
 	Since time.Time `ch:"since"`
 	Body  string    `ch:"body"`
@@ -121,11 +130,13 @@ func (s *Store) Project(ctx context.Context, entry ledger.Entry, r Records) erro
 		leaves[len(leaves)-1].Checkpoint = entry.Checkpoint
 	}
 	var inserts errgroup.Group
-	inserts.Go(func() error { return insertRows(ctx, s, "ledger_leaves", leaves) })
+	inserts.Go(func() error { return insertColumns(ctx, s.conn, "ledger_leaves", leafColumns(leaves)) })
 	inserts.Go(func() error {
-		return insert(ctx, s, tableOf(ledger.Evidence), r.Evidence, func(v Vouched[drift.Evidence]) (evidenceRow, error) {
-			return evidenceRowOf(v.Value, v.Body, entry.Time), nil
-		})
+		rows := make([]evidenceRow, len(r.Evidence))
+		for i, v := range r.Evidence {
+			rows[i] = evidenceRowOf(v.Value, v.Body, entry.Time)
+		}
+		return insertColumns(ctx, s.bulk, tableOf(ledger.Evidence), evidenceColumns(rows))
 	})
 	inserts.Go(func() error {
 		return insert(ctx, s, tableOf(ledger.Coverage), slices.Concat(r.Coverage, r.Drafts), func(v Vouched[drift.Evidence]) (spanRow, error) {

@@ -75,7 +75,18 @@ func (q query) bind(ctx context.Context) (context.Context, string, []any, error)
 		}
 		tables = append(tables, table)
 	}
-	return clickhouse.Context(ctx, clickhouse.WithExternalTable(tables...)), q.sql, args, nil
+	return clickhouse.Context(ctx, clickhouse.WithExternalTable(tables...), clickhouse.WithSettings(timeLimit(ctx))), q.sql, args, nil
+}
+
+// timeLimit has ClickHouse give up soon after the caller does. Over HTTP it would
+// go on working for nobody.
+func timeLimit(ctx context.Context) clickhouse.Settings {
+	const grace = 5 * time.Second // so that the caller meets its own deadline first
+	settings := clickhouse.Settings{}
+	if deadline, ok := ctx.Deadline(); ok {
+		settings["max_execution_time"] = int((max(time.Until(deadline), 0) + grace).Seconds())
+	}
+	return settings
 }
 
 func (s *Store) exec(ctx context.Context, q query) error {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -52,6 +53,8 @@ func TestStore(t *testing.T) {
 	behaviours := map[string]func(*testing.T, *Store){
 		"copies of a call merge, and AWS's word wins": testCopies,
 		"subjects are read from their own times on":   testFiled,
+		"a repeat within one insert is read once":     testRepeatInABlock,
+		"ClickHouse is told of a deadline":            testTimeLimit,
 		"a better copy retracts a lesser one":         testRetraction,
 		"sets may be larger than a URL":               testLargeSets,
 		"calls count until they are matched":          testUnmatched,
@@ -84,6 +87,21 @@ func TestStore(t *testing.T) {
 				t.Run(name, func(t *testing.T) { behaviour(t, s) })
 			}
 		})
+	}
+}
+
+func testTimeLimit(t *testing.T, s *Store) {
+	limit := func(ctx context.Context) time.Duration {
+		row, err := one[bodyRow](ctx, s, query{sql: "SELECT toString(getSetting('max_execution_time')) || 's' AS body"})
+		expect.OK(t, err)
+		limit, err := time.ParseDuration(row.Body)
+		expect.OK(t, err)
+		return limit
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+	defer cancel()
+	if with, without := limit(ctx), limit(t.Context()); with.Round(10*time.Minute) != time.Hour || without != 0 {
+		t.Errorf("the limit is %s with an hour to go, and %s without a deadline", with, without)
 	}
 }
 

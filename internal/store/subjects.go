@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/ClickHouse/ch-go/proto"
+
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/parallel"
@@ -35,7 +37,15 @@ type filingRow struct {
 	Body      string    `ch:"body"`
 }
 
-func (r *filingRow) bodySize() int { return len(r.Body) }
+func filingColumns(rows []filingRow) proto.Input {
+	return proto.Input{
+		{Name: "subject", Data: textColumn(rows, func(r *filingRow) string { return r.Subject })},
+		{Name: "time", Data: timeColumn(rows, func(r *filingRow) time.Time { return r.Time })},
+		{Name: "id", Data: textColumn(rows, func(r *filingRow) string { return r.ID })},
+		{Name: "authority", Data: gather(new(proto.ColUInt8), rows, func(r *filingRow) uint8 { return r.Authority })},
+		{Name: "body", Data: textColumn(rows, func(r *filingRow) string { return r.Body })},
+	}
+}
 
 // File files facts under their subjects, in place of any lesser copies.
 func (s *Store) File(ctx context.Context, filings []Filing) error {
@@ -57,7 +67,7 @@ func (s *Store) File(ctx context.Context, filings []Filing) error {
 	if err != nil {
 		return err
 	}
-	return insertRows(ctx, s, "subject_evidence", slices.Concat(rows...))
+	return insertColumns(ctx, s.bulk, "subject_evidence", filingColumns(slices.Concat(rows...)))
 }
 
 // decodeAtOnce rows keep all processors busy, and spare holding every body as text too.
