@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,12 +15,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/text"
 )
 
-const (
-	// batchSize is how much evidence is handed to a sink at once.
-	batchSize = 1000
-	// chunkBytes is about how much of a file is prepared at once, on all processors.
-	chunkBytes = 1 << 20
-)
+// batchSize is how much evidence is handed to a sink at once.
+const batchSize = 1000
 
 // Files publishes a recording of a cluster, read from path or, for "-", from
 // stdin, and then the periods that it covers. The same recording always gives
@@ -53,15 +48,13 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 	}
 
 	var (
-		chunk         []entry
-		ready         []prepared
-		size, entries int
-		stopped       error
+		ready   []prepared
+		entries int
+		stopped error
 	)
-	take := func() error {
+	fault := readChunks(input, func(chunk []entry) error {
 		ready = slices.Grow(ready[:0], len(chunk))[:len(chunk)]
 		parallel.Each(len(chunk), func(i int) { ready[i] = r.prepare(chunk[i]) })
-		chunk, size = chunk[:0], 0
 		for _, p := range ready {
 			if err := r.add(p); err != nil {
 				return err
@@ -72,17 +65,7 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 			stopped = r.publish(ctx, sink)
 		}
 		return stopped
-	}
-	fault := readEntries(input, func(e entry) error {
-		if chunk, size = append(chunk, e), size+e.size; size < chunkBytes && len(chunk) < batchSize {
-			return nil
-		}
-		return take()
 	})
-	// A fault among the last entries comes before the one that ended the reading.
-	if len(chunk) > 0 {
-		fault = cmp.Or(take(), fault)
-	}
 	if stopped != nil {
 		return stopped
 	}
