@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/client"
@@ -14,43 +15,45 @@ import (
 	"github.com/driftwindow/driftwindow/test/load"
 )
 
-// turns is how often the work is done at the first size.
+// turns is how often the work is done at the first size, both before and after it is at ten times that.
 const turns = 3
 
-// benchService imports and replays a recording, and then one of ten times the size.
-// A long run cannot dodge what disturbs the machine, so it is held to the mean of
-// the short ones.
+// benchService imports and replays a recording, and one of ten times the size.
 func benchService(ctx context.Context, b *bench) error {
 	small, err := b.recording(1)
 	if err != nil {
 		return err
 	}
-	var served, replayed [2]usage
-	if served[0], err = b.reportImport(ctx, small); err != nil {
-		return err
-	}
-	runs, err := repeat(func() (usage, error) { return b.replay(ctx, small) })
-	if err != nil {
-		return err
-	}
-	replayed[0] = mean(runs)
-
-	b.logf("now at ten times the size")
 	large, err := b.recording(10)
 	if err != nil {
 		return err
 	}
-	if replayed[1], err = b.replay(ctx, large); err != nil {
+	imports, err := b.reportImport(ctx, small)
+	if err != nil {
 		return err
 	}
-	if served[1], _, err = b.importAll(ctx, large); err != nil {
+	b.logf("now at ten times the size")
+	served, err := between(imports, small, large, func(r load.Recording) (usage, error) {
+		used, _, err := b.importAll(ctx, r)
+		return used, err
+	})
+	if err != nil {
+		return err
+	}
+	replay := func(r load.Recording) (usage, error) { return b.replay(ctx, r) }
+	replays, err := repeat(replay, small)
+	if err != nil {
+		return err
+	}
+	replayed, err := between(replays, small, large, replay)
+	if err != nil {
 		return err
 	}
 	for _, f := range []figure{
-		{work: "Import at ten times the size: time", got: seconds(served[1].wall), baseline: seconds(served[0].wall)},
-		{work: "Import at ten times the size: memory of reporter and ClickHouse", got: size(served[1].peak), baseline: size(served[0].peak)},
-		{work: "Replay at ten times the size: time", got: seconds(replayed[1].wall), baseline: seconds(replayed[0].wall)},
-		{work: "Replay at ten times the size: memory", got: size(replayed[1].peak), baseline: size(replayed[0].peak)},
+		{work: "Import at ten times the size: time", got: seconds(served.large.wall), baseline: seconds(served.small.wall)},
+		{work: "Import at ten times the size: memory of reporter and ClickHouse", got: size(served.large.peak), baseline: size(served.small.peak)},
+		{work: "Replay at ten times the size: time", got: seconds(replayed.large.wall), baseline: seconds(replayed.small.wall)},
+		{work: "Replay at ten times the size: memory", got: size(replayed.large.peak), baseline: size(replayed.small.peak)},
 	} {
 		f.against, f.must, f.aim = "the mean at the first size", 12, 10
 		b.report(f)
@@ -58,9 +61,23 @@ func benchService(ctx context.Context, b *bench) error {
 	return nil
 }
 
-func repeat(work func() (usage, error)) (runs []usage, _ error) {
+// A growth is what the same work took at two sizes.
+type growth struct{ small, large usage }
+
+// between does the large work once, and then the small as often as before it. A long
+// run cannot dodge what disturbs the machine, so it is held to the mean of those around it.
+func between(before []usage, small, large load.Recording, work func(load.Recording) (usage, error)) (growth, error) {
+	long, err := work(large)
+	if err != nil {
+		return growth{}, err
+	}
+	after, err := repeat(work, small)
+	return growth{small: mean(slices.Concat(before, after)), large: long}, err
+}
+
+func repeat(work func(load.Recording) (usage, error), r load.Recording) (runs []usage, _ error) {
 	for range turns {
-		used, err := work()
+		used, err := work(r)
 		if err != nil {
 			return nil, err
 		}
@@ -78,9 +95,8 @@ func mean(runs []usage) (m usage) {
 }
 
 // reportImport reports the fastest of several imports and what the last has
-// stored, and returns their mean.
-func (b *bench) reportImport(ctx context.Context, r load.Recording) (usage, error) {
-	var runs []usage
+// stored, and returns what each took.
+func (b *bench) reportImport(ctx context.Context, r load.Recording) (runs []usage, _ error) {
 	var dataDir string
 	best, err := inTurns(turns, gunzip(ctx, r), func() (time.Duration, error) {
 		used, dir, err := b.importAll(ctx, r)
@@ -88,13 +104,13 @@ func (b *bench) reportImport(ctx context.Context, r load.Recording) (usage, erro
 		return used.wall, err
 	})
 	if err != nil {
-		return usage{}, err
+		return nil, err
 	}
 	b.report(figure{
 		work: fmt.Sprintf("Import of %d resources, until %d incidents are listed", r.Resources, r.Incidents),
 		got:  seconds(best[1]), against: "`gzip -dc`", baseline: seconds(best[0]), must: 10, aim: 4,
 	})
-	return mean(runs), b.reportStorage(ctx, dataDir, r)
+	return runs, b.reportStorage(ctx, dataDir, r)
 }
 
 // importAll times an import into an empty service until all its incidents are
