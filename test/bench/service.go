@@ -49,30 +49,44 @@ func benchService(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	for _, f := range []figure{
-		{work: "Import at ten times the size: time", got: seconds(served.large.wall), baseline: seconds(served.small.wall)},
-		{work: "Import at ten times the size: memory of reporter and ClickHouse", got: size(served.large.peak), baseline: size(served.small.peak)},
-		{work: "Replay at ten times the size: time", got: seconds(replayed.large.wall), baseline: seconds(replayed.small.wall)},
-		{work: "Replay at ten times the size: memory", got: size(replayed.large.peak), baseline: size(replayed.small.peak)},
-	} {
-		f.against, f.must, f.aim = "the mean at the first size", 12, 10
-		b.report(f)
-	}
+	b.reportGrowth("Import", "memory of reporter and ClickHouse", served)
+	b.reportGrowth("Replay", "memory", replayed)
 	return nil
 }
 
 // A growth is what the same work took at two sizes.
-type growth struct{ small, large usage }
+type growth struct {
+	small []usage
+	large usage
+}
 
-// between does the large work once, and then the small as often as before it. A long
-// run cannot dodge what disturbs the machine, so it is held to the mean of those around it.
+// between does the large work once, and then the small as often as before it.
 func between(before []usage, small, large load.Recording, work func(load.Recording) (usage, error)) (growth, error) {
 	long, err := work(large)
 	if err != nil {
 		return growth{}, err
 	}
+	// This one pays for what the long run has left behind, and would raise the baseline.
+	if _, err := work(small); err != nil {
+		return growth{}, err
+	}
 	after, err := repeat(work, small)
-	return growth{small: mean(slices.Concat(before, after)), large: long}, err
+	return growth{small: slices.Concat(before, after), large: long}, err
+}
+
+// reportGrowth holds the long run to the mean of the short ones around it, since
+// it cannot dodge what disturbs the machine as their fastest has.
+func (b *bench) reportGrowth(work, memory string, g growth) {
+	var times []time.Duration
+	for _, used := range g.small {
+		times = append(times, used.wall.Round(10*time.Millisecond))
+	}
+	b.logf("%s at the first size took %s", work, times)
+	const against = "the mean at the first size"
+	work, usual := work+" at ten times the size: ", mean(g.small)
+	b.report(figure{work: work + "time", got: seconds(g.large.wall), against: against, baseline: seconds(usual.wall), must: 12, aim: 10})
+	b.report(figure{work: work + "time", got: seconds(g.large.wall), against: "the fastest there", baseline: seconds(slices.Min(times))})
+	b.report(figure{work: work + memory, got: size(g.large.peak), against: against, baseline: size(usual.peak), must: 12, aim: 10})
 }
 
 func repeat(work func(load.Recording) (usage, error), r load.Recording) (runs []usage, _ error) {
