@@ -58,7 +58,7 @@ func TestACheckpointIsNotTakenFromANodeThatIsBehind(t *testing.T) {
 }
 
 // A snapshot notes the stream's last sequence, and then copies what is still there up to it.
-func TestACheckpointOutlastsASaveDuringASnapshot(t *testing.T) {
+func TestACheckpointKeepsItsFormerValueForASnapshot(t *testing.T) {
 	t.Parallel()
 	b, js := prepared(t, quiet())
 	prod, err := b.Checkpoints(t.Context(), "prod")
