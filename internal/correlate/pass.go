@@ -2,7 +2,6 @@ package correlate
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -30,7 +29,8 @@ func (r Rules) inPasses(n, size int, work func(r Rules, i int)) {
 	})
 }
 
-// Filings returns the Filing of each piece of evidence.
+// Filings returns the Filing of each piece of evidence. Equal lists may share their
+// memory, so none must be changed.
 func (r Rules) Filings(evidence []drift.Evidence) (filed, read [][]Subject) {
 	order := make([]int, 0, len(evidence))
 	observations := map[string][]int{} // by UID, since one resource's are much alike
@@ -45,7 +45,15 @@ func (r Rules) Filings(evidence []drift.Evidence) (filed, read [][]Subject) {
 		order = append(order, indexes...)
 	}
 	filed, read = make([][]Subject, len(evidence)), make([][]Subject, len(evidence))
-	r.inPasses(len(order), factsAPass, func(r Rules, i int) { filed[order[i]], read[order[i]] = r.Filing(evidence[order[i]]) })
+	r.inPasses(len(order), factsAPass, func(r Rules, i int) {
+		at := order[i]
+		if filed[at], read[at] = r.Filing(evidence[at]); i%factsAPass == 0 {
+			return // the one before is another pass's
+		}
+		if before := order[i-1]; slices.Equal(filed[at], filed[before]) && slices.Equal(read[at], read[before]) {
+			filed[at], read[at] = filed[before], read[before]
+		}
+	})
 	return filed, read
 }
 
@@ -59,14 +67,24 @@ func ByKin(reads map[drift.ResourceID][]Subject) []drift.ResourceID {
 			readers[subject]++
 		}
 	}
-	kin := make(map[drift.ResourceID]Subject, len(reads))
-	for id, read := range reads {
-		if len(read) == 0 {
-			continue
-		}
-		if most := slices.MaxFunc(read, func(a, b Subject) int { return cmp.Or(cmp.Compare(readers[a], readers[b]), cmp.Compare(a, b)) }); readers[most] > 1 {
-			kin[id] = most
-		}
+	type relative struct {
+		kin Subject
+		id  drift.ResourceID
 	}
-	return slices.SortedFunc(maps.Keys(reads), func(a, b drift.ResourceID) int { return cmp.Or(cmp.Compare(kin[a], kin[b]), cmp.Compare(a, b)) })
+	relatives := make([]relative, 0, len(reads))
+	for id, read := range reads {
+		r, most := relative{id: id}, 1
+		for _, subject := range read {
+			if n := readers[subject]; n > most || n == most && n > 1 && subject > r.kin {
+				r.kin, most = subject, n
+			}
+		}
+		relatives = append(relatives, r)
+	}
+	slices.SortFunc(relatives, func(a, b relative) int { return cmp.Or(cmp.Compare(a.kin, b.kin), cmp.Compare(a.id, b.id)) })
+	ids := make([]drift.ResourceID, len(relatives))
+	for i, r := range relatives {
+		ids[i] = r.id
+	}
+	return ids
 }

@@ -1,8 +1,8 @@
 package correlate
 
 import (
-	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
@@ -32,19 +32,9 @@ func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
 	evidence = slices.DeleteFunc(ordered(evidence), func(e drift.Evidence) bool { return e.Time.After(report.Now) })
 	r.Deployed = NewDeployments(evidence).Answer
 
-	subjects, read := r.Filings(evidence)
-	filed, reads := map[Subject][]int{}, map[drift.ResourceID][]Subject{}
-	for i, e := range evidence {
-		for _, subject := range subjects[i] {
-			filed[subject] = append(filed[subject], i)
-		}
-		if len(read[i]) > 0 {
-			id := e.Observation.Resource.ID()
-			reads[id] = union(reads[id], read[i])
-		}
-	}
-
+	filed, reads := r.index(evidence)
 	ids := ByKin(reads)
+	sorted := slices.Sorted(slices.Values(ids))
 	report.Resources = make([]Result, len(ids))
 	r.InPasses(len(ids), func(r Rules, i int) {
 		var indexes []int
@@ -57,9 +47,9 @@ func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
 		for j, index := range indexes {
 			own[j] = evidence[index]
 		}
-		report.Resources[i], _ = r.Resource(ids[i], nil, own, report.Coverage)
+		place, _ := slices.BinarySearch(sorted, ids[i])
+		report.Resources[place], _ = r.Resource(ids[i], nil, own, report.Coverage)
 	})
-	slices.SortFunc(report.Resources, func(a, b Result) int { return cmp.Compare(a.Resource.ID(), b.Resource.ID()) })
 
 	matched := map[string]bool{}
 	for _, result := range report.Resources {
@@ -74,6 +64,28 @@ func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
 	slices.SortFunc(report.Incidents, byStart)
 	report.Unmatched = slices.DeleteFunc(evidence, func(e drift.Evidence) bool { return e.Call == nil || matched[e.ID] })
 	return report
+}
+
+// index returns where the evidence under each subject is, and what each resource reads.
+func (r Rules) index(evidence []drift.Evidence) (filed map[Subject][]int, reads map[drift.ResourceID][]Subject) {
+	subjects, read := r.Filings(evidence)
+	filed, reads = map[Subject][]int{}, map[drift.ResourceID][]Subject{}
+	var both sync.WaitGroup
+	both.Go(func() {
+		for i := range evidence {
+			for _, subject := range subjects[i] {
+				filed[subject] = append(filed[subject], i)
+			}
+		}
+	})
+	for i, e := range evidence {
+		if len(read[i]) > 0 {
+			id := e.Observation.Resource.ID()
+			reads[id] = union(reads[id], read[i])
+		}
+	}
+	both.Wait()
+	return filed, reads
 }
 
 // union adds subjects to a sorted list, unless it has them.
