@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -59,6 +60,8 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 	case unread != nil && !slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return e.Observation != nil }):
 		return unread // An empty list would pass for a clean record.
 	}
+	// From here on the heap is mostly evidence, which each collection would only mark again.
+	defer debug.SetGCPercent(debug.SetGCPercent(200))
 	found := rules.All(evidence, c.At.Time)
 	found.Incidents = c.chosen(found.Incidents, labels)
 	return errors.Join(unread, c.print(s, evidence, found, coverage.Roster{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
