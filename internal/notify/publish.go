@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	revisionsAtOnce = 500
+	revisionsAtOnce = 2000
 	// lookEvery finds the revisions that woke nobody: those that a writer stored
 	// for one that had crashed.
 	lookEvery = 5 * time.Second
