@@ -30,6 +30,7 @@ func TestOnOneServer(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, embeddedtest.NATS(t))
 	r.then("every revision is published once", r.publishedOnce)
+	r.then("a refusal repeats nothing that went before", r.refusedMidway)
 	r.then("late evidence opens nothing twice", r.lateEvidence)
 	r.then("old news is not sent", r.oldNews)
 	r.then("what is given up on is said", r.givingUp)
@@ -100,6 +101,27 @@ func (r *rig) publishedOnce(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
+}
+
+func (r *rig) refusedMidway(t *testing.T) {
+	expect.OK(t, r.Bus.PrepareEvents(t.Context()))
+	stream, err := r.js.Stream(t.Context(), historicalStream)
+	expect.OK(t, err)
+	usual := stream.CachedInfo().Config
+	cramped := usual
+	cramped.MaxMsgs, cramped.Discard = 2, jetstream.DiscardNew
+	_, err = r.js.UpdateStream(t.Context(), cramped)
+	expect.OK(t, err)
+
+	r.take(imported(slices.Concat(r.opened("first"), r.opened("second"), r.opened("third"))))
+	r.start()
+	r.until("the third is refused", func() bool { return testutil.ToFloat64(r.metrics.stalled) == 1 })
+	_, err = r.js.UpdateStream(t.Context(), usual)
+	expect.OK(t, err)
+	r.until("the third is published", func() bool { return testutil.ToFloat64(r.metrics.stalled) == 0 })
+
+	expect.Equal(t, "events", 3, len(r.messages(historicalStream, 3)))
+	expect.Equal(t, "counted", 3, testutil.ToFloat64(r.metrics.published.WithLabelValues("historical")))
 }
 
 // The revisions here are put in the ledger by hand, as no evidence gives them readily.

@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
@@ -68,7 +69,8 @@ func (n *Notifier) publishFrom(ctx context.Context, position int64) (next int64,
 	// One at a time, since a later one must not get in where an earlier has failed.
 	for _, r := range stretch.Revisions {
 		if err := n.publishOne(ctx, r); err != nil {
-			return position, false, err
+			// Go on from here, or from a lost one before it, which has yet to be counted.
+			return slices.Min(append(stretch.Lost, r.Position)), false, err
 		}
 	}
 	if lost := stretch.Lost; len(lost) > 0 {
