@@ -53,6 +53,8 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 	if err != nil {
 		return err
 	}
+	// The heap is mostly evidence, which each collection would only mark again.
+	defer debug.SetGCPercent(debug.SetGCPercent(200))
 	evidence, unread := c.read(ctx, s)
 	switch {
 	case ctx.Err() != nil:
@@ -60,8 +62,6 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 	case unread != nil && !slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return e.Observation != nil }):
 		return unread // An empty list would pass for a clean record.
 	}
-	// From here on the heap is mostly evidence, which each collection would only mark again.
-	defer debug.SetGCPercent(debug.SetGCPercent(200))
 	found := rules.All(evidence, c.At.Time)
 	found.Incidents = c.chosen(found.Incidents, labels)
 	return errors.Join(unread, c.print(s, evidence, found, coverage.Roster{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
