@@ -15,7 +15,7 @@ import (
 	"github.com/driftwindow/driftwindow/test/load"
 )
 
-// turns is how often the work is done at the first size, both before and after it is at ten times that.
+// turns is how often the work is done at ten times the size, and at the first size before and after each.
 const turns = 3
 
 // benchService imports and replays a recording, and one of ten times the size.
@@ -55,38 +55,46 @@ func benchService(ctx context.Context, b *bench) error {
 }
 
 // A growth is what the same work took at two sizes.
-type growth struct {
-	small []usage
-	large usage
-}
+type growth struct{ small, large []usage }
 
-// between does the large work once, and then the small as often as before it.
+// between does the large work several times, and after each the small as often as before.
 func between(before []usage, small, large load.Recording, work func(load.Recording) (usage, error)) (growth, error) {
-	long, err := work(large)
-	if err != nil {
-		return growth{}, err
+	g := growth{small: before}
+	for range turns {
+		long, err := work(large)
+		if err != nil {
+			return growth{}, err
+		}
+		// This one pays for what the long run has left behind, and would raise the baseline.
+		if _, err := work(small); err != nil {
+			return growth{}, err
+		}
+		after, err := repeat(work, small)
+		if err != nil {
+			return growth{}, err
+		}
+		g.small, g.large = append(g.small, after...), append(g.large, long)
 	}
-	// This one pays for what the long run has left behind, and would raise the baseline.
-	if _, err := work(small); err != nil {
-		return growth{}, err
-	}
-	after, err := repeat(work, small)
-	return growth{small: slices.Concat(before, after), large: long}, err
+	return g, nil
 }
 
-// reportGrowth holds the long run to the mean of the short ones around it, since
-// it cannot dodge what disturbs the machine as their fastest has.
+// reportGrowth holds the mean of the long runs to that of the short ones, since a
+// long run cannot dodge what disturbs the machine as the fastest short one has.
 func (b *bench) reportGrowth(work, memory string, g growth) {
-	var times []time.Duration
-	for _, used := range g.small {
+	short, long := walls(g.small), walls(g.large)
+	b.logf("%s took %s at the first size, and %s at ten times that", work, short, long)
+	const against = "the mean at the first size"
+	work, small, large := work+" at ten times the size: ", mean(g.small), mean(g.large)
+	b.report(figure{work: work + "time", got: seconds(large.wall), against: against, baseline: seconds(small.wall), must: 12, aim: 10})
+	b.report(figure{work: work + "least time", got: seconds(slices.Min(long)), against: "the least at the first size", baseline: seconds(slices.Min(short))})
+	b.report(figure{work: work + memory, got: size(large.peak), against: against, baseline: size(small.peak), must: 12, aim: 10})
+}
+
+func walls(runs []usage) (times []time.Duration) {
+	for _, used := range runs {
 		times = append(times, used.wall.Round(10*time.Millisecond))
 	}
-	b.logf("%s at the first size took %s", work, times)
-	const against = "the mean at the first size"
-	work, usual := work+" at ten times the size: ", mean(g.small)
-	b.report(figure{work: work + "time", got: seconds(g.large.wall), against: against, baseline: seconds(usual.wall), must: 12, aim: 10})
-	b.report(figure{work: work + "time", got: seconds(g.large.wall), against: "the fastest there", baseline: seconds(slices.Min(times))})
-	b.report(figure{work: work + memory, got: size(g.large.peak), against: against, baseline: size(usual.peak), must: 12, aim: 10})
+	return times
 }
 
 func repeat(work func(load.Recording) (usage, error), r load.Recording) (runs []usage, _ error) {
