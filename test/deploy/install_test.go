@@ -163,7 +163,6 @@ func TestInstall(t *testing.T) {
 	hub := c.runWithServers(t, "hub", "https://login.example.com", login.URL)
 	c.install(t, "spoke", map[string]string{"nats": password, "hub-ca": c.secret(t, "hub", "driftwindow-nats-tls", "ca.crt")})
 	spoke := c.admit(t, "spoke", "collector")
-	c.run(t, spoke, "nats.example.com:4222", hub.reporter.addresses[4222])
 
 	expect.OK(t, c.Cloud.As(aws.Console("oncall@example.com")).PutPublicAccessBlock("invoices", aws.PublicAccessBlock{}))
 
@@ -202,6 +201,9 @@ func TestInstall(t *testing.T) {
 		})
 	})
 	t.Run("a spoke reports it to the hub", func(t *testing.T) {
+		// Not sooner: its prompt could meet the provider's poll and void the write of the
+		// drifted status, and those without CloudTrail would then wait out a default poll.
+		c.run(t, spoke, "nats.example.com:4222", hub.reporter.addresses[4222])
 		listed(t, hub, login.Token(accesstest.Person("developer@example.com", "developers")), "prod", reverted)
 	})
 
