@@ -20,12 +20,18 @@ const (
 func (r Rules) InPasses(n int, work func(r Rules, i int)) { r.inPasses(n, resourcesAPass, work) }
 
 func (r Rules) inPasses(n, size int, work func(r Rules, i int)) {
-	parallel.Each((n+size-1)/size, func(pass int) {
-		r := r
-		r.Catalog = r.Catalog.Remembering()
-		for i := pass * size; i < min((pass+1)*size, n); i++ {
+	r.passes(n, size, func(r Rules, from, until int) {
+		for i := from; i < until; i++ {
 			work(r, i)
 		}
+	})
+}
+
+func (r Rules) passes(n, size int, pass func(r Rules, from, until int)) {
+	parallel.Each((n+size-1)/size, func(i int) {
+		r := r
+		r.Catalog = r.Catalog.Remembering()
+		pass(r, i*size, min((i+1)*size, n))
 	})
 }
 

@@ -1,8 +1,8 @@
 package correlate
 
 import (
+	"cmp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
@@ -16,40 +16,25 @@ type Report struct {
 	Resources []Result
 	// Unmatched holds the calls that are about no managed resource.
 	Unmatched []drift.Evidence
-	Coverage  *coverage.Map
-	Now       time.Time
+	// Watch holds the evidence that bears on a survey of coverage.
+	Watch    []drift.Evidence
+	Coverage *coverage.Map
+	Now      time.Time
 }
 
-// All correlates every resource, as of a time up to which the last watch is
-// taken to have lasted. The zero time is that of the last evidence.
+// All returns the Report of an Archive of the evidence.
 func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
-	report := Report{Coverage: covered(evidence, at), Now: at}
-	if at.IsZero() {
-		for _, e := range evidence {
-			report.Now = drift.Later(report.Now, e.Time)
-		}
-	}
-	evidence = slices.DeleteFunc(ordered(evidence), func(e drift.Evidence) bool { return e.Time.After(report.Now) })
-	r.Deployed = NewDeployments(evidence).Answer
+	a := r.Archive(at)
+	a.add(evidence)
+	return a.Report()
+}
 
-	filed, reads := r.index(evidence)
-	ids := ByKin(reads)
-	sorted := slices.Sorted(slices.Values(ids))
-	report.Resources = make([]Result, len(ids))
-	r.InPasses(len(ids), func(r Rules, i int) {
-		var indexes []int
-		for _, subject := range reads[ids[i]] {
-			indexes = append(indexes, filed[subject]...)
-		}
-		slices.Sort(indexes)
-		indexes = slices.Compact(indexes)
-		own := make([]drift.Evidence, len(indexes))
-		for j, index := range indexes {
-			own[j] = evidence[index]
-		}
-		place, _ := slices.BinarySearch(sorted, ids[i])
-		report.Resources[place], _ = r.Resource(ids[i], nil, own, report.Coverage)
-	})
+// Report correlates every resource.
+func (a *Archive) Report() Report {
+	a.shelve(a.loose)
+	a.loose = nil
+	report := Report{Coverage: covered(a.watch, a.at), Now: cmp.Or(a.at, a.latest), Watch: a.watch}
+	report.Resources = a.correlate(report.Coverage)
 
 	matched := map[string]bool{}
 	for _, result := range report.Resources {
@@ -62,40 +47,41 @@ func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
 		}
 	}
 	slices.SortFunc(report.Incidents, byStart)
-	report.Unmatched = slices.DeleteFunc(evidence, func(e drift.Evidence) bool { return e.Call == nil || matched[e.ID] })
+	report.Unmatched = ordered(a.pick(a.calls, func(e drift.Evidence) bool { return e.Call != nil && !matched[e.ID] }))
 	return report
 }
 
-// index returns where the evidence under each subject is, and what each resource reads.
-func (r Rules) index(evidence []drift.Evidence) (filed map[Subject][]int, reads map[drift.ResourceID][]Subject) {
-	subjects, read := r.Filings(evidence)
-	filed, reads = map[Subject][]int{}, map[drift.ResourceID][]Subject{}
-	var both sync.WaitGroup
-	both.Go(func() {
-		for i := range evidence {
-			for _, subject := range subjects[i] {
-				filed[subject] = append(filed[subject], i)
-			}
+// correlate returns the result of each resource, in the order of their IDs.
+func (a *Archive) correlate(cov *coverage.Map) []Result {
+	r := a.rules
+	r.Deployed = NewDeployments(a.ancestors).Answer
+	ids := ByKin(a.reads)
+	sorted := slices.Sorted(slices.Values(ids))
+	results := make([]Result, len(ids))
+	r.passes(len(ids), resourcesAPass, func(r Rules, from, until int) {
+		opened := map[int][]drift.Evidence{}
+		for _, id := range ids[from:until] {
+			place, _ := slices.BinarySearch(sorted, id)
+			results[place], _ = r.Resource(id, nil, a.readBy(id, opened), cov)
 		}
 	})
-	for i, e := range evidence {
-		if len(read[i]) > 0 {
-			id := e.Observation.Resource.ID()
-			reads[id] = union(reads[id], read[i])
-		}
-	}
-	both.Wait()
-	return filed, reads
+	return results
 }
 
-// union adds subjects to a sorted list, unless it has them.
-func union(sorted, more []Subject) []Subject {
-	for _, subject := range more {
-		if i, known := slices.BinarySearch(sorted, subject); !known {
-			sorted = slices.Insert(sorted, i, subject)
-		}
+// readBy returns the evidence of a resource, and opens no pack twice.
+func (a *Archive) readBy(id drift.ResourceID, opened map[int][]drift.Evidence) (evidence []drift.Evidence) {
+	var packs []int
+	for _, subject := range a.reads[id] {
+		packs = append(packs, a.filed[subject]...)
 	}
-	return sorted
+	slices.Sort(packs)
+	for _, i := range slices.Compact(packs) {
+		if opened[i] == nil {
+			opened[i] = a.open(i)
+		}
+		evidence = append(evidence, opened[i]...)
+	}
+	return slices.DeleteFunc(withoutRelisted(evidence), a.late)
 }
 
 // covered returns the coverage as of a time, if one is given.

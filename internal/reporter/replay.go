@@ -53,18 +53,19 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	// The heap is mostly evidence, which each collection would only mark again.
+	// The heap is mostly evidence, which no collection can free.
 	defer debug.SetGCPercent(debug.SetGCPercent(200))
-	evidence, unread := c.read(ctx, s)
-	switch {
-	case ctx.Err() != nil:
+	archive := rules.Archive(c.At.Time)
+	unread := c.read(ctx, s, archive.Add)
+	if ctx.Err() != nil {
 		return ctx.Err()
-	case unread != nil && !slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return e.Observation != nil }):
+	}
+	found := archive.Report()
+	if unread != nil && len(found.Resources) == 0 {
 		return unread // An empty list would pass for a clean record.
 	}
-	found := rules.All(evidence, c.At.Time)
 	found.Incidents = c.chosen(found.Incidents, labels)
-	return errors.Join(unread, c.print(s, evidence, found, coverage.Roster{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
+	return errors.Join(unread, c.print(s, archive, found, coverage.Roster{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
 }
 
 // rules returns the rules as of --at.
@@ -92,13 +93,12 @@ func (c *Replay) chosen(incidents []drift.Incident, labels map[string]string) []
 	return incidents
 }
 
-func (c *Replay) read(ctx context.Context, s cli.Streams) ([]drift.Evidence, error) {
-	pile := newPile()
+func (c *Replay) read(ctx context.Context, s cli.Streams, sink drift.Sink) error {
 	var doubt watch.Doubt
 	var kubeErr error
 	var reading sync.WaitGroup
-	reading.Go(func() { doubt, kubeErr = watch.Files(ctx, c.Kube, s.In, c.ControlPlane, pile.add) })
-	read, trailErr := trail.Files(ctx, c.Cloudtrail, s.In, c.CloudtrailComplete, pile.add)
+	reading.Go(func() { doubt, kubeErr = watch.Files(ctx, c.Kube, s.In, c.ControlPlane, sink) })
+	read, trailErr := trail.Files(ctx, c.Cloudtrail, s.In, c.CloudtrailComplete, sink)
 	reading.Wait()
 	if len(c.Cloudtrail) > 0 {
 		fmt.Fprintf(s.Err, "CloudTrail: %s.\n", read)
@@ -106,25 +106,25 @@ func (c *Replay) read(ctx context.Context, s cli.Streams) ([]drift.Evidence, err
 	for _, warning := range doubt.Warnings() {
 		fmt.Fprintf(s.Err, "Kubernetes: %s.\n", warning)
 	}
-	return pile.evidence(), errors.Join(kubeErr, trailErr)
+	return errors.Join(kubeErr, trailErr)
 }
 
-func (c *Replay) print(s cli.Streams, evidence []drift.Evidence, found correlate.Report, roster coverage.Roster) error {
+func (c *Replay) print(s cli.Streams, archive *correlate.Archive, found correlate.Report, roster coverage.Roster) error {
 	var summary render.Summary
 	var err error
 	if incidents := export.Listed(found.Incidents); c.Explain {
-		summary, err = render.Explanations(evidence, found.Now).Write(s.Out, incidents)
+		summary, err = render.Explanations(archive.Cited(found.Incidents), found.Now).Write(s.Out, incidents)
 	} else {
 		summary, err = c.list(s.Out, incidents, c.Sort, found.Now)
 	}
 	if err != nil {
 		return err
 	}
-	return errors.Join(summary.Write(s.Err), render.Findings(s.Err, c.survey(evidence, found, roster)))
+	return errors.Join(summary.Write(s.Err), render.Findings(s.Err, c.survey(found, roster)))
 }
 
-func (c *Replay) survey(evidence []drift.Evidence, found correlate.Report, roster coverage.Roster) coverage.Report {
-	report := roster.Survey(evidence, found.Managed(), drift.Span{Until: found.Now})
+func (c *Replay) survey(found correlate.Report, roster coverage.Roster) coverage.Report {
+	report := roster.Survey(found.Watch, found.Managed(), drift.Span{Until: found.Now})
 	report.Loops, report.Unmatched = found.Loops, tally(found.Unmatched)
 	for i, spot := range report.BlindSpots {
 		switch spot.Cause {

@@ -43,6 +43,10 @@ func fingerprintOf(o *drift.Observation, creates [3]time.Time) fingerprint {
 	for _, key := range slices.Sorted(maps.Keys(o.Markers)) {
 		words(key, o.Markers[key])
 	}
-	digest := sha256.Sum256(text)
-	return fingerprint(digest[:])
+	return digest(text)
+}
+
+func digest(text []byte) fingerprint {
+	sum := sha256.Sum256(text)
+	return fingerprint(sum[:])
 }

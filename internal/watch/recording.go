@@ -38,12 +38,12 @@ type recording struct {
 	latest  time.Time
 }
 
-// A sighting tells a state of a resource from a repeat of it.
+// A sighting tells a state of an object from a repeat of it. One is kept for
+// every state in a file, so it is small and holds no pointer.
 type sighting struct {
-	uid         string
+	fingerprint fingerprint // which covers the UID
 	version     uint64
-	at          time.Time // only where there is no version
-	fingerprint fingerprint
+	at          int64 // in nanoseconds, and only where there is no version
 	gone        bool
 }
 
@@ -109,18 +109,18 @@ func (r *recording) addResource(e prepared) error {
 	if e.fault != nil {
 		return e.fault
 	}
-	s := e.state
-	seen := sighting{uid: s.draft.Resource.UID, version: s.draft.Version, fingerprint: s.fingerprint, gone: e.Type == watch.Deleted}
-	if seen.version == 0 {
-		seen.at = e.Time.at
+	s, uid := e.state, e.Object.Metadata.UID
+	seen := sighting{fingerprint: s.fingerprint, version: s.draft.Version, gone: e.Type == watch.Deleted}
+	if seen.version == 0 && !e.Time.at.IsZero() {
+		seen.at = e.Time.at.UnixNano()
 	}
 	if r.states[seen] {
 		return nil
 	}
-	r.states[seen] = seen.version != 0 || !seen.at.IsZero()
+	r.states[seen] = seen.version != 0 || seen.at != 0
 
-	last := r.last[seen.uid]
-	r.last[seen.uid] = seen
+	last := r.last[uid]
+	r.last[uid] = seen
 	// A watch begins by calling all that exists added. What is really new has no past.
 	hasPast := s.draft.Generation > 1 || s.draft.AtProvider != "" || s.draft.Synced != drift.Condition{}
 	news := last.fingerprint != seen.fingerprint || last.gone != seen.gone || last.version > seen.version
@@ -136,7 +136,7 @@ func (r *recording) addResource(e prepared) error {
 		// The API server stamps managedFields at every write but a deletion.
 		stamped := len(s.writers) > 0 && !seen.gone
 		w := write{version: seen.version, own: own, watched: watching}
-		w.dated = r.dating.moved(seen.uid, own) || !hasPast && !watching || stamped
+		w.dated = r.dating.moved(uid, own) || !hasPast && !watching || stamped
 		if !stamped && news {
 			w.held = new(s.observation())
 		}
@@ -158,7 +158,8 @@ func (r *recording) addResource(e prepared) error {
 // of when managed resources were watched.
 func (r *recording) addAncestor(e prepared) error {
 	first := e.above[0]
-	seen := sighting{uid: first.Resource.UID, version: parseVersion(e.Object.Metadata.ResourceVersion), gone: e.Type == watch.Deleted}
+	uid := first.Resource.UID
+	seen := sighting{fingerprint: digest([]byte(uid)), version: parseVersion(e.Object.Metadata.ResourceVersion), gone: e.Type == watch.Deleted}
 	if seen.version != 0 && r.states[seen] {
 		return nil
 	}
@@ -168,9 +169,9 @@ func (r *recording) addAncestor(e prepared) error {
 	if plausible(u.at) != nil {
 		return nil //nolint:nilerr // it only leaves out detail
 	}
-	key := ancestorKey{seen.uid, first.Role}
+	key := ancestorKey{uid, first.Role}
 	if !e.Time.at.IsZero() && r.ancestors[key].at.Sub(u.at) > time.Second {
-		delete(r.ancestors, ancestorKey{seen.uid, drift.RoleInventory})
+		delete(r.ancestors, ancestorKey{uid, drift.RoleInventory})
 		delete(r.ancestors, key) // recordings were joined out of order
 	}
 	_, known := r.ancestors[key]
