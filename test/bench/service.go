@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os/exec"
 	"slices"
 	"time"
 
@@ -143,6 +144,9 @@ func (b *bench) importAll(ctx context.Context, r load.Recording) (used usage, da
 		return usage{}, "", err
 	}
 	defer s.stop()
+	if err := warm(ctx, r); err != nil {
+		return usage{}, "", err
+	}
 	began := time.Now()
 	if _, err := run(b.command(ctx, "collector", "import", "--control-plane", "prod", "--data-dir", s.dataDir, "--kube", r.Kube, "--cloudtrail", r.Trail)); err != nil {
 		return usage{}, "", err
@@ -182,6 +186,9 @@ func (b *bench) importAll(ctx context.Context, r load.Recording) (used usage, da
 }
 
 func (b *bench) replay(ctx context.Context, r load.Recording) (usage, error) {
+	if err := warm(ctx, r); err != nil {
+		return usage{}, err
+	}
 	cmd := b.command(ctx, "reporter", append([]string{"replay", "--kube", r.Kube, "--cloudtrail", r.Trail, "--output", "json"}, load.Rules()...)...)
 	var out bytes.Buffer
 	cmd.Stdout = &out
@@ -190,4 +197,11 @@ func (b *bench) replay(ctx context.Context, r load.Recording) (usage, error) {
 		err = fmt.Errorf("replay found %d of %d incidents", found, r.Incidents)
 	}
 	return used, err
+}
+
+// warm reads a recording into the system's cache. Otherwise a short run would find
+// its files there, left by the run before it, and a long one might wait for the disk.
+func warm(ctx context.Context, r load.Recording) error {
+	_, err := run(exec.CommandContext(ctx, "cat", append([]string{r.Kube}, r.TrailFiles...)...))
+	return err
 }
