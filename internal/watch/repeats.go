@@ -9,7 +9,7 @@ import (
 )
 
 // memoBytes is how much text each memo holds before it starts over.
-const memoBytes = 8 << 20
+const memoBytes = 32 << 20
 
 // repeats spares work on the parts of a resource that an update has left alone,
 // which are most. The zero value remembers nothing, since a live watch has more
