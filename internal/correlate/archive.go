@@ -2,7 +2,6 @@ package correlate
 
 import (
 	"context"
-	"encoding/binary"
 	"slices"
 	"sync"
 	"time"
@@ -27,9 +26,8 @@ type Archive struct {
 	latest time.Time
 	// These two are also needed whole, and are few.
 	watch, ancestors []drift.Evidence
-	packs            []pack
-	calls            []int // the packs that hold calls
-	filed            map[Subject][]int
+	folders          []*folder
+	filed            map[Subject][]int // the numbers of folders
 	reads            map[drift.ResourceID][]Subject
 }
 
@@ -44,16 +42,10 @@ func (r Rules) Archive(at time.Time) *Archive {
 
 // Add is a drift.Sink.
 func (a *Archive) Add(_ context.Context, batch []drift.Evidence) error {
-	a.add(batch)
-	return nil
-}
-
-func (a *Archive) add(batch []drift.Evidence) {
-	for some := range slices.Chunk(batch, looseFacts) {
-		if full := a.gather(some); full != nil {
-			a.shelve(full)
-		}
+	if full := a.gather(batch); full != nil {
+		return a.shelve(full)
 	}
+	return nil
 }
 
 // gather returns the loose facts, once there are enough.
@@ -65,7 +57,7 @@ func (a *Archive) gather(batch []drift.Evidence) (full []drift.Evidence) {
 		if coverage.Bears(e) {
 			a.watch = append(a.watch, e)
 		}
-		// A late Event still shows that a list has dated its copy too early.
+		// A late Event is kept for withoutRelisted, and dropped after that.
 		if e.Coverage != nil || e.Event == nil && a.late(e) {
 			continue
 		}
@@ -82,51 +74,31 @@ func (a *Archive) gather(batch []drift.Evidence) (full []drift.Evidence) {
 
 func (a *Archive) late(e drift.Evidence) bool { return !a.at.IsZero() && e.Time.After(a.at) }
 
-// A folder is facts that are filed under the same subjects, and so always read together.
-type folder struct {
-	subjects []Subject
-	facts    []drift.Evidence
-	packed   pack
-}
-
-// intoFolders sorts facts by where each is filed.
-func intoFolders(facts []drift.Evidence, filed [][]Subject) (folders []*folder) {
-	known := map[string]*folder{}
-	var key []byte
-	for i, e := range facts {
-		key = key[:0]
-		for _, subject := range filed[i] {
-			key = append(binary.AppendUvarint(key, uint64(len(subject))), subject...)
-		}
-		f := known[string(key)]
-		if f == nil {
-			f = &folder{subjects: filed[i]}
-			known[string(key)], folders = f, append(folders, f)
-		}
-		f.facts = append(f.facts, e)
-	}
-	return folders
-}
-
-func (a *Archive) shelve(facts []drift.Evidence) {
-	filed, read := a.rules.Filings(facts)
-	folders := intoFolders(facts, filed)
-	parallel.Each(len(folders), func(i int) {
+// shelve files facts, and packs them.
+func (a *Archive) shelve(facts []drift.Evidence) error {
+	_, err := parallel.Map(a.file(facts), func(f *folder) (_ struct{}, err error) {
 		p := a.packers.Get().(*packer)
 		defer a.packers.Put(p)
-		folders[i].packed = p.pack(folders[i].facts)
+		if f.packed, err = p.pack(f.facts); err == nil {
+			f.facts = nil
+		}
+		return struct{}{}, err
 	})
+	return err
+}
+
+// file puts facts where their readers find them, and returns the new folders.
+func (a *Archive) file(facts []drift.Evidence) []*folder {
+	filed, read := a.rules.Filings(facts)
+	folders := intoFolders(facts, filed)
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, f := range folders {
 		for _, subject := range f.subjects {
-			a.filed[subject] = append(a.filed[subject], len(a.packs))
+			a.filed[subject] = append(a.filed[subject], len(a.folders))
 		}
-		if slices.ContainsFunc(f.facts, func(e drift.Evidence) bool { return e.Call != nil }) {
-			a.calls = append(a.calls, len(a.packs))
-		}
-		a.packs = append(a.packs, f.packed)
+		f.subjects, a.folders = nil, append(a.folders, f)
 	}
 	for i, e := range facts {
 		if len(read[i]) > 0 {
@@ -134,6 +106,7 @@ func (a *Archive) shelve(facts []drift.Evidence) {
 			a.reads[id] = union(a.reads[id], read[i])
 		}
 	}
+	return folders
 }
 
 // union adds subjects to a sorted list, unless it has them.
@@ -146,36 +119,34 @@ func union(sorted, more []Subject) []Subject {
 	return sorted
 }
 
-func (a *Archive) open(i int) []drift.Evidence {
-	p := a.packers.Get().(*packer)
-	defer a.packers.Put(p)
-	return p.open(a.packs[i])
+// foldersOf returns the numbers of the folders that a resource reads.
+func (a *Archive) foldersOf(id drift.ResourceID) (numbers []int) {
+	for _, subject := range a.reads[id] {
+		numbers = append(numbers, a.filed[subject]...)
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers)
 }
 
-// pick returns the wanted facts of some packs.
-func (a *Archive) pick(packs []int, wanted func(drift.Evidence) bool) []drift.Evidence {
-	picked := make([][]drift.Evidence, len(packs))
-	parallel.Each(len(packs), func(i int) {
-		for _, e := range a.open(packs[i]) {
+// open returns a folder's facts, which must not be changed.
+func (a *Archive) open(f *folder) []drift.Evidence {
+	if f.facts != nil {
+		return f.facts
+	}
+	p := a.packers.Get().(*packer)
+	defer a.packers.Put(p)
+	return p.open(f.packed)
+}
+
+// pick returns the wanted facts of some folders.
+func (a *Archive) pick(folders []*folder, wanted func(drift.Evidence) bool) []drift.Evidence {
+	picked := make([][]drift.Evidence, len(folders))
+	parallel.Each(len(folders), func(i int) {
+		for _, e := range a.open(folders[i]) {
 			if wanted(e) {
 				picked[i] = append(picked[i], e)
 			}
 		}
 	})
 	return slices.Concat(picked...)
-}
-
-// Cited returns the evidence that some incidents of the Report cite.
-func (a *Archive) Cited(incidents []drift.Incident) []drift.Evidence {
-	cited := map[string]bool{}
-	for _, in := range incidents {
-		for _, c := range in.Evidence {
-			cited[c.ID] = true
-		}
-	}
-	packs := make([]int, len(a.packs))
-	for i := range packs {
-		packs[i] = i
-	}
-	return a.pick(packs, func(e drift.Evidence) bool { return cited[e.ID] })
 }

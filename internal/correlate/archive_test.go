@@ -35,15 +35,16 @@ func TestEvidenceThatIsPackedApartIsReadTogether(t *testing.T) {
 	}
 	adding.Wait()
 
-	got := archive.Report()
+	got := expect.Must(archive.Report())
 	expect.Alike(t, "incidents", alone.Incidents, got.Incidents)
 	expect.Equal(t, "unmatched calls", len(want.Unmatched)+strays, len(got.Unmatched))
 
 	cited, found := map[string]bool{}, map[string]bool{}
+	got.Incidents = got.Incidents[:1]
 	for _, c := range got.Incidents[0].Evidence {
 		cited[c.ID] = true
 	}
-	for _, e := range archive.Cited(got.Incidents[:1]) {
+	for _, e := range got.Cited() {
 		found[e.ID] = true
 	}
 	expect.Equal(t, "the cited evidence", cited, found)
@@ -71,4 +72,13 @@ func TestLaterEvidenceIsIgnored(t *testing.T) {
 	expect.Equal(t, "unmatched calls", 0, len(got.Unmatched))
 	expect.Equal(t, "incidents of an update that was seen only later", 0, len(got.Incidents))
 	expect.Equal(t, "incidents a minute later", 2, len(tl.rules.All(append(tl.evidence, watchedFor(origin(), cut)), cut.Add(time.Minute)).Incidents))
+}
+
+// A stored fact may have any zone that RFC 3339 can write, and gob refuses this one.
+func TestAnOddZoneStopsNoReport(t *testing.T) {
+	tl := newTimeline(t)
+	queue := tl.queue()
+	queue.Ready.Since = tl.at("1m").now.In(time.FixedZone("", -60))
+	queue.shows("visibilityTimeoutSeconds", 5)
+	expect.Equal(t, "incidents", 1, len(tl.report().Incidents))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 var histories = flag.Uint64("histories", 2000, "how many histories the properties share")
@@ -138,11 +139,13 @@ func TestWhatIsExposedAtACutIsOpen(t *testing.T) {
 	})
 }
 
-func TestOrderAndRepeatsMakeNoDifference(t *testing.T) {
+func TestOrderRepeatsAndPackingMakeNoDifference(t *testing.T) {
 	forAll(t, 87, 92, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
 		mixed := slices.Concat(w.evidence, w.evidence[w.rand.IntN(len(w.evidence)):])
 		w.rand.Shuffle(len(mixed), func(i, j int) { mixed[i], mixed[j] = mixed[j], mixed[i] })
-		return cmp.Diff(rules.All(w.evidence, w.now).Incidents, rules.All(mixed, w.now).Incidents), nil
+		archive := rules.Archive(w.now)
+		expect.OK(t, archive.Add(t.Context(), mixed))
+		return cmp.Diff(rules.All(w.evidence, w.now).Incidents, expect.Must(archive.Report()).Incidents), nil
 	})
 }
 

@@ -2,6 +2,7 @@ package correlate
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -20,20 +21,30 @@ type Report struct {
 	Watch    []drift.Evidence
 	Coverage *coverage.Map
 	Now      time.Time
+
+	archive *Archive
 }
 
-// All returns the Report of an Archive of the evidence.
+// All returns the Report that an Archive of the evidence would. It packs nothing,
+// since the caller holds it all anyway.
 func (r Rules) All(evidence []drift.Evidence, at time.Time) Report {
 	a := r.Archive(at)
-	a.add(evidence)
-	return a.Report()
+	a.file(append(a.gather(evidence), a.loose...))
+	return a.report()
 }
 
 // Report correlates every resource.
-func (a *Archive) Report() Report {
-	a.shelve(a.loose)
+func (a *Archive) Report() (Report, error) {
+	loose := a.loose
 	a.loose = nil
-	report := Report{Coverage: covered(a.watch, a.at), Now: cmp.Or(a.at, a.latest), Watch: a.watch}
+	if err := a.shelve(loose); err != nil {
+		return Report{}, err
+	}
+	return a.report(), nil
+}
+
+func (a *Archive) report() Report {
+	report := Report{Coverage: covered(a.watch, a.at), Now: cmp.Or(a.at, a.latest), Watch: a.watch, archive: a}
 	report.Resources = a.correlate(report.Coverage)
 
 	matched := map[string]bool{}
@@ -47,7 +58,8 @@ func (a *Archive) Report() Report {
 		}
 	}
 	slices.SortFunc(report.Incidents, byStart)
-	report.Unmatched = ordered(a.pick(a.calls, func(e drift.Evidence) bool { return e.Call != nil && !matched[e.ID] }))
+	withCalls := slices.DeleteFunc(slices.Clone(a.folders), func(f *folder) bool { return !f.hasCalls })
+	report.Unmatched = ordered(a.pick(withCalls, func(e drift.Evidence) bool { return e.Call != nil && !matched[e.ID] }))
 	return report
 }
 
@@ -59,29 +71,54 @@ func (a *Archive) correlate(cov *coverage.Map) []Result {
 	sorted := slices.Sorted(slices.Values(ids))
 	results := make([]Result, len(ids))
 	r.passes(len(ids), resourcesAPass, func(r Rules, from, until int) {
-		opened := map[int][]drift.Evidence{}
-		for _, id := range ids[from:until] {
+		for id, evidence := range a.evidenceOf(ids[from:until]) {
+			// Even a later sight of an Event shows that a list has dated it too early.
+			evidence = slices.DeleteFunc(withoutRelisted(evidence), a.late)
 			place, _ := slices.BinarySearch(sorted, id)
-			results[place], _ = r.Resource(id, nil, a.readBy(id, opened), cov)
+			results[place], _ = r.Resource(id, nil, evidence, cov)
 		}
 	})
 	return results
 }
 
-// readBy returns the evidence of a resource, and opens no pack twice.
-func (a *Archive) readBy(id drift.ResourceID, opened map[int][]drift.Evidence) (evidence []drift.Evidence) {
-	var packs []int
-	for _, subject := range a.reads[id] {
-		packs = append(packs, a.filed[subject]...)
-	}
-	slices.Sort(packs)
-	for _, i := range slices.Compact(packs) {
-		if opened[i] == nil {
-			opened[i] = a.open(i)
+// evidenceOf yields what each resource reads. A folder stays open from its first reader to its last.
+func (a *Archive) evidenceOf(ids []drift.ResourceID) iter.Seq2[drift.ResourceID, []drift.Evidence] {
+	return func(yield func(drift.ResourceID, []drift.Evidence) bool) {
+		folders, readers := make([][]int, len(ids)), map[int]int{}
+		for i, id := range ids {
+			folders[i] = a.foldersOf(id)
+			for _, n := range folders[i] {
+				readers[n]++
+			}
 		}
-		evidence = append(evidence, opened[i]...)
+		opened := map[int][]drift.Evidence{}
+		for i, id := range ids {
+			parts := make([][]drift.Evidence, len(folders[i]))
+			for j, n := range folders[i] {
+				if opened[n] == nil {
+					opened[n] = a.open(a.folders[n])
+				}
+				parts[j] = opened[n]
+				if readers[n]--; readers[n] == 0 {
+					delete(opened, n)
+				}
+			}
+			if !yield(id, slices.Concat(parts...)) {
+				return
+			}
+		}
 	}
-	return slices.DeleteFunc(withoutRelisted(evidence), a.late)
+}
+
+// Cited returns the evidence that the Incidents cite.
+func (r Report) Cited() []drift.Evidence {
+	cited := map[string]bool{}
+	for _, in := range r.Incidents {
+		for _, c := range in.Evidence {
+			cited[c.ID] = true
+		}
+	}
+	return r.archive.pick(r.archive.folders, func(e drift.Evidence) bool { return cited[e.ID] })
 }
 
 // covered returns the coverage as of a time, if one is given.

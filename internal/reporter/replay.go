@@ -60,12 +60,12 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	found := archive.Report()
-	if unread != nil && len(found.Resources) == 0 {
-		return unread // An empty list would pass for a clean record.
+	found, err := archive.Report()
+	if err != nil || unread != nil && len(found.Resources) == 0 {
+		return errors.Join(unread, err) // An empty list would pass for a clean record.
 	}
 	found.Incidents = c.chosen(found.Incidents, labels)
-	return errors.Join(unread, c.print(s, archive, found, coverage.Roster{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
+	return errors.Join(unread, c.print(s, found, coverage.Roster{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
 }
 
 // rules returns the rules as of --at.
@@ -109,11 +109,11 @@ func (c *Replay) read(ctx context.Context, s cli.Streams, sink drift.Sink) error
 	return errors.Join(kubeErr, trailErr)
 }
 
-func (c *Replay) print(s cli.Streams, archive *correlate.Archive, found correlate.Report, roster coverage.Roster) error {
+func (c *Replay) print(s cli.Streams, found correlate.Report, roster coverage.Roster) error {
 	var summary render.Summary
 	var err error
 	if incidents := export.Listed(found.Incidents); c.Explain {
-		summary, err = render.Explanations(archive.Cited(found.Incidents), found.Now).Write(s.Out, incidents)
+		summary, err = render.Explanations(found.Cited(), found.Now).Write(s.Out, incidents)
 	} else {
 		summary, err = c.list(s.Out, incidents, c.Sort, found.Now)
 	}
