@@ -76,6 +76,17 @@ func TestReplayOfVouchedFilesByAKnownProviderHasNoCaveat(t *testing.T) {
 	}
 }
 
+func TestReplaySaysThatATrailWasStopped(t *testing.T) {
+	kube, trail := recorded(t)
+	stop := saved(t, "stop.json", `{"eventVersion":"1.11","eventID":"stop","eventTime":"2026-03-02T09:04:00Z","eventSource":"cloudtrail.amazonaws.com",
+		"eventName":"StopLogging","awsRegion":"eu-west-1","recipientAccountId":"111122223333","readOnly":false,
+		"userIdentity":{"type":"Root","arn":"arn:aws:iam::111122223333:root"},"requestParameters":{"name":"audit-trail"}}`)
+	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--cloudtrail", stop, "--cloudtrail-complete").exits(0, "")
+	if notes := p.log.String(); !strings.Contains(notes, "1 blind spot") || !strings.Contains(notes, "audit-trail") {
+		t.Errorf("standard error has:\n%s", notes)
+	}
+}
+
 func TestReplayAtAnEarlierTime(t *testing.T) {
 	kube, trail := recorded(t)
 	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--at", "2026-03-02 09:05", "--control-plane", "prod", "-o", "json").exits(0, "")
