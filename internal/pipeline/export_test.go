@@ -2,6 +2,8 @@ package pipeline
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
@@ -12,4 +14,17 @@ func (p *Pipeline) TakeOnce(ctx context.Context, batch []drift.Evidence) error {
 		return err
 	}
 	return p.writer.settle(ctx)
+}
+
+// TakeSingly is Take with each resource in a chunk of its own.
+func (p *Pipeline) TakeSingly(ctx context.Context, batch []drift.Evidence) error {
+	return p.step(ctx, func(w *writer) error {
+		if err := w.take(ctx, batch); err != nil {
+			return err
+		}
+		if err := w.settleChunks(ctx, slices.Chunk(slices.Sorted(maps.Keys(w.touched)), 1)); err != nil {
+			return err
+		}
+		return w.settleThese(ctx, nil)
+	})
 }

@@ -239,11 +239,12 @@ func TestIncidentsAndIDsEqualReplays(t *testing.T) {
 func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		applied, crash bool
-		first          int64
+		applied, crash, singly bool
+		first                  int64
 	}{
 		"an insert is refused, and the batch is retried":                        {first: 1},
 		"an insert is applied, the process dies, and the batch comes in pieces": {applied: true, crash: true, first: 2},
+		"an insert is refused while the next chunk is being loaded":             {singly: true, first: 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -268,8 +269,12 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 					slices.Concat(fresh.Seen(0, true), fresh.Opened(5*hour-minute), late.Opened(24*minute), late.Closed(30*minute+second), pipelinetest.Watched(plane, 0, 5*hour)),
 				}
 
+				take := r.pipeline.Take
+				if c.singly {
+					take = r.pipeline.TakeSingly
+				}
 				r.tap.fuse.Store(insert)
-				err := r.pipeline.Take(t.Context(), slices.Concat(pieces...))
+				err := take(t.Context(), slices.Concat(pieces...))
 				r.tap.fuse.Store(0)
 				if err == nil && insert > 0 {
 					expect.Alike(t, "inserts that were failed, at least", true, insert > 8)

@@ -120,6 +120,5 @@ func (w *writer) startOver(ctx context.Context, ids []drift.ResourceID) (revised
 	if err != nil {
 		return 0, err
 	}
-	_, revised, err = w.correlate(ctx, states)
-	return revised, err
+	return w.correlate(ctx, states)
 }

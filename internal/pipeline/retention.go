@@ -190,7 +190,7 @@ func (w *writer) expireResources(ctx context.Context, ids []drift.ResourceID, be
 	if err != nil {
 		return 0, err
 	}
-	_, _, err = w.correlate(ctx, slices.DeleteFunc(thinned, func(state store.State) bool { return state.Rules != w.fingerprint }))
+	_, err = w.correlate(ctx, slices.DeleteFunc(thinned, func(state store.State) bool { return state.Rules != w.fingerprint }))
 	return rows, err
 }
 

@@ -1,0 +1,149 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+// An outcome is what correlating one resource gave.
+type outcome struct {
+	ok        bool
+	state     store.State
+	revisions []drift.Incident
+	matched   []drift.Evidence
+}
+
+// results are the outcomes of some resources, as they are to be stored.
+type results struct {
+	states    []store.State
+	revisions []drift.Incident
+	matched   []drift.Evidence
+	// again are the resources whose snapshots turned out to be of no use.
+	again []store.State
+}
+
+// correlate brings resources that have no snapshots up to date, in a fixed number
+// of round trips. It returns how many revisions it stored.
+func (w *writer) correlate(ctx context.Context, states []store.State) (revised int, _ error) {
+	filed, stored, err := w.load(ctx, states)
+	if err != nil {
+		return 0, err
+	}
+	r, err := w.derive(ctx, states, filed, stored)
+	if err != nil {
+		return 0, err
+	}
+	return len(r.revisions), w.commit(ctx, r)
+}
+
+// derive applies the rules to what load has returned.
+func (w *writer) derive(ctx context.Context, states []store.State, filed map[correlate.Subject][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident) (r results, _ error) {
+	outcomes, err := w.outcomes(ctx, states, filed, stored, w.stamp())
+	if err != nil {
+		return results{}, err
+	}
+	for i, state := range states {
+		switch o := outcomes[i]; {
+		case o.ok:
+			w.agenda.remove(state)
+			w.agenda.add(o.state)
+			r.states, r.revisions, r.matched = append(r.states, o.state), append(r.revisions, o.revisions...), append(r.matched, o.matched...)
+		case state.Snapshot == nil:
+			return results{}, fmt.Errorf("resource %q cannot be correlated from all its evidence", state.ID)
+		default:
+			state.Snapshot = nil
+			r.again = append(r.again, state)
+		}
+	}
+	// In the order of their table, so that whoever follows the ledger reads little of it at a time.
+	slices.SortStableFunc(r.revisions, func(a, b drift.Incident) int { return cmp.Compare(a.Resource.ID(), b.Resource.ID()) })
+	return r, nil
+}
+
+// commit stores the revisions, and then the states.
+func (w *writer) commit(ctx context.Context, r results) error {
+	if len(r.states) == 0 {
+		return nil
+	}
+	rows, err := store.Vouch(r.revisions, ledger.OfRevision)
+	if err != nil {
+		return err
+	}
+	if err := w.recordAlong(ctx, store.Records{Revisions: rows}, func() error { return w.Store.Discount(ctx, r.matched, w.head.Time) }); err != nil {
+		return err
+	}
+	w.announce(ctx, r.revisions)
+	return w.setStates(ctx, r.states)
+}
+
+// load returns the evidence and the incidents that the snapshots leave open.
+func (w *writer) load(ctx context.Context, states []store.State) (filed map[correlate.Subject][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, _ error) {
+	since := map[correlate.Subject]time.Time{}
+	horizons := make(map[drift.ResourceID]time.Time, len(states))
+	for _, state := range states {
+		from := cmp.Or(state.Snapshot, &correlate.Snapshot{})
+		horizons[state.ID] = from.Horizon
+		for _, subject := range state.Reads {
+			if known, ok := since[subject]; !ok || from.Time.Before(known) {
+				since[subject] = from.Time
+			}
+		}
+	}
+	err := together(
+		func() (err error) { filed, err = w.Store.Filed(ctx, since); return err },
+		func() (err error) { stored, err = w.Store.RecentIncidents(ctx, horizons); return err },
+	)
+	return filed, stored, err
+}
+
+// evidenceOf returns what a resource reads, since its snapshot if it has one.
+func evidenceOf(state store.State, filed map[correlate.Subject][]*drift.Evidence) (evidence []drift.Evidence, byID map[string]*drift.Evidence) {
+	most := 0
+	for _, subject := range state.Reads {
+		most += len(filed[subject])
+	}
+	evidence, byID = make([]drift.Evidence, 0, most), make(map[string]*drift.Evidence, most)
+	for _, subject := range state.Reads {
+		for _, e := range filed[subject] {
+			if byID[e.ID] == nil && (state.Snapshot == nil || !e.Time.Before(state.Snapshot.Time)) {
+				byID[e.ID], evidence = e, append(evidence, *e)
+			}
+		}
+	}
+	return evidence, byID
+}
+
+func (w *writer) outcomes(ctx context.Context, states []store.State, filed map[correlate.Subject][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, at time.Time) ([]outcome, error) {
+	outcomes := make([]outcome, len(states))
+	return outcomes, w.withDeployments(ctx, len(states), func(rules correlate.Rules, i int) {
+		outcomes[i] = w.resource(rules, states[i], filed, stored[states[i].ID], at)
+	})
+}
+
+func (w *writer) resource(rules correlate.Rules, state store.State, filed map[correlate.Subject][]*drift.Evidence, stored []drift.Incident, at time.Time) outcome {
+	evidence, byID := evidenceOf(state, filed)
+	result, ok := rules.Resource(state.ID, state.Snapshot, evidence, &w.coverage)
+	if !ok {
+		return outcome{}
+	}
+	o := outcome{ok: true, revisions: ledger.Revise(stored, result.Incidents, w.head.Horizon, at), state: store.State{
+		ID: state.ID, Reads: state.Reads,
+		Resource: result.Resource, External: result.External, Managed: result.Managed, Loop: result.Loop,
+		Due: result.Due, Awaits: result.Awaits,
+		Rules: w.fingerprint, Snapshot: cmp.Or(result.Snapshot, state.Snapshot),
+	}}
+	for _, id := range result.Matched {
+		if call := byID[id]; call != nil {
+			o.matched = append(o.matched, *call)
+		}
+	}
+	return o
+}
