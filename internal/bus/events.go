@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
 )
 
 // Each branch has a stream of its own, so that no import can push out an event
@@ -71,7 +72,7 @@ type Event struct {
 func (b *Bus) PrepareEvents(ctx context.Context) error {
 	for _, want := range []jetstream.StreamConfig{
 		{Name: liveStream, Subjects: []string{eventSubjects + string(Live) + ".>"}, MaxBytes: liveBytes, MaxAge: eventAge, Duplicates: repeatsWithin},
-		{Name: historicalStream, Subjects: []string{eventSubjects + string(Historical) + ".>"}, MaxBytes: historicalBytes, MaxAge: eventAge, Duplicates: repeatsWithin},
+		{Name: historicalStream, Subjects: []string{eventSubjects + string(Historical) + ".>"}, MaxBytes: historicalBytes, MaxAge: eventAge, Duplicates: repeatsWithin, AllowAtomicPublish: true},
 		{Name: notifyStream, Subjects: []string{notifySubjects + ">"}, MaxBytes: notifyBytes, MaxMsgsPerSubject: 1, Discard: jetstream.DiscardNew},
 	} {
 		want.Replicas = b.replicas()
@@ -82,11 +83,7 @@ func (b *Bus) PrepareEvents(ctx context.Context) error {
 	return nil
 }
 
-// PublishEvent returns once a stream has the event.
-func (b *Bus) PublishEvent(ctx context.Context, e Event) error {
-	if b.conn.IsConnected() && len(e.Data) > b.room() {
-		return ErrTooLarge
-	}
+func (e Event) message() *nats.Msg {
 	msg := &nats.Msg{
 		Subject: eventSubjects + string(e.Branch) + "." + token(e.ControlPlane) + "." + token(e.Severity) + "." + token(e.Incident),
 		Header: nats.Header{
@@ -97,11 +94,36 @@ func (b *Bus) PublishEvent(ctx context.Context, e Event) error {
 	if !e.Learned.IsZero() {
 		msg.Header.Set(learnedHeader, e.Learned.UTC().Format(time.RFC3339Nano))
 	}
+	return msg
+}
+
+// PublishEvent returns once a stream has the event.
+func (b *Bus) PublishEvent(ctx context.Context, e Event) error {
+	if b.conn.IsConnected() && len(e.Data) > b.room() {
+		return ErrTooLarge
+	}
+	msg := e.message()
 	return b.whileConnected(ctx, func(ctx context.Context) error {
 		if _, err := b.js.PublishMsg(ctx, msg); err != nil {
 			return fmt.Errorf("publish on %s: %w", msg.Subject, explain(err))
 		}
 		return nil
+	})
+}
+
+// PublishHistory stores Historical events all or none, with one wait for the disk.
+// NATS refuses them all if it has had any of them.
+func (b *Bus) PublishHistory(ctx context.Context, events []Event) error {
+	messages, size := make([]*nats.Msg, len(events)), 0
+	for i, e := range events {
+		if size += len(e.Data); size > batchBytes || len(e.Data) > b.room() {
+			return ErrTooLarge
+		}
+		messages[i] = e.message()
+	}
+	return b.whileConnected(ctx, func(ctx context.Context) error {
+		_, err := jetstreamext.PublishMsgBatch(ctx, b.js, messages)
+		return err
 	})
 }
 

@@ -31,6 +31,7 @@ func TestOnOneServer(t *testing.T) {
 	r := newRig(t, embeddedtest.NATS(t))
 	r.then("every revision is published once", r.publishedOnce)
 	r.then("a refusal repeats nothing that went before", r.refusedMidway)
+	r.then("history goes together, once and in order", r.history)
 	r.then("late evidence opens nothing twice", r.lateEvidence)
 	r.then("old news is not sent", r.oldNews)
 	r.then("what is given up on is said", r.givingUp)
@@ -42,6 +43,7 @@ func TestOnACluster(t *testing.T) {
 	r := newRig(t, bus.Flags{NATSURL: bustest.Start(t).URL})
 	r.then("dead receivers delay no other, and lose nothing", r.deadReceivers)
 	r.then("a recorrelation only closes", r.recorrelation)
+	r.then("history goes together, once and in order", r.history)
 }
 
 func (r *rig) publishedOnce(t *testing.T) {
@@ -122,6 +124,59 @@ func (r *rig) refusedMidway(t *testing.T) {
 
 	expect.Equal(t, "events", 3, len(r.messages(historicalStream, 3)))
 	expect.Equal(t, "counted", 3, testutil.ToFloat64(r.metrics.published.WithLabelValues("historical")))
+}
+
+func (r *rig) history(t *testing.T) {
+	_, from, err := r.Store.LastLeaf(t.Context())
+	expect.OK(t, err)
+	var count int
+	importMore := func() {
+		var evidence []drift.Evidence
+		for range fewestTogether {
+			count++
+			evidence = append(evidence, r.opened(fmt.Sprint("history", count))...)
+		}
+		r.take(imported(evidence))
+	}
+	// published returns how many of the events came in batches, once all are there.
+	published := func() (together int) {
+		r.start()
+		defer r.stop()
+		messages := r.messages(historicalStream, uint64(count))
+		stretch, err := r.Store.RevisionsFrom(t.Context(), from, revisionsAtOnce)
+		expect.OK(t, err)
+		var want, got []string
+		for _, revision := range stretch.Revisions {
+			want = append(want, fmt.Sprint(revision.ID, "-", revision.Revision))
+		}
+		for _, msg := range messages {
+			if got = append(got, msg.Header.Get("Nats-Msg-Id")); msg.Header.Get("Nats-Batch-Id") != "" {
+				together++
+			}
+		}
+		expect.Alike(t, "events against the ledger's revisions", want, got)
+		return together
+	}
+
+	importMore()
+	expect.Equal(t, "in a batch", fewestTogether, published())
+
+	importMore()
+	expect.OK(t, r.Bus.SaveEventCursor(t.Context(), from))
+	expect.Equal(t, "in a batch, after one that began with repeats", fewestTogether, published())
+
+	stream, err := r.js.Stream(t.Context(), historicalStream)
+	expect.OK(t, err)
+	allowBatches := func(allowed bool) {
+		config := stream.CachedInfo().Config
+		config.AllowAtomicPublish = allowed
+		_, err := r.js.UpdateStream(t.Context(), config)
+		expect.OK(t, err)
+	}
+	allowBatches(false)
+	importMore()
+	expect.Equal(t, "in a batch, on a stream that takes none", fewestTogether, published())
+	allowBatches(true)
 }
 
 // The revisions here are put in the ledger by hand, as no evidence gives them readily.

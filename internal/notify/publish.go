@@ -7,11 +7,14 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 const (
 	revisionsAtOnce = 2000
+	// NATS takes up to 1,000 events together, and is quicker to take a few singly.
+	fewestTogether, mostTogether = 16, 1000
 	// lookEvery finds the revisions that woke nobody: those that a writer stored
 	// for one that had crashed.
 	lookEvery = 5 * time.Second
@@ -66,11 +69,11 @@ func (n *Notifier) publishFrom(ctx context.Context, position int64) (next int64,
 	if err != nil || stretch.Next == position {
 		return position, false, err
 	}
-	// One at a time, since a later one must not get in where an earlier has failed.
-	for _, r := range stretch.Revisions {
-		if err := n.publishOne(ctx, r); err != nil {
+	for rest := stretch.Revisions; len(rest) > 0; {
+		done, err := n.publishSome(ctx, rest)
+		if rest = rest[done:]; err != nil {
 			// Go on from here, or from a lost one before it, which has yet to be counted.
-			return slices.Min(append(stretch.Lost, r.Position)), false, err
+			return slices.Min(append(stretch.Lost, rest[0].Position)), false, err
 		}
 	}
 	if lost := stretch.Lost; len(lost) > 0 {
@@ -80,20 +83,50 @@ func (n *Notifier) publishFrom(ctx context.Context, position int64) (next int64,
 	return stretch.Next, len(stretch.Revisions)+len(stretch.Lost) == revisionsAtOnce, n.Bus.SaveEventCursor(ctx, stretch.Next)
 }
 
-func (n *Notifier) publishOne(ctx context.Context, r store.Revision) error {
-	event, branch := revisionEvent(r.Incident, n.Pages), bus.Historical
-	if r.Live {
-		branch = bus.Live
+// publishSome publishes the first of some revisions, and returns how many. A later
+// one must not get in where an earlier has failed, so they go all or none, or singly.
+func (n *Notifier) publishSome(ctx context.Context, revisions []store.Revision) (done int, _ error) {
+	revisions = first(revisions, mostTogether)
+	if live := slices.IndexFunc(revisions, func(r store.Revision) bool { return r.Live }); live >= 0 {
+		revisions = revisions[:max(live, 1)]
 	}
+	if len(revisions) >= fewestTogether {
+		err := n.publishHistory(ctx, revisions)
+		if err == nil {
+			return len(revisions), nil
+		}
+		// One may be a repeat, or too large. Any other fault shows again below.
+		n.Log.Debug("publishing revisions one at a time", "count", len(revisions), "error", err)
+	}
+	for i, r := range revisions {
+		if err := n.publishOne(ctx, r); err != nil {
+			return i, err
+		}
+	}
+	return len(revisions), nil
+}
+
+func (n *Notifier) publishHistory(ctx context.Context, revisions []store.Revision) error {
+	events, err := parallel.Map(revisions, func(r store.Revision) (bus.Event, error) {
+		return addressed(revisionEvent(r.Incident, n.Pages), r)
+	})
+	if err == nil {
+		err = n.Bus.PublishHistory(ctx, events)
+	}
+	if err == nil {
+		n.metrics.published.WithLabelValues(string(bus.Historical)).Add(float64(len(events)))
+	}
+	return err
+}
+
+func (n *Notifier) publishOne(ctx context.Context, r store.Revision) error {
+	event := revisionEvent(r.Incident, n.Pages)
 	publish := func(event cloudEvent) error {
-		data, err := event.encode()
+		e, err := addressed(event, r)
 		if err != nil {
 			return err
 		}
-		return n.Bus.PublishEvent(ctx, bus.Event{
-			ID: event.ID, Data: data, Position: r.Position, Learned: r.Learned,
-			Branch: branch, ControlPlane: r.Resource.ControlPlane, Severity: string(r.Severity), Incident: r.ID,
-		})
+		return n.Bus.PublishEvent(ctx, e)
 	}
 	err := publish(event)
 	if errors.Is(err, bus.ErrTooLarge) {
@@ -106,7 +139,23 @@ func (n *Notifier) publishOne(ctx context.Context, r store.Revision) error {
 	case err != nil:
 		return err
 	default:
-		n.metrics.published.WithLabelValues(string(branch)).Inc()
+		n.metrics.published.WithLabelValues(string(branchOf(r))).Inc()
 	}
 	return nil
+}
+
+// addressed returns a revision's event as the bus takes it.
+func addressed(event cloudEvent, r store.Revision) (bus.Event, error) {
+	data, err := event.encode()
+	return bus.Event{
+		ID: event.ID, Data: data, Position: r.Position, Learned: r.Learned,
+		Branch: branchOf(r), ControlPlane: r.Resource.ControlPlane, Severity: string(r.Severity), Incident: r.ID,
+	}, err
+}
+
+func branchOf(r store.Revision) bus.Branch {
+	if r.Live {
+		return bus.Live
+	}
+	return bus.Historical
 }
