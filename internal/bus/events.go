@@ -117,12 +117,20 @@ func (b *Bus) PublishHistory(ctx context.Context, events []Event) error {
 	messages, size := make([]*nats.Msg, len(events)), 0
 	for i, e := range events {
 		if size += len(e.Data); size > batchBytes || len(e.Data) > b.room() {
-			return ErrTooLarge
+			return errors.New("the events are too large for one batch")
 		}
 		messages[i] = e.message()
 	}
 	return b.whileConnected(ctx, func(ctx context.Context) error {
-		_, err := jetstreamext.PublishMsgBatch(ctx, b.js, messages)
+		stream, err := b.js.Stream(ctx, historicalStream)
+		if err != nil {
+			return err
+		}
+		// Before 2.12 NATS would not refuse a batch, but take what it could of it.
+		if !stream.CachedInfo().Config.AllowAtomicPublish {
+			return fmt.Errorf("the NATS stream %s takes no batches: set allow_atomic, on NATS 2.12 or later", historicalStream)
+		}
+		_, err = jetstreamext.PublishMsgBatch(ctx, b.js, messages)
 		return err
 	})
 }

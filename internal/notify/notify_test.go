@@ -127,6 +127,8 @@ func (r *rig) refusedMidway(t *testing.T) {
 }
 
 func (r *rig) history(t *testing.T) {
+	r.start()
+	r.stop()
 	_, from, err := r.Store.LastLeaf(t.Context())
 	expect.OK(t, err)
 	var count int
@@ -174,8 +176,15 @@ func (r *rig) history(t *testing.T) {
 		expect.OK(t, err)
 	}
 	allowBatches(false)
+	sent, err := r.js.Conn().SubscribeSync("driftwindow-incidents.historical.>")
+	expect.OK(t, err)
+	expect.OK(t, r.js.Conn().Flush())
 	importMore()
 	expect.Equal(t, "in a batch, on a stream that takes none", fewestTogether, published())
+	msg, err := sent.NextMsg(time.Minute)
+	expect.OK(t, err)
+	expect.Equal(t, "the batch that it was offered, which an older NATS would take in part", "", msg.Header.Get("Nats-Batch-Id"))
+	expect.OK(t, sent.Unsubscribe())
 	allowBatches(true)
 }
 
