@@ -30,9 +30,12 @@ type results struct {
 	again []store.State
 }
 
-// correlate brings resources that have no snapshots up to date, in a fixed number
+// correlate brings resources up to date from all their evidence, in a fixed number
 // of round trips. It returns how many revisions it stored.
 func (w *writer) correlate(ctx context.Context, states []store.State) (revised int, _ error) {
+	for i := range states {
+		states[i].Snapshot = nil // so none is left to do again
+	}
 	filed, stored, err := w.load(ctx, states)
 	if err != nil {
 		return 0, err
@@ -59,7 +62,6 @@ func (w *writer) derive(ctx context.Context, states []store.State, filed map[cor
 		case state.Snapshot == nil:
 			return results{}, fmt.Errorf("resource %q cannot be correlated from all its evidence", state.ID)
 		default:
-			state.Snapshot = nil
 			r.again = append(r.again, state)
 		}
 	}
@@ -84,7 +86,8 @@ func (w *writer) commit(ctx context.Context, r results) error {
 	return w.setStates(ctx, r.states)
 }
 
-// load returns the evidence and the incidents that the snapshots leave open.
+// load returns the evidence and the incidents that the snapshots leave open. It uses
+// nothing of the writer but its store, and so may run beside a commit.
 func (w *writer) load(ctx context.Context, states []store.State) (filed map[correlate.Subject][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, _ error) {
 	since := map[correlate.Subject]time.Time{}
 	horizons := make(map[drift.ResourceID]time.Time, len(states))

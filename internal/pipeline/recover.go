@@ -42,6 +42,9 @@ func newWriter(ctx context.Context, o Options) (*writer, error) {
 	if err := w.loadCoverage(ctx, rebuilt); err != nil {
 		return nil, err
 	}
+	if len(unsettled) > evidenceAtOnce {
+		w.Log.Info("catching up on evidence that was stored but not yet correlated", "pieces", len(unsettled))
+	}
 	// Evidence that is in the ledger takes effect, whether or not it is offered again.
 	for ids := range slices.Chunk(unsettled, evidenceAtOnce) {
 		touched, _, err := w.refile(ctx, ids)

@@ -10,7 +10,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
-// resourcesAtOnce bounds memory when a batch touches much of a fleet.
+// resourcesAtOnce bounds memory when a batch touches much of a fleet: no more than
+// two such chunks are held.
 const resourcesAtOnce = 5000
 
 // settle correlates all the resources that have been touched.
@@ -72,7 +73,6 @@ func (w *writer) conclude(ctx context.Context, ids []drift.ResourceID, r results
 	if err := w.commit(ctx, r); err != nil {
 		return err
 	}
-	// These have no snapshot now, so none is left over again.
 	if _, err := w.correlate(ctx, r.again); err != nil {
 		return err
 	}
