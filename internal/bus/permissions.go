@@ -47,7 +47,8 @@ func scopeToken(e drift.Evidence, scope drift.Scope) string {
 
 // confined reports how a piece reaches beyond what its subject names, if it does.
 func confined(e drift.Evidence) error {
-	switch r, kubernetes := e.Resource(); {
+	r, _ := e.Resource()
+	switch _, kubernetes := e.ControlPlane(); {
 	case strings.Contains(r.UID, "/"):
 		return fmt.Errorf("evidence %q has a slash in its UID, which could name another control plane's resource", e.ID)
 	case kubernetes && strings.Contains(e.ID, "-"): // as CloudTrail's IDs do, and no digest

@@ -157,9 +157,9 @@ func decodeLine(subject string, line []byte) (e drift.Evidence, err error) {
 // where the scope is a control plane or an account.
 func subjectOf(e drift.Evidence) string {
 	var scope drift.Scope
-	switch r, kubernetes := e.Resource(); {
+	switch plane, kubernetes := e.ControlPlane(); {
 	case kubernetes:
-		scope = drift.Scope{Source: drift.SourceKubernetes, ControlPlane: r.ControlPlane}
+		scope = drift.Scope{Source: drift.SourceKubernetes, ControlPlane: plane}
 	case e.Call != nil:
 		scope = drift.Scope{Source: drift.SourceCloudTrail, Account: e.Call.Account}
 	default:

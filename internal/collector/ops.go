@@ -44,7 +44,7 @@ func newOps(kubernetes bool) *ops {
 	o.published = promauto.With(o.registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "driftwindow_collector_evidence_published_total", Help: "Evidence that NATS acknowledged.",
 	}, []string{"type"})
-	for _, known := range []string{"observation", "event", "call", "coverage", "ancestor", "prompt"} {
+	for _, known := range []string{"observation", "event", "call", "coverage", "ancestor", "provider", "prompt"} {
 		o.published.WithLabelValues(known)
 	}
 	o.prompts = promauto.With(o.registry).NewCounterVec(prometheus.CounterOpts{
@@ -123,7 +123,7 @@ func (o *ops) measure(sink drift.Sink) drift.Sink {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		for _, e := range batch {
-			o.published.WithLabelValues(typeOf(e)).Inc()
+			o.published.WithLabelValues(e.Type()).Inc()
 			if p := e.Prompt; p != nil {
 				o.prompts.WithLabelValues(string(p.Result), string(p.Reason)).Inc()
 			}
@@ -137,22 +137,6 @@ func (o *ops) measure(sink drift.Sink) drift.Sink {
 		}
 		return nil
 	}
-}
-
-func typeOf(e drift.Evidence) string {
-	switch {
-	case e.Observation != nil:
-		return "observation"
-	case e.Event != nil:
-		return "event"
-	case e.Call != nil:
-		return "call"
-	case e.Ancestor != nil:
-		return "ancestor"
-	case e.Prompt != nil:
-		return "prompt"
-	}
-	return "coverage"
 }
 
 // Describe describes nothing, since the sources come and go.

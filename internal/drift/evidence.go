@@ -26,6 +26,7 @@ type Evidence struct {
 	Observation *Observation `json:"observation,omitempty"`
 	Event       *Event       `json:"event,omitempty"`
 	Ancestor    *Ancestor    `json:"ancestor,omitempty"`
+	Provider    *Provider    `json:"provider,omitempty"`
 	Prompt      *Prompt      `json:"prompt,omitempty"`
 	Call        *Call        `json:"call,omitempty"`
 	Coverage    *Coverage    `json:"coverage,omitempty"`
@@ -102,7 +103,7 @@ func identified(e Evidence, via Channel) Evidence {
 // Validate reports why the evidence cannot be used, if so.
 func (e Evidence) Validate() error {
 	facts := 0
-	for _, set := range []bool{e.Observation != nil, e.Event != nil, e.Ancestor != nil, e.Prompt != nil, e.Call != nil, e.Coverage != nil} {
+	for _, set := range []bool{e.Observation != nil, e.Event != nil, e.Ancestor != nil, e.Provider != nil, e.Prompt != nil, e.Call != nil, e.Coverage != nil} {
 		if set {
 			facts++
 		}
@@ -114,6 +115,9 @@ func (e Evidence) Validate() error {
 		return fmt.Errorf("evidence %q holds %d facts, not one", e.ID, facts)
 	case e.Time.Year() < 2000 || e.Time.Year() > 2200:
 		return fmt.Errorf("evidence %q has the implausible time %s", e.ID, e.Time.Format(time.RFC3339))
+	}
+	if p := e.Provider; p != nil && (p.ControlPlane == "" || p.Group == "") {
+		return fmt.Errorf("evidence %q lacks its provider's control plane or API group", e.ID)
 	}
 	if r, ok := e.Resource(); ok && (r.ControlPlane == "" || r.UID == "") {
 		return fmt.Errorf("evidence %q lacks its resource's control plane or UID", e.ID)
@@ -134,4 +138,43 @@ func (e Evidence) Resource() (Resource, bool) {
 		return e.Prompt.Resource, true
 	}
 	return Resource{}, false
+}
+
+// ControlPlane returns the control plane that a fact from Kubernetes is about.
+func (e Evidence) ControlPlane() (string, bool) {
+	if e.Provider != nil {
+		return e.Provider.ControlPlane, true
+	}
+	r, ok := e.Resource()
+	return r.ControlPlane, ok
+}
+
+// Type names the sort of fact, as the SQL views and the metrics do.
+func (e Evidence) Type() string {
+	switch {
+	case e.Observation != nil:
+		return "observation"
+	case e.Event != nil:
+		return "event"
+	case e.Ancestor != nil:
+		return "ancestor"
+	case e.Provider != nil:
+		return "provider"
+	case e.Prompt != nil:
+		return "prompt"
+	case e.Call != nil:
+		return "call"
+	}
+	return "coverage"
+}
+
+// ClockError returns how far the true time may lie from Time, either way.
+func (e Evidence) ClockError() time.Duration {
+	switch {
+	case e.Observation != nil:
+		return time.Duration(e.Observation.ClockErrorMillis) * time.Millisecond
+	case e.Event != nil:
+		return time.Duration(e.Event.ClockErrorMillis) * time.Millisecond
+	}
+	return 0
 }

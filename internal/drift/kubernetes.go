@@ -60,6 +60,9 @@ type Observation struct {
 	// If nothing says how much later than After it was, it is Undated.
 	After   time.Time `json:"after,omitzero"`
 	Undated bool      `json:"undated,omitzero"`
+	// ClockErrorMillis is what stays uncertain of its times, either way, after a
+	// clock that was off has been corrected. It is zero where the clocks agree.
+	ClockErrorMillis int64 `json:"clockErrorMillis,omitzero"`
 
 	ExternalName   string `json:"externalName,omitempty"`
 	ProviderConfig string `json:"providerConfig,omitempty"`
@@ -158,6 +161,8 @@ type Event struct {
 	// Listed means that the Event was found afterwards. The evidence's time is
 	// then the end of the second Last, not the time of the list.
 	Listed bool `json:"listed,omitzero"`
+	// ClockErrorMillis is as in an Observation.
+	ClockErrorMillis int64 `json:"clockErrorMillis,omitzero"`
 }
 
 // A Reason is what an Event reports.

@@ -57,26 +57,16 @@ func evidenceColumns(rows []evidenceRow) proto.Input {
 
 func evidenceRowOf(e drift.Evidence, body string, at time.Time) evidenceRow {
 	row := evidenceRow{
-		ID: e.ID, Time: e.Time, Stored: at, Body: body,
+		ID: e.ID, Time: e.Time, Type: e.Type(), Stored: at, Body: body,
 		Channel: string(e.Origin.Channel), Collector: e.Origin.Collector, Arrived: storable(e.Origin.Arrived),
 		Backfill: e.Origin.Backfill, Authority: Authority(e.Origin),
 	}
+	row.ControlPlane, _ = e.ControlPlane()
 	if r, ok := e.Resource(); ok {
-		row.ControlPlane, row.ResourceID = r.ControlPlane, string(r.ID())
+		row.ResourceID = string(r.ID())
 	}
-	switch {
-	case e.Observation != nil:
-		row.Type = "observation"
-	case e.Event != nil:
-		row.Type = "event"
-	case e.Ancestor != nil:
-		row.Type = "ancestor"
-	case e.Prompt != nil:
-		row.Type = "prompt"
-	case e.Call != nil:
-		row.Type = "call"
-	case e.Coverage != nil:
-		row.Type, row.ControlPlane = "coverage", e.Coverage.Scope.ControlPlane
+	if e.Coverage != nil {
+		row.ControlPlane = e.Coverage.Scope.ControlPlane
 	}
 	return row
 }
