@@ -17,8 +17,9 @@ type Report struct {
 	UnknownAccounts bool `json:"unknownAccounts,omitzero"`
 
 	// Survey leaves these to its caller, since they follow from correlation.
-	Loops     []drift.Loop `json:"loops"`
-	Unmatched []Unmatched  `json:"unmatched"`
+	Loops     []drift.Loop      `json:"loops"`
+	Unmatched []Unmatched       `json:"unmatched"`
+	Providers []ProviderSetting `json:"providers"`
 }
 
 // Began returns when the first source began to be read, or zero if none has.

@@ -76,7 +76,6 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 		"now":    func() time.Time { return s.Now },
 		"policy": ContentSecurityPolicy,
 		"style":  func() template.CSS { return template.CSS(reportStyle) }, //nolint:gosec // our own file
-		"caveat": func() string { return render.UserAgentCaveat },
 	}).Parse(reportPage)
 	if err != nil {
 		return Receipt{}, err
@@ -84,7 +83,6 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 	end := struct {
 		Receipt
 		Tallies, Owners []tally
-		ByUserAgent     bool
 	}{Tallies: []tally{{Name: "unrated"}}}
 	for _, severity := range drift.Severities() {
 		end.Tallies = append(end.Tallies, tally{Name: string(severity)})
@@ -97,7 +95,6 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 			owner := owners[in.Owner.Name]
 			owner.add(in, s.Now)
 			owners[in.Owner.Name] = owner
-			end.ByUserAgent = end.ByUserAgent || in.ProviderByUserAgent
 			if err := render.Line(digest, in); err != nil {
 				return err
 			}

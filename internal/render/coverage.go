@@ -27,7 +27,8 @@ func Coverage(w io.Writer, r coverage.Report) error {
 }
 
 // Findings writes what a report has to say against a list of incidents being
-// complete: blind spots, update loops and unmatched writes. That may be nothing.
+// complete: blind spots, update loops and unmatched writes, and then what is
+// known of the providers. That may be nothing.
 func Findings(w io.Writer, r coverage.Report) error {
 	var p page
 	p.findings(r)
@@ -91,6 +92,7 @@ func (p *page) findings(r coverage.Report) {
 		p.hang(gap, fmt.Sprintf("%s: %s from %s to %s", place(loop.Resource), Count(loop.Updates, "update"), Clock(loop.First), Clock(loop.Last)))
 	}
 	p.unmatched(r.Unmatched)
+	p.providers(r.SharedSettings())
 }
 
 func (p *page) unmatched(kinds []coverage.Unmatched) {

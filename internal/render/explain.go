@@ -81,9 +81,6 @@ func (x *explanation) identity() {
 	if x.Historical {
 		x.entry("Note", "Only imported or backfilled evidence shows this drift.")
 	}
-	if x.ProviderByUserAgent {
-		x.entry("Note", UserAgentCaveat)
-	}
 }
 
 func (x *explanation) owner() {

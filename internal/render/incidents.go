@@ -69,7 +69,6 @@ func Line(w io.Writer, v any) error {
 // A Summary is what a reader of a list should know about it as a whole.
 type Summary struct {
 	incidents, open int
-	byUserAgent     bool
 }
 
 // Count passes a list on, and sums it up as it goes.
@@ -89,14 +88,9 @@ func (s *Summary) add(in drift.Incident) {
 	if in.Window.End == nil && in.Stands() {
 		s.open++
 	}
-	s.byUserAgent = s.byUserAgent || in.ProviderByUserAgent
 }
 
-// UserAgentCaveat goes with any incident that is marked ProviderByUserAgent.
-const UserAgentCaveat = "Crossplane's own calls were told from others by their user agent only, which anyone can send. " +
-	"Set --provider-principal to its role."
-
-// Write writes the count and the caveats.
+// Write writes the count.
 func (s Summary) Write(w io.Writer) error {
 	var p page
 	if s.incidents == 0 {
@@ -104,9 +98,6 @@ func (s Summary) Write(w io.Writer) error {
 	} else {
 		p.line()
 		p.line(fmt.Sprintf("%s, %d still open. Starts are the earliest possible, durations the longest.", Count(s.incidents, "incident"), s.open))
-	}
-	if s.byUserAgent {
-		p.hang("", UserAgentCaveat)
 	}
 	return p.flush(w)
 }

@@ -145,20 +145,18 @@ func TestDurationsAreNeverUnderstated(t *testing.T) {
 }
 
 func TestSummary(t *testing.T) {
-	guessed := unattributed(drift.Awaited)
-	guessed.ProviderByUserAgent = true
 	for want, incidents := range map[string][]drift.Incident{
 		"No incidents.":             nil,
 		"1 incident, 0 still open":  {publicBucket()},
-		"2 incidents, 1 still open": {publicBucket(), guessed},
+		"2 incidents, 1 still open": {publicBucket(), unattributed(drift.Awaited)},
 	} {
 		var list, notes strings.Builder
 		summary, err := Table.Style(second(60)).Write(&list, each(incidents...))
 		if err = errors.Join(err, summary.Write(&notes)); err != nil {
 			t.Fatal(err)
 		}
-		if got := notes.String(); !strings.Contains(got, want) || strings.Contains(got, "user agent") != (len(incidents) == 2) {
-			t.Errorf("summary is %q, want %q, and the caveat only where it applies", got, want)
+		if got := notes.String(); !strings.Contains(got, want) {
+			t.Errorf("summary is %q, want %q", got, want)
 		}
 		if len(incidents) == 0 && list.Len() > 0 {
 			t.Errorf("an empty list printed %q", list.String())

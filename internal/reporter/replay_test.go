@@ -61,7 +61,7 @@ func TestReplayKeepsAllButIncidentsOffStandardOutput(t *testing.T) {
 	if in := p.only(); in.Outcome != drift.Reverted || in.Actor == nil || in.Actor.Name != "oncall" || in.Resource.ControlPlane != "default" {
 		t.Errorf("got %s", &p.out)
 	}
-	for _, want := range []string{"1 incident", "user agent only", "1 blind spot", "--cloudtrail-complete", "1 write matched no managed resource"} {
+	for _, want := range []string{"1 incident", "1 blind spot", "--cloudtrail-complete", "1 write matched no managed resource"} {
 		if !strings.Contains(p.log.String(), want) {
 			t.Errorf("standard error lacks %q:\n%s", want, &p.log)
 		}
@@ -71,7 +71,7 @@ func TestReplayKeepsAllButIncidentsOffStandardOutput(t *testing.T) {
 func TestReplayOfVouchedFilesByAKnownProviderHasNoCaveat(t *testing.T) {
 	kube, trail := recorded(t)
 	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--cloudtrail-complete", "--provider-principal", "*:user/crossplane").exits(0, "6m01s")
-	if notes := p.log.String(); strings.Contains(notes, "blind spot") || strings.Contains(notes, "user agent") {
+	if notes := p.log.String(); strings.Contains(notes, "blind spot") {
 		t.Errorf("standard error has:\n%s", notes)
 	}
 }

@@ -52,6 +52,11 @@ func (s *Store) surveyVisible(ctx context.Context, survey surveyor, controlPlane
 		report.Unmatched = slices.DeleteFunc(report.Unmatched, func(u coverage.Unmatched) bool {
 			return !slices.ContainsFunc(managed, func(m coverage.Managed) bool { return m.Account != "" && m.Account == u.Account })
 		})
+		for _, setting := range report.Providers {
+			if setting.ControlPlane == plane {
+				all.Providers = append(all.Providers, setting)
+			}
+		}
 		all.Sources, all.BlindSpots = append(all.Sources, report.Sources...), append(all.BlindSpots, report.BlindSpots...)
 		all.UnknownAccounts = all.UnknownAccounts || report.UnknownAccounts
 		all.Loops, all.Unmatched = append(all.Loops, report.Loops...), append(all.Unmatched, report.Unmatched...)
