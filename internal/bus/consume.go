@@ -17,17 +17,45 @@ import (
 
 const consumerPrefix = "reporter-"
 
-// Consume hands evidence to handle in the order of publication, until ctx ends.
-// A batch is all that is waiting, within limits, and during an import also what
-// follows closely. It is acknowledged once handle returns nil, and offered again
-// otherwise. One process may consume at a time.
+// A Message is evidence as one collector sent it. Its Envelope may be zero.
+type Message struct {
+	Envelope
+	Evidence []drift.Evidence
+}
+
+// A Receiver is what the reporter does with the stream of evidence.
+type Receiver struct {
+	// Begin, if set, is called before the first batch, and again after NATS was away.
+	Begin func(context.Context) error
+	Take  func(context.Context, []Message) error
+}
+
+// Consume is Receive for a sink that has no use for envelopes.
 func (b *Bus) Consume(ctx context.Context, handle drift.Sink) error {
+	return b.Receive(ctx, Receiver{Take: func(ctx context.Context, messages []Message) error {
+		return handle(ctx, evidenceIn(messages))
+	}})
+}
+
+func evidenceIn(messages []Message) []drift.Evidence {
+	var batch []drift.Evidence
+	for _, m := range messages {
+		batch = append(batch, m.Evidence...)
+	}
+	return batch
+}
+
+// Receive hands messages on in the order of publication, until ctx ends.
+// A batch is all that is waiting, within limits, and during an import also what
+// follows closely. It is acknowledged once Take returns nil, and offered again
+// otherwise. One process may consume at a time.
+func (b *Bus) Receive(ctx context.Context, to Receiver) error {
 	err := b.retry(ctx, "read evidence from NATS", func() error {
 		return explain(b.whileConnected(ctx, func(connected context.Context) error {
 			// A batch in hand is worth storing even if NATS has gone.
-			return b.consume(connected, func(traced context.Context, batch []drift.Evidence) error {
-				return handle(trace.ContextWithSpan(ctx, trace.SpanFromContext(traced)), batch)
-			})
+			return b.consume(connected, Receiver{Begin: to.Begin, Take: func(traced context.Context, batch []Message) error {
+				return to.Take(trace.ContextWithSpan(ctx, trace.SpanFromContext(traced)), batch)
+			}})
 		}))
 	})
 	if ctx.Err() != nil {
@@ -37,10 +65,15 @@ func (b *Bus) Consume(ctx context.Context, handle drift.Sink) error {
 }
 
 // consume reads from the oldest unacknowledged message until something fails.
-func (b *Bus) consume(ctx context.Context, handle drift.Sink) error {
+func (b *Bus) consume(ctx context.Context, to Receiver) error {
 	// A NATS that has lost its disk comes back without the streams.
 	if err := b.Prepare(ctx); err != nil {
 		return err
+	}
+	if to.Begin != nil {
+		if err := to.Begin(ctx); err != nil {
+			return err
+		}
 	}
 	consumer, err := b.replaceConsumer(ctx)
 	if err != nil {
@@ -50,7 +83,7 @@ func (b *Bus) consume(ctx context.Context, handle drift.Sink) error {
 	for {
 		messages, err := r.next(ctx)
 		for err == nil && len(messages) > 0 {
-			messages, err = b.deliver(ctx, &r, messages, handle)
+			messages, err = b.deliver(ctx, &r, messages, to)
 		}
 		if err != nil {
 			return err
@@ -89,14 +122,14 @@ func (b *Bus) replaceConsumer(ctx context.Context) (jetstream.Consumer, error) {
 }
 
 // deliver hands on and acknowledges one batch, and returns the messages left.
-func (b *Bus) deliver(ctx context.Context, r *reader, messages []jetstream.Msg, handle drift.Sink) ([]jetstream.Msg, error) {
+func (b *Bus) deliver(ctx context.Context, r *reader, messages []jetstream.Msg, to Receiver) ([]jetstream.Msg, error) {
 	g, err := b.gather(ctx, r, messages)
 	if err != nil {
 		return nil, err
 	}
 	if len(g.batch) > 0 {
-		err := b.traced(trace.ContextWithRemoteSpanContext(ctx, g.senders.parent), "process", g.batch, func(ctx context.Context) error {
-			return b.retry(ctx, "store evidence", func() error { return handle(ctx, g.batch) })
+		err := b.traced(trace.ContextWithRemoteSpanContext(ctx, g.senders.parent), "process", evidenceIn(g.batch), func(ctx context.Context) error {
+			return b.retry(ctx, "store evidence", func() error { return to.Take(ctx, g.batch) })
 		}, trace.WithSpanKind(trace.SpanKindConsumer), trace.WithLinks(g.senders.links()...))
 		if err != nil {
 			return nil, err

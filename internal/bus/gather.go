@@ -23,7 +23,7 @@ const (
 // A gathering is a batch in the making.
 type gathering struct {
 	taken, left []jetstream.Msg
-	batch       []drift.Evidence
+	batch       []Message
 	bytes       int
 	senders     lineage
 	// patience is how long it may wait for more messages, and zero once it must not.
@@ -35,13 +35,13 @@ func (b *Bus) gather(ctx context.Context, r *reader, messages []jetstream.Msg) (
 	g := &gathering{left: messages, patience: time.Now().Add(GatherTime)}
 	for len(g.left) > 0 && !g.full() {
 		msg := g.left[0]
-		evidence, size, err := b.codec.decode(msg.Subject(), msg.Headers(), msg.Data())
+		opened, size, err := b.open(msg)
 		if err != nil {
 			if err := b.setAside(ctx, msg, err); err != nil {
 				return nil, err
 			}
 		}
-		g.take(evidence, size)
+		g.take(opened, size)
 		if len(g.left) == 0 && g.canWait() {
 			if g.left, err = r.soon(); err != nil {
 				return nil, err
@@ -51,11 +51,23 @@ func (b *Bus) gather(ctx context.Context, r *reader, messages []jetstream.Msg) (
 	return g, nil
 }
 
-// take moves the next message, which held this evidence, into the batch.
-func (g *gathering) take(evidence []drift.Evidence, size int) {
+// open returns what a message holds, and the size of its JSON.
+func (b *Bus) open(msg jetstream.Msg) (opened Message, size int, err error) {
+	if opened.Envelope, err = envelopeOf(msg.Headers()); err != nil {
+		return Message{}, 0, err
+	}
+	opened.Evidence, size, err = b.codec.decode(msg.Subject(), msg.Headers(), msg.Data())
+	return opened, size, err
+}
+
+// take moves the next message into the batch. One that was set aside has no evidence.
+func (g *gathering) take(opened Message, size int) {
+	evidence := opened.Evidence
 	g.senders.add(extract(g.left[0]), evidence)
 	g.taken, g.left = append(g.taken, g.left[0]), g.left[1:]
-	g.batch, g.bytes = append(g.batch, evidence...), g.bytes+size
+	if len(evidence) > 0 {
+		g.batch, g.bytes = append(g.batch, opened), g.bytes+size
+	}
 	if slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return !e.Origin.Historical() || e.EndsImport() }) {
 		g.patience = time.Time{}
 	}

@@ -23,14 +23,19 @@ import (
 // has acknowledged the whole batch, and until ctx ends it waits out a server
 // that is away or a stream that is full. A batch that holds invalid or oversized
 // evidence is refused whole. The sink is safe for concurrent use.
-func (b *Bus) Sink(collector string) drift.Sink {
+func (b *Bus) Sink(collector string) drift.Sink { return b.sink(collector, b.send) }
+
+// A sender returns once NATS has acknowledged a message.
+type sender func(context.Context, *nats.Msg) error
+
+func (b *Bus) sink(collector string, send sender) drift.Sink {
 	return func(ctx context.Context, batch []drift.Evidence) error {
-		return b.traced(ctx, "publish", batch, func(ctx context.Context) error { return b.publish(ctx, collector, batch) },
+		return b.traced(ctx, "publish", batch, func(ctx context.Context) error { return b.publish(ctx, collector, batch, send) },
 			trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(attribute.String("driftwindow.collector", collector)))
 	}
 }
 
-func (b *Bus) publish(ctx context.Context, collector string, batch []drift.Evidence) error {
+func (b *Bus) publish(ctx context.Context, collector string, batch []drift.Evidence, send sender) error {
 	batch = slices.Clone(batch)
 	arrived := drift.Instant(time.Now())
 	for i := range batch {
@@ -47,18 +52,21 @@ func (b *Bus) publish(ctx context.Context, collector string, batch []drift.Evide
 	}
 	// One at a time: a later message must not get in where an earlier one failed.
 	for _, msg := range messages {
-		// The ID makes NATS drop the repeat when only an acknowledgement was lost.
-		msg.Header.Set(jetstream.MsgIDHeader, rand.Text())
-		inject(ctx, msg)
-		err := b.request(ctx, "publish evidence", msg.Subject, func(ctx context.Context) error {
-			_, err := b.js.PublishMsg(ctx, msg)
-			return err
-		})
-		if err != nil {
+		if err := send(ctx, msg); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (b *Bus) send(ctx context.Context, msg *nats.Msg) error {
+	// The ID makes NATS drop the repeat when only an acknowledgement was lost.
+	msg.Header.Set(jetstream.MsgIDHeader, rand.Text())
+	inject(ctx, msg)
+	return b.request(ctx, "publish evidence", msg.Subject, func(ctx context.Context) error {
+		_, err := b.js.PublishMsg(ctx, msg)
+		return err
+	})
 }
 
 // room is the size of the largest payload that the server takes.
@@ -66,7 +74,7 @@ func (b *Bus) room() int { return int(b.conn.MaxPayload()) - headerBytes }
 
 func (b *Bus) fits(payload []byte) error {
 	if len(payload) > b.room() {
-		return fmt.Errorf("a message of %d KiB is too large for NATS: raise its max_payload to 8MB", len(payload)>>10)
+		return fmt.Errorf("a message of %d KiB is %w for NATS: raise its max_payload to 8MB", len(payload)>>10, errTooLarge)
 	}
 	return nil
 }

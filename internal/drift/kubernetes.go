@@ -55,6 +55,9 @@ type Observation struct {
 	// Listed means that the state was found by a list, not seen to come about,
 	// so states before it may have been missed.
 	Listed bool `json:"listed,omitzero"`
+	// AgeMillis is how long before the time of the evidence a Listed state may
+	// already have been replaced: since its list was requested, or its watch broke.
+	AgeMillis int64 `json:"ageMillis,omitzero"`
 	// After is set in a recording without times: the state came about between
 	// then and the time of the evidence, and none before it was missed.
 	// If nothing says how much later than After it was, it is Undated.
