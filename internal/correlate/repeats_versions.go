@@ -1,6 +1,7 @@
 package correlate
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -39,7 +40,7 @@ func (r *repeats) note(e drift.Evidence) (repeated bool) {
 		// Parts come and go, and the snapshot must not grow with them.
 		maps.DeleteFunc(*r, func(_ string, s newestState) bool { return s.Gone && e.Time.Sub(s.Seen) > 24*time.Hour })
 	}
-	(*r)[o.Resource.UID] = newestState{Version: o.Version, Seen: e.Time, Gone: o.Gone}
+	(*r)[o.Resource.UID] = newestState{Version: cmp.Or(o.Version, newest.Version), Seen: e.Time, Gone: o.Gone}
 	return false
 }
 
