@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -40,41 +42,78 @@ func (f *Folder) UnguardedClickHouse(ctx context.Context, library string, log *s
 }
 
 func (f *Folder) clickHouse(ctx context.Context, library, protocols string, log *slog.Logger) (http, native string, err error) {
-	secret := rand.Text()
-	dir, err := f.prepareClickHouse(ctx, secret)
-	if err != nil {
-		return "", "", fmt.Errorf("start the embedded ClickHouse: %w", err)
-	}
 	if library, err = filepath.Abs(library); err == nil {
 		_, err = os.Stat(library)
 	}
 	if err != nil {
 		return "", "", fmt.Errorf("--clickhouse-library must name chDB's libchdb.so: %w", err)
 	}
-	c, err := startChild(dir, secret, library, protocols)
+	s := &clickHouseServer{folder: f, library: library, protocols: protocols, secret: rand.Text(), log: log}
+	first, err := s.start(ctx)
 	if err != nil {
-		return "", "", fmt.Errorf("start the embedded ClickHouse: %w", err)
+		return "", "", err
+	}
+	http = fmt.Sprintf("http://127.0.0.1:%d/%s?http_path=/%s", s.httpPort, database, s.secret)
+	native = fmt.Sprintf("clickhouse://127.0.0.1:%d/%s", s.nativePort, database)
+	supervisor{folder: f, start: s.start, whileStopped: s.holdPort, log: log.With("engine", "clickhouse")}.adopt(first)
+	return http, native, nil
+}
+
+// A clickHouseServer keeps its secret and ports, and so its DSN, when it is started again.
+type clickHouseServer struct {
+	folder                     *Folder
+	library, protocols, secret string
+	// The ports are zero until the system has chosen them.
+	httpPort, nativePort int
+	log                  *slog.Logger
+}
+
+func (s *clickHouseServer) start(ctx context.Context) (instance, error) {
+	config := strings.NewReplacer(
+		"SECRET", s.secret, "HTTP_PORT", strconv.Itoa(s.httpPort), "TCP_PORT", strconv.Itoa(s.nativePort),
+	).Replace(clickHouseConfig)
+	dir, err := s.folder.prepareClickHouse(ctx, config)
+	if err != nil {
+		return instance{}, fmt.Errorf("start the embedded ClickHouse: %w", err)
+	}
+	c, err := startChild(dir, s.secret, s.library, s.protocols)
+	if err != nil {
+		return instance{}, fmt.Errorf("start the embedded ClickHouse: %w", err)
 	}
 	defer c.ports.Close()
 
-	var httpPort, nativePort int
 	keep := context.AfterFunc(ctx, c.stop)
-	_, err = fmt.Fscanln(c.ports, &httpPort, &nativePort)
+	_, err = fmt.Fscanln(c.ports, &s.httpPort, &s.nativePort)
 	if !keep() || err != nil {
 		c.stop()
 		if ctx.Err() != nil {
-			return "", "", ctx.Err()
+			return instance{}, ctx.Err()
 		}
-		return "", "", fmt.Errorf("the embedded ClickHouse did not start: %w; check --clickhouse-library, or pass --clickhouse-dsn", c.wait())
+		return instance{}, fmt.Errorf(
+			"the embedded ClickHouse did not start: %w; check --clickhouse-library, or pass --clickhouse-dsn", c.wait())
 	}
-	f.adopt(c.stop, func() error { return fmt.Errorf("the embedded ClickHouse has stopped: %w", c.wait()) })
-	log.Debug("started the embedded ClickHouse", "pid", c.cmd.Process.Pid, "port", httpPort)
-	return fmt.Sprintf("http://127.0.0.1:%d/%s?http_path=/%s", httpPort, database, secret),
-		fmt.Sprintf("clickhouse://127.0.0.1:%d/%s", nativePort, database), nil
+	s.log.Debug("started the embedded ClickHouse", "pid", c.cmd.Process.Pid, "port", s.httpPort)
+	wait := func() error { return fmt.Errorf("the embedded ClickHouse has stopped: %w", c.wait()) }
+	return instance{stop: c.stop, wait: wait}, nil
+}
+
+// holdPort hangs up on clients while the engine is stopped. Another program that
+// took the port would be sent the secret.
+func (s *clickHouseServer) holdPort() (release func()) {
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", s.httpPort))
+	if err != nil {
+		return func() {} // the next start says so
+	}
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			conn.Close()
+		}
+	}()
+	return func() { listener.Close() }
 }
 
 // prepareClickHouse returns the engine's folder, free and configured.
-func (f *Folder) prepareClickHouse(ctx context.Context, secret string) (string, error) {
+func (f *Folder) prepareClickHouse(ctx context.Context, config string) (string, error) {
 	dir, err := f.private("clickhouse")
 	if err != nil {
 		return "", err
@@ -89,7 +128,6 @@ func (f *Folder) prepareClickHouse(ctx context.Context, secret string) (string, 
 		return "", err
 	}
 	defer lock.Close()
-	config := strings.Replace(clickHouseConfig, "SECRET", secret, 1)
 	return dir, renameio.WriteFile(filepath.Join(dir, configFile), []byte(config), 0o600, renameio.WithStaticPermissions(0o600))
 }
 
@@ -136,6 +174,10 @@ func startChild(dir, secret string, args ...string) (*child, error) {
 		_ = cmd.Wait() // ProcessState says how it ended.
 		said := strings.ReplaceAll(string(stderr), secret, drift.Redacted)
 		c.reason = errors.New(strings.Join(strings.Fields(fmt.Sprintf("%.600s (%s)", said, cmd.ProcessState)), " "))
+		// The disk may have room again by the time that it is tried.
+		if strings.Contains(strings.ToLower(said), syscall.ENOSPC.Error()) {
+			c.reason = fmt.Errorf("it %w: %w", errCannotWrite, c.reason)
+		}
 	}()
 	return c, nil
 }

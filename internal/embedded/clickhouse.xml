@@ -1,8 +1,8 @@
 <!-- Written at each start. It holds a secret. -->
 <clickhouse>
   <listen_host>127.0.0.1</listen_host>
-  <http_port>0</http_port>
-  <tcp_port>0</tcp_port>
+  <http_port>HTTP_PORT</http_port>
+  <tcp_port>TCP_PORT</tcp_port>
 
   <!-- The default user can have no password and can read any local file, so only
        a secret path answers. There is no logger: it would record that path. -->

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -21,6 +22,8 @@ type Folder struct {
 	dir  string
 	lock *flock.Flock
 	died chan error
+	// waiting counts the engines that are stopped until the disk has room.
+	waiting atomic.Int32
 
 	mu    sync.Mutex
 	stops []func()
@@ -49,7 +52,8 @@ func Open(dir string) (*Folder, error) {
 	return &Folder{dir: dir, lock: lock, died: make(chan error, 1)}, nil
 }
 
-// Done delivers the reason if an engine stops before Close.
+// Done delivers the reason if an engine stops before Close. One that stops for
+// a full disk is started again instead.
 func (f *Folder) Done() <-chan error { return f.died }
 
 // Close stops the engines and releases the folder. It may be called again.
@@ -62,27 +66,6 @@ func (f *Folder) Close() error {
 		stop()
 	}
 	return f.lock.Close()
-}
-
-// adopt makes an engine the folder's to stop and to watch. wait returns once the
-// engine has stopped, with the reason to give if nobody asked it to.
-func (f *Folder) adopt(stop func(), wait func() error) {
-	asked := make(chan struct{})
-	go func() {
-		err := wait()
-		select {
-		case <-asked:
-			return
-		default:
-		}
-		select {
-		case f.died <- err:
-		default:
-		}
-	}()
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.stops = append(f.stops, func() { close(asked); stop() })
 }
 
 // makePrivate leaves the mode of a folder that is shared by design, such as /tmp

@@ -3,10 +3,12 @@ package embedded
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -24,9 +26,19 @@ func (f *Folder) NATS(ctx context.Context, log *slog.Logger) (bus.Flags, error) 
 
 // SharedNATS is NATS with a door for other machines, unless that is nil.
 func (f *Folder) SharedNATS(ctx context.Context, door *Door, log *slog.Logger) (bus.Flags, error) {
+	start := func(ctx context.Context) (instance, error) { return f.startNATS(ctx, door, log) }
+	first, err := start(ctx)
+	if err != nil {
+		return bus.Flags{}, err
+	}
+	supervisor{folder: f, start: start, log: log.With("engine", "nats")}.adopt(first)
+	return bus.Flags{DataDir: f.dir}, nil
+}
+
+func (f *Folder) startNATS(ctx context.Context, door *Door, log *slog.Logger) (instance, error) {
 	store, err := f.private("nats")
 	if err != nil {
-		return bus.Flags{}, fmt.Errorf("start the embedded NATS: %w", err)
+		return instance{}, fmt.Errorf("start the embedded NATS: %w", err)
 	}
 	local, err := bus.ReadLocal(f.dir)
 	if err != nil || local.Token == "" {
@@ -52,13 +64,13 @@ func (f *Folder) SharedNATS(ctx context.Context, door *Door, log *slog.Logger) (
 	guard := &porter{token: local.Token, ready: make(chan struct{})}
 	if door != nil {
 		if options.Websocket, err = door.listener(); err != nil {
-			return bus.Flags{}, err
+			return instance{}, err
 		}
 		options.Authorization, options.CustomClientAuthentication = "", guard
 	}
 	srv, err := server.NewServer(options)
 	if err != nil {
-		return bus.Flags{}, fmt.Errorf("start the embedded NATS: %w", err)
+		return instance{}, fmt.Errorf("start the embedded NATS: %w", err)
 	}
 	fatal := make(chan error, 1)
 	srv.SetLogger(natsLog{log.With("engine", "nats"), fatal}, false, false)
@@ -82,17 +94,33 @@ func (f *Folder) SharedNATS(ctx context.Context, door *Door, log *slog.Logger) (
 	}
 	if err != nil {
 		stop()
-		return bus.Flags{}, fmt.Errorf("start the embedded NATS in %s: %w", store, err)
+		return instance{}, fmt.Errorf("start the embedded NATS in %s: %w", store, err)
 	}
-	f.adopt(stop, func() error {
-		// After a disk error NATS turns JetStream off and runs on.
-		for srv.Running() && srv.JetStreamEnabled() {
-			time.Sleep(250 * time.Millisecond)
-		}
-		return fmt.Errorf("the embedded NATS has stopped: check the disk that holds %s", store)
-	})
 	log.Debug("started the embedded NATS", "address", local.Address)
-	return bus.Flags{DataDir: f.dir}, nil
+	return instance{stop: stop, wait: func() error { return awaitFailure(srv) }}, nil
+}
+
+// awaitFailure returns once a server has stopped or no longer stores messages.
+// After a failed write it runs on, without that stream or without JetStream.
+func awaitFailure(srv *server.Server) error {
+	stopped := make(chan struct{})
+	go func() { srv.WaitForShutdown(); close(stopped) }()
+	for tick := time.Tick(500 * time.Millisecond); ; {
+		select {
+		case <-stopped:
+			return errors.New("the embedded NATS has stopped")
+		case <-tick:
+		}
+		if !srv.JetStreamEnabled() {
+			return fmt.Errorf("the embedded NATS %w", errCannotWrite)
+		}
+		for _, problem := range srv.Healthz(&server.HealthzOptions{Details: true}).Errors {
+			// A stream that is just being made is unhealthy too, and only the text differs.
+			if strings.Contains(problem.Error, "write error") {
+				return fmt.Errorf("the embedded NATS %w: %s", errCannotWrite, problem.Error)
+			}
+		}
+	}
 }
 
 func portIfFree(address string) int {
