@@ -24,6 +24,8 @@ type claim struct {
 	Seconds float64 `json:"seconds"`
 	// Database is the holder's, as in Lease.
 	Database string `json:"database,omitempty"`
+	// Offered means that the holder cannot work, and hands over to whoever asks.
+	Offered bool `json:"offered,omitzero"`
 	// Next is a replica that has asked the holder for the lease.
 	Next     string `json:"next,omitempty"`
 	sequence uint64

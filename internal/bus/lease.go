@@ -23,6 +23,9 @@ type Lease struct {
 	// Database names what the holder works on, and is set before any use. Replicas
 	// that took turns on different ones would each keep a part of the record.
 	Database string
+	// Worker, if set before any use, makes a holder that cannot work hand the lease to a
+	// replica that can. While there is none it keeps the lease, which so does not go to and fro.
+	Worker Worker
 
 	claims register
 	name   string
@@ -37,6 +40,14 @@ type Lease struct {
 	// pins counts the callers of Pin, and open is closed while they need not wait.
 	pins int
 	open chan struct{}
+}
+
+// A Worker tells whether a replica can do what the lease is for.
+type Worker struct {
+	// Failing reports whether the holder has been unable to work for a while. It must not block.
+	Failing func() bool
+	// Try is asked of a standby before it takes over from a failing holder.
+	Try func(context.Context) error
 }
 
 // Lease returns a lease on a role, under a name that no other process has.
@@ -63,6 +74,13 @@ func (l *Lease) Standby() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.standby
+}
+
+// Lapsed reports whether this replica is in a term that it has not been able to renew.
+func (l *Lease) Lapsed() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return !l.until.IsZero() && !time.Now().Before(l.until)
 }
 
 // Pin waits until the lease is held, having asked its holder for it if need be.
@@ -116,14 +134,14 @@ func (l *Lease) win(ctx context.Context) error {
 			l.locked(func() { l.standby, wanted = !free && !foreign, l.pins > 0 })
 			switch {
 			case free:
-				c.Next = ""
+				c.Next, c.Offered = "", false
 				if err = l.claim(ctx, c); err == nil {
 					l.locked(func() { l.term++; close(l.open) })
 					return nil
 				}
 			case foreign && renewed: // one that stands still may be from before a restore
 				return ErrOtherDatabase
-			case wanted && c.Next == "":
+			case c.Next == "" && (wanted || c.Offered && l.canWork(ctx)):
 				c.Next = l.name
 				err = l.claims.replace(ctx, c)
 			}
@@ -148,18 +166,35 @@ func (l *Lease) keep(ctx context.Context, end func()) {
 			end()
 			return
 		}
+		failing := l.Worker.Failing != nil && l.Worker.Failing()
+		if failing && c.Next != "" {
+			// Its work may hang for minutes, so neither that nor a pin is waited for.
+			l.log.Warn("handing the lease to a replica that can work", "replica", c.Next)
+			end()
+			l.release(ctx)
+			l.locked(func() { l.standby = true })
+			return
+		}
 		l.locked(func() {
 			if c.Next != "" && l.pins == 0 {
 				l.shut()
 				end()
 			}
 		})
-		if time.Since(renewed) >= l.length/5 {
+		if time.Since(renewed) >= l.length/5 || c.Offered != failing {
+			c.Offered = failing
 			if err = l.claim(ctx, c); err == nil {
 				renewed = time.Now()
 			}
 		}
 	}
+}
+
+// canWork is bounded, since a standby must go on watching the claim.
+func (l *Lease) canWork(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, claimTime)
+	defer cancel()
+	return l.Worker.Try != nil && l.Worker.Try(ctx) == nil
 }
 
 // claim takes or renews the lease. The holder stops a fifth short of its length,
@@ -182,7 +217,7 @@ func (l *Lease) release(ctx context.Context) {
 		if c, err = l.claims.last(ctx); err != nil || c.Holder != l.name {
 			return
 		}
-		c.Holder, c.Next = c.Next, ""
+		c.Holder, c.Next, c.Offered = c.Next, "", false
 		err = l.claims.replace(ctx, c)
 	}
 }
