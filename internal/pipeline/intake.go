@@ -41,31 +41,22 @@ func (w *writer) take(ctx context.Context, batch []drift.Evidence) error {
 // facts. What comes again has had its effect, or is past the ledger's mark and
 // will have it. Coverage is recorded as spans, not as reports.
 func (w *writer) admit(ctx context.Context, batch []drift.Evidence) (intake, error) {
-	facts, ids := make([]drift.Evidence, 0, len(batch)), make([]string, 0, len(batch))
-	for _, e := range batch {
-		if e.Coverage == nil {
-			facts, ids = append(facts, e), append(ids, e.ID)
-		}
-	}
-	stored, err := w.Store.Copies(ctx, ids)
+	facts := slices.DeleteFunc(slices.Clone(batch), func(e drift.Evidence) bool { return e.Coverage != nil })
+	slices.SortStableFunc(facts, func(a, b drift.Evidence) int { return cmp.Compare(b.Origin.Channel, a.Origin.Channel) })
+	stored, err := w.separateConflicts(ctx, facts)
 	if err != nil {
 		return intake{}, err
 	}
-	type key struct {
-		id      string
-		channel drift.Channel
-	}
-	seen, fresh := make(map[key]bool, len(facts)), make(map[string]bool, len(facts))
+	seen, fresh := make(map[copyKey]bool, len(facts)), make(map[string]bool, len(facts))
 	for _, e := range stored {
-		seen[key{e.ID, e.Origin.Channel}] = true
+		seen[keyOf(&e)] = true
 	}
 	news := facts[:0]
 	for _, e := range facts {
-		if k := (key{e.ID, e.Origin.Channel}); !seen[k] {
+		if k := keyOf(&e); !seen[k] {
 			seen[k], fresh[e.ID], news = true, true, append(news, e)
 		}
 	}
-	slices.SortStableFunc(news, func(a, b drift.Evidence) int { return cmp.Compare(b.Origin.Channel, a.Origin.Channel) })
 	rows, err := store.Vouch(news, ledger.OfEvidence)
 	if err != nil {
 		return intake{}, err

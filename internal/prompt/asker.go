@@ -173,6 +173,11 @@ func (a *Asker) live(ctx context.Context, open map[drift.ResourceID][]drift.Inci
 		for _, in := range incidents {
 			if change, ok := a.wanted(in, time.Now()); ok {
 				ids = append(ids, change.EventID)
+				for _, cited := range in.Evidence {
+					if drift.GivenID(cited.ID) == change.EventID {
+						ids = append(ids, cited.ID)
+					}
+				}
 			}
 		}
 	}
@@ -181,8 +186,10 @@ func (a *Asker) live(ctx context.Context, open map[drift.ResourceID][]drift.Inci
 	}
 	calls, err := a.Evidence(ctx, ids)
 	live := map[string]bool{}
-	for _, call := range calls {
-		live[call.ID] = !call.Origin.Historical()
+	for _, e := range calls {
+		if !e.Origin.Historical() {
+			live[drift.GivenID(e.ID)] = true
+		}
 	}
 	return live, err
 }
