@@ -320,8 +320,9 @@ func TestWithACluster(t *testing.T) {
 			awstest.Event{ID: "by hand", Time: time.Now()},
 		)
 		got := execute(t.Context(), "doctor", admin, l.flag, "--lookup-region=eu-west-1,ap-south-1")
-		wantFindings(t, got, "2 managed resources of 2 kinds", "--provider-principal arn:aws:iam::111122223333:role/crossplane\n")
-		if got.code != 0 || strings.Count(got.out, "--provider-principal") != 1 || l.has(func(drift.Evidence) bool { return true }) {
+		wantFindings(t, got, "2 managed resources of 2 kinds", "arn:aws:iam::111122223333:role/crossplane made 1 call",
+			"poll interval unknown (no ProviderRevision owns")
+		if got.code != 0 || strings.Count(got.out, "user agent") != 1 || l.has(func(drift.Evidence) bool { return true }) {
 			t.Errorf("got %+v, want success, one principal and nothing published", got)
 		}
 	})

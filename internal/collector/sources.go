@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/feed"
 	"github.com/driftwindow/driftwindow/internal/watch"
@@ -21,6 +23,8 @@ type Sources struct {
 	Kubeconfig string        `group:"Kubernetes" type:"path" placeholder:"FILE" help:"Kubeconfig (default: as kubectl, or the pod's service account)."`
 	Context    string        `group:"Kubernetes" placeholder:"NAME" help:"Context of the kubeconfig."`
 	Heartbeat  time.Duration `group:"Kubernetes" default:"15s" help:"How often to report that the watch is whole."`
+
+	CrossplaneNamespace string `group:"Kubernetes" default:"crossplane-system" placeholder:"NAME" help:"Where the providers run. Others are searched if the collector may list Deployments everywhere."`
 
 	LookupEvents   *bool         `group:"CloudTrail" negatable:"" help:"Poll LookupEvents (default: on, unless only --trail or --sqs-queue is given)."`
 	LookupRegion   []string      `group:"CloudTrail" placeholder:"REGION" help:"Regions to poll (default: the AWS profile's). The one where global services log is always added."`
@@ -55,6 +59,8 @@ func (s *Sources) validate() error {
 	switch {
 	case !(s.LookupRate > 0 && s.LookupRate <= maxLookupRate):
 		return fmt.Errorf("--lookup-rate must be above zero and at most AWS's limit of %d", maxLookupRate)
+	case len(validation.IsDNS1123Label(s.CrossplaneNamespace)) > 0:
+		return fmt.Errorf("--crossplane-namespace %q is not the name of a namespace", s.CrossplaneNamespace)
 	case !s.Kubernetes && !s.readsCloudTrail():
 		return errors.New("nothing to read: drop --no-kubernetes, or pass --lookup-events, --trail or --sqs-queue")
 	case s.Since.After(time.Now()):
@@ -79,7 +85,7 @@ func (s *Sources) watcher(opts watch.Options) (*watch.Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts.Heartbeat = s.Heartbeat
+	opts.Heartbeat, opts.CrossplaneNamespace = s.Heartbeat, s.CrossplaneNamespace
 	return watch.New(cfg, opts)
 }
 

@@ -51,7 +51,7 @@ func Examine(ctx context.Context, s Setup) Report {
 
 	report := slices.Concat(cluster, nats, trail)
 	report.examineReach(s.Catalog, resources, probes, s.Feeds != nil)
-	report.examinePrincipals(probes)
+	report.examineCallers(probes)
 	return report
 }
 
@@ -77,6 +77,7 @@ func (r *Report) examineCluster(ctx context.Context, connect func() (*watch.Watc
 	for _, problem := range survey.Problems {
 		r.add(Problem, subject, problem)
 	}
+	r.examineProviders(survey)
 	r.examineOwners(survey)
 	return survey.Observations
 }

@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/feed"
 )
-
-// A role's path may hold a quote or a wildcard, which must not be offered for
-// pasting into a shell or a glob.
-var pasteable = regexp.MustCompile(`^arn:[\w+=.@:/-]+$`)
 
 // examineReach finds the accounts and regions that have resources and no source.
 func (r *Report) examineReach(c *catalog.Catalog, resources []drift.Observation, probes []feed.Probe, readsCloudTrail bool) {
@@ -75,26 +70,4 @@ func remedy(place drift.Scope, sources []drift.Scope) string {
 		advice += ", and --lookup-role a role in every account, " + place.Account + " included"
 	}
 	return advice + ", or add a --trail that logs it"
-}
-
-// examinePrincipals names who called AWS with a Crossplane provider's user agent.
-func (r *Report) examinePrincipals(probes []feed.Probe) {
-	const subject = "Provider"
-	calls := map[string]int{}
-	sampled := 0
-	for _, p := range probes {
-		sampled += len(p.Actors)
-		for _, actor := range p.Actors {
-			if principal := cmp.Or(actor.Role, actor.ARN); actor.Channel == drift.ToolCrossplane && pasteable.MatchString(principal) {
-				calls[principal]++
-			}
-		}
-	}
-	for _, principal := range slices.Sorted(maps.Keys(calls)) {
-		r.add(Note, subject, fmt.Sprintf("this principal made %s with Crossplane's user agent, which anyone can send; if it is your provider, give the reporter --provider-principal %s",
-			count(calls[principal], "call"), principal))
-	}
-	if len(calls) == 0 && sampled > 0 {
-		r.add(Note, subject, fmt.Sprintf("no Crossplane user agent in a sample of %s; take --provider-principal from the ProviderConfig's role", count(sampled, "record")))
-	}
 }

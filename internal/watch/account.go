@@ -1,19 +1,20 @@
 package watch
 
 import (
-	"cmp"
 	"strings"
 	"sync"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
 )
+
+const configDeleted = "the ProviderConfig was deleted"
 
 // accounts knows the AWS account that each ProviderConfig acts in, where it
 // names a role. The zero value is empty, and it is safe for concurrent use.
 type accounts struct {
 	mu       sync.RWMutex
-	byConfig map[configKey]string
+	byConfig map[drift.ProviderKey]string
 }
-
-type configKey struct{ group, kind, namespace, name string }
 
 type iamRole struct {
 	ARN string `json:"roleARN"`
@@ -39,17 +40,49 @@ func isAWSConfig(group, kind string) bool {
 	return strings.HasPrefix(group, "aws.") && (kind == "ProviderConfig" || kind == "ClusterProviderConfig")
 }
 
-// account returns that of the role assumed last, or nothing.
-func (s configSpec) account() string {
-	arn := cmp.Or(s.Assume.ARN, s.AssumeARN, s.WebIdentity.ARN)
+// lastRole returns the role that is assumed last, and the field that names it.
+func (s configSpec) lastRole() (arn, field string) {
 	switch {
 	case len(s.Chain) > 0:
-		arn = s.Chain[len(s.Chain)-1].ARN
+		return s.Chain[len(s.Chain)-1].ARN, "the last of spec.assumeRoleChain"
 	case s.Credentials.Source == "WebIdentity":
-		arn = s.Credentials.WebIdentity.ARN
+		return s.Credentials.WebIdentity.ARN, "spec.credentials.webIdentity"
 	case s.Credentials.Source == "Upbound":
-		arn = s.Credentials.Upbound.WebIdentity.ARN
+		return s.Credentials.Upbound.WebIdentity.ARN, "spec.credentials.upbound.webIdentity"
+	case s.Assume.ARN != "":
+		return s.Assume.ARN, "spec.assumeRole"
+	case s.AssumeARN != "":
+		return s.AssumeARN, "spec.assumeRoleARN"
+	case s.WebIdentity.ARN != "":
+		return s.WebIdentity.ARN, "spec.assumeRoleWithWebIdentity"
 	}
+	return "", ""
+}
+
+// readConfig reduces an AWS ProviderConfig to the role that it acts as.
+func readConfig(o *object, controlPlane string) drift.Provider {
+	config := drift.Reference{Kind: o.Kind, Namespace: o.Metadata.Namespace, Name: o.Metadata.Name}
+	fact := drift.Provider{ControlPlane: controlPlane, ProviderKey: drift.ProviderKey{Group: o.group(), Config: config}}
+	var spec configSpec
+	err := decodePart(o.Spec, &spec)
+	arn, field := spec.lastRole()
+	switch source := spec.Credentials.Source; {
+	case err != nil:
+		fact.PrincipalSource = "its spec cannot be read"
+	case accountOf(arn) != "":
+		fact.Principal, fact.PrincipalSource = arn, field
+	case field != "":
+		fact.PrincipalSource = field + " is not the ARN of a role"
+	case source == "IRSA" || source == "InjectedIdentity":
+		fact.PrincipalSource = "it names no role, and uses that of the provider's service account"
+	default:
+		fact.PrincipalSource = "it names no role, and its credentials are not read"
+	}
+	return fact
+}
+
+// accountOf returns the account in a role's ARN, or nothing.
+func accountOf(arn string) string {
 	parts := strings.Split(arn, ":")
 	if len(parts) < 6 || len(parts[4]) != 12 || strings.Trim(parts[4], "0123456789") != "" {
 		return ""
@@ -59,28 +92,18 @@ func (s configSpec) account() string {
 
 // learn notes a ProviderConfig's account. A deleted one is remembered, since
 // the last states of its resources can arrive after it has gone.
-func (a *accounts) learn(config *object) {
-	var spec configSpec
-	if decodePart(config.Spec, &spec) != nil {
-		spec = configSpec{} // better no account than a wrong one
-	}
+func (a *accounts) learn(config drift.Provider) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.byConfig == nil {
-		a.byConfig = map[configKey]string{}
+		a.byConfig = map[drift.ProviderKey]string{}
 	}
-	a.byConfig[configKey{config.group(), config.Kind, config.Metadata.Namespace, config.Metadata.Name}] = spec.account()
+	a.byConfig[config.ProviderKey] = accountOf(config.Principal)
 }
 
-// of returns the account of the ProviderConfig that a resource refers to.
-func (a *accounts) of(resource *object, ref reference) string {
-	// Resources of s3.aws.upbound.io are configured in aws.upbound.io.
-	_, family, _ := strings.Cut(resource.group(), ".")
-	key := configKey{group: family, kind: cmp.Or(ref.Kind, "ProviderConfig"), name: cmp.Or(ref.Name, "default")}
-	if ref.Kind == "ProviderConfig" {
-		key.namespace = resource.Metadata.Namespace
-	}
+// of returns the account of a ProviderConfig.
+func (a *accounts) of(config drift.ProviderKey) string {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
-	return a.byConfig[key]
+	return a.byConfig[config]
 }

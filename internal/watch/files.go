@@ -69,6 +69,10 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 	if stopped != nil {
 		return stopped
 	}
+	r.settle()
+	for _, fact := range r.providers.evidence(r.controlPlane) {
+		r.note(fact)
+	}
 	r.endSpan()
 	if err := r.publish(ctx, sink); err != nil {
 		return err

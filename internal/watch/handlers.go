@@ -122,13 +122,3 @@ func (e events) sweep(_ context.Context, present map[string]bool) error {
 	maps.DeleteFunc(e.counts, func(uid string, _ int) bool { return !present[uid] })
 	return nil
 }
-
-// configs is the handler of a kind of ProviderConfig.
-type configs struct{ accounts *accounts }
-
-func (c configs) handle(_ context.Context, u update) error {
-	c.accounts.learn(u.object)
-	return nil
-}
-
-func (configs) sweep(context.Context, map[string]bool) error { return nil }

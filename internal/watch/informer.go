@@ -103,6 +103,10 @@ func (i *informer) failed(session context.Context, err error) {
 			i.version = ""
 			a.deny(session, i.collection)
 		}
+		if c, ok := i.handler.(configs); ok && apierrors.IsForbidden(err) {
+			i.version = ""
+			c.deny(session, i.collection)
+		}
 		problem := i.api.explain(i.collection, err).Error()
 		if !i.health.fail(session, problem) {
 			return

@@ -90,6 +90,7 @@ func (k *kind) source() source { return source{k.collection.groupKind(), k.healt
 
 func (k *kinds) handle(ctx context.Context, u update) error {
 	crd := u.object.Metadata
+	k.run.providers.noteCRD(u)
 	if u.gone {
 		return k.remove(ctx, crd.Name)
 	}
@@ -110,7 +111,7 @@ func (k *kinds) handle(ctx context.Context, u update) error {
 		next.handler = newResources(k.run, next.health, known)
 		delete(k.remembered, d.groupKind())
 	case isAWSConfig(d.group, d.kind):
-		next.handler, next.health = configs{&k.run.accounts}, k.run.newHealth(optional)
+		next.handler, next.health = newConfigs(k.run), k.run.newHealth(optional)
 	case d.above != "":
 		next.handler, next.health = &ancestors{run: k.run, role: d.above, known: pedigree{}}, k.run.newHealth(optional)
 	default:
@@ -121,6 +122,7 @@ func (k *kinds) handle(ctx context.Context, u update) error {
 }
 
 func (k *kinds) sweep(ctx context.Context, present map[string]bool) error {
+	k.run.providers.sweepCRDs(present)
 	for crd, each := range maps.Clone(k.byCRD) {
 		if present[each.uid] {
 			continue
@@ -162,7 +164,7 @@ func (k *kinds) start(crd string, next kind) {
 	})
 }
 
-// awaitConfigs lets a resource's first observation have its account, and follow its ancestors.
+// awaitConfigs lets a resource's first observation have its account, and follow its provider and ancestors.
 func (k *kinds) awaitConfigs(ctx context.Context) {
 	select {
 	case <-k.listed:
@@ -170,6 +172,7 @@ func (k *kinds) awaitConfigs(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	k.run.providers.await(ctx)
 	for _, s := range k.sources(optional) {
 		select {
 		case <-s.health.first:

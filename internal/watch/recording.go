@@ -18,6 +18,7 @@ type recording struct {
 	controlPlane string
 	accounts     accounts
 	configs      int // how many ProviderConfigs the accounts have learned
+	providers    recordedProviders
 	repeats      repeats
 	// facts are yet to be redacted and named, which is done for many at once.
 	facts     []func() drift.Evidence
@@ -84,7 +85,9 @@ func (r *recording) add(e prepared) error {
 		r.relevant, r.hasEvents = true, true
 		err = r.addEvent(e.entry)
 	case isAWSConfig(o.group(), o.Kind):
-		r.accounts.learn(o)
+		config := readConfig(o, r.controlPlane)
+		r.accounts.learn(config)
+		r.providers.addConfig(e.entry, config)
 		r.configs++
 	case e.above != nil:
 		r.hasAbove = true
@@ -92,6 +95,8 @@ func (r *recording) add(e prepared) error {
 	case e.managed:
 		r.relevant = true
 		err = r.addResource(e)
+	default:
+		r.providers.add(e.entry)
 	}
 	if err != nil {
 		return fmt.Errorf("%.80q: %w", e.Object.Kind+"/"+e.Object.Metadata.Name, err)
@@ -258,6 +263,7 @@ func (r *recording) addEvent(e entry) error {
 // been running then. The times in a list of objects say nothing of that.
 func (r *recording) pass(at time.Time, watching bool) {
 	r.latest = drift.Later(r.latest, at)
+	r.providers.earliest = drift.Earlier(cmp.Or(r.providers.earliest, at), at)
 	if watching {
 		r.watched = r.watched.Hull(drift.Span{From: at, Until: at})
 	}

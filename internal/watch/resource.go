@@ -89,7 +89,6 @@ func reduce(o *object, controlPlane string, accounts *accounts, known repeats) (
 		Deleting:       meta.Deleting.at,
 		ExternalName:   meta.Annotations[annotationExternalName],
 		ProviderConfig: strings.TrimPrefix(spec.Config.Kind+"/"+spec.Config.Name, "/"),
-		Account:        accounts.of(o, spec.Config),
 		ForProvider:    spec.ForProvider,
 		InitProvider:   spec.InitProvider,
 		Orphan:         spec.DeletionPolicy == "Orphan",
@@ -98,6 +97,7 @@ func reduce(o *object, controlPlane string, accounts *accounts, known repeats) (
 		Markers:        meta.markers(),
 		Controller:     meta.controller(),
 	}
+	draft.Account = accounts.of(draft.ConfigKey())
 	if len(spec.Policies) > 0 {
 		draft.Policies = spec.Policies
 	}

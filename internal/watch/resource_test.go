@@ -241,7 +241,7 @@ func TestAccounts(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			var known accounts
-			known.learn(parse(t, "{"+tc.config+"}"))
+			known.learn(readConfig(parse(t, "{"+tc.config+"}"), "prod"))
 			s, err := reduce(parse(t, "{"+tc.resource+"}"), "prod", &known, repeats{})
 			if err != nil {
 				t.Fatal(err)

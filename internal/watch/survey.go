@@ -17,6 +17,7 @@ import (
 type installed struct {
 	managed, configs []collection
 	ancestors        []definition
+	crds             map[string]ownedKind // of the managed kinds
 	crossplane       bool
 }
 
@@ -42,7 +43,7 @@ func (w *Watcher) Check(ctx context.Context) error {
 }
 
 func (w *Watcher) discover(ctx context.Context) (installed, error) {
-	var found installed
+	found := installed{crds: map[string]ownedKind{}}
 	for _, c := range []collection{crdCollection(), eventCollection()} {
 		if err := w.api.permitted(ctx, c); err != nil {
 			return found, w.api.explain(c, err)
@@ -54,6 +55,7 @@ func (w *Watcher) discover(ctx context.Context) (installed, error) {
 		case !d.established:
 		case d.managed:
 			found.managed = append(found.managed, d.collection)
+			found.crds[crd.Metadata.Name], _ = readOwnedKind(crd)
 		case isAWSConfig(d.group, d.kind):
 			found.configs = append(found.configs, d.collection)
 		case d.above != "":
@@ -80,6 +82,8 @@ type Survey struct {
 	Observations []drift.Observation
 	// Ancestors are the installed kinds that say whose resources are, sorted.
 	Ancestors []AncestorKind
+	// Providers has the API groups, and then the AWS ProviderConfigs that may be read.
+	Providers []drift.Provider
 }
 
 // An AncestorKind is a kind of composite, claim, deployer or source.
@@ -98,11 +102,21 @@ func (w *Watcher) Survey(ctx context.Context) (Survey, error) {
 	if err != nil {
 		return Survey{}, err
 	}
+	reader := &setupReader{api: w.api, namespace: w.options.CrossplaneNamespace}
+	setup, err := reader.read(ctx, found.crds, true)
+	var all Survey
+	if err == nil {
+		all.Providers = setup.facts(w.options.ControlPlane)
+	} else {
+		all.Problems = append(all.Problems, err.Error())
+	}
 	var accounts accounts
 	for _, c := range found.configs {
 		// A ProviderConfig that cannot be read only leaves out the account.
 		_, _ = w.api.list(ctx, c, func(o *object) error {
-			accounts.learn(o)
+			config := readConfig(o, w.options.ControlPlane)
+			accounts.learn(config)
+			all.Providers = append(all.Providers, config)
 			return nil
 		})
 	}
@@ -118,7 +132,7 @@ func (w *Watcher) Survey(ctx context.Context) (Survey, error) {
 		})
 	}
 	slices.SortFunc(found.ancestors, func(a, b definition) int { return cmp.Compare(a.String(), b.String()) })
-	all := Survey{Ancestors: make([]AncestorKind, len(found.ancestors))}
+	all.Ancestors = make([]AncestorKind, len(found.ancestors))
 	for i, d := range found.ancestors {
 		lists.Go(func() error {
 			all.Ancestors[i] = AncestorKind{d.String(), d.above, apierrors.IsForbidden(w.api.permitted(ctx, d.collection))}

@@ -35,6 +35,8 @@ type Options struct {
 	Log          *slog.Logger
 	// Checkpoints let a run report the resources that were deleted since the last.
 	Checkpoints *bus.Checkpoints
+	// CrossplaneNamespace is where the providers' Deployments are looked for first.
+	CrossplaneNamespace string
 
 	outboxSize int // tests make it small
 }
@@ -55,6 +57,7 @@ func New(cfg *rest.Config, opts Options) (*Watcher, error) {
 		return nil, errors.New("the heartbeat is negative; pass a --heartbeat such as 15s")
 	}
 	opts.Heartbeat = cmp.Or(opts.Heartbeat, DefaultHeartbeat)
+	opts.CrossplaneNamespace = cmp.Or(opts.CrossplaneNamespace, DefaultCrossplaneNamespace)
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	api, err := newAPI(cfg)
 	if err != nil {
@@ -76,6 +79,7 @@ type run struct {
 	lists     *semaphore.Weighted
 	outbox    *outbox
 	accounts  accounts
+	providers *providers
 	kinds     *kinds
 	essential []source
 	informers sync.WaitGroup
@@ -108,6 +112,8 @@ func (w *Watcher) Run(ctx context.Context, sink drift.Sink) error {
 		changed: make(chan struct{}, 1),
 	}
 	r.kinds = &kinds{run: r, ctx: watching, remembered: remembered, listed: make(chan struct{}), byCRD: map[string]*kind{}}
+	r.providers = newProviders(r)
+	r.informers.Go(func() { r.providers.follow(watching, r.kinds.listed) })
 	r.followEssential(watching, crdCollection(), r.kinds)
 	r.followEssential(watching, eventCollection(), events{r, map[string]int{}})
 	r.informers.Go(func() { (&heartbeat{run: r}).beat(watching) })

@@ -71,6 +71,7 @@ func newCluster(t *testing.T) *cluster {
 		ObjectMeta: metav1.ObjectMeta{Name: "crossplane-view"},
 		Rules:      []rbacv1.PolicyRule{{APIGroups: groups, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"}}},
 	}))
+	expect.OK(t, c.Kube.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "crossplane-system"}}))
 	definer := &kubetest.Cluster{Client: dynamic.NewForConfigOrDie(c.admin)}
 	for _, kind := range []string{"ServiceMonitor", "PrometheusRule"} {
 		definer.Install(t, kubetest.Kind{Group: "monitoring.coreos.com", Version: "v1", Name: kind, Namespaced: true})
@@ -261,6 +262,14 @@ func (c *cluster) onlyReads(t *testing.T, p *pod) {
 	} {
 		if !apierrors.IsForbidden(err) {
 			t.Errorf("%s: %s: %v", p.Namespace, attempt, err)
+		}
+	}
+	for namespace, allowed := range map[string]bool{"crossplane-system": true, p.Namespace: false} {
+		for _, kind := range []sandbox.Fields{{"apiVersion": "apps/v1", "kind": "DeploymentList"}, {"apiVersion": "v1", "kind": "ServiceAccountList"}} {
+			err := account.List(t.Context(), &unstructured.UnstructuredList{Object: kind}, client.InNamespace(namespace))
+			if (err == nil) != allowed {
+				t.Errorf("%s: list %s in %s: %v", p.Namespace, kind["kind"], namespace, err)
+			}
 		}
 	}
 	review := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: p.Namespace}}

@@ -21,7 +21,8 @@ import (
 
 func TestVariantsLintAndHoldWhatTheyNeed(t *testing.T) {
 	t.Parallel()
-	const collector = "ConfigMap/collector Deployment/collector NetworkPolicy/collector Service/collector ServiceAccount/collector "
+	const collector = "ConfigMap/collector Deployment/collector NetworkPolicy/collector Service/collector ServiceAccount/collector " +
+		"Role/collector-providers RoleBinding/collector-providers "
 	const reporter = "ConfigMap/reporter Deployment/reporter NetworkPolicy/reporter Service/reporter "
 	const servers = "ConfigMap/clickhouse NetworkPolicy/clickhouse PersistentVolumeClaim/clickhouse Service/clickhouse StatefulSet/clickhouse " +
 		"PersistentVolumeClaim/reporter Secret/generated Secret/nats-tls Service/nats "

@@ -47,6 +47,9 @@ collector:
     # Read Argo CD's Applications, and Flux's Kustomizations and sources, to name an incident's
     # repository and revision. An Application can hold Helm values, which are never kept.
     gitOps: true
+    # Where Crossplane runs the providers. The collector may list Deployments and service accounts there, for
+    # each provider's poll interval and role. With "", it reads them from the DeploymentRuntimeConfigs.
+    crossplaneNamespace: crossplane-system
 
   # Lets the collector set one annotation, so that providers revert at once. The
   # reporter must ask for it too, by reporter.promptRevert.severity.

@@ -12,6 +12,7 @@
 
 {{- $flags := include "driftwindow.natsFlags" $nats | fromYaml }}
 {{- range $flag, $value := dict "control-plane" $values.controlPlane "ops-listen" ":8471" "kubernetes" (toString $values.kubernetes)
+  "crossplane-namespace" $values.rbac.crossplaneNamespace
   "lookup-region" $trail.lookupRegions "lookup-role" $trail.lookupRoles "trail" $trail.trails "sqs-queue" $trail.queues "since" $trail.since }}
   {{- if $value }}{{ $_ := set $flags $flag $value }}{{ end }}
 {{- end }}
