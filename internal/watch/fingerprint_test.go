@@ -41,6 +41,6 @@ func TestFingerprintLeavesOutOnlyTheseFields(t *testing.T) {
 	}
 	visit("", reflect.ValueOf(&o).Elem())
 	check(t, []string{
-		"Version", "Gone", "Listed", "After", "Undated", "CreateAttempt", "Ready.Since", "Synced.Since", "Async.Since", "Writers",
+		"Version", "Gone", "Listed", "After", "Undated", "ClockErrorMillis", "CreateAttempt", "Ready.Since", "Synced.Since", "Async.Since", "Writers",
 	}, ignored)
 }
