@@ -25,7 +25,7 @@ func (s service) recorrelationRoutes(routes huma.API) {
 	line := routes.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[RecorrelationLine](), true, "")
 	huma.Register(routes, huma.Operation{
 		OperationID: "recorrelate", Method: http.MethodPost, Path: prefix + "/recorrelations",
-		Summary: "Run today's rules over all stored evidence, for as long as the request lasts",
+		Summary: "Run today's rules over all stored evidence, and tell of the progress",
 		Responses: map[string]*huma.Response{"200": {
 			Description: "Progress, one object a line",
 			Content:     map[string]*huma.MediaType{jsonLines: {Schema: line}},
@@ -55,7 +55,7 @@ func (s service) recorrelate(exchange huma.Context) {
 	case err == nil:
 		s.Log.Info("recorrelated", "resources", last.Done, "revisions", last.Revisions)
 	case r.Context().Err() != nil:
-		s.Log.Warn("a recorrelation was cut short: run reporter recorrelate again")
+		s.Log.Info("the client of a recorrelation has left; it goes on in the background")
 	case last.Stage == "":
 		problem := s.problem(r.Context(), err)
 		refuse(w, problem.GetStatus(), problem.Error())

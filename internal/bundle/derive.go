@@ -92,6 +92,11 @@ func (v *verifier) derive() {
 		then := v.faults(rules.All(evidence, time.Time{}).Incidents)
 		maps.DeleteFunc(faults, func(id drift.ResourceID, _ []error) bool { return then[id] == nil })
 	}
+	if v.Recorrelating && len(faults) > 0 {
+		v.Underived = fmt.Sprintf("the incidents of %d resources do not follow from the evidence yet, because the bundle "+
+			"was made during a recorrelation; ask for a later one", len(faults))
+		return
+	}
 	if foreign && len(faults) > 0 && len(faults) <= v.Outdated {
 		v.Underived = fmt.Sprintf("the incidents of %d resources were not derived again, because an earlier release gave them", len(faults))
 		return

@@ -56,6 +56,9 @@ type Manifest struct {
 	Incidents int `json:"incidents"`
 	// Outdated counts the resources whose incidents earlier rules gave.
 	Outdated int `json:"outdated,omitzero"`
+	// Recorrelating means that the incidents were being derived again, so that some
+	// may be neither what they were nor what they will be.
+	Recorrelating bool `json:"recorrelating,omitzero"`
 	// Lacking counts the rows that the ledger calls for and the database did not have.
 	Lacking int `json:"lacking,omitzero"`
 	// Files holds the SHA-256 of each file.

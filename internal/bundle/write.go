@@ -35,7 +35,7 @@ func Write(ctx context.Context, p *pipeline.Pipeline, r Request) error {
 	return p.Holding(ctx, func(mark pipeline.Mark) error {
 		w := writer{Request: r, source: p, mark: mark, manifest: Manifest{
 			From: r.From.UTC(), To: r.To.UTC(), Made: drift.Instant(time.Now()), Release: r.Release,
-			Outdated: outdated, Files: map[string]string{},
+			Outdated: outdated, Recorrelating: mark.Recorrelation.Running(), Files: map[string]string{},
 		}}
 		for _, part := range []func(context.Context) error{w.proof, w.rows, w.report} {
 			if err := part(ctx); err != nil {

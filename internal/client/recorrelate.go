@@ -45,9 +45,9 @@ func (c *Client) Recorrelate(ctx context.Context, report func(Progress)) (Progre
 		var p Progress
 		switch err := json.UnmarshalDecode(lines, &p); {
 		case err != nil:
-			return p, fmt.Errorf("the recorrelation broke off (%w): run it again", err)
+			return p, fmt.Errorf("the recorrelation's progress broke off (%w): the reporter finishes it in the background", err)
 		case p.Error != "":
-			return p, fmt.Errorf("the recorrelation failed and must be run again: %s", p.Error)
+			return p, fmt.Errorf("the recorrelation failed, and the reporter will retry it: %s", p.Error)
 		case p.Stage == "finished":
 			return p, nil
 		}

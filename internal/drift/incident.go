@@ -51,6 +51,9 @@ type Record struct {
 	// that later evidence disproved it.
 	SupersededBy string `json:"supersededBy,omitempty"`
 	Withdrawn    bool   `json:"withdrawn,omitzero"`
+	// Retrospective means that the revision takes another view of evidence that was
+	// stored before the rules changed or an import was retracted. Nobody is paged for it.
+	Retrospective bool `json:"retrospective,omitzero"`
 }
 
 // Stands reports whether the incident is neither withdrawn nor superseded.

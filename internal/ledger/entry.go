@@ -30,6 +30,9 @@ type Head struct {
 	Horizon time.Time `json:"horizon,omitzero"`
 	// Ruling is the fingerprint of the rules that were recorded last.
 	Ruling string `json:"ruling,omitempty"`
+	// RulesChanged is when they took the place of others, if they did.
+	RulesChanged  time.Time     `json:"rulesChanged,omitzero"`
+	Recorrelation Recorrelation `json:"recorrelation,omitzero"`
 	// Drafts holds, by name, the bodies of the coverage that has grown since its
 	// last leaf. The oldest has waited since Drafted.
 	Drafts  map[string]string `json:"drafts,omitempty"`

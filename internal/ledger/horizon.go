@@ -17,6 +17,11 @@ func Ended(in drift.Incident, before time.Time) bool {
 // have expired. What ended by then is settled: it is neither withdrawn for want
 // of evidence nor made again from what is left.
 func Revise(stored, current []drift.Incident, horizon, at time.Time) []drift.Incident {
+	// Why the last revision was made is no difference that calls for another.
+	stored = slices.Clone(stored)
+	for i := range stored {
+		stored[i].Retrospective = false
+	}
 	if horizon.IsZero() {
 		return correlate.Revise(stored, current, at)
 	}
@@ -32,6 +37,6 @@ func Revise(stored, current []drift.Incident, horizon, at time.Time) []drift.Inc
 	for _, in := range current {
 		delete(settled, in.ID) // it turns out to have lasted longer
 	}
-	stored = slices.DeleteFunc(slices.Clone(stored), func(in drift.Incident) bool { return settled[in.ID] })
+	stored = slices.DeleteFunc(stored, func(in drift.Incident) bool { return settled[in.ID] })
 	return correlate.Revise(stored, current, at)
 }

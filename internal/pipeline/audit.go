@@ -71,35 +71,22 @@ func (p *Pipeline) auditTables(ctx context.Context, m Mark) (*store.Auditor, err
 	if m.stored > m.Size {
 		a.Note("ledger_leaves", fmt.Sprint("leaf ", m.stored-1), "", "was slipped in: the ledger ends before it")
 	}
-	rulings, err := a.Rulings(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return a, cmp.Or(a.Coverage(m.Spans), a.Revisions(ctx), a.Reviews(ctx), a.Evidence(ctx, p.derivation(rulings)))
+	return a, cmp.Or(
+		a.Rulings(ctx), a.Coverage(m.Spans), a.Revisions(ctx), a.Reviews(ctx), a.Evidence(ctx, p.derivation(m.Recorrelation)),
+	)
 }
 
-// derivation asks of the working tables what every catalog that was ever in force
-// would have put there, since a fact is filed anew only by a recorrelation.
-func (p *Pipeline) derivation(rulings []ledger.Ruling) store.Derivation {
-	former := map[string]correlate.Rules{}
-	for _, ruling := range rulings {
-		if ruling.Fingerprint == p.Settings.Fingerprint {
-			continue
-		}
-		if rules, err := ruling.Rules(); err == nil && rules.Catalog.Digest() != p.Rules.Catalog.Digest() {
-			former[rules.Catalog.Digest()] = rules
-		}
-	}
-	common := func(now, then []correlate.Subject) []correlate.Subject {
-		return slices.DeleteFunc(now, func(s correlate.Subject) bool { return !slices.Contains(then, s) })
-	}
+// derivation asks of the working tables what the rules put there. Of a fact that is
+// still filed by earlier rules it asks what all rules have in common.
+func (p *Pipeline) derivation(at ledger.Recorrelation) store.Derivation {
 	return store.Derivation{Sealed: p.sealed, Filing: func(e drift.Evidence) (filed, read []correlate.Subject) {
 		filed, read = p.Rules.Filing(e)
-		for _, rules := range former {
-			filedThen, readThen := rules.Filing(e)
-			filed, read = common(filed, filedThen), common(read, readThen)
+		if !at.Refiling() || e.ID <= at.After {
+			return withLogging(filed, e), read
 		}
-		return withLogging(filed, e), read
+		resource, _ := e.Resource()
+		foreign := func(s correlate.Subject) bool { return s != correlate.Own(resource.ID()) }
+		return slices.DeleteFunc(filed, foreign), slices.DeleteFunc(read, foreign)
 	}}
 }
 
@@ -123,18 +110,27 @@ func (p *Pipeline) overlookSince(ctx context.Context, m Mark, a *store.Auditor) 
 // auditIncidents derives the incidents anew, to find what a row that has since
 // been put right did to them. It takes turns with the batches.
 func (p *Pipeline) auditIncidents(ctx context.Context, a *store.Auditor) error {
-	return inPages(ctx, p.Store.ResourceIDs, recorrelateAtOnce, func(ctx context.Context, ids []drift.ResourceID) error {
+	// A step that was begun is finished even if ctx ends, so that no insert is left in flight.
+	steady := context.WithoutCancel(ctx)
+	for after := drift.ResourceID(""); ; {
+		ids, err := p.Store.ResourceIDs(ctx, after, recorrelateAtOnce)
+		if err != nil || len(ids) == 0 {
+			return err
+		}
 		var owed []drift.Incident
-		err := p.step(ctx, func(w *writer) (err error) {
-			owed, err = w.owed(ctx, ids)
-			return cmp.Or(w.journal.Current(ctx), err)
+		err = p.step(steady, func(w *writer) (err error) {
+			owed, err = w.owed(steady, ids)
+			return cmp.Or(w.journal.Current(steady), err)
 		})
+		if err != nil {
+			return err
+		}
 		for _, in := range owed {
 			a.Note("revision_log", fmt.Sprintf("incident %s of %s", in.ID, in.Resource), in.ID,
 				"is not what its evidence gives: it was derived while rows were missing or false; reporter recorrelate revises it")
 		}
-		return err
-	}, func() {})
+		after = ids[len(ids)-1]
+	}
 }
 
 // owed returns the revisions that starting over would make, under unchanged rules.

@@ -67,7 +67,7 @@ func (w *writer) derive(ctx context.Context, states []store.State, filed map[cor
 	}
 	// In the order of their table, so that whoever follows the ledger reads little of it at a time.
 	slices.SortStableFunc(r.revisions, func(a, b drift.Incident) int { return cmp.Compare(a.Resource.ID(), b.Resource.ID()) })
-	return r, nil
+	return r, w.markRetrospective(ctx, r.revisions)
 }
 
 // commit stores the revisions, and then the states.
@@ -137,11 +137,12 @@ func (w *writer) resource(rules correlate.Rules, state store.State, filed map[co
 	if !ok {
 		return outcome{}
 	}
-	o := outcome{ok: true, revisions: ledger.Revise(stored, result.Incidents, w.head.Horizon, at), state: store.State{
+	horizon := drift.Later(w.head.Horizon, w.head.Recorrelation.KeepBefore)
+	o := outcome{ok: true, revisions: ledger.Revise(stored, result.Incidents, horizon, at), state: store.State{
 		ID: state.ID, Reads: state.Reads,
 		Resource: result.Resource, External: result.External, Managed: result.Managed, Loop: result.Loop,
 		Due: result.Due, Awaits: result.Awaits,
-		Rules: w.fingerprint, Snapshot: cmp.Or(result.Snapshot, state.Snapshot),
+		Rules: w.appliedRules(), Snapshot: cmp.Or(result.Snapshot, state.Snapshot),
 	}}
 	for _, id := range result.Matched {
 		if call := byID[id]; call != nil {

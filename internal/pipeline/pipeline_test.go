@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -418,7 +419,7 @@ func TestOtherRules(t *testing.T) {
 	expect.Alike(t, "incidents from an outdated snapshot", nil, r.list(store.Filter{Name: touched.Name}))
 
 	var last pipeline.Progress
-	var stages []pipeline.Stage
+	var stages []ledger.Stage
 	expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(p pipeline.Progress) {
 		last, stages = p, append(stages, p.Stage)
 		r.take(watched(7*hour + time.Duration(len(stages))*second))
@@ -426,7 +427,7 @@ func TestOtherRules(t *testing.T) {
 			t.Errorf("a second recorrelation gave %v", err)
 		}
 	}))
-	expect.Alike(t, "stages", []pipeline.Stage{pipeline.Filing, pipeline.Correlating, pipeline.Finished}, slices.Compact(stages))
+	expect.Alike(t, "stages", []ledger.Stage{ledger.Filing, ledger.Correlating, ledger.Finished}, slices.Compact(stages))
 	expect.Alike(t, "resources done", [2]int{2, 2}, [2]int{last.Done, last.Total})
 	withdrawn, err := r.store.Incident(t.Context(), shown.ID)
 	expect.OK(t, err)

@@ -123,7 +123,11 @@ func (w *writer) recordDrafts(ctx context.Context) error {
 func (w *writer) begin(ctx context.Context) (err error) {
 	var r store.Records
 	if w.head.Ruling != w.Settings.Fingerprint {
-		if r.Rulings, err = store.Vouch([]ledger.Ruling{{Since: w.stamp(), Settings: w.Settings}}, ledger.OfRuling); err != nil {
+		ruling := ledger.Ruling{Since: w.stamp(), Settings: w.Settings}
+		if r.Rulings, err = store.Vouch([]ledger.Ruling{ruling}, ledger.OfRuling); err != nil {
+			return err
+		}
+		if err := w.noteRules(ctx, ruling.Since); err != nil {
 			return err
 		}
 	}
@@ -157,12 +161,13 @@ func (p *Pipeline) Reviews(ctx context.Context, reviews []drift.Review) error {
 }
 
 // A Mark is a moment at which the store held just what the ledger says, and every
-// incident followed from its evidence.
+// incident followed from its evidence, but for what a running Recorrelation had left.
 type Mark struct {
 	// Signed is the Checkpoint with its signature.
 	Signed string
 	ledger.Checkpoint
-	Spans store.Spans
+	Spans         store.Spans
+	Recorrelation ledger.Recorrelation
 	// stored is the number of leaves that ClickHouse claimed.
 	stored int64
 }
@@ -185,7 +190,7 @@ func (p *Pipeline) Mark(ctx context.Context) (m Mark, err error) {
 		if _, m.stored, err = w.Store.LastLeaf(ctx); err != nil {
 			return err
 		}
-		m.Signed = w.head.Checkpoint
+		m.Signed, m.Recorrelation = w.head.Checkpoint, w.head.Recorrelation
 		if m.Checkpoint, err = w.Key.Ring.Checkpoint(m.Signed); err != nil {
 			return fmt.Errorf("the ledger's last checkpoint: %w", err)
 		}

@@ -5,33 +5,29 @@ import (
 	"errors"
 	"time"
 
+	"golang.org/x/time/rate"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
 )
 
-// Recorrelation goes in steps of these sizes, between which batches are taken.
+// A recorrelation goes in steps of at most these sizes, between which batches are taken.
 const (
 	evidenceAtOnce    = 10_000
 	recorrelateAtOnce = 500
+	// stepTime is how long a step should keep live evidence waiting.
+	stepTime = time.Second
+	// lateCalls is how long after an incident's end its calls are still expected.
+	lateCalls = time.Hour
 )
 
 // ErrBusy means that a recorrelation is under way.
 var ErrBusy = errors.New("a recorrelation is already running: wait for it to end")
 
-// A Stage is a part of a recorrelation.
-type Stage string
-
-// The stages, in order.
-const (
-	// Filing puts each fact under the subjects that today's rules give it.
-	Filing Stage = "filing"
-	// Correlating starts each resource over.
-	Correlating Stage = "correlating"
-	Finished    Stage = "finished"
-)
-
 // Progress says how far a recorrelation has come.
 type Progress struct {
-	Stage Stage `json:"stage"`
+	Stage ledger.Stage `json:"stage"`
 	// Done and Total count facts while filing, and resources from then on.
 	Done  int `json:"done"`
 	Total int `json:"total"`
@@ -40,7 +36,7 @@ type Progress struct {
 }
 
 // Recorrelate runs the pipeline's rules over all stored evidence, and revises the
-// incidents that come out differently. If it is cut short, it can be run again.
+// incidents that come out differently. If it is cut short, RunRecorrelations finishes it.
 func (p *Pipeline) Recorrelate(ctx context.Context, report func(Progress)) error {
 	if !p.recorrelating.TryLock() {
 		return ErrBusy
@@ -51,56 +47,181 @@ func (p *Pipeline) Recorrelate(ctx context.Context, report func(Progress)) error
 		return err
 	}
 	defer unpin()
+	steady := context.WithoutCancel(ctx)
+	err = p.step(steady, func(w *writer) error { return w.recordProgress(steady, w.head.Recorrelation.Restarted()) })
+	if err != nil {
+		return err
+	}
+	return p.FinishRecorrelation(ctx, report)
+}
+
+// RunRecorrelations finishes the recorrelations that new rules call for, and those
+// that were cut short, until ctx ends.
+func (p *Pipeline) RunRecorrelations(ctx context.Context) {
+	for {
+		sometimes := rate.Sometimes{Interval: time.Minute}
+		err := p.FinishRecorrelation(ctx, func(progress Progress) {
+			if progress.Stage == ledger.Finished {
+				p.Log.Info("correlated the stored evidence again", "resources", progress.Done, "revisions", progress.Revisions)
+				return
+			}
+			sometimes.Do(func() {
+				p.Log.Info("correlating the stored evidence again, in the background",
+					"stage", progress.Stage, "done", progress.Done, "total", progress.Total)
+			})
+		})
+		if err != nil && ctx.Err() == nil && !errors.Is(err, bus.ErrNotHeld) {
+			p.Log.Warn("cannot correlate the stored evidence again yet; retrying", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(retryAfter):
+		}
+	}
+}
+
+// FinishRecorrelation does what is left of the running recorrelation, and reports
+// nothing if there is none. Several callers share the work.
+func (p *Pipeline) FinishRecorrelation(ctx context.Context, report func(Progress)) error {
+	at, err := p.recorrelation(ctx)
+	if err != nil || !at.Running() {
+		return err
+	}
 	evidence, resources, err := p.Store.Size(ctx)
 	if err != nil {
 		return err
 	}
-
-	progress := Progress{Stage: Filing, Total: evidence}
-	report(progress)
-	err = inPages(ctx, p.Store.EvidenceIDs, evidenceAtOnce, func(ctx context.Context, ids []string) error {
-		return p.step(ctx, func(w *writer) error {
-			// What these touch is left to the next stage, which has all of it filed.
-			_, copies, err := w.refile(ctx, ids)
-			progress.Done += copies
+	// A step that was begun is finished even if ctx ends, so that no insert is left in flight.
+	steady := context.WithoutCancel(ctx)
+	var pace pacer
+	for {
+		total := resources
+		if at.Stage == ledger.Filing {
+			total = evidence
+		}
+		report(Progress{Stage: at.Stage, Done: at.Done, Total: max(total, at.Done), Revisions: at.Revisions})
+		if !at.Running() {
+			return nil
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		err := p.step(steady, func(w *writer) error {
+			err := w.advance(steady, &pace)
+			at = w.head.Recorrelation
 			return err
 		})
-	}, func() { progress.Total = max(progress.Total, progress.Done); report(progress) })
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (p *Pipeline) recorrelation(ctx context.Context) (at ledger.Recorrelation, err error) {
+	err = p.step(context.WithoutCancel(ctx), func(w *writer) error {
+		at = w.head.Recorrelation
+		return nil
+	})
+	return at, err
+}
+
+// A pacer sizes steps by how long the last one took: a resource may have a day of
+// history, or a year.
+type pacer struct {
+	stage ledger.Stage
+	size  int
+}
+
+func (p *pacer) next(stage ledger.Stage, most int) int {
+	if p.stage != stage {
+		p.stage, p.size = stage, most/10
+	}
+	p.size = min(max(p.size, most/100), most)
+	return p.size
+}
+
+func (p *pacer) took(d time.Duration) {
+	switch {
+	case d > stepTime:
+		p.size /= 2
+	case d < stepTime/2:
+		p.size *= 2
+	}
+}
+
+// advance does one step of the running recorrelation.
+func (w *writer) advance(ctx context.Context, pace *pacer) (err error) {
+	at, began := w.head.Recorrelation, time.Now()
+	switch at.Stage {
+	case ledger.Filing:
+		at, err = w.fileNext(ctx, at, pace.next(at.Stage, evidenceAtOnce))
+	case ledger.Correlating:
+		at, err = w.correlateNext(ctx, at, pace.next(at.Stage, recorrelateAtOnce))
+	default:
+		return nil
+	}
 	if err != nil {
 		return err
 	}
+	pace.took(time.Since(began))
+	return w.recordProgress(ctx, at)
+}
 
-	progress = Progress{Stage: Correlating, Total: resources}
-	report(progress)
-	err = inPages(ctx, p.Store.ResourceIDs, recorrelateAtOnce, func(ctx context.Context, ids []drift.ResourceID) error {
-		return p.step(ctx, func(w *writer) error {
-			revised, err := w.startOver(ctx, ids)
-			progress.Done, progress.Revisions = progress.Done+len(ids), progress.Revisions+revised
-			return err
-		})
-	}, func() { progress.Total = max(progress.Total, progress.Done); report(progress) })
-	if err != nil {
-		return err
+func (w *writer) fileNext(ctx context.Context, at ledger.Recorrelation, size int) (ledger.Recorrelation, error) {
+	ids, err := w.Store.EvidenceIDs(ctx, at.After, size)
+	if err != nil || len(ids) == 0 {
+		return ledger.Recorrelation{Stage: ledger.Correlating}, err
 	}
-	progress.Stage = Finished
-	report(progress)
+	// What these touch is left to the next stage, which has all of it filed.
+	_, copies, err := w.refile(ctx, ids)
+	at.After, at.Done = ids[len(ids)-1], at.Done+copies
+	return at, err
+}
+
+func (w *writer) correlateNext(ctx context.Context, at ledger.Recorrelation, size int) (ledger.Recorrelation, error) {
+	ids, err := w.Store.ResourceIDs(ctx, drift.ResourceID(at.After), size)
+	if err != nil || len(ids) == 0 {
+		return ledger.Recorrelation{Stage: ledger.Finished, Done: at.Done, Revisions: at.Revisions}, err
+	}
+	revised, err := w.startOver(ctx, ids)
+	at.After, at.Done, at.Revisions = string(ids[len(ids)-1]), at.Done+len(ids), at.Revisions+revised
+	return at, err
+}
+
+// recordProgress tells the next writer where to go on.
+func (w *writer) recordProgress(ctx context.Context, at ledger.Recorrelation) error {
+	entry := ledger.Entry{Head: w.head}
+	entry.Recorrelation = at
+	return w.append(ctx, entry)
+}
+
+// noteRules calls for a recorrelation if the rules take the place of others. That
+// takes effect with the entry that records them, so no crash leaves one without the other.
+func (w *writer) noteRules(ctx context.Context, since time.Time) error {
+	// The ledger is new, or NATS has lost its head and only the states tell of earlier rules.
+	if w.head.Ruling == "" {
+		outdated, err := w.Store.Outdated(ctx, w.fingerprint)
+		if err != nil || outdated == 0 {
+			return err
+		}
+	}
+	at := w.head.Recorrelation.Restarted()
+	if !at.Refiling() {
+		// Drift that was going on when the last writer stopped is news, and must not wait.
+		at.KeepBefore = w.head.Time.Add(-lateCalls)
+	}
+	w.head.RulesChanged, w.head.Recorrelation = since, at
 	return nil
 }
 
-// inPages works through a list. A page that was begun is finished even if ctx
-// ends, so that no insert is left in flight.
-func inPages[ID ~string](ctx context.Context, list func(context.Context, ID, int) ([]ID, error), size int, work func(context.Context, []ID) error, done func()) error {
-	for after := ID(""); ; {
-		ids, err := list(ctx, after, size)
-		if err != nil || len(ids) == 0 {
-			return err
-		}
-		if err := work(context.WithoutCancel(ctx), ids); err != nil {
-			return err
-		}
-		done()
-		after = ids[len(ids)-1]
+// appliedRules is what a state says of its rules. One that was made before all
+// evidence was filed by them counts as outdated afterwards.
+func (w *writer) appliedRules() string {
+	if w.head.Recorrelation.Refiling() {
+		return w.fingerprint + "-refiling"
 	}
+	return w.fingerprint
 }
 
 // refile files stored facts anew. It returns what they touch, and how many copies they have.

@@ -24,6 +24,14 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 	if oldest, err := p.Store.Oldest(ctx); err != nil || !oldest.Before(before) {
 		return 0, err
 	}
+	// Until it is filed by the present rules, evidence that they need may seem unread.
+	at, err := p.recorrelation(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if at.Refiling() {
+		return 0, ErrBusy
+	}
 	if err := p.reading.Acquire(ctx, readers); err != nil {
 		return 0, err
 	}

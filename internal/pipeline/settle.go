@@ -61,7 +61,7 @@ func (w *writer) resumable(ctx context.Context, ids []drift.ResourceID) ([]store
 	states = slices.DeleteFunc(states, func(state store.State) bool { return len(state.Reads) == 0 })
 	for i, state := range states {
 		// A former writer may have stored a snapshot since the news was filed.
-		if state.Rules != w.fingerprint || w.touched[state.ID].voids(state) {
+		if state.Rules != w.appliedRules() || w.touched[state.ID].voids(state) {
 			states[i].Snapshot = nil
 		}
 	}

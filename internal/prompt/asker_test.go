@@ -136,6 +136,7 @@ func TestWhatIsAskedFor(t *testing.T) {
 		"one below the severity":     {own: []edit{trifling}},
 		"an excepted one":            {own: []edit{excepted}},
 		"an imported incident":       {own: []edit{historical}},
+		"one that new rules found":   {own: []edit{func(in *drift.Incident) { in.Retrospective = true }}},
 		"a backfilled call":          {change: "backfilled"},
 		"an old call":                {own: []edit{func(in *drift.Incident) { in.Changes[0].Time = time.Now().Add(-16 * time.Minute) }}},
 		"drift that a poll found":    {own: []edit{func(in *drift.Incident) { in.Changes = nil }}},

@@ -27,7 +27,7 @@ type Criteria struct {
 func (c Criteria) wanted(in drift.Incident, now time.Time) (drift.Change, bool) {
 	// With no call, the provider found the drift itself.
 	if in.Outcome != drift.Pending || !in.Stands() || len(in.Changes) == 0 ||
-		in.Historical || in.Exception != nil || in.Severity.Rank() < c.Severity.Rank() {
+		in.Historical || in.Retrospective || in.Exception != nil || in.Severity.Rank() < c.Severity.Rank() {
 		return drift.Change{}, false
 	}
 	change := in.Changes[len(in.Changes)-1]

@@ -195,7 +195,8 @@ func TestServeEmbedded(t *testing.T) {
 	second.exits(0, "stopped")
 
 	third := serving(t, "--data-dir", local.DataDir, "--provider-principal", "arn:aws:iam::*:role/admin")
-	launch(t, "recorrelate", "--url", third.url).exits(0, "Resources recorrelated: 1. New revisions: 1.").exits(0, "correlating: 1 of 1")
+	third.until("it applied the new rules", func() bool { return strings.Contains(third.log.String(), `"resources":1,"revisions":1`) })
+	launch(t, "recorrelate", "--url", third.url).exits(0, "Resources recorrelated: 1. New revisions: 0.").exits(0, "correlating: 1 of 1")
 	launch(t, "incidents", "--url", third.url, "--withdrawn", "--output", "json").exits(0, `"withdrawn":true`)
 
 	engine, err := strconv.Atoi(third.logged("pid"))
@@ -205,7 +206,7 @@ func TestServeEmbedded(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	third.exits(1, "the embedded ClickHouse has stopped").exits(1, "run reporter recorrelate")
+	third.exits(1, "the embedded ClickHouse has stopped")
 	launch(t, "recorrelate", "--url", third.url).exits(1, "start reporter serve")
 }
 

@@ -107,6 +107,7 @@ func (c *Serve) assemble(ctx context.Context, svc *service, rules correlate.Rule
 	}
 	svc.duties = []duty{
 		{run: svc.pipeline.Run},
+		{run: svc.pipeline.RunRecorrelations},
 		{run: svc.desk.Run},
 		{run: func(ctx context.Context) { svc.retain(ctx, c.Retention.Duration) }},
 	}
@@ -136,12 +137,6 @@ func (svc *service) announce(ctx context.Context, rules correlate.Rules, url str
 	}
 	if byUserAgent && len(rules.ProviderPrincipals) == 0 {
 		svc.log.Warn("with no --provider-principal, a call's user agent decides whether Crossplane made it; collector doctor suggests a value")
-	}
-	switch outdated, err := svc.store.Outdated(ctx, rules.Fingerprint()); {
-	case err != nil:
-		svc.log.Warn("cannot tell whether the rules have changed", "error", err)
-	case outdated > 0:
-		svc.log.Warn("the rules have changed; run reporter recorrelate to apply them to all that is stored", "resources", outdated)
 	}
 	svc.log.Info("serving", "url", url, "ledgerKey", ledger.Fingerprint(svc.pipeline.Key.Public()))
 }

@@ -116,7 +116,7 @@ func (s *Store) trace(ctx context.Context, revisions []Revision) error {
 	if len(cited) == 0 {
 		return nil
 	}
-	rows, err := all[arrival](ctx, s, query{name: "events_arrivals", params: params{"file": string(drift.ChannelFile)}, sets: sets{"ids": cited}})
+	rows, err := s.arrivals(ctx, cited)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,8 @@ func (s *Store) trace(ctx context.Context, revisions []Revision) error {
 	for i, r := range revisions {
 		last := lastArrival(r.Incident, arrivals)
 		overruled := func(ruling momentRow) bool { return ruling.Time.After(last.Stored) && !ruling.Time.After(r.Revised) }
-		if !r.Historical && !last.Historical && !slices.ContainsFunc(rulings, overruled) {
+		past := r.Historical || r.Retrospective || last.Historical
+		if !past && !slices.ContainsFunc(rulings, overruled) {
 			revisions[i].Learned = last.Stored
 		}
 	}
@@ -181,4 +182,25 @@ func lastArrival(in drift.Incident, arrivals map[string][]arrival) (last arrival
 		}
 	}
 	return last
+}
+
+// StoredSince tells which of the given facts have a copy, read as it happened, that
+// was first stored at or after a time.
+func (s *Store) StoredSince(ctx context.Context, ids []string, since time.Time) (map[string]bool, error) {
+	rows, err := s.arrivals(ctx, keys(ids))
+	later := map[string]bool{}
+	for _, row := range rows {
+		if !row.Historical && !row.Stored.Before(since) {
+			later[row.ID] = true
+		}
+	}
+	return later, err
+}
+
+func (s *Store) arrivals(ctx context.Context, ids []member) ([]arrival, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	file := params{"file": string(drift.ChannelFile)}
+	return all[arrival](ctx, s, query{name: "events_arrivals", params: file, sets: sets{"ids": ids}})
 }

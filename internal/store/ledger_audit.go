@@ -191,19 +191,17 @@ func alike(a, b reflect.Value) bool {
 	return a.Equal(b)
 }
 
-// Rulings checks the recorded rules, and returns those that are sound.
-func (a *Auditor) Rulings(ctx context.Context) (rulings []ledger.Ruling, err error) {
-	err = inspection[rulingRow, ledger.Ruling]{
+// Rulings checks the recorded rules.
+func (a *Auditor) Rulings(ctx context.Context) error {
+	return inspection[rulingRow, ledger.Ruling]{
 		table: tableOf(ledger.Rules), kind: ledger.Rules,
 		key: func(r rulingRow) (string, string, string) {
 			return "", "of " + r.Since.UTC().Format(time.RFC3339Nano), r.Body
 		},
 		want: func(ruling ledger.Ruling, _ rulingRow, _ *ledger.Claim) (rulingRow, error) {
-			rulings = append(rulings, ruling)
 			return rulingRow{Since: ruling.Since}, nil
 		},
 	}.all(ctx, a)
-	return rulings, err
 }
 
 // Revisions checks the log of revisions, and the tables from which lists and dashboards are read.

@@ -1,5 +1,6 @@
 -- The incidents that are open or ended since a time. Each was found when it first
 -- had its present severity and live evidence, under its own ID or a former one.
+-- One that a retrospective revision gave those was never news, and has no such time.
 WITH
 coalesce(end_latest, greatest({now:DateTime64(3, 'UTC')}, start_latest)) AS last_moment,
 standing AS (
@@ -13,10 +14,10 @@ standing AS (
 SELECT any(control_plane) AS plane, standing.severity AS severity, any(historical) AS is_historical, any(excepted) AS is_excepted,
     any(resource_id) AS resource, any(outcome) AS state, any(open) AS is_open, any(overdue) AS is_overdue,
     argMax(multiIf(verdict = '', 'unreviewed', judged = substance, toString(verdict), 'reopened'), sequence) AS review,
-    any(start_earliest) AS earliest, any(start_latest) AS latest, min(rated) AS found
+    any(start_earliest) AS earliest, any(start_latest) AS latest, if(argMin(first_retrospective, rated), NULL, min(rated)) AS found
 FROM standing
 LEFT JOIN (
-    SELECT id AS rated_id, severity AS rating, minOrNull(revised) AS rated
+    SELECT id AS rated_id, severity AS rating, minOrNull(revised) AS rated, argMin(retrospective, revised) AS first_retrospective
     FROM revision_log
     WHERE resource_id IN (SELECT resource_id FROM standing WHERE NOT historical) AND id IN (SELECT kin FROM standing) AND NOT historical
     GROUP BY id, severity

@@ -108,11 +108,12 @@ func incidents(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time
 			start := oldest.At(plane, severity, class)
 			start.Value = min(cmp.Or(start.Value, math.Inf(1)), telemetry.Timestamp(in.StartEarliest))
 		}
-		if class == live && in.Found != nil {
+		news := class == live && in.Found != nil
+		if news {
 			found := last.At(plane, severity)
 			found.Value = max(found.Value, telemetry.Timestamp(*in.Found))
 		}
-		if class == live && in.StartLatest.After(within.From) {
+		if news && in.StartLatest.After(within.From) {
 			begun[in.Resource]++
 			repeating.At(plane).Value += telemetry.Flag(begun[in.Resource] == repeatedly)
 		}

@@ -1,0 +1,40 @@
+package ledger
+
+import "time"
+
+// A Stage is a part of a recorrelation.
+type Stage string
+
+// The stages, in order.
+const (
+	// Filing puts each fact under the subjects that today's rules give it.
+	Filing Stage = "filing"
+	// Correlating starts each resource over.
+	Correlating Stage = "correlating"
+	Finished    Stage = "finished"
+)
+
+// A Recorrelation says how far the last pass over the stored evidence has come. It
+// is part of the head, so that the next writer goes on from there.
+type Recorrelation struct {
+	Stage Stage `json:"stage"`
+	// After is the ID of the last fact or resource that the stage has dealt with.
+	After string `json:"after,omitempty"`
+	// Done counts the stage's facts or resources, and Revisions what was stored.
+	Done      int `json:"done,omitzero"`
+	Revisions int `json:"revisions,omitzero"`
+	// KeepBefore is set while evidence is still filed by earlier rules. The incidents
+	// that ended before it stay as they are, since a resource may not find all its evidence.
+	KeepBefore time.Time `json:"keepBefore,omitzero"`
+}
+
+// Running reports whether there is work left.
+func (r Recorrelation) Running() bool { return r.Stage == Filing || r.Stage == Correlating }
+
+// Refiling reports whether some evidence is still filed by earlier rules.
+func (r Recorrelation) Refiling() bool { return !r.KeepBefore.IsZero() }
+
+// Restarted returns the recorrelation at its beginning.
+func (r Recorrelation) Restarted() Recorrelation {
+	return Recorrelation{Stage: Filing, KeepBefore: r.KeepBefore}
+}
