@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -39,7 +40,8 @@ func (b *Bus) publish(ctx context.Context, collector string, batch []drift.Evide
 	batch = slices.Clone(batch)
 	arrived := drift.Instant(time.Now())
 	for i := range batch {
-		batch[i].Origin.Collector, batch[i].Origin.Arrived = collector, arrived
+		// A source that has corrected this machine's clock has set the time itself.
+		batch[i].Origin.Collector, batch[i].Origin.Arrived = collector, cmp.Or(batch[i].Origin.Arrived, arrived)
 	}
 	messages, err := b.codec.encode(batch)
 	if err != nil {

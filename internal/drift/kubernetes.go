@@ -83,8 +83,11 @@ type Observation struct {
 	Paused   bool     `json:"paused,omitzero"`
 	// PollSeconds is the resource's own poll interval, if it has one.
 	PollSeconds float64 `json:"pollSeconds,omitzero"`
-	// CreateAttempt is the latest of the external-create annotations.
-	CreateAttempt time.Time `json:"createAttempt,omitzero"`
+	// CreateAttempt is the latest of the external-create annotations. It stays on
+	// the provider's clock, since a later value means another attempt. That clock
+	// is ahead by ProviderAheadMillis, by which the conditions' times were corrected.
+	CreateAttempt       time.Time `json:"createAttempt,omitzero"`
+	ProviderAheadMillis int64     `json:"providerAheadMillis,omitzero"`
 
 	Ready  Condition `json:"ready,omitzero"`
 	Synced Condition `json:"synced,omitzero"`
@@ -103,6 +106,14 @@ type Observation struct {
 // action: Create, Update, Delete or LateInitialize.
 func (o Observation) Allows(action string) bool {
 	return len(o.Policies) == 0 || slices.Contains(o.Policies, "*") || slices.Contains(o.Policies, action)
+}
+
+// CreateAttemptTime returns when the provider last set about creating the resource, by the API server's clock.
+func (o Observation) CreateAttemptTime() time.Time {
+	if o.CreateAttempt.IsZero() {
+		return time.Time{}
+	}
+	return o.CreateAttempt.Add(-time.Duration(o.ProviderAheadMillis) * time.Millisecond)
 }
 
 // Failing reports whether the provider's last attempt ended in an error.
@@ -158,7 +169,7 @@ type Event struct {
 	Name     string   `json:"name"`
 	Reason   Reason   `json:"reason"`
 	Count    int      `json:"count"`
-	// First and Last are whole seconds on the provider's clock.
+	// First and Last are whole seconds on the provider's clock, corrected if that is off.
 	First time.Time `json:"first,omitzero"`
 	Last  time.Time `json:"last,omitzero"`
 	// Listed means that the Event was found afterwards. The evidence's time is

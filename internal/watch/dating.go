@@ -45,6 +45,7 @@ type Doubt struct {
 	Unbounded int
 	// NoEvents means that it has states and no Event of any reason.
 	NoEvents bool
+	Clocks   ClockDoubt
 }
 
 // Warnings returns what a reader of the incidents should know, if anything.
@@ -63,7 +64,7 @@ func (d Doubt) Warnings() []string {
 	if d.NoEvents {
 		lines = append(lines, "the recording has no Events, which with some providers are the only sign of a revert; record them too")
 	}
-	return lines
+	return append(lines, d.Clocks.warnings()...)
 }
 
 // moved reports whether a resource mentions a later time than it did before.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -34,6 +35,8 @@ type entry struct {
 	Object *object         `json:"object"`
 
 	size int // of its text in a file
+	// clockError is what stays uncertain of a Time that was corrected.
+	clockError time.Duration
 }
 
 // readEntries calls each for every entry of a JSON or YAML stream.

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,12 +21,15 @@ const batchSize = 1000
 
 // Files publishes a recording of a cluster, read from path or, for "-", from
 // stdin, and then the periods that it covers. The same recording always gives
-// the same evidence. What precedes a fault in the file is published all the same.
+// the same evidence. What precedes a fault in the file is published all the same,
+// and so is all but the entries that are dated in the future.
 func Files(ctx context.Context, path string, stdin io.Reader, controlPlane string, sink drift.Sink) (Doubt, error) {
 	rec := newRecording(controlPlane)
 	err := rec.read(ctx, path, stdin, sink)
 	doubt := rec.dating.Doubt
 	doubt.NoEvents = len(rec.last) > 0 && !rec.hasEvents
+	doubt.Clocks = rec.recorder.ClockDoubt
+	doubt.Clocks.ProviderTimes = rec.providerClocks.corrected
 	return doubt, err
 }
 
@@ -48,24 +52,39 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 	}
 
 	var (
-		ready   []prepared
-		entries int
-		stopped error
+		ready             []prepared
+		entries           int
+		refused           refusals
+		stopped, unusable error
 	)
-	fault := readChunks(input, func(chunk []entry) error {
-		ready = slices.Grow(ready[:0], len(chunk))[:len(chunk)]
-		parallel.Each(len(chunk), func(i int) { ready[i] = r.prepare(chunk[i]) })
-		for _, p := range ready {
-			if err := r.add(p); err != nil {
-				return err
+	take := func(settled []entry) error {
+		r.providerClocks.resolution = r.recorder.precision.stamps
+		for chunk := range slices.Chunk(settled, batchSize) {
+			ready = slices.Grow(ready[:0], len(chunk))[:len(chunk)]
+			parallel.Each(len(chunk), func(i int) { ready[i] = r.prepare(chunk[i]) })
+			for _, p := range ready {
+				err := r.add(p)
+				if _, isFuture := errors.AsType[drift.FutureError](err); isFuture {
+					refused.add(name, entries+1, p.Object, err)
+				} else if err != nil {
+					unusable = err
+					return err
+				}
+				entries++
 			}
-			entries++
+			if len(r.facts) >= batchSize {
+				if stopped = r.publish(ctx, sink); stopped != nil {
+					return stopped
+				}
+			}
 		}
-		if stopped = ctx.Err(); stopped == nil && len(r.facts) >= batchSize {
-			stopped = r.publish(ctx, sink)
-		}
+		stopped = ctx.Err()
 		return stopped
-	})
+	}
+	fault := readChunks(input, func(chunk []entry) error { return take(r.recorder.add(chunk)) })
+	if stopped == nil && unusable == nil {
+		fault = cmp.Or(take(r.recorder.settle(true)), fault)
+	}
 	if stopped != nil {
 		return stopped
 	}
@@ -77,10 +96,16 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 	if err := r.publish(ctx, sink); err != nil {
 		return err
 	}
+	if fault == nil && entries > len(refused.named)+refused.more && !r.relevant && !r.hasAbove {
+		return errors.Join(refused.err(), fmt.Errorf("%s holds no managed resource and no Event; try kubectl get managed -A -o json", name))
+	}
+	return errors.Join(refused.err(), explainFault(name, entries, fault))
+}
+
+// explainFault words what ended the reading of a file after so many entries.
+func explainFault(name string, entries int, fault error) error {
 	var syntax *jsontext.SyntacticError
 	switch {
-	case fault == nil && entries > 0 && !r.relevant && !r.hasAbove:
-		return fmt.Errorf("%s holds no managed resource and no Event; try kubectl get managed -A -o json", name)
 	case fault == nil:
 		return nil
 	case errors.Is(fault, errEmpty):

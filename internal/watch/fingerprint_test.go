@@ -41,6 +41,7 @@ func TestFingerprintLeavesOutOnlyTheseFields(t *testing.T) {
 	}
 	visit("", reflect.ValueOf(&o).Elem())
 	check(t, []string{
-		"Version", "Gone", "Listed", "After", "Undated", "ClockErrorMillis", "CreateAttempt", "Ready.Since", "Synced.Since", "Async.Since", "Writers",
+		"Version", "Gone", "Listed", "AgeMillis", "After", "Undated", "ClockErrorMillis", "CreateAttempt", "ProviderAheadMillis",
+		"Ready.Since", "Synced.Since", "Async.Since", "Writers",
 	}, ignored)
 }

@@ -20,6 +20,7 @@ type resources struct {
 type knownResource struct {
 	remains
 	fingerprint fingerprint
+	dated       time.Time // the latest time that its provider has written into it
 }
 
 func newResources(run *run, health *health, remembered []remains) *resources {
@@ -37,18 +38,21 @@ func (r *resources) handle(ctx context.Context, u update) error {
 		return r.unreadable(ctx, u, err)
 	}
 	r.health.canRead(uid)
-	if known := r.known[uid]; known != nil && known.fingerprint == s.fingerprint && !u.gone {
+	s.draft.Gone, s.draft.Listed = u.gone, u.listed
+	known, dated := r.known[uid], providerTime(&s.draft)
+	r.run.clocks.correctResource(&s.draft, &u.object.Metadata, known != nil && !u.listed && dated.After(known.dated))
+	if known != nil && known.fingerprint == s.fingerprint && !u.gone {
+		known.dated = dated
 		return nil
 	}
 	o := s.observation()
-	o.Gone, o.Listed = u.gone, u.listed
 	if err := r.run.outbox.put(ctx, o.Evidence(u.at, drift.ChannelWatch)); err != nil {
 		return err
 	}
 	if u.gone {
 		delete(r.known, uid)
 	} else {
-		r.known[uid] = &knownResource{remainsOf(o), s.fingerprint}
+		r.known[uid] = &knownResource{remainsOf(o), s.fingerprint, dated}
 	}
 	return nil
 }
@@ -98,13 +102,18 @@ type events struct {
 
 func (e events) handle(ctx context.Context, u update) error {
 	uid := u.object.Metadata.UID
+	uncertain := e.run.clocks.correctEvent(u.object)
 	event, ok := u.object.event(e.run.ControlPlane)
 	if ok && e.counts[uid] != event.Count {
-		// Last is on the provider's clock, and better than ours only for an Event
+		// Last is cut to the second, and better than our time only for an Event
 		// that was found later or that the provider delivered late.
 		happened := endOfSecond(event.Last)
+		arrived, _ := e.run.Clock.Correct(u.at)
+		event.ClockErrorMillis = millis(arrivalError(uncertain))
 		evidence := event.Evidence(u.at, drift.ChannelWatch)
-		if (u.listed || u.at.Sub(happened) > lateEvent) && plausible(happened) == nil && happened.Sub(u.at) < time.Second {
+		isPast := plausible(happened) == nil && happened.Sub(arrived) < time.Second
+		if isPast && (u.listed || arrived.Sub(happened) > lateEvent) {
+			event.ClockErrorMillis = millis(uncertain)
 			evidence = foundLater(event, drift.ChannelWatch)
 		}
 		if err := e.run.outbox.put(ctx, evidence); err != nil {

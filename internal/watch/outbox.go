@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/serverclock"
 )
 
 const (
@@ -21,13 +22,15 @@ type outbox struct {
 	queue chan *drift.Evidence
 	room  *semaphore.Weighted
 	size  int
+	clock *serverclock.Clock
 }
 
-func newOutbox(size int) *outbox {
+func newOutbox(size int, c *serverclock.Clock) *outbox {
 	return &outbox{
 		queue: make(chan *drift.Evidence, size/evidenceBytes),
 		room:  semaphore.NewWeighted(int64(size)),
 		size:  size,
+		clock: c,
 	}
 }
 
@@ -39,7 +42,9 @@ func (o *outbox) weight(e *drift.Evidence) int64 {
 	return int64(min(size, o.size))
 }
 
+// put takes evidence that is dated by this machine's clock.
 func (o *outbox) put(ctx context.Context, e drift.Evidence) error {
+	e = onServerClock(o.clock, e)
 	if err := o.room.Acquire(ctx, o.weight(&e)); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 type prepared struct {
 	entry
 	above []forebear
+	event drift.Event // as recorded, which tells a repeated entry whatever is known of the provider's clock by then
 
 	managed bool
 	state   state
@@ -22,6 +23,7 @@ type prepared struct {
 func (r *recording) prepare(e entry) prepared {
 	p := prepared{entry: e, configs: r.configs}
 	if e.Object.isEvent() {
+		p.event, _ = e.Object.event(r.controlPlane)
 		return p
 	}
 	var role drift.Role

@@ -35,6 +35,11 @@ type recording struct {
 	clocks map[string]time.Time
 	dating dating
 
+	recorder       recorderClock
+	providerClocks providerClocks
+	dated          map[string]time.Time // the latest time that its provider has written into a resource, by UID
+	now            time.Time
+
 	watched drift.Span // since the last break
 	latest  time.Time
 }
@@ -56,6 +61,8 @@ func newRecording(controlPlane string) *recording {
 		last:         map[string]sighting{},
 		states:       map[sighting]bool{},
 		events:       map[drift.Event]bool{},
+		dated:        map[string]time.Time{},
+		now:          now(),
 		clocks:       map[string]time.Time{},
 	}
 }
@@ -68,6 +75,13 @@ func (r *recording) add(e prepared) error {
 		return nil
 	default:
 		return fmt.Errorf("%.40q is not a type of watch event", e.Type)
+	}
+	var providerError time.Duration
+	if e.Object.isEvent() {
+		providerError = r.providerClocks.correctEvent(e.Object)
+	}
+	if err := drift.RefuseFuture(e.date(), r.now); err != nil {
+		return err
 	}
 	if at := e.Time.at; !at.IsZero() {
 		if err := plausible(at); err != nil {
@@ -83,7 +97,7 @@ func (r *recording) add(e prepared) error {
 	case e.Type == watch.Bookmark:
 	case o.isEvent():
 		r.relevant, r.hasEvents = true, true
-		err = r.addEvent(e.entry)
+		err = r.addEvent(e, providerError)
 	case isAWSConfig(o.group(), o.Kind):
 		config := readConfig(o, r.controlPlane)
 		r.accounts.learn(config)
@@ -131,6 +145,11 @@ func (r *recording) addResource(e prepared) error {
 	news := last.fingerprint != seen.fingerprint || last.gone != seen.gone || last.version > seen.version
 	s.draft.Gone = seen.gone
 	s.draft.Listed = e.Time.at.IsZero() || e.Type == "" || e.Type == watch.Added && hasPast
+	s.draft.ClockErrorMillis = millis(e.clockError)
+	before, known := r.dated[uid]
+	r.dated[uid] = providerTime(&s.draft)
+	justDated := known && e.Type == watch.Modified && r.dated[uid].After(before)
+	r.providerClocks.correctResource(&s.draft, &e.Object.Metadata, justDated)
 
 	at := e.Time.at
 	if at.IsZero() {
@@ -231,7 +250,7 @@ func (s state) lastWritten() time.Time {
 	return latest
 }
 
-func (r *recording) addEvent(e entry) error {
+func (r *recording) addEvent(e prepared, providerError time.Duration) error {
 	// An Event of any reason tells the time. Its expiry does not.
 	if own := endOfSecond(e.Object.lastSeen()); e.Time.at.IsZero() && e.Type != watch.Deleted && plausible(own) == nil {
 		if version := parseVersion(e.Object.Metadata.ResourceVersion); version != 0 {
@@ -239,15 +258,16 @@ func (r *recording) addEvent(e entry) error {
 		}
 	}
 	event, ok := e.Object.event(r.controlPlane)
-	if !ok || r.events[event] {
+	if !ok || r.events[e.event] {
 		return nil
 	}
-	r.events[event] = true
+	r.events[e.event] = true
 
 	at, happened := e.Time.at, endOfSecond(event.Last)
 	// An added Event may be one that a watch found as it began, or began again.
 	fresh := e.Type == watch.Added && !happened.Before(r.watched.From) && at.Sub(happened) < lateEvent
 	if !at.IsZero() && (e.Type == watch.Modified || fresh || event.Last.IsZero()) {
+		event.ClockErrorMillis = millis(e.clockError + arrivalError(providerError))
 		r.note(event.Evidence(at, drift.ChannelFile))
 		return nil
 	}
@@ -255,6 +275,7 @@ func (r *recording) addEvent(e entry) error {
 		return err
 	}
 	r.pass(happened, at.IsZero() && e.Type == watch.Modified)
+	event.ClockErrorMillis = millis(providerError)
 	r.note(foundLater(event, drift.ChannelFile))
 	return nil
 }

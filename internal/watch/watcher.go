@@ -16,6 +16,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/serverclock"
 )
 
 const (
@@ -37,6 +38,8 @@ type Options struct {
 	Checkpoints *bus.Checkpoints
 	// CrossplaneNamespace is where the providers' Deployments are looked for first.
 	CrossplaneNamespace string
+	// Clock is kept to the API server's, and dates the evidence.
+	Clock *serverclock.Clock
 
 	outboxSize int // tests make it small
 }
@@ -59,6 +62,9 @@ func New(cfg *rest.Config, opts Options) (*Watcher, error) {
 	opts.Heartbeat = cmp.Or(opts.Heartbeat, DefaultHeartbeat)
 	opts.CrossplaneNamespace = cmp.Or(opts.CrossplaneNamespace, DefaultCrossplaneNamespace)
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	opts.Clock = cmp.Or(opts.Clock, &serverclock.Clock{})
+	cfg = rest.CopyConfig(cfg)
+	cfg.Wrap(opts.Clock.Transport)
 	api, err := newAPI(cfg)
 	if err != nil {
 		return nil, err
@@ -80,6 +86,7 @@ type run struct {
 	outbox    *outbox
 	accounts  accounts
 	providers *providers
+	clocks    providerClocks
 	kinds     *kinds
 	essential []source
 	informers sync.WaitGroup
@@ -108,10 +115,11 @@ func (w *Watcher) Run(ctx context.Context, sink drift.Sink) error {
 		Options: w.options, api: w.api, ready: &w.ready,
 		link:    link{next: make(chan struct{})},
 		lists:   semaphore.NewWeighted(maxLists),
-		outbox:  newOutbox(cmp.Or(w.options.outboxSize, outboxBytes)),
+		outbox:  newOutbox(cmp.Or(w.options.outboxSize, outboxBytes), w.options.Clock),
 		changed: make(chan struct{}, 1),
 	}
 	r.kinds = &kinds{run: r, ctx: watching, remembered: remembered, listed: make(chan struct{}), byCRD: map[string]*kind{}}
+	r.informers.Go(func() { r.followClock(watching) })
 	r.providers = newProviders(r)
 	r.informers.Go(func() { r.providers.follow(watching, r.kinds.listed) })
 	r.followEssential(watching, crdCollection(), r.kinds)
