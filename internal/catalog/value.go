@@ -24,7 +24,8 @@ const (
 )
 
 // Same reports whether two values are known to mean the same. Providers leave
-// out false and zero, so those are as good as absent. No two secrets are the same.
+// out false and zero, so those are as good as absent. No two secrets are the same,
+// unless their digests show it.
 func (v Value) Same(other Value) bool {
 	if v == Unknown || other == Unknown || v.secret() || other.secret() {
 		return false
@@ -35,15 +36,31 @@ func (v Value) Same(other Value) bool {
 // Zero reports whether the value is absent, false or zero.
 func (v Value) Zero() bool { return v == Absent || v == "false" || v == "0" }
 
-// secret reports whether the value was masked, by the collector or by AWS.
+// secret reports whether the value was masked, by the collector or by AWS, with
+// nothing left to compare.
 func (v Value) secret() bool {
-	return strings.Contains(string(v), drift.Redacted) || strings.Contains(string(v), "HIDDEN_DUE_TO_SECURITY_REASONS")
+	rest := drift.ReplaceDigests(string(v), func(drift.Digest) string { return "" })
+	return strings.Contains(rest, drift.Redacted) || strings.Contains(rest, "HIDDEN_DUE_TO_SECURITY_REASONS")
+}
+
+// RedactedOtherwise reports whether two values may differ only in how a key was
+// redacted: without a digest and with one, or under two hash keys.
+func (v Value) RedactedOtherwise(later Value) bool {
+	_, digest, _, digested := drift.CutDigest(string(later))
+	if !digested {
+		return false
+	}
+	_, earlier, _, bothDigested := drift.CutDigest(string(v))
+	if bothDigested && earlier.HashKey() != digest.HashKey() {
+		return drift.WithoutDigests(string(v)) == drift.WithoutDigests(string(later))
+	}
+	return v.secret() && !later.secret()
 }
 
 // Resembles reports whether AWS may merely have spelled one value as the other:
 // in another case, as an ARN for a name, or with a minor version added.
 func (v Value) Resembles(other Value) bool {
-	if v.Same(other) || v.secret() || other.secret() {
+	if v.Same(other) || v.secret() || other.secret() || v.RedactedOtherwise(other) {
 		return true
 	}
 	short, long := strings.ToLower(strings.Trim(string(v), `"`)), strings.ToLower(strings.Trim(string(other), `"`))

@@ -94,7 +94,8 @@ func identified(e Evidence, via Channel) Evidence {
 	digest := sha256.New()
 	// What cannot be encoded here cannot be published either, and fails there.
 	// That is also why no time is spent here on finding repeated names.
-	_ = json.MarshalWrite(digest, &e, json.Deterministic(true), jsontext.AllowDuplicateNames(true))
+	// A Digest is left out, or a guess at its secret could be tested against the ID.
+	_ = json.MarshalWrite(digest, new(e.Rewritten(WithoutDigests)), json.Deterministic(true), jsontext.AllowDuplicateNames(true))
 	e.ID = hex.EncodeToString(digest.Sum(nil)[:16])
 	e.Origin.Channel = via
 	return e

@@ -10,6 +10,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/redact"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -25,7 +26,7 @@ type intake struct {
 
 // take stores a batch, and notes the resources that it touches.
 func (w *writer) take(ctx context.Context, batch []drift.Evidence) error {
-	in, err := w.admit(ctx, w.unexpired(batch))
+	in, err := w.admit(ctx, redact.Keyed(w.unexpired(batch), w.Key.Seal))
 	if err != nil {
 		return err
 	}

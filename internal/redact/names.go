@@ -16,6 +16,7 @@ const (
 	variable          // one of such a list: NAME=value, or an object with a name and a value
 	environment       // either variables or, as in CodeBuild, settings
 	policy            // a policy's statement or a reference, where names only speak of secrets
+	identifier        // the URL of a queue or an identity provider, whose path is public
 )
 
 // element returns the place of an array's elements.
@@ -40,6 +41,8 @@ func (p place) member(name []byte, spelled string) place {
 		return ordinary // Half of all names end so, and none in the lists below.
 	case secretName(name):
 		return secret
+	case endsIn(name, "issuer", "issuerurl", "issueruri", "jwksuri", "queueurl"):
+		return identifier
 	case holdsVariables(name):
 		return variables
 	case string(name) == "environment":

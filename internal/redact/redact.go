@@ -1,6 +1,7 @@
 // Package redact replaces the secrets in API calls and in managed resources
-// with drift.Redacted. It goes by members' names and values' shapes, so it
-// needs no schema, and it leaves every other byte as it was.
+// with drift.Redacted, and a key in a URL also with a drift.Digest. It goes by
+// members' names and values' shapes, so it needs no schema, and it leaves every
+// other byte as it was.
 package redact
 
 import (
@@ -28,6 +29,7 @@ func JSON(j drift.JSON) drift.JSON { return document(j, false) }
 func Call(c drift.Call) drift.Call {
 	secretValue := c.Name == "PutParameter" || strings.HasSuffix(c.Name, "ApiKey")
 	c.Request, c.Response = document(c.Request, secretValue), document(c.Response, secretValue)
+	c.Actor.UserAgent = Plain(c.Actor.UserAgent)
 	return c
 }
 
@@ -167,6 +169,9 @@ func (s *scanner) object(in place) error {
 		// In a pair one member tells that another is secret, in either order.
 		values, data             []span
 		secretValues, secretData bool
+		// Likewise, a list of clients tells that a url is an OIDC provider's.
+		urls     []span
+		provider bool
 	)
 	for s.dec.PeekKind() != '}' {
 		at, err := s.scalar()
@@ -174,6 +179,9 @@ func (s *scanner) object(in place) error {
 			return err
 		}
 		spelled := s.str(at)
+		if clean := Text(spelled); clean != spelled {
+			s.replace(at, clean)
+		}
 		name, next := fold(buffer[:0], spelled), ordinary
 		// In an ordinary place no name makes a secret of true, false or null.
 		if kind := s.dec.PeekKind(); in != ordinary || kind != 't' && kind != 'f' && kind != 'n' {
@@ -195,6 +203,15 @@ func (s *scanner) object(in place) error {
 			secretData = secretData || s.str(at) == "Secret"
 		case "data", "stringdata":
 			data = append(data, at)
+		case "url":
+			urls = append(urls, at)
+		case "clientidlist", "thumbprintlist":
+			provider = true
+		}
+	}
+	for _, at := range urls {
+		if value := s.str(at); provider && in == ordinary && prose(value, ordinary) != value {
+			s.replace(at, prose(value, identifier))
 		}
 	}
 	if secretValues {
@@ -234,10 +251,14 @@ func (s *scanner) judge(at span, in place) {
 		}
 	case value != "":
 		if clean := s.inside(value, in); clean != value {
-			quoted, _ := jsontext.AppendQuote(nil, clean) // Invalid UTF-8 is replaced.
-			s.edits = append(s.edits, edit{at, string(quoted)})
+			s.replace(at, clean)
 		}
 	}
+}
+
+func (s *scanner) replace(at span, with string) {
+	quoted, _ := jsontext.AppendQuote(nil, with) // Invalid UTF-8 is replaced.
+	s.edits = append(s.edits, edit{at, string(quoted)})
 }
 
 // inside redacts what a string holds: JSON, a variable's assignment, or text.
@@ -255,5 +276,5 @@ func (s *scanner) inside(value string, in place) string {
 			value = name + "=" + drift.Redacted
 		}
 	}
-	return prose(value)
+	return prose(value, in)
 }

@@ -51,6 +51,24 @@ func secrets() map[string]string {
 		"AWS's masks":               `{"a":"«HIDDEN_DUE_TO_SECURITY_REASONS»","b":"«****»","c":["«***»"],"d":"«<sensitiveDataRemoved>»"}`,
 		"Azure":                     `{"administratorLoginPassword":"«a»","primaryAccessKey":"«b»","primaryConnectionString":"«c»","customData":"«d»","appSettings":{"A":"«e»"}}`,
 		"GCP":                       `{"metadata":{"startup-script":"«a»"},"secretData":"«b»","template":[{"env":[{"name":"A","value":"«c»"}]}]}`,
+		"an integration's URL":      `{"endpoint":"https://events.example.com/integration/«key»/enqueue"}`,
+		"Slack":                     `{"a":"https://hooks.slack.com/services/«T0AB»/«B0CD»/«secret»"}`,
+		"Teams":                     `{"a":"https://x.webhook.office.com/webhookb2/«A1b2@C3d4»/IncomingWebhook/«0f1e2d3c»/«V2ab»"}`,
+		"a Teams workflow":          `{"a":"https://x.logic.azure.com:443/triggers/manual/paths/invoke?api-version=2016-06-01&sig=«ab»"}`,
+		"Discord":                   `{"a":"https://discord.com/api/webhooks/«123456789012345678»/«token»"}`,
+		"Telegram":                  `{"a":"https://api.telegram.org/«bot123:abc»/sendMessage?chat_id=12"}`,
+		"Google Chat":               `{"a":"https://chat.googleapis.com/v1/spaces/AAAA/messages?key=«abc»&token=«def%3D»"}`,
+		"a key anywhere in a path":  `{"a":"https://example.com/«9f8e7d6c5b4a3928»/ping","b":"wss://example.com/v3/«zQ4xT9bLw2»"}`,
+		"a UUID":                    `{"a":"https://example.com/«123e4567-e89b-12d3-a456-426614174000»"}`,
+		"keys of letters alone":     `{"a":"https://example.com/«qwhzkdlsmvnbxcrtyupoa»/«PLANTEDKEYVALUEX»/«aBcDeFgHiJkL»"}`,
+		"a key after its name":      `{"a":"https://example.com/trigger/door/with/key/«open»"}`,
+		"a phrase after a hook":     `{"a":"https://example.com/webhook/«correct-horse-battery»"}`,
+		"keys in a query":           `{"a":"https://example.com/run?code=«abc»&k=«zQ4xT9bLw2»&page=2#«9f8e7d6c5b4a3928»"}`,
+		"a key behind API Gateway":  `{"a":"https://a1.execute-api.eu-west-1.amazonaws.com/prod/«9f8e7d6c5b4a3928»"}`,
+		"URLs in a list":            `{"a":"see (https://a.example.com/«zQ4xT9bLw2»,https://b.example.com/«zQ4xT9bLw2»)."}`,
+		"a URL as a member's name":  `{"https://example.com/«zQ4xT9bLw2»":"on"}`,
+		"a URL in a document":       `{"a":"{\"url\":\"https://example.com/«zQ4xT9bLw2»\"}"}`,
+		"a Git URL":                 `{"module":"git::https://git.example.com/«zQ4xT9bLw2»/infra.git?ref=v1"}`,
 		"white space is kept":       "{ \"a\" : 1.50 ,\n \"token\" : \"«a»\" }",
 	}
 }
@@ -77,6 +95,17 @@ func settings() map[string]string {
 		"nothing to hide":         `{"password":"","token":null,"secrets":[]}`,
 		"no document":             ``,
 		"a string like a list":    `{"name":"[prod] api"}`,
+		"a queue's URL":           `{"id":"https://sqs.eu-west-1.amazonaws.com/111122223333/9f8e7d6c5b4a3928"}`,
+		"a queue elsewhere":       `{"queueUrl":"http://127.0.0.1:4566/111122223333/9f8e7d6c5b4a3928"}`,
+		"an issuer of EKS":        `{"a":"https://oidc.eks.eu-west-1.amazonaws.com/id/9F8E7D6C5B4A39289F8E7D6C5B4A3928"}`,
+		"another issuer":          `{"issuerUrl":"https://login.example.com/oauth2/aus9f8e7d6c5b4a39"}`,
+		"an OIDC provider":        `{"url":"https://login.example.com/9f8e7d6c5b4a3928","clientIDList":["sts.amazonaws.com"]}`,
+		"objects and images":      `{"a":"https://b.s3.amazonaws.com/9f8e7d6c5b4a3928.zip","b":"s3://b/9f8e7d6c5b4a3928"}`,
+		"a registry":              `{"a":"https://111122223333.dkr.ecr.eu-west-1.amazonaws.com/v2/app/blobs/9f8e7d6c5b4a3928"}`,
+		"an ARN":                  `{"a":"arn:aws:iam::111122223333:oidc-provider/login.example.com/9f8e7d6c5b4a3928"}`,
+		"other clouds' resources": `{"a":"https://www.googleapis.com/compute/v1/projects/123456789012345678"}`,
+		"named paths":             `{"a":"https://example.com/oauth2/targetHttpsProxies/route53/infra-7f3a9c2b.git?v=2026-01-31"}`,
+		"named hooks":             `{"a":"https://example.com/webhooks/v2/github","b":"https://example.com/hooks/{id}/key/${KEY}"}`,
 		"a bypass is no password": `{"networkRules":{"bypass":"AzureServices"}}`,
 	}
 }
@@ -95,7 +124,7 @@ func TestSecretsGo(t *testing.T) {
 	for name, marked := range secrets() {
 		t.Run(name, func(t *testing.T) {
 			in, want := planted(marked)
-			if got := redact.JSON(in); got != want {
+			if got := drift.WithoutDigests(string(redact.JSON(in))); got != string(want) {
 				t.Errorf("\n got %s\nwant %s", got, want)
 			}
 		})
@@ -152,7 +181,7 @@ func TestRedactingTwiceChangesNothing(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	pieces := []string{
 		"password", "--token", "sig", "a", "=", ": ", `":`, " ", "\n", `"`, "'", `\`, "&", "https://", ":", "@", "/", "{", "}", "[", "]",
-		"Bearer ", "0123456789abcdef", "***", "true", "arn:aws", `{"env":["A=b"]}`,
+		"Bearer ", "0123456789abcdef", "***", "true", "arn:aws", `{"env":["A=b"]}`, "?", "hook", "key", ",", ".", "%3A%2F%2F", "https",
 	}
 	for range 20000 {
 		var text strings.Builder

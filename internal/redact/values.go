@@ -23,11 +23,18 @@ func startsWith(value string, prefixes ...string) bool {
 }
 
 // prose redacts the secrets that a string shows by its shape alone.
-func prose(value string) string {
+func prose(value string, in place) string {
 	if masked(value) || credential(value) {
 		return drift.Redacted
 	}
+	if escapesURL(value) {
+		// What has a secret stays decoded, since an encoded marker would not be found again.
+		if plain := unescaped(value); !escapesURL(plain) && prose(plain, in) != plain {
+			return prose(plain, in)
+		}
+	}
 	edited := apply(value, userinfo(value))
+	edited = apply(edited, urlKeys(edited, in == identifier))
 	edited = apply(edited, assignments(edited))
 	// What is left may look like a token, and a second pass must find nothing.
 	if edited != value && credential(edited) {
@@ -52,7 +59,7 @@ func credential(value string) bool {
 		return !strings.Contains(token, " ")
 	}
 	return strings.Contains(value, "PRIVATE KEY-----") || strings.Contains(value, "PRIVATE KEY BLOCK-----") ||
-		startsWith(value, "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "da2-", "eyJhbGci", "https://hooks.slack.com/")
+		startsWith(value, "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "da2-", "eyJhbGci")
 }
 
 // userinfo finds the credentials before the hosts of URLs.
@@ -112,7 +119,7 @@ func assignments(text string) []edit {
 			continue
 		}
 		at := assigned(text, i+separator, stops)
-		if !harmless(text[at.start:at.end]) {
+		if value := text[at.start:at.end]; !harmless(value) && !isMarker(value) {
 			edits = append(edits, edit{at, drift.Redacted})
 		}
 		i = max(i, at.end-1)

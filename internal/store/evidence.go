@@ -8,6 +8,7 @@ import (
 	"github.com/ClickHouse/ch-go/proto"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/redact"
 )
 
 // Authority ranks the copies of one fact: what a source said as it happened,
@@ -80,11 +81,15 @@ func (s *Store) Copies(ctx context.Context, ids []string) ([]drift.Evidence, err
 	return bodies[drift.Evidence](ctx, s, query{name: "copies", sets: sets{"ids": keys(ids)}})
 }
 
-// Evidence returns the preferred copy of each of the given facts, oldest first.
+// Evidence returns the preferred copy of each of the given facts, oldest first,
+// without the keys in URLs that an earlier release may have stored.
 func (s *Store) Evidence(ctx context.Context, ids []string) ([]drift.Evidence, error) {
 	copies, err := s.Copies(ctx, ids)
 	preferred := slices.CompactFunc(copies, func(a, b drift.Evidence) bool { return a.ID == b.ID })
 	slices.SortStableFunc(preferred, func(a, b drift.Evidence) int { return a.Time.Compare(b.Time) })
+	for i, e := range preferred {
+		preferred[i] = redact.Shown(e)
+	}
 	return preferred, err
 }
 

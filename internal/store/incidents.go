@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/parallel"
+	"github.com/driftwindow/driftwindow/internal/redact"
 )
 
 // Count returns how many incidents a filter selects.
@@ -100,6 +101,9 @@ func (s *Store) Revisions(ctx context.Context, id string) ([]drift.Incident, err
 	revisions, err := bodies[drift.Incident](ctx, s, query{name: "revisions", params: params{"id": id}})
 	if err == nil && len(revisions) == 0 {
 		return nil, ErrNotFound
+	}
+	for i, in := range revisions {
+		revisions[i] = redact.Incident(in)
 	}
 	return revisions, err
 }

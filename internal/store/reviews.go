@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/redact"
 )
 
 type reviewRow struct {
@@ -44,7 +45,8 @@ func (s *Store) LastReview(ctx context.Context) (uint64, error) {
 func idsOf(in drift.Incident) []string { return append([]string{in.ID}, in.FormerIDs...) }
 
 // addStatus fills in each incident's Review. The view reviewed_revisions does the
-// same for filters, at the cost of reading every review.
+// same for filters, at the cost of reading every review. Since all that is shown
+// comes this way, it also hides the keys in URLs that an earlier release stored.
 func (s *Store) addStatus(ctx context.Context, incidents []drift.Incident) error {
 	if len(incidents) == 0 {
 		return nil
@@ -65,7 +67,8 @@ func (s *Store) addStatus(ctx context.Context, incidents []drift.Incident) error
 				last = review
 			}
 		}
-		incidents[i].Review = in.StatusAfter(last)
+		in.Review = in.StatusAfter(last)
+		incidents[i] = redact.Incident(in)
 	}
 	return err
 }

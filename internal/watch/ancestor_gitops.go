@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/redact"
 )
 
 // maxHistory is how many syncs Argo CD keeps by default.
@@ -176,8 +177,9 @@ func reduceSource(o *object, a drift.Ancestor) []forebear {
 	return []forebear{{Ancestor: a}}
 }
 
-// withoutCredentials drops a repository's user, password, query and fragment. It
-// does not parse, since git@host:path is no URL and passwords go unescaped.
+// withoutCredentials drops a repository's user, password, query and fragment, and
+// any key in its path. It does not parse, since git@host:path is no URL and
+// passwords go unescaped.
 func withoutCredentials(repository string) string {
 	scheme, rest := "", repository
 	if i := strings.Index(repository, "://"); i >= 0 && !strings.ContainsAny(repository[:i], ":@") {
@@ -193,5 +195,5 @@ func withoutCredentials(repository string) string {
 	if at >= 0 && rest[:at] != "git" {
 		rest = rest[at+1:]
 	}
-	return scheme + rest
+	return redact.Plain(scheme + rest)
 }

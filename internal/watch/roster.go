@@ -25,7 +25,8 @@ type remains struct {
 }
 
 func remainsOf(o drift.Observation) remains {
-	return remains{o.Resource, o.ExternalName, o.Policies, o.Orphan, o.Paused}
+	// A collector's digest must not be kept.
+	return remains{o.Resource, drift.WithoutDigests(o.ExternalName), o.Policies, o.Orphan, o.Paused}
 }
 
 func (r remains) equal(o remains) bool {
