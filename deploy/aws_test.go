@@ -39,6 +39,8 @@ func needs(r awstest.Request) map[string]need {
 		"GetCallerIdentity":  {}, // which no policy can deny
 		"AssumeRole":         {"sts:AssumeRole", r.Subject, ""},
 		"LookupEvents":       {"cloudtrail:LookupEvents", "*", ""},
+		"DescribeTrails":     {"cloudtrail:DescribeTrails", "*", ""},
+		"GetEventSelectors":  {"cloudtrail:GetEventSelectors", "*", ""},
 		"ListObjectsV2":      {"s3:ListBucket", bucket, r.Subject},
 		"GetObject":          {"s3:GetObject", bucket + "/" + r.Subject, ""},
 		"ReceiveMessage":     {"sqs:ReceiveMessage", queueARN, ""},
@@ -96,6 +98,7 @@ func TestPoliciesAllowWhatEachChannelCallsAndNoMore(t *testing.T) {
 		},
 		"trail": func(a *awstest.AWS) feed.Options {
 			deliver(a)
+			a.SetTrails(awstest.Trail{Name: "audit", Prefix: "org", Organization: true})
 			return feed.Options{Trails: []string{"s3://" + awstest.Bucket + "/org"}, TrailPace: pace}
 		},
 		"sqs-events": func(a *awstest.AWS) feed.Options {

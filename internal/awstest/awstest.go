@@ -1,5 +1,5 @@
 // Package awstest is as much of AWS as a collector needs, on loopback and for
-// the real SDK: STS, LookupEvents, one S3 bucket and one SQS queue. It reads
+// the real SDK: STS, LookupEvents, trails, one S3 bucket and one SQS queue. It reads
 // who is calling from a request's signature, and does not verify it.
 package awstest
 
@@ -47,6 +47,7 @@ type AWS struct {
 	rule     func(Request) *Fault
 	requests []Request
 	events   []Event
+	trails   []Trail
 	messages []*message
 	lifetime time.Duration
 }
@@ -196,7 +197,7 @@ func (a *AWS) answer(w http.ResponseWriter, r *http.Request, service string, cal
 	case "sts":
 		a.sts(w, call)
 	case "cloudtrail":
-		a.lookupEvents(w, call, body)
+		a.cloudTrail(w, call, body)
 	default:
 		a.sqs(r.Context(), w, call, body)
 	}

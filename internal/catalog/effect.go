@@ -66,6 +66,9 @@ const (
 )
 
 func (c *Catalog) document(call drift.Call) node {
+	if call.Omitted() {
+		call.Request = "" // CloudTrail's note is no parameter
+	}
 	return c.read.documents.recall(logged{
 		name: call.Name, account: call.Account, caller: call.Actor.ARN, channel: call.Actor.Channel,
 		request: call.Request, response: call.Response,
@@ -110,21 +113,30 @@ func (k Kind) Effect(call drift.Call, v View) (Effect, bool) {
 	entries := k.catalog.calls[callName(call.Service(), call.Name)]
 	for _, entry := range entries {
 		names := func(text string) bool { return k.among(names, parseIdentifier(text)) }
-		if entry.object == k.object && slices.ContainsFunc(doc.texts(entry.Target), names) && new(reading).holds(Mapping{Unless: entry.Unless}, doc) {
-			return k.exact(entry.CallEntry, doc, v), true
+		named := entry.object == k.object && slices.ContainsFunc(targets(call, entry.CallEntry, doc), names)
+		if !named || !new(reading).holds(Mapping{Unless: entry.Unless}, doc) {
+			continue
 		}
+		if call.Omitted() && !entry.Deletes {
+			return k.omitted(entry.CallEntry, v), true
+		}
+		return k.exact(entry.CallEntry, doc, v), true
 	}
 	if len(entries) > 0 && k.entry.Kind != "" {
 		return Effect{}, false // the entries say what the call changes, and it is not this
 	}
 	effect, about := k.general(call, doc, v)
-	if about && slices.ContainsFunc(k.catalog.inert, func(pattern string) bool {
-		inert, _ := path.Match(strings.ToLower(pattern), callName(call.Service(), call.Name))
-		return inert
-	}) {
+	if about && k.catalog.isInert(call) {
 		return Effect{}, true
 	}
 	return effect, about
+}
+
+func (c *Catalog) isInert(call drift.Call) bool {
+	return slices.ContainsFunc(c.inert, func(pattern string) bool {
+		inert, _ := path.Match(strings.ToLower(pattern), callName(call.Service(), call.Name))
+		return inert
+	})
 }
 
 // exact reads a call by its entry.

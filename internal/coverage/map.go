@@ -12,18 +12,15 @@ import (
 type Map struct {
 	read   map[drift.Scope]drift.Spans
 	unread map[drift.Scope]drift.Spans
-	// trails keeps channels apart, since one can make up for what another lost.
-	trails map[drift.Scope]map[drift.Channel]trail
+	trails map[drift.Scope]trails
 }
-
-type trail struct{ read, lost drift.Spans }
 
 // Add takes in a piece of coverage evidence, and returns the periods of its
 // scope for which it changed the map.
 func (m *Map) Add(e drift.Evidence) drift.Spans {
 	if m.read == nil {
 		m.read, m.unread = map[drift.Scope]drift.Spans{}, map[drift.Scope]drift.Spans{}
-		m.trails = map[drift.Scope]map[drift.Channel]trail{}
+		m.trails = map[drift.Scope]trails{}
 	}
 	report, spans := e.Coverage, m.read
 	if report.Scope.Source == drift.SourceCloudTrail {
@@ -37,28 +34,6 @@ func (m *Map) Add(e drift.Evidence) drift.Spans {
 	return news
 }
 
-func (m *Map) addTrail(report drift.Coverage, channel drift.Channel) drift.Spans {
-	if m.trails[report.Scope] == nil {
-		m.trails[report.Scope] = map[drift.Channel]trail{}
-	}
-	t := m.trails[report.Scope][channel]
-	switch {
-	case report.Lost:
-		// A call's time is cut to the second.
-		t.lost = t.lost.With(drift.Span{From: report.From, Until: drift.Later(report.Until, report.From.Add(time.Second))})
-	case report.Problem == "":
-		t.read = t.read.With(report.Span)
-	}
-	m.trails[report.Scope][channel] = t
-
-	before, after := m.read[report.Scope], drift.Spans(nil)
-	for _, t := range m.trails[report.Scope] {
-		after = union(after, t.read.Without(t.lost))
-	}
-	m.read[report.Scope] = after
-	return union(after.Without(before), before.Without(after))
-}
-
 // Watched returns when a kind was watched in a control plane.
 func (m *Map) Watched(controlPlane, groupKind string) drift.Spans {
 	scope := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: controlPlane}
@@ -67,7 +42,8 @@ func (m *Map) Watched(controlPlane, groupKind string) drift.Spans {
 	return plane.Without(m.unread[scope])
 }
 
-// Read returns the periods for which CloudTrail was read with nothing lost.
+// Read returns the periods for which CloudTrail was read with nothing lost, or
+// only calls of single services.
 func (m *Map) Read(account, region string) drift.Spans {
 	return m.read[drift.Scope{Source: drift.SourceCloudTrail, Account: account, Region: region}]
 }

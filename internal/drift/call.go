@@ -1,6 +1,10 @@
 package drift
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
 
 // A Call is a successful mutating AWS call, as CloudTrail recorded it and with
 // its secrets redacted.
@@ -22,6 +26,30 @@ type Call struct {
 func (c Call) Service() string {
 	service, _, _ := strings.Cut(c.Source, ".")
 	return service
+}
+
+// Omitted reports whether CloudTrail left out the request's parameters, as it does
+// above 100 KB. It puts a note in their place, or nothing.
+func (c Call) Omitted() bool {
+	const longestNote = 1 << 10
+	if c.Request == "" {
+		// Many calls have no parameters, but these cannot do without.
+		setsPolicy := strings.Contains(c.Name, "Policy") && !strings.HasPrefix(c.Name, "Delete") &&
+			!strings.HasSuffix(c.Name, "PasswordPolicy")
+		return strings.HasPrefix(c.Name, "Put") || setsPolicy
+	}
+	request := string(c.Request)
+	if len(request) > longestNote || !strings.Contains(request, "mitted") && !strings.Contains(request, "too large") {
+		return false
+	}
+	var note struct {
+		Omitted JSON `json:"omitted,case:ignore"`
+		Reason  JSON `json:"reason,case:ignore"`
+	}
+	if json.Unmarshal([]byte(request), &note) != nil {
+		return strings.HasPrefix(request, `"`) // the note is a sentence
+	}
+	return strings.Trim(string(note.Omitted), `"`) == "true" || note.Reason == `"requestParameters too large"`
 }
 
 // An Actor is whoever made a call. The caller chooses session names and user

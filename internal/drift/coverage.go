@@ -32,4 +32,33 @@ type Coverage struct {
 	// Idle means that the problem is no failure: a trail was listed for the span,
 	// and had no log file for the part of it that is not reported as read.
 	Idle bool `json:"idle,omitzero"`
+
+	// Omission is set if it was CloudTrail that left out what is Lost, and Service
+	// if only that service's calls are.
+	Omission Omission `json:"omission,omitempty"`
+	Service  string   `json:"service,omitempty"`
+
+	// Caveat says, of a period that was read, why the log may lack calls that nobody
+	// knows of. Unconfirmed is then the service that it has never been seen to log,
+	// or AllServices. A later report of the same period can confirm it.
+	Caveat      string `json:"caveat,omitempty"`
+	Unconfirmed string `json:"unconfirmed,omitempty"`
 }
+
+// AllServices stands in the place of one service's name.
+const AllServices = "*"
+
+// An Omission is a way in which CloudTrail leaves something out.
+type Omission string
+
+// The omissions.
+const (
+	// OmittedBySelectors are the calls that a trail's event selectors do not take.
+	OmittedBySelectors Omission = "selectors"
+	// OmittedParameters are those of a call that was too large, in every channel.
+	OmittedParameters Omission = "parameters"
+)
+
+// SelectorsRemedy says what to do about event selectors that leave out writes.
+const SelectorsRemedy = "make the trail log all management writes with aws cloudtrail put-event-selectors, " +
+	"or add --lookup-events, to which selectors do not apply"

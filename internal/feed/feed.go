@@ -90,7 +90,7 @@ func Open(ctx context.Context, cfg aws.Config, opts Options) (*Feeds, error) {
 	cfg.Credentials = labelled(cfg.Credentials)
 	objects := newObjects(cfg)
 	for _, address := range distinct(opts.Trails) {
-		t, err := f.newTrail(objects, address)
+		t, err := f.newTrail(cfg, objects, address)
 		if err != nil {
 			return nil, err
 		}

@@ -63,6 +63,8 @@ type folderReader struct {
 	state  folderState
 	oldest time.Time
 	swept  time.Time
+	// omitted holds what has been reported as left out by selectors, by the problem.
+	omitted map[string]drift.Spans
 }
 
 // In a folderState, Read is in terms of the files' delivery, not of their calls.
@@ -82,7 +84,7 @@ func (r *folderReader) origin() time.Time {
 func (r *folderReader) resume(ctx context.Context) error {
 	now := time.Now().UTC()
 	r.state.Read = drift.Span{From: hourOf(now.Add(-r.pace().Overlap)), Until: now}
-	r.state.Hours = map[int64]tally{}
+	r.state.Hours, r.omitted = map[int64]tally{}, map[string]drift.Spans{}
 	return r.load(ctx, &r.state)
 }
 
@@ -144,6 +146,9 @@ func (r *folderReader) commit(ctx context.Context) error {
 		Until: drift.Earlier(state.Read.Until.Add(-r.pace().Overlap), state.Newest),
 	}
 	if !r.oldest.IsZero() {
+		if err := r.reportSelectors(ctx, settled.From); err != nil {
+			return err
+		}
 		if err := r.claim(ctx, &state.progress, settled); err != nil {
 			return err
 		}
@@ -153,7 +158,30 @@ func (r *folderReader) commit(ctx context.Context) error {
 	}
 	kept := hourOf(state.Read.Until.Add(-max(folderSweep, r.pace().Overlap+time.Minute))).Unix()
 	maps.DeleteFunc(state.Hours, func(hour int64, _ tally) bool { return hour < kept })
+	if err := r.selectors.save(ctx); err != nil {
+		return err
+	}
 	return r.save(ctx, state)
+}
+
+// reportSelectors says what the trail's selectors left out, before the period is
+// claimed. It goes on past the newest file, since such a trail may deliver none.
+func (r *folderReader) reportSelectors(ctx context.Context, from time.Time) error {
+	listed := drift.Span{From: from, Until: r.state.Read.Until.Add(-r.pace().Overlap)}
+	found, p := r.selectors.of(ctx, r.folder, listed), &r.state.progress
+	if found.caveat() != p.caveat {
+		p.claimed, p.caveat, p.unconfirmed = nil, found.caveat(), found.unconfirmed
+	}
+	for _, loss := range found.losses {
+		if len(r.omitted[loss.Problem].Gaps(loss.Span)) == 0 {
+			continue
+		}
+		if err := r.report(ctx, loss); err != nil {
+			return err
+		}
+		r.omitted[loss.Problem] = r.omitted[loss.Problem].With(loss.Span)
+	}
+	return nil
 }
 
 // reportIdle tells a quiet folder from a stopped collector. The report begins

@@ -165,7 +165,7 @@ func writesOf(body string, via drift.Channel) ([]drift.Evidence, error) {
 	records := 0
 	err := trail.Decode(strings.NewReader(body), trail.Options{}, func(r trail.Record) error {
 		if records++; r.Write {
-			writes = append(writes, r.Evidence(via))
+			writes = append(writes, r.Facts(via)...)
 		}
 		return nil
 	})

@@ -193,7 +193,10 @@ func (d *download) Read(p []byte) (int, error) {
 func (o *objects) forward(ctx context.Context, file object, through *source, started time.Time) error {
 	var writes []drift.Evidence
 	err := o.decode(ctx, file, trail.Options{WritesOnly: true}, func(r trail.Record) error {
-		if writes = append(writes, r.Evidence(through.channel)); len(writes) < writesPerBatch {
+		if through.selectors != nil {
+			through.selectors.note(r)
+		}
+		if writes = append(writes, r.Facts(through.channel)...); len(writes) < writesPerBatch {
 			return nil
 		}
 		full := writes

@@ -20,7 +20,9 @@ type Probe struct {
 	Actors []drift.Actor
 	// Warnings name what works, but perhaps not as the user expects.
 	Warnings []string
-	Err      error
+	// Omissions name the writes that the channel will never have, and what to do.
+	Omissions []string
+	Err       error
 }
 
 // Probe tries every channel, and samples its recent records.
@@ -48,7 +50,7 @@ func (f *Feeds) Check(ctx context.Context) error {
 		if !slices.ContainsFunc(probes, hopeful) {
 			return fmt.Errorf("%s: %w", p.Name, p.Err)
 		}
-		for _, warning := range p.Warnings {
+		for _, warning := range slices.Concat(p.Omissions, p.Warnings) {
 			f.opts.Log.Warn(warning, "source", p.Name)
 		}
 	}

@@ -53,6 +53,8 @@ type progress struct {
 	Lost drift.Spans `json:"lost,omitempty"`
 
 	claimed drift.Spans
+	// caveat and unconfirmed go with each claim, as in drift.Coverage.
+	caveat, unconfirmed string
 }
 
 func (p *progress) lose(span drift.Span) {
@@ -69,7 +71,8 @@ func (s *source) claim(ctx context.Context, p *progress, read drift.Span) error 
 		if len(p.claimed.Gaps(span)) == 0 {
 			continue
 		}
-		if err := s.report(ctx, drift.Coverage{Scope: s.scope, Span: span}); err != nil {
+		claim := drift.Coverage{Scope: s.scope, Span: span, Caveat: p.caveat, Unconfirmed: p.unconfirmed}
+		if err := s.report(ctx, claim); err != nil {
 			return err
 		}
 		p.claimed = p.claimed.With(span)

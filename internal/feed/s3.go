@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/trail"
 )
@@ -24,7 +26,7 @@ type bucketTrail struct {
 	root folder
 }
 
-func (f *Feeds) newTrail(objects *objects, address string) (*bucketTrail, error) {
+func (f *Feeds) newTrail(cfg aws.Config, objects *objects, address string) (*bucketTrail, error) {
 	scheme, rest, _ := strings.Cut(strings.TrimSpace(address), "://")
 	bucket, prefix, _ := strings.Cut(rest, "/")
 	if !strings.EqualFold(scheme, "s3") || bucket == "" {
@@ -37,12 +39,15 @@ func (f *Feeds) newTrail(objects *objects, address string) (*bucketTrail, error)
 		prefix += "AWSLogs/"
 	}
 	root := objects.folder(bucket, prefix)
-	return &bucketTrail{f.newSource(drift.ChannelS3, root.String(), root.scope), root}, nil
+	t := &bucketTrail{f.newSource(drift.ChannelS3, root.String(), root.scope), root}
+	t.selectors = f.newSelectors(cfg, root)
+	return t, nil
 }
 
 func (t *bucketTrail) run(ctx context.Context) {
 	var state beginning
-	if t.persist(ctx, func(ctx context.Context) error { return t.load(ctx, &state) }) {
+	loaded := t.persist(ctx, func(ctx context.Context) error { return t.load(ctx, &state) })
+	if loaded && t.persist(ctx, t.selectors.load) {
 		t.watch(ctx, t.source, t.root, state.Started)
 	}
 }
@@ -63,7 +68,9 @@ func (t *bucketTrail) watch(ctx context.Context, s *source, in folder, started t
 		for _, child := range children {
 			if !watched[child] {
 				watched[child] = true
-				watching.Go(func() { t.watch(ctx, t.feeds.newSource(t.channel, child.String(), child.scope), child, started) })
+				below := t.feeds.newSource(t.channel, child.String(), child.scope)
+				below.selectors = t.selectors
+				watching.Go(func() { t.watch(ctx, below, child, started) })
 			}
 		}
 		return interval, err
@@ -107,9 +114,17 @@ func (t *bucketTrail) probe(ctx context.Context, sample bool) Probe {
 	var refusal error
 	var read int
 	now := time.Now()
+	// What a sample shows is kept apart from what a run has read.
+	selectors := t.selectors.fresh()
+	note := func(r trail.Record) error {
+		if r.Write {
+			selectors.note(r)
+		}
+		return p.note(r)
+	}
 	for _, f := range found[:min(len(found), probedFolders)] {
 		for _, file := range f.newest(ctx, now) {
-			if err := f.objects.decode(ctx, file.object, trail.Options{}, p.note); err == nil {
+			if err := f.objects.decode(ctx, file.object, trail.Options{}, note); err == nil {
 				read++
 			} else if withheld(err) {
 				refusal = err
@@ -127,5 +142,6 @@ func (t *bucketTrail) probe(ctx context.Context, sample bool) Probe {
 	case read == 0:
 		p.Warnings = append(p.Warnings, "found no readable log file of the last day; check that the trail is logging")
 	}
+	selectors.probe(ctx, found, &p)
 	return p
 }

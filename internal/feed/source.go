@@ -36,6 +36,8 @@ type source struct {
 	scope   drift.Scope
 	log     *slog.Logger
 	logged  time.Time // the last progress of a backfill
+	// selectors are set for a folder of a trail.
+	selectors *selectors
 
 	mu     sync.Mutex
 	status Status
@@ -68,13 +70,17 @@ func (s *source) publish(ctx context.Context, writes []drift.Evidence, started t
 	if len(writes) == 0 {
 		return nil
 	}
+	var calls int64
 	for i := range writes {
 		writes[i].Origin.Backfill = writes[i].Time.Before(started)
+		if writes[i].Call != nil {
+			calls++
+		}
 	}
 	if err := s.feeds.sink(ctx, writes); err != nil {
 		return err
 	}
-	s.count(func(status *Status) { status.Records += int64(len(writes)) })
+	s.count(func(status *Status) { status.Records += calls })
 	return nil
 }
 

@@ -20,6 +20,13 @@ func Of(c drift.Call) []Target {
 	if a.uses() {
 		return nil
 	}
+	if c.Omitted() {
+		return withoutRequest(c, a)
+	}
+	return ofParameters(c, a)
+}
+
+func ofParameters(c drift.Call, a action) []Target {
 	request, response := identifiers(c.Request, c.Service(), a), identifiers(c.Response, c.Service(), a)
 
 	var found members

@@ -16,9 +16,11 @@ import (
 // Files do not show whether any are missing, so no coverage follows from them
 // unless the caller vouches that they are complete: that for each account and
 // region they hold everything from the first record to the last. Even then none
-// is reported if a file could not be read.
+// is reported if a file could not be read, and what a PutEventSelectors call in
+// them leaves out is reported as lost.
 func Files(ctx context.Context, paths []string, stdin io.Reader, complete bool, sink drift.Sink) (Summary, error) {
 	seen := map[string]bool{}
+	var selectors History
 	spans := map[drift.Scope]drift.Span{}
 	sum, err := ReadPaths(ctx, paths, stdin, Options{WritesOnly: !complete}, func(records []Record) error {
 		var batch []drift.Evidence
@@ -30,7 +32,10 @@ func Files(ctx context.Context, paths []string, stdin io.Reader, complete bool, 
 			}
 			if r.Write && !seen[r.EventID] {
 				seen[r.EventID] = true
-				batch = append(batch, r.Evidence(drift.ChannelFile))
+				batch = append(batch, r.Facts(drift.ChannelFile)...)
+				if complete {
+					selectors.Note(r)
+				}
 			}
 		}
 		if len(batch) == 0 {
@@ -46,6 +51,9 @@ func Files(ctx context.Context, paths []string, stdin io.Reader, complete bool, 
 	for _, scope := range slices.SortedFunc(maps.Keys(spans), func(a, b drift.Scope) int {
 		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region))
 	}) {
+		for _, loss := range selectors.Losses(Logs{Scope: scope}, spans[scope]) {
+			coverage = append(coverage, loss.Evidence(drift.ChannelFile))
+		}
 		coverage = append(coverage, drift.Coverage{Scope: scope, Span: spans[scope]}.Evidence(drift.ChannelFile))
 	}
 	return sum, sink(ctx, coverage)
