@@ -51,16 +51,20 @@ func (b *Bus) gather(ctx context.Context, r *reader, messages []jetstream.Msg) (
 	return g, nil
 }
 
-// open returns what a message holds, and the size of its JSON.
+// open returns what a message holds, and the size of its JSON. If only some of it is
+// refused, the rest is returned with the error.
 func (b *Bus) open(msg jetstream.Msg) (opened Message, size int, err error) {
 	if opened.Envelope, err = envelopeOf(msg.Headers()); err != nil {
 		return Message{}, 0, err
 	}
 	opened.Evidence, size, err = b.codec.decode(msg.Subject(), msg.Headers(), msg.Data())
+	if err == nil {
+		opened.Evidence, err = withoutFuture(opened.Evidence, time.Now())
+	}
 	return opened, size, err
 }
 
-// take moves the next message into the batch. One that was set aside has no evidence.
+// take moves the next message into the batch. One that was set aside may have no evidence.
 func (g *gathering) take(opened Message, size int) {
 	evidence := opened.Evidence
 	g.senders.add(extract(g.left[0]), evidence)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/feed"
+	"github.com/driftwindow/driftwindow/internal/serverclock"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
@@ -39,6 +40,8 @@ type Sources struct {
 	Since          cli.Time      `group:"CloudTrail" placeholder:"TIME" help:"Backfill LookupEvents and trails from a date, or from a duration ago such as 30d."`
 
 	PromptFlags `embed:"" group:"Prompt revert"`
+
+	clock serverclock.Clock // the API server's
 }
 
 func (s *Sources) validate() error {
@@ -86,6 +89,7 @@ func (s *Sources) watcher(opts watch.Options) (*watch.Watcher, error) {
 		return nil, err
 	}
 	opts.Heartbeat, opts.CrossplaneNamespace = s.Heartbeat, s.CrossplaneNamespace
+	opts.Clock = &s.clock
 	return watch.New(cfg, opts)
 }
 

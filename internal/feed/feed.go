@@ -19,6 +19,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/serverclock"
 )
 
 const (
@@ -62,7 +63,9 @@ type channel interface {
 // Feeds are the CloudTrail channels of a collector.
 type Feeds struct {
 	opts     Options
+	clock    serverclock.Clock // AWS's
 	opened   time.Time
+	redate   sync.Once // moves opened to AWS's clock
 	channels []channel
 
 	sink        drift.Sink
@@ -87,6 +90,7 @@ func Config(ctx context.Context) (aws.Config, error) {
 func Open(ctx context.Context, cfg aws.Config, opts Options) (*Feeds, error) {
 	// An eventTime is a whole second, and one of this second is not history.
 	f := &Feeds{opts: opts, opened: time.Now().UTC().Truncate(time.Second)}
+	cfg.HTTPClient = measuring(cfg.HTTPClient, &f.clock)
 	cfg.Credentials = labelled(cfg.Credentials)
 	objects := newObjects(cfg)
 	for _, address := range distinct(opts.Trails) {
@@ -115,6 +119,7 @@ func Open(ctx context.Context, cfg aws.Config, opts Options) (*Feeds, error) {
 // reported as coverage with a problem and tried again, while the others go on.
 func (f *Feeds) Run(ctx context.Context, sink drift.Sink, checkpoints *bus.Checkpoints) {
 	f.sink, f.checkpoints = sink, checkpoints
+	f.redate.Do(func() { f.opened = f.opened.Add(f.clock.Offset()).Truncate(time.Second) }) // Check has measured it
 	var running sync.WaitGroup
 	for _, c := range f.channels {
 		running.Go(func() { c.run(ctx) })

@@ -82,7 +82,7 @@ func (r *folderReader) origin() time.Time {
 }
 
 func (r *folderReader) resume(ctx context.Context) error {
-	now := time.Now().UTC()
+	now := r.feeds.clock.Now()
 	r.state.Read = drift.Span{From: hourOf(now.Add(-r.pace().Overlap)), Until: now}
 	r.state.Hours, r.omitted = map[int64]tally{}, map[string]drift.Spans{}
 	return r.load(ctx, &r.state)
@@ -91,6 +91,7 @@ func (r *folderReader) resume(ctx context.Context) error {
 // follow lists whole hours rather than what sorts after the last key, since a
 // new key can sort before an old one.
 func (r *folderReader) follow(ctx context.Context, now time.Time) (more bool, err error) {
+	r.state.rewind(now)
 	read := &r.state.Read
 	fail := func(err error) (bool, error) {
 		r.state.claimed = nil // to be said again, as the sign of recovery

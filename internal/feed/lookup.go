@@ -51,6 +51,7 @@ func (l *lookup) resume(ctx context.Context) error {
 // follow reads on from what has settled. LookupEvents selects by the time of
 // the call, not of its arrival, so the last overlap stays unsettled.
 func (l *lookup) follow(ctx context.Context, now time.Time) (more bool, err error) {
+	l.state.rewind(now)
 	read := &l.state.Read
 	if oldest := now.Add(-lookupRetention).Truncate(time.Second); read.Until.Before(oldest.Add(-time.Minute)) {
 		// What expired while the collector was away remains a blind spot.
@@ -69,13 +70,14 @@ func (l *lookup) follow(ctx context.Context, now time.Time) (more bool, err erro
 	if err := l.read(ctx, window); err != nil {
 		return false, unread{err, drift.Span{From: read.Until, Until: now}}
 	}
-	read.Until = drift.Later(read.Until, window.Until.Add(-l.pace.Overlap))
+	reached := drift.Earlier(window.Until, l.feeds.clock.Now()) // the answers may have shown the clock to be ahead
+	read.Until = drift.Later(read.Until, reached.Add(-l.pace.Overlap))
 	return more, l.commit(ctx)
 }
 
 func (l *lookup) backfill(ctx context.Context) (more bool, err error) {
 	read := &l.state.Read
-	goal := drift.Later(l.feeds.origin(l.state.Started, l.pace), time.Now().Add(-lookupRetention).Truncate(time.Second))
+	goal := drift.Later(l.feeds.origin(l.state.Started, l.pace), l.feeds.clock.Now().Add(-lookupRetention).Truncate(time.Second))
 	if !read.From.After(goal) {
 		return false, nil
 	}
@@ -177,7 +179,7 @@ func writesOf(body string, via drift.Channel) ([]drift.Evidence, error) {
 
 func (l *lookup) probe(ctx context.Context, sample bool) Probe {
 	p := Probe{Channel: l.channel, Name: l.name, Scopes: []drift.Scope{l.scope}}
-	now := time.Now()
+	now := l.feeds.clock.Now()
 	queries := []*cloudtrail.LookupEventsInput{writesIn(drift.Span{From: now.Add(-lookupSweep), Until: now})}
 	if sample {
 		// A provider may go days without a write, but it reads at every poll.

@@ -229,7 +229,7 @@ func (s *selectors) read(ctx context.Context, id trail.ID, trailARN string) erro
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.history.Read(id, drift.Instant(time.Now()), selected.Exclusions())
+	s.history.Read(id, drift.Instant(s.source.feeds.clock.Now()), selected.Exclusions())
 	return nil
 }
 
@@ -251,7 +251,7 @@ func (s *selectors) probe(ctx context.Context, folders []folder, p *Probe) {
 	found := make([]selection, len(folders))
 	for i, f := range folders {
 		asking.Go(func() {
-			soon := time.Now().Add(probeTimeout) // which is after any reading
+			soon := s.source.feeds.clock.Now().Add(probeTimeout) // which is after any reading
 			found[i] = s.of(ctx, f, drift.Span{From: soon, Until: soon.Add(time.Second)})
 		})
 	}

@@ -113,17 +113,17 @@ type step func(ctx context.Context) (rest time.Duration, err error)
 func (s *source) repeat(ctx context.Context, firstRetry time.Duration, next step) {
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval = min(firstRetry, time.Second)
-	for sound := time.Now(); ; {
+	for sound := s.feeds.clock.Now(); ; {
 		rest, err := next(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return
 		case err != nil:
-			s.failed(ctx, err, drift.Span{From: sound, Until: time.Now()})
+			s.failed(ctx, err, drift.Span{From: sound, Until: s.feeds.clock.Now()})
 			rest = delays.NextBackOff()
 		default:
-			sound = time.Now()
-			s.succeeded(sound)
+			sound = s.feeds.clock.Now()
+			s.succeeded(time.Now())
 			delays.Reset()
 		}
 		select {
@@ -136,10 +136,12 @@ func (s *source) repeat(ctx context.Context, firstRetry time.Duration, next step
 
 // persist retries an attempt until it succeeds, or returns false as ctx ends.
 func (s *source) persist(ctx context.Context, attempt func(context.Context) error) bool {
-	since := time.Now()
+	since := s.feeds.clock.Now()
 	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, attempt(ctx) },
 		backoff.WithMaxElapsedTime(0),
-		backoff.WithNotify(func(err error, _ time.Duration) { s.failed(ctx, err, drift.Span{From: since, Until: time.Now()}) }))
+		backoff.WithNotify(func(err error, _ time.Duration) {
+			s.failed(ctx, err, drift.Span{From: since, Until: s.feeds.clock.Now()})
+		}))
 	return err == nil
 }
 
@@ -184,7 +186,7 @@ func (s *source) tail(ctx context.Context, interval time.Duration, h history) {
 	var due time.Time
 	s.repeat(ctx, interval, func(ctx context.Context) (time.Duration, error) {
 		if now := time.Now(); !now.Before(due) {
-			if more, err := h.follow(ctx, now.UTC()); more || err != nil {
+			if more, err := h.follow(ctx, s.feeds.clock.Now()); more || err != nil {
 				return 0, err
 			}
 			due = now.Add(interval)

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/serverclock"
 )
 
 const (
@@ -45,6 +47,8 @@ type AnswererOptions struct {
 	Checkpoints *bus.Checkpoints
 	Sink        drift.Sink
 	Log         *slog.Logger
+	// Clock is the API server's, as the watch has measured it. It dates the answers.
+	Clock *serverclock.Clock
 }
 
 // An Answerer answers the requests about one control plane, one at a time.
@@ -66,6 +70,7 @@ type memo struct {
 
 // NewAnswerer returns an Answerer. It makes no request.
 func NewAnswerer(cfg *rest.Config, opts AnswererOptions) (*Answerer, error) {
+	opts.Clock = cmp.Or(opts.Clock, &serverclock.Clock{})
 	c, err := newCluster(cfg)
 	if err != nil {
 		return nil, err
@@ -148,22 +153,22 @@ func (a *Answerer) answer(ctx context.Context, request drift.PromptRequest) erro
 	case err == nil:
 		return a.publish(ctx, answer)
 	case errors.Is(err, errGone):
-		return a.publish(ctx, refusal(request, drift.PromptGone))
+		return a.publish(ctx, a.refusal(request, drift.PromptGone))
 	case apierrors.IsForbidden(err), apierrors.IsInvalid(err): // RBAC, or admission
 		a.Log.Warn("Kubernetes denies a prompt; grant the collector get and patch on the API group", "resource", request.Resource.String(), "error", err)
-		return a.publish(ctx, refusal(request, drift.PromptDenied))
+		return a.publish(ctx, a.refusal(request, drift.PromptDenied))
 	}
 	a.Log.Warn("a prompt has failed, and will be requested again", "resource", request.Resource.String(), "error", err)
-	return a.publish(ctx, deferral(request, drift.PromptFailed))
+	return a.publish(ctx, a.deferral(request, drift.PromptFailed))
 }
 
 // decide prompts the provider, or says why not.
 func (a *Answerer) decide(ctx context.Context, request drift.PromptRequest) (drift.Evidence, error) {
 	switch {
 	case !slices.Contains(a.Groups, request.Resource.Group()):
-		return refusal(request, drift.PromptUnlisted), nil
-	case time.Since(request.Sent).Abs() > staleAfter:
-		return deferral(request, drift.PromptStale), nil
+		return a.refusal(request, drift.PromptUnlisted), nil
+	case a.stale(request):
+		return a.deferral(request, drift.PromptStale), nil
 	}
 	o, err := a.cluster.get(ctx, request.Resource)
 	if err != nil {
@@ -174,37 +179,42 @@ func (a *Answerer) decide(ctx context.Context, request drift.PromptRequest) (dri
 		return answerAt(last, request, drift.PromptMade, ""), nil // the same fact as before the restart
 	}
 	if reason := o.objection(); reason != "" {
-		return refusal(request, reason), nil
+		return a.refusal(request, reason), nil
 	}
 	absorbs, err := a.cluster.mayAbsorb(ctx, o, request.Undeclared)
 	switch {
 	case err != nil:
 		return drift.Evidence{}, err
 	case absorbs:
-		return refusal(request, drift.PromptWouldAbsorb), nil
+		return a.refusal(request, drift.PromptWouldAbsorb), nil
 	case request.Excepted:
-		return refusal(request, drift.PromptExcepted), nil
+		return a.refusal(request, drift.PromptExcepted), nil
 	// The memo stands in where the annotation was removed, or in a dry run never set.
-	case time.Since(last).Abs() < a.Interval, time.Since(a.recent[request.Resource.ID()].actedAt) < a.Interval:
-		return deferral(request, drift.PromptResourceLimit), nil
+	case a.Clock.Now().Sub(last).Abs() < a.Interval, a.Clock.Now().Sub(a.recent[request.Resource.ID()].actedAt) < a.Interval:
+		return a.deferral(request, drift.PromptResourceLimit), nil
 	case a.overall.Tokens() < 1:
-		return deferral(request, drift.PromptOverallLimit), nil
+		return a.deferral(request, drift.PromptOverallLimit), nil
 	}
 	return a.act(ctx, request, o)
+}
+
+// stale goes by both clocks, since the reporter's may be right or be this machine's.
+func (a *Answerer) stale(request drift.PromptRequest) bool {
+	return min(time.Since(request.Sent).Abs(), a.Clock.Now().Sub(request.Sent).Abs()) > staleAfter
 }
 
 // act notes its intent before it writes, so that no prompt goes unrecorded: not
 // one whose reply is lost, nor one that the collector does not live to publish.
 func (a *Answerer) act(ctx context.Context, request drift.PromptRequest, o object) (drift.Evidence, error) {
 	dryRun := a.DryRun || request.DryRun
-	answer := answerAt(time.Now(), request, drift.PromptDryRun, "")
+	answer := answerAt(a.Clock.Now(), request, drift.PromptDryRun, "")
 	if !dryRun {
 		answer = answerAt(answer.Time, request, drift.PromptMade, "")
 		if err := a.intend(ctx, &answer); err != nil {
 			return drift.Evidence{}, err
 		}
-		if time.Since(request.Sent) > staleAfter {
-			return deferral(request, drift.PromptStale), nil // NATS was away meanwhile
+		if a.stale(request) {
+			return a.deferral(request, drift.PromptStale), nil // NATS was away meanwhile
 		}
 	}
 	err := a.cluster.annotate(ctx, o, token(answer.Time, request.Change), dryRun)
@@ -258,12 +268,12 @@ func (a *Answerer) publish(ctx context.Context, answer drift.Evidence) error {
 	return nil
 }
 
-func refusal(request drift.PromptRequest, reason drift.PromptReason) drift.Evidence {
-	return answerAt(time.Now(), request, drift.PromptRefused, reason)
+func (a *Answerer) refusal(request drift.PromptRequest, reason drift.PromptReason) drift.Evidence {
+	return answerAt(a.Clock.Now(), request, drift.PromptRefused, reason)
 }
 
-func deferral(request drift.PromptRequest, reason drift.PromptReason) drift.Evidence {
-	return answerAt(time.Now(), request, drift.PromptDeferred, reason)
+func (a *Answerer) deferral(request drift.PromptRequest, reason drift.PromptReason) drift.Evidence {
+	return answerAt(a.Clock.Now(), request, drift.PromptDeferred, reason)
 }
 
 func answerAt(at time.Time, request drift.PromptRequest, result drift.PromptResult, reason drift.PromptReason) drift.Evidence {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/driftwindow/driftwindow/internal/memo"
 	"github.com/driftwindow/driftwindow/internal/text"
@@ -19,6 +20,8 @@ type Options struct {
 	// WritesOnly leaves out the other records. Those that say they are reads
 	// need then only be well-formed JSON.
 	WritesOnly bool
+	// Now, if set, makes ReadPaths refuse the records that are dated in the future.
+	Now time.Time
 }
 
 // Errors for input that is intact, but not what is needed.

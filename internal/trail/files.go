@@ -3,6 +3,7 @@ package trail
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -17,12 +18,13 @@ import (
 // unless the caller vouches that they are complete: that for each account and
 // region they hold everything from the first record to the last. Even then none
 // is reported if a file could not be read, and what a PutEventSelectors call in
-// them leaves out is reported as lost.
+// them leaves out is reported as lost. A record that is dated in the future is
+// refused, and the others still count.
 func Files(ctx context.Context, paths []string, stdin io.Reader, complete bool, sink drift.Sink) (Summary, error) {
 	seen := map[string]bool{}
 	var selectors History
 	spans := map[drift.Scope]drift.Span{}
-	sum, err := ReadPaths(ctx, paths, stdin, Options{WritesOnly: !complete}, func(records []Record) error {
+	sum, err := ReadPaths(ctx, paths, stdin, Options{WritesOnly: !complete, Now: time.Now()}, func(records []Record) error {
 		var batch []drift.Evidence
 		for _, r := range records {
 			if complete && r.Account != "" && r.Region != "" {
@@ -44,7 +46,7 @@ func Files(ctx context.Context, paths []string, stdin io.Reader, complete bool, 
 		return sink(ctx, batch)
 	})
 	if err != nil || len(spans) == 0 {
-		return sum, err
+		return sum, errors.Join(err, sum.Refused)
 	}
 
 	var coverage []drift.Evidence
@@ -56,5 +58,5 @@ func Files(ctx context.Context, paths []string, stdin io.Reader, complete bool, 
 		}
 		coverage = append(coverage, drift.Coverage{Scope: scope, Span: spans[scope]}.Evidence(drift.ChannelFile))
 	}
-	return sum, sink(ctx, coverage)
+	return sum, errors.Join(sink(ctx, coverage), sum.Refused)
 }

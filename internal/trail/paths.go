@@ -23,6 +23,8 @@ type Summary struct {
 	Files, Failed, Skipped int
 	// Records includes the Writes, and counts repeats.
 	Records, Writes int
+	// Refused names the records that were dated in the future. Their files have not failed.
+	Refused error
 }
 
 // String words the summary for a person.
@@ -74,6 +76,9 @@ func ReadPaths(ctx context.Context, paths []string, stdin io.Reader, opts Option
 		}
 		sum.Records += f.records
 		sum.Writes += f.writes
+		if err := f.refused(); err != nil {
+			sum.Refused = errors.Join(sum.Refused, err)
+		}
 		switch {
 		case f.skipped:
 			sum.Skipped++
@@ -100,6 +105,8 @@ type file struct {
 	records, writes int
 	skipped         bool
 	err             error
+	future          int
+	refusals        []error
 }
 
 func (f *file) name() string {
@@ -251,6 +258,9 @@ func (f *file) read(ctx context.Context, stdin io.Reader, opts Options, buffer *
 		return send(ctx, f.batches, full)
 	}
 	d := decoder{Options: opts, buffer: buffer, each: func(r Record) error {
+		if !f.admit(r, opts) {
+			return nil
+		}
 		if batch == nil {
 			batch = make([]Record, 0, batchRecords/8)
 		}
