@@ -45,6 +45,9 @@ func (f *fold) updateOver(at time.Time) {
 
 // reachBack returns the earliest time of the poll before the one at a given time.
 func (f *fold) reachBack(at time.Time) time.Time {
+	if !f.trusted {
+		return drift.Later(f.Passes.before(at), f.Created)
+	}
 	for {
 		earliest, from := at.Add(-f.reach), at
 		if !f.Blind.Until.Before(earliest) || f.Last.Paused || f.Last.Failing() {
@@ -66,8 +69,16 @@ func (f *fold) reachBack(at time.Time) time.Time {
 // found bounds the start of drift that the provider has just come upon.
 func (f *fold) found(e drift.Evidence, key catalog.Key, says string) drift.Edge {
 	earliest := f.reachBack(e.Time)
-	if says += ", and the poll before had found nothing"; earliest.Before(e.Time.Add(-f.reach)) {
-		says += "; a pause, a failure, a long update or a gap in the watch lies between them"
+	switch {
+	case f.stated == 0:
+		says += "; the poll interval is not known, so it may be as old as the last proof that the setting was right"
+	case !f.trusted:
+		says += "; the provider was seen to poll more slowly than every " + f.stated.String() +
+			", so it may be as old as the last proof that the setting was right"
+	case earliest.Before(e.Time.Add(-f.reach)):
+		says += ", and the poll before had found nothing; a pause, a failure, a long update or a gap in the watch lies between them"
+	default:
+		says += ", and the poll before had found nothing"
 	}
 	if previous := f.last(key, earliest); previous != nil && previous.End != nil {
 		earliest = drift.Later(earliest, previous.End.Earliest)

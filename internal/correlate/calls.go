@@ -46,12 +46,17 @@ func (f *fold) calls(batch []drift.Evidence) {
 	}
 	var drifts, restores []call
 	for _, e := range batch {
+		if place(e).Before(f.Created) {
+			continue
+		}
 		effect, about := f.kind.Effect(*e.Call, view)
-		if !about || place(e).Before(f.Created) {
+		if !about {
+			f.noteCandidateElsewhere(e, view)
 			continue
 		}
 		f.matched = append(f.matched, e.ID)
-		c := call{e, effect, f.plane.isProvider(e.Call.Actor)}
+		c := call{e, effect, f.isProvider(e)}
+		f.noteCandidate(c)
 		if f.onFormer(c, view) {
 			// What is no longer managed cannot drift, but drift that it was left with can end.
 			c.Rest, c.Writes = nil, slices.DeleteFunc(c.Writes, func(w catalog.Write) bool {
@@ -122,11 +127,16 @@ func (f *fold) apply(calls []call) {
 			}
 		}
 		if c.provider {
+			f.noticedByCall(c)
 			f.provided(c)
 		} else {
+			f.noteChange(c)
 			f.changed(c)
 		}
 		for _, w := range c.Writes {
+			if w.Key == catalog.Exists {
+				f.Deleted = w.Value == catalog.Absent
+			}
 			if !c.OnParent || f.claim.Has(w.Key) || f.Edited[w.Key] != "" {
 				f.Written.Values[w.Key] = w.Value
 			}
@@ -230,7 +240,7 @@ func (f *fold) write(c call, w catalog.Write) bool {
 		ep.MoreChanges++
 		return true
 	}
-	ep.Changes = append(ep.Changes, drift.Change{EventID: c.ID, EventName: c.Call.Name, EventSource: c.Call.Source, Time: c.Time, Actor: c.Call.Actor})
+	ep.Changes = append(ep.Changes, drift.Change{EventID: cmp.Or(c.Call.EventID, c.ID), EventName: c.Call.Name, EventSource: c.Call.Source, Time: c.Time, Actor: c.Call.Actor})
 	ep.cite(c.Evidence, c.edge().Why)
 	return true
 }

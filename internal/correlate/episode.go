@@ -61,8 +61,10 @@ type ending struct {
 	Cited drift.Citation `json:"cited"`
 }
 
+// edge returns the bounds that evidence gives, widened by the error of its clock.
 func edge(e drift.Evidence, earliest, latest time.Time, why string) drift.Edge {
-	return drift.Edge{Earliest: drift.Earlier(earliest, latest), Latest: latest, Evidence: e.ID, Why: why}
+	earliest, latest = drift.Earlier(earliest, latest).Add(-e.ClockError()), latest.Add(e.ClockError())
+	return drift.Edge{Earliest: earliest, Latest: latest, Evidence: e.ID, Why: why}
 }
 
 // bounded returns an end that Kubernetes showed, for the reason that it says.

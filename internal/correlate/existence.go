@@ -1,6 +1,7 @@
 package correlate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
@@ -23,7 +24,7 @@ func (f *fold) noteExistence(e drift.Evidence, was drift.Observation, since time
 	if o.CreateAttempt.After(was.CreateAttempt) && f.Remaking.IsZero() {
 		f.Remaking = e.Time
 		if o.Listed {
-			f.Remaking = drift.Later(since, drift.Earlier(o.CreateAttempt.Add(-f.reconcile), e.Time))
+			f.Remaking = drift.Later(since, drift.Earlier(o.CreateAttemptTime().Add(-f.reconcile), e.Time))
 		}
 		const says = "the provider set about making the resource again"
 		// Being pointed at another name, too, makes a provider create.
@@ -42,7 +43,7 @@ func (f *fold) noteExistence(e drift.Evidence, was drift.Observation, since time
 		}
 		f.Remaking = time.Time{}
 		if since = e.Time; o.Listed {
-			since = drift.Later(o.CreateAttempt, o.Ready.Since)
+			since = drift.Later(o.CreateAttemptTime(), o.Ready.Since)
 		}
 		f.excuse(since.Add(f.reconcile))
 	}
@@ -71,7 +72,7 @@ func (f *fold) vanished(e drift.Evidence, since time.Time, says string) {
 func (f *fold) remade() []*episode {
 	return f.where(func(ep *episode) bool {
 		return ep.End == nil && !ep.Absorbed && !f.kind.Lasting(ep.Key) && (ep.Declared || !f.kind.Part()) &&
-			(len(ep.Changes) == 0 || !ep.Touched.After(drift.Later(f.Remaking, f.Last.CreateAttempt).Add(time.Second)))
+			(len(ep.Changes) == 0 || !ep.Touched.After(drift.Later(f.Remaking, f.Last.CreateAttemptTime()).Add(time.Second)))
 	})
 }
 
@@ -84,12 +85,27 @@ func (f *fold) gone(e drift.Evidence, since time.Time) {
 	if !f.Last.Deleting.IsZero() {
 		since = f.Last.Deleting
 	}
+	deleted := f.provedDeleted()
 	for _, ep := range f.open() {
-		if f.orphaning() || f.Last.Failing() || f.kind.Part() && !ep.enforced() {
+		switch {
+		case f.orphaning() || f.Last.Failing() || f.kind.Part() && !ep.enforced():
 			ep.Presumed = nil
 			ep.cite(e, "the managed resource was deleted, and the real one left")
-			continue
+		case !deleted:
+			ep.Presumed = nil
+			ep.cite(e, "the managed resource went with no sign that the real one was deleted, as when its finalizer or CRD is removed")
+		default:
+			f.end(ep, bounded(e, drift.Removed, since, e.Time, "the resource was deleted with its managed resource"))
 		}
-		f.end(ep, bounded(e, drift.Removed, since, e.Time, "the resource was deleted with its managed resource"))
 	}
+}
+
+// provedDeleted reports whether evidence shows that the external resource is gone.
+// The end of the managed resource does not, since anyone can take its finalizer off.
+func (f *fold) provedDeleted() bool {
+	onlySetting := f.kind.Part() && len(f.claim.Values) == 1
+	absent := func(ep *episode) bool {
+		return ep.Value == catalog.Absent && (ep.Key == catalog.Exists || onlySetting && ep.Declared)
+	}
+	return f.Deleted || f.Last.Missing || f.Last.Ready.Reason == "Deleting" || slices.ContainsFunc(f.open(), absent)
 }

@@ -29,6 +29,8 @@ type history struct {
 	// Exists means that there is or was an external resource, and Ready that it has been ready.
 	Exists bool `json:"exists,omitzero"`
 	Ready  bool `json:"ready,omitzero"`
+	// Deleted means that a call or an Event shows the external resource to be deleted.
+	Deleted bool `json:"deleted,omitzero"`
 
 	Episodes []*episode `json:"episodes,omitempty"`
 	Horizon  time.Time  `json:"horizon,omitzero"`
@@ -47,6 +49,8 @@ type history struct {
 	// holds the declared values that it replaced before they were applied.
 	Excused   time.Time                     `json:"excused,omitzero"`
 	Retracted map[catalog.Key]catalog.Value `json:"retracted,omitempty"`
+	// LateInitialized is when the provider last copied a value into the spec.
+	LateInitialized time.Time `json:"lateInitialized,omitzero"`
 	// Renamed is when the spec was last pointed at another external resource.
 	Renamed time.Time `json:"renamed,omitzero"`
 	// Former holds the names that it had until it was last Replaced by one of another name.
@@ -69,10 +73,23 @@ type history struct {
 	// Prompts are the answers that no incident has cited for good yet.
 	Prompts []drift.Prompted `json:"prompts,omitempty"`
 
+	// Settings are what the cluster says of the provider. Inferences are what this
+	// resource shows of it, and Lookups what was taken from the others.
+	Settings   clusterSettings  `json:"settings,omitempty"`
+	Inferences []Inference      `json:"inferences,omitempty"`
+	Lookups    []Lookup         `json:"lookups,omitempty"`
+	Learner    principalLearner `json:"learner,omitzero"`
+	Unnoticed  *unnoticedChange `json:"unnoticed,omitempty"`
+	Streak     []time.Time      `json:"streak,omitempty"`
+	Passes     passes           `json:"passes,omitempty"`
+
+	Repeats  repeats   `json:"repeats,omitempty"`
 	Counters []counter `json:"counters,omitempty"`
 	// Explained counts the updates that are known without their Event.
 	Explained int         `json:"explained,omitzero"`
 	Loop      *drift.Loop `json:"loop,omitempty"`
+	// RhythmSeconds is the time between the updates of a loop that the interval does not account for.
+	RhythmSeconds float64 `json:"rhythmSeconds,omitzero"`
 
 	// Unread and Unwatched span what the reported incidents would like to know.
 	Unread    drift.Span `json:"unread,omitzero"`
@@ -93,6 +110,8 @@ type fold struct {
 	state   catalog.State
 	claim   catalog.Claim
 	watched drift.Spans
+	// group and config are the subjects of the provider and of the ProviderConfig.
+	group, config Subject
 
 	incidents []drift.Incident
 	matched   []string
@@ -114,6 +133,7 @@ func (f *fold) begin(evidence []drift.Evidence) bool {
 	f.Exists = first.Ready.True()
 	f.Last, f.Last.AtProvider = first, ""
 	f.prepare()
+	f.noteCreation(first.CreateAttemptTime())
 	return true
 }
 
@@ -125,6 +145,7 @@ func (f *fold) prepare() {
 	f.read()
 	f.Written.Values, f.Written.IDs = made(f.Written.Values), made(f.Written.IDs)
 	f.Parts, f.Edited, f.Restraints = made(f.Parts), made(f.Edited), made(f.Restraints)
+	f.Settings = made(f.Settings)
 }
 
 func made[K comparable, V any](m map[K]V) map[K]V {
@@ -136,7 +157,7 @@ func made[K comparable, V any](m map[K]V) map[K]V {
 
 // read derives the settings of the last observation.
 func (f *fold) read() {
-	f.pace = f.plane.pace(f.Last)
+	f.group, f.config = groupSubject(f.Last), configSubject(f.Last)
 	f.state = f.kind.State(f.Last)
 	f.claim = f.kind.Claim(f.state)
 }
@@ -202,7 +223,7 @@ func (f *fold) quiet(ep *episode) (drift.Span, bool) {
 
 // retire reports and forgets the incidents that no later evidence can touch.
 func (f *fold) retire(now time.Time) {
-	horizon := drift.Instant(now.Add(-3 * f.reach))
+	horizon := drift.Instant(drift.Earlier(now.Add(-3*f.reach), f.loopHorizon(now)))
 	if !horizon.After(f.Horizon) {
 		return
 	}

@@ -16,7 +16,6 @@ func (f *fold) report(g group, now time.Time) {
 		Resource: f.Last.Resource, External: f.external(), Window: drift.Window{Start: g.start()},
 		Labels: f.plane.Labels, Historical: true, Changes: []drift.Change{},
 	}
-	incident.ProviderByUserAgent = len(f.plane.ProviderPrincipals) == 0 && incident.External.Service != ""
 	for _, ep := range g {
 		incident.Changes, incident.Edits = append(incident.Changes, ep.Changes...), append(incident.Edits, ep.Edits...)
 		incident.MoreChanges = max(incident.MoreChanges, ep.MoreChanges)
@@ -27,7 +26,11 @@ func (f *fold) report(g group, now time.Time) {
 		incident.Fields = append(incident.Fields, f.fieldOf(ep))
 		incident.Historical = incident.Historical && !ep.Live
 	}
-	incident.Changes = distinct(incident.Changes, func(a, b drift.Change) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.EventID, b.EventID)) })
+	incident.Changes = distinct(incident.Changes, func(a, b drift.Change) int {
+		// A false record under a true one's ID must not hide its actor.
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.EventID, b.EventID),
+			cmp.Compare(a.EventName, b.EventName), cmp.Compare(a.Actor.ARN, b.Actor.ARN))
+	})
 	incident.Edits = distinct(incident.Edits, func(a, b drift.Edit) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Field, b.Field)) })
 	incident.Evidence = distinct(incident.Evidence, func(a, b drift.Citation) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
 	incident.Fields = distinct(incident.Fields, func(a, b drift.Field) int { return cmp.Compare(a.Path, b.Path) })
@@ -104,7 +107,7 @@ func (f *fold) outlook(ep *episode, now time.Time) (drift.Outcome, string) {
 	}
 	switch {
 	case !f.Gone.IsZero():
-		return drift.Unenforced, "the managed resource was deleted, and the real one left as it was"
+		return drift.Unenforced, "the managed resource is gone, and nothing shows that the real one was deleted"
 	case !f.plane.Retired.IsZero():
 		return drift.Unenforced, "the control plane was retired, and left the resource as it was"
 	case ep.Absorbed:

@@ -10,19 +10,30 @@ import (
 )
 
 // names holds every identifier that a resource has had. Many kinds do not show
-// their account, which is then their parent's, or where their provider wrote.
+// their account. It is then their parent's, that of their ProviderConfig's other
+// resources, or the one in which their provider wrote.
 type names struct {
 	Own             catalog.Identity `json:"own"`
 	ParentAccounts  catalog.Identity `json:"parentAccounts,omitzero"`
+	ConfigAccounts  catalog.Identity `json:"configAccounts,omitzero"`
 	WrittenAccounts catalog.Identity `json:"writtenAccounts,omitzero"`
 }
 
-func (n names) identity() catalog.Identity {
+// shown returns the identity as far as Kubernetes shows it.
+func (n names) shown() catalog.Identity {
 	id := n.Own
-	for _, accounts := range [][]string{n.ParentAccounts.Accounts, n.WrittenAccounts.Accounts} {
+	for _, accounts := range [][]string{n.ParentAccounts.Accounts, n.ConfigAccounts.Accounts} {
 		if len(id.Accounts) == 0 {
 			id.Accounts = accounts
 		}
+	}
+	return id
+}
+
+func (n names) identity() catalog.Identity {
+	id := n.shown()
+	if len(id.Accounts) == 0 {
+		id.Accounts = n.WrittenAccounts.Accounts
 	}
 	return id
 }
@@ -51,9 +62,15 @@ func (f *fold) introduce(evidence []drift.Evidence, from *Snapshot) bool {
 	known := f.Names.identity()
 	var others []drift.Evidence
 	for _, e := range evidence {
-		if o := e.Observation; o != nil && o.Resource.ID() == f.id {
-			f.Names.Own = f.Names.Own.With(f.identityOf(*o))
-		} else if o != nil {
+		switch o := e.Observation; {
+		case e.Provider != nil:
+			f.Settings.add(e)
+		case o == nil:
+		case o.Resource.ID() == f.id:
+			id := f.identityOf(*o)
+			f.Names.Own = f.Names.Own.With(id)
+			f.inferAccount(*o, id)
+		default:
 			others = append(others, e)
 		}
 	}
@@ -76,6 +93,14 @@ func (f *fold) introduce(evidence []drift.Evidence, from *Snapshot) bool {
 	return true
 }
 
+// inferAccount lends a resource's account to the others of its ProviderConfig. One
+// that is only observed may be shared from another account.
+func (f *fold) inferAccount(o drift.Observation, id catalog.Identity) {
+	if len(id.Accounts) == 1 && o.Allows("Update") && o.Ready.True() {
+		f.infer(Inference{ProviderKey: o.ConfigKey(), Account: id.Accounts[0]})
+	}
+}
+
 func (f *fold) borrowAccount(evidence, others []drift.Evidence) {
 	for _, e := range others {
 		kind := f.rules.Catalog.Kind(e.Observation.Resource)
@@ -83,8 +108,20 @@ func (f *fold) borrowAccount(evidence, others []drift.Evidence) {
 			f.Names.ParentAccounts = f.Names.ParentAccounts.With(catalog.Identity{Accounts: id.Accounts})
 		}
 	}
+	if len(f.Names.ParentAccounts.Accounts) > 0 || f.external().Service == "" {
+		return
+	}
 	for _, e := range evidence {
-		if c := e.Call; c != nil && f.plane.isProvider(c.Actor) && !slices.Contains(f.Names.WrittenAccounts.Accounts, c.Account) {
+		if o := e.Observation; o != nil && o.Resource.ID() == f.id && o.ForProvider != "" {
+			shared := catalog.Identity{Accounts: f.inferred(accounts, configSubject(*o)).accounts}
+			f.Names.ConfigAccounts = f.Names.ConfigAccounts.With(shared)
+		}
+	}
+	if len(f.Names.ConfigAccounts.Accounts) > 0 {
+		return
+	}
+	for _, e := range evidence {
+		if c := e.Call; c != nil && !slices.Contains(f.Names.WrittenAccounts.Accounts, c.Account) && f.isProvider(e) {
 			if _, about := f.kind.Effect(*c, catalog.View{Identity: f.Names.Own, Own: f.claim}); about {
 				f.Names.WrittenAccounts = f.Names.WrittenAccounts.With(catalog.Identity{Accounts: []string{c.Account}})
 			}

@@ -19,9 +19,19 @@ func (f *fold) observe(e drift.Evidence) {
 	o.AtProvider = cmp.Or(o.AtProvider, was.AtProvider)
 	f.Last, f.LastSeen, f.Gone = o, e.Time, time.Time{}
 	f.read()
+	f.pace = f.paceAt(e.Time)
 	f.Exists = f.Exists || o.Ready.True() || o.AtProvider != ""
 
 	f.noteRestraints(e, was, first, since)
+	f.noticedByStatus(e, was)
+	f.Streak = nil
+	if o.CreateAttempt.After(was.CreateAttempt) {
+		f.Deleted = false
+		f.noteCreation(o.CreateAttemptTime())
+	}
+	if o.Failing() && !was.Failing() && f.async() && !o.Listed {
+		f.Learner.Operations = nil // its call failed, so any that was logged is another's
+	}
 	switch {
 	case o.Gone:
 		f.noteSpec(e, was, before, since)
@@ -39,6 +49,7 @@ func (f *fold) observe(e drift.Evidence) {
 			f.compare(e, before, since, "the drift was there when the watch resumed, on a resource that had been made anew")
 		}
 	}
+	f.notePass(was, first, since)
 	if o.Ready.True() && !f.Ready {
 		f.Ready = true
 		if !first {

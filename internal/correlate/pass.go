@@ -13,6 +13,8 @@ import (
 const (
 	factsAPass     = 256
 	resourcesAPass = 32
+	// resourcesAtOnce are correlated before their inferences are taken in.
+	resourcesAtOnce = 32 * resourcesAPass
 )
 
 // InPasses calls work for each of n resources, on all processors. Neighbours share

@@ -69,6 +69,48 @@ func (x *exposure) covered(incidents []drift.Incident, now time.Time) bool {
 	return len(windows.Gaps(drift.Span{From: x.start, Until: until})) == 0
 }
 
+// withFewerFlags takes the principal, the interval or both out of the rules of some histories.
+func withFewerFlags(w *world, rules correlate.Rules) correlate.Rules {
+	if w.rand.IntN(2) == 0 {
+		rules.ProviderPrincipals = nil
+	}
+	if w.rand.IntN(3) == 0 {
+		rules.PollInterval = 0
+	}
+	return rules
+}
+
+func TestNoFlagsUnderstateNothing(t *testing.T) {
+	forAll(t, 0, 25, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
+		rules.ProviderPrincipals, rules.PollInterval = nil, 0
+		incidents := rules.All(w.evidence, w.now).Incidents
+		for _, x := range w.exposures {
+			if !slices.ContainsFunc(incidents, x.in) || !x.covered(incidents, w.now) {
+				return fmt.Sprint("understated: ", x), incidents
+			}
+		}
+		for _, i := range incidents {
+			if !slices.ContainsFunc(w.exposures, func(x *exposure) bool { return x.in(i) }) {
+				return "invented: " + brief(i), incidents
+			}
+		}
+		return "", nil
+	})
+}
+
+func TestStartsHoldTheTruthUnderAnUnknownInterval(t *testing.T) {
+	forAll(t, 40, 65, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
+		rules.PollInterval = 0
+		incidents := rules.All(slices.DeleteFunc(w.evidence, func(e drift.Evidence) bool { return e.Call != nil }), w.now).Incidents
+		for _, i := range incidents {
+			if !slices.ContainsFunc(w.exposures, func(x *exposure) bool { return holds(i.Window.Start, x.start) }) {
+				return "no drift began within the start of " + brief(i), incidents
+			}
+		}
+		return "", nil
+	})
+}
+
 func TestBothSourcesGiveTheTrueWindows(t *testing.T) {
 	forAll(t, 0, 40, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
 		incidents := rules.All(w.evidence, w.now).Incidents
@@ -175,19 +217,13 @@ func (s *service) take(batch []drift.Evidence) {
 	if !touched && (s.last.Due.IsZero() || s.coverage.Now(plane).Before(s.last.Due)) {
 		return
 	}
-	var horizon time.Time
-	ok, from := false, s.last.Snapshot
-	if from != nil && !slices.ContainsFunc(batch, func(e drift.Evidence) bool { return e.Coverage == nil && e.Time.Before(from.Time) }) {
-		text, _ := json.Marshal(from)
-		var stored correlate.Snapshot
-		_ = json.Unmarshal(text, &stored)
-		recent := slices.DeleteFunc(slices.Clone(s.evidence), func(e drift.Evidence) bool { return e.Time.Before(from.Time) })
-		if s.last, ok = s.rules.Resource(s.id, &stored, recent, &s.coverage); ok {
-			s.resumed, horizon, s.largest = s.resumed+1, from.Horizon, max(s.largest, len(text)+len(recent))
+	horizon := s.correlate(batch)
+	for range correlate.MaxRounds {
+		s.rules.Inferred = &correlate.Inferred{}
+		if s.rules.Inferred.Add(s.last.Inferences...); !s.rules.Inferred.AnyOutdated(s.last.Lookups) {
+			break
 		}
-	}
-	if !ok {
-		s.last, _ = s.rules.Resource(s.id, nil, s.evidence, &s.coverage)
+		horizon = s.correlate(batch)
 	}
 	inScope := slices.DeleteFunc(slices.Collect(maps.Values(s.stored)), func(i drift.Incident) bool {
 		return i.Window.End != nil && i.Window.End.Latest.Before(horizon)
@@ -199,6 +235,23 @@ func (s *service) take(batch []drift.Evidence) {
 		s.stored[revision.ID] = revision
 		s.revisions++
 	}
+}
+
+// correlate returns the horizon of the snapshot that it went on from, if one served.
+func (s *service) correlate(batch []drift.Evidence) (horizon time.Time) {
+	from := s.last.Snapshot
+	if from != nil && !slices.ContainsFunc(batch, func(e drift.Evidence) bool { return e.Coverage == nil && e.Time.Before(from.Time) }) {
+		text, _ := json.Marshal(from)
+		var stored correlate.Snapshot
+		_ = json.Unmarshal(text, &stored)
+		recent := slices.DeleteFunc(slices.Clone(s.evidence), func(e drift.Evidence) bool { return e.Time.Before(from.Time) })
+		if result, ok := s.rules.Resource(s.id, &stored, recent, &s.coverage); ok {
+			s.last, s.resumed, s.largest = result, s.resumed+1, max(s.largest, len(text)+len(recent))
+			return from.Horizon
+		}
+	}
+	s.last, _ = s.rules.Resource(s.id, nil, s.evidence, &s.coverage)
+	return time.Time{}
 }
 
 func (s *service) standing() []drift.Incident {
@@ -233,6 +286,7 @@ func delayed(evidence []drift.Evidence, r *rand.Rand) [][]drift.Evidence {
 func TestResumingEqualsStartingOverAndNoIDIsLost(t *testing.T) {
 	resumed := 0
 	forAll(t, 92, 100, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
+		rules = withFewerFlags(w, rules)
 		s := &service{rules: rules, id: w.object.Resource.ID()}
 		for _, batch := range delayed(w.evidence, w.rand) {
 			s.take(batch)

@@ -63,21 +63,42 @@ func (a *Archive) report() Report {
 	return report
 }
 
-// correlate returns the result of each resource, in the order of their IDs.
+// correlate returns the result of each resource, in the order of their IDs. What
+// one resource shows about its provider can change the others, which then go again.
 func (a *Archive) correlate(cov *coverage.Map) []Result {
 	r := a.rules
-	r.Deployed = NewDeployments(a.ancestors).Answer
-	ids := ByKin(a.reads)
-	sorted := slices.Sorted(slices.Values(ids))
-	results := make([]Result, len(ids))
-	r.passes(len(ids), resourcesAPass, func(r Rules, from, until int) {
-		for id, evidence := range a.evidenceOf(ids[from:until]) {
-			// Even a later sight of an Event shows that a list has dated it too early.
-			evidence = slices.DeleteFunc(withoutRelisted(evidence), a.late)
-			place, _ := slices.BinarySearch(sorted, id)
-			results[place], _ = r.Resource(id, nil, evidence, cov)
+	r.Deployed, r.Inferred = NewDeployments(a.ancestors).Answer, &Inferred{}
+	all := ByKin(a.reads)
+	sorted := slices.Sorted(slices.Values(all))
+	results := make([]Result, len(all))
+	resultOf := func(id drift.ResourceID) *Result {
+		place, _ := slices.BinarySearch(sorted, id)
+		return &results[place]
+	}
+	due := all
+	for range MaxRounds {
+		// In chunks, so that most resources already find what the first have shown.
+		for ids := range slices.Chunk(due, resourcesAtOnce) {
+			r.passes(len(ids), resourcesAPass, func(r Rules, from, until int) {
+				for id, evidence := range a.evidenceOf(ids[from:until]) {
+					// Even a later sight of an Event shows that a list has dated it too early.
+					evidence = slices.DeleteFunc(withoutRelisted(evidence), a.late)
+					*resultOf(id), _ = r.Resource(id, nil, evidence, cov)
+				}
+			})
+			for _, id := range ids {
+				r.Inferred.Add(resultOf(id).Inferences...)
+			}
 		}
-	})
+		r.Inferred = &Inferred{} // without what a resource has ceased to show
+		for _, result := range results {
+			r.Inferred.Add(result.Inferences...)
+		}
+		upToDate := func(id drift.ResourceID) bool { return !r.Inferred.AnyOutdated(resultOf(id).Lookups) }
+		if due = slices.DeleteFunc(slices.Clone(all), upToDate); len(due) == 0 {
+			break
+		}
+	}
 	return results
 }
 

@@ -22,6 +22,11 @@ type Result struct {
 	Loop      *drift.Loop
 	// Matched holds the IDs of the given calls that are about the resource.
 	Matched []string
+	// Inferences are what the resource shows about its provider, and Learned is when
+	// it last showed a principal. The result holds while no Lookup is outdated.
+	Inferences []Inference
+	Learned    time.Time
+	Lookups    []Lookup
 	// Snapshot is nil while the resource is young.
 	Snapshot *Snapshot
 	// Due is when the passing of watched time alone changes the result, if ever.
@@ -49,7 +54,7 @@ func (r Rules) Resource(id drift.ResourceID, from *Snapshot, evidence []drift.Ev
 	if from == nil && !f.begin(evidence) {
 		return Result{}, true // never observed, so not known to be managed
 	}
-	if !f.introduce(evidence, from) {
+	if !f.introduce(evidence, from) || from != nil && f.covered(from.Time) != from.Coverage {
 		return Result{}, false
 	}
 
@@ -74,13 +79,17 @@ func (r Rules) Resource(id drift.ResourceID, from *Snapshot, evidence []drift.Ev
 
 func (f *fold) step(batch []drift.Evidence) {
 	e := batch[0]
-	// Neither of these says anything of drift, so neither moves the fold's time.
+	f.pace = f.paceAt(e.Time)
+	// None of these says anything of drift, so none moves the fold's time.
 	switch {
+	case e.Provider != nil:
+		return
 	case e.Ancestor != nil:
 		f.ancestor(e)
 		return
 	case e.Prompt != nil:
 		f.prompt(e)
+		f.Unnoticed = nil // the provider will not wait for its poll
 		return
 	}
 	resource, _ := e.Resource()
@@ -88,6 +97,11 @@ func (f *fold) step(batch []drift.Evidence) {
 	if e.Call == nil && !own && !f.owns(e) {
 		return
 	}
+	repeated := f.Repeats.note(e)
+	if repeated {
+		return
+	}
+	f.learnPrincipals(place(e))
 	if at := place(e); e.Call == nil || !at.Before(f.Judged) {
 		f.expire(at)
 		f.retire(at)
@@ -154,6 +168,8 @@ func trust(o drift.Origin) int {
 func (f *fold) result() Result {
 	resource := f.Last.Resource
 	now := drift.Later(f.coverage.Now(resource.ControlPlane), f.Latest)
+	f.pace = f.paceAt(now)
+	f.learnPrincipals(now.AddDate(1, 0, 0)) // the calls so far are all that there is to go by
 	f.expire(now)
 	f.findLoop()
 	for _, group := range f.groups() {
@@ -164,6 +180,7 @@ func (f *fold) result() Result {
 	result := Result{
 		Resource: resource, External: f.external(), Incidents: f.incidents, Matched: f.matched,
 		Managed: drift.Span{From: f.Created, Until: f.Gone}, Observed: f.First, Due: f.due(now), Awaits: f.Above.waits(),
+		Inferences: f.Inferences, Learned: f.Learner.Learned, Lookups: f.Lookups,
 	}
 	if f.Loop != nil {
 		f.Loop.Resource = resource

@@ -273,6 +273,8 @@ func (w *world) reconcile() {
 	maps.DeleteFunc(diff, func(setting string, value int) bool { return w.actual[setting] == value })
 	switch {
 	case !o.Deleting.IsZero():
+		o.Ready = drift.Condition{Status: "False", Reason: "Deleting"}
+		w.publish()
 		w.operate(func() {
 			if w.actual[exists] == 1 {
 				w.write(provider(), map[string]int{exists: 0})

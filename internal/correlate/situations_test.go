@@ -409,35 +409,6 @@ func TestNoCallIsNotTheSameAsNotRead(t *testing.T) {
 	tl.want("Queue visibilityTimeoutSeconds pending from 48m40s..1h0m0s to open by no_call")
 }
 
-func TestWhoTheControlPlaneIs(t *testing.T) {
-	impostor := person("crossplane")
-	impostor.Channel = drift.ToolCrossplane
-	for name, c := range map[string]struct {
-		principals []string
-		actor      drift.Actor
-		isChange   bool
-	}{
-		"its role":                            {[]string{"arn:aws:iam::*:role/cross*"}, provider(), false},
-		"its user agent on another role":      {[]string{providerRole}, impostor, true},
-		"a session that is named after it":    {[]string{"*crossplane*"}, impostor, true},
-		"a session that a pattern asks for":   {[]string{"arn:aws:sts::*:assumed-role/admin/crossplane"}, impostor, false},
-		"its user agent, with no principals":  {nil, impostor, false},
-		"another agent, with no principals":   {nil, oncall(), true},
-		"a role whose name only begins alike": {[]string{"arn:aws:iam::*:role/cross"}, provider(), true},
-	} {
-		t.Run(name, func(t *testing.T) {
-			tl := newTimeline(t)
-			tl.rules.ProviderPrincipals = c.principals
-			tl.queue()
-			tl.at("5m").setTimeout(c.actor, "5")
-			got := tl.report().Incidents
-			if len(got) == 1 != c.isChange || c.isChange && got[0].ProviderByUserAgent != (c.principals == nil) {
-				t.Errorf("incidents = %+v, want a change: %v", got, c.isChange)
-			}
-		})
-	}
-}
-
 func TestASecretThatIsSetIsAlwaysAChange(t *testing.T) {
 	tl := newTimeline(t)
 	tl.database()

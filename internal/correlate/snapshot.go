@@ -20,7 +20,8 @@ type Snapshot struct {
 	// Horizon is the time before which incidents have ended for good.
 	Horizon time.Time  `json:"horizon"`
 	State   drift.JSON `json:"state"`
-	// Coverage sums up what had been read of the time that State looks back on.
+	// Coverage sums up what had been read of the time that State looks back on, and
+	// what the cluster had said of the provider.
 	Coverage string `json:"coverage"`
 }
 
@@ -58,7 +59,8 @@ func (f *fold) resume(from *Snapshot, evidence []drift.Evidence) bool {
 		return false
 	}
 	f.prepare()
-	return f.covered(from.Time) == from.Coverage
+	f.Settings.forgetSince(from.Time)
+	return !f.rules.Inferred.AnyOutdated(f.Lookups)
 }
 
 func (f *fold) covered(until time.Time) string {
@@ -66,5 +68,6 @@ func (f *fold) covered(until time.Time) string {
 	now := drift.Earlier(f.coverage.Now(f.Last.Resource.ControlPlane), until)
 	return fmt.Sprint(now.UnixMilli(),
 		f.watched.Gaps(drift.Span{From: f.Created, Until: until}).Duration(),
-		f.coverage.Read(external.Account, external.Region).Gaps(f.Unread).Duration())
+		f.coverage.Read(external.Account, external.Region).Gaps(f.Unread).Duration(),
+		digest(f.Settings.summary(until)))
 }

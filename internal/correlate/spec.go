@@ -70,6 +70,9 @@ func (f *fold) specChanged(e drift.Evidence, was drift.Observation, before catal
 
 	// Events can overtake the edit that they follow from, and a list hides when it was.
 	applied := f.acquit(drift.Earlier(since, drift.Later(e.Time.Add(-f.slack), lastEdit(f.Last)))) && f.Halted.IsZero() && f.Last.Generation <= was.Generation+1
+	if byProvider > 0 {
+		f.LateInitialized = e.Time
+	}
 	// Late initialization is over within its pass. An edit waits its turn.
 	if applied || byProvider > 0 && byProvider == len(edits) {
 		f.excuse(e.Time.Add(f.reconcile))

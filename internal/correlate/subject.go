@@ -15,7 +15,7 @@ func Own(id drift.ResourceID) Subject { return Subject("own:" + id) }
 
 // Filing returns where a piece of evidence is filed. For an observation it also
 // returns the subjects that its resource reads, over all time: its own, calls
-// that name it, its parts, and the parent that knows its account.
+// that name it, its parts, its provider, and the parent that knows its account.
 func (r Rules) Filing(e drift.Evidence) (filed, read []Subject) {
 	switch {
 	case e.Call != nil:
@@ -26,6 +26,8 @@ func (r Rules) Filing(e drift.Evidence) (filed, read []Subject) {
 		return []Subject{Own(e.Prompt.Resource.ID())}, nil
 	case e.Ancestor != nil:
 		return lineage(e), nil
+	case e.Provider != nil:
+		return []Subject{providerSubject(e.Provider.ControlPlane, e.Provider.ProviderKey)}, nil
 	case e.Observation == nil:
 		return nil, nil
 	}
@@ -37,6 +39,7 @@ func (r Rules) Filing(e drift.Evidence) (filed, read []Subject) {
 
 	filed = append(subjects(part, parents), Own(resource.ID()))
 	read = append(subjects("call", slices.Concat(names, parents)), Own(resource.ID()))
+	read = append(read, groupSubject(*e.Observation), configSubject(*e.Observation))
 	if !kind.Part() {
 		read = append(read, subjects(part, names)...)
 	}

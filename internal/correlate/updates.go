@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// So many unexplained updates in a row are a loop.
-	loopLength = 3
 	// More repeats than this behind one Event are a loop, however far apart.
 	maxUndated = 10
 	// A provider begins a new Event when it restarts, so only the last few recur.
@@ -28,6 +26,12 @@ type counter struct {
 // event takes in an Event of the resource.
 func (f *fold) event(e drift.Evidence) {
 	reason := e.Event.Reason
+	if reason == drift.ReasonUpdated || reason == drift.ReasonCreated {
+		f.noteOperation(e.Time)
+	}
+	if reason == drift.ReasonDeleted {
+		f.Deleted = true
+	}
 	if reason != drift.ReasonUpdated && reason != drift.ReasonCannotUpdate {
 		return
 	}
@@ -36,6 +40,10 @@ func (f *fold) event(e drift.Evidence) {
 	case repeats <= 0 || !f.Ready || f.deleting():
 	case reason == drift.ReasonUpdated:
 		f.updated(e, repeats, since)
+		f.noteStreak(e.Time)
+		if f.Halted.IsZero() && !e.Event.Listed { // a list may yet show what came before it
+			f.Passes = f.Passes.with(e.Time)
+		}
 	case !f.async():
 		// For upjet this only repeats the failure of an update that it has announced.
 		f.failed(e)
@@ -47,9 +55,11 @@ func (f *fold) count(e drift.Evidence) (repeats int, since time.Time) {
 	event := e.Event
 	repeats, since = max(event.Count, 1), event.First
 	if i := slices.IndexFunc(f.Counters, func(c counter) bool { return c.Name == event.Name }); i >= 0 {
-		if repeats, since = repeats-f.Counters[i].Count, f.Counters[i].Time; repeats <= 0 {
+		repeats, since = repeats-f.Counters[i].Count, f.Counters[i].Time
+		if repeats <= 0 && !event.Last.After(since.Add(f.slack)) {
 			return 0, since
 		}
+		repeats = max(repeats, 1) // a count goes back when etcd is restored
 		f.Counters = slices.Delete(f.Counters, i, i+1)
 	} else if since.Before(f.First.Truncate(time.Second)) {
 		repeats = 1 // the others may be from before the watch
@@ -60,20 +70,21 @@ func (f *fold) count(e drift.Evidence) (repeats int, since time.Time) {
 
 // updated takes in the provider's word that it has updated the resource, or begun to.
 func (f *fold) updated(e drift.Evidence, repeats int, since time.Time) {
+	writesBack := f.writesBack(e.Time)
 	f.updateOver(e.Time)
 	if f.async() {
 		defer func() { f.Updating = e.Time }()
 	}
 	f.findLoop()
-	looping := f.Loop != nil && e.Time.Sub(f.Loop.Last)/time.Duration(repeats) <= f.reach
-	explained := f.attempted(e, looping)
+	looping := f.Loop != nil && e.Time.Sub(f.Loop.Last)/time.Duration(repeats) <= f.loopGap()
+	explained := f.attempted(e, looping) || writesBack
 	if f.excused(e.Time) {
 		explained, f.Excused = true, drift.Earlier(f.Excused, e.Time.Add(f.reconcile))
 	}
 	// A jump in the count stands for updates whose Events were lost.
 	missed := max(repeats-1-f.Explained-f.revertsBetween(since, e.Time), 0)
 	f.Explained = 0
-	dense := missed+1 >= loopLength && e.Time.Sub(since)/time.Duration(missed) <= f.reach
+	dense := missed+1 >= loopLength && e.Time.Sub(since)/time.Duration(missed) <= f.loopGap()
 	switch {
 	case looping && explained && missed == 0:
 		f.Loop.Last = e.Time
@@ -92,6 +103,14 @@ func (f *fold) updated(e drift.Evidence, repeats int, since time.Time) {
 	if !explained {
 		f.attempt(e, f.unexplained(e, "the provider updated the resource with no spec change behind it"))
 	}
+}
+
+// writesBack reports whether an update follows on one that began with late
+// initialization. That one undid what was copied, and this one applies it, too soon
+// to be a poll.
+func (f *fold) writesBack(at time.Time) bool {
+	afterCopy := !f.Updating.IsZero() && f.Updating.Sub(f.LateInitialized).Abs() <= f.reconcile
+	return afterCopy && at.Sub(f.Updating) < f.poll/2
 }
 
 func (f *fold) unexplained(e drift.Evidence, says string) *episode {
@@ -192,45 +211,10 @@ func (f *fold) revertsBetween(from, until time.Time) int {
 	return n
 }
 
-func (f *fold) suspects() []*episode {
-	return f.where(func(ep *episode) bool { return ep.suspect() && !ep.Undated })
-}
-
 // acquit forgets the updates since a time, which a spec change may have caused,
 // and reports whether there were any.
 func (f *fold) acquit(since time.Time) bool {
 	updates := f.where(func(ep *episode) bool { return ep.suspect() && ep.Start.Latest.After(since) })
 	f.drop(updates...)
 	return len(updates) > 0
-}
-
-// findLoop turns a run of unexplained updates from incidents into a loop.
-func (f *fold) findLoop() {
-	suspects := f.suspects()
-	n := len(suspects)
-	for n > 1 && suspects[n-1].Start.Latest.Sub(suspects[n-2].Start.Latest) <= f.reach {
-		n--
-	}
-	run := suspects[max(n-1, 0):]
-	if len(run) == 0 {
-		return
-	}
-	first, last := run[0].Start.Latest, run[len(run)-1].Start.Latest
-	if len(run) >= loopLength || f.Loop != nil && f.Loop.First.Sub(last).Abs() <= f.reach {
-		f.drop(run...)
-		f.loop(first, last, len(run))
-	}
-}
-
-func (f *fold) loop(first, last time.Time, updates int) {
-	if f.Loop == nil {
-		f.Loop = &drift.Loop{First: first}
-	}
-	f.Loop.First, f.Loop.Last = drift.Earlier(f.Loop.First, first), drift.Later(f.Loop.Last, last)
-	f.Loop.Updates += updates
-}
-
-// looping allows for the Events of a busy provider being held back for five minutes.
-func (f *fold) looping(at time.Time) bool {
-	return f.Loop != nil && at.Sub(f.Loop.Last) <= f.reach+5*time.Minute
 }

@@ -177,7 +177,7 @@ func TestReplayInAFleet(t *testing.T) {
 	replay := func(flags ...string) *process {
 		return launch(t, append([]string{"replay", "--kube", kube, "--cloudtrail", trail, "--fleet", fleet, "--control-plane", "prod"}, flags...)...)
 	}
-	if in := replay("--label", "team=orders", "-o", "json").exits(0, "").only(); in.Outcome != drift.Reverted || in.ProviderByUserAgent || in.Labels["team"] != "orders" {
+	if in := replay("--label", "team=orders", "-o", "json").exits(0, "").only(); in.Outcome != drift.Reverted || in.Labels["team"] != "orders" {
 		t.Errorf("got %+v", in)
 	}
 	if in := replay("--at", "2026-03-02 09:05", "-o", "json").exits(0, "").only(); in.Outcome != drift.Pending {

@@ -1,6 +1,7 @@
 package reporter
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
@@ -9,20 +10,26 @@ import (
 
 // RuleFlags are the settings on which incidents depend, besides the evidence.
 type RuleFlags struct {
-	ProviderPrincipal []string      `group:"Rules" placeholder:"GLOB" help:"ARN of the role or user that Crossplane's providers act as; * matches anything. Repeatable. Without it the user agent decides, which anyone can forge."`
-	PollInterval      time.Duration `group:"Rules" default:"10m" help:"How often the providers check each resource: their --poll."`
-	Catalog           []string      `group:"Rules" type:"path" placeholder:"FILE" help:"Catalog entries to add to the built-in ones. Repeatable."`
-	Policy            string        `group:"Rules" type:"path" placeholder:"FILE" help:"Severity rules, allowed windows and exceptions to add to the built-in policy."`
-	Fleet             string        `group:"Rules" type:"path" placeholder:"FILE" help:"The control planes, each with its own provider principals, poll interval and labels, or its retirement."`
+	ProviderPrincipal []string       `group:"Rules" placeholder:"GLOB" help:"ARN of the role or user that Crossplane's providers act as; * matches anything. Repeatable (default: read from the cluster, and learned from the providers' calls)."`
+	PollInterval      *time.Duration `group:"Rules" placeholder:"DURATION" help:"How often the providers check each resource: their --poll (default: read from the cluster)."`
+	Catalog           []string       `group:"Rules" type:"path" placeholder:"FILE" help:"Catalog entries to add to the built-in ones. Repeatable."`
+	Policy            string         `group:"Rules" type:"path" placeholder:"FILE" help:"Severity rules, allowed windows and exceptions to add to the built-in policy."`
+	Fleet             string         `group:"Rules" type:"path" placeholder:"FILE" help:"The control planes, each with its own provider principals, poll interval and labels, or its retirement."`
 }
 
 // load reads the files that the flags name, and returns the rules as data and ready for use.
 func (f RuleFlags) load() (_ settings.Settings, _ correlate.Rules, err error) {
+	var poll time.Duration
+	if f.PollInterval != nil {
+		if poll = *f.PollInterval; poll <= 0 {
+			return settings.Settings{}, correlate.Rules{}, fmt.Errorf("--poll-interval is %s: give one such as 10m, or leave it out", poll)
+		}
+	}
 	var fleet settings.Fleet
 	if f.Fleet != "" {
 		if fleet, err = settings.ReadFleet(f.Fleet, time.Now()); err != nil {
 			return settings.Settings{}, correlate.Rules{}, err
 		}
 	}
-	return settings.Load(f.ProviderPrincipal, f.PollInterval, f.Catalog, f.Policy, fleet)
+	return settings.Load(f.ProviderPrincipal, poll, f.Catalog, f.Policy, fleet)
 }

@@ -24,7 +24,7 @@ type Settings struct {
 	Fingerprint string `json:"fingerprint"`
 
 	ProviderPrincipals []string `json:"providerPrincipals"`
-	// PollInterval is as in 10m0s.
+	// PollInterval is as in 10m0s, or 0s if it is left to the cluster.
 	PollInterval string      `json:"pollInterval"`
 	Catalog      []text.File `json:"catalog"`
 	Policy       text.File   `json:"policy,omitzero"`
@@ -67,7 +67,7 @@ func (s Settings) Rules() (correlate.Rules, error) {
 
 func (s Settings) build() (correlate.Rules, error) {
 	poll, err := time.ParseDuration(s.PollInterval)
-	if err != nil || poll <= 0 {
+	if err != nil || poll < 0 {
 		return correlate.Rules{}, fmt.Errorf("--poll-interval is %s: give the providers' poll interval, such as 10m", s.PollInterval)
 	}
 	entries, err := catalog.Parse(s.Catalog...)

@@ -78,8 +78,8 @@ func (w *world) bucketMadePublic(t *testing.T) {
 	}) {
 		t.Errorf("the fields are %+v, want blockPublicAcls from true to false", in.Fields)
 	}
-	if in.Historical || in.ProviderByUserAgent {
-		t.Errorf("historical is %t and providerByUserAgent %t, want neither", in.Historical, in.ProviderByUserAgent)
+	if in.Historical {
+		t.Error("live drift is marked as historical")
 	}
 	printed := w.run(t, "incidents", "--name", "invoices") + w.run(t, "explain", in.ID)
 	for _, want := range []string{in.ID, "oncall@example.com", "via console", "from LookupEvents", "sets the start", "sets the end"} {

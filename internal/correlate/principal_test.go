@@ -1,0 +1,141 @@
+package correlate_test
+
+import (
+	"testing"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// impostor is a person who sends the provider's user agent.
+func impostor() drift.Actor {
+	actor := person("crossplane")
+	actor.Channel = drift.ToolCrossplane
+	return actor
+}
+
+func TestWhoTheControlPlaneIs(t *testing.T) {
+	withPath := provider()
+	withPath.Role = "arn:aws:iam::" + account + ":role/platform/crossplane"
+	for name, c := range map[string]struct {
+		given     []string
+		inCluster string
+		actor     drift.Actor
+		isChange  bool
+	}{
+		"its role":                            {given: []string{"arn:aws:iam::*:role/cross*"}, actor: provider()},
+		"its user agent on another role":      {given: []string{providerRole}, actor: impostor(), isChange: true},
+		"a session that is named after it":    {given: []string{"*crossplane*"}, actor: impostor(), isChange: true},
+		"a session that a pattern asks for":   {given: []string{"arn:aws:sts::*:assumed-role/admin/crossplane"}, actor: impostor()},
+		"its user agent, with nothing given":  {actor: impostor(), isChange: true},
+		"a role whose name only begins alike": {given: []string{"arn:aws:iam::*:role/cross"}, actor: provider(), isChange: true},
+		"a role with a path, by its name":     {given: []string{"arn:aws:iam::*:role/cross*"}, actor: withPath},
+		"a path that the record leaves out":   {given: []string{withPath.Role}, actor: provider()},
+		"a role outside the given path":       {given: []string{"arn:aws:iam::*:role/platform/*"}, actor: oncall(), isChange: true},
+		"the role in its ProviderConfig":      {inCluster: providerRole, actor: withPath},
+		"a wildcard in the cluster":           {inCluster: "arn:aws:iam::*:role/*", actor: oncall(), isChange: true},
+		"the cluster's role, against a flag":  {given: []string{providerRole}, inCluster: oncall().Role, actor: oncall(), isChange: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tl := newTimeline(t)
+			tl.rules.ProviderPrincipals = c.given
+			tl.configNames(c.inCluster)
+			tl.queue()
+			tl.at("5m").setTimeout(c.actor, "5")
+			if got := tl.report().Incidents; len(got) == 1 != c.isChange {
+				t.Errorf("incidents = %v, want a change: %v", briefs(got), c.isChange)
+			}
+		})
+	}
+}
+
+func TestNamingOneselfTheProviderHidesNoEarlierChange(t *testing.T) {
+	tl := withoutFlags(t)
+	tl.configNames(providerRole)
+	tl.queue()
+	tl.at("5m").setTimeout(oncall(), "5")
+	tl.at("10m").configNames(oncall().Role)
+	tl.want("Queue visibilityTimeoutSeconds pending from 5m0s..5m1s to open by oncall")
+}
+
+func TestThePrincipalIsLearnedFromTheControlPlanesOwnWork(t *testing.T) {
+	update := func(callers ...drift.Actor) func(*timeline) {
+		return func(tl *timeline) {
+			billing, set := tl.otherQueue("billing")
+			tl.at("1h")
+			billing.edit("argocd-controller", "visibilityTimeoutSeconds", 90)
+			billing.updated("billing.1", 1)
+			for _, caller := range callers {
+				set(caller, "90")
+			}
+		}
+	}
+	renamed := provider()
+	renamed.Channel = drift.ToolTerraform
+	for name, c := range map[string]struct {
+		given    []string
+		work     func(*timeline)
+		reverter drift.Actor
+		want     drift.Outcome
+	}{
+		"from an update of another resource": {work: update(provider()), reverter: provider(), want: drift.Reverted},
+		"from a creation": {work: func(tl *timeline) {
+			_, set := tl.otherQueue("billing")
+			tl.evidence[1].Observation.CreateAttempt = tl.now
+			set(provider(), "60")
+		}, reverter: provider(), want: drift.Reverted},
+		"though the given pattern is wrong": {
+			given: []string{"arn:aws:iam::*:role/typo"}, work: update(provider()), reverter: provider(), want: drift.Reverted,
+		},
+		"under another user agent":     {work: update(renamed), reverter: renamed, want: drift.Reverted},
+		"not from a user agent alone":  {work: update(), reverter: provider(), want: drift.Undone},
+		"not from one of two callers":  {work: update(impostor(), provider()), reverter: impostor(), want: drift.Undone},
+		"not beside the given one":     {given: []string{providerRole}, work: update(impostor(), provider()), reverter: impostor(), want: drift.Undone},
+		"not for its role's other use": {work: update(provider()), reverter: renamed, want: drift.Undone},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tl := newTimeline(t)
+			tl.rules.ProviderPrincipals = c.given
+			tl.queue()
+			c.work(tl)
+			// No Event goes with this revert, so only the other resource can tell whose it is.
+			tl.at("5m").setTimeout(oncall(), "5")
+			tl.at("10m").setTimeout(c.reverter, "60")
+			if got := tl.at("2h").report().Incidents; len(got) != 1 || got[0].Outcome != c.want {
+				t.Errorf("incidents = %v, want one that is %s", briefs(got), c.want)
+			}
+		})
+	}
+}
+
+func TestAChangeAtTheMomentOfAnUpdateIsNotTheProviders(t *testing.T) {
+	tl := withoutFlags(t)
+	queue := tl.queue()
+	tl.at("1h").setTimeout(impostor(), "5")
+	tl.at("1h1s")
+	queue.updated("orders.1", 1)
+	tl.at("1h2s").want("Queue visibilityTimeoutSeconds pending from 1h0m0s..1h0m1s to open by crossplane")
+}
+
+func TestAnAccountIsTakenFromTheProviderConfigsOtherResources(t *testing.T) {
+	for name, c := range map[string]struct {
+		config, account string
+		isChange        bool
+	}{
+		"a call in that account":               {"default", account, true},
+		"a call in another":                    {"default", "444455556666", false},
+		"a resource of another ProviderConfig": {"other", "444455556666", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tl := newTimeline(t)
+			tl.queue()
+			tl.ready(managed("s3.aws.upbound.io/v1beta1", "Bucket", "logs"),
+				object{"region": region, "tags": object{"team": "shop"}}, object{"id": "logs"})
+			tl.evidence[1].Observation.ProviderConfig = c.config
+			tl.at("5m").call(oncall(), "s3", "DeleteBucketTagging", object{"bucketName": "logs"}, nil)
+			tl.evidence[2].Call.Account = c.account
+			if got := tl.report().Incidents; len(got) == 1 != c.isChange {
+				t.Errorf("incidents = %v, want a change: %v", briefs(got), c.isChange)
+			}
+		})
+	}
+}
