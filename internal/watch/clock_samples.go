@@ -37,11 +37,15 @@ type precision struct {
 // recording whose time was scaled. Regular polls lie on a grid too, but their
 // leads do not scatter.
 func stampResolution(samples []sample) time.Duration {
+	// Listed objects scatter too, so added ones count only where there are no others.
+	if slices.ContainsFunc(samples, func(s sample) bool { return !s.added }) {
+		samples = slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.added })
+	}
 	var grid time.Duration
 	pairs, scattered := 0, 0
 	for i := 1; i < len(samples); i++ {
 		a, b := samples[i-1], samples[i]
-		if a.stamp.Equal(b.stamp) || a.added || b.added {
+		if a.stamp.Equal(b.stamp) {
 			continue
 		}
 		for rest := b.stamp.Sub(a.stamp).Abs(); rest != 0; {
@@ -65,13 +69,15 @@ func (p precision) fix(s stretch) correction {
 	if s.low >= -max(p.stamps/2, p.lines) && s.low <= 2*p.stamps {
 		return correction{}
 	}
-	// Leads that fill a whole second pin the offset down. More than that is drift or delay.
+	// Leads that fill a whole second pin the offset down. More than that is drift
+	// or delay, of which the samples may show only a part.
 	const delay = 50 * time.Millisecond
-	return correction{-s.low, (p.stamps - (s.high - s.low)).Abs() + p.lines + delay}
+	unfilled := p.stamps - (s.high - s.low)
+	return correction{-s.low, max(unfilled, -2*unfilled) + p.lines + delay}
 }
 
 func (p precision) fits(s stretch, lead time.Duration) bool {
-	return max(s.high, lead)-min(s.low, lead) <= p.spread()
+	return lead >= s.high-p.spread() && lead <= s.low+p.spread()
 }
 
 // lasts tells an offset from a burst of delayed or listed objects, which all
