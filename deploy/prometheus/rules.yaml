@@ -170,6 +170,19 @@ groups:
           link: http://127.0.0.1:8470/coverage
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowkindunwatched
 
+      # A trail that was stopped, or that leaves calls out, can still be a current or an idle source.
+      - alert: DriftwindowCallsNotRecorded
+        expr: |
+          sum by (namespace) (max_over_time(cause:driftwindow_blind_spots:max{cause=~"logging_stopped|evidence_lost"}[5m])) > 0
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: A trail is stopped, or evidence keeps being lost.
+          description: "Blind spots that have not ended: {{ $value }}. Changes in them are found without an actor, or not at all."
+          link: http://127.0.0.1:8470/coverage
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowcallsnotrecorded
+
       - alert: DriftwindowCloudTrailLagging
         expr: |
           last_over_time(scope:driftwindow_source_working:max{source="cloudtrail"}[5m]) == 0

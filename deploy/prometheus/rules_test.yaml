@@ -389,6 +389,32 @@ tests:
       - {expr: *firing, eval_time: 9m}
       - {expr: *firing, eval_time: 35m}
 
+  - name: one log file is lost, and later a trail is stopped until it is started again
+    interval: 1m
+    input_series:
+      - series: driftwindow_blind_spots{cause="evidence_lost"}
+        values: 1x20 0x180
+      - series: driftwindow_blind_spots{cause="logging_stopped"}
+        values: 0x59 1x70 0x70
+    promql_expr_test:
+      - {expr: &lost 'ALERTS{alertname="DriftwindowCallsNotRecorded", alertstate="firing"}', eval_time: 119m}
+      - expr: *lost
+        eval_time: 121m
+        exp_samples:
+          - {labels: 'ALERTS{alertname="DriftwindowCallsNotRecorded", alertstate="firing", severity="warning"}', value: 1}
+      - {expr: *lost, eval_time: 140m}
+
+  - name: time before the record began raises nothing
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_unwatched_seconds
+        values: 86400-60x60
+      - series: driftwindow_blind_spots{cause="not_watched"}
+        values: 1x1 0x59
+    promql_expr_test:
+      - {expr: *firing, eval_time: 45m}
+
   - name: a collector that restarts
     interval: 1m
     input_series:

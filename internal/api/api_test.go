@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -67,6 +68,22 @@ func (p page) names() (names []string) {
 	return names
 }
 
+// saysOfCoverage checks what goes with each count and list of a period.
+func saysOfCoverage(t *testing.T, h http.Handler, query string, complete bool, statement string) {
+	t.Helper()
+	for _, route := range []string{"incidents", "overview", "owners"} {
+		note := get[struct {
+			Coverage api.CoverageNote `json:"coverage"`
+		}](t, h, route+"?"+query).Coverage
+		expect.Equal(t, route+"?"+query, []any{complete, statement}, []any{note.Complete, note.Statement})
+	}
+	for _, file := range []string{"incidents.csv", "incidents.jsonl", "incidents.ocsf.jsonl"} {
+		header := ask(h, http.MethodGet, "/api/v1/exports/"+file+"?"+query).Header()
+		expect.Equal(t, file+"?"+query, []string{strconv.FormatBool(complete), statement},
+			[]string{header.Get("Driftwindow-Coverage-Complete"), header.Get("Driftwindow-Coverage")})
+	}
+}
+
 func TestAPI(t *testing.T) {
 	s, err := store.Open(t.Context(), embeddedtest.ClickHouse(t).HTTP)
 	expect.OK(t, err)
@@ -74,7 +91,10 @@ func TestAPI(t *testing.T) {
 	p := pipelinetest.New(t, s, pipelinetest.Rules(t))
 	var unready error
 	h := accesstest.As(access.Principal{Reviewer: true}, api.New(api.Options{Store: s, Pipeline: p, Ready: func(context.Context) error { return unready }, Log: slog.New(slog.DiscardHandler)}))
-	expect.Equal(t, "an empty list", `{"incidents":[]}`+"\n", ask(h, http.MethodGet, "/api/v1/incidents").Body.String())
+	if empty := ask(h, http.MethodGet, "/api/v1/incidents").Body.String(); !strings.HasPrefix(empty, `{"incidents":[],`) {
+		t.Errorf("an empty list is %s", empty)
+	}
+	saysOfCoverage(t, h, "", false, "Nothing was watched in this period: no collector has reported on a control plane.")
 
 	invoices, logs, exports := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}, pipelinetest.Bucket{Plane: "prod", Name: "logs"}, pipelinetest.Bucket{Plane: "test", Name: "exports"}
 	expect.OK(t, p.Take(t.Context(), slices.Concat(
@@ -132,6 +152,23 @@ func TestAPI(t *testing.T) {
 		if until := get[coverage.Report](t, h, "coverage?to=2199-01-01T00:00:00Z").Period.Until; until.After(time.Now()) {
 			t.Errorf("the future was surveyed, until %s", until)
 		}
+	})
+
+	t.Run("every count and list says what was not watched", func(t *testing.T) {
+		const day = "2026-03-02T"
+		saysOfCoverage(t, h, "from="+day+"09:30:00Z&to="+day+"09:40:00Z", true, "No blind spot is known in this period.")
+		saysOfCoverage(t, h, "from="+day+"09:00:00Z&to="+day+"09:11:00Z", false,
+			"Not fully watched for 1m00s of this period's 11m00s (1 blind spot).")
+		saysOfCoverage(t, h, "controlPlane=prod&from="+day+"08:00:00Z&to="+day+"09:30:00Z", false,
+			"Not fully watched for 1h00m of this period's 1h30m (1 blind spot). "+
+				"The record begins at 2026-03-02 09:00:00 UTC, and does not cover the time before.")
+		saysOfCoverage(t, h, "from="+day+"09:30:00Z&to="+day+"09:30:00Z", false,
+			"Nothing was watched in this period: it has no length, or has not begun.")
+
+		limited := accesstest.As(access.Principal{ControlPlanes: []string{"prod"}}, api.New(api.Options{Store: s}))
+		saysOfCoverage(t, limited, "from="+day+"09:00:00Z&to="+day+"09:11:00Z", true, "No blind spot is known in this period.")
+		saysOfCoverage(t, limited, "controlPlane=test", false,
+			"Nothing is shown, because your access does not extend to this control plane.")
 	})
 
 	t.Run("mistakes are named", func(t *testing.T) {

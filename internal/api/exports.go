@@ -29,6 +29,9 @@ const (
 
 	rowsTrailer   = "Driftwindow-Rows"
 	digestTrailer = "Driftwindow-Digest"
+	// A file of incidents has no place for what was not watched, so its headers say that.
+	coverageHeader = "Driftwindow-Coverage"
+	completeHeader = "Driftwindow-Coverage-Complete"
 )
 
 // A file is one of the exports.
@@ -76,7 +79,11 @@ func (s service) send(ctx context.Context, w http.ResponseWriter, f file, r Sele
 	ctx, cancel := context.WithTimeout(ctx, exportTime)
 	defer cancel()
 	out := &download{file: f, to: w}
-	receipt, err := f.write(ctx, out, r)
+	var receipt export.Receipt
+	var err error
+	if out.coverage, err = s.note(ctx, r.Scope); err == nil {
+		receipt, err = f.write(ctx, out, r)
+	}
 	switch {
 	case err == nil:
 		out.begin()
@@ -96,8 +103,9 @@ func (s service) send(ctx context.Context, w http.ResponseWriter, f file, r Sele
 // A download sends its headers with its first byte, until which it can be refused.
 type download struct {
 	file
-	to    http.ResponseWriter
-	begun bool
+	to       http.ResponseWriter
+	coverage *CoverageNote
+	begun    bool
 }
 
 func (d *download) begin() {
@@ -108,6 +116,8 @@ func (d *download) begin() {
 	header := d.to.Header()
 	header.Set("Content-Type", d.mediaType+"; charset=utf-8")
 	header.Set("Content-Security-Policy", export.ContentSecurityPolicy()+"; frame-ancestors 'none'")
+	header.Set(coverageHeader, d.coverage.Statement)
+	header.Set(completeHeader, strconv.FormatBool(d.coverage.Complete))
 	header.Set("Trailer", rowsTrailer+", "+digestTrailer)
 	if d.mediaType != "text/html" {
 		header.Set("Content-Disposition", `attachment; filename="`+d.name+`"`)
@@ -125,17 +135,14 @@ func (s service) report(ctx context.Context, w io.Writer, r Selection) (export.R
 	if err := pastStart(r.From); err != nil {
 		return export.Receipt{}, err
 	}
-	now, visible := drift.Instant(time.Now()), access.From(ctx).ControlPlanes
-	period := drift.Span{From: r.From, Until: now}
-	if !r.To.IsZero() {
-		period.Until = drift.Earlier(now, r.To)
-	}
-	watched, err := s.Store.VisibleSurvey(ctx, r.ControlPlane, visible, period)
+	visible := access.From(ctx).ControlPlanes
+	watched, err := s.Store.VisibleSurvey(ctx, r.ControlPlane, visible, r.period())
 	if errors.Is(err, store.ErrHidden) {
 		return export.Receipt{}, huma.Error403Forbidden(err.Error())
 	} else if err != nil {
 		return export.Receipt{}, err
 	}
+	now := drift.Instant(time.Now())
 	statement := export.Statement{Filters: r.inWords(visible), Coverage: watched, Now: now, Version: s.Version}
 	return export.Report(w, statement, s.Store.All(ctx, r.filter(ctx)))
 }

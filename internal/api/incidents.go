@@ -87,7 +87,7 @@ func (r Selection) filter(ctx context.Context) store.Filter {
 	return store.Filter{
 		Labels: labels, Owner: r.Owner,
 		ControlPlanes: access.From(ctx).ControlPlanes,
-		Within:        drift.Span{From: r.From, Until: r.To}, ControlPlane: r.ControlPlane, Resource: drift.ResourceID(r.Resource),
+		Within:        r.period(), ControlPlane: r.ControlPlane, Resource: drift.ResourceID(r.Resource),
 		Account: r.Account, Kind: r.Kind, Name: r.Name, Actor: r.Actor, Outcomes: r.Outcome, Severities: r.Severity, Control: r.Control,
 		Reviews: r.Review, Search: r.Search, Open: r.Open, Overdue: r.Overdue, Withdrawn: r.Withdrawn,
 	}
@@ -103,14 +103,23 @@ type listRequest struct {
 type incidentPage struct {
 	Incidents []drift.Incident `json:"incidents" nullable:"false"`
 	Next      string           `json:"next,omitempty" doc:"The cursor of the next page, if there is one."`
+	Coverage  *CoverageNote    `json:"coverage,omitempty" doc:"What was not watched of the period. Only the first page has it."`
 }
 
-func (s service) list(ctx context.Context, r *listRequest) (incidentPage, error) {
-	incidents, next, err := s.Store.Page(ctx, r.filter(ctx), store.Order(r.Sort), r.Cursor, r.Limit)
+func (s service) list(ctx context.Context, r *listRequest) (page incidentPage, err error) {
+	read := func(ctx context.Context) (err error) {
+		page.Incidents, page.Next, err = s.Store.Page(ctx, r.filter(ctx), store.Order(r.Sort), r.Cursor, r.Limit)
+		return err
+	}
+	if r.Cursor == "" {
+		page.Coverage, err = s.noteWhile(ctx, r.Scope, read)
+	} else {
+		err = read(ctx)
+	}
 	if errors.Is(err, store.ErrCursor) {
 		return incidentPage{}, huma.Error422UnprocessableEntity(err.Error())
 	}
-	return incidentPage{Incidents: incidents, Next: next}, err
+	return page, err
 }
 
 type byID struct {

@@ -291,7 +291,12 @@ func TestBundles(t *testing.T) {
 
 // The sample is never made again: auditors keep bundles like it.
 func TestTheFirstFormatStaysReadable(t *testing.T) {
-	if got := expect.Must(bundle.Verify(filepath.Join("testdata", "v1"), nil, "")); got.Incidents != 2 || got.Rows[ledger.Review] != 1 {
+	got := expect.Must(bundle.Verify(filepath.Join("testdata", "v1"), nil, ""))
+	if got.Incidents != 2 || got.Rows[ledger.Review] != 1 {
 		t.Errorf("got %+v", got)
+	}
+	// Its rules are another release's, and CloudTrail was not read in its one day.
+	if got.Watched == nil || got.Watched.Summary().UnwatchedSeconds != day.Seconds() {
+		t.Errorf("what was watched is %+v", got.Watched)
 	}
 }

@@ -67,6 +67,7 @@ func (v *verifier) derive() {
 	rules, err := rulings[0].Rules()
 	if errors.Is(err, settings.ErrOtherRules) {
 		v.Underived = fmt.Sprintf("no incident was derived again, because %v; verify with release %s to check that", err, v.Release)
+		v.surveyForeign(rulings[0])
 		return
 	}
 	if err != nil {
@@ -75,7 +76,7 @@ func (v *verifier) derive() {
 	}
 	evidence := v.basis.evidence()
 	found := rules.All(evidence, time.Time{})
-	watched, faults := rulings[0].Fleet.Roster().Survey(evidence, found.Managed(), v.Elapsed()), v.faults(found.Incidents)
+	watched, faults := v.survey(rulings[0], evidence, found.Managed(), v.Horizon), v.faults(found.Incidents)
 	v.Watched = &watched
 
 	// A resource keeps its incidents under earlier rules until it is correlated again.

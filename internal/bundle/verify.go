@@ -33,7 +33,7 @@ type Result struct {
 	Rows map[ledger.Kind]int
 	// Underived says which incidents could not be derived again, and why.
 	Underived string
-	// Watched follows from the evidence alone. It is nil under another release's rules.
+	// Watched follows from the evidence alone. It is nil if this release cannot read the recorded rules.
 	Watched *coverage.Report
 	// List holds the period's incidents. Withdrawn counts those that it once had besides.
 	List      []drift.Incident

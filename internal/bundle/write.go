@@ -169,7 +169,8 @@ func (w *writer) report(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	statement := export.Statement{Coverage: w.ruling.Fleet.Roster().Survey(w.watch, managed, w.manifest.Elapsed()), Now: now, Version: w.Release}
+	watched := w.manifest.survey(w.ruling, w.watch, managed, w.contents.index.Horizon)
+	statement := export.Statement{Coverage: watched, Now: now, Version: w.Release}
 	if horizon := w.contents.index.Horizon; horizon.After(w.From) {
 		statement.Filters = []export.Filter{{Name: "Retention", Value: "incidents that ended before " + horizon.Format(time.RFC3339) + " have expired"}}
 	}

@@ -8,29 +8,30 @@ import (
 
 // A Report says what was watched in a period, and what was not.
 type Report struct {
-	// Period is what was surveyed. A zero From means since the beginning.
-	Period     drift.Span  `json:"period"`
+	// Period is what was surveyed. A zero From means since the record began.
+	Period drift.Span `json:"period"`
+	// RecordBegins is the first watch of a control plane or, if that is later, the time
+	// before which incidents have expired. It is zero if none was ever watched.
+	RecordBegins time.Time `json:"recordBegins,omitzero"`
+	// ReadUntil is set if a current source has yet to read the period from then on.
+	ReadUntil  time.Time   `json:"readUntil,omitzero"`
 	Sources    []Source    `json:"sources"`
 	BlindSpots []BlindSpot `json:"blindSpots"`
-	// UnknownAccounts is set if some resource names no account, so that no source
-	// can be said to have read it.
+	// UnknownAccounts is set if a resource of the period names no account, so that no
+	// source can be said to have read it.
 	UnknownAccounts bool `json:"unknownAccounts,omitzero"`
+	// OutsideAWS is set if the period has a resource that only Kubernetes shows.
+	OutsideAWS bool `json:"outsideAws,omitzero"`
+
+	// EverythingWatched means that every managed resource has a live watch and a live
+	// trail now, whatever the period. Otherwise Shortfalls says why not.
+	EverythingWatched bool        `json:"everythingWatched"`
+	Shortfalls        []Shortfall `json:"shortfalls"`
 
 	// Survey leaves these to its caller, since they follow from correlation.
 	Loops     []drift.Loop      `json:"loops"`
 	Unmatched []Unmatched       `json:"unmatched"`
 	Providers []ProviderSetting `json:"providers"`
-}
-
-// Began returns when the first source began to be read, or zero if none has.
-// Resources that had gone by then are unknown, and so leave no blind spot.
-func (r Report) Began() (first time.Time) {
-	for _, s := range r.Sources {
-		if !s.ReadSince.IsZero() && (first.IsZero() || s.ReadSince.Before(first)) {
-			first = s.ReadSince
-		}
-	}
-	return first
 }
 
 // A Source is one scope as one channel reads it, at the end of the period.
@@ -74,9 +75,11 @@ func LiveStates() []State { return []State{Current, Idle, Failing, Silent} }
 // A BlindSpot is a period in which drift could have gone unseen or unattributed.
 type BlindSpot struct {
 	// An empty Account or Region of a CloudTrail Scope is one that is not known.
+	// A Kubernetes Scope with no ControlPlane stands for all.
 	Scope drift.Scope `json:"scope"`
+	// Span is cut to the period. A zero From means that all earlier time is blind too.
 	drift.Span
-	// Ongoing means that the spot had not ended by the end of the period.
+	// Ongoing means that the spot has still not ended, wherever the period does.
 	Ongoing bool  `json:"ongoing"`
 	Cause   Cause `json:"cause"`
 	// Detail says what happened, and Remedy what to do about it.
@@ -98,16 +101,20 @@ const (
 	TrailIdle      Cause = "trail_idle"
 	EvidenceLost   Cause = "evidence_lost"
 	LoggingStopped Cause = "logging_stopped"
+	Expired        Cause = "expired"
+	EmptyPeriod    Cause = "empty_period"
 )
 
-// Causes lists them all.
+// Causes lists those that an ongoing blind spot can have.
 func Causes() []Cause {
 	return []Cause{NotWatched, CollectorDown, WatchBroken, KindUnwatched, NotRead, SourceFailing, TrailIdle, EvidenceLost, LoggingStopped}
 }
 
-// Managed says where and when a control plane had AWS resources.
+// Managed says where and when a control plane had resources.
 type Managed struct {
 	ControlPlane, Account, Region string
+	// OutsideAWS means that no audit log is read for the resources.
+	OutsideAWS bool
 	// Span has a zero Until while the resources exist.
 	Span      drift.Span
 	Resources int

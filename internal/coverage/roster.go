@@ -24,22 +24,20 @@ func (r Roster) Unheard(evidence []drift.Evidence) Roster {
 	return unheard
 }
 
-// missed says that the control planes were not watched while they were in service.
-func (r Roster) missed(record drift.Span) (sources []Source, spots []BlindSpot) {
+// sources returns a source that was never read for each control plane that was in
+// service during a period.
+func (r Roster) sources(period drift.Span) (sources []Source) {
 	for _, name := range slices.Sorted(maps.Keys(r)) {
-		source, span := Source{Scope: planeScope(name), Channel: drift.ChannelWatch, State: Silent}, record
-		if retired := r[name]; !retired.IsZero() && !retired.After(record.Until) {
-			if !retired.After(record.From) {
+		source := Source{Scope: planeScope(name), Channel: drift.ChannelWatch, State: Silent}
+		if retired := r[name]; !retired.IsZero() && !retired.After(period.Until) {
+			if !retired.After(period.From) {
 				continue
 			}
-			source.State, source.Retired, span.Until = Retired, retired, retired
+			source.State, source.Retired = Retired, retired
 		}
-		sources, spots = append(sources, source), append(spots, BlindSpot{
-			Scope: source.Scope, Span: span, Cause: NotWatched,
-			Detail: "the control plane is in the fleet, and its collector has never reported",
-		})
+		sources = append(sources, source)
 	}
-	return sources, spots
+	return sources
 }
 
 // retired returns when a feed ceased to be expected, if it had by a time: with

@@ -68,7 +68,7 @@ func TestRoster(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report := c.roster.Survey(c.evidence, c.managed, drift.Span{Until: minute(600)})
+			report := c.roster.Survey(c.evidence, c.managed, upTo(600))
 			var got []string
 			for _, s := range report.Sources {
 				got = append(got, fmt.Sprint(s.Scope.ControlPlane, s.Scope.Account, " ", s.State))

@@ -9,58 +9,91 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// Survey finds the sources and the blind spots of a period, whose Until stands
-// for now. It needs the evidence that Bears on it, from before the period too.
-// Order and repeats make no difference.
-func (r Roster) Survey(evidence []drift.Evidence, managed []Managed, within drift.Span) Report {
-	s := survey{
-		now:     within.Until,
-		feeds:   feedsOf(evidence, within.Until),
-		stops:   stopsOf(evidence, within.Until),
-		managed: map[drift.Scope]drift.Spans{},
-	}
-	for _, m := range managed {
-		span := drift.Span{From: m.Span.From, Until: cmp.Or(m.Span.Until, s.now)}
-		span.Until = drift.Earlier(span.Until, cmp.Or(r[m.ControlPlane], span.Until))
-		for _, scope := range []drift.Scope{planeScope(m.ControlPlane), trailScope(m.Account, m.Region)} {
-			s.managed[scope] = s.managed[scope].With(span)
-		}
-	}
-	s.retire(r)
+// Survey finds the sources and the blind spots of a period. It needs the evidence
+// that Bears on it, from before and after the period too. Order and repeats make
+// no difference.
+func (r Roster) Survey(all []drift.Evidence, managed []Managed, q Query) Report {
+	evidence, managed := q.narrow(all, managed)
+	s, period := r.survey(evidence, managed, q.Now), q.elapsed()
+	s.unheard = r.Unheard(all)
+	maps.DeleteFunc(s.unheard, func(name string, _ time.Time) bool { return !q.Selects(name) })
 
-	report := Report{Period: within, Sources: s.sources()}
-	report.UnknownAccounts = slices.ContainsFunc(managed, func(m Managed) bool {
-		return m.Account == "" && m.Span.Until.IsZero() && r[m.ControlPlane].IsZero()
-	})
-	var spots []BlindSpot
+	report := Report{Period: period, Sources: s.sourcesAt(period.Until, evidence, managed)}
+	if first := s.firstWatch(); !first.IsZero() {
+		report.RecordBegins = drift.Later(first, q.Horizon)
+	}
+	start, begins := period.From, report.RecordBegins
+	// A control plane that has never reported is missed since any other source began.
+	if begins.IsZero() && len(s.unheard) > 0 {
+		begins = firstRead(all)
+	}
+	if start.IsZero() && !begins.After(period.Until) {
+		start = begins
+	}
+	s.expect(slices.Concat(q.ControlPlanes, s.existedBy(period.Until), slices.Collect(maps.Keys(s.unheard))), start)
+	// With no source at all, the report says already that nothing is watched.
+	if !begins.IsZero() {
+		report.Sources = append(report.Sources, s.unheard.sources(drift.Span{From: start, Until: period.Until})...)
+		slices.SortStableFunc(report.Sources, func(a, b Source) int { return compareScopes(a.Scope, b.Scope) })
+	}
+
+	spots := s.generalSpots(period, q.Horizon)
 	for _, scope := range s.scopes() {
 		spots = append(spots, s.blindSpots(scope)...)
 	}
-	// With no source at all, the report says already that nothing is watched.
-	if began := report.Began(); !began.IsZero() {
-		sources, missed := r.Unheard(evidence).missed(drift.Span{From: began, Until: s.now})
-		report.Sources, spots = append(report.Sources, sources...), append(spots, missed...)
-		slices.SortStableFunc(report.Sources, func(a, b Source) int { return compareScopes(a.Scope, b.Scope) })
-	}
-	for _, spot := range spots {
-		spot.Ongoing = spot.Ongoing || !spot.Until.Before(s.now)
-		if spot.Ongoing {
-			spot.Until = s.now
+	for i, spot := range spots {
+		if spot.Ongoing || !spot.Until.Before(s.now) {
+			spots[i].Ongoing, spots[i].Until = true, s.now
 		}
-		if spot.From = drift.Later(spot.From, within.From); spot.From.Before(spot.Until) {
-			spot.Remedy = remedy(spot)
-			report.BlindSpots = append(report.BlindSpots, spot)
+		spots[i].Remedy = remedy(spots[i])
+	}
+	report.BlindSpots = cut(spots, period)
+	if until := s.readUntil(); until.Before(period.Until) {
+		report.ReadUntil = until
+	}
+	for _, m := range managed {
+		if s.lifetime(m).Overlaps(period) {
+			report.OutsideAWS = report.OutsideAWS || m.OutsideAWS
+			report.UnknownAccounts = report.UnknownAccounts || !m.OutsideAWS && m.Account == ""
 		}
 	}
-	slices.SortStableFunc(report.BlindSpots, func(a, b BlindSpot) int { return a.From.Compare(b.From) })
+	report.Shortfalls = s.shortfalls(managed, spots)
+	report.EverythingWatched = len(report.Shortfalls) == 0
 	return report
 }
 
+// A survey is all that had been reported by one moment.
 type survey struct {
-	now     time.Time
-	feeds   []*feed
-	stops   []stop
-	managed map[drift.Scope]drift.Spans
+	now             time.Time
+	roster, unheard Roster
+	feeds           []*feed
+	stops           []stop
+	// managed is when each scope had resources, and expected when it had to be read regardless.
+	managed, expected map[drift.Scope]drift.Spans
+}
+
+func (r Roster) survey(evidence []drift.Evidence, managed []Managed, now time.Time) survey {
+	s := survey{
+		now: now, roster: r, feeds: feedsOf(evidence, now), stops: stopsOf(evidence, now),
+		managed: map[drift.Scope]drift.Spans{}, expected: map[drift.Scope]drift.Spans{},
+	}
+	for _, m := range managed {
+		scopes := []drift.Scope{planeScope(m.ControlPlane)}
+		if !m.OutsideAWS {
+			scopes = append(scopes, trailScope(m.Account, m.Region))
+		}
+		for _, scope := range scopes {
+			s.managed[scope] = s.managed[scope].With(s.lifetime(m))
+		}
+	}
+	s.retire(r)
+	return s
+}
+
+// lifetime returns when resources existed in a control plane that was in service.
+func (s survey) lifetime(m Managed) drift.Span {
+	until := cmp.Or(m.Span.Until, s.now)
+	return drift.Span{From: m.Span.From, Until: drift.Earlier(until, cmp.Or(s.roster[m.ControlPlane], until))}
 }
 
 func (s survey) sources() []Source {
@@ -93,7 +126,7 @@ func (s survey) identified(f *feed) bool {
 
 // scopes returns everything that was read or should have been.
 func (s survey) scopes() []drift.Scope {
-	scopes := slices.Collect(maps.Keys(s.managed))
+	scopes := slices.AppendSeq(slices.Collect(maps.Keys(s.managed)), maps.Keys(s.expected))
 	for _, f := range s.feeds {
 		scopes = append(scopes, f.scope)
 	}
@@ -130,9 +163,9 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 	if scope.GroupKind != "" {
 		return s.kindSpots(scope)
 	}
-	failure, absence := WatchBroken, suspect{cause: NotWatched, detail: saying("resources existed and no collector watched them")}
+	failure := WatchBroken
 	if scope.Source == drift.SourceCloudTrail {
-		failure, absence = SourceFailing, suspect{cause: NotRead, detail: saying("CloudTrail was not read where resources are managed")}
+		failure = SourceFailing
 	}
 	feeds := slices.DeleteFunc(slices.Clone(s.feeds), func(f *feed) bool { return !related(f.scope, scope) })
 	stops := slices.DeleteFunc(slices.Clone(s.stops), func(stop stop) bool {
@@ -151,7 +184,7 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 		}
 	}
 	for _, f := range feeds {
-		good := s.vouched(f).Without(lostBy(f, feeds))
+		good := s.vouched(f).Without(s.lostBy(f, feeds))
 		if f.channel != drift.ChannelLookup { // which needs no trail
 			good = good.Without(stopped)
 		}
@@ -159,7 +192,7 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 		// A failure is noticed a little after it begins, and reported until a
 		// little before it ends.
 		failures = append(failures, suspect{failure, f.failures.spans(ordinaryLag(scope.Source)), f.failures.during})
-		known = append(known, suspect{EvidenceLost, f.losses.spans(0), f.losses.during})
+		known = append(known, suspect{EvidenceLost, s.lost(f, feeds), f.losses.during})
 		if looked := union(f.read, f.listed); len(looked) > 0 && f.channel != drift.ChannelFile {
 			collected = collected.With(drift.Span{From: looked[0].From, Until: cmp.Or(f.retired, s.now)})
 		}
@@ -171,15 +204,37 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 		}
 	}
 
-	missing := wanted.Without(read)
-	idle := suspect{TrailIdle, listed, saying("the trail delivered no log file: either nothing happened or nothing was logged")}
-	down := suspect{CollectorDown, collected, saying("no collector reported: it was stopped or cut off")}
 	// A creationTimestamp is cut to the second, so it can precede by that much
 	// a watch that saw the creation.
-	absence.spans = slices.DeleteFunc(missing.Without(collected), func(gap drift.Span) bool {
-		return len(read) > 0 && gap.Until.Equal(read[0].From) && gap.Duration() < time.Second
+	missing := slices.DeleteFunc(wanted.Without(read), func(gap drift.Span) bool {
+		justBefore := len(read) > 0 && gap.Until.Equal(read[0].From) && gap.Duration() < time.Second
+		return justBefore && len(s.managed[scope].Gaps(gap)) == 0
 	})
+	missing = union(missing, s.expected[scope].Without(read))
+	idle := suspect{TrailIdle, listed, saying("the trail delivered no log file: either nothing happened or nothing was logged")}
+	down := suspect{CollectorDown, collected, saying("no collector reported: it was stopped or cut off")}
+	absence := s.absence(scope, read)
+	absence.spans = missing
 	return blame(scope, missing, slices.Concat(known, []suspect{idle}, failures, []suspect{down, absence}))
+}
+
+// absence accounts for the time in which a scope had no collector at all.
+func (s survey) absence(scope drift.Scope, read drift.Spans) suspect {
+	if scope.Source == drift.SourceCloudTrail {
+		return suspect{cause: NotRead, detail: saying("CloudTrail was not read where resources are managed")}
+	}
+	_, unheard := s.unheard[scope.ControlPlane]
+	return suspect{cause: NotWatched, detail: func(gap drift.Span) string {
+		switch {
+		case unheard:
+			return "the control plane is in the fleet, and its collector has never reported"
+		case len(read) == 0:
+			return "no collector has ever watched a control plane of this name"
+		case gap.From.Before(read[0].From):
+			return "the record had not begun: no collector had watched the control plane yet"
+		}
+		return "no collector watched the control plane, and no recording of it was imported"
+	}}
 }
 
 // vouched returns what a feed has read, and what it is yet to read in the
@@ -200,12 +255,30 @@ func (s survey) listed(f *feed) drift.Spans {
 }
 
 // lostBy returns when a feed's channel lost evidence that may have been its own.
-func lostBy(f *feed, feeds []*feed) drift.Spans {
+func (s survey) lostBy(f *feed, feeds []*feed) drift.Spans {
 	var lost drift.Spans
 	for _, other := range feeds {
 		if other.channel == f.channel && related(other.scope, f.scope) {
-			lost = union(lost, other.losses.spans(0))
+			lost = union(lost, s.lost(other, feeds))
 		}
+	}
+	return lost
+}
+
+// lost returns when a feed lost evidence. CloudTrail's reports trail the clock, so
+// a loss that reaches as far as its channel has read is not known to have ended.
+func (s survey) lost(f *feed, feeds []*feed) drift.Spans {
+	lost := f.losses.spans(0)
+	if len(lost) == 0 || f.scope.Source != drift.SourceCloudTrail {
+		return lost
+	}
+	last := lost[len(lost)-1]
+	lasts := slices.ContainsFunc(feeds, func(other *feed) bool {
+		source := other.source(s.now)
+		return other.channel == f.channel && source.State == Current && !source.ReadUntil.After(last.Until)
+	})
+	if lasts {
+		return lost.With(drift.Span{From: last.From, Until: s.now})
 	}
 	return lost
 }
@@ -243,6 +316,8 @@ func remedy(spot BlindSpot) string {
 		afterwards = backfill
 	}
 	switch {
+	case spot.Cause == Expired:
+		return "read a bundle that was made in time, and raise --retention to keep more"
 	case spot.Cause == LoggingStopped && spot.Ongoing:
 		return "start the trail again, and read the period with collector run --lookup-events --since, which needs no trail"
 	case spot.Cause == LoggingStopped:
@@ -253,6 +328,8 @@ func remedy(spot BlindSpot) string {
 		return afterwards
 	case spot.Cause == TrailIdle:
 		return "none if the region is quiet, since its next log file closes the spot; else check the trail with aws cloudtrail get-trail-status"
+	case spot.Cause == NotWatched && spot.Scope.ControlPlane == "":
+		return "start collector run"
 	case spot.Cause == NotWatched:
 		return "start collector run for this control plane"
 	case spot.Cause == NotRead:

@@ -221,7 +221,11 @@ func TestBlindSpots(t *testing.T) {
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			within := drift.Span{From: c.from, Until: minute(600)}
+			within := coverage.Query{Period: drift.Span{From: c.from}, Now: minute(600)}
+			// The cases about CloudTrail alone take a watch for granted.
+			if c.evidence[0].Coverage.Scope.Source == drift.SourceCloudTrail {
+				c.evidence = append(c.evidence, watched(0, 600))
+			}
 			report := coverage.Roster(nil).Survey(c.evidence, c.managed, within)
 			if diff := cmp.Diff(c.want, describe(report.BlindSpots)); diff != "" {
 				t.Fatalf("blind spots (-want +got):\n%s", diff)
@@ -246,7 +250,7 @@ func TestBlindSpots(t *testing.T) {
 
 func TestUnknownAccountsAreSaid(t *testing.T) {
 	for account, want := range map[string]bool{"": true, "111122223333": false} {
-		if got := coverage.Roster(nil).Survey(nil, managedIn(account, "eu-west-1", 0), minutes(0, 60)).UnknownAccounts; got != want {
+		if got := coverage.Roster(nil).Survey(nil, managedIn(account, "eu-west-1", 0), over(0, 60)).UnknownAccounts; got != want {
 			t.Errorf("account %q: got %v", account, got)
 		}
 	}
@@ -262,7 +266,7 @@ func TestSources(t *testing.T) {
 		read(drift.ChannelLookup, 0, 585),
 		read(drift.ChannelS3, 0, 400),
 		failed(region("us-west-2"), drift.ChannelLookup, 0, 599, "denied"),
-	}, nil, drift.Span{Until: minute(600)}).Sources
+	}, nil, upTo(600)).Sources
 	want := []coverage.Source{
 		{Scope: plane(""), Channel: drift.ChannelWatch, State: coverage.Current, ReadSince: minute(0), ReadUntil: minute(599)},
 		{Scope: region("us-east-1"), Channel: drift.ChannelFile, State: coverage.Imported, ReadSince: minute(0), ReadUntil: minute(10)},
@@ -306,7 +310,7 @@ func TestStates(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []coverage.State
-			for _, source := range coverage.Roster(nil).Survey(c.evidence, nil, drift.Span{Until: minute(600)}).Sources {
+			for _, source := range coverage.Roster(nil).Survey(c.evidence, nil, upTo(600)).Sources {
 				got = append(got, source.State)
 			}
 			if diff := cmp.Diff(c.want, got); diff != "" {

@@ -155,7 +155,7 @@ func statement() export.Statement {
 	return export.Statement{
 		Filters: []export.Filter{{Name: "Search", Value: "<script>"}}, Now: minute(60), Version: "1.0.0",
 		Coverage: coverage.Report{
-			Period:     drift.Span{From: minute(0), Until: minute(50)},
+			Period: drift.Span{From: minute(0), Until: minute(50)}, RecordBegins: minute(5),
 			Sources:    []coverage.Source{{Scope: scope, Channel: drift.ChannelFile, State: coverage.Imported, ReadSince: minute(5), ReadUntil: minute(45)}},
 			BlindSpots: []coverage.BlindSpot{{Scope: scope, Span: drift.Span{From: minute(45), Until: minute(50)}, Detail: "the collector was down"}},
 		},
@@ -173,7 +173,7 @@ func TestReport(t *testing.T) {
 	for _, want := range []string{
 		"From 2026-03-02 12:00:00 to 2026-03-02 12:50:00", "Search: &lt;script&gt;", "a file (unverified)", "the collector was down",
 		"20m01s, reverted, <b>overdue</b>", "still open", "(unauthenticated)", "&lt;img", "<b>2 incidents</b>", digest,
-		"<dd>2026-03-02 12:05:00. Nothing was watched before", "was authorized by reviewer@", " of former", "\nsafe\\u202e",
+		"<b>Not fully watched for 5m00s of this period&#39;s 50m00s (1 blind spot). The record begins at 2026-03-02 12:05:00", "was authorized by reviewer@", " of former", "\nsafe\\u202e",
 		"<td>critical</td><td>1</td><td>0</td><td>1</td><td>0</td><td>1</td>", "<td>low</td><td>1</td><td>1</td><td>0</td><td>0</td><td>1</td>",
 	} {
 		if !strings.Contains(page, want) {
@@ -189,9 +189,10 @@ func TestReport(t *testing.T) {
 	}
 
 	out.Reset()
-	_, err = export.Report(&out, export.Statement{}, export.Listed(nil))
+	nothing := coverage.Roster(nil).Survey(nil, nil, coverage.Query{Now: minute(60)})
+	_, err = export.Report(&out, export.Statement{Coverage: nothing}, export.Listed(nil))
 	expect.OK(t, err)
-	if page := out.String(); !strings.Contains(page, "Nothing was watched") || !strings.Contains(page, "<b>0 incidents</b>") {
+	if page := out.String(); !regexp.MustCompile(`<b>0 incidents</b>.*Nothing was watched.*</p>`).MatchString(page) {
 		t.Errorf("the report of nothing is:\n%s", page)
 	}
 }

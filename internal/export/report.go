@@ -71,7 +71,7 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 		"plain": cli.Plain, "plainLines": cli.PlainLines,
 		"clock": render.Clock, "duration": render.Duration, "count": render.Count,
 		"scope": render.ScopeName, "channel": render.ChannelName, "noActor": render.AbsentActor, "edit": render.DescribeEdit,
-		"labels": drift.LabelPairs, "ownerFacts": render.OwnerFacts,
+		"statement": render.Statement, "labels": drift.LabelPairs, "ownerFacts": render.OwnerFacts,
 		"actors": actors, "calls": calls, "differences": differences,
 		"now":    func() time.Time { return s.Now },
 		"policy": ContentSecurityPolicy,
@@ -83,7 +83,8 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 	end := struct {
 		Receipt
 		Tallies, Owners []tally
-	}{Tallies: []tally{{Name: "unrated"}}}
+		Coverage        coverage.Summary
+	}{Coverage: s.Coverage.Summary(), Tallies: []tally{{Name: "unrated"}}}
 	for _, severity := range drift.Severities() {
 		end.Tallies = append(end.Tallies, tally{Name: string(severity)})
 	}

@@ -152,7 +152,8 @@ func TestTrailClaimsOnlyTheTimeBetweenItsFiles(t *testing.T) {
 	if diff := cmp.Diff(drift.Spans{{From: first, Until: last}}, w.read(awstest.Account)); diff != "" {
 		t.Errorf("coverage (-want +got):\n%s", diff)
 	}
-	report := coverage.Roster(nil).Survey(w.published(all), nil, drift.Span{From: first, Until: time.Now()})
+	report := coverage.Roster(nil).Survey(w.published(all), nil, coverage.Query{Period: drift.Span{From: first}, Now: time.Now()})
+	report.BlindSpots = slices.DeleteFunc(report.BlindSpots, func(s coverage.BlindSpot) bool { return s.Cause == coverage.NotWatched })
 	if len(report.Sources) != 1 || report.Sources[0].State != coverage.Idle || len(report.BlindSpots) != 1 || report.BlindSpots[0].Cause != coverage.TrailIdle {
 		t.Errorf("the report is %+v, want the region idle since its last file", report)
 	}

@@ -19,29 +19,25 @@ const unmatchedShown = 10
 func Coverage(w io.Writer, r coverage.Report) error {
 	var p page
 	p.sources(r)
-	if len(r.Sources) > 0 && len(r.BlindSpots) == 0 {
-		p.heading("No blind spots.")
-	}
+	p.line()
+	p.hang("", Statement(r.Summary()))
 	p.findings(r)
 	return p.flush(w)
 }
 
 // Findings writes what a report has to say against a list of incidents being
-// complete: blind spots, update loops and unmatched writes, and then what is
-// known of the providers. That may be nothing.
+// complete: what was not watched, update loops and unmatched writes, and then what
+// is known of the providers.
 func Findings(w io.Writer, r coverage.Report) error {
 	var p page
+	p.hang("", Statement(r.Summary()))
 	p.findings(r)
-	if p.text.Len() == 0 {
-		return nil
-	}
-	_, err := io.WriteString(w, "\n"+p.text.String())
-	return err
+	return p.flush(w)
 }
 
 func (p *page) sources(r coverage.Report) {
 	if len(r.Sources) == 0 {
-		p.line("No collector has reported, so nothing is being watched. Start one with collector run.")
+		p.line("No collector had reported by the end of this period.")
 		return
 	}
 	row := func(scope, channel, until, behind, state string) {
@@ -71,11 +67,7 @@ func (p *page) findings(r coverage.Report) {
 		p.heading(Count(len(r.BlindSpots), "blind spot") + " (UTC)")
 	}
 	for _, spot := range r.BlindSpots {
-		until := " to " + Clock(spot.Until)
-		if spot.Ongoing {
-			until = " and ongoing"
-		}
-		p.hang(gap, fmt.Sprintf("%s: from %s%s (%s)", ScopeName(spot.Scope), Clock(spot.From), until, Duration(spot.Duration())))
+		p.hang(gap, ScopeName(spot.Scope)+": "+spotTime(spot))
 		p.hang(gap+gap+"cause   ", spot.Detail)
 		p.hang(gap+gap+"remedy  ", spot.Remedy)
 	}
@@ -93,6 +85,18 @@ func (p *page) findings(r coverage.Report) {
 	}
 	p.unmatched(r.Unmatched)
 	p.providers(r.SharedSettings())
+}
+
+func spotTime(spot coverage.BlindSpot) string {
+	switch {
+	case spot.From.IsZero() && spot.Ongoing:
+		return "at any time so far"
+	case spot.From.IsZero():
+		return "at any time before " + Clock(spot.Until)
+	case spot.Ongoing:
+		return fmt.Sprintf("from %s and ongoing (%s of the period)", Clock(spot.From), Duration(spot.Duration()))
+	}
+	return fmt.Sprintf("from %s to %s (%s)", Clock(spot.From), Clock(spot.Until), Duration(spot.Duration()))
 }
 
 func (p *page) unmatched(kinds []coverage.Unmatched) {
@@ -120,30 +124,13 @@ func ScopeName(s drift.Scope) string {
 	if s.Source == drift.SourceCloudTrail {
 		return "CloudTrail " + AccountName(s.Account, s.Region)
 	}
+	if s.ControlPlane == "" {
+		return "All control planes"
+	}
 	return "Kubernetes " + s.ControlPlane + prefixed(", ", s.GroupKind)
 }
 
 // AccountName gives an account, which may be unknown, with its region.
 func AccountName(account, region string) string {
 	return cmp.Or(account, "(account unknown)") + prefixed(" ", region)
-}
-
-// Caveats writes a line that points to a report, if it has any findings that a
-// reader of the incidents should know of.
-func Caveats(w io.Writer, r coverage.Report) error {
-	var found []string
-	if len(r.Sources) == 0 {
-		found = append(found, "no collector has reported")
-	}
-	if n := len(r.BlindSpots); n > 0 {
-		found = append(found, Count(n, "blind spot"))
-	}
-	if n := len(r.Loops); n > 0 {
-		found = append(found, Count(n, "update loop"))
-	}
-	if len(found) == 0 {
-		return nil
-	}
-	_, err := fmt.Fprintf(w, "See reporter coverage: %s.\n", strings.Join(found, ", "))
-	return err
 }

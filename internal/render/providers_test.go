@@ -25,8 +25,8 @@ func TestProvidersThatAgreeShareALine(t *testing.T) {
 	}
 	var out strings.Builder
 	expect.OK(t, Findings(&out, r))
-	check(t, out.String(), `
-
+	_, providers, _ := strings.Cut(out.String(), "\n\n")
+	check(t, providers, `
 Providers
   lab, s3.aws.upbound.io: poll interval unknown
   prod, g000.aws.upbound.io, g001.aws.upbound.io and 198 more: poll interval 10m

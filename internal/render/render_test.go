@@ -217,7 +217,7 @@ func report(text string) coverage.Report {
 	plane := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: text}
 	trail := drift.Scope{Source: drift.SourceCloudTrail, Account: "111122223333", Region: "us-east-1"}
 	return coverage.Report{
-		Period: drift.Span{Until: second(600)},
+		Period: drift.Span{From: second(0), Until: second(600)}, RecordBegins: second(0),
 		Sources: []coverage.Source{
 			{Scope: plane, Channel: drift.ChannelWatch, State: coverage.Current, ReadUntil: second(590)},
 			{Scope: trail, Channel: drift.ChannelLookup, State: coverage.Failing, Problem: "denied in " + text},
@@ -242,8 +242,10 @@ Kubernetes prod                             watch          2026-03-02 09:09:50  
 CloudTrail 111122223333 us-east-1           lookup-events  never                          failing
   ! denied in prod
 
+No part of this period was fully watched (2 blind spots).
+
 2 blind spots (UTC)
-  CloudTrail 111122223333 us-east-1: from 2026-03-02 09:00:00 and ongoing (10m00s)
+  CloudTrail 111122223333 us-east-1: from 2026-03-02 09:00:00 and ongoing (10m00s of the period)
     cause   denied in prod
     remedy  allow it
   Kubernetes prod: from 2026-03-02 09:00:05 to 2026-03-02 09:00:09 (4s)
@@ -256,16 +258,6 @@ CloudTrail 111122223333 us-east-1           lookup-events  never                
 3 writes matched no managed resource
        3  ec2:Runprod in 111122223333 us-east-1
 `)
-}
-
-func TestNoSourcesIsNotACleanRecord(t *testing.T) {
-	var out strings.Builder
-	if err := errors.Join(Coverage(&out, coverage.Report{}), Caveats(&out, coverage.Report{})); err != nil {
-		t.Fatal(err)
-	}
-	if got := out.String(); strings.Contains(got, "No blind spots") || strings.Count(got, "collector has reported") != 2 {
-		t.Errorf("got %q", got)
-	}
 }
 
 func TestRareUnmatchedWritesAreSummed(t *testing.T) {

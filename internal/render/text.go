@@ -75,10 +75,15 @@ func Clock(t time.Time) string { return t.UTC().Format(time.DateTime) }
 // ExactClock gives a time in UTC, to the millisecond.
 func ExactClock(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000") }
 
+// longestShown leaves a time.Duration room to be rounded up.
+const longestShown = 290 * 365 * 24 * time.Hour
+
 // Duration gives the two largest units, rounded up so as never to understate.
 func Duration(d time.Duration) string {
 	const day = 24 * time.Hour
-	up := func(unit time.Duration) time.Duration { return (max(d, 0) + unit - 1).Truncate(unit) }
+	up := func(unit time.Duration) time.Duration {
+		return (min(max(d, 0), longestShown) + unit - 1).Truncate(unit)
+	}
 	if d := up(time.Second); d < time.Minute {
 		return fmt.Sprintf("%ds", d/time.Second)
 	} else if d < time.Hour {

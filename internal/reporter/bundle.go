@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bundle"
 	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/client"
 	"github.com/driftwindow/driftwindow/internal/render"
 )
 
@@ -47,7 +48,14 @@ func (c *Bundle) Run(ctx context.Context, s cli.Streams) error {
 	}
 	_, err = fmt.Fprintf(s.Out, "Wrote %s %s to %s.\nSigned by the key %s.\n",
 		render.Count(manifest.Incidents, "incident"), periodOf(manifest), cli.Plain(c.Dir), fingerprint)
-	return err
+	if err != nil {
+		return err
+	}
+	report, err := service.Coverage(ctx, client.Scope{From: manifest.From, To: manifest.Elapsed().Until})
+	if err != nil {
+		return fmt.Errorf("the bundle is whole, and reporter verify shows its blind spots: %w", err)
+	}
+	return render.Caveats(s.Err, report)
 }
 
 func periodOf(m bundle.Manifest) string {

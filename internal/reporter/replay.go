@@ -124,7 +124,7 @@ func (c *Replay) print(s cli.Streams, found correlate.Report, roster coverage.Ro
 }
 
 func (c *Replay) survey(found correlate.Report, roster coverage.Roster) coverage.Report {
-	report := roster.Survey(found.Watch, found.Managed(), drift.Span{Until: found.Now})
+	report := roster.Survey(found.Watch, found.Managed(), coverage.Query{Now: found.Now})
 	report.Loops, report.Unmatched = found.Loops, tally(found.Unmatched)
 	for i, spot := range report.BlindSpots {
 		switch spot.Cause {
@@ -132,7 +132,7 @@ func (c *Replay) survey(found correlate.Report, roster coverage.Roster) coverage
 			report.BlindSpots[i].Detail = "no CloudTrail files are known to be complete for this period"
 			report.BlindSpots[i].Remedy = "pass its files with --cloudtrail, and --cloudtrail-complete if none is missing"
 		case coverage.NotWatched:
-			report.BlindSpots[i].Detail = "resources existed outside the recording"
+			report.BlindSpots[i].Detail = "the recording does not cover this time"
 			report.BlindSpots[i].Remedy = "replay a longer recording, or review CloudTrail for the period"
 		}
 	}

@@ -71,7 +71,7 @@ func TestReplayKeepsAllButIncidentsOffStandardOutput(t *testing.T) {
 func TestReplayOfVouchedFilesByAKnownProviderHasNoCaveat(t *testing.T) {
 	kube, trail := recorded(t)
 	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--cloudtrail-complete", "--provider-principal", "*:user/crossplane").exits(0, "6m01s")
-	if notes := p.log.String(); strings.Contains(notes, "blind spot") {
+	if notes := p.log.String(); !strings.Contains(notes, "No blind spot is known in this period. The record begins at") {
 		t.Errorf("standard error has:\n%s", notes)
 	}
 }

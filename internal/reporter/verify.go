@@ -72,13 +72,10 @@ func reservations(r bundle.Result, say func(label, format string, args ...any)) 
 	if r.To.After(r.Made) {
 		say("Unfinished", "the bundle was made before the period's end, %s", utc(r.To))
 	}
-	switch w := r.Watched; {
-	case w == nil:
-		say("Watched", "not worked out again: report.html lists the blind spots")
-	case w.Began().IsZero():
-		say("Watched", "nothing in this period, so the list shows nothing of it")
-	default:
-		say("Watched", "from %s, with %s", utc(drift.Later(w.Began(), r.From)), render.Count(len(w.BlindSpots), "blind spot"))
+	if r.Watched == nil {
+		say("Watched", "not worked out again, so any of the period may be a blind spot: see report.html")
+	} else {
+		say("Watched", "%s", render.Statement(r.Watched.Summary()))
 	}
 	var historical, awaiting, unauthenticated int
 	for _, in := range r.List {

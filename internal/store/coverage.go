@@ -3,8 +3,9 @@ package store
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
@@ -72,71 +73,31 @@ func (s *Store) Fleet(ctx context.Context) (settings.Fleet, error) {
 // Survey says what was watched in a period and what was not. Given a control
 // plane, it keeps to that one and to the accounts and regions of its resources.
 func (s *Store) Survey(ctx context.Context, controlPlane string, within drift.Span) (coverage.Report, error) {
-	report, elsewhere, err := s.survey(ctx, controlPlane, within)
-	if err != nil {
-		return coverage.Report{}, err
-	}
-	if report.Loops, err = s.Loops(ctx, controlPlane, within); err != nil {
-		return coverage.Report{}, err
-	}
-	report.Unmatched, err = s.Unmatched(ctx, within)
-	report.Unmatched = slices.DeleteFunc(report.Unmatched, func(u coverage.Unmatched) bool { return elsewhere(u.Account, u.Region) })
-	return report, err
+	return s.VisibleSurvey(ctx, controlPlane, nil, within)
 }
 
-// watched is Survey without the loops and the unmatched writes, which take long to count.
-func (s *Store) watched(ctx context.Context, controlPlane string, within drift.Span) (coverage.Report, error) {
-	report, _, err := s.survey(ctx, controlPlane, within)
-	return report, err
-}
-
-// survey also returns the test for where the control plane has no resources.
-func (s *Store) survey(ctx context.Context, controlPlane string, within drift.Span) (_ coverage.Report, elsewhere func(account, region string) bool, _ error) {
-	evidence, err := s.Coverage(ctx)
-	if err != nil {
-		return coverage.Report{}, nil, err
-	}
-	filed, err := s.Filed(ctx, map[correlate.Subject]time.Time{Logging: {}})
-	if err != nil {
-		return coverage.Report{}, nil, err
-	}
-	managed, err := s.Managed(ctx, controlPlane)
-	if err != nil {
-		return coverage.Report{}, nil, err
-	}
-	fleet, err := s.Fleet(ctx)
-	if err != nil {
-		return coverage.Report{}, nil, err
-	}
-	roster := fleet.Roster()
-	_, unheard := roster.Unheard(evidence)[controlPlane]
-	elsewhere = func(account, region string) bool {
-		may := func(a, b string) bool { return a == b || a == "" || b == "" }
-		return controlPlane != "" && !slices.ContainsFunc(managed, func(m coverage.Managed) bool {
-			return may(m.Account, account) && may(m.Region, region)
-		})
-	}
-	foreign := func(scope drift.Scope) bool {
-		if scope.Source == drift.SourceKubernetes {
-			return controlPlane != "" && scope.ControlPlane != controlPlane
-		}
-		return elsewhere(scope.Account, scope.Region)
-	}
-	// One that never reported is missed since the record began, which only the others show.
-	if !unheard {
-		evidence = slices.DeleteFunc(evidence, func(e drift.Evidence) bool { return foreign(e.Coverage.Scope) })
+// survey finds the sources and the blind spots, by an inventory of at most some age.
+func (s *Store) survey(ctx context.Context, q coverage.Query, age time.Duration) (coverage.Report, inventory, error) {
+	var (
+		evidence []drift.Evidence
+		filed    map[correlate.Subject][]*drift.Evidence
+		fleet    settings.Fleet
+		known    inventory
+	)
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.Go(func() (err error) { evidence, err = s.Coverage(ctx); return err })
+	reads.Go(func() (err error) {
+		filed, err = s.Filed(ctx, map[correlate.Subject]time.Time{Logging: {}})
+		return err
+	})
+	reads.Go(func() (err error) { fleet, err = s.Fleet(ctx); return err })
+	reads.Go(func() (err error) { known, err = s.inventory(ctx, time.Now().Add(-age)); return err })
+	if err := reads.Wait(); err != nil {
+		return coverage.Report{}, inventory{}, err
 	}
 	for _, e := range filed[Logging] {
-		if !elsewhere(e.Call.Account, "") { // a trail may span regions
-			evidence = append(evidence, *e)
-		}
+		evidence = append(evidence, *e)
 	}
-	// The whole roster counts, since another's collector may have read this one's accounts.
-	report := roster.Survey(evidence, managed, within)
-	hidden := func(scope drift.Scope) bool {
-		return (unheard || scope.Source == drift.SourceKubernetes) && foreign(scope)
-	}
-	report.Sources = slices.DeleteFunc(report.Sources, func(s coverage.Source) bool { return hidden(s.Scope) })
-	report.BlindSpots = slices.DeleteFunc(report.BlindSpots, func(s coverage.BlindSpot) bool { return hidden(s.Scope) })
-	return report, elsewhere, nil
+	q.Horizon = known.horizon
+	return fleet.Roster().Survey(evidence, known.managed, q), known, nil
 }

@@ -73,6 +73,7 @@ type stateRow struct {
 
 // SetStates replaces the states of resources.
 func (s *Store) SetStates(ctx context.Context, states []State, at time.Time) error {
+	defer s.inventories.stored(states)
 	return insert(ctx, s, "resource_states", states, func(state State) (stateRow, error) { return stateRowOf(state, at) })
 }
 
@@ -149,14 +150,15 @@ func (s *Store) Loops(ctx context.Context, controlPlane string, within drift.Spa
 	return loops, nil
 }
 
-// Managed returns where and when there were AWS resources, in one control plane
+// Managed returns where and when there were resources, in one control plane
 // or, if that is empty, in all.
 func (s *Store) Managed(ctx context.Context, controlPlane string) ([]coverage.Managed, error) {
 	rows, err := all[struct {
 		resourceColumns
-		From  time.Time `ch:"began_first"`
-		Until time.Time `ch:"ended_last"`
-		Count uint64    `ch:"count"`
+		From       time.Time `ch:"began_first"`
+		Until      time.Time `ch:"ended_last"`
+		Count      uint64    `ch:"count"`
+		OutsideAWS bool      `ch:"outside_aws"`
 	}](ctx, s, query{name: "managed", params: params{"control_plane": controlPlane, "never": never()}})
 	managed := make([]coverage.Managed, len(rows))
 	for i, row := range rows {
@@ -164,7 +166,7 @@ func (s *Store) Managed(ctx context.Context, controlPlane string) ([]coverage.Ma
 			row.Until = time.Time{}
 		}
 		managed[i] = coverage.Managed{
-			ControlPlane: row.ControlPlane, Account: row.Account, Region: row.Region,
+			ControlPlane: row.ControlPlane, Account: row.Account, Region: row.Region, OutsideAWS: row.OutsideAWS,
 			Span: drift.Span{From: row.From, Until: row.Until}, Resources: int(row.Count),
 		}
 	}

@@ -33,8 +33,9 @@ type Store struct {
 	// replicas is zero unless the database has the Replicated engine.
 	replicas uint64
 	// shapes holds each table's columns, once an insert has asked.
-	shapes sync.Map
-	census census
+	shapes      sync.Map
+	census      census
+	inventories inventoryCache
 }
 
 // Open connects and migrates, for a process that has the database to itself.

@@ -62,6 +62,8 @@ func TestStore(t *testing.T) {
 		"managed periods are joined":                  testManaged,
 		"coverage is surveyed by control plane":       testSurvey,
 		"coverage keeps to what is visible":           testVisibleSurvey,
+		"lists share an inventory":                    testInventory,
+		"expired time is blind":                       testHorizon,
 		"each revision is kept, and listed once":      testRevisions,
 		"recent incidents begin at the horizon":       testRecent,
 		"windows and the census follow each revision": testDerived,
@@ -84,6 +86,7 @@ func TestStore(t *testing.T) {
 					expect.OK(t, s.conn.Exec(t.Context(), "TRUNCATE TABLE "+table))
 					expect.OK(t, s.conn.Exec(t.Context(), "SYSTEM STOP MERGES "+table))
 				}
+				s.inventories = inventoryCache{}
 				t.Run(name, func(t *testing.T) { behaviour(t, s) })
 			}
 		})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -17,65 +18,64 @@ var ErrHidden = errors.New("your access does not extend to this control plane")
 // VisibleSurvey is Survey for someone who may see only some control planes, or
 // all of them if visible is nil.
 func (s *Store) VisibleSurvey(ctx context.Context, controlPlane string, visible []string, within drift.Span) (coverage.Report, error) {
-	return s.surveyVisible(ctx, s.Survey, controlPlane, visible, within)
+	q, err := visibleQuery(controlPlane, visible, within)
+	if err != nil {
+		return coverage.Report{}, err
+	}
+	report, known, err := s.survey(ctx, q, 0)
+	if err != nil {
+		return coverage.Report{}, err
+	}
+	if report.Loops, err = s.Loops(ctx, controlPlane, report.Period); err != nil {
+		return coverage.Report{}, err
+	}
+	if report.Unmatched, err = s.Unmatched(ctx, report.Period); err != nil {
+		return coverage.Report{}, err
+	}
+	return selected(report, q, known.managed, visible != nil), nil
 }
 
-// VisibleBlindSpots is VisibleSurvey without loops and unmatched writes, and so
-// costs the same however many calls the period has.
+// VisibleBlindSpots is VisibleSurvey for a list of incidents. It leaves out loops,
+// unmatched writes and providers, and its cost does not grow with calls or resources.
 func (s *Store) VisibleBlindSpots(ctx context.Context, controlPlane string, visible []string, within drift.Span) (coverage.Report, error) {
-	return s.surveyVisible(ctx, s.watched, controlPlane, visible, within)
+	q, err := visibleQuery(controlPlane, visible, within)
+	if err != nil {
+		return coverage.Report{}, err
+	}
+	report, _, err := s.survey(ctx, q, inventoryLife)
+	return report, err
 }
 
-type surveyor func(ctx context.Context, controlPlane string, within drift.Span) (coverage.Report, error)
-
-func (s *Store) surveyVisible(ctx context.Context, survey surveyor, controlPlane string, visible []string, within drift.Span) (coverage.Report, error) {
-	switch {
-	case visible == nil:
-		return survey(ctx, controlPlane, within)
-	case slices.Contains(visible, controlPlane):
-		visible = []string{controlPlane}
-	case controlPlane != "" || len(visible) == 0:
-		return coverage.Report{}, ErrHidden
+func visibleQuery(controlPlane string, visible []string, within drift.Span) (coverage.Query, error) {
+	q := coverage.Query{Period: within, Now: drift.Instant(time.Now()), ControlPlanes: visible}
+	seesNone := visible != nil && len(visible) == 0
+	if seesNone || controlPlane != "" && !q.Selects(controlPlane) {
+		return coverage.Query{}, ErrHidden
 	}
-	all := coverage.Report{Period: within}
-	for _, plane := range visible {
-		report, err := survey(ctx, plane, within)
-		if err != nil {
-			return coverage.Report{}, err
-		}
-		managed, err := s.Managed(ctx, plane)
-		if err != nil {
-			return coverage.Report{}, err
-		}
-		// Survey takes a resource of unknown account to be in any. That must
-		// keep a blind spot in the report, but not others' writes.
-		report.Unmatched = slices.DeleteFunc(report.Unmatched, func(u coverage.Unmatched) bool {
-			return !slices.ContainsFunc(managed, func(m coverage.Managed) bool { return m.Account != "" && m.Account == u.Account })
-		})
-		for _, setting := range report.Providers {
-			if setting.ControlPlane == plane {
-				all.Providers = append(all.Providers, setting)
-			}
-		}
-		all.Sources, all.BlindSpots = append(all.Sources, report.Sources...), append(all.BlindSpots, report.BlindSpots...)
-		all.UnknownAccounts = all.UnknownAccounts || report.UnknownAccounts
-		all.Loops, all.Unmatched = append(all.Loops, report.Loops...), append(all.Unmatched, report.Unmatched...)
+	if controlPlane != "" {
+		q.ControlPlanes = []string{controlPlane}
 	}
-	// Control planes can share an account.
-	all.Sources, all.BlindSpots, all.Unmatched = once(all.Sources), once(all.BlindSpots), once(all.Unmatched)
-	slices.SortStableFunc(all.BlindSpots, func(a, b coverage.BlindSpot) int { return a.From.Compare(b.From) })
-	slices.SortStableFunc(all.Loops, func(a, b drift.Loop) int { return a.First.Compare(b.First) })
-	slices.SortStableFunc(all.Unmatched, func(a, b coverage.Unmatched) int { return b.Count - a.Count })
-	return all, nil
+	return q, nil
 }
 
-func once[T comparable](values []T) []T {
-	seen := map[T]bool{}
-	return slices.DeleteFunc(values, func(value T) bool {
-		repeat := seen[value]
-		seen[value] = true
-		return repeat
+// selected removes what belongs to other control planes than a query's.
+func selected(report coverage.Report, q coverage.Query, managed []coverage.Managed, restricted bool) coverage.Report {
+	if q.ControlPlanes == nil {
+		return report
+	}
+	report.Loops = slices.DeleteFunc(report.Loops, func(l drift.Loop) bool { return !q.Selects(l.Resource.ControlPlane) })
+	report.Providers = slices.DeleteFunc(report.Providers, func(p coverage.ProviderSetting) bool {
+		return !q.Selects(p.ControlPlane)
 	})
+	// A resource of unknown account may be in any. That must keep a blind spot in
+	// the report, but not show others' writes to someone whose access is limited.
+	managed = slices.DeleteFunc(slices.Clone(managed), func(m coverage.Managed) bool {
+		return !q.Selects(m.ControlPlane) || restricted && m.Account == ""
+	})
+	report.Unmatched = slices.DeleteFunc(report.Unmatched, func(u coverage.Unmatched) bool {
+		return restricted && u.Account == "" || !coverage.MayBeIn(managed, u.Account, u.Region)
+	})
+	return report
 }
 
 // Callers returns the names and ARNs behind a period's calls to some services in

@@ -1,8 +1,8 @@
 package store
 
 import (
-	"context"
 	"errors"
+	"slices"
 	"testing"
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
@@ -46,11 +46,7 @@ func testVisibleSurvey(t *testing.T, s *Store) {
 	expect.Alike(t, "one of the two", []string{"read 1", "blind test", "unmatched 1"}, shown("test", "prod", "test"))
 	expect.Alike(t, "an unknown account", []string{"read 1", "read 2", "blind unsure", "unknown accounts"}, shown("", "unsure"))
 	settings := []coverage.ProviderSetting{{ControlPlane: "hidden", Value: "1h"}, {ControlPlane: "prod", Value: "10m"}}
-	everyones := func(context.Context, string, drift.Span) (coverage.Report, error) {
-		return coverage.Report{Providers: settings}, nil
-	}
-	report, err := s.surveyVisible(ctx, everyones, "", []string{"prod", "test"}, within)
-	expect.OK(t, err)
+	report := selected(coverage.Report{Providers: slices.Clone(settings)}, coverage.Query{ControlPlanes: []string{"prod", "test"}}, nil, true)
 	expect.Alike(t, "the providers' settings", settings[1:], report.Providers)
 	for controlPlane, visible := range map[string][]string{"hidden": {"prod"}, "": {}} {
 		if _, err := s.VisibleSurvey(ctx, controlPlane, visible, within); !errors.Is(err, ErrHidden) {

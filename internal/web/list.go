@@ -48,10 +48,13 @@ func (s site) list(v visit) (page, error) {
 func (s site) timeline(v visit) (page, error) {
 	l := &listing{}
 	p, err := s.show(v, l, page{template: "timeline", title: "Timeline", body: l})
-	if err == nil && p.status == 0 && p.redirect == "" {
-		l.Chart = newChart(l.axis(), v.now, l.Coverage.BlindSpots, l.Query.CoverageURL())
+	if err != nil || p.status != 0 || p.redirect != "" {
+		return p, err
 	}
-	return p, err
+	// A spot without a beginning has no length to draw. The page says it in words.
+	spots := slices.DeleteFunc(slices.Clone(l.Coverage.BlindSpots), func(s coverage.BlindSpot) bool { return s.From.IsZero() })
+	l.Chart = newChart(l.axis(spots), v.now, spots, l.Query.CoverageURL())
+	return p, nil
 }
 
 // show fills a listing for its page.
@@ -101,7 +104,7 @@ func (s site) show(v visit, l *listing, p page) (page, error) {
 
 // axis is the chosen period or else fits what is shown. Open windows then run
 // off it, since one that has lasted a year would flatten all the closed ones.
-func (l *listing) axis() drift.Span {
+func (l *listing) axis(spots []coverage.BlindSpot) drift.Span {
 	var shown drift.Span
 	closed := slices.ContainsFunc(l.Entries, func(e entry) bool { return e.Window.End != nil })
 	for _, e := range l.Entries {
@@ -112,7 +115,7 @@ func (l *listing) axis() drift.Span {
 		}
 	}
 	if len(l.Entries) == 0 {
-		for _, spot := range l.Coverage.BlindSpots {
+		for _, spot := range spots {
 			shown = shown.Hull(spot.Span)
 		}
 	}
@@ -158,6 +161,9 @@ func (l *listing) Groups() []group {
 // Found counts what the filter selects, and how much of it is shown.
 func (l *listing) Found() string {
 	found := render.Count(l.total, "incident")
+	if l.total == 0 && l.Coverage.Summary().NothingWatched {
+		return "No record"
+	}
 	if n := len(l.Entries); n > 0 && n < l.total {
 		return strconv.Itoa(n) + " of " + found
 	}

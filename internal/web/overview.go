@@ -24,7 +24,9 @@ type overview struct {
 	Now              store.Tally
 	Exposed, Waiting []entry
 	Exposure         store.Overview
-	Coverage         coverage.Report
+	// Coverage is of recent days, Record of all time, and ExposureCoverage of the query's period.
+	Coverage                 coverage.Report
+	Record, ExposureCoverage coverage.Summary
 }
 
 func (s site) overview(v visit) (page, error) {
@@ -57,6 +59,14 @@ func (s site) overview(v visit) (page, error) {
 		o.Coverage, err = s.Store.VisibleSurvey(ctx, "", planes, drift.Span{From: v.now.Add(-recently), Until: v.now})
 		return err
 	})
+	reads.Go(func() error {
+		report, err := s.Store.VisibleBlindSpots(ctx, "", planes, drift.Span{Until: v.now})
+		if o.Record = report.Summary(); err == nil && len(q.ends()) > 0 {
+			report, err = s.Store.VisibleBlindSpots(ctx, "", planes, q.past())
+		}
+		o.ExposureCoverage = report.Summary()
+		return err
+	})
 	return p, reads.Wait()
 }
 
@@ -83,11 +93,6 @@ func (o *overview) sources(state coverage.State) int {
 // Ongoing are the blind spots that have not ended.
 func (o *overview) Ongoing() []coverage.BlindSpot {
 	return slices.DeleteFunc(slices.Clone(o.Coverage.BlindSpots), func(spot coverage.BlindSpot) bool { return !spot.Ongoing })
-}
-
-// Watched reports whether drift would be seen now, wherever it happened.
-func (o *overview) Watched() bool {
-	return o.Live() > 0 && o.Reading() == o.Live() && len(o.Ongoing()) == 0
 }
 
 // Share is a severity's time exposed against the longest.

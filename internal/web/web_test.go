@@ -24,11 +24,12 @@ func TestPages(t *testing.T) {
 	r := newRig(t)
 	t.Run("an empty installation says what to do", func(t *testing.T) {
 		for _, path := range []string{"/", "/incidents", "/timeline", "/coverage"} {
-			r.ask(t, reviewer(), path, nil).expect(t, http.StatusOK, "Nothing is being watched yet", "collector run", "!Everything is being watched")
+			r.ask(t, reviewer(), path, nil).expect(t, http.StatusOK, "Nothing is being watched yet", "collector run", "!Everything is being watched", "!0 incidents")
 		}
 	})
 	r.fill(t)
 	t.Run("what each page says", r.testContent)
+	t.Run("what was not watched", r.testUnwatched)
 	t.Run("filters", r.testFilters)
 	t.Run("owners and labels", r.testOwners)
 	t.Run("the list has the API's parameters", r.testParameterNames)
@@ -37,6 +38,7 @@ func TestPages(t *testing.T) {
 	t.Run("bars", r.testBars)
 	t.Run("access", r.testAccess)
 	t.Run("reviews", r.testReviews)
+	t.Run("everything is watched only by a live watch and a live trail", r.testLive)
 
 	t.Run("an outage passes for no empty list, and loses no note", func(t *testing.T) {
 		expect.OK(t, r.store.Close())
@@ -166,6 +168,7 @@ func (r *rig) testBars(t *testing.T) {
 	for query, want := range map[string][]string{
 		// The window opened in its first ten minutes and closed in its twentieth.
 		"severity=medium&controlPlane=lab&from=2026-03-01+09:00&to=2026-03-01+09:40": {
+			`blind" x="0.000%" y="-7" width="100.000%`, // nobody watched the lab
 			`unsure" x="0.000%" y="-7" width="50.000%`, `sure" x="25.000%" y="-7" width="22.500%`,
 		},
 		"name=none&controlPlane=prod&from=2026-03-02+09:30&to=2026-03-02+09:55": {`blind" x="40.000%" y="-7" width="40.000%`},

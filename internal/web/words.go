@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/render"
 )
@@ -19,6 +20,16 @@ import (
 // spells out what would still hide or reorder the text around a name.
 func words() template.FuncMap {
 	units := regexp.MustCompile(`0?(\d+)([dhms])`)
+	// A page has room for 4 min 2 s, where a terminal's column has 4m02s.
+	duration := func(d time.Duration) string {
+		var parts []string
+		for i, part := range units.FindAllStringSubmatch(render.Duration(d), -1) {
+			if i == 0 || part[1] != "0" {
+				parts = append(parts, part[1], strings.Replace(part[2], "m", "min", 1))
+			}
+		}
+		return strings.Join(parts, "\u00a0")
+	}
 	return template.FuncMap{
 		"absentActor":   render.AbsentActor,
 		"account":       render.AccountName,
@@ -40,16 +51,9 @@ func words() template.FuncMap {
 		"settingOrigin": render.SettingOrigin,
 		"stamp":         stamp,
 		"whyNoActor":    render.WhyNoActor,
-		// A page has room for 4 min 2 s, where a terminal's column has 4m02s.
-		"duration": func(d time.Duration) string {
-			var parts []string
-			for i, part := range units.FindAllStringSubmatch(render.Duration(d), -1) {
-				if i == 0 || part[1] != "0" {
-					parts = append(parts, part[1], strings.Replace(part[2], "m", "min", 1))
-				}
-			}
-			return strings.Join(parts, "\u00a0")
-		},
+		"duration":      duration,
+		"shortfall":     render.Shortfall,
+		"statement":     func(s coverage.Summary) string { return render.StatementWith(s, duration) },
 	}
 }
 

@@ -21,6 +21,10 @@ func sources(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.T
 			"How far a source has been read.", "source", "control_plane", "account", "region", "channel")
 		blind = sheet.Gauge("driftwindow_blind_spots",
 			"Blind spots that have not ended.", "cause")
+		everything = sheet.Gauge("driftwindow_everything_watched",
+			"Whether every managed resource has a live watch and a live trail.")
+		unwatched = sheet.Gauge("driftwindow_unwatched_seconds",
+			"The part of the past day that lies in a blind spot, whether or not that has ended.")
 		unmatched = sheet.Gauge("driftwindow_unmatched_writes",
 			"Writes of the past day that were about no managed resource.", "account", "region")
 		loops = sheet.Gauge("driftwindow_update_loops",
@@ -61,6 +65,7 @@ func sources(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.T
 		unmatched.At(u.Account, u.Region).Value += float64(u.Count)
 	}
 
+	everything.At().Value, unwatched.At().Value = telemetry.Flag(report.EverythingWatched), report.Summary().UnwatchedSeconds
 	for _, cause := range coverage.Causes() {
 		blind.At(string(cause))
 	}

@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// inventoryLife is how long a list may go by an earlier inventory. It is less than
+// the time between two heartbeats, so that coverage is hardly less fresh for it.
+const inventoryLife = 10 * time.Second
+
+// An inventory is the part of a survey that takes reading every resource.
+type inventory struct {
+	taken   time.Time
+	managed []coverage.Managed
+	// horizon is the time before which incidents have expired, by the ledger's first leaves.
+	horizon time.Time
+	leaves  uint64
+}
+
+// An inventoryCache lets lists share an inventory. A writer that stores a resource
+// in a new place makes it stale at once, since that may be a new blind spot.
+type inventoryCache struct {
+	// reading is held while an inventory is taken, and mu only briefly, so that the writer never waits.
+	reading, mu sync.Mutex
+	last        inventory
+	// open is since when each control plane, account and region of last has had resources.
+	open map[place]time.Time
+	// changed is when a resource was last stored that last does not account for.
+	changed time.Time
+}
+
+type place struct {
+	controlPlane, account, region string
+	outsideAWS                    bool
+}
+
+// inventory returns one that was begun no earlier than a time.
+func (s *Store) inventory(ctx context.Context, since time.Time) (inventory, error) {
+	c := &s.inventories
+	if last, fresh := c.get(since); fresh {
+		return last, nil
+	}
+	c.reading.Lock()
+	defer c.reading.Unlock()
+	last, fresh := c.get(since)
+	if fresh {
+		return last, nil
+	}
+	next := inventory{taken: time.Now()}
+	var err error
+	if next.managed, err = s.Managed(ctx, ""); err != nil {
+		return inventory{}, err
+	}
+	if next.horizon, next.leaves, err = s.horizon(ctx, last.horizon, last.leaves); err != nil {
+		return inventory{}, err
+	}
+	c.set(next)
+	return next, nil
+}
+
+// horizon brings a horizon up to date with the leaves that were added since it was read.
+func (s *Store) horizon(ctx context.Context, known time.Time, leaves uint64) (time.Time, uint64, error) {
+	row, err := one[struct {
+		Leaves  uint64    `ch:"leaves"`
+		Horizon time.Time `ch:"horizon"`
+	}](ctx, s, query{name: "horizon", params: params{"from": leaves}})
+	switch {
+	case err != nil:
+		return time.Time{}, 0, err
+	case row.Leaves < leaves: // the database was restored
+		return s.horizon(ctx, time.Time{}, 0)
+	case row.Horizon.Unix() > 0:
+		known = drift.Later(known, row.Horizon)
+	}
+	return known, row.Leaves, nil
+}
+
+func (c *inventoryCache) get(since time.Time) (last inventory, fresh bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.last, !c.last.taken.Before(since) && c.last.taken.After(c.changed)
+}
+
+func (c *inventoryCache) set(next inventory) {
+	open := map[place]time.Time{}
+	for _, m := range next.managed {
+		if m.Span.Until.IsZero() {
+			open[place{m.ControlPlane, m.Account, m.Region, m.OutsideAWS}] = m.Span.From
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.last, c.open = next, open
+}
+
+// stored takes note of states that are now in the database.
+func (c *inventoryCache) stored(states []State) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	unaccounted := func(s State) bool {
+		x := s.External
+		since, known := c.open[place{s.Resource.ControlPlane, x.Account, x.Region, x.Service == ""}]
+		return !s.Managed.From.IsZero() && (!known || s.Managed.From.Before(since))
+	}
+	if slices.ContainsFunc(states, unaccounted) {
+		c.changed = time.Now()
+	}
+}
