@@ -17,6 +17,7 @@ func exposure(q queries) *dashboard.DashboardBuilder {
 	board := newDashboard("exposure", "Exposure", "What was exposed, for how long and by whom.").Time("now-7d", "now")
 	return onClickHouse(board, sql).
 		WithPanel(totals(sql)).
+		WithPanel(unwatched(sql)).
 		WithPanel(timeline(sql).Height(14)).
 		WithPanel(list("Top resources", "The 25 that were exposed longest in the range.", sql["top_resources"]).Span(12).
 			OverrideByName("resource_id", property("custom.hidden", true)).
@@ -39,6 +40,7 @@ func investigation(q queries) *dashboard.DashboardBuilder {
 		WithVariable(textBox("resource", "Resource", "Its name in Kubernetes or in AWS, its ARN or its ID. Empty for all.")).
 		WithVariable(textBox("actor", "Actor", "A name or an ARN. Empty for all.")).
 		WithPanel(totals(sql)).
+		WithPanel(unwatched(sql)).
 		WithPanel(timeline(sql).Height(7)).
 		WithPanel(list("Incidents", "The latest 500 whose windows overlap the range, each at its whole length.", sql["incidents"]).
 			OverrideByName("Incident", toIncident).
@@ -55,11 +57,20 @@ func textBox(name, label, description string) *dashboard.TextBoxVariableBuilder 
 }
 
 func totals(sql map[string]string) *stat.PanelBuilder {
-	return stat.NewPanelBuilder().Title("In the range").Span(24).Height(4).
+	return stat.NewPanelBuilder().Title("In the range").Span(19).Height(4).
 		Description("Time exposed is summed over resources. Each window counts at its longest and within the range, and those of one resource count once where they overlap.").
 		Datasource(clickHouseSource()).WithTarget(sqlTarget(clickHouseSource(), sql["totals"])).
 		ReduceOptions(lastValue()).Orientation(common.VizOrientationAuto).GraphMode(common.BigValueGraphModeNone).ColorMode(common.BigValueColorModeNone).
 		OverrideByName("Time exposed", property("unit", units.Seconds))
+}
+
+func unwatched(sql map[string]string) *stat.PanelBuilder {
+	return stat.NewPanelBuilder().Title("Not watched, at least").Span(5).Height(4).
+		Description("The part of the range in which some source was not read, so that the figures beside it may be too low. " +
+			"The coverage page also knows of unwatched kinds, lost evidence and stopped trails.").
+		Datasource(clickHouseSource()).WithTarget(sqlTarget(clickHouseSource(), sql["unwatched"])).
+		ReduceOptions(lastValue()).GraphMode(common.BigValueGraphModeNone).Unit(units.Seconds).NoValue("unknown").
+		Thresholds(alarm("orange")).DataLinks(leadsTo("/coverage" + period))
 }
 
 func timeline(sql map[string]string) *statetimeline.PanelBuilder {
@@ -77,7 +88,7 @@ func timeline(sql map[string]string) *statetimeline.PanelBuilder {
 
 func gaps(sql map[string]string) *table.PanelBuilder {
 	return list("Blind spots: periods not read",
-		"When resources were managed and no collector read their control plane, or CloudTrail in their region: the latest 500. "+
+		"When no collector read a control plane, or CloudTrail where it had resources: the latest 500. "+
 			"Ordinary lag is left out, and so is a trail that someone stopped. The coverage page has every blind spot, with its cause.", sql["gaps"]).
 		NoValue("None that SQL shows: see the coverage page").
 		OverrideByName("Length", property("unit", units.Seconds)).

@@ -45,10 +45,28 @@ func overview() *dashboard.DashboardBuilder {
 		WithVariable(dashboard.NewDatasourceVariableBuilder("prometheus").Label("Prometheus").Type("prometheus")).
 		WithVariable(controlPlanes(".*").Multi(true).Datasource(prometheusSource()).
 			Query(text("label_values(driftwindow_incidents_open, control_plane)")))
+	watched(board.WithRow(dashboard.NewRowBuilder("Coverage of all control planes")))
 	openNow(board.WithRow(dashboard.NewRowBuilder("Now")))
 	outcomes(board.WithRow(dashboard.NewRowBuilder("Over time, without imported history")))
 	health(board.WithRow(dashboard.NewRowBuilder("Pipeline")))
 	return board
+}
+
+func watched(board *dashboard.DashboardBuilder) {
+	// A moment without metrics, such as one before the reporter was installed, counts as not watched.
+	const steps = "[$__range:15s]"
+	unbroken := "sum_over_time((" + sum(gauge("blind_spots", "cause", "")) + " == bool 0)" + steps + ")"
+	answers := map[string]dashboard.ValueMappingResult{
+		"0": {Text: new("No"), Color: new("orange")}, "1": {Text: new("Yes"), Color: new("green")},
+	}
+	board.
+		WithPanel(figure("Everything is being watched", "Whether every managed resource has a live watch and a live trail.",
+			"max(driftwindow_everything_watched)").Span(12).Height(3).DataLinks(leadsTo("/")).
+			Mappings([]dashboard.ValueMapping{{ValueMap: &dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: answers}}})).
+		WithPanel(figure("Range not watched",
+			"The share of the range with an ongoing blind spot, or with no metrics. The coverage page also has the gaps that were too short to show here.",
+			"1 - ("+unbroken+" or vector(0)) / count_over_time(vector(1)"+steps+")").
+			Span(12).Height(3).Unit(units.PercentUnit).Decimals(1).ColorMode(common.BigValueColorModeNone).DataLinks(leadsTo("/coverage" + period)))
 }
 
 func openNow(board *dashboard.DashboardBuilder) {

@@ -136,6 +136,10 @@ func (o overview) expected(t *testing.T, view grafana.View) (map[string]figures,
 		"Open": 0, "Critical and open": 0, "Overdue": 0, "Oldest open": 0, "Awaiting review": float64(len(incidents)), "Blind spots": 0,
 		"Failed readings": 0, "Sources in trouble": 0, "Failed batches": 0, "Messages set aside": 0, "Update loops": 0, "Unmatched writes": 0,
 	}
+	single["Everything is being watched"], single["Range not watched"] = 0, o.shareNotWatched(t, view)
+	if report.EverythingWatched {
+		single["Everything is being watched"] = 1
+	}
 	for _, s := range drift.Severities() {
 		want["Open by severity"][string(s)] = 0
 	}
@@ -172,9 +176,22 @@ func (o overview) expected(t *testing.T, view grafana.View) (map[string]figures,
 	return want, nil
 }
 
+// shareNotWatched counts the seconds at which one replica reported no blind spot.
+func (o overview) shareNotWatched(t *testing.T, view grafana.View) float64 {
+	t.Helper()
+	const query = `sum(driftwindow_blind_spots{job="one"}) == 0`
+	answer, _, _, err := o.prometheus.QueryRange(t.Context(), query, v1.Range{Start: view.From, End: view.To, Step: time.Second})
+	expect.OK(t, err)
+	watched := 0
+	for _, series := range answer.(model.Matrix) {
+		watched += len(series.Values)
+	}
+	return 1 - float64(watched)/view.To.Sub(view.From).Seconds()
+}
+
 func (o overview) check(t *testing.T) {
 	board := dashboard(t, "overview")
-	view := grafana.View{From: o.since}
+	view := grafana.View{From: o.since.Add(-time.Hour)}
 	// The last scrape is a moment behind the API.
 	expect.OK(t, o.Until(t.Context(), func() error {
 		o.readMetrics(t)

@@ -141,9 +141,10 @@ func (r reader) shows(t *testing.T, name string, view grafana.View, want panels)
 }
 
 const (
-	totalsPanel   = "In the range"
-	gapsPanel     = "Blind spots: periods not read"
-	problemsPanel = "Problems that collectors reported"
+	totalsPanel    = "In the range"
+	unwatchedPanel = "Not watched, at least"
+	gapsPanel      = "Blind spots: periods not read"
+	problemsPanel  = "Problems that collectors reported"
 )
 
 // sqlPanels takes a copy of the stopped reporter's database. What happened in the
@@ -218,7 +219,7 @@ func (r reader) showsTheSandbox(t *testing.T, s *store.Store) {
 		"Windows":   {row(window.From, name, in.Severity), row(window.Until, name, "none")},
 		"Incidents": {row(in.ID, window.From, window.Until, seconds(exposed(in)), name, cmp.Or(in.Owner.Name, "(none)"), in.Severity, in.Outcome, "oncall@example.com", strings.Join(fields, ", "), "unreviewed")},
 		"Changes":   {row(change.Time, "oncall@example.com", change.EventName, name, "console", change.Actor.Address, change.Actor.ARN, change.EventID, in.ID)},
-		gapsPanel:   gaps,
+		gapsPanel:   gaps[:len(gaps)-1], // but for the time before the record, in which it did not exist
 	})
 	for _, actor := range slices.Sorted(maps.Keys(byActor)) {
 		total, open = 0, 0
@@ -341,7 +342,7 @@ func (r reader) showsTheHour(t *testing.T, s *store.Store) {
 		"Top actors":    {row("(unknown)", 3600, 1, 1, "low"), row(odd, 900+600, 2, 1, "critical"), row("oncall", 1200, 2, 1, "critical")},
 		"Top owners":    {row("(none)", 3600, 1, 1, "low"), row(odd, 1800, 3, 1, "critical")},
 		"Top labels":    {row("environment=prod", 3600+1800, 4, 2, "critical"), row("tier=gold", 1800, 3, 1, "critical")},
-		gapsPanel:       gaps, problemsPanel: problems,
+		gapsPanel:       gaps, problemsPanel: problems, unwatchedPanel: {row(120 + 1800)},
 	})
 	unchecked = append(unchecked, r.shows(t, "investigation", hour("actor", odd), panels{
 		totalsPanel: {row(900+600, 2, 1, 0)},
@@ -355,7 +356,7 @@ func (r reader) showsTheHour(t *testing.T, s *store.Store) {
 			row(minute(6), odd, "Put", bucket, "cli", "192.0.2.1", "arn:"+odd, "overlapping1", "overlapping"),
 			row(minute(5), "oncall", "Put", bucket, "cli", "192.0.2.1", "arn:oncall", "overlapping0", "overlapping"),
 		},
-		gapsPanel: gaps, problemsPanel: problems,
+		gapsPanel: gaps, problemsPanel: problems, unwatchedPanel: {row(120 + 1800)},
 	})...)
 	if len(unchecked) > 0 {
 		t.Errorf("nothing checks the panels %q", unchecked)
@@ -380,6 +381,14 @@ func (r reader) showsTheHour(t *testing.T, s *store.Store) {
 	} {
 		r.shows(t, "investigation", hour(c.variable, c.value), panels{totalsPanel: {c.totals}})
 	}
+
+	// The resources are from minute -60, and the first watch from minute 2.
+	r.shows(t, "exposure", grafana.View{From: minute(-180), To: minute(10), Chosen: map[string]string{"control_plane": "prod"}}, panels{
+		gapsPanel: {row("Kubernetes prod", minute(-180), minute(2), 182*60)}, unwatchedPanel: {row(182 * 60)},
+	})
+	r.shows(t, "exposure", grafana.View{From: minute(-180), To: minute(-120)}, panels{
+		gapsPanel: {row("Nothing is on record", minute(-180), minute(-120), 3600)}, unwatchedPanel: {row(3600)},
+	})
 
 	menus := map[string][]string{
 		"control_plane": {"prod", sandbox.ControlPlane}, "owner": {"(none)", odd}, "label": {"environment=prod", "tier=gold"},
