@@ -100,7 +100,7 @@ func (t translation) gives(later drift.Digest, hashKey string) bool {
 	return false
 }
 
-// A placed digest comes after the beginning of a URL.
+// A placed digest comes after a member's name and the beginning of its URL.
 type placed struct {
 	drift.Digest
 	after string
@@ -114,7 +114,7 @@ func digestsIn(text string) (all []placed) {
 			return all
 		}
 		if i := strings.LastIndex(before, "://"); i >= 0 {
-			url, before = "", before[i:]
+			url, before = "", before[strings.LastIndexAny(before[:i], "{[,")+1:]
 		}
 		url, text = url+before, rest
 		all = append(all, placed{d, url})
