@@ -7,12 +7,13 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/redact"
 )
 
 // report adds a group's incident to the result.
 func (f *fold) report(g group, now time.Time) {
 	incident := drift.Incident{
-		ID:       digest(string(f.id), g[0].Anchor, string(g[0].Key)),
+		ID:       digest(string(f.id), g[0].Anchor, drift.WithoutDigests(string(g[0].Key))),
 		Resource: f.Last.Resource, External: f.external(), Window: drift.Window{Start: g.start()},
 		Labels: f.plane.Labels, Historical: true, Changes: []drift.Change{},
 	}
@@ -43,6 +44,7 @@ func (f *fold) report(g group, now time.Time) {
 	f.attribute(&incident)
 	f.nameOwner(&incident, g)
 	f.citePrompts(&incident)
+	incident = redact.Incident(incident)
 	if incident.Assessment = f.rules.Policy.Assess(incident); !incident.Excepted(now) {
 		incident.Exception = nil
 	}
@@ -70,7 +72,7 @@ func (f *fold) attribute(incident *drift.Incident) {
 	}
 	start, external := incident.Window.Start.Span(), incident.External
 	f.Unwatched = hull(f.Unwatched, f.watched.Gaps(start))
-	unread := f.coverage.Read(external.Account, external.Region).Gaps(start)
+	unread := f.coverage.Calls(external.Account, external.Region, external.Service).Gaps(start)
 	switch {
 	case external.Service == "":
 		incident.Attribution = drift.NoTrail
@@ -78,7 +80,8 @@ func (f *fold) attribute(incident *drift.Incident) {
 		// Calls from before the spec is known were read, perhaps, but not judged.
 		incident.Attribution, f.Unread = drift.Awaited, hull(f.Unread, unread)
 	default:
-		incident.Attribution = drift.NoCall
+		// It may yet turn out that the log left something out of this period.
+		incident.Attribution, f.Unread = drift.NoCall, f.Unread.Hull(start)
 	}
 }
 

@@ -161,7 +161,8 @@ func (f *fold) staleness() time.Duration {
 
 // leaves reports whether a move in atProvider is drift.
 func (f *fold) leaves(key catalog.Key, old, value catalog.Value, before catalog.State, at time.Time) bool {
-	if !f.Ready || f.deleting() || old == catalog.Unknown || old.Same(value) || f.state.Left(key) ||
+	moved := old != catalog.Unknown && !old.Same(value) && !old.RedactedOtherwise(value)
+	if !f.Ready || f.deleting() || !moved || f.state.Left(key) ||
 		f.claimed(key, drift.Span{From: f.reachBack(at), Until: at}) {
 		return false
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/redact"
 )
 
 // A Result is all that follows from one resource's evidence.
@@ -46,7 +47,14 @@ type Wait struct {
 // any order and with any repeats: all of it, or all since a snapshot's Time. It
 // reports false if the snapshot cannot serve, and must then be given all.
 func (r Rules) Resource(id drift.ResourceID, from *Snapshot, evidence []drift.Evidence, cov *coverage.Map) (Result, bool) {
-	evidence = ordered(evidence)
+	var state drift.JSON
+	if from != nil {
+		state = from.State
+	}
+	evidence, usable := redact.Comparable(id, ordered(evidence), state)
+	if !usable {
+		return Result{}, false
+	}
 	f := &fold{rules: r, id: id, coverage: cov}
 	if from != nil && !f.resume(from, evidence) {
 		return Result{}, false

@@ -68,6 +68,6 @@ func (f *fold) covered(until time.Time) string {
 	now := drift.Earlier(f.coverage.Now(f.Last.Resource.ControlPlane), until)
 	return fmt.Sprint(now.UnixMilli(),
 		f.watched.Gaps(drift.Span{From: f.Created, Until: until}).Duration(),
-		f.coverage.Read(external.Account, external.Region).Gaps(f.Unread).Duration(),
+		f.coverage.Calls(external.Account, external.Region, external.Service).Gaps(f.Unread).Duration(),
 		digest(f.Settings.summary(until)))
 }

@@ -121,6 +121,9 @@ func (r *Report) examineFeeds(ctx context.Context, open func(context.Context) (*
 		default:
 			r.add(OK, subject, p.Name+" answers")
 		}
+		for _, omission := range p.Omissions {
+			r.add(Problem, subject, p.Name+": "+omission)
+		}
 		for _, warning := range p.Warnings {
 			r.add(Note, subject, p.Name+": "+warning)
 		}

@@ -266,5 +266,9 @@ func (s *selectors) probe(ctx context.Context, folders []folder, p *Probe) {
 				"until the logs show a write, and for KMS one of KMS: "+selection.unknown.Error())
 		}
 	}
+	// Selectors do not apply to LookupEvents, which fills in where it is set up.
+	if s.source.feeds.opts.Lookup != nil {
+		caveats, p.Omissions = append(caveats, p.Omissions...), nil
+	}
 	p.Omissions, p.Warnings = distinct(p.Omissions), append(p.Warnings, distinct(caveats)...)
 }

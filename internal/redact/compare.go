@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -45,7 +46,7 @@ func Comparable(id drift.ResourceID, evidence []drift.Evidence, state drift.JSON
 		}
 	}
 	for i, e := range evidence {
-		evidence[i] = e.Rewritten(t.apply)
+		evidence[i] = e.Rewritten(t.applyToAll)
 	}
 	return evidence, true
 }
@@ -57,6 +58,19 @@ func (t translation) apply(text string) string {
 	return drift.ReplaceDigests(text, func(d drift.Digest) string {
 		if later, ok := t[d]; ok {
 			return later.Marker()
+		}
+		return d.Marker()
+	})
+}
+
+// applyToAll also moves the secrets that no later observation shows to the later
+// hash key. They are other secrets, and must compare as such.
+func (t translation) applyToAll(text string) string {
+	return drift.ReplaceDigests(t.apply(text), func(d drift.Digest) string {
+		for _, from := range slices.Sorted(maps.Keys(t)) {
+			if from.HashKey() == d.HashKey() {
+				return (drift.Digest(t[from].HashKey()) + d[len(d.HashKey()):]).Marker()
+			}
 		}
 		return d.Marker()
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/redact"
 )
 
 // createTimes returns the times of the external-create annotations.
@@ -44,7 +45,7 @@ func (m *metadata) markers() map[string]string {
 			if markers == nil {
 				markers = map[string]string{}
 			}
-			markers[key] = value
+			markers[key] = redact.Plain(value)
 		}
 	}
 	return markers
@@ -121,7 +122,7 @@ func ownedPaths(field string, below fieldSet[owned]) []string {
 	var paths []string
 	for key := range below {
 		if name, ok := strings.CutPrefix(key, "f:"); ok {
-			paths = append(paths, field+"."+name)
+			paths = append(paths, field+"."+redact.Plain(name))
 		}
 	}
 	if paths == nil {

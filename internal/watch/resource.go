@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/redact"
 )
 
 const (
@@ -120,6 +121,7 @@ func (s state) observation() drift.Observation {
 	o.ForProvider = s.known.redact(o.ForProvider)
 	o.InitProvider = s.known.redact(o.InitProvider)
 	o.AtProvider = s.known.redact(o.AtProvider)
+	o.ExternalName = redact.Text(o.ExternalName)
 	for _, entry := range s.writers {
 		if w := s.known.writer(entry); w.Status || len(w.Fields) > 0 {
 			o.Writers = append(o.Writers, w)

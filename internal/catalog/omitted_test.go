@@ -1,0 +1,48 @@
+package catalog_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/expect"
+)
+
+func TestACallWithoutParametersSetsNothingKnown(t *testing.T) {
+	entries, err := catalog.Load()
+	expect.OK(t, err)
+	view := func(kind, spec string) (catalog.Kind, catalog.View) {
+		o := drift.Observation{
+			Resource:     drift.Resource{APIVersion: "s3.aws.upbound.io/v1beta1", Kind: kind},
+			ExternalName: "invoices", ForProvider: drift.JSON(spec), AtProvider: `{"id":"invoices"}`,
+		}
+		k := entries.Kind(o.Resource)
+		return k, catalog.View{Identity: k.Identity(o), State: k.State(o), Own: k.Claim(k.State(o))}
+	}
+	const block = `{"bucket":"invoices","blockPublicAcls":true,"blockPublicPolicy":true,` +
+		`"ignorePublicAcls":true,"restrictPublicBuckets":true}`
+	for _, c := range []struct{ kind, spec, call, want string }{
+		{"BucketPolicy", `{"bucket":"invoices","policy":"{}"}`, "PutBucketPolicy", "policy=?"},
+		{"BucketPublicAccessBlock", block, "PutBucketPublicAccessBlock", "(PutBucketPublicAccessBlock)=?"},
+		{"BucketPublicAccessBlock", block, "PutBucketTagging", ""},
+		{"Bucket", `{"tags":{"team":"data"}}`, "PutBucketTagging", "(PutBucketTagging)=?"},
+		{"Bucket", `{}`, "PutBucketNovelty", "(BucketNovelty)=?"},
+	} {
+		k, v := view(c.kind, c.spec)
+		effect, about := k.Effect(drift.Call{
+			Source: "s3.amazonaws.com", Name: c.call, Request: `{"omitted":true,"originalSize":"149893"}`,
+			Resources: []string{"arn:aws:iam::111122223333:role/other", "arn:aws:s3:::invoices"},
+		}, v)
+		if effect.Rest != nil {
+			effect.Writes = append(effect.Writes, *effect.Rest)
+		}
+		got := ""
+		for _, w := range effect.Writes {
+			got += fmt.Sprintf("%s=%s", w.Key, w.Value)
+		}
+		if !about || got != c.want {
+			t.Errorf("%s on a %s: got %q (about it: %t), want %q", c.call, c.kind, got, about, c.want)
+		}
+	}
+}
