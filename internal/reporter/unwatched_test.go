@@ -47,3 +47,18 @@ func TestNoCommandGivesAFalseAllClear(t *testing.T) {
 	says("Not fully watched for 30s of this period's 5m30s (1 blind spot).", "--from", "2026-03-02 09:05", "--to", "2026-03-02 09:10:30")
 	says("it has no length", "--from", "2026-03-02 09:05", "--to", "2026-03-02 09:05")
 }
+
+func TestReplaySaysWhatPrecedesTheRecordingOutsideAWS(t *testing.T) {
+	seen := func(clock string) string {
+		return `{"time":"2026-03-02T` + clock + `Z","type":"MODIFIED","object":{"apiVersion":"storage.gcp.upbound.io/v1beta1",
+			"kind":"Bucket","metadata":{"name":"logs","uid":"u1","creationTimestamp":"2026-03-02T08:00:00Z"},
+			"spec":{"forProvider":{"location":"EU"}},"status":{"atProvider":{"location":"EU"}}}}` + "\n"
+	}
+	p := launch(t, "replay", "--kube", saved(t, "kube.jsonl", seen("09:00:00")+seen("09:30:00"))).exits(0, "No incidents.")
+	notes := strings.Join(strings.Fields(p.log.String()), " ")
+	for _, want := range []string{"Not fully watched for 1h00m of this period's 1h30m", "outside AWS are watched in Kubernetes only"} {
+		if !strings.Contains(notes, want) {
+			t.Errorf("standard error lacks %q:\n%s", want, &p.log)
+		}
+	}
+}
