@@ -47,10 +47,12 @@ func (r *Report) examineProviders(survey watch.Survey) {
 		}
 	}
 	if len(unread) > 0 {
-		r.add(Note, providerSubject, some(slices.Sorted(maps.Keys(unread)))+": role unknown (not found, or may not be read)")
+		configs := some(slices.Sorted(maps.Keys(unread)))
+		r.add(Note, providerSubject, configs+": role unknown (not found, or may not be read)")
 	}
 	if pollUnknown {
-		r.add(Note, providerSubject, "where the poll interval is unknown, windows that only Kubernetes shows are wider; "+
+		r.add(Note, providerSubject, "where the poll interval is unknown, "+
+			"windows that only Kubernetes shows are wider; "+
 			"let the collector read the provider's Deployment, and put a literal --poll there")
 	}
 }
@@ -68,7 +70,8 @@ func (r *Report) examineCallers(probes []feed.Probe) {
 	}
 	for _, principal := range slices.Sorted(maps.Keys(calls)) {
 		r.add(Note, providerSubject, fmt.Sprintf("%s made %s with Crossplane's user agent, which anyone can send; "+
-			"it counts as the provider if the cluster names it, or once its calls go with the provider's own creations and updates",
+			"it counts as the provider if the cluster names it, "+
+			"or once its calls go with the provider's own creations and updates",
 			principal, count(calls[principal], "call")))
 	}
 }

@@ -14,7 +14,8 @@ const MaxClockOffset = 15 * time.Minute
 type FutureError struct{ Time time.Time }
 
 func (e FutureError) Error() string {
-	return fmt.Sprintf("it is dated %s, in the future, and was left out; check the clock that dated it, and this machine's",
+	return fmt.Sprintf("it is dated %s, in the future, and was left out; "+
+		"check the clock that dated it, and this machine's",
 		e.Time.UTC().Format(time.RFC3339))
 }
 

@@ -27,7 +27,8 @@ func (f *file) admit(r Record, opts Options) bool {
 
 func (f *file) refused() error {
 	if more := f.future - maxRefusals; more > 0 {
-		return errors.Join(errors.Join(f.refusals...), fmt.Errorf("%s: %d more events are dated in the future", f.name(), more))
+		counted := fmt.Errorf("%s: %d more events are dated in the future", f.name(), more)
+		return errors.Join(errors.Join(f.refusals...), counted)
 	}
 	return errors.Join(f.refusals...)
 }

@@ -130,6 +130,13 @@ func (a *ancestors) deploys() bool {
 }
 
 func (a *ancestors) handle(ctx context.Context, u update) error {
+	for _, role := range []drift.Role{a.role, drift.RoleInventory} {
+		key := ancestorKey{u.object.Metadata.UID, role}
+		if last := a.known[key]; last.at.Sub(u.at) > time.Second { // the clock was set back
+			last.at = time.Time{}
+			a.known[key] = last
+		}
+	}
 	return a.known.news(u, reduceAncestor(u.object, a.role, a.run.ControlPlane), drift.ChannelWatch,
 		func(e drift.Evidence) error { return a.run.outbox.put(ctx, e) })
 }

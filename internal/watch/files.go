@@ -97,7 +97,8 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 		return err
 	}
 	if fault == nil && entries > len(refused.named)+refused.more && !r.relevant && !r.hasAbove {
-		return errors.Join(refused.err(), fmt.Errorf("%s holds no managed resource and no Event; try kubectl get managed -A -o json", name))
+		foreign := fmt.Errorf("%s holds no managed resource and no Event; try kubectl get managed -A -o json", name)
+		return errors.Join(refused.err(), foreign)
 	}
 	return errors.Join(refused.err(), explainFault(name, entries, fault))
 }

@@ -21,7 +21,8 @@ func (s *setup) facts(controlPlane string) []drift.Provider {
 		poll, role := s.ofGroup(group, slices.Compact(slices.Sorted(slices.Values(revisions[group]))))
 		facts = append(facts, drift.Provider{
 			ControlPlane: controlPlane, ProviderKey: drift.ProviderKey{Group: group},
-			PollSeconds: poll.value.Seconds(), PollSource: poll.source, Principal: role.value, PrincipalSource: role.source,
+			PollSeconds: poll.value.Seconds(), PollSource: poll.source,
+			Principal: role.value, PrincipalSource: role.source,
 		})
 	}
 	return facts

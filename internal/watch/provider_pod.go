@@ -120,7 +120,8 @@ func (p providerPod) noteArguments(args []string, env map[string]string) {
 			p.note(pollFlag, arg)
 		case given:
 		case strings.HasPrefix(arg, "$(") && !isFlagValue, strings.Contains(arg, " "+pollFlag):
-			p.intervals[pollFlag] = unknown[time.Duration]("a variable or a script may hide " + pollFlag + " in " + p.where)
+			reason := "a variable or a script may hide " + pollFlag + " in " + p.where
+			p.intervals[pollFlag] = unknown[time.Duration](reason)
 		}
 		previous = arg
 	}

@@ -153,6 +153,7 @@ func readRuntimeConfig(o *object) (runtimeConfig, bool) {
 		} `json:"serviceAccountTemplate"`
 	}
 	err := decodePart(o.Spec, &spec)
-	pod, account := readPod(spec.Deployment.Spec, "DeploymentRuntimeConfig "+o.Metadata.Name), spec.ServiceAccount.Metadata
+	pod := readPod(spec.Deployment.Spec, "DeploymentRuntimeConfig "+o.Metadata.Name)
+	account := spec.ServiceAccount.Metadata
 	return runtimeConfig{pod, account.Name, account.Annotations[annotationRole]}, err == nil
 }
