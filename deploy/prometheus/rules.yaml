@@ -173,7 +173,7 @@ groups:
       # A trail that was stopped, or that leaves calls out, can still be a current or an idle source.
       - alert: DriftwindowCallsNotRecorded
         expr: |
-          sum by (namespace) (max_over_time(cause:driftwindow_blind_spots:max{cause=~"logging_stopped|evidence_lost"}[5m])) > 0
+          sum by (namespace) (max_over_time(cause:driftwindow_blind_spots:max{cause=~"logging_stopped|evidence_lost|not_logged"}[5m])) > 0
         for: 1h
         labels:
           severity: warning

@@ -44,6 +44,8 @@ type feed struct {
 	lastGood drift.Evidence
 	failures problems
 	losses   problems
+	// omissions are the losses that CloudTrail itself caused.
+	omissions problems
 }
 
 // feedsOf groups the reports that had begun by a time, in the order of their scopes.
@@ -75,6 +77,8 @@ func feedsOf(evidence []drift.Evidence, until time.Time) []*feed {
 			f.collectors = append(f.collectors, e.Origin.Collector)
 		}
 		switch {
+		case e.Coverage.Omission != "":
+			f.omissions = append(f.omissions, e)
 		case e.Coverage.Lost:
 			f.losses = append(f.losses, e)
 		case e.Coverage.Idle:
@@ -93,6 +97,7 @@ func (f *feed) source(now time.Time) Source {
 	s := Source{Scope: f.scope, Channel: f.channel, Collector: f.lastGood.Origin.Collector, State: Current, Retired: f.retired}
 	if len(f.read) > 0 {
 		s.ReadSince, s.ReadUntil = f.read[0].From, drift.Earlier(f.lastRead.Coverage.Until, now)
+		s.Caveat = f.lastRead.Coverage.Caveat
 	}
 	switch {
 	case f.failing(now):

@@ -17,6 +17,9 @@ const (
 	NoLiveWatch Shortfall = "no_live_watch"
 	// NoLiveTrail means the same of an account and region, and CloudTrail.
 	NoLiveTrail Shortfall = "no_live_trail"
+	// SelectorsUnknown means that a trail may leave out calls: its event selectors
+	// cannot be read, and its logs have not shown that it takes them all.
+	SelectorsUnknown Shortfall = "selectors_unknown"
 	// AccountUnknown means that no source can be said to read a resource's calls.
 	AccountUnknown Shortfall = "account_unknown"
 	// NotInAWS means that a resource has no audit log that could be read.
@@ -54,6 +57,8 @@ func (s survey) shortfalls(managed []Managed, spots []BlindSpot) []Shortfall {
 			found = append(found, AccountUnknown)
 		case !live[trailScope(m.Account, m.Region)] && !live[trailScope(m.Account, "")]:
 			found = append(found, NoLiveTrail)
+		case s.unconfirmed(trailScope(m.Account, m.Region)):
+			found = append(found, SelectorsUnknown)
 		}
 	}
 	if slices.ContainsFunc(spots, func(spot BlindSpot) bool { return spot.Ongoing }) {

@@ -48,6 +48,8 @@ type Source struct {
 	Retired time.Time `json:"retired,omitzero"`
 	// Problem is the collector's own account of why the source is failing.
 	Problem string `json:"problem,omitempty"`
+	// Caveat says why a source that is read may lack calls that nobody knows of.
+	Caveat string `json:"caveat,omitempty"`
 }
 
 // A State says whether a source is being read.
@@ -77,6 +79,8 @@ type BlindSpot struct {
 	// An empty Account or Region of a CloudTrail Scope is one that is not known.
 	// A Kubernetes Scope with no ControlPlane stands for all.
 	Scope drift.Scope `json:"scope"`
+	// Service is set if only that AWS service's calls are missing.
+	Service string `json:"service,omitempty"`
 	// Span is cut to the period. A zero From means that all earlier time is blind too.
 	drift.Span
 	// Ongoing means that the spot has still not ended, wherever the period does.
@@ -103,11 +107,17 @@ const (
 	LoggingStopped Cause = "logging_stopped"
 	Expired        Cause = "expired"
 	EmptyPeriod    Cause = "empty_period"
+
+	NotLogged         Cause = "not_logged"
+	ParametersOmitted Cause = "parameters_omitted"
 )
 
 // Causes lists those that an ongoing blind spot can have.
 func Causes() []Cause {
-	return []Cause{NotWatched, CollectorDown, WatchBroken, KindUnwatched, NotRead, SourceFailing, TrailIdle, EvidenceLost, LoggingStopped}
+	return []Cause{
+		NotWatched, CollectorDown, WatchBroken, KindUnwatched, NotRead, SourceFailing, TrailIdle, EvidenceLost,
+		LoggingStopped, NotLogged,
+	}
 }
 
 // Managed says where and when a control plane had resources.

@@ -41,6 +41,9 @@ func (r Roster) Survey(all []drift.Evidence, managed []Managed, q Query) Report 
 	for _, scope := range s.scopes() {
 		spots = append(spots, s.blindSpots(scope)...)
 	}
+	for _, f := range s.feeds {
+		spots = append(spots, s.omissionSpots(f)...)
+	}
 	for i, spot := range spots {
 		if spot.Ongoing || !spot.Until.Before(s.now) {
 			spots[i].Ongoing, spots[i].Until = true, s.now
@@ -188,6 +191,9 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 		if f.channel != drift.ChannelLookup { // which needs no trail
 			good = good.Without(stopped)
 		}
+		if f.scope == scope {
+			good = union(good, s.unselected(f, "")) // which has a spot of its own
+		}
 		read, listed = union(read, good), union(listed, s.listed(f))
 		// A failure is noticed a little after it begins, and reported until a
 		// little before it ends.
@@ -316,6 +322,8 @@ func remedy(spot BlindSpot) string {
 		afterwards = backfill
 	}
 	switch {
+	case spot.Cause == NotLogged, spot.Cause == ParametersOmitted:
+		return omissionRemedy(spot)
 	case spot.Cause == Expired:
 		return "read a bundle that was made in time, and raise --retention to keep more"
 	case spot.Cause == LoggingStopped && spot.Ongoing:

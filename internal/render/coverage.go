@@ -59,6 +59,9 @@ func (p *page) sources(r coverage.Report) {
 		if s.Problem != "" {
 			p.hang(gap+"! ", s.Problem)
 		}
+		if s.Caveat != "" {
+			p.hang(gap+"? ", s.Caveat)
+		}
 	}
 }
 

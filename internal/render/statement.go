@@ -72,6 +72,7 @@ func Shortfall(s coverage.Shortfall) string {
 		coverage.NoResources:      "No managed resource is known.",
 		coverage.NoLiveWatch:      "Some resources are in a control plane that no collector is watching.",
 		coverage.NoLiveTrail:      "Some resources are in an account and region whose CloudTrail is not being read.",
+		coverage.SelectorsUnknown: "A trail's event selectors cannot be read, so it may leave out calls.",
 		coverage.AccountUnknown:   "Some resources are in an unknown account.",
 		coverage.NotInAWS:         "Some resources are outside AWS, where no audit log is read.",
 		coverage.SourceDown:       "A source is failing or silent.",

@@ -23,7 +23,7 @@ func Feed(e drift.Evidence) string {
 	c, o := e.Coverage, e.Origin
 	return fmt.Sprintf("%q %t %t", []string{
 		string(c.Scope.Source), c.Scope.ControlPlane, c.Scope.GroupKind, c.Scope.Account, c.Scope.Region,
-		string(o.Channel), o.Collector, c.Problem,
+		string(o.Channel), o.Collector, c.Problem + c.Caveat,
 	}, c.Lost, o.Backfill)
 }
 
