@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -112,7 +113,27 @@ func (d *Desk) attempt(ctx context.Context, p access.Principal, j Judgement, on 
 		d.opts.Log.Error("cannot store a review yet", "error", err)
 		return nil, ErrDelayed
 	}
+	if err := d.confirm(ctx, reviews[0]); err != nil {
+		return nil, err
+	}
 	return reviews, nil
+}
+
+// confirm checks that the store has this very review. A NATS that acknowledges before
+// it syncs can lose a submission, and give its sequence to the next.
+func (d *Desk) confirm(ctx context.Context, r drift.Review) error {
+	stored, err := d.opts.Store.Reviews(ctx, drift.Incident{ID: r.Incident})
+	if err != nil {
+		d.opts.Log.Error("cannot read a review back", "error", err)
+		return ErrDelayed
+	}
+	isThis := func(s drift.Review) bool {
+		return s.Sequence == r.Sequence && s.Time.Equal(r.Time) && s.Reviewer == r.Reviewer
+	}
+	if !slices.ContainsFunc(stored, isThis) {
+		return ErrLost
+	}
+	return nil
 }
 
 // catchUp stores what the log has and the store lacks, and returns the sequence

@@ -320,4 +320,17 @@ func TestDesk(t *testing.T) {
 		expect.OK(t, err)
 		expect.Equal(t, "reviews", before+1, len(stored(t, s)))
 	})
+
+	t.Run("a review whose sequence went to another is not confirmed", func(t *testing.T) {
+		r.nats = embeddedtest.NATS(t)
+		other := r.incident(t, "other")
+		standby := r.desk(t, func(ctx context.Context, reviews []drift.Review) error {
+			reviews = slices.Clone(reviews)
+			reviews[0].Incident = other.ID
+			return storetest.AddReviews(ctx, s, reviews)
+		})
+		lost := review.On(*r.incident(t, "lost"))
+		_, err := standby.Submit(reviewer, finds(drift.Unauthorized), lost)
+		refused(t, err, review.ErrLost, "submit it again")
+	})
 }

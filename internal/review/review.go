@@ -40,7 +40,9 @@ var (
 var (
 	ErrAway    = errors.New("NATS cannot be reached, so nothing was recorded: try again")
 	ErrUnsure  = errors.New("NATS did not confirm the review: look at the incident before you submit it again")
-	ErrDelayed = errors.New("the review is recorded, and will show once ClickHouse answers: do not submit it again")
+	ErrDelayed = errors.New("the review is in NATS, and not yet in ClickHouse: " +
+		"look at the incident once that answers, and submit it again only if it is missing")
+	ErrLost = errors.New("NATS lost the review before it was stored: submit it again")
 )
 
 // Status returns the HTTP status for one of this package's errors, else 0.
@@ -54,7 +56,7 @@ func Status(err error) int {
 		return http.StatusForbidden
 	case errors.Is(err, ErrConflict):
 		return http.StatusConflict
-	case errors.Is(err, ErrAway), errors.Is(err, ErrUnsure), errors.Is(err, ErrDelayed):
+	case errors.Is(err, ErrAway), errors.Is(err, ErrUnsure), errors.Is(err, ErrDelayed), errors.Is(err, ErrLost):
 		return http.StatusServiceUnavailable
 	}
 	return 0
