@@ -58,6 +58,9 @@ func (b *Bus) Lease(role, name string, length time.Duration) *Lease {
 	}
 }
 
+// Name returns the name under which this replica claims the lease.
+func (l *Lease) Name() string { return l.name }
+
 // Term tells this holding of the lease from earlier ones, between which another
 // may have held it. It fails with ErrNotHeld at once after a freeze.
 func (l *Lease) Term() (uint64, error) {

@@ -34,6 +34,8 @@ func Engine() {
 	signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A client that hangs up raises this. The engine only blocks it, and has died of it under faults.
 	signal.Ignore(syscall.SIGPIPE)
+	// A write beyond a limit on the size of files raises this, and should only fail.
+	signal.Ignore(syscall.SIGXFSZ)
 	go func() {
 		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
 		syscall.Exit(0) // os.Exit may linger, under the race detector for one.

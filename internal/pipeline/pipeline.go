@@ -46,6 +46,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/settings"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/writelock"
 )
 
 const (
@@ -64,12 +65,17 @@ type Options struct {
 	Key *ledger.Key
 	// Lease, if set, is what lets this one of several pipelines write.
 	Lease *bus.Lease
+	// Lock, if set, keeps out the pipelines that are on another NATS.
+	Lock *writelock.Lock
 	// Settings are what is recorded of the Rules.
 	Rules    correlate.Rules
 	Settings settings.Settings
 	// Revised, if set, hears of revisions once they are stored. It must not block.
 	Revised func([]drift.Incident)
 	Log     *slog.Logger
+
+	// epoch is that of the Lock when a writer began.
+	epoch uint64
 }
 
 // A Pipeline is the one writer of a store. It is safe for concurrent use.
@@ -149,7 +155,11 @@ func (p *Pipeline) ready(ctx context.Context) (err error) {
 		return nil
 	}
 	p.term = term
-	if p.writer, err = newWriter(ctx, p.Options); err != nil {
+	o := p.Options
+	if o.epoch, err = o.lock(ctx); err != nil {
+		return err
+	}
+	if p.writer, err = newWriter(ctx, o); err != nil {
 		return err
 	}
 	p.began.Store(p.writer.head.Time.UnixMilli())

@@ -61,11 +61,17 @@ func (w *writer) recordAlong(ctx context.Context, r store.Records, work ...func(
 	if err := w.append(ctx, entry); err != nil {
 		return err
 	}
+	if len(r.Drafts) > 0 {
+		work = append(work, func() error { return w.markDraft(ctx) })
+	}
 	return together(append(work, func() error { return w.Store.Project(ctx, entry, r) })...)
 }
 
 func (w *writer) append(ctx context.Context, entry ledger.Entry) error {
 	text, err := entry.Encode()
+	if err == nil {
+		err = w.checkLock(ctx)
+	}
 	if err == nil {
 		err = w.journal.Append(ctx, text)
 	}

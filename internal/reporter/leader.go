@@ -51,7 +51,7 @@ func (svc *service) lead(ctx context.Context, serve func()) error {
 		case errors.Is(err, pipeline.ErrWrongKey):
 			fail(fmt.Errorf("%w than %s: pass that one as --ledger-key or, to replace it, add its public half to this file", err, svc.keyFile))
 		case serving: // the next batch tries again, and readiness tells of it
-		case err != nil:
+		case err != nil && !errors.Is(err, bus.ErrNotHeld): // which a wait for the write lock can end in
 			fail(err)
 		default:
 			serving = true
@@ -65,7 +65,10 @@ func (svc *service) lead(ctx context.Context, serve func()) error {
 		standby.Go(func() { svc.standBy(waiting, placed) })
 		stop := func() { stopWaiting(); standby.Wait() }
 		err := svc.lease.Hold(ctx, func(term context.Context) {
-			if stop(); placed(svc.pipeline.Start(ctx)) {
+			stop()
+			release := svc.keepWriteLock(ctx, fail)
+			defer release()
+			if placed(svc.pipeline.Start(ctx)) {
 				svc.work(term)
 			}
 		})

@@ -9,6 +9,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -35,6 +36,11 @@ import (
 
 func TestMain(m *testing.M) {
 	embedded.Engine()
+	if len(os.Args) > 1 && os.Args[1] == "serve" { // for a test that needs a process of its own
+		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+		streams := cli.Streams{Out: os.Stdout, Err: os.Stderr}
+		os.Exit(cli.Run(ctx, "reporter", reporter.Description, &reporter.CLI{}, os.Args[1:], streams))
+	}
 	os.Exit(m.Run())
 }
 

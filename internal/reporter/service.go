@@ -3,7 +3,6 @@ package reporter
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync/atomic"
@@ -25,6 +24,8 @@ import (
 
 // A service is the parts of a running reporter.
 type service struct {
+	// folder is nil if no engine is embedded.
+	folder   *embedded.Folder
 	store    *store.Store
 	bus      *bus.Bus
 	lease    *bus.Lease
@@ -46,6 +47,7 @@ func (c *Serve) open(ctx context.Context, svc *service, folder *embedded.Folder,
 	if err != nil {
 		return err
 	}
+	svc.folder = folder
 	dsn, library, nats := c.ClickHouseDSN, c.ClickHouseLibrary, c.Flags
 	if dsn == "" {
 		if library == "" {
@@ -100,6 +102,7 @@ func (c *Serve) assemble(ctx context.Context, svc *service, rules correlate.Rule
 		return err
 	}
 	svc.pipeline = pipeline.New(pipeline.Options{
+		Lock:  c.writeLock(svc),
 		Store: svc.store, Bus: svc.bus, Lease: svc.lease, Key: key, Rules: rules, Settings: inForce, Revised: svc.revised, Log: svc.log,
 	})
 	if svc.desk, err = review.Open(ctx, review.Options{Store: svc.store, Bus: svc.bus, Project: svc.project, Log: svc.log}); err != nil {
@@ -130,14 +133,7 @@ func (svc *service) close() {
 	}
 }
 
-func (svc *service) announce(ctx context.Context, rules correlate.Rules, url string) {
-	byUserAgent := len(rules.Planes) == 0
-	for _, plane := range rules.Planes {
-		byUserAgent = byUserAgent || len(plane.ProviderPrincipals) == 0 && plane.Retired.IsZero()
-	}
-	if byUserAgent && len(rules.ProviderPrincipals) == 0 {
-		svc.log.Warn("with no --provider-principal, a call's user agent decides whether Crossplane made it; collector doctor suggests a value")
-	}
+func (svc *service) announce(_ context.Context, _ correlate.Rules, url string) {
 	svc.log.Info("serving", "url", url, "ledgerKey", ledger.Fingerprint(svc.pipeline.Key.Public()))
 }
 
@@ -147,16 +143,4 @@ func (svc *service) take(ctx context.Context, batch []drift.Evidence) error {
 	svc.stuck.Store(err != nil)
 	svc.log.DebugContext(ctx, "took a batch", "evidence", len(batch), "took", time.Since(began), "error", err)
 	return err
-}
-
-func (svc *service) ready(ctx context.Context) error {
-	switch {
-	case svc.store.Ping(ctx) != nil:
-		return errors.New("ClickHouse does not answer")
-	case !svc.bus.Connected():
-		return errors.New("NATS cannot be reached")
-	case svc.stuck.Load():
-		return errors.New("evidence cannot be stored: the log of reporter serve has the cause")
-	}
-	return nil
 }
