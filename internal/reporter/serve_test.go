@@ -115,7 +115,7 @@ func (p *process) logged(key string) string {
 
 func serveArgs(t *testing.T, flags ...string) []string {
 	return append([]string{
-		"serve", "--listen", "127.0.0.1:0", "--log-level", "debug",
+		"serve", "--listen", "127.0.0.1:0", "--log-level", "debug", "--poll-interval", "10m",
 		"--clickhouse-library", embeddedtest.Library(t), "--provider-principal", pipelinetest.Provider,
 	}, flags...)
 }
