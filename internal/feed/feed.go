@@ -72,7 +72,7 @@ type Feeds struct {
 	checkpoints *bus.Checkpoints
 
 	mu      sync.Mutex
-	sources []*source
+	sources map[string]*source // by key
 }
 
 // Config loads the AWS SDK's usual credentials, region and endpoint settings.
@@ -89,7 +89,7 @@ func Config(ctx context.Context) (aws.Config, error) {
 // Open prepares the channels. It calls AWS only to learn whose credentials it has.
 func Open(ctx context.Context, cfg aws.Config, opts Options) (*Feeds, error) {
 	// An eventTime is a whole second, and one of this second is not history.
-	f := &Feeds{opts: opts, opened: time.Now().UTC().Truncate(time.Second)}
+	f := &Feeds{opts: opts, sources: map[string]*source{}, opened: time.Now().UTC().Truncate(time.Second)}
 	cfg.HTTPClient = measuring(cfg.HTTPClient, &f.clock)
 	cfg.Credentials = labelled(cfg.Credentials)
 	objects := newObjects(cfg)
@@ -131,9 +131,9 @@ func (f *Feeds) Run(ctx context.Context, sink drift.Sink, checkpoints *bus.Check
 func (f *Feeds) Status() []Status {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	all := make([]Status, len(f.sources))
-	for i, s := range f.sources {
-		s.count(func(status *Status) { all[i] = *status })
+	all := make([]Status, 0, len(f.sources))
+	for _, s := range f.sources {
+		s.count(func(status *Status) { all = append(all, *status) })
 	}
 	slices.SortFunc(all, func(a, b Status) int {
 		return cmp.Or(cmp.Compare(a.Channel, b.Channel), cmp.Compare(a.Name, b.Name))

@@ -24,17 +24,20 @@ func (b *beginning) begun() *beginning { return b }
 
 // load reads the source's checkpoint into state. At the first start it saves
 // the state as it is, so that a crash cannot move the beginning.
-func (s *source) load(ctx context.Context, state interface{ begun() *beginning }) error {
+func (s *source) load(ctx context.Context, state checkpoint) error {
 	b := state.begun()
 	*b = beginning{Version: checkpointVersion, Started: s.feeds.opened}
 	found, err := s.feeds.checkpoints.Load(ctx, s.key(), state)
-	switch {
+	switch loss := s.feeds.checkpoints.Loss(); {
 	case err != nil:
 		return err
-	case !found:
-		return s.save(ctx, state)
 	case b.Version != checkpointVersion:
 		return fmt.Errorf("the checkpoint has version %d, which this collector cannot read; upgrade it", b.Version)
+	case loss != nil:
+		state.correct(s, loss)
+		return s.save(ctx, state)
+	case !found:
+		return s.save(ctx, state)
 	}
 	return nil
 }

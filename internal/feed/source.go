@@ -43,6 +43,7 @@ type source struct {
 	status Status
 }
 
+// newSource returns the source of an earlier Run, if there is one, so that its counts go on.
 func (f *Feeds) newSource(via drift.Channel, name string, scope drift.Scope) *source {
 	s := &source{
 		feeds: f, channel: via, name: name, scope: scope,
@@ -51,7 +52,10 @@ func (f *Feeds) newSource(via drift.Channel, name string, scope drift.Scope) *so
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.sources = append(f.sources, s)
+	if earlier := f.sources[s.key()]; earlier != nil {
+		return earlier
+	}
+	f.sources[s.key()] = s
 	return s
 }
 

@@ -82,6 +82,7 @@ func (w *writer) findHead(ctx context.Context) (rebuilt bool, err error) {
 		return false, fmt.Errorf("NATS has lost the end of the ledger, and %w: restore either from a backup", store.ErrLeaves)
 	case stored < entry.First():
 		w.Log.Error("ClickHouse lacks leaves that the ledger has signed; run reporter audit", "has", stored, "signed", entry.Tree.Size)
+		return false, w.resumeRestored(ctx, entry)
 	}
 	records, err := store.RecordsOf(entry)
 	if err != nil {

@@ -42,7 +42,7 @@ type Serve struct {
 func (*Serve) Help() string {
 	return `With neither --nats-url nor --clickhouse-dsn, both run inside the data folder.
 
-    reporter serve --provider-principal 'arn:aws:iam::*:role/crossplane-*'
+    reporter serve
     reporter serve --nats-url nats://nats:4222 --clickhouse-dsn clickhouse://clickhouse:9000/driftwindow`
 }
 
@@ -98,7 +98,7 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 	defer cutOff()
 	context.AfterFunc(running, func() { time.AfterFunc(grace, cutOff) })
 	svc.duties = append(svc.duties, duty{run: func(term context.Context) {
-		if err := svc.bus.Consume(term, instruments.measure(lingering, svc.take)); term.Err() == nil {
+		if err := svc.receive(term, lingering, instruments.measure(lingering, svc.take)); term.Err() == nil {
 			fail(err)
 		}
 	}})

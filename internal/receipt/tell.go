@@ -1,0 +1,110 @@
+package receipt
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// repeatAfter is how soon a run that goes on is told again. The notice to another
+// collector of the same name may have replaced its own.
+const repeatAfter = 20 * time.Second
+
+// untold returns the endings that their collectors have not just been told of.
+func (r *receiver) untold(ended map[runKey]ending) map[runKey]ending {
+	maps.DeleteFunc(r.told, func(_ runKey, at time.Time) bool { return time.Since(at) > repeatAfter })
+	news := maps.Clone(ended)
+	maps.DeleteFunc(news, func(key runKey, _ ending) bool { return !r.told[key].IsZero() })
+	return news
+}
+
+// tell leaves a notice for each run that cannot go on.
+func (r *receiver) tell(ctx context.Context, ended map[runKey]ending) error {
+	if len(ended) == 0 {
+		return nil
+	}
+	read, err := r.readByCollector(ctx)
+	if err != nil {
+		return err
+	}
+	for key, end := range ended {
+		if end.refused != nil {
+			err = r.refuse(ctx, key, *end.refused)
+		} else {
+			r.Log.Warn("the store lacks evidence that a collector sent; asking it to read again",
+				"collector", key.collector, "source", end.source)
+			err = r.reportLoss(ctx, key, end.source, read[key.collector])
+		}
+		if err != nil {
+			return err
+		}
+		r.told[key] = time.Now()
+	}
+	return nil
+}
+
+// tellAll tells every collector that NATS has lost its checkpoints.
+func (r *receiver) tellAll(ctx context.Context) error {
+	sources, err := r.Store.RunSources(ctx)
+	if err != nil || len(sources) == 0 {
+		return err
+	}
+	r.Log.Warn("NATS has lost the collectors' checkpoints; asking them to go on from what ClickHouse holds")
+	read, err := r.readByCollector(ctx)
+	if err != nil {
+		return err
+	}
+	for _, each := range sources {
+		everyRun := runKey{collector: each.Collector}
+		if err := r.reportLoss(ctx, everyRun, drift.Source(each.Source), read[each.Collector]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *receiver) refuse(ctx context.Context, key runKey, refused drift.Cluster) error {
+	owner := r.bindings[key.collector].Cluster
+	r.Log.Error("refused a second cluster's evidence",
+		"error", drift.NameTakenError{ControlPlane: key.collector, Owner: owner, Refused: refused})
+	if err := r.restoreBinding(ctx, key.collector); err != nil {
+		return err
+	}
+	return r.leave(ctx, key, drift.SourceKubernetes, bus.Loss{Owner: owner})
+}
+
+func (r *receiver) reportLoss(ctx context.Context, key runKey, source drift.Source, read []bus.Read) error {
+	if source == drift.SourceCloudTrail {
+		return r.leave(ctx, key, source, bus.Loss{Read: read})
+	}
+	resources, err := r.Store.Existing(ctx, key.collector)
+	if err != nil {
+		return err
+	}
+	return r.leave(ctx, key, source, bus.Loss{Resources: resources})
+}
+
+func (r *receiver) leave(ctx context.Context, key runKey, source drift.Source, loss bus.Loss) error {
+	checkpoints, err := r.Bus.Checkpoints(ctx, key.collector)
+	if err != nil {
+		return err
+	}
+	loss.Run = key.id
+	return checkpoints.ReportLoss(ctx, source, loss)
+}
+
+// readByCollector returns the periods of CloudTrail that the store holds.
+func (r *receiver) readByCollector(ctx context.Context) (map[string][]bus.Read, error) {
+	reports, err := r.Store.Coverage(ctx)
+	read := map[string][]bus.Read{}
+	for _, e := range reports {
+		if c := e.Coverage; c.Scope.Source == drift.SourceCloudTrail && c.Problem == "" {
+			name := e.Origin.Collector
+			read[name] = append(read[name], bus.Read{Channel: e.Origin.Channel, Scope: c.Scope, Span: c.Span})
+		}
+	}
+	return read, err
+}

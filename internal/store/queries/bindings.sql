@@ -1,0 +1,2 @@
+SELECT control_plane, revision, body
+FROM cluster_bindings FINAL

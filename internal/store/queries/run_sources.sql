@@ -1,0 +1,2 @@
+SELECT DISTINCT collector, source
+FROM collector_runs

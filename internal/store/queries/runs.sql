@@ -1,0 +1,3 @@
+SELECT collector, run, source, sequence, newest
+FROM collector_runs FINAL
+WHERE run IN (SELECT key FROM runs)
