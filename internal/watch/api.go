@@ -22,6 +22,9 @@ import (
 // requestTimeout ends a request that is not a watch, and the opening of one that is.
 const requestTimeout = 30 * time.Second
 
+// acceptMetadata asks for a list without specs, which in CRDs are most of it.
+const acceptMetadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
+
 // Connect finds a cluster as kubectl does, or from within its pod. Either
 // argument may be empty.
 func Connect(kubeconfig, context string) (*rest.Config, error) {
@@ -114,12 +117,21 @@ func readPage(ctx context.Context, request *rest.Request) (page, error) {
 
 // list holds one page at a time, and returns the resourceVersion to watch from.
 func (a *api) list(ctx context.Context, c collection, each func(*object) error) (string, error) {
+	return a.listAt(ctx, c, "", each)
+}
+
+// listAt lists a collection as it was at a resourceVersion or, without one, as it is.
+func (a *api) listAt(ctx context.Context, c collection, version string, each func(*object) error) (string, error) {
 	limit := "250"
 	if c == crdCollection() {
 		limit = "25" // a schema can take a megabyte
 	}
 	for next := ""; ; {
-		p, err := readPage(ctx, a.get(c).Param("limit", limit).Param("continue", next))
+		request := a.get(c).Param("limit", limit).Param("continue", next)
+		if version != "" && next == "" {
+			request.Param("resourceVersion", version).Param("resourceVersionMatch", string(metav1.ResourceVersionMatchExact))
+		}
+		p, err := readPage(ctx, request)
 		if err != nil {
 			return "", err
 		}
@@ -137,9 +149,13 @@ func (a *api) list(ctx context.Context, c collection, each func(*object) error) 
 // head returns the resourceVersion that a collection has reached. It is a
 // consistent read, which an API server without its etcd cannot answer.
 func (a *api) head(ctx context.Context, c collection) (uint64, error) {
-	p, err := readPage(ctx, a.get(c).Param("limit", "1").
-		SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"))
+	p, err := a.first(ctx, c)
 	return parseVersion(p.Metadata.ResourceVersion), err
+}
+
+// first returns the metadata of a collection's first object.
+func (a *api) first(ctx context.Context, c collection) (page, error) {
+	return readPage(ctx, a.get(c).Param("limit", "1").SetHeader("Accept", acceptMetadata))
 }
 
 func (a *api) exists(ctx context.Context, c collection, name string) (bool, error) {

@@ -20,6 +20,7 @@ type resources struct {
 type knownResource struct {
 	remains
 	fingerprint fingerprint
+	version     uint64
 	dated       time.Time // the latest time that its provider has written into it
 }
 
@@ -38,10 +39,11 @@ func (r *resources) handle(ctx context.Context, u update) error {
 		return r.unreadable(ctx, u, err)
 	}
 	r.health.canRead(uid)
-	s.draft.Gone, s.draft.Listed = u.gone, u.listed
+	s.draft.Gone, s.draft.Listed, s.draft.AgeMillis = u.gone, u.listed, u.ageMillis()
 	known, dated := r.known[uid], providerTime(&s.draft)
 	r.run.clocks.correctResource(&s.draft, &u.object.Metadata, known != nil && !u.listed && dated.After(known.dated))
-	if known != nil && known.fingerprint == s.fingerprint && !u.gone {
+	// The rules must hear of a resourceVersion that went back, or they take later states for repeats.
+	if known != nil && known.fingerprint == s.fingerprint && s.draft.Version >= known.version && !u.gone {
 		known.dated = dated
 		return nil
 	}
@@ -52,7 +54,7 @@ func (r *resources) handle(ctx context.Context, u update) error {
 	if u.gone {
 		delete(r.known, uid)
 	} else {
-		r.known[uid] = &knownResource{remainsOf(o), s.fingerprint, dated}
+		r.known[uid] = &knownResource{remainsOf(o), s.fingerprint, o.Version, dated}
 	}
 	return nil
 }

@@ -46,13 +46,16 @@ func (l *link) await(ctx context.Context) (context.Context, error) {
 // happens or the server has gone, so each beat first asks the server.
 type heartbeat struct {
 	*run
+	continuity *continuity
+
 	covered  drift.Span // what the beats have reported since the last gap, if anything
 	answered time.Time  // when the last probe that succeeded was sent
 	outage   gap        // the problem that is being reported
 }
 
-// beat runs sessions, and reports the outages between them, until ctx ends.
-func (h *heartbeat) beat(ctx context.Context) {
+// beat runs sessions, and reports the outages between them, until ctx ends or
+// only a new run can go on.
+func (h *heartbeat) beat(ctx context.Context) error {
 	pause := retries()
 	pause.MaxInterval = min(pause.MaxInterval, h.Heartbeat)
 	for h.answered = now(); ; {
@@ -62,7 +65,10 @@ func (h *heartbeat) beat(ctx context.Context) {
 			err = h.session(ctx)
 		}
 		if ctx.Err() != nil || h.report(ctx, gap{drift.Span{From: h.answered, Until: now()}, err.Error()}) != nil {
-			return
+			return nil //nolint:nilerr // A report fails only once ctx has ended.
+		}
+		if endsRun(err) {
+			return err
 		}
 		select {
 		case <-time.After(pause.NextBackOff()):
@@ -78,8 +84,8 @@ func (h *heartbeat) probe(ctx context.Context) error {
 		ctx, cancel = context.WithTimeout(ctx, patience)
 		defer cancel()
 	}
-	if _, err := h.api.head(ctx, crdCollection()); err != nil {
-		return h.api.explain(crdCollection(), err)
+	if err := h.continuity.probe(ctx, h.api); err != nil {
+		return err
 	}
 	h.answered = sent
 	return nil

@@ -39,7 +39,8 @@ type update struct {
 	object *object
 	at     time.Time
 	gone   bool
-	listed bool // it came about at some time before at
+	listed bool      // it came about at some time before at
+	since  time.Time // if listed, it was the newest state at some time after this
 }
 
 // An informer follows one collection. It is client-go's Reflector without the
@@ -53,6 +54,7 @@ type informer struct {
 
 	version   string        // of the last update handled; empty if a list is due
 	lateUntil uint64        // updates up to this version waited for the watch to open
+	lateSince time.Time     // when they began to
 	lag       time.Duration // how long updates may have waited for the handler
 	handled   time.Time
 }
@@ -97,6 +99,10 @@ func (i *informer) failed(session context.Context, err error) {
 	case err == nil || expired(err):
 	case errors.Is(err, errBehind):
 		i.health.fail(session, err.Error()+"; check NATS and the reporter")
+	case errors.Is(err, errStaleCache):
+		if news := i.health.fail(session, err.Error()); news {
+			i.Log.Warn("cannot watch "+i.collection.String(), "problem", err)
+		}
 	default:
 		// A permission that was taken away must not leave the last revision standing.
 		if a, ok := i.handler.(*ancestors); ok && apierrors.IsForbidden(err) {
@@ -172,6 +178,7 @@ type attempt struct {
 
 	opened   *stream   // a watch for the Reflector to take over
 	resumed  time.Time // where the open watch took up
+	fresh    bool      // List has been called, and the server's cache is yet to be checked
 	received bool      // it has brought something
 	halted   bool      // an update was not handled, so no later one may be
 }
@@ -210,14 +217,20 @@ func (a *attempt) awaitUse() bool {
 func (*attempt) IsWatchListSemanticsUnSupported() bool { return true }
 
 // List hands objects to the handler as pages arrive, and leaves the Reflector
-// only the version to watch from. It lists nothing if the watch can resume.
+// only the version to watch from. It hands on nothing new if the watch can resume.
 func (a *attempt) List(metav1.ListOptions) (runtime.Object, error) {
-	if a.version == "" {
-		if err := a.list(); err != nil {
-			a.stop(err)
-			return nil, err
-		}
+	var err error
+	switch {
+	case a.version == "":
+		err = a.list()
+	case !a.fresh && a.opened == nil && a.needsCheck():
+		err = a.checkVersion()
 	}
+	if err != nil {
+		a.stop(err)
+		return nil, err
+	}
+	a.fresh = true
 	return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: a.version}}, nil
 }
 
@@ -231,7 +244,7 @@ func (a *attempt) list() error {
 	began, present := now(), map[string]bool{}
 	version, err := a.api.list(a.requests, a.collection, func(o *object) error {
 		present[o.Metadata.UID] = true
-		return a.handler.handle(a.ctx, update{object: o, at: now(), listed: true})
+		return a.handler.handle(a.ctx, update{object: o, at: now(), listed: true, since: began})
 	})
 	if err == nil {
 		err = a.handler.sweep(a.ctx, present)
@@ -269,7 +282,15 @@ func (a *attempt) open(seconds int64) (*stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	if a.fresh && a.health.role == managed && a.health.inUse() {
+		a.fresh = false
+		if err := a.checkCache(); err != nil {
+			body.Close()
+			return nil, err
+		}
+	}
 	if time.Since(current) > slack {
+		a.lateSince = current
 		if a.lateUntil, err = a.api.head(a.requests, a.collection); err != nil {
 			body.Close()
 			return nil, err
@@ -308,7 +329,8 @@ func (a *attempt) take(item any, gone bool) error {
 		a.halt(errBehind, at.Add(-a.lag))
 		return nil
 	}
-	if err := a.handler.handle(a.ctx, update{object: n.object, at: at, gone: gone, listed: late}); err != nil {
+	u := update{object: n.object, at: at, gone: gone, listed: late, since: a.lateSince}
+	if err := a.handler.handle(a.ctx, u); err != nil {
 		a.halt(err, at)
 		return nil
 	}

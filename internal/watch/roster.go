@@ -69,11 +69,33 @@ func (r *roster) load(ctx context.Context) (map[string][]remains, error) {
 		r.parts[part] = make(map[string]*remains, len(saved))
 		for _, each := range saved {
 			r.parts[part][each.Resource.UID] = each
+		}
+	}
+	if loss := r.checkpoints.Loss(); loss != nil {
+		r.restore(loss.Resources)
+	}
+	for _, part := range r.parts {
+		for _, each := range part {
 			byKind[each.Resource.GroupKind()] = append(byKind[each.Resource.GroupKind()], *each)
 		}
 	}
 	return byKind, nil
 }
+
+// restore adds the resources that the store takes to exist, since the report of a
+// deletion may be among what was lost.
+func (r *roster) restore(existing []drift.Resource) {
+	for _, resource := range existing {
+		if part := r.parts[partOf(resource.UID)]; part[resource.UID] == nil {
+			part[resource.UID] = &remains{Resource: resource}
+		}
+	}
+	for part := range r.unsaved {
+		r.unsaved[part] = true
+	}
+}
+
+func partOf(uid string) uint32 { return crc32.ChecksumIEEE([]byte(uid)) % rosterParts }
 
 // note takes in an observation that the sink has accepted.
 func (r *roster) note(o *drift.Observation) {
@@ -81,7 +103,7 @@ func (r *roster) note(o *drift.Observation) {
 		return
 	}
 	uid := o.Resource.UID
-	part := crc32.ChecksumIEEE([]byte(uid)) % rosterParts
+	part := partOf(uid)
 	switch before, after := r.parts[part][uid], remainsOf(*o); {
 	case o.Gone:
 		delete(r.parts[part], uid)

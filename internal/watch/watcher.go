@@ -49,6 +49,8 @@ type Watcher struct {
 	options Options
 	api     *api
 	ready   atomic.Bool
+
+	continuity *continuity
 }
 
 // New returns a Watcher. It makes no request.
@@ -69,7 +71,7 @@ func New(cfg *rest.Config, opts Options) (*Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Watcher{options: opts, api: api}, nil
+	return &Watcher{options: opts, api: api, continuity: &continuity{}}, nil
 }
 
 // Ready reports whether the control plane is being watched. Single kinds may
@@ -100,8 +102,8 @@ type source struct {
 }
 
 // Run publishes evidence until ctx ends, and then returns nil. Whatever goes
-// wrong in the cluster is reported as coverage and retried; only a failure of
-// the sink or the checkpoints is an error.
+// wrong in the cluster is reported as coverage and retried; the errors are a
+// failure of the sink or the checkpoints, ErrRestored and OtherClusterError.
 func (w *Watcher) Run(ctx context.Context, sink drift.Sink) error {
 	roster := &roster{checkpoints: w.options.Checkpoints, controlPlane: w.options.ControlPlane}
 	remembered, err := roster.load(ctx)
@@ -124,7 +126,11 @@ func (w *Watcher) Run(ctx context.Context, sink drift.Sink) error {
 	r.informers.Go(func() { r.providers.follow(watching, r.kinds.listed) })
 	r.followEssential(watching, crdCollection(), r.kinds)
 	r.followEssential(watching, eventCollection(), events{r, map[string]int{}})
-	r.informers.Go(func() { (&heartbeat{run: r}).beat(watching) })
+	var ended error
+	r.informers.Go(func() {
+		defer stop()
+		ended = (&heartbeat{run: r, continuity: w.continuity}).beat(watching)
+	})
 
 	publishing, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
@@ -136,7 +142,7 @@ func (w *Watcher) Run(ctx context.Context, sink drift.Sink) error {
 	err = r.outbox.publish(publishing, sink, roster)
 	stop()
 	r.informers.Wait()
-	return unlessEnded(ctx, err)
+	return unlessEnded(ctx, cmp.Or(ended, err))
 }
 
 func unlessEnded(ctx context.Context, err error) error {
