@@ -15,7 +15,8 @@ import (
 
 // Doctor checks the set-up that Run would use, and takes the same flags.
 type Doctor struct {
-	ControlPlane string   `default:"doctor" placeholder:"NAME" help:"Name of the control plane, as for run."`
+	ControlPlane string   `placeholder:"NAME" help:"Name of the control plane, as for run. It is checked that no other cluster has it."`
+	TakeOver     string   `placeholder:"CLUSTER-ID" help:"As for run."`
 	Catalog      []string `type:"path" sep:"none" placeholder:"FILE" help:"Catalog entries of your own, as for the reporter."`
 
 	Sources Sources   `embed:""`
@@ -34,13 +35,16 @@ func (c *Doctor) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 	setup := doctor.Setup{NATS: c.NATS, Catalog: entries}
 	if c.Sources.Kubernetes {
 		setup.Watcher = func() (*watch.Watcher, error) {
-			return c.Sources.watcher(watch.Options{ControlPlane: c.ControlPlane, Log: log})
+			return c.Sources.watcher(watch.Options{ControlPlane: cmp.Or(c.ControlPlane, "doctor"), Log: log})
 		}
 	}
 	if c.Sources.readsCloudTrail() {
 		setup.Feeds = func(ctx context.Context) (*feed.Feeds, error) { return c.Sources.feeds(ctx, log) }
 	}
 	report := doctor.Examine(ctx, setup)
+	if c.Sources.Kubernetes {
+		report.ExamineName(ctx, setup, c.ControlPlane, c.TakeOver)
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

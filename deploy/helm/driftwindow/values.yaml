@@ -13,6 +13,8 @@ collector:
   enabled: true
   # The name under which incidents and checkpoints are kept. Choose it once.
   controlPlane: default
+  # A name belongs to one cluster. If this one replaces it, give the ID from the collector's refusal.
+  takeOver: ""
   # Turn this off for a collector that reads only CloudTrail.
   kubernetes: true
 
@@ -93,9 +95,10 @@ reporter:
   enabled: true
   # More than one needs nats.url and ledgerKeySecret. One leads, and all serve the pages.
   replicas: 1
-  # ARNs of the roles that Crossplane's providers act as. * matches anything.
+  # These two only override what is read from the cluster: the ARNs of the roles that
+  # Crossplane's providers act as, in which * matches anything, and their --poll.
   providerPrincipals: []
-  pollInterval: 10m
+  pollInterval: ""
   retention: 400d
   # The text of a policy, of catalog entries and of the fleet file: use --set-file.
   policy: ""

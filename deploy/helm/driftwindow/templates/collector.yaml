@@ -11,7 +11,7 @@
 {{- end }}
 
 {{- $flags := include "driftwindow.natsFlags" $nats | fromYaml }}
-{{- range $flag, $value := dict "control-plane" $values.controlPlane "ops-listen" ":8471" "kubernetes" (toString $values.kubernetes)
+{{- range $flag, $value := dict "control-plane" $values.controlPlane "take-over" $values.takeOver "ops-listen" ":8471" "kubernetes" (toString $values.kubernetes)
   "crossplane-namespace" $values.rbac.crossplaneNamespace
   "lookup-region" $trail.lookupRegions "lookup-role" $trail.lookupRoles "trail" $trail.trails "sqs-queue" $trail.queues "since" $trail.since }}
   {{- if $value }}{{ $_ := set $flags $flag $value }}{{ end }}
@@ -41,7 +41,7 @@ kind: Deployment
 metadata:
   {{- include "driftwindow.metadata" (list . "collector" "collector") | nindent 2 }}
 spec:
-  # Two collectors of one name would share its checkpoints.
+  # A second collector would only send everything twice.
   replicas: 1
   strategy: {type: Recreate}
   selector:

@@ -31,6 +31,11 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
+  # Its UID is the cluster's identity.
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
   {{- if $values.rbac.gitOps }}
   - apiGroups: [argoproj.io]
     resources: [applications]
