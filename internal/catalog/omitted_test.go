@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
@@ -37,11 +38,11 @@ func TestACallWithoutParametersSetsNothingKnown(t *testing.T) {
 		if effect.Rest != nil {
 			effect.Writes = append(effect.Writes, *effect.Rest)
 		}
-		got := ""
+		var writes []string
 		for _, w := range effect.Writes {
-			got += fmt.Sprintf("%s=%s", w.Key, w.Value)
+			writes = append(writes, fmt.Sprintf("%s=%s", w.Key, w.Value))
 		}
-		if !about || got != c.want {
+		if got := strings.Join(writes, " "); !about || got != c.want {
 			t.Errorf("%s on a %s: got %q (about it: %t), want %q", c.call, c.kind, got, about, c.want)
 		}
 	}

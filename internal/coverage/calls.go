@@ -69,7 +69,7 @@ func (ts trails) of(service string) drift.Spans {
 
 // services returns those for which of can differ. AllServices stands for the rest.
 func (ts trails) services(also ...string) []string {
-	services := append(also, drift.AllServices)
+	services := append([]string{drift.AllServices}, also...)
 	for _, t := range ts {
 		services = slices.AppendSeq(slices.AppendSeq(services, maps.Keys(t.read)), maps.Keys(t.lost))
 	}

@@ -31,7 +31,8 @@ func (w *world) knows(service string, at time.Time) bool {
 	for _, e := range w.published(func(e drift.Evidence) bool { return e.Coverage != nil }) {
 		m.Add(e)
 	}
-	return len(m.Calls(awstest.Account, awstest.Region, service).Gaps(drift.Span{From: at, Until: at.Add(time.Second)})) == 0
+	second := drift.Span{From: at, Until: at.Add(time.Second)}
+	return len(m.Calls(awstest.Account, awstest.Region, service).Gaps(second)) == 0
 }
 
 // backfill reads a trail whose files span the last three hours.
@@ -51,7 +52,7 @@ func TestATrailCoversWhatItsSelectorsTake(t *testing.T) {
 		s3, kms   bool
 	}{
 		"everything":    {"", true, true},
-		"reads":         {`{"EventSelectors":[{"ReadWriteType":"ReadOnly","IncludeManagementEvents":true}]}`, false, false},
+		"reads":         {`{"EventSelectors":[{"ReadWriteType":"ReadOnly"}]}`, false, false},
 		"data events":   {dataOnly, false, false},
 		"all but a few": {`{"EventSelectors":[{"ExcludeManagementEventSources":["kms.amazonaws.com"]}]}`, true, false},
 	} {
@@ -87,7 +88,8 @@ func TestSelectorsThatCannotBeReadAreJudgedByTheLogs(t *testing.T) {
 			t.Errorf("got %+v, want a claim that says why", e.Coverage)
 		}
 	}
-	if p := feeds.Probe(t.Context())[0]; len(p.Omissions) > 0 || !strings.Contains(fmt.Sprint(p.Warnings), "was denied") {
+	p := feeds.Probe(t.Context())[0]
+	if len(p.Omissions) > 0 || !strings.Contains(fmt.Sprint(p.Warnings), "was denied") {
 		t.Errorf("the probe has %q and %q", p.Omissions, p.Warnings)
 	}
 	w.deliverCall(call("key", ago(2*time.Minute), "kms", "DisableKey", `{"keyId":"k"}`))

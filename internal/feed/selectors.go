@@ -196,8 +196,9 @@ func (s *selectors) ask(ctx context.Context, region string) ([]deliverer, error)
 	var trails []deliverer
 	for _, t := range described.TrailList {
 		if s.isDestinationOf(t) {
-			found := deliverer{id: trail.ParseID(aws.ToString(t.TrailARN)), organization: aws.ToBool(t.IsOrganizationTrail)}
-			found.err = s.read(ctx, found.id, aws.ToString(t.TrailARN))
+			trailARN := aws.ToString(t.TrailARN)
+			found := deliverer{id: trail.ParseID(trailARN), organization: aws.ToBool(t.IsOrganizationTrail)}
+			found.err = s.read(ctx, found.id, trailARN)
 			trails = append(trails, found)
 		}
 	}

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/redact"
+	"github.com/driftwindow/driftwindow/internal/store/storetest"
 )
 
 func TestNeitherAKeyNorACollectorsDigestIsStored(t *testing.T) {
@@ -28,8 +30,32 @@ func TestNeitherAKeyNorACollectorsDigestIsStored(t *testing.T) {
 		t.Fatalf("got %+v, want two calls with one response", stored)
 	}
 	got := string(stored[0].Call.Response)
-	if _, d, _, found := drift.CutDigest(got); !found || d.HashKey() == drift.Unkeyed || strings.Contains(got, "hunter2") {
+	_, d, _, found := drift.CutDigest(got)
+	if !found || d.HashKey() == drift.Unkeyed || strings.Contains(got, "hunter2") {
 		t.Errorf("stored %s", got)
+	}
+}
+
+func TestKeysThatAnEarlierReleaseStoredAreNotShown(t *testing.T) {
+	r := newRig(t)
+	const value = `"https://events.example.com/integration/hunter2/enqueue"`
+	b := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}
+	call := b.Opened(hour)
+	old := pipelinetest.Rules(t).All(append(b.Seen(0, true), call...), time.Time{}).Incidents[0]
+	call[0].Call.Response, old.Fields[0].Observed, old.Revision, old.Revised = value, value, 1, time.Now()
+	expect.OK(t, storetest.AddEvidence(t.Context(), r.store, call, time.Now()))
+	expect.OK(t, storetest.AddRevisions(t.Context(), r.store, []drift.Incident{old}))
+
+	evidence, err := r.store.Evidence(t.Context(), []string{call[0].ID})
+	expect.OK(t, err)
+	const want = `"https://events.example.com/integration/[redacted]/enqueue"`
+	for where, got := range map[string]drift.JSON{
+		"evidence": evidence[0].Call.Response, "incident": r.only(b).Fields[0].Observed,
+		"revision": r.revisions(old.ID)[0].Fields[0].Observed,
+	} {
+		if got != want {
+			t.Errorf("the %s has %s", where, got)
+		}
 	}
 }
 

@@ -22,7 +22,7 @@ func Evidence(e drift.Evidence) drift.Evidence {
 // again redacts a text or a JSON document, if it has a URL.
 func again(text string) string {
 	switch {
-	case !strings.Contains(text, "://") && !strings.Contains(text, `:\`) && !escapesURL(text):
+	case !mayHoldKey(text):
 		return text
 	case startsWith(text, "{", "[", `"`):
 		if clean, ok := rewrite(text, ordinary, 0); ok {
@@ -30,6 +30,14 @@ func again(text string) string {
 		}
 	}
 	return Text(text)
+}
+
+// mayHoldKey spares decoding the documents that plainly have no key in a URL.
+func mayHoldKey(text string) bool {
+	if strings.Contains(text, `\/`) || hasEncodedURL(text) {
+		return true
+	}
+	return strings.Contains(text, "://") && (strings.Contains(text, `\u00`) || len(urlKeys(text, false)) > 0)
 }
 
 func plainAgain(text string) string { return drift.WithoutDigests(again(drift.WithoutDigests(text))) }

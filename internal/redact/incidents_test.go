@@ -63,7 +63,7 @@ func TestEndpointsDriftByTheirKeysUnderAnyHashKey(t *testing.T) {
 		evidence []drift.Evidence
 		want     drift.Outcome
 	}{
-		"nothing happens": {evidence: []drift.Evidence{d.seen(0, "hunter1"), d.seen(60, "hunter1"), d.seen(90, "hunter1")}},
+		"nothing happens": {evidence: []drift.Evidence{d.seen(0, "hunter1"), d.seen(60, "hunter1")}},
 		"the declared one is written": {
 			evidence: []drift.Evidence{d.seen(0, "hunter1"), updated(50, person, "hunter1"), d.seen(60, "hunter1")},
 		},
@@ -79,7 +79,8 @@ func TestEndpointsDriftByTheirKeysUnderAnyHashKey(t *testing.T) {
 		},
 		"a person puts it back": {
 			[]drift.Evidence{
-				d.seen(0, "hunter1"), updated(50, person, "hunter2"), updated(52, person, "hunter1"), d.seen(60, "hunter1"),
+				d.seen(0, "hunter1"), updated(50, person, "hunter2"), updated(52, person, "hunter1"),
+				d.seen(60, "hunter1"),
 			},
 			drift.Undone,
 		},

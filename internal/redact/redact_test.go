@@ -65,6 +65,7 @@ func secrets() map[string]string {
 		"a phrase after a hook":     `{"a":"https://example.com/webhook/«correct-horse-battery»"}`,
 		"keys in a query":           `{"a":"https://example.com/run?code=«abc»&k=«zQ4xT9bLw2»&page=2#«9f8e7d6c5b4a3928»"}`,
 		"a key behind API Gateway":  `{"a":"https://a1.execute-api.eu-west-1.amazonaws.com/prod/«9f8e7d6c5b4a3928»"}`,
+		"a load balancer's path":    `{"a":"https://a1.eu-west-1.elb.amazonaws.com/«zQ4xT9bLw2»"}`,
 		"URLs in a list":            `{"a":"see (https://a.example.com/«zQ4xT9bLw2»,https://b.example.com/«zQ4xT9bLw2»)."}`,
 		"a URL as a member's name":  `{"https://example.com/«zQ4xT9bLw2»":"on"}`,
 		"a URL in a document":       `{"a":"{\"url\":\"https://example.com/«zQ4xT9bLw2»\"}"}`,
@@ -101,6 +102,7 @@ func settings() map[string]string {
 		"another issuer":          `{"issuerUrl":"https://login.example.com/oauth2/aus9f8e7d6c5b4a39"}`,
 		"an OIDC provider":        `{"url":"https://login.example.com/9f8e7d6c5b4a3928","clientIDList":["sts.amazonaws.com"]}`,
 		"objects and images":      `{"a":"https://b.s3.amazonaws.com/9f8e7d6c5b4a3928.zip","b":"s3://b/9f8e7d6c5b4a3928"}`,
+		"an object's version":     `{"a":"https://b.s3.amazonaws.com/k?versionId=9f8e7d6c5b4a3928"}`,
 		"a registry":              `{"a":"https://111122223333.dkr.ecr.eu-west-1.amazonaws.com/v2/app/blobs/9f8e7d6c5b4a3928"}`,
 		"an ARN":                  `{"a":"arn:aws:iam::111122223333:oidc-provider/login.example.com/9f8e7d6c5b4a3928"}`,
 		"other clouds' resources": `{"a":"https://www.googleapis.com/compute/v1/projects/123456789012345678"}`,
@@ -181,7 +183,8 @@ func TestRedactingTwiceChangesNothing(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	pieces := []string{
 		"password", "--token", "sig", "a", "=", ": ", `":`, " ", "\n", `"`, "'", `\`, "&", "https://", ":", "@", "/", "{", "}", "[", "]",
-		"Bearer ", "0123456789abcdef", "***", "true", "arn:aws", `{"env":["A=b"]}`, "?", "hook", "key", ",", ".", "%3A%2F%2F", "https",
+		"Bearer ", "0123456789abcdef", "***", "true", "arn:aws", `{"env":["A=b"]}`,
+		"?", "hook", "key", ",", ".", "%3A%2F%2F", "https",
 	}
 	for range 20000 {
 		var text strings.Builder

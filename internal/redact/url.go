@@ -35,10 +35,11 @@ func urlKeys(text string, identifier bool) []edit {
 		u.path.end = until(u.text, u.path.start, "?#")
 		authority := strings.ToLower(text[start:u.path.start])
 		u.host, _, _ = strings.Cut(authority[strings.LastIndexByte(authority, '@')+1:], ":")
-		if !identifier && !u.namesResource() {
+		resource := identifier || u.namesResource()
+		if !resource {
 			edits = append(edits, u.pathKeys()...)
 		}
-		edits = append(edits, u.queryKeys()...)
+		edits = append(edits, u.queryKeys(resource)...)
 	}
 }
 
@@ -75,8 +76,10 @@ type endpoint struct {
 // namesResource reports whether the path is a cloud's name for a resource. Such
 // paths look random, grant nothing, and join calls to resources.
 func (u endpoint) namesResource() bool {
-	if strings.Contains(u.host, ".execute-api.") {
-		return false // the path is the user's own
+	for _, service := range []string{".execute-api.", ".elb.", ".compute.", ".compute-1."} {
+		if strings.Contains(u.host, service) {
+			return false // the path is the user's own
+		}
 	}
 	under := func(domain string) bool { return u.host == domain || strings.HasSuffix(u.host, "."+domain) }
 	segments := strings.Split(u.text[u.path.start:u.path.end], "/")
@@ -116,7 +119,8 @@ func (u endpoint) pathKeys() []edit {
 	return edits
 }
 
-func (u endpoint) queryKeys() []edit {
+// queryKeys goes by names alone in the URL of a resource, whose version may look random.
+func (u endpoint) queryKeys(resource bool) []edit {
 	var edits []edit
 	for _, at := range pieces(u.text, span{u.path.end, len(u.text)}, "?&#;") {
 		name, value, named := strings.Cut(u.text[at.start:at.end], "=")
@@ -128,7 +132,8 @@ func (u endpoint) queryKeys() []edit {
 		if presigned || !mayBeKey(value) || harmless(value) {
 			continue
 		}
-		if secretLabel(name) || signature(name) || announcesKey(name) || name == "code" || looksRandom(value) {
+		byName := secretLabel(name) || signature(name) || announcesKey(name) || name == "code"
+		if byName || !resource && looksRandom(value) {
 			edits = append(edits, u.hide(span{at.end - len(value), at.end}))
 		}
 	}
@@ -168,6 +173,8 @@ func unescaped(text string) string {
 
 // escapesURL reports whether a text holds a percent-encoded URL and no plain
 // one, as a policy document in a response does.
-func escapesURL(text string) bool {
-	return (strings.Contains(text, "%3A%2F%2F") || strings.Contains(text, "%3a%2f%2f")) && !strings.Contains(text, "://")
+func escapesURL(text string) bool { return hasEncodedURL(text) && !strings.Contains(text, "://") }
+
+func hasEncodedURL(text string) bool {
+	return strings.Contains(text, "%3A%2F%2F") || strings.Contains(text, "%3a%2f%2f")
 }

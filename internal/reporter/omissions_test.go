@@ -36,8 +36,8 @@ func TestReplayDoesNotSayNoCallOfWhatCloudTrailLeftOut(t *testing.T) {
 			"cloudtrail", "PutEventSelectors", selectors(`{"excludeManagementEventSources":["kms.amazonaws.com"]}`),
 			drift.NoCall, "leave the calls of kms out",
 		},
-		"no parameters":            {"sqs", "SetQueueAttributes", note, drift.Awaited, "root called sqs:SetQueueAttributes"},
-		"none, of another service": {"iam", "PutRolePolicy", `"requestParameters":null`, drift.NoCall, "iam:PutRolePolicy"},
+		"no parameters": {"sqs", "SetQueueAttributes", note, drift.Awaited, "root called sqs:SetQueueAttributes"},
+		"none, in IAM":  {"iam", "PutRolePolicy", `"requestParameters":null`, drift.NoCall, "iam:PutRolePolicy"},
 		"none, but a new version's ID": {
 			"iam", "CreatePolicyVersion", note + `,"responseElements":{"policyVersion":{"versionId":"v2"}}`,
 			drift.NoCall, "iam:CreatePolicyVersion",

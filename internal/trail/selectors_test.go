@@ -55,7 +55,7 @@ func TestWhenSelectorsLeftSomethingOut(t *testing.T) {
 	at := func(minute int) time.Time { return start.Add(time.Duration(minute) * time.Minute) }
 	type step func(*trail.History)
 	write := func(minute int, service, name, request string) step {
-		call := drift.Call{Source: service + ".amazonaws.com", Name: name, Account: account, Request: drift.JSON(request)}
+		call := drift.Call{Source: service, Name: name, Account: account, Request: drift.JSON(request)}
 		return func(h *trail.History) { h.Note(trail.Record{Call: call, Time: at(minute), Write: true}) }
 	}
 	put := func(minute int, name, selectors string) step {
@@ -81,7 +81,8 @@ func TestWhenSelectorsLeftSomethingOut(t *testing.T) {
 			trail.Logs{Trails: []trail.ID{audit}}, []string{"20-40 "},
 		},
 		"calls date a change between readings": {
-			[]step{read(5, "audit", none), put(20, "audit", logsNoKMS), put(60, "audit", logsAll), read(90, "audit", none)},
+			[]step{read(5, "audit", none), put(20, "audit", logsNoKMS), put(60, "audit", logsAll),
+				read(90, "audit", none)},
 			trail.Logs{Trails: []trail.ID{audit}}, []string{"20-60 kms"},
 		},
 		"a call on a trail that delivers elsewhere": {
