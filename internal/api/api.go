@@ -56,6 +56,7 @@ func New(options Options) http.Handler {
 	s.reviewRoutes(routes)
 	s.coverageRoutes(routes)
 	s.recorrelationRoutes(routes)
+	s.importRoutes(routes)
 	s.ledgerRoutes(routes)
 
 	mux.HandleFunc("GET /healthz", alive)

@@ -112,9 +112,16 @@ type rowFile struct {
 	kind ledger.Kind
 }
 
-func rowFiles() []rowFile {
-	return []rowFile{
+// rowFiles goes by the leaves, so that no manifest can hide a retraction. They come
+// first, since they say which of the other rows count.
+func (c *contents) rowFiles() (files []rowFile) {
+	if c.retractions() > 0 {
+		files = append(files, rowFile{retractionsFile, ledger.Retraction})
+	}
+	return append(files, []rowFile{
 		{rulesFile, ledger.Rules}, {coverageFile, ledger.Coverage}, {evidenceFile, ledger.Evidence},
 		{revisionsFile, ledger.Revision}, {reviewsFile, ledger.Review},
-	}
+	}...)
 }
+
+func (c *contents) retractions() int { return len(slices.Collect(c.index.Standing(ledger.Retraction))) }

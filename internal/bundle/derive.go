@@ -16,8 +16,9 @@ import (
 
 // A basis is what the incidents must follow from.
 type basis struct {
-	rulings []ledger.Ruling
-	copies  []channelCopy
+	rulings     []ledger.Ruling
+	retractions drift.Retractions
+	copies      []channelCopy
 }
 
 type channelCopy struct {
@@ -31,9 +32,15 @@ func (b *basis) take(claim *ledger.Claim, body string) error {
 		ruling, err := ledger.Decode[ledger.Ruling](body)
 		b.rulings = append(b.rulings, ruling)
 		return err
+	case ledger.Retraction:
+		r, err := ledger.Decode[drift.Retraction](body)
+		b.retractions = append(b.retractions, r)
+		return err
 	case ledger.Evidence, ledger.Coverage:
 		e, err := ledger.Decode[drift.Evidence](body)
-		b.copies = append(b.copies, channelCopy{e, claim.Position})
+		if !store.Retracted(b.retractions, e) {
+			b.copies = append(b.copies, channelCopy{e, claim.Position})
+		}
 		return cmp.Or(err, e.Validate())
 	}
 	return nil

@@ -19,30 +19,40 @@ import (
 const (
 	formatFamily = "driftwindow/bundle/"
 	format       = formatFamily + "v1"
+	// formatWithRetractions adds their file. A verifier that passed it over would count their evidence.
+	formatWithRetractions = formatFamily + "v2"
 )
 
 // The files of a bundle.
 const (
-	ManifestFile   = "manifest.txt"
-	KeyFile        = "key.pub"
-	readmeFile     = "README.txt"
-	checkpointFile = "checkpoint.txt"
-	leavesFile     = "leaves.txt"
-	rulesFile      = "rules.jsonl"
-	coverageFile   = "coverage.jsonl"
-	evidenceFile   = "evidence.jsonl"
-	revisionsFile  = "revisions.jsonl"
-	reviewsFile    = "reviews.jsonl"
-	incidentsFile  = "incidents.jsonl"
-	reportFile     = "report.html"
+	ManifestFile    = "manifest.txt"
+	KeyFile         = "key.pub"
+	readmeFile      = "README.txt"
+	checkpointFile  = "checkpoint.txt"
+	leavesFile      = "leaves.txt"
+	rulesFile       = "rules.jsonl"
+	coverageFile    = "coverage.jsonl"
+	evidenceFile    = "evidence.jsonl"
+	revisionsFile   = "revisions.jsonl"
+	reviewsFile     = "reviews.jsonl"
+	retractionsFile = "retractions.jsonl"
+	incidentsFile   = "incidents.jsonl"
+	reportFile      = "report.html"
 )
 
-// Files lists the files that a manifest must name.
-func Files() []string {
-	return []string{
+// Files lists the files that a manifest can name.
+func Files() []string { return Manifest{Retractions: 1}.names() }
+
+// names lists the files that this manifest must name.
+func (m Manifest) names() []string {
+	names := []string{
 		readmeFile, KeyFile, checkpointFile, leavesFile, rulesFile, coverageFile,
 		evidenceFile, revisionsFile, reviewsFile, incidentsFile, reportFile,
 	}
+	if m.Retractions > 0 {
+		names = append(names, retractionsFile)
+	}
+	return names
 }
 
 // A Manifest says what a bundle is of, and what its files must be.
@@ -54,6 +64,8 @@ type Manifest struct {
 	Release string    `json:"release"`
 
 	Incidents int `json:"incidents"`
+	// Retractions counts the imports that were ever retracted.
+	Retractions int `json:"retractions,omitzero"`
 	// Outdated counts the resources whose incidents earlier rules gave.
 	Outdated int `json:"outdated,omitzero"`
 	// Recorrelating means that the incidents were being derived again, so that some
@@ -82,7 +94,11 @@ func (m Manifest) sign(key *ledger.Key) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return key.Sign(format + "\n" + string(text) + "\n")
+	first := format
+	if m.Retractions > 0 {
+		first = formatWithRetractions
+	}
+	return key.Sign(first + "\n" + string(text) + "\n")
 }
 
 func openManifest(ring ledger.Ring, signed string) (m Manifest, err error) {
@@ -91,10 +107,11 @@ func openManifest(ring ledger.Ring, signed string) (m Manifest, err error) {
 		return Manifest{}, err
 	}
 	switch first, rest, _ := strings.Cut(text, "\n"); {
-	case first == format:
+	case first == format, first == formatWithRetractions:
 		return m, json.Unmarshal([]byte(rest), &m)
 	case strings.HasPrefix(first, formatFamily):
-		return Manifest{}, fmt.Errorf("it has the format %.40s, and this release reads %s: use a newer reporter", first, format)
+		return Manifest{}, fmt.Errorf("it has the format %.40s, and this release reads up to %s: use a newer reporter",
+			first, formatWithRetractions)
 	}
 	return Manifest{}, fmt.Errorf("it is no manifest of the format %s", format)
 }

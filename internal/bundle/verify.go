@@ -38,6 +38,8 @@ type Result struct {
 	// List holds the period's incidents. Withdrawn counts those that it once had besides.
 	List      []drift.Incident
 	Withdrawn int
+	// Retracted holds the retractions of imports, whatever their period.
+	Retracted drift.Retractions
 }
 
 // Verify checks the bundle in a folder. With no ring it goes by the bundle's own
@@ -136,7 +138,7 @@ func signedFile[T any](dir, name string, open func(signed string) (T, error)) (v
 // more about any that differ.
 func (v *verifier) files() (readable bool) {
 	readable = true
-	for _, name := range Files() {
+	for _, name := range v.names() {
 		if err := checkFile(v.dir, name, v.Files[name]); err != nil {
 			v.fail(name, err)
 			readable = readable && errors.Is(err, errChanged)
@@ -147,7 +149,7 @@ func (v *verifier) files() (readable bool) {
 		v.fail(v.dir, err)
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); name != ManifestFile && !slices.Contains(Files(), name) && !litter(name) {
+		if name := entry.Name(); name != ManifestFile && !slices.Contains(v.names(), name) && !litter(name) {
 			v.fail(name, errors.New("it is not part of the bundle, and nothing vouches for it"))
 		}
 	}
@@ -224,12 +226,13 @@ func (v *verifier) rows() {
 	// What is wrong with a revision shows in the second reading.
 	_ = eachLine(v.dir, revisionsFile, func(_ int, body string) error { return v.contents.learn(body) })
 	sound := true
-	for _, f := range rowFiles() {
+	for _, f := range v.contents.rowFiles() {
 		before := v.counts[f.name]
 		v.rowsOf(f)
 		sound = sound && v.counts[f.name] == before
 	}
 	if sound {
+		v.Retracted = v.basis.retractions
 		v.derive()
 		v.list()
 	}

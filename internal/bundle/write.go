@@ -15,6 +15,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/render"
+	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 // A Request asks for the bundle of a period, either end of which may be zero.
@@ -60,7 +61,8 @@ type writer struct {
 	// ledger vouches for, so that a row slipped into a table hides no blind spot.
 	watch []drift.Evidence
 	// ruling is the last of the rules, which says who was to be watching.
-	ruling ledger.Ruling
+	ruling      ledger.Ruling
+	retractions drift.Retractions
 }
 
 func (w *writer) file(name string, write func(io.Writer) error) error {
@@ -114,7 +116,8 @@ func (w *writer) rows(ctx context.Context) error {
 	if err := w.source.Store.Bodies(ctx, ledger.Revision, w.contents.learn); err != nil {
 		return err
 	}
-	for _, f := range rowFiles() {
+	w.manifest.Retractions = w.contents.retractions()
+	for _, f := range w.contents.rowFiles() {
 		err := w.file(f.name, func(file io.Writer) error {
 			return w.bodies(ctx, f.kind, func(body string) error {
 				claim := w.contents.index.Of(f.kind, body)
@@ -140,9 +143,13 @@ func (w *writer) note(kind ledger.Kind, body string) error {
 			w.ruling = ruling
 		}
 		return err
+	case ledger.Retraction:
+		r, err := ledger.Decode[drift.Retraction](body)
+		w.retractions = append(w.retractions, r)
+		return err
 	case ledger.Evidence, ledger.Coverage:
 		e, err := ledger.Decode[drift.Evidence](body)
-		if coverage.Bears(e) {
+		if coverage.Bears(e) && !store.Retracted(w.retractions, e) {
 			w.watch = append(w.watch, e)
 		}
 		return err
@@ -170,13 +177,14 @@ func (w *writer) report(ctx context.Context) error {
 		return err
 	}
 	watched := w.manifest.survey(w.ruling, w.watch, managed, w.contents.index.Horizon)
+	watched.Retractions = w.retractions.During(w.manifest.period())
 	statement := export.Statement{Coverage: watched, Now: now, Version: w.Release}
 	if horizon := w.contents.index.Horizon; horizon.After(w.From) {
 		statement.Filters = []export.Filter{{Name: "Retention", Value: "incidents that ended before " + horizon.Format(time.RFC3339) + " have expired"}}
 	}
 	if n := w.contents.withdrawn; n > 0 {
 		statement.Filters = append(statement.Filters, export.Filter{
-			Name: "Withdrawn", Value: render.Count(n, "incident") + " that later evidence or other rules took off the list, kept in " + revisionsFile,
+			Name: "Withdrawn", Value: render.Count(n, "incident") + " that later evidence, other rules or a retraction took off the list, kept in " + revisionsFile,
 		})
 	}
 	return cmp.Or(

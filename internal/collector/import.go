@@ -2,7 +2,11 @@ package collector
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"log/slog"
 	"runtime/debug"
 	"slices"
@@ -71,7 +75,11 @@ func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 		return connection.Sink(string(c.ControlPlane))
 	})
 	var published int
+	origin := drift.Origin{Collector: string(c.ControlPlane), Import: c.id(ctx)}
 	err = readAhead(ctx, func(sink drift.Sink) error { return c.read(ctx, s, log, sink) }, func(ctx context.Context, batch []drift.Evidence) error {
+		for i := range batch {
+			batch[i].Origin.Import = origin.Import
+		}
 		if err := connect()(ctx, batch); err != nil {
 			return err
 		}
@@ -85,9 +93,29 @@ func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 		connection.Close()
 	}
 	if err == nil || published > 0 {
-		log.Info("NATS has acknowledged", "evidence", published)
+		log.Info("NATS has acknowledged", "evidence", published, "import", origin.ImportName())
 	}
 	return err
+}
+
+// id follows from what the files hold, so that importing them twice adds nothing.
+// A pipe cannot be read ahead, and gets a new one each time.
+func (c *Import) id(ctx context.Context) string {
+	const length = 8
+	var kube []string
+	if c.Kube != "" {
+		kube = []string{c.Kube}
+	}
+	digest := sha256.New()
+	fmt.Fprintln(digest, c.CloudTrailComplete)
+	for _, paths := range [][]string{c.CloudTrail, kube} {
+		content, ok := trail.Digest(ctx, paths)
+		if !ok {
+			content = []byte(rand.Text())
+		}
+		digest.Write(content)
+	}
+	return hex.EncodeToString(digest.Sum(nil)[:length])
 }
 
 // readAhead lets read go on while its earlier batches are being published, in

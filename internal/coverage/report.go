@@ -29,9 +29,10 @@ type Report struct {
 	Shortfalls        []Shortfall `json:"shortfalls"`
 
 	// Survey leaves these to its caller, since they follow from correlation.
-	Loops     []drift.Loop      `json:"loops"`
-	Unmatched []Unmatched       `json:"unmatched"`
-	Providers []ProviderSetting `json:"providers"`
+	Retractions drift.Retractions `json:"retractions,omitempty"`
+	Loops       []drift.Loop      `json:"loops"`
+	Unmatched   []Unmatched       `json:"unmatched"`
+	Providers   []ProviderSetting `json:"providers"`
 }
 
 // A Source is one scope as one channel reads it, at the end of the period.

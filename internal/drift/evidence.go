@@ -53,6 +53,8 @@ type Origin struct {
 	Collector string    `json:"collector,omitempty"`
 	Arrived   time.Time `json:"arrived,omitzero"`
 	Backfill  bool      `json:"backfill,omitzero"`
+	// Import tells a collector's imports apart, so that one can be retracted.
+	Import string `json:"import,omitempty"`
 }
 
 // Historical reports whether the evidence was read after the fact, in which
@@ -116,6 +118,9 @@ func (e Evidence) Validate() error {
 		return fmt.Errorf("evidence %q holds %d facts, not one", e.ID, facts)
 	case e.Time.Year() < 2000 || e.Time.Year() > 2200:
 		return fmt.Errorf("evidence %q has the implausible time %s", e.ID, e.Time.Format(time.RFC3339))
+	}
+	if err := e.Origin.validateImport(); err != nil {
+		return fmt.Errorf("evidence %q: %w", e.ID, err)
 	}
 	if p := e.Provider; p != nil && (p.ControlPlane == "" || p.Group == "") {
 		return fmt.Errorf("evidence %q lacks its provider's control plane or API group", e.ID)

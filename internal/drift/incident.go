@@ -54,6 +54,8 @@ type Record struct {
 	// Retrospective means that the revision takes another view of evidence that was
 	// stored before the rules changed or an import was retracted. Nobody is paged for it.
 	Retrospective bool `json:"retrospective,omitzero"`
+	// Retraction is set if the retraction of an import caused the revision.
+	Retraction *RetractionNote `json:"retraction,omitempty"`
 }
 
 // Stands reports whether the incident is neither withdrawn nor superseded.

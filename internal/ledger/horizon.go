@@ -20,7 +20,7 @@ func Revise(stored, current []drift.Incident, horizon, at time.Time) []drift.Inc
 	// Why the last revision was made is no difference that calls for another.
 	stored = slices.Clone(stored)
 	for i := range stored {
-		stored[i].Retrospective = false
+		stored[i].Retrospective, stored[i].Retraction = false, nil
 	}
 	if horizon.IsZero() {
 		return correlate.Revise(stored, current, at)

@@ -47,7 +47,8 @@ func (x *Index) Add(position int64, l Leaf) (*Claim, error) {
 		switch {
 		case expired == nil:
 			return nil, fmt.Errorf("leaf %d expires %s, which the ledger never held", position, l.Name)
-		case expired.Kind == Coverage || expired.Kind == Rules || expired.Kind == Evidence && !expired.Time.Until.Before(l.Time.From):
+		case expired.Kind == Coverage, expired.Kind == Rules, expired.Kind == Retraction,
+			expired.Kind == Evidence && !expired.Time.Until.Before(l.Time.From):
 			return nil, fmt.Errorf("leaf %d expires %s, which was not due", position, expired)
 		}
 		expired.Lapsed = true

@@ -31,6 +31,8 @@ const (
 	// Coverage stands for a span that grows: a later leaf of one name replaces an earlier.
 	Coverage Kind = "coverage"
 	Rules    Kind = "rules"
+	// Retraction stands for the word that an import was wrong.
+	Retraction Kind = "retraction"
 	// Expiry has the digest and name of a row that retention removed, and the
 	// time before which rows were due.
 	Expiry Kind = "expiry"
@@ -98,7 +100,7 @@ func ParseLeaf(line string) (Leaf, error) {
 		return Leaf{}, errors.New("it is not a kind, a time, a digest and a name")
 	}
 	l := Leaf{Kind: Kind(fields[0]), Name: fields[3]}
-	if !slices.Contains([]Kind{Evidence, Revision, Review, Coverage, Rules, Expiry}, l.Kind) {
+	if !slices.Contains([]Kind{Evidence, Revision, Review, Coverage, Rules, Retraction, Expiry}, l.Kind) {
 		return Leaf{}, fmt.Errorf("its kind %.20q is unknown", l.Kind)
 	}
 	from, until, lasts := strings.Cut(fields[1], "/")
@@ -135,8 +137,22 @@ func name(subject, part string) string { return url.PathEscape(subject) + "/" + 
 
 func moment(t time.Time) drift.Span { return drift.Span{From: t, Until: t} }
 
-// EvidenceName names one channel's copy of a fact.
-func EvidenceName(id string, via drift.Channel) string { return name(id, string(via)) }
+// EvidenceName names one channel's copy of a fact, or one import's.
+func EvidenceName(id string, via drift.Channel, importName string) string {
+	return name(id, copyPart(via, importName))
+}
+
+func copyPart(via drift.Channel, importName string) string {
+	if importName == "" {
+		return string(via)
+	}
+	return string(via) + ":" + importName
+}
+
+// RetractionName names the retraction of an import.
+func RetractionName(importName string, at time.Time) string {
+	return name(importName, strconv.FormatInt(at.UnixMilli(), 10))
+}
 
 // RevisionName names one revision of an incident.
 func RevisionName(id string, revision int) string { return name(id, strconv.Itoa(revision)) }
@@ -155,7 +171,7 @@ func coverageParts(feed string, from time.Time) (subject, part string) {
 
 // OfEvidence returns the row of one channel's copy of a fact.
 func OfEvidence(e drift.Evidence) (Row, error) {
-	return rowOf(Evidence, moment(e.Time), e.ID, string(e.Origin.Channel), e)
+	return rowOf(Evidence, moment(e.Time), e.ID, copyPart(e.Origin.Channel, e.Origin.ImportName()), e)
 }
 
 // OfRevision returns the row of a revision, whose time is its longest window.
@@ -187,6 +203,11 @@ type Ruling struct {
 // OfRuling returns the row of a ruling.
 func OfRuling(r Ruling) (Row, error) {
 	return rowOf(Rules, moment(r.Since), r.Fingerprint, strconv.FormatInt(r.Since.UnixMilli(), 10), r)
+}
+
+// OfRetraction returns the row of a retraction.
+func OfRetraction(r drift.Retraction) (Row, error) {
+	return rowOf(Retraction, moment(r.Time), r.Import.Name, strconv.FormatInt(r.Time.UnixMilli(), 10), r)
 }
 
 // Expire returns the record that a row was removed for being older than a time.

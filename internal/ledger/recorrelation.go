@@ -26,6 +26,10 @@ type Recorrelation struct {
 	// KeepBefore is set while evidence is still filed by earlier rules. The incidents
 	// that ended before it stay as they are, since a resource may not find all its evidence.
 	KeepBefore time.Time `json:"keepBefore,omitzero"`
+	// Retraction names the import whose evidence is being withdrawn, if any. With
+	// OnlyRetracted no other evidence needs to be filed again.
+	Retraction    string `json:"retraction,omitempty"`
+	OnlyRetracted bool   `json:"onlyRetracted,omitzero"`
 }
 
 // Running reports whether there is work left.
@@ -36,5 +40,5 @@ func (r Recorrelation) Refiling() bool { return !r.KeepBefore.IsZero() }
 
 // Restarted returns the recorrelation at its beginning.
 func (r Recorrelation) Restarted() Recorrelation {
-	return Recorrelation{Stage: Filing, KeepBefore: r.KeepBefore}
+	return Recorrelation{Stage: Filing, KeepBefore: r.KeepBefore, Retraction: r.Retraction}
 }

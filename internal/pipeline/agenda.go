@@ -20,7 +20,7 @@ func (w *writer) cover(batch []drift.Evidence, touched touches) []drift.Evidence
 	}
 	joined := map[name]drift.Evidence{}
 	for _, e := range batch {
-		if e.Coverage == nil {
+		if e.Coverage == nil || w.retracted(e) {
 			continue
 		}
 		report := *e.Coverage

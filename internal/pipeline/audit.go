@@ -72,14 +72,15 @@ func (p *Pipeline) auditTables(ctx context.Context, m Mark) (*store.Auditor, err
 		a.Note("ledger_leaves", fmt.Sprint("leaf ", m.stored-1), "", "was slipped in: the ledger ends before it")
 	}
 	return a, cmp.Or(
-		a.Rulings(ctx), a.Coverage(m.Spans), a.Revisions(ctx), a.Reviews(ctx), a.Evidence(ctx, p.derivation(m.Recorrelation)),
+		a.Rulings(ctx), a.Coverage(m.Spans), a.Revisions(ctx), a.Reviews(ctx),
+		a.Retractions(ctx), a.Evidence(ctx, p.derivation(m.Recorrelation)),
 	)
 }
 
 // derivation asks of the working tables what the rules put there. Of a fact that is
 // still filed by earlier rules it asks what all rules have in common.
 func (p *Pipeline) derivation(at ledger.Recorrelation) store.Derivation {
-	return store.Derivation{Sealed: p.sealed, Filing: func(e drift.Evidence) (filed, read []correlate.Subject) {
+	filing := func(e drift.Evidence) (filed, read []correlate.Subject) {
 		filed, read = p.Rules.Filing(e)
 		if !at.Refiling() || e.ID <= at.After {
 			return withLogging(filed, e), read
@@ -87,7 +88,9 @@ func (p *Pipeline) derivation(at ledger.Recorrelation) store.Derivation {
 		resource, _ := e.Resource()
 		foreign := func(s correlate.Subject) bool { return s != correlate.Own(resource.ID()) }
 		return slices.DeleteFunc(filed, foreign), slices.DeleteFunc(read, foreign)
-	}}
+	}
+	retracting := at.Retraction != "" && at.Stage == ledger.Filing
+	return store.Derivation{Filing: filing, Sealed: p.sealed, Retracting: retracting}
 }
 
 // overlookSince drops the findings about what was recorded while the tables were
@@ -137,6 +140,11 @@ func (p *Pipeline) auditIncidents(ctx context.Context, a *store.Auditor) error {
 func (w *writer) owed(ctx context.Context, ids []drift.ResourceID) ([]drift.Incident, error) {
 	if err := w.settle(ctx); err != nil {
 		return nil, err
+	}
+	// The running retraction has yet to reach some resources.
+	if at := w.head.Recorrelation; at.Retraction != "" {
+		reached := func(id drift.ResourceID) bool { return at.Stage == ledger.Correlating && string(id) <= at.After }
+		ids = slices.DeleteFunc(slices.Clone(ids), func(id drift.ResourceID) bool { return !reached(id) })
 	}
 	states, err := w.statesFromScratch(ctx, ids)
 	if err != nil {

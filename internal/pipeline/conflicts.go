@@ -16,11 +16,12 @@ import (
 
 // A copyKey identifies a copy of a fact. Of two with one key, only the first is stored.
 type copyKey struct {
-	id      string
-	channel drift.Channel
+	id         string
+	channel    drift.Channel
+	importName string
 }
 
-func keyOf(e *drift.Evidence) copyKey { return copyKey{e.ID, e.Origin.Channel} }
+func keyOf(e *drift.Evidence) copyKey { return copyKey{e.ID, e.Origin.Channel, e.Origin.ImportName()} }
 
 // separateConflicts gives a new ID to each fact whose ID another collector has used for
 // other content, and returns the stored copies of all the facts.
@@ -39,7 +40,9 @@ func (w *writer) separateConflicts(ctx context.Context, facts []drift.Evidence) 
 	}
 	known := make(map[string]copies, len(facts))
 	for i := range stored {
-		known[stored[i].ID] = append(known[stored[i].ID], &stored[i])
+		if !w.retracted(stored[i]) {
+			known[stored[i].ID] = append(known[stored[i].ID], &stored[i])
+		}
 	}
 	var variants []string
 	for i := range facts {

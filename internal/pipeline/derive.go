@@ -67,7 +67,7 @@ func (w *writer) derive(ctx context.Context, states []store.State, filed map[cor
 	}
 	// In the order of their table, so that whoever follows the ledger reads little of it at a time.
 	slices.SortStableFunc(r.revisions, func(a, b drift.Incident) int { return cmp.Compare(a.Resource.ID(), b.Resource.ID()) })
-	return r, w.markRetrospective(ctx, r.revisions)
+	return r, cmp.Or(w.markRetrospective(ctx, r.revisions), w.markRetracted(ctx, r.revisions))
 }
 
 // commit stores the revisions, and then the states.

@@ -26,6 +26,7 @@ type intake struct {
 
 // take stores a batch, and notes the resources that it touches.
 func (w *writer) take(ctx context.Context, batch []drift.Evidence) error {
+	batch = w.unretracted(batch)
 	in, err := w.admit(ctx, redact.Keyed(w.unexpired(batch), w.Key.Seal))
 	if err != nil {
 		return err
@@ -68,7 +69,7 @@ func (w *writer) admit(ctx context.Context, batch []drift.Evidence) (intake, err
 // merge prefers one copy of each fact, as the store does.
 func (w *writer) merge(stored []drift.Evidence, news []store.Vouched[drift.Evidence]) intake {
 	copies := append(make([]drift.Evidence, 0, len(stored)+len(news)), stored...)
-	copies = slices.DeleteFunc(copies, func(e drift.Evidence) bool { return e.Coverage != nil })
+	copies = slices.DeleteFunc(copies, func(e drift.Evidence) bool { return e.Coverage != nil || w.retracted(e) })
 	bodies := make([]string, len(copies), len(copies)+len(news))
 	for _, row := range news {
 		copies, bodies = append(copies, row.Value), append(bodies, row.Body)

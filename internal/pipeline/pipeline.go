@@ -196,6 +196,8 @@ type writer struct {
 	coverage coverage.Map
 	feeds    map[string]drift.Spans
 	agenda   agenda
+	// retractions name the imports whose evidence does not count.
+	retractions drift.Retractions
 	// touched are the resources that are yet to be correlated, and held the states
 	// of some, which need not be read again.
 	touched touches

@@ -127,6 +127,9 @@ func (w *writer) recordDrafts(ctx context.Context) error {
 // begin makes a writer's first entry, after which the writer before it can append
 // nothing. It holds the rules, unless they are those that were recorded last.
 func (w *writer) begin(ctx context.Context) (err error) {
+	if w.retractions, err = w.Store.LoggedRetractions(ctx); err != nil {
+		return err
+	}
 	var r store.Records
 	if w.head.Ruling != w.Settings.Fingerprint {
 		ruling := ledger.Ruling{Since: w.stamp(), Settings: w.Settings}

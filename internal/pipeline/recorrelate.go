@@ -169,9 +169,16 @@ func (w *writer) advance(ctx context.Context, pace *pacer) (err error) {
 }
 
 func (w *writer) fileNext(ctx context.Context, at ledger.Recorrelation, size int) (ledger.Recorrelation, error) {
-	ids, err := w.Store.EvidenceIDs(ctx, at.After, size)
-	if err != nil || len(ids) == 0 {
-		return ledger.Recorrelation{Stage: ledger.Correlating}, err
+	list := w.Store.EvidenceIDs
+	if at.OnlyRetracted {
+		list = w.Store.RetractedIDs
+	}
+	ids, err := list(ctx, at.After, size)
+	if err != nil {
+		return at, err
+	}
+	if len(ids) == 0 {
+		return ledger.Recorrelation{Stage: ledger.Correlating, Retraction: at.Retraction}, w.unfileRetracted(ctx)
 	}
 	// What these touch is left to the next stage, which has all of it filed.
 	_, copies, err := w.refile(ctx, ids)
@@ -201,6 +208,9 @@ func (w *writer) recordProgress(ctx context.Context, at ledger.Recorrelation) er
 func (w *writer) noteRules(ctx context.Context, since time.Time) error {
 	// The ledger is new, or NATS has lost its head and only the states tell of earlier rules.
 	if w.head.Ruling == "" {
+		if n := len(w.retractions); n > 0 {
+			w.noteRetraction(w.retractions[n-1]) // nothing shows whether it was finished
+		}
 		outdated, err := w.Store.Outdated(ctx, w.fingerprint)
 		if err != nil || outdated == 0 {
 			return err

@@ -25,11 +25,12 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 		return 0, err
 	}
 	// Until it is filed by the present rules, evidence that they need may seem unread.
+	// A retraction finds what to withdraw by its evidence.
 	at, err := p.recorrelation(ctx)
 	if err != nil {
 		return 0, err
 	}
-	if at.Refiling() {
+	if at.Refiling() || at.Retraction != "" {
 		return 0, ErrBusy
 	}
 	if err := p.reading.Acquire(ctx, readers); err != nil {

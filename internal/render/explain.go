@@ -55,8 +55,13 @@ func (x *explanation) entry(label string, paragraphs ...string) {
 
 func (x *explanation) identity() {
 	x.hang("Incident ", x.ID+": "+place(x.Resource))
-	if x.Withdrawn {
+	switch {
+	case x.Withdrawn && x.Retraction != nil:
+		x.entry("Withdrawn", x.Retraction.String())
+	case x.Withdrawn:
 		x.entry("Withdrawn", "later evidence disproved this incident")
+	case x.Retraction != nil:
+		x.entry("Revised", x.Retraction.String())
 	}
 	if x.SupersededBy != "" {
 		x.entry("Replaced", "by "+x.SupersededBy)

@@ -4,7 +4,7 @@ package reporter
 // Description is the first paragraph of --help.
 const Description = `Records each time a Crossplane resource was changed by hand: who changed what, and how long it was exposed.
 
-    reporter serve --provider-principal 'arn:aws:iam::*:role/crossplane-*'
+    reporter serve
     reporter incidents --from 7d --severity high,critical
     reporter replay --kube watch.jsonl --cloudtrail AWSLogs/`
 
@@ -15,6 +15,8 @@ type CLI struct {
 	Explain     Explain     `cmd:"" help:"Show one incident's evidence, and which fact set each edge and the outcome."`
 	Review      Review      `cmd:"" help:"Record a verdict on incidents, or list their reviews."`
 	Coverage    Coverage    `cmd:"" help:"Show what is being watched, and the blind spots."`
+	Imports     Imports     `cmd:"" help:"List what collector import has published."`
+	Retract     Retract     `cmd:"" help:"Withdraw what rests on a wrong import."`
 	Bundle      Bundle      `cmd:"" help:"Write a period's record, with proofs, for an auditor."`
 	Verify      Verify      `cmd:"" help:"Check a bundle, offline."`
 	Audit       Audit       `cmd:"" help:"Check a running reporter's database against its ledger."`

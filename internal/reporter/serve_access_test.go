@@ -70,6 +70,7 @@ func (p *process) apiRoutes(token string, in drift.Incident) (routes []route) {
 	}
 	// An operation that needs a body and has none here fails the test, as a 422.
 	bodies := map[string]string{
+		"retract-import":   `{"import":"prod/0","reason":"wrong"}`,
 		"review-incident":  fmt.Sprintf(`{"verdict":"authorized","revision":%d}`, in.Revision),
 		"review-incidents": fmt.Sprintf(`{"verdict":"authorized","incidents":[{"id":%q,"revision":%d}]}`, in.ID, in.Revision),
 	}

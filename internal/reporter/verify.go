@@ -97,11 +97,14 @@ func reservations(r bundle.Result, say func(label, format string, args ...any)) 
 		{"Imported", historical, "shown only by imported or backfilled evidence"},
 		{"Unreviewed", awaiting, "not reviewed, or revised since"},
 		{"Reviewers", unauthenticated, "reviewed without sign-in, under a name that was typed"},
-		{"Withdrawn", r.Withdrawn, "taken off the list by later evidence or other rules: see revisions.jsonl"},
+		{"Withdrawn", r.Withdrawn, "taken off the list by later evidence, other rules or a retraction: see revisions.jsonl"},
 	} {
 		if line.incidents > 0 {
 			say(line.label, "%s %s", render.Count(line.incidents, "incident"), line.text)
 		}
+	}
+	for _, retraction := range r.Retracted {
+		say("Retracted", "on %s, %s", utc(retraction.Time), retraction.Note())
 	}
 	if sets := r.Rows[ledger.Rules]; sets > 1 {
 		say("Rules", "changed %s since the record began: see rules.jsonl", render.Count(sets-1, "time"))

@@ -21,10 +21,14 @@ const Logging correlate.Subject = "driftwindow:logging"
 // but their times.
 func Feed(e drift.Evidence) string {
 	c, o := e.Coverage, e.Origin
-	return fmt.Sprintf("%q %t %t", []string{
+	parts := []string{
 		string(c.Scope.Source), c.Scope.ControlPlane, c.Scope.GroupKind, c.Scope.Account, c.Scope.Region,
 		string(o.Channel), o.Collector, c.Problem + c.Caveat,
-	}, c.Lost, o.Backfill)
+	}
+	if o.Import != "" {
+		parts = append(parts, o.Import)
+	}
+	return fmt.Sprintf("%q %t %t", parts, c.Lost, o.Backfill)
 }
 
 type spanRow struct {
@@ -55,7 +59,7 @@ func spanRowOf(e drift.Evidence) (spanRow, error) {
 	}, err
 }
 
-// Coverage returns a report for each unbroken span.
+// Coverage returns a report for each unbroken span that has not been retracted.
 func (s *Store) Coverage(ctx context.Context) ([]drift.Evidence, error) {
 	return bodies[drift.Evidence](ctx, s, query{name: "coverage"})
 }

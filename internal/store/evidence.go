@@ -27,6 +27,7 @@ func Authority(o drift.Origin) uint8 {
 type evidenceRow struct {
 	ID           string    `ch:"id"`
 	Channel      string    `ch:"channel"`
+	Import       string    `ch:"import_name"`
 	Time         time.Time `ch:"time"`
 	Type         string    `ch:"type"`
 	ControlPlane string    `ch:"control_plane"`
@@ -43,6 +44,7 @@ func evidenceColumns(rows []evidenceRow) proto.Input {
 	return proto.Input{
 		{Name: "id", Data: textColumn(rows, func(r *evidenceRow) string { return r.ID })},
 		{Name: "channel", Data: wordColumn(rows, func(r *evidenceRow) string { return r.Channel })},
+		{Name: "import_name", Data: wordColumn(rows, func(r *evidenceRow) string { return r.Import })},
 		{Name: "time", Data: timeColumn(rows, func(r *evidenceRow) time.Time { return r.Time })},
 		{Name: "type", Data: wordColumn(rows, func(r *evidenceRow) string { return r.Type })},
 		{Name: "control_plane", Data: wordColumn(rows, func(r *evidenceRow) string { return r.ControlPlane })},
@@ -60,7 +62,7 @@ func evidenceRowOf(e drift.Evidence, body string, at time.Time) evidenceRow {
 	row := evidenceRow{
 		ID: e.ID, Time: e.Time, Type: e.Type(), Stored: at, Body: body,
 		Channel: string(e.Origin.Channel), Collector: e.Origin.Collector, Arrived: storable(e.Origin.Arrived),
-		Backfill: e.Origin.Backfill, Authority: Authority(e.Origin),
+		Backfill: e.Origin.Backfill, Authority: Authority(e.Origin), Import: e.Origin.ImportName(),
 	}
 	row.ControlPlane, _ = e.ControlPlane()
 	if r, ok := e.Resource(); ok {
@@ -84,7 +86,10 @@ func (s *Store) Copies(ctx context.Context, ids []string) ([]drift.Evidence, err
 // Evidence returns the preferred copy of each of the given facts, oldest first,
 // without the keys in URLs that an earlier release may have stored.
 func (s *Store) Evidence(ctx context.Context, ids []string) ([]drift.Evidence, error) {
-	copies, err := s.Copies(ctx, ids)
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	copies, err := bodies[drift.Evidence](ctx, s, query{name: "copies_shown", sets: sets{"ids": keys(ids)}})
 	preferred := slices.CompactFunc(copies, func(a, b drift.Evidence) bool { return a.ID == b.ID })
 	slices.SortStableFunc(preferred, func(a, b drift.Evidence) int { return a.Time.Compare(b.Time) })
 	for i, e := range preferred {

@@ -19,7 +19,7 @@ import (
 func tableOf(kind ledger.Kind) string {
 	return map[ledger.Kind]string{
 		ledger.Evidence: "evidence_log", ledger.Revision: "revision_log", ledger.Review: "review_log",
-		ledger.Coverage: "coverage_spans", ledger.Rules: "ruling_log",
+		ledger.Coverage: "coverage_spans", ledger.Rules: "ruling_log", ledger.Retraction: "retraction_log",
 	}[kind]
 }
 
@@ -40,19 +40,23 @@ func Vouch[T any](values []T, rowOf func(T) (ledger.Row, error)) ([]Vouched[T], 
 
 // Records are what one entry of the ledger adds to the store and takes from it.
 type Records struct {
-	Evidence  []Vouched[drift.Evidence]
-	Revisions []Vouched[drift.Incident]
-	Reviews   []Vouched[drift.Review]
-	Coverage  []Vouched[drift.Evidence]
-	Rulings   []Vouched[ledger.Ruling]
-	Expired   []ledger.Row
+	Evidence    []Vouched[drift.Evidence]
+	Revisions   []Vouched[drift.Incident]
+	Reviews     []Vouched[drift.Review]
+	Coverage    []Vouched[drift.Evidence]
+	Rulings     []Vouched[ledger.Ruling]
+	Retractions []Vouched[drift.Retraction]
+	Expired     []ledger.Row
 	// Drafts is coverage that has no leaf yet.
 	Drafts []Vouched[drift.Evidence]
 }
 
 // Rows returns the rows that get leaves.
 func (r Records) Rows() []ledger.Row {
-	return slices.Concat(rowsOf(r.Rulings), rowsOf(r.Evidence), rowsOf(r.Coverage), rowsOf(r.Revisions), rowsOf(r.Reviews), r.Expired)
+	return slices.Concat(
+		rowsOf(r.Rulings), rowsOf(r.Evidence), rowsOf(r.Coverage), rowsOf(r.Revisions), rowsOf(r.Reviews),
+		rowsOf(r.Retractions), r.Expired,
+	)
 }
 
 func rowsOf[T any](all []Vouched[T]) []ledger.Row {
@@ -77,6 +81,8 @@ func RecordsOf(entry ledger.Entry) (r Records, err error) {
 			err = appendDecoded(&r.Coverage, row)
 		case ledger.Rules:
 			err = appendDecoded(&r.Rulings, row)
+		case ledger.Retraction:
+			err = appendDecoded(&r.Retractions, row)
 		case ledger.Expiry:
 			r.Expired = append(r.Expired, row)
 		}
@@ -155,6 +161,11 @@ func (s *Store) Project(ctx context.Context, entry ledger.Entry, r Records) erro
 	inserts.Go(func() error {
 		return insert(ctx, s, tableOf(ledger.Rules), r.Rulings, func(v Vouched[ledger.Ruling]) (rulingRow, error) {
 			return rulingRow{v.Value.Since, v.Body}, nil
+		})
+	})
+	inserts.Go(func() error {
+		return insert(ctx, s, tableOf(ledger.Retraction), r.Retractions, func(v Vouched[drift.Retraction]) (retractionRow, error) {
+			return retractionRowOf(v.Value, v.Body), nil
 		})
 	})
 	inserts.Go(func() error { return s.projectRevisions(ctx, r.Revisions) })

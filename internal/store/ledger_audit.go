@@ -24,7 +24,8 @@ type Auditor struct {
 	store *Store
 	index ledger.Index
 	// anchors are the starts that incidents had at first.
-	anchors map[string]time.Time
+	anchors     map[string]time.Time
+	retractions drift.Retractions
 }
 
 // Audit checks the leaves against a checkpoint, and returns an auditor that goes by them.

@@ -17,6 +17,8 @@ type Derivation struct {
 	Filing func(drift.Evidence) (filed, read []correlate.Subject)
 	// Sealed reports whether a state is the pipeline's own work.
 	Sealed func(State) bool
+	// Retracting means that retracted copies may still be filed.
+	Retracting bool
 }
 
 // A fact is what an audit keeps of a piece of evidence's preferred copy.
@@ -32,17 +34,21 @@ type fact struct {
 
 // Evidence checks the evidence, and the working tables that follow from it.
 func (a *Auditor) Evidence(ctx context.Context, d Derivation) error {
-	facts, reads := map[string]*fact{}, map[Reader]bool{}
+	facts, reads, retracted := map[string]*fact{}, map[Reader]bool{}, map[string]bool{}
 	err := inspection[evidenceRow, drift.Evidence]{
 		table: tableOf(ledger.Evidence), kind: ledger.Evidence,
 		key: func(r evidenceRow) (string, string, string) {
-			return r.ID, ledger.EvidenceName(r.ID, drift.Channel(r.Channel)), r.Body
+			return r.ID, ledger.EvidenceName(r.ID, drift.Channel(r.Channel), r.Import), r.Body
 		},
 		want: func(e drift.Evidence, got evidenceRow, claim *ledger.Claim) (evidenceRow, error) {
 			body, err := encode(e)
 			row := evidenceRowOf(e, body, claim.Recorded)
 			if claim.Recorded.IsZero() { // its checkpoint is a finding of its own
 				row.Stored = got.Stored
+			}
+			if Retracted(a.retractions, e) {
+				retracted[e.ID] = true
+				return row, err
 			}
 			filed, read := d.Filing(e)
 			if best := facts[e.ID]; best == nil || row.Authority > best.authority || row.Authority == best.authority && claim.Position < best.claim.Position {
@@ -65,11 +71,17 @@ func (a *Auditor) Evidence(ctx context.Context, d Derivation) error {
 			delete(facts, f.Subject)
 		}
 	}
+	if d.Retracting {
+		for id := range retracted {
+			reported[id] = true
+			delete(facts, id)
+		}
+	}
 	if err := a.filings(ctx, facts, reported); err != nil {
 		return err
 	}
 	// A reader is stored before it matches a call, so the calls are read first.
-	matched, err := a.calls(ctx, facts, reported)
+	matched, err := a.calls(ctx, facts, reported, retracted)
 	if err != nil {
 		return err
 	}
@@ -126,7 +138,7 @@ func (a *Auditor) filings(ctx context.Context, facts map[string]*fact, reported 
 		case row.Body == "" || reported[row.ID]:
 			return
 		case f == nil:
-			a.Note(table, label(row.ID, subject), row.ID, "was slipped in: the ledger has no such evidence")
+			a.Note(table, label(row.ID, subject), row.ID, "was slipped in: the ledger has no such evidence, or has retracted it")
 			return
 		case !f.is(row.Body):
 			a.Note(table, label(row.ID, subject), row.ID, "was edited: its body is not the one in the ledger")
@@ -164,13 +176,14 @@ func (a *Auditor) readers(ctx context.Context, reads map[Reader]bool) (map[corre
 
 // calls checks the table that counts the writes which were about no resource, and
 // returns the calls that it has as matched.
-func (a *Auditor) calls(ctx context.Context, facts map[string]*fact, reported map[string]bool) (matched []string, _ error) {
+func (a *Auditor) calls(ctx context.Context, facts map[string]*fact, reported, retracted map[string]bool) (matched []string, _ error) {
 	const table = "call_matches"
 	counted := map[string]bool{}
 	err := finalRows(ctx, a, table, func(row callRow) {
 		f, label := facts[row.ID], quoted("call", row.ID)
 		switch {
 		case reported[row.ID]:
+		case retracted[row.ID] && !row.Unmatched && (f == nil || f.call == nil): // it no longer counts
 		case f == nil || f.call == nil:
 			a.Note(table, label, row.ID, "was slipped in: the ledger has no such call")
 		case row.Unmatched || row.Time.Equal(f.call.Time): // any other is a misdated copy's

@@ -125,7 +125,7 @@ func TestSchema(t *testing.T) {
 			}
 		}
 		actual := map[string][]string{}
-		for _, view := range column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View' AND name != 'reviewed_revisions'") {
+		for _, view := range column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View' AND name NOT IN ('reviewed_revisions', 'evidence_copies', 'standing_spans')") {
 			actual[view] = column(t, s, fmt.Sprintf("SELECT name FROM system.columns WHERE database = currentDatabase() AND table = '%s' ORDER BY position", view))
 		}
 		expect.Alike(t, "columns", actual, documented)

@@ -32,6 +32,11 @@ func (s *Store) VisibleSurvey(ctx context.Context, controlPlane string, visible 
 	if report.Unmatched, err = s.Unmatched(ctx, report.Period); err != nil {
 		return coverage.Report{}, err
 	}
+	retractions, err := s.Retractions(ctx)
+	if err != nil {
+		return coverage.Report{}, err
+	}
+	report.Retractions = retractions.During(within)
 	return selected(report, q, known.managed, visible != nil), nil
 }
 
@@ -64,6 +69,10 @@ func selected(report coverage.Report, q coverage.Query, managed []coverage.Manag
 		return report
 	}
 	report.Loops = slices.DeleteFunc(report.Loops, func(l drift.Loop) bool { return !q.Selects(l.Resource.ControlPlane) })
+	// An import of calls bears on every control plane, but is shown only to those who may see its collector.
+	report.Retractions = slices.DeleteFunc(report.Retractions, func(r drift.Retraction) bool {
+		return restricted && !q.Selects(r.Import.Collector)
+	})
 	report.Providers = slices.DeleteFunc(report.Providers, func(p coverage.ProviderSetting) bool {
 		return !q.Selects(p.ControlPlane)
 	})

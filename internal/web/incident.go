@@ -221,6 +221,10 @@ func news(before, after drift.Incident) string {
 	was := traits(before)
 	changed := slices.DeleteFunc(traits(after), func(trait string) bool { return slices.Contains(was, trait) })
 	switch {
+	case after.Withdrawn && after.Retraction != nil:
+		return "Withdrawn, because " + after.Retraction.String()
+	case after.Retraction != nil:
+		return "Revised, because " + after.Retraction.String()
 	case after.Withdrawn:
 		return "Withdrawn: later evidence disproved it"
 	case after.SupersededBy != "":

@@ -38,6 +38,7 @@ func TestTodaysProgramsOpenWhatAReleaseStored(t *testing.T) {
 		t.Run("the backlog is taken", u.backlog)
 		t.Run("every ID resolves, and reviews stand", u.record)
 		t.Run("the audit passes, and a new bundle extends the old", u.proofs)
+		t.Run("its import is retracted", u.retraction)
 		t.Run("a collector goes on, and only live drift pages", u.collector)
 		t.Run("the proofs still hold", u.proofs)
 	})

@@ -1,1 +1,1 @@
-SELECT body FROM coverage_spans FINAL
+SELECT body FROM standing_spans

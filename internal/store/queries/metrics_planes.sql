@@ -1,1 +1,1 @@
-SELECT DISTINCT control_plane AS body FROM coverage_spans WHERE control_plane != ''
+SELECT DISTINCT control_plane AS body FROM standing_spans WHERE control_plane != ''

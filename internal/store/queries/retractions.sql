@@ -1,0 +1,1 @@
+SELECT body FROM retraction_log FINAL ORDER BY time

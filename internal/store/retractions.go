@@ -1,0 +1,112 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+)
+
+type retractionRow struct {
+	Import       string    `ch:"import_name"`
+	Time         time.Time `ch:"time"`
+	Collector    string    `ch:"collector"`
+	Unnamed      bool      `ch:"unnamed"`
+	ArrivedFrom  time.Time `ch:"arrived_from"`
+	ArrivedUntil time.Time `ch:"arrived_until"`
+	Spans        []string  `ch:"spans"`
+	Body         string    `ch:"body"`
+}
+
+func retractionRowOf(r drift.Retraction, body string) retractionRow {
+	row := retractionRow{
+		Import: r.Import.Name, Time: r.Time, Collector: r.Import.Collector, Unnamed: r.Import.Unnamed(),
+		ArrivedFrom: storable(r.Import.Arrived.From), ArrivedUntil: storable(r.Import.Arrived.Until), Body: body,
+	}
+	for _, span := range r.Import.Coverage {
+		row.Spans = append(row.Spans, span.Name)
+	}
+	return row
+}
+
+// Retracted reports whether a copy of a fact, or a span of coverage, is among what was retracted.
+func Retracted(all drift.Retractions, e drift.Evidence) bool {
+	if len(all) == 0 || e.Origin.Channel != drift.ChannelFile {
+		return false
+	}
+	if e.Coverage == nil || e.Origin.Import != "" {
+		return all.Of(e.Origin) != nil
+	}
+	// Unnamed imports share their spans, so the time of arrival does not tell.
+	name := ledger.CoverageName(Feed(e), e.Coverage.From)
+	return slices.ContainsFunc(all, func(r drift.Retraction) bool {
+		return slices.ContainsFunc(r.Import.Coverage, func(span drift.ImportedSpan) bool { return span.Name == name })
+	})
+}
+
+// Retractions returns all that are stored.
+func (s *Store) Retractions(ctx context.Context) (drift.Retractions, error) {
+	return bodies[drift.Retraction](ctx, s, query{name: "retractions"})
+}
+
+// LoggedRetractions returns those that have leaves. One that was slipped into the
+// table must not decide what is recorded next.
+func (s *Store) LoggedRetractions(ctx context.Context) (retractions drift.Retractions, _ error) {
+	rows, err := all[bodyRow](ctx, s, query{name: "retractions"})
+	if err != nil {
+		return nil, err
+	}
+	texts := make([]string, len(rows))
+	for i, row := range rows {
+		texts[i] = row.Body
+	}
+	logged, err := s.Logged(ctx, ledger.Retraction, texts)
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range texts {
+		if _, ok := logged[ledger.Sum(text)]; !ok {
+			continue
+		}
+		r, err := decode[drift.Retraction](text)
+		if err != nil {
+			return nil, err
+		}
+		retractions = append(retractions, r)
+	}
+	return retractions, nil
+}
+
+// RetractedIDs returns a page of the IDs of the facts that have a retracted copy, in order.
+func (s *Store) RetractedIDs(ctx context.Context, after string, limit int) ([]string, error) {
+	return page(ctx, s, "retracted_ids", after, limit)
+}
+
+// UnfileRetracted takes retracted copies out of the tables that correlation works with.
+// They stay in the record.
+func (s *Store) UnfileRetracted(ctx context.Context, retractions drift.Retractions, at time.Time) error {
+	for _, r := range retractions {
+		wrong := period(r.Import.Arrived)
+		wrong["name"], wrong["collector"], wrong["unnamed"] = r.Import.Name, r.Import.Collector, r.Import.Unnamed()
+		if err := s.exec(ctx, query{name: "retracted_unfile", params: wrong}); err != nil {
+			return err
+		}
+	}
+	return s.exec(ctx, query{name: "retracted_calls", params: params{"at": at}})
+}
+
+// Retractions checks the retractions, and notes those that are sound for the checks of evidence.
+func (a *Auditor) Retractions(ctx context.Context) error {
+	return inspection[retractionRow, drift.Retraction]{
+		table: tableOf(ledger.Retraction), kind: ledger.Retraction,
+		key: func(r retractionRow) (string, string, string) {
+			return r.Import, ledger.RetractionName(r.Import, r.Time), r.Body
+		},
+		want: func(r drift.Retraction, _ retractionRow, _ *ledger.Claim) (retractionRow, error) {
+			a.retractions = append(a.retractions, r)
+			return retractionRowOf(r, ""), nil
+		},
+	}.all(ctx, a)
+}
