@@ -24,11 +24,11 @@ type Archive struct {
 	mu     sync.Mutex
 	loose  []drift.Evidence
 	latest time.Time
-	// These two are also needed whole, and are few.
-	watch, ancestors []drift.Evidence
-	folders          []*folder
-	filed            map[Subject][]int // the numbers of folders
-	reads            map[drift.ResourceID][]Subject
+	// These are also needed whole, and are few.
+	watch, ancestors, providers []drift.Evidence
+	folders                     []*folder
+	filed                       map[Subject][]int // the numbers of folders
+	reads                       map[drift.ResourceID][]Subject
 }
 
 // Archive returns an empty archive, for a report as of a time up to which the last
@@ -63,6 +63,9 @@ func (a *Archive) gather(batch []drift.Evidence) (full []drift.Evidence) {
 		}
 		if e.Ancestor != nil {
 			a.ancestors = append(a.ancestors, e)
+		}
+		if e.Provider != nil {
+			a.providers = append(a.providers, e)
 		}
 		a.loose = append(a.loose, e)
 	}

@@ -34,11 +34,23 @@ type Inference struct {
 	Period       int64 `json:"period,omitzero"`
 }
 
-// Delay returns DelaySeconds as a duration.
-func (i Inference) Delay() time.Duration { return time.Duration(i.DelaySeconds) * time.Second }
+func (i Inference) delay() time.Duration { return time.Duration(i.DelaySeconds) * time.Second }
 
-// BearsOn reports whether the inference can change an incident of a time or later.
-func (i Inference) BearsOn(t time.Time) bool { return i.Period == 0 || i.Period+1 >= periodOf(t) }
+// BearsOn reports whether the inference can move a window of a time or later, in a
+// result that rests on a lookup.
+func (i Inference) BearsOn(l Lookup, since time.Time) bool {
+	t := principals
+	switch {
+	case i.Stated, i.DelaySeconds > 0 && i.Period+1 < periodOf(since):
+		return false
+	case i.DelaySeconds > 0:
+		t = delays
+	case i.Account != "":
+		t = accounts
+	}
+	_, key := l.parts()
+	return key == keyOf(t, providerSubject(i.ControlPlane, i.ProviderKey))
+}
 
 // Inferred sums up the inferences of all resources. It depends on which there are,
 // not on their order. The nil Inferred has none.
@@ -119,14 +131,11 @@ func accountsOf(inferences []Inference) (a answer) {
 	return a
 }
 
+// callersOf returns the callers that are shown to be the provider, besides the stated
+// ones. One without Crossplane's user agent counts only if there is no other, as
+// when a deployment overrides the agent.
 func callersOf(inferences []Inference) answer {
-	return answer{callers: LearnedCallers(inferences)}
-}
-
-// LearnedCallers returns the callers that the inferences of one ProviderConfig show
-// to be its provider, besides the stated ones. One without Crossplane's user agent
-// counts only if there is no other, as when a deployment overrides the agent.
-func LearnedCallers(inferences []Inference) (callers []Caller) {
+	var callers []Caller
 	usual := func(i Inference) bool { return i.Stated || i.Channel == drift.ToolCrossplane }
 	anyUsual := slices.ContainsFunc(inferences, usual)
 	for _, i := range inferences {
@@ -137,7 +146,7 @@ func LearnedCallers(inferences []Inference) (callers []Caller) {
 	slices.SortFunc(callers, func(a, b Caller) int {
 		return cmp.Or(cmp.Compare(a.Principal, b.Principal), cmp.Compare(a.Channel, b.Channel))
 	})
-	return callers
+	return answer{callers: callers}
 }
 
 func delaysOf(inferences []Inference) (a answer) {
@@ -148,9 +157,9 @@ func delaysOf(inferences []Inference) (a answer) {
 		switch {
 		case i.Period != 0:
 			a.longest = made(a.longest)
-			a.longest[i.Period] = max(a.longest[i.Period], i.Delay())
+			a.longest[i.Period] = max(a.longest[i.Period], i.delay())
 		case i.DelaySeconds > 0:
-			samples, a.usualDelay = samples+1, max(a.usualDelay, i.Delay())
+			samples, a.usualDelay = samples+1, max(a.usualDelay, i.delay())
 		}
 	}
 	if samples < enough {
@@ -163,10 +172,15 @@ func delaysOf(inferences []Inference) (a answer) {
 // the answer, a space, and what was looked up.
 type Lookup string
 
+func (l Lookup) parts() (digest string, _ lookupKey) {
+	digest, key, _ := strings.Cut(string(l), " ")
+	return digest, lookupKey(key)
+}
+
 // Outdated reports whether the answer has changed since the lookup was made.
 func (k *Inferred) Outdated(l Lookup) bool {
-	then, key, _ := strings.Cut(string(l), " ")
-	return k.answer(lookupKey(key)).digest != then
+	then, key := l.parts()
+	return k.answer(key).digest != then
 }
 
 // AnyOutdated reports whether a result that rests on lookups must be derived again.

@@ -102,6 +102,7 @@ func (f *fold) loop(first, last time.Time, updates int) {
 	}
 	f.Loop.First, f.Loop.Last = drift.Earlier(f.Loop.First, first), drift.Later(f.Loop.Last, last)
 	f.Loop.Updates += updates
+	f.Loop.GapSeconds = int64(f.loopGap().Seconds())
 }
 
 // looping allows for the Events of a busy provider being held back for five minutes.

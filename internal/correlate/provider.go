@@ -10,10 +10,13 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
+// ProviderPrefix begins the subjects of providers.
+const ProviderPrefix = "provider:"
+
 // providerSubject is where all that is known of an API group's provider, or of a
 // ProviderConfig, is filed.
 func providerSubject(controlPlane string, key drift.ProviderKey) Subject {
-	return Subject("provider:" + controlPlane + ":" + key.String())
+	return Subject(ProviderPrefix + controlPlane + ":" + key.String())
 }
 
 func groupSubject(o drift.Observation) Subject {

@@ -31,9 +31,6 @@ type Incident struct {
 	Evidence []Citation `json:"evidence"`
 	// Historical means that only imported or backfilled evidence shows the drift.
 	Historical bool `json:"historical,omitzero"`
-	// ProviderByUserAgent means that no provider principal was configured, so
-	// that a user agent, which anyone can send, told the control plane apart.
-	ProviderByUserAgent bool `json:"providerByUserAgent,omitzero"`
 
 	Assessment
 	Record
@@ -200,4 +197,6 @@ type Loop struct {
 	First    time.Time `json:"first"`
 	Last     time.Time `json:"last"`
 	Updates  int       `json:"updates"`
+	// GapSeconds is how long after Last another update would still belong to it.
+	GapSeconds int64 `json:"gapSeconds,omitzero"`
 }

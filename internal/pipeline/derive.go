@@ -28,6 +28,8 @@ type results struct {
 	matched   []drift.Evidence
 	// again are the resources whose snapshots turned out to be of no use.
 	again []store.State
+	// inferred means that they show more or less about their providers than before.
+	inferred bool
 }
 
 // correlate brings resources up to date from all their evidence, in a fixed number
@@ -49,10 +51,17 @@ func (w *writer) correlate(ctx context.Context, states []store.State) (revised i
 
 // derive applies the rules to what load has returned.
 func (w *writer) derive(ctx context.Context, states []store.State, filed map[correlate.Subject][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident) (r results, _ error) {
-	outcomes, err := w.outcomes(ctx, states, filed, stored, w.stamp())
+	if err := w.loadInferences(ctx); err != nil {
+		return results{}, err
+	}
+	at := w.stamp()
+	outcomes, inferred, err := w.withInferences(states, func(states []store.State) ([]outcome, error) {
+		return w.outcomes(ctx, states, filed, stored, at)
+	})
 	if err != nil {
 		return results{}, err
 	}
+	r.inferred = inferred
 	for i, state := range states {
 		switch o := outcomes[i]; {
 		case o.ok:
@@ -72,6 +81,9 @@ func (w *writer) derive(ctx context.Context, states []store.State, filed map[cor
 
 // commit stores the revisions, and then the states.
 func (w *writer) commit(ctx context.Context, r results) error {
+	if r.inferred {
+		w.Rules.Inferred = nil // to be read again, with the resources that it outdates
+	}
 	if len(r.states) == 0 {
 		return nil
 	}
@@ -142,6 +154,7 @@ func (w *writer) resource(rules correlate.Rules, state store.State, filed map[co
 		ID: state.ID, Reads: state.Reads,
 		Resource: result.Resource, External: result.External, Managed: result.Managed, Loop: result.Loop,
 		Due: result.Due, Awaits: result.Awaits,
+		Inferences: result.Inferences, Learned: result.Learned, Lookups: result.Lookups,
 		Rules: w.appliedRules(), Snapshot: cmp.Or(result.Snapshot, state.Snapshot),
 	}}
 	for _, id := range result.Matched {

@@ -164,7 +164,10 @@ func (w *writer) expireResources(ctx context.Context, ids []drift.ResourceID, be
 	for _, p := range pasts {
 		incidents = append(incidents, p.due...)
 		for _, e := range p.evidence {
-			if r, ok := e.Resource(); e.Time.Before(before) && (!ok || r.ID() == p.ID || e.Ancestor != nil) && !coverage.Bears(e) {
+			// A provider's settings stay, as coverage does, since they hold for any time.
+			r, _ := e.Resource()
+			own := r.ID() == p.ID || e.Ancestor != nil || e.Call != nil && !coverage.Bears(e)
+			if own && e.Time.Before(before) {
 				doomed[e.ID] = e
 			}
 		}
@@ -181,8 +184,12 @@ func (w *writer) expireResources(ctx context.Context, ids []drift.ResourceID, be
 	}
 	// Sparing a fact for one resource changes what is left to another.
 	pasts = append(pasts, others...)
+	needed, err := w.neededInferences(ctx, before)
+	if err != nil {
+		return 0, err
+	}
 	for spared := true; spared; {
-		spared = w.spareWhatMatters(pasts, doomed, before)
+		spared = w.spareWhatMatters(pasts, doomed, needed, before)
 	}
 
 	var thinned []store.State
@@ -284,7 +291,7 @@ func (p past) loses(doomed map[string]drift.Evidence) bool {
 
 // spareWhatMatters correlates each resource with and without the doomed evidence,
 // and spares all of it where that makes a difference. It reports whether it did.
-func (w *writer) spareWhatMatters(pasts []past, doomed map[string]drift.Evidence, before time.Time) bool {
+func (w *writer) spareWhatMatters(pasts []past, doomed map[string]drift.Evidence, needed map[drift.ResourceID][]correlate.Inference, before time.Time) bool {
 	matters := make([]bool, len(pasts))
 	w.Rules.InPasses(len(pasts), func(rules correlate.Rules, i int) {
 		p := pasts[i]
@@ -294,8 +301,11 @@ func (w *writer) spareWhatMatters(pasts []past, doomed map[string]drift.Evidence
 		left := slices.DeleteFunc(slices.Clone(p.evidence), func(e drift.Evidence) bool { _, is := doomed[e.ID]; return is })
 		whole, _ := rules.Resource(p.ID, nil, p.evidence, &w.coverage)
 		thin, _ := rules.Resource(p.ID, nil, left, &w.coverage)
+		lost := func(i correlate.Inference) bool {
+			return slices.Contains(whole.Inferences, i) && !slices.Contains(thin.Inferences, i)
+		}
 		// Incidents that other rules gave cannot be derived here, so nothing is known of them.
-		matters[i] = p.Rules != w.fingerprint && len(p.lasting) > 0 ||
+		matters[i] = p.Rules != w.fingerprint && len(p.lasting) > 0 || slices.ContainsFunc(needed[p.ID], lost) ||
 			len(ledger.Revise(whole.Incidents, thin.Incidents, before, before)) > 0 ||
 			!p.gone(before) && (whole.External != thin.External || !whole.Managed.From.Equal(thin.Managed.From))
 	})

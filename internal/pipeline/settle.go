@@ -14,13 +14,22 @@ import (
 // two such chunks are held.
 const resourcesAtOnce = 5000
 
-// settle correlates all the resources that have been touched.
+// settle correlates all the resources that have been touched, and then those that
+// their inferences outdate.
 func (w *writer) settle(ctx context.Context) error {
-	reads := make(map[drift.ResourceID][]correlate.Subject, len(w.touched))
-	for id := range w.touched {
-		reads[id] = w.held[id].Reads
+	for round := range correlate.MaxRounds {
+		if err := w.loadInferences(ctx); err != nil || round > 0 && len(w.touched) == 0 {
+			return err
+		}
+		reads := make(map[drift.ResourceID][]correlate.Subject, len(w.touched))
+		for id := range w.touched {
+			reads[id] = w.held[id].Reads
+		}
+		if err := w.settleThese(ctx, correlate.ByKin(reads)); err != nil {
+			return err
+		}
 	}
-	return w.settleThese(ctx, correlate.ByKin(reads))
+	return w.loadInferences(ctx)
 }
 
 // settleThese correlates some of them, and moves the ledger's mark if none is left.
@@ -73,12 +82,10 @@ func (w *writer) conclude(ctx context.Context, ids []drift.ResourceID, r results
 	if err := w.commit(ctx, r); err != nil {
 		return err
 	}
-	if _, err := w.correlate(ctx, r.again); err != nil {
-		return err
-	}
 	for _, id := range ids {
 		delete(w.touched, id)
 		delete(w.held, id)
 	}
-	return nil
+	_, err := w.correlate(ctx, r.again)
+	return err
 }

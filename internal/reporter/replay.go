@@ -126,6 +126,7 @@ func (c *Replay) print(s cli.Streams, found correlate.Report, roster coverage.Ro
 func (c *Replay) survey(found correlate.Report, roster coverage.Roster) coverage.Report {
 	report := roster.Survey(found.Watch, found.Managed(), coverage.Query{Now: found.Now})
 	report.Loops, report.Unmatched = found.Loops, tally(found.Unmatched)
+	report.Providers = found.ProviderSettings(c.ControlPlane)
 	for i, spot := range report.BlindSpots {
 		switch spot.Cause {
 		case coverage.NotRead:

@@ -31,7 +31,10 @@ func recorded(t *testing.T) (kube, trail string) {
 			"userIdentity":{"type":"IAMUser","userName":%q,"arn":"arn:aws:iam::111122223333:user/%[3]s"},
 			"requestParameters":{"queueUrl":%q,"attributes":{"VisibilityTimeout":"%d"}}}`+"\n", clock, agent, user, url, timeout)
 	}
-	return saved(t, "kube.jsonl", seen("09:00:00", "ADDED", 1, 60)+seen("09:07:59", "MODIFIED", 2, 900)+seen("09:08:01", "MODIFIED", 3, 60)),
+	const updated = `{"time":"2026-03-02T09:07:59Z","type":"ADDED","object":{"apiVersion":"v1","kind":"Event",
+		"metadata":{"name":"orders.1"},"reason":"UpdatedExternalResource","lastTimestamp":"2026-03-02T09:07:59Z",
+		"involvedObject":{"apiVersion":"sqs.aws.upbound.io/v1beta1","kind":"Queue","name":"orders","uid":"u1"}}}` + "\n"
+	return saved(t, "kube.jsonl", seen("09:00:00", "ADDED", 1, 60)+updated+seen("09:07:59", "MODIFIED", 2, 900)+seen("09:08:01", "MODIFIED", 3, 60)),
 		saved(t, "trail.json", called("09:00:00", "oncall", "aws-cli/2", url+"-unmanaged", 5)+called("09:02:00", "oncall", "aws-cli/2", url, 900)+
 			called("09:08:00", "crossplane", "crossplane-provider-aws/v2", url, 60))
 }

@@ -46,7 +46,7 @@ func (f TelemetryFlags) instrument(ctx context.Context, svc *service) (*instrume
 
 	registry := svc.metrics
 	registry.MustRegister(unlessStandby{svc, readings.New(readings.Options{
-		Store: svc.store, Bus: svc.bus, PollInterval: svc.pipeline.Rules.PollInterval, ReviewWithin: f.ReviewWithin, Log: svc.log,
+		Store: svc.store, Bus: svc.bus, ReviewWithin: f.ReviewWithin, Log: svc.log,
 	})})
 	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "driftwindow_leader", Help: "Whether this replica is the one that writes."}, func() float64 {
 		_, err := svc.lease.Term()

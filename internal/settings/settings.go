@@ -65,19 +65,24 @@ func (s Settings) Rules() (correlate.Rules, error) {
 	return rules, err
 }
 
-func (s Settings) build() (correlate.Rules, error) {
+// ProviderRules returns only the rules that say how the providers are set up.
+func (s Settings) ProviderRules() (correlate.Rules, error) {
 	poll, err := time.ParseDuration(s.PollInterval)
 	if err != nil || poll < 0 {
 		return correlate.Rules{}, fmt.Errorf("--poll-interval is %s: give the providers' poll interval, such as 10m", s.PollInterval)
 	}
-	entries, err := catalog.Parse(s.Catalog...)
-	if err != nil {
-		return correlate.Rules{}, err
-	}
-	ratings, err := policy.Parse(s.Policy)
-	if err != nil {
-		return correlate.Rules{}, err
-	}
 	planes, err := s.Fleet.planes()
-	return correlate.Rules{Catalog: entries, Policy: ratings, ProviderPrincipals: s.ProviderPrincipals, PollInterval: poll, Planes: planes}, err
+	return correlate.Rules{ProviderPrincipals: s.ProviderPrincipals, PollInterval: poll, Planes: planes}, err
+}
+
+func (s Settings) build() (correlate.Rules, error) {
+	rules, err := s.ProviderRules()
+	if err != nil {
+		return correlate.Rules{}, err
+	}
+	if rules.Catalog, err = catalog.Parse(s.Catalog...); err != nil {
+		return correlate.Rules{}, err
+	}
+	rules.Policy, err = policy.Parse(s.Policy)
+	return rules, err
 }

@@ -24,6 +24,11 @@ type State struct {
 	Due    time.Time        `json:"due,omitzero"`
 	Awaits []correlate.Wait `json:"awaits,omitempty"`
 
+	// These are as in a correlate.Result.
+	Inferences []correlate.Inference `json:"inferences,omitempty"`
+	Learned    time.Time             `json:"learned,omitzero"`
+	Lookups    []correlate.Lookup    `json:"lookups,omitempty"`
+
 	// Rules is the fingerprint of the rules that gave this state.
 	Rules    string              `json:"rules,omitempty"`
 	Snapshot *correlate.Snapshot `json:"-"`
@@ -66,6 +71,9 @@ type stateRow struct {
 	LoopLast     *time.Time `ch:"loop_last"`
 	LoopUpdates  uint64     `ch:"loop_updates"`
 	Waiting      bool       `ch:"waiting"`
+	Inferences   []string   `ch:"inferences"`
+	Learned      *time.Time `ch:"learned"`
+	Lookups      []string   `ch:"lookups"`
 	Rules        string     `ch:"rules"`
 	Body         string     `ch:"body"`
 	Snapshot     string     `ch:"snapshot"`
@@ -81,7 +89,17 @@ func stateRowOf(state State, at time.Time) (row stateRow, err error) {
 	row = stateRow{
 		resourceColumns: describe(state.ID, state.Resource, state.External),
 		ManagedFrom:     nullable(state.Managed.From), ManagedUntil: nullable(state.Managed.Until),
-		Updated: at, Waiting: state.Waiting(), Rules: state.Rules,
+		Updated: at, Waiting: state.Waiting(), Rules: state.Rules, Learned: nullable(state.Learned),
+	}
+	for _, lookup := range state.Lookups {
+		row.Lookups = append(row.Lookups, string(lookup))
+	}
+	for _, inference := range state.Inferences {
+		text, err := encode(inference)
+		if err != nil {
+			return row, err
+		}
+		row.Inferences = append(row.Inferences, text)
 	}
 	if loop := state.Loop; loop != nil {
 		row.LoopFirst, row.LoopLast, row.LoopUpdates = nullable(loop.First), nullable(loop.Last), uint64(loop.Updates)

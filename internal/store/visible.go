@@ -37,6 +37,9 @@ func (s *Store) VisibleSurvey(ctx context.Context, controlPlane string, visible 
 		return coverage.Report{}, err
 	}
 	report.Retractions = retractions.During(within)
+	if report.Providers, err = s.providerSettings(ctx, report); err != nil {
+		return coverage.Report{}, err
+	}
 	return selected(report, q, known.managed, visible != nil), nil
 }
 

@@ -65,7 +65,7 @@ func (s *Sandbox) Serve(ctx context.Context, address string, flags ...string) (*
 	}
 	r.Process, err = s.launch("reporter", append([]string{
 		"serve", "--data-dir", s.DataDir(), "--listen", address,
-		"--poll-interval", s.Poll.String(), "--provider-principal", aws.Provider().RoleARN(),
+		"--poll-interval", s.Poll.String(),
 	}, flags...))
 	if err != nil {
 		return nil, err

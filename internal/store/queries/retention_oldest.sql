@@ -1,1 +1,1 @@
-SELECT minOrDefault(time) AS time FROM evidence_log
+SELECT minOrDefault(time) AS time FROM evidence_log WHERE type != 'provider'

@@ -1,5 +1,5 @@
 -- Old facts that bear on no resource. Calls that stop and start trails stay, as
--- coverage does, since a trail can stay stopped for any time.
+-- coverage does, since a trail can stay stopped for any time. So do the settings of providers.
 --
 -- Deployers are looked up and not read. Their last old states stay, and those on
 -- either side of the start of an incident that has outlasted them.
@@ -9,7 +9,7 @@ WITH (
 ) AS cut
 SELECT DISTINCT id
 FROM evidence_log
-WHERE id > {after:String} AND time < {before:DateTime64(3, 'UTC')} AND id NOT IN (
+WHERE id > {after:String} AND time < {before:DateTime64(3, 'UTC')} AND type != 'provider' AND id NOT IN (
     SELECT id
     FROM subject_evidence
     WHERE time < {before:DateTime64(3, 'UTC')}

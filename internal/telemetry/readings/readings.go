@@ -32,8 +32,6 @@ const (
 type Options struct {
 	Store *store.Store
 	Bus   *bus.Bus
-	// PollInterval is the providers', by which an update loop is seen to have ended.
-	PollInterval time.Duration
 	// ReviewWithin is how long an incident may await its review.
 	ReviewWithin time.Duration
 	Log          *slog.Logger

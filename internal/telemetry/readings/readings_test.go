@@ -123,7 +123,7 @@ func TestReadings(t *testing.T) {
 		return s
 	}
 	r := &rig{other: open(dsns.Native), began: drift.Instant(time.Now()), stored: map[string][]drift.Incident{}, Options: readings.Options{
-		Store: open(dsns.HTTP), Bus: pipelinetest.Bus(t), PollInterval: 10 * time.Minute, ReviewWithin: 72 * time.Hour, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Store: open(dsns.HTTP), Bus: pipelinetest.Bus(t), ReviewWithin: 72 * time.Hour, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}}
 	expect.OK(t, r.Bus.Prepare(t.Context()))
 
@@ -185,8 +185,8 @@ func (r *rig) sources(t *testing.T) {
 	r.want(t, "sources", sums{
 		"source_state": 3, "source_state control_plane=prod state=current": 1, "source_state control_plane=dev state=silent": 1,
 		"source_read_until_timestamp_seconds source=cloudtrail": r.stamp(15 * time.Minute),
-		"blind_spots": 2, "blind_spots cause=collector_down": 1, "blind_spots cause=not_watched": 1, 
-"everything_watched": 0,
+		"blind_spots": 2, "blind_spots cause=collector_down": 1, "blind_spots cause=not_watched": 1,
+		"everything_watched":                0,
 		"unmatched_writes region=eu-west-1": 1, "unmatched_writes region=us-east-1": 0,
 		"update_loops": 1, "update_loops control_plane=prod": 1, "backlog_messages": 1,
 		"incidents_closed_total control_plane=dev severity=critical class=live outcome=undone": 0,

@@ -1,7 +1,6 @@
 package readings
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -35,10 +34,6 @@ func sources(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.T
 		return err
 	}
 	report, err := o.Store.Survey(ctx, "", drift.Span{From: now.Add(-recently), Until: now})
-	if err != nil {
-		return err
-	}
-	fleet, err := o.Store.Fleet(ctx)
 	if err != nil {
 		return err
 	}
@@ -78,8 +73,8 @@ func sources(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.T
 	}
 	for _, loop := range report.Loops {
 		plane := loop.Resource.ControlPlane
-		poll, _ := time.ParseDuration(fleet[plane].PollInterval) // zero if it has none of its own
-		loops.At(plane).Value += telemetry.Flag(watched[plane] && now.Sub(loop.Last) <= 2*cmp.Or(poll, o.PollInterval)+heldBack)
+		gap := time.Duration(loop.GapSeconds) * time.Second
+		loops.At(plane).Value += telemetry.Flag(watched[plane] && now.Sub(loop.Last) <= 2*gap+heldBack)
 	}
 	return nil
 }

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+)
+
+// Inferences returns what the resources show about their providers, each with the
+// resource that showed it last.
+func (s *Store) Inferences(ctx context.Context) (map[correlate.Inference]drift.ResourceID, error) {
+	rows, err := all[struct {
+		Inference string `ch:"inference"`
+		Resource  string `ch:"resource"`
+	}](ctx, s, query{name: "inferences"})
+	shownBy := make(map[correlate.Inference]drift.ResourceID, len(rows))
+	for _, row := range rows {
+		// One that cannot be read was not written by a reporter, which the audit reports.
+		if inference, err := decode[correlate.Inference](row.Inference); err == nil {
+			shownBy[inference] = drift.ResourceID(row.Resource)
+		}
+	}
+	return shownBy, err
+}
+
+// Lookups returns what the resources that were correlated under some rules rest on,
+// each with two of those resources: the same one twice, if it is alone.
+func (s *Store) Lookups(ctx context.Context, rules string) (map[correlate.Lookup][2]drift.ResourceID, error) {
+	rows, err := all[struct {
+		Lookup string `ch:"lookup"`
+		First  string `ch:"first"`
+		Last   string `ch:"last"`
+	}](ctx, s, query{name: "lookups", params: params{"rules": rules}})
+	lookups := make(map[correlate.Lookup][2]drift.ResourceID, len(rows))
+	for _, row := range rows {
+		lookups[correlate.Lookup(row.Lookup)] = [2]drift.ResourceID{drift.ResourceID(row.First), drift.ResourceID(row.Last)}
+	}
+	return lookups, err
+}
+
+// RestingOn returns the resources that rest on any of the lookups, under some rules.
+func (s *Store) RestingOn(ctx context.Context, lookups []correlate.Lookup, rules string) ([]drift.ResourceID, error) {
+	if len(lookups) == 0 {
+		return nil, nil
+	}
+	rows, err := all[struct {
+		ID string `ch:"key"`
+	}](ctx, s, query{name: "lookups_resources", params: params{"rules": rules}, sets: sets{"wanted": keys(lookups)}})
+	ids := make([]drift.ResourceID, len(rows))
+	for i, row := range rows {
+		ids[i] = drift.ResourceID(row.ID)
+	}
+	return ids, err
+}
+
+// providerSettings says what the rules in force take the providers of a report's
+// control planes to be, at the end of its period.
+func (s *Store) providerSettings(ctx context.Context, report coverage.Report) ([]coverage.ProviderSetting, error) {
+	var controlPlanes []string
+	for _, source := range report.Sources {
+		if source.Scope.Source == drift.SourceKubernetes && source.Retired.IsZero() {
+			controlPlanes = append(controlPlanes, source.Scope.ControlPlane)
+		}
+	}
+	rulings, err := bodies[ledger.Ruling](ctx, s, query{name: "ruling"})
+	if err != nil || len(rulings) == 0 {
+		return nil, err
+	}
+	rules, err := rulings[0].ProviderRules()
+	if err != nil {
+		return nil, err
+	}
+	evidence, err := bodies[drift.Evidence](ctx, s, query{name: "providers", params: params{"prefix": correlate.ProviderPrefix}})
+	if err != nil {
+		return nil, err
+	}
+	shownBy, err := s.Inferences(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return rules.ProviderSettings(controlPlanes, evidence, slices.Collect(maps.Keys(shownBy)), report.Period.Until), nil
+}

@@ -1,0 +1,4 @@
+SELECT body
+FROM subject_evidence FINAL
+PREWHERE startsWith(subject, {prefix:String})
+WHERE body != ''
