@@ -26,7 +26,7 @@ type channelCopy struct {
 	position int64
 }
 
-func (b *basis) take(claim *ledger.Claim, body string) error {
+func (b *basis) take(claim *ledger.Claim, body string, made time.Time) error {
 	switch claim.Kind {
 	case ledger.Rules:
 		ruling, err := ledger.Decode[ledger.Ruling](body)
@@ -38,7 +38,7 @@ func (b *basis) take(claim *ledger.Claim, body string) error {
 		return err
 	case ledger.Evidence, ledger.Coverage:
 		e, err := ledger.Decode[drift.Evidence](body)
-		if !store.Retracted(b.retractions, e) {
+		if !store.Retracted(b.retractions, e) && !e.CoversFuture(made) {
 			b.copies = append(b.copies, channelCopy{e, claim.Position})
 		}
 		return cmp.Or(err, e.Validate())

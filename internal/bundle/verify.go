@@ -249,7 +249,7 @@ func (v *verifier) rowsOf(f rowFile) {
 			v.fail(f.name, fmt.Errorf("line %d is %s, which has lapsed or is not of the period", number, claim))
 		default:
 			v.Rows[f.kind]++
-			return errors.Join(v.contents.take(claim, body), v.basis.take(claim, body))
+			return errors.Join(v.contents.take(claim, body), v.basis.take(claim, body, v.Made))
 		}
 		return nil
 	})

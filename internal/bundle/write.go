@@ -149,7 +149,7 @@ func (w *writer) note(kind ledger.Kind, body string) error {
 		return err
 	case ledger.Evidence, ledger.Coverage:
 		e, err := ledger.Decode[drift.Evidence](body)
-		if coverage.Bears(e) && !store.Retracted(w.retractions, e) {
+		if coverage.Bears(e) && !store.Retracted(w.retractions, e) && !e.CoversFuture(w.manifest.Made) {
 			w.watch = append(w.watch, e)
 		}
 		return err

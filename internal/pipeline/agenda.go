@@ -20,7 +20,7 @@ func (w *writer) cover(batch []drift.Evidence, touched touches) []drift.Evidence
 	}
 	joined := map[name]drift.Evidence{}
 	for _, e := range batch {
-		if e.Coverage == nil || w.retracted(e) {
+		if e.Coverage == nil || w.retracted(e) || e.CoversFuture(time.Now()) {
 			continue
 		}
 		report := *e.Coverage
