@@ -70,7 +70,7 @@ func TestNoPeriodIsFalselyClean(t *testing.T) {
 			over(0, 150), []string{"us-east-1 logging_stopped 100-150"},
 		},
 		"a loss that goes on as far as the trail was read": {
-			evidence{watched(0, 600), read(drift.ChannelS3, 0, 585), lost(drift.ChannelS3, 500, 585)}, upTo(600),
+			evidence{watched(0, 600), read(drift.ChannelS3, 0, 585), lost(500, 585)}, upTo(600),
 			[]string{"us-east-1 evidence_lost 500-600 ongoing"},
 		},
 		"an instant in a gap":         {gap, over(100.5, 100.5), []string{"prod collector_down 100.5-100.5", " empty_period 100.5-100.5"}},
@@ -113,6 +113,7 @@ func TestSummary(t *testing.T) {
 	evidence := []drift.Evidence{watched(100, 200), watched(230, 600), read(drift.ChannelLookup, 100, 220), read(drift.ChannelLookup, 240, 585)}
 	expect.Equal(t, "overlapping spots count once, and lag apart from them", coverage.Summary{
 		Period: minutes(0, 590), RecordBegins: minute(100), BlindSpots: 3, UnwatchedSeconds: 140 * 60, UnreadSeconds: 5 * 60,
+		KubernetesSeconds: 130 * 60, CloudTrailSeconds: 20 * 60,
 	}, coverage.Roster(nil).Survey(evidence, nil, over(0, 590)).Summary())
 	expect.Equal(t, "a period that is still to be read", coverage.Summary{Period: minutes(590, 595), UnreadSeconds: 5 * 60},
 		coverage.Roster(nil).Survey(evidence, nil, over(590, 595)).Summary())

@@ -20,6 +20,9 @@ type Summary struct {
 	BlindSpots int `json:"blindSpots"`
 	// UnwatchedSeconds is the time that lies in at least one blind spot.
 	UnwatchedSeconds float64 `json:"unwatchedSeconds"`
+	// KubernetesSeconds and CloudTrailSeconds are the same for each source. They may overlap.
+	KubernetesSeconds float64 `json:"kubernetesSeconds"`
+	CloudTrailSeconds float64 `json:"cloudTrailSeconds"`
 	// UnreadSeconds is the end of the period that current sources have yet to read.
 	UnreadSeconds float64 `json:"unreadSeconds"`
 
@@ -36,19 +39,18 @@ func (r Report) Summary() Summary {
 		s.RecordBegins = r.RecordBegins
 	}
 
-	var blind drift.Spans
+	bySource := map[drift.Source]drift.Spans{}
 	for _, spot := range r.BlindSpots {
-		blind = append(blind, spot.Span)
+		bySource[spot.Scope.Source] = append(bySource[spot.Scope.Source], spot.Span)
 	}
-	blind = union(blind)
+	watch, trail := union(bySource[drift.SourceKubernetes]), union(bySource[drift.SourceCloudTrail])
+	blind := union(watch, trail)
+	s.UnwatchedSeconds, s.KubernetesSeconds, s.CloudTrailSeconds = seconds(blind...), seconds(watch...), seconds(trail...)
 	if r.Period.From.IsZero() {
 		s.Period.From = drift.Earlier(r.RecordBegins, r.Period.Until)
 		if len(blind) > 0 {
 			s.Period.From = drift.Earlier(s.Period.From, blind[0].From)
 		}
-	}
-	for _, span := range blind {
-		s.UnwatchedSeconds += seconds(span)
 	}
 	if !r.ReadUntil.IsZero() {
 		s.UnreadSeconds = seconds(drift.Span{From: drift.Later(r.ReadUntil, s.Period.From), Until: r.Period.Until})
@@ -59,5 +61,11 @@ func (r Report) Summary() Summary {
 	return s
 }
 
-// seconds returns a span's length, which can be more than a time.Duration holds.
-func seconds(s drift.Span) float64 { return float64(s.Until.UnixMilli()-s.From.UnixMilli()) / 1000 }
+// seconds adds up spans, whose length can be more than a time.Duration holds.
+func seconds(spans ...drift.Span) float64 {
+	var milliseconds int64
+	for _, span := range spans {
+		milliseconds += span.Until.UnixMilli() - span.From.UnixMilli()
+	}
+	return float64(milliseconds) / 1000
+}

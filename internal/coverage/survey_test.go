@@ -45,8 +45,8 @@ func failed(scope drift.Scope, via drift.Channel, from, until float64, problem s
 	return drift.Coverage{Scope: scope, Span: minutes(from, until), Problem: problem}.Evidence(via)
 }
 
-func lost(via drift.Channel, from, until float64) drift.Evidence {
-	return drift.Coverage{Scope: region("us-east-1"), Span: minutes(from, until), Problem: "a log file is cut short", Lost: true}.Evidence(via)
+func lost(from, until float64) drift.Evidence {
+	return drift.Coverage{Scope: region("us-east-1"), Span: minutes(from, until), Problem: "a log file is cut short", Lost: true}.Evidence(drift.ChannelS3)
 }
 
 func listed(until float64) drift.Evidence {
@@ -177,16 +177,16 @@ func TestBlindSpots(t *testing.T) {
 			want:     []string{"us-east-1 trail_idle 100-400", "us-east-1 collector_down 400-now"},
 		},
 		"reading on does not make up for lost evidence": {
-			evidence: evidence{read(s3, 0, 600), lost(s3, 100, 115)},
+			evidence: evidence{read(s3, 0, 600), lost(100, 115)},
 			want:     []string{"us-east-1 evidence_lost 100-115"},
 			detail:   "cut short",
 		},
 		"evidence lost at one instant": {
-			evidence: evidence{read(s3, 0, 600), lost(s3, 100, 100)},
+			evidence: evidence{read(s3, 0, 600), lost(100, 100)},
 			want:     []string{"us-east-1 evidence_lost 100-100"},
 		},
 		"another channel makes up for lost evidence": {
-			evidence: evidence{read(s3, 0, 600), lost(s3, 100, 115), read(lookup, 0, 600)},
+			evidence: evidence{read(s3, 0, 600), lost(100, 115), read(lookup, 0, 600)},
 		},
 		"a stopped trail, until that trail is started": {
 			evidence: evidence{

@@ -242,7 +242,8 @@ Kubernetes prod                             watch          2026-03-02 09:09:50  
 CloudTrail 111122223333 us-east-1           lookup-events  never                          failing
   ! denied in prod
 
-No part of this period was fully watched (2 blind spots).
+No part of this period was fully watched (2 blind spots). Kubernetes is incomplete for 4s, and
+CloudTrail for 10m00s.
 
 2 blind spots (UTC)
   CloudTrail 111122223333 us-east-1: from 2026-03-02 09:00:00 and ongoing (10m00s of the period)

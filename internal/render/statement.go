@@ -27,7 +27,7 @@ func StatementWith(s coverage.Summary, duration func(time.Duration) string) stri
 	case s.NothingWatched && s.RecordBegins.IsZero():
 		return "Nothing was watched in this period: no collector has reported on a control plane."
 	case s.NothingWatched:
-		return "Nothing is on record for this period: the record begins at " + begins + "."
+		return "This period precedes the record, which begins at " + begins + "."
 	case s.BlindSpots == 0 && s.UnreadSeconds >= whole:
 		return "This period has not been read yet."
 	case s.BlindSpots == 0:
@@ -37,6 +37,13 @@ func StatementWith(s coverage.Summary, duration func(time.Duration) string) stri
 	default:
 		said = append(said, fmt.Sprintf("Not fully watched for %s of this period's %s (%s).",
 			length(s.UnwatchedSeconds), length(whole), Count(s.BlindSpots, "blind spot")))
+	}
+	switch {
+	case s.CloudTrailSeconds > 0 && s.KubernetesSeconds > 0:
+		said = append(said, fmt.Sprintf("Kubernetes is incomplete for %s, and CloudTrail for %s.",
+			length(s.KubernetesSeconds), length(s.CloudTrailSeconds)))
+	case s.CloudTrailSeconds > 0:
+		said = append(said, "Only CloudTrail is incomplete.")
 	}
 	if !s.RecordBegins.IsZero() {
 		said = append(said, "The record begins at "+begins+", and does not cover the time before.")

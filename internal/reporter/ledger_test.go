@@ -32,7 +32,7 @@ func TestFromKeygenToTheAuditor(t *testing.T) {
 	launch(t, "verify", in("early")).exits(0, "made before the period's end, 2200-01-01")
 	launch(t, "verify", in("early")).exits(0, "1 incident not reviewed")
 	launch(t, "bundle", "--url", p.url, "--to", "2020-01-01", in("before")).exits(0, "Wrote 0 incidents")
-	launch(t, "verify", in("before")).exits(0, "Nothing is on record for this period")
+	launch(t, "verify", in("before")).exits(0, "This period precedes the record")
 	launch(t, "verify", "--key", in("ledger.key"), in("first")).exits(1, "is a private key")
 	launch(t, serveArgs(t, outside...)...).exits(1, "the ledger was begun with another key")
 

@@ -145,7 +145,7 @@ func TestEveryRouteAppliesAccess(t *testing.T) {
 	ownIncident := p.incidentsOf(limited, "scratch")[0]
 
 	// Totals name nobody, so they are compared with what they were before the other control plane came.
-	clock := regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z|"unwatchedSeconds":[\d.]+`)
+	clock := regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z|"(unwatched|kubernetes|cloudTrail)Seconds":[\d.]+|for \d+d\d+h`)
 	totals := func() map[string]string {
 		answers := map[string]string{}
 		for _, r := range p.apiRoutes(limited, ownIncident) {

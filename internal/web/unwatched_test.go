@@ -17,8 +17,8 @@ func (r *rig) testUnwatched(t *testing.T) {
 		"from=2026-01-01&to=2026-03-02+09:30": {
 			"Not fully watched for 60 d 9 h of this period's 60 d 10 h (2 blind spots)", "The record begins at 2026-03-02 09:00:00",
 		},
-		"from=2026-01-01&to=2026-02-01":             {"Nothing is on record for this period", "!0 incidents", "!Nothing is being watched yet"},
-		"to=2026-02-01":                             {"Nothing is on record for this period", "!0 incidents", "!0001"},
+		"from=2026-01-01&to=2026-02-01":             {"This period precedes the record", "!0 incidents", "!Nothing is being watched yet"},
+		"to=2026-02-01":                             {"This period precedes the record", "!0 incidents", "!0001"},
 		"from=2026-03-02+09:20&to=2026-03-02+09:41": {"Not fully watched for 1 min of this period's 21 min", "!Ongoing"},
 		"from=2026-03-02+09:20&to=2026-03-02+09:20": {"it has no length"},
 	} {
