@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,11 +38,11 @@ func (f *Folder) ClickHouse(ctx context.Context, library string, log *slog.Logge
 
 // UnguardedClickHouse also serves the native protocol, which no secret can
 // guard and where a failed login aborts the engine. It is for tests.
-func (f *Folder) UnguardedClickHouse(ctx context.Context, library string, log *slog.Logger) (http, native string, err error) {
+func (f *Folder) UnguardedClickHouse(ctx context.Context, library string, log *slog.Logger) (httpDSN, nativeDSN string, err error) {
 	return f.clickHouse(ctx, library, "HTTP,TCP", log)
 }
 
-func (f *Folder) clickHouse(ctx context.Context, library, protocols string, log *slog.Logger) (http, native string, err error) {
+func (f *Folder) clickHouse(ctx context.Context, library, protocols string, log *slog.Logger) (httpDSN, nativeDSN string, err error) {
 	if library, err = filepath.Abs(library); err == nil {
 		_, err = os.Stat(library)
 	}
@@ -53,10 +54,10 @@ func (f *Folder) clickHouse(ctx context.Context, library, protocols string, log 
 	if err != nil {
 		return "", "", err
 	}
-	http = fmt.Sprintf("http://127.0.0.1:%d/%s?http_path=/%s", s.httpPort, database, s.secret)
-	native = fmt.Sprintf("clickhouse://127.0.0.1:%d/%s", s.nativePort, database)
+	httpDSN = fmt.Sprintf("http://127.0.0.1:%d/%s?http_path=/%s", s.httpPort, database, s.secret)
+	nativeDSN = fmt.Sprintf("clickhouse://127.0.0.1:%d/%s", s.nativePort, database)
 	supervisor{folder: f, start: s.start, whileStopped: s.holdPort, log: log.With("engine", "clickhouse")}.adopt(first)
-	return http, native, nil
+	return httpDSN, nativeDSN, nil
 }
 
 // A clickHouseServer keeps its secret and ports, and so its DSN, when it is started again.
@@ -93,8 +94,12 @@ func (s *clickHouseServer) start(ctx context.Context) (instance, error) {
 			"the embedded ClickHouse did not start: %w; check --clickhouse-library, or pass --clickhouse-dsn", c.wait())
 	}
 	s.log.Debug("started the embedded ClickHouse", "pid", c.cmd.Process.Pid, "port", s.httpPort)
-	wait := func() error { return fmt.Errorf("the embedded ClickHouse has stopped: %w", c.wait()) }
-	return instance{stop: c.stop, wait: wait}, nil
+	watch := &writeWatch{
+		child: c, url: fmt.Sprintf("http://127.0.0.1:%d/%s", s.httpPort, s.secret),
+		client: http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 8}, Timeout: time.Minute},
+	}
+	s.folder.writes.Store(watch)
+	return instance{stop: c.stop, wait: watch.wait}, nil
 }
 
 // holdPort hangs up on clients while the engine is stopped. Another program that
@@ -114,6 +119,9 @@ func (s *clickHouseServer) holdPort() (release func()) {
 
 // prepareClickHouse returns the engine's folder, free and configured.
 func (f *Folder) prepareClickHouse(ctx context.Context, config string) (string, error) {
+	if f.full() { // A migration would write a table's definition as an empty file.
+		return "", errDiskFull
+	}
 	dir, err := f.private("clickhouse")
 	if err != nil {
 		return "", err
@@ -128,6 +136,9 @@ func (f *Folder) prepareClickHouse(ctx context.Context, config string) (string, 
 		return "", err
 	}
 	defer lock.Close()
+	if err := removeEmptyMutations(dir); err != nil {
+		return "", err
+	}
 	return dir, renameio.WriteFile(filepath.Join(dir, configFile), []byte(config), 0o600, renameio.WithStaticPermissions(0o600))
 }
 

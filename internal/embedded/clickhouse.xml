@@ -23,6 +23,9 @@
     <old_parts_lifetime>10</old_parts_lifetime>
     <cleanup_delay_period>10</cleanup_delay_period>
     <max_cleanup_delay_period>30</max_cleanup_delay_period>
+    <!-- A merge that met a full disk leaves a broken part, of any size. The parts
+         that it was made from are still there, so it must not keep its table from loading. -->
+    <max_suspicious_broken_parts_bytes>1099511627776</max_suspicious_broken_parts_bytes>
   </merge_tree>
 
   <!-- A server's size. With fewer free slots, large merges and mutations wait. -->

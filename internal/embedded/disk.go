@@ -19,15 +19,20 @@ const (
 // errCannotWrite marks an engine that stopped because a write failed.
 var errCannotWrite = errors.New("cannot write to its disk")
 
+var errDiskFull = errors.New("the data folder's disk is full or failing: free some space")
+
 // Err reports why the engines cannot store anything at present, if that is known.
 func (f *Folder) Err() error {
-	var disk syscall.Statfs_t
-	hasSize := syscall.Statfs(f.dir, &disk) == nil && disk.Blocks > 0
-	full := hasSize && disk.Bavail*uint64(disk.Bsize) < fullBytes
-	if full || f.waiting.Load() > 0 {
-		return errors.New("the data folder's disk is full or failing: free some space, and recording resumes")
+	if f.full() || f.waiting.Load() > 0 {
+		return errDiskFull
 	}
 	return nil
+}
+
+func (f *Folder) full() bool {
+	var disk syscall.Statfs_t
+	hasSize := syscall.Statfs(f.dir, &disk) == nil && disk.Blocks > 0
+	return hasSize && disk.Bavail*uint64(disk.Bsize) < fullBytes
 }
 
 // tryWrite finds out whether the disk has room. It writes, since the free space

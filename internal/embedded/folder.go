@@ -24,6 +24,8 @@ type Folder struct {
 	died chan error
 	// waiting counts the engines that are stopped until the disk has room.
 	waiting atomic.Int32
+	// writes watches the ClickHouse that was started last.
+	writes atomic.Pointer[writeWatch]
 
 	mu    sync.Mutex
 	stops []func()

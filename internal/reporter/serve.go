@@ -114,7 +114,7 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 			Store: svc.store, Pipeline: svc.pipeline, Desk: svc.desk, Pages: svc.pages(), Metrics: instruments.metrics,
 			Ready: svc.ready, Version: cli.Version(), Log: log,
 		}))
-		svc.announce(running, rules, front.url)
+		svc.announce(front.url)
 	}))
 	stopping.Wait()
 	if ctx.Err() == nil {

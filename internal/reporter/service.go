@@ -67,6 +67,9 @@ func (c *Serve) open(ctx context.Context, svc *service, folder *embedded.Folder,
 	if svc.store, err = store.Connect(ctx, dsn); err != nil {
 		return c.adviseOnDSN(err)
 	}
+	if c.ClickHouseDSN == "" {
+		svc.store.GuardWrites(folder.GuardWrite)
+	}
 	if svc.bus, err = bus.Connect(ctx, nats, svc.log); err != nil {
 		return err
 	}
@@ -133,7 +136,7 @@ func (svc *service) close() {
 	}
 }
 
-func (svc *service) announce(_ context.Context, _ correlate.Rules, url string) {
+func (svc *service) announce(url string) {
 	svc.log.Info("serving", "url", url, "ledgerKey", ledger.Fingerprint(svc.pipeline.Key.Public()))
 }
 
