@@ -98,8 +98,7 @@ func TestACollectorCannotSuppressAnothersCall(t *testing.T) {
 		want := drift.Change{
 			EventID: call.ID, EventName: call.Call.Name, EventSource: call.Call.Source, Time: call.Time, Actor: call.Call.Actor,
 		}
-		in.Changes[0].EventID = drift.GivenID(in.Changes[0].EventID)
-		expect.Alike(t, "the changes of "+name, []drift.Change{want}, in.Changes[:1])
+		expect.Alike(t, "the changes of "+name, []drift.Change{want}, in.Changes)
 		if in.Historical && !call.Origin.Historical() {
 			t.Errorf("the live call on %s gave a historical incident", name)
 		}
