@@ -47,6 +47,9 @@ func (b *Bus) Journal(ctx context.Context) (j *Journal, entry []byte, err error)
 			return err
 		}
 		entry, err = j.read(ctx)
+		if errors.Is(err, jetstream.ErrMsgNotFound) { // A power cut has left a gap, so the end is lost.
+			return nil
+		}
 		return err
 	})
 	if err != nil {

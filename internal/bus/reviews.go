@@ -72,8 +72,8 @@ type ReviewLog struct {
 type ReviewHead struct {
 	// Last is the sequence of the last review, or 0 if the stream holds none.
 	Last uint64
-	// These count messages, not reviews.
-	oldest, newest uint64
+	// These count messages, not reviews. The stream ends after the newest if it has lost some.
+	oldest, newest, end uint64
 }
 
 // ReviewLog returns the log, after making its stream if need be.
@@ -99,14 +99,19 @@ func (l *ReviewLog) Head(ctx context.Context) (ReviewHead, error) {
 		return ReviewHead{}, fmt.Errorf("read the NATS stream %s: %w", reviewStream, explain(err))
 	}
 	state := stream.CachedInfo().State
-	head := ReviewHead{oldest: state.FirstSeq, newest: state.LastSeq}
+	head := ReviewHead{oldest: state.FirstSeq, end: state.LastSeq}
 	if state.Msgs == 0 {
 		return head, nil
 	}
-	last, err := l.read(ctx, head.newest)
+	msg, err := stream.GetLastMsgForSubject(ctx, reviewSubject)
+	if err != nil {
+		return ReviewHead{}, fmt.Errorf("read the NATS stream %s: %w", reviewStream, explain(err))
+	}
+	last, err := submissionOf(msg)
 	if err != nil {
 		return ReviewHead{}, err
 	}
+	head.newest, head.end = msg.Sequence, max(head.end, msg.Sequence)
 	head.Last = last.First + uint64(len(last.Judged)) - 1
 	return head, nil
 }
@@ -121,7 +126,7 @@ func (l *ReviewLog) Since(ctx context.Context, after uint64, head ReviewHead, ea
 	from := head.oldest
 	for until := head.newest; from < until; {
 		middle := until - (until-from)/2
-		s, err := l.read(ctx, middle)
+		s, _, err := l.read(ctx, middle)
 		if err != nil {
 			return err
 		}
@@ -131,25 +136,32 @@ func (l *ReviewLog) Since(ctx context.Context, after uint64, head ReviewHead, ea
 			until = middle - 1
 		}
 	}
-	for ; from <= head.newest; from++ {
-		s, err := l.read(ctx, from)
+	for from <= head.newest {
+		s, message, err := l.read(ctx, from)
 		if err == nil {
 			err = each(s)
 		}
 		if err != nil {
 			return err
 		}
+		from = message + 1
 	}
 	return nil
 }
 
-func (l *ReviewLog) read(ctx context.Context, message uint64) (s Submission, err error) {
-	msg, err := l.stream.GetMsg(ctx, message)
+// read returns the first submission from a message on, since a power cut can leave a gap.
+func (l *ReviewLog) read(ctx context.Context, from uint64) (s Submission, message uint64, err error) {
+	msg, err := l.stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(reviewSubject))
 	if err != nil {
-		return s, fmt.Errorf("read message %d of the NATS stream %s: %w", message, reviewStream, explain(err))
+		return s, 0, fmt.Errorf("read message %d of the NATS stream %s: %w", from, reviewStream, explain(err))
 	}
+	s, err = submissionOf(msg)
+	return s, msg.Sequence, err
+}
+
+func submissionOf(msg *jetstream.RawStreamMsg) (s Submission, _ error) {
 	if format := msg.Header.Get(formatHeader); format != reviewFormat || json.Unmarshal(msg.Data, &s) != nil || s.First == 0 || len(s.Judged) == 0 {
-		return s, fmt.Errorf("message %d of the NATS stream %s is damaged, or in the format %q of a later release", message, reviewStream, format)
+		return s, fmt.Errorf("message %d of the NATS stream %s is damaged, or in the format %q of a later release", msg.Sequence, reviewStream, format)
 	}
 	return s, nil
 }
@@ -164,12 +176,12 @@ func (l *ReviewLog) Append(ctx context.Context, head ReviewHead, s Submission) e
 	id := rand.Text()
 	return l.bus.request(ctx, "publish a review", reviewSubject, func(ctx context.Context) error {
 		msg := &nats.Msg{Subject: reviewSubject, Header: nats.Header{formatHeader: {reviewFormat}}, Data: data}
-		_, err := l.bus.js.PublishMsg(ctx, msg, jetstream.WithMsgID(id), jetstream.WithExpectLastSequence(head.newest))
+		_, err := l.bus.js.PublishMsg(ctx, msg, jetstream.WithMsgID(id), jetstream.WithExpectLastSequence(head.end))
 		if !lostRace(err) {
 			return err
 		}
 		// What came first may be an earlier attempt whose acknowledgement was lost.
-		next, err := l.stream.GetMsg(ctx, head.newest+1)
+		next, err := l.stream.GetMsg(ctx, head.end+1)
 		if err == nil && next.Header.Get(jetstream.MsgIDHeader) != id {
 			return backoff.Permanent(ErrReviewOvertaken)
 		}

@@ -15,11 +15,14 @@ import (
 
 const envelopeHeader = "Driftwindow-Run"
 
+// SourceImport is the Source of an import's messages, which may be of either log.
+const SourceImport drift.Source = "import"
+
 // Positions hold a message's sequence number for each of some runs, by the run's ID.
 type Positions map[string]uint64
 
 // An Envelope says where a message belongs among those of its collector, so that
-// the reporter can tell if one before it is missing. Imports have none.
+// the reporter can tell if one before it is missing.
 type Envelope struct {
 	Source   drift.Source `json:"source"`
 	Run      string       `json:"run"`
@@ -74,6 +77,12 @@ func (c *Checkpoints) BeginRun(ctx context.Context, source drift.Source, cluster
 	var err error
 	r.loss, err = r.takeLoss(ctx)
 	return r, err
+}
+
+// ImportSink is like Sink for one import, whose coverage counts only if none of its messages is lost.
+func (b *Bus) ImportSink(collector string) drift.Sink {
+	run := &Run{bus: b, collector: collector, last: Envelope{Source: SourceImport, Run: rand.Text()}, follows: Positions{}}
+	return run.Sink()
 }
 
 // Sink is like Bus.Sink, with numbered messages.

@@ -72,7 +72,7 @@ func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 			return func(context.Context, []drift.Evidence) error { return unreachable }
 		}
 		connection.Trace(tracing)
-		return connection.Sink(string(c.ControlPlane))
+		return connection.ImportSink(string(c.ControlPlane))
 	})
 	var published int
 	origin := drift.Origin{Collector: string(c.ControlPlane), Import: c.id(ctx)}

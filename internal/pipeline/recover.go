@@ -21,6 +21,10 @@ func newWriter(ctx context.Context, o Options) (*writer, error) {
 	if err != nil {
 		return nil, err
 	}
+	draftsLost, err := w.draftsLost(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if w.last, err = w.Store.Recover(ctx); err != nil {
 		return nil, err
 	}
@@ -39,7 +43,7 @@ func newWriter(ctx context.Context, o Options) (*writer, error) {
 	for _, state := range waiting {
 		w.agenda.add(state)
 	}
-	if err := w.loadCoverage(ctx, rebuilt); err != nil {
+	if err := w.loadCoverage(ctx, rebuilt || draftsLost); err != nil {
 		return nil, err
 	}
 	if len(unsettled) > evidenceAtOnce {
@@ -74,7 +78,7 @@ func (w *writer) findHead(ctx context.Context) (rebuilt bool, err error) {
 	// Whoever can write to ClickHouse must not be able to stop the recording, so what
 	// is unsound there is left to the audit for as long as NATS has the end.
 	switch c, err := w.Key.Ring.Checkpoint(last.Checkpoint); {
-	case stored > entry.Tree.Size && err == nil && c.Size == stored:
+	case err == nil && c.Size == stored && supersedes(c, entry):
 		return true, w.rebuildHead(ctx, last.Checkpoint, c)
 	case stored > 0 && text == nil && errors.Is(err, ledger.ErrOtherKey):
 		return false, ErrWrongKey

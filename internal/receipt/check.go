@@ -82,7 +82,11 @@ func (b *batch) add(m bus.Message) {
 	if !b.holds(key.collector, m.Follows) {
 		// The run does not advance, so its later messages come here too.
 		b.ended[key] = ending{source: m.Source}
-		b.evidence = append(b.evidence, afterLoss(m.Evidence, run)...)
+		if m.Source == bus.SourceImport {
+			b.evidence = append(b.evidence, afterImportLoss(m.Evidence)...)
+		} else {
+			b.evidence = append(b.evidence, afterLoss(m.Evidence, run)...)
+		}
 		return
 	}
 	run.Sequence = max(run.Sequence, m.Sequence)

@@ -31,9 +31,12 @@ func (r *receiver) tell(ctx context.Context, ended map[runKey]ending) error {
 		return err
 	}
 	for key, end := range ended {
-		if end.refused != nil {
+		switch {
+		case end.refused != nil:
 			err = r.refuse(ctx, key, *end.refused)
-		} else {
+		case end.source == bus.SourceImport: // which reads no notices
+			r.Log.Error(problemImportLost, "collector", key.collector)
+		default:
 			r.Log.Warn("the store lacks evidence that a collector sent; asking it to read again",
 				"collector", key.collector, "source", end.source)
 			err = r.reportLoss(ctx, key, end.source, read[key.collector])

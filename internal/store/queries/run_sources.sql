@@ -1,2 +1,3 @@
 SELECT DISTINCT collector, source
 FROM collector_runs
+WHERE source != 'import'
