@@ -139,6 +139,8 @@ func (w *writer) begin(ctx context.Context) (err error) {
 		if err := w.noteRules(ctx, ruling.Since); err != nil {
 			return err
 		}
+	} else if err := w.noteOutdated(ctx); err != nil {
+		return err
 	}
 	return w.recordAlong(ctx, r)
 }

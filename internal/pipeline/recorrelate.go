@@ -225,6 +225,19 @@ func (w *writer) noteRules(ctx context.Context, since time.Time) error {
 	return nil
 }
 
+// noteOutdated calls for a recorrelation if the store has not had the one that the head
+// counts as finished, as after ClickHouse alone was restored.
+func (w *writer) noteOutdated(ctx context.Context) error {
+	if w.head.Recorrelation.Stage != ledger.Finished {
+		return nil
+	}
+	outdated, err := w.Store.Outdated(ctx, w.fingerprint)
+	if err != nil || outdated == 0 {
+		return err
+	}
+	return w.noteRules(ctx, w.stamp())
+}
+
 // appliedRules is what a state says of its rules. One that was made before all
 // evidence was filed by them counts as outdated afterwards.
 func (w *writer) appliedRules() string {

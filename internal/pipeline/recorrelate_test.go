@@ -56,6 +56,12 @@ func TestNewRulesFileTheEvidenceAgainAcrossRestarts(t *testing.T) {
 	expect.Alike(t, "steps", []ledger.Stage{ledger.Filing, ledger.Correlating, ledger.Correlating, ledger.Finished}, stages)
 	expect.Alike(t, "outdated resources", 0, expect.Must(r.store.Outdated(t.Context(), r.rules.Fingerprint())))
 	r.agreesWithReplay()
+
+	// As if ClickHouse alone had been restored to before the change.
+	r.sql("ALTER TABLE resource_states UPDATE rules = 'earlier' WHERE true")
+	r.restart()
+	expect.OK(t, r.pipeline.FinishRecorrelation(t.Context(), func(pipeline.Progress) {}))
+	r.agreesWithReplay()
 }
 
 func TestOnlyLiveDriftIsNewsUnderNewRules(t *testing.T) {

@@ -133,12 +133,12 @@ func TestAnUnnamedImportIsRetractedByItsArrival(t *testing.T) {
 func TestARetractionIsFinishedAfterACutAnywhere(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	for insert := range cuts(2, 3) {
+	for insert := range cuts(2, 4) {
 		b, id := bucket{Plane: "prod", Name: fmt.Sprint("bucket-", insert)}, fmt.Sprint(insert)
 		r.take(b.Seen(0, true), watched(hour))
 		r.takeWrong(fromFile(id, time.Now(), b.Opened(minute)))
 		r.sound("before a cut")
-		r.tap.applied.Store(insert%2 == 1)
+		r.tap.applied.Store(insert%8 > 3)
 		r.tap.fuse.Store(insert)
 		err := r.retract("prod/" + id)
 		r.tap.fuse.Store(0)
