@@ -158,10 +158,19 @@ func (w *writer) note(kind ledger.Kind, body string) error {
 }
 
 func (w *writer) bodies(ctx context.Context, kind ledger.Kind, take func(string) error) error {
-	if kind != ledger.Coverage {
+	var bodies []string
+	switch kind {
+	case ledger.Coverage:
+		bodies = w.mark.Spans.Bodies()
+	case ledger.Retraction:
+		var err error
+		if bodies, err = w.source.Store.RetractionBodies(ctx); err != nil {
+			return err
+		}
+	default:
 		return w.source.Store.Bodies(ctx, kind, take)
 	}
-	for _, body := range w.mark.Spans.Bodies() {
+	for _, body := range bodies {
 		if err := take(body); err != nil {
 			return err
 		}

@@ -51,16 +51,22 @@ func (s *Store) Retractions(ctx context.Context) (drift.Retractions, error) {
 	return bodies[drift.Retraction](ctx, s, query{name: "retractions"})
 }
 
-// LoggedRetractions returns those that have leaves. One that was slipped into the
-// table must not decide what is recorded next.
-func (s *Store) LoggedRetractions(ctx context.Context) (retractions drift.Retractions, _ error) {
+// RetractionBodies returns their rows' bodies, in the order in which they were made.
+func (s *Store) RetractionBodies(ctx context.Context) ([]string, error) {
 	rows, err := all[bodyRow](ctx, s, query{name: "retractions"})
-	if err != nil {
-		return nil, err
-	}
 	texts := make([]string, len(rows))
 	for i, row := range rows {
 		texts[i] = row.Body
+	}
+	return texts, err
+}
+
+// LoggedRetractions returns those that have leaves. One that was slipped into the
+// table must not decide what is recorded next.
+func (s *Store) LoggedRetractions(ctx context.Context) (retractions drift.Retractions, _ error) {
+	texts, err := s.RetractionBodies(ctx)
+	if err != nil {
+		return nil, err
 	}
 	logged, err := s.Logged(ctx, ledger.Retraction, texts)
 	if err != nil {
