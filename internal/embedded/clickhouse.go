@@ -38,11 +38,15 @@ func (f *Folder) ClickHouse(ctx context.Context, library string, log *slog.Logge
 
 // UnguardedClickHouse also serves the native protocol, which no secret can
 // guard and where a failed login aborts the engine. It is for tests.
-func (f *Folder) UnguardedClickHouse(ctx context.Context, library string, log *slog.Logger) (httpDSN, nativeDSN string, err error) {
+func (f *Folder) UnguardedClickHouse(
+	ctx context.Context, library string, log *slog.Logger,
+) (httpDSN, nativeDSN string, err error) {
 	return f.clickHouse(ctx, library, "HTTP,TCP", log)
 }
 
-func (f *Folder) clickHouse(ctx context.Context, library, protocols string, log *slog.Logger) (httpDSN, nativeDSN string, err error) {
+func (f *Folder) clickHouse(
+	ctx context.Context, library, protocols string, log *slog.Logger,
+) (httpDSN, nativeDSN string, err error) {
 	if library, err = filepath.Abs(library); err == nil {
 		_, err = os.Stat(library)
 	}

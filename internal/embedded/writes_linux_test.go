@@ -11,12 +11,13 @@ import (
 
 // The limit ends with the engine, and so stands for a disk that is full for a moment.
 func TestAFailedWriteIsNotAcknowledgedAndCostsNoRow(t *testing.T) {
+	const insert = "INSERT INTO rows SETTINGS async_insert = 0 SELECT randomString(100) FROM numbers(100)"
 	for name, tc := range map[string]struct {
 		statement string
 		fileBytes uint64
 	}{
-		"an insert, wholly":  {"INSERT INTO rows SETTINGS async_insert = 0 SELECT randomString(100) FROM numbers(100)", 0},
-		"an insert, in part": {"INSERT INTO rows SETTINGS async_insert = 0 SELECT randomString(100) FROM numbers(100)", 4096},
+		"an insert, wholly":  {insert, 0},
+		"an insert, in part": {insert, 4096},
 		"a merge":            {"OPTIMIZE TABLE rows FINAL", 4096},
 		"a delete":           {"DELETE FROM rows WHERE length(text) = 0", 0},
 	} {
@@ -33,7 +34,7 @@ func TestAFailedWriteIsNotAcknowledgedAndCostsNoRow(t *testing.T) {
 			}
 			expect.OK(t, write("CREATE TABLE rows (text String) ENGINE MergeTree ORDER BY text"))
 			for range 2 {
-				expect.OK(t, write("INSERT INTO rows SETTINGS async_insert = 0 SELECT randomString(100) FROM numbers(100)"))
+				expect.OK(t, write(insert))
 			}
 
 			var limit unix.Rlimit
@@ -50,7 +51,8 @@ func TestAFailedWriteIsNotAcknowledgedAndCostsNoRow(t *testing.T) {
 					t.Fatal("the engine was not started again")
 				}
 			}
-			expect.Alike(t, "bytes that can be read", 2*100*100, count(t, db, "SELECT sum(length(lower(text))) FROM rows"))
+			read := count(t, db, "SELECT sum(length(lower(text))) FROM rows")
+			expect.Alike(t, "bytes that can be read", 2*100*100, read)
 		})
 	}
 }

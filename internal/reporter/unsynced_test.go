@@ -40,7 +40,7 @@ func TestLedgerEntriesAndReviewsOutlastAPowerCutOfNATS(t *testing.T) {
 			flags := []string{"--data-dir", t.TempDir(), "--nats-url", server.URL, "--lease", "3s"}
 			p := serving(t, flags...)
 			review := func(id, note string) {
-				p.succeeds("review", "--replace", "--reviewer", "compliance", "--verdict", "unauthorized", "--note", note, id)
+				p.succeeds("review", "--replace", "--reviewer=risk", "--verdict", "unauthorized", "--note", note, id)
 			}
 			evidence := publish(t, nats, stillOpen("first"))
 			id := p.lists(1, evidence)[0].ID

@@ -32,7 +32,9 @@ func (c guardedConn) InsertInput(ctx context.Context, query string, columns prot
 	return c.guard(ctx, func() error { return inserter.InsertInput(ctx, query, columns) })
 }
 
-func (c guardedConn) PrepareBatch(ctx context.Context, query string, o ...driver.PrepareBatchOption) (driver.Batch, error) {
+func (c guardedConn) PrepareBatch(
+	ctx context.Context, query string, o ...driver.PrepareBatchOption,
+) (driver.Batch, error) {
 	batch, err := c.Conn.PrepareBatch(ctx, query, o...)
 	if err != nil {
 		return nil, err

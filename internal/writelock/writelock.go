@@ -187,7 +187,8 @@ func (l *Lock) read(ctx context.Context) error {
 		return nil
 	case holder.leadsElsewhere():
 		return fmt.Errorf("%w (%.100q), and two would fork the ledger: give both the same --nats-url, "+
-			"or each a database of its own; to move to another NATS, stop all reporters first", ErrOtherNATS, holder.Holder)
+			"or each a database of its own; to move to another NATS, stop all reporters first",
+			ErrOtherNATS, holder.Holder)
 	default:
 		holder.announce.Do(func() {
 			l.opts.Log.Info("waiting for another reporter's write lock in ClickHouse to run out", "holder", holder.Holder)

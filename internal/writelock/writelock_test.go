@@ -32,7 +32,8 @@ func open(t *testing.T) *store.Store {
 // leader has a lease of its own, as a reporter does that shares NATS with nobody.
 func leader(s *store.Store, name string, lease time.Duration) *writelock.Lock {
 	return writelock.New(writelock.Options{
-		Store: s, Name: name, Lease: lease, Term: func() (uint64, error) { return 1, nil }, Log: slog.New(slog.DiscardHandler),
+		Store: s, Name: name, Lease: lease, Log: slog.New(slog.DiscardHandler),
+		Term: func() (uint64, error) { return 1, nil },
 	})
 }
 
@@ -64,7 +65,8 @@ func TestASilentHolderIsReplacedAndLearnsOfIt(t *testing.T) {
 	t.Parallel()
 	s := open(t)
 	// Neither a claim that is dated ahead nor a silent holder's lasts.
-	expect.OK(t, s.SetWriteLock(t.Context(), store.WriteLock{Holder: "ahead", Sequence: 1, Seen: time.Now().Add(time.Hour), Millis: 500}))
+	ahead := store.WriteLock{Holder: "ahead", Sequence: 1, Seen: time.Now().Add(time.Hour), Millis: 500}
+	expect.OK(t, s.SetWriteLock(t.Context(), ahead))
 	frozen := leader(s, "frozen", time.Second)
 	before := expect.Must(frozen.Ensure(t.Context()))
 	expect.Must(leader(s, "successor", time.Second).Ensure(t.Context()))
