@@ -37,15 +37,16 @@ type input struct {
 	// writes are the IDs of the calls to be stored, in order.
 	writes    []string
 	incidents int
-	// live means that the calls are later than the collector's start, so that what
-	// it reads is correlated at once, and not as a backfill.
+	// live means that the calls after the first five minutes are later than the collector's
+	// start, so that what it reads is correlated at once, and not as a backfill.
 	live bool
 }
 
 func newInput(ctx context.Context, dir string, seed uint64, dice *rand.Rand) (*input, error) {
 	options, live := load.Options{Size: 0.01, Seed: seed}, seed%2 == 0
 	if live {
-		options.Start = time.Now().Add(2 * time.Hour).Truncate(time.Hour)
+		// As late as can be: the recording lasts 20 minutes, and must not end in what is refused as the future.
+		options.Start = time.Now().Add(drift.MaxClockOffset - 20*time.Minute - 10*time.Second).Truncate(time.Second)
 	}
 	recording, err := load.Write(dir, options)
 	if err != nil {
