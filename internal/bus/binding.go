@@ -48,6 +48,10 @@ func (c *Checkpoints) Bind(ctx context.Context, wanted drift.Binding) (bound dri
 
 // RestoreBinding puts the store's binding back, unless the one in NATS may replace it.
 func (c *Checkpoints) RestoreBinding(ctx context.Context, stored drift.Binding) error {
+	current, err := c.Binding(ctx)
+	if err == nil && current.MayReplace(stored) {
+		return nil
+	}
 	return c.updateBinding(ctx, func(current drift.Binding) drift.Binding {
 		if current.MayReplace(stored) {
 			return current
@@ -65,9 +69,8 @@ func (c *Checkpoints) updateBinding(ctx context.Context, update func(drift.Bindi
 		switch {
 		case err == nil:
 			revision = entry.Revision()
-			if _, err := c.decode(bindingKey, entry.Value(), &old); err != nil {
-				return backoff.Permanent(err)
-			}
+			// A value that cannot be read binds nothing. The reporter checks its own copy.
+			_, _ = c.decode(bindingKey, entry.Value(), &old)
 		case !errors.Is(err, jetstream.ErrKeyNotFound):
 			return err
 		}
@@ -83,7 +86,7 @@ func (c *Checkpoints) updateBinding(ctx context.Context, update func(drift.Bindi
 		return err
 	}
 	// Only a plain read reports at once that the name is not this NATS user's.
-	if _, err := c.Binding(ctx); err != nil {
+	if _, err := c.read(ctx, bindingKey, c.anyCopy); err != nil {
 		return err
 	}
 	return c.bus.request(ctx, "bind the name to its cluster", c.subject(bindingKey), attempt)

@@ -47,12 +47,15 @@ func (r *receiver) begin(ctx context.Context) (err error) {
 	if r.bindings, err = r.Store.Bindings(ctx); err != nil {
 		return err
 	}
-	for name := range r.bindings {
-		if err := r.restoreBinding(ctx, name); err != nil {
-			return err
+	r.tryToTell(ctx, func(ctx context.Context) error {
+		for name := range r.bindings {
+			if err := r.restoreBinding(ctx, name); err != nil {
+				return err
+			}
 		}
-	}
-	return r.Bus.RestoreCheckpoints(ctx, r.tellAll)
+		return r.Bus.RestoreCheckpoints(ctx, r.tellAll)
+	})
+	return nil
 }
 
 // take writes in an order that can be cut off anywhere: a run advances only after
@@ -78,7 +81,8 @@ func (r *receiver) take(ctx context.Context, messages []bus.Message) error {
 	if err := r.Store.AdvanceRuns(ctx, b.advancedRuns()); err != nil {
 		return err
 	}
-	return r.tell(ctx, news)
+	r.tryToTell(ctx, func(ctx context.Context) error { return r.tell(ctx, news) })
+	return nil
 }
 
 func (r *receiver) bind(ctx context.Context, bindings []store.Binding) error {
@@ -102,4 +106,17 @@ func (r *receiver) restoreBinding(ctx context.Context, name string) error {
 		return err
 	}
 	return checkpoints.RestoreBinding(ctx, r.bindings[name].Binding)
+}
+
+// tellTimeout ends a write that NATS keeps refusing.
+const tellTimeout = 30 * time.Second
+
+// tryToTell keeps a full bucket of checkpoints from stopping the recording. Nothing
+// wrong is recorded meanwhile, and a run's next message brings another attempt.
+func (r *receiver) tryToTell(ctx context.Context, tell func(context.Context) error) {
+	limited, cancel := context.WithTimeout(ctx, tellTimeout)
+	defer cancel()
+	if err := tell(limited); err != nil && ctx.Err() == nil {
+		r.Log.Error("cannot tell the collectors what the store holds", "error", err)
+	}
 }

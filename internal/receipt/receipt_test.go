@@ -191,3 +191,14 @@ func TestOnlyTheClusterThatHasTheNameIsHeard(t *testing.T) {
 	h.send(b, state("of b", 22))
 	h.passes("of a")
 }
+
+func TestAnUnreadableBindingInNATSIsReplaced(t *testing.T) {
+	h := newHub(t)
+	run := h.begin("a", "")
+	h.send(run, state("first", 1))
+	h.passes("first")
+	expect.OK(t, h.checkpoints.Save(t.Context(), "cluster", "not a binding"))
+	h.send(run, state("second", 2))
+	h.passes("second")
+	expect.Equal(t, "the owner in NATS", "a", expect.Must(h.checkpoints.Binding(t.Context())).Cluster.ID())
+}

@@ -274,7 +274,7 @@ func (c *cluster) onlyReads(t *testing.T, p *pod) {
 	}
 	review := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: p.Namespace}}
 	expect.OK(t, account.Create(t.Context(), review))
-	for _, owner := range []string{"applications", "kustomizations", "gitrepositories"} {
+	for _, owner := range []string{"applications", "kustomizations", "gitrepositories", "namespaces"} {
 		if !slices.ContainsFunc(review.Status.ResourceRules, func(rule authorizationv1.ResourceRule) bool { return slices.Contains(rule.Resources, owner) }) {
 			t.Errorf("%s may not read %s", p.Namespace, owner)
 		}
@@ -283,7 +283,8 @@ func (c *cluster) onlyReads(t *testing.T, p *pod) {
 		everyones := strings.HasPrefix(rule.Resources[0], "selfsubject")
 		writes := slices.ContainsFunc(rule.Verbs, func(verb string) bool { return verb != "get" && verb != "list" && verb != "watch" })
 		core := slices.Contains(rule.APIGroups, "") || slices.Contains(rule.APIGroups, "*")
-		if !everyones && (writes || core && !slices.Equal(rule.Resources, []string{"events"})) {
+		identifies := slices.Equal(rule.Resources, []string{"namespaces"}) && slices.Equal(rule.ResourceNames, []string{"kube-system"})
+		if !everyones && (writes || core && !identifies && !slices.Equal(rule.Resources, []string{"events"})) {
 			t.Errorf("%s has the rule %+v", p.Namespace, rule)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/kubetest"
 )
 
 // idOf returns the cluster's ID as a collector logs it.
@@ -76,6 +77,14 @@ func TestAutomaticNames(t *testing.T) {
 		in.watched(name)
 		return name, id
 	}
+	in.reporter.stop()
+	script := in.start("../../scripts/run", nil, "KUBECONFIG="+kubetest.Kubeconfig(t, a.Config), "DRIFTWINDOW_LISTEN="+in.address)
+	in.idOf(script)
+	in.awaitReporter()
+	in.watched("test")
+	script.stop()
+
+	in.serve()
 	first, _ := nameOf(a)
 	second, id := nameOf(b)
 	again, _ := nameOf(b)

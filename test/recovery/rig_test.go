@@ -109,16 +109,27 @@ type process struct {
 
 func (in *installation) launch(program string, args ...string) *process {
 	in.Helper()
-	bin := os.Getenv("SANDBOX_BIN")
-	if bin == "" {
-		in.Fatal("SANDBOX_BIN is not set: run make test, or set it to the folder with the built programs")
+	return in.start(filepath.Join(bin(in.T), program), args)
+}
+
+func bin(t *testing.T) string {
+	t.Helper()
+	folder := os.Getenv("SANDBOX_BIN")
+	if folder == "" {
+		t.Fatal("SANDBOX_BIN is not set: run make test, or set it to the folder with the built programs")
 	}
-	log := expect.Must(os.Create(filepath.Join(in.TempDir(), program+".log")))
+	return folder
+}
+
+func (in *installation) start(program string, args []string, env ...string) *process {
+	in.Helper()
+	log := expect.Must(os.Create(filepath.Join(in.TempDir(), "log")))
 	defer log.Close()
 	p := &process{log: log.Name(), exited: make(chan struct{})}
-	p.cmd = exec.CommandContext(context.WithoutCancel(in.Context()), filepath.Join(bin, program), append(args, "--data-dir", in.data)...)
+	p.cmd = exec.CommandContext(context.WithoutCancel(in.Context()), program, args...)
 	usersOwn := func(v string) bool { return strings.HasPrefix(v, "AWS_") || strings.HasPrefix(v, "DRIFTWINDOW_") }
 	p.cmd.Env = append(slices.DeleteFunc(os.Environ(), usersOwn), in.aws.Environment()...)
+	p.cmd.Env = append(append(p.cmd.Env, "DRIFTWINDOW_DATA_DIR="+in.data), env...)
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	expect.OK(in, p.cmd.Start())
 	go func() {
@@ -171,6 +182,11 @@ func (in *installation) until(what string, done func() bool) {
 func (in *installation) serve() {
 	in.Helper()
 	in.reporter = in.launch("reporter", "serve", "--listen", in.address, "--poll-interval=10s")
+	in.awaitReporter()
+}
+
+func (in *installation) awaitReporter() {
+	in.Helper()
 	in.until("the reporter serves", func() bool {
 		_, err := in.client.Coverage(in.Context(), client.Scope{})
 		return err == nil
