@@ -79,7 +79,7 @@ func TestAutomaticNames(t *testing.T) {
 	}
 	in.reporter.stop()
 	script := in.start("../../scripts/run", nil, "KUBECONFIG="+kubetest.Kubeconfig(t, a.Config), "DRIFTWINDOW_LISTEN="+in.address)
-	in.idOf(script)
+	in.reporter = script
 	in.awaitReporter()
 	in.watched("test")
 	script.stop()

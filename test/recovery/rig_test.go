@@ -188,6 +188,11 @@ func (in *installation) serve() {
 func (in *installation) awaitReporter() {
 	in.Helper()
 	in.until("the reporter serves", func() bool {
+		select {
+		case <-in.reporter.exited:
+			in.Fatal("the reporter has exited")
+		default:
+		}
 		_, err := in.client.Coverage(in.Context(), client.Scope{})
 		return err == nil
 	})
