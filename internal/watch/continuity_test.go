@@ -34,11 +34,11 @@ func restarting(t *testing.T, cfg *rest.Config) *witness {
 	return w
 }
 
-// awaitLast waits until the newest evidence about a resource is as summarized.
-func (w *witness) awaitLast(kind kubetest.Kind, name, want string) {
+// awaitLast waits until the newest evidence about the resource a is as summarized.
+func (w *witness) awaitLast(kind kubetest.Kind, want string) {
 	w.t.Helper()
 	eventually(w.t, want, func() bool {
-		other := func(e drift.Evidence) bool { return e.Observation.Resource.Name != name }
+		other := func(e drift.Evidence) bool { return e.Observation.Resource.Name != "a" }
 		got := summaries(slices.DeleteFunc(w.about(kind, 1), other))
 		return len(got) > 0 && slices.Contains([]string{want, want + " listed"}, got[len(got)-1])
 	})
@@ -62,7 +62,7 @@ func TestARestoredEtcdIsListedAgain(t *testing.T) {
 	restore := c.BackUpEtcd(t)
 	advance(200)
 	c.Patch(t, kind, "a", size(2))
-	w.awaitLast(kind, "a", `a {"size":2}`)
+	w.awaitLast(kind, `a {"size":2}`)
 	w.awaitBeat()
 	w.awaitBeat()
 	restore()
@@ -78,17 +78,17 @@ func TestARestoredEtcdIsListedAgain(t *testing.T) {
 	t.Log("with the API server restarted")
 	c.KillServer()
 	expect.OK(t, c.StartServer())
-	w.awaitLast(kind, "a", `a {"size":1}`)
+	w.awaitLast(kind, `a {"size":1}`)
 	w.awaitWatched(kind)
 	c.Patch(t, kind, "a", size(3))
-	w.awaitLast(kind, "a", `a {"size":3}`)
+	w.awaitLast(kind, `a {"size":3}`)
 	check(t, false, w.watched(kind, during))
 
 	t.Log("past its former revision before the collector is back")
 	restore = c.BackUpEtcd(t)
 	advance(150)
 	c.Patch(t, kind, "a", size(4))
-	w.awaitLast(kind, "a", `a {"size":4}`)
+	w.awaitLast(kind, `a {"size":4}`)
 	proxy.Cut()
 	during = time.Now()
 	c.KillServer()
@@ -97,7 +97,7 @@ func TestARestoredEtcdIsListedAgain(t *testing.T) {
 	advance(250)
 	eventually(t, "the break to be long", func() bool { return time.Since(during) > 2*slack })
 	proxy.Mend()
-	w.awaitLast(kind, "a", `a {"size":3}`)
+	w.awaitLast(kind, `a {"size":3}`)
 	w.awaitWatched(kind)
 	check(t, false, w.watched(kind, during))
 }
