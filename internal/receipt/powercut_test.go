@@ -72,7 +72,9 @@ func TestCallsThatAPowerCutTookAreReadAgainOrNotCovered(t *testing.T) {
 				if e.Call != nil {
 					calls = append(calls, e.ID)
 				}
-				if c := e.Coverage; c != nil && c.Problem == "" && !slices.Contains(calls, callOf[e.Origin.Channel]) {
+				c := e.Coverage
+				claimsTheCallsRegion := c != nil && c.Problem == "" && c.Scope.Region == awstest.Region
+				if claimsTheCallsRegion && !slices.Contains(calls, callOf[e.Origin.Channel]) {
 					t.Errorf("%s counts as read, without its call: %+v", e.Origin.Channel, c)
 				}
 			}
