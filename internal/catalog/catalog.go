@@ -1,64 +1,60 @@
-// Package catalog knows what AWS calls and managed resources mean. It reads
-// specs, statuses and calls as values of the same settings, so that they can be
-// compared: by general rules for any kind, and exactly where it has an entry.
+// Package catalog reads specs, statuses and calls as values of the same settings, so
+// that they can be compared: by general rules for any kind, and exactly where it has
+// an entry. Each cloud brings its own entries, and a Dialect to read them in.
 package catalog
 
 import (
 	"bytes"
 	"crypto/sha256"
-	"embed"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/driftwindow/driftwindow/internal/catalog/document"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
 
-//go:embed entries/*.yaml
-var builtIn embed.FS
-
-// A Catalog does not change once loaded, and is safe for concurrent use.
+// A Catalog holds the entries of one cloud. It does not change once parsed, and is
+// safe for concurrent use.
 type Catalog struct {
-	digest   string
-	services map[string][]string
-	global   []string
-	caseless []string
-	within   []string
-	inert    []string
-	noise    []string
-	objects  []*Object
-	kinds    map[string]kindOf   // by provider and lower-case Kind.group
-	calls    map[string][]callOf // by service:Name
-
-	// read is empty unless the catalog is Remembering.
-	read memories
+	General
+	dialect Dialect
+	digest  string
+	objects []*Object
+	kinds   map[string]objectKind   // by provider and lower-case Kind.group
+	calls   map[string][]ObjectCall // by lower-case service:Name
 }
 
-type kindOf struct {
-	KindEntry
+// A Dialect is what a cloud adds to the format of entries.
+type Dialect struct {
+	// Domain is the suffix that an entry may give its service: ".amazonaws.com".
+	Domain string
+	// Readers are what a mapping may name in As. Each is given at least one node.
+	Readers map[string]func(from []document.Node) Value
+	// Filters are what a template may name in {path:filter}. They give one spelling
+	// to what calls and specs spell differently.
+	Filters map[string]func(string) string
+	// Rules splits a firewall's permission into the members of a setting of ShapeRules.
+	// A rule may refer to its own firewall by the names in self.
+	Rules func(permission document.Node, self []string) []string
+}
+
+type objectKind struct {
+	entry  KindEntry
 	object *Object
 }
 
-type callOf struct {
+// An ObjectCall is a call's entry, with the object that it is listed under.
+type ObjectCall struct {
 	CallEntry
-	object *Object
-}
-
-// Load returns the built-in entries with those of the user's files, which
-// replace entries for the same kind or call.
-func Load(paths ...string) (*Catalog, error) {
-	files, err := Read(paths...)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(files...)
+	Object *Object
 }
 
 // Read returns the user's files, for Parse.
@@ -74,24 +70,17 @@ func Read(paths ...string) ([]text.File, error) {
 	return files, nil
 }
 
-// Parse is Load for files that have been read.
-func Parse(files ...text.File) (*Catalog, error) {
-	c := &Catalog{services: map[string][]string{}, kinds: map[string]kindOf{}, calls: map[string][]callOf{}}
-	names, err := fs.Glob(builtIn, "entries/*.yaml")
-	if err != nil {
-		return nil, err
-	}
-	own := make([]text.File, len(names))
-	for i, name := range names {
-		content, err := builtIn.ReadFile(name)
-		if err != nil {
-			return nil, err
-		}
-		own[i] = text.File{Name: name, Text: string(content)}
+// Parse returns a cloud's built-in entries with those of the user's files, which
+// replace entries for the same kind or call.
+func Parse(dialect Dialect, builtIn, userFiles []text.File) (*Catalog, error) {
+	c := &Catalog{
+		General: General{Services: map[string][]string{}},
+		dialect: dialect, kinds: map[string]objectKind{}, calls: map[string][]ObjectCall{},
 	}
 	digest := sha256.New()
-	for i, file := range append(own, files...) {
-		if err := c.add([]byte(file.Text), i >= len(own)); err != nil {
+	for i, file := range slices.Concat(builtIn, userFiles) {
+		err := c.add([]byte(file.Text), i >= len(builtIn))
+		if err != nil {
 			return nil, fmt.Errorf("catalog %s: %w", file.Name, err)
 		}
 		digest.Write([]byte(file.Text))
@@ -100,7 +89,7 @@ func Parse(files ...text.File) (*Catalog, error) {
 	return c, nil
 }
 
-func (c *Catalog) add(content []byte, users bool) error {
+func (c *Catalog) add(content []byte, withLines bool) error {
 	// The tree is read beside the entries, since only it knows their lines. That
 	// would double the time of every start, so built-in entries go without.
 	trees, entries := yaml.NewDecoder(bytes.NewReader(content)), yaml.NewDecoder(bytes.NewReader(content))
@@ -112,21 +101,20 @@ func (c *Catalog) add(content []byte, users bool) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil && users {
+		if err == nil && withLines {
 			err = trees.Decode(&tree)
 		}
 		if err != nil {
-			return plain(err)
+			return decodeError(err)
 		}
-		if err := f.check(place{tree.Content[0]}); err != nil {
+		root := position{tree.Content[0]}
+		if err := f.check(root); err != nil {
 			return err
 		}
-		c.within = append(c.within, f.Within...)
-		maps.Copy(c.services, f.Services)
-		c.global, c.caseless = append(c.global, f.Global...), append(c.caseless, f.Caseless...)
-		c.inert, c.noise = append(c.inert, f.Inert...), append(c.noise, f.Noise...)
-		for i, object := range f.Objects {
-			if err := c.merge(object).check(object, place{tree.Content[0]}.in("objects").at(i)); err != nil {
+		c.General.add(f.General)
+		for i, added := range f.Objects {
+			merged := checker{c.merge(added), c.dialect}
+			if err := merged.check(added, root.in("objects").at(i)); err != nil {
 				return err
 			}
 		}
@@ -134,25 +122,28 @@ func (c *Catalog) add(content []byte, users bool) error {
 }
 
 func (c *Catalog) merge(add Object) *Object {
-	add.Service = strings.TrimSuffix(strings.ToLower(add.Service), ".amazonaws.com")
-	i := slices.IndexFunc(c.objects, func(o *Object) bool { return o.Service == add.Service && strings.EqualFold(o.Name, add.Name) })
+	add.Service = strings.TrimSuffix(strings.ToLower(add.Service), c.dialect.Domain)
+	i := slices.IndexFunc(c.objects, func(o *Object) bool {
+		return o.Service == add.Service && strings.EqualFold(o.Name, add.Name)
+	})
 	if i < 0 {
-		i, c.objects = len(c.objects), append(c.objects, &Object{Service: add.Service, Name: add.Name, Settings: map[string]Setting{}})
+		i = len(c.objects)
+		c.objects = append(c.objects, &Object{Service: add.Service, Name: add.Name, Settings: map[string]Setting{}})
 	}
 	object := c.objects[i]
 	maps.Copy(object.Settings, add.Settings)
 	object.Kinds, object.Calls = append(object.Kinds, add.Kinds...), append(object.Calls, add.Calls...)
 	for _, kind := range add.Kinds {
-		for _, provider := range []string{upjet, classic} {
+		for _, provider := range []string{Upjet, Classic} {
 			if kind.Provider == "" || kind.Provider == provider {
-				c.kinds[kindName(provider, kind.Kind)] = kindOf{kind, object}
+				c.kinds[kindName(provider, kind.Kind)] = objectKind{kind, object}
 			}
 		}
 	}
 	for _, call := range add.Calls {
 		name := callName(object.Service, call.Name)
-		others := slices.DeleteFunc(c.calls[name], func(e callOf) bool { return e.object == object })
-		c.calls[name] = append(others, callOf{call, object})
+		others := slices.DeleteFunc(c.calls[name], func(e ObjectCall) bool { return e.Object == object })
+		c.calls[name] = append(others, ObjectCall{call, object})
 	}
 	return object
 }
@@ -160,6 +151,17 @@ func (c *Catalog) merge(add Object) *Object {
 func kindName(provider, kind string) string { return provider + "/" + strings.ToLower(kind) }
 
 func callName(service, name string) string { return strings.ToLower(service + ":" + name) }
+
+// Calls returns the entries of a call, one for each object that it may change.
+func (c *Catalog) Calls(service, name string) []ObjectCall { return c.calls[callName(service, name)] }
+
+// IsInert reports whether a call is listed as leaving every setting as it was.
+func (c *Catalog) IsInert(service, name string) bool {
+	return slices.ContainsFunc(c.Inert, func(pattern string) bool {
+		inert, _ := path.Match(strings.ToLower(pattern), callName(service, name))
+		return inert
+	})
+}
 
 // Digest changes whenever an entry does.
 func (c *Catalog) Digest() string { return c.digest }

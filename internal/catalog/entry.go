@@ -1,7 +1,19 @@
 package catalog
 
+import (
+	"maps"
+
+	"github.com/driftwindow/driftwindow/internal/catalog/document"
+)
+
 // A file is what one YAML file adds to the catalog.
 type file struct {
+	General `yaml:",inline"`
+	Objects []Object `yaml:"objects"`
+}
+
+// General holds what a cloud's general rules need to know of every service.
+type General struct {
 	// Services maps an API group's first label to its eventSources, where they differ.
 	Services map[string][]string `yaml:"services"`
 	// Global lists the groups, and the kinds as Kind.group, that have no region.
@@ -14,11 +26,19 @@ type file struct {
 	// leave every setting as it was. A * stands for any text.
 	Inert []string `yaml:"inert"`
 	// Noise lists the parameters that say how to make a call, not what to set.
-	Noise   []string `yaml:"noise"`
-	Objects []Object `yaml:"objects"`
+	Noise []string `yaml:"noise"`
 }
 
-// An Object is a type of thing in AWS, such as a bucket, with the kinds that
+func (g *General) add(more General) {
+	maps.Copy(g.Services, more.Services)
+	g.Global = append(g.Global, more.Global...)
+	g.Caseless = append(g.Caseless, more.Caseless...)
+	g.Within = append(g.Within, more.Within...)
+	g.Inert = append(g.Inert, more.Inert...)
+	g.Noise = append(g.Noise, more.Noise...)
+}
+
+// An Object is a type of thing in a cloud, such as a bucket, with the kinds that
 // declare its settings and the calls that change them.
 type Object struct {
 	Service string `yaml:"service"`
@@ -34,7 +54,7 @@ type Object struct {
 // A Setting is something about an object that can drift.
 type Setting struct {
 	Shape Shape `yaml:"shape"`
-	// Automatic means that it also moves by AWS's hand, so that its moving proves nothing.
+	// Automatic means that the cloud changes it too, so that a change proves nothing.
 	Automatic bool `yaml:"automatic"`
 	// Lasting means that a change outlives the provider making a new resource,
 	// as the scheduled deletion of the old one does.
@@ -49,7 +69,13 @@ const (
 	ShapeValue Shape = ""
 	ShapeMap   Shape = "map"   // members with values, such as tags
 	ShapeSet   Shape = "set"   // members without, such as attached policies
-	ShapeRules Shape = "rules" // a security group's rules
+	ShapeRules Shape = "rules" // a firewall's rules
+)
+
+// The two families of provider.
+const (
+	Upjet   = "upjet"
+	Classic = "classic"
 )
 
 // A KindEntry says how a kind of managed resource declares an object's
@@ -68,7 +94,7 @@ type KindEntry struct {
 	Names []string `yaml:"names"`
 	// ByID means that the provider finds its rule by ID, and so reverts an edit.
 	ByID bool `yaml:"byId"`
-	// Pending is the status field that holds changes which AWS has yet to apply.
+	// Pending is the status field that holds changes which the cloud has yet to apply.
 	Pending string `yaml:"pending"`
 	// Fields are read in both forProvider and atProvider, Spec and Status in one.
 	// What a Status mapping does not find is absent. All can read externalName.
@@ -96,12 +122,18 @@ type CallEntry struct {
 	// those under the paths in Ignore.
 	ByName bool     `yaml:"byName"`
 	Ignore []string `yaml:"ignore"`
-	// Pending is the path that lists the parameters which AWS applies later.
+	// Pending is the path that lists the parameters which the cloud applies later.
 	Pending string `yaml:"pending"`
 }
 
-func (o *Object) shape(setting string) Shape {
-	if setting == tags {
+// AppliesTo reports whether a call has none of the values in Unless.
+func (e CallEntry) AppliesTo(call document.Node) bool {
+	return new(Reading).holds(Mapping{Unless: e.Unless}, call)
+}
+
+// Shape returns the shape of one of the object's settings.
+func (o *Object) Shape(setting string) Shape {
+	if setting == Tags {
 		return ShapeMap
 	}
 	return o.Settings[setting].Shape
@@ -109,7 +141,8 @@ func (o *Object) shape(setting string) Shape {
 
 func (o *Object) lists(setting string) bool {
 	_, listed := o.Settings[setting]
-	return listed || setting == tags
+	return listed || setting == Tags
 }
 
-const tags = "tags"
+// Tags is the setting that every object has.
+const Tags = "tags"

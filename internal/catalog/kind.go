@@ -6,130 +6,142 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftwindow/driftwindow/internal/catalog/cache"
+	"github.com/driftwindow/driftwindow/internal/catalog/document"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// The two families of AWS provider.
-const (
-	upjet   = "upjet"
-	classic = "classic"
-)
-
-// A Kind is what the catalog knows of a kind of managed resource, of any cloud.
+// A Kind reads the specs and statuses of a kind of managed resource, of any cloud.
 type Kind struct {
-	catalog  *Catalog
-	entry    KindEntry
-	object   *Object // without settings if the kind has no entry
-	name     string  // in lower case
-	services []string
-	global   bool
+	// Entry is empty if the kind has none, and Object then has only the kind's name.
+	// Neither may be changed.
+	Entry  KindEntry
+	Object *Object
+
+	name    string   // in lower case
+	dialect *Dialect // nil if the kind's cloud has no catalog
+	states  cache.Map[stateKey, State]
 }
 
-// Kind returns what is known of a resource's kind.
-func (c *Catalog) Kind(r drift.Resource) Kind {
-	return c.read.kinds.recall([2]string{r.APIVersion, r.Kind}, func([2]string) Kind { return c.kindOf(r) })
+// PlainKind returns a kind whose cloud has no catalog. Each field is the setting of its own name.
+func PlainKind(kindName string) Kind {
+	return Kind{Object: &Object{Name: kindName}, name: strings.ToLower(kindName)}
 }
 
-func (c *Catalog) kindOf(r drift.Resource) Kind {
-	k := Kind{catalog: c, object: &Object{Name: r.Kind}, name: strings.ToLower(r.Kind)}
-	group, domain, _ := strings.Cut(r.Group(), ".")
-	if !strings.HasPrefix(domain, "aws.") {
-		return k
-	}
-	provider := upjet
-	if domain == "aws.crossplane.io" {
-		provider = classic
-	}
-	k.global = slices.Contains(c.global, group) || slices.Contains(c.global, r.Kind+"."+group)
-	if k.services = c.services[group]; k.services == nil {
-		k.services = []string{group}
-	}
-	if found, ok := c.kinds[kindName(provider, r.Kind+"."+group)]; ok {
-		k.entry, k.object, k.services = found.KindEntry, found.object, []string{found.object.Service}
+// Kind returns a kind of the catalog's cloud, by its provider's family, the first
+// label of its API group and its name.
+func (c *Catalog) Kind(provider, group, name string) Kind {
+	k := PlainKind(name)
+	k.dialect = &c.dialect
+	if found, ok := c.kinds[kindName(provider, name+"."+group)]; ok {
+		k.Entry, k.Object = found.entry, found.object
 	}
 	return k
 }
 
+// Cached returns a Kind that reads no state twice. It grows with what it has read,
+// and is not safe for concurrent use.
+func (k Kind) Cached() Kind {
+	k.states = cache.Map[stateKey, State]{}
+	return k
+}
+
 // Part reports whether an entry makes the kind a part of another object, as a
-// policy is of its bucket.
-func (k Kind) Part() bool { return k.entry.Parent != "" }
+// Part is of its bucket.
+func (k Kind) Part() bool { return k.Entry.Parent != "" }
 
 // ByID reports whether the provider puts back a rule that was edited in place.
-func (k Kind) ByID() bool { return k.entry.ByID }
+func (k Kind) ByID() bool { return k.Entry.ByID }
 
 // Lists reports whether a setting counts as drift where no spec declares it.
 func (k Kind) Lists(key Key) bool {
-	return k.services != nil && k.object.lists(key.Setting()) && !k.object.Settings[key.Setting()].Automatic
+	return k.dialect != nil && k.Object.lists(key.Setting()) && !k.Object.Settings[key.Setting()].Automatic
 }
 
 // Lasting reports whether a change to a setting outlives the resource's re-creation.
-func (k Kind) Lasting(key Key) bool { return k.object.Settings[key.Setting()].Lasting }
+func (k Kind) Lasting(key Key) bool { return k.Object.Settings[key.Setting()].Lasting }
 
 // Path returns the field of forProvider, or else of atProvider, that holds a setting.
 func (k Kind) Path(key Key) string {
 	setting := key.Setting()
-	for _, m := range slices.Concat(k.entry.Spec, k.entry.Fields, k.entry.Status) {
-		if paths := m.Paths(); m.Setting == setting && len(paths) > 0 && paths[0] != "." && (m.Each != "" || m.Member == "") {
+	for _, m := range slices.Concat(k.Entry.Spec, k.Entry.Fields, k.Entry.Status) {
+		if m.Setting != setting {
+			continue
+		}
+		paths, readsOneMember := m.Paths(), m.Member != "" && m.Each == ""
+		if len(paths) > 0 && paths[0] != "." && !readsOneMember {
 			return paths[0] + string(key[len(setting):])
 		}
 	}
 	return string(key)
 }
 
+// Fields returns, in order, the single-valued settings of a resource in some state.
+func (k Kind) Fields(state State) []Key {
+	keys := Keys(state.Declared, state.Observed, state.initial)
+	for setting, entry := range k.Object.Settings {
+		if entry.Shape == ShapeValue && !k.Part() {
+			keys = append(keys, Key(setting))
+		}
+	}
+	slices.Sort(keys)
+	return slices.DeleteFunc(slices.Compact(keys), Key.Member)
+}
+
 // A State is an observation read as settings.
 type State struct {
 	Declared, Observed Settings
-	// Pending means that AWS holds changes which it has yet to apply.
+	// Pending means that the cloud holds changes which it has yet to apply.
 	Pending bool
 	initial Settings
 	name    string // the spec's field of that name
 }
 
 // Left reports whether the spec leaves a setting to others, by naming it only
-// in initProvider.
+// Left initProvider.
 func (s State) Left(key Key) bool {
 	if _, declared := s.Declared.Values[key]; declared {
 		return false
 	}
 	_, initial := s.initial.Values[key]
-	return initial || key.Setting() != tags && s.initial.Has(key) && !s.Declared.Has(key)
+	return initial || key.Setting() != Tags && s.initial.Has(key) && !s.Declared.Has(key)
+}
+
+// A stateKey is as much of an observation as its State depends on.
+type stateKey struct {
+	name                  string
+	spec, initial, status drift.JSON
 }
 
 // State reads an observation's spec and status.
 func (k Kind) State(o drift.Observation) State {
-	return k.catalog.read.states.recall(shown{
-		apiVersion: o.Resource.APIVersion, kind: o.Resource.Kind, name: o.ExternalName,
-		spec: o.ForProvider, initial: o.InitProvider, status: o.AtProvider,
-	}, k.state)
+	return k.states.Get(stateKey{o.ExternalName, o.ForProvider, o.InitProvider, o.AtProvider}, k.readState)
 }
 
-func (k Kind) state(o shown) State {
-	spec, status := k.catalog.parse(o.spec), k.catalog.parse(o.status)
-	self := append(spec.texts(cmp.Or(k.entry.Parent, "id")), o.name)
-	read := func(doc node, more []Mapping, whole bool) Settings {
-		r := reading{Settings: newSettings(), doc: doc.with(externalName, scalar(o.name)), self: self}
-		k.read(&r, more, whole)
+func (k Kind) readState(o stateKey) State {
+	spec, status := document.Parse(o.spec), document.Parse(o.status)
+	self := append(spec.Texts(cmp.Or(k.Entry.Parent, "id")), o.name)
+	read := func(doc document.Node, more []Mapping, whole bool) Settings {
+		r := k.NewReading(doc.With(externalName, document.Scalar(o.name)), self)
+		k.read(r, more, whole)
 		return r.Settings
 	}
-	state := State{name: spec.first("name")}
-	state.Declared = k.catalog.read.specs.recall(shown{apiVersion: o.apiVersion, kind: o.kind, name: o.name, spec: o.spec},
-		func(shown) Settings { return read(spec, k.entry.Spec, false) })
-	if !status.blank() {
-		state.Observed = read(status, k.entry.Status, true)
-		state.Pending = k.entry.Pending != "" && valueOf(status.member(k.entry.Pending)) != Absent
+	state := State{name: spec.First("name"), Declared: read(spec, k.Entry.Spec, false)}
+	if !status.Blank() {
+		state.Observed = read(status, k.Entry.Status, true)
+		state.Pending = k.Entry.Pending != "" && ValueOf(status.Member(k.Entry.Pending)) != Absent
 	}
 	if k.Part() {
 		// A part that shows other members than it declares has lost its own.
-		shown := state.Observed.named()
+		observed := state.Observed.named()
 		for key := range state.Declared.Values {
-			if _, ok := state.Observed.Values[key]; !ok && shown[key.Setting()] {
+			if _, ok := state.Observed.Values[key]; !ok && observed[key.Setting()] {
 				state.Observed.Values[key] = Absent
 			}
 		}
 	}
-	if initial := k.catalog.parse(o.initial); !initial.empty() {
-		state.Declared.Values, state.Declared.Whole = maps.Clone(state.Declared.Values), maps.Clone(state.Declared.Whole)
-		state.initial = read(initial, k.entry.Spec, false)
+	if initial := document.Parse(o.initial); !initial.Empty() {
+		state.initial = read(initial, k.Entry.Spec, false)
 		maps.DeleteFunc(state.initial.Values, func(_ Key, value Value) bool { return value == Absent })
 		// What a mapping only implies of forProvider gives way to what initProvider names.
 		declared := state.Declared.named()
@@ -148,16 +160,16 @@ func (k Kind) state(o shown) State {
 const externalName = "externalName"
 
 // read reads a spec or a status with the kind's Fields and some more mappings.
-func (k Kind) read(r *reading, more []Mapping, whole bool) {
+func (k Kind) read(r *Reading, more []Mapping, whole bool) {
 	mapped := []string{externalName, "region", "tagsAll", "effectiveLabels", "terraformLabels"}
-	for i, m := range slices.Concat(more, k.entry.Fields) {
+	for i, m := range slices.Concat(more, k.Entry.Fields) {
 		m.Whole = m.Whole || whole && i < len(more)
-		r.apply(m, k.object.shape(m.Setting), !k.Part())
+		r.apply(m, k.Object.Shape(m.Setting), !k.Part())
 		mapped = append(mapped, m.Paths()...)
 	}
-	for _, name := range []string{tags, "labels"} {
+	for _, name := range []string{Tags, "labels"} {
 		// Some clouds have tags that are a plain list, which is then a plain value.
-		if items, _ := r.doc.all(name); !under(mapped, name) && (len(items) == 0 || !items[0].scalar()) {
+		if items, _ := r.doc.All(name); !document.Under(mapped, name) && (len(items) == 0 || !items[0].IsScalar()) {
 			r.apply(Mapping{Setting: name, From: name}, ShapeMap, true)
 			mapped = append(mapped, name)
 		}
@@ -165,22 +177,17 @@ func (k Kind) read(r *reading, more []Mapping, whole bool) {
 	if k.Part() {
 		return
 	}
-	for path, value := range flatten(r.doc.without(mapped...)) {
-		if _, taken := r.Values[Key(path)]; !taken && !under(mapped, path) && !reference(path) && k.object.shape(path) == ShapeValue {
+	for path, value := range Flatten(r.doc.Without(mapped...)) {
+		_, taken := r.Values[Key(path)]
+		free := !taken && !document.Under(mapped, path)
+		if free && !isReference(path) && k.Object.Shape(path) == ShapeValue {
 			r.Values[Key(path)] = value
 		}
 	}
 }
 
-// under reports whether a path is one of some paths, or lies below one.
-func under(paths []string, path string) bool {
-	return slices.ContainsFunc(paths, func(p string) bool {
-		return len(path) >= len(p) && strings.EqualFold(path[:len(p)], p) && (len(path) == len(p) || path[len(p)] == '.')
-	})
-}
-
-// reference reports whether a field only tells Crossplane where to find a value.
-func reference(path string) bool {
+// isReference reports whether a field only tells Crossplane where to find a value.
+func isReference(path string) bool {
 	// A selector may also be a setting, as a trail's eventSelector is.
 	return slices.ContainsFunc([]string{"Ref.", "Refs.", "Selector.match", "Selector.policy.", "Selector.namespace"},
 		func(mark string) bool { return strings.Contains(path, mark) })
@@ -200,7 +207,7 @@ func (k Kind) Claim(state State) Claim {
 		return Claim{Kind: k.name, Name: state.name}
 	}
 	claim := Claim{Settings: newSettings()}
-	for _, m := range slices.Concat(k.entry.Spec, k.entry.Fields) {
+	for _, m := range slices.Concat(k.Entry.Spec, k.Entry.Fields) {
 		if state.Declared.Whole[m.Setting] {
 			claim.Whole[m.Setting] = true
 		}

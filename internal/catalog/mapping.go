@@ -3,6 +3,8 @@ package catalog
 import (
 	"cmp"
 	"strings"
+
+	"github.com/driftwindow/driftwindow/internal/catalog/document"
 )
 
 // A Mapping reads one setting from a spec, a status or a call.
@@ -22,7 +24,7 @@ type Mapping struct {
 	As string `yaml:"as"`
 	// Values translates what was read.
 	Values map[string]string `yaml:"values"`
-	// Member is the template of a member's name, and ID the path of its ID in AWS.
+	// Member is the template of a member's name, and ID the path of its ID in the cloud.
 	Member string `yaml:"member"`
 	ID     string `yaml:"id"`
 	// Whole says that what is not there is absent, and not merely unsaid.
@@ -32,12 +34,6 @@ type Mapping struct {
 	When   map[string]string `yaml:"when"`
 	Unless map[string]string `yaml:"unless"`
 }
-
-// The readers.
-const (
-	asBucketACL   = "bucketAcl"
-	asNetworkRule = "networkRule"
-)
 
 // Paths returns every path that the mapping reads, as written.
 func (m Mapping) Paths() []string {
@@ -58,17 +54,28 @@ func (m Mapping) Paths() []string {
 	return paths
 }
 
-// A reading gathers the settings that mappings find in one document.
-type reading struct {
+// A Reading gathers the settings that mappings find in one document.
+type Reading struct {
 	Settings
-	doc node
-	// self holds the names of the security group that a rule may refer to as itself.
-	self []string
+	// Declined means that some mapping's conditions did not hold.
+	Declined bool
+
+	object  *Object
+	dialect *Dialect
+	doc     document.Node
+	self    []string
 	// byID holds the members that were named by nothing but their ID.
 	byID []identified
-	// declined means that some mapping's conditions did not hold.
-	declined bool
 }
+
+// NewReading begins to read a document about a resource of the kind. A firewall's
+// rule may refer to the resource itself by the names in self.
+func (k Kind) NewReading(doc document.Node, self []string) *Reading {
+	return &Reading{Settings: newSettings(), object: k.Object, dialect: k.dialect, doc: doc, self: self}
+}
+
+// Apply reads the setting of a call's mapping.
+func (r *Reading) Apply(m Mapping) { r.apply(m, r.object.Shape(m.Setting), false) }
 
 type identified struct {
 	setting, id string
@@ -77,10 +84,10 @@ type identified struct {
 
 // apply reads a mapping's setting. If complete, a collection that is there at
 // all is there in whole.
-func (r *reading) apply(m Mapping, shape Shape, complete bool) {
-	elements, present := r.doc.all(cmp.Or(m.Each, "."))
+func (r *Reading) apply(m Mapping, shape Shape, complete bool) {
+	elements, present := r.doc.All(cmp.Or(m.Each, "."))
 	if m.Each == "" {
-		elements, present = []node{r.doc}, false
+		elements, present = []document.Node{r.doc}, false
 	}
 	applies := m.Each != "" && r.holds(m, r.doc)
 	for _, element := range elements {
@@ -88,7 +95,7 @@ func (r *reading) apply(m Mapping, shape Shape, complete bool) {
 			applies = true
 			present = r.read(m, shape, element) || present
 		} else {
-			r.declined = true
+			r.Declined = true
 		}
 	}
 	switch {
@@ -102,13 +109,13 @@ func (r *reading) apply(m Mapping, shape Shape, complete bool) {
 	}
 }
 
-func (r *reading) holds(m Mapping, element node) bool {
+func (r *Reading) holds(m Mapping, element document.Node) bool {
 	is := func(path, want string) bool {
 		values, _ := r.all(element, path)
 		if len(values) == 0 {
 			return want == "false"
 		}
-		return want == "*" || strings.EqualFold(strings.Trim(string(setOf(values)), `"`), want)
+		return want == "*" || strings.EqualFold(strings.Trim(string(SetOf(values)), `"`), want)
 	}
 	for path, want := range m.When {
 		if !is(path, want) {
@@ -123,44 +130,48 @@ func (r *reading) holds(m Mapping, element node) bool {
 	return true
 }
 
-func (r *reading) all(element node, path string) ([]node, bool) {
+func (r *Reading) all(element document.Node, path string) ([]document.Node, bool) {
 	if path == "" {
 		return nil, false
 	}
-	if values, present := element.all(path); present {
+	if values, present := element.All(path); present {
 		return values, true
 	}
-	return r.doc.all(path)
+	return r.doc.All(path)
 }
 
-func (r *reading) text(element node, template string) string {
+func (r *Reading) text(element document.Node, template string) string {
 	return strings.Join(strings.Fields(expand(template, func(path, filter string) string {
 		values, _ := r.all(element, path)
 		texts := make([]string, len(values))
 		for i, value := range values {
-			if texts[i] = filtered(value.text, filter); !value.scalar() {
-				texts[i] = string(valueOf(value))
+			switch {
+			case !value.IsScalar():
+				texts[i] = string(ValueOf(value))
+			case filter != "":
+				texts[i] = r.dialect.Filters[filter](value.Text)
+			default:
+				texts[i] = value.Text
 			}
 		}
-		return strings.Join(union(texts), ",")
+		return strings.Join(Union(texts), ",")
 	})), " ")
 }
 
 // read takes in one element, and reports whether the mapping's path is in it.
-func (r *reading) read(m Mapping, shape Shape, element node) bool {
+func (r *Reading) read(m Mapping, shape Shape, element document.Node) bool {
 	from, present := r.all(element, m.From)
-	value := setOf(from)
+	value := SetOf(from)
 	switch {
 	case m.Absent:
 		value = Absent
 	case m.Unknown:
 		value = Unknown
-	case m.As == asBucketACL && len(from) > 0:
-		value = bucketACL(from)
-	case m.As == asNetworkRule && len(from) > 0:
-		value = networkRule(from[0])
+	case m.As != "" && len(from) > 0:
+		value = r.dialect.Readers[m.As](from)
 	case m.Value != "":
-		if value = textOf(r.text(element, m.Value)); value == Absent {
+		value = TextValue(r.text(element, m.Value))
+		if value == Absent {
 			return false // none of the template's paths is there
 		}
 	case shape == ShapeSet || shape == ShapeRules:
@@ -169,7 +180,7 @@ func (r *reading) read(m Mapping, shape Shape, element node) bool {
 		value = Unknown
 	}
 	if translated, ok := m.Values[strings.Trim(string(value), `"`)]; ok {
-		value = textOf(translated)
+		value = TextValue(translated)
 	}
 
 	members := map[string]Value{}
@@ -196,9 +207,9 @@ func (r *reading) read(m Mapping, shape Shape, element node) bool {
 		id = r.text(element, "{"+m.ID+"}")
 	}
 	for member, value := range members {
-		r.Values[memberKey(m.Setting, member)] = value
+		r.Values[MemberKey(m.Setting, member)] = value
 		if id != "" && len(members) == 1 {
-			r.IDs[id] = memberKey(m.Setting, member)
+			r.IDs[id] = MemberKey(m.Setting, member)
 		}
 	}
 	if id != "" && len(members) == 0 {
@@ -207,38 +218,38 @@ func (r *reading) read(m Mapping, shape Shape, element node) bool {
 	return present
 }
 
-func (r *reading) members(shape Shape, item node) []string {
+func (r *Reading) members(shape Shape, item document.Node) []string {
 	if shape == ShapeRules {
-		return rules(item, r.self)
+		return r.dialect.Rules(item, r.self)
 	}
-	return []string{item.text}
+	return []string{item.Text}
 }
 
 // pairs reads tags and the like: a map, a list of keys with values, or of keys alone.
-func pairs(items []node, absent bool) map[string]Value {
+func pairs(items []document.Node, absent bool) map[string]Value {
 	members := map[string]Value{}
-	add := func(key string, value node) {
+	add := func(key string, value document.Node) {
 		switch {
-		case strings.HasPrefix(key, "aws:"): // AWS's own, which nobody can declare or change
+		case strings.HasPrefix(key, "aws:"): // reserved tags, which nobody can declare or change
 		case absent:
 			members[key] = Absent
-		case value.kind == '{' || value.kind == '[':
-			members[key] = valueOf(value)
+		case value.Kind == '{' || value.Kind == '[':
+			members[key] = ValueOf(value)
 		default:
-			members[key] = quoted(value.text)
+			members[key] = Quoted(value.Text)
 		}
 	}
 	for _, item := range items {
-		key := item.first("key|tagKey")
-		_, valued := item.all("value|tagValue")
+		key := item.First("key|tagKey")
+		_, valued := item.All("value|tagValue")
 		switch {
-		case item.scalar():
-			add(item.text, node{})
+		case item.IsScalar():
+			add(item.Text, document.Node{})
 		case key != "" && (valued || absent || len(items) > 1):
-			add(key, scalar(item.first("value|tagValue")))
+			add(key, document.Scalar(item.First("value|tagValue")))
 		default:
-			for i, name := range item.names {
-				add(name, item.items[i])
+			for i, name := range item.Names {
+				add(name, item.Items[i])
 			}
 		}
 	}
@@ -258,19 +269,4 @@ func expand(template string, fill func(path, filter string) string) string {
 		out.WriteString(before + fill(path, filter))
 		template = after
 	}
-}
-
-// filtered gives one spelling to what calls and specs spell differently.
-func filtered(text, filter string) string {
-	switch filter {
-	case "account":
-		return rootAsAccount(scalar(text)).text
-	case "cidr":
-		return cidr(text)
-	case "name":
-		return text[strings.LastIndexAny(text, ":/")+1:]
-	case "lower":
-		return strings.ToLower(text)
-	}
-	return text
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/driftwindow/driftwindow/internal/catalog/document"
 )
 
 // A Key names a setting, or with brackets a member of one: tags[owner]. A name
@@ -13,7 +15,8 @@ type Key string
 // Exists is the setting that a deletion changes.
 const Exists Key = "(exists)"
 
-func memberKey(setting, member string) Key { return Key(setting + "[" + member + "]") }
+// MemberKey returns the key of one member of a collection.
+func MemberKey(setting, member string) Key { return Key(setting + "[" + member + "]") }
 
 // Setting returns the key without its member.
 func (k Key) Setting() string {
@@ -28,9 +31,9 @@ func (k Key) Member() bool { return strings.HasSuffix(string(k), "]") }
 func (k Key) Opaque() bool { return k != Exists && strings.HasPrefix(string(k), "(") }
 
 // NamedAfter reports whether an opaque key's call has a setting's last name in
-// its own, as DecreaseStreamRetentionPeriod has retentionPeriod.
+// NamedAfter own, as DecreaseStreamRetentionPeriod has retentionPeriod.
 func (k Key) NamedAfter(setting Key) bool {
-	return strings.Contains(strings.ToLower(k.Setting()), strings.ToLower(leaf(setting.Setting())))
+	return strings.Contains(strings.ToLower(k.Setting()), strings.ToLower(document.Leaf(setting.Setting())))
 }
 
 // Settings are what a spec, a status or a call says of a resource.
@@ -38,7 +41,7 @@ type Settings struct {
 	Values map[Key]Value `json:"values,omitempty"`
 	// Whole holds the collections that have no members but those in Values.
 	Whole map[string]bool `json:"whole,omitempty"`
-	// IDs holds the members that AWS knows by an ID, as it does firewall rules.
+	// IDs holds the members that the cloud knows by an ID, as it does firewall rules.
 	IDs map[string]Key `json:"ids,omitempty"`
 }
 
@@ -98,23 +101,23 @@ func Differing(a, b Settings) (keys []Key) {
 	return keys
 }
 
-// flatten returns each leaf of a value under its dotted path. A block reads the
+// Flatten returns each leaf of a value under its dotted path. A block reads the
 // same as an object and as a list of one. A list of several blocks is read by
 // column, so that what a provider adds to each block does not hide the rest.
-func flatten(n node) map[string]Value {
+func Flatten(n document.Node) map[string]Value {
 	columns := map[string][]Value{}
-	var walk func(path string, n node)
-	walk = func(path string, n node) {
-		blocks := n.elements()
-		if len(blocks) == 0 || blocks[0].kind != '{' || blocks[0].member("Statement").kind != 0 {
-			if path != "" && n.kind != 0 {
-				columns[path] = append(columns[path], valueOf(n))
+	var walk func(path string, n document.Node)
+	walk = func(path string, n document.Node) {
+		blocks := n.Elements()
+		if len(blocks) == 0 || blocks[0].Kind != '{' || blocks[0].Member("Statement").Exists() {
+			if path != "" && n.Exists() {
+				columns[path] = append(columns[path], ValueOf(n))
 			}
 			return
 		}
 		for _, block := range ordered(blocks) {
-			for i, name := range block.names {
-				walk(strings.TrimPrefix(path+"."+strings.ReplaceAll(name, "[", "("), "."), block.items[i])
+			for i, name := range block.Names {
+				walk(strings.TrimPrefix(path+"."+strings.ReplaceAll(name, "[", "("), "."), block.Items[i])
 			}
 		}
 	}
@@ -131,22 +134,22 @@ func flatten(n node) map[string]Value {
 
 const blockName = "id|name|key"
 
-func ordered(blocks []node) []node {
+func ordered(blocks []document.Node) []document.Node {
 	if len(blocks) < 2 {
 		return blocks
 	}
-	return slices.SortedStableFunc(slices.Values(blocks), func(a, b node) int {
-		return strings.Compare(a.first(blockName), b.first(blockName))
+	return slices.SortedStableFunc(slices.Values(blocks), func(a, b document.Node) int {
+		return strings.Compare(a.First(blockName), b.First(blockName))
 	})
 }
 
 // named reports whether the first list on a path holds blocks with names. Their
 // columns keep the order of the names, so that two blocks cannot trade values unseen.
-func named(n node, path string) bool {
+func named(n document.Node, path string) bool {
 	for name := range strings.SplitSeq(path, ".") {
-		blocks := n.member(name).elements()
+		blocks := n.Member(name).Elements()
 		if len(blocks) != 1 {
-			return len(blocks) > 1 && blocks[0].first(blockName) != ""
+			return len(blocks) > 1 && blocks[0].First(blockName) != ""
 		}
 		n = blocks[0]
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/driftwindow/driftwindow/internal/catalog/document"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -24,7 +25,7 @@ const (
 )
 
 // Same reports whether two values are known to mean the same. Providers leave
-// out false and zero, so those are as good as absent. No two secrets are the same,
+// Same false and zero, so those are as good as absent. No two secrets are the same,
 // unless their digests show it.
 func (v Value) Same(other Value) bool {
 	if v == Unknown || other == Unknown || v.secret() || other.secret() {
@@ -36,7 +37,7 @@ func (v Value) Same(other Value) bool {
 // Zero reports whether the value is absent, false or zero.
 func (v Value) Zero() bool { return v == Absent || v == "false" || v == "0" }
 
-// secret reports whether the value was masked, by the collector or by AWS, with
+// secret reports whether the value was masked, by the collector or by the cloud, with
 // nothing left to compare.
 func (v Value) secret() bool {
 	rest := drift.ReplaceDigests(string(v), func(drift.Digest) string { return "" })
@@ -57,8 +58,8 @@ func (v Value) RedactedOtherwise(later Value) bool {
 	return v.secret() && !later.secret()
 }
 
-// Resembles reports whether AWS may merely have spelled one value as the other:
-// in another case, as an ARN for a name, or with a minor version added.
+// Resembles reports whether the cloud may merely have spelled one value as the other:
+// Resembles another case, as an ARN for a name, or with a minor version added.
 func (v Value) Resembles(other Value) bool {
 	if v.Same(other) || v.secret() || other.secret() || v.RedactedOtherwise(other) {
 		return true
@@ -67,15 +68,17 @@ func (v Value) Resembles(other Value) bool {
 	if len(short) > len(long) {
 		short, long = long, short
 	}
-	return short == long || short != "" && (strings.HasPrefix(long, short+".") ||
-		strings.HasPrefix(long, "arn:") && strings.HasSuffix(long, short))
+	addsVersion := strings.HasPrefix(long, short+".")
+	isARNOfName := strings.HasPrefix(long, "arn:") && strings.HasSuffix(long, short)
+	return short == long || short != "" && (addsVersion || isARNOfName)
 }
 
 // Overlaps reports whether two calls of unknown effect may have set the same
 // thing. Their values are their parameters, where they have any.
 func (v Value) Overlaps(other Value) bool {
-	a, b := parse(v.JSON()).names, parse(other.JSON()).names
-	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
+	a, b := document.Parse(v.JSON()).Names, document.Parse(other.JSON()).Names
+	inBoth := func(name string) bool { return slices.Contains(b, name) }
+	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, inBoth)
 }
 
 // JSON returns the value for display. Unknown, like Absent, is no value.
@@ -86,50 +89,55 @@ func (v Value) JSON() drift.JSON {
 	return drift.JSON(v)
 }
 
-func quoted(text string) Value {
-	out, _ := jsontext.AppendQuote(make([]byte, 0, len(text)+2), text) // its one error, bad UTF-8, is mended in the output
+// Quoted returns a text as a string, even if it spells a number or a document.
+func Quoted(text string) Value {
+	// The only error is invalid UTF-8, which is replaced in the output.
+	out, _ := jsontext.AppendQuote(make([]byte, 0, len(text)+2), text)
 	return Value(out)
 }
 
-func valueOf(n node) Value {
-	switch n.kind {
+// ValueOf returns a node in the form that all its spellings share.
+func ValueOf(n document.Node) Value {
+	switch n.Kind {
 	case '[':
-		return setOf(n.items)
+		return SetOf(n.Items)
 	case '{':
-		if n.first("statements.effect") != "" {
-			n = spelledOut(n)
+		if n.First("statements.effect") != "" {
+			n = policyFromFields(n)
 		}
-		if n.member("Statement").kind != 0 {
+		if n.Member("Statement").Exists() {
 			n = policy(n)
 		}
 		return objectOf(n)
 	case '0':
-		if number, err := strconv.ParseFloat(n.text, 64); err == nil && strings.ContainsAny(n.text, ".eE") {
+		if number, err := strconv.ParseFloat(n.Text, 64); err == nil && strings.ContainsAny(n.Text, ".eE") {
 			return Value(strconv.FormatFloat(number, 'f', -1, 64))
 		}
-		return Value(n.text)
+		return Value(n.Text)
 	}
-	return textOf(n.text)
+	return TextValue(n.Text)
 }
 
-func textOf(text string) Value {
+// TextValue returns the boolean, number, document or string that a text spells.
+func TextValue(text string) Value {
 	if text == "" || strings.EqualFold(text, "true") || len(text) == len("false") && strings.EqualFold(text, "false") {
 		return Value(strings.ToLower(text))
 	}
 	// Only a number that survives the trip is one: not 007, 1.10 or an account ID.
 	if len(text) < 12 && strings.Trim(text, "-.0123456789") == "" {
-		if number, err := strconv.ParseFloat(text, 64); err == nil && strconv.FormatFloat(number, 'f', -1, 64) == text {
+		number, err := strconv.ParseFloat(text, 64)
+		if err == nil && strconv.FormatFloat(number, 'f', -1, 64) == text {
 			return Value(text)
 		}
 	}
-	if inner, ok := document(text); ok {
-		return valueOf(inner)
+	if inner, ok := embedded(text); ok {
+		return ValueOf(inner)
 	}
-	return quoted(text)
+	return Quoted(text)
 }
 
-// document returns the JSON object that a string holds, URL-encoded or not.
-func document(text string) (node, bool) {
+// embedded returns the JSON object that a string holds, URL-encoded or not.
+func embedded(text string) (document.Node, bool) {
 	text = strings.TrimSpace(text)
 	if len(text) > 3 && strings.EqualFold(text[:3], "%7B") {
 		// A plus is a space only where the encoder had no other way to write one.
@@ -139,16 +147,17 @@ func document(text string) (node, bool) {
 		text, _ = url.PathUnescape(text)
 	}
 	if !strings.HasPrefix(text, "{") {
-		return node{}, false
+		return document.Node{}, false
 	}
-	n := parse(drift.JSON(text))
-	return n, n.kind != 0
+	n := document.Parse(drift.JSON(text))
+	return n, n.Exists()
 }
 
-func setOf(items []node) Value {
+// SetOf returns the value of a list whose order and repeats do not matter.
+func SetOf(items []document.Node) Value {
 	values := make([]Value, len(items))
 	for i, item := range items {
-		values[i] = valueOf(item)
+		values[i] = ValueOf(item)
 	}
 	slices.Sort(values)
 	return listOf(slices.Compact(values))
@@ -167,11 +176,11 @@ func listOf(values []Value) Value {
 	return Value("[" + strings.Join(texts, ",") + "]")
 }
 
-func objectOf(n node) Value {
+func objectOf(n document.Node) Value {
 	var members []string
-	for i, name := range n.names {
-		if value := valueOf(n.items[i]); value != Absent {
-			members = append(members, string(quoted(name)+":"+value))
+	for i, name := range n.Names {
+		if value := ValueOf(n.Items[i]); value != Absent {
+			members = append(members, string(Quoted(name)+":"+value))
 		}
 	}
 	if len(members) == 0 {

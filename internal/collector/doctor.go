@@ -6,8 +6,9 @@ import (
 	"log/slog"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
-	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/cloud"
+	"github.com/driftwindow/driftwindow/internal/cloud/aws"
 	"github.com/driftwindow/driftwindow/internal/doctor"
 	"github.com/driftwindow/driftwindow/internal/feed"
 	"github.com/driftwindow/driftwindow/internal/watch"
@@ -28,11 +29,11 @@ func (c *Doctor) Validate() error { return c.Sources.validate() }
 
 // Run prints the findings, and fails if any is a problem.
 func (c *Doctor) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error {
-	entries, err := catalog.Load(c.Catalog...)
+	amazon, err := aws.Load(c.Catalog...)
 	if err != nil {
 		return err
 	}
-	setup := doctor.Setup{NATS: c.NATS, Catalog: entries}
+	setup := doctor.Setup{NATS: c.NATS, Clouds: cloud.Set{amazon}}
 	if c.Sources.Kubernetes {
 		setup.Watcher = func() (*watch.Watcher, error) {
 			return c.Sources.watcher(watch.Options{ControlPlane: cmp.Or(c.ControlPlane, "doctor"), Log: log})

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
-	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/cloud"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/feed"
 	"github.com/driftwindow/driftwindow/internal/watch"
@@ -29,7 +29,7 @@ type Setup struct {
 	Watcher func() (*watch.Watcher, error)
 	Feeds   func(context.Context) (*feed.Feeds, error)
 	NATS    bus.Flags
-	Catalog *catalog.Catalog
+	Clouds  cloud.Set
 }
 
 // Examine runs all the checks, side by side and whichever of them fail.
@@ -50,7 +50,7 @@ func Examine(ctx context.Context, s Setup) Report {
 	checking.Wait()
 
 	report := slices.Concat(cluster, nats, trail)
-	report.examineReach(s.Catalog, resources, probes, s.Feeds != nil)
+	report.examineReach(s.Clouds, resources, probes, s.Feeds != nil)
 	report.examineCallers(probes)
 	return report
 }

@@ -6,17 +6,17 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/cloud"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/feed"
 )
 
 // examineReach finds the accounts and regions that have resources and no source.
-func (r *Report) examineReach(c *catalog.Catalog, resources []drift.Observation, probes []feed.Probe, readsCloudTrail bool) {
+func (r *Report) examineReach(clouds cloud.Set, resources []drift.Observation, probes []feed.Probe, readsCloudTrail bool) {
 	const subject = "Coverage"
 	places := map[drift.Scope]int{}
 	for _, o := range resources {
-		if external := c.External(o); external.Service != "" {
+		if external := clouds.External(o); external.Service != "" {
 			places[drift.Scope{Account: external.Account, Region: external.Region}]++
 		}
 	}

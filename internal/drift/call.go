@@ -9,6 +9,8 @@ import (
 // A Call is a successful mutating AWS call, as CloudTrail recorded it and with
 // its secrets redacted.
 type Call struct {
+	// Cloud is the cloud that logged the call. Empty means AWS.
+	Cloud   string `json:"cloud,omitempty"`
 	EventID string `json:"eventId"`
 	Source  string `json:"eventSource"`
 	// Name is the eventName without the API version that some services append.

@@ -20,7 +20,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"golang.org/x/time/rate"
 
-	"github.com/driftwindow/driftwindow/internal/catalog"
+	awscloud "github.com/driftwindow/driftwindow/internal/cloud/aws"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -86,7 +86,7 @@ func lookupRegions(named []string, fallback string) ([]string, error) {
 		if !regionName.MatchString(region) {
 			return nil, fmt.Errorf("%q is not an AWS region; write it like eu-west-1", name)
 		}
-		regions = append(regions, region, catalog.GlobalRegion(region))
+		regions = append(regions, region, awscloud.GlobalRegion(region))
 	}
 	return distinct(regions), nil
 }

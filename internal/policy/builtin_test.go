@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/cloud/aws"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
@@ -165,7 +166,7 @@ func TestAnIncidentIsAsGraveAsItsWorstMoment(t *testing.T) {
 }
 
 func TestBuiltInRulesAndTheCatalogNameTheSameSettings(t *testing.T) {
-	entries, err := catalog.Load()
+	entries, err := aws.Load()
 	if err != nil {
 		t.Fatal(err)
 	}

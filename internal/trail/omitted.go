@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/driftwindow/driftwindow/internal/cloud/aws/target"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/target"
 )
 
 // Facts returns a write as evidence. If its parameters were omitted and nothing

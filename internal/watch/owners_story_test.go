@@ -14,7 +14,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/cloud"
+	"github.com/driftwindow/driftwindow/internal/cloud/aws"
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
@@ -142,11 +143,11 @@ func evidenceIn(t *testing.T, recording []byte) (evidence []drift.Evidence) {
 
 func ownerRules(t *testing.T) correlate.Rules {
 	t.Helper()
-	c, err := catalog.Load()
+	c, err := aws.Load()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return correlate.Rules{Catalog: c, PollInterval: 10 * time.Minute}
+	return correlate.Rules{Clouds: cloud.Set{c}, PollInterval: 10 * time.Minute}
 }
 
 // ownerLine puts an owner in a line.

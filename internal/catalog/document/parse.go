@@ -1,4 +1,4 @@
-package catalog
+package document
 
 import (
 	"bytes"
@@ -10,10 +10,10 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// parse returns no value for anything but JSON.
-func parse(text drift.JSON) node {
+// Parse returns no value for anything but JSON.
+func Parse(text drift.JSON) Node {
 	if text == "" {
-		return node{}
+		return Node{}
 	}
 	p := parser{
 		Decoder: jsontext.NewDecoder(bytes.NewBufferString(string(text)), jsontext.AllowDuplicateNames(true)),
@@ -21,7 +21,7 @@ func parse(text drift.JSON) node {
 	}
 	n, err := p.value()
 	if err != nil {
-		return node{}
+		return Node{}
 	}
 	return n
 }
@@ -33,42 +33,43 @@ type parser struct {
 	source string
 }
 
-func (p parser) value() (node, error) {
-	n := node{kind: p.PeekKind()}
-	if n.kind != '{' && n.kind != '[' {
-		var err error
-		if n.text, err = p.scalar(); n.kind == 'n' {
-			n = node{}
+func (p parser) value() (Node, error) {
+	n := Node{Kind: p.PeekKind()}
+	if n.Kind != '{' && n.Kind != '[' {
+		text, err := p.scalar()
+		if n.Kind == 'n' {
+			return Node{}, err
 		}
-		return n, err
+		return Node{Kind: n.Kind, Text: text}, err
 	}
-	if _, err := p.ReadToken(); err != nil {
-		return node{}, err
+	_, err := p.ReadToken()
+	if err != nil {
+		return Node{}, err
 	}
-	names, items, numbered := make([]string, 0, 32), make([]node, 0, 32), false
+	names, items, numbered := make([]string, 0, 32), make([]Node, 0, 32), false
 	for next := p.PeekKind(); next != '}' && next != ']'; next = p.PeekKind() {
 		var name string
-		var err error
-		if n.kind == '{' {
-			if name, err = p.scalar(); err != nil {
-				return node{}, err
+		if n.Kind == '{' {
+			name, err = p.scalar()
+			if err != nil {
+				return Node{}, err
 			}
 		}
 		item, err := p.value()
 		if err != nil {
-			return node{}, err
+			return Node{}, err
 		}
-		if name == "xmlns" || name == "tag" && item.kind == '0' {
+		if name == "xmlns" || name == "tag" && item.Kind == '0' {
 			numbered = numbered || name == "tag"
 			continue // left over from XML
 		}
-		if n.kind == '{' {
+		if n.Kind == '{' {
 			names = append(names, name)
 		}
 		items = append(items, item)
 	}
-	n.names, n.items = slices.Concat(names), slices.Concat(items)
-	_, err := p.ReadToken()
+	n.Names, n.Items = slices.Concat(names), slices.Concat(items)
+	_, err = p.ReadToken()
 	return n.unwrapped(numbered), err
 }
 
@@ -88,12 +89,12 @@ func (p parser) scalar() (string, error) {
 	return string(unquoted), err
 }
 
-func (n node) unwrapped(numbered bool) node {
-	if len(n.names) != 1 {
+func (n Node) unwrapped(numbered bool) Node {
+	if len(n.Names) != 1 {
 		return n
 	}
-	switch name, only := n.names[0], n.items[0]; {
-	case name == "items" && only.kind == '[', name == "item" && !only.scalar():
+	switch name, only := n.Names[0], n.Items[0]; {
+	case name == "items" && only.Kind == '[', name == "item" && !only.IsScalar():
 		return only
 	case name == "content" && numbered:
 		return only

@@ -18,11 +18,11 @@ type member struct {
 	stem string
 	// suffixed means that the name says it is an identifier, as "cluster" does not.
 	suffixed bool
-	place
+	location
 }
 
-// A place is what matters about the way to a value.
-type place struct {
+// A location is what matters about the way to a value.
+type location struct {
 	// top means that only packaging lies around it. near allows blocks that are
 	// named after the call's own subject, too.
 	top, near bool
@@ -81,16 +81,16 @@ type walker struct {
 	found   members
 }
 
-// A path is a place, and the name of the nearest member that is more than packaging.
+// A path is a location, and the name of the nearest member that is more than packaging.
 type path struct {
 	name string
-	place
+	location
 }
 
 // UnmarshalJSONFrom walks with one of the library's pooled decoders.
 func (w *walker) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	w.dec = dec
-	return w.value(path{place: place{top: true, near: true}})
+	return w.value(path{location: location{top: true, near: true}})
 }
 
 func (w *walker) value(p path) error {
@@ -113,8 +113,10 @@ func (w *walker) value(p path) error {
 }
 
 func (w *walker) array(p path) error {
-	for p.listed = true; w.dec.PeekKind() != ']'; {
-		if err := w.value(p); err != nil {
+	p.listed = true
+	for w.dec.PeekKind() != ']' {
+		err := w.value(p)
+		if err != nil {
 			return err
 		}
 	}
@@ -130,12 +132,14 @@ func (w *walker) object(p path) error {
 			return err
 		}
 		next := inner
-		if next.name = name.String(); oneOf(next.name, "items", "item", "member", "content") {
+		next.name = name.String()
+		if oneOf(next.name, "items", "item", "member", "content") {
 			next = p
 		}
 		// A name is looked at once for each value in its list.
 		next.name = next.name[:min(len(next.name), maxName)]
-		if err := w.value(next); err != nil {
+		err = w.value(next)
+		if err != nil {
 			return err
 		}
 	}
@@ -143,12 +147,14 @@ func (w *walker) object(p path) error {
 
 // enter returns the path to the members of the block at p.
 func (w *walker) enter(p path) path {
-	inner := path{place: place{inList: p.inList || p.listed}}
-	block := fold(p.name)
+	inner := path{location: location{inList: p.inList || p.listed}}
+	block := normalName(p.name)
 	if !p.near || mention(block, w.service) {
 		return inner
 	}
-	if block == "" || cutAny(&block, "request", "response", "result") || strings.HasPrefix(block, w.action.verb) && cutAny(&block, "input") {
+	_, isMessage := cutAny(block, "request", "response", "result")
+	isInput := strings.HasPrefix(block, w.action.verb) && strings.HasSuffix(block, "input")
+	if block == "" || isMessage || isInput {
 		inner.top, inner.near = p.top, true
 		return inner
 	}
@@ -156,11 +162,15 @@ func (w *walker) enter(p path) path {
 		inner.near = true
 		return inner
 	}
-	for cutAny(&block, "set", "list", "input", "summary", "metadata", "description", "details", "detail", "status", "info") {
-		continue
+	wrappers := []string{
+		"set", "list", "input", "summary", "metadata", "description", "details", "detail", "status", "info",
+	}
+	for wrapped := true; wrapped; {
+		block, wrapped = cutAny(block, wrappers...)
 	}
 	block = singular(block)
-	inner.near = block == "" || block == "resource" || w.action.isHead(block) || !w.action.makes() && w.action.position(block) == 0
+	isHolder := !w.action.makes() && w.action.position(block) == 0
+	inner.near = block == "" || block == "resource" || w.action.isHead(block) || isHolder
 	return inner
 }
 
@@ -169,6 +179,7 @@ func (w *walker) add(p path, value string) {
 		return
 	}
 	stem, suffixed := stemOf(p.name)
+	isValueList := p.listed && !w.action.deletes() && stem != "resource"
 	switch {
 	case mention(stem, w.service):
 		return
@@ -176,7 +187,7 @@ func (w *walker) add(p path, value string) {
 	case stem == "" && (!suffixed || p.inList && !w.action.makes()):
 		return
 	// So is a list without a suffix, as in SetSecurityGroups, or a document.
-	case !suffixed && (!p.top || p.listed && !w.action.deletes() && stem != "resource" || strings.ContainsAny(value, "{ \n")):
+	case !suffixed && (!p.top || isValueList || strings.ContainsAny(value, "{ \n")):
 		return
 	case !suffixed && !w.action.opensWith(stem) && !oneOf(stem, "resource", "rule"):
 		return
@@ -186,20 +197,21 @@ func (w *walker) add(p path, value string) {
 			value = decoded
 		}
 	}
-	w.found = append(w.found, &member{Target{p.name, value}, stem, suffixed, p.place})
+	w.found = append(w.found, &member{Target{p.name, value}, stem, suffixed, p.location})
 }
 
 // stemOf takes a member's name apart: vpcSecurityGroupIds has the stem
 // "vpcsecuritygroup" and a suffix.
 func stemOf(name string) (stem string, suffixed bool) {
-	folded := fold(name)
-	if stem = folded; stem == "publicip" { // An Elastic IP's only name.
-		return stem, true
+	normal := normalName(name)
+	if normal == "publicip" { // An Elastic IP's only name.
+		return normal, true
 	}
-	cutAny(&stem, "list", "set")
-	suffixed = cutAny(&stem, "identifiers", "identifier", "names", "name", "arns", "arn", "urls", "url", "uuid", "ids", "id")
+	stem, _ = cutAny(normal, "list", "set")
+	stem, suffixed = cutAny(stem,
+		"identifiers", "identifier", "names", "name", "arns", "arn", "urls", "url", "uuid", "ids", "id")
 	if !suffixed {
-		stem = folded
+		stem = normal
 	}
 	// A rename or a copy gives its subject's next name.
 	for _, prefix := range []string{"new", "target"} {
@@ -222,32 +234,32 @@ func mention(stem, service string) bool {
 	case stem == "account":
 		return service != "organizations"
 	}
-	return strings.HasPrefix(stem, "source") || strings.HasSuffix(stem, "region") || strings.HasSuffix(stem, "version") ||
-		oneOf(stem, "revision", "statement", "attribute", "metric", "display", "device", "owner", "registry", "catalog",
-			"request", "clientrequest", "creatorrequest", "operation", "change")
+	return strings.HasPrefix(stem, "source") || strings.HasSuffix(stem, "region") ||
+		strings.HasSuffix(stem, "version") ||
+		oneOf(stem, "revision", "statement", "attribute", "metric", "display", "device", "owner", "registry",
+			"catalog", "request", "clientrequest", "creatorrequest", "operation", "change")
 }
 
-// fold puts a name in lower case and drops its separators.
-func fold(name string) string {
-	folded := make([]byte, 0, 64)
+// normalName puts a name in lower case and drops its separators.
+func normalName(name string) string {
+	normal := make([]byte, 0, 64)
 	for _, c := range []byte(name) {
 		switch {
 		case 'A' <= c && c <= 'Z':
-			folded = append(folded, c+'a'-'A')
+			normal = append(normal, c+'a'-'A')
 		case c != '-' && c != '_':
-			folded = append(folded, c)
+			normal = append(normal, c)
 		}
 	}
-	return string(folded)
+	return string(normal)
 }
 
 // cutAny removes the first of the suffixes that s has, and reports whether it had one.
-func cutAny(s *string, suffixes ...string) bool {
+func cutAny(s string, suffixes ...string) (string, bool) {
 	for _, suffix := range suffixes {
-		if rest, ok := strings.CutSuffix(*s, suffix); ok {
-			*s = rest
-			return true
+		if rest, ok := strings.CutSuffix(s, suffix); ok {
+			return rest, true
 		}
 	}
-	return false
+	return s, false
 }

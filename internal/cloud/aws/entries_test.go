@@ -1,4 +1,4 @@
-package catalog
+package aws
 
 import (
 	"bytes"
@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/redact"
 )
@@ -33,8 +34,8 @@ type suite struct {
 // Bucket.s3", followed by "status" if only that shows the state, or by
 // "undeclared" if nothing does.
 type entryCase struct {
-	Key    Key
-	Values [2]Value
+	Key    catalog.Key
+	Values [2]catalog.Value
 	Kinds  map[string][]doc
 	Calls  [2]map[string]doc
 }
@@ -51,7 +52,8 @@ func TestEntries(t *testing.T) {
 		var suites []suite
 		decoder := yaml.NewDecoder(bytes.NewReader(content))
 		decoder.KnownFields(true)
-		if err := decoder.Decode(&suites); err != nil {
+		err = decoder.Decode(&suites)
+		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
 		for _, s := range suites {
@@ -65,7 +67,7 @@ func TestEntries(t *testing.T) {
 		if len(agreed) == 0 {
 			t.Fatal("no case has run")
 		}
-		need := func(entry string, mappings ...[]Mapping) {
+		need := func(entry string, mappings ...[]catalog.Mapping) {
 			if !agreed[entry] {
 				t.Errorf("no case for %s", entry)
 				return
@@ -76,10 +78,14 @@ func TestEntries(t *testing.T) {
 				}
 			}
 		}
-		for name, kind := range c.kinds {
-			need(name, kind.Fields, kind.Spec, kind.Status)
-		}
 		for _, object := range c.Objects() {
+			for _, listed := range object.Kinds {
+				for _, provider := range []string{catalog.Upjet, catalog.Classic} {
+					if entry := entryOf(c, provider, listed.Kind); entry.Kind != "" {
+						need(provider+" "+entry.Kind, entry.Fields, entry.Spec, entry.Status)
+					}
+				}
+			}
 			for _, call := range object.Calls {
 				need(object.Service+" "+object.Name+" "+call.Name, call.Sets)
 			}
@@ -87,47 +93,58 @@ func TestEntries(t *testing.T) {
 	})
 }
 
-func (s suite) run(t *testing.T, c *Catalog, tc entryCase, agreed map[string]bool) {
+// entryOf takes a kind as in Bucket.s3.
+func entryOf(c *Cloud, provider, kind string) catalog.KindEntry {
+	name, group, _ := strings.Cut(kind, ".")
+	return c.entries.Kind(provider, group, name).Entry
+}
+
+func agree(a, b catalog.Value) bool { return a == b || a.Same(b) }
+
+func (s suite) run(t *testing.T, c *Cloud, tc entryCase, agreed map[string]bool) {
 	if tc.Values[0].Same(tc.Values[1]) {
 		t.Fatalf("the values %s do not differ", tc.Values)
 	}
 	for label, states := range tc.Kinds {
 		words := strings.Fields(label)
-		for shown, fields := range states {
+		for state, fields := range states {
 			for _, o := range s.observations(t, c, words, fields) {
-				k := c.Kind(o.Resource)
+				k := kindOf(c, o.Resource)
 				v := viewOf(k, o)
-				has := func(key Key) Value {
-					if key == Exists && tc.Key == Exists {
-						return tc.Values[shown]
+				has := func(key catalog.Key) catalog.Value {
+					if key == catalog.Exists && tc.Key == catalog.Exists {
+						return tc.Values[state]
 					}
 					declared, observed := v.State.Declared.Get(key), v.State.Observed.Get(key)
-					if declared == Unknown || len(words) > 2 {
+					if declared == catalog.Unknown || len(words) > 2 {
 						return observed
 					}
-					if observed != Unknown && observed != declared && !observed.Same(declared) {
+					if observed != catalog.Unknown && !agree(observed, declared) {
 						t.Errorf("%s: %s is %s in the spec and %s in the status", label, key, declared, observed)
 					}
 					return declared
 				}
-				if got := has(tc.Key); got != tc.Values[shown] && !got.Same(tc.Values[shown]) && !strings.HasSuffix(label, "undeclared") {
-					t.Errorf("%s: %s is %s, want %s", label, tc.Key, got, tc.Values[shown])
+				if got := has(tc.Key); !agree(got, tc.Values[state]) && !strings.HasSuffix(label, "undeclared") {
+					t.Errorf("%s: %s is %s, want %s", label, tc.Key, got, tc.Values[state])
 				}
-				if k.Part() && tc.Key != Exists && len(words) == 2 && !v.Own.Has(tc.Key) {
+				if k.Part() && tc.Key != catalog.Exists && len(words) == 2 && !v.Own.Has(tc.Key) {
 					t.Errorf("%s does not claim %s", label, tc.Key)
 				}
 				for made, calls := range tc.Calls {
 					for name, request := range calls {
 						writes := s.writes(t, c, k, v, name, request)
-						if got, ok := writes[tc.Key]; !ok || got != tc.Values[made] && !got.Same(tc.Values[made]) {
+						if got, ok := writes[tc.Key]; !ok || !agree(got, tc.Values[made]) {
 							t.Errorf("%s: %s wrote %v, want %s = %s", label, name, writes, tc.Key, tc.Values[made])
 						}
 						for key, value := range writes {
-							if made == shown && has(key) != Unknown && !value.Same(has(key)) {
-								t.Errorf("%s: %s wrote %s = %s, which the resource has as %s", label, name, key, value, has(key))
+							if made == state && has(key) != catalog.Unknown && !value.Same(has(key)) {
+								t.Errorf(
+									"%s: %s wrote %s = %s, which the resource has as %s", label, name, key, value,
+									has(key),
+								)
 							}
-							if key == tc.Key || made == shown && has(key) != Unknown {
-								for _, entry := range []string{kindName(words[0], words[1]), s.Object + " " + name} {
+							if key == tc.Key || made == state && has(key) != catalog.Unknown {
+								for _, entry := range []string{words[0] + " " + words[1], s.Object + " " + name} {
 									agreed[entry], agreed[entry+" "+key.Setting()] = true, true
 								}
 							}
@@ -140,17 +157,19 @@ func (s suite) run(t *testing.T, c *Catalog, tc entryCase, agreed map[string]boo
 }
 
 // observations returns a state in each form in which its provider may give it.
-func (s suite) observations(t *testing.T, c *Catalog, words []string, fields doc) []drift.Observation {
+func (s suite) observations(t *testing.T, c *Cloud, words []string, fields doc) []drift.Observation {
+	const externalName = "externalName"
 	fields = maps.Clone(fields)
 	name, _ := fields[externalName].(string)
 	delete(fields, externalName)
-	if entry := c.kinds[kindName(words[0], words[1])]; entry.Parent != "" {
-		if parents := strings.Split(entry.Parent, "|"); !slices.ContainsFunc(parents, func(p string) bool { return fields[p] != nil }) {
+	if entry := entryOf(c, words[0], words[1]); entry.Parent != "" {
+		parents := strings.Split(entry.Parent, "|")
+		if !slices.ContainsFunc(parents, func(p string) bool { return fields[p] != nil }) {
 			fields[parents[0]] = s.Name
 		}
 	}
 	forms := map[string]any{"aws.crossplane.io": fields}
-	if words[0] == upjet {
+	if words[0] == catalog.Upjet {
 		forms = map[string]any{"aws.m.upbound.io": fields, "aws.upbound.io": asLists(fields).([]any)[0]}
 	}
 	var all []drift.Observation
@@ -159,7 +178,7 @@ func (s suite) observations(t *testing.T, c *Catalog, words []string, fields doc
 		if len(words) == 2 {
 			o.ForProvider = redact.JSON(encode(t, form))
 		}
-		if len(words) > 2 || words[0] == upjet { // whose status repeats the spec
+		if len(words) > 2 || words[0] == catalog.Upjet { // whose status repeats the spec
 			o.AtProvider = redact.JSON(encode(t, form))
 		}
 		all = append(all, o)
@@ -173,7 +192,7 @@ func asLists(value any) any {
 	case doc:
 		out := maps.Clone(value)
 		for name, member := range value {
-			if name != tags {
+			if name != catalog.Tags {
 				out[name] = asLists(member)
 			}
 		}
@@ -191,7 +210,9 @@ func asLists(value any) any {
 	return value
 }
 
-func (s suite) writes(t *testing.T, c *Catalog, k Kind, v View, name string, given doc) map[Key]Value {
+func (s suite) writes(
+	t *testing.T, c *Cloud, k *kind, v catalog.View, name string, given doc,
+) map[catalog.Key]catalog.Value {
 	request, answer := doc{}, doc{}
 	maps.Copy(request, s.Request)
 	maps.Copy(request, given)
@@ -203,7 +224,7 @@ func (s suite) writes(t *testing.T, c *Catalog, k Kind, v View, name string, giv
 	call := redact.Call(callOn(strings.Fields(s.Object)[0]+":"+name, encode(t, request), encode(t, answer)))
 	effect, about := k.Effect(call, v)
 	if !about || !reaches(c, k, v, call) {
-		t.Errorf("%s does not reach %s %+v", name, k.entry.Kind, v.Identity)
+		t.Errorf("%s does not reach %s %+v", name, k.Entry.Kind, v.Identity)
 	}
 	return written(effect)
 }

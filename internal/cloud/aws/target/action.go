@@ -31,7 +31,8 @@ func parseAction(name string) action {
 	if len(a.nouns) > 2 && a.nouns[0] == "or" { // CreateOrUpdateTags
 		a.verb, a.nouns = a.nouns[1], a.nouns[2:]
 	}
-	preposition := slices.IndexFunc(a.nouns, func(word string) bool { return oneOf(word, "to", "from", "with", "for", "of", "in") })
+	isPreposition := func(word string) bool { return oneOf(word, "to", "from", "with", "for", "of", "in") }
+	preposition := slices.IndexFunc(a.nouns, isPreposition)
 	switch {
 	case preposition < 1 || preposition == len(a.nouns)-1:
 	case a.creates() || a.deletes(): // RestoreDBInstanceFromDBSnapshot
@@ -48,13 +49,22 @@ func split(name string) []string {
 	var words []string
 	letters := []rune(strings.TrimSuffix(name, "V2"))
 	for start, i := 0, 1; i <= len(letters) && len(words) < maxWords; i++ {
-		if i == len(letters) || unicode.IsUpper(letters[i]) &&
-			(!unicode.IsUpper(letters[i-1]) || i+1 < len(letters) && unicode.IsLower(letters[i+1]) && string(letters[i+1:]) != "s") {
+		if i == len(letters) || startsWord(letters, i) {
 			words = append(words, strings.ToLower(string(letters[start:i])))
 			start = i
 		}
 	}
 	return words
+}
+
+// startsWord reports whether a letter after the first begins a word. The last capital
+// of an acronym does if small letters follow, unless they are a plural's s.
+func startsWord(letters []rune, i int) bool {
+	if !unicode.IsUpper(letters[i]) {
+		return false
+	}
+	rest := letters[i+1:]
+	return !unicode.IsUpper(letters[i-1]) || len(rest) > 0 && unicode.IsLower(rest[0]) && string(rest) != "s"
 }
 
 func oneOf(word string, words ...string) bool { return slices.Contains(words, word) }
@@ -78,7 +88,8 @@ func (a action) head() string {
 }
 
 func (a action) creates() bool {
-	return oneOf(a.verb, "create", "run", "allocate", "copy", "clone", "restore", "request", "provision", "purchase", "connect", "subscribe")
+	return oneOf(a.verb, "create", "run", "allocate", "copy", "clone", "restore", "request",
+		"provision", "purchase", "connect", "subscribe")
 }
 
 // uses reports whether the call only puts a resource to work, as ExportCertificate does.
@@ -100,8 +111,8 @@ func (a action) isPart() bool {
 	if oneOf(a.head(), "policy", "rule") {
 		return !a.creates()
 	}
-	return oneOf(a.head(), "tag", "route", "entry", "version", "config", "configuration") || slices.Contains(a.nouns, "listeners") ||
-		slices.Equal(a.nouns, []string{"login", "profile"})
+	return oneOf(a.head(), "tag", "route", "entry", "version", "config", "configuration") ||
+		slices.Contains(a.nouns, "listeners") || slices.Equal(a.nouns, []string{"login", "profile"})
 }
 
 // links reports whether the call joins two things as equals, or parts them.
@@ -120,7 +131,8 @@ func (a action) match(stem string) (first, last int) {
 				return first, i
 			}
 			var used bool
-			if rest, used = strings.CutPrefix(rest, a.nouns[i]); !used && i == first {
+			rest, used = strings.CutPrefix(rest, a.nouns[i])
+			if !used && i == first {
 				break
 			}
 		}

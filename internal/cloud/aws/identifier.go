@@ -1,4 +1,4 @@
-package catalog
+package aws
 
 import (
 	"net/url"
@@ -10,7 +10,7 @@ import (
 type identifier struct {
 	arn, service               string
 	partition, region, account string
-	kind                       string // the ARN's resource type
+	resourceType               string // of an ARN
 	name                       string // all that follows the type
 }
 
@@ -20,14 +20,16 @@ func parseIdentifier(text string) identifier {
 	}
 	if arn := strings.TrimSuffix(text, ":*"); strings.HasPrefix(arn, "arn:") && strings.Count(arn, ":") >= 5 {
 		parts := strings.SplitN(arn, ":", 6)
-		id := identifier{arn: arn, partition: parts[1], service: parts[2], region: parts[3], account: parts[4], name: parts[5]}
+		id := identifier{
+			arn: arn, partition: parts[1], service: parts[2], region: parts[3], account: parts[4], name: parts[5],
+		}
 		if i := strings.IndexAny(id.name, ":/"); i > 0 {
-			id.kind, id.name = id.name[:i], id.name[i+1:]
+			id.resourceType, id.name = id.name[:i], id.name[i+1:]
 		}
 		if i := len(id.name) - len("-AbCdEf"); id.service == "secretsmanager" && i > 0 && id.name[i] == '-' {
 			id.name = id.name[:i]
 		}
-		if id.service == "iam" && id.kind != "oidc-provider" {
+		if id.service == "iam" && id.resourceType != "oidc-provider" {
 			id.name = id.name[strings.LastIndexByte(id.name, '/')+1:] // the path is no part of the name
 		}
 		return id
@@ -44,15 +46,18 @@ func isAccount(text string) bool { return len(text) == 12 && strings.Trim(text, 
 
 // short returns what all spellings of an identifier have in common.
 func (id identifier) short() string {
-	name := strings.TrimRight(id.name, "/")
-	return strings.ToLower(name[strings.LastIndexAny(name, ":/")+1:])
+	return strings.ToLower(lastName(strings.TrimRight(id.name, "/")))
 }
+
+// lastName returns what follows the last colon or slash.
+func lastName(text string) string { return text[strings.LastIndexAny(text, ":/")+1:] }
 
 // unique reports whether no thing of another type can have the same identifier,
 // which holds for those that AWS makes up: sg-0123abcd, a UUID, a queue's URL,
 // an access key.
 func (id identifier) unique() bool {
-	if id.arn != "" || id.account != "" || len(id.name) == 20 && strings.HasPrefix(id.name, "AKIA") {
+	isAccessKey := len(id.name) == 20 && strings.HasPrefix(id.name, "AKIA")
+	if id.arn != "" || id.account != "" || isAccessKey {
 		return true
 	}
 	prefix, rest, _ := strings.Cut(id.name, "-")
@@ -90,7 +95,10 @@ func fits(a, b string) bool {
 // leads reports whether a noun is the first words of a kind's name, as bucket is of BucketMetric.
 func leads(word, kind string) bool {
 	kind = strings.TrimPrefix(kind, "DB")
-	return len(word) > 2 && len(kind) > len(word) && strings.EqualFold(kind[:len(word)], word) && unicode.IsUpper(rune(kind[len(word)]))
+	if len(word) <= 2 || len(kind) <= len(word) {
+		return false
+	}
+	return strings.EqualFold(kind[:len(word)], word) && unicode.IsUpper(rune(kind[len(word)]))
 }
 
 // verb splits a call's name into its first word and the rest.
@@ -105,7 +113,7 @@ func verb(call string) (verb, rest string) {
 }
 
 // GlobalRegion returns the region in which global services log their calls, in
-// the partition of the given region.
+// GlobalRegion partition of the given region.
 func GlobalRegion(region string) string {
 	switch {
 	case strings.HasPrefix(region, "cn-"):

@@ -1,64 +1,77 @@
-package catalog
+package aws
 
 import (
 	"cmp"
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/catalog/document"
 )
 
 // peerPaths are where calls, specs and statuses put the other end of a rule.
 const peerPaths = `cidrIp cidrIpv4 cidrIpv6 cidrBlocks ipv6CidrBlocks cidrBlock ipv6CidrBlock
 	ipRanges.cidrIp ipv6Ranges.cidrIpv6 prefixListId prefixListIds prefixListIds.prefixListId
 	securityGroups groups.groupId|groups.groupName userIdGroupPairs.groupId|userIdGroupPairs.groupName
-	sourceSecurityGroupId|sourceSecurityGroupName referencedSecurityGroupId referencedGroupId referencedGroupInfo.groupId`
+	sourceSecurityGroupId|sourceSecurityGroupName referencedSecurityGroupId referencedGroupId
+	referencedGroupInfo.groupId`
 
 // rules splits a security group's permission into single rules such as
 // "tcp 22 0.0.0.0/0", since AWS and providers group them in different ways.
-func rules(permission node, self []string) []string {
+func rules(permission document.Node, self []string) []string {
 	what := traffic(permission, "fromPort", "toPort")
 	if what == "" {
 		return nil
 	}
 	var members []string
-	if permission.first("self") == "true" {
+	if permission.First("self") == "true" {
 		members = append(members, what+" self")
 	}
 	for path := range strings.FieldsSeq(peerPaths) {
-		for _, peer := range permission.texts(path) {
-			if _, err := netip.ParsePrefix(peer); err == nil {
-				peer = cidr(peer)
-			} else if peer = peer[strings.IndexByte(peer, '/')+1:]; slices.Contains(self, peer) {
-				peer = "self" // what stood before a slash was the group's account
-			}
-			members = append(members, what+" "+peer)
+		for _, peer := range permission.Texts(path) {
+			members = append(members, what+" "+normalPeer(peer, self))
 		}
 	}
 	return members
 }
 
+func normalPeer(peer string, self []string) string {
+	if _, err := netip.ParsePrefix(peer); err == nil {
+		return cidr(peer)
+	}
+	peer = peer[strings.IndexByte(peer, '/')+1:] // what stands before a slash is the group's account
+	if slices.Contains(self, peer) {
+		return "self"
+	}
+	return peer
+}
+
 // networkRule reads an entry of a network ACL as "allow tcp 22 0.0.0.0/0".
-func networkRule(entry node) Value {
+func networkRule(from []document.Node) catalog.Value {
+	entry := from[0]
 	what := traffic(entry, "fromPort|portRange.from", "toPort|portRange.to")
 	if strings.HasPrefix(what, "icmp") {
 		what = traffic(entry, "icmpType|icmpTypeCode.type|=0", "icmpCode|icmpTypeCode.code|=0")
 	}
 	if what == "" {
-		return Unknown
+		return catalog.Unknown
 	}
-	return quoted(strings.ToLower(entry.first("ruleAction|action")) + " " + what + " " + cidr(entry.first("cidrBlock|ipv6CidrBlock")))
+	action := strings.ToLower(entry.First("ruleAction|action"))
+	return catalog.Quoted(action + " " + what + " " + cidr(entry.First("cidrBlock|ipv6CidrBlock")))
 }
 
 // traffic returns a rule's protocol, with the ports or the ICMP type and code
 // where it has any.
-func traffic(rule node, fromPath, toPath string) string {
-	name := protocol(rule.first("ipProtocol|aclProtocol|protocol"))
-	from, to := rule.first(fromPath), rule.first(toPath)
+func traffic(rule document.Node, fromPath, toPath string) string {
+	name := protocol(rule.First("ipProtocol|aclProtocol|protocol"))
+	from, to := rule.First(fromPath), rule.First(toPath)
 	icmp := strings.HasPrefix(name, "icmp")
 	if icmp && from == "" && to == "" {
 		from, to = "-1", "-1"
 	}
-	switch from, to = cmp.Or(from, "0"), cmp.Or(to, "0"); {
+	from, to = cmp.Or(from, "0"), cmp.Or(to, "0")
+	switch {
 	case !icmp && name != "tcp" && name != "udp":
 		return name
 	case from == to:
@@ -78,7 +91,8 @@ func cidr(text string) string {
 }
 
 func protocol(name string) string {
-	switch name = strings.ToLower(name); name {
+	name = strings.ToLower(name)
+	switch name {
 	case "-1":
 		return "all"
 	case "1":

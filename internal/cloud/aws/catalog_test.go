@@ -1,4 +1,4 @@
-package catalog
+package aws
 
 import (
 	"fmt"
@@ -9,14 +9,17 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
 )
 
-const manual = "../../docs/catalog.md"
+const manual = "../../../docs/catalog.md"
 
 func saved(t *testing.T, content string) string {
 	t.Helper()
 	name := filepath.Join(t.TempDir(), "ours.yaml")
-	if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
+	err := os.WriteFile(name, []byte(content), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return name
@@ -43,10 +46,13 @@ func TestTheManualsExampleAddsAnEntry(t *testing.T) {
 	} {
 		c := load(t, saved(t, content))
 		o := observed("Stream.kinesis.aws.upbound.io", "clicks", `{"retentionPeriod":48}`, "")
-		k := c.Kind(o.Resource)
+		k := kindOf(c, o.Resource)
 		v := viewOf(k, o)
-		effect, _ := k.Effect(callOn("kinesis:DecreaseStreamRetentionPeriod", `{"streamName":"clicks","retentionPeriodHours":24}`, ""), v)
-		if got, declared := written(effect)["retentionHours"], v.State.Declared.Get("retentionHours"); got != "24" || declared != "48" {
+		effect, _ := k.Effect(
+			callOn("kinesis:DecreaseStreamRetentionPeriod", `{"streamName":"clicks","retentionPeriodHours":24}`, ""), v,
+		)
+		got, declared := written(effect)["retentionHours"], v.State.Declared.Get("retentionHours")
+		if got != "24" || declared != "48" {
 			t.Errorf("%s: the call writes %q over %q, want 24 over 48", name, got, declared)
 		}
 		if c.Digest() == load(t).Digest() {
@@ -56,42 +62,74 @@ func TestTheManualsExampleAddsAnEntry(t *testing.T) {
 }
 
 func TestAUsersEntryReplacesTheBuiltInOne(t *testing.T) {
-	c := load(t, saved(t, "objects: [{service: S3.amazonaws.com, name: Bucket, calls: [{name: DeleteBucketPolicy, target: bucketName, sets: [{setting: policy, value: gone}]}]}]"))
+	c := load(
+		t,
+		saved(
+			t,
+			"objects: [{service: S3.amazonaws.com, name: Bucket, calls: [{name: DeleteBucketPolicy,"+
+				" target: bucketName, sets: [{setting: policy, value: gone}]}]}]",
+		),
+	)
 	o := observed("Bucket.s3.aws.upbound.io", "b", `{}`, "")
-	k := c.Kind(o.Resource)
+	k := kindOf(c, o.Resource)
 	effect, _ := k.Effect(callOn("s3:DeleteBucketPolicy", `{"bucketName":"b"}`, ""), viewOf(k, o))
-	if diff := cmp.Diff(map[Key]Value{"policy": `"gone"`}, written(effect)); diff != "" {
+	if diff := cmp.Diff(map[catalog.Key]catalog.Value{"policy": `"gone"`}, written(effect)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
-func TestMistakesAreReportedWithTheirLine(t *testing.T) {
+func TestErrorsAreReportedWithTheirLine(t *testing.T) {
 	const object = "objects:\n  - service: s3\n    name: bucket\n"
 	const sets = object + "    calls:\n      - name: PutThing\n        target: bucketName\n        sets:\n          - "
 	list := func(element string) string { return "[" + strings.Repeat(element+",", 999) + element + "]" }
-	bomb := "objects:\n  - &o {service: a, name: b, calls: [&c {name: c, target: t, sets: [&m {setting: tags, from: f}, " +
+	bomb := "objects:\n  - &o {service: a, name: b, calls: [&c {name: c, target: t, sets: [&m {setting: tags," +
+		" from: f}, " +
 		list("*m")[1:] + "}, " + list("*c")[1:] + "}\n" + strings.Repeat("  - *o\n", 1000)
 	for name, tc := range map[string]struct{ content, want string }{
-		"not YAML":                   {object + "    calls: [\n", "line 4: "},
-		"a tab":                      {object + "\tcalls: []\n", "found a tab character"},
-		"a no-break space":           {object + "    calls:\u00a0[a: b]\n", "line 4: "},
-		"a misspelled key":           {object + "    call: []\n", `line 4: "call" is no key that belongs here`},
-		"a key twice":                {object + "    name: other\n", `line 4: mapping key "name" already defined`},
-		"text for a list":            {object + "    calls: PutThing\n", "line 4: text `PutThing` does not belong here"},
-		"an object without a name":   {"objects:\n  - service: s3\n", "line 2: an object needs a service and a name"},
-		"an unknown shape":           {object + "    settings:\n      a: {shape: list}\n", `line 5: shape "list" is unknown`},
-		"brackets in a name":         {object + "    settings:\n      a[b]: {}\n", "line 5: setting \"a[b]\" needs a name without brackets"},
-		"a kind's whole group":       {object + "    kinds:\n      - kind: Bucket.s3.aws.upbound.io\n", "line 5: kind "},
-		"an unknown provider":        {object + "    kinds:\n      - kind: Bucket.s3\n        provider: aws\n", `line 6: provider "aws" is unknown`},
-		"a call without a target":    {object + "    calls:\n      - {name: PutThing, deletes: true}\n", "line 5: a call needs a name and a target"},
-		"a call that does nothing":   {object + "    calls:\n      - {name: PutThing, target: a}\n", "line 5: call PutThing does nothing"},
-		"an unlisted setting":        {sets + "{setting: colour, from: a}", `line 8: setting "colour" is not among the settings of s3 bucket`},
-		"no value":                   {sets + "{setting: policy}", `line 8: the mapping of "policy" gives no value`},
-		"a member of a value":        {sets + `{setting: policy, member: "{a}"}`, `line 8: setting "policy" has no members`},
-		"an unknown filter":          {sets + `{setting: policy, value: "{a:upper}"}`, "line 8: a template takes {path}"},
-		"an open template":           {sets + `{setting: policy, value: "{a"}`, "line 8: a template takes {path}"},
-		"an unknown reader":          {sets + "{setting: policy, from: a, as: xml}", `line 8: as "xml" is unknown`},
-		"an inert call's service":    {"inert:\n  - s3:Get*\n  - PutThing\n", `line 3: "PutThing" needs the form service:Name`},
+		"not YAML":         {object + "    calls: [\n", "line 4: "},
+		"a tab":            {object + "\tcalls: []\n", "found a tab character"},
+		"a no-break space": {object + "    calls:\u00a0[a: b]\n", "line 4: "},
+		"a misspelled key": {object + "    call: []\n", `line 4: "call" is no key that belongs here`},
+		"a key twice":      {object + "    name: other\n", `line 4: mapping key "name" already defined`},
+		"text for a list": {
+			object + "    calls: PutThing\n", "line 4: text `PutThing` does not belong here",
+		},
+		"an object without a name": {"objects:\n  - service: s3\n", "line 2: an object needs a service and a name"},
+		"an unknown shape": {
+			object + "    settings:\n      a: {shape: list}\n", `line 5: shape "list" is unknown`,
+		},
+		"brackets in a name": {
+			object + "    settings:\n      a[b]: {}\n", "line 5: setting \"a[b]\" needs a name without brackets",
+		},
+		"a kind's whole group": {
+			object + "    kinds:\n      - kind: Bucket.s3.aws.upbound.io\n", "line 5: kind ",
+		},
+		"an unknown provider": {
+			object + "    kinds:\n      - kind: Bucket.s3\n        provider: aws\n",
+			`line 6: provider "aws" is unknown`,
+		},
+		"a call without a target": {
+			object + "    calls:\n      - {name: PutThing, deletes: true}\n",
+			"line 5: a call needs a name and a target",
+		},
+		"a call that does nothing": {
+			object + "    calls:\n      - {name: PutThing, target: a}\n", "line 5: call PutThing does nothing",
+		},
+		"an unlisted setting": {
+			sets + "{setting: colour, from: a}", `line 8: setting "colour" is not among the settings of s3 bucket`,
+		},
+		"no value": {sets + "{setting: policy}", `line 8: the mapping of "policy" gives no value`},
+		"a member of a value": {
+			sets + `{setting: policy, member: "{a}"}`, `line 8: setting "policy" has no members`,
+		},
+		"an unknown filter": {
+			sets + `{setting: policy, value: "{a:upper}"}`, "line 8: a template takes {path}",
+		},
+		"an open template":  {sets + `{setting: policy, value: "{a"}`, "line 8: a template takes {path}"},
+		"an unknown reader": {sets + "{setting: policy, from: a, as: xml}", `line 8: as "xml" is unknown`},
+		"an inert call's service": {
+			"inert:\n  - s3:Get*\n  - PutThing\n", `line 3: "PutThing" needs the form service:Name`,
+		},
 		"a group without a source":   {"services:\n  logs: []\n", `line 2: group "logs" needs a list of eventSources`},
 		"in a later document":        {"noise: [a]\n---\nnoises: [b]\n", `line 3: "noises" is no key`},
 		"aliases that multiply":      {bomb, "excessive aliasing"},
@@ -100,7 +138,9 @@ func TestMistakesAreReportedWithTheirLine(t *testing.T) {
 		"too large":                  {strings.Repeat("#\n", 1<<20), "larger than 1 MB"},
 	} {
 		file := saved(t, tc.content)
-		if _, err := Load(file); err == nil || !strings.Contains(err.Error(), tc.want) || !strings.Contains(err.Error(), filepath.Base(file)) {
+		_, err := Load(file)
+		if err == nil || !strings.Contains(err.Error(), tc.want) ||
+			!strings.Contains(err.Error(), filepath.Base(file)) {
 			t.Errorf("%s: got %v, want the file's name and %q", name, err, tc.want)
 		}
 	}
@@ -110,14 +150,15 @@ func TestMistakesAreReportedWithTheirLine(t *testing.T) {
 }
 
 func TestTheManualListsEveryEntry(t *testing.T) {
-	const mark = "<!-- Generated from the entries: UPDATE_DOCS=1 go test ./internal/catalog -->\n"
+	const mark = "<!-- Generated from the entries: UPDATE_DOCS=1 go test ./internal/cloud/aws -->\n"
 	head, got, found := strings.Cut(readManual(t), mark)
 	if !found {
 		t.Fatalf("%s lacks the line %s", manual, mark)
 	}
 	want := listing(load(t))
 	if os.Getenv("UPDATE_DOCS") != "" {
-		if err := os.WriteFile(manual, []byte(head+mark+want), 0o644); err != nil {
+		err := os.WriteFile(manual, []byte(head+mark+want), 0o644)
+		if err != nil {
 			t.Fatal(err)
 		}
 	} else if diff := cmp.Diff(want, got); diff != "" {
@@ -125,11 +166,11 @@ func TestTheManualListsEveryEntry(t *testing.T) {
 	}
 }
 
-func listing(c *Catalog) string {
+func listing(c *Cloud) string {
 	var out strings.Builder
 	for _, o := range c.Objects() {
 		fmt.Fprintf(&out, "\n### %s %s\n\n", o.Service, o.Name)
-		for _, provider := range []string{upjet, classic} {
+		for _, provider := range []string{catalog.Upjet, catalog.Classic} {
 			var kinds []string
 			for _, kind := range o.Kinds {
 				if name, _, _ := strings.Cut(kind.Kind, "."); kind.Provider == "" || kind.Provider == provider {
@@ -142,7 +183,8 @@ func listing(c *Catalog) string {
 		}
 		var settings []string
 		for name, setting := range o.Settings {
-			if name = "`" + name + "`"; setting.Automatic {
+			name = "`" + name + "`"
+			if setting.Automatic {
 				name += "†"
 			}
 			settings = append(settings, name)
@@ -152,12 +194,13 @@ func listing(c *Catalog) string {
 		for _, call := range o.Calls {
 			var sets []string
 			if call.Creates || call.Deletes {
-				sets = append(sets, "`"+string(Exists)+"`")
+				sets = append(sets, "`"+string(catalog.Exists)+"`")
 			}
 			for _, m := range call.Sets {
 				sets = append(sets, "`"+m.Setting+"`")
 			}
-			if sets = union(sets); call.ByName {
+			sets = catalog.Union(sets)
+			if call.ByName {
 				sets = append(sets, "fields by name")
 			}
 			fmt.Fprintf(&out, "| %s | %s |\n", call.Name, strings.Join(sets, ", "))

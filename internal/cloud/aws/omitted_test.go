@@ -1,4 +1,4 @@
-package catalog_test
+package aws
 
 import (
 	"fmt"
@@ -6,20 +6,19 @@ import (
 	"testing"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/cloud"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
 )
 
 func TestACallWithoutParametersSetsNothingKnown(t *testing.T) {
-	entries, err := catalog.Load()
-	expect.OK(t, err)
-	view := func(kind, spec string) (catalog.Kind, catalog.View) {
+	entries := load(t)
+	view := func(kind, spec string) (cloud.Kind, catalog.View) {
 		o := drift.Observation{
 			Resource:     drift.Resource{APIVersion: "s3.aws.upbound.io/v1beta1", Kind: kind},
 			ExternalName: "invoices", ForProvider: drift.JSON(spec), AtProvider: `{"id":"invoices"}`,
 		}
-		k := entries.Kind(o.Resource)
-		return k, catalog.View{Identity: k.Identity(o), State: k.State(o), Own: k.Claim(k.State(o))}
+		k := kindOf(entries, o.Resource)
+		return k, viewOf(k, o)
 	}
 	const block = `{"bucket":"invoices","blockPublicAcls":true,"blockPublicPolicy":true,` +
 		`"ignorePublicAcls":true,"restrictPublicBuckets":true}`

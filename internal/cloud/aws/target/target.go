@@ -63,7 +63,8 @@ func made(a action, request, response members) members {
 		for _, m := range request {
 			echoed[m.stem] = true
 		}
-		given = response.where(func(m *member) bool { return m.top && m.suffixed && !echoed[m.stem] && m.stem != "publicip" }).ifOneKind()
+		isNew := func(m *member) bool { return m.top && m.suffixed && !echoed[m.stem] && m.stem != "publicip" }
+		given = response.where(isNew).ifOneKind()
 	}
 	return slices.Concat(asked, given)
 }
@@ -118,7 +119,8 @@ func subject(a action, request members) members {
 		return slices.Concat(head, bare)
 	}
 	// CreateTags has a resourceId, and ReplaceRoute a routeTableId.
-	if found := request.where(func(m *member) bool { return m.stem == "resource" || m.suffixed && a.begins(m.stem) }); len(found) > 0 {
+	isGeneric := func(m *member) bool { return m.stem == "resource" || m.suffixed && a.begins(m.stem) }
+	if found := request.where(isGeneric); len(found) > 0 {
 		return found
 	}
 	// The name says nothing of it, as in AddPermission. Of several candidates,
@@ -137,7 +139,8 @@ func subject(a action, request members) members {
 // earliest returns the members whose kind comes first in the call's name.
 func earliest(a action, candidates members) members {
 	for position := range a.nouns {
-		if found := candidates.where(func(m *member) bool { return a.position(m.stem) == position }); len(found) > 0 {
+		found := candidates.where(func(m *member) bool { return a.position(m.stem) == position })
+		if len(found) > 0 {
 			return found
 		}
 	}
