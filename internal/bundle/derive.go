@@ -10,7 +10,8 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
-	"github.com/driftwindow/driftwindow/internal/settings"
+	"github.com/driftwindow/driftwindow/internal/replay"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -49,7 +50,7 @@ func (b *basis) take(claim *ledger.Claim, body string, made time.Time) error {
 // evidence returns the coverage, and the copy of each fact that the store prefers.
 func (b *basis) evidence() []drift.Evidence {
 	slices.SortFunc(b.copies, func(a, b channelCopy) int {
-		return cmp.Or(cmp.Compare(store.Authority(b.Origin), store.Authority(a.Origin)), cmp.Compare(a.position, b.position))
+		return cmp.Or(cmp.Compare(b.Origin.Rank(), a.Origin.Rank()), cmp.Compare(a.position, b.position))
 	})
 	evidence, seen := make([]drift.Evidence, 0, len(b.copies)), make(map[string]bool, len(b.copies))
 	for _, c := range b.copies {
@@ -71,8 +72,8 @@ func (v *verifier) derive() {
 		v.fail(rulesFile, errors.New("the ledger records no rules"))
 		return
 	}
-	rules, err := rulings[0].Rules()
-	if errors.Is(err, settings.ErrOtherRules) {
+	rules, err := ruleset.Of(rulings[0].Settings)
+	if errors.Is(err, ruleset.ErrOtherRelease) {
 		v.Underived = fmt.Sprintf("no incident was derived again, because %v; verify with release %s to check that", err, v.Release)
 		v.surveyForeign(rulings[0])
 		return
@@ -82,7 +83,7 @@ func (v *verifier) derive() {
 		return
 	}
 	evidence := v.basis.evidence()
-	found := rules.All(evidence, time.Time{})
+	found := replay.All(rules, evidence, time.Time{})
 	watched, faults := v.survey(rulings[0], evidence, found.Managed(), v.Horizon), v.faults(found.Incidents)
 	v.Watched = &watched
 
@@ -92,12 +93,12 @@ func (v *verifier) derive() {
 		if len(faults) == 0 || v.Outdated == 0 {
 			break
 		}
-		rules, err := ruling.Rules()
+		rules, err := ruleset.Of(ruling.Settings)
 		if err != nil {
 			foreign = true
 			continue
 		}
-		then := v.faults(rules.All(evidence, time.Time{}).Incidents)
+		then := v.faults(replay.All(rules, evidence, time.Time{}).Incidents)
 		maps.DeleteFunc(faults, func(id drift.ResourceID, _ []error) bool { return then[id] == nil })
 	}
 	if v.Recorrelating && len(faults) > 0 {

@@ -6,11 +6,11 @@ import (
 	"log/slog"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/cli"
-	"github.com/driftwindow/driftwindow/internal/cloud"
-	"github.com/driftwindow/driftwindow/internal/cloud/aws"
 	"github.com/driftwindow/driftwindow/internal/doctor"
 	"github.com/driftwindow/driftwindow/internal/feed"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
@@ -29,11 +29,15 @@ func (c *Doctor) Validate() error { return c.Sources.validate() }
 
 // Run prints the findings, and fails if any is a problem.
 func (c *Doctor) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error {
-	amazon, err := aws.Load(c.Catalog...)
+	entries, err := catalog.Read(c.Catalog...)
 	if err != nil {
 		return err
 	}
-	setup := doctor.Setup{NATS: c.NATS, Clouds: cloud.Set{amazon}}
+	clouds, err := ruleset.Clouds(entries...)
+	if err != nil {
+		return err
+	}
+	setup := doctor.Setup{NATS: c.NATS, Clouds: clouds}
 	if c.Sources.Kubernetes {
 		setup.Watcher = func() (*watch.Watcher, error) {
 			return c.Sources.watcher(watch.Options{ControlPlane: cmp.Or(c.ControlPlane, "doctor"), Log: log})

@@ -3,330 +3,286 @@ package correlate
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/correlate/episode"
+	"github.com/driftwindow/driftwindow/internal/correlate/provider"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// A call is a piece of CloudTrail evidence with its effect on the resource.
+// A call is evidence from a cloud's audit log, with its effect on the resource.
 type call struct {
 	drift.Evidence
 	catalog.Effect
-	provider bool
-}
-
-func (c call) second() drift.Span {
-	from := c.Time.Truncate(time.Second)
-	return drift.Span{From: from, Until: from.Add(time.Second)}
+	// span holds the moment at which it was made.
+	span       drift.Span
+	byProvider bool
 }
 
 func (c call) edge() drift.Edge {
 	who := cmp.Or(c.Call.Actor.Name, "someone")
-	if c.provider {
+	if c.byProvider {
 		who = "the control plane"
 	}
-	return edge(c.Evidence, c.second().From, c.second().Until, fmt.Sprintf("%s called %s in this second", who, c.Call.Name))
+	return episode.Edge(c.Evidence, c.span.From, c.span.Until, fmt.Sprintf("%s called %s in this second", who, c.Call.Name))
 }
 
-func (c call) ending(outcome drift.Outcome) ending {
+func (c call) ending(outcome drift.Outcome) episode.Ending {
 	at := c.edge()
-	return ending{Edge: at, Outcome: outcome, Exact: true, Cited: citation(c.Evidence, at.Why)}
+	return episode.Ending{Edge: at, Outcome: outcome, Exact: true, Citation: episode.Citation(c.Evidence, at.Why)}
 }
 
-// calls takes in the calls of one second.
-func (f *fold) calls(batch []drift.Evidence) {
-	view := catalog.View{Identity: f.Names.identity(), State: f.state, Written: f.Written, Own: f.claim}
-	for _, part := range f.Parts {
-		if part.holds(call{Evidence: batch[0]}.second()) {
-			view.Parts = append(view.Parts, part.Claim)
-		}
-	}
-	var drifts, restores []call
-	for _, e := range batch {
-		if place(e).Before(f.Created) {
-			continue
-		}
-		effect, about := f.kind.Effect(*e.Call, view)
-		if !about {
-			f.noteCandidateElsewhere(e, view)
-			continue
-		}
-		f.matched = append(f.matched, e.ID)
-		c := call{e, effect, f.isProvider(e)}
-		f.noteCandidate(c)
-		if f.onFormer(c, view) {
-			// What is no longer managed cannot drift, but drift that it was left with can end.
-			c.Rest, c.Writes = nil, slices.DeleteFunc(c.Writes, func(w catalog.Write) bool {
-				ep := f.current(w.Key)
-				return ep == nil || !ep.Start.Latest.Before(f.Replaced) || !f.restores(w, c)
-			})
-		}
-		if f.abandoned(c) {
-			c.Rest, c.Writes = nil, slices.DeleteFunc(c.Writes, func(w catalog.Write) bool { return f.current(w.Key) == nil || !f.restores(w, c) })
-		}
-		switch {
-		case place(e).Before(f.Judged):
-		case c.provider || !slices.ContainsFunc(c.Writes, func(w catalog.Write) bool { return !f.restores(w, c) }) && c.Rest == nil:
-			restores = append(restores, c)
-		default:
-			drifts = append(drifts, c)
-		}
-	}
+// only returns the call with just some of its writes.
+func (c call) only(keep func(catalog.Write) bool) call {
+	c.Rest, c.Writes = nil, slices.DeleteFunc(c.Writes, func(w catalog.Write) bool { return !keep(w) })
+	return c
+}
 
-	// Which came first is not known. A provider with no other cause to write was
-	// reverting. In any other case the drift may have come last, and so it stands.
-	if len(drifts) == 0 || len(restores) == 0 || f.seenFirst(drifts[0]) || !f.busy(restores) {
-		f.apply(drifts)
-		f.apply(restores)
+// callRules begin and end episodes by calls. Those by people are in calls_manual.go,
+// and those by the provider in calls_provider.go.
+type callRules struct {
+	// LastProviderCall is the time of the provider's last call. EffectKnown says that
+	// all its effect is known.
+	LastProviderCall time.Time
+	EffectKnown      bool
+
+	knowledge  `json:"-"`
+	callInputs `json:"-"`
+	// matched holds the IDs of the calls that are about the resource.
+	matched []string
+}
+
+type callInputs struct {
+	provider *provider.Tracker
+	identity *identity
+	waits    *coverageWaits
+	loops    *loops
+	delays   *delayMeter
+	learning *principalLearning
+}
+
+// take takes in the calls of one second.
+//
+// Rule "same second": which came first is not known. A provider with no other cause to
+// write was reverting. In any other case the drift may have come last, and so it stands.
+func (r *callRules) take(evidence []drift.Evidence) {
+	changes, restores := r.sort(evidence)
+	inDoubt := len(changes) > 0 && len(restores) > 0 && !r.shownBefore(changes[0]) && r.hasOtherCause(restores)
+	if !inDoubt {
+		r.apply(changes)
+		r.apply(restores)
 		return
 	}
-	f.apply(restores)
-	f.apply(drifts)
+	r.apply(restores)
+	r.apply(changes)
 	for _, c := range restores {
 		for _, w := range c.Writes {
-			if ep := f.current(w.Key); ep != nil && ep.Declared && !w.Pending && ep.Touched.Equal(c.second().Until) {
-				ep.Presumed = new(c.ending(f.outcomeOf(c)))
+			ep := r.episodes.Current(w.Key)
+			if ep != nil && ep.Declared && !w.Pending && ep.LastChanged.Equal(c.span.Until) {
+				ep.Presume(c.ending(r.outcomeOf(c)))
 			}
 		}
 	}
 }
 
-// busy reports whether calls that restore values may have a cause before their second.
-func (f *fold) busy(restores []call) bool {
-	at := restores[0].second().From
-	return slices.ContainsFunc(restores, func(c call) bool { return !c.provider }) ||
-		at.Before(f.First) || f.excused(at) || f.Wrote.After(at.Add(-f.reconcile)) && f.looping(at) ||
-		slices.ContainsFunc(f.Episodes, func(ep *episode) bool {
-			return ep.enforced() && len(ep.Changes) > 0 && (ep.End == nil || !ep.End.Exact && !ep.End.Latest.Before(at))
+// sort returns the calls that make drift, and those that can only end it.
+//
+// Rule "not yet managed": a call from before the resource's creation is not about it,
+// and one from before its spec is known cannot be judged.
+func (r *callRules) sort(evidence []drift.Evidence) (changes, restores []call) {
+	view := catalog.View{
+		Identity: r.identity.all(), State: r.res.settings, Written: r.writes.Written,
+		Own: r.res.claim, Parts: r.declarations.claims(r.res.cloud.Span(evidence[0])),
+	}
+	for _, e := range evidence {
+		c, about := r.read(e, view)
+		if !about {
+			continue
+		}
+		r.matched = append(r.matched, e.ID)
+		c = r.whileManaged(c, view)
+		changesSetting := func(w catalog.Write) bool { return !r.restores(w, c) }
+		switch {
+		case !c.span.Until.After(r.res.SpecKnownSince):
+		case c.byProvider, c.Rest == nil && !slices.ContainsFunc(c.Writes, changesSetting):
+			restores = append(restores, c)
+		default:
+			changes = append(changes, c)
+		}
+	}
+	return changes, restores
+}
+
+// read returns what a call does to the resource, if it is about it, and learns from it.
+func (r *callRules) read(e drift.Evidence, view catalog.View) (c call, about bool) {
+	c = call{Evidence: e, span: r.res.cloud.Span(e)}
+	if !c.span.Until.After(r.res.Created) {
+		return c, false
+	}
+	c.Effect, about = r.res.cloudKind.Effect(*e.Call, view)
+	if about {
+		c.byProvider = r.provider.Made(e)
+		r.learning.noteCall(c)
+		return c, true
+	}
+	// The account in which the provider wrote follows from what is learned, so it must not decide that.
+	if len(r.identity.observed().Accounts) == 0 && len(view.Identity.Accounts) > 0 {
+		view.Identity.Accounts = nil
+		if effect, inAnyAccount := r.res.cloudKind.Effect(*e.Call, view); inAnyAccount {
+			r.learning.noteCall(call{Evidence: e, Effect: effect, span: c.span})
+		}
+	}
+	return c, false
+}
+
+// whileManaged leaves a call on what is no longer managed only the writes that end drift.
+//
+// Rule "replaced resource": the old one cannot drift, but drift that it was left with can end.
+// Rule "retired control plane": nor can its resources, which may be another's by then.
+func (r *callRules) whileManaged(c call, view catalog.View) call {
+	if r.identity.namesOnlyFormer(*c.Call, view) {
+		c = c.only(func(w catalog.Write) bool {
+			ep := r.episodes.Current(w.Key)
+			return ep != nil && ep.Start.Latest.Before(r.identity.Replaced) && r.restores(w, c)
 		})
+	}
+	retired := r.res.plane.Retired
+	if retired.IsZero() || c.Time.Before(retired) {
+		return c
+	}
+	gaps := r.waits.unwatched(c.span)
+	if gaps.Duration() < c.span.Duration() {
+		return c // a watch shows that it ran on
+	}
+	return c.only(func(w catalog.Write) bool { return r.episodes.Current(w.Key) != nil && r.restores(w, c) })
 }
 
-// seenFirst reports whether Kubernetes has already shown what a call did.
-func (f *fold) seenFirst(c call) bool {
-	return slices.ContainsFunc(c.Writes, func(w catalog.Write) bool { return f.awaiting(w, c) != nil })
+// hasOtherCause reports whether calls that restore values may have a cause before their second.
+func (r *callRules) hasOtherCause(restores []call) bool {
+	at := restores[0].span.From
+	byPerson := slices.ContainsFunc(restores, func(c call) bool { return !c.byProvider })
+	beforeWatch := at.Before(r.res.FirstSeen)
+	inLoop := r.LastProviderCall.After(at.Add(-r.res.timing.MaxPass)) && r.loops.mayBeRunning(at)
+	earlierDrift := r.episodes.Any(func(ep *episode.Episode) bool {
+		mayLast := ep.IsOpen() || !ep.End().Exact && ep.LastedUntil(at)
+		return ep.Enforced() && ep.HasCall() && mayLast
+	})
+	return byPerson || beforeWatch || r.grace.covers(at) || inLoop || earlierDrift
 }
 
-// awaiting returns the episode that Kubernetes began for want of this very write.
-func (f *fold) awaiting(w catalog.Write, c call) *episode {
-	since := c.second().From.Add(-f.slack)
-	ep := f.last(w.Key, since)
-	if ep == nil || len(ep.Changes) > 0 || ep.Start.Latest.Before(since) || w.Value.Same(ep.Want) {
+// shownBefore reports whether Kubernetes has already shown what a call did.
+func (r *callRules) shownBefore(c call) bool {
+	return slices.ContainsFunc(c.Writes, func(w catalog.Write) bool { return r.awaitingCall(w, c) != nil })
+}
+
+// awaitingCall returns the episode that Kubernetes began for want of this very write, or nil.
+func (r *callRules) awaitingCall(w catalog.Write, c call) *episode.Episode {
+	since := r.earliest(c)
+	ep := r.episodes.Last(w.Key, since)
+	if ep == nil || ep.HasCall() || ep.Start.Latest.Before(since) || w.Value.Same(ep.Want) {
 		return nil
 	}
 	return ep
 }
 
-func (f *fold) apply(calls []call) {
+// earliest returns the earliest time that Kubernetes may give for the moment of a call.
+func (r *callRules) earliest(c call) time.Time { return c.span.From.Add(-r.res.timing.ClockSkew) }
+
+func (r *callRules) apply(calls []call) {
 	for _, c := range calls {
-		for _, w := range c.Writes {
-			if root := cmp.Or(f.Edited[w.Replaces], w.Replaces); root != "" && root != w.Key && (f.claim.Has(root) || f.claimed(root, c.second())) {
-				f.Edited[w.Key] = root
-			}
-		}
-		if c.provider {
-			f.noticedByCall(c)
-			f.provided(c)
+		r.declarations.noteEdits(c)
+		if c.byProvider {
+			r.delays.noteProviderCall(c)
+			r.takeProviderCall(c)
 		} else {
-			f.noteChange(c)
-			f.changed(c)
+			r.delays.noteChange(c)
+			r.takeManualCall(c)
 		}
-		for _, w := range c.Writes {
-			if w.Key == catalog.Exists {
-				f.Deleted = w.Value == catalog.Absent
-			}
-			if !c.OnParent || f.claim.Has(w.Key) || f.Edited[w.Key] != "" {
-				f.Written.Values[w.Key] = w.Value
-			}
-		}
-		if c.Rest != nil {
-			f.Written.Values[c.Rest.Key] = c.Rest.Value
-		}
-		maps.Copy(f.Written.IDs, c.IDs)
+		r.writes.noteCall(c, r.declarations)
 	}
 }
 
-// wanted returns the value whose writing is no change: the declared one, or
-// where none is declared the one before.
-func (f *fold) wanted(key catalog.Key, c call) catalog.Value {
-	if value := f.declared(key); value != catalog.Unknown {
+// wanted returns the value whose writing is no change.
+//
+// Rule "same value": that is the declared one or, where none is declared, the one before.
+func (r *callRules) wanted(key catalog.Key, c call) catalog.Value {
+	if value := r.declarations.value(key); value != catalog.Unknown {
 		return value
 	}
 	// Kubernetes may have shown the episode's end before the call that made it.
-	if ep := cmp.Or(f.current(key), f.endable(key, c)); ep != nil {
+	if ep := cmp.Or(r.episodes.Current(key), r.endable(key, c)); ep != nil {
 		return ep.Want
 	}
-	if value, ok := f.Written.Values[key]; ok {
+	if value, known := r.writes.before(key, r.earliest(c)); known {
 		return value
 	}
-	if value, ok := f.Moved[key]; ok && !f.MovedAt.Before(c.second().From.Add(-f.slack)) {
-		return value // atProvider may be showing this call already
-	}
-	return f.state.Observed.Get(key)
+	return r.res.settings.Observed.Get(key)
 }
 
-func (f *fold) restores(w catalog.Write, c call) bool {
-	want := f.wanted(w.Key, c)
-	if ep := f.current(w.Key); ep != nil && want == catalog.Unknown && w.Key.Member() {
+// restores reports whether a write gives a setting its wanted value.
+func (r *callRules) restores(w catalog.Write, c call) bool {
+	want := r.wanted(w.Key, c)
+	if ep := r.episodes.Current(w.Key); ep != nil && want == catalog.Unknown && w.Key.Member() {
 		// What it was is not known, so putting a member in and taking it out undo each other.
-		return ep.Added && w.Value == catalog.Absent || ep.Value == catalog.Absent && w.Value == catalog.Present
+		takesOut := ep.Added && w.Value == catalog.Absent
+		putsBack := ep.Value == catalog.Absent && w.Value == catalog.Present
+		return takesOut || putsBack
 	}
 	return w.Value.Same(want)
 }
 
-// changed takes in a call by anyone but the control plane.
-func (f *fold) changed(c call) {
-	if !f.Exists {
-		return
-	}
-	var begun []*episode
-	mattered := false
-	write := func(w catalog.Write) {
-		episodes := len(f.Episodes)
-		mattered = f.write(c, w) || mattered
-		begun = append(begun, slices.DeleteFunc(slices.Clone(f.Episodes[episodes:]), func(ep *episode) bool { return !ep.enforced() })...)
-	}
-	for _, w := range c.Writes {
-		write(w)
-	}
-	if c.Rest != nil && !mattered {
-		write(*c.Rest)
-	}
-	// A prompt revert can show in Kubernetes before the second of its cause is over.
-	f.absorb(begun, f.where(func(ep *episode) bool {
-		vague := ep.Key == unseen || ep.Key == catalog.Exists && f.kind.Part()
-		return vague && len(ep.Changes) == 0 && !ep.Undated && !ep.Start.Latest.Before(c.second().From)
-	}))
-}
-
-// write takes in one manual write, and reports whether it is accounted for.
-func (f *fold) write(c call, w catalog.Write) bool {
-	if f.state.Left(w.Key) {
-		return true
-	}
-	ep := f.awaiting(w, c)
+// endable returns a setting's episode if a call can end it or date its end better, or else nil.
+func (r *callRules) endable(key catalog.Key, c call) *episode.Episode {
+	ep := r.episodes.Last(key, r.earliest(c))
 	switch {
-	case ep != nil:
-		ep.Start, ep.Anchor = c.edge(), c.ID
-	case w.Key == catalog.Exists && w.Value == catalog.Absent && f.deleting():
-		f.endAll(c, drift.Removed)
-		return true
-	case f.restores(w, c):
-		return f.restore(c, w, drift.Undone)
-	}
-	if ep = cmp.Or(ep, f.current(w.Key)); ep == nil {
-		if f.deleting() || c.OnParent && !f.claim.Has(w.Key) && f.Edited[w.Key] == "" || f.claimed(w.Key, c.second()) {
-			return true
-		}
-		want := f.wanted(w.Key, c)
-		if want == catalog.Unknown && w.Value == catalog.Present && (w.Key.Member() || f.kind.Lasting(w.Key)) {
-			want = catalog.Absent
-		}
-		ep = f.start(c.Evidence, w.Key, want, w.Value, c.edge())
-		ep.Late, ep.Added = w.Pending, w.Value != catalog.Absent
-	} else if !ep.Declared && len(ep.Changes) > 0 && w.Value.Same(ep.Value) {
-		return true // as it was a moment ago
-	}
-
-	if ep.Presumed != nil && ep.Presumed.Exact {
-		ep.Start.Latest = c.second().Until // the call before may have been reverted in its own second
-	}
-	ep.become(w.Value)
-	ep.Touched, ep.Presumed, ep.Deferred = c.second().Until, nil, nil
-	ep.Live = ep.Live || !c.Origin.Historical()
-	if len(ep.Changes) >= maxListed {
-		ep.MoreChanges++
-		return true
-	}
-	ep.Changes = append(ep.Changes, drift.Change{EventID: cmp.Or(c.Call.EventID, c.ID), EventName: c.Call.Name, EventSource: c.Call.Source, Time: c.Time, Actor: c.Call.Actor})
-	ep.cite(c.Evidence, c.edge().Why)
-	return true
-}
-
-// endable returns a setting's episode if a call can end it, or date its end better.
-func (f *fold) endable(key catalog.Key, c call) *episode {
-	ep := f.last(key, c.second().From.Add(-f.slack))
-	if ep == nil || ep.Absorbed && !f.deleting() || ep.End != nil && (ep.End.Exact || ep.Undated) {
+	case ep == nil, ep.WasAbsorbed() && !r.res.deleting():
+		return nil
+	case !ep.IsOpen() && (ep.End().Exact || ep.Undated):
 		return nil
 	}
 	return ep
 }
 
 // restore ends a setting's episode with a write, and reports whether there was one.
-func (f *fold) restore(c call, w catalog.Write, outcome drift.Outcome) bool {
-	ep := f.endable(w.Key, c)
+//
+// Rule "deferred revert": one that the cloud applies later ends only when the status shows it.
+func (r *callRules) restore(c call, w catalog.Write, outcome drift.Outcome) bool {
+	ep := r.endable(w.Key, c)
 	switch {
 	case ep == nil:
 		return false
 	case !w.Pending:
-		f.end(ep, c.ending(outcome))
-	case ep.Deferred == nil && (ep.End == nil || ep.Shown.IsZero()):
-		ep.End, ep.Presumed, ep.Deferred = nil, nil, new(c.ending(outcome))
-		ep.cite(c.Evidence, ep.Deferred.Why+", and AWS put off applying it")
+		r.episodes.End(ep, c.ending(outcome))
+	case ep.DeferredRevert() == nil && (ep.IsOpen() || ep.Shown.IsZero()):
+		ep.Defer(c.ending(outcome))
+		ep.Cite(c.Evidence, c.edge().Why+", and "+r.res.cloud.Name()+" put off applying it")
 	}
 	return true
 }
 
-func (f *fold) outcomeOf(c call) drift.Outcome {
+// endAll ends every episode, as the making or removing of the resource does.
+func (r *callRules) endAll(c call, outcome drift.Outcome) {
+	for _, ep := range slices.Clone(r.episodes.All) {
+		canEnd := ep.IsOpen() && !ep.WasAbsorbed() || r.endable(ep.Key, c) == ep
+		outlasts := outcome != drift.Removed && r.res.kind.Lasting(ep.Key)
+		if canEnd && !outlasts {
+			r.episodes.End(ep, c.ending(outcome))
+		}
+	}
+}
+
+// outcomeOf returns how a call ends the drift that it restores.
+func (r *callRules) outcomeOf(c call) drift.Outcome {
+	appliesSpec := func(w catalog.Write) bool { // an update that was under way
+		return w.Value != catalog.Absent && w.Value.Same(r.declarations.value(w.Key))
+	}
 	switch {
-	case !c.provider:
+	case !c.byProvider:
 		return drift.Undone
-	case f.deleting() && !f.orphaning() && !slices.ContainsFunc(c.Writes, func(w catalog.Write) bool {
-		return w.Value != catalog.Absent && w.Value.Same(f.declared(w.Key)) // an update that was under way
-	}):
+	case r.res.deleting() && r.res.status.Deletes && !slices.ContainsFunc(c.Writes, appliesSpec):
 		return drift.Removed
 	}
 	return drift.Reverted
-}
-
-// provided takes in a call by the control plane.
-func (f *fold) provided(c call) {
-	outcome, writes := f.outcomeOf(c), c.Writes
-	if f.Wrote, f.Understood = c.Time, c.Rest == nil; !f.Understood {
-		writes = append(slices.Clip(writes), *c.Rest)
-	}
-	if c.OnParent {
-		writes = slices.DeleteFunc(slices.Clone(writes), func(w catalog.Write) bool { return !f.claim.Has(w.Key) && f.Edited[w.Key] == "" })
-	}
-	for _, w := range writes {
-		switch ep := f.endable(w.Key, c); {
-		case w.Key == catalog.Exists && w.Value == catalog.Present:
-			f.Exists = true
-			f.endAll(c, drift.Reverted)
-		case w.Key == catalog.Exists && f.deleting():
-			f.endAll(c, drift.Removed)
-		case ep != nil && ep.unread() && !w.Value.Overlaps(ep.Value):
-			// The same call, for other settings.
-		case ep != nil && (!w.Value.Same(ep.Value) || outcome == drift.Removed):
-			f.restore(c, w, outcome)
-		}
-	}
-	if len(writes) == 0 {
-		return
-	}
-
-	for _, ep := range f.where(func(ep *episode) bool { return ep.Attempt.After(c.Time.Add(-f.reach)) && !ep.Undated }) {
-		recent := ep.End != nil && !ep.End.Latest.Before(c.second().From.Add(-f.slack))
-		switch {
-		case ep.Key.Opaque() || ep.Key == catalog.Exists && f.kind.Part():
-			// What the update was for is not known, so it ends with its last call.
-			if ep.End == nil || recent {
-				f.end(ep, c.ending(outcome))
-			}
-		case recent && !ep.End.Exact && ep.Shown.IsZero() && ep.Key != catalog.Exists && c.Rest == nil && outcome == drift.Reverted:
-			// The update that seemed to end it was for something else.
-			ep.End, ep.Attempt = nil, time.Time{}
-		}
-	}
-}
-
-// endAll ends every episode, as the making or removing of the resource does.
-func (f *fold) endAll(c call, outcome drift.Outcome) {
-	for _, ep := range slices.Clone(f.Episodes) {
-		if (ep.End == nil && !ep.Absorbed || f.endable(ep.Key, c) == ep) && (outcome == drift.Removed || !f.kind.Lasting(ep.Key)) {
-			f.end(ep, c.ending(outcome))
-		}
-	}
 }

@@ -1,111 +1,166 @@
 package correlate
 
 import (
-	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/correlate/episode"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// noteExistence follows an external resource that vanishes and is made again.
-func (f *fold) noteExistence(e drift.Evidence, was drift.Observation, since time.Time) {
-	o := f.Last
-	if !f.Ready || f.deleting() {
-		return
-	}
-	switch ep := f.current(catalog.Exists); {
-	case o.Missing && !was.Missing:
-		f.vanished(e, since, "the provider found that the resource does not exist")
-	case ep != nil && !ep.Shown.IsZero() && ep.Attempt.IsZero() && !o.Missing && !o.Failing() && !o.Paused && f.Remaking.IsZero():
-		f.end(ep, bounded(e, drift.Undone, f.reachBack(e.Time), e.Time, "the provider found the resource again"))
-	}
+// existenceRules follow an external resource that vanishes, is made again or is deleted.
+type existenceRules struct {
+	// Recreating is the start of a creation that may still be running.
+	Recreating time.Time
+	// Repointed is when the spec was last pointed at another external resource.
+	Repointed time.Time
 
-	if o.CreateAttempt.After(was.CreateAttempt) && f.Remaking.IsZero() {
-		f.Remaking = e.Time
-		if o.Listed {
-			f.Remaking = drift.Later(since, drift.Earlier(o.CreateAttemptTime().Add(-f.reconcile), e.Time))
-		}
-		const says = "the provider set about making the resource again"
-		// Being pointed at another name, too, makes a provider create.
-		if f.Renamed.Before(since.Add(-f.reconcile)) {
-			f.vanished(e, since, says)
-		}
-		for _, ep := range f.remade() {
-			ep.Attempt = f.Remaking
-			ep.Presumed = new(bounded(e, drift.Reverted, f.Remaking.Add(-f.slack), e.Time.Add(f.reach), says+", and reported no failure"))
-			ep.cite(e, says)
-		}
-	}
-	if !f.Remaking.IsZero() && o.Ready.True() && !o.Failing() && (!was.Ready.True() || o.Listed) {
-		for _, ep := range f.remade() {
-			f.end(ep, bounded(e, drift.Reverted, f.Remaking.Add(-f.slack), e.Time, "the resource was ready again, after the provider had made it anew"))
-		}
-		f.Remaking = time.Time{}
-		if since = e.Time; o.Listed {
-			since = drift.Later(o.CreateAttemptTime(), o.Ready.Since)
-		}
-		f.excuse(since.Add(f.reconcile))
+	knowledge `json:"-"`
+}
+
+func (r *existenceRules) recreating() bool { return !r.Recreating.IsZero() }
+
+func (r *existenceRules) repointedAfter(t time.Time) bool { return r.Repointed.After(t) }
+
+// noteRepointed takes in a new name or ProviderConfig that no creation accounts for.
+func (r *existenceRules) noteRepointed(o observation, replaced bool) {
+	reconfigured := r.res.WasReady && o.now.ProviderConfig != o.was.ProviderConfig
+	if (replaced || reconfigured) && !r.recreating() && !o.creates() {
+		r.Repointed = o.Time
+		r.grace.extend(o.Time.Add(r.res.timing.MaxPollGap))
 	}
 }
 
-// vanished opens an episode of absence, unless a call has shown it already. To
+// take takes in what an observation says of whether the external resource is there.
+//
+// Rule "re-creation": a resource that has been ready and is made again was deleted.
+func (r *existenceRules) take(o observation) {
+	if !r.res.canDrift() {
+		return
+	}
+	absence := r.episodes.Current(catalog.Exists)
+	wasMissing := absence != nil && !absence.Shown.IsZero() && absence.RevertAttempt.IsZero()
+	switch {
+	case o.now.Missing && !o.was.Missing:
+		r.noteAbsent(o, "the provider found that the resource does not exist")
+	case wasMissing && !o.now.Missing && !r.res.notPolled() && !r.recreating():
+		const says = "the provider found the resource again"
+		r.episodes.End(absence, episode.Between(o.Evidence, drift.Undone, r.polling.previousPoll(o.Time), o.Time, says))
+	}
+	if o.creates() && !r.recreating() {
+		r.beginRecreation(o)
+	}
+	readyAgain := o.now.Ready.True() && !r.res.status.Failing && (!o.was.Ready.True() || o.now.Listed)
+	if r.recreating() && readyAgain {
+		r.endRecreation(o)
+	}
+}
+
+func (r *existenceRules) beginRecreation(o observation) {
+	const says = "the provider set about making the resource again"
+	timing := r.res.timing
+	r.Recreating = o.Time
+	if o.now.Listed {
+		r.Recreating = drift.Later(o.since, drift.Earlier(o.now.CreateAttemptTime().Add(-timing.MaxPass), o.Time))
+	}
+	// Being pointed at another name, too, makes a provider create.
+	if r.Repointed.Before(o.since.Add(-timing.MaxPass)) {
+		r.noteAbsent(o, says)
+	}
+	earliest, latest := r.Recreating.Add(-timing.ClockSkew), o.Time.Add(timing.MaxPollGap)
+	for _, ep := range r.endedByRecreation() {
+		ep.RevertAttempt = r.Recreating
+		ep.Presume(episode.Between(o.Evidence, drift.Reverted, earliest, latest, says+", and reported no failure"))
+		ep.Cite(o.Evidence, says)
+	}
+}
+
+func (r *existenceRules) endRecreation(o observation) {
+	const says = "the resource was ready again, after the provider had made it anew"
+	earliest := r.Recreating.Add(-r.res.timing.ClockSkew)
+	for _, ep := range r.endedByRecreation() {
+		r.episodes.End(ep, episode.Between(o.Evidence, drift.Reverted, earliest, o.Time, says))
+	}
+	r.Recreating = time.Time{}
+	ready := o.Time
+	if o.now.Listed {
+		ready = drift.Later(o.now.CreateAttemptTime(), o.now.Ready.Since)
+	}
+	r.grace.extend(ready.Add(r.res.timing.MaxPass))
+}
+
+// noteAbsent opens an episode of absence, unless a call has shown it already. To
 // its provider, a part is absent when its setting is.
-func (f *fold) vanished(e drift.Evidence, since time.Time, says string) {
-	known := f.where(func(ep *episode) bool {
-		return (ep.Key == catalog.Exists || ep.Declared && f.kind.Part()) && (ep.End == nil || ep.End.Exact && !ep.End.Latest.Before(since.Add(-f.slack)))
+func (r *existenceRules) noteAbsent(o observation, says string) {
+	known := r.episodes.Where(func(ep *episode.Episode) bool {
+		isAbsence := ep.Key == catalog.Exists || ep.Declared && r.res.kind.Part()
+		lasted := ep.IsOpen() || ep.End().Exact && ep.LastedUntil(o.since.Add(-r.res.timing.ClockSkew))
+		return isAbsence && lasted
 	})
 	if len(known) == 0 {
-		ep := f.start(e, catalog.Exists, catalog.Present, catalog.Absent, f.found(e, catalog.Exists, says))
-		f.lend(e, []*episode{ep})
+		ep := r.episodes.beginFound(o.Evidence, catalog.Exists, catalog.Present, catalog.Absent, says)
+		r.episodes.linkToCauses(o.Evidence, ep)
 		known = append(known, ep)
 	}
 	for _, ep := range known {
-		if ep.End == nil && ep.Shown.IsZero() && f.Last.Missing {
-			ep.Shown = e.Time
-			ep.cite(e, says)
+		if ep.IsOpen() && ep.Shown.IsZero() && o.now.Missing {
+			ep.Shown = o.Time
+			ep.Cite(o.Evidence, says)
 		}
 	}
 }
 
-// remade returns the episodes that making the resource anew ends.
-func (f *fold) remade() []*episode {
-	return f.where(func(ep *episode) bool {
-		return ep.End == nil && !ep.Absorbed && !f.kind.Lasting(ep.Key) && (ep.Declared || !f.kind.Part()) &&
-			(len(ep.Changes) == 0 || !ep.Touched.After(drift.Later(f.Remaking, f.Last.CreateAttemptTime()).Add(time.Second)))
+// endedByRecreation returns the episodes that making the resource anew ends.
+func (r *existenceRules) endedByRecreation() []*episode.Episode {
+	created := drift.Later(r.Recreating, r.res.Last.CreateAttemptTime()).Add(time.Second)
+	return r.episodes.Where(func(ep *episode.Episode) bool {
+		survives := ep.WasAbsorbed() || r.res.kind.Lasting(ep.Key) || r.res.kind.Part() && !ep.Declared
+		changedSince := ep.HasCall() && ep.LastChanged.After(created)
+		return ep.IsOpen() && !survives && !changedSince
 	})
 }
 
-// gone takes in the end of the managed resource. Unless the provider is known
-// to have deleted the real one, its drift stands.
-func (f *fold) gone(e drift.Evidence, since time.Time) {
-	f.Gone = e.Time
-	f.acquit(since) // what the spec was in a gap is not known
-	f.movedOn(e.Time)
-	if !f.Last.Deleting.IsZero() {
-		since = f.Last.Deleting
+// expire gives up on a creation whose end no status has shown.
+func (r *existenceRules) expire(now time.Time) {
+	healthy := r.res.Last.Ready.True() && !r.res.status.Failing
+	if r.recreating() && healthy && now.After(r.Recreating.Add(r.res.timing.MaxPollGap)) {
+		r.Recreating = time.Time{}
 	}
-	deleted := f.provedDeleted()
-	for _, ep := range f.open() {
+}
+
+// takeGone takes in the end of the managed resource.
+//
+// Rule "proof of deletion": unless the real resource is known to be deleted, its drift stands.
+func (r *existenceRules) takeGone(o observation) {
+	r.res.noteGone(o.Time)
+	r.episodes.dropUpdatesSince(o.since) // what the spec was in a gap is not known
+	r.episodes.endUnseenRevert(o.Time)
+	since, deleted := o.since, r.provedDeleted()
+	if !o.now.Deleting.IsZero() {
+		since = o.now.Deleting
+	}
+	for _, ep := range r.episodes.Open() {
 		switch {
-		case f.orphaning() || f.Last.Failing() || f.kind.Part() && !ep.enforced():
-			ep.Presumed = nil
-			ep.cite(e, "the managed resource was deleted, and the real one left")
+		case !r.res.status.Deletes || r.res.status.Failing || r.res.kind.Part() && !ep.Enforced():
+			ep.Doubt()
+			ep.Cite(o.Evidence, "the managed resource was deleted, and the real one left")
 		case !deleted:
-			ep.Presumed = nil
-			ep.cite(e, "the managed resource went with no sign that the real one was deleted, as when its finalizer or CRD is removed")
+			ep.Doubt()
+			ep.Cite(o.Evidence, "the managed resource went with no sign that the real one was deleted, "+
+				"as when its finalizer or CRD is removed")
 		default:
-			f.end(ep, bounded(e, drift.Removed, since, e.Time, "the resource was deleted with its managed resource"))
+			const says = "the resource was deleted with its managed resource"
+			r.episodes.End(ep, episode.Between(o.Evidence, drift.Removed, since, o.Time, says))
 		}
 	}
 }
 
 // provedDeleted reports whether evidence shows that the external resource is gone.
 // The end of the managed resource does not, since anyone can take its finalizer off.
-func (f *fold) provedDeleted() bool {
-	onlySetting := f.kind.Part() && len(f.claim.Values) == 1
-	absent := func(ep *episode) bool {
-		return ep.Value == catalog.Absent && (ep.Key == catalog.Exists || onlySetting && ep.Declared)
-	}
-	return f.Deleted || f.Last.Missing || f.Last.Ready.Reason == "Deleting" || slices.ContainsFunc(f.open(), absent)
+func (r *existenceRules) provedDeleted() bool {
+	hasOneSetting := r.res.kind.Part() && len(r.res.claim.Values) == 1
+	absent := r.episodes.Any(func(ep *episode.Episode) bool {
+		return ep.IsOpen() && ep.Value == catalog.Absent && (ep.Key == catalog.Exists || hasOneSetting && ep.Declared)
+	})
+	return r.writes.Deleted || r.res.Last.Missing || r.res.status.DeletionBegun || absent
 }

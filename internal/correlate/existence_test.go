@@ -26,7 +26,7 @@ func TestAWindowIsRemovedOnlyOnEvidenceOfADeletion(t *testing.T) {
 		"an Event says so": {func(tl *timeline, queue *live) {
 			tl.add(drift.Event{Resource: queue.Resource, Name: "orders.9", Reason: drift.ReasonDeleted}.Evidence(tl.now, drift.ChannelWatch))
 		}, drift.Removed},
-		"the provider's call shows it": {deleteQueue(provider()), drift.Removed},
+		"the provider's call shows it": {deleteQueue(controlPlane()), drift.Removed},
 		"a person's call shows it":     {deleteQueue(oncall()), drift.Removed},
 	} {
 		t.Run(name, func(t *testing.T) {

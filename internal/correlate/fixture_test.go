@@ -8,9 +8,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 )
 
 const (
@@ -24,11 +24,13 @@ func origin() time.Time { return time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC) }
 
 func newRules(t testing.TB, poll time.Duration) correlate.Rules {
 	t.Helper()
-	c, err := catalog.Load()
+	clouds, err := ruleset.Clouds()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return correlate.Rules{Catalog: c, ProviderPrincipals: []string{providerRole}, PollInterval: poll}
+	return correlate.Rules{
+		Clouds: clouds, Controllers: ruleset.Controllers(), ProviderPrincipals: []string{providerRole}, PollInterval: poll,
+	}
 }
 
 type object map[string]any
@@ -52,7 +54,7 @@ func person(name string) drift.Actor {
 	return drift.Actor{Name: name, ARN: "arn:aws:sts::" + account + ":assumed-role/admin/" + name, Role: "arn:aws:iam::" + account + ":role/admin"}
 }
 
-func provider() drift.Actor {
+func controlPlane() drift.Actor {
 	return drift.Actor{Name: "1", ARN: "arn:aws:sts::" + account + ":assumed-role/crossplane/1", Role: providerRole, Channel: drift.ToolCrossplane}
 }
 

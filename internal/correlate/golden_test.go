@@ -23,7 +23,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/expect"
-	"github.com/driftwindow/driftwindow/internal/settings"
+	"github.com/driftwindow/driftwindow/internal/replay"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/trail"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
@@ -43,7 +44,7 @@ type goldenCase struct {
 // incidents, to the letter, for as long as the version stays.
 func TestIncidentsChangeOnlyWithTheRulesVersion(t *testing.T) {
 	t.Parallel()
-	_, rules, err := settings.Load(nil, 0, nil, "", nil)
+	_, rules, err := ruleset.Load(nil, 0, nil, "", nil)
 	expect.OK(t, err)
 	var got []string
 	for _, c := range append(goldenHistories(t), goldenFleet(t)) {
@@ -71,7 +72,7 @@ func (c goldenCase) incidents(t *testing.T, flagless correlate.Rules) (lines []s
 	given.ProviderPrincipals, given.PollInterval = []string{c.Principal}, expect.Must(time.ParseDuration(c.PollInterval))
 	withoutCalls := slices.DeleteFunc(slices.Clone(c.Evidence), func(e drift.Evidence) bool { return e.Call != nil })
 	add := func(mode string, rules correlate.Rules, evidence []drift.Evidence) {
-		for _, in := range rules.All(evidence, time.Time{}).Incidents {
+		for _, in := range replay.All(rules, evidence, time.Time{}).Incidents {
 			whole, err := json.Marshal(in, json.Deterministic(true))
 			expect.OK(t, err)
 			digest := sha256.Sum256(whole)

@@ -14,7 +14,7 @@ func impostor() drift.Actor {
 }
 
 func TestWhoTheControlPlaneIs(t *testing.T) {
-	withPath := provider()
+	withPath := controlPlane()
 	withPath.Role = "arn:aws:iam::" + account + ":role/platform/crossplane"
 	for name, c := range map[string]struct {
 		given     []string
@@ -22,14 +22,14 @@ func TestWhoTheControlPlaneIs(t *testing.T) {
 		actor     drift.Actor
 		isChange  bool
 	}{
-		"its role":                            {given: []string{"arn:aws:iam::*:role/cross*"}, actor: provider()},
+		"its role":                            {given: []string{"arn:aws:iam::*:role/cross*"}, actor: controlPlane()},
 		"its user agent on another role":      {given: []string{providerRole}, actor: impostor(), isChange: true},
 		"a session that is named after it":    {given: []string{"*crossplane*"}, actor: impostor(), isChange: true},
 		"a session that a pattern asks for":   {given: []string{"arn:aws:sts::*:assumed-role/admin/crossplane"}, actor: impostor()},
 		"its user agent, with nothing given":  {actor: impostor(), isChange: true},
-		"a role whose name only begins alike": {given: []string{"arn:aws:iam::*:role/cross"}, actor: provider(), isChange: true},
+		"a role whose name only begins alike": {given: []string{"arn:aws:iam::*:role/cross"}, actor: controlPlane(), isChange: true},
 		"a role with a path, by its name":     {given: []string{"arn:aws:iam::*:role/cross*"}, actor: withPath},
-		"a path that the record leaves out":   {given: []string{withPath.Role}, actor: provider()},
+		"a path that the record leaves out":   {given: []string{withPath.Role}, actor: controlPlane()},
 		"a role outside the given path":       {given: []string{"arn:aws:iam::*:role/platform/*"}, actor: oncall(), isChange: true},
 		"the role in its ProviderConfig":      {inCluster: providerRole, actor: withPath},
 		"a wildcard in the cluster":           {inCluster: "arn:aws:iam::*:role/*", actor: oncall(), isChange: true},
@@ -69,7 +69,7 @@ func TestThePrincipalIsLearnedFromTheControlPlanesOwnWork(t *testing.T) {
 			}
 		}
 	}
-	renamed := provider()
+	renamed := controlPlane()
 	renamed.Channel = drift.ToolTerraform
 	for name, c := range map[string]struct {
 		given    []string
@@ -77,20 +77,20 @@ func TestThePrincipalIsLearnedFromTheControlPlanesOwnWork(t *testing.T) {
 		reverter drift.Actor
 		want     drift.Outcome
 	}{
-		"from an update of another resource": {work: update(provider()), reverter: provider(), want: drift.Reverted},
+		"from an update of another resource": {work: update(controlPlane()), reverter: controlPlane(), want: drift.Reverted},
 		"from a creation": {work: func(tl *timeline) {
 			_, set := tl.otherQueue("billing")
 			tl.evidence[1].Observation.CreateAttempt = tl.now
-			set(provider(), "60")
-		}, reverter: provider(), want: drift.Reverted},
+			set(controlPlane(), "60")
+		}, reverter: controlPlane(), want: drift.Reverted},
 		"though the given pattern is wrong": {
-			given: []string{"arn:aws:iam::*:role/typo"}, work: update(provider()), reverter: provider(), want: drift.Reverted,
+			given: []string{"arn:aws:iam::*:role/typo"}, work: update(controlPlane()), reverter: controlPlane(), want: drift.Reverted,
 		},
 		"under another user agent":     {work: update(renamed), reverter: renamed, want: drift.Reverted},
-		"not from a user agent alone":  {work: update(), reverter: provider(), want: drift.Undone},
-		"not from one of two callers":  {work: update(impostor(), provider()), reverter: impostor(), want: drift.Undone},
-		"not beside the given one":     {given: []string{providerRole}, work: update(impostor(), provider()), reverter: impostor(), want: drift.Undone},
-		"not for its role's other use": {work: update(provider()), reverter: renamed, want: drift.Undone},
+		"not from a user agent alone":  {work: update(), reverter: controlPlane(), want: drift.Undone},
+		"not from one of two callers":  {work: update(impostor(), controlPlane()), reverter: impostor(), want: drift.Undone},
+		"not beside the given one":     {given: []string{providerRole}, work: update(impostor(), controlPlane()), reverter: impostor(), want: drift.Undone},
+		"not for its role's other use": {work: update(controlPlane()), reverter: renamed, want: drift.Undone},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tl := newTimeline(t)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/replay"
 )
 
 func TestAnIncidentCitesItsOwnPrompts(t *testing.T) {
@@ -21,7 +22,7 @@ func TestAnIncidentCitesItsOwnPrompts(t *testing.T) {
 	tl.at("1h").setTimeout(person("oncall@example.com"), "900")
 	tl.at("1h0.2s") // within the call's second, and so before it
 	answer("call-1", drift.PromptMade)
-	tl.at("1h1s").setTimeout(provider(), "60")
+	tl.at("1h1s").setTimeout(controlPlane(), "60")
 
 	tl.at("1h5m").setTimeout(person("oncall@example.com"), "900")
 	tl.at("1h5m1s")
@@ -30,7 +31,7 @@ func TestAnIncidentCitesItsOwnPrompts(t *testing.T) {
 	answer("another change", drift.PromptRefused)
 	tl.at("1h5m3s")
 	answer("another change", drift.PromptMade)
-	tl.at("1h5m4s").setTimeout(provider(), "60")
+	tl.at("1h5m4s").setTimeout(controlPlane(), "60")
 	tl.at("3h")
 	answer("a much later change", drift.PromptMade)
 
@@ -60,21 +61,21 @@ func TestPromptsChangeNothingElseAndSurviveSnapshots(t *testing.T) {
 				evidence = append(evidence, drift.Prompt{Resource: w.object.Resource, PromptAnswer: answer}.Evidence(at, drift.ChannelWatch))
 			}
 		}
-		prompted, s := rules.All(evidence, time.Time{}).Incidents, &service{rules: rules, id: w.object.Resource.ID()}
+		prompted, s := replay.All(rules, evidence, time.Time{}).Incidents, &service{rules: rules, id: w.object.Resource.ID()}
 		for _, batch := range delayed(evidence, w.rand) {
 			s.take(batch)
 		}
 		if diff := cmp.Diff(prompted, s.standing(), sameIncidents()); diff != "" {
 			return "resuming differs: " + diff, nil
 		}
-		prompted = rules.All(evidence, w.now).Incidents
+		prompted = replay.All(rules, evidence, w.now).Incidents
 		for i, in := range prompted {
 			cited += len(in.Prompts)
 			prompted[i].Prompts, prompted[i].Evidence = nil, slices.DeleteFunc(in.Evidence, func(c drift.Citation) bool {
 				return slices.ContainsFunc(in.Prompts, func(p drift.Prompted) bool { return p.Evidence == c.ID })
 			})
 		}
-		return cmp.Diff(rules.All(w.evidence, w.now).Incidents, prompted), nil
+		return cmp.Diff(replay.All(rules, w.evidence, w.now).Incidents, prompted), nil
 	})
 	if cited == 0 {
 		t.Error("no prompt was ever cited")

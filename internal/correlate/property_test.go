@@ -15,9 +15,11 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/correlate/provider"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/replay"
 )
 
 var histories = flag.Uint64("histories", 2000, "how many histories the properties share")
@@ -83,7 +85,7 @@ func withFewerFlags(w *world, rules correlate.Rules) correlate.Rules {
 func TestNoFlagsUnderstateNothing(t *testing.T) {
 	forAll(t, 0, 25, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
 		rules.ProviderPrincipals, rules.PollInterval = nil, 0
-		incidents := rules.All(w.evidence, w.now).Incidents
+		incidents := replay.All(rules, w.evidence, w.now).Incidents
 		for _, x := range w.exposures {
 			if !slices.ContainsFunc(incidents, x.in) || !x.covered(incidents, w.now) {
 				return fmt.Sprint("understated: ", x), incidents
@@ -101,7 +103,7 @@ func TestNoFlagsUnderstateNothing(t *testing.T) {
 func TestStartsHoldTheTruthUnderAnUnknownInterval(t *testing.T) {
 	forAll(t, 40, 65, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
 		rules.PollInterval = 0
-		incidents := rules.All(slices.DeleteFunc(w.evidence, func(e drift.Evidence) bool { return e.Call != nil }), w.now).Incidents
+		incidents := replay.All(rules, slices.DeleteFunc(w.evidence, func(e drift.Evidence) bool { return e.Call != nil }), w.now).Incidents
 		for _, i := range incidents {
 			if !slices.ContainsFunc(w.exposures, func(x *exposure) bool { return holds(i.Window.Start, x.start) }) {
 				return "no drift began within the start of " + brief(i), incidents
@@ -113,7 +115,7 @@ func TestStartsHoldTheTruthUnderAnUnknownInterval(t *testing.T) {
 
 func TestBothSourcesGiveTheTrueWindows(t *testing.T) {
 	forAll(t, 0, 40, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
-		incidents := rules.All(w.evidence, w.now).Incidents
+		incidents := replay.All(rules, w.evidence, w.now).Incidents
 		for _, x := range w.exposures {
 			if !slices.ContainsFunc(incidents, x.in) || !x.covered(incidents, w.now) {
 				return fmt.Sprint("understated: ", x), incidents
@@ -145,7 +147,7 @@ func TestBothSourcesGiveTheTrueWindows(t *testing.T) {
 
 func TestKubernetesAloneHoldsTheTruth(t *testing.T) {
 	forAll(t, 40, 75, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
-		report := rules.All(slices.DeleteFunc(w.evidence, func(e drift.Evidence) bool { return e.Call != nil }), w.now)
+		report := replay.All(rules, slices.DeleteFunc(w.evidence, func(e drift.Evidence) bool { return e.Call != nil }), w.now)
 		for _, x := range w.exposures {
 			// Updates at every poll, with nothing else to see, are a loop by definition.
 			if x.seen && len(report.Loops) == 0 && !x.covered(report.Incidents, w.now) {
@@ -172,7 +174,7 @@ func TestWhatIsExposedAtACutIsOpen(t *testing.T) {
 				continue
 			}
 			known := slices.DeleteFunc(slices.Clone(w.evidence), func(e drift.Evidence) bool { return !e.Time.Before(cut) })
-			incidents := rules.All(known, time.Time{}).Incidents
+			incidents := replay.All(rules, known, time.Time{}).Incidents
 			if !slices.ContainsFunc(incidents, func(i drift.Incident) bool { return x.in(i) && i.Window.End == nil }) {
 				return fmt.Sprintf("not open at %s: %s", cut.Sub(origin()), x), incidents
 			}
@@ -181,13 +183,13 @@ func TestWhatIsExposedAtACutIsOpen(t *testing.T) {
 	})
 }
 
-func TestOrderRepeatsAndPackingMakeNoDifference(t *testing.T) {
+func TestOrderAndRepeatsMakeNoDifference(t *testing.T) {
 	forAll(t, 87, 92, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
 		mixed := slices.Concat(w.evidence, w.evidence[w.rand.IntN(len(w.evidence)):])
 		w.rand.Shuffle(len(mixed), func(i, j int) { mixed[i], mixed[j] = mixed[j], mixed[i] })
-		archive := rules.Archive(w.now)
-		expect.OK(t, archive.Add(t.Context(), mixed))
-		return cmp.Diff(rules.All(w.evidence, w.now).Incidents, expect.Must(archive.Report()).Incidents), nil
+		index := replay.NewIndex(rules, w.now)
+		expect.OK(t, index.Add(t.Context(), mixed))
+		return cmp.Diff(replay.All(rules, w.evidence, w.now).Incidents, index.Report().Incidents), nil
 	})
 }
 
@@ -211,15 +213,15 @@ func (s *service) take(batch []drift.Evidence) {
 			continue
 		}
 		for _, news := range s.coverage.Add(e) {
-			touched = touched || slices.ContainsFunc(s.last.Awaits, func(w correlate.Wait) bool { return w.Span.Overlaps(news) })
+			touched = touched || slices.ContainsFunc(s.last.Awaits, func(w drift.Wait) bool { return w.Span.Overlaps(news) })
 		}
 	}
 	if !touched && (s.last.Due.IsZero() || s.coverage.Now(plane).Before(s.last.Due)) {
 		return
 	}
 	horizon := s.correlate(batch)
-	for range correlate.MaxRounds {
-		s.rules.Inferred = &correlate.Inferred{}
+	for range provider.MaxRounds {
+		s.rules.Inferred = &provider.Inferred{}
 		if s.rules.Inferred.Add(s.last.Inferences...); !s.rules.Inferred.AnyOutdated(s.last.Lookups) {
 			break
 		}
@@ -242,7 +244,7 @@ func (s *service) correlate(batch []drift.Evidence) (horizon time.Time) {
 	from := s.last.Snapshot
 	if from != nil && !slices.ContainsFunc(batch, func(e drift.Evidence) bool { return e.Coverage == nil && e.Time.Before(from.Time) }) {
 		text, _ := json.Marshal(from)
-		var stored correlate.Snapshot
+		var stored drift.Snapshot
 		_ = json.Unmarshal(text, &stored)
 		recent := slices.DeleteFunc(slices.Clone(s.evidence), func(e drift.Evidence) bool { return e.Time.Before(from.Time) })
 		if result, ok := s.rules.Resource(s.id, &stored, recent, &s.coverage); ok {
@@ -302,7 +304,7 @@ func TestResumingEqualsStartingOverAndNoIDIsLost(t *testing.T) {
 				return id + " is not among the former IDs of its successor", s.standing()
 			}
 		}
-		return cmp.Diff(rules.All(w.evidence, time.Time{}).Incidents, s.standing(), sameIncidents()), nil
+		return cmp.Diff(replay.All(rules, w.evidence, time.Time{}).Incidents, s.standing(), sameIncidents()), nil
 	})
 	if resumed == 0 {
 		t.Error("no snapshot was ever used")

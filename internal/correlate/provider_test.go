@@ -96,7 +96,7 @@ func TestAProviderThatIsSeenToBeSlowerIsNotTakenAtItsWord(t *testing.T) {
 	setBilling(oncall(), "5")
 	tl.at("1h")
 	billing.shows("visibilityTimeoutSeconds", 5)
-	setBilling(provider(), "60")
+	setBilling(controlPlane(), "60")
 	tl.at("3h30m").want(
 		"Queue visibilityTimeoutSeconds pending from 0s..3h0m0s to open by awaited",
 		"Queue visibilityTimeoutSeconds reverted from 10m0s..10m1s to 1h0m0s..1h0m1s by oncall")
@@ -119,7 +119,7 @@ func TestARevertIsAwaitedForAsLongAsOthersTook(t *testing.T) {
 		tl.at("5m")
 		set(oncall(), "5")
 		tl.at(reverted)
-		set(provider(), "60")
+		set(controlPlane(), "60")
 	}
 	if got := outcome(); got != drift.Unenforced {
 		t.Errorf("where reverts take a minute it is %s after ten, want unenforced", got)

@@ -6,10 +6,10 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// withoutRelisted drops the listed copy of an Event that was also seen as it
+// WithoutRelisted drops the listed copy of an Event that was also seen as it
 // happened. A list dates it by the provider's clock, so a collector's restart
 // could otherwise move the end of a window to before what was seen.
-func withoutRelisted(evidence []drift.Evidence) []drift.Evidence {
+func WithoutRelisted(evidence []drift.Evidence) []drift.Evidence {
 	type repeat struct {
 		uid, name string
 		count     int

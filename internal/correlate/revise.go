@@ -11,8 +11,10 @@ import (
 )
 
 // Revise returns the revisions that bring a resource's stored incidents up to
-// date. No ID is lost: one that is no longer current points to the incident in
-// which it lives on, or is withdrawn.
+// date.
+//
+// Rule "stable ID": one that is no longer current points to the incident in which it
+// lives on, or is withdrawn.
 func Revise(stored, current []drift.Incident, at time.Time) []drift.Incident {
 	before := make(map[string]drift.Incident, len(stored))
 	for _, incident := range stored {
@@ -66,7 +68,8 @@ func successor(old drift.Incident, current []drift.Incident) int {
 		if shares(old.Evidence, incident.Evidence, func(c drift.Citation) string { return c.ID }) {
 			score += 2
 		}
-		if overlap(old.Window, incident.Window) && shares(old.Fields, incident.Fields, func(f drift.Field) string { return f.Path }) {
+		sameField := shares(old.Fields, incident.Fields, func(f drift.Field) string { return f.Path })
+		if sameField && overlap(old.Window, incident.Window) {
 			score++
 		}
 		if score > most {
@@ -83,7 +86,8 @@ func shares[T any](a, b []T, name func(T) string) bool {
 }
 
 func overlap(a, b drift.Window) bool {
-	return (a.End == nil || !a.End.Latest.Before(b.Start.Earliest)) && (b.End == nil || !b.End.Latest.Before(a.Start.Earliest))
+	endsBefore := func(a, b drift.Window) bool { return a.End != nil && a.End.Latest.Before(b.Start.Earliest) }
+	return !endsBefore(a, b) && !endsBefore(b, a)
 }
 
 // same compares incidents as they are stored, whatever their revision.

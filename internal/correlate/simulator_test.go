@@ -277,7 +277,7 @@ func (w *world) reconcile() {
 		w.publish()
 		w.operate(func() {
 			if w.actual[exists] == 1 {
-				w.write(provider(), map[string]int{exists: 0})
+				w.write(controlPlane(), map[string]int{exists: 0})
 			}
 			w.close(drift.Removed, slices.Collect(maps.Keys(w.declared))...)
 			o.Gone = true
@@ -291,7 +291,7 @@ func (w *world) reconcile() {
 		o.Ready = drift.Condition{Status: "False", Reason: "Creating"}
 		w.publish()
 		w.operate(func() {
-			w.write(provider(), maps.Clone(w.declared))
+			w.write(controlPlane(), maps.Clone(w.declared))
 			w.close(drift.Reverted, slices.Collect(maps.Keys(w.declared))...)
 		})
 	case len(diff) > 0 && o.Allows("Update"):
@@ -342,7 +342,7 @@ func (w *world) update(diff map[string]int) {
 			w.after(0, func() { w.reconcileIn(w.poll / 2) })
 			return
 		}
-		w.write(provider(), diff)
+		w.write(controlPlane(), diff)
 		w.close(drift.Reverted, settings...)
 		if w.classic {
 			o.Synced = drift.Condition{Status: "True"}

@@ -32,7 +32,7 @@ func TestAnEditedRuleStaysOpenWhenTheOriginalIsMadeAgain(t *testing.T) {
 	}}, nil)
 	rule.CreateAttempt, rule.Ready.Status = tl.at("20m").now, "False"
 	rule.publish()
-	tl.at("20m1s").call(provider(), "ec2", "AuthorizeSecurityGroupIngress", object{"groupId": group, "ipPermissions": object{"items": []object{
+	tl.at("20m1s").call(controlPlane(), "ec2", "AuthorizeSecurityGroupIngress", object{"groupId": group, "ipPermissions": object{"items": []object{
 		{"ipProtocol": "tcp", "fromPort": 22, "toPort": 22, "ipRanges": object{"items": []object{{"cidrIp": "10.0.0.0/8"}}}},
 	}}}, nil)
 	rule.Ready.Status = "True"
@@ -82,7 +82,7 @@ func TestAResourceWithItsOwnPollIsPendingForThatLong(t *testing.T) {
 	tl.at("24h")
 	queue.updated("e", 1)
 	queue.shows("visibilityTimeoutSeconds", 5)
-	tl.at("24h0m1s").setTimeout(provider(), "60")
+	tl.at("24h0m1s").setTimeout(controlPlane(), "60")
 	tl.at("24h0m3s")
 	queue.shows("visibilityTimeoutSeconds", 60)
 	tl.want("Queue visibilityTimeoutSeconds reverted from 4h0m0s..4h0m1s to 24h0m1s..24h0m2s by oncall")
@@ -120,7 +120,7 @@ func TestEventCountsNeitherLoseNorDoubleARevert(t *testing.T) {
 	tl.at("33h")
 	trust(oncall(), `{"Statement":[{"Effect":"Allow","Principal":"*"}]}`)
 	tl.at("33h5m")
-	trust(provider(), `{"Statement":[]}`)
+	trust(controlPlane(), `{"Statement":[]}`)
 	tl.at("40h")
 	role.updated("after-restart", 3)
 	reverts(8)
@@ -142,7 +142,7 @@ func TestALoopOfDaysIsOneFindingAndHidesNoChange(t *testing.T) {
 			if round == 300 && i == 1 {
 				tl.setTimeout(oncall(), "5")
 			}
-			tl.setTimeout(provider(), "60")
+			tl.setTimeout(controlPlane(), "60")
 		}
 		s.take(append(tl.evidence, watchedFor(origin(), tl.now)))
 		if round == 24 {
@@ -181,7 +181,7 @@ func TestCloudTrailClosesATagThatStaysInAtProvider(t *testing.T) {
 	tl.at("10m")
 	queue.updated("e", 1)
 	queue.shows("tags", object{"team": "shop", "debug": "yes"})
-	tl.at("10m1s").call(provider(), "sqs", "UntagQueue", object{"queueUrl": queueURL, "tagKeys": []string{"debug"}}, nil)
+	tl.at("10m1s").call(controlPlane(), "sqs", "UntagQueue", object{"queueUrl": queueURL, "tagKeys": []string{"debug"}}, nil)
 	tl.at("9h").want("Queue tags[debug] reverted from 5m0s..5m1s to 10m1s..10m2s by oncall")
 }
 
@@ -209,7 +209,7 @@ func TestTheCollectorIsDownAcrossAChangeAndItsRevert(t *testing.T) {
 	tl.at("6h").want("Queue (unknown) reverted from 48m40s..2h10m2s to 2h9m42s..5h0m0s by awaited")
 
 	tl.at("2h").setTimeout(oncall(), "5")
-	tl.at("2h10m1s").setTimeout(provider(), "60")
+	tl.at("2h10m1s").setTimeout(controlPlane(), "60")
 	tl.at("6h").want("Queue visibilityTimeoutSeconds reverted from 2h0m0s..2h0m1s to 2h10m1s..2h10m2s by oncall")
 }
 
@@ -263,7 +263,7 @@ func TestTwoClustersManageOneResource(t *testing.T) {
 	other.Resource.ControlPlane, other.spec["visibilityTimeoutSeconds"], other.status["visibilityTimeoutSeconds"] = "staging", 5, 5
 	other.publish()
 	tl.at("5m").setTimeout(staging, "5")
-	tl.at("10m").setTimeout(provider(), "60")
+	tl.at("10m").setTimeout(controlPlane(), "60")
 	incidents := tl.want("Queue visibilityTimeoutSeconds reverted from 5m0s..5m1s to 10m0s..10m1s by staging",
 		"Queue visibilityTimeoutSeconds pending from 10m0s..10m1s to open by 1")
 	if a, b := incidents[0].Resource.ControlPlane, incidents[1].Resource.ControlPlane; a != plane || b != "staging" {
@@ -277,7 +277,7 @@ func TestAResourceMadeAgainUnderItsNameIsAnother(t *testing.T) {
 	tl.at("5m").setTimeout(oncall(), "5")
 	old.Deleting = tl.at("6m").now
 	old.publish()
-	tl.at("6m1s").call(provider(), "sqs", "DeleteQueue", object{"queueUrl": queueURL}, nil)
+	tl.at("6m1s").call(controlPlane(), "sqs", "DeleteQueue", object{"queueUrl": queueURL}, nil)
 	old.Gone = true
 	tl.at("6m3s")
 	old.publish()
@@ -351,16 +351,16 @@ func TestLateInitializationKeepsAChangeUntilGitSaysOtherwise(t *testing.T) {
 	tl.at("20m")
 	db.edit("provider", "publiclyAccessible", true)
 	db.updated("e", 1)
-	public(provider(), false)
+	public(controlPlane(), false)
 	tl.at("20m2s")
 	db.updated("e", 2)
-	public(provider(), true)
+	public(controlPlane(), true)
 	db.shows("publiclyAccessible", true)
 	tl.at("2h").want("Instance publiclyAccessible absorbed from 15m0s..15m1s to open by oncall")
 
 	db.edit("argocd-controller", "publiclyAccessible", false)
 	tl.at("2h0m1s")
-	public(provider(), false)
+	public(controlPlane(), false)
 	tl.want("Instance publiclyAccessible reverted from 15m0s..15m1s to 2h0m1s..2h0m2s by oncall")
 }
 
@@ -371,7 +371,7 @@ func TestARevertThatAWSPutsOffEndsWhenItIsSeen(t *testing.T) {
 	tl.at("10m")
 	db.updated("e", 1)
 	db.shows("backupRetentionPeriod", 0)
-	tl.call(provider(), "rds", "ModifyDBInstance", object{"dBInstanceIdentifier": "ledger", "backupRetentionPeriod": 7}, object{"pendingModifiedValues": object{"backupRetentionPeriod": 7}})
+	tl.call(controlPlane(), "rds", "ModifyDBInstance", object{"dBInstanceIdentifier": "ledger", "backupRetentionPeriod": 7}, object{"pendingModifiedValues": object{"backupRetentionPeriod": 7}})
 	tl.at("50h").want("Instance backupRetentionPeriod pending from 5m0s..5m1s to open by oncall")
 	db.shows("backupRetentionPeriod", 7)
 	tl.want("Instance backupRetentionPeriod reverted from 5m0s..5m1s to 49h48m40s..50h0m0s by oncall")
@@ -430,8 +430,8 @@ func TestLateEvidenceMergesSplitsAndWithdraws(t *testing.T) {
 	tl.at("2m").setTimeout(oncall(), "5")
 	tl.at("3m").call(person("dev"), "sqs", "TagQueue", object{"queueUrl": queueURL, "tags": object{"team": "x"}}, nil)
 	apart := step()
-	tl.at("10m").setTimeout(provider(), "60")
-	tl.call(provider(), "sqs", "TagQueue", object{"queueUrl": queueURL, "tags": object{"team": "shop"}}, nil)
+	tl.at("10m").setTimeout(controlPlane(), "60")
+	tl.call(controlPlane(), "sqs", "TagQueue", object{"queueUrl": queueURL, "tags": object{"team": "shop"}}, nil)
 	merged := step()
 	if len(apart) != 2 || len(merged) != 1 || merged[0].Actor.Name != "oncall" || len(merged[0].FormerIDs) != 1 || s.stored[merged[0].FormerIDs[0]].SupersededBy != merged[0].ID {
 		t.Fatalf("two changes and one revert gave\n%v\nand then\n%+v", briefs(apart), merged)

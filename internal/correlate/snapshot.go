@@ -2,6 +2,7 @@ package correlate
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -9,65 +10,67 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// lateness is how far a snapshot stays behind, so that CloudTrail's usual delay
-// does not make a resource start over.
-const lateness = 30 * time.Minute
+const (
+	// snapshotFormat changes whenever a field of the fold comes, goes or changes its
+	// meaning. A snapshot of another format is discarded, and the resource starts over.
+	snapshotFormat = 2
+	// snapshotLag is how far a snapshot stays behind, so that an audit log's usual delay
+	// does not make a resource start over.
+	snapshotLag = 30 * time.Minute
+)
 
-// A Snapshot stands for a resource's evidence before a Time. It only saves
-// work, and holds under the rules of one Fingerprint.
-type Snapshot struct {
-	Time time.Time `json:"time"`
-	// Horizon is the time before which incidents have ended for good.
-	Horizon time.Time  `json:"horizon"`
-	State   drift.JSON `json:"state"`
-	// Coverage sums up what had been read of the time that State looks back on, and
-	// what the cluster had said of the provider.
-	Coverage string `json:"coverage"`
-}
-
-// cut returns the time of the next snapshot, or zero if there is none to take.
-func (f *fold) cut(evidence []drift.Evidence, from *Snapshot) time.Time {
+// nextSnapshotTime returns the time of the next snapshot, or zero if there is none to take.
+func (f *fold) nextSnapshotTime(evidence []drift.Evidence, from *drift.Snapshot) time.Time {
 	if len(evidence) == 0 {
 		return time.Time{}
 	}
 	newest := evidence[len(evidence)-1].Time
-	if now := f.coverage.Now(f.Last.Resource.ControlPlane); !now.IsZero() {
+	if now := f.now(); !now.IsZero() {
 		newest = drift.Earlier(newest, now)
 	}
-	cut := newest.Add(-lateness).Truncate(time.Second)
-	if !cut.After(f.First) || from != nil && !cut.After(from.Time) {
+	next := newest.Add(-snapshotLag).Truncate(time.Second)
+	if !next.After(f.Resource.FirstSeen) || from != nil && !next.After(from.Time) {
 		return time.Time{}
 	}
-	return cut
+	return next
 }
 
-func (f *fold) snapshot(at time.Time) *Snapshot {
-	state, err := json.Marshal(f.history, json.Deterministic(true))
+// now is the end of the control plane's watch, which stands in for a clock.
+func (f *fold) now() time.Time { return f.coverage.Now(f.Resource.Last.Resource.ControlPlane) }
+
+func (f *fold) snapshot(at time.Time) *drift.Snapshot {
+	state, err := json.Marshal(f, json.Deterministic(true), json.OmitZeroStructFields(true))
 	if err != nil {
 		return nil // only text that is not UTF-8 gets here, and starting over is always right
 	}
-	return &Snapshot{Time: at, Horizon: f.Horizon, State: drift.JSON(state), Coverage: f.covered(at)}
+	return &drift.Snapshot{Time: at, Horizon: f.Episodes.Horizon, State: drift.JSON(state), Coverage: f.basis(at)}
 }
 
-func (f *fold) resume(from *Snapshot, evidence []drift.Evidence) bool {
-	for _, e := range evidence {
-		if e.Time.Before(from.Time) {
-			return false
-		}
-	}
-	if json.Unmarshal([]byte(from.State), &f.history) != nil {
+// resume goes on from a snapshot, and reports whether that gives what starting over would.
+func (f *fold) resume(from *drift.Snapshot, evidence []drift.Evidence) bool {
+	if slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return e.Time.Before(from.Time) }) {
 		return false
 	}
-	f.prepare()
-	f.Settings.forgetSince(from.Time)
-	return !f.rules.Inferred.AnyOutdated(f.Lookups)
+	err := json.Unmarshal([]byte(from.State), f, json.RejectUnknownMembers(true))
+	if err != nil || f.Format != snapshotFormat || f.rules.Inferred.AnyOutdated(f.Provider.Lookups) {
+		return false
+	}
+	f.connect()
+	f.Provider.Settings.ForgetSince(from.Time)
+
+	names := f.Identity.all()
+	newParts := f.preview(evidence)
+	olderThanSnapshot := func(part drift.Observation) bool { return part.Created.Before(from.Time) }
+	return names.Equal(f.Identity.all()) && !slices.ContainsFunc(newParts, olderThanSnapshot) &&
+		f.basis(from.Time) == from.Coverage
 }
 
-func (f *fold) covered(until time.Time) string {
-	external := f.external()
-	now := drift.Earlier(f.coverage.Now(f.Last.Resource.ControlPlane), until)
-	return fmt.Sprint(now.UnixMilli(),
-		f.watched.Gaps(drift.Span{From: f.Created, Until: until}).Duration(),
-		f.coverage.Calls(external.Account, external.Region, external.Service).Gaps(f.Unread).Duration(),
-		digest(f.Settings.summary(until)))
+// basis sums up what a snapshot rests on besides evidence: what had been watched and
+// read of the time before it, and what the cluster had said of the provider.
+func (f *fold) basis(until time.Time) string {
+	external := f.Identity.external()
+	return fmt.Sprint(drift.Earlier(f.now(), until).UnixMilli(),
+		f.Resource.watched.Gaps(drift.Span{From: f.Resource.Created, Until: until}).Duration(),
+		f.coverage.Calls(external.Account, external.Region, external.Service).Gaps(f.Waits.Unread).Duration(),
+		f.Provider.Settings.Digest(until))
 }

@@ -1,150 +1,163 @@
 package correlate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/correlate/episode"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// noteSpec takes in a change to what is declared.
-func (f *fold) noteSpec(e drift.Evidence, was drift.Observation, before catalog.State, since time.Time) {
-	o := f.Last
-	remaking := !f.Remaking.IsZero() || o.CreateAttempt.After(was.CreateAttempt)
-	replaced := f.Ready && was.ExternalName != "" && o.ExternalName != was.ExternalName
-	if replaced {
-		f.Former, f.Replaced = f.identityOf(was).With(catalog.Identity{Names: f.Former}).Names, e.Time
-	}
-	if !remaking && (replaced || f.Ready && o.ProviderConfig != was.ProviderConfig) {
-		f.Renamed = e.Time
-		f.excuse(e.Time.Add(f.reach))
-	}
+// specRules begin and end episodes by changes to what is declared.
+type specRules struct {
+	knowledge
+	updates   *updateRules
+	existence *existenceRules
+}
+
+// take takes in the spec of an observation.
+func (r specRules) take(o observation) {
 	// A list does not show an edit that was taken back, but its generation does.
-	if o.ForProvider != was.ForProvider || o.Listed && o.Generation > was.Generation+1 {
-		f.specChanged(e, was, before, since)
+	editTakenBack := o.now.Listed && o.now.Generation > o.was.Generation+1
+	if o.now.ForProvider != o.was.ForProvider || editTakenBack {
+		r.takeChange(o)
 	}
-	for _, ep := range f.open() {
-		if !ep.Absorbed {
+	// Someone may take over a field without changing it.
+	for _, ep := range r.episodes.Open() {
+		if ep.State() != episode.Absorbed {
 			continue
 		}
-		// Someone may take over a field without changing it.
-		if edit := editOf(e, was, f.field(ep.Key)); edit.Editor != drift.EditorProvider && edit.Time.After(ep.Touched) && owns(o, edit.Manager, edit.Field) {
-			f.adopt(e, ep, edit, edit.Manager+" declared the value that the provider had copied")
+		edit := r.editOf(o, ep.Key)
+		if edit.Editor != drift.EditorProvider && edit.Time.After(ep.LastChanged) && ownsField(*o.Observation, edit) {
+			r.adopt(o.Evidence, ep, edit, edit.Manager+" declared the value that the provider had copied")
 		}
 	}
 }
 
-func (f *fold) specChanged(e drift.Evidence, was drift.Observation, before catalog.State, since time.Time) {
-	if !f.excused(e.Time) {
-		f.Retracted = nil
-	}
-	keys := catalog.Keys(before.Declared, f.state.Declared)
-	for _, ep := range f.open() {
-		keys = append(keys, ep.Key) // a collection that is declared anew says which members are absent
-	}
-	edits, byProvider := map[catalog.Key]bool{}, 0
-	for _, key := range keys {
-		old, want := before.Declared.Get(key), f.state.Declared.Get(key)
-		if old == want || edits[key] {
-			continue
+// takePart takes in an observation of a part, which may declare what has drifted.
+func (r specRules) takePart(e drift.Evidence) {
+	part := e.Observation
+	claim := r.declarations.notePart(e)
+	r.writes.noteIDs(claim.IDs)
+	for _, ep := range r.episodes.Open() {
+		if !part.Gone && ep.Value.Same(claim.Get(ep.Key)) {
+			edit := r.res.editOf(e, drift.Observation{}, r.res.controller.SpecField(""))
+			r.adopt(e, ep, edit, part.Resource.String()+" declares the drifted value")
 		}
-		edits[key] = true
-		edit := editOf(e, was, f.field(key))
-		// Without managedFields, a field that appears may be the provider's doing.
-		copied := edit.Editor == drift.EditorProvider || edit.Manager == "" && old == catalog.Unknown && f.Last.Allows("LateInitialize")
+	}
+}
+
+func (r specRules) editOf(o observation, key catalog.Key) drift.Edit {
+	return r.res.editOf(o.Evidence, o.was, r.res.controller.SpecField(r.res.kind.Path(key)))
+}
+
+func (r specRules) takeChange(o observation) {
+	r.grace.beginChange(o.Time)
+	changed, byProvider := r.changedKeys(o), 0
+	for _, key := range changed {
+		copied := r.takeEdit(o, key)
 		if copied {
 			byProvider++
 		}
-		if old != catalog.Unknown && !old.Same(before.Observed.Get(key)) {
-			f.Retracted = made(f.Retracted)
-			f.Retracted[key] = old
-		}
-		ep, late := f.current(key), copied && old == catalog.Unknown
-		if late && ep == nil {
-			ep = f.copied(e, key, want, before, since)
-		}
-		if ep != nil {
-			f.redeclared(e, ep, want, edit, late)
-		}
+	}
+	if byProvider > 0 {
+		r.updates.noteLateInitialization(o.Time)
 	}
 
 	// Events can overtake the edit that they follow from, and a list hides when it was.
-	applied := f.acquit(drift.Earlier(since, drift.Later(e.Time.Add(-f.slack), lastEdit(f.Last)))) && f.Halted.IsZero() && f.Last.Generation <= was.Generation+1
-	if byProvider > 0 {
-		f.LateInitialized = e.Time
-	}
+	timing, generations := r.res.timing, o.now.Generation-o.was.Generation
+	edited := drift.Earlier(o.since, drift.Later(o.Time.Add(-timing.ClockSkew), r.res.lastEdit()))
+	updatedSince := r.episodes.dropUpdatesSince(edited)
+	applied := updatedSince && !r.polling.halted() && generations <= 1
 	// Late initialization is over within its pass. An edit waits its turn.
-	if applied || byProvider > 0 && byProvider == len(edits) {
-		f.excuse(e.Time.Add(f.reconcile))
+	if applied || byProvider > 0 && byProvider == len(changed) {
+		r.grace.extend(o.Time.Add(timing.MaxPass))
 	} else {
-		f.excuse(e.Time.Add(f.reach))
+		r.grace.extend(o.Time.Add(timing.MaxPollGap))
 	}
-	f.Explained += int(max(f.Last.Generation-was.Generation, 1))
+	r.updates.expect(int(max(generations, 1)))
 }
 
-// redeclared takes in the new declared value of a setting that has drifted.
-func (f *fold) redeclared(e drift.Evidence, ep *episode, want catalog.Value, edit drift.Edit, copied bool) {
-	switch key := ep.Key; {
-	case copied && (want.Same(ep.Value) || ep.Value == catalog.Unknown):
-		ep.End, ep.Presumed, ep.Absorbed, ep.Declared, ep.Touched = nil, nil, true, false, e.Time
-		ep.note(edit)
-		ep.cite(e, "the provider copied the drifted "+f.kind.Path(key)+" into the spec")
-	case want.Same(ep.Value):
-		f.adopt(e, ep, edit, "the spec was changed to the drifted value")
-	default:
-		ep.Absorbed, ep.Declared, ep.Touched = false, want != catalog.Unknown, e.Time
-		if ep.Declared {
-			ep.Want = want
+// changedKeys returns the settings whose declared value has changed.
+func (r specRules) changedKeys(o observation) []catalog.Key {
+	before, now := o.before.Declared, r.res.settings.Declared
+	keys := catalog.Keys(before, now)
+	for _, ep := range r.episodes.Open() {
+		if !slices.Contains(keys, ep.Key) {
+			keys = append(keys, ep.Key) // a collection that is declared anew says which members are absent
 		}
-		ep.note(edit)
-		ep.cite(e, "the declared "+f.kind.Path(key)+" was changed")
 	}
+	return slices.DeleteFunc(keys, func(key catalog.Key) bool { return before.Get(key) == now.Get(key) })
 }
 
-// copied returns the episode that late initialization gives away, if it copies
-// a value that was not there before.
-func (f *fold) copied(e drift.Evidence, key catalog.Key, value catalog.Value, before catalog.State, since time.Time) *episode {
-	if ep := f.last(key, since.Add(-f.slack)); ep != nil && value.Same(ep.Value) {
+// takeEdit takes in one setting's new declared value, and reports whether the provider wrote it.
+//
+// Rule "late initialization": a change that the provider copies into the spec is absorbed.
+func (r specRules) takeEdit(o observation, key catalog.Key) (byProvider bool) {
+	old, want, edit := o.before.Declared.Get(key), r.res.settings.Declared.Get(key), r.editOf(o, key)
+	// Without managedFields, a field that appears may be the provider's doing.
+	mayBeCopied := edit.Manager == "" && old == catalog.Unknown && r.res.status.LateInitializes
+	byProvider = edit.Editor == drift.EditorProvider || mayBeCopied
+	if old != catalog.Unknown && !old.Same(o.before.Observed.Get(key)) {
+		r.grace.noteUnapplied(key, old)
+	}
+
+	ep, copied := r.episodes.Current(key), byProvider && old == catalog.Unknown
+	if ep == nil && copied {
+		ep = r.revealedByCopy(o, key, want)
+	}
+	switch {
+	case ep == nil:
+	case copied && (want.Same(ep.Value) || ep.Value == catalog.Unknown):
+		ep.Absorb(o.Time)
+		ep.AddEdit(edit)
+		ep.Cite(o.Evidence, "the provider copied the drifted "+r.res.kind.Path(key)+" into the spec")
+	case want.Same(ep.Value):
+		r.adopt(o.Evidence, ep, edit, "the spec was changed to the drifted value")
+	default:
+		ep.Redeclare(want, o.Time)
+		ep.AddEdit(edit)
+		ep.Cite(o.Evidence, "the declared "+r.res.kind.Path(key)+" was changed")
+	}
+	return byProvider
+}
+
+// revealedByCopy returns the episode that late initialization gives away, if it copies
+// a value that was not there before, or else nil.
+func (r specRules) revealedByCopy(o observation, key catalog.Key, value catalog.Value) *episode.Episode {
+	if ep := r.episodes.Last(key, o.since.Add(-r.res.timing.ClockSkew)); ep != nil && value.Same(ep.Value) {
 		return ep // the provider's write back was dated a moment too early
 	}
-	old := before.Observed.Get(key)
-	if !f.Ready || !f.kind.Lists(key) || old == catalog.Unknown || old.Same(value) || f.excused(e.Time) || !f.Remaking.IsZero() ||
-		f.claimed(key, drift.Span{From: f.reachBack(e.Time), Until: e.Time}) {
+	old := o.before.Observed.Get(key)
+	moved := r.res.WasReady && r.res.kind.Lists(key) && old != catalog.Unknown && !old.Same(value)
+	explained := r.grace.covers(o.Time) || r.existence.recreating()
+	if !moved || explained || r.declarations.byPart(key, r.polling.sincePreviousPoll(o.Time)) {
 		return nil
 	}
-	ep := f.start(e, key, old, value, f.found(e, key, "the provider copied a new value into the spec"))
-	f.lend(e, []*episode{ep})
+	ep := r.episodes.beginFound(o.Evidence, key, old, value, "the provider copied a new value into the spec")
+	r.episodes.linkToCauses(o.Evidence, ep)
 	return ep
 }
 
 // adopt ends an episode at the edit that declared its value.
-func (f *fold) adopt(e drift.Evidence, ep *episode, edit drift.Edit, says string) {
-	end := bounded(e, drift.Adopted, e.Time.Add(-time.Second), e.Time, says)
+//
+// Rule "adoption": a spec that is changed to match ends the drift.
+func (r specRules) adopt(e drift.Evidence, ep *episode.Episode, edit drift.Edit, says string) {
+	end := episode.Between(e, drift.Adopted, e.Time.Add(-time.Second), e.Time, says)
 	if e.Observation.Listed {
 		// A manager's time is that of its last write, which may not be this one.
-		end.Earliest, end.Latest = drift.Earlier(f.Blind.From, edit.Time), drift.Earlier(edit.Time.Add(time.Second), e.Time)
+		end.Earliest = drift.Earlier(r.polling.Gap.From, edit.Time)
+		end.Latest = drift.Earlier(edit.Time.Add(time.Second), e.Time)
 	}
 	if end.Latest.Before(ep.Start.Earliest) {
-		f.drop(ep) // the call wrote what the spec said by then
+		r.episodes.Drop(ep) // the call wrote what the spec said by then
 		return
 	}
-	if len(ep.Interim) > 0 && end.Latest.Before(ep.Touched) {
-		end.Latest, end.Outcome = ep.Touched, drift.Undone // only the last call made it so
+	if len(ep.Interim) > 0 && end.Latest.Before(ep.LastChanged) {
+		end.Latest, end.Outcome = ep.LastChanged, drift.Undone // only the last call made it so
 	}
 	end.Exact = true
-	ep.note(edit)
-	f.end(ep, end)
-}
-
-// field names a setting as managedFields do.
-func (f *fold) field(key catalog.Key) string {
-	return drift.FieldForProvider + "." + managedPath(f.kind.Path(key))
-}
-
-func (f *fold) excuse(until time.Time) { f.Excused = drift.Later(f.Excused, until) }
-
-// excused reports whether a spec change explains an update. One that the
-// provider could not apply does so for as long as it cannot.
-func (f *fold) excused(at time.Time) bool {
-	return !at.After(f.Excused) || !f.Halted.IsZero() && !f.Excused.Before(f.Halted)
+	ep.AddEdit(edit)
+	r.episodes.End(ep, end)
 }

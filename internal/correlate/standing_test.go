@@ -29,7 +29,7 @@ func TestAnUpdateWithAnotherCauseLeavesACallOfUnknownEffectStanding(t *testing.T
 		tl.at("17m")
 		stream.edit("argocd-controller", "retentionPeriod", 72)
 		stream.updated("e", 1)
-		tl.at("17m1s").call(provider(), "kinesis", "IncreaseStreamRetentionPeriod", retain(72), nil)
+		tl.at("17m1s").call(controlPlane(), "kinesis", "IncreaseStreamRetentionPeriod", retain(72), nil)
 		tl.at("17m3s")
 		stream.shows("retentionPeriod", 72)
 		tl.at("2h").want(standing)
@@ -43,7 +43,7 @@ func TestAnUpdateWithAnotherCauseLeavesACallOfUnknownEffectStanding(t *testing.T
 		tl.at("17m")
 		group.edit("argocd-controller", "protectFromScaleIn", true)
 		group.updated("e", 1)
-		tl.at("17m1s").call(provider(), "autoscaling", "UpdateAutoScalingGroup", update("newInstancesProtectedFromScaleIn", true), nil)
+		tl.at("17m1s").call(controlPlane(), "autoscaling", "UpdateAutoScalingGroup", update("newInstancesProtectedFromScaleIn", true), nil)
 		tl.at("2h").want("AutoscalingGroup (AutoScalingGroup) unenforced from 15m0s..15m1s to open by oncall")
 	})
 	t.Run("drift of a declared setting", func(t *testing.T) {
@@ -52,7 +52,7 @@ func TestAnUpdateWithAnotherCauseLeavesACallOfUnknownEffectStanding(t *testing.T
 		tl.at("17m").call(person("dba"), "kinesis", "AddTagsToStream", tag("data"), nil)
 		tl.at("20m")
 		stream.updated("e", 1)
-		tl.at("20m1s").call(provider(), "kinesis", "AddTagsToStream", tag("shop"), nil)
+		tl.at("20m1s").call(controlPlane(), "kinesis", "AddTagsToStream", tag("shop"), nil)
 		tl.at("2h").want(standing, "Stream tags[team] reverted from 17m0s..17m1s to 20m1s..20m2s by dba")
 	})
 	t.Run("another call of unknown effect", func(t *testing.T) {
@@ -62,7 +62,7 @@ func TestAnUpdateWithAnotherCauseLeavesACallOfUnknownEffectStanding(t *testing.T
 		tl.at("20m")
 		stream.updated("e", 1)
 		stream.shows("retentionPeriod", 24)
-		tl.at("20m1s").call(provider(), "kinesis", "IncreaseStreamRetentionPeriod", retain(48), nil)
+		tl.at("20m1s").call(controlPlane(), "kinesis", "IncreaseStreamRetentionPeriod", retain(48), nil)
 		tl.at("20m3s")
 		stream.shows("retentionPeriod", 48)
 		tl.at("2h").want(standing, "Stream retentionPeriod reverted from 17m0s..17m1s to 19m40s..20m3s by dba")
@@ -78,7 +78,7 @@ func TestCallsOnAReplacedResourceOnlyEndWhatItWasLeftWith(t *testing.T) {
 	tl.at("5m").call(oncall(), "kms", "ScheduleKeyDeletion", object{"keyId": old}, nil)
 	key.CreateAttempt, key.Ready.Status = tl.at("10m").now, "False"
 	key.publish()
-	tl.at("10m1s").call(provider(), "kms", "CreateKey", object{}, object{"keyMetadata": object{"keyId": fresh}})
+	tl.at("10m1s").call(controlPlane(), "kms", "CreateKey", object{}, object{"keyMetadata": object{"keyId": fresh}})
 	tl.at("10m3s")
 	key.ExternalName, key.Ready.Status = fresh, "True"
 	key.shows("keyId", fresh)
@@ -106,7 +106,7 @@ func TestAChangeThatAWSAppliesPollsLaterIsOneIncident(t *testing.T) {
 	db.updated("e", 1)
 	db.shows("backupRetentionPeriod", 0)
 	request, response = modify(7)
-	tl.at("40m1s").call(provider(), "rds", "ModifyDBInstance", request, response)
+	tl.at("40m1s").call(controlPlane(), "rds", "ModifyDBInstance", request, response)
 	tl.at("50m")
 	db.shows("backupRetentionPeriod", 7)
 	tl.at("2h").want("Instance backupRetentionPeriod reverted from 5m0s..40m0s to 40m1s..50m0s by oncall")
@@ -117,8 +117,8 @@ func TestLateInitializationInAGapKeepsTheChangeAndItsActor(t *testing.T) {
 	db := tl.database()
 	public := func(is bool) object { return object{"dBInstanceIdentifier": "ledger", "publiclyAccessible": is} }
 	tl.at("5m").call(oncall(), "rds", "ModifyDBInstance", public(true), nil)
-	tl.at("10m").call(provider(), "rds", "ModifyDBInstance", public(false), nil)
-	tl.at("10m5s").call(provider(), "rds", "ModifyDBInstance", public(true), nil)
+	tl.at("10m").call(controlPlane(), "rds", "ModifyDBInstance", public(false), nil)
+	tl.at("10m5s").call(controlPlane(), "rds", "ModifyDBInstance", public(true), nil)
 	tl.at("8m").down("25m")
 	db.Listed, db.status["publiclyAccessible"] = true, true
 	db.edit("provider", "publiclyAccessible", true)
@@ -182,7 +182,7 @@ func TestAValueThatWasOverwrittenIsStillShown(t *testing.T) {
 
 func TestAChangeInTheSecondOfAnUnwatchedCreationIsOneIncident(t *testing.T) {
 	tl := newTimeline(t)
-	tl.setTimeout(provider(), "60")
+	tl.setTimeout(controlPlane(), "60")
 	tl.setTimeout(oncall(), "5")
 	tl.since = tl.at("3m").now
 	queue := tl.queue()
@@ -193,6 +193,6 @@ func TestAChangeInTheSecondOfAnUnwatchedCreationIsOneIncident(t *testing.T) {
 	tl.at("10m")
 	queue.updated("e", 1)
 	queue.shows("visibilityTimeoutSeconds", 5)
-	tl.at("10m1s").setTimeout(provider(), "60")
+	tl.at("10m1s").setTimeout(controlPlane(), "60")
 	tl.want("Queue visibilityTimeoutSeconds reverted from 0s..1s to 10m1s..10m2s by oncall")
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/replay"
 )
 
 // A timeline is evidence written by hand, under a poll of ten minutes.
@@ -52,8 +53,8 @@ func (tl *timeline) down(until string) {
 	tl.since = tl.at(until).now
 }
 
-func (tl *timeline) report() correlate.Report {
-	return tl.rules.All(append(tl.evidence, watchedFor(tl.since, tl.now)), tl.now)
+func (tl *timeline) report() replay.Report {
+	return replay.All(tl.rules, append(tl.evidence, watchedFor(tl.since, tl.now)), tl.now)
 }
 
 func (tl *timeline) want(lines ...string) []drift.Incident {

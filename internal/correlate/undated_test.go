@@ -27,6 +27,6 @@ func TestAStateThatNothingDatesEndsNoWindow(t *testing.T) {
 		queue.Listed, queue.After, queue.Undated = true, tl.now, true
 		queue.shows("visibilityTimeoutSeconds", seconds)
 	}
-	tl.at("12m").setTimeout(provider(), "60")
+	tl.at("12m").setTimeout(controlPlane(), "60")
 	tl.at("2h").want("Queue visibilityTimeoutSeconds reverted from 5m0s..5m1s to 12m0s..12m1s by oncall")
 }

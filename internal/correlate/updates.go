@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/correlate/episode"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -16,205 +17,224 @@ const (
 	maxCounters = 8
 )
 
+// updateRules begin and end episodes by the Events in which the provider reports its updates.
+type updateRules struct {
+	Counters []counter
+	// Expected counts the updates that are known to have a cause, and whose Events were not seen.
+	Expected int
+	// LateInitialized is when the provider last copied a value into the spec.
+	LateInitialized time.Time
+
+	knowledge `json:"-"`
+	loops     *loops
+	calls     *callRules
+}
+
 // A counter is the last state of an Event, whose repeats raise its count.
 type counter struct {
-	Name  string    `json:"name"`
-	Count int       `json:"count"`
-	Time  time.Time `json:"time"`
+	Name  string
+	Count int
+	Time  time.Time
 }
 
-// event takes in an Event of the resource.
-func (f *fold) event(e drift.Evidence) {
-	reason := e.Event.Reason
-	if reason == drift.ReasonUpdated || reason == drift.ReasonCreated {
-		f.noteOperation(e.Time)
-	}
-	if reason == drift.ReasonDeleted {
-		f.Deleted = true
-	}
-	if reason != drift.ReasonUpdated && reason != drift.ReasonCannotUpdate {
-		return
-	}
-	repeats, since := f.count(e)
-	switch {
-	case repeats <= 0 || !f.Ready || f.deleting():
-	case reason == drift.ReasonUpdated:
-		f.updated(e, repeats, since)
-		f.noteStreak(e.Time)
-		if f.Halted.IsZero() && !e.Event.Listed { // a list may yet show what came before it
-			f.Passes = f.Passes.with(e.Time)
-		}
-	case !f.async():
-		// For upjet this only repeats the failure of an update that it has announced.
-		f.failed(e)
-	}
-}
+func (r *updateRules) expect(updates int) { r.Expected += updates }
+
+func (r *updateRules) noteLateInitialization(at time.Time) { r.LateInitialized = at }
 
 // count returns how many repeats of an Event are new, and since when.
-func (f *fold) count(e drift.Evidence) (repeats int, since time.Time) {
+func (r *updateRules) count(e drift.Evidence) (repeats int, since time.Time) {
 	event := e.Event
 	repeats, since = max(event.Count, 1), event.First
-	if i := slices.IndexFunc(f.Counters, func(c counter) bool { return c.Name == event.Name }); i >= 0 {
-		repeats, since = repeats-f.Counters[i].Count, f.Counters[i].Time
-		if repeats <= 0 && !event.Last.After(since.Add(f.slack)) {
+	if i := slices.IndexFunc(r.Counters, func(c counter) bool { return c.Name == event.Name }); i >= 0 {
+		repeats, since = repeats-r.Counters[i].Count, r.Counters[i].Time
+		if repeats <= 0 && !event.Last.After(since.Add(r.res.timing.ClockSkew)) {
 			return 0, since
 		}
 		repeats = max(repeats, 1) // a count goes back when etcd is restored
-		f.Counters = slices.Delete(f.Counters, i, i+1)
-	} else if since.Before(f.First.Truncate(time.Second)) {
+		r.Counters = slices.Delete(r.Counters, i, i+1)
+	} else if since.Before(r.res.FirstSeen.Truncate(time.Second)) {
 		repeats = 1 // the others may be from before the watch
 	}
-	f.Counters = append(f.Counters[max(len(f.Counters)+1-maxCounters, 0):], counter{event.Name, max(event.Count, 1), e.Time})
+	kept := r.Counters[max(len(r.Counters)+1-maxCounters, 0):]
+	r.Counters = append(kept, counter{event.Name, max(event.Count, 1), e.Time})
 	return repeats, since
 }
 
-// updated takes in the provider's word that it has updated the resource, or begun to.
-func (f *fold) updated(e drift.Evidence, repeats int, since time.Time) {
-	writesBack := f.writesBack(e.Time)
-	f.updateOver(e.Time)
-	if f.async() {
-		defer func() { f.Updating = e.Time }()
+// takeUpdate takes in the provider's word that it has updated the resource, or begun
+// to. It reports whether that is news, of a resource that can drift.
+func (r *updateRules) takeUpdate(e drift.Evidence) bool {
+	repeats, since := r.count(e)
+	if repeats <= 0 || !r.res.canDrift() {
+		return false
 	}
-	f.findLoop()
-	looping := f.Loop != nil && e.Time.Sub(f.Loop.Last)/time.Duration(repeats) <= f.loopGap()
-	explained := f.attempted(e, looping) || writesBack
-	if f.excused(e.Time) {
-		explained, f.Excused = true, drift.Earlier(f.Excused, e.Time.Add(f.reconcile))
+	writesBack := r.writesBack(e.Time)
+	r.polling.endUpdate(e.Time)
+	r.explain(e, repeats, since, writesBack)
+	if r.res.profile.Async {
+		r.polling.beginUpdate(e.Time)
 	}
-	// A jump in the count stands for updates whose Events were lost.
-	missed := max(repeats-1-f.Explained-f.revertsBetween(since, e.Time), 0)
-	f.Explained = 0
-	dense := missed+1 >= loopLength && e.Time.Sub(since)/time.Duration(missed) <= f.loopGap()
+	return true
+}
+
+// explain finds the cause of some updates, of which only the last is dated.
+//
+// Rule "unexplained update": one with no spec change, drift or loop behind it is drift.
+func (r *updateRules) explain(e drift.Evidence, repeats int, since time.Time, writesBack bool) {
+	r.loops.find()
+	looping := r.loops.continuedBy(repeats, e.Time)
+	reverts := r.applyToDrift(e, looping)
+	appliesSpec := r.grace.covers(e.Time)
+	if appliesSpec {
+		r.grace.shorten(e.Time.Add(r.res.timing.MaxPass))
+	}
+	explained := reverts || appliesSpec || writesBack
+
+	missed := max(repeats-1-r.Expected-r.revertsBetween(since, e.Time), 0)
+	r.Expected = 0
+	dense := missed+1 >= loopLength && e.Time.Sub(since)/time.Duration(missed) <= r.loops.maxGap()
 	switch {
 	case looping && explained && missed == 0:
-		f.Loop.Last = e.Time
-		return
+		r.loops.keepAlive(e.Time)
 	case looping, dense, missed > maxUndated:
-		f.loop(since, e.Time, missed+1)
-		f.findLoop()
-		return
+		r.loops.add(since, e.Time, missed+1)
+		r.loops.find()
+	default:
+		r.addMissed(e, missed, repeats, since)
+		if !explained {
+			r.noteAttempt(e, r.beginUnknown(e, "the provider updated the resource with no spec change behind it"))
+		}
 	}
+}
+
+// addMissed adds an episode for each update that only an Event's count shows.
+//
+// Rule "lost Events": a jump in the count stands for updates whose Events were not seen.
+func (r *updateRules) addMissed(e drift.Evidence, missed, repeats int, since time.Time) {
 	for i := range missed {
 		says := fmt.Sprintf("the count of the provider's update Event rose by %d at once", repeats)
-		ep := f.start(e, unseen, catalog.Unknown, catalog.Unknown, edge(e, f.reachBack(since), e.Time, says))
+		start := episode.Edge(e, r.polling.previousPoll(since), e.Time, says)
+		ep := r.episodes.begin(e, episode.UnknownSetting, catalog.Unknown, catalog.Unknown, start)
 		ep.Anchor, ep.Undated = fmt.Sprint(e.ID, "+", i), true
-		f.end(ep, bounded(e, drift.Reverted, since, e.Time, says))
-	}
-	if !explained {
-		f.attempt(e, f.unexplained(e, "the provider updated the resource with no spec change behind it"))
+		r.episodes.End(ep, episode.Between(e, drift.Reverted, since, e.Time, says))
 	}
 }
 
 // writesBack reports whether an update follows on one that began with late
 // initialization. That one undid what was copied, and this one applies it, too soon
 // to be a poll.
-func (f *fold) writesBack(at time.Time) bool {
-	afterCopy := !f.Updating.IsZero() && f.Updating.Sub(f.LateInitialized).Abs() <= f.reconcile
-	return afterCopy && at.Sub(f.Updating) < f.poll/2
+func (r *updateRules) writesBack(at time.Time) bool {
+	before := r.polling.Updating
+	afterCopy := !before.IsZero() && before.Sub(r.LateInitialized).Abs() <= r.res.timing.MaxPass
+	return afterCopy && at.Sub(before) < r.res.timing.Poll/2
 }
 
-func (f *fold) unexplained(e drift.Evidence, says string) *episode {
-	f.movedOn(e.Time)
-	return f.start(e, unseen, catalog.Unknown, catalog.Unknown, f.found(e, unseen, says))
+func (r *updateRules) beginUnknown(e drift.Evidence, says string) *episode.Episode {
+	r.episodes.endUnseenRevert(e.Time)
+	return r.episodes.beginFound(e, episode.UnknownSetting, catalog.Unknown, catalog.Unknown, says)
 }
 
-// movedOn ends an unseen revert, since the provider takes up nothing else until it is over.
-func (f *fold) movedOn(at time.Time) {
-	if ep := f.current(unseen); ep != nil && ep.Presumed != nil && !f.Last.Failing() {
-		end := *ep.Presumed
-		end.Latest = at
-		f.end(ep, end)
-	}
-}
-
-// attempted applies an update to the drift that it is for, and reports whether there is any.
-func (f *fold) attempted(e drift.Evidence, looping bool) bool {
-	explained := false
-	var opaque []*episode
-	for _, ep := range f.Episodes {
-		switch {
-		case ep.End != nil:
-			// CloudTrail has dated this revert already.
-			explained = explained || ep.End.Exact && ep.End.Outcome == drift.Reverted && ep.Attempt.Before(ep.Touched) && !ep.End.Latest.Before(e.Time.Add(-f.staleness()))
-			if explained && ep.Attempt.IsZero() {
-				ep.Attempt = e.Time
+// applyToDrift applies an update to the drift that it is for, and reports whether there is any.
+func (r *updateRules) applyToDrift(e drift.Evidence, looping bool) (explained bool) {
+	timing := r.res.timing
+	var unknownCalls []*episode.Episode
+	for _, ep := range r.episodes.All {
+		switch state := ep.State(); {
+		case state == episode.Ended:
+			explained = explained || r.datedByCall(ep, e.Time)
+			if explained && ep.RevertAttempt.IsZero() {
+				ep.RevertAttempt = e.Time
 			}
-		case ep.Absorbed || ep.Deferred != nil:
-			explained = explained || ep.Deferred != nil || !ep.Touched.Before(e.Time.Add(-f.reach))
-		case !f.answers(ep, e.Time), ep.Key.Opaque() && looping:
-		case ep.unread():
-			opaque = append(opaque, ep)
-		case ep.Key != unseen || ep.Presumed == nil || f.Last.Failing() || !f.async():
+		case state == episode.Absorbed, state == episode.Deferred:
+			justCopied := !ep.LastChanged.Before(e.Time.Add(-timing.MaxPollGap))
+			explained = explained || ep.DeferredRevert() != nil || justCopied
+		case !r.canBeFor(ep, e.Time), ep.Key.Opaque() && looping:
+		case ep.OfUnknownCall():
+			unknownCalls = append(unknownCalls, ep)
+		case ep.Key == episode.UnknownSetting && state == episode.Presumed && !r.res.status.Failing && r.res.profile.Async:
+			// Its own update went well, so this is another's.
+		default:
 			explained = true
-			f.attempt(e, ep)
+			r.noteAttempt(e, ep)
 		}
 	}
-	// Over upjet, a revert can be seen to be done before its Event arrives.
-	explained = explained || slices.ContainsFunc(f.Episodes, func(ep *episode) bool {
-		return ep.End != nil && ep.Declared && ep.Attempt.IsZero() && !ep.Shown.Before(e.Time.Add(-f.slack))
+	// An update in the background can be seen to be done before its Event arrives.
+	explained = explained || r.episodes.Any(func(ep *episode.Episode) bool {
+		justShown := !ep.Shown.Before(e.Time.Add(-timing.ClockSkew))
+		return !ep.IsOpen() && ep.Declared && ep.RevertAttempt.IsZero() && justShown
 	})
 	// The provider may not care about a call of unknown effect, so an update
 	// answers one only if it can have no other cause.
-	if len(opaque) == 1 && !explained && !f.excused(e.Time) {
-		f.attempt(e, opaque[0])
+	if len(unknownCalls) == 1 && !explained && !r.grace.covers(e.Time) {
+		r.noteAttempt(e, unknownCalls[0])
 	}
-	return explained || len(opaque) > 0
+	return explained || len(unknownCalls) > 0
 }
 
-// answers reports whether an update at a given time can be for an episode. One that
+// datedByCall reports whether the audit log has already ended an episode with the update of a time.
+func (r *updateRules) datedByCall(ep *episode.Episode, at time.Time) bool {
+	end := ep.End()
+	awaitsEvent := ep.RevertAttempt.Before(ep.LastChanged)
+	return end.Exact && end.Outcome == drift.Reverted && awaitsEvent && ep.LastedUntil(at.Add(-r.res.staleness()))
+}
+
+// canBeFor reports whether an update at a given time can be for an open episode. One that
 // the provider has passed over at an earlier poll, it does not care about.
-func (f *fold) answers(ep *episode, at time.Time) bool {
-	if !f.async() && f.Understood && !f.Wrote.Before(at.Add(-f.slack)) && len(ep.Changes) > 0 && !ep.Key.Opaque() {
-		return false // the update's calls are known, and left it standing
+func (r *updateRules) canBeFor(ep *episode.Episode, at time.Time) bool {
+	callsKnown := !r.res.profile.Async && r.calls.madeKnownCalls(at.Add(-r.res.timing.ClockSkew))
+	leftStanding := callsKnown && ep.HasCall() && !ep.Key.Opaque()
+	if leftStanding || !ep.Enforced() || ep.Key == catalog.Exists {
+		return false
 	}
-	latest := drift.Later(drift.Later(ep.Touched, ep.Shown), drift.Later(ep.Attempt, f.Resumed))
-	return ep.enforced() && ep.Key != catalog.Exists && (!latest.Before(f.reachBack(at)) || ep.Declared && !ep.Shown.IsZero() && ep.Attempt.IsZero())
+	latest := drift.Later(drift.Later(ep.LastChanged, ep.Shown), drift.Later(ep.RevertAttempt, r.polling.Resumed))
+	awaitsFirstUpdate := ep.Declared && !ep.Shown.IsZero() && ep.RevertAttempt.IsZero()
+	return !latest.Before(r.polling.previousPoll(at)) || awaitsFirstUpdate
 }
 
-func (f *fold) attempt(e drift.Evidence, ep *episode) {
-	if ep.Attempt.IsZero() {
-		ep.cite(e, "the provider reported an update")
+// noteAttempt takes in that an update is for an episode.
+func (r *updateRules) noteAttempt(e drift.Evidence, ep *episode.Episode) {
+	if ep.RevertAttempt.IsZero() {
+		ep.Cite(e, "the provider reported an update")
 	}
-	ep.Attempt = e.Time
-	switch {
+	ep.RevertAttempt = e.Time
+	switch timing := r.res.timing; {
 	case !ep.Shown.IsZero():
-		// atProvider will show whether it worked.
-	case !f.async():
-		f.end(ep, bounded(e, drift.Reverted, e.Time.Add(-f.reconcile), e.Time, "the provider reported its update as done"))
+		// The status will show whether it worked.
+	case !r.res.profile.Async:
+		const says = "the provider reported its update as done"
+		r.episodes.End(ep, episode.Between(e, drift.Reverted, e.Time.Add(-timing.MaxPass), e.Time, says))
 	case ep.Key.Opaque():
-		ep.Presumed = new(bounded(e, drift.Reverted, e.Time.Add(-f.slack), e.Time.Add(f.reach), "the provider began an update, and a poll went by without a failure"))
+		const says = "the provider began an update, and a poll went by without a failure"
+		ep.Presume(episode.Between(e, drift.Reverted, e.Time.Add(-timing.ClockSkew), e.Time.Add(timing.MaxPollGap), says))
 	}
 }
 
-// failed takes in the word of a synchronous provider that an update has failed.
-func (f *fold) failed(e drift.Evidence) {
-	if !f.excused(e.Time) && !f.looping(e.Time) && !slices.ContainsFunc(f.open(), (*episode).enforced) {
-		ep := f.unexplained(e, "the provider tried to update the resource with no spec change behind it")
-		ep.cite(e, "the provider reported that an update failed")
-		ep.Attempt = e.Time
+// takeFailure takes in the provider's word that an update has failed. One that works
+// in the background only repeats the failure of an update that it has announced.
+func (r *updateRules) takeFailure(e drift.Evidence) {
+	repeats, _ := r.count(e)
+	if repeats <= 0 || !r.res.canDrift() || r.res.profile.Async {
+		return
+	}
+	knownDrift := slices.ContainsFunc(r.episodes.Open(), (*episode.Episode).Enforced)
+	if !r.grace.covers(e.Time) && !r.loops.mayBeRunning(e.Time) && !knownDrift {
+		ep := r.beginUnknown(e, "the provider tried to update the resource with no spec change behind it")
+		ep.Cite(e, "the provider reported that an update failed")
+		ep.RevertAttempt = e.Time
 	}
 }
 
 // revertsBetween counts the reverts that are known although their Events are not.
-func (f *fold) revertsBetween(from, until time.Time) int {
-	n := 0
-	for _, group := range f.groups() {
-		if end := group.end(); end != nil && end.Outcome == drift.Reverted && group.unannounced() && end.Latest.After(from) && end.Latest.Before(until) {
-			// Passes that follow each other closely are one incident, and several updates.
-			seconds := map[int64]bool{}
-			for _, ep := range group {
-				seconds[ep.End.Latest.Unix()] = true
-			}
-			n += len(seconds)
+func (r *updateRules) revertsBetween(from, until time.Time) (n int) {
+	for _, group := range r.episodes.groups() {
+		if !group.RevertedWithoutEvent() || !group.End().Latest.After(from) || !group.End().Latest.Before(until) {
+			continue
 		}
+		// Passes that follow each other closely are one incident, and several updates.
+		seconds := map[int64]bool{}
+		for _, ep := range group {
+			seconds[ep.End().Latest.Unix()] = true
+		}
+		n += len(seconds)
 	}
 	return n
-}
-
-// acquit forgets the updates since a time, which a spec change may have caused,
-// and reports whether there were any.
-func (f *fold) acquit(since time.Time) bool {
-	updates := f.where(func(ep *episode) bool { return ep.suspect() && ep.Start.Latest.After(since) })
-	f.drop(updates...)
-	return len(updates) > 0
 }

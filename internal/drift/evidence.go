@@ -61,6 +61,19 @@ type Origin struct {
 // case nobody should be woken up for it.
 func (o Origin) Historical() bool { return o.Backfill || o.Channel == ChannelFile }
 
+// Rank orders the copies of one fact, the preferred one highest: what a source said
+// as it happened, then what it said afterwards, then a file, which anyone can edit.
+// Among equals the copy that was stored first is preferred.
+func (o Origin) Rank() uint8 {
+	switch {
+	case o.Channel == ChannelFile:
+		return 0
+	case o.Backfill:
+		return 1
+	}
+	return 2
+}
+
 // EndsImport reports whether this is the coverage that comes last in an import or a backfill.
 func (e Evidence) EndsImport() bool { return e.Origin.Historical() && e.Coverage != nil }
 

@@ -104,26 +104,6 @@ func TestAnExpiryExcusesOnlyWhatWasDue(t *testing.T) {
 	}
 }
 
-func TestWhatEndedBeforeTheHorizonIsSettled(t *testing.T) {
-	type list = []drift.Incident
-	for name, c := range map[string]struct {
-		stored, current list
-		want            int
-	}{
-		"one that no longer follows is not withdrawn": {list{incident("a", 1, 2)}, nil, 0},
-		"an expired one is not made again":            {nil, list{incident("a", 1, 2)}, 0},
-		"one that follows otherwise is left":          {list{incident("a", 1, 2)}, list{incident("a", 0, 3)}, 0},
-		"an open one may turn out to have ended":      {list{incident("a", 1, 0)}, list{incident("a", 1, 2)}, 1},
-		"one may turn out to be open":                 {list{incident("a", 1, 2)}, list{incident("a", 1, 0)}, 1},
-		"a later one is withdrawn as ever":            {list{incident("a", 1, 9)}, nil, 1},
-	} {
-		got := ledger.Revise(c.stored, c.current, at(5), at(12))
-		if len(got) != c.want || c.want == 1 && len(c.current) > 0 && got[0].Withdrawn {
-			t.Errorf("%s: got %+v, want %d revisions", name, got, c.want)
-		}
-	}
-}
-
 func TestKeys(t *testing.T) {
 	dir := t.TempDir()
 	file, next := filepath.Join(dir, "ledger.key"), filepath.Join(dir, "next.key")

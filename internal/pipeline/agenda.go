@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
@@ -46,11 +45,11 @@ type agenda map[drift.Scope]map[drift.ResourceID]drift.Spans
 
 // waits includes the resource's due time: a control plane's clock is the end of
 // its coverage, so to wait for a time is to await coverage from then on.
-func waits(state store.State) []correlate.Wait {
+func waits(state store.State) []drift.Wait {
 	if state.Due.IsZero() {
 		return state.Awaits
 	}
-	return append(slices.Clip(state.Awaits), correlate.Wait{
+	return append(slices.Clip(state.Awaits), drift.Wait{
 		Scope: drift.Scope{Source: drift.SourceKubernetes, ControlPlane: state.Resource.ControlPlane},
 		Span:  drift.Span{From: state.Due, Until: state.Due.AddDate(1000, 0, 0)},
 	})

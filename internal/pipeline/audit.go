@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -80,13 +79,13 @@ func (p *Pipeline) auditTables(ctx context.Context, m Mark) (*store.Auditor, err
 // derivation asks of the working tables what the rules put there. Of a fact that is
 // still filed by earlier rules it asks what all rules have in common.
 func (p *Pipeline) derivation(at ledger.Recorrelation) store.Derivation {
-	filing := func(e drift.Evidence) (filed, read []correlate.Subject) {
-		filed, read = p.Rules.Filing(e)
+	filing := func(e drift.Evidence) (filed, read []drift.IndexKey) {
+		filed, read = p.Rules.IndexKeys(e)
 		if !at.Refiling() || e.ID <= at.After {
 			return withLogging(filed, e), read
 		}
 		resource, _ := e.Resource()
-		foreign := func(s correlate.Subject) bool { return s != correlate.Own(resource.ID()) }
+		foreign := func(s drift.IndexKey) bool { return s != drift.OwnKey(resource.ID()) }
 		return slices.DeleteFunc(filed, foreign), slices.DeleteFunc(read, foreign)
 	}
 	retracting := at.Retraction != "" && at.Stage == ledger.Filing

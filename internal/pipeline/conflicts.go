@@ -11,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 // A copyKey identifies a copy of a fact. Of two with one key, only the first is stored.
@@ -86,9 +85,9 @@ func (c copies) conflictWith(e *drift.Evidence) bool {
 		return false
 	}
 	preferred := slices.MaxFunc(c, func(a, b *drift.Evidence) int {
-		return int(store.Authority(a.Origin)) - int(store.Authority(b.Origin))
+		return int(a.Origin.Rank()) - int(b.Origin.Rank())
 	})
-	outranks := store.Authority(e.Origin) > store.Authority(preferred.Origin)
+	outranks := e.Origin.Rank() > preferred.Origin.Rank()
 	if content(*preferred) == content(*e) {
 		// Dropped as a repeat, a live record would stay a backfilled one, which alerts nobody.
 		return repeated != nil && outranks && !e.Origin.Historical()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/correlate/owner"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -19,18 +20,18 @@ const maxLookups = 8
 func (w *writer) withDeployments(ctx context.Context, n int, run func(rules correlate.Rules, i int)) error {
 	var (
 		loaded   []drift.Evidence
-		known    = correlate.NewDeployments(nil)
-		answered = map[correlate.Question]bool{}
+		known    = owner.NewDeployments(nil)
+		answered = map[owner.Question]bool{}
 		pending  = make([]int, n)
 	)
 	for i := range pending {
 		pending[i] = i
 	}
 	for len(pending) > 0 {
-		asked := make([][]correlate.Question, n)
-		w.Rules.InPasses(len(pending), func(rules correlate.Rules, j int) {
+		asked := make([][]owner.Question, n)
+		w.Rules.ForEach(len(pending), func(rules correlate.Rules, j int) {
 			i := pending[j]
-			rules.Deployed = func(q correlate.Question) []drift.Evidence {
+			rules.Deployed = func(q owner.Question) []drift.Evidence {
 				if !answered[q] {
 					asked[i] = append(asked[i], q)
 					return nil
@@ -40,10 +41,10 @@ func (w *writer) withDeployments(ctx context.Context, n int, run func(rules corr
 			run(rules, i)
 		})
 		for _, questions := range byPeriod(slices.Concat(asked...)) {
-			var subjects []correlate.Subject
+			var subjects []drift.IndexKey
 			var span drift.Span
 			for _, q := range questions {
-				answered[q], subjects, span = true, append(subjects, q.Subject), span.Hull(q.Span)
+				answered[q], subjects, span = true, append(subjects, q.Key), span.Hull(q.Span)
 			}
 			slices.Sort(subjects)
 			states, err := w.Store.Deployed(ctx, slices.Compact(subjects), span)
@@ -52,9 +53,9 @@ func (w *writer) withDeployments(ctx context.Context, n int, run func(rules corr
 			}
 			loaded = append(loaded, states...)
 		}
-		known = correlate.NewDeployments(loaded)
+		known = owner.NewDeployments(loaded)
 		pending = slices.DeleteFunc(pending, func(i int) bool {
-			return !slices.ContainsFunc(asked[i], func(q correlate.Question) bool { return len(known.Answer(q)) > 0 })
+			return !slices.ContainsFunc(asked[i], func(q owner.Question) bool { return len(known.Answer(q)) > 0 })
 		})
 	}
 	return nil
@@ -62,8 +63,8 @@ func (w *writer) withDeployments(ctx context.Context, n int, run func(rules corr
 
 // byPeriod parts questions at the longest pauses between them, so that an old
 // incident and a new one do not load all the syncs in between.
-func byPeriod(questions []correlate.Question) [][]correlate.Question {
-	slices.SortFunc(questions, func(a, b correlate.Question) int { return a.From.Compare(b.From) })
+func byPeriod(questions []owner.Question) [][]owner.Question {
+	slices.SortFunc(questions, func(a, b owner.Question) int { return a.From.Compare(b.From) })
 	pause := func(i int) time.Duration { return questions[i].From.Sub(questions[i-1].From) }
 	var cuts []int
 	for i := 1; i < len(questions); i++ {
@@ -75,7 +76,7 @@ func byPeriod(questions []correlate.Question) [][]correlate.Question {
 	cuts = cuts[:min(len(cuts), maxLookups-1)]
 	slices.Sort(cuts)
 
-	var periods [][]correlate.Question
+	var periods [][]owner.Question
 	from := 0
 	for _, cut := range append(cuts, len(questions)) {
 		if cut > from {
@@ -87,9 +88,9 @@ func byPeriod(questions []correlate.Question) [][]correlate.Question {
 
 // touchDeployed adds the resources that have an incident on which news of a deployer
 // bears. No resource reads these subjects, so a sync concerns none but those.
-func (a agenda) touchDeployed(touched touches, news map[correlate.Subject]touch) {
+func (a agenda) touchDeployed(touched touches, news map[drift.IndexKey]touch) {
 	for subject, t := range news {
-		for id, spans := range a[subject.Scope()] {
+		for id, spans := range a[owner.WaitScope(subject)] {
 			if i := slices.IndexFunc(spans, func(s drift.Span) bool { return !s.Until.Before(t.since) }); i >= 0 {
 				touched.add(id, touch{since: spans[i].From, urgent: t.urgent})
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
+	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -128,5 +129,5 @@ func TestOwnersDoNotDependOnOrder(t *testing.T) {
 		r.take(batch)
 	}
 	expect.Alike(t, "revisions", slices.Concat(slices.Repeat([]string{"[{git  0s}]"}, 3), slices.Repeat([]string{"[{git  2h0m0s}]"}, 3)), r.deployedAt())
-	expect.Alike(t, "incidents", pipelinetest.Plain(r.rules.All(r.evidence, time.Time{}).Incidents), pipelinetest.Plain(r.list(store.Filter{})))
+	expect.Alike(t, "incidents", pipelinetest.Plain(replay.All(r.rules, r.evidence, time.Time{}).Incidents), pipelinetest.Plain(r.list(store.Filter{})))
 }

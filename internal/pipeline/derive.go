@@ -50,7 +50,7 @@ func (w *writer) correlate(ctx context.Context, states []store.State) (revised i
 }
 
 // derive applies the rules to what load has returned.
-func (w *writer) derive(ctx context.Context, states []store.State, filed map[correlate.Subject][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident) (r results, _ error) {
+func (w *writer) derive(ctx context.Context, states []store.State, filed map[drift.IndexKey][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident) (r results, _ error) {
 	if err := w.loadInferences(ctx); err != nil {
 		return results{}, err
 	}
@@ -100,11 +100,11 @@ func (w *writer) commit(ctx context.Context, r results) error {
 
 // load returns the evidence and the incidents that the snapshots leave open. It uses
 // nothing of the writer but its store, and so may run beside a commit.
-func (w *writer) load(ctx context.Context, states []store.State) (filed map[correlate.Subject][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, _ error) {
-	since := map[correlate.Subject]time.Time{}
+func (w *writer) load(ctx context.Context, states []store.State) (filed map[drift.IndexKey][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, _ error) {
+	since := map[drift.IndexKey]time.Time{}
 	horizons := make(map[drift.ResourceID]time.Time, len(states))
 	for _, state := range states {
-		from := cmp.Or(state.Snapshot, &correlate.Snapshot{})
+		from := cmp.Or(state.Snapshot, &drift.Snapshot{})
 		horizons[state.ID] = from.Horizon
 		for _, subject := range state.Reads {
 			if known, ok := since[subject]; !ok || from.Time.Before(known) {
@@ -120,7 +120,7 @@ func (w *writer) load(ctx context.Context, states []store.State) (filed map[corr
 }
 
 // evidenceOf returns what a resource reads, since its snapshot if it has one.
-func evidenceOf(state store.State, filed map[correlate.Subject][]*drift.Evidence) (evidence []drift.Evidence, byID map[string]*drift.Evidence) {
+func evidenceOf(state store.State, filed map[drift.IndexKey][]*drift.Evidence) (evidence []drift.Evidence, byID map[string]*drift.Evidence) {
 	most := 0
 	for _, subject := range state.Reads {
 		most += len(filed[subject])
@@ -136,21 +136,21 @@ func evidenceOf(state store.State, filed map[correlate.Subject][]*drift.Evidence
 	return evidence, byID
 }
 
-func (w *writer) outcomes(ctx context.Context, states []store.State, filed map[correlate.Subject][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, at time.Time) ([]outcome, error) {
+func (w *writer) outcomes(ctx context.Context, states []store.State, filed map[drift.IndexKey][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, at time.Time) ([]outcome, error) {
 	outcomes := make([]outcome, len(states))
 	return outcomes, w.withDeployments(ctx, len(states), func(rules correlate.Rules, i int) {
 		outcomes[i] = w.resource(rules, states[i], filed, stored[states[i].ID], at)
 	})
 }
 
-func (w *writer) resource(rules correlate.Rules, state store.State, filed map[correlate.Subject][]*drift.Evidence, stored []drift.Incident, at time.Time) outcome {
+func (w *writer) resource(rules correlate.Rules, state store.State, filed map[drift.IndexKey][]*drift.Evidence, stored []drift.Incident, at time.Time) outcome {
 	evidence, byID := evidenceOf(state, filed)
 	result, ok := rules.Resource(state.ID, state.Snapshot, evidence, &w.coverage)
 	if !ok {
 		return outcome{}
 	}
 	horizon := drift.Later(w.head.Horizon, w.head.Recorrelation.KeepBefore)
-	o := outcome{ok: true, revisions: ledger.Revise(stored, result.Incidents, horizon, at), state: store.State{
+	o := outcome{ok: true, revisions: revise(stored, result.Incidents, horizon, at), state: store.State{
 		ID: state.ID, Reads: state.Reads,
 		Resource: result.Resource, External: result.External, Managed: result.Managed, Loop: result.Loop,
 		Due: result.Due, Awaits: result.Awaits,

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/correlate/provider"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
@@ -28,7 +28,7 @@ func (w *writer) loadInferences(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	inferred := &correlate.Inferred{}
+	inferred := &provider.Inferred{}
 	for _, state := range states {
 		inferred.Add(state.Inferences...)
 	}
@@ -36,7 +36,7 @@ func (w *writer) loadInferences(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	upToDate := func(l correlate.Lookup) bool { return !inferred.Outdated(l) }
+	upToDate := func(l provider.Lookup) bool { return !inferred.Outdated(l) }
 	outdated, err := w.Store.RestingOn(ctx, slices.DeleteFunc(slices.Collect(maps.Keys(lookups)), upToDate), w.appliedRules())
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (w *writer) withInferences(states []store.State, derive func([]store.State)
 	for i := range due {
 		due[i] = i
 	}
-	for round := 0; round < correlate.MaxRounds && len(due) > 0; round++ {
+	for round := 0; round < provider.MaxRounds && len(due) > 0; round++ {
 		some := make([]store.State, len(due))
 		for j, i := range due {
 			some[j] = states[i]
@@ -79,7 +79,7 @@ func (w *writer) withInferences(states []store.State, derive func([]store.State)
 		}
 	}
 	for i, o := range outcomes {
-		lost := func(was correlate.Inference) bool { return !slices.Contains(o.state.Inferences, was) }
+		lost := func(was provider.Inference) bool { return !slices.Contains(o.state.Inferences, was) }
 		changed = changed || o.ok && slices.ContainsFunc(states[i].Inferences, lost)
 	}
 	return outcomes, changed, nil
@@ -87,13 +87,13 @@ func (w *writer) withInferences(states []store.State, derive func([]store.State)
 
 // neededInferences returns, by the resource that showed each last, the inferences on
 // which other resources rest from a time on. Retention must not take their evidence.
-func (w *writer) neededInferences(ctx context.Context, since time.Time) (map[drift.ResourceID][]correlate.Inference, error) {
+func (w *writer) neededInferences(ctx context.Context, since time.Time) (map[drift.ResourceID][]provider.Inference, error) {
 	shownBy, err := w.Store.Inferences(ctx)
 	if err != nil {
 		return nil, err
 	}
 	lookups, err := w.Store.Lookups(ctx, w.appliedRules())
-	needed := map[drift.ResourceID][]correlate.Inference{}
+	needed := map[drift.ResourceID][]provider.Inference{}
 	for inference, id := range shownBy {
 		for lookup, resources := range lookups {
 			if resources != [2]drift.ResourceID{id, id} && inference.BearsOn(lookup, since) {

@@ -9,6 +9,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
+	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -40,7 +41,7 @@ func TestWhatOneResourceShowsRevisesTheOthers(t *testing.T) {
 		if got := r.only(quiet).Outcome; got != outcome {
 			t.Fatalf("%s it is %s, want %s", when, got, outcome)
 		}
-		replayed := r.rules.All(r.evidence, time.Time{}).Incidents
+		replayed := replay.All(r.rules, r.evidence, time.Time{}).Incidents
 		expect.Alike(t, "incidents "+when, pipelinetest.Plain(replayed), pipelinetest.Plain(r.list(store.Filter{})))
 	}
 	want("with only a user agent to go by", drift.Undone)

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
@@ -18,7 +17,7 @@ import (
 type intake struct {
 	news    []store.Vouched[drift.Evidence] // the copies to record
 	filings []store.Filing                  // the preferred copy of each fact
-	reads   map[drift.ResourceID][]correlate.Subject
+	reads   map[drift.ResourceID][]drift.IndexKey
 	// misdated are overruled copies of calls, at times at which no call was made.
 	misdated []drift.Evidence
 	touched  touches
@@ -79,11 +78,11 @@ func (w *writer) merge(stored []drift.Evidence, news []store.Vouched[drift.Evide
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Compare(store.Authority(copies[b].Origin), store.Authority(copies[a].Origin))
+		return cmp.Compare(copies[b].Origin.Rank(), copies[a].Origin.Rank())
 	})
-	subjects, reads := w.Rules.Filings(copies)
+	subjects, reads := w.Rules.AllIndexKeys(copies)
 
-	in := intake{news: news, filings: make([]store.Filing, 0, len(copies)), reads: map[drift.ResourceID][]correlate.Subject{}, touched: touches{}}
+	in := intake{news: news, filings: make([]store.Filing, 0, len(copies)), reads: map[drift.ResourceID][]drift.IndexKey{}, touched: touches{}}
 	filed := make(map[string]int, len(copies))
 	for _, i := range order {
 		e, subjects := copies[i], withLogging(subjects[i], copies[i])
@@ -101,7 +100,7 @@ func (w *writer) merge(stored []drift.Evidence, news []store.Vouched[drift.Evide
 }
 
 // withLogging adds the subject under which coverage looks for a fact, if it does.
-func withLogging(subjects []correlate.Subject, e drift.Evidence) []correlate.Subject {
+func withLogging(subjects []drift.IndexKey, e drift.Evidence) []drift.IndexKey {
 	if coverage.Bears(e) {
 		return append(slices.Clip(subjects), store.Logging)
 	}
@@ -110,7 +109,7 @@ func withLogging(subjects []correlate.Subject, e drift.Evidence) []correlate.Sub
 
 // overrule takes back a lesser copy, which may have named other resources or
 // another time.
-func (in *intake) overrule(preferred *store.Filing, lesser drift.Evidence, subjects []correlate.Subject) {
+func (in *intake) overrule(preferred *store.Filing, lesser drift.Evidence, subjects []drift.IndexKey) {
 	for _, subject := range subjects {
 		preferred.Overruled = append(preferred.Overruled, store.Place{Subject: subject, Time: lesser.Time})
 	}
@@ -120,8 +119,8 @@ func (in *intake) overrule(preferred *store.Filing, lesser drift.Evidence, subje
 }
 
 // bySubject returns the news that each subject has.
-func (in *intake) bySubject() map[correlate.Subject]touch {
-	news := make(map[correlate.Subject]touch, len(in.filings))
+func (in *intake) bySubject() map[drift.IndexKey]touch {
+	news := make(map[drift.IndexKey]touch, len(in.filings))
 	for _, f := range in.filings {
 		live := !f.Evidence.Origin.Historical()
 		for _, subject := range f.Subjects {
@@ -164,8 +163,8 @@ func (w *writer) prepare(ctx context.Context, in intake) error {
 	w.agenda.touchDeployed(in.touched, news)
 	// A resource that is observed reads its own subject, so there is no need to ask.
 	for id := range in.reads {
-		in.touched.add(id, news[correlate.Own(id)])
-		delete(news, correlate.Own(id))
+		in.touched.add(id, news[drift.OwnKey(id)])
+		delete(news, drift.OwnKey(id))
 	}
 	readers, err := w.Store.Readers(ctx, slices.Collect(maps.Keys(news)))
 	if err != nil {

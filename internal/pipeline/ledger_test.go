@@ -14,6 +14,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
+	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -284,7 +285,7 @@ func TestRetention(t *testing.T) {
 	old := r.review(1, r.only(quiet))
 	r.review(2, r.only(gone))
 	kept := func() []drift.Incident {
-		all := r.rules.All(r.evidence, time.Time{}).Incidents
+		all := replay.All(r.rules, r.evidence, time.Time{}).Incidents
 		return pipelinetest.Plain(slices.DeleteFunc(all, func(in drift.Incident) bool {
 			return in.Window.End != nil && in.Window.End.Latest.Before(pipelinetest.At(7*day))
 		}))

@@ -13,6 +13,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
+	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -29,7 +30,7 @@ func watched(until time.Duration) []drift.Evidence { return pipelinetest.Watched
 // agreesWithReplay holds the store to what the same evidence gives all at once.
 func (r *rig) agreesWithReplay() {
 	r.t.Helper()
-	want := r.rules.All(r.evidence, time.Time{})
+	want := replay.All(r.rules, r.evidence, time.Time{})
 	expect.Alike(r.t, "incidents against replay's", pipelinetest.Plain(want.Incidents), pipelinetest.Plain(r.list(store.Filter{})))
 	expect.Alike(r.t, "unmatched writes against replay's", len(want.Unmatched), r.unmatched())
 	loops, err := r.store.Loops(r.t.Context(), "", drift.Span{})
@@ -58,7 +59,7 @@ func TestHeartbeatsAloneTurnPendingIntoUnenforced(t *testing.T) {
 		b := bucket{Plane: fmt.Sprint("restart-", restart), Name: fmt.Sprint("invoices-", restart)}
 		r.take(b.Seen(0, true), b.Opened(5*minute), pipelinetest.Watched(b.Plane, 0, 6*minute))
 		expect.Alike(t, "outcome at first", drift.Pending, r.only(b).Outcome)
-		due := r.rules.All(r.evidence[len(r.evidence)-3:], time.Time{}).Resources[0].Due.Sub(pipelinetest.At(0))
+		due := replay.All(r.rules, r.evidence[len(r.evidence)-3:], time.Time{}).Resources[0].Due.Sub(pipelinetest.At(0))
 		if due < 25*minute || due > 30*minute {
 			t.Fatalf("due after %s, want two polls after the change", due)
 		}
@@ -290,7 +291,7 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 				}
 
 				incidents := r.list(store.Filter{ControlPlane: plane, Withdrawn: true})
-				expect.Alike(t, "incidents after a cut at insert "+plane, pipelinetest.Plain(r.rules.All(r.evidence, time.Time{}).Incidents), pipelinetest.Plain(incidents))
+				expect.Alike(t, "incidents after a cut at insert "+plane, pipelinetest.Plain(replay.All(r.rules, r.evidence, time.Time{}).Incidents), pipelinetest.Plain(incidents))
 				var revisions []int
 				for _, in := range slices.Concat(shown, incidents) {
 					revisions = append(revisions, len(r.revisions(in.ID)))

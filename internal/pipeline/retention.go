@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/correlate/provider"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
@@ -212,9 +213,9 @@ func (w *writer) expireResources(ctx context.Context, ids []drift.ResourceID, be
 
 // otherReaders returns the resources besides the given ones that read any of the facts.
 func (w *writer) otherReaders(ctx context.Context, facts map[string]drift.Evidence, known []drift.ResourceID, before time.Time) ([]past, error) {
-	subjects := map[correlate.Subject]bool{}
+	subjects := map[drift.IndexKey]bool{}
 	for _, e := range facts {
-		filed, _ := w.Rules.Filing(e)
+		filed, _ := w.Rules.IndexKeys(e)
 		for _, subject := range filed {
 			subjects[subject] = true
 		}
@@ -291,9 +292,9 @@ func (p past) loses(doomed map[string]drift.Evidence) bool {
 
 // spareWhatMatters correlates each resource with and without the doomed evidence,
 // and spares all of it where that makes a difference. It reports whether it did.
-func (w *writer) spareWhatMatters(pasts []past, doomed map[string]drift.Evidence, needed map[drift.ResourceID][]correlate.Inference, before time.Time) bool {
+func (w *writer) spareWhatMatters(pasts []past, doomed map[string]drift.Evidence, needed map[drift.ResourceID][]provider.Inference, before time.Time) bool {
 	matters := make([]bool, len(pasts))
-	w.Rules.InPasses(len(pasts), func(rules correlate.Rules, i int) {
+	w.Rules.ForEach(len(pasts), func(rules correlate.Rules, i int) {
 		p := pasts[i]
 		if !p.loses(doomed) {
 			return
@@ -301,12 +302,12 @@ func (w *writer) spareWhatMatters(pasts []past, doomed map[string]drift.Evidence
 		left := slices.DeleteFunc(slices.Clone(p.evidence), func(e drift.Evidence) bool { _, is := doomed[e.ID]; return is })
 		whole, _ := rules.Resource(p.ID, nil, p.evidence, &w.coverage)
 		thin, _ := rules.Resource(p.ID, nil, left, &w.coverage)
-		lost := func(i correlate.Inference) bool {
+		lost := func(i provider.Inference) bool {
 			return slices.Contains(whole.Inferences, i) && !slices.Contains(thin.Inferences, i)
 		}
 		// Incidents that other rules gave cannot be derived here, so nothing is known of them.
 		matters[i] = p.Rules != w.fingerprint && len(p.lasting) > 0 || slices.ContainsFunc(needed[p.ID], lost) ||
-			len(ledger.Revise(whole.Incidents, thin.Incidents, before, before)) > 0 ||
+			len(revise(whole.Incidents, thin.Incidents, before, before)) > 0 ||
 			!p.gone(before) && (whole.External != thin.External || !whole.Managed.From.Equal(thin.Managed.From))
 	})
 	for i, p := range pasts {

@@ -32,6 +32,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/settings"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -62,7 +63,7 @@ func TestMain(m *testing.M) {
 		}
 		return folder.ClickHouse(context.Background(), library, slog.New(slog.DiscardHandler))
 	})
-	if shared.settings, shared.rules, err = settings.Load([]string{pipelinetest.Provider}, 10*time.Minute, nil, "", nil); err != nil {
+	if shared.settings, shared.rules, err = ruleset.Load([]string{pipelinetest.Provider}, 10*time.Minute, nil, "", nil); err != nil {
 		log.Fatal(err)
 	}
 	code := m.Run()

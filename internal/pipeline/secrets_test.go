@@ -10,6 +10,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/redact"
+	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/store/storetest"
 )
 
@@ -41,7 +42,7 @@ func TestKeysThatAnEarlierReleaseStoredAreNotShown(t *testing.T) {
 	const value = `"https://events.example.com/integration/hunter2/enqueue"`
 	b := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}
 	call := b.Opened(hour)
-	old := pipelinetest.Rules(t).All(append(b.Seen(0, true), call...), time.Time{}).Incidents[0]
+	old := replay.All(pipelinetest.Rules(t), append(b.Seen(0, true), call...), time.Time{}).Incidents[0]
 	call[0].Call.Response, old.Fields[0].Observed, old.Revision, old.Revised = value, value, 1, time.Now()
 	expect.OK(t, storetest.AddEvidence(t.Context(), r.store, call, time.Now()))
 	expect.OK(t, storetest.AddRevisions(t.Context(), r.store, []drift.Incident{old}))

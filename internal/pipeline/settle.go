@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/correlate/provider"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
@@ -17,15 +18,15 @@ const resourcesAtOnce = 5000
 // settle correlates all the resources that have been touched, and then those that
 // their inferences outdate.
 func (w *writer) settle(ctx context.Context) error {
-	for round := range correlate.MaxRounds {
+	for round := range provider.MaxRounds {
 		if err := w.loadInferences(ctx); err != nil || round > 0 && len(w.touched) == 0 {
 			return err
 		}
-		reads := make(map[drift.ResourceID][]correlate.Subject, len(w.touched))
+		reads := make(map[drift.ResourceID][]drift.IndexKey, len(w.touched))
 		for id := range w.touched {
 			reads[id] = w.held[id].Reads
 		}
-		if err := w.settleThese(ctx, correlate.ByKin(reads)); err != nil {
+		if err := w.settleThese(ctx, correlate.OrderBySharedKeys(reads)); err != nil {
 			return err
 		}
 	}
@@ -50,7 +51,7 @@ func (w *writer) settleChunks(ctx context.Context, chunks iter.Seq[[]drift.Resou
 		if err != nil {
 			return err
 		}
-		var filed map[correlate.Subject][]*drift.Evidence
+		var filed map[drift.IndexKey][]*drift.Evidence
 		var stored map[drift.ResourceID][]drift.Incident
 		if err := together(finish, func() (err error) { filed, stored, err = w.load(ctx, states); return err }); err != nil {
 			return err

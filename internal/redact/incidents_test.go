@@ -13,6 +13,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/redact"
+	"github.com/driftwindow/driftwindow/internal/replay"
 )
 
 // A destination is an API destination of EventBridge, declared with the key hunter1.
@@ -49,7 +50,7 @@ func updated(minute int, role, key string) drift.Evidence {
 func incidents(t *testing.T, rules correlate.Rules, evidence ...drift.Evidence) []drift.Incident {
 	t.Helper()
 	evidence = slices.Concat(evidence, pipelinetest.Watched("prod", 0, 3*time.Hour))
-	found := rules.All(evidence, time.Time{}).Incidents
+	found := replay.All(rules, evidence, time.Time{}).Incidents
 	if text := fmt.Sprintf("%+v", found); strings.Contains(text, "hunter") || text != drift.WithoutDigests(text) {
 		t.Errorf("a key or a digest is shown: %s", text)
 	}

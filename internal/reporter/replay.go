@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/export"
 	"github.com/driftwindow/driftwindow/internal/render"
+	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/trail"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
@@ -53,16 +53,14 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	// The heap is mostly evidence, which no collection can free.
-	defer debug.SetGCPercent(debug.SetGCPercent(200))
-	archive := rules.Archive(c.At.Time)
-	unread := c.read(ctx, s, archive.Add)
+	index := replay.NewIndex(rules, c.At.Time)
+	unread := c.read(ctx, s, index.Add)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	found, err := archive.Report()
-	if err != nil || unread != nil && len(found.Resources) == 0 {
-		return errors.Join(unread, err) // An empty list would pass for a clean record.
+	found := index.Report()
+	if unread != nil && len(found.Resources) == 0 {
+		return unread // An empty list would pass for a clean record.
 	}
 	found.Incidents = c.chosen(found.Incidents, labels)
 	return errors.Join(unread, c.print(s, found, coverage.Roster{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
@@ -109,7 +107,7 @@ func (c *Replay) read(ctx context.Context, s cli.Streams, sink drift.Sink) error
 	return errors.Join(kubeErr, trailErr)
 }
 
-func (c *Replay) print(s cli.Streams, found correlate.Report, roster coverage.Roster) error {
+func (c *Replay) print(s cli.Streams, found replay.Report, roster coverage.Roster) error {
 	var summary render.Summary
 	var err error
 	if incidents := export.Listed(found.Incidents); c.Explain {
@@ -123,7 +121,7 @@ func (c *Replay) print(s cli.Streams, found correlate.Report, roster coverage.Ro
 	return errors.Join(summary.Write(s.Err), render.Findings(s.Err, c.survey(found, roster)))
 }
 
-func (c *Replay) survey(found correlate.Report, roster coverage.Roster) coverage.Report {
+func (c *Replay) survey(found replay.Report, roster coverage.Roster) coverage.Report {
 	report := roster.Survey(found.Watch, found.Managed(), coverage.Query{Now: found.Now})
 	report.Loops, report.Unmatched = found.Loops, tally(found.Unmatched)
 	report.Providers = found.ProviderSettings(c.ControlPlane)

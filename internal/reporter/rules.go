@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/settings"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 )
 
 // RuleFlags are the settings on which incidents depend, besides the evidence.
@@ -31,5 +32,5 @@ func (f RuleFlags) load() (_ settings.Settings, _ correlate.Rules, err error) {
 			return settings.Settings{}, correlate.Rules{}, err
 		}
 	}
-	return settings.Load(f.ProviderPrincipal, poll, f.Catalog, f.Policy, fleet)
+	return ruleset.Load(f.ProviderPrincipal, poll, f.Catalog, f.Policy, fleet)
 }

@@ -31,6 +31,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
+	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/reporter"
 )
 
@@ -143,7 +144,7 @@ func (p *process) probes(path string, status int) {
 // lists waits until the incidents command prints just what the evidence gives in replay.
 func (p *process) lists(count int, evidence []drift.Evidence) []drift.Incident {
 	p.t.Helper()
-	want := pipelinetest.Plain(pipelinetest.Rules(p.t).All(evidence, time.Time{}).Incidents)
+	want := pipelinetest.Plain(replay.All(pipelinetest.Rules(p.t), evidence, time.Time{}).Incidents)
 	if len(want) != count {
 		p.t.Fatalf("replay finds %d incidents, want %d", len(want), count)
 	}

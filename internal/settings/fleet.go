@@ -11,7 +11,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/text"
@@ -154,16 +153,4 @@ func (f Fleet) Roster() coverage.Roster {
 		roster[name] = plane.Retired
 	}
 	return roster
-}
-
-func (f Fleet) planes() (map[string]correlate.Plane, error) {
-	planes := map[string]correlate.Plane{}
-	for name, p := range f {
-		poll, err := time.ParseDuration(cmp.Or(p.PollInterval, "0"))
-		if err != nil {
-			return nil, fmt.Errorf("the poll interval of the control plane %q: %w", name, err)
-		}
-		planes[name] = correlate.Plane{ProviderPrincipals: p.ProviderPrincipals, PollInterval: poll, Labels: p.Labels, Retired: p.Retired}
-	}
-	return planes, nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/settings"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 )
 
 func readFleet(t *testing.T, content string) (settings.Fleet, error) {
@@ -92,7 +93,7 @@ func TestAMistakeInTheFleetIsNamedWithItsLine(t *testing.T) {
 }
 
 func TestTheFleetIsPartOfTheRecordedRules(t *testing.T) {
-	made, _, err := settings.Load(nil, 10*time.Minute, nil, "", expect.Must(readFleet(t, documented())))
+	made, _, err := ruleset.Load(nil, 10*time.Minute, nil, "", expect.Must(readFleet(t, documented())))
 	expect.OK(t, err)
 	for name, change := range map[string]func(*settings.Plane){
 		"nothing":       nil,
@@ -108,9 +109,9 @@ func TestTheFleetIsPartOfTheRecordedRules(t *testing.T) {
 		var want error
 		if plane := read.Fleet["legacy"]; change != nil {
 			change(&plane)
-			read.Fleet["legacy"], want = plane, settings.ErrOtherRules
+			read.Fleet["legacy"], want = plane, ruleset.ErrOtherRelease
 		}
-		if _, err := read.Rules(); !errors.Is(err, want) {
+		if _, err := ruleset.Of(read); !errors.Is(err, want) {
 			t.Errorf("changing %s gave %v, want %v", name, err, want)
 		}
 	}

@@ -16,7 +16,9 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
+	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/settings"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 )
 
 func load(t *testing.T, catalog, policy string) (settings.Settings, error) {
@@ -27,7 +29,7 @@ func load(t *testing.T, catalog, policy string) (settings.Settings, error) {
 	if err := errors.Join(os.WriteFile(entries, []byte(catalog), 0o600), os.WriteFile(ratings, []byte(policy), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	s, _, err := settings.Load([]string{pipelinetest.Provider}, 10*time.Minute, []string{entries}, ratings, nil)
+	s, _, err := ruleset.Load([]string{pipelinetest.Provider}, 10*time.Minute, []string{entries}, ratings, nil)
 	return s, err
 }
 
@@ -37,7 +39,7 @@ func TestSettingsGiveTheSameRulesElsewhere(t *testing.T) {
 	if err := json.Unmarshal(expect.Must(json.Marshal(made)), &read); err != nil {
 		t.Fatal(err)
 	}
-	if got := expect.Must(read.Rules()).Fingerprint(); got != made.Fingerprint {
+	if got := expect.Must(ruleset.Of(read)).Fingerprint(); got != made.Fingerprint {
 		t.Errorf("the fingerprint is %s, want %s", got, made.Fingerprint)
 	}
 	for name, change := range map[string]func(*settings.Settings){
@@ -48,7 +50,7 @@ func TestSettingsGiveTheSameRulesElsewhere(t *testing.T) {
 	} {
 		other := made
 		change(&other)
-		if _, err := other.Rules(); !errors.Is(err, settings.ErrOtherRules) {
+		if _, err := ruleset.Of(other); !errors.Is(err, ruleset.ErrOtherRelease) {
 			t.Errorf("another %s gave %v", name, err)
 		}
 	}
@@ -60,17 +62,17 @@ func TestABadFileIsNamed(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, _, err := settings.Load(nil, time.Minute, nil, filepath.Join(t.TempDir(), "missing.yaml"), nil); !strings.Contains(fmt.Sprint(err), "check the path") {
+	if _, _, err := ruleset.Load(nil, time.Minute, nil, filepath.Join(t.TempDir(), "missing.yaml"), nil); !strings.Contains(fmt.Sprint(err), "check the path") {
 		t.Errorf("a missing file gave %v", err)
 	}
 }
 
 func TestAnOpenWindowLosesItsExceptionWhenThatExpires(t *testing.T) {
-	rules := expect.Must(expect.Must(load(t, "", `exceptions: [{name: repair, reason: agreed, expires: "2026-03-02 11:00", when: 'change.role.endsWith("/admin")'}]`)).Rules())
+	rules := expect.Must(ruleset.Of(expect.Must(load(t, "", `exceptions: [{name: repair, reason: agreed, expires: "2026-03-02 11:00", when: 'change.role.endsWith("/admin")'}]`))))
 	bucket := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}
 	at := func(now time.Duration) correlate.Result {
 		evidence := slices.Concat(bucket.Seen(0, true), bucket.Opened(5*time.Minute), pipelinetest.Watched("prod", 0, now))
-		return rules.All(evidence, time.Time{}).Resources[0]
+		return replay.All(rules, evidence, time.Time{}).Resources[0]
 	}
 	before := at(2 * time.Hour)
 	if in := before.Incidents[0]; in.Severity != drift.SeverityHigh || in.Exception == nil || !before.Due.Equal(in.Exception.Expires.Add(time.Millisecond)) {

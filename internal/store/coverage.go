@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
@@ -15,7 +14,7 @@ import (
 )
 
 // Logging is the subject of the calls that stop and start trails.
-const Logging correlate.Subject = "driftwindow:logging"
+const Logging drift.IndexKey = "driftwindow:logging"
 
 // Feed names what coverage reports must share in order to be joined: everything
 // but their times.
@@ -84,14 +83,14 @@ func (s *Store) Survey(ctx context.Context, controlPlane string, within drift.Sp
 func (s *Store) survey(ctx context.Context, q coverage.Query, age time.Duration) (coverage.Report, inventory, error) {
 	var (
 		evidence []drift.Evidence
-		filed    map[correlate.Subject][]*drift.Evidence
+		filed    map[drift.IndexKey][]*drift.Evidence
 		fleet    settings.Fleet
 		known    inventory
 	)
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.Go(func() (err error) { evidence, err = s.Coverage(ctx); return err })
 	reads.Go(func() (err error) {
-		filed, err = s.Filed(ctx, map[correlate.Subject]time.Time{Logging: {}})
+		filed, err = s.Filed(ctx, map[drift.IndexKey]time.Time{Logging: {}})
 		return err
 	})
 	reads.Go(func() (err error) { fleet, err = s.Fleet(ctx); return err })

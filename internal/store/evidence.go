@@ -11,19 +11,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/redact"
 )
 
-// Authority ranks the copies of one fact: what a source said as it happened,
-// then what it said afterwards, then a file, which anyone can edit. Among equals
-// the copy that was stored first is preferred.
-func Authority(o drift.Origin) uint8 {
-	switch {
-	case o.Channel == drift.ChannelFile:
-		return 0
-	case o.Backfill:
-		return 1
-	}
-	return 2
-}
-
 type evidenceRow struct {
 	ID           string    `ch:"id"`
 	Channel      string    `ch:"channel"`
@@ -62,7 +49,7 @@ func evidenceRowOf(e drift.Evidence, body string, at time.Time) evidenceRow {
 	row := evidenceRow{
 		ID: e.ID, Time: e.Time, Type: e.Type(), Stored: at, Body: body,
 		Channel: string(e.Origin.Channel), Collector: e.Origin.Collector, Arrived: storable(e.Origin.Arrived),
-		Backfill: e.Origin.Backfill, Authority: Authority(e.Origin), Import: e.Origin.ImportName(),
+		Backfill: e.Origin.Backfill, Authority: e.Origin.Rank(), Import: e.Origin.ImportName(),
 	}
 	row.ControlPlane, _ = e.ControlPlane()
 	if r, ok := e.Resource(); ok {

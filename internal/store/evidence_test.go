@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/expect"
@@ -39,11 +38,11 @@ func testCopies(t *testing.T, s *Store) {
 	}
 }
 
-func filedIDs(t *testing.T, s *Store, since map[correlate.Subject]time.Time) map[correlate.Subject][]string {
+func filedIDs(t *testing.T, s *Store, since map[drift.IndexKey]time.Time) map[drift.IndexKey][]string {
 	t.Helper()
 	filed, err := s.Filed(t.Context(), since)
 	expect.OK(t, err)
-	ids := map[correlate.Subject][]string{}
+	ids := map[drift.IndexKey][]string{}
 	for subject, evidence := range filed {
 		for _, e := range evidence {
 			ids[subject] = append(ids[subject], e.ID+" by "+e.Call.Actor.Name)
@@ -54,7 +53,7 @@ func filedIDs(t *testing.T, s *Store, since map[correlate.Subject]time.Time) map
 }
 
 func testFiled(t *testing.T, s *Store) {
-	subjects := []correlate.Subject{"now", "just now", "today", "dormant", hostile, "unasked"}
+	subjects := []drift.IndexKey{"now", "just now", "today", "dormant", hostile, "unasked"}
 	times := []time.Time{minute(0), minute(-10), minute(-600), minute(0).AddDate(-1, 0, 0), minute(0).AddDate(-2, 0, 0)}
 	var filings []Filing
 	var ids []string
@@ -65,33 +64,33 @@ func testFiled(t *testing.T, s *Store) {
 	expect.OK(t, s.File(t.Context(), filings))
 	expect.OK(t, s.File(t.Context(), filings))
 	expect.Alike(t, "filed",
-		map[correlate.Subject][]string{"now": ids[:1], "just now": ids[:2], "today": ids[:3], "dormant": ids[:4], hostile: ids},
-		filedIDs(t, s, map[correlate.Subject]time.Time{"now": times[0], "just now": times[1], "today": times[2], "dormant": times[3], hostile: {}}))
+		map[drift.IndexKey][]string{"now": ids[:1], "just now": ids[:2], "today": ids[:3], "dormant": ids[:4], hostile: ids},
+		filedIDs(t, s, map[drift.IndexKey]time.Time{"now": times[0], "just now": times[1], "today": times[2], "dormant": times[3], hostile: {}}))
 }
 
 func testRepeatInABlock(t *testing.T, s *Store) {
-	filing := Filing{Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Subjects: []correlate.Subject{"a", "a"}}
+	filing := Filing{Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Subjects: []drift.IndexKey{"a", "a"}}
 	expect.OK(t, s.File(t.Context(), []Filing{filing, filing}))
-	expect.Alike(t, "filed", map[correlate.Subject][]string{"a": {"1 by oncall"}}, filedIDs(t, s, map[correlate.Subject]time.Time{"a": {}}))
+	expect.Alike(t, "filed", map[drift.IndexKey][]string{"a": {"1 by oncall"}}, filedIDs(t, s, map[drift.IndexKey]time.Time{"a": {}}))
 }
 
 func testRetraction(t *testing.T, s *Store) {
-	edited := Filing{Evidence: call("1", "someone-else", minute(1), drift.ChannelFile), Subjects: []correlate.Subject{"a", "b"}}
+	edited := Filing{Evidence: call("1", "someone-else", minute(1), drift.ChannelFile), Subjects: []drift.IndexKey{"a", "b"}}
 	genuine := Filing{
-		Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Subjects: []correlate.Subject{"b", "c"},
+		Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Subjects: []drift.IndexKey{"b", "c"},
 		Overruled: []Place{{"a", minute(1)}, {"b", minute(1)}},
 	}
 	for _, filing := range []Filing{edited, genuine, edited} {
 		expect.OK(t, s.File(t.Context(), []Filing{filing}))
 	}
-	expect.Alike(t, "filed", map[correlate.Subject][]string{"b": {"1 by oncall"}, "c": {"1 by oncall"}},
-		filedIDs(t, s, map[correlate.Subject]time.Time{"a": {}, "b": {}, "c": {}}))
+	expect.Alike(t, "filed", map[drift.IndexKey][]string{"b": {"1 by oncall"}, "c": {"1 by oncall"}},
+		filedIDs(t, s, map[drift.IndexKey]time.Time{"a": {}, "b": {}, "c": {}}))
 }
 
 func testLargeSets(t *testing.T, s *Store) {
-	subjects := make([]correlate.Subject, 30_000)
+	subjects := make([]drift.IndexKey, 30_000)
 	for i := range subjects {
-		subjects[i] = correlate.Subject(fmt.Sprintf("%064d", i))
+		subjects[i] = drift.IndexKey(fmt.Sprintf("%064d", i))
 	}
 	want := []Reader{{subjects[len(subjects)-1], "prod/1"}}
 	expect.OK(t, s.AddReaders(t.Context(), append(want, Reader{"other", "prod/2"})))
@@ -124,7 +123,7 @@ func testUnmatched(t *testing.T, s *Store) {
 func state(plane, uid, account string, managed drift.Span) State {
 	r := drift.Resource{ControlPlane: plane, APIVersion: "s3.aws.upbound.io/v1beta1", Kind: "Bucket", Name: "bucket-" + uid, UID: uid}
 	return State{
-		ID: r.ID(), Reads: []correlate.Subject{correlate.Own(r.ID())}, Resource: r, Managed: managed, Rules: "old",
+		ID: r.ID(), Reads: []drift.IndexKey{drift.OwnKey(r.ID())}, Resource: r, Managed: managed, Rules: "old",
 		External: drift.External{Service: "s3", Account: account, Region: "eu-west-1"},
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 )
@@ -14,7 +13,7 @@ import (
 // A Derivation says what the working tables must hold.
 type Derivation struct {
 	// Filing returns where a fact must be filed, and what its resource must read.
-	Filing func(drift.Evidence) (filed, read []correlate.Subject)
+	Filing func(drift.Evidence) (filed, read []drift.IndexKey)
 	// Sealed reports whether a state is the pipeline's own work.
 	Sealed func(State) bool
 	// Retracting means that retracted copies may still be filed.
@@ -27,8 +26,8 @@ type fact struct {
 	authority uint8
 	// digest is that of the copy as this release encodes it.
 	digest   ledger.Digest
-	subjects []correlate.Subject
-	filed    []correlate.Subject
+	subjects []drift.IndexKey
+	filed    []drift.IndexKey
 	call     *callRow
 }
 
@@ -90,14 +89,14 @@ func (a *Auditor) Evidence(ctx context.Context, d Derivation) error {
 		return err
 	}
 	for _, id := range matched {
-		if !slices.ContainsFunc(facts[id].filed, func(s correlate.Subject) bool { return read[s] }) {
+		if !slices.ContainsFunc(facts[id].filed, func(s drift.IndexKey) bool { return read[s] }) {
 			a.Note("call_matches", quoted("call", id), id, "was edited in unmatched: no resource reads it")
 		}
 	}
 	return a.states(ctx, reads, d.Sealed)
 }
 
-func factOf(e drift.Evidence, row evidenceRow, claim *ledger.Claim, subjects []correlate.Subject) *fact {
+func factOf(e drift.Evidence, row evidenceRow, claim *ledger.Claim, subjects []drift.IndexKey) *fact {
 	f := &fact{claim: claim, authority: row.Authority, digest: ledger.Sum(row.Body), subjects: subjects}
 	if c := e.Call; c != nil {
 		f.call = &callRow{Time: e.Time, ID: e.ID, Account: c.Account, Region: c.Region, Source: c.Source, Name: c.Name}
@@ -129,11 +128,11 @@ func finalRows[Row any](ctx context.Context, a *Auditor, table string, take func
 // today's rules would not give it does no harm, since it is passed over there.
 func (a *Auditor) filings(ctx context.Context, facts map[string]*fact, reported map[string]bool) error {
 	const table = "subject_evidence"
-	label := func(id string, subject correlate.Subject) string {
+	label := func(id string, subject drift.IndexKey) string {
 		return fmt.Sprintf("%s under %q", quoted("evidence", id), subject)
 	}
 	err := finalRows(ctx, a, table, func(row filingRow) {
-		f, subject := facts[row.ID], correlate.Subject(row.Subject)
+		f, subject := facts[row.ID], drift.IndexKey(row.Subject)
 		switch {
 		case row.Body == "" || reported[row.ID]:
 			return
@@ -159,11 +158,11 @@ func (a *Auditor) filings(ctx context.Context, facts map[string]*fact, reported 
 
 // readers checks that new evidence will reach the resources on which it bears,
 // and returns the subjects that any resource reads.
-func (a *Auditor) readers(ctx context.Context, reads map[Reader]bool) (map[correlate.Subject]bool, error) {
+func (a *Auditor) readers(ctx context.Context, reads map[Reader]bool) (map[drift.IndexKey]bool, error) {
 	const table = "subject_readers"
-	stored, read := map[Reader]bool{}, map[correlate.Subject]bool{}
+	stored, read := map[Reader]bool{}, map[drift.IndexKey]bool{}
 	err := finalRows(ctx, a, table, func(row readerRow) {
-		subject := correlate.Subject(row.Subject)
+		subject := drift.IndexKey(row.Subject)
 		stored[Reader{subject, drift.ResourceID(row.ResourceID)}], read[subject] = true, true
 	})
 	for reader := range reads {
@@ -216,7 +215,7 @@ func (a *Auditor) states(ctx context.Context, reads map[Reader]bool, sealed func
 		state, err := decode[State](row.Body)
 		state.ID = drift.ResourceID(row.ResourceID)
 		if err == nil && row.Snapshot != "" {
-			state.Snapshot, err = decode[*correlate.Snapshot](row.Snapshot)
+			state.Snapshot, err = decode[*drift.Snapshot](row.Snapshot)
 		}
 		want, errRow := stateRowOf(state, row.Updated)
 		if err != nil || errRow != nil || !sealed(state) {

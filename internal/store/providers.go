@@ -5,23 +5,24 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/correlate/provider"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 )
 
 // Inferences returns what the resources show about their providers, each with the
 // resource that showed it last.
-func (s *Store) Inferences(ctx context.Context) (map[correlate.Inference]drift.ResourceID, error) {
+func (s *Store) Inferences(ctx context.Context) (map[provider.Inference]drift.ResourceID, error) {
 	rows, err := all[struct {
 		Inference string `ch:"inference"`
 		Resource  string `ch:"resource"`
 	}](ctx, s, query{name: "inferences"})
-	shownBy := make(map[correlate.Inference]drift.ResourceID, len(rows))
+	shownBy := make(map[provider.Inference]drift.ResourceID, len(rows))
 	for _, row := range rows {
 		// One that cannot be read was not written by a reporter, which the audit reports.
-		if inference, err := decode[correlate.Inference](row.Inference); err == nil {
+		if inference, err := decode[provider.Inference](row.Inference); err == nil {
 			shownBy[inference] = drift.ResourceID(row.Resource)
 		}
 	}
@@ -30,21 +31,21 @@ func (s *Store) Inferences(ctx context.Context) (map[correlate.Inference]drift.R
 
 // Lookups returns what the resources that were correlated under some rules rest on,
 // each with two of those resources: the same one twice, if it is alone.
-func (s *Store) Lookups(ctx context.Context, rules string) (map[correlate.Lookup][2]drift.ResourceID, error) {
+func (s *Store) Lookups(ctx context.Context, rules string) (map[provider.Lookup][2]drift.ResourceID, error) {
 	rows, err := all[struct {
 		Lookup string `ch:"lookup"`
 		First  string `ch:"first"`
 		Last   string `ch:"last"`
 	}](ctx, s, query{name: "lookups", params: params{"rules": rules}})
-	lookups := make(map[correlate.Lookup][2]drift.ResourceID, len(rows))
+	lookups := make(map[provider.Lookup][2]drift.ResourceID, len(rows))
 	for _, row := range rows {
-		lookups[correlate.Lookup(row.Lookup)] = [2]drift.ResourceID{drift.ResourceID(row.First), drift.ResourceID(row.Last)}
+		lookups[provider.Lookup(row.Lookup)] = [2]drift.ResourceID{drift.ResourceID(row.First), drift.ResourceID(row.Last)}
 	}
 	return lookups, err
 }
 
 // RestingOn returns the resources that rest on any of the lookups, under some rules.
-func (s *Store) RestingOn(ctx context.Context, lookups []correlate.Lookup, rules string) ([]drift.ResourceID, error) {
+func (s *Store) RestingOn(ctx context.Context, lookups []provider.Lookup, rules string) ([]drift.ResourceID, error) {
 	if len(lookups) == 0 {
 		return nil, nil
 	}
@@ -71,11 +72,11 @@ func (s *Store) providerSettings(ctx context.Context, report coverage.Report) ([
 	if err != nil || len(rulings) == 0 {
 		return nil, err
 	}
-	rules, err := rulings[0].ProviderRules()
+	rules, err := ruleset.OfProviders(rulings[0].Settings)
 	if err != nil {
 		return nil, err
 	}
-	evidence, err := bodies[drift.Evidence](ctx, s, query{name: "providers", params: params{"prefix": correlate.ProviderPrefix}})
+	evidence, err := bodies[drift.Evidence](ctx, s, query{name: "providers", params: params{"prefix": provider.KeyPrefix}})
 	if err != nil {
 		return nil, err
 	}
@@ -83,5 +84,9 @@ func (s *Store) providerSettings(ctx context.Context, report coverage.Report) ([
 	if err != nil {
 		return nil, err
 	}
-	return rules.ProviderSettings(controlPlanes, evidence, slices.Collect(maps.Keys(shownBy)), report.Period.Until), nil
+	given := map[string]provider.Given{}
+	for _, name := range controlPlanes {
+		given[name] = rules.Given(name)
+	}
+	return provider.Report(given, evidence, slices.Collect(maps.Keys(shownBy)), report.Period.Until), nil
 }

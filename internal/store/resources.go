@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/correlate/provider"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/parallel"
@@ -13,25 +13,25 @@ import (
 // A State is where correlation left a resource. All but ID and Reads is zero
 // until the resource has been correlated.
 type State struct {
-	ID    drift.ResourceID    `json:"-"`
-	Reads []correlate.Subject `json:"reads"`
+	ID    drift.ResourceID `json:"-"`
+	Reads []drift.IndexKey `json:"reads"`
 
 	Resource drift.Resource `json:"resource,omitzero"`
 	External drift.External `json:"external,omitzero"`
 	Managed  drift.Span     `json:"managed,omitzero"`
 	Loop     *drift.Loop    `json:"loop,omitempty"`
 
-	Due    time.Time        `json:"due,omitzero"`
-	Awaits []correlate.Wait `json:"awaits,omitempty"`
+	Due    time.Time    `json:"due,omitzero"`
+	Awaits []drift.Wait `json:"awaits,omitempty"`
 
 	// These are as in a correlate.Result.
-	Inferences []correlate.Inference `json:"inferences,omitempty"`
-	Learned    time.Time             `json:"learned,omitzero"`
-	Lookups    []correlate.Lookup    `json:"lookups,omitempty"`
+	Inferences []provider.Inference `json:"inferences,omitempty"`
+	Learned    time.Time            `json:"learned,omitzero"`
+	Lookups    []provider.Lookup    `json:"lookups,omitempty"`
 
 	// Rules is the fingerprint of the rules that gave this state.
-	Rules    string              `json:"rules,omitempty"`
-	Snapshot *correlate.Snapshot `json:"-"`
+	Rules    string          `json:"rules,omitempty"`
+	Snapshot *drift.Snapshot `json:"-"`
 	// Seal shows that the state is the pipeline's own work.
 	Seal string `json:"seal,omitempty"`
 }
@@ -132,7 +132,7 @@ func (s *Store) states(ctx context.Context, q query) ([]State, error) {
 		state, err := decode[State](row.Body)
 		state.ID = drift.ResourceID(row.ResourceID)
 		// A snapshot that is empty, or has another release's shape, is only missed.
-		if snapshot, err := decode[*correlate.Snapshot](row.Snapshot); err == nil {
+		if snapshot, err := decode[*drift.Snapshot](row.Snapshot); err == nil {
 			state.Snapshot = snapshot
 		}
 		return state, err

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/correlate/owner"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 )
@@ -31,7 +31,7 @@ func (s *Store) Aged(ctx context.Context, within drift.Span) ([]drift.ResourceID
 // Unread returns a page of the IDs of the facts before a time that no resource reads.
 func (s *Store) Unread(ctx context.Context, before time.Time, after string, limit int) ([]string, error) {
 	rows, err := all[ownedRow](ctx, s, query{name: "retention_unread", params: params{
-		"before": before, "after": after, "limit": limit, "logging": string(Logging), "deployers": correlate.DeployerPrefix,
+		"before": before, "after": after, "limit": limit, "logging": string(Logging), "deployers": owner.DeployerPrefix,
 	}})
 	ids := make([]string, len(rows))
 	for i, row := range rows {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/ClickHouse/ch-go/proto"
 
-	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/parallel"
 )
@@ -18,14 +17,14 @@ type Filing struct {
 	Evidence drift.Evidence
 	// Body is the Evidence's JSON, if that is at hand.
 	Body     string
-	Subjects []correlate.Subject
+	Subjects []drift.IndexKey
 	// Overruled are the places in which lesser copies of the fact were filed.
 	Overruled []Place
 }
 
 // A Place is where a fact is filed.
 type Place struct {
-	Subject correlate.Subject
+	Subject drift.IndexKey
 	Time    time.Time
 }
 
@@ -53,14 +52,14 @@ func (s *Store) File(ctx context.Context, filings []Filing) error {
 		e := f.Evidence
 		for _, place := range f.Overruled {
 			if !place.Time.Equal(e.Time) || !slices.Contains(f.Subjects, place.Subject) {
-				rows = append(rows, filingRow{Subject: string(place.Subject), Time: place.Time, ID: e.ID, Authority: Authority(e.Origin)})
+				rows = append(rows, filingRow{Subject: string(place.Subject), Time: place.Time, ID: e.ID, Authority: e.Origin.Rank()})
 			}
 		}
 		if f.Body == "" {
 			f.Body, err = encode(e)
 		}
 		for _, subject := range f.Subjects {
-			rows = append(rows, filingRow{Subject: string(subject), Time: e.Time, ID: e.ID, Authority: Authority(e.Origin), Body: f.Body})
+			rows = append(rows, filingRow{Subject: string(subject), Time: e.Time, ID: e.ID, Authority: e.Origin.Rank(), Body: f.Body})
 		}
 		return rows, err
 	})
@@ -75,7 +74,7 @@ const decodeAtOnce = 1024
 
 // Filed returns the evidence under each subject from the given time on, in no
 // order.
-func (s *Store) Filed(ctx context.Context, since map[correlate.Subject]time.Time) (map[correlate.Subject][]*drift.Evidence, error) {
+func (s *Store) Filed(ctx context.Context, since map[drift.IndexKey]time.Time) (map[drift.IndexKey][]*drift.Evidence, error) {
 	if len(since) == 0 {
 		return nil, nil
 	}
@@ -84,12 +83,12 @@ func (s *Store) Filed(ctx context.Context, since map[correlate.Subject]time.Time
 		Body     string   `ch:"body"`
 	}
 	var rows []row
-	filed := make(map[correlate.Subject][]*drift.Evidence, len(since))
+	filed := make(map[drift.IndexKey][]*drift.Evidence, len(since))
 	flush := func() error {
 		evidence, err := parallel.Map(rows, func(r row) (drift.Evidence, error) { return decode[drift.Evidence](r.Body) })
 		for i := range evidence {
 			for _, name := range rows[i].Subjects {
-				if subject := correlate.Subject(name); !evidence[i].Time.Before(since[subject]) {
+				if subject := drift.IndexKey(name); !evidence[i].Time.Before(since[subject]) {
 					filed[subject] = append(filed[subject], &evidence[i])
 				}
 			}
@@ -110,7 +109,7 @@ func (s *Store) Filed(ctx context.Context, since map[correlate.Subject]time.Time
 }
 
 // tiered groups subjects by how far they reach back, as filed.sql wants them.
-func tiered(since map[correlate.Subject]time.Time) query {
+func tiered(since map[drift.IndexKey]time.Time) query {
 	ages := [...]time.Duration{time.Hour, 48 * time.Hour, 20 * 365 * 24 * time.Hour}
 	var newest time.Time
 	for _, t := range since {
@@ -134,7 +133,7 @@ func tiered(since map[correlate.Subject]time.Time) query {
 
 // A Reader is a resource on which the evidence under a subject bears.
 type Reader struct {
-	Subject  correlate.Subject
+	Subject  drift.IndexKey
 	Resource drift.ResourceID
 }
 
@@ -151,14 +150,14 @@ func (s *Store) AddReaders(ctx context.Context, readers []Reader) error {
 }
 
 // Readers returns the readers of the given subjects.
-func (s *Store) Readers(ctx context.Context, subjects []correlate.Subject) ([]Reader, error) {
+func (s *Store) Readers(ctx context.Context, subjects []drift.IndexKey) ([]Reader, error) {
 	if len(subjects) == 0 {
 		return nil, nil
 	}
 	rows, err := all[readerRow](ctx, s, query{name: "readers", sets: sets{"subjects": keys(subjects)}})
 	readers := make([]Reader, len(rows))
 	for i, row := range rows {
-		readers[i] = Reader{correlate.Subject(row.Subject), drift.ResourceID(row.ResourceID)}
+		readers[i] = Reader{drift.IndexKey(row.Subject), drift.ResourceID(row.ResourceID)}
 	}
 	return readers, err
 }

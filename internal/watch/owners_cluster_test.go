@@ -13,6 +13,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/kubetest"
+	"github.com/driftwindow/driftwindow/internal/replay"
 )
 
 // The test writes what Crossplane, its provider and Argo CD would.
@@ -67,7 +68,7 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 	full.about(composites, 1)
 	rules := ownerRules(t)
 	owners := func(evidence []drift.Evidence) (lines []string) {
-		for _, incident := range rules.All(evidence, time.Time{}).Incidents {
+		for _, incident := range replay.All(rules, evidence, time.Time{}).Incidents {
 			lines = append(lines, fmt.Sprintf("%s %s: %s", incident.Resource.Kind, incident.Outcome, ownerLine(incident.Owner)))
 		}
 		slices.Sort(lines)

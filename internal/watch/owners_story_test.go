@@ -18,6 +18,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/cloud/aws"
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/replay"
 )
 
 // The field managers of a story.
@@ -169,7 +170,7 @@ func ownerLine(o drift.Owner) string {
 
 // ownerIn returns the owner of the one incident in some evidence, if there is just one.
 func ownerIn(rules correlate.Rules, evidence []drift.Evidence) string {
-	incidents := rules.All(evidence, time.Time{}).Incidents
+	incidents := replay.All(rules, evidence, time.Time{}).Incidents
 	if len(incidents) != 1 {
 		return fmt.Sprintf("%d incidents", len(incidents))
 	}

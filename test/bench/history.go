@@ -16,7 +16,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
-	"github.com/driftwindow/driftwindow/internal/settings"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -149,7 +149,7 @@ func openPipeline(ctx context.Context, dir string) (_ *pipeline.Pipeline, shut f
 		func() { err = ledger.MakeKey(keyFile) },
 		func() { o.Key, err = ledger.ReadKey(keyFile) },
 		func() {
-			o.Settings, o.Rules, err = settings.Load([]string{pipelinetest.Provider}, 10*time.Minute, nil, "", nil)
+			o.Settings, o.Rules, err = ruleset.Load([]string{pipelinetest.Provider}, 10*time.Minute, nil, "", nil)
 		},
 	} {
 		if step(); err != nil {

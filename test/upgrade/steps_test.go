@@ -13,7 +13,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
-	"github.com/driftwindow/driftwindow/internal/settings"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/test/aws"
 )
@@ -32,7 +32,7 @@ func TestAnAuditPassesAtEveryStepOfAnUpgrade(t *testing.T) {
 		defer b.Close()
 		expect.OK(t, b.Prepare(ctx))
 		// Another interval makes the rules new, even if the release had today's.
-		inForce, rules, err := settings.Load([]string{aws.Provider().RoleARN()}, 4*time.Second, nil, "", nil)
+		inForce, rules, err := ruleset.Load([]string{aws.Provider().RoleARN()}, 4*time.Second, nil, "", nil)
 		expect.OK(t, err)
 		key := expect.Must(ledger.ReadKey(filepath.Join(f.data, "ledger.key")))
 		p := pipeline.New(pipeline.Options{Store: s, Bus: b, Key: key, Rules: rules, Settings: inForce, Log: log})

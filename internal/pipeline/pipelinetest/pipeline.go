@@ -11,6 +11,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/settings"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -51,7 +52,7 @@ func Key(t testing.TB) *ledger.Key {
 // catalog and policy.
 func Settings(t testing.TB, rules correlate.Rules) settings.Settings {
 	t.Helper()
-	s, _, err := settings.Load(rules.ProviderPrincipals, rules.PollInterval, nil, "", nil)
+	s, _, err := ruleset.Load(rules.ProviderPrincipals, rules.PollInterval, nil, "", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 )
 
 // Who makes the calls, and where.
@@ -27,7 +28,7 @@ func At(after time.Duration) time.Time { return time.Date(2026, 3, 2, 9, 0, 0, 0
 // Rules know the Provider, which polls every ten minutes.
 func Rules(t testing.TB) correlate.Rules {
 	t.Helper()
-	rules, err := Settings(t, correlate.Rules{ProviderPrincipals: []string{Provider}, PollInterval: 10 * time.Minute}).Rules()
+	rules, err := ruleset.Of(Settings(t, correlate.Rules{ProviderPrincipals: []string{Provider}, PollInterval: 10 * time.Minute}))
 	if err != nil {
 		t.Fatal(err)
 	}

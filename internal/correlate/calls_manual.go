@@ -1,0 +1,87 @@
+package correlate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/correlate/episode"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// takeManualCall takes in a call by anyone but the control plane.
+func (r *callRules) takeManualCall(c call) {
+	if !r.res.Exists {
+		return
+	}
+	before, accounted := len(r.episodes.All), false
+	for _, w := range c.Writes {
+		known := r.takeWrite(c, w)
+		accounted = accounted || known
+	}
+	if c.Rest != nil && !accounted {
+		r.takeWrite(c, *c.Rest)
+	}
+
+	// A prompt revert can show in Kubernetes before the second of its cause is over.
+	notEnforced := func(ep *episode.Episode) bool { return !ep.Enforced() }
+	begun := slices.DeleteFunc(slices.Clone(r.episodes.All[before:]), notEnforced)
+	r.episodes.Merge(begun, r.episodes.Where(func(ep *episode.Episode) bool {
+		vague := ep.Key == episode.UnknownSetting || ep.Key == catalog.Exists && r.res.kind.Part()
+		return vague && !ep.HasCall() && !ep.Undated && !ep.Start.Latest.Before(c.span.From)
+	}))
+}
+
+// takeWrite takes in one manual write, and reports whether it is accounted for.
+//
+// Rule "left to others": a setting that the spec gives only a first value does not drift.
+func (r *callRules) takeWrite(c call, w catalog.Write) bool {
+	if r.res.settings.Left(w.Key) {
+		return true
+	}
+	ep := r.awaitingCall(w, c)
+	switch {
+	case ep != nil:
+		ep.Start, ep.Anchor = c.edge(), c.ID
+	case w.Key == catalog.Exists && w.Value == catalog.Absent && r.res.deleting():
+		r.endAll(c, drift.Removed)
+		return true
+	case r.restores(w, c):
+		return r.restore(c, w, drift.Undone)
+	default:
+		ep = r.episodes.Current(w.Key)
+	}
+
+	switch {
+	case ep == nil && r.isOthersBusiness(c, w):
+		return true
+	case ep == nil:
+		ep = r.begin(c, w)
+	case !ep.Declared && ep.HasCall() && w.Value.Same(ep.Value):
+		return true // as it was a moment ago
+	}
+	if presumed := ep.PresumedEnd(); presumed != nil && presumed.Exact {
+		ep.Start.Latest = c.span.Until // the call before may have been reverted in its own second
+	}
+	ep.DriftAgain(w.Value, c.span.Until)
+	ep.AddChange(c.Evidence, drift.Change{
+		EventID: cmp.Or(c.Call.EventID, c.ID), EventName: c.Call.Name, EventSource: c.Call.Source,
+		Time: c.Time, Actor: c.Call.Actor,
+	}, c.edge().Why)
+	return true
+}
+
+// isOthersBusiness reports whether a write begins no episode of this resource.
+func (r *callRules) isOthersBusiness(c call, w catalog.Write) bool {
+	return r.res.deleting() || !r.declarations.concerns(c, w.Key) || r.declarations.byPart(w.Key, c.span)
+}
+
+func (r *callRules) begin(c call, w catalog.Write) *episode.Episode {
+	want := r.wanted(w.Key, c)
+	if want == catalog.Unknown && w.Value == catalog.Present && (w.Key.Member() || r.res.kind.Lasting(w.Key)) {
+		want = catalog.Absent
+	}
+	ep := r.episodes.begin(c.Evidence, w.Key, want, w.Value, c.edge())
+	ep.NotYetApplied, ep.Added = w.Pending, w.Value != catalog.Absent
+	return ep
+}

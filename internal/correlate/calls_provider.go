@@ -1,0 +1,62 @@
+package correlate
+
+import (
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/correlate/episode"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// takeProviderCall takes in a call by the control plane.
+//
+// Rule "countered change": it ends only the changes that it counters.
+func (r *callRules) takeProviderCall(c call) {
+	r.LastProviderCall, r.EffectKnown = c.Time, c.Rest == nil
+	outcome, writes := r.outcomeOf(c), slices.Clone(c.Writes)
+	if c.Rest != nil {
+		writes = append(writes, *c.Rest)
+	}
+	writes = slices.DeleteFunc(writes, func(w catalog.Write) bool { return !r.declarations.concerns(c, w.Key) })
+	for _, w := range writes {
+		switch ep := r.endable(w.Key, c); {
+		case w.Key == catalog.Exists && w.Value == catalog.Present:
+			r.res.noteCreated()
+			r.endAll(c, drift.Reverted)
+		case w.Key == catalog.Exists && r.res.deleting():
+			r.endAll(c, drift.Removed)
+		case ep == nil:
+		case ep.OfUnknownCall() && !w.Value.Overlaps(ep.Value):
+			// The same call, for other settings.
+		case !w.Value.Same(ep.Value) || outcome == drift.Removed:
+			r.restore(c, w, outcome)
+		}
+	}
+	if len(writes) > 0 {
+		r.reviseUpdate(c, outcome)
+	}
+}
+
+// reviseUpdate corrects, by one of its calls, what an update's Event was taken to have ended.
+func (r *callRules) reviseUpdate(c call, outcome drift.Outcome) {
+	attempted := func(ep *episode.Episode) bool {
+		return ep.RevertAttempt.After(c.Time.Add(-r.res.timing.MaxPollGap)) && !ep.Undated
+	}
+	for _, ep := range r.episodes.Where(attempted) {
+		vague := ep.Key.Opaque() || ep.Key == catalog.Exists && r.res.kind.Part()
+		endedByEvent := !ep.IsOpen() && !ep.End().Exact && ep.Shown.IsZero() && ep.Key != catalog.Exists
+		switch {
+		case !ep.LastedUntil(r.earliest(c)):
+		case vague:
+			r.episodes.End(ep, c.ending(outcome)) // what the update was for is not known, so it ends with its last call
+		case endedByEvent && c.Rest == nil && outcome == drift.Reverted:
+			ep.Reopen()
+		}
+	}
+}
+
+// madeKnownCalls reports whether the provider has called since a time, to a known effect.
+func (r *callRules) madeKnownCalls(since time.Time) bool {
+	return r.EffectKnown && !r.LastProviderCall.Before(since)
+}

@@ -1,0 +1,139 @@
+package correlate
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// declarations say who declares each of the resource's settings: its spec, or a part.
+//
+// Rule "declaring resource": a change belongs to the resource that declares the setting.
+type declarations struct {
+	// Parts holds what other resources declare of this one: by their UID what they
+	// declare now, and by the evidence that ended it what they declared before.
+	Parts map[string]partPeriod
+	// EditedFrom maps a member, such as a firewall rule, to the declared one out of which it was made.
+	EditedFrom map[catalog.Key]catalog.Key
+
+	res      *resource
+	identity *identity
+}
+
+// A partPeriod is what a part declares of this resource, for a time.
+type partPeriod struct {
+	catalog.Claim
+	From, Until time.Time
+}
+
+func (p partPeriod) overlaps(span drift.Span) bool {
+	return !p.From.After(span.Until) && (p.Until.IsZero() || !p.Until.Before(span.From))
+}
+
+func (d *declarations) connect(res *resource, identity *identity) {
+	d.res, d.identity, d.Parts, d.EditedFrom = res, identity, made(d.Parts), made(d.EditedFrom)
+}
+
+func made[K comparable, V any](m map[K]V) map[K]V {
+	if m == nil {
+		return map[K]V{}
+	}
+	return m
+}
+
+// value returns what the control plane wants a setting to be, or Unknown.
+func (d *declarations) value(key catalog.Key) catalog.Value {
+	declared := d.res.settings.Declared
+	_, edited := d.EditedFrom[key]
+	switch {
+	case key == catalog.Exists:
+		return catalog.Present
+	case edited && d.res.kind.ByID() && !declared.Has(key):
+		return catalog.Absent
+	}
+	return declared.Get(key)
+}
+
+// byPart reports whether a part declared a setting at some time in a span.
+func (d *declarations) byPart(key catalog.Key, span drift.Span) bool {
+	for _, part := range d.Parts {
+		if part.overlaps(span) && (part.Has(key) || part.Has(d.EditedFrom[key])) {
+			return true
+		}
+	}
+	return false
+}
+
+// concerns reports whether a call's write is this resource's business, and not that
+// of its parent or of another part.
+func (d *declarations) concerns(c call, key catalog.Key) bool {
+	return !c.OnParent || d.res.claim.Has(key) || d.EditedFrom[key] != ""
+}
+
+// claims returns what the parts declared during a span.
+func (d *declarations) claims(span drift.Span) (claims []catalog.Claim) {
+	for _, part := range d.Parts {
+		if part.overlaps(span) {
+			claims = append(claims, part.Claim)
+		}
+	}
+	return claims
+}
+
+// noteEdits follows the declared members that a call has edited into others.
+func (d *declarations) noteEdits(c call) {
+	for _, w := range c.Writes {
+		root := cmp.Or(d.EditedFrom[w.Replaces], w.Replaces)
+		if root != "" && root != w.Key && (d.res.claim.Has(root) || d.byPart(root, c.span)) {
+			d.EditedFrom[w.Key] = root
+		}
+	}
+}
+
+// findParts adds and returns the parts that are new. A part has declared its settings
+// since it was made, however late it was seen.
+func (d *declarations) findParts(evidence []drift.Evidence) (found []drift.Observation) {
+	for _, e := range evidence {
+		o := e.Observation
+		if o == nil || o.Resource.ID() == d.res.id() {
+			continue
+		}
+		if _, known := d.Parts[o.Resource.UID]; !known && d.identity.hasPart(e) {
+			d.Parts[o.Resource.UID], found = d.periodOf(*o), append(found, *o)
+		}
+	}
+	return found
+}
+
+func (d *declarations) periodOf(part drift.Observation) partPeriod {
+	kind := d.identity.kindOf(part).Settings()
+	return partPeriod{Claim: kind.Claim(d.res.controller.Settings(part, kind)), From: part.Created}
+}
+
+// notePart takes in an observation of a part, and returns what it now declares.
+func (d *declarations) notePart(e drift.Evidence) catalog.Claim {
+	o := *e.Observation
+	was, is := d.Parts[o.Resource.UID], d.periodOf(o)
+	is.From = was.From
+	if !maps.Equal(was.Values, is.Values) {
+		// The parent's status shows what a part let go of only at its next poll.
+		was.Until, is.From = e.Time, e.Time
+		d.Parts[e.ID] = was
+	}
+	if o.Gone {
+		is.Until = e.Time
+	}
+	d.Parts[o.Resource.UID] = is
+	return is.Claim
+}
+
+func (d *declarations) forgetPartsBefore(t time.Time) {
+	maps.DeleteFunc(d.Parts, func(_ string, p partPeriod) bool { return !p.Until.IsZero() && p.Until.Before(t) })
+}
+
+func (d *declarations) forgetEdits(removed func(catalog.Key) bool) {
+	maps.DeleteFunc(d.EditedFrom, func(key, _ catalog.Key) bool { return removed(key) })
+}

@@ -1,0 +1,106 @@
+// Package episode holds the periods in which single settings of a resource had
+// drifted, and groups them into incidents. It knows no cloud and no controller.
+package episode
+
+import (
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// UnknownSetting is the key of drift that shows only in the provider's update.
+const UnknownSetting catalog.Key = "(unknown)"
+
+// MaxListed is how many calls, edits and citations an incident lists for each setting.
+const MaxListed = 100
+
+// An Episode is a time in which one setting was not as it should be. Its State is
+// changed only by the methods in state.go.
+type Episode struct {
+	Facts
+	progress progress
+}
+
+// Facts are what is known of an episode, whatever its state.
+type Facts struct {
+	Key catalog.Key
+	// Anchor is the evidence that began it, from which an incident has its ID.
+	Anchor string
+	Start  drift.Edge
+
+	// Want is the declared value or, if none is Declared, the previous one.
+	Want     catalog.Value
+	Declared bool
+	// Value is the drifted value, and Interim holds those before it.
+	Value   catalog.Value
+	Interim []drift.JSON
+	// Added means that the call which began it gave a value, and did not remove one.
+	Added bool
+	// NotYetApplied means that the cloud has accepted the change, and applies it later.
+	NotYetApplied bool
+
+	// LastChanged is when the setting or its spec was last written, or else when the
+	// drift was found.
+	LastChanged time.Time
+	// Shown is when the status first showed it, and RevertAttempt when the provider
+	// last set about reverting it.
+	Shown, RevertAttempt time.Time
+
+	// Undated means that nothing but a jump in an Event's count shows it.
+	Undated bool
+	// Live means that some of its evidence was neither imported nor backfilled.
+	Live bool
+
+	Changes     []drift.Change
+	MoreChanges int
+	Edits       []drift.Edit
+	Citations   []drift.Citation
+}
+
+// Enforced reports whether the provider may be expected to put the setting back.
+func (ep *Episode) Enforced() bool { return ep.Declared || ep.Key.Opaque() }
+
+// HasCall reports whether a manual call is known to have made the drift.
+func (ep *Episode) HasCall() bool { return len(ep.Changes) > 0 }
+
+// OnlyUpdate reports whether nothing but an update of the provider speaks for the episode.
+func (ep *Episode) OnlyUpdate() bool { return ep.Key == UnknownSetting && !ep.HasCall() }
+
+// OfUnknownCall reports whether the episode stands for a call whose effect is not known.
+func (ep *Episode) OfUnknownCall() bool { return ep.Key.Opaque() && ep.Key != UnknownSetting }
+
+// SetValue changes the drifted value. The worst of an incident may be an earlier one.
+func (ep *Episode) SetValue(value catalog.Value) {
+	replaced := ep.Value != catalog.Unknown && ep.Value != value
+	if old := ep.Value.JSON(); replaced && !slices.Contains(ep.Interim, old) && len(ep.Interim) < MaxListed {
+		ep.Interim = append(ep.Interim, old)
+	}
+	ep.Value = value
+}
+
+// Cite adds evidence, with what it shows.
+func (ep *Episode) Cite(e drift.Evidence, says string) {
+	if len(ep.Citations) < MaxListed {
+		ep.Citations = append(ep.Citations, Citation(e, says))
+	}
+}
+
+// AddEdit adds an edit in Kubernetes that bears on the episode.
+func (ep *Episode) AddEdit(edit drift.Edit) {
+	if len(ep.Edits) < MaxListed {
+		ep.Edits = append(ep.Edits, edit)
+	}
+}
+
+// AddChange adds a manual call.
+func (ep *Episode) AddChange(e drift.Evidence, change drift.Change, says string) {
+	ep.Live = ep.Live || !e.Origin.Historical()
+	if len(ep.Changes) >= MaxListed {
+		ep.MoreChanges++
+		return
+	}
+	ep.Changes = append(ep.Changes, change)
+	ep.Cite(e, says)
+}

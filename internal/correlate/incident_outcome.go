@@ -1,0 +1,63 @@
+package correlate
+
+import (
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/correlate/episode"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// openOutcome returns the outcome of an open group.
+//
+// Rule "open outcome": it is the first that applies to any episode.
+func (r *reporter) openOutcome(g episode.Group, now time.Time) (outcome drift.Outcome, why string) {
+	order := drift.Outcomes()
+	for _, ep := range g {
+		o, w := r.outlook(ep, now)
+		if outcome == "" || slices.Index(order, o) < slices.Index(order, outcome) {
+			outcome, why = o, w
+		}
+	}
+	return outcome, why
+}
+
+// outlook says why an episode is still open.
+func (r *reporter) outlook(ep *episode.Episode, now time.Time) (drift.Outcome, string) {
+	res := r.res
+	action, allowed := "Update", res.status.Updates
+	partIsMissing := res.kind.Part() && ep.Key.Member() && ep.Value == catalog.Absent && !res.kind.ByID()
+	if ep.Key == catalog.Exists || partIsMissing {
+		action, allowed = "Create", res.status.Creates
+	}
+	switch state := ep.State(); {
+	case !res.Gone.IsZero():
+		return drift.Unenforced, "the managed resource is gone, and nothing shows that the real one was deleted"
+	case !res.plane.Retired.IsZero():
+		return drift.Unenforced, "the control plane was retired, and left the resource as it was"
+	case state == episode.Absorbed:
+		return drift.Absorbed, "late initialization copied the change into the spec, so the control plane now enforces it"
+	case !ep.Enforced():
+		return drift.Unenforced, "nothing declares " + res.kind.Path(ep.Key)
+	case res.Last.Paused:
+		return drift.Paused, "reconciliation is paused"
+	case !allowed:
+		return drift.Unenforced, "the management policies do not allow " + action
+	case res.status.Failing:
+		return drift.RevertFailing, "the provider's last attempt failed"
+	case state == episode.Deferred:
+		return drift.Pending, res.cloud.Name() + " has accepted the revert, and applies it later"
+	case state == episode.Open && r.remainingWait(ep, now) <= 0:
+		return drift.Unenforced, "two poll intervals of reconciling have passed without a revert"
+	}
+	return drift.Pending, "the provider is expected to revert it at its next poll"
+}
+
+// remainingWait returns how much more time may pass before no revert is expected.
+//
+// Rule "two intervals": only time in which the resource was watched and enforced counts.
+func (r *reporter) remainingWait(ep *episode.Episode, now time.Time) time.Duration {
+	waited := drift.Span{From: drift.Later(drift.Later(ep.LastChanged, ep.Shown), r.polling.Resumed), Until: now}
+	return 2*r.res.timing.Poll - waited.Duration() + r.waits.unwatched(waited).Duration()
+}

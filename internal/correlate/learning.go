@@ -1,0 +1,77 @@
+package correlate
+
+import (
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/correlate/provider"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// principalLearning gives a provider.Learner the resource's operations, and the calls that could be theirs.
+type principalLearning struct {
+	provider.Learner
+
+	res          *resource
+	provider     *provider.Tracker
+	declarations *declarations
+}
+
+// addOperation takes in a creation or update that the provider has announced. One
+// that works in the background makes its calls afterwards, and others have made them before.
+func (l *principalLearning) addOperation(at time.Time) {
+	timing := l.res.timing
+	span := drift.Span{From: at.Add(-timing.MaxPass), Until: at.Add(timing.ClockSkew)}
+	if l.res.profile.Async {
+		span = drift.Span{From: at.Add(-timing.ClockSkew), Until: at.Add(l.res.profile.LongestPass)}
+	}
+	l.AddOperation(span)
+}
+
+// addCreation takes in the time that the object gives for its creation, which is the
+// only trace that an old resource has of it.
+func (l *principalLearning) addCreation(at time.Time) {
+	if pass := l.res.profile.LongestPass; !at.IsZero() {
+		l.AddOperation(drift.Span{From: at.Add(-pass), Until: at.Add(pass)})
+	}
+}
+
+func (l *principalLearning) noteObservation(o observation) {
+	if o.creates() {
+		l.addCreation(o.now.CreateAttemptTime())
+	}
+	justFailed := l.res.status.Failing && !o.wasStatus.Failing && !o.now.Listed
+	if justFailed && l.res.profile.Async {
+		l.OperationFailed()
+	}
+}
+
+// noteCall takes in a call that could be the provider's: one that changes this
+// resource, and does not just take it away from its spec.
+func (l *principalLearning) noteCall(c call) {
+	candidate, possible := l.provider.Candidate(c.Evidence, c.span)
+	if !possible {
+		return
+	}
+	acts, agrees, contradicts := c.Rest != nil && !c.OnParent, false, false
+	for _, w := range c.Writes {
+		if c.OnParent && !l.res.claim.Has(w.Key) {
+			continue
+		}
+		acts = true
+		want := l.declarations.value(w.Key)
+		if want != catalog.Unknown && w.Value != catalog.Unknown && !c.Time.Before(l.res.SpecKnownSince) {
+			agrees, contradicts = agrees || w.Value.Same(want), contradicts || !w.Value.Same(want)
+		}
+	}
+	if acts && (agrees || !contradicts) {
+		l.AddCandidate(candidate)
+	}
+}
+
+// finish infers from the operations that are over by a time.
+func (l *principalLearning) finish(now time.Time) {
+	for _, c := range l.Finish(now) {
+		l.provider.InferPrincipal(c)
+	}
+}

@@ -1,0 +1,147 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// Report says what the providers of some control planes are taken to be at a time,
+// and where each value comes from. The evidence is that of providers, in any order.
+func Report(
+	planes map[string]Given, evidence []drift.Evidence, inferences []Inference, at time.Time,
+) (all []coverage.ProviderSetting) {
+	reports := map[string]report{}
+	for name, given := range planes {
+		reports[name] = report{given, at, map[string]drift.Evidence{}, map[string][]Inference{}}
+	}
+	byTime := func(a, b drift.Evidence) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) }
+	for _, e := range slices.SortedFunc(slices.Values(evidence), byTime) {
+		if r, wanted := reports[e.Provider.ControlPlane]; wanted && !e.Time.After(at) {
+			r.add(e)
+		}
+	}
+	for _, i := range inferences {
+		r, wanted := reports[i.ControlPlane]
+		if name := i.String(); wanted && !slices.Contains(r.inferences[name], i) {
+			r.inferences[name] = append(r.inferences[name], i)
+		}
+	}
+
+	for name, r := range reports {
+		for _, s := range slices.Concat(r.pollIntervals(), r.principals()) {
+			s.ControlPlane = name
+			all = append(all, s)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b coverage.ProviderSetting) int {
+		return cmp.Or(
+			cmp.Compare(a.ControlPlane, b.ControlPlane), cmp.Compare(a.Setting, b.Setting), cmp.Compare(a.For, b.For),
+		)
+	})
+	return all
+}
+
+// A report is what is known of one control plane's providers.
+type report struct {
+	given Given
+	at    time.Time
+	// cluster and inferences are by API group or ProviderConfig.
+	cluster    map[string]drift.Evidence
+	inferences map[string][]Inference
+}
+
+// add keeps the first evidence of the latest settings, which a collector repeats at each start.
+func (r report) add(e drift.Evidence) {
+	name := e.Provider.String()
+	if known := r.cluster[name].Provider; known == nil || *known != *e.Provider {
+		r.cluster[name] = e
+	}
+}
+
+const givenSource = "a flag or the fleet file"
+
+func (r report) pollIntervals() (settings []coverage.ProviderSetting) {
+	const lastProof = "starts reach back to the last proof that the setting was right"
+	add := func(s coverage.ProviderSetting) {
+		s.Setting = coverage.PollInterval
+		settings = append(settings, s)
+	}
+	given := r.given.PollInterval
+	if given > 0 {
+		add(coverage.ProviderSetting{Value: short(given), Origin: coverage.OriginGiven, Source: givenSource})
+	}
+	for name, e := range r.cluster {
+		poll := Seconds(e.Provider.PollSeconds)
+		s := coverage.ProviderSetting{
+			For: name, Value: short(poll), Origin: coverage.OriginCluster, Source: e.Provider.PollSource, Since: e.Time,
+		}
+		switch {
+		case e.Provider.Config.Name != "", given > 0 && poll <= given:
+			continue
+		case given > 0:
+			s.Warning = "the shorter interval that was given overrides it, and may understate starts"
+		case poll == 0:
+			s.Value, s.Origin, s.Warning = "", coverage.OriginUnknown, lastProof
+		}
+		add(s)
+	}
+	if len(settings) == 0 {
+		const source = "no evidence of the providers' deployments"
+		add(coverage.ProviderSetting{Origin: coverage.OriginUnknown, Source: source, Warning: lastProof})
+	}
+	for name, inferences := range r.inferences {
+		if seen := delaysOf(inferences).longestNear(r.at); seen > 0 {
+			add(coverage.ProviderSetting{
+				For: name, Value: short(seen), Origin: coverage.OriginLearned,
+				Source: "the longest that the provider took to poll", Warning: "it is slower than stated, so " + lastProof,
+			})
+		}
+	}
+	return settings
+}
+
+func (r report) principals() (settings []coverage.ProviderSetting) {
+	add := func(s coverage.ProviderSetting) {
+		s.Setting = coverage.Principal
+		settings = append(settings, s)
+	}
+	confirmed := false
+	for name, inferences := range r.inferences {
+		confirmed = confirmed || slices.ContainsFunc(inferences, func(i Inference) bool { return i.Stated })
+		for _, caller := range callersOf(inferences).callers {
+			source := fmt.Sprintf("its %s calls went with the control plane's own creations and updates", caller.Channel)
+			add(coverage.ProviderSetting{For: name, Value: caller.Principal, Origin: coverage.OriginLearned, Source: source})
+		}
+	}
+	var warning string
+	if len(settings) > 0 && !confirmed {
+		warning = "it matches none of the provider's calls"
+	}
+	for _, pattern := range r.given.Principals {
+		add(coverage.ProviderSetting{Value: pattern, Origin: coverage.OriginGiven, Source: givenSource, Warning: warning})
+	}
+	for name, e := range r.cluster {
+		if read := e.Provider; read.Principal != "" && len(r.given.Principals) == 0 {
+			add(coverage.ProviderSetting{
+				For: name, Value: read.Principal, Origin: coverage.OriginCluster,
+				Source: read.PrincipalSource, Since: e.Time, Warning: warning,
+			})
+		}
+	}
+	if len(settings) == 0 {
+		const source = "the cluster names no role, and no call has gone with a creation or update yet"
+		add(coverage.ProviderSetting{Origin: coverage.OriginUnknown, Source: source})
+	}
+	return settings
+}
+
+// short writes 10m for 10m0s, and 1h for 1h0m0s.
+func short(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+}

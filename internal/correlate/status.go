@@ -1,0 +1,213 @@
+package correlate
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/correlate/episode"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// statusRules begin and end episodes by the values that the status shows.
+type statusRules struct{ knowledge }
+
+// takeFirst finds the drift that was there before anyone watched.
+//
+// Rule "first sight": it may be as old as the resource.
+func (r statusRules) takeFirst(o observation) {
+	if !o.now.Ready.True() || r.res.deleting() {
+		return
+	}
+	// A spec that the provider has had no chance to apply is not drift.
+	edited, timing := r.res.lastEdit(), r.res.timing
+	lastChance := cmp.Or(r.polling.Halted, o.Time).Add(-timing.MaxPass)
+	if edited.After(r.res.Created.Add(timing.ClockSkew)) && edited.After(lastChance) {
+		r.grace.extend(o.Time.Add(timing.MaxPollGap))
+		return
+	}
+	const says = "the drift was there when the resource was first observed, so it may be as old as the resource"
+	r.compareWithSpec(o.Evidence, r.res.settings, r.res.Created, says)
+}
+
+// takeRecreated finds the drift of a resource that was made anew while nobody watched.
+func (r statusRules) takeRecreated(o observation) {
+	const says = "the drift was there when the watch resumed, on a resource that had been made anew"
+	r.compareWithSpec(o.Evidence, o.before, o.since, says)
+}
+
+// compareWithSpec finds drift in a status that has no earlier one to be held against.
+func (r statusRules) compareWithSpec(e drift.Evidence, before catalog.State, since time.Time, says string) {
+	var found []*episode.Episode
+	settings := r.res.settings
+	for _, key := range catalog.Keys(settings.Declared, settings.Observed) {
+		want, value := r.declarations.value(key), settings.Observed.Get(key)
+		comparable := want != catalog.Unknown && value != catalog.Unknown && want == before.Declared.Get(key)
+		if !comparable || value.Resembles(want) || settings.Left(key) {
+			continue
+		}
+		if ep := r.episodes.Last(key, e.Time.Add(-r.res.timing.MaxPollGap)); ep != nil {
+			r.show(e, ep, value)
+			continue
+		}
+		// Providers fill in zeros for what they do not read.
+		mayBeUnread := value.Zero() && !r.res.kind.Lists(key) && !key.Member()
+		if mayBeUnread || r.declarations.byPart(key, drift.Span{Until: e.Time}) {
+			continue
+		}
+		ep := r.episodes.begin(e, key, want, value, episode.Edge(e, since, e.Time, says))
+		r.show(e, ep, value)
+		found = append(found, ep)
+	}
+	r.episodes.linkToCauses(e, found...)
+}
+
+// take follows the settings that moved in the status.
+func (r statusRules) take(o observation) {
+	previous, settled := map[catalog.Key]catalog.Value{}, false
+	for _, key := range catalog.Differing(o.before.Observed, r.res.settings.Observed) {
+		if old, value := o.before.Observed.Get(key), r.observed(o, key); old != value && value != catalog.Unknown {
+			previous[key], settled = old, settled || value.Same(r.declarations.value(key))
+		}
+	}
+	if len(previous) > 0 && (settled || o.Time.After(r.polling.Updating.Add(r.res.timing.ClockSkew))) {
+		r.polling.endUpdate(o.Time)
+	}
+
+	var found []*episode.Episode
+	for _, key := range catalog.Keys(catalog.Settings{Values: previous}) {
+		old, value := previous[key], r.observed(o, key)
+		if value.Same(r.writes.Written.Get(key)) {
+			delete(previous, key) // no later call can be its cause
+		}
+		found = append(found, r.takeMove(o, key, old, value)...)
+	}
+	r.episodes.linkToCauses(o.Evidence, found...)
+	r.writes.noteMoved(previous, o.Time)
+	if o.before.Pending && !r.res.settings.Pending {
+		r.endDeferred(o)
+	}
+}
+
+// takeMove takes in one setting's new value, and returns the episode that it begins, if any.
+func (r statusRules) takeMove(o observation, key catalog.Key, old, value catalog.Value) (begun []*episode.Episode) {
+	current, recent := r.episodes.Current(key), r.episodes.Last(key, o.since.Add(-r.res.staleness()))
+	switch {
+	case current != nil:
+		r.follow(o, current, value)
+	case recent != nil && value.Same(recent.Value) && recent.Shown.IsZero():
+		// Some providers publish what they saw only after they have put it right.
+		r.show(o.Evidence, recent, value)
+		return nil
+	case r.isDrift(o, key, old, value):
+		want := r.declarations.value(key)
+		if want == catalog.Unknown {
+			want = old
+		}
+		ep := r.episodes.beginFound(o.Evidence, key, want, value, r.res.profile.StatusField+" showed the drift")
+		r.show(o.Evidence, ep, value)
+		begun = append(begun, ep)
+	}
+	r.writes.noteShown(key)
+	return begun
+}
+
+// observed returns a setting's value in the status, which leaves out a collection
+// when its last member goes.
+func (r statusRules) observed(o observation, key catalog.Key) catalog.Value {
+	now := r.res.settings.Observed
+	if !now.Has(key) && key.Member() && o.before.Observed.Has(key) {
+		return catalog.Absent
+	}
+	return now.Get(key)
+}
+
+// isDrift reports whether a move in the status begins an episode.
+//
+// Rule "moved status": a declared setting leaves an unchanged spec, or an undeclared
+// one that the catalog lists changes.
+func (r statusRules) isDrift(o observation, key catalog.Key, old, value catalog.Value) bool {
+	moved := old != catalog.Unknown && !old.Same(value) && !old.RedactedOtherwise(value)
+	if !r.res.canDrift() || !moved || r.res.settings.Left(key) {
+		return false
+	}
+	if r.declarations.byPart(key, r.polling.sincePreviousPoll(o.Time)) {
+		return false
+	}
+	if want := r.declarations.value(key); want != catalog.Unknown {
+		return old.Same(want) && want == o.before.Declared.Get(key) && !r.grace.explains(key, value, o.Time)
+	}
+	explained := r.grace.covers(o.Time) || value.Same(r.writes.Written.Get(key))
+	return r.res.kind.Lists(key) && !r.res.kind.Part() && !explained
+}
+
+// show takes in that the status shows an episode's setting drifted.
+func (r statusRules) show(e drift.Evidence, ep *episode.Episode, value catalog.Value) {
+	status := r.res.profile.StatusField
+	if ep.NotYetApplied {
+		ep.NotYetApplied, ep.Start.Latest = false, e.Time
+		ep.Start.Why += ", and " + r.res.cloud.Name() + " had applied it when " + status + " showed it"
+	}
+	ep.Shown = cmp.Or(ep.Shown, e.Time)
+	if ep.IsOpen() {
+		ep.Doubt()
+	}
+	// A status that was read before the last call must not replace that call's value.
+	if !ep.HasCall() || e.Time.After(ep.LastChanged.Add(r.res.staleness())) {
+		ep.SetValue(value)
+	}
+	ep.Cite(e, status+" shows "+r.res.kind.Path(ep.Key)+" drifted")
+}
+
+// follow takes in a move of a setting that has drifted.
+func (r statusRules) follow(o observation, ep *episode.Episode, value catalog.Value) {
+	switch {
+	case ep.State() == episode.Absorbed:
+	case !value.Same(ep.Want):
+		if ep.Shown.IsZero() {
+			r.episodes.linkToUpdate(o.Evidence, ep) // the cloud may take longer than a poll to apply a call
+		}
+		r.show(o.Evidence, ep, value)
+	case ep.Shown.IsZero():
+		// Only what was shown to have drifted is shown to be back. This may be a late word on an earlier drift.
+	case !o.now.Undated:
+		r.episodes.End(ep, r.restored(o, ep))
+	case !ep.RevertAttempt.IsZero():
+		// The state gives no latest time, so only an update or a call can end the window.
+		end := r.restored(o, ep)
+		end.Latest = o.Time.Add(r.res.timing.MaxPollGap)
+		r.episodes.End(ep, end)
+	}
+}
+
+// restored bounds the end of an episode whose setting the status shows restored.
+//
+// Rule "restored status": the end lies between the provider's update and that status.
+func (r statusRules) restored(o observation, ep *episode.Episode) episode.Ending {
+	outcome, says := drift.Reverted, r.res.profile.StatusField+" showed the setting restored"
+	earliest := drift.Later(ep.Shown.Add(-r.res.staleness()), r.polling.previousPoll(o.Time))
+	switch deferred := ep.DeferredRevert(); {
+	case deferred != nil:
+		outcome, earliest = deferred.Outcome, drift.Later(earliest, deferred.Earliest)
+		says += ", some time after the call that " + r.res.cloud.Name() + " put off"
+	case !ep.Declared || !r.res.status.Updates:
+		outcome, says = drift.Undone, says+", though the control plane does not enforce it"
+	case ep.RevertAttempt.IsZero() || o.now.Listed:
+		earliest = drift.Earlier(earliest, o.since)
+	default:
+		// The cloud may have put off an update that is over, so only the observation bounds it above.
+		earliest, says = ep.RevertAttempt.Add(-r.res.staleness()), says+", after the provider's update"
+	}
+	return episode.Between(o.Evidence, outcome, earliest, o.Time, says)
+}
+
+// endDeferred ends the reverts that the cloud had put off, once it holds nothing back.
+func (r statusRules) endDeferred(o observation) {
+	says := r.res.profile.StatusField + " no longer shows a change as pending"
+	for _, ep := range r.episodes.Open() {
+		if deferred := ep.DeferredRevert(); deferred != nil {
+			earliest := drift.Later(deferred.Earliest, r.polling.previousPoll(o.Time))
+			r.episodes.End(ep, episode.Between(o.Evidence, deferred.Outcome, earliest, o.Time, says))
+		}
+	}
+}

@@ -1,0 +1,37 @@
+package correlate
+
+import "github.com/driftwindow/driftwindow/internal/drift"
+
+// coverageWaits span the periods whose coverage, should it come, would change an incident.
+type coverageWaits struct {
+	Unread, Unwatched drift.Span
+
+	res *resource
+}
+
+// unwatched returns the parts of a span in which the resource was not watched, and waits for them.
+func (w *coverageWaits) unwatched(span drift.Span) drift.Spans {
+	gaps := w.res.watched.Gaps(span)
+	for _, gap := range gaps {
+		w.Unwatched = w.Unwatched.Hull(gap)
+	}
+	return gaps
+}
+
+// awaitLog waits for news of the audit log.
+func (w *coverageWaits) awaitLog(spans ...drift.Span) {
+	for _, span := range spans {
+		w.Unread = w.Unread.Hull(span)
+	}
+}
+
+func (w *coverageWaits) list(external drift.External) (waits []drift.Wait) {
+	if !w.Unread.Until.IsZero() {
+		waits = append(waits, drift.Wait{Scope: w.res.cloud.LogScope(external), Span: w.Unread})
+	}
+	if !w.Unwatched.Until.IsZero() {
+		watch := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: w.res.Last.Resource.ControlPlane}
+		waits = append(waits, drift.Wait{Scope: watch, Span: w.Unwatched})
+	}
+	return waits
+}
