@@ -21,6 +21,9 @@ type Identity struct {
 	// Accounts is empty while it is not known, and Region also if there is none.
 	Accounts []string `json:"accounts,omitempty"`
 	Region   string   `json:"region,omitempty"`
+	// Borrowed means that it is named after a resource that its spec refers to, such as
+	// a subscription after its topic. The account is then that one's, and may be another's.
+	Borrowed bool `json:"-"`
 }
 
 // With returns an identity that answers to the identifiers of both.

@@ -84,7 +84,7 @@ func (m *delayMeter) noteUpdate(at time.Time) {
 	if len(m.Updates) < slowLoopLength || m.res.timing.Stated == 0 {
 		return
 	}
-	if shortest, _, even := spacing(m.Updates); even {
+	if shortest, _, even := spacing(m.Updates, longestRhythm(m.res.timing)); even {
 		m.noteDelay(drift.Span{From: at.Add(-shortest), Until: at})
 	}
 }

@@ -1,6 +1,7 @@
 package correlate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
@@ -16,6 +17,9 @@ type existenceRules struct {
 	Repointed time.Time
 
 	knowledge `json:"-"`
+	waits     *coverageWaits
+	// evidence is all that the fold takes, for a look at the calls that it takes later.
+	evidence []drift.Evidence
 }
 
 func (r *existenceRules) recreating() bool { return !r.Recreating.IsZero() }
@@ -27,7 +31,7 @@ func (r *existenceRules) noteRepointed(o observation, replaced bool) {
 	reconfigured := r.res.WasReady && o.now.ProviderConfig != o.was.ProviderConfig
 	if (replaced || reconfigured) && !r.recreating() && !o.creates() {
 		r.Repointed = o.Time
-		r.grace.extend(o.Time.Add(r.res.timing.MaxPollGap))
+		r.grace.extend(o.Time.Add(r.res.timing.MaxEditDelay))
 	}
 }
 
@@ -67,7 +71,7 @@ func (r *existenceRules) beginRecreation(o observation) {
 	if r.Repointed.Before(o.since.Add(-timing.MaxPass)) {
 		r.noteAbsent(o, says)
 	}
-	earliest, latest := r.Recreating.Add(-timing.ClockSkew), o.Time.Add(timing.MaxPollGap)
+	earliest, latest := r.Recreating.Add(-timing.EndMargin), o.Time.Add(timing.MaxPollGap)
 	for _, ep := range r.endedByRecreation() {
 		ep.RevertAttempt = r.Recreating
 		ep.Presume(episode.Between(o.Evidence, drift.Reverted, earliest, latest, says+", and reported no failure"))
@@ -77,7 +81,7 @@ func (r *existenceRules) beginRecreation(o observation) {
 
 func (r *existenceRules) endRecreation(o observation) {
 	const says = "the resource was ready again, after the provider had made it anew"
-	earliest := r.Recreating.Add(-r.res.timing.ClockSkew)
+	earliest := r.Recreating.Add(-r.res.timing.EndMargin)
 	for _, ep := range r.endedByRecreation() {
 		r.episodes.End(ep, episode.Between(o.Evidence, drift.Reverted, earliest, o.Time, says))
 	}
@@ -135,7 +139,7 @@ func (r *existenceRules) takeGone(o observation) {
 	r.res.noteGone(o.Time)
 	r.episodes.dropUpdatesSince(o.since) // what the spec was in a gap is not known
 	r.episodes.endUnseenRevert(o.Time)
-	since, deleted := o.since, r.provedDeleted()
+	since, proved := o.since, r.provedDeleted()
 	if !o.now.Deleting.IsZero() {
 		since = o.now.Deleting
 	}
@@ -144,7 +148,7 @@ func (r *existenceRules) takeGone(o observation) {
 		case !r.res.status.Deletes || r.res.status.Failing || r.res.kind.Part() && !ep.Enforced():
 			ep.Doubt()
 			ep.Cite(o.Evidence, "the managed resource was deleted, and the real one left")
-		case !deleted:
+		case !proved && !r.deletionSucceeded(since, o.Time):
 			ep.Doubt()
 			ep.Cite(o.Evidence, "the managed resource went with no sign that the real one was deleted, "+
 				"as when its finalizer or CRD is removed")
@@ -162,5 +166,23 @@ func (r *existenceRules) provedDeleted() bool {
 	absent := r.episodes.Any(func(ep *episode.Episode) bool {
 		return ep.IsOpen() && ep.Value == catalog.Absent && (ep.Key == catalog.Exists || hasOneSetting && ep.Declared)
 	})
-	return r.writes.Deleted || r.res.Last.Missing || r.res.status.DeletionBegun || absent
+	return r.writes.Deleted || r.res.Last.Missing || absent
+}
+
+// deletionSucceeded reports whether the provider's word shows that it deleted the resource
+// in a period. One that works in the background only says that it has begun, and it is
+// just when that is stuck that people take the finalizer off.
+func (r *existenceRules) deletionSucceeded(from, until time.Time) bool {
+	period := drift.Span{From: from.Add(-r.res.timing.ClockSkew), Until: until}
+	reported := r.writes.DeletionReported || r.res.status.DeletionBegun
+	inLastSecond := func(e drift.Evidence) bool {
+		return e.Call != nil && !e.Time.After(until) && r.res.cloud.Span(e).Until.After(until)
+	}
+	called := r.writes.LastCall.After(period.From) || slices.ContainsFunc(r.evidence, inLastSecond)
+	if !reported || !r.res.profile.Async || called {
+		return reported
+	}
+	r.waits.awaitLog(period)
+	logHasNoCall := len(r.waits.logRead().Gaps(period)) == 0
+	return !logHasNoCall && until.Sub(from) <= r.res.timing.Poll
 }

@@ -43,3 +43,36 @@ func TestAWindowIsRemovedOnlyOnEvidenceOfADeletion(t *testing.T) {
 		})
 	}
 }
+
+func TestADeletionThatOnlyBeganDoesNotCloseAWindow(t *testing.T) {
+	for name, c := range map[string]struct {
+		gone          string
+		logRead, call bool
+		want          drift.Outcome
+	}{
+		"it is soon over, and no log is read": {gone: "5m", want: drift.Removed},
+		"it outlasts a poll":                  {gone: "30m", want: drift.Unenforced},
+		"the log has no call":                 {gone: "5m", logRead: true, want: drift.Unenforced},
+		"it is slow, and the log has a call":  {gone: "30m", logRead: true, call: true, want: drift.Removed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tl := newTimeline(t)
+			queue := tl.queue()
+			tl.at("2m").setTimeout(oncall(), "5")
+			queue.Deleting, queue.Ready = tl.at("4m").now, drift.Condition{Status: "False", Reason: "Deleting"}
+			queue.publish()
+			if c.call {
+				tl.at("4m1s").call(controlPlane(), "sqs", "DeleteQueue", object{"queueUrl": queueURL}, nil)
+			}
+			tl.at(c.gone)
+			queue.Gone = true
+			queue.publish()
+			if c.logRead {
+				tl.add(readFor(origin(), tl.at("1h").now))
+			}
+			if got := tl.at("1h").report().Incidents; len(got) != 1 || got[0].Outcome != c.want {
+				t.Errorf("incidents = %v, want one that is %s", briefs(got), c.want)
+			}
+		})
+	}
+}

@@ -63,6 +63,11 @@ func watchedFor(from, until time.Time) drift.Evidence {
 	return drift.Coverage{Scope: scope, Span: drift.Span{From: from, Until: until}}.Evidence(drift.ChannelWatch)
 }
 
+func readFor(from, until time.Time) drift.Evidence {
+	scope := drift.Scope{Source: drift.SourceCloudTrail, Account: account, Region: region}
+	return drift.Coverage{Scope: scope, Span: drift.Span{From: from, Until: until}}.Evidence(drift.ChannelLookup)
+}
+
 // brief puts an incident in a line, with times counted from the origin.
 func brief(i drift.Incident) string {
 	bounds := func(e drift.Edge) string {

@@ -22,8 +22,8 @@ type fold struct {
 	Resource     resource
 	Provider     provider.Tracker
 	Repeats      repeats
-	Waits        coverageWaits
 	Identity     identity
+	Waits        coverageWaits
 	Declarations declarations
 	Writes       writes
 	Polling      polling
@@ -56,7 +56,7 @@ func (f *fold) connect() {
 	res.connect(f.rules, f.coverage)
 	f.Provider.Configure(f.rules.Given(res.Last.Resource.ControlPlane), f.rules.Inferred, res.cloud)
 	f.Provider.Observe(res.Last, res.profile)
-	f.Waits.res = res
+	f.Waits.res, f.Waits.identity, f.Waits.coverage = res, &f.Identity, f.coverage
 	f.Identity.res, f.Identity.clouds, f.Identity.provider = res, f.rules.Clouds, &f.Provider
 	f.Declarations.connect(res, &f.Identity)
 	f.Writes.connect()
@@ -71,7 +71,7 @@ func (f *fold) connect() {
 	f.Calls.knowledge = known
 	f.Calls.callInputs = callInputs{&f.Provider, &f.Identity, &f.Waits, &f.Loops, &f.Delays, &f.Learning}
 	f.status.knowledge = known
-	f.Existence.knowledge = known
+	f.Existence.knowledge, f.Existence.waits = known, &f.Waits
 	f.Updates.knowledge, f.Updates.loops, f.Updates.calls = known, &f.Loops, &f.Calls
 	f.spec.knowledge, f.spec.updates, f.spec.existence = known, &f.Updates, &f.Existence
 
@@ -82,7 +82,7 @@ func (f *fold) connect() {
 	})
 	f.reporter = reporter{
 		knowledge: known, identity: &f.Identity, waits: &f.Waits, prompts: &f.Prompts, owner: &f.Owner,
-		coverage: f.coverage, policy: f.rules.Policy,
+		policy: f.rules.Policy,
 	}
 }
 
@@ -118,6 +118,7 @@ func (f *fold) preview(evidence []drift.Evidence) []drift.Observation {
 			f.Provider.Settings.Add(e)
 		}
 	}
+	f.Existence.evidence = evidence
 	f.Identity.learn(evidence)
 	return f.Declarations.findParts(evidence)
 }
@@ -177,7 +178,7 @@ func (f *fold) takeEvent(e drift.Evidence) {
 	case controller.Created:
 		f.Learning.addOperation(e.Time)
 	case controller.Deleted:
-		f.Writes.noteDeleted()
+		f.Writes.noteDeletionReported()
 	case controller.Updated:
 		f.Learning.addOperation(e.Time)
 		counted := f.Updates.takeUpdate(e)
@@ -280,13 +281,13 @@ func (f *fold) result() Result {
 	}
 	slices.SortFunc(f.reporter.incidents, ByStart)
 
-	external, due := f.Identity.external(), f.due(now)
+	due := f.due(now) // which may add to the waits
 	return Result{
-		Resource: resource, External: external,
+		Resource: resource, External: f.Identity.external(),
 		Managed: drift.Span{From: res.Created, Until: res.Gone}, Observed: res.FirstSeen,
 		Incidents: f.reporter.incidents, Loop: f.Loops.finding(resource), Matched: f.Calls.matched,
 		Inferences: f.Provider.Inferences, Learned: f.Learning.Learned, Lookups: f.Provider.Lookups,
-		Due: due, Awaits: append(f.Owner.Waits(), f.Waits.list(external)...),
+		Due: due, Awaits: append(f.Owner.Waits(), f.Waits.list()...),
 	}
 }
 

@@ -77,7 +77,8 @@ func (i *identity) learn(evidence []drift.Evidence) {
 		id := i.of(o)
 		i.Own = i.Own.With(id)
 		// A resource that is only observed may be shared from another account.
-		if len(id.Accounts) == 1 && o.Ready.True() && i.res.controller.Status(o).Updates {
+		managed := o.Ready.True() && i.res.controller.Status(o).Updates
+		if len(id.Accounts) == 1 && managed && !id.Borrowed {
 			i.provider.InferAccount(o, id.Accounts[0])
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/correlate/episode"
 	"github.com/driftwindow/driftwindow/internal/correlate/owner"
-	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/policy"
 	"github.com/driftwindow/driftwindow/internal/redact"
@@ -21,7 +20,6 @@ type reporter struct {
 	waits    *coverageWaits
 	prompts  *prompts
 	owner    *owner.Tracker
-	coverage *coverage.Map
 	policy   *policy.Policy
 
 	incidents []drift.Incident
@@ -96,7 +94,7 @@ func (r *reporter) attribute(incident *drift.Incident) {
 	}
 	start, external := incident.Window.Start.Span(), incident.External
 	r.waits.unwatched(start)
-	unread := r.coverage.Calls(external.Account, external.Region, external.Service).Gaps(start)
+	unread := r.waits.logRead().Gaps(start)
 	switch {
 	case external.Service == "":
 		incident.Attribution = drift.NoTrail

@@ -46,25 +46,27 @@ func (l *principalLearning) noteObservation(o observation) {
 	}
 }
 
-// noteCall takes in a call that could be the provider's: one that changes this
-// resource, and does not just take it away from its spec.
+// noteCall takes in a call that could be the provider's, which writes what the spec
+// says. Only for a stated principal or the usual user agent is it enough that the
+// call is not known to do something else.
 func (l *principalLearning) noteCall(c call) {
 	candidate, possible := l.provider.Candidate(c.Evidence, c.span)
 	if !possible {
 		return
 	}
-	acts, agrees, contradicts := c.Rest != nil && !c.OnParent, false, false
+	acts, agrees, differs := c.Rest != nil && !c.OnParent, false, false
 	for _, w := range c.Writes {
 		if c.OnParent && !l.res.claim.Has(w.Key) {
 			continue
 		}
 		acts = true
-		want := l.declarations.value(w.Key)
-		if want != catalog.Unknown && w.Value != catalog.Unknown && !c.Time.Before(l.res.SpecKnownSince) {
-			agrees, contradicts = agrees || w.Value.Same(want), contradicts || !w.Value.Same(want)
+		specKnown := w.Key == catalog.Exists || !c.Time.Before(l.res.SpecKnownSince)
+		if specKnown && w.Value != catalog.Unknown {
+			same := w.Value.Same(l.declarations.value(w.Key))
+			agrees, differs = agrees || same, differs || !same
 		}
 	}
-	if acts && (agrees || !contradicts) {
+	if agrees || acts && !differs && (candidate.Stated || candidate.UsualAgent) {
 		l.AddCandidate(candidate)
 	}
 }

@@ -15,9 +15,8 @@ const (
 	// So many are needed where they are further apart than the stated interval, since
 	// drift that comes by a schedule would look the same.
 	slowLoopLength = 5
-	// longestRhythm is the longest time between the updates of a loop, unless a
-	// longer interval is stated.
-	longestRhythm = 2 * time.Hour
+	// slowRhythm is the time between updates from which that goes for any provider.
+	slowRhythm = 2 * time.Hour
 	// eventDelay is how long Kubernetes holds back the Events of a busy provider.
 	eventDelay = 5 * time.Minute
 )
@@ -42,6 +41,14 @@ func (l *loops) maxGap() time.Duration {
 	}
 	const jitter = 1.25 // a tenth either way
 	return max(l.res.timing.GapOf(poll), provider.Seconds(l.RhythmSeconds*jitter))
+}
+
+// longestRhythm returns the longest time between the evenly spaced updates of a loop.
+func longestRhythm(timing provider.Timing) time.Duration {
+	if timing.Stated > 0 {
+		return 4 * time.Hour
+	}
+	return 26 * time.Hour // a daily poll, with its jitter
 }
 
 // unexplained returns the episodes that nothing but a dated update speaks for.
@@ -83,34 +90,36 @@ func (l *loops) find() {
 // findRhythm tells a loop that is slower than the stated interval, or of a provider
 // that has none, by its even spacing.
 func (l *loops) findRhythm(updates []time.Time) {
-	length := loopLength
-	if l.res.timing.Stated > 0 {
-		length = slowLoopLength
+	find := func(length int, limit time.Duration) {
+		if len(updates) < length {
+			return
+		}
+		if _, longest, even := spacing(updates[len(updates)-length:], limit); even && longest > l.maxGap() {
+			l.RhythmSeconds = longest.Seconds()
+		}
 	}
-	if len(updates) < length {
-		return
+	if l.res.timing.Stated == 0 {
+		find(loopLength, slowRhythm)
 	}
-	if _, longest, even := spacing(updates[len(updates)-length:]); even && longest > l.maxGap() {
-		l.RhythmSeconds = longest.Seconds()
-	}
+	find(slowLoopLength, longestRhythm(l.res.timing))
 }
 
 // spacing returns the shortest and longest time between updates, and whether they
-// differ by no more than a provider's jitter.
-func spacing(times []time.Time) (shortest, longest time.Duration, even bool) {
+// differ by no more than a provider's jitter and stay within a limit.
+func spacing(times []time.Time, limit time.Duration) (shortest, longest time.Duration, even bool) {
 	var gaps []time.Duration
 	for i, t := range times[1:] {
 		gaps = append(gaps, t.Sub(times[i]))
 	}
 	shortest, longest = slices.Min(gaps), slices.Max(gaps)
-	return shortest, longest, longest <= min(shortest+shortest/4, longestRhythm)
+	return shortest, longest, longest <= min(shortest+shortest/4, limit)
 }
 
 // horizon returns the time from which updates may yet turn out to be a loop.
 func (l *loops) horizon(now time.Time) time.Time {
 	horizon, updates := now, l.unexplained()
 	for _, ep := range slices.Backward(updates[max(len(updates)-slowLoopLength, 0):]) {
-		if horizon.Sub(ep.Start.Latest) > longestRhythm {
+		if horizon.Sub(ep.Start.Latest) > longestRhythm(l.res.timing) {
 			break
 		}
 		horizon = ep.Start.Latest

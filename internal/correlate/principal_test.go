@@ -1,6 +1,7 @@
 package correlate_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -86,6 +87,12 @@ func TestThePrincipalIsLearnedFromTheControlPlanesOwnWork(t *testing.T) {
 		"though the given pattern is wrong": {
 			given: []string{"arn:aws:iam::*:role/typo"}, work: update(controlPlane()), reverter: controlPlane(), want: drift.Reverted,
 		},
+		"from another ProviderConfig's resource": {work: func(tl *timeline) {
+			update(controlPlane())(tl)
+			for _, e := range tl.evidence[1:3] {
+				e.Observation.ProviderConfig = "other"
+			}
+		}, reverter: controlPlane(), want: drift.Reverted},
 		"under another user agent":     {work: update(renamed), reverter: renamed, want: drift.Reverted},
 		"not from a user agent alone":  {work: update(), reverter: controlPlane(), want: drift.Undone},
 		"not from one of two callers":  {work: update(impostor(), controlPlane()), reverter: impostor(), want: drift.Undone},
@@ -136,6 +143,65 @@ func TestAnAccountIsTakenFromTheProviderConfigsOtherResources(t *testing.T) {
 			if got := tl.report().Incidents; len(got) == 1 != c.isChange {
 				t.Errorf("incidents = %v, want a change: %v", briefs(got), c.isChange)
 			}
+		})
+	}
+}
+
+func TestWhoeverCallsDuringAnUpdateIsNotThereforeTheProvider(t *testing.T) {
+	script := person("script")
+	script.Channel = drift.ToolAPI
+	for name, c := range map[string]struct {
+		actor      drift.Actor
+		attributes object
+		confirmed  bool
+	}{
+		"a script sets what nothing declares":       {script, object{"DelaySeconds": "9"}, false},
+		"so does one with the provider's agent":     {impostor(), object{"DelaySeconds": "9"}, false},
+		"the given principal is seen to do the job": {impostor(), object{"VisibilityTimeout": "60"}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tl := newTimeline(t)
+			orders := tl.queue()
+			_, setBilling := tl.otherQueue("billing")
+			tl.at("1h").call(c.actor, "sqs", "SetQueueAttributes", object{"queueUrl": queueURL, "attributes": c.attributes}, nil)
+			orders.updated("orders.1", 1)
+			if c.confirmed {
+				tl.at("2h").setTimeout(controlPlane(), "60")
+				orders.updated("orders.1", 2)
+			}
+			tl.at("3h")
+			setBilling(c.actor, "5")
+			got := tl.at("3h1m").report().Incidents
+			if !slices.ContainsFunc(got, func(in drift.Incident) bool { return in.Resource.Name == "billing" }) {
+				t.Errorf("the later change is not among %v", briefs(got))
+			}
+		})
+	}
+}
+
+func TestAnAccountIsNotTakenFromAResourceOfAnother(t *testing.T) {
+	const other = "444455556666"
+	for name, add := range map[string]func(*timeline){
+		"a subscription to its topic": func(tl *timeline) {
+			const topic = "arn:aws:sns:" + region + ":" + other + ":news"
+			tl.ready(managed("sns.aws.upbound.io/v1beta1", "TopicSubscription", "news"),
+				object{"region": region, "topicArn": topic}, object{"arn": topic + ":1111"})
+		},
+		"a queue that was moved here": func(tl *timeline) {
+			queue := tl.ready(managed("sqs.aws.upbound.io/v1beta1", "Queue", "moved"),
+				object{"region": region}, object{"arn": "arn:aws:sqs:" + region + ":" + other + ":moved"})
+			tl.evidence[0].Observation.ProviderConfig = "other"
+			tl.at("1m")
+			queue.publish()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tl := newTimeline(t)
+			add(tl)
+			tl.ready(managed("s3.aws.upbound.io/v1beta1", "Bucket", "logs"),
+				object{"region": region, "tags": object{"team": "shop"}}, object{"id": "logs"})
+			tl.at("5m").call(oncall(), "s3", "DeleteBucketTagging", object{"bucketName": "logs"}, nil)
+			tl.want("Bucket tags[team] pending from 5m0s..5m1s to open by oncall")
 		})
 	}
 }

@@ -133,6 +133,8 @@ func TestLoopsAreToldByTheirRhythm(t *testing.T) {
 		isLoop  bool
 	}{
 		"hourly, with no interval":           {0, []string{"1h", "2h2m", "3h1m"}, true},
+		"daily, with no interval":            {0, []string{"24h", "48h", "73h", "96h", "120h"}, true},
+		"three days running":                 {0, []string{"24h", "48h", "72h"}, false},
 		"uneven, with no interval":           {0, []string{"1h", "1h10m", "1h50m"}, false},
 		"hourly, where ten minutes are said": {10 * time.Minute, []string{"1h", "2h", "3h", "4h", "5h", "6h"}, true},
 		"too few to disprove what is said":   {10 * time.Minute, []string{"1h", "2h", "3h"}, false},
@@ -149,7 +151,7 @@ func TestLoopsAreToldByTheirRhythm(t *testing.T) {
 			if c.isLoop {
 				incidents, loops = 0, 1
 			}
-			if got := tl.at("9h").report(); len(got.Incidents) != incidents || len(got.Loops) != loops {
+			if got := tl.at("130h").report(); len(got.Incidents) != incidents || len(got.Loops) != loops {
 				t.Errorf("got %d loops and %v, want %d loops and %d incidents", len(got.Loops), briefs(got.Incidents), loops, incidents)
 			}
 		})
@@ -165,4 +167,43 @@ func TestBoundsWidenByTheClocksError(t *testing.T) {
 	tl.at("1h10m")
 	queue.shows("visibilityTimeoutSeconds", 60)
 	tl.want("Queue visibilityTimeoutSeconds reverted from 48m38s..1h0m2s to 59m36s..1h10m2s by awaited")
+}
+
+func TestAnEditExplainsUpdatesOnlyBriefly(t *testing.T) {
+	tl := withoutFlags(t) // so a revert would be awaited for hours
+	queue := tl.queue()
+	tl.at("1m")
+	queue.edit("argocd-controller", "delaySeconds", 0)
+	tl.at("50m")
+	queue.updated("orders.1", 1)
+	if got := tl.at("5h").report().Incidents; len(got) != 1 {
+		t.Errorf("incidents = %v, want one for the update", briefs(got))
+	}
+}
+
+func TestAnOutageOfDaysDoesNotPutOffFindingsByDays(t *testing.T) {
+	tl := newTimeline(t)
+	tl.queue()
+	_, setBilling := tl.otherQueue("billing")
+	tl.at("1m").setTimeout(oncall(), "5")
+	tl.at("72h").setTimeout(controlPlane(), "60")
+	tl.at("100h")
+	setBilling(oncall(), "5")
+	if got := tl.at("115h").report().Incidents; len(got) != 2 || got[1].Outcome != drift.Unenforced {
+		t.Errorf("incidents = %v, want the second to be unenforced", briefs(got))
+	}
+}
+
+func TestWithNoIntervalSourcesMayStillDifferBySeconds(t *testing.T) {
+	tl := withoutFlags(t)
+	tl.configNames(providerRole)
+	queue := tl.queue()
+	tl.at("5m").setTimeout(oncall(), "5")
+	tl.at("10m").setTimeout(controlPlane(), "60")
+	tl.at("10m10s")
+	queue.shows("visibilityTimeoutSeconds", 5)
+	queue.updated("orders.1", 1)
+	tl.at("10m15s")
+	queue.shows("visibilityTimeoutSeconds", 60)
+	tl.at("5h").want("Queue visibilityTimeoutSeconds reverted from 5m0s..5m1s to 10m0s..10m1s by oncall")
 }

@@ -131,3 +131,11 @@ func (r *resource) staleness() time.Duration {
 	}
 	return r.timing.MaxPass
 }
+
+// endMargin is how long before the provider's sign of it a revert is taken to be possible.
+func (r *resource) endMargin() time.Duration {
+	if r.profile.Async {
+		return r.timing.EndMargin
+	}
+	return r.timing.MaxPass
+}

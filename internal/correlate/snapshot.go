@@ -68,9 +68,8 @@ func (f *fold) resume(from *drift.Snapshot, evidence []drift.Evidence) bool {
 // basis sums up what a snapshot rests on besides evidence: what had been watched and
 // read of the time before it, and what the cluster had said of the provider.
 func (f *fold) basis(until time.Time) string {
-	external := f.Identity.external()
 	return fmt.Sprint(drift.Earlier(f.now(), until).UnixMilli(),
 		f.Resource.watched.Gaps(drift.Span{From: f.Resource.Created, Until: until}).Duration(),
-		f.coverage.Calls(external.Account, external.Region, external.Service).Gaps(f.Waits.Unread).Duration(),
+		f.Waits.logRead().Gaps(f.Waits.Unread).Duration(),
 		f.Provider.Settings.Digest(until))
 }

@@ -74,7 +74,7 @@ func (r specRules) takeChange(o observation) {
 	if applied || byProvider > 0 && byProvider == len(changed) {
 		r.grace.extend(o.Time.Add(timing.MaxPass))
 	} else {
-		r.grace.extend(o.Time.Add(timing.MaxPollGap))
+		r.grace.extend(o.Time.Add(timing.MaxEditDelay))
 	}
 	r.updates.expect(int(max(generations, 1)))
 }

@@ -23,7 +23,7 @@ func (r statusRules) takeFirst(o observation) {
 	edited, timing := r.res.lastEdit(), r.res.timing
 	lastChance := cmp.Or(r.polling.Halted, o.Time).Add(-timing.MaxPass)
 	if edited.After(r.res.Created.Add(timing.ClockSkew)) && edited.After(lastChance) {
-		r.grace.extend(o.Time.Add(timing.MaxPollGap))
+		r.grace.extend(o.Time.Add(timing.MaxEditDelay))
 		return
 	}
 	const says = "the drift was there when the resource was first observed, so it may be as old as the resource"
@@ -185,7 +185,7 @@ func (r statusRules) follow(o observation, ep *episode.Episode, value catalog.Va
 // Rule "restored status": the end lies between the provider's update and that status.
 func (r statusRules) restored(o observation, ep *episode.Episode) episode.Ending {
 	outcome, says := drift.Reverted, r.res.profile.StatusField+" showed the setting restored"
-	earliest := drift.Later(ep.Shown.Add(-r.res.staleness()), r.polling.previousPoll(o.Time))
+	earliest := drift.Later(ep.Shown.Add(-r.res.endMargin()), r.polling.previousPoll(o.Time))
 	switch deferred := ep.DeferredRevert(); {
 	case deferred != nil:
 		outcome, earliest = deferred.Outcome, drift.Later(earliest, deferred.Earliest)
@@ -196,7 +196,7 @@ func (r statusRules) restored(o observation, ep *episode.Episode) episode.Ending
 		earliest = drift.Earlier(earliest, o.since)
 	default:
 		// The cloud may have put off an update that is over, so only the observation bounds it above.
-		earliest, says = ep.RevertAttempt.Add(-r.res.staleness()), says+", after the provider's update"
+		earliest, says = ep.RevertAttempt.Add(-r.res.endMargin()), says+", after the provider's update"
 	}
 	return episode.Between(o.Evidence, outcome, earliest, o.Time, says)
 }

@@ -204,7 +204,7 @@ func (r *updateRules) noteAttempt(e drift.Evidence, ep *episode.Episode) {
 		r.episodes.End(ep, episode.Between(e, drift.Reverted, e.Time.Add(-timing.MaxPass), e.Time, says))
 	case ep.Key.Opaque():
 		const says = "the provider began an update, and a poll went by without a failure"
-		ep.Presume(episode.Between(e, drift.Reverted, e.Time.Add(-timing.ClockSkew), e.Time.Add(timing.MaxPollGap), says))
+		ep.Presume(episode.Between(e, drift.Reverted, e.Time.Add(-timing.EndMargin), e.Time.Add(timing.MaxPollGap), says))
 	}
 }
 

@@ -1,12 +1,17 @@
 package correlate
 
-import "github.com/driftwindow/driftwindow/internal/drift"
+import (
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
 
 // coverageWaits span the periods whose coverage, should it come, would change an incident.
 type coverageWaits struct {
 	Unread, Unwatched drift.Span
 
-	res *resource
+	res      *resource
+	identity *identity
+	coverage *coverage.Map
 }
 
 // unwatched returns the parts of a span in which the resource was not watched, and waits for them.
@@ -25,9 +30,15 @@ func (w *coverageWaits) awaitLog(spans ...drift.Span) {
 	}
 }
 
-func (w *coverageWaits) list(external drift.External) (waits []drift.Wait) {
+// logRead returns the periods for which the audit log that holds the resource's calls was read.
+func (w *coverageWaits) logRead() drift.Spans {
+	external := w.identity.external()
+	return w.coverage.Calls(external.Account, external.Region, external.Service)
+}
+
+func (w *coverageWaits) list() (waits []drift.Wait) {
 	if !w.Unread.Until.IsZero() {
-		waits = append(waits, drift.Wait{Scope: w.res.cloud.LogScope(external), Span: w.Unread})
+		waits = append(waits, drift.Wait{Scope: w.res.cloud.LogScope(w.identity.external()), Span: w.Unread})
 	}
 	if !w.Unwatched.Until.IsZero() {
 		watch := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: w.res.Last.Resource.ControlPlane}

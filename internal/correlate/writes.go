@@ -18,8 +18,11 @@ type writes struct {
 	// Previous holds the values that the status left at the time MovedAt.
 	Previous map[catalog.Key]catalog.Value
 	MovedAt  time.Time
-	// Deleted means that a call or an Event shows the external resource to be deleted.
-	Deleted bool
+	// Deleted means that a call shows the external resource to be deleted, and
+	// DeletionReported that an Event says so.
+	Deleted, DeletionReported bool
+	// LastCall is the time of the last call about the resource, whatever it wrote.
+	LastCall time.Time
 }
 
 func (w *writes) connect() {
@@ -27,6 +30,7 @@ func (w *writes) connect() {
 }
 
 func (w *writes) noteCall(c call, d *declarations) {
+	w.LastCall = c.span.Until
 	for _, write := range c.Writes {
 		if write.Key == catalog.Exists {
 			w.Deleted = write.Value == catalog.Absent
@@ -60,9 +64,9 @@ func (w *writes) noteMoved(previous map[catalog.Key]catalog.Value, at time.Time)
 	}
 }
 
-func (w *writes) noteDeleted() { w.Deleted = true }
+func (w *writes) noteDeletionReported() { w.DeletionReported = true }
 
-func (w *writes) noteCreated() { w.Deleted = false }
+func (w *writes) noteCreated() { w.Deleted, w.DeletionReported = false, false }
 
 // before returns what a setting was before a call that came no earlier than a time,
 // if that differs from what the status shows.

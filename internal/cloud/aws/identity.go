@@ -52,7 +52,7 @@ func (k *kind) readIdentity(o identityKey) catalog.Identity {
 	for _, name := range slices.Concat(id.Parents, id.Names) {
 		parsed := parseIdentifier(name)
 		if isAccount(parsed.account) {
-			account = parsed.account
+			account, id.Borrowed = parsed.account, beginsWithDeclaredARN(name, spec)
 		}
 		id.Region = cmp.Or(parsed.region, id.Region)
 	}
@@ -64,6 +64,12 @@ func (k *kind) readIdentity(o identityKey) catalog.Identity {
 		id.Region = ""
 	}
 	return id
+}
+
+func beginsWithDeclaredARN(name string, spec document.Node) bool {
+	return slices.ContainsFunc(spec.Items, func(field document.Node) bool {
+		return strings.HasPrefix(field.Text, "arn:") && strings.HasPrefix(name, field.Text)
+	})
 }
 
 // identifiers sorts the fields at the top of a spec and a status by their names.

@@ -24,10 +24,11 @@ type Inference struct {
 
 	// Account is one in which the ProviderConfig has resources.
 	Account string `json:"account,omitempty"`
-	// Caller made the calls of a creation or update by the control plane. Stated
-	// means that the flags or the cluster name it anyway.
+	// Caller made the calls of a creation or update by the control plane, in a
+	// ResourceGroup. Stated means that the flags or the cluster name it anyway.
 	Caller
-	Stated bool `json:"stated,omitzero"`
+	ResourceGroup string `json:"resourceGroup,omitempty"`
+	Stated        bool   `json:"stated,omitzero"`
 	// DelaySeconds is a time in which the provider did not poll. If that is longer
 	// than its stated interval, Period says when it was.
 	DelaySeconds int64 `json:"delaySeconds,omitzero"`
@@ -35,6 +36,15 @@ type Inference struct {
 }
 
 func (i Inference) delay() time.Duration { return time.Duration(i.DelaySeconds) * time.Second }
+
+// keys returns where the inference is filed.
+func (i Inference) keys() []drift.IndexKey {
+	keys := []drift.IndexKey{IndexKey(i.ControlPlane, i.ProviderKey)}
+	if i.UsualAgent {
+		keys = append(keys, planeKey(i.ControlPlane))
+	}
+	return keys
+}
 
 // BearsOn reports whether the inference can move a window of a time or later, in a
 // result that rests on a lookup.
@@ -49,7 +59,7 @@ func (i Inference) BearsOn(l Lookup, since time.Time) bool {
 		about = accounts
 	}
 	_, q := l.parts()
-	return q == questionOf(about, IndexKey(i.ControlPlane, i.ProviderKey))
+	return slices.ContainsFunc(i.keys(), func(key drift.IndexKey) bool { return q == questionOf(about, key) })
 }
 
 // Inferred sums up the inferences of all resources. It depends on which there are,
@@ -65,22 +75,29 @@ func (k *Inferred) Add(inferences ...Inference) (changed bool) {
 		k.inferences, k.answers = map[drift.IndexKey]map[Inference]bool{}, map[question]answer{}
 	}
 	for _, inference := range inferences {
-		key := IndexKey(inference.ControlPlane, inference.ProviderKey)
-		if k.inferences[key][inference] {
-			continue
+		for _, key := range inference.keys() {
+			added := k.file(key, inference)
+			changed = changed || added
 		}
-		if k.inferences[key] == nil {
-			k.inferences[key] = map[Inference]bool{}
-		}
-		k.inferences[key][inference] = true
-		all := slices.Collect(maps.Keys(k.inferences[key]))
-		answers := map[topic]answer{accounts: accountsOf(all), principals: callersOf(all), delays: delaysOf(all)}
-		for about, a := range answers {
-			q := questionOf(about, key)
-			a.digest = a.sum()
-			changed = changed || a.digest != k.answers[q].digest
-			k.answers[q] = a
-		}
+	}
+	return changed
+}
+
+func (k *Inferred) file(key drift.IndexKey, inference Inference) (changed bool) {
+	if k.inferences[key][inference] {
+		return false
+	}
+	if k.inferences[key] == nil {
+		k.inferences[key] = map[Inference]bool{}
+	}
+	k.inferences[key][inference] = true
+	all := slices.Collect(maps.Keys(k.inferences[key]))
+	answers := map[topic]answer{accounts: accountsOf(all), principals: callersOf(all), delays: delaysOf(all)}
+	for about, a := range answers {
+		q := questionOf(about, key)
+		a.digest = a.sum()
+		changed = changed || a.digest != k.answers[q].digest
+		k.answers[q] = a
 	}
 	return changed
 }
@@ -133,6 +150,8 @@ func questionOf(about topic, key drift.IndexKey) question {
 type answer struct {
 	accounts []string
 	callers  []Caller
+	// confirmed means that a stated principal is shown to be the provider.
+	confirmed bool
 	// usualDelay estimates an interval that is not known, and longest holds the
 	// delays of each period that disprove a stated one.
 	usualDelay time.Duration
@@ -143,10 +162,10 @@ type answer struct {
 
 // sum is empty for an empty answer, which is so the same as none.
 func (a answer) sum() string {
-	if len(a.accounts)+len(a.callers)+len(a.longest) == 0 && a.usualDelay == 0 {
+	if len(a.accounts)+len(a.callers)+len(a.longest) == 0 && a.usualDelay == 0 && !a.confirmed {
 		return ""
 	}
-	return drift.ShortHash(fmt.Sprint(a.accounts, a.callers, a.usualDelay, a.longest))
+	return drift.ShortHash(fmt.Sprint(a.accounts, a.callers, a.confirmed, a.usualDelay, a.longest))
 }
 
 func (a answer) longestNear(t time.Time) time.Duration {
@@ -165,13 +184,24 @@ func accountsOf(inferences []Inference) (a answer) {
 }
 
 // callersOf returns the callers that are shown to be the provider, besides the stated
-// ones. One without the usual user agent counts only if there is no other, as when a
+// ones. An API group has one provider, so where a stated one is confirmed there is no
+// other. One without the usual user agent counts only if none has it, as when a
 // deployment overrides the agent.
 func callersOf(inferences []Inference) (a answer) {
-	usual := func(i Inference) bool { return i.Stated || i.UsualAgent }
-	anyUsual := slices.ContainsFunc(inferences, usual)
+	type scope struct {
+		config drift.ProviderKey
+		group  string
+	}
+	confirmed, anyUsual := map[scope]bool{}, false
 	for _, i := range inferences {
-		if i.Principal != "" && !i.Stated && (usual(i) || !anyUsual) {
+		if i.Stated {
+			confirmed[scope{i.ProviderKey, i.ResourceGroup}], a.confirmed = true, true
+		}
+		anyUsual = anyUsual || i.Stated || i.UsualAgent
+	}
+	for _, i := range inferences {
+		fits := i.Principal != "" && !confirmed[scope{i.ProviderKey, i.ResourceGroup}] && (i.UsualAgent || !anyUsual)
+		if fits && !slices.Contains(a.callers, i.Caller) {
 			a.callers = append(a.callers, i.Caller)
 		}
 	}

@@ -30,10 +30,15 @@ func (c Caller) mayBeProvider() bool {
 func (t *Tracker) Made(call drift.Evidence) bool {
 	stated, anyStated := t.isStated(call)
 	caller := t.callerOf(call.Call.Actor)
-	if stated || !caller.mayBeProvider() || anyStated && !caller.UsualAgent {
+	if stated || !caller.mayBeProvider() {
 		return stated
 	}
-	return slices.Contains(t.lookUp(principals, t.config).callers, caller)
+	known := t.lookUp(principals, t.config)
+	// A ProviderConfig whose resources have shown nothing most likely shares the provider's own role.
+	if !anyStated && !known.confirmed && len(known.callers) == 0 {
+		known = t.lookUp(principals, planeKey(t.last.Resource.ControlPlane))
+	}
+	return slices.Contains(known.callers, caller)
 }
 
 // isStated reports whether a call's principal is named as the provider's, and whether any is.
@@ -59,5 +64,7 @@ func (t *Tracker) Candidate(call drift.Evidence, span drift.Span) (Candidate, bo
 
 // InferPrincipal takes in a call that a Learner has found to be the provider's.
 func (t *Tracker) InferPrincipal(c Candidate) {
-	t.infer(Inference{ProviderKey: t.last.ConfigKey(), Caller: c.Caller, Stated: c.Stated})
+	t.infer(Inference{
+		ProviderKey: t.last.ConfigKey(), ResourceGroup: t.last.Resource.Group(), Caller: c.Caller, Stated: c.Stated,
+	})
 }

@@ -19,6 +19,9 @@ func IndexKey(controlPlane string, key drift.ProviderKey) drift.IndexKey {
 	return drift.IndexKey(KeyPrefix + controlPlane + ":" + key.String())
 }
 
+// planeKey stands for all the providers of a control plane.
+func planeKey(controlPlane string) drift.IndexKey { return IndexKey(controlPlane, drift.ProviderKey{}) }
+
 // Given is what the flags or the fleet file say. Each part overrides the cluster, unless it is zero.
 type Given struct {
 	// Principals are patterns, in which * stands for any text.
@@ -63,9 +66,12 @@ func (t *Tracker) ConfigAccounts(o drift.Observation) []string {
 	return t.lookUp(accounts, IndexKey(o.Resource.ControlPlane, o.ConfigKey())).accounts
 }
 
-// InferAccount notes that an observation's ProviderConfig has a resource in an account.
+// InferAccount notes that an observation's ProviderConfig has a resource in an account. A
+// resource that is moved to another keeps showing its old account, so only the first counts.
 func (t *Tracker) InferAccount(o drift.Observation, account string) {
-	t.infer(Inference{ProviderKey: o.ConfigKey(), Account: account})
+	if !slices.ContainsFunc(t.Inferences, func(i Inference) bool { return i.Account == account }) {
+		t.infer(Inference{ProviderKey: o.ConfigKey(), Account: account})
+	}
 }
 
 // lookUp returns what all resources show, and notes that the result rests on it.

@@ -10,6 +10,12 @@ const (
 	// longestWait stands in for an interval that is not known, in waiting for the
 	// provider. No start is ever bounded by it.
 	longestWait = time.Hour
+	// longestSeenWait bounds the wait for a provider that was seen to be slower than
+	// stated, or an outage of days would put off every finding by as much.
+	longestSeenWait = 6 * time.Hour
+	// usualPoll is the interval that most providers have. Where none is known, it sets
+	// the tolerances that do not bound a start.
+	usualPoll = 10 * time.Minute
 	// delayPeriod is how long a delay speaks for: the period in which it was seen, and
 	// those before and after. So one outage of a provider does not widen windows for good.
 	delayPeriod = 30 * 24 * time.Hour
@@ -29,14 +35,23 @@ type Timing struct {
 	MaxPollGap time.Duration
 	// MaxPass is the longest time that one pass of the provider takes.
 	MaxPass time.Duration
+	// MaxEditDelay is the longest time that the provider takes to apply an edit. An edit
+	// wakes it, so this does not grow with the delays that were seen.
+	MaxEditDelay time.Duration
 	// ClockSkew is how far apart two sources may date one moment.
 	ClockSkew time.Duration
+	// EndMargin is the part of that by which the earliest end of a window is moved back.
+	EndMargin time.Duration
 }
 
 // GapOf returns the longest time between two polls of an interval.
 func (t Timing) GapOf(poll time.Duration) time.Duration { return withJitter(poll) + t.ClockSkew }
 
 func withJitter(poll time.Duration) time.Duration { return poll + poll/10 }
+
+func skewOf(poll time.Duration) time.Duration {
+	return min(max(poll/30, time.Second), 30*time.Second).Truncate(time.Millisecond)
+}
 
 // Seconds converts a number from the cluster, and keeps an absurd one from overflowing.
 func Seconds(n float64) time.Duration {
@@ -55,7 +70,8 @@ func (t *Tracker) TimingAt(at time.Time) (timing Timing) {
 	} else {
 		timing = t.unknownTiming(t.lookUp(delays, t.config).usualDelay)
 	}
-	timing.ClockSkew += time.Duration(t.last.ClockErrorMillis) * time.Millisecond
+	clockError := time.Duration(t.last.ClockErrorMillis) * time.Millisecond
+	timing.ClockSkew, timing.EndMargin = timing.ClockSkew+clockError, timing.EndMargin+clockError
 	timing.MaxPass = max(timing.MaxPass, timing.ClockSkew)
 	return timing
 }
@@ -69,13 +85,16 @@ func (t *Tracker) statedTiming(poll, seen time.Duration) Timing {
 		Stated:    max(poll, own), // older providers ignore a resource's own, so a shorter one proves nothing
 		Poll:      cmp.Or(own, poll),
 		MaxPass:   min(poll/2, t.profile.LongestPass).Truncate(time.Millisecond),
-		ClockSkew: min(max(poll/30, time.Second), 30*time.Second).Truncate(time.Millisecond),
+		ClockSkew: skewOf(poll),
+		EndMargin: skewOf(poll),
 	}
 	timing.Trusted = seen <= timing.Stated
 	if !timing.Trusted {
+		seen = min(seen, max(longestSeenWait, timing.Stated))
 		timing.Poll = seen
 	}
 	timing.MaxPollGap = timing.GapOf(max(timing.Stated, seen)).Truncate(time.Millisecond)
+	timing.MaxEditDelay = timing.GapOf(timing.Stated).Truncate(time.Millisecond)
 	return timing
 }
 
@@ -84,8 +103,12 @@ func (t *Tracker) statedTiming(poll, seen time.Duration) Timing {
 func (t *Tracker) unknownTiming(seen time.Duration) Timing {
 	own := Seconds(t.last.PollSeconds)
 	poll := max(min(cmp.Or(seen, longestWait), longestWait), t.profile.ShortestPoll)
-	timing := Timing{Poll: max(poll, own), MaxPass: t.profile.LongestPass, ClockSkew: 2 * time.Second}
+	timing := Timing{
+		Poll: max(poll, own), MaxPass: t.profile.LongestPass,
+		ClockSkew: skewOf(usualPoll), EndMargin: skewOf(t.profile.ShortestPoll),
+	}
 	timing.MaxPollGap = timing.GapOf(max(min(2*poll, longestWait), own))
+	timing.MaxEditDelay = min(timing.MaxPollGap, timing.GapOf(usualPoll))
 	return timing
 }
 
