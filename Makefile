@@ -46,7 +46,7 @@ dist: ## Write release archives into dist/ (PLATFORMS=linux/amd64, VERSION=1.2.0
 
 generate: ## Rewrite the dashboards' JSON and docs/configuration.md
 	cd dashboards && go run ./cmd/generate
-	page=$$(go run ./internal/reference) && printf '%s\n' "$$page" > docs/configuration.md
+	page=$$(go run ./internal/cli/reference) && printf '%s\n' "$$page" > docs/configuration.md
 
 clean: ## Remove what the other targets built or installed here
 	rm -rf bin dist .tools

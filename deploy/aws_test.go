@@ -4,6 +4,7 @@ package deploy
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"maps"
 	"os"
@@ -19,12 +20,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/driftwindow/driftwindow/internal/awstest"
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail/feed"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
-	"github.com/driftwindow/driftwindow/internal/expect"
-	"github.com/driftwindow/driftwindow/internal/feed"
+	"github.com/driftwindow/driftwindow/internal/testutil/awstest"
+	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 const queueARN = "arn:aws:sqs:" + awstest.Region + ":" + awstest.Account + ":cloudtrail"
@@ -179,11 +180,16 @@ func requestsOf(t *testing.T, prepare func(*awstest.AWS) feed.Options) (requests
 
 // A call on a rare path would escape the test above, but not this one.
 func TestTheCodeMakesNoOtherCall(t *testing.T) {
-	files, err := filepath.Glob("../internal/*/*.go")
-	expect.OK(t, err)
-	operation := regexp.MustCompile(`\b(?:cloudtrail|s3|sqs|sts)\.(\w+)Input\b|stscreds\.New(\w+)Provider`)
+	var files []string
+	expect.OK(t, filepath.WalkDir("../internal", func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
+			files = append(files, path)
+		}
+		return err
+	}))
+	operation := regexp.MustCompile(`\b(?:cloudtrail(?:api)?|s3|sqs|sts)\.(\w+)Input\b|stscreds\.New(\w+)Provider`)
 	called := map[string]bool{}
-	for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "_test.go") }) {
+	for _, file := range files {
 		for _, match := range operation.FindAllStringSubmatch(read(t, file), -1) {
 			called[match[1]+match[2]] = true
 		}

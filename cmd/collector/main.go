@@ -3,7 +3,7 @@ package main
 
 import (
 	"github.com/driftwindow/driftwindow/internal/cli"
-	"github.com/driftwindow/driftwindow/internal/collector"
+	"github.com/driftwindow/driftwindow/internal/cli/collector"
 )
 
 func main() {

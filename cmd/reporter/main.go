@@ -3,8 +3,8 @@ package main
 
 import (
 	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/cli/reporter"
 	"github.com/driftwindow/driftwindow/internal/embedded"
-	"github.com/driftwindow/driftwindow/internal/reporter"
 )
 
 func main() {

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/driftwindow/driftwindow/internal/telemetry/promtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/promtest"
 )
 
 func TestPromtool(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
-	"github.com/driftwindow/driftwindow/internal/bus/bustest"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/bustest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 func TestACheckpointIsNotTakenFromANodeThatIsBehind(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
-	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 // A candidate holds a lease whenever it can, and reports each term's context.

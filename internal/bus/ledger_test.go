@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
-	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 )
 
 func TestAJournalHasOneEnd(t *testing.T) {

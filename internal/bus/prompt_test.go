@@ -11,7 +11,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 func TestACollectorHearsOnlyValidRequestsAboutItsControlPlane(t *testing.T) {

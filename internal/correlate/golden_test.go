@@ -20,12 +20,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
-	"github.com/driftwindow/driftwindow/internal/trail"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
@@ -111,6 +111,6 @@ func goldenFleet(t *testing.T) goldenCase {
 		return nil
 	}
 	expect.Must(watch.Files(t.Context(), "testdata/golden/kube.jsonl.gz", nil, plane, keep))
-	expect.Must(trail.Files(t.Context(), []string{"testdata/golden/cloudtrail.json.gz"}, nil, true, keep))
+	expect.Must(cloudtrail.Files(t.Context(), []string{"testdata/golden/cloudtrail.json.gz"}, nil, true, keep))
 	return c
 }

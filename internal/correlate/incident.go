@@ -10,7 +10,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate/owner"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/policy"
-	"github.com/driftwindow/driftwindow/internal/redact"
+	"github.com/driftwindow/driftwindow/internal/text/redact"
 )
 
 // A reporter makes incidents of groups of episodes.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 func TestTheManualAndTheCodeNameTheSameRules(t *testing.T) {

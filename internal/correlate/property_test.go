@@ -18,8 +18,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate/provider"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/replay"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 var histories = flag.Uint64("histories", 2000, "how many histories the properties share")

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/replay"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 func TestEvidenceThatIsAddedApartIsReadTogether(t *testing.T) {

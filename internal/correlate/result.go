@@ -6,7 +6,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate/provider"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/redact"
+	"github.com/driftwindow/driftwindow/internal/text/redact"
 )
 
 // A Result is all that follows from one resource's evidence.

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 // The engine's threads mostly block the signal, so sending it would prove nothing.

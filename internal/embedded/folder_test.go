@@ -14,7 +14,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 func startNATS(t *testing.T, dir string) (*embedded.Folder, bus.Local) {

@@ -26,11 +26,11 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
-	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
-	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
-	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
 
 func TestMain(m *testing.M) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/render"
+	"github.com/driftwindow/driftwindow/internal/output/render"
 )
 
 // Slack refuses a message whose header has more than 150 characters, or a section

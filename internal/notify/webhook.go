@@ -18,7 +18,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/policy"
 	"github.com/driftwindow/driftwindow/internal/text"
-	"github.com/driftwindow/driftwindow/internal/yamldoc"
+	"github.com/driftwindow/driftwindow/internal/text/yamldoc"
 )
 
 // maxWebhooks bounds the consumers, each of which reads every live event.

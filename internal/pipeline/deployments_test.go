@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
-	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
 
 // claimed puts a bucket's observations under a composite of its own name.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
-	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
 
 // withAgent gives a call Crossplane's user agent and, unless it is empty, another role.

@@ -9,8 +9,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
-	"github.com/driftwindow/driftwindow/internal/redact"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/text/redact"
 )
 
 // An intake is a batch as it is to be stored.

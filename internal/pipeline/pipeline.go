@@ -46,7 +46,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/settings"
 	"github.com/driftwindow/driftwindow/internal/store"
-	"github.com/driftwindow/driftwindow/internal/writelock"
+	"github.com/driftwindow/driftwindow/internal/store/writelock"
 )
 
 const (

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
-	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
-	"github.com/driftwindow/driftwindow/internal/redact"
 	"github.com/driftwindow/driftwindow/internal/replay"
-	"github.com/driftwindow/driftwindow/internal/store/storetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/storetest"
+	"github.com/driftwindow/driftwindow/internal/text/redact"
 )
 
 func TestNeitherAKeyNorACollectorsDigestIsStored(t *testing.T) {

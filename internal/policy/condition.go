@@ -12,7 +12,7 @@ import (
 	"github.com/google/cel-go/ext"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/driftwindow/driftwindow/internal/yamldoc"
+	"github.com/driftwindow/driftwindow/internal/text/yamldoc"
 )
 
 // maxCost stops an expression after some milliseconds. Unlike a timeout, it

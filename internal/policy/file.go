@@ -13,7 +13,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/text"
-	"github.com/driftwindow/driftwindow/internal/yamldoc"
+	"github.com/driftwindow/driftwindow/internal/text/yamldoc"
 )
 
 // add reads a file's documents into the policy.

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/google/cel-go/interpreter"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/yamldoc"
+	"github.com/driftwindow/driftwindow/internal/text/yamldoc"
 )
 
 // A Selector chooses incidents that have been rated. The zero one chooses all.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/serverclock"
+	"github.com/driftwindow/driftwindow/internal/drift/serverclock"
 )
 
 const (

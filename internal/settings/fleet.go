@@ -14,7 +14,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/text"
-	"github.com/driftwindow/driftwindow/internal/yamldoc"
+	"github.com/driftwindow/driftwindow/internal/text/yamldoc"
 )
 
 // maxLabels limits what every incident of a control plane carries.

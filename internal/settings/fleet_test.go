@@ -13,9 +13,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/settings"
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 func readFleet(t *testing.T, content string) (settings.Fleet, error) {

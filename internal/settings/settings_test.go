@@ -14,11 +14,11 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
-	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/settings"
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
 
 func load(t *testing.T, catalog, policy string) (settings.Settings, error) {

@@ -8,7 +8,7 @@ import (
 	"github.com/ClickHouse/ch-go/proto"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/redact"
+	"github.com/driftwindow/driftwindow/internal/text/redact"
 )
 
 type evidenceRow struct {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 func call(id, actor string, at time.Time, via drift.Channel) drift.Evidence {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 func edge(at time.Time) *drift.Edge { return &drift.Edge{Earliest: at, Latest: at.Add(time.Second)} }

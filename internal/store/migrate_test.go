@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 // Replicated tables need a Keeper, which the embedded engine lacks. So this goes

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 func reviewOf(in drift.Incident, sequence uint64, verdict drift.Verdict) drift.Review {

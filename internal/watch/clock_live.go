@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/serverclock"
+	"github.com/driftwindow/driftwindow/internal/drift/serverclock"
 )
 
 // clockRequests is how many requests in a row may be spent on measuring the

@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/kubetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
 )
 
 // A redated transport makes the server's clock seem ahead, as it does to a collector whose own is behind.

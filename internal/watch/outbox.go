@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/serverclock"
+	"github.com/driftwindow/driftwindow/internal/drift/serverclock"
 )
 
 const (

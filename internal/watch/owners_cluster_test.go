@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/kubetest"
 	"github.com/driftwindow/driftwindow/internal/replay"
+	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
 )
 
 // The test writes what Crossplane, its provider and Argo CD would.

@@ -4,7 +4,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/memo"
+	"github.com/driftwindow/driftwindow/internal/text/memo"
 )
 
 // A prepared entry has had the work done that does not depend on those before it.

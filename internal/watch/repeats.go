@@ -4,8 +4,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/memo"
-	"github.com/driftwindow/driftwindow/internal/redact"
+	"github.com/driftwindow/driftwindow/internal/text/memo"
+	"github.com/driftwindow/driftwindow/internal/text/redact"
 )
 
 // memoBytes is how much text each memo holds before it starts over.

@@ -15,9 +15,9 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
-	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
 
 const (

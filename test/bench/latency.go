@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/kubetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
 )
 
 // The steady load: so many watch events a second, of which every tenth is drift.

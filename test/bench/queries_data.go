@@ -13,7 +13,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/store"
-	"github.com/driftwindow/driftwindow/internal/store/storetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/storetest"
 )
 
 //go:embed queries_data.sql

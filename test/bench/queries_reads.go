@@ -10,12 +10,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/access"
-	"github.com/driftwindow/driftwindow/internal/api"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/server/access"
+	"github.com/driftwindow/driftwindow/internal/server/api"
+	"github.com/driftwindow/driftwindow/internal/server/web"
 	"github.com/driftwindow/driftwindow/internal/store"
-	"github.com/driftwindow/driftwindow/internal/store/storetest"
-	"github.com/driftwindow/driftwindow/internal/web"
+	"github.com/driftwindow/driftwindow/internal/testutil/storetest"
 	"github.com/driftwindow/driftwindow/test/grafana"
 )
 

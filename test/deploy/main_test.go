@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/driftwindow/driftwindow/internal/embedded"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 const (

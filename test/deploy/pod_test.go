@@ -26,9 +26,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftwindow/driftwindow/internal/embedded"
-	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
-	"github.com/driftwindow/driftwindow/internal/expect"
-	"github.com/driftwindow/driftwindow/internal/kubetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
 )
 
 // A pod is what a kubelet would make of a template: files, variables and ports.

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/prompt"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
 

@@ -17,10 +17,10 @@ import (
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
-	"github.com/driftwindow/driftwindow/internal/client"
+	"github.com/driftwindow/driftwindow/internal/cli/client"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
-	"github.com/driftwindow/driftwindow/internal/telemetry/promtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/promtest"
 	"github.com/driftwindow/driftwindow/test/grafana"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )

@@ -20,10 +20,10 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
-	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
-	"github.com/driftwindow/driftwindow/internal/expect"
 	"github.com/driftwindow/driftwindow/internal/store"
-	"github.com/driftwindow/driftwindow/internal/store/storetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/storetest"
 	"github.com/driftwindow/driftwindow/test/grafana"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )

@@ -16,9 +16,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/driftwindow/driftwindow/internal/awstest"
+	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/trail"
+	"github.com/driftwindow/driftwindow/internal/testutil/awstest"
 	"github.com/driftwindow/driftwindow/test/load"
 )
 
@@ -52,7 +52,7 @@ func newInput(ctx context.Context, dir string, seed uint64, dice *rand.Rand) (*i
 	if err != nil {
 		return nil, err
 	}
-	name, _ := trail.ParseLogName(recording.TrailFiles[0])
+	name, _ := cloudtrail.ParseLogName(recording.TrailFiles[0])
 	in := &input{plane: fmt.Sprint("plane-", seed), account: name.Account, region: name.Region, incidents: recording.Incidents, live: live}
 	write := func(to *[]string, name string, text []byte) error {
 		*to = append(*to, filepath.Join(dir, fmt.Sprint(len(*to), name)))
@@ -80,7 +80,7 @@ func newInput(ctx context.Context, dir string, seed uint64, dice *rand.Rand) (*i
 			return nil, err
 		}
 	}
-	_, err = trail.Files(ctx, in.trail, nil, false, func(_ context.Context, batch []drift.Evidence) error {
+	_, err = cloudtrail.Files(ctx, in.trail, nil, false, func(_ context.Context, batch []drift.Evidence) error {
 		for _, e := range batch {
 			in.writes = append(in.writes, e.ID)
 		}

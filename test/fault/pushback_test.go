@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/awstest"
-	"github.com/driftwindow/driftwindow/internal/client"
+	"github.com/driftwindow/driftwindow/internal/cli/client"
 	"github.com/driftwindow/driftwindow/internal/coverage"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/awstest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 const (

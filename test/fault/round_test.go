@@ -16,10 +16,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/driftwindow/driftwindow/internal/awstest"
-	"github.com/driftwindow/driftwindow/internal/client"
+	"github.com/driftwindow/driftwindow/internal/cli/client"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/awstest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 const (

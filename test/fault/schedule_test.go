@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 // takeover is how soon the survivor must list what its leader left undone.

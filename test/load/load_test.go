@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/trail"
 )
 
 func write(t *testing.T, o Options) Recording {
@@ -33,8 +33,8 @@ func TestRecordingHoldsWhatItPromises(t *testing.T) {
 	if r.Resources != 80 || r.Records != 4000 || r.Incidents != 46 {
 		t.Errorf("a fiftieth of size 1 has %d resources, %d records and %d incidents", r.Resources, r.Records, r.Incidents)
 	}
-	read, err := trail.ReadPaths(t.Context(), []string{r.Trail}, nil, trail.Options{}, func([]trail.Record) error { return nil })
-	if want := (trail.Summary{Files: len(r.TrailFiles), Records: r.Records, Writes: r.Writes}); err != nil || read != want {
+	read, err := cloudtrail.ReadPaths(t.Context(), []string{r.Trail}, nil, cloudtrail.Options{}, func([]cloudtrail.Record) error { return nil })
+	if want := (cloudtrail.Summary{Files: len(r.TrailFiles), Records: r.Records, Writes: r.Writes}); err != nil || read != want {
 		t.Errorf("the trail has %v (%v), want %v", read, err, want)
 	}
 

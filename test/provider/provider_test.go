@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/driftwindow/driftwindow/internal/kubetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
 	"github.com/driftwindow/driftwindow/test/aws"
 	"github.com/driftwindow/driftwindow/test/provider"
 )

@@ -16,13 +16,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/awstest"
-	"github.com/driftwindow/driftwindow/internal/client"
+	"github.com/driftwindow/driftwindow/internal/cli/client"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
-	"github.com/driftwindow/driftwindow/internal/expect"
-	"github.com/driftwindow/driftwindow/internal/kubetest"
-	"github.com/driftwindow/driftwindow/internal/telemetry/promtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/awstest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/promtest"
 )
 
 // clusters are shared by the tests, each of which has resources of its own.

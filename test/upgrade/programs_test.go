@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/client"
+	"github.com/driftwindow/driftwindow/internal/cli/client"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/test/aws"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftwindow/driftwindow/internal/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/redact"
+	"github.com/driftwindow/driftwindow/internal/text/redact"
 )
 
 type doc = map[string]any

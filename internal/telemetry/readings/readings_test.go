@@ -19,14 +19,14 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
-	"github.com/driftwindow/driftwindow/internal/embedded/embeddedtest"
-	"github.com/driftwindow/driftwindow/internal/expect"
-	"github.com/driftwindow/driftwindow/internal/pipeline/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/store"
-	"github.com/driftwindow/driftwindow/internal/store/storetest"
 	"github.com/driftwindow/driftwindow/internal/telemetry"
-	"github.com/driftwindow/driftwindow/internal/telemetry/promtest"
 	"github.com/driftwindow/driftwindow/internal/telemetry/readings"
+	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/promtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/storetest"
 )
 
 func TestMain(m *testing.M) {

@@ -1,0 +1,181 @@
+package collector
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/telemetry"
+	"github.com/driftwindow/driftwindow/internal/watch"
+)
+
+const (
+	// reporterWait is how long an import waits for a reporter that may be starting.
+	reporterWait = 30 * time.Second
+	// batchesAhead may have been read and not yet published.
+	batchesAhead = 4
+)
+
+// Import publishes recorded evidence.
+type Import struct {
+	ControlPlane       ControlPlane `required:"" placeholder:"NAME" help:"Name of the control plane that the recording is of."`
+	Kube               string       `placeholder:"FILE" help:"Recorded watch of managed resources and Events, or - for standard input."`
+	CloudTrail         []string     `name:"cloudtrail" sep:"none" placeholder:"PATH" help:"CloudTrail file, folder or -. May be repeated."`
+	CloudTrailComplete bool         `name:"cloudtrail-complete" help:"Vouch that the files hold every write between their first and last record, so that the period counts as read."`
+
+	NATS bus.Flags `embed:"" group:"NATS"`
+}
+
+// Validate refuses flags that do not go together.
+func (c *Import) Validate() error {
+	switch {
+	case c.Kube == "" && len(c.CloudTrail) == 0:
+		return errors.New("nothing to import: pass --kube, --cloudtrail or both")
+	case c.Kube == "-" && slices.Contains(c.CloudTrail, "-"):
+		return errors.New("--kube and --cloudtrail cannot both read standard input")
+	case c.CloudTrailComplete && len(c.CloudTrail) == 0:
+		return errors.New("--cloudtrail-complete needs --cloudtrail")
+	}
+	return nil
+}
+
+// Run returns nil once NATS has acknowledged everything. A bad file fails the
+// import, but only after the others have been published.
+func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error {
+	// Most of what is read is garbage at once.
+	defer debug.SetGCPercent(debug.SetGCPercent(200))
+	tracing, flush, err := telemetry.Tracing(ctx, service, cli.Version(), log)
+	if err != nil {
+		return err
+	}
+	defer flush()
+	// Connecting at the first evidence lets a mistyped path fail at once.
+	var connection *bus.Bus
+	var unreachable error
+	connect := sync.OnceValue(func() drift.Sink {
+		ctx, cancel := context.WithTimeout(ctx, reporterWait)
+		defer cancel()
+		if connection, unreachable = bus.Connect(ctx, c.NATS, log); unreachable != nil {
+			return func(context.Context, []drift.Evidence) error { return unreachable }
+		}
+		connection.Trace(tracing)
+		return connection.ImportSink(string(c.ControlPlane))
+	})
+	var published int
+	origin := drift.Origin{Collector: string(c.ControlPlane), Import: c.id(ctx)}
+	err = readAhead(ctx, func(sink drift.Sink) error { return c.read(ctx, s, log, sink) }, func(ctx context.Context, batch []drift.Evidence) error {
+		for i := range batch {
+			batch[i].Origin.Import = origin.Import
+		}
+		if err := connect()(ctx, batch); err != nil {
+			return err
+		}
+		published += len(batch)
+		return nil
+	})
+	if unreachable != nil {
+		return unreachable
+	}
+	if connection != nil {
+		connection.Close()
+	}
+	if err == nil || published > 0 {
+		log.Info("NATS has acknowledged", "evidence", published, "import", origin.ImportName())
+	}
+	return err
+}
+
+// id follows from what the files hold, so that importing them twice adds nothing.
+// A pipe cannot be read ahead, and gets a new one each time.
+func (c *Import) id(ctx context.Context) string {
+	const length = 8
+	var kube []string
+	if c.Kube != "" {
+		kube = []string{c.Kube}
+	}
+	digest := sha256.New()
+	fmt.Fprintln(digest, c.CloudTrailComplete)
+	for _, paths := range [][]string{c.CloudTrail, kube} {
+		content, ok := cloudtrail.Digest(ctx, paths)
+		if !ok {
+			content = []byte(rand.Text())
+		}
+		digest.Write(content)
+	}
+	return hex.EncodeToString(digest.Sum(nil)[:length])
+}
+
+// readAhead lets read go on while its earlier batches are being published, in
+// order. It returns once all are, or the first has failed.
+func readAhead(ctx context.Context, read func(drift.Sink) error, publish drift.Sink) error {
+	var failure error
+	batches, ended := make(chan []drift.Evidence, batchesAhead), make(chan struct{})
+	go func() {
+		defer close(ended)
+		for batch := range batches {
+			if failure = publish(ctx, batch); failure != nil {
+				return
+			}
+		}
+	}()
+	err := read(func(_ context.Context, batch []drift.Evidence) error {
+		select {
+		case batches <- batch:
+			return nil
+		case <-ended:
+			return failure
+		}
+	})
+	close(batches)
+	if <-ended; errors.Is(err, failure) {
+		return err
+	}
+	return errors.Join(err, failure)
+}
+
+// read takes CloudTrail first, so that an incident has its actor from its first revision.
+func (c *Import) read(ctx context.Context, s cli.Streams, log *slog.Logger, sink drift.Sink) error {
+	var trailErr, kubeErr error
+	if len(c.CloudTrail) > 0 {
+		var summary cloudtrail.Summary
+		summary, trailErr = cloudtrail.Files(ctx, c.CloudTrail, s.In, c.CloudTrailComplete, sink)
+		if summary.Files+summary.Skipped > 0 {
+			log.Info("read CloudTrail: " + summary.String())
+		}
+	}
+	if c.Kube != "" && ctx.Err() == nil {
+		var doubt watch.Doubt
+		doubt, kubeErr = watch.Files(ctx, c.Kube, s.In, string(c.ControlPlane), sink)
+		for _, warning := range doubt.Warnings() {
+			log.Warn(warning)
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return errors.Join(trailErr, kubeErr)
+}
+
+// A ControlPlane is the name under which a collector publishes.
+type ControlPlane string
+
+// Validate refuses a name that could not be told from another when printed.
+func (name ControlPlane) Validate() error {
+	if s := string(name); s == "" || s != strings.TrimSpace(s) || s != cli.Plain(s) || len(s) > 100 {
+		return errors.New("a name is 1 to 100 printable characters, with no space at either end")
+	}
+	return nil
+}

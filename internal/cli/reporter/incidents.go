@@ -1,0 +1,146 @@
+package reporter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/cli/client"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/export"
+	"github.com/driftwindow/driftwindow/internal/output/render"
+)
+
+// ServiceFlags say where a running reporter is.
+type ServiceFlags struct {
+	URL string `default:"http://127.0.0.1:8470" help:"Address of reporter serve."`
+	TokenFlags
+}
+
+func (f ServiceFlags) client() (*client.Client, error) { return f.connect(f.URL) }
+
+// ListFlags say how a list of incidents is printed.
+type ListFlags struct {
+	Output render.Format `short:"o" enum:"table,json,csv,ocsf" default:"table" help:"Format: table, csv, or one incident a line as json or as an ocsf Detection Finding."`
+}
+
+// byOwner is the order under which a table has a heading for each owner.
+const byOwner = "owner"
+
+// list prints incidents that come in some order, and whose open windows last until now.
+func (f ListFlags) list(w io.Writer, incidents iter.Seq2[drift.Incident, error], order string, now time.Time) (summary render.Summary, err error) {
+	switch {
+	case f.Output == render.Table && order == byOwner:
+		return render.ByOwner(now).Write(w, incidents)
+	case f.Output == render.Table:
+		return f.Output.Style(now).Write(w, incidents)
+	}
+	_, err = export.Write(w, export.Format(f.Output), summary.Count(incidents), now)
+	return summary, err
+}
+
+// ScopeFlags limit an answer to a period and a control plane.
+type ScopeFlags struct {
+	From         cli.Time `group:"Filters" placeholder:"TIME" help:"Leave out what ended before this: a time, a date, or a duration ago such as 24h."`
+	To           cli.Time `group:"Filters" placeholder:"TIME" help:"Leave out what began after this."`
+	ControlPlane string   `group:"Filters" placeholder:"NAME" help:"Only this control plane."`
+}
+
+func (f ScopeFlags) scope() (client.Scope, error) {
+	if !f.To.IsZero() && f.To.Before(f.From.Time) {
+		return client.Scope{}, errors.New("--to is before --from: swap them")
+	}
+	return client.Scope{From: f.From.Time, To: f.To.Time, ControlPlane: f.ControlPlane}, nil
+}
+
+// WhoseFlags select incidents by whose they are.
+type WhoseFlags struct {
+	Label []string `group:"Filters" placeholder:"KEY=VALUE" help:"Only control planes with this label in --fleet. Repeatable, and all must match."`
+	Owner string   `group:"Filters" placeholder:"NAME" help:"Only this owner, such as argocd:billing or claim:billing/invoices."`
+}
+
+func (f WhoseFlags) labels() (map[string]string, error) {
+	labels, err := drift.ParseLabels(f.Label...)
+	if err != nil {
+		return nil, fmt.Errorf("--label %w", err)
+	}
+	return labels, nil
+}
+
+// Incidents lists what a running reporter has recorded.
+type Incidents struct {
+	ServiceFlags
+	ListFlags
+	ScopeFlags
+	WhoseFlags
+	Account   string   `group:"Filters" placeholder:"ID" help:"Only this AWS account."`
+	Kind      string   `group:"Filters" help:"Only this kind of resource, such as Bucket."`
+	Name      string   `group:"Filters" help:"Only resources of this name."`
+	Actor     string   `group:"Filters" help:"Only changes by this actor."`
+	Outcome   []string `group:"Filters" help:"Only these outcomes: reverted, undone, adopted, removed, absorbed, paused, revert_failing, unenforced, pending."`
+	Severity  []string `group:"Filters" help:"Only these severities: info, low, medium, high, critical."`
+	Control   string   `group:"Filters" help:"Only what bears on this control, such as soc2:CC8.1, or on any of a framework, such as pci."`
+	Review    []string `group:"Filters" placeholder:"STATE" help:"Only these review states: unreviewed, reopened, authorized, unauthorized, false_positive, needs_follow_up."`
+	Search    string   `group:"Filters" placeholder:"WORDS" help:"Only incidents with all these words among their IDs, names, actors, calls, fields and rule."`
+	Open      bool     `group:"Filters" help:"Only windows that have not ended."`
+	Overdue   bool     `group:"Filters" help:"Only windows that lasted longer than the policy allows."`
+	Withdrawn bool     `group:"Filters" help:"Also list incidents that later evidence disproved."`
+	Sort      string   `enum:"-start,start,-duration,duration,-severity,severity,resource,-resource,owner" default:"-start" help:"Order: start, duration, severity, resource, or owner, which groups the table. For the greatest first, write --sort=-duration."`
+}
+
+// Run prints the incidents, and then what may be missing from them.
+func (c *Incidents) Run(ctx context.Context, s cli.Streams) error {
+	filter, err := c.filter()
+	if err != nil {
+		return err
+	}
+	service, err := c.client()
+	if err != nil {
+		return err
+	}
+	summary, err := c.list(s.Out, service.Incidents(ctx, filter), c.Sort, time.Now())
+	if err != nil {
+		return err
+	}
+	if err := summary.Write(s.Err); err != nil {
+		return err
+	}
+	report, err := service.Coverage(ctx, filter.Scope)
+	if err != nil {
+		return fmt.Errorf("the list is whole, but its blind spots are not known: %w", err)
+	}
+	return render.Caveats(s.Err, report)
+}
+
+func (c *Incidents) filter() (client.Filter, error) {
+	scope, scopeErr := c.scope()
+	outcomes, outcomeErr := among("--outcome", c.Outcome, drift.Outcomes())
+	severities, severityErr := among("--severity", c.Severity, drift.Severities())
+	reviews, reviewErr := among("--review", c.Review, drift.ReviewStates())
+	labels, labelErr := c.labels()
+	return client.Filter{
+		Labels: labels, Owner: c.Owner,
+		Scope: scope, Account: c.Account, Kind: c.Kind, Name: c.Name, Actor: c.Actor, Control: c.Control, Search: c.Search,
+		Outcomes: outcomes, Severities: severities, Reviews: reviews, Open: c.Open, Overdue: c.Overdue, Withdrawn: c.Withdrawn, Sort: c.Sort,
+	}, cmp.Or(scopeErr, outcomeErr, severityErr, reviewErr, labelErr)
+}
+
+// among reads a flag's words in any letter case, with hyphens or underscores.
+func among[T ~string](flag string, typed []string, known []T) ([]T, error) {
+	var values []T
+	for _, word := range typed {
+		value := T(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(word)), "-", "_"))
+		if !slices.Contains(known, value) {
+			return nil, fmt.Errorf("%s %q is none of %v", flag, word, known)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}

@@ -1,0 +1,25 @@
+package reporter
+
+import (
+	"context"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/pipeline/receipt"
+)
+
+// receive takes the collectors' messages until the term ends. A batch in hand may
+// be finished until lingering ends.
+func (svc *service) receive(term, lingering context.Context, sink drift.Sink) error {
+	checked := receipt.Receiver(receipt.Options{
+		Store: svc.store, Bus: svc.bus, Sink: sink, Reset: svc.pipeline.Rest, Log: svc.log,
+	})
+	take := func(traced context.Context, messages []bus.Message) error {
+		err := checked.Take(trace.ContextWithSpan(lingering, trace.SpanFromContext(traced)), messages)
+		svc.stuck.Store(err != nil)
+		return err
+	}
+	return svc.bus.Receive(term, bus.Receiver{Begin: checked.Begin, Take: take})
+}

@@ -1,0 +1,114 @@
+package reporter
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
+	"github.com/driftwindow/driftwindow/internal/output/render"
+)
+
+// Verify checks a bundle, offline.
+type Verify struct {
+	Key   string `type:"path" placeholder:"FILE" help:"Public key that must have signed. Without it, compare the fingerprint that is printed."`
+	Since string `type:"path" placeholder:"DIR" env:"-" help:"Earlier bundle that this one must extend."`
+	Dir   string `arg:"" type:"path" help:"Folder that reporter bundle wrote."`
+}
+
+// Help is shown by verify --help.
+func (*Verify) Help() string {
+	return `It checks the signature, every file, that nothing of the period was left out, and that the incidents follow from the evidence.
+
+    reporter verify --key ledger.pub --since q2 q3`
+}
+
+// Run says what holds, or fails with a line for each thing that does not.
+func (c *Verify) Run(s cli.Streams) (err error) {
+	var ring ledger.Ring
+	if c.Key != "" {
+		if ring, err = ledger.ReadRing(c.Key); err != nil {
+			return fmt.Errorf("--key: %w", err)
+		}
+	}
+	r, err := bundle.Verify(c.Dir, ring, c.Since)
+	if err != nil {
+		return err
+	}
+	var out strings.Builder
+	say := func(label, format string, args ...any) {
+		fmt.Fprintf(&out, "%-11s%s\n", label, cli.Plain(fmt.Sprintf(format, args...)))
+	}
+	fmt.Fprintf(&out, "Verified: %s %s.\n\n", render.Count(r.Incidents, "incident"), periodOf(r.Manifest))
+	if say("Key", "%s", r.Signer); c.Key == "" {
+		say("", "This is the bundle's own key. Compare the fingerprint with the operator's: anyone can sign with a key of their own.")
+	}
+	say("Files", "all are as they were signed on %s", utc(r.Made))
+	say("Complete", "against a ledger of %d leaves: evidence %d, revisions %d, reviews %d, spans of coverage %d",
+		r.Leaves, r.Rows[ledger.Evidence], r.Rows[ledger.Revision], r.Rows[ledger.Review], r.Rows[ledger.Coverage])
+	if r.Underived == "" {
+		say("Derived", "the recorded rules give these incidents from the evidence, and no others")
+	} else {
+		say("Unchecked", "%s", r.Underived)
+	}
+	if r.Horizon.After(r.From) {
+		say("Expired", "retention has removed the incidents that ended before %s, which is within the period", utc(r.Horizon))
+	}
+	if c.Since != "" {
+		say("Extends", "the %d leaves of the earlier bundle", r.Extends)
+	}
+	out.WriteString("\n")
+	reservations(r, say)
+	_, err = io.WriteString(s.Out, out.String())
+	return err
+}
+
+// reservations says what a bundle that is whole and unaltered still leaves open.
+func reservations(r bundle.Result, say func(label, format string, args ...any)) {
+	if r.To.After(r.Made) {
+		say("Unfinished", "the bundle was made before the period's end, %s", utc(r.To))
+	}
+	if r.Watched == nil {
+		say("Watched", "not worked out again, so any of the period may be a blind spot: see report.html")
+	} else {
+		say("Watched", "%s", render.Statement(r.Watched.Summary()))
+	}
+	var historical, awaiting, unauthenticated int
+	for _, in := range r.List {
+		if in.Historical {
+			historical++
+		}
+		switch latest := in.Review.Latest; {
+		case latest == nil || in.Review.State == drift.Reopened:
+			awaiting++
+		case !latest.Authenticated:
+			unauthenticated++
+		}
+	}
+	for _, line := range []struct {
+		label     string
+		incidents int
+		text      string
+	}{
+		{"Imported", historical, "shown only by imported or backfilled evidence"},
+		{"Unreviewed", awaiting, "not reviewed, or revised since"},
+		{"Reviewers", unauthenticated, "reviewed without sign-in, under a name that was typed"},
+		{"Withdrawn", r.Withdrawn, "taken off the list by later evidence, other rules or a retraction: see revisions.jsonl"},
+	} {
+		if line.incidents > 0 {
+			say(line.label, "%s %s", render.Count(line.incidents, "incident"), line.text)
+		}
+	}
+	for _, retraction := range r.Retracted {
+		say("Retracted", "on %s, %s", utc(retraction.Time), retraction.Note())
+	}
+	if sets := r.Rows[ledger.Rules]; sets > 1 {
+		say("Rules", "changed %s since the record began: see rules.jsonl", render.Count(sets-1, "time"))
+	}
+}
+
+func utc(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }

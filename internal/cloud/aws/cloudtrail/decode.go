@@ -1,0 +1,369 @@
+package cloudtrail
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/text"
+	"github.com/driftwindow/driftwindow/internal/text/memo"
+)
+
+// Options say which records are wanted.
+type Options struct {
+	// WritesOnly leaves out the other records. Those that say they are reads
+	// need then only be well-formed JSON.
+	WritesOnly bool
+	// Now, if set, makes ReadPaths refuse the records that are dated in the future.
+	Now time.Time
+}
+
+// Errors for input that is intact, but not what is needed.
+var (
+	ErrForeign = errors.New("not CloudTrail records")
+	ErrCSV     = errors.New(`the console's CSV has no request parameters: in Event history, choose "Download as JSON" instead`)
+	errExport  = errors.New(`an export from CloudWatch Logs has a time before each record: remove it with gzip -dcf FILE | cut -d' ' -f2-`)
+)
+
+var exportLine = regexp.MustCompile(`^\d{4}-[\d:.T-]+Z \{"eventVersion"`)
+
+// Decode calls each for the records in r, in their order. It takes any
+// container that docs/files.md lists, compressed or not. It reads on past a
+// record that cannot be used, so an error may follow good records. An error of
+// each ends the reading and is returned as it is.
+func Decode(r io.Reader, opts Options, each func(Record) error) error {
+	d := decoder{Options: opts, each: each}
+	return d.file(r)
+}
+
+// A decoder finds the records in one file.
+type decoder struct {
+	Options
+	each func(Record) error
+	// plain turns the fast path off, so that tests can compare the two.
+	plain bool
+	// unpacked means that the file's text has turned out to be gzip in its turn.
+	unpacked bool
+
+	// resembles means that the file begins as CloudTrail's do, or could not be
+	// read far enough to tell.
+	resembles       bool
+	records, writes int
+	// problem is the first of the values that were passed over.
+	problem  error
+	problems int
+
+	payloads   budget
+	identities *memo.Memo[identity]
+	// buffer, if set, is one of bufferSize that an earlier file has left.
+	buffer *bufio.Reader
+	// These are not in use, and kept for their memory.
+	objects []*object
+	inputs  []*input
+}
+
+const (
+	// headSize is how much of a file decides what it looks like.
+	headSize = 4 << 10
+	// bufferSize holds a record with the largest request and response that CloudTrail logs.
+	bufferSize = 256 << 10
+	// memoBytes of each part that records repeat are remembered, which is some hundreds of sessions.
+	memoBytes = 256 << 10
+)
+
+func (d *decoder) file(r io.Reader) error {
+	d.resembles, d.identities = true, memo.New[identity](memoBytes)
+	buffered := d.buffer
+	if d.buffer = nil; buffered == nil {
+		size := bufferSize
+		if short, ok := r.(interface{ Len() int }); ok { // An API hands over its records one by one.
+			size = min(size, max(short.Len(), headSize))
+		}
+		buffered = bufio.NewReaderSize(nil, size)
+	}
+	content, err := text.Open(r)
+	if err != nil {
+		return err
+	}
+	buffered.Reset(&sticky{Reader: content})
+	head, err := buffered.Peek(headSize)
+	if len(head) == 0 && !errors.Is(err, io.EOF) {
+		return err
+	}
+	switch {
+	case isConsoleCSV(head):
+		return ErrCSV
+	case exportLine.Match(head):
+		return errExport
+	case d.unpacked: // Nothing packs a file a third time.
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")): // Firehose compresses what CloudWatch Logs has compressed.
+		d.unpacked = true
+		return d.file(buffered)
+	case bytes.HasPrefix(head, []byte("H4sI")): // A payload as it is copied out of Kinesis.
+		d.unpacked = true
+		return d.file(base64.NewDecoder(base64.StdEncoding, buffered))
+	}
+	d.resembles = resemblesTrail(head)
+	if start := bytes.TrimSpace(head); len(start) > 0 && start[0] != '{' && start[0] != '[' {
+		return fmt.Errorf("%w: it is not JSON", ErrForeign)
+	}
+
+	var (
+		rest    io.Reader = buffered
+		skimmed int64
+	)
+	if d.WritesOnly && !d.plain {
+		if rest, skimmed, err = d.skim(buffered); err != nil {
+			return err
+		}
+	}
+	values, err := d.stream(rest, wrapping{skimmed: skimmed})
+	switch {
+	case err != nil:
+		return err
+	case values == 0:
+		return fmt.Errorf("%w: it is empty", ErrForeign)
+	}
+	return d.passedOver()
+}
+
+func isConsoleCSV(head []byte) bool {
+	head = bytes.ToLower(bytes.TrimSpace(head))
+	for line := range bytes.Lines(head) {
+		if bytes.ContainsAny(line, "{[") {
+			break
+		}
+		if bytes.Contains(line, []byte("event time")) && bytes.Contains(line, []byte("event source")) && bytes.Contains(line, []byte("aws access key")) {
+			return true
+		}
+	}
+	return false
+}
+
+func resemblesTrail(head []byte) bool {
+	if head = bytes.TrimSpace(head); len(head) == 0 || head[0] != '{' && head[0] != '[' {
+		return false
+	}
+	if len(head) > len(`{"`) && strings.HasPrefix(logStart, string(head)) {
+		return true
+	}
+	for _, sign := range []string{`"Records"`, `eventVersion`, `eventID`, `"EventId"`, `"CloudTrailEvent"`, `via CloudTrail`, `"logEvents"`, `"awslogs"`} {
+		if bytes.Contains(head, []byte(sign)) {
+			return true
+		}
+	}
+	return false
+}
+
+// A wrapping is what the wrappers around a value have said about it.
+type wrapping struct {
+	layers  int
+	account string
+	// skimmed counts the bytes before it that the decoder has not been shown.
+	skimmed int64
+}
+
+// stream reads JSON values until r ends, and returns how many there were.
+func (d *decoder) stream(r io.Reader, w wrapping) (values int, err error) {
+	in := borrow(&d.inputs)
+	defer func() { d.inputs = append(d.inputs, in) }()
+	in.reset(r, w.skimmed)
+	for ; in.PeekKind() != 0; values++ {
+		if err := d.value(in, w); err != nil {
+			return values, err
+		}
+	}
+	if _, err := in.ReadToken(); err != io.EOF { //nolint:errorlint // Only the bare error is a clean end.
+		return values, in.explain(err)
+	}
+	return values, nil
+}
+
+func (d *decoder) value(in *input, w wrapping) error {
+	if in.StackDepth() >= MaxDepth {
+		return errTooDeep()
+	}
+	switch in.PeekKind() {
+	case '[':
+		return d.array(in, w)
+	case '{':
+		return d.object(in, w)
+	}
+	raw, err := in.ReadValue()
+	if err != nil {
+		return in.explain(err)
+	}
+	in.mark()
+	// As from lookup-events with --query 'Events[].CloudTrailEvent'.
+	return d.quoted(raw, w)
+}
+
+func (d *decoder) array(in *input, w wrapping) error {
+	if err := in.delimiter(); err != nil {
+		return err
+	}
+	for in.mark(); in.PeekKind() != ']'; in.mark() {
+		if err := d.value(in, w); err != nil {
+			return err
+		}
+	}
+	return in.delimiter()
+}
+
+// object reads a record or a wrapper. Which it is may show only at its end, since
+// members come in any order; but a list cannot wait, as it may be of any length.
+func (d *decoder) object(in *input, w wrapping) error {
+	o := borrow(&d.objects)
+	defer func() { d.objects = append(d.objects, o) }()
+	o.clear()
+
+	if err := in.delimiter(); err != nil {
+		return err
+	}
+	in.mark()
+	listed := false
+	for in.PeekKind() != '}' {
+		name, err := in.ReadValue()
+		if err != nil {
+			return in.explain(err)
+		}
+		f := fieldOf(nameOf(name))
+		if f == list && in.PeekKind() == '[' && len(o[eventVersion]) == 0 {
+			if err := d.array(in, w); err != nil {
+				return err
+			}
+			listed = true
+			continue
+		}
+		raw, err := in.member()
+		if err != nil {
+			return err
+		}
+		if f != unused {
+			o[f] = append(o[f][:0], raw...)
+		}
+	}
+	if err := in.delimiter(); err != nil {
+		return err
+	}
+	if in.InputOffset()-in.marked >= MaxRecord {
+		return errTooLong()
+	}
+	in.mark()
+
+	switch {
+	case d.WritesOnly && o.isTrue(readOnly) && len(o[eventVersion]) > 0:
+		d.records++
+		return nil
+	case o.isRecord():
+		return d.record(o, w)
+	case listed:
+		return nil
+	}
+	return d.unwrap(o, w)
+}
+
+func borrow[T any](spare *[]*T) *T {
+	if len(*spare) == 0 {
+		return new(T)
+	}
+	last := (*spare)[len(*spare)-1]
+	*spare = (*spare)[:len(*spare)-1]
+	return last
+}
+
+func (d *decoder) record(o *object, w wrapping) error {
+	d.records++
+	at, err := o.check()
+	if err != nil {
+		return d.passOver(fmt.Errorf("record %d: %w", d.records, err))
+	}
+	write := o.isWrite()
+	if write {
+		d.writes++
+	} else if d.WritesOnly {
+		return nil
+	}
+	return d.each(o.record(at, write, memo.Of(d.identities, []byte(o[userIdentity]), identityOf), w.account))
+}
+
+func (d *decoder) unwrap(o *object, w wrapping) error {
+	if o.hasText(account) {
+		w.account = o.text(account)
+	}
+	switch {
+	case o[wrapped].Kind() == '{':
+		return d.inner(bytes.NewReader(o[wrapped]), w)
+	case o.hasText(quoted):
+		return d.quoted(o[quoted], w)
+	case bytes.HasPrefix(o[packed], []byte(`"H4sI`)): // gzip's magic number in base64
+		content, err := text.Open(base64.NewDecoder(base64.StdEncoding, strings.NewReader(o.text(packed))))
+		if err != nil {
+			return err
+		}
+		d.payloads.packed += int64(len(o[packed]))
+		return d.inner(payload{content, &d.payloads}, w)
+	case o.has(digest):
+		return d.passOver(fmt.Errorf("%w: it is a digest; the log files are under CloudTrail/", ErrForeign))
+	case o.text(eventSource) == "aws:s3":
+		return d.passOver(fmt.Errorf("%w: it is an S3 notification; give the log file that it names", ErrForeign))
+	}
+	return d.foreign()
+}
+
+// quoted reads the JSON that a string holds.
+func (d *decoder) quoted(raw []byte, w wrapping) error {
+	content := strings.TrimSpace(unquote(raw))
+	switch {
+	case strings.HasPrefix(content, "CWL CONTROL MESSAGE"): // CloudWatch Logs tests its subscriber.
+		return nil
+	case strings.HasPrefix(content, "{"):
+		return d.inner(strings.NewReader(content), w)
+	}
+	return d.foreign()
+}
+
+func (d *decoder) inner(r io.Reader, w wrapping) error {
+	if w.layers++; w.layers > MaxWrappers {
+		return fmt.Errorf("%w: more than %d wrappers around a record", ErrLimit, MaxWrappers)
+	}
+	w.skimmed = 0
+	_, err := d.stream(r, w)
+	return err
+}
+
+func (d *decoder) foreign() error {
+	if d.problem != nil {
+		return d.passOver(nil)
+	}
+	where := "its first value"
+	if d.records > 0 {
+		where = fmt.Sprintf("the value after record %d", d.records)
+	}
+	return d.passOver(fmt.Errorf("%w: %s has no eventID and is no known container of records", ErrForeign, where))
+}
+
+// passOver notes a value that cannot be used, and ends the reading only if the
+// file holds little else.
+func (d *decoder) passOver(problem error) error {
+	if d.problems++; d.problem == nil {
+		d.problem = problem
+	}
+	if d.problems > 1000+d.records {
+		return d.passedOver()
+	}
+	return nil
+}
+
+func (d *decoder) passedOver() error {
+	if d.problems > 1 {
+		return fmt.Errorf("%w (and %d more that cannot be used)", d.problem, d.problems-1)
+	}
+	return d.problem
+}

@@ -1,0 +1,147 @@
+package feed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// probedFolders is how many accounts and regions a probe reads a file from.
+const probedFolders = 32
+
+// A bucketTrail is a trail in S3. It finds the folder of each account and
+// region, now and as they appear, and has each followed on its own.
+type bucketTrail struct {
+	*source
+	root folder
+}
+
+func (f *Feeds) newTrail(cfg aws.Config, objects *objects, address string) (*bucketTrail, error) {
+	scheme, rest, _ := strings.Cut(strings.TrimSpace(address), "://")
+	bucket, prefix, _ := strings.Cut(rest, "/")
+	if !strings.EqualFold(scheme, "s3") || bucket == "" {
+		return nil, fmt.Errorf("the trail %q is not of the form s3://BUCKET/PREFIX; for files on disk, use collector import", address)
+	}
+	if prefix = strings.Trim(prefix, "/"); prefix != "" {
+		prefix += "/"
+	}
+	if !trailPath.MatchString(prefix) {
+		prefix += "AWSLogs/"
+	}
+	root := objects.folder(bucket, prefix)
+	t := &bucketTrail{f.newSource(drift.ChannelS3, root.String(), root.scope), root}
+	t.selectors = f.newSelectors(cfg, root)
+	return t, nil
+}
+
+func (t *bucketTrail) run(ctx context.Context) {
+	var state beginning
+	loaded := t.persist(ctx, func(ctx context.Context) error { return t.load(ctx, &state) })
+	if loaded && t.persist(ctx, t.selectors.load) {
+		t.watch(ctx, t.source, t.root, state.Started)
+	}
+}
+
+// watch follows a folder of logs or, higher up in the layout, whatever appears
+// below it. Each place is a source of its own, and so fails alone.
+func (t *bucketTrail) watch(ctx context.Context, s *source, in folder, started time.Time) {
+	interval := t.feeds.opts.TrailPace.Interval
+	if in.holdsLogs() {
+		s.tail(ctx, interval, &folderReader{source: s, folder: in, trailStarted: started})
+		return
+	}
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watched := map[folder]bool{}
+	s.repeat(ctx, interval, func(ctx context.Context) (time.Duration, error) {
+		children, err := in.children(ctx)
+		for _, child := range children {
+			if !watched[child] {
+				watched[child] = true
+				below := t.feeds.newSource(t.channel, child.String(), child.scope)
+				below.selectors = t.selectors
+				watching.Go(func() { t.watch(ctx, below, child, started) })
+			}
+		}
+		return interval, err
+	})
+}
+
+// discover returns the folders of logs at or below a place, and why any are missing.
+func discover(ctx context.Context, in folder) ([]folder, error) {
+	if in.holdsLogs() {
+		return []folder{in}, nil
+	}
+	children, err := in.children(ctx)
+	found, errs := make([][]folder, len(children)), make([]error, len(children))
+	var listing sync.WaitGroup
+	for i, child := range children {
+		listing.Go(func() {
+			if found[i], errs[i] = discover(ctx, child); errs[i] != nil && child.scope.Account != "" {
+				errs[i] = fmt.Errorf("account %s: %w", child.scope.Account, errs[i])
+			}
+		})
+	}
+	listing.Wait()
+	return slices.Concat(found...), cmp.Or(err, cmp.Or(errs...))
+}
+
+func (t *bucketTrail) probe(ctx context.Context, sample bool) Probe {
+	p := Probe{Channel: t.channel, Name: t.name}
+	found, err := discover(ctx, t.root)
+	if len(found) == 0 {
+		p.Err = cmp.Or(err, errors.New("no CloudTrail logs are there; give the trail's bucket and its prefix, as aws cloudtrail describe-trails shows them"))
+		return p
+	}
+	if err != nil {
+		p.Warnings = append(p.Warnings, err.Error())
+	}
+	for _, f := range found {
+		p.Scopes = append(p.Scopes, f.scope)
+	}
+
+	// Listing proves nothing about reading, above all with a KMS key.
+	var refusal error
+	var read int
+	now := time.Now()
+	// What a sample shows is kept apart from what a run has read.
+	selectors := t.selectors.fresh()
+	note := func(r cloudtrail.Record) error {
+		if r.Write {
+			selectors.note(r)
+		}
+		return p.note(r)
+	}
+	for _, f := range found[:min(len(found), probedFolders)] {
+		for _, file := range f.newest(ctx, now) {
+			if err := f.objects.decode(ctx, file.object, cloudtrail.Options{}, note); err == nil {
+				read++
+			} else if withheld(err) {
+				refusal = err
+			}
+		}
+		if read > 0 && !sample {
+			break
+		}
+	}
+	switch {
+	case read > 0 && refusal != nil:
+		p.Warnings = append(p.Warnings, refusal.Error())
+	case refusal != nil:
+		p.Err = refusal
+	case read == 0:
+		p.Warnings = append(p.Warnings, "found no readable log file of the last day; check that the trail is logging")
+	}
+	selectors.probe(ctx, found, &p)
+	return p
+}

@@ -1,0 +1,30 @@
+package cloudtrail
+
+import (
+	"path"
+	"regexp"
+	"time"
+)
+
+// A LogName is what the name of a trail's log file tells.
+type LogName struct {
+	Account, Region string
+	// Delivered is the minute of delivery. The records may be of any earlier time.
+	Delivered time.Time
+}
+
+var logName = regexp.MustCompile(`^(\d{12})_CloudTrail_([a-z0-9-]+)_(\d{8}T\d{4}Z)_`)
+
+// ParseLogName reads the name at the end of an S3 key. It refuses those of
+// digests and Insights, which lie beside the logs.
+func ParseLogName(key string) (LogName, bool) {
+	parts := logName.FindStringSubmatch(path.Base(key))
+	if parts == nil {
+		return LogName{}, false
+	}
+	delivered, err := time.Parse("20060102T1504Z", parts[3])
+	if err != nil {
+		return LogName{}, false
+	}
+	return LogName{Account: parts[1], Region: parts[2], Delivered: delivered}, true
+}

@@ -1,0 +1,209 @@
+package bundle
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/output/export"
+	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/pipeline"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+// A Request asks for the bundle of a period, either end of which may be zero.
+type Request struct {
+	From, To time.Time
+	Release  string
+	// Create begins a file, and so ends the one before.
+	Create func(name string) (io.Writer, error)
+}
+
+// Write streams a bundle, the manifest last. It holds only rows that the ledger
+// vouches for. Batches go on being taken meanwhile.
+func Write(ctx context.Context, p *pipeline.Pipeline, r Request) error {
+	outdated, err := p.Store.Outdated(ctx, p.Rules.Fingerprint())
+	if err != nil {
+		return err
+	}
+	return p.Holding(ctx, func(mark pipeline.Mark) error {
+		w := writer{Request: r, source: p, mark: mark, manifest: Manifest{
+			From: r.From.UTC(), To: r.To.UTC(), Made: drift.Instant(time.Now()), Release: r.Release,
+			Outdated: outdated, Recorrelating: mark.Recorrelation.Running(), Files: map[string]string{},
+		}}
+		for _, part := range []func(context.Context) error{w.proof, w.rows, w.report} {
+			if err := part(ctx); err != nil {
+				return err
+			}
+		}
+		signed, err := w.manifest.sign(p.Key)
+		if err != nil {
+			return err
+		}
+		return w.text(ManifestFile, signed)
+	})
+}
+
+type writer struct {
+	Request
+	source   *pipeline.Pipeline
+	mark     pipeline.Mark
+	manifest Manifest
+	contents *contents
+	// watch is the evidence of what was watched. It is taken from the rows that the
+	// ledger vouches for, so that a row slipped into a table hides no blind spot.
+	watch []drift.Evidence
+	// ruling is the last of the rules, which says who was to be watching.
+	ruling      ledger.Ruling
+	retractions drift.Retractions
+}
+
+func (w *writer) file(name string, write func(io.Writer) error) error {
+	file, err := w.Create(name)
+	if err != nil {
+		return err
+	}
+	digest := sha256.New()
+	buffered := bufio.NewWriterSize(io.MultiWriter(file, digest), 64<<10)
+	if err := write(buffered); err != nil {
+		return err
+	}
+	err = buffered.Flush()
+	w.manifest.Files[name] = hex.EncodeToString(digest.Sum(nil))
+	return err
+}
+
+func (w *writer) text(name, text string) error {
+	return w.file(name, func(file io.Writer) error {
+		_, err := io.WriteString(file, text)
+		return err
+	})
+}
+
+func line(file io.Writer, text string) error {
+	_, err := io.WriteString(file, text+"\n")
+	return err
+}
+
+// proof writes every leaf, also those from before the period: an incident that
+// has been open since then has no later one.
+func (w *writer) proof(ctx context.Context) error {
+	var signed string
+	err := w.file(leavesFile, func(file io.Writer) error {
+		index, tree, err := w.source.Store.Index(ctx, w.mark.Checkpoint, func(leaf string) error { return line(file, leaf) })
+		if err != nil {
+			return err
+		}
+		w.contents = newContents(index, w.manifest.period())
+		// The last append may have been signed with a key that has been replaced since.
+		signed, err = w.source.Key.Checkpoint(tree, w.mark.Time)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return cmp.Or(w.text(checkpointFile, signed), w.text(KeyFile, w.source.Key.Public()+"\n"), w.text(readmeFile, readme))
+}
+
+func (w *writer) rows(ctx context.Context) error {
+	if err := w.source.Store.Bodies(ctx, ledger.Revision, w.contents.learn); err != nil {
+		return err
+	}
+	w.manifest.Retractions = w.contents.retractions()
+	for _, f := range w.contents.rowFiles() {
+		err := w.file(f.name, func(file io.Writer) error {
+			return w.bodies(ctx, f.kind, func(body string) error {
+				claim := w.contents.index.Of(f.kind, body)
+				if !w.contents.wants(claim) || w.contents.present[claim] {
+					return nil
+				}
+				return cmp.Or(w.contents.take(claim, body), w.note(f.kind, body), line(file, body))
+			})
+		})
+		if err != nil {
+			return err
+		}
+		w.manifest.Lacking += len(w.contents.lacking(f.kind))
+	}
+	return nil
+}
+
+func (w *writer) note(kind ledger.Kind, body string) error {
+	switch kind {
+	case ledger.Rules:
+		ruling, err := ledger.Decode[ledger.Ruling](body)
+		if ruling.Since.After(w.ruling.Since) {
+			w.ruling = ruling
+		}
+		return err
+	case ledger.Retraction:
+		r, err := ledger.Decode[drift.Retraction](body)
+		w.retractions = append(w.retractions, r)
+		return err
+	case ledger.Evidence, ledger.Coverage:
+		e, err := ledger.Decode[drift.Evidence](body)
+		if coverage.Bears(e) && !store.Retracted(w.retractions, e) && !e.CoversFuture(w.manifest.Made) {
+			w.watch = append(w.watch, e)
+		}
+		return err
+	}
+	return nil
+}
+
+func (w *writer) bodies(ctx context.Context, kind ledger.Kind, take func(string) error) error {
+	var bodies []string
+	switch kind {
+	case ledger.Coverage:
+		bodies = w.mark.Spans.Bodies()
+	case ledger.Retraction:
+		var err error
+		if bodies, err = w.source.Store.RetractionBodies(ctx); err != nil {
+			return err
+		}
+	default:
+		return w.source.Store.Bodies(ctx, kind, take)
+	}
+	for _, body := range bodies {
+		if err := take(body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) report(ctx context.Context) error {
+	now, incidents := w.manifest.Made, w.contents.list()
+	w.manifest.Incidents = len(incidents)
+	managed, err := w.source.Store.Managed(ctx, "")
+	if err != nil {
+		return err
+	}
+	watched := w.manifest.survey(w.ruling, w.watch, managed, w.contents.index.Horizon)
+	watched.Retractions = w.retractions.During(w.manifest.period())
+	statement := export.Statement{Coverage: watched, Now: now, Version: w.Release}
+	if horizon := w.contents.index.Horizon; horizon.After(w.From) {
+		statement.Filters = []export.Filter{{Name: "Retention", Value: "incidents that ended before " + horizon.Format(time.RFC3339) + " have expired"}}
+	}
+	if n := w.contents.withdrawn; n > 0 {
+		statement.Filters = append(statement.Filters, export.Filter{
+			Name: "Withdrawn", Value: render.Count(n, "incident") + " that later evidence, other rules or a retraction took off the list, kept in " + revisionsFile,
+		})
+	}
+	return cmp.Or(
+		w.file(incidentsFile, func(file io.Writer) error {
+			_, err := export.Write(file, export.JSONLines, export.Listed(incidents), now)
+			return err
+		}),
+		w.file(reportFile, func(file io.Writer) error {
+			_, err := export.Report(file, statement, export.Listed(incidents))
+			return err
+		}),
+	)
+}

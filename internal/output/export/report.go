@@ -1,0 +1,120 @@
+package export
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"encoding/hex"
+	"html/template"
+	"io"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/render"
+)
+
+var (
+	//go:embed report.html
+	reportPage string
+	//go:embed report.css
+	reportStyle string
+)
+
+// A Statement is what a report says of its list.
+type Statement struct {
+	// Filters are all that narrowed the list, besides the period.
+	Filters []Filter
+	// Coverage gives the period, what was watched in it and what was not.
+	Coverage coverage.Report
+	// Now is when the report is made. Open windows last until then.
+	Now     time.Time
+	Version string
+}
+
+// A Filter is a restriction on a list, in words.
+type Filter struct{ Name, Value string }
+
+// ContentSecurityPolicy returns what lets a report have its own style and nothing else.
+func ContentSecurityPolicy() string {
+	sum := sha256.Sum256([]byte(reportStyle))
+	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; base-uri 'none'; form-action 'none'"
+}
+
+// A tally counts the rows of one severity or owner.
+type tally struct {
+	Name                                              string
+	Incidents, Open, Overdue, Excepted, NeedingReview int
+}
+
+func (t *tally) add(in drift.Incident, now time.Time) {
+	count := func(n *int, applies bool) {
+		if applies {
+			*n++
+		}
+	}
+	t.Incidents++
+	count(&t.Open, in.Window.End == nil && in.Stands())
+	count(&t.Overdue, in.Overdue(now))
+	count(&t.Excepted, in.Excepted(now))
+	count(&t.NeedingReview, in.Review.Latest == nil || in.Review.State == drift.Reopened)
+}
+
+// Report writes a page to print or to hand over, which needs no other file. The
+// count and the digest come last, so that only a whole report has them.
+func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]) (Receipt, error) {
+	page, err := template.New("").Funcs(template.FuncMap{
+		"plain": cli.Plain, "plainLines": cli.PlainLines,
+		"clock": render.Clock, "duration": render.Duration, "count": render.Count,
+		"scope": render.ScopeName, "channel": render.ChannelName, "noActor": render.AbsentActor, "edit": render.DescribeEdit,
+		"statement": render.Statement, "labels": drift.LabelPairs, "ownerFacts": render.OwnerFacts,
+		"actors": actors, "calls": calls, "differences": differences,
+		"now":    func() time.Time { return s.Now },
+		"policy": ContentSecurityPolicy,
+		"style":  func() template.CSS { return template.CSS(reportStyle) }, //nolint:gosec // our own file
+	}).Parse(reportPage)
+	if err != nil {
+		return Receipt{}, err
+	}
+	end := struct {
+		Receipt
+		Tallies, Owners []tally
+		Coverage        coverage.Summary
+	}{Coverage: s.Coverage.Summary(), Tallies: []tally{{Name: "unrated"}}}
+	for _, severity := range drift.Severities() {
+		end.Tallies = append(end.Tallies, tally{Name: string(severity)})
+	}
+	digest, owners := sha256.New(), map[string]tally{}
+	end.Rows, err = layout{
+		head: func(w io.Writer) error { return page.ExecuteTemplate(w, "head", s) },
+		row: func(w io.Writer, in drift.Incident) error {
+			end.Tallies[in.Severity.Rank()].add(in, s.Now)
+			owner := owners[in.Owner.Name]
+			owner.add(in, s.Now)
+			owners[in.Owner.Name] = owner
+			if err := render.Line(digest, in); err != nil {
+				return err
+			}
+			return page.ExecuteTemplate(w, "row", in)
+		},
+		broken: `</tbody></table><p class="broken">` + brokeOff + "</p>\n",
+	}.write(w, incidents)
+	if err != nil {
+		return Receipt{}, err
+	}
+	end.Digest = hex.EncodeToString(digest.Sum(nil))
+	slices.Reverse(end.Tallies)
+	// Where no incident has an owner, the table would only repeat the count.
+	if owners[""].Incidents < end.Rows {
+		for _, name := range slices.SortedFunc(maps.Keys(owners), render.CompareOwners) {
+			owner := owners[name]
+			owner.Name = render.OwnerName(name)
+			end.Owners = append(end.Owners, owner)
+		}
+	}
+	return end.Receipt, page.ExecuteTemplate(w, "foot", end)
+}

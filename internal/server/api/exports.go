@@ -1,0 +1,177 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/export"
+	"github.com/driftwindow/driftwindow/internal/server/access"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+const (
+	// An export holds on to connections to ClickHouse, of which the pipeline
+	// needs its share. So only a few run at once, and none for ever.
+	exportsAtOnce = 2
+	exportTime    = time.Hour
+	// exportPatience is how long an export waits for its turn, or for its reader.
+	exportPatience = 30 * time.Second
+
+	rowsTrailer   = "Driftwindow-Rows"
+	digestTrailer = "Driftwindow-Digest"
+	// A file of incidents has no place for what was not watched, so its headers say that.
+	coverageHeader = "Driftwindow-Coverage"
+	completeHeader = "Driftwindow-Coverage-Complete"
+)
+
+// A file is one of the exports.
+type file struct {
+	name, id, mediaType, summary string
+	write                        func(context.Context, io.Writer, Selection) (export.Receipt, error)
+}
+
+func (s service) exportRoutes(routes huma.API) {
+	lines := func(format export.Format) func(context.Context, io.Writer, Selection) (export.Receipt, error) {
+		return func(ctx context.Context, w io.Writer, r Selection) (export.Receipt, error) {
+			return export.Write(w, format, s.Store.All(ctx, r.filter(ctx)), time.Now())
+		}
+	}
+	turns := make(chan struct{}, exportsAtOnce)
+	for _, f := range []file{
+		{"incidents.csv", "export-csv", "text/csv", "Export incidents for a spreadsheet", lines(export.CSV)},
+		{"incidents.jsonl", "export-json-lines", "application/x-ndjson", "Export incidents as JSON lines", lines(export.JSONLines)},
+		{"incidents.ocsf.jsonl", "export-ocsf", "application/x-ndjson", "Export incidents as OCSF Detection Findings", lines(export.OCSF)},
+		{"report.html", "export-report", "text/html", "Make a printable report of a period, with its scope and blind spots", s.report},
+	} {
+		huma.Register(routes, huma.Operation{
+			OperationID: f.id, Method: http.MethodGet, Path: prefix + "/exports/" + f.name, Summary: f.summary,
+			Responses: map[string]*huma.Response{"200": {
+				Description: "The file. If it cannot be completed, the connection is broken off.",
+				Content:     map[string]*huma.MediaType{f.mediaType: {}},
+			}},
+		}, func(_ context.Context, r *Selection) (*huma.StreamResponse, error) {
+			return &huma.StreamResponse{Body: func(ctx huma.Context) {
+				request, w := humago.Unwrap(ctx)
+				select {
+				case turns <- struct{}{}:
+					defer func() { <-turns }()
+					s.send(request.Context(), w, f, *r)
+				case <-time.After(exportPatience):
+					refuse(w, http.StatusTooManyRequests, "other exports are under way: try again when one has finished")
+				case <-request.Context().Done():
+				}
+			}}, nil
+		})
+	}
+}
+
+func (s service) send(ctx context.Context, w http.ResponseWriter, f file, r Selection) {
+	ctx, cancel := context.WithTimeout(ctx, exportTime)
+	defer cancel()
+	out := &download{file: f, to: w}
+	var receipt export.Receipt
+	var err error
+	if out.coverage, err = s.note(ctx, r.Scope); err == nil {
+		receipt, err = f.write(ctx, out, r)
+	}
+	switch {
+	case err == nil:
+		out.begin()
+		w.Header().Set(rowsTrailer, strconv.Itoa(receipt.Rows))
+		w.Header().Set(digestTrailer, receipt.Digest)
+	case !out.begun:
+		problem := s.problem(ctx, err)
+		refuse(w, problem.GetStatus(), problem.Error())
+	default:
+		s.Log.Warn("an export broke off", "file", f.name, "error", err)
+		_ = http.NewResponseController(w).Flush() // so that the file's own last line says so too
+		// The status has been sent. Only a body that does not end can still tell the client.
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// A download sends its headers with its first byte, until which it can be refused.
+type download struct {
+	file
+	to       http.ResponseWriter
+	coverage *CoverageNote
+	begun    bool
+}
+
+func (d *download) begin() {
+	if d.begun {
+		return
+	}
+	d.begun = true
+	header := d.to.Header()
+	header.Set("Content-Type", d.mediaType+"; charset=utf-8")
+	header.Set("Content-Security-Policy", export.ContentSecurityPolicy()+"; frame-ancestors 'none'")
+	header.Set(coverageHeader, d.coverage.Statement)
+	header.Set(completeHeader, strconv.FormatBool(d.coverage.Complete))
+	header.Set("Trailer", rowsTrailer+", "+digestTrailer)
+	if d.mediaType != "text/html" {
+		header.Set("Content-Disposition", `attachment; filename="`+d.name+`"`)
+	}
+	d.to.WriteHeader(http.StatusOK)
+}
+
+func (d *download) Write(p []byte) (int, error) {
+	d.begin()
+	_ = http.NewResponseController(d.to).SetWriteDeadline(time.Now().Add(exportPatience)) // else exportTime is the limit
+	return d.to.Write(p)
+}
+
+func (s service) report(ctx context.Context, w io.Writer, r Selection) (export.Receipt, error) {
+	if err := pastStart(r.From); err != nil {
+		return export.Receipt{}, err
+	}
+	visible := access.From(ctx).ControlPlanes
+	watched, err := s.Store.VisibleSurvey(ctx, r.ControlPlane, visible, r.period())
+	if errors.Is(err, store.ErrHidden) {
+		return export.Receipt{}, huma.Error403Forbidden(err.Error())
+	} else if err != nil {
+		return export.Receipt{}, err
+	}
+	now := drift.Instant(time.Now())
+	statement := export.Statement{Filters: r.inWords(visible), Coverage: watched, Now: now, Version: s.Version}
+	return export.Report(w, statement, s.Store.All(ctx, r.filter(ctx)))
+}
+
+// inWords lists all that narrows a selection besides its period, the caller's rights included.
+func (r Selection) inWords(visible []string) []export.Filter {
+	flag := func(set bool, words string) string {
+		if set {
+			return words
+		}
+		return ""
+	}
+	return slices.DeleteFunc([]export.Filter{
+		{Name: "Access limited to", Value: strings.Join(visible, ", ")},
+		{Name: "Control plane", Value: r.ControlPlane},
+		{Name: "Labels", Value: strings.Join(r.Label, ", ")},
+		{Name: "Owner", Value: r.Owner},
+		{Name: "Account", Value: r.Account},
+		{Name: "Kind", Value: r.Kind},
+		{Name: "Name", Value: r.Name},
+		{Name: "Resource", Value: r.Resource},
+		{Name: "Actor", Value: r.Actor},
+		{Name: "Outcome", Value: strings.Join(r.Outcome, ", ")},
+		{Name: "Severity", Value: strings.Join(r.Severity, ", ")},
+		{Name: "Control", Value: r.Control},
+		{Name: "Review", Value: strings.Join(r.Review, ", ")},
+		{Name: "Search", Value: r.Search},
+		{Name: "Open", Value: flag(r.Open, "only windows that have not ended")},
+		{Name: "Overdue", Value: flag(r.Overdue, "only windows longer than allowed")},
+		{Name: "Withdrawn", Value: flag(r.Withdrawn, "included")},
+	}, func(f export.Filter) bool { return f.Value == "" })
+}

@@ -1,0 +1,164 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/server/access"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+func (s service) incidentRoutes(routes huma.API) {
+	get(s, routes, huma.Operation{
+		OperationID: "list-incidents", Path: "/incidents",
+		Summary: "List incidents, by default those that began last first",
+	}, s.list)
+	get(s, routes, huma.Operation{
+		OperationID: "get-incident", Path: "/incidents/{id}",
+		Summary: "Get an incident, or the one in which a superseded ID lives on",
+	}, s.incident)
+	get(s, routes, huma.Operation{
+		OperationID: "list-revisions", Path: "/incidents/{id}/revisions",
+		Summary: "List every revision under an ID, oldest first",
+	}, s.revisions)
+	get(s, routes, huma.Operation{
+		OperationID: "list-evidence", Path: "/incidents/{id}/evidence",
+		Summary: "List the evidence that an incident cites, oldest first",
+	}, s.evidence)
+}
+
+// Scope limits an answer to a period and a control plane.
+type Scope struct {
+	From         time.Time `query:"from" doc:"Leave out what ended before this."`
+	To           time.Time `query:"to" doc:"Leave out what began after this."`
+	ControlPlane string    `query:"controlPlane" maxLength:"1024"`
+}
+
+// Resolve is called by huma to check the parameters together.
+func (s *Scope) Resolve(ctx huma.Context) []error {
+	address := ctx.URL()
+	for name, values := range address.Query() {
+		// All but the first would be ignored.
+		if len(values) > 1 {
+			return []error{&huma.ErrorDetail{Location: "query." + name, Message: "is given twice: separate a list with commas"}}
+		}
+	}
+	if !s.To.IsZero() && s.To.Before(s.From) {
+		return []error{&huma.ErrorDetail{Location: "query.to", Message: "is before from", Value: s.To}}
+	}
+	return nil
+}
+
+// A Selection is the filter that lists, overviews and exports share.
+type Selection struct {
+	Scope
+	Label     []string `query:"label" maxItems:"32" doc:"Labels of the control plane that must all match, as KEY=VALUE separated by commas."`
+	Owner     string   `query:"owner" maxLength:"1024" doc:"The owner's name, such as argocd:billing."`
+	Account   string   `query:"account" maxLength:"1024"`
+	Kind      string   `query:"kind" maxLength:"1024" doc:"In any letter case."`
+	Name      string   `query:"name" maxLength:"2048" doc:"The resource's name in Kubernetes or in its cloud."`
+	Resource  string   `query:"resource" maxLength:"1024" doc:"One resource, as its control plane, a slash and its UID."`
+	Actor     string   `query:"actor" maxLength:"2048" doc:"The name, in any letter case, or the ARN behind any of the changes."`
+	Outcome   []string `query:"outcome" maxItems:"32" enum:"reverted,undone,adopted,removed,absorbed,paused,revert_failing,unenforced,pending" doc:"Separated by commas."`
+	Severity  []string `query:"severity" maxItems:"32" enum:"info,low,medium,high,critical" doc:"Separated by commas."`
+	Control   string   `query:"control" maxLength:"256" doc:"As in soc2:CC8.1, or a framework alone."`
+	Review    []string `query:"review" maxItems:"32" enum:"unreviewed,reopened,authorized,unauthorized,false_positive,needs_follow_up" doc:"Separated by commas."`
+	Search    string   `query:"q" maxLength:"512" doc:"Words that must all occur among the IDs, names, actors, calls, fields and rule."`
+	Open      bool     `query:"open" doc:"Only windows that have not ended."`
+	Overdue   bool     `query:"overdue" doc:"Only windows that lasted longer than the policy allows."`
+	Withdrawn bool     `query:"withdrawn" doc:"Also the incidents that later evidence disproved."`
+}
+
+// Resolve is called by huma to check the parameters together.
+func (r *Selection) Resolve(ctx huma.Context) []error {
+	if _, err := drift.ParseLabels(r.Label...); err != nil {
+		return []error{&huma.ErrorDetail{Location: "query.label", Message: err.Error()}}
+	}
+	return r.Scope.Resolve(ctx)
+}
+
+// filter returns the selection, within what the caller may see.
+func (r Selection) filter(ctx context.Context) store.Filter {
+	labels, _ := drift.ParseLabels(r.Label...) // Resolve has checked them.
+	return store.Filter{
+		Labels: labels, Owner: r.Owner,
+		ControlPlanes: access.From(ctx).ControlPlanes,
+		Within:        r.period(), ControlPlane: r.ControlPlane, Resource: drift.ResourceID(r.Resource),
+		Account: r.Account, Kind: r.Kind, Name: r.Name, Actor: r.Actor, Outcomes: r.Outcome, Severities: r.Severity, Control: r.Control,
+		Reviews: r.Review, Search: r.Search, Open: r.Open, Overdue: r.Overdue, Withdrawn: r.Withdrawn,
+	}
+}
+
+type listRequest struct {
+	Selection
+	Sort   string `query:"sort" enum:"-start,start,-duration,duration,-severity,severity,resource,-resource,owner" default:"-start" doc:"A minus sign puts the greatest first."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Cursor string `query:"cursor" maxLength:"2048" doc:"The next of the page before."`
+}
+
+type incidentPage struct {
+	Incidents []drift.Incident `json:"incidents" nullable:"false"`
+	Next      string           `json:"next,omitempty" doc:"The cursor of the next page, if there is one."`
+	Coverage  *CoverageNote    `json:"coverage,omitempty" doc:"What was not watched of the period. Only the first page has it."`
+}
+
+func (s service) list(ctx context.Context, r *listRequest) (page incidentPage, err error) {
+	read := func(ctx context.Context) (err error) {
+		page.Incidents, page.Next, err = s.Store.Page(ctx, r.filter(ctx), store.Order(r.Sort), r.Cursor, r.Limit)
+		return err
+	}
+	if r.Cursor == "" {
+		page.Coverage, err = s.noteWhile(ctx, r.Scope, read)
+	} else {
+		err = read(ctx)
+	}
+	if errors.Is(err, store.ErrCursor) {
+		return incidentPage{}, huma.Error422UnprocessableEntity(err.Error())
+	}
+	return page, err
+}
+
+type byID struct {
+	ID string `path:"id" maxLength:"256"`
+}
+
+func (s service) incident(ctx context.Context, r *byID) (drift.Incident, error) {
+	in, err := s.Store.Incident(ctx, r.ID)
+	if err == nil && !access.From(ctx).Sees(in.Resource.ControlPlane) {
+		return drift.Incident{}, store.ErrNotFound
+	}
+	return in, err
+}
+
+type revisionList struct {
+	Revisions []drift.Incident `json:"revisions" nullable:"false"`
+}
+
+func (s service) revisions(ctx context.Context, r *byID) (revisionList, error) {
+	revisions, err := s.Store.Revisions(ctx, r.ID)
+	if err == nil && !access.From(ctx).Sees(revisions[0].Resource.ControlPlane) {
+		return revisionList{}, store.ErrNotFound
+	}
+	return revisionList{revisions}, err
+}
+
+type evidenceList struct {
+	Evidence []drift.Evidence `json:"evidence" nullable:"false"`
+}
+
+func (s service) evidence(ctx context.Context, r *byID) (evidenceList, error) {
+	in, err := s.incident(ctx, r)
+	if err != nil {
+		return evidenceList{}, err
+	}
+	ids := make([]string, len(in.Evidence))
+	for i, citation := range in.Evidence {
+		ids[i] = citation.ID
+	}
+	evidence, err := s.Store.Evidence(ctx, ids)
+	return evidenceList{evidence}, err
+}

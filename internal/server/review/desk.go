@@ -1,0 +1,182 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/server/access"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+const (
+	// stepTime limits the work that no request waits for.
+	stepTime = 20 * time.Second
+	// followEvery is how soon the leader finds a submission that another replica took.
+	followEvery = 500 * time.Millisecond
+)
+
+// Options are what a desk works with.
+type Options struct {
+	Store *store.Store
+	Bus   *bus.Bus
+	// Project puts reviews in the store. It may be given the same ones again.
+	Project func(context.Context, []drift.Review) error
+	Log     *slog.Logger
+}
+
+// A Desk takes reviews. Several, in several processes, can share NATS and ClickHouse.
+type Desk struct {
+	opts    Options
+	reviews *bus.ReviewLog
+	// turn saves the submissions of one process from overtaking each other.
+	turn *semaphore.Weighted
+}
+
+// Open returns a desk.
+func Open(ctx context.Context, opts Options) (*Desk, error) {
+	reviews, err := opts.Bus.ReviewLog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Desk{opts: opts, reviews: reviews, turn: semaphore.NewWeighted(1)}, nil
+}
+
+// Submit records a judgement of all the incidents or of none, in the name of
+// the context's principal. The reviews can be read once it returns them.
+func (d *Desk) Submit(ctx context.Context, j Judgement, on ...Request) ([]drift.Review, error) {
+	p := access.From(ctx)
+	if !p.Reviewer {
+		return nil, fmt.Errorf("%w: your role is viewer", ErrForbidden)
+	}
+	j, err := j.by(p)
+	if err != nil {
+		return nil, err
+	}
+	if len(on) == 0 || len(on) > MaxIncidents {
+		return nil, fmt.Errorf("%w: select 1 to %d incidents, not %d", ErrInvalid, MaxIncidents, len(on))
+	}
+	if err := d.turn.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer d.turn.Release(1)
+	for {
+		// Each round that is lost is another's review recorded, so some desk always gets on.
+		if reviews, err := d.attempt(ctx, p, j, on); !errors.Is(err, bus.ErrReviewOvertaken) {
+			return reviews, err
+		}
+	}
+}
+
+// attempt checks a submission against all reviews up to the log's head, and
+// appends it only if that is still the head.
+func (d *Desk) attempt(ctx context.Context, p access.Principal, j Judgement, on []Request) ([]drift.Review, error) {
+	head, err := d.reviews.Head(ctx)
+	if err != nil {
+		d.opts.Log.Error("cannot take a review", "error", err)
+		return nil, ErrAway
+	}
+	last, err := d.catchUp(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	judged, err := d.check(ctx, p, j, on)
+	if err != nil {
+		return nil, err
+	}
+	s := bus.Submission{
+		First: last + 1, Time: drift.Instant(time.Now()), Judged: judged,
+		Verdict: j.Verdict, Note: j.Note, Ticket: j.Ticket, Reviewer: j.Reviewer, Authenticated: p.Authenticated,
+	}
+
+	// From here on it is seen through, even if the reviewer has left.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTime)
+	defer cancel()
+	switch err := d.reviews.Append(ctx, head, s); {
+	case errors.Is(err, bus.ErrReviewOvertaken):
+		return nil, err
+	case err != nil:
+		d.opts.Log.Error("cannot take a review", "error", err)
+		return nil, ErrUnsure
+	}
+	d.opts.Log.Info("reviewed", "sequence", s.First, "incidents", len(judged), "verdict", s.Verdict, "reviewer", s.Reviewer, "authenticated", s.Authenticated)
+	reviews := s.Reviews()
+	if err := d.opts.Project(ctx, reviews); err != nil {
+		d.opts.Log.Error("cannot store a review yet", "error", err)
+		return nil, ErrDelayed
+	}
+	if err := d.confirm(ctx, reviews[0]); err != nil {
+		return nil, err
+	}
+	return reviews, nil
+}
+
+// confirm checks that the store has this very review. A NATS that acknowledges before
+// it syncs can lose a submission, and give its sequence to the next.
+func (d *Desk) confirm(ctx context.Context, r drift.Review) error {
+	stored, err := d.opts.Store.Reviews(ctx, drift.Incident{ID: r.Incident})
+	if err != nil {
+		d.opts.Log.Error("cannot read a review back", "error", err)
+		return ErrDelayed
+	}
+	isThis := func(s drift.Review) bool {
+		return s.Sequence == r.Sequence && s.Time.Equal(r.Time) && s.Reviewer == r.Reviewer
+	}
+	if !slices.ContainsFunc(stored, isThis) {
+		return ErrLost
+	}
+	return nil
+}
+
+// catchUp stores what the log has and the store lacks, and returns the sequence
+// of the last review. That is the store's if NATS has lost its data.
+func (d *Desk) catchUp(ctx context.Context, head bus.ReviewHead) (uint64, error) {
+	stored, err := d.opts.Store.LastReview(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return max(stored, head.Last), d.reviews.Since(ctx, stored, head, func(s bus.Submission) error {
+		return d.opts.Project(ctx, s.Reviews())
+	})
+}
+
+// Run stores the reviews that a standby or a crash left in NATS alone, until ctx ends.
+func (d *Desk) Run(ctx context.Context) {
+	var stored uint64
+	follow := func() error {
+		head, err := d.reviews.Head(ctx)
+		if err != nil || head.Last <= stored {
+			return err
+		}
+		if err := d.turn.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer d.turn.Release(1)
+		ctx, cancel := context.WithTimeout(ctx, stepTime)
+		defer cancel()
+		last, err := d.catchUp(ctx, head)
+		if err == nil {
+			stored = last
+		}
+		return err
+	}
+	sometimes := rate.Sometimes{Interval: time.Minute}
+	for {
+		if err := follow(); err != nil && ctx.Err() == nil {
+			sometimes.Do(func() { d.opts.Log.Warn("cannot catch up on reviews yet; retrying", "error", err) })
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(followEvery):
+		}
+	}
+}

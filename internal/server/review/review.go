@@ -1,0 +1,126 @@
+// Package review records verdicts on incidents. NATS gives reviews their one
+// order, and ClickHouse holds a copy that can be made again from there.
+package review
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/server/access"
+)
+
+// The limits of one submission. Those of text are in characters.
+const (
+	MaxIncidents = 500
+	MaxNote      = 4000
+	MaxTicket    = 2000
+	MaxReviewer  = 200
+	maxID        = 64
+)
+
+// The reasons for which a submission is refused. Nothing of it is then
+// recorded, and the error's text is fit to show to the reviewer.
+var (
+	ErrInvalid   = errors.New("the review is not valid")
+	ErrNotFound  = errors.New("there is no such incident")
+	ErrForbidden = errors.New("you may not review this")
+	ErrOwnChange = errors.New("nobody can clear their own change")
+	ErrConflict  = errors.New("the incident has changed since you saw it")
+)
+
+// The ways in which a sound submission can fail.
+var (
+	ErrAway    = errors.New("NATS cannot be reached, so nothing was recorded: try again")
+	ErrUnsure  = errors.New("NATS did not confirm the review: look at the incident before you submit it again")
+	ErrDelayed = errors.New("the review is in NATS, and not yet in ClickHouse: " +
+		"look at the incident once that answers, and submit it again only if it is missing")
+	ErrLost = errors.New("NATS lost the review before it was stored: submit it again")
+)
+
+// Status returns the HTTP status for one of this package's errors, else 0.
+func Status(err error) int {
+	switch {
+	case errors.Is(err, ErrInvalid):
+		return http.StatusUnprocessableEntity
+	case errors.Is(err, ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, ErrForbidden), errors.Is(err, ErrOwnChange):
+		return http.StatusForbidden
+	case errors.Is(err, ErrConflict):
+		return http.StatusConflict
+	case errors.Is(err, ErrAway), errors.Is(err, ErrUnsure), errors.Is(err, ErrDelayed), errors.Is(err, ErrLost):
+		return http.StatusServiceUnavailable
+	}
+	return 0
+}
+
+// A Request names an incident as the reviewer saw it.
+type Request struct {
+	Incident string
+	Revision int
+	// After is the sequence of its latest review, or 0 if it had none.
+	After uint64
+}
+
+// On returns the request for an incident as it was read.
+func On(in drift.Incident) Request {
+	r := Request{Incident: in.ID, Revision: in.Revision}
+	if latest := in.Review.Latest; latest != nil {
+		r.After = latest.Sequence
+	}
+	return r
+}
+
+// A Judgement is what a reviewer says.
+type Judgement struct {
+	Verdict      drift.Verdict
+	Note, Ticket string
+	// Reviewer is used only without sign-in.
+	Reviewer string
+}
+
+// by returns the judgement as it is recorded for a principal.
+func (j Judgement) by(p access.Principal) (Judgement, error) {
+	if p.Authenticated {
+		j.Reviewer = ""
+	}
+	// A browser sends a note's line ends as CRLF.
+	j.Note = strings.TrimSpace(strings.ReplaceAll(j.Note, "\r\n", "\n"))
+	j.Ticket, j.Reviewer = strings.TrimSpace(j.Ticket), strings.TrimSpace(j.Reviewer)
+	if !slices.Contains(drift.Verdicts(), j.Verdict) {
+		return j, fmt.Errorf("%w: the verdict is none of %v", ErrInvalid, drift.Verdicts())
+	}
+	for _, field := range []struct {
+		name, text string
+		limit      int
+	}{{"note", j.Note, MaxNote}, {"ticket", j.Ticket, MaxTicket}, {"reviewer's name", j.Reviewer, MaxReviewer}} {
+		switch {
+		case !utf8.ValidString(field.text):
+			return j, fmt.Errorf("%w: the %s is not UTF-8 text", ErrInvalid, field.name)
+		case utf8.RuneCountInString(field.text) > field.limit:
+			return j, fmt.Errorf("%w: the %s has more than %d characters", ErrInvalid, field.name, field.limit)
+		}
+	}
+	if strings.ContainsFunc(j.Reviewer, unicode.IsControl) {
+		return j, fmt.Errorf("%w: the reviewer's name must be one line of text", ErrInvalid)
+	}
+	if j.Ticket != "" && !link(j.Ticket) {
+		return j, fmt.Errorf("%w: the ticket must be an http or https link with no user or password, such as https://tickets.example.com/OPS-12", ErrInvalid)
+	}
+	j.Reviewer = cmp.Or(j.Reviewer, p.Name, "anonymous")
+	return j, nil
+}
+
+func link(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && u.User == nil &&
+		!strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+}

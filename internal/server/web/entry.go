@@ -1,0 +1,151 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/server/review"
+)
+
+// An entry is an incident as one visitor sees it at one moment.
+type entry struct {
+	drift.Incident
+	Name, URL                                       string
+	Began                                           time.Time
+	Lasted, Allowed                                 time.Duration
+	Open, IsOverdue, IsExcepted, Flagged, MayReview bool
+}
+
+func (v visit) entry(in drift.Incident) entry {
+	longest := in.Window.Longest(v.now)
+	return entry{
+		Incident: in,
+		Name:     strings.TrimPrefix(in.Resource.String(), in.Resource.Kind+"/"),
+		URL:      "/incidents/" + url.PathEscape(in.ID),
+		Began:    longest.From, Lasted: longest.Duration(), Allowed: time.Duration(in.AllowedSeconds) * time.Second,
+		Open:      in.Window.End == nil && !in.Withdrawn,
+		IsOverdue: in.Overdue(v.now) && !in.Withdrawn, IsExcepted: in.Excepted(v.now),
+		Flagged:   slices.ContainsFunc(in.Edits, func(e drift.Edit) bool { return e.Flagged }),
+		MayReview: v.who.Reviews(in.Resource.ControlPlane) && !in.Withdrawn,
+	}
+}
+
+func (v visit) entries(incidents []drift.Incident) []entry {
+	entries := make([]entry, len(incidents))
+	for i, in := range incidents {
+		entries[i] = v.entry(in)
+	}
+	return entries
+}
+
+// Seen is what a form says that its reviewer saw.
+func (e entry) Seen() string {
+	r := review.On(e.Incident)
+	return fmt.Sprintf(seenFormat, r.Revision, r.After, r.Incident)
+}
+
+// Ending is the outcome in a word or two.
+func (e entry) Ending() string {
+	if e.Withdrawn {
+		return "Withdrawn"
+	}
+	return label(string(e.Outcome))
+}
+
+// The sentence that tells an incident is: Who Act the resource, which Suffered
+// so long, Fate.
+
+// Who names the actor, and claims no person where none is known.
+func (e entry) Who() string {
+	switch {
+	case e.Actor == nil && e.Attribution == drift.Awaited:
+		return "Someone not yet identified"
+	case e.Actor == nil:
+		return "Someone or something"
+	}
+	others := map[string]bool{}
+	for _, change := range e.Changes {
+		others[change.Actor.ARN] = true
+	}
+	delete(others, e.Actor.ARN)
+	name := cmp.Or(e.Actor.Name, e.Actor.ARN)
+	if len(others) > 0 {
+		return name + " and " + render.Count(len(others), "other")
+	}
+	return name
+}
+
+// Deed says what was done, for where the resource is named apart.
+func (e entry) Deed() string {
+	verb, object, preposition := e.deed()
+	if preposition == "" {
+		object = "it"
+	}
+	return verb + " " + object
+}
+
+// Act says what was done, up to the resource's name.
+func (e entry) Act() string {
+	verb, object, preposition := e.deed()
+	return strings.TrimSpace(verb + " " + object + " " + preposition)
+}
+
+func (e entry) deleted() bool {
+	return slices.ContainsFunc(e.Fields, func(f drift.Field) bool { return f.Path == existence && f.Observed == "" && !f.ObservedUnknown })
+}
+
+func (e entry) deed() (verb, object, preposition string) {
+	if e.deleted() {
+		return "deleted", "", ""
+	}
+	if len(e.Fields) == 0 || len(e.Fields) == 1 && strings.HasPrefix(e.Fields[0].Path, "(") {
+		return "changed", "", ""
+	}
+	f := e.Fields[0]
+	switch known := isMember(f) && !f.DesiredUnknown && !f.ObservedUnknown; {
+	case len(e.Fields) == 2:
+		return "changed", f.Path + " and " + e.Fields[1].Path, "on"
+	case len(e.Fields) > 2:
+		return "changed", f.Path + " and " + render.Count(len(e.Fields)-1, "other field"), "on"
+	case known && f.Desired == "":
+		return "added", f.Path, "to"
+	case known && f.Observed == "":
+		return "removed", f.Path, "from"
+	}
+	return "changed", f.Path, "on"
+}
+
+// Suffered leads up to the duration. A change that exposed nothing is not said to.
+func (e entry) Suffered() string {
+	state := "exposed"
+	if e.deleted() {
+		state = "missing"
+	} else if e.Severity == drift.SeverityInfo {
+		state = "not as declared"
+	}
+	if e.Open {
+		return "has been " + state + " for up to"
+	}
+	return "was " + state + " for at most"
+}
+
+// Fate says how the window ended, or why it has not.
+func (e entry) Fate() string {
+	return map[drift.Outcome]string{
+		drift.Reverted:      ", until Crossplane reverted the change",
+		drift.Undone:        ", until the change was undone outside Crossplane",
+		drift.Adopted:       ", until the spec was changed to match",
+		drift.Removed:       ", until it was deleted through the control plane",
+		drift.Absorbed:      " so far: Crossplane now enforces the manual change",
+		drift.Paused:        " so far: Crossplane was told to leave it alone",
+		drift.RevertFailing: " so far: Crossplane’s revert keeps failing",
+		drift.Unenforced:    " so far: no revert is coming",
+		drift.Pending:       " so far: a revert is expected",
+	}[e.Outcome]
+}

@@ -1,0 +1,267 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+const othersShown = 10
+
+// A dossier is all that is known of one incident.
+type dossier struct {
+	entry
+	// Formerly is the former ID by which the visitor came, if any.
+	Formerly    string
+	Differences []difference
+	Chart       chart
+	Start, End  *edge
+	Exhibits    []exhibit
+	// Imported counts the exhibits that came from files.
+	Imported int
+	// Retired is when the control plane went out of service, if it has.
+	Retired   time.Time
+	Revisions []revision
+	Reviews   []drift.Review
+	Form      form
+
+	Others    []entry
+	OthersURL string // empty if Others are all
+}
+
+// An exhibit is a numbered piece of evidence.
+type exhibit struct {
+	drift.Citation
+	Number                int
+	When, Channel, Origin string
+	// Topic marks a piece that says nothing of the drift itself.
+	Topic string
+	// Doubtful means that neither AWS nor Kubernetes is known to have said it.
+	Doubtful     bool
+	Starts, Ends bool
+}
+
+type edge struct {
+	drift.Edge
+	Exhibit *exhibit
+}
+
+type revision struct {
+	drift.Incident
+	News string
+}
+
+// visible reads an incident, and denies that one exists which the visitor may not see.
+func (s site) visible(v visit, id string) (drift.Incident, error) {
+	in, err := s.Store.Incident(v.Context(), id)
+	if err == nil && !v.who.Sees(in.Resource.ControlPlane) {
+		return drift.Incident{}, store.ErrNotFound
+	}
+	return in, err
+}
+
+func (s site) incident(v visit) (page, error) { return s.incidentPage(v, v.blankForm()) }
+
+func (s site) incidentPage(v visit, f form) (page, error) {
+	id := v.PathValue("id")
+	in, err := s.visible(v, id)
+	if err != nil {
+		return page{}, err
+	}
+	d := &dossier{entry: v.entry(in), Form: f}
+	if id != in.ID {
+		if f.Refusal == "" {
+			return page{redirect: address(d.URL, url.Values{"formerly": {id}})}, nil
+		}
+		d.Formerly = id
+	} else if id := v.URL.Query().Get("formerly"); slices.Contains(in.FormerIDs, id) {
+		d.Formerly = id
+	}
+	for _, field := range in.Fields {
+		d.Differences = append(d.Differences, differenceOf(field))
+	}
+
+	reads, ctx := errgroup.WithContext(v.Context())
+	reads.Go(func() error { return s.readEvidence(ctx, d) })
+	reads.Go(func() error { return s.readRevisions(ctx, d) })
+	reads.Go(func() error { return s.readBlindSpots(ctx, v, d) })
+	reads.Go(func() error { return s.readOthers(ctx, v, d) })
+	reads.Go(func() (err error) {
+		d.Reviews, err = s.Store.Reviews(ctx, in)
+		slices.SortFunc(d.Reviews, func(a, b drift.Review) int { return cmp.Compare(b.Sequence, a.Sequence) })
+		return err
+	})
+	return page{template: "incident", title: in.Resource.String(), status: f.status, body: d}, reads.Wait()
+}
+
+// Entry lets a template pass the incident on.
+func (d *dossier) Entry() entry { return d.entry }
+
+// A framework is the controls of one standard that an incident bears on.
+type framework struct {
+	Name     string
+	Controls []link
+}
+
+// Frameworks groups the controls, each of which leads to its incidents.
+func (d *dossier) Frameworks() []framework {
+	names := map[string]string{"soc2": "SOC 2", "pci": "PCI DSS", "nist": "NIST 800-53", "iso27001": "ISO 27001", "securityhub": "Security Hub"}
+	var all []framework
+	for _, control := range d.Controls {
+		prefix, id, ok := strings.Cut(control, ":")
+		if !ok {
+			prefix, id = "Controls", control
+		}
+		name := cmp.Or(names[prefix], prefix)
+		if len(all) == 0 || all[len(all)-1].Name != name {
+			all = append(all, framework{Name: name})
+		}
+		last := &all[len(all)-1]
+		last.Controls = append(last.Controls, link{Label: id, URL: address("/incidents", url.Values{"control": {control}})})
+	}
+	return all
+}
+
+func (s site) readEvidence(ctx context.Context, d *dossier) error {
+	citations := slices.SortedStableFunc(slices.Values(d.Evidence), func(a, b drift.Citation) int { return a.Time.Compare(b.Time) })
+	ids := make([]string, len(citations))
+	for i, c := range citations {
+		ids[i] = c.ID
+	}
+	evidence, err := s.Store.Evidence(ctx, ids)
+	if err != nil {
+		return err
+	}
+	pieces := map[string]*drift.Evidence{}
+	for i, e := range evidence {
+		pieces[e.ID] = &evidence[i]
+	}
+
+	d.Start = &edge{Edge: d.Window.Start}
+	if d.Window.End != nil {
+		d.End = &edge{Edge: *d.Window.End}
+	}
+	for i, c := range citations {
+		piece := pieces[c.ID]
+		x := exhibit{
+			Citation: c, Number: i + 1, When: render.ExactClock(c.Time), Origin: render.Origin(piece), Channel: "Not stored", Doubtful: true,
+			Starts: c.ID == d.Start.Evidence, Ends: d.End != nil && c.ID == d.End.Evidence,
+		}
+		if piece != nil {
+			x.Channel, x.Doubtful = "From "+render.ChannelName(piece.Origin.Channel), piece.Origin.Channel == drift.ChannelFile
+			if x.Doubtful {
+				d.Imported++
+			}
+			switch {
+			case piece.Call != nil:
+				x.When = render.Clock(c.Time) // CloudTrail gives only the second.
+			case piece.Ancestor != nil:
+				x.Topic = "Owner"
+			case piece.Prompt != nil:
+				x.Topic = "Prompt revert"
+			}
+		}
+		if x.Starts {
+			d.Start.Exhibit = &x
+		}
+		if x.Ends {
+			d.End.Exhibit = &x
+		}
+		d.Exhibits = append(d.Exhibits, x)
+	}
+	return nil
+}
+
+func (s site) readRevisions(ctx context.Context, d *dossier) error {
+	for _, id := range append(slices.Clone(d.FormerIDs), d.ID) {
+		stored, err := s.Store.Revisions(ctx, id)
+		if err != nil && !errors.Is(err, store.ErrNotFound) { // a former one may have expired
+			return err
+		}
+		for i, in := range stored {
+			r := revision{in, "First recorded: " + strings.Join(traits(in)[:3], ", ")}
+			if i > 0 {
+				r.News = news(stored[i-1], in)
+			}
+			d.Revisions = append(d.Revisions, r)
+		}
+	}
+	slices.SortStableFunc(d.Revisions, func(a, b revision) int { return a.Revised.Compare(b.Revised) })
+	return nil
+}
+
+// traits are what a reader compares between revisions, the weightiest first.
+func traits(in drift.Incident) []string {
+	actor, end := "actor "+render.AbsentActor(in.Attribution), "open"
+	if in.Actor != nil {
+		actor = "by " + entry{Incident: in}.Who()
+	}
+	if in.Window.End != nil {
+		end = "until " + render.Clock(in.Window.End.Latest)
+	}
+	return []string{
+		strings.ToLower(label(string(in.Outcome))), string(cmp.Or(in.Severity, "unrated")), actor,
+		render.Count(len(in.Fields), "field"), "from " + render.Clock(in.Window.Start.Earliest), end,
+		"owner " + render.OwnerName(in.Owner.Name),
+	}
+}
+
+func news(before, after drift.Incident) string {
+	was := traits(before)
+	changed := slices.DeleteFunc(traits(after), func(trait string) bool { return slices.Contains(was, trait) })
+	switch {
+	case after.Withdrawn && after.Retraction != nil:
+		return "Withdrawn, because " + after.Retraction.String()
+	case after.Retraction != nil:
+		return "Revised, because " + after.Retraction.String()
+	case after.Withdrawn:
+		return "Withdrawn: later evidence disproved it"
+	case after.SupersededBy != "":
+		return "Replaced by " + after.SupersededBy
+	case len(changed) > 0:
+		return "Revised: " + strings.Join(changed, ", ")
+	case before.Substance() != after.Substance():
+		return "Revised in its calls, values, edits or exception"
+	}
+	return "Revised in its evidence or details, with the same findings"
+}
+
+// readBlindSpots draws the window beside the times at which its sources were blind.
+func (s site) readBlindSpots(ctx context.Context, v visit, d *dossier) error {
+	axis, plane := around(d.Window.Longest(v.now)), d.Resource.ControlPlane
+	within := drift.Span{From: axis.From, Until: drift.Earlier(axis.Until, v.now)}
+	report, err := s.Store.VisibleBlindSpots(ctx, plane, v.who.ControlPlanes, within)
+	for _, source := range report.Sources {
+		if source.Scope.ControlPlane == plane {
+			d.Retired = source.Retired
+		}
+	}
+	differ := func(a, b string) bool { return a != b && a != "" && b != "" }
+	spots := slices.DeleteFunc(report.BlindSpots, func(spot coverage.BlindSpot) bool {
+		at := spot.Scope
+		return at.Source == drift.SourceCloudTrail && d.External.Service == "" || differ(at.GroupKind, d.Resource.GroupKind()) ||
+			differ(at.Account, d.External.Account) || differ(at.Region, d.External.Region)
+	})
+	d.Chart = newChart(axis, v.now, spots, address("/coverage", url.Values{"controlPlane": {plane}, "from": {stamp(within.From)}, "to": {stamp(within.Until)}}))
+	return err
+}
+
+func (s site) readOthers(ctx context.Context, v visit, d *dossier) error {
+	others, next, err := s.Store.Page(ctx, store.Filter{ControlPlanes: v.who.ControlPlanes, Resource: d.Resource.ID()}, "", "", othersShown)
+	d.Others = v.entries(slices.DeleteFunc(others, func(in drift.Incident) bool { return in.ID == d.ID }))
+	if next != "" {
+		d.OthersURL = address("/incidents", url.Values{"resource": {string(d.Resource.ID())}})
+	}
+	return err
+}

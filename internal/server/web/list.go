@@ -1,0 +1,190 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/server/review"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+const (
+	// byOwner is the order under which the list has a heading for each owner.
+	byOwner = "owner"
+	// ownersOffered are suggested while typing. A fleet can have one for each claim.
+	ownersOffered = 500
+)
+
+// A listing is one page of what a filter selects, as a table or as a timeline.
+type listing struct {
+	Query    *query
+	Menus    []control
+	Labels   control
+	Owners   []string
+	Entries  []entry
+	Next     string
+	Coverage coverage.Report
+	total    int
+	tallies  []store.OwnerTally
+
+	// Recorded counts the reviews that the visitor has just made.
+	Recorded int
+	Chart    chart
+}
+
+func (s site) list(v visit) (page, error) {
+	l := &listing{Recorded: v.recorded()}
+	return s.show(v, l, page{template: "list", title: "Incidents", body: l})
+}
+
+func (s site) timeline(v visit) (page, error) {
+	l := &listing{}
+	p, err := s.show(v, l, page{template: "timeline", title: "Timeline", body: l})
+	if err != nil || p.status != 0 || p.redirect != "" {
+		return p, err
+	}
+	// A spot without a beginning has no length to draw. The page says it in words.
+	spots := slices.DeleteFunc(slices.Clone(l.Coverage.BlindSpots), func(s coverage.BlindSpot) bool { return s.From.IsZero() })
+	l.Chart = newChart(l.axis(spots), v.now, spots, l.Query.CoverageURL())
+	return p, nil
+}
+
+// show fills a listing for its page.
+func (s site) show(v visit, l *listing, p page) (page, error) {
+	q := v.query(listParameters())
+	if q.untidy && q.Problems == nil {
+		return page{redirect: q.At(q.Path)}, nil
+	}
+	l.Query = q
+	reads, ctx := errgroup.WithContext(v.Context())
+	reads.Go(func() error {
+		facets, err := s.Store.Facets(ctx, store.Filter{ControlPlanes: v.who.ControlPlanes})
+		l.Menus, l.Labels, l.Owners = q.menus(facets), q.labelSet(facets.Labels), facets.Owners[:min(len(facets.Owners), ownersOffered)]
+		return err
+	})
+	if q.Problems == nil {
+		reads.Go(func() (err error) {
+			l.total, err = s.Store.Count(ctx, q.filter)
+			return err
+		})
+		reads.Go(func() (err error) {
+			l.Coverage, err = s.Store.VisibleBlindSpots(ctx, q.filter.ControlPlane, v.who.ControlPlanes, q.past())
+			return err
+		})
+		if l.Grouped() {
+			reads.Go(func() (err error) {
+				l.tallies, err = s.Store.ByOwner(ctx, q.filter)
+				return err
+			})
+		}
+		reads.Go(func() error {
+			incidents, next, err := s.Store.Page(ctx, q.filter, store.Order(q.order()), q.Cursor(), q.limit)
+			if errors.Is(err, store.ErrCursor) {
+				q.refuse("cursor", "The cursor is not one that an earlier page of this list gave.")
+				return nil
+			}
+			l.Entries, l.Next = v.entries(incidents), next
+			return err
+		})
+	}
+	err := reads.Wait()
+	if q.Problems != nil {
+		p.status = http.StatusBadRequest
+	}
+	return p, err
+}
+
+// axis is the chosen period or else fits what is shown. Open windows then run
+// off it, since one that has lasted a year would flatten all the closed ones.
+func (l *listing) axis(spots []coverage.BlindSpot) drift.Span {
+	var shown drift.Span
+	closed := slices.ContainsFunc(l.Entries, func(e entry) bool { return e.Window.End != nil })
+	for _, e := range l.Entries {
+		if e.Window.End == nil && closed {
+			shown = shown.Hull(e.Window.Start.Span())
+		} else {
+			shown = shown.Hull(e.Window.Longest(l.Query.now))
+		}
+	}
+	if len(l.Entries) == 0 {
+		for _, spot := range spots {
+			shown = shown.Hull(spot.Span)
+		}
+	}
+	axis, chosen := around(shown), l.Query.filter.Within
+	if !chosen.From.IsZero() {
+		axis.From = chosen.From
+	}
+	if chosen != (drift.Span{}) {
+		axis.Until = l.Query.past().Until
+	}
+	return axis
+}
+
+// A group is a run of entries. Its Tally is of all its owner's, on any page.
+type group struct {
+	store.OwnerTally
+	Entries []entry
+}
+
+// Grouped reports whether each owner has a heading.
+func (l *listing) Grouped() bool { return l.Query.order() == byOwner }
+
+// Groups returns the entries by owner, or else as one group.
+func (l *listing) Groups() []group {
+	if !l.Grouped() {
+		return []group{{Entries: l.Entries}}
+	}
+	var groups []group
+	for _, e := range l.Entries {
+		if len(groups) == 0 || groups[len(groups)-1].Owner != e.Owner.Name {
+			tally := store.OwnerTally{Owner: e.Owner.Name}
+			if i, found := slices.BinarySearchFunc(l.tallies, tally, func(a, b store.OwnerTally) int { return render.CompareOwners(a.Owner, b.Owner) }); found {
+				tally = l.tallies[i]
+			}
+			groups = append(groups, group{OwnerTally: tally})
+		}
+		last := &groups[len(groups)-1]
+		last.Entries = append(last.Entries, e)
+	}
+	return groups
+}
+
+// Found counts what the filter selects, and how much of it is shown.
+func (l *listing) Found() string {
+	found := render.Count(l.total, "incident")
+	if l.total == 0 && l.Coverage.Summary().NothingWatched {
+		return "No record"
+	}
+	if n := len(l.Entries); n > 0 && n < l.total {
+		return strconv.Itoa(n) + " of " + found
+	}
+	return found
+}
+
+// Reviewable reports whether the visitor may review anything on the page.
+func (l *listing) Reviewable() bool {
+	return slices.ContainsFunc(l.Entries, func(e entry) bool { return e.MayReview })
+}
+
+// ReviewAll selects the whole page, if one review can hold it.
+func (l *listing) ReviewAll() string {
+	values := url.Values{"list": {l.Query.Encoded()}}
+	for _, e := range l.Entries {
+		if e.MayReview {
+			values.Add("incident", e.ID)
+		}
+	}
+	if len(values["incident"]) > review.MaxIncidents {
+		return ""
+	}
+	return address("/reviews", values)
+}

@@ -1,0 +1,272 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+const (
+	defaultLimit = 50
+	maxLimit     = 1000
+	maxText      = 2048
+)
+
+// A query is a page's URL: the API's parameters, each once and none empty.
+type query struct {
+	Path   string
+	values url.Values
+	// untidy means that the URL was spelled otherwise, as a form spells it.
+	untidy bool
+	now    time.Time
+
+	filter store.Filter
+	limit  int
+	// Problems say which parameters cannot be used, and lead to the URL without each.
+	Problems []link
+}
+
+// A parameter is one that the API's list has too.
+type parameter struct {
+	name, label string
+	// choices are its values, if it has a fixed set.
+	choices []string
+	many    bool
+}
+
+// scopeParameters apply to coverage as well as to incidents.
+func scopeParameters() []parameter {
+	return []parameter{{name: "from", label: "From"}, {name: "to", label: "To"}, {name: "controlPlane", label: "Control plane"}}
+}
+
+func listParameters() []parameter {
+	severities := names(drift.Severities())
+	slices.Reverse(severities)
+	truth := []string{"true", "false"}
+	return append(scopeParameters(),
+		parameter{name: "q", label: "Search"},
+		parameter{name: "label", label: "Labels", many: true},
+		parameter{name: "owner", label: "Owner"},
+		parameter{name: "account", label: "Account"},
+		parameter{name: "kind", label: "Kind"},
+		parameter{name: "name", label: "Name"},
+		parameter{name: "resource", label: "Resource"},
+		parameter{name: "actor", label: "Actor"},
+		parameter{name: "control", label: "Control"},
+		parameter{name: "severity", label: "Severity", choices: severities, many: true},
+		parameter{name: "outcome", label: "Outcome", choices: names(drift.Outcomes()), many: true},
+		parameter{name: "review", label: "Review", choices: append(names([]drift.ReviewState{drift.Unreviewed, drift.Reopened}), names(drift.Verdicts())...), many: true},
+		parameter{name: "open", label: "Still open", choices: truth},
+		parameter{name: "overdue", label: "Overdue", choices: truth},
+		parameter{name: "withdrawn", label: "Include withdrawn", choices: truth},
+		parameter{name: "sort", choices: names(store.Orders())},
+		parameter{name: "limit"},
+		parameter{name: "cursor"},
+	)
+}
+
+func (p parameter) isSwitch() bool { return slices.Contains(p.choices, "true") }
+
+func names[T ~string](constants []T) []string {
+	names := make([]string, len(constants))
+	for i, c := range constants {
+		names[i] = string(c)
+	}
+	return names
+}
+
+// query reads the visit's URL. A misspelt filter must not pass for a list of
+// everything, so whatever is not among the known parameters is a problem.
+func (v visit) query(known []parameter) *query {
+	q := &query{Path: v.URL.Path, values: url.Values{}, now: v.now, limit: defaultLimit}
+	given, err := url.ParseQuery(v.URL.RawQuery)
+	for name, all := range given {
+		if text := strings.TrimSpace(strings.Join(all, ",")); text != "" {
+			q.values.Set(name, text)
+		}
+	}
+	q.untidy = !maps.EqualFunc(given, q.values, slices.Equal)
+	if err != nil {
+		q.refuse("", "Part of the address is not escaped as a URL must be (%v).", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(q.values)) {
+		switch i := slices.IndexFunc(known, func(p parameter) bool { return p.name == name }); {
+		case i < 0:
+			q.refuse(name, "There is no parameter %.40q. This page has %s.", name, nameList(known))
+		case len(given[name]) > 1 && !known[i].many:
+			q.refuse(name, "%s is given more than once.", name)
+		default:
+			q.check(known[i])
+		}
+	}
+
+	labels, err := drift.ParseLabels(q.Get("label"))
+	if err != nil {
+		q.refuse("label", "label: %v.", err)
+	}
+	q.filter = store.Filter{
+		Labels: labels, Owner: q.Get("owner"),
+		Within:        drift.Span{From: q.time("from"), Until: q.time("to")},
+		ControlPlanes: v.who.ControlPlanes, ControlPlane: q.Get("controlPlane"), Resource: drift.ResourceID(q.Get("resource")),
+		Search: q.Get("q"), Account: q.Get("account"), Kind: q.Get("kind"), Name: q.Get("name"), Actor: q.Get("actor"), Control: q.Get("control"),
+		Severities: q.list("severity"), Outcomes: q.list("outcome"), Reviews: q.list("review"),
+		Open: q.on("open"), Overdue: q.on("overdue"), Withdrawn: q.on("withdrawn"),
+	}
+	if within := q.filter.Within; !within.Until.IsZero() && within.Until.Before(within.From) {
+		q.refuse("to", "The period ends before it begins: swap from and to.")
+	}
+	if text := q.Get("limit"); text != "" {
+		if q.limit, err = strconv.Atoi(text); err != nil || q.limit < 1 || q.limit > maxLimit {
+			q.refuse("limit", "limit must be a number from 1 to %d.", maxLimit)
+		}
+	}
+	return q
+}
+
+func nameList(parameters []parameter) string {
+	var names []string
+	for _, p := range parameters {
+		names = append(names, p.name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (q *query) check(p parameter) {
+	text := q.Get(p.name)
+	if len(text) > maxText || !utf8.ValidString(text) {
+		q.refuse(p.name, "%s must be UTF-8 text of at most %d bytes.", p.name, maxText)
+		return
+	}
+	chosen := q.list(p.name)
+	if p.choices != nil && (len(chosen) > 1 && !p.many || len(chosen) == 0 ||
+		slices.ContainsFunc(chosen, func(c string) bool { return !slices.Contains(p.choices, c) })) {
+		q.refuse(p.name, "%s cannot be %.60q. Its values are %s.", p.name, text, strings.Join(p.choices, ", "))
+	}
+}
+
+func (q *query) refuse(name, format string, args ...any) {
+	q.Problems = append(q.Problems, link{Label: fmt.Sprintf(format, args...), URL: q.With(name, "")})
+}
+
+func (q *query) time(name string) time.Time {
+	var t cli.Time
+	if err := t.UnmarshalText([]byte(q.Get(name))); err != nil {
+		q.refuse(name, "%s: %v.", name, err)
+	}
+	return drift.Instant(t.Time)
+}
+
+// list returns the choices that a parameter names, in any letter case.
+func (q *query) list(name string) []string {
+	return strings.FieldsFunc(strings.ToLower(q.Get(name)), func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+func (q *query) on(name string) bool { return slices.Contains(q.list(name), "true") }
+
+func (q *query) order() string { return cmp.Or(strings.Join(q.list("sort"), ""), "-start") }
+
+// past is the period as far as it has come: nobody is blind to the future.
+func (q *query) past() drift.Span {
+	within := q.filter.Within
+	if within.Until.IsZero() || within.Until.After(q.now) {
+		within.Until = q.now
+	}
+	return within
+}
+
+// Get returns a parameter as it was typed.
+func (q *query) Get(name string) string { return q.values.Get(name) }
+
+// Cursor is empty on the first page.
+func (q *query) Cursor() string { return q.Get("cursor") }
+
+// Encoded is the query string.
+func (q *query) Encoded() string { return q.values.Encode() }
+
+// At returns the same query on another page.
+func (q *query) At(path string) string { return address(path, q.values) }
+
+// With returns the URL of the first page with names set to values, given in turn.
+func (q *query) With(pairs ...string) string { return address(q.Path, q.with(pairs...)) }
+
+func (q *query) with(pairs ...string) url.Values {
+	values := maps.Clone(q.values)
+	values.Del("cursor")
+	for pair := range slices.Chunk(pairs, 2) {
+		if values.Del(pair[0]); pair[1] != "" {
+			values.Set(pair[0], pair[1])
+		}
+	}
+	return values
+}
+
+// CoverageURL leads to the coverage of the same period and control plane.
+func (q *query) CoverageURL() string {
+	values := url.Values{}
+	for _, p := range scopeParameters() {
+		if text := q.Get(p.name); text != "" {
+			values.Set(p.name, text)
+		}
+	}
+	return address("/coverage", values)
+}
+
+// Export returns the URL of all that the filter selects, spelled as the API wants.
+func (q *query) Export(file string) string {
+	values := q.with("limit", "", "sort", "")
+	for _, p := range listParameters() {
+		if p.choices != nil && values.Has(p.name) {
+			values.Set(p.name, strings.Join(q.list(p.name), ","))
+		}
+	}
+	for name, t := range q.ends() {
+		values.Set(name, stamp(t))
+	}
+	return address("/api/v1/exports/"+file, values)
+}
+
+// ends returns the ends of the period that are given, by parameter.
+func (q *query) ends() map[string]time.Time {
+	ends := map[string]time.Time{"from": q.filter.Within.From, "to": q.filter.Within.Until}
+	maps.DeleteFunc(ends, func(_ string, t time.Time) bool { return t.IsZero() })
+	return ends
+}
+
+// Chips name the filters in use, and lead to the URL without each.
+func (q *query) Chips() []link {
+	var chips []link
+	for _, p := range listParameters() {
+		says := p.label + ": " + q.Get(p.name)
+		switch t, isEnd := q.ends()[p.name]; {
+		case p.label == "" || q.Get(p.name) == "" || p.isSwitch() && !q.on(p.name):
+			continue
+		case isEnd:
+			says = p.label + " " + render.Clock(t) + " UTC"
+		case p.isSwitch():
+			says = p.label
+		case p.many && p.choices != nil:
+			says = p.label + ": " + strings.ToLower(label(strings.Join(q.list(p.name), " or ")))
+		}
+		chips = append(chips, link{Label: says, URL: q.With(p.name, "")})
+	}
+	return chips
+}
+
+// address leaves commas and colons as they are, so that a URL can be read.
+func address(path string, values url.Values) string {
+	if len(values) == 0 {
+		return path
+	}
+	return path + "?" + strings.NewReplacer("%2C", ",", "%3A", ":").Replace(values.Encode())
+}

@@ -1,0 +1,157 @@
+// Package web is the reporter's pages. They are drawn on the server from
+// embedded templates, run no script and load nothing from elsewhere.
+package web
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/server/access"
+	"github.com/driftwindow/driftwindow/internal/server/review"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+//go:embed static templates
+var files embed.FS
+
+const contentPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Options are what the pages show.
+type Options struct {
+	Store *store.Store
+	Desk  *review.Desk
+	Log   *slog.Logger
+}
+
+type site struct {
+	Options
+	templates map[string]*template.Template
+}
+
+// New returns the pages. They show what access.From allows, and so belong behind
+// an access.Gate.
+func New(options Options) http.Handler {
+	s := site{options, map[string]*template.Template{}}
+	for _, name := range []string{"overview", "list", "timeline", "incident", "selection", "coverage", "problem"} {
+		s.templates[name] = template.Must(template.New("frame.html").Funcs(words()).ParseFS(files,
+			"templates/frame.html", "templates/parts.html", "templates/filters.html", "templates/chart.html", "templates/"+name+".html"))
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", s.serve(s.overview))
+	mux.Handle("GET /incidents", s.serve(s.list))
+	mux.Handle("GET /timeline", s.serve(s.timeline))
+	mux.Handle("GET /coverage", s.serve(s.coverage))
+	mux.Handle("GET /incidents/{id}", s.serve(s.incident))
+	mux.Handle("POST /incidents/{id}/reviews", s.serve(s.reviewIncident))
+	mux.Handle("GET /reviews", s.serve(s.selection))
+	mux.Handle("POST /reviews", s.serve(s.reviewSelection))
+	mux.Handle("GET /static/style.css", http.FileServerFS(files))
+	mux.Handle("GET /static/icon.svg", http.FileServerFS(files))
+	mux.Handle("/", s.serve(func(visit) (page, error) {
+		return problem(http.StatusNotFound, "There is no such page", "Check the address.").page(), nil
+	}))
+	return mux
+}
+
+// A visit is a request with who made it, and the one moment that its page is of.
+type visit struct {
+	*http.Request
+	who access.Principal
+	now time.Time
+}
+
+// A page is a template with its data, or else a redirect.
+type page struct {
+	template, title string
+	body            any
+	status          int // zero is OK
+	redirect        string
+}
+
+type link struct {
+	Label, URL string
+	Current    bool
+}
+
+// A frame is what surrounds every page.
+type frame struct {
+	Title    string
+	Sections []link
+	Who      access.Principal
+	SignOut  string
+	Now      time.Time
+	Body     any
+}
+
+func (s site) serve(build func(visit) (page, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := visit{r, access.From(r.Context()), drift.Instant(time.Now())}
+		p, err := build(v)
+		if err != nil {
+			p = s.failure(r.Context(), err).page()
+		}
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		if p.redirect != "" {
+			http.Redirect(w, r, p.redirect, http.StatusSeeOther)
+			return
+		}
+		// Half a page must not pass for a whole one.
+		var text bytes.Buffer
+		if err := s.templates[p.template].Execute(&text, frame{p.title, sections(p.template), v.who, access.SignOutPath, v.now, p.body}); err != nil {
+			s.Log.Error("cannot draw a page", "page", p.template, "error", err)
+			http.Error(w, "This page cannot be drawn: the log of reporter serve has the cause.", http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.WriteHeader(max(p.status, http.StatusOK))
+		_, _ = text.WriteTo(w) // fails only if the client has left
+	}
+}
+
+func sections(shown string) []link {
+	return []link{
+		{"Overview", "/", shown == "overview"},
+		{"Incidents", "/incidents", shown == "list" || shown == "incident" || shown == "selection"},
+		{"Timeline", "/timeline", shown == "timeline"},
+		{"Coverage", "/coverage", shown == "coverage"},
+	}
+}
+
+// A trouble is why there is no page, with the form that it should have shown.
+type trouble struct {
+	Title, Advice string
+	Form          form
+	status        int
+}
+
+func (t trouble) page() page {
+	return page{template: "problem", title: t.Title, status: t.status, body: t}
+}
+
+func problem(status int, title, advice string) trouble {
+	return trouble{Title: title, Advice: advice, status: status}
+}
+
+// failure words an error. ClickHouse's own words go to the log.
+func (s site) failure(ctx context.Context, err error) trouble {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return problem(http.StatusNotFound, "There is no such incident", "The ID is mistyped, or the incident has expired, or it is of a control plane that you may not see.")
+	case errors.Is(err, store.ErrHidden):
+		return problem(http.StatusForbidden, "You may not see this control plane", "Ask whoever runs the reporter for access.")
+	case errors.Is(err, errBadForm):
+		return problem(http.StatusBadRequest, "The form cannot be read", "Nothing was recorded. Load its page again, and send it from there.")
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return problem(http.StatusGatewayTimeout, "That took too long", "Choose a shorter period.")
+	case ctx.Err() == nil:
+		s.Log.Error("a page failed", "error", err)
+	}
+	return problem(http.StatusServiceUnavailable, "The records cannot be read", "ClickHouse did not answer. Try again in a moment; the log of reporter serve has the cause.")
+}
