@@ -44,7 +44,8 @@ func Files() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for name, document := range documents {
 		var text jsontext.Value
-		if text, err = json.Marshal(document); err == nil {
+		text, err = json.Marshal(document)
+		if err == nil {
 			err = text.Format(jsontext.WithIndent("  "))
 		}
 		if err != nil {

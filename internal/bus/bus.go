@@ -58,7 +58,8 @@ func Connect(ctx context.Context, f Flags, log *slog.Logger) (*Bus, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b.js, err = jetstream.New(b.conn); err != nil {
+	b.js, err = jetstream.New(b.conn)
+	if err != nil {
 		b.Close()
 		return nil, err
 	}
@@ -124,7 +125,8 @@ func (b *Bus) connectOutside(f Flags) (*nats.Conn, error) {
 func hostsOf(urls string) (string, error) {
 	var hosts []string
 	for text := range strings.SplitSeq(strings.Trim(urls, ", "), ",") {
-		if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+		text = strings.TrimSpace(text)
+		if !strings.Contains(text, "://") {
 			text = "nats://" + text
 		}
 		u, err := url.Parse(text)

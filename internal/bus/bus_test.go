@@ -298,7 +298,8 @@ func TestFailedBatchIsOfferedAgain(t *testing.T) {
 	var offers []string
 	err := b.Consume(ctx, func(_ context.Context, batch []drift.Evidence) error {
 		settle(t, b, bus.Status{Backlog: 1})
-		if offers = append(offers, idsOf(batch)...); len(offers) < 3 {
+		offers = append(offers, idsOf(batch)...)
+		if len(offers) < 3 {
 			return errors.New("ClickHouse is away")
 		}
 		stop()
@@ -570,7 +571,8 @@ func BenchmarkDelivery(b *testing.B) {
 				batches = consume(b, conn)
 			}
 			for b.Loop() {
-				if publish(b, conn, "a"); handled {
+				publish(b, conn, "a")
+				if handled {
 					<-batches
 				}
 			}

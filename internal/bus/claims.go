@@ -44,7 +44,8 @@ type register struct {
 func (s *register) last(ctx context.Context) (c claim, err error) {
 	err = s.within(ctx, func(ctx context.Context) (err error) {
 		if s.stream == nil {
-			if s.stream, err = s.bus.leases(ctx); err != nil {
+			s.stream, err = s.bus.leases(ctx)
+			if err != nil {
 				return err
 			}
 		}

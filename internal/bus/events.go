@@ -116,7 +116,8 @@ func (b *Bus) PublishEvent(ctx context.Context, e Event) error {
 func (b *Bus) PublishHistory(ctx context.Context, events []Event) error {
 	messages, size := make([]*nats.Msg, len(events)), 0
 	for i, e := range events {
-		if size += len(e.Data); size > batchBytes || len(e.Data) > b.room() {
+		size += len(e.Data)
+		if size > batchBytes || len(e.Data) > b.room() {
 			return errors.New("the events are too large for one batch")
 		}
 		messages[i] = e.message()
@@ -151,10 +152,12 @@ func (b *Bus) EventCursor(ctx context.Context, otherwise int64) (position int64,
 		if kept != nil || err != nil {
 			return err
 		}
-		if position, err = b.afterLastEvent(ctx); err != nil {
+		position, err = b.afterLastEvent(ctx)
+		if err != nil {
 			return err
 		}
-		if fresh = position == 0; fresh {
+		fresh = position == 0
+		if fresh {
 			position = otherwise
 		}
 		_, err = b.js.Publish(ctx, cursorSubject, strconv.AppendInt(nil, position, 10), jetstream.WithExpectLastSequencePerSubject(0))

@@ -43,7 +43,8 @@ func (b *Bus) gather(ctx context.Context, r *reader, messages []jetstream.Msg) (
 		}
 		g.take(opened, size)
 		if len(g.left) == 0 && g.canWait() {
-			if g.left, err = r.soon(); err != nil {
+			g.left, err = r.soon()
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -54,7 +55,8 @@ func (b *Bus) gather(ctx context.Context, r *reader, messages []jetstream.Msg) (
 // open returns what a message holds, and the size of its JSON. If only some of it is
 // refused, the rest is returned with the error.
 func (b *Bus) open(msg jetstream.Msg) (opened Message, size int, err error) {
-	if opened.Envelope, err = envelopeOf(msg.Headers()); err != nil {
+	opened.Envelope, err = envelopeOf(msg.Headers())
+	if err != nil {
 		return Message{}, 0, err
 	}
 	opened.Evidence, size, err = b.codec.decode(msg.Subject(), msg.Headers(), msg.Data())

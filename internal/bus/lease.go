@@ -138,7 +138,8 @@ func (l *Lease) win(ctx context.Context) error {
 			switch {
 			case free:
 				c.Next, c.Offered = "", false
-				if err = l.claim(ctx, c); err == nil {
+				err = l.claim(ctx, c)
+				if err == nil {
 					l.locked(func() { l.term++; close(l.open) })
 					return nil
 				}
@@ -161,7 +162,8 @@ func (l *Lease) keep(ctx context.Context, end func()) {
 	renewed := time.Now()
 	for err := error(nil); l.pause(ctx, err); {
 		var c claim
-		if c, err = l.claims.last(ctx); err != nil {
+		c, err = l.claims.last(ctx)
+		if err != nil {
 			continue
 		}
 		if c.Holder != l.name {
@@ -186,7 +188,8 @@ func (l *Lease) keep(ctx context.Context, end func()) {
 		})
 		if time.Since(renewed) >= l.length/5 || c.Offered != failing {
 			c.Offered = failing
-			if err = l.claim(ctx, c); err == nil {
+			err = l.claim(ctx, c)
+			if err == nil {
 				renewed = time.Now()
 			}
 		}
@@ -217,7 +220,8 @@ func (l *Lease) release(ctx context.Context) {
 	l.locked(func() { l.until = time.Time{}; l.shut() })
 	for err := errClaimed; errors.Is(err, errClaimed); {
 		var c claim
-		if c, err = l.claims.last(ctx); err != nil || c.Holder != l.name {
+		c, err = l.claims.last(ctx)
+		if err != nil || c.Holder != l.name {
 			return
 		}
 		c.Holder, c.Next, c.Offered = c.Next, "", false

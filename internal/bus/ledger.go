@@ -73,12 +73,14 @@ func (j *Journal) open(ctx context.Context) error {
 
 func (j *Journal) read(ctx context.Context) ([]byte, error) {
 	state := j.stream.CachedInfo().State
-	if j.last, j.trimmed = state.LastSeq, state.FirstSeq; state.Msgs == 0 {
+	j.last, j.trimmed = state.LastSeq, state.FirstSeq
+	if state.Msgs == 0 {
 		return nil, nil
 	}
 	end, err := j.stream.GetMsg(ctx, j.last)
 	if err == nil && end.Header.Get(afterHeader) != "" { // its writer was cut off
-		if j.whole, err = strconv.ParseUint(end.Header.Get(afterHeader), 10, 64); err == nil && j.whole == 0 {
+		j.whole, err = strconv.ParseUint(end.Header.Get(afterHeader), 10, 64)
+		if err == nil && j.whole == 0 {
 			return nil, nil
 		}
 		end, err = j.stream.GetMsg(ctx, j.whole)
@@ -136,7 +138,8 @@ func (j *Journal) Append(ctx context.Context, entry []byte) error {
 		return fmt.Errorf("append to the ledger in NATS: %w", explain(err))
 	}
 	// A trim that fails is made up for by the next.
-	if j.whole = j.last; first >= j.trimmed+trimEvery && j.stream.Purge(ctx, jetstream.WithPurgeSequence(first)) == nil {
+	j.whole = j.last
+	if first >= j.trimmed+trimEvery && j.stream.Purge(ctx, jetstream.WithPurgeSequence(first)) == nil {
 		j.trimmed = first
 	}
 	return nil

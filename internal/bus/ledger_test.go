@@ -34,7 +34,8 @@ func TestAJournalHasOneEnd(t *testing.T) {
 	endsIn := func(want []byte) *bus.Journal {
 		t.Helper()
 		j, got, err := b.Journal(t.Context())
-		if ok(err); !bytes.Equal(got, want) {
+		ok(err)
+		if !bytes.Equal(got, want) {
 			t.Fatalf("the last entry has %d bytes (%.20q), want %d (%.20q)", len(got), got, len(want), want)
 		}
 		return j
@@ -71,7 +72,8 @@ func TestAJournalHasOneEnd(t *testing.T) {
 	}
 	endsIn([]byte{69})
 	info, err := stream.Info(t.Context())
-	if ok(err); info.State.Msgs > 33 {
+	ok(err)
+	if info.State.Msgs > 33 {
 		t.Errorf("the stream keeps %d messages", info.State.Msgs)
 	}
 }

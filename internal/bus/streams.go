@@ -97,7 +97,8 @@ func lostRace(err error) bool {
 func (b *Bus) ensure(ctx context.Context, want jetstream.StreamConfig) (jetstream.StreamConfig, error) {
 	var stream jetstream.Stream
 	err := b.settling(ctx, func(ctx context.Context) (err error) {
-		if stream, err = b.js.Stream(ctx, want.Name); errors.Is(err, jetstream.ErrStreamNotFound) {
+		stream, err = b.js.Stream(ctx, want.Name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			stream, err = b.js.CreateStream(ctx, want)
 		}
 		return err

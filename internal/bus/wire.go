@@ -130,7 +130,8 @@ func (c codec) decode(subject string, header nats.Header, data []byte) (batch []
 			run = append(run, line)
 		}
 		decoded, err := parallel.Map(run, func(line []byte) (drift.Evidence, error) { return decodeLine(subject, line) })
-		if batch = append(batch, decoded...); err != nil {
+		batch = append(batch, decoded...)
+		if err != nil {
 			return nil, 0, fmt.Errorf("line %d: %w", len(batch)+1, err)
 		}
 	}

@@ -94,7 +94,8 @@ func TestFormat1(t *testing.T) {
 	)
 	for _, msg := range messages {
 		envelopes = append(envelopes, fmt.Sprint(msg.Subject, " ", msg.Header))
-		if body, err = c.decoder.DecodeAll(msg.Data, body); err != nil {
+		body, err = c.decoder.DecodeAll(msg.Data, body)
+		if err != nil {
 			t.Fatal(err)
 		}
 		batch, _, err := c.decode(msg.Subject, msg.Header, msg.Data)

@@ -80,7 +80,8 @@ func readYAML(path string) (map[string]yaml.Node, error) {
 	var document, next map[string]yaml.Node
 	limited := &io.LimitedReader{R: file, N: maxConfigBytes}
 	decoder := yaml.NewDecoder(limited)
-	if err = decoder.Decode(&document); err == nil {
+	err = decoder.Decode(&document)
+	if err == nil {
 		err = decoder.Decode(&next)
 	}
 	switch {

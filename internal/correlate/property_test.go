@@ -36,7 +36,8 @@ func forAll(t *testing.T, from, until uint64, property func(w *world, rules corr
 		if fault == "" {
 			continue
 		}
-		if failures++; failures <= 3 {
+		failures++
+		if failures <= 3 {
 			t.Errorf("history %d (classic=%v, poll=%s): %s\n%s\nincidents:\n%s", seed, w.classic, w.poll, fault, strings.Join(w.log, "\n"), strings.Join(briefs(shown), "\n"))
 		}
 	}
@@ -222,7 +223,8 @@ func (s *service) take(batch []drift.Evidence) {
 	horizon := s.correlate(batch)
 	for range provider.MaxRounds {
 		s.rules.Inferred = &provider.Inferred{}
-		if s.rules.Inferred.Add(s.last.Inferences...); !s.rules.Inferred.AnyOutdated(s.last.Lookups) {
+		s.rules.Inferred.Add(s.last.Inferences...)
+		if !s.rules.Inferred.AnyOutdated(s.last.Lookups) {
 			break
 		}
 		horizon = s.correlate(batch)
@@ -296,7 +298,8 @@ func TestResumingEqualsStartingOverAndNoIDIsLost(t *testing.T) {
 		resumed += s.resumed
 		for id, incident := range s.stored {
 			for hops := 0; incident.SupersededBy != ""; hops++ {
-				if incident = s.stored[incident.SupersededBy]; incident.ID == "" || hops > len(s.stored) {
+				incident = s.stored[incident.SupersededBy]
+				if incident.ID == "" || hops > len(s.stored) {
 					return id + " leads nowhere", s.standing()
 				}
 			}

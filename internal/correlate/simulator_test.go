@@ -193,7 +193,8 @@ func (w *world) commit(setting string, value int) {
 		return
 	}
 	w.say("from Git: %s=%d", setting, value)
-	if w.declared[setting] = value; value == w.actual[setting] {
+	w.declared[setting] = value
+	if value == w.actual[setting] {
 		w.close(drift.Adopted, setting)
 	}
 	for _, x := range w.exposures {

@@ -64,7 +64,8 @@ func TestPollsDoNotChangeWhatCallsDidToAnUndeclaredSetting(t *testing.T) {
 						log = append(log, fmt.Sprint("poll at ", tl.now.Sub(origin())))
 					}
 					// Calls of one second have no order.
-					if pass(time.Second, 30*time.Second, 10*time.Minute); tl.now.Sub(origin()) < second+time.Second {
+					pass(time.Second, 30*time.Second, 10*time.Minute)
+					if tl.now.Sub(origin()) < second+time.Second {
 						tl.now = origin().Add(second + time.Second)
 					}
 				}

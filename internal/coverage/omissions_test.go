@@ -55,7 +55,8 @@ func TestWhatCloudTrailLeftOutIsABlindSpot(t *testing.T) {
 				coverage.Query{Period: minutes(0, 600), Now: minute(600)})
 			var got []spot
 			for _, s := range report.BlindSpots {
-				if got = append(got, spot{s.Cause, s.Service, s.Span, s.Ongoing}); s.Detail == "" || s.Remedy == "" {
+				got = append(got, spot{s.Cause, s.Service, s.Span, s.Ongoing})
+				if s.Detail == "" || s.Remedy == "" {
 					t.Errorf("%+v lacks its detail or remedy", s)
 				}
 			}

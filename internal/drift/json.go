@@ -18,7 +18,8 @@ func (j JSON) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON keeps the value's text. Null is no value.
 func (j *JSON) UnmarshalJSON(text []byte) error {
-	if *j = JSON(text); *j == "null" {
+	*j = JSON(text)
+	if *j == "null" {
 		*j = ""
 	}
 	return nil

@@ -12,7 +12,8 @@ func ParseLabels(texts ...string) (map[string]string, error) {
 	var labels map[string]string
 	for pair := range strings.SplitSeq(strings.Join(texts, ","), ",") {
 		key, value, _ := strings.Cut(pair, "=")
-		switch key, value = strings.TrimSpace(key), strings.TrimSpace(value); {
+		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+		switch {
 		case strings.TrimSpace(pair) == "":
 			continue
 		case key == "" || value == "" || strings.ContainsAny(key+value, "=! "):

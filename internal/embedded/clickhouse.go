@@ -47,7 +47,8 @@ func (f *Folder) UnguardedClickHouse(
 func (f *Folder) clickHouse(
 	ctx context.Context, library, protocols string, log *slog.Logger,
 ) (httpDSN, nativeDSN string, err error) {
-	if library, err = filepath.Abs(library); err == nil {
+	library, err = filepath.Abs(library)
+	if err == nil {
 		_, err = os.Stat(library)
 	}
 	if err != nil {

@@ -74,7 +74,8 @@ func serve(library string, protocols []string) error {
 	args := []string{"clickhouse", "--path=" + dir, "--config-file=" + configFile, "--query=" + script(protocols)}
 	argv := make([]*byte, len(args)+1)
 	for i, arg := range args {
-		if argv[i], err = syscall.BytePtrFromString(arg); err != nil {
+		argv[i], err = syscall.BytePtrFromString(arg)
+		if err != nil {
 			return err
 		}
 	}

@@ -63,7 +63,8 @@ func (f *Folder) startNATS(ctx context.Context, door *Door, log *slog.Logger) (i
 	}
 	guard := &porter{token: local.Token, ready: make(chan struct{})}
 	if door != nil {
-		if options.Websocket, err = door.listener(); err != nil {
+		options.Websocket, err = door.listener()
+		if err != nil {
 			return instance{}, err
 		}
 		options.Authorization, options.CustomClientAuthentication = "", guard

@@ -61,7 +61,8 @@ func (s supervisor) run(ctx context.Context, running instance) error {
 		}
 		s.log.Error("recording has paused until the data folder's disk has room", "folder", s.folder.dir, "error", reason)
 		var err error
-		if running, err = s.restart(ctx); err != nil {
+		running, err = s.restart(ctx)
+		if err != nil {
 			return err
 		}
 		s.log.Info("the data folder's disk has room; recording resumes")

@@ -69,7 +69,8 @@ func DecodeEntry(text []byte) (e Entry, err error) {
 	}
 	for ; len(lines) > 1; lines = lines[2:] {
 		row := Row{Body: lines[1]}
-		if row.Leaf, err = ParseLeaf(lines[0]); err != nil {
+		row.Leaf, err = ParseLeaf(lines[0])
+		if err != nil {
 			return Entry{}, err
 		}
 		if row.Leaf.Kind != Expiry && Sum(row.Body) != row.Leaf.Digest {

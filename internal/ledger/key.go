@@ -91,7 +91,8 @@ func ReadKey(file string) (*Key, error) {
 	seed, _ := base64.StdEncoding.DecodeString(strings.SplitN(secret, "+", 5)[4])
 	k := &Key{signer: signer, seal: sha256.Sum256([]byte("seal\n" + secret))}
 	half, _ := ed25519.NewKeyFromSeed(seed[1:]).Public().(ed25519.PublicKey)
-	if k.public, err = note.NewEd25519VerifierKey(signer.Name(), half); err != nil {
+	k.public, err = note.NewEd25519VerifierKey(signer.Name(), half)
+	if err != nil {
 		return nil, err
 	}
 	words[i] = k.public
@@ -157,7 +158,8 @@ func (r Ring) Open(signed string) (string, error) {
 	verifiers := make([]note.Verifier, len(r))
 	for i, public := range r {
 		var err error
-		if verifiers[i], err = note.NewVerifier(public); err != nil {
+		verifiers[i], err = note.NewVerifier(public)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -43,7 +43,8 @@ func (n notice) event(e cloudEvent) cloudEvent {
 	if n.opens() {
 		what = "opened"
 	}
-	if e.ID += "-" + what; n.subject != e.Subject {
+	e.ID += "-" + what
+	if n.subject != e.Subject {
 		e.ID += "-" + n.subject
 	}
 	e.Type, e.Subject, e.Reason = typePrefix+what+typeVersion, n.subject, n.reason
@@ -75,7 +76,8 @@ func noticesOf(in drift.Incident, told map[string]bus.Told, wanted func() bool) 
 		if last.Revised.After(in.Revised) {
 			return nil
 		}
-		if heard = heard || known; last.Open {
+		heard = heard || known
+		if last.Open {
 			open = append(open, id)
 		}
 	}

@@ -152,7 +152,8 @@ func (r *rig) history(t *testing.T) {
 			want = append(want, fmt.Sprint(revision.ID, "-", revision.Revision))
 		}
 		for _, msg := range messages {
-			if got = append(got, msg.Header.Get("Nats-Msg-Id")); msg.Header.Get("Nats-Batch-Id") != "" {
+			got = append(got, msg.Header.Get("Nats-Msg-Id"))
+			if msg.Header.Get("Nats-Batch-Id") != "" {
 				together++
 			}
 		}
@@ -249,7 +250,8 @@ func (r *rig) oddLedgers(t *testing.T) {
 	if diff := cmp.Diff([]string{"slow-1 false", "heir-1 false", "large-1 true"}, got); diff != "" {
 		t.Errorf("live events, and whether they are abridged (-want +got):\n%s", diff)
 	}
-	if r.said("run reporter audit"); testutil.ToFloat64(r.metrics.lost) != 1 {
+	r.said("run reporter audit")
+	if testutil.ToFloat64(r.metrics.lost) != 1 {
 		t.Errorf("%v revisions count as lost, want the altered one", testutil.ToFloat64(r.metrics.lost))
 	}
 }
@@ -397,7 +399,8 @@ func (r *rig) givingUp(t *testing.T) {
 	r.take(r.opened("refused"))
 	r.take(r.closed("refused"))
 	r.hears(hook, "ended refused")
-	if r.said("gave up on telling a webhook"); count(givenUp) != 1 || count(failed) != 2 {
+	r.said("gave up on telling a webhook")
+	if count(givenUp) != 1 || count(failed) != 2 {
 		t.Errorf("%v notices were given up on after %v failures, want 1 after 2", count(givenUp), count(failed))
 	}
 
@@ -415,7 +418,8 @@ func (r *rig) givingUp(t *testing.T) {
 	r.patience.Failing = 0
 	r.start(hook.Webhook)
 	r.until("it gave up again", func() bool { return count(givenUp) == 1 })
-	if r.said("NATS dropped events"); count(missed) == 0 {
+	r.said("NATS dropped events")
+	if count(missed) == 0 {
 		t.Error("no event counts as missed")
 	}
 

@@ -89,7 +89,8 @@ func (w Webhook) sign(header http.Header, id string, body []byte) error {
 	}
 	now, signatures := time.Now(), make([]string, len(signers))
 	for i, signer := range signers {
-		if signatures[i], err = signer.Sign(id, now, body); err != nil {
+		signatures[i], err = signer.Sign(id, now, body)
+		if err != nil {
 			return err
 		}
 	}

@@ -71,7 +71,8 @@ func (n *Notifier) publishFrom(ctx context.Context, position int64) (next int64,
 	}
 	for rest := stretch.Revisions; len(rest) > 0; {
 		done, err := n.publishSome(ctx, rest)
-		if rest = rest[done:]; err != nil {
+		rest = rest[done:]
+		if err != nil {
 			// Go on from here, or from a lost one before it, which has yet to be counted.
 			return slices.Min(append(stretch.Lost, rest[0].Position)), false, err
 		}

@@ -122,7 +122,8 @@ func (r *rig) then(name string, part func(*testing.T)) {
 		}
 		r.log.reset()
 	})
-	if r.T = whole; !passed {
+	r.T = whole
+	if !passed {
 		whole.FailNow()
 	}
 }

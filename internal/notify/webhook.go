@@ -109,10 +109,12 @@ func webhookOf(node *yaml.Node, dir string) (Webhook, error) {
 	case w.Format == CloudEvents && secret.key == "":
 		return w, e.Errorf("%s needs secretFile or secretEnv, to sign with", w.Name)
 	}
-	if w.selector, err = policy.NewSelector(when); err != nil {
+	w.selector, err = policy.NewSelector(when)
+	if err != nil {
 		return w, err
 	}
-	if _, err = w.address(); err == nil && w.Format == CloudEvents {
+	_, err = w.address()
+	if err == nil && w.Format == CloudEvents {
 		_, err = w.signers()
 	}
 	return w, err
@@ -147,7 +149,8 @@ func (s source) read() (string, error) {
 	value := s.Text
 	switch {
 	case strings.HasSuffix(s.key, "Env"):
-		if value = os.Getenv(s.Text); value == "" {
+		value = os.Getenv(s.Text)
+		if value == "" {
 			return "", s.Errorf("%s names no variable that is set", s.key)
 		}
 	case strings.HasSuffix(s.key, "File"):

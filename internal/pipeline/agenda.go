@@ -66,7 +66,8 @@ func (a agenda) add(state store.State) {
 
 func (a agenda) remove(state store.State) {
 	for _, wait := range waits(state) {
-		if delete(a[wait.Scope], state.ID); len(a[wait.Scope]) == 0 {
+		delete(a[wait.Scope], state.ID)
+		if len(a[wait.Scope]) == 0 {
 			delete(a, wait.Scope)
 		}
 	}

@@ -91,7 +91,8 @@ func TestTwoWritersKeepOneLedger(t *testing.T) {
 		for _, p := range replicas {
 			racing.Go(func() {
 				for err := errors.New("not yet"); err != nil && t.Context().Err() == nil; {
-					if err = p.Take(t.Context(), batch); err != nil && !strings.Contains(err.Error(), "another reporter") {
+					err = p.Take(t.Context(), batch)
+					if err != nil && !strings.Contains(err.Error(), "another reporter") {
 						t.Error(err)
 						return
 					}

@@ -55,7 +55,8 @@ func (p *Pipeline) Run(ctx context.Context) {
 		// Being stopped must not cut an insert short.
 		steady := context.WithoutCancel(ctx)
 		err := p.step(steady, func(w *writer) error {
-			if wait = time.Until(p.lullEnds); wait > 0 {
+			wait = time.Until(p.lullEnds)
+			if wait > 0 {
 				return nil
 			}
 			wait = idleCheck

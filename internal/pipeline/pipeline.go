@@ -130,7 +130,8 @@ func (p *Pipeline) step(ctx context.Context, work func(*writer) error) (err erro
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for range attempts {
-		if err = p.ready(ctx); err == nil {
+		err = p.ready(ctx)
+		if err == nil {
 			err = work(p.writer)
 		}
 		if err != nil {
@@ -147,7 +148,8 @@ func (p *Pipeline) step(ctx context.Context, work func(*writer) error) (err erro
 func (p *Pipeline) ready(ctx context.Context) (err error) {
 	var term uint64
 	if p.Lease != nil {
-		if term, err = p.Lease.Term(); err != nil {
+		term, err = p.Lease.Term()
+		if err != nil {
 			return err
 		}
 	}
@@ -156,10 +158,12 @@ func (p *Pipeline) ready(ctx context.Context) (err error) {
 	}
 	p.term = term
 	o := p.Options
-	if o.epoch, err = o.lock(ctx); err != nil {
+	o.epoch, err = o.lock(ctx)
+	if err != nil {
 		return err
 	}
-	if p.writer, err = newWriter(ctx, o); err != nil {
+	p.writer, err = newWriter(ctx, o)
+	if err != nil {
 		return err
 	}
 	p.began.Store(p.writer.head.Time.UnixMilli())

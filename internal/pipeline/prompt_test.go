@@ -27,7 +27,8 @@ func TestPromptsExpireWithTheirIncidents(t *testing.T) {
 	expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
 	expect.Alike(t, "prompts of the open incident", 1, len(r.only(b).Prompts))
 	left, err := r.store.Evidence(t.Context(), []string{reverted[1].ID, lasting[1].ID})
-	if expect.OK(t, err); len(left) != 1 || left[0].ID != lasting[1].ID {
+	expect.OK(t, err)
+	if len(left) != 1 || left[0].ID != lasting[1].ID {
 		t.Errorf("the prompts left are %+v, want only that of the open incident", left)
 	}
 }

@@ -54,7 +54,8 @@ func (w *writer) recordAlong(ctx context.Context, r store.Records, work ...func(
 	}
 	var err error
 	if len(entry.Rows) > 0 {
-		if entry.Checkpoint, err = w.Key.Checkpoint(entry.Tree, entry.Time); err != nil {
+		entry.Checkpoint, err = w.Key.Checkpoint(entry.Tree, entry.Time)
+		if err != nil {
 			return err
 		}
 	}
@@ -127,13 +128,15 @@ func (w *writer) recordDrafts(ctx context.Context) error {
 // begin makes a writer's first entry, after which the writer before it can append
 // nothing. It holds the rules, unless they are those that were recorded last.
 func (w *writer) begin(ctx context.Context) (err error) {
-	if w.retractions, err = w.Store.LoggedRetractions(ctx); err != nil {
+	w.retractions, err = w.Store.LoggedRetractions(ctx)
+	if err != nil {
 		return err
 	}
 	var r store.Records
 	if w.head.Ruling != w.Settings.Fingerprint {
 		ruling := ledger.Ruling{Since: w.stamp(), Settings: w.Settings}
-		if r.Rulings, err = store.Vouch([]ledger.Ruling{ruling}, ledger.OfRuling); err != nil {
+		r.Rulings, err = store.Vouch([]ledger.Ruling{ruling}, ledger.OfRuling)
+		if err != nil {
 			return err
 		}
 		if err := w.noteRules(ctx, ruling.Since); err != nil {
@@ -195,14 +198,17 @@ func (p *Pipeline) Mark(ctx context.Context) (m Mark, err error) {
 		if err := w.recordDrafts(ctx); err != nil {
 			return err
 		}
-		if m.Spans, err = w.Store.Spans(ctx); err != nil {
+		m.Spans, err = w.Store.Spans(ctx)
+		if err != nil {
 			return err
 		}
-		if _, m.stored, err = w.Store.LastLeaf(ctx); err != nil {
+		_, m.stored, err = w.Store.LastLeaf(ctx)
+		if err != nil {
 			return err
 		}
 		m.Signed, m.Recorrelation = w.head.Checkpoint, w.head.Recorrelation
-		if m.Checkpoint, err = w.Key.Ring.Checkpoint(m.Signed); err != nil {
+		m.Checkpoint, err = w.Key.Ring.Checkpoint(m.Signed)
+		if err != nil {
 			return fmt.Errorf("the ledger's last checkpoint: %w", err)
 		}
 		return w.journal.Current(ctx)

@@ -22,7 +22,8 @@ func (r *rig) stepAndRestart() (at pipeline.Progress) {
 	defer stop()
 	reports := 0
 	err := r.pipeline.FinishRecorrelation(ctx, func(p pipeline.Progress) {
-		if at, reports = p, reports+1; reports == 2 {
+		at, reports = p, reports+1
+		if reports == 2 {
 			stop()
 		}
 	})

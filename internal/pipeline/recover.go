@@ -25,7 +25,8 @@ func newWriter(ctx context.Context, o Options) (*writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.last, err = w.Store.Recover(ctx); err != nil {
+	w.last, err = w.Store.Recover(ctx)
+	if err != nil {
 		return nil, err
 	}
 	w.last = drift.Later(w.last, w.head.Time)
@@ -64,7 +65,8 @@ func newWriter(ctx context.Context, o Options) (*writer, error) {
 // reports whether NATS had lost the end, so that it came from ClickHouse.
 func (w *writer) findHead(ctx context.Context) (rebuilt bool, err error) {
 	var text []byte
-	if w.journal, text, err = w.Bus.Journal(ctx); err != nil {
+	w.journal, text, err = w.Bus.Journal(ctx)
+	if err != nil {
 		return false, err
 	}
 	entry, err := w.signed(text)

@@ -58,7 +58,8 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 		return 0, err
 	})
 	for ids := range slices.Chunk(aged, expireAtOnce) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			break
 		}
 		// A page that was begun is finished, so that no insert is left in flight.
@@ -69,7 +70,8 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 	for after, more := "", true; more && err == nil; {
 		err = step(ctx, func(w *writer) (int, error) {
 			ids, err := w.Store.Unread(ctx, before, after, evidenceAtOnce)
-			if more = len(ids) == evidenceAtOnce; err != nil {
+			more = len(ids) == evidenceAtOnce
+			if err != nil {
 				return 0, err
 			}
 			removed, err := w.recordExpiry(ctx, ids, nil, before)
@@ -83,7 +85,8 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 		return rows, err
 	}
 	err = step(ctx, func(w *writer) (int, error) {
-		if lister.expired = before; rows == 0 {
+		lister.expired = before
+		if rows == 0 {
 			return 0, nil
 		}
 		return 0, w.Store.Forget(ctx)

@@ -36,7 +36,8 @@ func (p *Pipeline) Retract(ctx context.Context, r drift.Retraction) (_ drift.Ret
 	if err := p.FinishRecorrelation(ctx, func(Progress) {}); err != nil {
 		return r, 0, err
 	}
-	if r, err = p.recordRetraction(ctx, r); err != nil {
+	r, err = p.recordRetraction(ctx, r)
+	if err != nil {
 		return r, 0, err
 	}
 	if err := p.FinishRecorrelation(ctx, func(Progress) {}); err != nil {

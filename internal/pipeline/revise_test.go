@@ -35,4 +35,3 @@ func TestWhatEndedBeforeTheHorizonIsSettled(t *testing.T) {
 		}
 	}
 }
-

@@ -57,13 +57,15 @@ func TestMain(m *testing.M) {
 	shared.clickHouse = sync.OnceValues(func() (dsn string, err error) {
 		library := os.Getenv("DRIFTWINDOW_CLICKHOUSE_LIBRARY")
 		if library == "" {
-			if library, err = embedded.Locate(context.Background(), os.Stderr); err != nil {
+			library, err = embedded.Locate(context.Background(), os.Stderr)
+			if err != nil {
 				return "", err
 			}
 		}
 		return folder.ClickHouse(context.Background(), library, slog.New(slog.DiscardHandler))
 	})
-	if shared.settings, shared.rules, err = ruleset.Load([]string{pipelinetest.Provider}, 10*time.Minute, nil, "", nil); err != nil {
+	shared.settings, shared.rules, err = ruleset.Load([]string{pipelinetest.Provider}, 10*time.Minute, nil, "", nil)
+	if err != nil {
 		log.Fatal(err)
 	}
 	code := m.Run()

@@ -61,7 +61,8 @@ func (w *writer) states(ctx context.Context, ids []drift.ResourceID) ([]store.St
 		state, held := w.held[id]
 		if !held {
 			state = read[id]
-			if state.ID = id; len(w.held) < maxHeld {
+			state.ID = id
+			if len(w.held) < maxHeld {
 				w.held[id] = state
 			}
 		}

@@ -51,7 +51,8 @@ func parseTraffic(direction, rule string, acl bool) *traffic {
 	if len(words) < 2 {
 		return t
 	}
-	switch t.Protocol, t.Peer = words[0], words[len(words)-1]; t.Protocol {
+	t.Protocol, t.Peer = words[0], words[len(words)-1]
+	switch t.Protocol {
 	case "all", "tcp", "udp":
 		t.FromPort, t.ToPort = 0, 65535
 		first, last, isRange := strings.Cut(words[1], "-")

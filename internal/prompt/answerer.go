@@ -126,7 +126,8 @@ func (a *Answerer) run(ctx context.Context) error {
 			maps.DeleteFunc(a.recent, func(_ drift.ResourceID, m memo) bool { return now.Sub(m.said) > MaxInterval })
 		case request := <-requests:
 			// The API server may be back by now, and the next intent replaces this one.
-			if err = a.resolve(finishing); err == nil {
+			err = a.resolve(finishing)
+			if err == nil {
 				err = a.answer(finishing, request)
 			}
 		}

@@ -54,7 +54,8 @@ func (c Criteria) request(incidents []drift.Incident, live func(eventID string) 
 		}
 	}
 	slices.Sort(request.Undeclared)
-	if request.Undeclared = slices.Compact(request.Undeclared); len(request.Undeclared) > maxUndeclared {
+	request.Undeclared = slices.Compact(request.Undeclared)
+	if len(request.Undeclared) > maxUndeclared {
 		request.Undeclared = []string{"(many)"}
 	}
 	return request, request.Change != ""

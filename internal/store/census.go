@@ -72,7 +72,8 @@ func (s *Store) censusOf(ctx context.Context, f Filter) (facets Facets, incident
 		if f.ControlPlane != "" && t.plane != f.ControlPlane || f.ControlPlanes != nil && !slices.Contains(f.ControlPlanes, t.plane) {
 			continue
 		}
-		if *lists[t.facet] = append(*lists[t.facet], t.value); t.facet == 0 {
+		*lists[t.facet] = append(*lists[t.facet], t.value)
+		if t.facet == 0 {
 			incidents += n
 		}
 	}
@@ -123,7 +124,8 @@ func (s *Store) recount(ctx context.Context) error {
 
 func (c *census) add(shares []share, sign int) {
 	for _, s := range shares {
-		if c.totals[s.trait] += sign * s.n; c.totals[s.trait] == 0 {
+		c.totals[s.trait] += sign * s.n
+		if c.totals[s.trait] == 0 {
 			delete(c.totals, s.trait)
 		}
 	}

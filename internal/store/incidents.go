@@ -41,7 +41,8 @@ func (s *Store) Each(ctx context.Context, f Filter, each func(drift.Incident) er
 	var held []string
 	flush := func() error {
 		incidents, err := parallel.Map(held, decode[drift.Incident])
-		if held = held[:0]; err == nil {
+		held = held[:0]
+		if err == nil {
 			err = s.addStatus(ctx, incidents)
 		}
 		for i := 0; i < len(incidents) && err == nil; i++ {
@@ -50,7 +51,8 @@ func (s *Store) Each(ctx context.Context, f Filter, each func(drift.Incident) er
 		return err
 	}
 	err = stream(ctx, s, q, func(row bodyRow) error {
-		if held = append(held, row.Body); len(held) < batch {
+		held = append(held, row.Body)
+		if len(held) < batch {
 			return nil
 		}
 		return flush()

@@ -63,7 +63,8 @@ func sorted(t *testing.T, s *Store, f Filter, order Order, pageSize int) (ids []
 		for _, in := range page {
 			ids = append(ids, in.ID)
 		}
-		if cursor = next; next == "" {
+		cursor = next
+		if next == "" {
 			return ids
 		}
 	}
@@ -250,7 +251,8 @@ func testEach(t *testing.T, s *Store) {
 	var got []drift.Incident
 	expect.OK(t, s.Each(ctx, Filter{}, func(in drift.Incident) error {
 		// A start that moves back would be listed twice by pages.
-		if got = append(got, in); len(got) == 1 {
+		got = append(got, in)
+		if len(got) == 1 {
 			return s.addRevisions(ctx, []drift.Incident{revised(in, func(in *drift.Incident) { in.Window.Start = *edge(minute(-9000)) })})
 		}
 		return nil

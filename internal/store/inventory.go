@@ -54,10 +54,12 @@ func (s *Store) inventory(ctx context.Context, since time.Time) (inventory, erro
 	}
 	next := inventory{taken: time.Now()}
 	var err error
-	if next.managed, err = s.Managed(ctx, ""); err != nil {
+	next.managed, err = s.Managed(ctx, "")
+	if err != nil {
 		return inventory{}, err
 	}
-	if next.horizon, next.leaves, err = s.horizon(ctx, last.horizon, last.leaves); err != nil {
+	next.horizon, next.leaves, err = s.horizon(ctx, last.horizon, last.leaves)
+	if err != nil {
 		return inventory{}, err
 	}
 	c.set(next)

@@ -33,7 +33,8 @@ func (s *Store) migrate(ctx context.Context, upTo int64) error {
 	// Goose would make a table of versions that each replica has to itself. Even
 	// with IF NOT EXISTS, making it waits for every replica, so it is looked for first.
 	var exists uint8
-	if err = db.QueryRowContext(ctx, "EXISTS TABLE schema_versions").Scan(&exists); err == nil && exists == 0 {
+	err = db.QueryRowContext(ctx, "EXISTS TABLE schema_versions").Scan(&exists)
+	if err == nil && exists == 0 {
 		_, err = db.ExecContext(ctx, string(schema[versionsFile].Data))
 	}
 	if err != nil {

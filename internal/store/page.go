@@ -97,7 +97,8 @@ func (s *Store) Page(ctx context.Context, f Filter, order Order, cursor string, 
 		}
 		next = base64.RawURLEncoding.EncodeToString([]byte(text))
 	}
-	if incidents, err = parallel.Map(rows, func(r row) (drift.Incident, error) { return decode[drift.Incident](r.Body) }); err != nil {
+	incidents, err = parallel.Map(rows, func(r row) (drift.Incident, error) { return decode[drift.Incident](r.Body) })
+	if err != nil {
 		return nil, "", err
 	}
 	return incidents, next, s.addStatus(ctx, incidents)

@@ -104,7 +104,8 @@ func stateRowOf(state State, at time.Time) (row stateRow, err error) {
 	if loop := state.Loop; loop != nil {
 		row.LoopFirst, row.LoopLast, row.LoopUpdates = nullable(loop.First), nullable(loop.Last), uint64(loop.Updates)
 	}
-	if row.Body, err = encode(state); err == nil && state.Snapshot != nil {
+	row.Body, err = encode(state)
+	if err == nil && state.Snapshot != nil {
 		row.Snapshot, err = encode(state.Snapshot)
 	}
 	return row, err

@@ -51,7 +51,8 @@ type ownedRow struct {
 // with must stay for an audit to find.
 func (s *Store) LeavesOf(ctx context.Context, facts []string, incidents []drift.Incident) (evidence, others []ledger.Leaf, err error) {
 	if len(facts) > 0 {
-		if evidence, _, err = s.leavesOf(ctx, ledger.Evidence, query{name: "retention_copies", sets: sets{"ids": keys(facts)}}); err != nil {
+		evidence, _, err = s.leavesOf(ctx, ledger.Evidence, query{name: "retention_copies", sets: sets{"ids": keys(facts)}})
+		if err != nil {
 			return nil, nil, err
 		}
 	}

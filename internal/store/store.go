@@ -59,7 +59,8 @@ func Connect(ctx context.Context, dsn string) (*Store, error) {
 	// A batch is acknowledged as soon as its inserts return.
 	options.Settings["async_insert"] = 0
 	s := &Store{options: *options}
-	if s.lists, err = lists(); err != nil {
+	s.lists, err = lists()
+	if err != nil {
 		return nil, err
 	}
 	if err := s.connect(ctx); err != nil {
@@ -72,7 +73,8 @@ func (s *Store) connect(ctx context.Context) (err error) {
 	if err := s.open(); err != nil {
 		return err
 	}
-	if s.replicas, err = s.countReplicas(ctx); err == nil && s.replicas == 0 {
+	s.replicas, err = s.countReplicas(ctx)
+	if err == nil && s.replicas == 0 {
 		return nil
 	}
 	if err := errors.Join(err, s.Close()); err != nil {
@@ -85,7 +87,8 @@ func (s *Store) connect(ctx context.Context) (err error) {
 }
 
 func (s *Store) open() (err error) {
-	if s.conn, err = clickhouse.Open(&s.options); err != nil {
+	s.conn, err = clickhouse.Open(&s.options)
+	if err != nil {
 		return err
 	}
 	single := s.options

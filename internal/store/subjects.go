@@ -97,7 +97,8 @@ func (s *Store) Filed(ctx context.Context, since map[drift.IndexKey]time.Time) (
 		return err
 	}
 	err := stream(ctx, s, tiered(since), func(r row) error {
-		if rows = append(rows, r); len(rows) < decodeAtOnce {
+		rows = append(rows, r)
+		if len(rows) < decodeAtOnce {
 			return nil
 		}
 		return flush()

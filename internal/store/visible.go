@@ -26,10 +26,12 @@ func (s *Store) VisibleSurvey(ctx context.Context, controlPlane string, visible 
 	if err != nil {
 		return coverage.Report{}, err
 	}
-	if report.Loops, err = s.Loops(ctx, controlPlane, report.Period); err != nil {
+	report.Loops, err = s.Loops(ctx, controlPlane, report.Period)
+	if err != nil {
 		return coverage.Report{}, err
 	}
-	if report.Unmatched, err = s.Unmatched(ctx, report.Period); err != nil {
+	report.Unmatched, err = s.Unmatched(ctx, report.Period)
+	if err != nil {
 		return coverage.Report{}, err
 	}
 	retractions, err := s.Retractions(ctx)
@@ -37,7 +39,8 @@ func (s *Store) VisibleSurvey(ctx context.Context, controlPlane string, visible 
 		return coverage.Report{}, err
 	}
 	report.Retractions = retractions.During(within)
-	if report.Providers, err = s.providerSettings(ctx, report); err != nil {
+	report.Providers, err = s.providerSettings(ctx, report)
+	if err != nil {
 		return coverage.Report{}, err
 	}
 	return selected(report, q, known.managed, visible != nil), nil

@@ -95,7 +95,8 @@ func (d *decoded) Read(p []byte) (int, error) {
 	if d.begun || n == 0 {
 		return n, err
 	}
-	if d.begun = true; p[0] < utf8.RuneSelf {
+	d.begun = true
+	if p[0] < utf8.RuneSelf {
 		return n, err
 	}
 	rest := d.source
@@ -193,7 +194,8 @@ func (f *inflater) suspect() bool {
 // for the reading to meet, so that what precedes it is not lost.
 func (f *inflater) measure() error {
 	content, err := open(f.again(), nil)
-	if f.again = nil; err == nil {
+	f.again = nil
+	if err == nil {
 		_, err = io.Copy(io.Discard, content)
 	}
 	if errors.Is(err, ErrTooLarge) {

@@ -109,7 +109,8 @@ func readPage(ctx context.Context, request *rest.Request) (page, error) {
 		return p, err
 	}
 	defer body.Close()
-	if err = json.UnmarshalRead(body, &p, lenient()); err == nil && p.Metadata.ResourceVersion == "" {
+	err = json.UnmarshalRead(body, &p, lenient())
+	if err == nil && p.Metadata.ResourceVersion == "" {
 		err = errors.New("the reply is not a Kubernetes list")
 	}
 	return p, err
@@ -140,7 +141,8 @@ func (a *api) listAt(ctx context.Context, c collection, version string, each fun
 				return "", err
 			}
 		}
-		if next = p.Metadata.Continue; next == "" {
+		next = p.Metadata.Continue
+		if next == "" {
 			return p.Metadata.ResourceVersion, nil
 		}
 	}

@@ -28,7 +28,8 @@ func readChunks(input io.Reader, take func([]entry) error) error {
 		return nil
 	}
 	fault := readEntries(input, func(e entry) error {
-		if chunk, size = append(chunk, e), size+e.size; size < chunkBytes && len(chunk) < batchSize {
+		chunk, size = append(chunk, e), size+e.size
+		if size < chunkBytes && len(chunk) < batchSize {
 			return nil
 		}
 		return handOver()

@@ -207,7 +207,8 @@ func (c *recorderClock) apply(e *entry, fix correction) {
 		return
 	}
 	e.Time.at, e.clockError = at, fix.uncertain
-	if c.Corrected++; c.Corrected == 1 {
+	c.Corrected++
+	if c.Corrected == 1 {
 		c.LeastAhead, c.MostAhead = -fix.offset, -fix.offset
 	}
 	c.LeastAhead, c.MostAhead = min(c.LeastAhead, -fix.offset), max(c.MostAhead, -fix.offset)

@@ -51,7 +51,8 @@ func stampResolution(samples []sample) time.Duration {
 		for rest := b.stamp.Sub(a.stamp).Abs(); rest != 0; {
 			grid, rest = rest, grid%rest
 		}
-		if pairs++; (b.lead - a.lead).Abs() > 3*time.Second/2 {
+		pairs++
+		if (b.lead - a.lead).Abs() > 3*time.Second/2 {
 			scattered++
 		}
 	}

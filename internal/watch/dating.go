@@ -102,7 +102,8 @@ func (d *dating) settle() iter.Seq2[write, time.Time] {
 		var earliest time.Time
 		next := 0
 		for i, w := range writes {
-			if earliest = drift.Later(earliest, w.own); w.event || w.held == nil && w.dated {
+			earliest = drift.Later(earliest, w.own)
+			if w.event || w.held == nil && w.dated {
 				continue
 			}
 			for next = max(next, i); next < len(writes) && !writes[next].dated; {

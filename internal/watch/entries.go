@@ -51,7 +51,8 @@ func readEntries(r io.Reader, each func(entry) error) error {
 		meter.read, meter.commas = 0, 0
 		return each(e)
 	}
-	switch start = bytes.TrimSpace(start); {
+	start = bytes.TrimSpace(start)
+	switch {
 	case len(start) == 0 && err != nil:
 		return errEmpty
 	case bytes.HasPrefix(start, []byte("{")), bytes.HasPrefix(start, []byte("[")):
@@ -72,7 +73,8 @@ func readJSON(r io.Reader, each func(entry) error) error {
 		case 'n': // an empty YAML document
 			_, err = d.tokens.ReadToken()
 		default:
-			if _, err = d.tokens.ReadToken(); err == io.EOF { //nolint:errorlint // a wrapped EOF is a truncation
+			_, err = d.tokens.ReadToken()
+			if err == io.EOF { //nolint:errorlint // a wrapped EOF is a truncation
 				return nil
 			} else if err == nil {
 				err = errNotKubernetes
@@ -175,7 +177,8 @@ func (m *meter) Read(p []byte) (n int, err error) {
 		n += more
 	}
 	m.read += n
-	if m.commas += bytes.Count(p[:n], []byte(",")); m.commas > maxValues {
+	m.commas += bytes.Count(p[:n], []byte(","))
+	if m.commas > maxValues {
 		return 0, errTooLarge
 	}
 	return n, err

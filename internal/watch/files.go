@@ -73,7 +73,8 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 				entries++
 			}
 			if len(r.facts) >= batchSize {
-				if stopped = r.publish(ctx, sink); stopped != nil {
+				stopped = r.publish(ctx, sink)
+				if stopped != nil {
 					return stopped
 				}
 			}

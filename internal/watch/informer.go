@@ -259,9 +259,11 @@ func (a *attempt) list() error {
 // Watch opens a watch. The Reflector calls it again whenever one runs out.
 func (a *attempt) Watch(options metav1.ListOptions) (watch.Interface, error) {
 	s := a.opened
-	if a.opened = nil; s == nil {
+	a.opened = nil
+	if s == nil {
 		var err error
-		if s, err = a.open(*options.TimeoutSeconds); err != nil {
+		s, err = a.open(*options.TimeoutSeconds)
+		if err != nil {
 			a.stop(err)
 			// The Reflector would retry some errors by itself, and nobody would know.
 			return nil, context.Canceled
@@ -291,7 +293,8 @@ func (a *attempt) open(seconds int64) (*stream, error) {
 	}
 	if time.Since(current) > slack {
 		a.lateSince = current
-		if a.lateUntil, err = a.api.head(a.requests, a.collection); err != nil {
+		a.lateUntil, err = a.api.head(a.requests, a.collection)
+		if err != nil {
 			body.Close()
 			return nil, err
 		}
@@ -325,7 +328,8 @@ func (a *attempt) take(item any, gone bool) error {
 	defer a.health.end()
 	// Updates are timed as they are taken, which is wrong once they have queued
 	// behind a handler that waits. A new watch tells which ones did.
-	if a.lag = max(0, a.lag-at.Sub(a.handled)); a.lag > slack && !late {
+	a.lag = max(0, a.lag-at.Sub(a.handled))
+	if a.lag > slack && !late {
 		a.halt(errBehind, at.Add(-a.lag))
 		return nil
 	}

@@ -197,7 +197,8 @@ func (w *witness) expect(kind kubetest.Kind, want ...string) {
 	got := summaries(found)
 	for i := range want {
 		if got[i] == want[i]+" listed" {
-			if w.awaitBeat(); !w.watched(kind, found[i].Time) {
+			w.awaitBeat()
+			if !w.watched(kind, found[i].Time) {
 				got[i] = want[i]
 			}
 		}

@@ -93,7 +93,8 @@ func (m managedFields) writer() drift.Writer {
 	// Most entries are the provider's, and need no decoding to show that they own nothing declared.
 	has := func(name string) bool { return bytes.Contains(m.Fields, []byte(name)) }
 	if !has("forProvider") && !has("managementPolicies") && !has("paused") {
-		if w.Status = bytes.HasPrefix(m.Fields, []byte(`{"f:status":{`)); w.Status || !has("status") {
+		w.Status = bytes.HasPrefix(m.Fields, []byte(`{"f:status":{`))
+		if w.Status || !has("status") {
 			return w
 		}
 	}

@@ -79,7 +79,8 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 		for deadline := time.Now().Add(time.Minute); !slices.Equal(want, owners(w.all())) && time.Now().Before(deadline); {
 			w.awaitBeat()
 		}
-		if check(t, want, owners(w.all())); t.Failed() {
+		check(t, want, owners(w.all()))
+		if t.Failed() {
 			t.FailNow()
 		}
 	}

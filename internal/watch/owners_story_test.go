@@ -75,7 +75,8 @@ func mergeInto(object, patch tree) tree {
 			fallthrough
 		case isTree:
 			held, _ = object[key].(tree)
-			if fields["f:"+key] = mergeInto(held, below); len(below) > 0 && fmt.Sprint(fields["f:"+key]) == "map[]" {
+			fields["f:"+key] = mergeInto(held, below)
+			if len(below) > 0 && fmt.Sprint(fields["f:"+key]) == "map[]" {
 				delete(fields, "f:"+key)
 			}
 		default:
@@ -119,7 +120,8 @@ func recorded(t *testing.T, steps []step) []byte {
 		if unseen[s.object] {
 			kind = "ADDED"
 		}
-		if unseen[s.object] = hidden; !hidden {
+		unseen[s.object] = hidden
+		if !hidden {
 			line, err := json.Marshal(tree{"time": at, "type": kind, "object": object})
 			if err != nil {
 				t.Fatal(err)

@@ -27,7 +27,8 @@ func (r *recording) prepare(e entry) prepared {
 		return p
 	}
 	var role drift.Role
-	if role, p.managed = looks(e.Object, r.repeats); p.managed {
+	role, p.managed = looks(e.Object, r.repeats)
+	if p.managed {
 		p.state, p.fault = reduce(e.Object, r.controlPlane, &r.accounts, r.repeats)
 	} else if role != "" {
 		p.above = reduceAncestor(e.Object, role, r.controlPlane)

@@ -68,7 +68,8 @@ func newRecording(controlPlane string) *recording {
 }
 
 func (r *recording) add(e prepared) error {
-	switch e.Type = watch.EventType(strings.ToUpper(string(e.Type))); e.Type {
+	e.Type = watch.EventType(strings.ToUpper(string(e.Type)))
+	switch e.Type {
 	case watch.Added, watch.Modified, watch.Deleted, watch.Bookmark, "":
 	case watch.Error:
 		r.endSpan()
@@ -164,7 +165,8 @@ func (r *recording) addResource(e prepared) error {
 		if !stamped && news {
 			w.held = new(s.observation())
 		}
-		if r.dating.add(w); !stamped {
+		r.dating.add(w)
+		if !stamped {
 			return nil
 		}
 		kind := s.draft.Resource.GroupKind()
@@ -293,7 +295,8 @@ func (r *recording) pass(at time.Time, watching bool) {
 // endSpan reports what was watched since the last break. A recording that is
 // only a list covers the instant of its latest time.
 func (r *recording) endSpan() {
-	if r.settle(); r.latest.IsZero() || !r.relevant {
+	r.settle()
+	if r.latest.IsZero() || !r.relevant {
 		return
 	}
 	report := drift.Coverage{

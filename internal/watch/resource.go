@@ -36,10 +36,12 @@ func specOf(text jsontext.Value) (spec resourceSpec, err error) {
 	if err := decodePart(text, &spec); err != nil {
 		return spec, fmt.Errorf("spec: %w", err)
 	}
-	if spec.ForProvider, err = canonical(jsontext.Value(spec.ForProvider)); err != nil {
+	spec.ForProvider, err = canonical(jsontext.Value(spec.ForProvider))
+	if err != nil {
 		return spec, fmt.Errorf("spec.forProvider: %w", err)
 	}
-	if spec.InitProvider, err = canonical(jsontext.Value(spec.InitProvider)); err != nil {
+	spec.InitProvider, err = canonical(jsontext.Value(spec.InitProvider))
+	if err != nil {
 		return spec, fmt.Errorf("spec.initProvider: %w", err)
 	}
 	return spec, nil
@@ -109,7 +111,8 @@ func reduce(o *object, controlPlane string, accounts *accounts, known repeats) (
 	for _, c := range status.Conditions {
 		c.applyTo(&draft)
 	}
-	if draft.AtProvider, err = recall(known.canonicals, status.AtProvider, canonical); err != nil {
+	draft.AtProvider, err = recall(known.canonicals, status.AtProvider, canonical)
+	if err != nil {
 		return state{}, fmt.Errorf("status.atProvider: %w", err)
 	}
 	return state{draft: draft, writers: meta.ManagedFields, known: known, fingerprint: fingerprintOf(&draft, creates)}, nil

@@ -350,7 +350,8 @@ func TestDeletionsBetweenRunsAreReportedOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	var opts Options
-	if opts.Checkpoints, err = nats.Checkpoints(t.Context(), "test"); err != nil {
+	opts.Checkpoints, err = nats.Checkpoints(t.Context(), "test")
+	if err != nil {
 		t.Fatal(err)
 	}
 	kind, removed := install(t, c, "stays"), install(t, c, "removed")

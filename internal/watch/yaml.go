@@ -27,7 +27,8 @@ func readYAML(r io.Reader, each func(entry) error) error {
 	)
 	flush := func(text *[]byte) error {
 		converted, err := convertYAML(*text)
-		if *text = (*text)[:0]; err != nil {
+		*text = (*text)[:0]
+		if err != nil {
 			return err
 		}
 		return readJSON(bytes.NewReader(converted), each)

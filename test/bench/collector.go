@@ -25,7 +25,8 @@ type watching struct {
 
 func (b *bench) watch(ctx context.Context, c *mockCluster, name string) (w *watching, err error) {
 	w = &watching{}
-	if w.reporter, err = b.serve(ctx, name); err != nil {
+	w.reporter, err = b.serve(ctx, name)
+	if err != nil {
 		return nil, err
 	}
 	free, err := net.Listen("tcp", "127.0.0.1:0")

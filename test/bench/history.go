@@ -51,7 +51,8 @@ func benchHistory(ctx context.Context, b *bench) (err error) {
 	for i := range cases {
 		c := &cases[i]
 		var shut func()
-		if c.pipeline, shut, err = openPipeline(ctx, filepath.Join(b.dir, fmt.Sprint(i))); err != nil {
+		c.pipeline, shut, err = openPipeline(ctx, filepath.Join(b.dir, fmt.Sprint(i)))
+		if err != nil {
 			return err
 		}
 		defer shut()
@@ -104,7 +105,8 @@ func changeOf(b pipelinetest.Bucket, at time.Duration, count int) []drift.Eviden
 // yearOf is an observation every hour and an incident every day.
 func yearOf(b pipelinetest.Bucket) (evidence []drift.Evidence) {
 	for at := time.Duration(0); at < oneYear; at += time.Hour {
-		if evidence = append(evidence, b.Seen(at, true)...); at%oneDay == 0 {
+		evidence = append(evidence, b.Seen(at, true)...)
+		if at%oneDay == 0 {
 			evidence = append(evidence, changeOf(b, at+30*time.Minute, int(at/oneDay)+1)...)
 		}
 	}
@@ -152,7 +154,8 @@ func openPipeline(ctx context.Context, dir string) (_ *pipeline.Pipeline, shut f
 			o.Settings, o.Rules, err = ruleset.Load([]string{pipelinetest.Provider}, 10*time.Minute, nil, "", nil)
 		},
 	} {
-		if step(); err != nil {
+		step()
+		if err != nil {
 			shut()
 			return nil, nil, err
 		}

@@ -42,7 +42,8 @@ func benchInspect(ctx context.Context, b *bench) error {
 		}
 		stop = sync.OnceFunc(func() { _ = folder.Close() }) // It holds nothing.
 		began := time.Now()
-		if dsn, err = folder.ClickHouse(ctx, library, slog.New(slog.DiscardHandler)); err == nil {
+		dsn, err = folder.ClickHouse(ctx, library, slog.New(slog.DiscardHandler))
+		if err == nil {
 			_, err = queryFiles(ctx, dsn, r)
 		}
 		return time.Since(began), err

@@ -59,7 +59,8 @@ func benchKinds(ctx context.Context, b *bench) error {
 	var after [rounds]memory
 	for round := range rounds {
 		observations += c.churn(installed - 1 - round%(installed-usedKinds))
-		if after[round], err = resting(); err != nil {
+		after[round], err = resting()
+		if err != nil {
 			return err
 		}
 		b.logf("%s after round %d", size(after[round].now), round+1)

@@ -92,10 +92,12 @@ func (b *bench) runParts(ctx context.Context, chosen []part) (err error) {
 	if b.scale <= 0 {
 		return errors.New("--scale must be above 0")
 	}
-	if b.bin, err = filepath.Abs(b.bin); err != nil {
+	b.bin, err = filepath.Abs(b.bin)
+	if err != nil {
 		return err
 	}
-	if b.root, err = os.MkdirTemp("", "driftwindow-bench-"); err != nil {
+	b.root, err = os.MkdirTemp("", "driftwindow-bench-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.root)

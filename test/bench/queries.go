@@ -45,7 +45,8 @@ func benchQueries(ctx context.Context, b *bench) (err error) {
 		if err := a.fill(ctx, incidents); err != nil {
 			return err
 		}
-		if reads[i], err = a.reads(ctx); err != nil {
+		reads[i], err = a.reads(ctx)
+		if err != nil {
 			return err
 		}
 	}

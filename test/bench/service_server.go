@@ -82,7 +82,8 @@ func (b *bench) serve(ctx context.Context, name string) (*server, error) {
 	}
 	s := &server{url: "http://" + address, dataDir: filepath.Join(b.dir, name)}
 	args := append([]string{"serve", "--data-dir", s.dataDir, "--listen", address}, load.Rules()...)
-	if s.daemon, err = launch(ctx, b.command(ctx, "reporter", args...)); err != nil {
+	s.daemon, err = launch(ctx, b.command(ctx, "reporter", args...))
+	if err != nil {
 		return nil, err
 	}
 	if err := s.until(ctx, 100*time.Millisecond, func() error { return s.get(ctx, "/readyz", nil) }); err != nil {

@@ -235,7 +235,8 @@ func TestInstall(t *testing.T) {
 		c.onlyReads(t, defaults.collector)
 		c.onlyReads(t, hub.collector)
 		var account corev1.ServiceAccount
-		if c.get(t, "hub", hub.collector.Spec.ServiceAccountName, &account); account.Annotations["eks.amazonaws.com/role-arn"] == "" {
+		c.get(t, "hub", hub.collector.Spec.ServiceAccountName, &account)
+		if account.Annotations["eks.amazonaws.com/role-arn"] == "" {
 			t.Error("it has no role for IRSA")
 		}
 	})
@@ -340,7 +341,8 @@ func (c *cluster) upgradeKeepsSecrets(t *testing.T) {
 
 	c.upgrade(t, "defaults", "--set", "nats.embedded.hosts={nats.example.com},nats.embedded.spokes[0].controlPlane=prod")
 	grown := data("driftwindow-generated")
-	if passwords["nats-prod"] = grown["nats-prod"]; len(grown["nats-prod"]) < 16 || !cmp.Equal(passwords, grown) {
+	passwords["nats-prod"] = grown["nats-prod"]
+	if len(grown["nats-prod"]) < 16 || !cmp.Equal(passwords, grown) {
 		t.Error("a new spoke must add its password and change no other")
 	}
 	trusted := x509.NewCertPool()

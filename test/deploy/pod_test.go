@@ -49,7 +49,8 @@ func (c *cluster) get(t *testing.T, namespace, name string, into client.Object) 
 func (c *cluster) secret(t *testing.T, namespace, name, key string) string {
 	t.Helper()
 	var secret corev1.Secret
-	if c.get(t, namespace, name, &secret); len(secret.Data[key]) == 0 {
+	c.get(t, namespace, name, &secret)
+	if len(secret.Data[key]) == 0 {
 		t.Fatalf("the Secret %s/%s has no %s", namespace, name, key)
 	}
 	return string(secret.Data[key])
@@ -227,7 +228,8 @@ func (c *cluster) run(t *testing.T, p *pod, addresses ...string) {
 	exited := make(chan struct{})
 	go func() { _ = cmd.Wait(); close(exited) }()
 	t.Cleanup(func() {
-		if <-exited; t.Failed() {
+		<-exited
+		if t.Failed() {
 			t.Logf("the log of %s/%s:\n%s", p.Namespace, p.Name, read(t, log.Name()))
 		}
 	})

@@ -48,7 +48,8 @@ func (c *cluster) changesOneAnnotation(t *testing.T, p *pod) {
 		t.Helper()
 		expect.OK(t, patch(merge(`{"metadata":{"annotations":{`+token(value)+`}}}`)))
 		live, err := c.Live(t.Context(), guarded)
-		if expect.OK(t, err); live.GetAnnotations()[prompt.Annotation] != value {
+		expect.OK(t, err)
+		if live.GetAnnotations()[prompt.Annotation] != value {
 			t.Errorf("the annotations are %v, want %q among them", live.GetAnnotations(), value)
 		}
 	}
@@ -121,7 +122,8 @@ func (c *cluster) changesOneAnnotation(t *testing.T, p *pod) {
 	// Outside its subresource the API server ignores a status.
 	expect.OK(t, patch(merge(`{"status":{"atProvider":{"arn":"x"}}}`)))
 	after, err := c.Live(t.Context(), guarded)
-	if expect.OK(t, err); after.GetResourceVersion() != before.GetResourceVersion() {
+	expect.OK(t, err)
+	if after.GetResourceVersion() != before.GetResourceVersion() {
 		t.Errorf("the resource has changed from\n%+v\nto\n%+v", before, after)
 	}
 	expect.OK(t, c.Kube.Patch(t.Context(), bucket("guarded"), merge(spec(`{"deletionPolicy":"Orphan"}`)))) // Others are not bound by the policy.

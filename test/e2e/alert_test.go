@@ -60,7 +60,8 @@ func TestAlertsAndTraces(t *testing.T) {
 			for _, alert := range alerts {
 				got = append(got, string(alert.Labels["alertname"]))
 			}
-			if slices.Sort(got); err == nil && !slices.Equal(got, want) {
+			slices.Sort(got)
+			if err == nil && !slices.Equal(got, want) {
 				err = fmt.Errorf("%q are firing, want %q", got, want)
 			}
 			return err

@@ -82,7 +82,8 @@ func (w *world) goesOn(t *testing.T, want record, further int) record {
 		if diff := cmp.Diff(before, got[id]); diff != "" {
 			t.Errorf("incident %s (-before +after):\n%s", id, diff)
 		}
-		if last += uint64(len(before.Reviews)); len(before.Reviews) == 0 {
+		last += uint64(len(before.Reviews))
+		if len(before.Reviews) == 0 {
 			unreviewed = id
 		}
 	}
@@ -239,7 +240,8 @@ func (w *world) backUpNATS(t *testing.T, conn *nats.Conn) (snapshots []snapshot)
 			if len(chunk.Data) == 0 {
 				break
 			}
-			if s.chunks = append(s.chunks, chunk.Data); chunk.Reply != "" {
+			s.chunks = append(s.chunks, chunk.Data)
+			if chunk.Reply != "" {
 				expect.OK(t, chunk.Respond(nil))
 			}
 		}

@@ -45,7 +45,8 @@ func start(t *testing.T) *world {
 // sandboxed returns a world in which the product is yet to be started.
 func sandboxed(t *testing.T, opts sandbox.Options) *world {
 	t.Helper()
-	if opts.Bin = os.Getenv("SANDBOX_BIN"); opts.Bin == "" {
+	opts.Bin = os.Getenv("SANDBOX_BIN")
+	if opts.Bin == "" {
 		t.Fatal("SANDBOX_BIN is not set: run make test, or set it to the folder with the built programs")
 	}
 	box, err := sandbox.Start(t.Context(), opts)

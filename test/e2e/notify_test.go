@@ -123,7 +123,8 @@ func (w *world) told(t *testing.T, r *receivers, incidents ...drift.Incident) {
 	}
 	var log []byte
 	expect.OK(t, w.Until(t.Context(), func() error {
-		if log, err = os.ReadFile(w.Log("reporter")); err == nil && !strings.Contains(string(log), "cannot deliver to a webhook") {
+		log, err = os.ReadFile(w.Log("reporter"))
+		if err == nil && !strings.Contains(string(log), "cannot deliver to a webhook") {
 			return fmt.Errorf("the log does not tell of the receiver that is down:\n%s", log)
 		}
 		return err

@@ -224,7 +224,8 @@ func (r reader) showsTheSandbox(t *testing.T, s *store.Store) {
 	for _, actor := range slices.Sorted(maps.Keys(byActor)) {
 		total, open = 0, 0
 		for _, in := range byActor[actor] {
-			if total += exposed(in); in.Window.End == nil {
+			total += exposed(in)
+			if in.Window.End == nil {
 				open++
 			}
 		}
@@ -261,7 +262,8 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 		if until != still {
 			in.Outcome, in.Window.End = drift.Reverted, &drift.Edge{Earliest: minute(until - 1), Latest: minute(until)}
 		}
-		if in.Labels = map[string]string{"environment": "prod"}; r == logs {
+		in.Labels = map[string]string{"environment": "prod"}
+		if r == logs {
 			in.Owner.Name, in.Labels["tier"] = odd, "gold"
 		}
 		for i, name := range actors {

@@ -177,7 +177,8 @@ func (p *tap) decoded() (string, error) {
 	for _, m := range p.messages {
 		body := m.Data
 		if new(zstd.Header).Decode(body) == nil {
-			if body, err = decoder.DecodeAll(body, nil); err != nil {
+			body, err = decoder.DecodeAll(body, nil)
+			if err != nil {
 				return "", fmt.Errorf("a message on %s: %w", m.Subject, err)
 			}
 		}

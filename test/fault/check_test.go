@@ -53,7 +53,8 @@ func (ro *round) replay() error {
 	if err != nil {
 		return err
 	}
-	if ro.want, err = ro.incidentsIn(replayed); err == nil && len(ro.want) != ro.incidents {
+	ro.want, err = ro.incidentsIn(replayed)
+	if err == nil && len(ro.want) != ro.incidents {
 		err = fmt.Errorf("replay finds %d incidents, and the recording has %d", len(ro.want), ro.incidents)
 	}
 	return err
@@ -121,7 +122,8 @@ func (r *rig) audit() error {
 	re := r.replicas[len(r.signed)%len(r.replicas)]
 	result, err := read(r, "an audit", func() (result ledger.Audit, _ error) {
 		var out []byte
-		if out, failure = r.output("reporter", "audit", "--url", re.said().URL, "--output", "json"); len(out) == 0 && failure != nil {
+		out, failure = r.output("reporter", "audit", "--url", re.said().URL, "--output", "json")
+		if len(out) == 0 && failure != nil {
 			return result, failure
 		}
 		err := json.Unmarshal(out, &result)
@@ -213,7 +215,8 @@ func (r *rig) metric(address, name string) (sum float64, _ error) {
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(line, name) {
 			var value float64
-			if value, err = strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64); err != nil {
+			value, err = strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
+			if err != nil {
 				return 0, err
 			}
 			sum += value

@@ -97,7 +97,8 @@ func recordsOf(path string) ([]string, error) {
 	}
 	defer file.Close()
 	var text io.Reader
-	if text, err = gzip.NewReader(file); err != nil {
+	text, err = gzip.NewReader(file)
+	if err != nil {
 		return nil, err
 	}
 	var log struct{ Records []jsontext.Value }

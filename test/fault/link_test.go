@@ -102,13 +102,15 @@ func (l *link) cut() (mend func()) {
 func (l *link) stall() (mend func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.stalls++; l.stalls == 1 {
+	l.stalls++
+	if l.stalls == 1 {
 		l.flowing = make(chan struct{})
 	}
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if l.stalls--; l.stalls == 0 {
+		l.stalls--
+		if l.stalls == 0 {
 			close(l.flowing)
 		}
 	}

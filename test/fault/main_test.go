@@ -36,7 +36,8 @@ func TestMain(m *testing.M) {
 	case clickHouseRole:
 		err = beClickHouse(args[0], args[1], log)
 	default:
-		if err = flag.Set("test.parallel", strconv.Itoa(rigsAtOnce)); err == nil {
+		err = flag.Set("test.parallel", strconv.Itoa(rigsAtOnce))
+		if err == nil {
 			m.Run()
 			return
 		}

@@ -138,7 +138,8 @@ func (p *process) hear(l *life, line string) {
 	if l.up || p.up == "" || json.Unmarshal([]byte(line), &l.said) != nil {
 		return
 	}
-	if l.up = l.said.Msg == p.up; l.up && l.said.PID != 0 {
+	l.up = l.said.Msg == p.up
+	if l.up && l.said.PID != 0 {
 		l.target, _ = os.FindProcess(l.said.PID) // which cannot fail on Unix
 	}
 }

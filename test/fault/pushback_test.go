@@ -66,7 +66,8 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 		}
 		for name, address := range programs {
 			grown := r.liveHeap(t, address) - before[name]
-			if t.Logf("the heap of %s has grown by %.0f MiB", name, grown/(1<<20)); grown > heapLimit {
+			t.Logf("the heap of %s has grown by %.0f MiB", name, grown/(1<<20))
+			if grown > heapLimit {
 				t.Errorf("that is more than %d MiB", heapLimit>>20)
 			}
 		}

@@ -139,7 +139,8 @@ func (ro *round) play() error {
 		err = ro.until("the stream is empty", ro.drained)
 	}
 	done()
-	if faults.Wait(); err != nil {
+	faults.Wait()
+	if err != nil {
 		return err
 	}
 	if err := ro.settle(); err != nil {

@@ -135,7 +135,8 @@ func (ro *round) inject(working context.Context, f fault) {
 	if end == nil {
 		return
 	}
-	if ro.tally.add(f.name, 1); working.Err() != nil {
+	ro.tally.add(f.name, 1)
+	if working.Err() != nil {
 		ro.tally.add("faults that came after the work", 1)
 	}
 	ro.note("fault", "%s (%d)", f.name, f.pick)

@@ -29,7 +29,8 @@ func TestTheSurvivorTakesOver(t *testing.T) {
 				worst = max(worst, took)
 			}
 			expect.OK(t, r.countedOnce())
-			if t.Logf("the slowest of %d took %.1fs", times, worst.Seconds()); worst > takeover {
+			t.Logf("the slowest of %d took %.1fs", times, worst.Seconds())
+			if worst > takeover {
 				t.Errorf("that is more than %s", takeover)
 			}
 		})

@@ -44,7 +44,8 @@ func (l *life) publish(change string) {
 func (l *life) emit(reason string) {
 	l.wait(5)
 	e, change := l.events[reason], "MODIFIED"
-	if e.count++; e.count == 1 {
+	e.count++
+	if e.count == 1 {
 		e.reason, e.uid, e.first, change = reason, l.uuid(), l.now, "ADDED"
 	}
 	l.events[reason] = e

@@ -64,7 +64,8 @@ func (t *team) writeTrail(file *bufio.Writer) error {
 	calls, others := t.calls, otherReads()
 	for i := range t.reads() {
 		c := call{on: t.resources[t.dice.IntN(len(t.resources))], by: t.provider, read: true, at: t.start.Add(duration / time.Duration(t.reads()) * time.Duration(i))}
-		if c.operation = c.on.kind.read; t.dice.IntN(4) == 0 {
+		c.operation = c.on.kind.read
+		if t.dice.IntN(4) == 0 {
 			c.operation, c.by = others[t.dice.IntN(len(others))], t.pipeline
 		}
 		for ; len(calls) > 0 && calls[0].at.Before(c.at); calls = calls[1:] {

@@ -76,7 +76,8 @@ func (e *external[K]) Observe(_ context.Context, o *object[K]) (managed.External
 		return managed.ExternalObservation{}, err
 	}
 	found["id"] = name
-	if o.Status.AtProvider, err = asDecoded(found); err != nil {
+	o.Status.AtProvider, err = asDecoded(found)
+	if err != nil {
 		return managed.ExternalObservation{}, err
 	}
 	o.SetConditions(xpv2.Available())

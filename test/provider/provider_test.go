@@ -68,7 +68,8 @@ func TestARevertLooksAsItDoesWithUpjet(t *testing.T) {
 		if !observed || queue.GetDeletionTimestamp() != nil || len(states) > 0 && states[len(states)-1] == state {
 			continue
 		}
-		switch states = append(states, state); len(states) {
+		states = append(states, state)
+		switch len(states) {
 		case 1:
 			must(cloud.As(aws.CLI("oncall@example.com")).SetQueueAttributes(aws.QueueURL("orders"), aws.Queue{"VisibilityTimeout": "900"}))
 		case 3:

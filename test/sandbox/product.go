@@ -60,7 +60,8 @@ func (s *Sandbox) Serve(ctx context.Context, address string, flags ...string) (*
 		return nil, err
 	}
 	r := &Reporter{URL: "http://" + address}
-	if r.Client, err = client.New(r.URL); err != nil {
+	r.Client, err = client.New(r.URL)
+	if err != nil {
 		return nil, err
 	}
 	r.Process, err = s.launch("reporter", append([]string{

@@ -82,7 +82,8 @@ func Start(ctx context.Context, opts Options) (*Sandbox, error) {
 }
 
 func (s *Sandbox) start(ctx context.Context) (err error) {
-	if s.Dir, err = os.MkdirTemp("", "driftwindow-sandbox-"); err != nil {
+	s.Dir, err = os.MkdirTemp("", "driftwindow-sandbox-")
+	if err != nil {
 		return err
 	}
 	s.onStop(func() { _ = os.RemoveAll(s.Dir) })
@@ -106,7 +107,8 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 	if _, err := envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: crds(), MaxTime: patience}); err != nil {
 		return err
 	}
-	if s.Kube, err = client.New(cluster.Config, client.Options{}); err != nil {
+	s.Kube, err = client.New(cluster.Config, client.Options{})
+	if err != nil {
 		return err
 	}
 	if err := errors.Join(s.furnish(ctx), writeKubeconfig(cluster.Config, s.Kubeconfig())); err != nil {

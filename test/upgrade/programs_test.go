@@ -154,7 +154,8 @@ func (u *upgraded) collector(t *testing.T) {
 	expect.OK(t, u.Until(ctx, func() error {
 		u.mu.Lock()
 		defer u.mu.Unlock()
-		if pages = slices.Clone(u.pages); !strings.Contains(strings.Join(pages, ""), "Queue/fresh") {
+		pages = slices.Clone(u.pages)
+		if !strings.Contains(strings.Join(pages, ""), "Queue/fresh") {
 			return errors.New("the webhook has not heard of the live drift")
 		}
 		return nil

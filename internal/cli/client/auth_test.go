@@ -29,7 +29,8 @@ func TestATokenGoesOnlyToItsReporter(t *testing.T) {
 		t.Errorf("after a redirect: %q, %v", in.ID, err)
 	}
 
-	if c, err = client.New("drift.example.com:8470"); err == nil {
+	c, err = client.New("drift.example.com:8470")
+	if err == nil {
 		err = c.UseToken("token")
 	}
 	if !strings.Contains(fmt.Sprint(err), "https://") {

@@ -68,7 +68,8 @@ func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 	connect := sync.OnceValue(func() drift.Sink {
 		ctx, cancel := context.WithTimeout(ctx, reporterWait)
 		defer cancel()
-		if connection, unreachable = bus.Connect(ctx, c.NATS, log); unreachable != nil {
+		connection, unreachable = bus.Connect(ctx, c.NATS, log)
+		if unreachable != nil {
 			return func(context.Context, []drift.Evidence) error { return unreachable }
 		}
 		connection.Trace(tracing)
@@ -126,7 +127,8 @@ func readAhead(ctx context.Context, read func(drift.Sink) error, publish drift.S
 	go func() {
 		defer close(ended)
 		for batch := range batches {
-			if failure = publish(ctx, batch); failure != nil {
+			failure = publish(ctx, batch)
+			if failure != nil {
 				return
 			}
 		}
@@ -140,7 +142,8 @@ func readAhead(ctx context.Context, read func(drift.Sink) error, publish drift.S
 		}
 	})
 	close(batches)
-	if <-ended; errors.Is(err, failure) {
+	<-ended
+	if errors.Is(err, failure) {
 		return err
 	}
 	return errors.Join(err, failure)

@@ -108,10 +108,12 @@ func (c *Run) claimName(ctx context.Context, nats *bus.Bus, cluster *candidate, 
 		checkpoints, err = nats.Checkpoints(ctx, name)
 		return name, checkpoints, err
 	}
-	if name, err = c.Name.chooseName(ctx, nats, name, *cluster); err != nil {
+	name, err = c.Name.chooseName(ctx, nats, name, *cluster)
+	if err != nil {
 		return "", nil, err
 	}
-	if checkpoints, err = nats.Checkpoints(ctx, name); err != nil {
+	checkpoints, err = nats.Checkpoints(ctx, name)
+	if err != nil {
 		return "", nil, err
 	}
 	if _, err := checkpoints.Bind(ctx, cluster.Binding); err != nil {

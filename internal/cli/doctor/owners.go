@@ -30,7 +30,8 @@ func (r *Report) examineOwners(survey watch.Survey) {
 			if kind.Role != each.role {
 				continue
 			}
-			if installed++; kind.Denied {
+			installed++
+			if kind.Denied {
 				denied = append(denied, kind.Resource)
 			}
 		}

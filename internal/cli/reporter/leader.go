@@ -72,7 +72,8 @@ func (svc *service) lead(ctx context.Context, serve func()) error {
 				svc.work(term)
 			}
 		})
-		if stop(); errors.Is(err, bus.ErrOtherDatabase) {
+		stop()
+		if errors.Is(err, bus.ErrOtherDatabase) {
 			return fmt.Errorf("%w: give both the same --clickhouse-dsn or, if its database was made anew, restart that reporter", err)
 		}
 	}
@@ -107,7 +108,8 @@ func (svc *service) standBy(ctx context.Context, placed func(error) bool) {
 		if !placed(err) {
 			return
 		}
-		if announce(); known {
+		announce()
+		if known {
 			return
 		}
 	}

@@ -28,13 +28,16 @@ type LedgerFlags struct {
 
 // key reads the given key, or else the data folder's, which it makes if need be.
 func (f LedgerFlags) key(dataDir string, log *slog.Logger) (key *ledger.Key, file string, err error) {
-	if file = f.LedgerKey; file == "" {
+	file = f.LedgerKey
+	if file == "" {
 		if dataDir == "" {
 			return nil, "", errors.New("there is no data folder for the ledger's key: pass --ledger-key or --data-dir")
 		}
 		file = filepath.Join(dataDir, "ledger.key")
-		if _, err = os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-			if err = os.MkdirAll(dataDir, 0o700); err == nil {
+		_, err = os.Stat(file)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = os.MkdirAll(dataDir, 0o700)
+			if err == nil {
 				err = ledger.MakeKey(file)
 			}
 			if err == nil {
@@ -45,7 +48,8 @@ func (f LedgerFlags) key(dataDir string, log *slog.Logger) (key *ledger.Key, fil
 			return nil, "", fmt.Errorf("make the ledger's key: %w; pass --ledger-key, or another --data-dir", err)
 		}
 	}
-	if key, err = ledger.ReadKey(file); errors.Is(err, fs.ErrNotExist) {
+	key, err = ledger.ReadKey(file)
+	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("--ledger-key: %w; reporter keygen makes one", err)
 	}
 	return key, file, err
@@ -94,7 +98,8 @@ func (svc *service) retain(ctx context.Context, retention time.Duration) {
 		}
 		switch rows, err := svc.pipeline.Expire(ctx, before); {
 		case err == nil:
-			if done = before; rows > 0 {
+			done = before
+			if rows > 0 {
 				svc.log.Info("expired what is older than --retention", "before", before, "rows", rows)
 			}
 		case ctx.Err() == nil:

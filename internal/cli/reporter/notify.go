@@ -19,7 +19,8 @@ type NotifyFlags struct {
 func (f NotifyFlags) duty(ctx context.Context, svc *service) (_ duty, err error) {
 	o := notify.Options{Store: svc.store, Bus: svc.bus, Pages: svc.url, Patience: notify.DefaultPatience(), Metrics: svc.metrics, Log: svc.log}
 	if f.Webhooks != "" {
-		if o.Webhooks, err = notify.Load(f.Webhooks); err != nil {
+		o.Webhooks, err = notify.Load(f.Webhooks)
+		if err != nil {
 			return duty{}, err
 		}
 	}
@@ -53,7 +54,8 @@ func (c *Webhook) Run(ctx context.Context, s cli.Streams) error {
 	}
 	var names []string
 	for _, hook := range hooks {
-		if names = append(names, hook.Name); len(c.Names) == 0 {
+		names = append(names, hook.Name)
+		if len(c.Names) == 0 {
 			fmt.Fprintf(s.Out, "%s: %s, ready to try\n", hook.Name, hook.Format)
 		}
 	}

@@ -44,7 +44,8 @@ func TestServeTellsWebhooks(t *testing.T) {
 		return strings.Contains(posts.String(), "Closed: high drift on BucketPublicAccessBlock/invoices")
 	})
 	p.stop()
-	if p.exits(0, "stopped"); strings.Contains(p.log.String(), "T0PR1VATE") {
+	p.exits(0, "stopped")
+	if strings.Contains(p.log.String(), "T0PR1VATE") {
 		t.Errorf("the URL is in the log:\n%s", &p.log)
 	}
 }

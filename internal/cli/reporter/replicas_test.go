@@ -72,7 +72,8 @@ func TestAReplicaWithAClickHouseOfItsOwnStops(t *testing.T) {
 	shared := []string{"--nats-url", embeddedtest.NATS(t).NATSURL, "--ledger-key", key}
 	serving(t, append(shared, "--data-dir", t.TempDir())...)
 	second := launch(t, serveArgs(t, append(shared, "--data-dir", t.TempDir())...)...)
-	if second.exits(1, "give both the same --clickhouse-dsn"); strings.Contains(second.log.String(), `"serving"`) {
+	second.exits(1, "give both the same --clickhouse-dsn")
+	if strings.Contains(second.log.String(), `"serving"`) {
 		t.Errorf("it served meanwhile:\n%s", &second.log)
 	}
 }

@@ -83,7 +83,8 @@ func (c *Review) selection(stdin io.Reader) ([]drift.Incident, error) {
 	var selection []drift.Incident
 	add := func(item string) error {
 		in, err := selected(item)
-		if selection = append(selection, in); len(selection) > review.MaxIncidents {
+		selection = append(selection, in)
+		if len(selection) > review.MaxIncidents {
 			return fmt.Errorf("more than %d incidents are selected: review them in parts", review.MaxIncidents)
 		}
 		return err
@@ -133,7 +134,8 @@ func selected(item string) (in drift.Incident, err error) {
 		return in, nil
 	}
 	id, revision, pinned := strings.Cut(strings.ToLower(item), "@")
-	if in.ID = id; pinned {
+	in.ID = id
+	if pinned {
 		in.Revision, err = strconv.Atoi(revision)
 	}
 	if err != nil || pinned && in.Revision < 1 || id == "" || strings.ContainsAny(id, " \t,") {
@@ -162,7 +164,8 @@ func (c *Review) submit(ctx context.Context, service *client.Client, verdict dri
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", in.ID, err)
 			}
-			if in.Review = current.Review; in.Revision == 0 {
+			in.Review = current.Review
+			if in.Revision == 0 {
 				in = current
 			}
 		}

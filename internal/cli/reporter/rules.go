@@ -22,13 +22,15 @@ type RuleFlags struct {
 func (f RuleFlags) load() (_ settings.Settings, _ correlate.Rules, err error) {
 	var poll time.Duration
 	if f.PollInterval != nil {
-		if poll = *f.PollInterval; poll <= 0 {
+		poll = *f.PollInterval
+		if poll <= 0 {
 			return settings.Settings{}, correlate.Rules{}, fmt.Errorf("--poll-interval is %s: give one such as 10m, or leave it out", poll)
 		}
 	}
 	var fleet settings.Fleet
 	if f.Fleet != "" {
-		if fleet, err = settings.ReadFleet(f.Fleet, time.Now()); err != nil {
+		fleet, err = settings.ReadFleet(f.Fleet, time.Now())
+		if err != nil {
 			return settings.Settings{}, correlate.Rules{}, err
 		}
 	}

@@ -58,7 +58,8 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 	}
 	var folder *embedded.Folder
 	if c.NATSURL == "" || c.ClickHouseDSN == "" {
-		if folder, err = embedded.Open(c.DataDir); err != nil {
+		folder, err = embedded.Open(c.DataDir)
+		if err != nil {
 			return err
 		}
 		defer folder.Close()

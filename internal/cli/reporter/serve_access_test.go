@@ -191,7 +191,8 @@ func TestEveryRouteAppliesAccess(t *testing.T) {
 			t.Errorf("%s gave nobody %d", r, got.status)
 		}
 		got, writes := p.call(viewer, r), r.method != http.MethodGet
-		if shown.WriteString(got.body); got.status != map[bool]int{false: http.StatusOK, true: http.StatusForbidden}[writes] {
+		shown.WriteString(got.body)
+		if got.status != map[bool]int{false: http.StatusOK, true: http.StatusForbidden}[writes] {
 			t.Errorf("%s gave a viewer %d: %.200s", r, got.status, got.body)
 		}
 

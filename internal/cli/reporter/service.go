@@ -51,26 +51,31 @@ func (c *Serve) open(ctx context.Context, svc *service, folder *embedded.Folder,
 	dsn, library, nats := c.ClickHouseDSN, c.ClickHouseLibrary, c.Flags
 	if dsn == "" {
 		if library == "" {
-			if library, err = embedded.Locate(ctx, s.Err); err != nil {
+			library, err = embedded.Locate(ctx, s.Err)
+			if err != nil {
 				return err
 			}
 		}
-		if dsn, err = folder.ClickHouse(ctx, library, svc.log); err != nil {
+		dsn, err = folder.ClickHouse(ctx, library, svc.log)
+		if err != nil {
 			return err
 		}
 	}
 	if nats.NATSURL == "" {
-		if nats, err = folder.SharedNATS(ctx, door, svc.log); err != nil {
+		nats, err = folder.SharedNATS(ctx, door, svc.log)
+		if err != nil {
 			return err
 		}
 	}
-	if svc.store, err = store.Connect(ctx, dsn); err != nil {
+	svc.store, err = store.Connect(ctx, dsn)
+	if err != nil {
 		return c.adviseOnDSN(err)
 	}
 	if c.ClickHouseDSN == "" {
 		svc.store.GuardWrites(folder.GuardWrite)
 	}
-	if svc.bus, err = bus.Connect(ctx, nats, svc.log); err != nil {
+	svc.bus, err = bus.Connect(ctx, nats, svc.log)
+	if err != nil {
 		return err
 	}
 	if err := svc.bus.Prepare(ctx); err != nil {
@@ -97,18 +102,21 @@ func (c *Serve) adviseOnDSN(err error) error {
 func (c *Serve) assemble(ctx context.Context, svc *service, rules correlate.Rules, inForce settings.Settings) (err error) {
 	// Only a start that has come this far should leave a new key behind.
 	var key *ledger.Key
-	if key, svc.keyFile, err = c.key(c.DataDir, svc.log); err != nil {
+	key, svc.keyFile, err = c.key(c.DataDir, svc.log)
+	if err != nil {
 		return err
 	}
 	svc.lease = c.lease(svc.bus, "leader")
-	if svc.lease.Database, err = svc.store.Identity(ctx); err != nil {
+	svc.lease.Database, err = svc.store.Identity(ctx)
+	if err != nil {
 		return err
 	}
 	svc.pipeline = pipeline.New(pipeline.Options{
 		Lock:  c.writeLock(svc),
 		Store: svc.store, Bus: svc.bus, Lease: svc.lease, Key: key, Rules: rules, Settings: inForce, Revised: svc.revised, Log: svc.log,
 	})
-	if svc.desk, err = review.Open(ctx, review.Options{Store: svc.store, Bus: svc.bus, Project: svc.project, Log: svc.log}); err != nil {
+	svc.desk, err = review.Open(ctx, review.Options{Store: svc.store, Bus: svc.bus, Project: svc.project, Log: svc.log})
+	if err != nil {
 		return err
 	}
 	svc.duties = []duty{

@@ -31,7 +31,8 @@ func (*Verify) Help() string {
 func (c *Verify) Run(s cli.Streams) (err error) {
 	var ring ledger.Ring
 	if c.Key != "" {
-		if ring, err = ledger.ReadRing(c.Key); err != nil {
+		ring, err = ledger.ReadRing(c.Key)
+		if err != nil {
 			return fmt.Errorf("--key: %w", err)
 		}
 	}
@@ -44,7 +45,8 @@ func (c *Verify) Run(s cli.Streams) (err error) {
 		fmt.Fprintf(&out, "%-11s%s\n", label, cli.Plain(fmt.Sprintf(format, args...)))
 	}
 	fmt.Fprintf(&out, "Verified: %s %s.\n\n", render.Count(r.Incidents, "incident"), periodOf(r.Manifest))
-	if say("Key", "%s", r.Signer); c.Key == "" {
+	say("Key", "%s", r.Signer)
+	if c.Key == "" {
 		say("", "This is the bundle's own key. Compare the fingerprint with the operator's: anyone can sign with a key of their own.")
 	}
 	say("Files", "all are as they were signed on %s", utc(r.Made))

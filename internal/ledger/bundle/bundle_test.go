@@ -246,7 +246,8 @@ func TestBundles(t *testing.T) {
 			_, _, err := bundle.Save(dir, func(keep func(string, io.Reader) error) error {
 				return errors.Join(keep("leaves.txt", strings.NewReader(whole["leaves.txt"])), last(keep))
 			})
-			if fails(t, err, want); len(expect.Must(os.ReadDir(filepath.Dir(dir)))) > 0 {
+			fails(t, err, want)
+			if len(expect.Must(os.ReadDir(filepath.Dir(dir)))) > 0 {
 				t.Errorf("%s: files were left behind", want)
 			}
 		}

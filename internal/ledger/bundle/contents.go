@@ -69,7 +69,8 @@ func (c *contents) learn(body string) error {
 
 // take notes that a wanted row is there.
 func (c *contents) take(claim *ledger.Claim, body string) error {
-	if c.present[claim] = true; claim.Kind != ledger.Review {
+	c.present[claim] = true
+	if claim.Kind != ledger.Review {
 		return nil
 	}
 	review, err := ledger.Decode[drift.Review](body)

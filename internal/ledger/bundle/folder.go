@@ -127,7 +127,8 @@ func checkFile(dir, name, want string) error {
 		return err
 	}
 	digest.Reset()
-	if restore(digest, io.NewSectionReader(file, 0, size), 2*size); hex.EncodeToString(digest.Sum(nil)) == want {
+	restore(digest, io.NewSectionReader(file, 0, size), 2*size)
+	if hex.EncodeToString(digest.Sum(nil)) == want {
 		return errRetyped
 	}
 	return errChanged

@@ -56,7 +56,8 @@ func Save(dir string, fetch func(keep func(name string, content io.Reader) error
 	if v.open(nil) {
 		v.files()
 	}
-	if err = v.failed(); err != nil {
+	err = v.failed()
+	if err != nil {
 		return Manifest{}, "", fmt.Errorf("the bundle did not arrive whole: %w", err)
 	}
 	return v.Manifest, ledger.Fingerprint(v.ring[0]), nil

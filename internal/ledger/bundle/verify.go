@@ -70,7 +70,8 @@ func (v *verifier) fail(file string, err error) {
 	if v.counts == nil {
 		v.counts = map[string]int{}
 	}
-	if v.counts[file]++; v.counts[file] <= maxFailures {
+	v.counts[file]++
+	if v.counts[file] <= maxFailures {
 		v.failures = append(v.failures, fmt.Errorf("%s: %w", file, err))
 	}
 }
@@ -91,13 +92,15 @@ func (v *verifier) open(ring ledger.Ring) bool {
 		return false
 	}
 	whose := "the one given with --key"
-	if v.ring = ring; ring == nil {
+	v.ring = ring
+	if ring == nil {
 		file, err := openFile(v.dir, KeyFile)
 		if err == nil {
 			file.Close()
 			v.ring, err = ledger.ReadRing(filepath.Join(v.dir, KeyFile))
 		}
-		if whose = "the one in " + KeyFile; err != nil {
+		whose = "the one in " + KeyFile
+		if err != nil {
 			v.fail(KeyFile, err)
 			return false
 		}
@@ -126,7 +129,8 @@ func signedFile[T any](dir, name string, open func(signed string) (T, error)) (v
 	if err != nil {
 		return value, err
 	}
-	if value, err = open(exact); errors.Is(err, ledger.ErrAltered) {
+	value, err = open(exact)
+	if errors.Is(err, ledger.ErrAltered) {
 		if _, again := open(restored); again == nil {
 			err = errRetyped
 		}
@@ -173,7 +177,8 @@ func (v *verifier) leaves(since string) bool {
 		if err == nil {
 			_, err = index.Add(tree.Size, leaf)
 		}
-		if tree.Add(line); extends && tree.Is(earlier) {
+		tree.Add(line)
+		if extends && tree.Is(earlier) {
 			v.Extends = tree.Size
 		}
 		return err
@@ -275,7 +280,8 @@ func (v *verifier) list() {
 	err := eachLine(v.dir, incidentsFile, func(number int, line string) error {
 		got, err := ledger.Decode[drift.Incident](line)
 		in, listed := want[got.ID]
-		if delete(want, got.ID); v.Underived != "" && in.Review.Latest != nil {
+		delete(want, got.ID)
+		if v.Underived != "" && in.Review.Latest != nil {
 			in.Review.State = got.Review.State // another release may weigh revisions otherwise
 		}
 		switch {

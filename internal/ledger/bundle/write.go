@@ -164,7 +164,8 @@ func (w *writer) bodies(ctx context.Context, kind ledger.Kind, take func(string)
 		bodies = w.mark.Spans.Bodies()
 	case ledger.Retraction:
 		var err error
-		if bodies, err = w.source.Store.RetractionBodies(ctx); err != nil {
+		bodies, err = w.source.Store.RetractionBodies(ctx)
+		if err != nil {
 			return err
 		}
 	default:

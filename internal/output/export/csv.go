@@ -26,7 +26,8 @@ var (
 // inert makes text a cell that a spreadsheet neither evaluates nor rounds.
 func inert(text string) string {
 	text = cli.Plain(strings.Join(strings.Fields(text), " "))
-	if text = formula.ReplaceAllString(text, "$1'$2"); numeral.MatchString(text) {
+	text = formula.ReplaceAllString(text, "$1'$2")
+	if numeral.MatchString(text) {
 		return "'" + text
 	}
 	if len(text) > maxCell {

@@ -152,7 +152,8 @@ func TestSummary(t *testing.T) {
 	} {
 		var list, notes strings.Builder
 		summary, err := Table.Style(second(60)).Write(&list, each(incidents...))
-		if err = errors.Join(err, summary.Write(&notes)); err != nil {
+		err = errors.Join(err, summary.Write(&notes))
+		if err != nil {
 			t.Fatal(err)
 		}
 		if got := notes.String(); !strings.Contains(got, want) {

@@ -44,7 +44,8 @@ func Receiver(o Options) bus.Receiver {
 
 // begin gives a NATS that was lost or restored what the collectors need from the store.
 func (r *receiver) begin(ctx context.Context) (err error) {
-	if r.bindings, err = r.Store.Bindings(ctx); err != nil {
+	r.bindings, err = r.Store.Bindings(ctx)
+	if err != nil {
 		return err
 	}
 	r.tryToTell(ctx, func(ctx context.Context) error {

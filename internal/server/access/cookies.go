@@ -43,7 +43,8 @@ func newJar(f Flags, secure bool) (jar, error) {
 }
 
 func (j jar) cookie(name string) *http.Cookie {
-	if name = "driftwindow-" + name; j.secure {
+	name = "driftwindow-" + name
+	if j.secure {
 		name = "__Host-" + name // which a sibling domain cannot set
 	}
 	// Strict would withhold it on the way back from the provider, and from a link in a ticket.
@@ -59,7 +60,8 @@ func (j jar) put(w http.ResponseWriter, name string, value any, lifetime time.Du
 	cookie.MaxAge = int(lifetime.Seconds())
 	// The name is signed, so that one cookie cannot pass for another.
 	terms := jwt.Claims{Audience: jwt.Audience{name}, Expiry: jwt.NewNumericDate(time.Now().Add(lifetime))}
-	if cookie.Value, err = jwt.Signed(signer).Claims(value).Claims(terms).Serialize(); err != nil {
+	cookie.Value, err = jwt.Signed(signer).Claims(value).Claims(terms).Serialize()
+	if err != nil {
 		return err
 	}
 	if len(cookie.Name)+len(cookie.Value) > maxCookie {

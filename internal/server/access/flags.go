@@ -51,7 +51,8 @@ func Secret(name, value, file string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("--%s-file: %w", name, err)
 	}
-	if value = strings.TrimSpace(read.Text); value == "" {
+	value = strings.TrimSpace(read.Text)
+	if value == "" {
 		return "", fmt.Errorf("--%s-file: the file is empty", name)
 	}
 	return value, nil

@@ -48,13 +48,16 @@ func New(ctx context.Context, f Flags, log *slog.Logger) (*Gate, error) {
 	if err := g.origins.AddTrustedOrigin(g.public); err != nil {
 		return nil, fmt.Errorf("--public-url: %w", err)
 	}
-	if g.provider, err = newProvider(f, g.public+callbackPath); err != nil {
+	g.provider, err = newProvider(f, g.public+callbackPath)
+	if err != nil {
 		return nil, err
 	}
-	if g.grants, err = grantsOf(f); err != nil {
+	g.grants, err = grantsOf(f)
+	if err != nil {
 		return nil, err
 	}
-	if g.jar, err = newJar(f, public.Scheme == "https"); err != nil {
+	g.jar, err = newJar(f, public.Scheme == "https")
+	if err != nil {
 		return nil, err
 	}
 
@@ -121,7 +124,8 @@ func (g *Gate) admit(w http.ResponseWriter, r *http.Request) (Principal, bool) {
 	var id identity
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		var err error
-		if id, err = g.provider.bearer(r.Context(), strings.TrimSpace(token)); err != nil {
+		id, err = g.provider.bearer(r.Context(), strings.TrimSpace(token))
+		if err != nil {
 			g.refuseToken(w, err)
 			return Principal{}, false
 		}

@@ -184,7 +184,8 @@ func TestBearerTokens(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := ask(h, http.MethodGet, "/api/v1/incidents", bearer(c.token))
-			if gives(t, w, c.status, c.saying); strings.Contains(log.String()+w.Body.String(), c.token) {
+			gives(t, w, c.status, c.saying)
+			if strings.Contains(log.String()+w.Body.String(), c.token) {
 				t.Error("the token was logged or sent back")
 			}
 		})

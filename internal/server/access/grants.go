@@ -68,7 +68,8 @@ func (all grants) principal(id identity) (Principal, bool) {
 	var sees, reviews []string
 	for _, g := range all {
 		if slices.Contains(id.Groups, g.group) {
-			if sees = append(sees, g.controlPlane); g.reviewer {
+			sees = append(sees, g.controlPlane)
+			if g.reviewer {
 				reviews = append(reviews, g.controlPlane)
 			}
 		}

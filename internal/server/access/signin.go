@@ -82,7 +82,8 @@ func (g *Gate) callback(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	groups := len(id.Groups)
-	if id.Groups = g.grants.named(id.Groups); len(id.Groups) == 0 {
+	id.Groups = g.grants.named(id.Groups)
+	if len(id.Groups) == 0 {
 		g.log.Warn("someone with no role tried to sign in; if groups is 0, check --oidc-scope and --oidc-groups-claim", "name", id.Name, "groups", groups)
 		g.refuseRoleless(w, r, id)
 		return

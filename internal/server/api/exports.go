@@ -81,7 +81,8 @@ func (s service) send(ctx context.Context, w http.ResponseWriter, f file, r Sele
 	out := &download{file: f, to: w}
 	var receipt export.Receipt
 	var err error
-	if out.coverage, err = s.note(ctx, r.Scope); err == nil {
+	out.coverage, err = s.note(ctx, r.Scope)
+	if err == nil {
 		receipt, err = f.write(ctx, out, r)
 	}
 	switch {

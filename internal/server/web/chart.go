@@ -134,7 +134,8 @@ func (c chart) Window(e entry) bar {
 		b.Says += ", still open"
 	}
 	whole := c.part("unsure", longest, thinnest)
-	if b.Parts = []part{whole}; sure.Duration() <= 0 || !sure.Overlaps(c.axis) || e.Withdrawn {
+	b.Parts = []part{whole}
+	if sure.Duration() <= 0 || !sure.Overlaps(c.axis) || e.Withdrawn {
 		return b
 	}
 	// A bar that was widened to be seen has no room to show its edges.

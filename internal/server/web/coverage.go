@@ -31,7 +31,8 @@ func (s site) coverage(v visit) (page, error) {
 		return page{redirect: q.At(q.Path)}, nil
 	}
 	var err error
-	if body.Report, err = s.Store.VisibleSurvey(v.Context(), q.filter.ControlPlane, v.who.ControlPlanes, q.past()); err != nil {
+	body.Report, err = s.Store.VisibleSurvey(v.Context(), q.filter.ControlPlane, v.who.ControlPlanes, q.past())
+	if err != nil {
 		return page{}, err
 	}
 	var planes []string

@@ -50,7 +50,8 @@ func (s site) overview(v visit) (page, error) {
 	gravest(&o.Waiting, store.Filter{ControlPlanes: planes, Reviews: []string{string(drift.Unreviewed), string(drift.Reopened)}})
 	reads.Go(func() (err error) {
 		o.Exposure, err = s.Store.Overview(ctx, store.Filter{ControlPlanes: planes})
-		if o.Now = o.Exposure.Tally; err == nil && len(q.ends()) > 0 {
+		o.Now = o.Exposure.Tally
+		if err == nil && len(q.ends()) > 0 {
 			o.Exposure, err = s.Store.Overview(ctx, q.filter)
 		}
 		return err
@@ -61,7 +62,8 @@ func (s site) overview(v visit) (page, error) {
 	})
 	reads.Go(func() error {
 		report, err := s.Store.VisibleBlindSpots(ctx, "", planes, drift.Span{Until: v.now})
-		if o.Record = report.Summary(); err == nil && len(q.ends()) > 0 {
+		o.Record = report.Summary()
+		if err == nil && len(q.ends()) > 0 {
 			report, err = s.Store.VisibleBlindSpots(ctx, "", planes, q.past())
 		}
 		o.ExposureCoverage = report.Summary()

@@ -127,7 +127,8 @@ func (v visit) query(known []parameter) *query {
 		q.refuse("to", "The period ends before it begins: swap from and to.")
 	}
 	if text := q.Get("limit"); text != "" {
-		if q.limit, err = strconv.Atoi(text); err != nil || q.limit < 1 || q.limit > maxLimit {
+		q.limit, err = strconv.Atoi(text)
+		if err != nil || q.limit < 1 || q.limit > maxLimit {
 			q.refuse("limit", "limit must be a number from 1 to %d.", maxLimit)
 		}
 	}
@@ -204,7 +205,8 @@ func (q *query) with(pairs ...string) url.Values {
 	values := maps.Clone(q.values)
 	values.Del("cursor")
 	for pair := range slices.Chunk(pairs, 2) {
-		if values.Del(pair[0]); pair[1] != "" {
+		values.Del(pair[0])
+		if pair[1] != "" {
 			values.Set(pair[0], pair[1])
 		}
 	}

@@ -54,7 +54,8 @@ func (s site) submit(v visit) (form, error) {
 		f.on = append(f.on, r)
 	}
 	if _, err := s.Desk.Submit(v.Context(), f.Judgement, f.on...); err != nil {
-		if f.status, f.Refusal = review.Status(err), capital(err.Error())+"."; f.status == 0 {
+		f.status, f.Refusal = review.Status(err), capital(err.Error())+"."
+		if f.status == 0 {
 			s.Log.Error("a review failed", "error", err)
 			f.status, f.Refusal = http.StatusServiceUnavailable, "The review could not be stored: the log of reporter serve has the cause."
 		}

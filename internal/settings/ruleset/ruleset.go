@@ -45,7 +45,8 @@ func Load(
 		Catalog: entries, Fleet: fleet,
 	}
 	if policyPath != "" {
-		if s.Policy, err = text.ReadFile(policyPath); err != nil {
+		s.Policy, err = text.ReadFile(policyPath)
+		if err != nil {
 			return settings.Settings{}, correlate.Rules{}, fmt.Errorf("policy %s: %w", policyPath, err)
 		}
 	}
@@ -96,7 +97,8 @@ func Upgraded(s settings.Settings) (correlate.Rules, error) {
 		return correlate.Rules{}, err
 	}
 	rules.Controllers = Controllers()
-	if rules.Clouds, err = Clouds(s.Catalog...); err != nil {
+	rules.Clouds, err = Clouds(s.Catalog...)
+	if err != nil {
 		return correlate.Rules{}, err
 	}
 	rules.Policy, err = policy.Parse(s.Policy)

@@ -102,7 +102,8 @@ func (c *Collector) take(r *reading) *telemetry.Sheet {
 	case !r.failing:
 		c.options.Log.Warn("cannot read metrics", "reading", r.name, "error", err)
 	}
-	if r.failing = err != nil; r.failing {
+	r.failing = err != nil
+	if r.failing {
 		r.sheet = nil
 	}
 	return r.sheet

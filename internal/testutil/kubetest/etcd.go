@@ -26,7 +26,8 @@ func (c *Cluster) BackUpEtcd(t testing.TB) (restore func()) {
 		if err := errors.Join(os.RemoveAll(data), os.CopyFS(data, os.DirFS(backup))); err != nil {
 			t.Fatal(err)
 		}
-		if c.etcd, err = c.launch("etcd", c.etcd.cmd.Args[1:]...); err != nil {
+		c.etcd, err = c.launch("etcd", c.etcd.cmd.Args[1:]...)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

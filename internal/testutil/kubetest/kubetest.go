@@ -116,7 +116,8 @@ func (c *Cluster) writeCredentials(token string) error {
 
 // StartServer starts the API server again after KillServer, with its data and address.
 func (c *Cluster) StartServer() (err error) {
-	if c.server, err = c.launch("kube-apiserver", c.args...); err != nil {
+	c.server, err = c.launch("kube-apiserver", c.args...)
+	if err != nil {
 		return err
 	}
 	err = wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {

@@ -32,7 +32,8 @@ func Of[T any, Text ~string | ~[]byte](m *Memo[T], text Text, derive func(Text) 
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.bytes += len(key); m.bytes > m.limit {
+	m.bytes += len(key)
+	if m.bytes > m.limit {
 		m.made, m.bytes = map[string]T{}, len(key)
 	}
 	m.made[key] = value

@@ -102,7 +102,8 @@ func TestEndpointsDriftByTheirKeysUnderAnyHashKey(t *testing.T) {
 			for switched := range story.evidence {
 				upgraded, rotated := slices.Clone(story.evidence), slices.Clone(story.evidence)
 				for i, e := range story.evidence {
-					if rotated[i] = keyed(e, "old"); i >= switched {
+					rotated[i] = keyed(e, "old")
+					if i >= switched {
 						upgraded[i], rotated[i] = keyed(e, "new"), keyed(e, "new")
 					}
 				}

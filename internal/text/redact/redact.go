@@ -156,7 +156,8 @@ func (s *scanner) array(in place) error {
 			return err
 		}
 		// In a command line, a secret follows its flag.
-		if next = in.element(); secretFlag(s.str(at)) {
+		next = in.element()
+		if secretFlag(s.str(at)) {
 			next = secret
 		}
 	}
@@ -187,7 +188,8 @@ func (s *scanner) object(in place) error {
 		if kind := s.dec.PeekKind(); in != ordinary || kind != 't' && kind != 'f' && kind != 'n' {
 			next = in.member(name, spelled)
 		}
-		if at, err = s.value(next); err != nil {
+		at, err = s.value(next)
+		if err != nil {
 			return err
 		}
 		switch string(name) {

@@ -114,7 +114,8 @@ func settings() map[string]string {
 
 func planted(marked string) (in, want drift.JSON) {
 	for i, part := range strings.FieldsFunc(marked, func(r rune) bool { return r == '«' || r == '»' }) {
-		if in += drift.JSON(part); i%2 == 1 {
+		in += drift.JSON(part)
+		if i%2 == 1 {
 			part = drift.Redacted
 		}
 		want += drift.JSON(part)

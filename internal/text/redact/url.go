@@ -26,7 +26,8 @@ func urlKeys(text string, identifier bool) []edit {
 			return edits
 		}
 		scheme, start := text[:next+i], next+i+len("://")
-		if next = start; !isEndpointScheme(scheme) {
+		next = start
+		if !isEndpointScheme(scheme) {
 			continue
 		}
 		next = urlEnd(text, start)

@@ -62,7 +62,8 @@ type Entry struct {
 // with or without hyphens or underscores between their words.
 func EntryOf(node *yaml.Node, keys ...string) (Entry, error) {
 	e := Entry{At(node), map[string]*yaml.Node{}}
-	if node = cmp.Or(node.Alias, node); node.Kind != yaml.MappingNode && node.Tag != "!!null" {
+	node = cmp.Or(node.Alias, node)
+	if node.Kind != yaml.MappingNode && node.Tag != "!!null" {
 		return e, e.Errorf("expected lines of \"key: value\" with the keys %s", strings.Join(keys, ", "))
 	}
 	joined := strings.NewReplacer("-", "", "_", "")

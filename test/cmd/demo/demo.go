@@ -60,7 +60,8 @@ func (d *demo) run(ctx context.Context) (err error) {
 	}()
 
 	d.say("Starting Driftwindow: the reporter with its NATS and ClickHouse, and a collector.")
-	if d.reporter, err = d.box.Serve(ctx, d.address, "--prompt-severity=critical"); err != nil {
+	d.reporter, err = d.box.Serve(ctx, d.address, "--prompt-severity=critical")
+	if err != nil {
 		return err
 	}
 	if _, err := d.box.CollectAndPrompt(ctx, d.reporter, []string{"rds.aws.upbound.io"}, "--lookup-events"); err != nil {

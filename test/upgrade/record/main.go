@@ -82,10 +82,12 @@ func (r *recording) start(ctx context.Context, receiver string) (err error) {
 		return err
 	}
 	// Serve gives --provider-principal and --poll-interval.
-	if r.reporter, err = r.Serve(ctx, "127.0.0.1:0", "--webhooks", webhooks); err != nil {
+	r.reporter, err = r.Serve(ctx, "127.0.0.1:0", "--webhooks", webhooks)
+	if err != nil {
 		return err
 	}
-	if r.collector, err = r.Collect(ctx, r.reporter); err != nil {
+	r.collector, err = r.Collect(ctx, r.reporter)
+	if err != nil {
 		return err
 	}
 	return errors.Join(

@@ -80,7 +80,8 @@ const (
 func (d *decoder) file(r io.Reader) error {
 	d.resembles, d.identities = true, memo.New[identity](memoBytes)
 	buffered := d.buffer
-	if d.buffer = nil; buffered == nil {
+	d.buffer = nil
+	if buffered == nil {
 		size := bufferSize
 		if short, ok := r.(interface{ Len() int }); ok { // An API hands over its records one by one.
 			size = min(size, max(short.Len(), headSize))
@@ -119,7 +120,8 @@ func (d *decoder) file(r io.Reader) error {
 		skimmed int64
 	)
 	if d.WritesOnly && !d.plain {
-		if rest, skimmed, err = d.skim(buffered); err != nil {
+		rest, skimmed, err = d.skim(buffered)
+		if err != nil {
 			return err
 		}
 	}
@@ -147,7 +149,8 @@ func isConsoleCSV(head []byte) bool {
 }
 
 func resemblesTrail(head []byte) bool {
-	if head = bytes.TrimSpace(head); len(head) == 0 || head[0] != '{' && head[0] != '[' {
+	head = bytes.TrimSpace(head)
+	if len(head) == 0 || head[0] != '{' && head[0] != '[' {
 		return false
 	}
 	if len(head) > len(`{"`) && strings.HasPrefix(logStart, string(head)) {
@@ -330,7 +333,8 @@ func (d *decoder) quoted(raw []byte, w wrapping) error {
 }
 
 func (d *decoder) inner(r io.Reader, w wrapping) error {
-	if w.layers++; w.layers > MaxWrappers {
+	w.layers++
+	if w.layers > MaxWrappers {
 		return fmt.Errorf("%w: more than %d wrappers around a record", ErrLimit, MaxWrappers)
 	}
 	w.skimmed = 0
@@ -352,7 +356,8 @@ func (d *decoder) foreign() error {
 // passOver notes a value that cannot be used, and ends the reading only if the
 // file holds little else.
 func (d *decoder) passOver(problem error) error {
-	if d.problems++; d.problem == nil {
+	d.problems++
+	if d.problem == nil {
 		d.problem = problem
 	}
 	if d.problems > 1000+d.records {

@@ -19,7 +19,8 @@ func (f *file) admit(r Record, opts Options) bool {
 	if err == nil {
 		return true
 	}
-	if f.future++; f.future <= maxRefusals {
+	f.future++
+	if f.future <= maxRefusals {
 		f.refusals = append(f.refusals, fmt.Errorf("%s: event %.80q: %w", f.name(), r.EventID, err))
 	}
 	return false

@@ -217,7 +217,8 @@ func (h *History) Losses(l Logs, within drift.Span) (losses []drift.Coverage) {
 		logged := everything
 		excluded := make([]drift.Spans, len(trails))
 		for i, t := range trails {
-			if excluded[i] = h.excluded(t, l, service, within.Until); len(l.Trails) > 0 {
+			excluded[i] = h.excluded(t, l, service, within.Until)
+			if len(l.Trails) > 0 {
 				logged = joined(logged, excluded[i].Gaps(within))
 			}
 		}

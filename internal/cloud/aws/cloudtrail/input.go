@@ -56,7 +56,8 @@ func (in *input) Read(p []byte) (int, error) {
 		return 0, in.failure
 	}
 	n, err := in.source.Read(p)
-	if in.read += int64(n); err != nil && err != io.EOF {
+	in.read += int64(n)
+	if err != nil && err != io.EOF {
 		in.failure = err
 	}
 	return n, err

@@ -211,7 +211,8 @@ func visit(path string, parents []fs.FileInfo, yield func(*file) bool) bool {
 		return true
 	}
 	entries, err := os.ReadDir(path)
-	if f.err = withoutPath(err); err != nil && !yield(f) {
+	f.err = withoutPath(err)
+	if err != nil && !yield(f) {
 		return false
 	}
 	for _, entry := range entries {
@@ -252,7 +253,8 @@ func (f *file) read(ctx context.Context, stdin io.Reader, opts Options, buffer *
 	)
 	flush := func() error {
 		full := batch
-		if batch, size = nil, 0; len(full) == 0 {
+		batch, size = nil, 0
+		if len(full) == 0 {
 			return nil
 		}
 		return send(ctx, f.batches, full)
@@ -265,7 +267,8 @@ func (f *file) read(ctx context.Context, stdin io.Reader, opts Options, buffer *
 			batch = make([]Record, 0, batchRecords/8)
 		}
 		batch = append(batch, r)
-		if size += r.size(); len(batch) < batchRecords && size < batchBytes {
+		size += r.size()
+		if len(batch) < batchRecords && size < batchBytes {
 			return nil
 		}
 		return flush()

@@ -67,7 +67,8 @@ func index(text []byte, seam string, rare byte) int {
 		if n < 0 {
 			break
 		}
-		if i += n; bytes.HasPrefix(text[i:], []byte(seam)) {
+		i += n
+		if bytes.HasPrefix(text[i:], []byte(seam)) {
 			return i
 		}
 	}

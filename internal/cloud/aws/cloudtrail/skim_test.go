@@ -133,7 +133,8 @@ func TestFastPathTakesAllButTheLastRecord(t *testing.T) {
 func busyLog(n int) string {
 	records := make([]string, n)
 	for i := range records {
-		if records[i] = read(fmt.Sprint(i)); i%16 == 0 {
+		records[i] = read(fmt.Sprint(i))
+		if i%16 == 0 {
 			records[i] = event(fmt.Sprint(i))
 		}
 	}

@@ -101,7 +101,8 @@ func (r *folderReader) follow(ctx context.Context, now time.Time) (more bool, er
 	sweep := now.Sub(r.swept) >= r.pace().sweepEvery()
 	if sweep {
 		from = read.Until.Add(-folderSweep)
-		if r.oldest, err = r.folder.oldest(ctx); err != nil {
+		r.oldest, err = r.folder.oldest(ctx)
+		if err != nil {
 			return fail(err)
 		}
 	}

@@ -166,7 +166,8 @@ func writesOf(body string, via drift.Channel) ([]drift.Evidence, error) {
 	var writes []drift.Evidence
 	records := 0
 	err := cloudtrail.Decode(strings.NewReader(body), cloudtrail.Options{}, func(r cloudtrail.Record) error {
-		if records++; r.Write {
+		records++
+		if r.Write {
 			writes = append(writes, r.Facts(via)...)
 		}
 		return nil

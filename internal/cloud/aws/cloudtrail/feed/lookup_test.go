@@ -42,7 +42,8 @@ func TestLookupPublishesEachWriteOnce(t *testing.T) {
 	ids = append(ids, "twice", "global")
 	requests := 0
 	w.Intercept(func(r awstest.Request) *awstest.Fault {
-		if requests++; r.Action == "LookupEvents" && requests%4 == 0 {
+		requests++
+		if r.Action == "LookupEvents" && requests%4 == 0 {
 			return &awstest.Fault{Status: http.StatusBadRequest, Code: "ThrottlingException"}
 		}
 		return nil
@@ -91,7 +92,8 @@ func TestLookupBackfillResumesAndReachesFurtherWhenAsked(t *testing.T) {
 	requests := 0
 	w.Intercept(func(r awstest.Request) *awstest.Fault {
 		if r.Action == "LookupEvents" && r.Region == awstest.Region {
-			if requests++; requests > 6 {
+			requests++
+			if requests > 6 {
 				return accessDenied()
 			}
 		}

@@ -196,7 +196,8 @@ func (o *objects) forward(ctx context.Context, file object, through *source, sta
 		if through.selectors != nil {
 			through.selectors.note(r)
 		}
-		if writes = append(writes, r.Facts(through.channel)...); len(writes) < writesPerBatch {
+		writes = append(writes, r.Facts(through.channel)...)
+		if len(writes) < writesPerBatch {
 			return nil
 		}
 		full := writes

@@ -32,7 +32,8 @@ func (f *Feeds) newTrail(cfg aws.Config, objects *objects, address string) (*buc
 	if !strings.EqualFold(scheme, "s3") || bucket == "" {
 		return nil, fmt.Errorf("the trail %q is not of the form s3://BUCKET/PREFIX; for files on disk, use collector import", address)
 	}
-	if prefix = strings.Trim(prefix, "/"); prefix != "" {
+	prefix = strings.Trim(prefix, "/")
+	if prefix != "" {
 		prefix += "/"
 	}
 	if !trailPath.MatchString(prefix) {
@@ -87,7 +88,8 @@ func discover(ctx context.Context, in folder) ([]folder, error) {
 	var listing sync.WaitGroup
 	for i, child := range children {
 		listing.Go(func() {
-			if found[i], errs[i] = discover(ctx, child); errs[i] != nil && child.scope.Account != "" {
+			found[i], errs[i] = discover(ctx, child)
+			if errs[i] != nil && child.scope.Account != "" {
 				errs[i] = fmt.Errorf("account %s: %w", child.scope.Account, errs[i])
 			}
 		})

@@ -165,7 +165,8 @@ func (s *selectors) deliverers(ctx context.Context, scope drift.Scope) ([]delive
 	defer region.mu.Unlock()
 	if time.Since(region.asked) >= selectorPolls*s.source.feeds.opts.TrailPace.Interval {
 		trails, err := s.ask(ctx, scope.Region)
-		if region.asked, region.err = time.Now(), err; err == nil {
+		region.asked, region.err = time.Now(), err
+		if err == nil {
 			region.trails = trails
 		}
 	}
