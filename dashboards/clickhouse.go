@@ -63,7 +63,8 @@ func clickHouseSource() common.DataSourceRef { return clickHouse("${clickhouse}"
 // sqlTarget is untyped because the SDK does not know the ClickHouse plugin.
 func sqlTarget(source common.DataSourceRef, sql string) target {
 	return variants.NewUnknownDataqueryBuilderFromObject(variants.UnknownDataquery{
-		"refId": "A", "datasource": source, "editorType": "sql", "queryType": "table", "format": tableFormat, "rawSql": sql,
+		"refId": "A", "datasource": source, "editorType": "sql", "queryType": "table", "format": tableFormat,
+		"rawSql": sql,
 	})
 }
 
@@ -78,7 +79,8 @@ func onClickHouse(board *dashboard.DashboardBuilder, sql map[string]string) *das
 
 // ofTheRange offers the values that the range's windows have.
 func ofTheRange(name, label, sql string) *dashboard.QueryVariableBuilder {
-	return menu(name, label, "*").Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Datasource(clickHouseSource()).Query(text(sql))
+	return menu(name, label, "*").Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Datasource(clickHouseSource()).
+		Query(text(sql))
 }
 
 // annotation uses no variable, so that it fits into any dashboard.

@@ -75,7 +75,8 @@ func newDashboard(uid, title, description string) *dashboard.DashboardBuilder {
 		Uid("driftwindow-" + uid).Description(description).Tags(tags).
 		Timezone("utc").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		WithVariable(dashboard.NewConstantVariableBuilder("reporter_url").Value(text(reporterURL))).
-		Link(dashboard.NewDashboardLinkBuilder("Driftwindow").Type(dashboard.DashboardLinkTypeDashboards).Tags(tags).KeepTime(true)).
+		Link(dashboard.NewDashboardLinkBuilder("Driftwindow").Type(dashboard.DashboardLinkTypeDashboards).Tags(tags).
+			KeepTime(true)).
 		Link(link("Incidents", page("/incidents")+period).Icon("external link")).
 		Link(link("Coverage", page("/coverage")+period).Icon("external link"))
 }
@@ -112,7 +113,9 @@ func menu(name, label, all string) *dashboard.QueryVariableBuilder {
 type shade struct{ name, color string }
 
 func severityShades() []shade {
-	return []shade{{"critical", "dark-red"}, {"high", "orange"}, {"medium", "yellow"}, {"low", "blue"}, {"info", "#8e8e8e"}}
+	return []shade{
+		{"critical", "dark-red"}, {"high", "orange"}, {"medium", "yellow"}, {"low", "blue"}, {"info", "#8e8e8e"},
+	}
 }
 
 // colored maps each value to its color.
@@ -121,7 +124,9 @@ func colored(shades []shade) []dashboard.ValueMapping {
 	for i, s := range shades {
 		options[s.name] = dashboard.ValueMappingResult{Color: &s.color, Index: new(int32(i))}
 	}
-	return []dashboard.ValueMapping{{ValueMap: &dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: options}}}
+	return []dashboard.ValueMapping{
+		{ValueMap: &dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: options}},
+	}
 }
 
 func property(id string, value any) []dashboard.DynamicConfigValue {

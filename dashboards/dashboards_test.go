@@ -35,7 +35,8 @@ func TestTheAnnotationNamesTheProvisionedDataSource(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := "uid: " + provisionedUID + "\n    type: " + clickHousePlugin + "\n"; !strings.Contains(string(provisioned), want) {
+	if want := "uid: " + provisionedUID + "\n    type: " + clickHousePlugin +
+		"\n"; !strings.Contains(string(provisioned), want) {
 		t.Errorf("no data source has %q", want)
 	}
 }

@@ -19,14 +19,18 @@ func exposure(q queries) *dashboard.DashboardBuilder {
 		WithPanel(totals(sql)).
 		WithPanel(unwatched(sql)).
 		WithPanel(timeline(sql).Height(14)).
-		WithPanel(list("Top resources", "The 25 that were exposed longest in the range.", sql["top_resources"]).Span(12).
+		WithPanel(list("Top resources", "The 25 that were exposed longest in the range.", sql["top_resources"]).Span(
+			12).
 			OverrideByName("resource_id", property("custom.hidden", true)).
 			OverrideByName("Resource", investigate("resource", "resource_id"))).
-		WithPanel(list("Top actors", "The 25 whose windows lasted longest in the range. A window counts in full for everyone who made a change in it.", sql["top_actors"]).Span(12).
+		WithPanel(list("Top actors", "The 25 whose windows lasted longest in the range. "+
+			"A window counts in full for everyone who made a change in it.", sql["top_actors"]).Span(12).
 			OverrideByName("Actor", investigate("actor", "Actor"))).
-		WithPanel(list("Top owners", "The 25 whose resources were exposed longest in the range.", sql["top_owners"]).Span(12).
+		WithPanel(list("Top owners", "The 25 whose resources were exposed longest in the range.",
+			sql["top_owners"]).Span(12).
 			OverrideByName("Owner", investigate("owner", "Owner"))).
-		WithPanel(list("Top labels", "The 25 labels whose control planes' resources were exposed longest in the range. A window counts in full for each label.", sql["top_labels"]).Span(12).
+		WithPanel(list("Top labels", "The 25 labels whose control planes' resources were exposed longest in the "+
+			"range. A window counts in full for each label.", sql["top_labels"]).Span(12).
 			OverrideByName("Label", investigate("label", "Label"))).
 		WithPanel(gaps(sql).Span(12)).
 		WithPanel(problems(sql).Span(12))
@@ -37,15 +41,18 @@ func investigation(q queries) *dashboard.DashboardBuilder {
 	board := newDashboard("investigation", "Investigation", "One resource's or actor's history.").Time("now-30d", "now")
 	toIncident := opens("Open the incident", page("/incidents/"+cell("Incident")))
 	return onClickHouse(board, sql).
-		WithVariable(textBox("resource", "Resource", "Its name in Kubernetes or in AWS, its ARN or its ID. Empty for all.")).
+		WithVariable(textBox("resource", "Resource",
+			"Its name in Kubernetes or in AWS, its ARN or its ID. Empty for all.")).
 		WithVariable(textBox("actor", "Actor", "A name or an ARN. Empty for all.")).
 		WithPanel(totals(sql)).
 		WithPanel(unwatched(sql)).
 		WithPanel(timeline(sql).Height(7)).
-		WithPanel(list("Incidents", "The latest 500 whose windows overlap the range, each at its whole length.", sql["incidents"]).
+		WithPanel(list("Incidents", "The latest 500 whose windows overlap the range, each at its whole length.",
+			sql["incidents"]).
 			OverrideByName("Incident", toIncident).
 			OverrideByName("Longest", property("unit", units.Seconds))).
-		WithPanel(list("Changes", "The latest 500 calls that made those windows, whoever made them and even if before the range.", sql["changes"]).
+		WithPanel(list("Changes", "The latest 500 calls that made those windows, "+
+			"whoever made them and even if before the range.", sql["changes"]).
 			OverrideByName("Incident", toIncident).
 			OverrideByName("Actor", investigate("actor", "Actor"))).
 		WithPanel(gaps(sql).Span(12)).
@@ -53,20 +60,24 @@ func investigation(q queries) *dashboard.DashboardBuilder {
 }
 
 func textBox(name, label, description string) *dashboard.TextBoxVariableBuilder {
-	return dashboard.NewTextBoxVariableBuilder(name).Label(label).Description(description).DefaultValue(text("")).Current(option("", ""))
+	return dashboard.NewTextBoxVariableBuilder(name).Label(label).Description(description).DefaultValue(text("")).
+		Current(option("", ""))
 }
 
 func totals(sql map[string]string) *stat.PanelBuilder {
 	return stat.NewPanelBuilder().Title("In the range").Span(19).Height(4).
-		Description("Time exposed is summed over resources. Each window counts at its longest and within the range, and those of one resource count once where they overlap.").
+		Description("Time exposed is summed over resources. Each window counts at its longest and within the range, "+
+			"and those of one resource count once where they overlap.").
 		Datasource(clickHouseSource()).WithTarget(sqlTarget(clickHouseSource(), sql["totals"])).
-		ReduceOptions(lastValue()).Orientation(common.VizOrientationAuto).GraphMode(common.BigValueGraphModeNone).ColorMode(common.BigValueColorModeNone).
+		ReduceOptions(lastValue()).Orientation(common.VizOrientationAuto).GraphMode(common.BigValueGraphModeNone).
+		ColorMode(common.BigValueColorModeNone).
 		OverrideByName("Time exposed", property("unit", units.Seconds))
 }
 
 func unwatched(sql map[string]string) *stat.PanelBuilder {
 	return stat.NewPanelBuilder().Title("Not watched, at least").Span(5).Height(4).
-		Description("The part of the range in which some source was not read, so that the figures beside it may be too low. " +
+		Description("The part of the range in which some source was not read, so that the figures beside it may be " +
+			"too low. " +
 			"The coverage page also knows of unwatched kinds, lost evidence and stopped trails.").
 		Datasource(clickHouseSource()).WithTarget(sqlTarget(clickHouseSource(), sql["unwatched"])).
 		ReduceOptions(lastValue()).GraphMode(common.BigValueGraphModeNone).Unit(units.Seconds).NoValue("unknown").
@@ -75,7 +86,8 @@ func unwatched(sql map[string]string) *stat.PanelBuilder {
 
 func timeline(sql map[string]string) *statetimeline.PanelBuilder {
 	return statetimeline.NewPanelBuilder().Title("Windows").Span(24).
-		Description("The highest severity open on each of up to 25 resources: the most severe, then those whose windows add up to most.").
+		Description("The highest severity open on each of up to 25 resources: the most severe, " +
+			"then those whose windows add up to most.").
 		Datasource(clickHouseSource()).WithTarget(sqlTarget(clickHouseSource(), sql["timeline"])).
 		WithTransformation(dashboard.DataTransformerConfig{Id: "partitionByValues", Options: map[string]any{
 			"fields": []string{"resource"}, "keepFields": false, "naming": map[string]bool{"asLabels": true},
@@ -89,7 +101,8 @@ func timeline(sql map[string]string) *statetimeline.PanelBuilder {
 func gaps(sql map[string]string) *table.PanelBuilder {
 	return list("Blind spots: periods not read",
 		"When no collector read a control plane, or CloudTrail where it had resources: the latest 500. "+
-			"Ordinary lag is left out, and so is a trail that someone stopped. The coverage page has every blind spot, with its cause.", sql["gaps"]).
+			"Ordinary lag is left out, and so is a trail that someone stopped. "+
+			"The coverage page has every blind spot, with its cause.", sql["gaps"]).
 		NoValue("None that SQL shows: see the coverage page").
 		OverrideByName("Length", property("unit", units.Seconds)).
 		OverrideByName("Source", opens("Show the blind spots", page("/coverage")+period))
@@ -97,7 +110,8 @@ func gaps(sql map[string]string) *table.PanelBuilder {
 
 func problems(sql map[string]string) *table.PanelBuilder {
 	return list("Problems that collectors reported",
-		"The latest 500 failures, unwatched kinds and losses of evidence. Another collector or channel may have made up for one.", sql["problems"])
+		"The latest 500 failures, unwatched kinds and losses of evidence. Another collector or channel may have made "+
+			"up for one.", sql["problems"])
 }
 
 func list(title, description, sql string) *table.PanelBuilder {
@@ -124,5 +138,6 @@ func investigate(variable, column string) []dashboard.DynamicConfigValue {
 			query = append(query, "${"+kept+":queryparam}")
 		}
 	}
-	return opens("Investigate", "/d/driftwindow-investigation?"+strings.Join(query, "&")+"&var-"+variable+"="+cell(column))
+	return opens("Investigate",
+		"/d/driftwindow-investigation?"+strings.Join(query, "&")+"&var-"+variable+"="+cell(column))
 }

@@ -40,7 +40,8 @@ func sum(series string) string { return "sum(" + series + ")" }
 func sumBy(label, series string) string { return "sum by (" + label + ") (" + series + ")" }
 
 func overview() *dashboard.DashboardBuilder {
-	board := newDashboard("overview", "Overview", "Drift now and over time, and the health of the pipeline. It needs only Prometheus.").
+	board := newDashboard("overview", "Overview",
+		"Drift now and over time, and the health of the pipeline. It needs only Prometheus.").
 		Time("now-24h", "now").Refresh("1m").
 		WithVariable(dashboard.NewDatasourceVariableBuilder("prometheus").Label("Prometheus").Type("prometheus")).
 		WithVariable(controlPlanes(".*").Multi(true).Datasource(prometheusSource()).
@@ -60,35 +61,48 @@ func watched(board *dashboard.DashboardBuilder) {
 		"0": {Text: new("No"), Color: new("orange")}, "1": {Text: new("Yes"), Color: new("green")},
 	}
 	board.
-		WithPanel(figure("Everything is being watched", "Whether every managed resource has a live watch and a live trail.",
+		WithPanel(figure("Everything is being watched",
+			"Whether every managed resource has a live watch and a live trail.",
 			"max(driftwindow_everything_watched)").Span(12).Height(3).DataLinks(leadsTo("/")).
-			Mappings([]dashboard.ValueMapping{{ValueMap: &dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: answers}}})).
+			Mappings([]dashboard.ValueMapping{
+				{ValueMap: &dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: answers}},
+			})).
 		WithPanel(figure("Range not watched",
-			"The share of the range with an ongoing blind spot, or with no metrics. The coverage page also has the gaps that were too short to show here.",
+			"The share of the range with an ongoing blind spot, or with no metrics. "+
+				"The coverage page also has the gaps that were too short to show here.",
 			"1 - ("+unbroken+" or vector(0)) / count_over_time(vector(1)"+steps+")").
-			Span(12).Height(3).Unit(units.PercentUnit).Decimals(1).ColorMode(common.BigValueColorModeNone).DataLinks(leadsTo("/coverage" + period)))
+			Span(12).Height(3).Unit(units.PercentUnit).Decimals(1).ColorMode(common.BigValueColorModeNone).DataLinks(
+			leadsTo("/coverage" + period)))
 }
 
 func openNow(board *dashboard.DashboardBuilder) {
 	const labels = incidentLabels + ", outcome"
 	open := gauge("incidents_open", labels, chosen)
 	board.
-		WithPanel(figure("Open", "Windows that have not ended, those that are excepted or accepted included.", sum(open)).
+		WithPanel(figure("Open", "Windows that have not ended, those that are excepted or accepted included.",
+			sum(open)).
 			Thresholds(alarm("orange")).DataLinks(leadsTo("/incidents?open=true"))).
-		WithPanel(figure("Critical and open", "Open windows that the policy rates critical.", sum(gauge("incidents_open", labels, chosen+`, severity="critical"`))).
+		WithPanel(figure("Critical and open", "Open windows that the policy rates critical.",
+			sum(gauge("incidents_open", labels, chosen+`, severity="critical"`))).
 			Thresholds(alarm("red")).DataLinks(leadsTo("/incidents?open=true&severity=critical"))).
-		WithPanel(figure("Overdue", "Open windows that have lasted longer than the policy allows.", sum(gauge("incidents_overdue", incidentLabels, chosen))).
+		WithPanel(figure("Overdue", "Open windows that have lasted longer than the policy allows.",
+			sum(gauge("incidents_overdue", incidentLabels, chosen))).
 			Thresholds(alarm("red")).DataLinks(leadsTo("/incidents?open=true&overdue=true"))).
 		WithPanel(figure("Oldest open", "How long the oldest open window may have lasted. Empty while none is open.",
 			"time() - min(driftwindow_oldest_open_incident_start_timestamp_seconds{"+chosen+"})").
-			Unit(units.Seconds).NoValue("-").ColorMode(common.BigValueColorModeNone).DataLinks(leadsTo("/incidents?open=true&sort=start"))).
-		WithPanel(figure("Awaiting review", "Incidents that are unreviewed or reopened.", sum(gauge("reviews_awaited", incidentLabels, chosen))).
+			Unit(units.Seconds).NoValue("-").ColorMode(common.BigValueColorModeNone).DataLinks(
+			leadsTo("/incidents?open=true&sort=start"))).
+		WithPanel(figure("Awaiting review", "Incidents that are unreviewed or reopened.",
+			sum(gauge("reviews_awaited", incidentLabels, chosen))).
 			ColorMode(common.BigValueColorModeNone).DataLinks(leadsTo("/incidents?review=unreviewed,reopened"))).
-		WithPanel(figure("Blind spots", "Those that have not ended, in all control planes. While there is one, no incident does not mean no drift.",
+		WithPanel(figure("Blind spots",
+			"Those that have not ended, in all control planes. While there is one, no incident does not mean no drift.",
 			sum(gauge("blind_spots", "cause", ""))).
 			Thresholds(alarm("red")).DataLinks(leadsTo("/coverage"))).
-		WithPanel(bySeverity(graph("Open by severity", "Windows that had not ended.", over(sumBy("severity", open), "{{severity}}")))).
-		WithPanel(graph("Open by outcome", "Why each window has not ended. Only a pending one is expected to end by itself.",
+		WithPanel(bySeverity(
+			graph("Open by severity", "Windows that had not ended.", over(sumBy("severity", open), "{{severity}}")))).
+		WithPanel(graph("Open by outcome",
+			"Why each window has not ended. Only a pending one is expected to end by itself.",
 			over(sumBy("outcome", open), "{{outcome}}")).Decimals(0))
 }
 
@@ -96,10 +110,13 @@ func outcomes(board *dashboard.DashboardBuilder) {
 	closed := growth("incidents_closed_total", incidentLabels+", outcome", recent, "$__range")
 	lengths := growth("window_duration_seconds_bucket", incidentLabels+", le", recent, "$__range")
 	board.
-		WithPanel(bySeverity(graph("Opened in the hour before", "Incidents recorded, with the severity that they had then.",
+		WithPanel(bySeverity(graph("Opened in the hour before",
+			"Incidents recorded, with the severity that they had then.",
 			over(sumBy("severity", growth("incidents_opened_total", incidentLabels, recent, "1h")), "{{severity}}")))).
-		WithPanel(bars("Outcomes", "How the windows that ended in the range did so.", at(sumBy("outcome", closed), "{{outcome}}")).Decimals(0)).
-		WithPanel(bars("Window length", "Of the windows that ended in the range, each at its longest. Estimated from buckets.",
+		WithPanel(bars("Outcomes", "How the windows that ended in the range did so.",
+			at(sumBy("outcome", closed), "{{outcome}}")).Decimals(0)).
+		WithPanel(bars("Window length",
+			"Of the windows that ended in the range, each at its longest. Estimated from buckets.",
 			percentiles(at, lengths)...).Unit(units.Seconds))
 }
 
@@ -113,19 +130,26 @@ func health(board *dashboard.DashboardBuilder) {
 			sum(gauge("source_state", sourceLabels+", state", sources+`, state=~"failing|silent"`))).
 			Thresholds(alarm("red")).DataLinks(leadsTo("/coverage"))).
 		WithPanel(figure("Failed batches", "Attempts in the range to store evidence that failed. Each is retried.",
-			`sum(increase(driftwindow_batch_duration_seconds_count{result="failed"}[$__range]))`).Thresholds(alarm("orange"))).
+			`sum(increase(driftwindow_batch_duration_seconds_count{result="failed"}[$__range]))`).Thresholds(
+			alarm("orange"))).
 		WithPanel(figure("Messages set aside", "Messages that could not be used, since the beginning.",
 			"max(driftwindow_messages_set_aside_total)").Thresholds(alarm("orange"))).
 		WithPanel(figure("Update loops", "Resources that a provider updates again and again for no visible cause.",
-			sum(gauge("update_loops", "control_plane", chosen))).Thresholds(alarm("orange")).DataLinks(leadsTo("/coverage"))).
+			sum(gauge("update_loops", "control_plane", chosen))).Thresholds(alarm("orange")).DataLinks(
+			leadsTo("/coverage"))).
 		WithPanel(figure("Unmatched writes", "Writes of the past day that were about no managed resource.",
-			sum(gauge("unmatched_writes", "account, region", ""))).ColorMode(common.BigValueColorModeNone).DataLinks(leadsTo("/coverage"))).
-		WithPanel(graph("Source lag", "How far behind each source is. Up to 2 minutes is ordinary for Kubernetes, and an hour for CloudTrail.",
-			over("time() - "+gauge("source_read_until_timestamp_seconds", sourceLabels, sources), "{{channel}} {{control_plane}}{{account}} {{region}}")).
+			sum(gauge("unmatched_writes", "account, region", ""))).ColorMode(common.BigValueColorModeNone).DataLinks(
+			leadsTo("/coverage"))).
+		WithPanel(graph("Source lag",
+			"How far behind each source is. Up to 2 minutes is ordinary for Kubernetes, and an hour for CloudTrail.",
+			over("time() - "+gauge("source_read_until_timestamp_seconds", sourceLabels, sources),
+				"{{channel}} {{control_plane}}{{account}} {{region}}")).
 			Span(8).Unit(units.Seconds)).
-		WithPanel(graph("Backlog", "Messages in NATS that are not stored yet.", over("max(driftwindow_backlog_messages)", "messages")).
+		WithPanel(graph("Backlog", "Messages in NATS that are not stored yet.",
+			over("max(driftwindow_backlog_messages)", "messages")).
 			Span(8).Decimals(0)).
-		WithPanel(graph("Detection delay", "From the evidence that starts a window until its incident is stored, over the hour before.",
+		WithPanel(graph("Detection delay",
+			"From the evidence that starts a window until its incident is stored, over the hour before.",
 			percentiles(over, growth("detection_delay_seconds_bucket", "control_plane, le", chosen, "1h"))...).
 			Span(8).Unit(units.Seconds))
 }
@@ -159,31 +183,36 @@ func percentiles(ask func(expr, legend string) *prometheus.DataqueryBuilder, buc
 func figure(title, description, expr string) *stat.PanelBuilder {
 	return stat.NewPanelBuilder().Title(title).Description(description).Span(4).Height(4).
 		Datasource(prometheusSource()).WithTarget(at(expr, title)).
-		ReduceOptions(lastValue()).Orientation(common.VizOrientationAuto).GraphMode(common.BigValueGraphModeNone).Decimals(0).NoValue("unknown")
+		ReduceOptions(lastValue()).Orientation(common.VizOrientationAuto).GraphMode(common.BigValueGraphModeNone).
+		Decimals(0).NoValue("unknown")
 }
 
 func bars(title, description string, targets ...target) *bargauge.PanelBuilder {
 	return bargauge.NewPanelBuilder().Title(title).Description(description).Span(6).Height(8).
 		Datasource(prometheusSource()).Targets(targets).
-		ReduceOptions(lastValue()).Orientation(common.VizOrientationHorizontal).DisplayMode(common.BarGaugeDisplayModeBasic).
+		ReduceOptions(lastValue()).Orientation(common.VizOrientationHorizontal).DisplayMode(
+		common.BarGaugeDisplayModeBasic).
 		Min(0).ColorScheme(fixedColor("blue"))
 }
 
 func graph(title, description string, targets ...target) *timeseries.PanelBuilder {
 	return timeseries.NewPanelBuilder().Title(title).Description(description).Span(12).Height(8).
 		Datasource(prometheusSource()).Targets(targets).
-		Min(0).FillOpacity(10).LineInterpolation(common.LineInterpolationStepAfter).Legend(legend()).Tooltip(tooltip(common.TooltipDisplayModeMulti))
+		Min(0).FillOpacity(10).LineInterpolation(common.LineInterpolationStepAfter).Legend(legend()).Tooltip(
+		tooltip(common.TooltipDisplayModeMulti))
 }
 
 func bySeverity(panel *timeseries.PanelBuilder) *timeseries.PanelBuilder {
 	for _, s := range severityShades() {
-		panel.OverrideByName(s.name, property("color", dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &s.color}))
+		panel.OverrideByName(s.name,
+			property("color", dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &s.color}))
 	}
 	return panel.Decimals(0)
 }
 
 func legend() *common.VizLegendOptionsBuilder {
-	return common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)
+	return common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).Placement(
+		common.LegendPlacementBottom)
 }
 
 func tooltip(mode common.TooltipDisplayMode) *common.VizTooltipOptionsBuilder {

@@ -62,15 +62,18 @@ type statement struct {
 
 func (s statement) allows(n need) bool {
 	like := func(pattern, text string) bool {
-		return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$").MatchString(text)
+		return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$").MatchString(
+			text)
 	}
-	return s.Effect == "Allow" && slices.Contains(s.Action, n.action) && like(s.Resource, n.resource) && like(s.Condition.StringLike.Prefix, n.prefix)
+	return s.Effect == "Allow" && slices.Contains(s.Action, n.action) && like(s.Resource, n.resource) &&
+		like(s.Condition.StringLike.Prefix, n.prefix)
 }
 
 func readPolicy(t *testing.T, name string) []statement {
 	t.Helper()
 	filled := strings.NewReplacer(
-		"BUCKET", awstest.Bucket, "PREFIX", "org", "REGION", awstest.Region, "ACCOUNT", awstest.Account, "QUEUE", "cloudtrail", "ROLE", "audit",
+		"BUCKET", awstest.Bucket, "PREFIX", "org", "REGION", awstest.Region, "ACCOUNT", awstest.Account, "QUEUE",
+		"cloudtrail", "ROLE", "audit",
 	).Replace(read(t, filepath.Join("iam", name+".json")))
 	var policy struct {
 		Version   string
@@ -95,7 +98,9 @@ func TestPoliciesAllowWhatEachChannelCallsAndNoMore(t *testing.T) {
 			elsewhere := event
 			elsewhere.Account = "444455556666"
 			a.Record(elsewhere)
-			return feed.Options{Lookup: &feed.LookupOptions{Roles: []string{"arn:aws:iam::444455556666:role/audit"}, Rate: 2, Pace: pace}}
+			return feed.Options{Lookup: &feed.LookupOptions{
+				Roles: []string{"arn:aws:iam::444455556666:role/audit"}, Rate: 2, Pace: pace,
+			}}
 		},
 		"trail": func(a *awstest.AWS) feed.Options {
 			deliver(a)
@@ -132,7 +137,8 @@ func TestPoliciesAllowWhatEachChannelCallsAndNoMore(t *testing.T) {
 				} else {
 					policy = assumed
 				}
-				if !known || n.action != "" && !slices.ContainsFunc(policy, func(s statement) bool { return s.allows(n) }) {
+				if !known ||
+					n.action != "" && !slices.ContainsFunc(policy, func(s statement) bool { return s.allows(n) }) {
 					t.Errorf("the policy does not allow %s: %+v", r.Action, n)
 				}
 			}
@@ -166,7 +172,8 @@ func requestsOf(t *testing.T, prepare func(*awstest.AWS) feed.Options) (requests
 	expect.OK(t, feeds.Check(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { feeds.Run(ctx, func(context.Context, []drift.Evidence) error { return nil }, checkpoints) })
-	for ctx.Err() == nil && (len(aws.Queued()) > 0 || !slices.ContainsFunc(feeds.Status(), func(s feed.Status) bool { return s.Records > 0 })) {
+	for ctx.Err() == nil && (len(aws.Queued()) > 0 ||
+		!slices.ContainsFunc(feeds.Status(), func(s feed.Status) bool { return s.Records > 0 })) {
 		time.Sleep(20 * time.Millisecond)
 	}
 	if ctx.Err() != nil {
@@ -194,7 +201,8 @@ func TestTheCodeMakesNoOtherCall(t *testing.T) {
 			called[match[1]+match[2]] = true
 		}
 	}
-	if diff := cmp.Diff(slices.Sorted(maps.Keys(needs(awstest.Request{}))), slices.Sorted(maps.Keys(called))); diff != "" {
+	if diff := cmp.Diff(slices.Sorted(maps.Keys(needs(awstest.Request{}))),
+		slices.Sorted(maps.Keys(called))); diff != "" {
 		t.Errorf("the policies in iam/ are for other operations than the code's (-policies +code):\n%s", diff)
 	}
 }
@@ -214,7 +222,9 @@ func TestTemplateRefersOnlyToWhatExists(t *testing.T) {
 		DependsOn []string `yaml:"DependsOn"`
 	}
 	decode := func(node yaml.Node) (e entry) { expect.OK(t, node.Decode(&e)); return e }
-	implied := map[string][]string{"": {""}, "Home": {"", "Home"}, "Shared": {"", "Home", "Shared"}, "Elsewhere": {"", "Elsewhere"}}
+	implied := map[string][]string{
+		"": {""}, "Home": {"", "Home"}, "Shared": {"", "Home", "Shared"}, "Elsewhere": {"", "Elsewhere"},
+	}
 	if len(template.Resources) == 0 {
 		t.Fatal("the template has no resources")
 	}
@@ -227,7 +237,8 @@ func TestTemplateRefersOnlyToWhatExists(t *testing.T) {
 			for _, target := range append(references(&node), e.DependsOn...) {
 				_, parameter := template.Parameters[target]
 				resource, exists := template.Resources[target]
-				if !parameter && !slices.Contains([]string{"AWS::Partition", "AWS::Region", "AWS::AccountId"}, target) &&
+				if !parameter &&
+					!slices.Contains([]string{"AWS::Partition", "AWS::Region", "AWS::AccountId"}, target) &&
 					(!exists || !slices.Contains(implied[e.Condition], decode(resource).Condition)) {
 					t.Errorf("%s refers to %s, which may not exist", name, target)
 				}

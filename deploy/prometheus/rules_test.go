@@ -14,7 +14,8 @@ import (
 
 func TestPromtool(t *testing.T) {
 	for _, command := range []string{"check rules rules.yaml", "test rules rules_test.yaml"} {
-		if out, err := exec.CommandContext(t.Context(), promtest.Program(t, "promtool"), strings.Fields(command)...).CombinedOutput(); err != nil {
+		if out, err := exec.CommandContext(t.Context(), promtest.Program(t, "promtool"),
+			strings.Fields(command)...).CombinedOutput(); err != nil {
 			t.Errorf("promtool %s: %v\n%s", command, err, out)
 		}
 	}
@@ -47,9 +48,10 @@ func TestEachAlertHasItsRunbookAndTest(t *testing.T) {
 		alerts[rule.Alert] = true
 		for lack, has := range map[string]bool{
 			"a section in the runbooks": strings.Contains(runbooks, "\n## "+rule.Alert+"\n"),
-			"a link to that section":    strings.HasSuffix(rule.Annotations["runbook_url"], "/docs/runbooks.md#"+strings.ToLower(rule.Alert)),
-			"a link to a page":          strings.HasPrefix(rule.Annotations["link"], "http://127.0.0.1:8470/"),
-			"a test in which it fires":  strings.Contains(tests, `alertname="`+rule.Alert+`"`),
+			"a link to that section": strings.HasSuffix(rule.Annotations["runbook_url"],
+				"/docs/runbooks.md#"+strings.ToLower(rule.Alert)),
+			"a link to a page":         strings.HasPrefix(rule.Annotations["link"], "http://127.0.0.1:8470/"),
+			"a test in which it fires": strings.Contains(tests, `alertname="`+rule.Alert+`"`),
 		} {
 			if !has {
 				t.Errorf("%s lacks %s", rule.Alert, lack)

@@ -35,7 +35,9 @@ func (c *Checkpoints) Bind(ctx context.Context, wanted drift.Binding) (bound dri
 		bound, refusal = wanted, nil
 		switch {
 		case !wanted.MayReplace(old):
-			bound, refusal = old, drift.NameTakenError{ControlPlane: c.collector, Owner: old.Cluster, Refused: wanted.Cluster}
+			bound, refusal = old, drift.NameTakenError{
+				ControlPlane: c.collector, Owner: old.Cluster, Refused: wanted.Cluster,
+			}
 		case wanted.Cluster.Same(old.Cluster):
 			// The store may not have heard of the take-over yet, or may be restored to before it.
 			bound.TakenFrom = cmp.Or(wanted.TakenFrom, old.TakenFrom)

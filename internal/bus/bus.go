@@ -83,9 +83,13 @@ func (b *Bus) options() []nats.Option {
 		// Every request is retried by its sender, so a buffer would only hold copies.
 		nats.ReconnectBufSize(-1),
 		nats.NoCallbacksAfterClientClose(),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { b.log.Warn("lost NATS; reconnecting", "error", err) }),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			b.log.Warn("lost NATS; reconnecting", "error", err)
+		}),
 		nats.ReconnectHandler(func(*nats.Conn) { b.log.Info("reconnected to NATS") }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { b.log.Warn("NATS reports an error", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			b.log.Warn("NATS reports an error", "error", err)
+		}),
 	}
 }
 
@@ -113,7 +117,8 @@ func (b *Bus) connectOutside(f Flags) (*nats.Conn, error) {
 	conn, err := nats.Connect(f.NATSURL, opts...)
 	switch {
 	case errors.Is(err, nats.ErrAuthorization):
-		return nil, fmt.Errorf("NATS at %s refuses the credentials: check those in --nats-url or --nats-credentials", hosts)
+		return nil, fmt.Errorf("NATS at %s refuses the credentials: check those in --nats-url or --nats-credentials",
+			hosts)
 	case err != nil:
 		return nil, fmt.Errorf("connect to NATS at %s: %w; check that it runs, and the --nats flags", hosts, err)
 	}
@@ -131,7 +136,8 @@ func hostsOf(urls string) (string, error) {
 		}
 		u, err := url.Parse(text)
 		if err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
-			return "", errors.New("--nats-url must look like nats://[USER:PASSWORD@]HOST:4222, with special characters percent-encoded")
+			return "", errors.New(
+				"--nats-url must look like nats://[USER:PASSWORD@]HOST:4222, with special characters percent-encoded")
 		}
 		hosts = append(hosts, u.Host)
 	}
@@ -174,7 +180,8 @@ func (b *Bus) retry(ctx context.Context, action string, attempt func() error) er
 		return struct{}{}, last
 	},
 		backoff.WithBackOff(&backoff.ExponentialBackOff{
-			InitialInterval: 50 * time.Millisecond, MaxInterval: 2 * time.Second, Multiplier: 2, RandomizationFactor: 0.2,
+			InitialInterval: 50 * time.Millisecond, MaxInterval: 2 * time.Second, Multiplier: 2,
+			RandomizationFactor: 0.2,
 		}),
 		backoff.WithMaxElapsedTime(0),
 		backoff.WithNotify(func(err error, _ time.Duration) {

@@ -99,7 +99,8 @@ func tune(t *testing.T, js jetstream.JetStream, change func(*jetstream.StreamCon
 
 func calls(ids ...string) (batch []drift.Evidence) {
 	for _, id := range ids {
-		batch = append(batch, drift.Call{EventID: id, Account: "111122223333"}.Evidence(time.Now(), drift.ChannelLookup))
+		batch = append(batch,
+			drift.Call{EventID: id, Account: "111122223333"}.Evidence(time.Now(), drift.ChannelLookup))
 	}
 	return batch
 }
@@ -171,7 +172,8 @@ func settle(t testing.TB, b *bus.Bus, want bus.Status) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(2 * time.Millisecond) {
 		got, err := b.Status(t.Context())
-		if err == nil && got.Backlog == want.Backlog && got.SetAside == want.SetAside && got.Oldest.IsZero() == (got.Backlog == 0) {
+		if err == nil && got.Backlog == want.Backlog && got.SetAside == want.SetAside &&
+			got.Oldest.IsZero() == (got.Backlog == 0) {
 			return
 		}
 		if time.Now().After(deadline) {
@@ -186,7 +188,8 @@ func TestEvidenceArrivesStamped(t *testing.T) {
 	sent, before := calls("a"), drift.Instant(time.Now())
 	expect.OK(t, b.Sink("prod eu.1")(t.Context(), sent))
 	got := (<-consume(t, b))[0].Origin
-	if got.Collector != "prod eu.1" || got.Channel != drift.ChannelLookup || got.Arrived.Before(before) || got.Arrived.After(time.Now()) {
+	if got.Collector != "prod eu.1" || got.Channel != drift.ChannelLookup || got.Arrived.Before(before) ||
+		got.Arrived.After(time.Now()) {
 		t.Errorf("the origin is %+v", got)
 	}
 	if sent[0].Origin.Collector != "" {
@@ -210,11 +213,16 @@ func TestWhereABatchEnds(t *testing.T) {
 	// Each call is of another account, and so a message of its own.
 	imported := func(n int, request drift.JSON) (batch []drift.Evidence) {
 		for i := range n {
-			batch = append(batch, drift.Call{EventID: strconv.Itoa(i), Account: strconv.Itoa(i), Request: request}.Evidence(time.Now(), drift.ChannelFile))
+			batch = append(batch, drift.Call{
+				EventID: strconv.Itoa(i), Account: strconv.Itoa(i), Request: request,
+			}.Evidence(time.Now(), drift.ChannelFile))
 		}
 		return batch
 	}
-	read := drift.Coverage{Scope: drift.Scope{Source: drift.SourceCloudTrail, Account: "1"}, Span: drift.Span{From: time.Now(), Until: time.Now()}}
+	read := drift.Coverage{
+		Scope: drift.Scope{Source: drift.SourceCloudTrail, Account: "1"},
+		Span:  drift.Span{From: time.Now(), Until: time.Now()},
+	}
 	for name, tc := range map[string]struct {
 		first, then []drift.Evidence
 		want        int
@@ -222,7 +230,9 @@ func TestWhereABatchEnds(t *testing.T) {
 		"an import takes several fetches": {imported(1, ""), imported(299, ""), 300},
 		"live evidence waits for no more": {calls("live"), imported(299, ""), 256},
 		"nor does coverage":               {[]drift.Evidence{read.Evidence(drift.ChannelFile)}, imported(299, ""), 256},
-		"a backlog is not held whole":     {calls("live"), imported(20, drift.JSON(`"`+strings.Repeat("x", 1<<20)+`"`)), 1 + 16},
+		"a backlog is not held whole": {
+			calls("live"), imported(20, drift.JSON(`"`+strings.Repeat("x", 1<<20)+`"`)), 1 + 16,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, _ := prepared(t, quiet())
@@ -418,9 +428,12 @@ func TestLostAcknowledgementDoesNotLeaveABacklog(t *testing.T) {
 	t.Parallel()
 	second := []string{"$JS.ACK." + evidenceStream + ".*.1.2.2.>", "$JS.ACK.*.*." + evidenceStream + ".*.1.2.2.>"}
 	node, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: t.TempDir(), JetStreamMaxStore: 1 << 40,
-		NoAuthUser: "reporter",
-		Users:      []*server.User{{Username: "reporter", Permissions: &server.Permissions{Publish: &server.SubjectPermission{Deny: second}}}},
+		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: t.TempDir(),
+		JetStreamMaxStore: 1 << 40,
+		NoAuthUser:        "reporter",
+		Users: []*server.User{
+			{Username: "reporter", Permissions: &server.Permissions{Publish: &server.SubjectPermission{Deny: second}}},
+		},
 	})
 	expect.OK(t, err)
 	node.Start()
@@ -451,7 +464,8 @@ func TestUnusableMessageIsSetAside(t *testing.T) {
 	expect.OK(t, err)
 	kept, err := aside.GetMsg(t.Context(), 2)
 	expect.OK(t, err)
-	if string(kept.Data) != "garbage" || kept.Header.Get("Driftwindow-Subject") != "driftwindow.prod.evidence.cloudtrail.1" ||
+	if string(kept.Data) != "garbage" ||
+		kept.Header.Get("Driftwindow-Subject") != "driftwindow.prod.evidence.cloudtrail.1" ||
 		!strings.Contains(kept.Header.Get("Driftwindow-Reason"), "format") {
 		t.Errorf("kept %q with %v", kept.Data, kept.Header)
 	}

@@ -28,10 +28,11 @@ type Checkpoints struct {
 // Checkpoints returns a collector's checkpoints, once a reporter has prepared NATS.
 func (b *Bus) Checkpoints(ctx context.Context, collector string) (*Checkpoints, error) {
 	c := &Checkpoints{bus: b, collector: collector}
-	err := b.request(ctx, "open the checkpoints", "$JS.API.STREAM.INFO.KV_"+checkpointBucket, func(ctx context.Context) (err error) {
-		c.bucket, err = b.js.KeyValue(ctx, checkpointBucket)
-		return err
-	})
+	err := b.request(ctx, "open the checkpoints", "$JS.API.STREAM.INFO.KV_"+checkpointBucket,
+		func(ctx context.Context) (err error) {
+			c.bucket, err = b.js.KeyValue(ctx, checkpointBucket)
+			return err
+		})
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +136,8 @@ func (c *Checkpoints) encode(key string, value any) ([]byte, error) {
 		return nil, fmt.Errorf("save the checkpoint %q: %w", key, err)
 	}
 	if len(text) > maxBodyBytes {
-		return nil, fmt.Errorf("save the checkpoint %q: %w: it is larger than %d MiB", key, errTooLarge, maxBodyBytes>>20)
+		return nil, fmt.Errorf("save the checkpoint %q: %w: it is larger than %d MiB",
+			key, errTooLarge, maxBodyBytes>>20)
 	}
 	payload := c.bus.codec.encoder.EncodeAll(text, nil)
 	if err := c.bus.fits(payload); err != nil {

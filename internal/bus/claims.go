@@ -88,7 +88,8 @@ func (s *register) within(ctx context.Context, call func(context.Context) error)
 
 func (b *Bus) leases(ctx context.Context) (jetstream.Stream, error) {
 	_, err := b.ensure(ctx, jetstream.StreamConfig{
-		Name: leaseStream, Subjects: []string{leasePrefix + "*"}, MaxMsgsPerSubject: 1, MaxBytes: 1 << 20, Replicas: b.replicas(),
+		Name: leaseStream, Subjects: []string{leasePrefix + "*"}, MaxMsgsPerSubject: 1, MaxBytes: 1 << 20,
+		Replicas: b.replicas(),
 	})
 	if err != nil {
 		return nil, err

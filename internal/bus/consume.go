@@ -53,9 +53,10 @@ func (b *Bus) Receive(ctx context.Context, to Receiver) error {
 	err := b.retry(ctx, "read evidence from NATS", func() error {
 		return explain(b.whileConnected(ctx, func(connected context.Context) error {
 			// A batch in hand is worth storing even if NATS has gone.
-			return b.consume(connected, Receiver{Begin: to.Begin, Take: func(traced context.Context, batch []Message) error {
-				return to.Take(trace.ContextWithSpan(ctx, trace.SpanFromContext(traced)), batch)
-			}})
+			return b.consume(connected,
+				Receiver{Begin: to.Begin, Take: func(traced context.Context, batch []Message) error {
+					return to.Take(trace.ContextWithSpan(ctx, trace.SpanFromContext(traced)), batch)
+				}})
 		}))
 	})
 	if ctx.Err() != nil {
@@ -128,9 +129,10 @@ func (b *Bus) deliver(ctx context.Context, r *reader, messages []jetstream.Msg, 
 		return nil, err
 	}
 	if len(g.batch) > 0 {
-		err := b.traced(trace.ContextWithRemoteSpanContext(ctx, g.senders.parent), "process", evidenceIn(g.batch), func(ctx context.Context) error {
-			return b.retry(ctx, "store evidence", func() error { return to.Take(ctx, g.batch) })
-		}, trace.WithSpanKind(trace.SpanKindConsumer), trace.WithLinks(g.senders.links()...))
+		err := b.traced(trace.ContextWithRemoteSpanContext(ctx, g.senders.parent), "process", evidenceIn(g.batch),
+			func(ctx context.Context) error {
+				return b.retry(ctx, "store evidence", func() error { return to.Take(ctx, g.batch) })
+			}, trace.WithSpanKind(trace.SpanKindConsumer), trace.WithLinks(g.senders.links()...))
 		if err != nil {
 			return nil, err
 		}
@@ -169,6 +171,7 @@ func (b *Bus) setAside(ctx context.Context, msg jetstream.Msg, cause error) erro
 	if err != nil {
 		return fmt.Errorf("set a message aside: %w", err)
 	}
-	b.log.Error("set an unusable message aside", "subject", msg.Subject(), "stream", asideStream, "sequence", ack.Sequence, "error", cause)
+	b.log.Error("set an unusable message aside",
+		"subject", msg.Subject(), "stream", asideStream, "sequence", ack.Sequence, "error", cause)
 	return nil
 }

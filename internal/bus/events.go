@@ -71,9 +71,18 @@ type Event struct {
 // they are missing.
 func (b *Bus) PrepareEvents(ctx context.Context) error {
 	for _, want := range []jetstream.StreamConfig{
-		{Name: liveStream, Subjects: []string{eventSubjects + string(Live) + ".>"}, MaxBytes: liveBytes, MaxAge: eventAge, Duplicates: repeatsWithin},
-		{Name: historicalStream, Subjects: []string{eventSubjects + string(Historical) + ".>"}, MaxBytes: historicalBytes, MaxAge: eventAge, Duplicates: repeatsWithin, AllowAtomicPublish: true},
-		{Name: notifyStream, Subjects: []string{notifySubjects + ">"}, MaxBytes: notifyBytes, MaxMsgsPerSubject: 1, Discard: jetstream.DiscardNew},
+		{
+			Name: liveStream, Subjects: []string{eventSubjects + string(Live) + ".>"}, MaxBytes: liveBytes,
+			MaxAge: eventAge, Duplicates: repeatsWithin,
+		},
+		{
+			Name: historicalStream, Subjects: []string{eventSubjects + string(Historical) + ".>"},
+			MaxBytes: historicalBytes, MaxAge: eventAge, Duplicates: repeatsWithin, AllowAtomicPublish: true,
+		},
+		{
+			Name: notifyStream, Subjects: []string{notifySubjects + ">"}, MaxBytes: notifyBytes, MaxMsgsPerSubject: 1,
+			Discard: jetstream.DiscardNew,
+		},
 	} {
 		want.Replicas = b.replicas()
 		if _, err := b.ensure(ctx, want); err != nil {
@@ -85,9 +94,11 @@ func (b *Bus) PrepareEvents(ctx context.Context) error {
 
 func (e Event) message() *nats.Msg {
 	msg := &nats.Msg{
-		Subject: eventSubjects + string(e.Branch) + "." + token(e.ControlPlane) + "." + token(e.Severity) + "." + token(e.Incident),
+		Subject: eventSubjects + string(e.Branch) + "." + token(e.ControlPlane) + "." + token(e.Severity) + "." +
+			token(e.Incident),
 		Header: nats.Header{
-			"Content-Type": {CloudEventType}, jetstream.MsgIDHeader: {e.ID}, positionHeader: {strconv.FormatInt(e.Position, 10)},
+			"Content-Type": {CloudEventType}, jetstream.MsgIDHeader: {e.ID},
+			positionHeader: {strconv.FormatInt(e.Position, 10)},
 		},
 		Data: e.Data,
 	}
@@ -129,7 +140,8 @@ func (b *Bus) PublishHistory(ctx context.Context, events []Event) error {
 		}
 		// Before 2.12 NATS would not refuse a batch, but take what it could of it.
 		if !stream.CachedInfo().Config.AllowAtomicPublish {
-			return fmt.Errorf("the NATS stream %s takes no batches: set allow_atomic, on NATS 2.12 or later", historicalStream)
+			return fmt.Errorf("the NATS stream %s takes no batches: set allow_atomic, on NATS 2.12 or later",
+				historicalStream)
 		}
 		_, err = jetstreamext.PublishMsgBatch(ctx, b.js, messages)
 		return err
@@ -160,7 +172,8 @@ func (b *Bus) EventCursor(ctx context.Context, otherwise int64) (position int64,
 		if fresh {
 			position = otherwise
 		}
-		_, err = b.js.Publish(ctx, cursorSubject, strconv.AppendInt(nil, position, 10), jetstream.WithExpectLastSequencePerSubject(0))
+		_, err = b.js.Publish(ctx, cursorSubject, strconv.AppendInt(nil, position, 10),
+			jetstream.WithExpectLastSequencePerSubject(0))
 		if lostRace(err) { // to another replica
 			position, fresh, err = b.EventCursor(ctx, otherwise)
 		}

@@ -18,7 +18,8 @@ func TestEvidenceOfTheFutureIsRefusedByNameAndTheRestTaken(t *testing.T) {
 	batch[1].Time = time.Date(2135, 1, 2, 3, 4, 5, 0, time.UTC)
 	batch[2].Time = time.Now().Add(10 * time.Minute)
 	scope := drift.Scope{Source: drift.SourceCloudTrail, Account: "111122223333", Region: "eu-west-1"}
-	claim := drift.Coverage{Scope: scope, Span: drift.Span{From: time.Now(), Until: batch[1].Time}}.Evidence(drift.ChannelLookup)
+	claim := drift.Coverage{Scope: scope, Span: drift.Span{From: time.Now(), Until: batch[1].Time}}.Evidence(
+		drift.ChannelLookup)
 	expect.OK(t, b.Sink("prod")(t.Context(), slices.Concat(batch, []drift.Evidence{claim})))
 
 	receives(t, consume(t, b), "before", "by a fast clock")

@@ -63,7 +63,8 @@ func TestALeaseIsHandedOverAtShutdownAndOnRequest(t *testing.T) {
 	impatient, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
 	if _, err := second.Pin(impatient); !errors.Is(err, bus.ErrNotHeld) || term.Err() != nil {
-		t.Fatalf("asking for a pinned lease: %v, and the holder's term: %v; want ErrNotHeld and that it goes on", err, term.Err())
+		t.Fatalf("asking for a pinned lease: %v, and the holder's term: %v; want ErrNotHeld and that it goes on",
+			err, term.Err())
 	}
 	unpin()
 

@@ -53,19 +53,25 @@ func (b *Bus) Journal(ctx context.Context) (j *Journal, entry []byte, err error)
 		return err
 	})
 	if err != nil {
-		return nil, nil, fmt.Errorf("read the end of the ledger from the NATS stream %s: %w", ledgerStream, explain(err))
+		return nil, nil, fmt.Errorf("read the end of the ledger from the NATS stream %s: %w",
+			ledgerStream, explain(err))
 	}
 	return j, entry, nil
 }
 
 func (j *Journal) open(ctx context.Context) error {
-	want := jetstream.StreamConfig{Name: ledgerStream, Subjects: []string{ledgerSubject}, Discard: jetstream.DiscardNew, Replicas: j.bus.replicas()}
+	want := jetstream.StreamConfig{
+		Name: ledgerStream, Subjects: []string{ledgerSubject}, Discard: jetstream.DiscardNew,
+		Replicas: j.bus.replicas(),
+	}
 	got, err := j.bus.ensure(ctx, want)
 	if err != nil {
 		return err
 	}
-	if got.Retention != jetstream.LimitsPolicy || got.MaxAge != 0 || got.MaxMsgsPerSubject > 0 || got.Storage != jetstream.FileStorage {
-		return errors.New("it could drop entries: give it file storage, limits retention, and no limit by age or subject")
+	if got.Retention != jetstream.LimitsPolicy || got.MaxAge != 0 || got.MaxMsgsPerSubject > 0 ||
+		got.Storage != jetstream.FileStorage {
+		return errors.New(
+			"it could drop entries: give it file storage, limits retention, and no limit by age or subject")
 	}
 	j.stream, err = j.bus.js.Stream(ctx, ledgerStream)
 	return err
@@ -113,7 +119,8 @@ func (j *Journal) read(ctx context.Context) ([]byte, error) {
 // Append adds an entry after the last that this journal saw, all or nothing. After
 // an error other than ErrOvertaken, the entry may be there or not.
 func (j *Journal) Append(ctx context.Context, entry []byte) error {
-	parts := slices.Collect(slices.Chunk(j.bus.codec.encoder.EncodeAll(entry, nil), min(max(j.bus.room(), 1<<10), partBytes)))
+	parts := slices.Collect(
+		slices.Chunk(j.bus.codec.encoder.EncodeAll(entry, nil), min(max(j.bus.room(), 1<<10), partBytes)))
 	first := j.last + 1
 	err := j.bus.whileConnected(ctx, func(ctx context.Context) error {
 		for i, part := range parts {
@@ -123,7 +130,8 @@ func (j *Journal) Append(ctx context.Context, entry []byte) error {
 			} else {
 				header.Set(firstHeader, strconv.FormatUint(first, 10))
 			}
-			ack, err := j.bus.js.PublishMsg(ctx, &nats.Msg{Subject: ledgerSubject, Header: header, Data: part}, jetstream.WithExpectLastSequence(j.last))
+			ack, err := j.bus.js.PublishMsg(ctx, &nats.Msg{Subject: ledgerSubject, Header: header, Data: part},
+				jetstream.WithExpectLastSequence(j.last))
 			if err != nil {
 				return err
 			}

@@ -35,7 +35,8 @@ func ReadLocal(dir string) (Local, error) {
 	}
 	var l Local
 	if json.Unmarshal(text, &l) != nil || l.Version != 1 {
-		return Local{}, fmt.Errorf("%s is damaged or from another version: restart the reporter, which writes it anew", path)
+		return Local{}, fmt.Errorf("%s is damaged or from another version: restart the reporter, which writes it anew",
+			path)
 	}
 	return l, nil
 }
@@ -82,7 +83,8 @@ func (b *Bus) connectEmbedded(ctx context.Context, f Flags) (conn *nats.Conn, er
 		}
 		conn, err = nats.Connect("nats://embedded", opts...)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, nats.ErrNoServers) {
-			return fmt.Errorf("no reporter runs in %s: start `reporter serve`, or pass its --data-dir or --nats-url", f.DataDir)
+			return fmt.Errorf("no reporter runs in %s: start `reporter serve`, or pass its --data-dir or --nats-url",
+				f.DataDir)
 		}
 		return err
 	})

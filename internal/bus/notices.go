@@ -211,7 +211,8 @@ func (b *Bus) Unsubscribe(ctx context.Context, except []string) (removed []strin
 		return nil, fmt.Errorf("read the NATS stream %s: %w", notifyStream, explain(err))
 	}
 	for _, name := range removed {
-		if err := b.js.DeleteConsumer(ctx, liveStream, webhookConsumer(name)); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+		if err := b.js.DeleteConsumer(ctx, liveStream, webhookConsumer(name)); err != nil &&
+			!errors.Is(err, jetstream.ErrConsumerNotFound) {
 			return nil, fmt.Errorf("remove the NATS consumer %s: %w", webhookConsumer(name), explain(err))
 		}
 		for _, subjects := range []string{toldPrefix + name + ".*", placePrefix + name} {

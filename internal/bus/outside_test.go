@@ -54,8 +54,12 @@ func TestBadConnectionsNameTheirCause(t *testing.T) {
 		flags bus.Flags
 		want  string
 	}{
-		"nothing listens":       {bus.Flags{NATSURL: "nats://user:hunter2@" + unused(t).String()}, "check that it runs"},
-		"a wrong password":      {bus.Flags{NATSURL: "nats://user:hunter2@" + host}, "NATS at " + host + " refuses the credentials"},
+		"nothing listens": {
+			bus.Flags{NATSURL: "nats://user:hunter2@" + unused(t).String()}, "check that it runs",
+		},
+		"a wrong password": {
+			bus.Flags{NATSURL: "nats://user:hunter2@" + host}, "NATS at " + host + " refuses the credentials",
+		},
 		"an unescaped password": {bus.Flags{NATSURL: "nats://user:hunter2/%@" + host}, "percent-encoded"},
 		"missing credentials":   {bus.Flags{NATSURL: url, NATSCredentials: "/none.creds"}, "/none.creds"},
 		"a missing CA":          {bus.Flags{NATSURL: url, NATSCA: "/none.pem"}, "/none.pem"},
@@ -80,8 +84,10 @@ func TestTLS(t *testing.T) {
 	issuer := httptest.NewTLSServer(nil) // for its certificate, which names 127.0.0.1
 	issuer.Close()
 	ca := filepath.Join(t.TempDir(), "ca.pem")
-	expect.OK(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}), 0o600))
-	url := outside(t, &server.Options{JetStream: true, TLSConfig: &tls.Config{Certificates: issuer.TLS.Certificates}}).ClientURL()
+	expect.OK(t,
+		os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}), 0o600))
+	url := outside(t,
+		&server.Options{JetStream: true, TLSConfig: &tls.Config{Certificates: issuer.TLS.Certificates}}).ClientURL()
 
 	_, err := bus.Connect(t.Context(), bus.Flags{NATSURL: url}, quiet())
 	wantError(t, err, "certificate")
@@ -96,7 +102,9 @@ func TestSizesOnADefaultServer(t *testing.T) {
 
 	huge := calls("huge")[0]
 	huge.Call.Request = drift.JSON(`"` + strings.Repeat("a", 16<<20) + `"`)
-	for want, bad := range map[string]drift.Evidence{"max_payload": bulky("x", 2<<20), "larger than 16 MiB": huge, "no ID": calls("")[0]} {
+	for want, bad := range map[string]drift.Evidence{
+		"max_payload": bulky("x", 2<<20), "larger than 16 MiB": huge, "no ID": calls("")[0],
+	} {
 		wantError(t, sink(t.Context(), append(calls("refused with it"), bad)), want)
 	}
 	settle(t, b, bus.Status{})

@@ -54,7 +54,9 @@ func lost(e drift.Evidence) drift.Evidence {
 	report := drift.Coverage{Span: drift.Span{From: e.Time, Until: e.Time.Add(time.Second)}, Lost: true}
 	var what string
 	if r, ok := e.Resource(); ok {
-		report.Scope = drift.Scope{Source: drift.SourceKubernetes, ControlPlane: r.ControlPlane, GroupKind: r.GroupKind()}
+		report.Scope = drift.Scope{
+			Source: drift.SourceKubernetes, ControlPlane: r.ControlPlane, GroupKind: r.GroupKind(),
+		}
 		what = fmt.Sprintf("a state of %.300q", r.Name)
 	} else {
 		report.Scope = drift.Scope{Source: drift.SourceCloudTrail, Account: e.Call.Account, Region: e.Call.Region}

@@ -56,7 +56,8 @@ func confined(e drift.Evidence) error {
 	case e.Coverage == nil:
 		return nil
 	}
-	if s := e.Coverage.Scope; s.Source == drift.SourceKubernetes && s.Account+s.Region != "" || s.Source != drift.SourceKubernetes && s.ControlPlane+s.GroupKind != "" {
+	if s := e.Coverage.Scope; s.Source == drift.SourceKubernetes && s.Account+s.Region != "" ||
+		s.Source != drift.SourceKubernetes && s.ControlPlane+s.GroupKind != "" {
 		return fmt.Errorf("evidence %q covers both a control plane and an account", e.ID)
 	}
 	return nil

@@ -44,8 +44,9 @@ func issue(t *testing.T, dir string, names ...string) {
 		key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 		expect.OK(t, err)
 		certificate := &x509.Certificate{
-			Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-			IsCA: ca == nil, BasicConstraintsValid: true,
+			Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(time.Hour),
+			IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+			IsCA:        ca == nil, BasicConstraintsValid: true,
 		}
 		if ca == nil {
 			ca, caKey = certificate, key
@@ -54,8 +55,10 @@ func issue(t *testing.T, dir string, names ...string) {
 		expect.OK(t, err)
 		private, err := x509.MarshalPKCS8PrivateKey(key)
 		expect.OK(t, err)
-		expect.OK(t, os.WriteFile(filepath.Join(dir, name+".crt"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: public}), 0o600))
-		expect.OK(t, os.WriteFile(filepath.Join(dir, name+".key"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600))
+		expect.OK(t, os.WriteFile(filepath.Join(dir, name+".crt"),
+			pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: public}), 0o600))
+		expect.OK(t, os.WriteFile(filepath.Join(dir, name+".key"),
+			pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600))
 	}
 }
 
@@ -82,7 +85,9 @@ func documentedFleet(t *testing.T) fleet {
 
 func (f fleet) flags(name string) bus.Flags {
 	path := filepath.Join(f.dir, name)
-	return bus.Flags{NATSURL: f.url, NATSCA: filepath.Join(f.dir, "ca.crt"), NATSCert: path + ".crt", NATSKey: path + ".key"}
+	return bus.Flags{
+		NATSURL: f.url, NATSCA: filepath.Join(f.dir, "ca.crt"), NATSCert: path + ".crt", NATSKey: path + ".key",
+	}
 }
 
 // raw connects with a client that does whatever it is told.
@@ -101,7 +106,9 @@ func callIn(id, account string) drift.Evidence {
 }
 
 func covering(scope drift.Scope, problem string) drift.Evidence {
-	return drift.Coverage{Scope: scope, Span: drift.Span{From: time.Now(), Until: time.Now()}, Problem: problem}.Evidence(drift.ChannelLookup)
+	return drift.Coverage{
+		Scope: scope, Span: drift.Span{From: time.Now(), Until: time.Now()}, Problem: problem,
+	}.Evidence(drift.ChannelLookup)
 }
 
 // message is what a collector would send, without its checks.
@@ -112,7 +119,10 @@ func message(t *testing.T, subject, collector string, e drift.Evidence) *nats.Ms
 	expect.OK(t, err)
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<16))
 	expect.OK(t, err)
-	return &nats.Msg{Subject: subject, Header: nats.Header{"Driftwindow-Format": {"1"}}, Data: encoder.EncodeAll(append(line, '\n'), nil)}
+	return &nats.Msg{
+		Subject: subject, Header: nats.Header{"Driftwindow-Format": {"1"}},
+		Data: encoder.EncodeAll(append(line, '\n'), nil),
+	}
 }
 
 func patient(t *testing.T) context.Context {
@@ -127,7 +137,8 @@ func TestDocumentedSpokesDoTheirWork(t *testing.T) {
 	for _, user := range f.options.Users {
 		if user.Username == "CN=prod" {
 			want := bus.CollectorSubjects("prod", []string{ownAccount})
-			if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(user.Permissions.Publish.Allow))); diff != "" {
+			if diff := cmp.Diff(slices.Sorted(slices.Values(want)),
+				slices.Sorted(slices.Values(user.Permissions.Publish.Allow))); diff != "" {
 				t.Errorf("the manual and the embedded NATS differ (-embedded +manual):\n%s", diff)
 			}
 		}
@@ -167,7 +178,9 @@ func TestDocumentedServerAdmitsOnlyItsUsers(t *testing.T) {
 	foreign, bare := f.flags("prod"), f.flags("prod")
 	foreign.NATSCert, foreign.NATSKey = filepath.Join(elsewhere, "prod.crt"), filepath.Join(elsewhere, "prod.key")
 	bare.NATSCert, bare.NATSKey = "", ""
-	for name, flags := range map[string]bus.Flags{"no certificate": bare, "another CA's": foreign, "a name that is no user's": f.flags("stranger")} {
+	for name, flags := range map[string]bus.Flags{
+		"no certificate": bare, "another CA's": foreign, "a name that is no user's": f.flags("stranger"),
+	} {
 		if b, err := bus.Connect(t.Context(), flags, quiet()); err == nil {
 			b.Close()
 			t.Errorf("%s was admitted", name)
@@ -185,13 +198,16 @@ func TestDocumentedSpokeIsConfined(t *testing.T) {
 		for _, subject := range []string{
 			others, "driftwindow.prod.evidence.cloudtrail." + otherAccount, "driftwindow.prod.evidence.cloudtrail.=any",
 			"driftwindow.prod.evidence.kubernetes.staging", "driftwindow.staging.evidence.kubernetes.staging",
-			"driftwindow-ledger", "driftwindow-reviews", "driftwindow-incidents.live.prod.high.1", "$JS.API.INFO", bus.PromptSubject("staging"),
+			"driftwindow-ledger", "driftwindow-reviews", "driftwindow-incidents.live.prod.high.1", "$JS.API.INFO",
+			bus.PromptSubject("staging"),
 			checkpointKeys + "trail.v1.key", checkpointGet + checkpointKeys + "trail.v1.key",
-			"$JS.API.STREAM.MSG.GET.DRIFTWINDOW_EVIDENCE", "$JS.API.CONSUMER.CREATE.DRIFTWINDOW_EVIDENCE", "$JS.API.STREAM.PURGE.DRIFTWINDOW_EVIDENCE",
+			"$JS.API.STREAM.MSG.GET.DRIFTWINDOW_EVIDENCE", "$JS.API.CONSUMER.CREATE.DRIFTWINDOW_EVIDENCE",
+			"$JS.API.STREAM.PURGE.DRIFTWINDOW_EVIDENCE",
 		} {
 			expect.OK(t, prod.Publish(subject, nil))
 			expect.OK(t, prod.FlushWithContext(ctx))
-			if said := fmt.Sprint(prod.LastError()); !strings.Contains(said, fmt.Sprintf("Violation for Publish to %q", subject)) {
+			if said := fmt.Sprint(prod.LastError()); !strings.Contains(said,
+				fmt.Sprintf("Violation for Publish to %q", subject)) {
 				t.Errorf("%s: %s", subject, said)
 			}
 		}
@@ -202,10 +218,13 @@ func TestDocumentedSpokeIsConfined(t *testing.T) {
 		expect.OK(t, err)
 		defer func() { expect.OK(t, heard.Unsubscribe()) }()
 		expect.OK(t, prod.FlushWithContext(ctx))
-		_, err = f.raw(t, "trail").RequestMsgWithContext(ctx, message(t, others, "trail", callIn("secret", otherAccount)))
+		_, err = f.raw(t, "trail").RequestMsgWithContext(ctx,
+			message(t, others, "trail", callIn("secret", otherAccount)))
 		expect.OK(t, err)
 		// One sender's messages keep their order, so the last shows that the others did not come.
-		for _, subject := range []string{"driftwindow-incidents.live.prod.high.1", bus.PromptSubject("staging"), bus.PromptSubject("prod")} {
+		for _, subject := range []string{
+			"driftwindow-incidents.live.prod.high.1", bus.PromptSubject("staging"), bus.PromptSubject("prod"),
+		} {
 			expect.OK(t, hub.Publish(subject, nil))
 		}
 		msg, err := heard.NextMsgWithContext(ctx)
@@ -217,7 +236,8 @@ func TestDocumentedSpokeIsConfined(t *testing.T) {
 
 	// A checkpoint comes back with the body and the headers that it was saved with.
 	t.Run("an answer that it directs elsewhere stays in its account", func(t *testing.T) {
-		_, err := prod.RequestMsgWithContext(ctx, message(t, checkpointKeys+"prod.v1.key", "trail", callIn("forged", otherAccount)))
+		_, err := prod.RequestMsgWithContext(ctx,
+			message(t, checkpointKeys+"prod.v1.key", "trail", callIn("forged", otherAccount)))
 		expect.OK(t, err)
 		for _, reply := range []string{others, checkpointKeys + "trail.v1.key", bus.PromptSubject("staging")} {
 			returned, err := prod.SubscribeSync(reply)
@@ -258,14 +278,29 @@ func TestContentIsHeldToItsSubject(t *testing.T) {
 		"a call on the watch":          {watch, "prod", callIn("d", ownAccount)},
 		"coverage of any account":      {failures, "prod", covering(anyAccount, "")},
 		"an idle trail in any account": {failures, "prod", idle},
-		"another's heartbeat":          {watch, "prod", covering(drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "staging"}, "")},
-		"a trail that names a plane":   {calls, "prod", covering(drift.Scope{Source: drift.SourceCloudTrail, Account: ownAccount, ControlPlane: "staging"}, "")},
-		"another's resource":           {watch, "prod", drift.Observation{Resource: resource("staging", "u")}.Evidence(now, drift.ChannelWatch)},
-		"another's Event":              {watch, "prod", drift.Event{Resource: resource("staging", "u")}.Evidence(now, drift.ChannelWatch)},
-		"another's ancestor":           {watch, "prod", drift.Ancestor{Resource: resource("staging", "u")}.Evidence(now, drift.ChannelWatch)},
-		"another's prompt":             {watch, "prod", drift.Prompt{Resource: resource("staging", "u")}.Evidence(now, drift.ChannelWatch)},
-		"a resource with a call's ID":  {watch, "prod", impostor},
-		"a resource of prod/eu":        {watch, "prod", drift.Observation{Resource: resource("prod", "eu/u")}.Evidence(now, drift.ChannelWatch)},
+		"another's heartbeat": {
+			watch, "prod", covering(drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "staging"}, ""),
+		},
+		"a trail that names a plane": {
+			calls, "prod",
+			covering(drift.Scope{Source: drift.SourceCloudTrail, Account: ownAccount, ControlPlane: "staging"}, ""),
+		},
+		"another's resource": {
+			watch, "prod", drift.Observation{Resource: resource("staging", "u")}.Evidence(now, drift.ChannelWatch),
+		},
+		"another's Event": {
+			watch, "prod", drift.Event{Resource: resource("staging", "u")}.Evidence(now, drift.ChannelWatch),
+		},
+		"another's ancestor": {
+			watch, "prod", drift.Ancestor{Resource: resource("staging", "u")}.Evidence(now, drift.ChannelWatch),
+		},
+		"another's prompt": {
+			watch, "prod", drift.Prompt{Resource: resource("staging", "u")}.Evidence(now, drift.ChannelWatch),
+		},
+		"a resource with a call's ID": {watch, "prod", impostor},
+		"a resource of prod/eu": {
+			watch, "prod", drift.Observation{Resource: resource("prod", "eu/u")}.Evidence(now, drift.ChannelWatch),
+		},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -30,7 +30,10 @@ func PromptSubject(controlPlane string) string {
 func (b *Bus) RequestPrompt(request drift.PromptRequest) error {
 	body, err := json.Marshal(request)
 	if err == nil {
-		err = b.conn.PublishMsg(&nats.Msg{Subject: PromptSubject(request.Resource.ControlPlane), Header: nats.Header{formatHeader: {promptFormat}}, Data: body})
+		err = b.conn.PublishMsg(&nats.Msg{
+			Subject: PromptSubject(request.Resource.ControlPlane), Header: nats.Header{formatHeader: {promptFormat}},
+			Data: body,
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("request a prompt for %s: %w", request.Resource, explain(err))
@@ -58,9 +61,11 @@ func (b *Bus) HearPrompts(controlPlane string, handle func(drift.PromptRequest))
 	stop = func() { _ = subscription.Unsubscribe() } // It fails only once the connection is closed.
 	// A denial shows only as the connection's last error, once the server has answered.
 	if b.conn.Flush() == nil {
-		if last := b.conn.LastError(); errors.Is(last, nats.ErrPermissionViolation) && strings.Contains(last.Error(), strconv.Quote(subscription.Subject)) {
+		if last := b.conn.LastError(); errors.Is(last, nats.ErrPermissionViolation) &&
+			strings.Contains(last.Error(), strconv.Quote(subscription.Subject)) {
 			stop()
-			return nil, fmt.Errorf("this NATS user may not subscribe to %s: allow it, or drop --prompt-group", subscription.Subject)
+			return nil, fmt.Errorf("this NATS user may not subscribe to %s: allow it, or drop --prompt-group",
+				subscription.Subject)
 		}
 	}
 	return stop, nil

@@ -27,7 +27,8 @@ func TestACollectorHearsOnlyValidRequestsAboutItsControlPlane(t *testing.T) {
 		t.Fatal("NATS did not start")
 	}
 	hubURL := "nats://hub:h@" + srv.Addr().String()
-	spoke, heard := connect(t, bus.Flags{NATSURL: "nats://spoke:s@" + srv.Addr().String()}, quiet()), make(chan drift.PromptRequest, 10)
+	spoke, heard := connect(t, bus.Flags{NATSURL: "nats://spoke:s@" + srv.Addr().String()}, quiet()),
+		make(chan drift.PromptRequest, 10)
 	stop, err := spoke.HearPrompts("prod.eu", func(r drift.PromptRequest) { heard <- r })
 	expect.OK(t, err)
 	defer stop()
@@ -47,7 +48,10 @@ func TestACollectorHearsOnlyValidRequestsAboutItsControlPlane(t *testing.T) {
 		{"1", strings.Replace(valid, `"sent"`, `"unsent"`, 1)},
 		{"1", strings.Replace(valid, "by hand", "good", 1)},
 	} {
-		expect.OK(t, conn.PublishMsg(&nats.Msg{Subject: "driftwindow.prod=2Eeu.prompt", Header: nats.Header{"Driftwindow-Format": {msg.format}}, Data: []byte(msg.body)}))
+		expect.OK(t, conn.PublishMsg(&nats.Msg{
+			Subject: "driftwindow.prod=2Eeu.prompt", Header: nats.Header{"Driftwindow-Format": {msg.format}},
+			Data: []byte(msg.body),
+		}))
 	}
 	want := <-heard
 	if want.Change != "good" {

@@ -79,7 +79,8 @@ type ReviewHead struct {
 // ReviewLog returns the log, after making its stream if need be.
 func (b *Bus) ReviewLog(ctx context.Context) (*ReviewLog, error) {
 	config := jetstream.StreamConfig{
-		Name: reviewStream, Subjects: []string{reviewSubject}, MaxBytes: reviewBytes, Replicas: b.replicas(), DenyDelete: true, DenyPurge: true,
+		Name: reviewStream, Subjects: []string{reviewSubject}, MaxBytes: reviewBytes, Replicas: b.replicas(),
+		DenyDelete: true, DenyPurge: true,
 	}
 	if _, err := b.ensure(ctx, config); err != nil {
 		return nil, err
@@ -160,8 +161,10 @@ func (l *ReviewLog) read(ctx context.Context, from uint64) (s Submission, messag
 }
 
 func submissionOf(msg *jetstream.RawStreamMsg) (s Submission, _ error) {
-	if format := msg.Header.Get(formatHeader); format != reviewFormat || json.Unmarshal(msg.Data, &s) != nil || s.First == 0 || len(s.Judged) == 0 {
-		return s, fmt.Errorf("message %d of the NATS stream %s is damaged, or in the format %q of a later release", msg.Sequence, reviewStream, format)
+	if format := msg.Header.Get(formatHeader); format != reviewFormat || json.Unmarshal(msg.Data, &s) != nil ||
+		s.First == 0 || len(s.Judged) == 0 {
+		return s, fmt.Errorf("message %d of the NATS stream %s is damaged, or in the format %q of a later release",
+			msg.Sequence, reviewStream, format)
 	}
 	return s, nil
 }

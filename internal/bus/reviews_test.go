@@ -21,8 +21,10 @@ import (
 
 func submission(first uint64, incidents int) bus.Submission {
 	return bus.Submission{
-		First: first, Time: time.Date(2026, 3, 31, 12, 0, 0, 0, time.UTC), Verdict: drift.Authorized, Note: "n", Ticket: "t", Reviewer: "r", Authenticated: true,
-		Judged: slices.Repeat([]bus.Judged{{Incident: "i", ControlPlane: "prod", Revision: 2, Substance: "s"}}, incidents),
+		First: first, Time: time.Date(2026, 3, 31, 12, 0, 0, 0, time.UTC), Verdict: drift.Authorized, Note: "n",
+		Ticket: "t", Reviewer: "r", Authenticated: true,
+		Judged: slices.Repeat([]bus.Judged{{Incident: "i", ControlPlane: "prod", Revision: 2, Substance: "s"}},
+			incidents),
 	}
 }
 

@@ -65,7 +65,9 @@ type Run struct {
 
 // BeginRun begins a run on the collector's checkpoints. The loss is the one that
 // ended the run before, or nil.
-func (c *Checkpoints) BeginRun(ctx context.Context, source drift.Source, cluster drift.Binding, loss *Loss) (*Run, error) {
+func (c *Checkpoints) BeginRun(
+	ctx context.Context, source drift.Source, cluster drift.Binding, loss *Loss,
+) (*Run, error) {
 	r := &Run{
 		bus: c.bus, collector: c.collector, loss: loss,
 		last: Envelope{Source: source, Run: rand.Text(), Binding: cluster}, follows: Positions{},
@@ -81,7 +83,9 @@ func (c *Checkpoints) BeginRun(ctx context.Context, source drift.Source, cluster
 
 // ImportSink is like Sink for one import, whose coverage counts only if none of its messages is lost.
 func (b *Bus) ImportSink(collector string) drift.Sink {
-	run := &Run{bus: b, collector: collector, last: Envelope{Source: SourceImport, Run: rand.Text()}, follows: Positions{}}
+	run := &Run{
+		bus: b, collector: collector, last: Envelope{Source: SourceImport, Run: rand.Text()}, follows: Positions{},
+	}
 	return run.Sink()
 }
 

@@ -31,8 +31,11 @@ type sender func(context.Context, *nats.Msg) error
 
 func (b *Bus) sink(collector string, send sender) drift.Sink {
 	return func(ctx context.Context, batch []drift.Evidence) error {
-		return b.traced(ctx, "publish", batch, func(ctx context.Context) error { return b.publish(ctx, collector, batch, send) },
-			trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(attribute.String("driftwindow.collector", collector)))
+		return b.traced(ctx, "publish", batch, func(ctx context.Context) error {
+			return b.publish(ctx, collector, batch, send)
+		},
+			trace.WithSpanKind(trace.SpanKindProducer),
+			trace.WithAttributes(attribute.String("driftwindow.collector", collector)))
 	}
 }
 
@@ -76,7 +79,8 @@ func (b *Bus) room() int { return int(b.conn.MaxPayload()) - headerBytes }
 
 func (b *Bus) fits(payload []byte) error {
 	if len(payload) > b.room() {
-		return fmt.Errorf("a message of %d KiB is %w for NATS: raise its max_payload to 8MB", len(payload)>>10, errTooLarge)
+		return fmt.Errorf("a message of %d KiB is %w for NATS: raise its max_payload to 8MB",
+			len(payload)>>10, errTooLarge)
 	}
 	return nil
 }
@@ -92,9 +96,11 @@ func (b *Bus) request(ctx context.Context, action, subject string, attempt func(
 		if last := b.conn.LastError(); errors.Is(last, nats.ErrPermissionViolation) {
 			switch {
 			case strings.Contains(last.Error(), strconv.Quote(subject)):
-				return backoff.Permanent(fmt.Errorf("this NATS user may not publish to %s: allow it, or check the collector's name", subject))
+				return backoff.Permanent(fmt.Errorf(
+					"this NATS user may not publish to %s: allow it, or check the collector's name", subject))
 			case strings.Contains(last.Error(), "Subscription to"):
-				return backoff.Permanent(errors.New("this NATS user may not receive replies: pass the prefix that it may subscribe to as --nats-inbox"))
+				return backoff.Permanent(errors.New(
+					"this NATS user may not receive replies: pass the prefix that it may subscribe to as --nats-inbox"))
 			}
 		}
 		return explain(err)

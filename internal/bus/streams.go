@@ -65,7 +65,8 @@ func (b *Bus) Prepare(ctx context.Context) error {
 		return fmt.Errorf("make the NATS bucket %s: %w", checkpointBucket, err)
 	}
 	got, err := b.ensure(ctx, jetstream.StreamConfig{
-		Name: evidenceStream, Subjects: []string{"driftwindow.*.evidence.>"}, MaxBytes: evidenceBytes, Replicas: replicas,
+		Name: evidenceStream, Subjects: []string{"driftwindow.*.evidence.>"}, MaxBytes: evidenceBytes,
+		Replicas:  replicas,
 		Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew,
 	})
 	if err != nil {
@@ -73,7 +74,8 @@ func (b *Bus) Prepare(ctx context.Context) error {
 	}
 	if got.Retention != jetstream.WorkQueuePolicy || got.Discard != jetstream.DiscardNew || got.MaxAge != 0 ||
 		got.MaxMsgsPerSubject > 0 || got.Storage != jetstream.FileStorage {
-		return fmt.Errorf("the NATS stream %s could drop evidence: give it file storage, work-queue retention, the discard policy \"new\", and no limit by age or subject", evidenceStream)
+		return fmt.Errorf("the NATS stream %s could drop evidence: give it file storage, work-queue retention, "+
+			"the discard policy \"new\", and no limit by age or subject", evidenceStream)
 	}
 	return nil
 }
@@ -90,7 +92,8 @@ func (b *Bus) replicas() int {
 // the last. A replicated stream has a code of its own for a race that is undecided.
 func lostRace(err error) bool {
 	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant)
+	return ok && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence ||
+		api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant)
 }
 
 // ensure returns a stream's configuration, after making it if need be.
@@ -153,7 +156,8 @@ func explain(err error) error {
 	case errors.Is(err, jetstream.ErrNoStreamResponse), errors.Is(err, jetstream.ErrBucketNotFound):
 		return fmt.Errorf("%w; `reporter serve` makes the streams, so start it against this NATS", err)
 	case api != nil && api.ErrorCode == streamFull:
-		return fmt.Errorf("the stream takes no more (%s); check that the reporter runs and NATS has disk space", api.Description)
+		return fmt.Errorf("the stream takes no more (%s); check that the reporter runs and NATS has disk space",
+			api.Description)
 	}
 	return err
 }

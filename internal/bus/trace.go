@@ -33,11 +33,15 @@ func inject(ctx context.Context, msg *nats.Msg) {
 }
 
 func extract(msg jetstream.Msg) trace.SpanContext {
-	return trace.SpanContextFromContext(propagation.TraceContext{}.Extract(context.Background(), carrier{msg.Headers()}))
+	return trace.SpanContextFromContext(
+		propagation.TraceContext{}.Extract(context.Background(), carrier{msg.Headers()}))
 }
 
 // traced does some work on a batch within a span.
-func (b *Bus) traced(ctx context.Context, operation string, batch []drift.Evidence, work func(context.Context) error, options ...trace.SpanStartOption) error {
+func (b *Bus) traced(
+	ctx context.Context, operation string, batch []drift.Evidence, work func(context.Context) error,
+	options ...trace.SpanStartOption,
+) error {
 	ctx, span := b.tracer.Start(ctx, operation+" evidence", options...)
 	defer span.End()
 	if span.IsRecording() {
@@ -49,7 +53,8 @@ func (b *Bus) traced(ctx context.Context, operation string, batch []drift.Eviden
 		}
 		span.SetAttributes(
 			attribute.String("messaging.system", "nats"), attribute.String("messaging.operation.name", operation),
-			attribute.Int("driftwindow.evidence.count", len(batch)), attribute.StringSlice("driftwindow.evidence.ids", ids))
+			attribute.Int("driftwindow.evidence.count", len(batch)),
+			attribute.StringSlice("driftwindow.evidence.ids", ids))
 	}
 	err := work(ctx)
 	if err != nil {

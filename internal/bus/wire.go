@@ -42,7 +42,8 @@ type codec struct {
 }
 
 func newCodec() (codec, error) {
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(messageBytes), zstd.WithEncoderConcurrency(2))
+	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(messageBytes),
+		zstd.WithEncoderConcurrency(2))
 	if err != nil {
 		return codec{}, err
 	}
@@ -77,7 +78,9 @@ func (c codec) encode(batch []drift.Evidence) ([]*nats.Msg, error) {
 	seal := func() {
 		if size > 0 {
 			body := bytes.Join(append(lines, nil), []byte("\n"))
-			messages = append(messages, &nats.Msg{Subject: subject, Header: nats.Header{formatHeader: {format}}, Data: c.encoder.EncodeAll(body, nil)})
+			messages = append(messages, &nats.Msg{
+				Subject: subject, Header: nats.Header{formatHeader: {format}}, Data: c.encoder.EncodeAll(body, nil),
+			})
 		}
 		lines, size = lines[:0], 0
 	}
@@ -129,7 +132,9 @@ func (c codec) decode(subject string, header nats.Header, data []byte) (batch []
 			line, rest, _ = bytes.Cut(rest, []byte("\n"))
 			run = append(run, line)
 		}
-		decoded, err := parallel.Map(run, func(line []byte) (drift.Evidence, error) { return decodeLine(subject, line) })
+		decoded, err := parallel.Map(run, func(line []byte) (drift.Evidence, error) {
+			return decodeLine(subject, line)
+		})
 		batch = append(batch, decoded...)
 		if err != nil {
 			return nil, 0, fmt.Errorf("line %d: %w", len(batch)+1, err)
@@ -166,7 +171,8 @@ func subjectOf(e drift.Evidence) string {
 	default:
 		scope = e.Coverage.Scope
 	}
-	return "driftwindow." + token(e.Origin.Collector) + ".evidence." + token(string(scope.Source)) + "." + scopeToken(e, scope)
+	return "driftwindow." + token(e.Origin.Collector) + ".evidence." + token(string(scope.Source)) + "." + scopeToken(e,
+		scope)
 }
 
 // token makes any text one token of a subject or key, and no two texts the same

@@ -32,45 +32,70 @@ func callIn(account, id string) drift.Evidence {
 // everyKind is the evidence in testdata/format1.jsonl.
 func everyKind() []drift.Evidence {
 	at := noon()
-	resource := drift.Resource{ControlPlane: "prod", APIVersion: "s3.aws.m.upbound.io/v1beta1", Kind: "Bucket", Namespace: "billing", Name: "invoices", UID: "u1"}
+	resource := drift.Resource{
+		ControlPlane: "prod", APIVersion: "s3.aws.m.upbound.io/v1beta1", Kind: "Bucket", Namespace: "billing",
+		Name: "invoices", UID: "u1",
+	}
 	origin := func(via drift.Channel) drift.Origin {
-		return drift.Origin{Channel: via, Collector: "prod", Arrived: at.Add(1500 * time.Millisecond), Backfill: via == drift.ChannelS3}
+		return drift.Origin{
+			Channel: via, Collector: "prod", Arrived: at.Add(1500 * time.Millisecond), Backfill: via == drift.ChannelS3,
+		}
 	}
 	return []drift.Evidence{
 		{ID: "c1", Time: at, Origin: origin(drift.ChannelS3), Call: &drift.Call{
-			EventID: "c1", Source: "s3.amazonaws.com", Name: "PutBucketTagging", Account: "111122223333", Region: "eu-west-1",
+			EventID: "c1", Source: "s3.amazonaws.com", Name: "PutBucketTagging", Account: "111122223333",
+			Region: "eu-west-1",
 			Actor: drift.Actor{
-				Name: "oncall@example.com", ARN: "arn:aws:sts::111122223333:assumed-role/admin/oncall@example.com", Type: "AssumedRole",
-				Role: "arn:aws:iam::111122223333:role/admin", Address: "192.0.2.1", Channel: drift.ToolCLI, UserAgent: "aws-cli/2",
+				Name: "oncall@example.com", ARN: "arn:aws:sts::111122223333:assumed-role/admin/oncall@example.com",
+				Type: "AssumedRole",
+				Role: "arn:aws:iam::111122223333:role/admin", Address: "192.0.2.1", Channel: drift.ToolCLI,
+				UserAgent: "aws-cli/2",
 			},
-			Request: `{"bucketName":"invoices","n":12345678901234567890}`, Response: `{"ok":true}`, Resources: []string{"arn:aws:s3:::invoices"},
+			Request: `{"bucketName":"invoices","n":12345678901234567890}`, Response: `{"ok":true}`,
+			Resources: []string{"arn:aws:s3:::invoices"},
 		}},
 		{ID: "o1", Time: at, Origin: origin(drift.ChannelWatch), Observation: &drift.Observation{
-			Resource: resource, Version: 7, Generation: 2, Created: at.Add(-time.Hour), Deleting: at, Gone: true, Listed: true,
+			Resource: resource, Version: 7, Generation: 2, Created: at.Add(-time.Hour), Deleting: at, Gone: true,
+			Listed:       true,
 			ExternalName: "invoices", ProviderConfig: "default", Account: "111122223333",
 			ForProvider: `{"tags":{"a":"<1>"}}`, InitProvider: `{"acl":"private"}`, AtProvider: `{"tags":{}}`,
-			Policies: []string{"Observe"}, Orphan: true, Paused: true, PollSeconds: 0.5, CreateAttempt: at.Add(-time.Hour),
-			Ready: drift.Condition{Status: "True", Reason: "Available", Since: at}, Synced: drift.Condition{Status: "False"}, Async: drift.Condition{Status: "True"},
-			Missing: true, Writers: []drift.Writer{{Manager: "provider", Time: at, Status: true, Fields: []string{"forProvider.tags"}}},
-			Markers: map[string]string{"b": "2", "a": "1"}, Controller: drift.Reference{APIVersion: "example.com/v1", Kind: "Storage", Namespace: "billing", Name: "s"},
+			Policies: []string{"Observe"}, Orphan: true, Paused: true, PollSeconds: 0.5,
+			CreateAttempt: at.Add(-time.Hour),
+			Ready:         drift.Condition{Status: "True", Reason: "Available", Since: at},
+			Synced:        drift.Condition{Status: "False"}, Async: drift.Condition{Status: "True"},
+			Missing: true,
+			Writers: []drift.Writer{
+				{Manager: "provider", Time: at, Status: true, Fields: []string{"forProvider.tags"}},
+			},
+			Markers:    map[string]string{"b": "2", "a": "1"},
+			Controller: drift.Reference{APIVersion: "example.com/v1", Kind: "Storage", Namespace: "billing", Name: "s"},
 		}},
 		{ID: "e1", Time: at, Origin: origin(drift.ChannelWatch), Event: &drift.Event{
-			Resource: resource, Name: "invoices.1", Reason: drift.ReasonUpdated, Count: 2, First: at.Add(-time.Minute), Last: at, Listed: true,
+			Resource: resource, Name: "invoices.1", Reason: drift.ReasonUpdated, Count: 2, First: at.Add(-time.Minute),
+			Last: at, Listed: true,
 		}},
 		{ID: "a1", Time: at, Origin: origin(drift.ChannelWatch), Ancestor: &drift.Ancestor{
 			Resource: resource, Role: drift.RoleClaim, Gone: true, Listed: true, Markers: map[string]string{"a": "1"},
-			Controller: drift.Reference{Name: "a"}, Claim: drift.Reference{Name: "b"}, Composite: drift.Reference{Name: "c"}, Composition: "aws-1",
+			Controller: drift.Reference{Name: "a"}, Claim: drift.Reference{Name: "b"},
+			Composite: drift.Reference{Name: "c"}, Composition: "aws-1",
 			Writers: []drift.Writer{{Manager: "argocd-controller", Time: at}}, Edited: true,
 			Declared: []drift.Revision{{Repository: "https://git.example.com/infra", Path: "db"}},
-			Applied:  []drift.Sync{{Sources: []drift.Revision{{Revision: "r1"}}, Started: at, Finished: at}}, Attempt: &drift.Sync{Started: at},
-			Source: drift.Reference{Name: "d"}, Guest: true, Members: []string{drift.Member("example.com", "Storage", "billing", "s")},
+			Applied:  []drift.Sync{{Sources: []drift.Revision{{Revision: "r1"}}, Started: at, Finished: at}},
+			Attempt:  &drift.Sync{Started: at},
+			Source:   drift.Reference{Name: "d"}, Guest: true,
+			Members: []string{drift.Member("example.com", "Storage", "billing", "s")},
 		}},
 		{ID: "p1", Time: at, Origin: origin(drift.ChannelWatch), Prompt: &drift.Prompt{
-			Resource: resource, PromptAnswer: drift.PromptAnswer{Change: "c1", Changed: at, Result: drift.PromptRefused, Reason: drift.PromptPaused},
+			Resource: resource,
+			PromptAnswer: drift.PromptAnswer{
+				Change: "c1", Changed: at, Result: drift.PromptRefused, Reason: drift.PromptPaused,
+			},
 		}},
 		{ID: "v1", Time: at, Origin: origin(drift.ChannelWatch), Coverage: &drift.Coverage{
-			Scope: drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "prod", GroupKind: "Bucket.s3.aws.m.upbound.io"},
-			Span:  drift.Span{From: at.Add(-time.Minute), Until: at}, Problem: "denied", Lost: true,
+			Scope: drift.Scope{
+				Source: drift.SourceKubernetes, ControlPlane: "prod", GroupKind: "Bucket.s3.aws.m.upbound.io",
+			},
+			Span: drift.Span{From: at.Add(-time.Minute), Until: at}, Problem: "denied", Lost: true,
 		}},
 	}
 }
@@ -119,10 +144,13 @@ func TestFormat1(t *testing.T) {
 }
 
 func TestCoverageFollowsWhatItCovers(t *testing.T) {
-	covered := drift.Coverage{Scope: drift.Scope{Source: drift.SourceCloudTrail, Account: "1"}, Span: drift.Span{From: noon(), Until: noon()}}.Evidence(drift.ChannelS3)
+	covered := drift.Coverage{
+		Scope: drift.Scope{Source: drift.SourceCloudTrail, Account: "1"}, Span: drift.Span{From: noon(), Until: noon()},
+	}.Evidence(drift.ChannelS3)
 	covered.ID = "coverage"
 	c := testCodec(t)
-	messages, err := c.encode([]drift.Evidence{callIn("2", "z"), callIn("1", "y"), covered, callIn("2", "x"), callIn("1", "w")})
+	messages, err := c.encode(
+		[]drift.Evidence{callIn("2", "z"), callIn("1", "y"), covered, callIn("2", "x"), callIn("1", "w")})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -168,12 +196,14 @@ func TestUnusableMessages(t *testing.T) {
 		"another account":     {"1", edit(`"1"`, `"2"`), "cloudtrail.2"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if _, _, err := c.decode(subject, nats.Header{formatHeader: {tc.format}}, tc.data); err == nil || !strings.Contains(err.Error(), tc.want) {
+			if _, _, err := c.decode(subject, nats.Header{formatHeader: {tc.format}}, tc.data); err == nil ||
+				!strings.Contains(err.Error(), tc.want) {
 				t.Errorf("want an error with %q, got %.300v", tc.want, err)
 			}
 		})
 	}
-	if batch, _, err := c.decode(subject, nats.Header{formatHeader: {format}}, edit(`"call"`, `"addedLater":1,"call"`)); err != nil || len(batch) != 2 {
+	if batch, _, err := c.decode(subject, nats.Header{formatHeader: {format}},
+		edit(`"call"`, `"addedLater":1,"call"`)); err != nil || len(batch) != 2 {
 		t.Errorf("an unknown member should be passed over: %d pieces, %v", len(batch), err)
 	}
 }

@@ -116,7 +116,8 @@ func complain(w io.Writer, name string, err error) {
 
 // helpCommand returns the command that explains what failed to parse.
 func helpCommand(name string, err error) string {
-	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil &&
+		parse.Context.Selected() != nil {
 		name = parse.Context.Selected().FullPath()
 	}
 	return name + " --help"

@@ -74,13 +74,23 @@ func TestOutcomes(t *testing.T) {
 		args string
 		want outcome
 	}{
-		"a result":        {"show --plane=a", outcome{Out: "result\n"}},
-		"the version":     {"--version", outcome{Out: "prog " + Version() + "\n"}},
-		"a failure":       {"fail", outcome{Code: 1, Err: "prog: a.json: \\x1b[2Jbad\nprog: b.json: worse\n"}},
-		"a missing flag":  {"show", outcome{Code: 2, Err: "prog: missing flags: --plane=STRING (see \"prog show --help\")\n"}},
-		"a mistyped flag": {"show --plain=a", outcome{Code: 2, Err: "prog: unknown flag --plain, did you mean \"--plane\"? (see \"prog show --help\")\n"}},
-		"no command":      {"", outcome{Code: 2, Err: "prog: expected one of \"show\", \"fail\" (see \"prog --help\")\n"}},
-		"a missing file":  {"fail --config=/none.yaml", outcome{Code: 2, Err: "prog: --config /none.yaml: no such file or directory (see \"prog fail --help\")\n"}},
+		"a result":    {"show --plane=a", outcome{Out: "result\n"}},
+		"the version": {"--version", outcome{Out: "prog " + Version() + "\n"}},
+		"a failure":   {"fail", outcome{Code: 1, Err: "prog: a.json: \\x1b[2Jbad\nprog: b.json: worse\n"}},
+		"a missing flag": {
+			"show", outcome{Code: 2, Err: "prog: missing flags: --plane=STRING (see \"prog show --help\")\n"},
+		},
+		"a mistyped flag": {
+			"show --plain=a",
+			outcome{Code: 2, Err: "prog: unknown flag --plain, did you mean \"--plane\"? (see \"prog show --help\")\n"},
+		},
+		"no command": {
+			"", outcome{Code: 2, Err: "prog: expected one of \"show\", \"fail\" (see \"prog --help\")\n"},
+		},
+		"a missing file": {
+			"fail --config=/none.yaml",
+			outcome{Code: 2, Err: "prog: --config /none.yaml: no such file or directory (see \"prog fail --help\")\n"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, got := run(t.Context(), strings.Fields(tc.args)...)
@@ -93,7 +103,8 @@ func TestOutcomes(t *testing.T) {
 
 func TestHelpRunsNothingAndNamesVariables(t *testing.T) {
 	_, got := run(t.Context(), "show", "--plane=a", "--help")
-	if got.Code != 0 || got.Err != "" || strings.Contains(got.Out, "result") || !strings.Contains(got.Out, "$DRIFTWINDOW_DATA_DIR") {
+	if got.Code != 0 || got.Err != "" || strings.Contains(got.Out, "result") ||
+		!strings.Contains(got.Out, "$DRIFTWINDOW_DATA_DIR") {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -107,7 +118,8 @@ func TestInterruptionIsNotSuccess(t *testing.T) {
 }
 
 func TestLogsAreJSONAwayFromATerminal(t *testing.T) {
-	if _, got := run(t.Context(), "show", "--plane=a", "--log-level=DEBUG"); !strings.HasSuffix(got.Err, `"level":"DEBUG","msg":"detail"}`+"\n") {
+	if _, got := run(t.Context(), "show", "--plane=a", "--log-level=DEBUG"); !strings.HasSuffix(got.Err,
+		`"level":"DEBUG","msg":"detail"}`+"\n") {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -125,7 +137,8 @@ func TestFlagBeatsVariableBeatsFile(t *testing.T) {
 }
 
 func TestConfigAsPeopleSaveIt(t *testing.T) {
-	const clean = "plane: 1.10\ndata-dir: /d\nkubernetes: false\naccounts: [012345678901, 'a,b']\nglobs: [x*, '{y,z}']\nfrom: 2026-03-31\nother: for another command\nlimit:\n"
+	const clean = "plane: 1.10\ndata-dir: /d\nkubernetes: false\naccounts: [012345678901, 'a,b']\nglobs: [x*, " +
+		"'{y,z}']\nfrom: 2026-03-31\nother: for another command\nlimit:\n"
 	want := showCommand{
 		Plane: "1.10", DataDir: "/d", Accounts: []string{"012345678901", "a,b"}, Globs: []string{"x*", "{y,z}"},
 		From: Time{time.Date(2026, 3, 31, 0, 0, 0, 0, time.UTC)},
@@ -183,11 +196,16 @@ func TestPlain(t *testing.T) {
 func TestTimes(t *testing.T) {
 	now := time.Date(2026, 3, 31, 12, 0, 0, 0, time.UTC)
 	for want, spellings := range map[string][]string{
-		"2026-03-31T12:00:00Z":    {"now", " NOW ", "2026-03-31t12:00:00z", "2026-03-31 12:00", "2026-03-31T14:00:00+02:00", "2026-03-31 14:00:00 +0200", "2026-03-31 12:00:00 UTC", "20260331T120000Z"},
+		"2026-03-31T12:00:00Z": {
+			"now", " NOW ", "2026-03-31t12:00:00z", "2026-03-31 12:00", "2026-03-31T14:00:00+02:00",
+			"2026-03-31 14:00:00 +0200", "2026-03-31 12:00:00 UTC", "20260331T120000Z",
+		},
 		"2026-03-31T12:00:00.25Z": {"2026-03-31T12:00:00.250Z"},
-		"2026-03-01T00:00:00Z":    {"2026-03-01", "2026/3/1", "2026.03.01", "20260301", "1 Mar 2026", "march 1, 2026", "4w2d12h"},
-		"2026-03-31T10:30:00Z":    {"90m", "1.5h", "-1h30m", "1h 30m ago"},
-		"2026-03-24T12:00:00Z":    {"7d", "1w"},
+		"2026-03-01T00:00:00Z": {
+			"2026-03-01", "2026/3/1", "2026.03.01", "20260301", "1 Mar 2026", "march 1, 2026", "4w2d12h",
+		},
+		"2026-03-31T10:30:00Z": {"90m", "1.5h", "-1h30m", "1h 30m ago"},
+		"2026-03-24T12:00:00Z": {"7d", "1w"},
 	} {
 		for _, text := range spellings {
 			if got, err := parseTime(text, now); err != nil || got.Format(time.RFC3339Nano) != want {
@@ -195,7 +213,10 @@ func TestTimes(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"01/02/2026", "2026-03-31 12:00 CST", "2026-02-30", "2026-03-31 and more", "30", "3M", "-", "ago", "99999999999h"} {
+	for _, text := range []string{
+		"01/02/2026", "2026-03-31 12:00 CST", "2026-02-30", "2026-03-31 and more", "30", "3M", "-", "ago",
+		"99999999999h",
+	} {
 		if got, err := parseTime(text, now); err == nil {
 			t.Errorf("%q was guessed to be %s", text, got)
 		}

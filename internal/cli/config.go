@@ -90,7 +90,8 @@ func readYAML(path string) (map[string]yaml.Node, error) {
 	case len(next) > 0:
 		return nil, errors.New("the file holds several YAML documents; merge them")
 	case err != nil && !errors.Is(err, io.EOF):
-		return nil, fmt.Errorf(`expected lines of "flag-name: value": %s`, strings.Join(strings.Fields(err.Error()), " "))
+		return nil, fmt.Errorf(`expected lines of "flag-name: value": %s`,
+			strings.Join(strings.Fields(err.Error()), " "))
 	}
 	return document, nil
 }

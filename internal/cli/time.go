@@ -35,7 +35,8 @@ func parseTime(typed string, now time.Time) (time.Time, error) {
 	if t, ok := text.ParseTime(spelled); ok {
 		return t.UTC(), nil
 	}
-	return time.Time{}, fmt.Errorf("cannot tell what time %q is: write the year first, as in 2026-03-31 or 2026-03-31T14:00:00+02:00, or a duration ago, as in 90m or 7d", typed)
+	return time.Time{}, fmt.Errorf("cannot tell what time %q is: write the year first, "+
+		"as in 2026-03-31 or 2026-03-31T14:00:00+02:00, or a duration ago, as in 90m or 7d", typed)
 }
 
 // parseAgo reads Go's durations, and days and weeks before them. Letter case

@@ -26,7 +26,8 @@ func (c call) edge() drift.Edge {
 	if c.byProvider {
 		who = "the control plane"
 	}
-	return episode.Edge(c.Evidence, c.span.From, c.span.Until, fmt.Sprintf("%s called %s in this second", who, c.Call.Name))
+	return episode.Edge(c.Evidence, c.span.From, c.span.Until,
+		fmt.Sprintf("%s called %s in this second", who, c.Call.Name))
 }
 
 func (c call) ending(outcome drift.Outcome) episode.Ending {

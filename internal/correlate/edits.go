@@ -31,7 +31,8 @@ func likeliestWriter(writers, before []drift.Writer, field string) (drift.Writer
 	likelihood := func(w drift.Writer) int {
 		ownsBelow := func(f string) bool { return strings.HasPrefix(f, field+".") }
 		unchanged := func(old drift.Writer) bool {
-			return !old.Status && old.Manager == w.Manager && old.Time.Equal(w.Time) && slices.Equal(old.Fields, w.Fields)
+			return !old.Status && old.Manager == w.Manager && old.Time.Equal(w.Time) &&
+				slices.Equal(old.Fields, w.Fields)
 		}
 		switch {
 		case w.Status:

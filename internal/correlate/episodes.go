@@ -30,7 +30,9 @@ func (s *episodes) groups() []episode.Group {
 }
 
 // begin opens an episode.
-func (s *episodes) begin(e drift.Evidence, key catalog.Key, want, value catalog.Value, start drift.Edge) *episode.Episode {
+func (s *episodes) begin(
+	e drift.Evidence, key catalog.Key, want, value catalog.Value, start drift.Edge,
+) *episode.Episode {
 	ep := s.Add(episode.Facts{
 		Key: key, Anchor: e.ID, Start: start, LastChanged: start.Latest, Live: !e.Origin.Historical(),
 		Want: want, Value: value, Declared: s.declarations.value(key) != catalog.Unknown,
@@ -44,7 +46,9 @@ func (s *episodes) begin(e drift.Evidence, key catalog.Key, want, value catalog.
 }
 
 // beginFound opens an episode for drift that the provider has just come upon.
-func (s *episodes) beginFound(e drift.Evidence, key catalog.Key, want, value catalog.Value, says string) *episode.Episode {
+func (s *episodes) beginFound(
+	e drift.Evidence, key catalog.Key, want, value catalog.Value, says string,
+) *episode.Episode {
 	const lastProof = ", so it may be as old as the last proof that the setting was right"
 	timing, earliest := s.res.timing, s.polling.previousPoll(e.Time)
 	switch {

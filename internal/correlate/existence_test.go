@@ -24,7 +24,8 @@ func TestAWindowIsRemovedOnlyOnEvidenceOfADeletion(t *testing.T) {
 			queue.publish()
 		}, drift.Removed},
 		"an Event says so": {func(tl *timeline, queue *live) {
-			tl.add(drift.Event{Resource: queue.Resource, Name: "orders.9", Reason: drift.ReasonDeleted}.Evidence(tl.now, drift.ChannelWatch))
+			tl.add(drift.Event{Resource: queue.Resource, Name: "orders.9", Reason: drift.ReasonDeleted}.Evidence(tl.now,
+				drift.ChannelWatch))
 		}, drift.Removed},
 		"the provider's call shows it": {deleteQueue(controlPlane()), drift.Removed},
 		"a person's call shows it":     {deleteQueue(oncall()), drift.Removed},

@@ -29,7 +29,8 @@ func newRules(t testing.TB, poll time.Duration) correlate.Rules {
 		t.Fatal(err)
 	}
 	return correlate.Rules{
-		Clouds: clouds, Controllers: ruleset.Controllers(), ProviderPrincipals: []string{providerRole}, PollInterval: poll,
+		Clouds: clouds, Controllers: ruleset.Controllers(), ProviderPrincipals: []string{providerRole},
+		PollInterval: poll,
 	}
 }
 
@@ -51,11 +52,17 @@ func managed(apiVersion, kind, name string) drift.Resource {
 }
 
 func person(name string) drift.Actor {
-	return drift.Actor{Name: name, ARN: "arn:aws:sts::" + account + ":assumed-role/admin/" + name, Role: "arn:aws:iam::" + account + ":role/admin"}
+	return drift.Actor{
+		Name: name, ARN: "arn:aws:sts::" + account + ":assumed-role/admin/" + name,
+		Role: "arn:aws:iam::" + account + ":role/admin",
+	}
 }
 
 func controlPlane() drift.Actor {
-	return drift.Actor{Name: "1", ARN: "arn:aws:sts::" + account + ":assumed-role/crossplane/1", Role: providerRole, Channel: drift.ToolCrossplane}
+	return drift.Actor{
+		Name: "1", ARN: "arn:aws:sts::" + account + ":assumed-role/crossplane/1", Role: providerRole,
+		Channel: drift.ToolCrossplane,
+	}
 }
 
 func watchedFor(from, until time.Time) drift.Evidence {
@@ -84,7 +91,8 @@ func brief(i drift.Incident) string {
 	for _, field := range i.Fields {
 		paths = append(paths, field.Path)
 	}
-	return fmt.Sprintf("%s %s %s from %s to %s by %s", i.Resource.Kind, strings.Join(paths, ","), i.Outcome, bounds(i.Window.Start), end, actor)
+	return fmt.Sprintf("%s %s %s from %s to %s by %s",
+		i.Resource.Kind, strings.Join(paths, ","), i.Outcome, bounds(i.Window.Start), end, actor)
 }
 
 func briefs(incidents []drift.Incident) []string {

@@ -69,7 +69,8 @@ func TestIncidentsChangeOnlyWithTheRulesVersion(t *testing.T) {
 // from Kubernetes alone.
 func (c goldenCase) incidents(t *testing.T, flagless correlate.Rules) (lines []string) {
 	given := flagless
-	given.ProviderPrincipals, given.PollInterval = []string{c.Principal}, expect.Must(time.ParseDuration(c.PollInterval))
+	given.ProviderPrincipals, given.PollInterval = []string{c.Principal},
+		expect.Must(time.ParseDuration(c.PollInterval))
 	withoutCalls := slices.DeleteFunc(slices.Clone(c.Evidence), func(e drift.Evidence) bool { return e.Call != nil })
 	add := func(mode string, rules correlate.Rules, evidence []drift.Evidence) {
 		for _, in := range replay.All(rules, evidence, time.Time{}).Incidents {

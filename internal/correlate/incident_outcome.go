@@ -37,7 +37,8 @@ func (r *reporter) outlook(ep *episode.Episode, now time.Time) (drift.Outcome, s
 	case !res.plane.Retired.IsZero():
 		return drift.Unenforced, "the control plane was retired, and left the resource as it was"
 	case state == episode.Absorbed:
-		return drift.Absorbed, "late initialization copied the change into the spec, so the control plane now enforces it"
+		return drift.Absorbed, "late initialization copied the change into the spec, " +
+			"so the control plane now enforces it"
 	case !ep.Enforced():
 		return drift.Unenforced, "nothing declares " + res.kind.Path(ep.Key)
 	case res.Last.Paused:

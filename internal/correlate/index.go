@@ -129,7 +129,9 @@ func OrderBySharedKeys(reads map[drift.ResourceID][]drift.IndexKey) []drift.Reso
 		}
 		sharers = append(sharers, s)
 	}
-	slices.SortFunc(sharers, func(a, b sharer) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.id, b.id)) })
+	slices.SortFunc(sharers, func(a, b sharer) int {
+		return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.id, b.id))
+	})
 	ids := make([]drift.ResourceID, len(sharers))
 	for i, s := range sharers {
 		ids[i] = s.id

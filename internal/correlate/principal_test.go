@@ -23,18 +23,26 @@ func TestWhoTheControlPlaneIs(t *testing.T) {
 		actor     drift.Actor
 		isChange  bool
 	}{
-		"its role":                            {given: []string{"arn:aws:iam::*:role/cross*"}, actor: controlPlane()},
-		"its user agent on another role":      {given: []string{providerRole}, actor: impostor(), isChange: true},
-		"a session that is named after it":    {given: []string{"*crossplane*"}, actor: impostor(), isChange: true},
-		"a session that a pattern asks for":   {given: []string{"arn:aws:sts::*:assumed-role/admin/crossplane"}, actor: impostor()},
-		"its user agent, with nothing given":  {actor: impostor(), isChange: true},
-		"a role whose name only begins alike": {given: []string{"arn:aws:iam::*:role/cross"}, actor: controlPlane(), isChange: true},
-		"a role with a path, by its name":     {given: []string{"arn:aws:iam::*:role/cross*"}, actor: withPath},
-		"a path that the record leaves out":   {given: []string{withPath.Role}, actor: controlPlane()},
-		"a role outside the given path":       {given: []string{"arn:aws:iam::*:role/platform/*"}, actor: oncall(), isChange: true},
-		"the role in its ProviderConfig":      {inCluster: providerRole, actor: withPath},
-		"a wildcard in the cluster":           {inCluster: "arn:aws:iam::*:role/*", actor: oncall(), isChange: true},
-		"the cluster's role, against a flag":  {given: []string{providerRole}, inCluster: oncall().Role, actor: oncall(), isChange: true},
+		"its role":                         {given: []string{"arn:aws:iam::*:role/cross*"}, actor: controlPlane()},
+		"its user agent on another role":   {given: []string{providerRole}, actor: impostor(), isChange: true},
+		"a session that is named after it": {given: []string{"*crossplane*"}, actor: impostor(), isChange: true},
+		"a session that a pattern asks for": {
+			given: []string{"arn:aws:sts::*:assumed-role/admin/crossplane"}, actor: impostor(),
+		},
+		"its user agent, with nothing given": {actor: impostor(), isChange: true},
+		"a role whose name only begins alike": {
+			given: []string{"arn:aws:iam::*:role/cross"}, actor: controlPlane(), isChange: true,
+		},
+		"a role with a path, by its name":   {given: []string{"arn:aws:iam::*:role/cross*"}, actor: withPath},
+		"a path that the record leaves out": {given: []string{withPath.Role}, actor: controlPlane()},
+		"a role outside the given path": {
+			given: []string{"arn:aws:iam::*:role/platform/*"}, actor: oncall(), isChange: true,
+		},
+		"the role in its ProviderConfig": {inCluster: providerRole, actor: withPath},
+		"a wildcard in the cluster":      {inCluster: "arn:aws:iam::*:role/*", actor: oncall(), isChange: true},
+		"the cluster's role, against a flag": {
+			given: []string{providerRole}, inCluster: oncall().Role, actor: oncall(), isChange: true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tl := newTimeline(t)
@@ -78,14 +86,17 @@ func TestThePrincipalIsLearnedFromTheControlPlanesOwnWork(t *testing.T) {
 		reverter drift.Actor
 		want     drift.Outcome
 	}{
-		"from an update of another resource": {work: update(controlPlane()), reverter: controlPlane(), want: drift.Reverted},
+		"from an update of another resource": {
+			work: update(controlPlane()), reverter: controlPlane(), want: drift.Reverted,
+		},
 		"from a creation": {work: func(tl *timeline) {
 			_, set := tl.otherQueue("billing")
 			tl.evidence[1].Observation.CreateAttempt = tl.now
 			set(controlPlane(), "60")
 		}, reverter: controlPlane(), want: drift.Reverted},
 		"though the given pattern is wrong": {
-			given: []string{"arn:aws:iam::*:role/typo"}, work: update(controlPlane()), reverter: controlPlane(), want: drift.Reverted,
+			given: []string{"arn:aws:iam::*:role/typo"}, work: update(controlPlane()), reverter: controlPlane(),
+			want: drift.Reverted,
 		},
 		"from another ProviderConfig's resource": {work: func(tl *timeline) {
 			update(controlPlane())(tl)
@@ -93,10 +104,15 @@ func TestThePrincipalIsLearnedFromTheControlPlanesOwnWork(t *testing.T) {
 				e.Observation.ProviderConfig = "other"
 			}
 		}, reverter: controlPlane(), want: drift.Reverted},
-		"under another user agent":     {work: update(renamed), reverter: renamed, want: drift.Reverted},
-		"not from a user agent alone":  {work: update(), reverter: controlPlane(), want: drift.Undone},
-		"not from one of two callers":  {work: update(impostor(), controlPlane()), reverter: impostor(), want: drift.Undone},
-		"not beside the given one":     {given: []string{providerRole}, work: update(impostor(), controlPlane()), reverter: impostor(), want: drift.Undone},
+		"under another user agent":    {work: update(renamed), reverter: renamed, want: drift.Reverted},
+		"not from a user agent alone": {work: update(), reverter: controlPlane(), want: drift.Undone},
+		"not from one of two callers": {
+			work: update(impostor(), controlPlane()), reverter: impostor(), want: drift.Undone,
+		},
+		"not beside the given one": {
+			given: []string{providerRole}, work: update(impostor(), controlPlane()), reverter: impostor(),
+			want: drift.Undone,
+		},
 		"not for its role's other use": {work: update(controlPlane()), reverter: renamed, want: drift.Undone},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -163,7 +179,8 @@ func TestWhoeverCallsDuringAnUpdateIsNotThereforeTheProvider(t *testing.T) {
 			tl := newTimeline(t)
 			orders := tl.queue()
 			_, setBilling := tl.otherQueue("billing")
-			tl.at("1h").call(c.actor, "sqs", "SetQueueAttributes", object{"queueUrl": queueURL, "attributes": c.attributes}, nil)
+			tl.at("1h").call(c.actor, "sqs", "SetQueueAttributes",
+				object{"queueUrl": queueURL, "attributes": c.attributes}, nil)
 			orders.updated("orders.1", 1)
 			if c.confirmed {
 				tl.at("2h").setTimeout(controlPlane(), "60")

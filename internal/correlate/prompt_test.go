@@ -17,7 +17,9 @@ func TestAnIncidentCitesItsOwnPrompts(t *testing.T) {
 	tl := newTimeline(t)
 	queue := tl.queue()
 	answer := func(change string, result drift.PromptResult) {
-		tl.add(drift.Prompt{Resource: queue.Resource, PromptAnswer: drift.PromptAnswer{Change: change, Result: result}}.Evidence(tl.now, drift.ChannelWatch))
+		tl.add(drift.Prompt{
+			Resource: queue.Resource, PromptAnswer: drift.PromptAnswer{Change: change, Result: result},
+		}.Evidence(tl.now, drift.ChannelWatch))
 	}
 	tl.at("1h").setTimeout(person("oncall@example.com"), "900")
 	tl.at("1h0.2s") // within the call's second, and so before it
@@ -44,7 +46,9 @@ func TestAnIncidentCitesItsOwnPrompts(t *testing.T) {
 			}
 		}
 	}
-	want := []string{"call-1: prompted for call-1", "call-3: deferred for call-3", "call-3: prompted for another change"}
+	want := []string{
+		"call-1: prompted for call-1", "call-3: deferred for call-3", "call-3: prompted for another change",
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -56,12 +60,18 @@ func TestPromptsChangeNothingElseAndSurviveSnapshots(t *testing.T) {
 		evidence := slices.Clone(w.evidence)
 		for _, e := range w.evidence {
 			if e.Call != nil {
-				answer := drift.PromptAnswer{Change: e.ID, Changed: e.Time, Result: []drift.PromptResult{drift.PromptMade, drift.PromptRefused}[w.rand.IntN(2)]}
+				answer := drift.PromptAnswer{
+					Change: e.ID, Changed: e.Time,
+					Result: []drift.PromptResult{drift.PromptMade, drift.PromptRefused}[w.rand.IntN(2)],
+				}
 				at := e.Time.Add(time.Duration(w.rand.Int64N(int64(w.poll))))
-				evidence = append(evidence, drift.Prompt{Resource: w.object.Resource, PromptAnswer: answer}.Evidence(at, drift.ChannelWatch))
+				evidence = append(evidence,
+					drift.Prompt{Resource: w.object.Resource, PromptAnswer: answer}.Evidence(at, drift.ChannelWatch))
 			}
 		}
-		prompted, s := replay.All(rules, evidence, time.Time{}).Incidents, &service{rules: rules, id: w.object.Resource.ID()}
+		prompted, s := replay.All(rules, evidence, time.Time{}).Incidents, &service{
+			rules: rules, id: w.object.Resource.ID(),
+		}
 		for _, batch := range delayed(evidence, w.rand) {
 			s.take(batch)
 		}
@@ -71,9 +81,10 @@ func TestPromptsChangeNothingElseAndSurviveSnapshots(t *testing.T) {
 		prompted = replay.All(rules, evidence, w.now).Incidents
 		for i, in := range prompted {
 			cited += len(in.Prompts)
-			prompted[i].Prompts, prompted[i].Evidence = nil, slices.DeleteFunc(in.Evidence, func(c drift.Citation) bool {
-				return slices.ContainsFunc(in.Prompts, func(p drift.Prompted) bool { return p.Evidence == c.ID })
-			})
+			prompted[i].Prompts, prompted[i].Evidence = nil, slices.DeleteFunc(in.Evidence,
+				func(c drift.Citation) bool {
+					return slices.ContainsFunc(in.Prompts, func(p drift.Prompted) bool { return p.Evidence == c.ID })
+				})
 		}
 		return cmp.Diff(replay.All(rules, w.evidence, w.now).Incidents, prompted), nil
 	})

@@ -26,7 +26,10 @@ var histories = flag.Uint64("histories", 2000, "how many histories the propertie
 
 // forAll tries a property on its share of the histories, given in hundredths,
 // and shows the first that it fails on.
-func forAll(t *testing.T, from, until uint64, property func(w *world, rules correlate.Rules) (fault string, shown []drift.Incident)) {
+func forAll(
+	t *testing.T, from, until uint64,
+	property func(w *world, rules correlate.Rules) (fault string, shown []drift.Incident),
+) {
 	t.Parallel()
 	rules, failures := newRules(t, 0), 0
 	for seed := *histories * from / 100; seed < *histories*until/100; seed++ {
@@ -38,7 +41,8 @@ func forAll(t *testing.T, from, until uint64, property func(w *world, rules corr
 		}
 		failures++
 		if failures <= 3 {
-			t.Errorf("history %d (classic=%v, poll=%s): %s\n%s\nincidents:\n%s", seed, w.classic, w.poll, fault, strings.Join(w.log, "\n"), strings.Join(briefs(shown), "\n"))
+			t.Errorf("history %d (classic=%v, poll=%s): %s\n%s\nincidents:\n%s",
+				seed, w.classic, w.poll, fault, strings.Join(w.log, "\n"), strings.Join(briefs(shown), "\n"))
 		}
 	}
 	if failures > 0 {
@@ -104,7 +108,8 @@ func TestNoFlagsUnderstateNothing(t *testing.T) {
 func TestStartsHoldTheTruthUnderAnUnknownInterval(t *testing.T) {
 	forAll(t, 40, 65, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
 		rules.PollInterval = 0
-		incidents := replay.All(rules, slices.DeleteFunc(w.evidence, func(e drift.Evidence) bool { return e.Call != nil }), w.now).Incidents
+		incidents := replay.All(rules,
+			slices.DeleteFunc(w.evidence, func(e drift.Evidence) bool { return e.Call != nil }), w.now).Incidents
 		for _, i := range incidents {
 			if !slices.ContainsFunc(w.exposures, func(x *exposure) bool { return holds(i.Window.Start, x.start) }) {
 				return "no drift began within the start of " + brief(i), incidents
@@ -148,7 +153,8 @@ func TestBothSourcesGiveTheTrueWindows(t *testing.T) {
 
 func TestKubernetesAloneHoldsTheTruth(t *testing.T) {
 	forAll(t, 40, 75, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
-		report := replay.All(rules, slices.DeleteFunc(w.evidence, func(e drift.Evidence) bool { return e.Call != nil }), w.now)
+		report := replay.All(rules, slices.DeleteFunc(w.evidence, func(e drift.Evidence) bool { return e.Call != nil }),
+			w.now)
 		for _, x := range w.exposures {
 			// Updates at every poll, with nothing else to see, are a loop by definition.
 			if x.seen && len(report.Loops) == 0 && !x.covered(report.Incidents, w.now) {
@@ -159,7 +165,8 @@ func TestKubernetesAloneHoldsTheTruth(t *testing.T) {
 			if !slices.ContainsFunc(w.exposures, func(x *exposure) bool { return holds(i.Window.Start, x.start) }) {
 				return "no drift began within the start of " + brief(i), report.Incidents
 			}
-			if end := i.Window.End; end != nil && !slices.ContainsFunc(w.exposures, func(x *exposure) bool { return holds(*end, x.end) }) {
+			if end := i.Window.End; end != nil &&
+				!slices.ContainsFunc(w.exposures, func(x *exposure) bool { return holds(*end, x.end) }) {
 				return "no drift ended within the end of " + brief(i), report.Incidents
 			}
 		}
@@ -174,7 +181,9 @@ func TestWhatIsExposedAtACutIsOpen(t *testing.T) {
 			if !x.end.IsZero() && !x.end.After(cut) {
 				continue
 			}
-			known := slices.DeleteFunc(slices.Clone(w.evidence), func(e drift.Evidence) bool { return !e.Time.Before(cut) })
+			known := slices.DeleteFunc(slices.Clone(w.evidence), func(e drift.Evidence) bool {
+				return !e.Time.Before(cut)
+			})
 			incidents := replay.All(rules, known, time.Time{}).Incidents
 			if !slices.ContainsFunc(incidents, func(i drift.Incident) bool { return x.in(i) && i.Window.End == nil }) {
 				return fmt.Sprintf("not open at %s: %s", cut.Sub(origin()), x), incidents
@@ -214,7 +223,8 @@ func (s *service) take(batch []drift.Evidence) {
 			continue
 		}
 		for _, news := range s.coverage.Add(e) {
-			touched = touched || slices.ContainsFunc(s.last.Awaits, func(w drift.Wait) bool { return w.Span.Overlaps(news) })
+			touched = touched ||
+				slices.ContainsFunc(s.last.Awaits, func(w drift.Wait) bool { return w.Span.Overlaps(news) })
 		}
 	}
 	if !touched && (s.last.Due.IsZero() || s.coverage.Now(plane).Before(s.last.Due)) {
@@ -244,11 +254,15 @@ func (s *service) take(batch []drift.Evidence) {
 // correlate returns the horizon of the snapshot that it went on from, if one served.
 func (s *service) correlate(batch []drift.Evidence) (horizon time.Time) {
 	from := s.last.Snapshot
-	if from != nil && !slices.ContainsFunc(batch, func(e drift.Evidence) bool { return e.Coverage == nil && e.Time.Before(from.Time) }) {
+	if from != nil && !slices.ContainsFunc(batch, func(e drift.Evidence) bool {
+		return e.Coverage == nil && e.Time.Before(from.Time)
+	}) {
 		text, _ := json.Marshal(from)
 		var stored drift.Snapshot
 		_ = json.Unmarshal(text, &stored)
-		recent := slices.DeleteFunc(slices.Clone(s.evidence), func(e drift.Evidence) bool { return e.Time.Before(from.Time) })
+		recent := slices.DeleteFunc(slices.Clone(s.evidence), func(e drift.Evidence) bool {
+			return e.Time.Before(from.Time)
+		})
 		if result, ok := s.rules.Resource(s.id, &stored, recent, &s.coverage); ok {
 			s.last, s.resumed, s.largest = result, s.resumed+1, max(s.largest, len(text)+len(recent))
 			return from.Horizon
@@ -275,10 +289,13 @@ func delayed(evidence []drift.Evidence, r *rand.Rand) [][]drift.Evidence {
 	for _, e := range evidence {
 		arrival[e.ID] = e.Time
 		if e.Call != nil {
-			arrival[e.ID] = e.Time.Add(time.Duration(r.Int64N(int64([]time.Duration{5 * time.Minute, 5 * time.Minute, 5 * time.Hour}[r.IntN(3)]))))
+			arrival[e.ID] = e.Time.Add(time.Duration(
+				r.Int64N(int64([]time.Duration{5 * time.Minute, 5 * time.Minute, 5 * time.Hour}[r.IntN(3)]))))
 		}
 	}
-	evidence = slices.SortedStableFunc(slices.Values(evidence), func(a, b drift.Evidence) int { return arrival[a.ID].Compare(arrival[b.ID]) })
+	evidence = slices.SortedStableFunc(slices.Values(evidence), func(a, b drift.Evidence) int {
+		return arrival[a.ID].Compare(arrival[b.ID])
+	})
 	var batches [][]drift.Evidence
 	for len(evidence) > 0 {
 		n := min(1+r.IntN(8), len(evidence))

@@ -17,7 +17,8 @@ func withoutFlags(t *testing.T) *timeline {
 
 func (tl *timeline) polls(group string, interval time.Duration) {
 	key := drift.ProviderKey{Group: group}
-	tl.add(drift.Provider{ControlPlane: plane, ProviderKey: key, PollSeconds: interval.Seconds()}.Evidence(tl.now, drift.ChannelWatch))
+	tl.add(drift.Provider{ControlPlane: plane, ProviderKey: key, PollSeconds: interval.Seconds()}.Evidence(tl.now,
+		drift.ChannelWatch))
 }
 
 func (tl *timeline) configNames(role string) {
@@ -31,7 +32,8 @@ func (tl *timeline) otherQueue(name string) (*live, func(drift.Actor, string)) {
 	queue := tl.ready(managed("sqs.aws.upbound.io/v1beta1", "Queue", name),
 		object{"region": region, "visibilityTimeoutSeconds": 60}, object{"url": url})
 	return queue, func(actor drift.Actor, seconds string) {
-		tl.call(actor, "sqs", "SetQueueAttributes", object{"queueUrl": url, "attributes": object{"VisibilityTimeout": seconds}}, nil)
+		tl.call(actor, "sqs", "SetQueueAttributes",
+			object{"queueUrl": url, "attributes": object{"VisibilityTimeout": seconds}}, nil)
 	}
 }
 
@@ -152,7 +154,8 @@ func TestLoopsAreToldByTheirRhythm(t *testing.T) {
 				incidents, loops = 0, 1
 			}
 			if got := tl.at("130h").report(); len(got.Incidents) != incidents || len(got.Loops) != loops {
-				t.Errorf("got %d loops and %v, want %d loops and %d incidents", len(got.Loops), briefs(got.Incidents), loops, incidents)
+				t.Errorf("got %d loops and %v, want %d loops and %d incidents",
+					len(got.Loops), briefs(got.Incidents), loops, incidents)
 			}
 		})
 	}

@@ -21,5 +21,7 @@ func WithoutRelisted(evidence []drift.Evidence) []drift.Evidence {
 			watched[repeatOf(e.Event)] = true
 		}
 	}
-	return slices.DeleteFunc(evidence, func(e drift.Evidence) bool { return e.Event != nil && e.Event.Listed && watched[repeatOf(e.Event)] })
+	return slices.DeleteFunc(evidence, func(e drift.Evidence) bool {
+		return e.Event != nil && e.Event.Listed && watched[repeatOf(e.Event)]
+	})
 }

@@ -49,7 +49,8 @@ func TestASecondCollectorsCopiesChangeNothing(t *testing.T) {
 			whole, _ := tl.rules.Resource(queue.Resource.ID(), nil, tl.evidence, &watched)
 			if tc.at == "3h" {
 				resumed, ok := tl.rules.Resource(queue.Resource.ID(), whole.Snapshot, tl.evidence[3:], &watched)
-				if !ok || len(resumed.Incidents) > 1 || len(resumed.Incidents) == 1 && brief(resumed.Incidents[0]) != want[0] {
+				if !ok || len(resumed.Incidents) > 1 ||
+					len(resumed.Incidents) == 1 && brief(resumed.Incidents[0]) != want[0] {
 					t.Errorf("from the snapshot (it served: %t): %q", ok, briefs(resumed.Incidents))
 				}
 			}

@@ -25,7 +25,10 @@ func TestEvidenceThatIsAddedApartIsReadTogether(t *testing.T) {
 
 	mixed := slices.Concat(w.evidence, w.evidence)
 	for i := range strays {
-		call := drift.Call{EventID: fmt.Sprint("stray-", i), Source: "sqs.amazonaws.com", Name: "DeleteQueue", Request: object{"queueUrl": fmt.Sprint(queueURL, i%100)}.json()}
+		call := drift.Call{
+			EventID: fmt.Sprint("stray-", i), Source: "sqs.amazonaws.com", Name: "DeleteQueue",
+			Request: object{"queueUrl": fmt.Sprint(queueURL, i%100)}.json(),
+		}
 		mixed = append(mixed, call.Evidence(origin(), drift.ChannelFile))
 	}
 	w.rand.Shuffle(len(mixed), func(i, j int) { mixed[i], mixed[j] = mixed[j], mixed[i] })
@@ -55,7 +58,9 @@ func TestLaterEvidenceIsIgnored(t *testing.T) {
 	tl := newTimeline(t)
 	role := tl.role()
 	tl.at("20m")
-	update := drift.Event{Resource: role.Resource, Name: "app.1", Reason: drift.ReasonUpdated, Count: 1, First: tl.now, Last: tl.now}
+	update := drift.Event{
+		Resource: role.Resource, Name: "app.1", Reason: drift.ReasonUpdated, Count: 1, First: tl.now, Last: tl.now,
+	}
 	listed := update
 	listed.Listed = true
 	tl.add(listed.Evidence(tl.now, drift.ChannelWatch))
@@ -72,5 +77,6 @@ func TestLaterEvidenceIsIgnored(t *testing.T) {
 	expect.Equal(t, "resources", 1, len(got.Resources))
 	expect.Equal(t, "unmatched calls", 0, len(got.Unmatched))
 	expect.Equal(t, "incidents of an update that was seen only later", 0, len(got.Incidents))
-	expect.Equal(t, "incidents a minute later", 2, len(replay.All(tl.rules, append(tl.evidence, watchedFor(origin(), cut)), cut.Add(time.Minute)).Incidents))
+	expect.Equal(t, "incidents a minute later",
+		2, len(replay.All(tl.rules, append(tl.evidence, watchedFor(origin(), cut)), cut.Add(time.Minute)).Incidents))
 }

@@ -28,7 +28,8 @@ func TestASnapshotOfAnotherFormatIsDiscarded(t *testing.T) {
 	} {
 		snapshot := *whole.Snapshot
 		snapshot.State = drift.JSON(strings.Replace(string(snapshot.State), `{"Format":`, c.start, 1))
-		if _, serves := tl.rules.Resource(queue.Resource.ID(), &snapshot, tl.evidence[3:], &watched); serves != c.serves {
+		if _, serves := tl.rules.Resource(queue.Resource.ID(), &snapshot, tl.evidence[3:],
+			&watched); serves != c.serves {
 			t.Errorf("%s: it serves: %t, want %t", name, serves, c.serves)
 		}
 	}

@@ -9,7 +9,9 @@ import (
 )
 
 func TestTheOrderOfLabelsMakesNoRevision(t *testing.T) {
-	current := []drift.Incident{{ID: "a", Labels: map[string]string{"environment": "production", "team": "payments", "cloud": "aws"}}}
+	current := []drift.Incident{
+		{ID: "a", Labels: map[string]string{"environment": "production", "team": "payments", "cloud": "aws"}},
+	}
 	stored := correlate.Revise(nil, current, time.Now())
 	for range 50 {
 		if again := correlate.Revise(stored, current, time.Now()); len(again) > 0 {

@@ -72,7 +72,9 @@ func TestAnotherCloudAndControllerNeedOnlyToBeListed(t *testing.T) {
 	tl.rules.Controllers = append(controller.Set{toyController{}}, tl.rules.Controllers...)
 	tl.rules.ProviderPrincipals = append(tl.rules.ProviderPrincipals, "robot")
 	resize := func(who string, size int) {
-		call := drift.Call{Cloud: "toy", EventID: who, Source: "box", Name: "Resize", Request: object{"size": size}.json()}
+		call := drift.Call{
+			Cloud: "toy", EventID: who, Source: "box", Name: "Resize", Request: object{"size": size}.json(),
+		}
 		call.Actor.Name = who
 		tl.add(call.Evidence(tl.now, drift.ChannelLookup))
 	}

@@ -80,7 +80,9 @@ func simulate(seed uint64) *world {
 	w.classic, w.poll = w.rand.IntN(3) == 0, []time.Duration{time.Minute, 10 * time.Minute}[w.rand.IntN(2)]
 	w.declared = map[string]int{exists: 1, owner: 1, attributes()[0].upjet: 60, attributes()[1].upjet: 600}
 	w.actual = map[string]int{}
-	w.object = drift.Observation{Resource: managed("sqs.aws.upbound.io/v1beta1", "Queue", "orders"), Created: w.now, Generation: 1}
+	w.object = drift.Observation{
+		Resource: managed("sqs.aws.upbound.io/v1beta1", "Queue", "orders"), Created: w.now, Generation: 1,
+	}
 	if w.classic {
 		w.object.Resource.APIVersion = "sqs.aws.crossplane.io/v1beta1"
 	}
@@ -111,7 +113,9 @@ func (w *world) within(d time.Duration) time.Duration {
 
 func (w *world) after(d time.Duration, do func()) {
 	at := w.now.Add(d)
-	i, _ := slices.BinarySearchFunc(w.agenda, at, func(a appointment, t time.Time) int { return cmp.Or(a.at.Compare(t), -1) })
+	i, _ := slices.BinarySearchFunc(w.agenda, at, func(a appointment, t time.Time) int {
+		return cmp.Or(a.at.Compare(t), -1)
+	})
 	w.agenda = slices.Insert(w.agenda, i, appointment{at, do})
 }
 
@@ -208,7 +212,9 @@ func (w *world) commit(setting string, value int) {
 }
 
 func (w *world) wrote() {
-	w.object.Writers = []drift.Writer{{Manager: "argocd-controller", Time: w.now.Truncate(time.Second), Fields: []string{"forProvider.tags.owner"}}}
+	w.object.Writers = []drift.Writer{
+		{Manager: "argocd-controller", Time: w.now.Truncate(time.Second), Fields: []string{"forProvider.tags.owner"}},
+	}
 }
 
 func (w *world) close(outcome drift.Outcome, settings ...string) {
@@ -224,7 +230,10 @@ func (w *world) write(actor drift.Actor, values map[string]int) (id string) {
 	maps.Copy(w.actual, values)
 	log := func(name string, request, response object) {
 		id = fmt.Sprintf("%016x", w.rand.Uint64())
-		call := drift.Call{EventID: id, Source: "sqs.amazonaws.com", Name: name, Account: account, Region: region, Actor: actor, Request: request.json(), Response: response.json()}
+		call := drift.Call{
+			EventID: id, Source: "sqs.amazonaws.com", Name: name, Account: account, Region: region, Actor: actor,
+			Request: request.json(), Response: response.json(),
+		}
 		w.evidence = append(w.evidence, call.Evidence(w.now.Truncate(time.Second), drift.ChannelLookup))
 	}
 	set := object{}
@@ -298,7 +307,8 @@ func (w *world) reconcile() {
 	case len(diff) > 0 && o.Allows("Update"):
 		w.update(diff)
 	default:
-		w.shown, o.Ready, o.Synced = maps.Clone(w.actual), drift.Condition{Status: "True"}, drift.Condition{Status: "True"}
+		w.shown, o.Ready, o.Synced = maps.Clone(w.actual), drift.Condition{Status: "True"},
+			drift.Condition{Status: "True"}
 		if !w.classic {
 			o.Async = drift.Condition{Status: "True"}
 			w.notice(slices.Collect(maps.Keys(diff))...)
@@ -335,7 +345,10 @@ func (w *world) update(diff map[string]int) {
 			o.Synced = drift.Condition{Status: "False", Reason: "ReconcileError", Since: w.now.Truncate(time.Second)}
 			if w.classic {
 				w.serial++
-				w.emit(drift.Event{Resource: o.Resource, Name: "orders.2", Reason: drift.ReasonCannotUpdate, Count: w.serial, First: w.now}.Evidence(w.now, drift.ChannelWatch))
+				w.emit(drift.Event{
+					Resource: o.Resource, Name: "orders.2", Reason: drift.ReasonCannotUpdate, Count: w.serial,
+					First: w.now,
+				}.Evidence(w.now, drift.ChannelWatch))
 			} else {
 				o.Async = drift.Condition{Status: "False"}
 			}
@@ -365,12 +378,15 @@ func (w *world) operate(done func()) {
 
 func (w *world) notice(settings ...string) {
 	for setting, value := range w.declared {
-		if setting != exists && w.actual[setting] != value && !slices.ContainsFunc(w.exposures, func(x *exposure) bool { return x.setting == setting && x.end.IsZero() }) {
+		if setting != exists && w.actual[setting] != value && !slices.ContainsFunc(w.exposures, func(x *exposure) bool {
+			return x.setting == setting && x.end.IsZero()
+		}) {
 			w.unapplied = w.now.Add(2 * w.poll)
 		}
 	}
 	for _, x := range w.exposures {
-		if x.end.IsZero() && !x.masked && slices.Contains(settings, x.setting) && !w.watchedSince.IsZero() && w.now.After(w.unapplied) {
+		if x.end.IsZero() && !x.masked && slices.Contains(settings, x.setting) && !w.watchedSince.IsZero() &&
+			w.now.After(w.unapplied) {
 			x.seen = true
 		}
 	}
@@ -450,7 +466,8 @@ func (w *world) collectorUp() {
 	}
 	if listed := w.updates; w.unsent {
 		listed.Listed, w.unsent = true, false
-		w.evidence = append(w.evidence, listed.Evidence(drift.Earlier(listed.Last.Add(time.Second), w.now), drift.ChannelWatch))
+		w.evidence = append(w.evidence,
+			listed.Evidence(drift.Earlier(listed.Last.Add(time.Second), w.now), drift.ChannelWatch))
 	}
 	o := w.observation()
 	w.serial++

@@ -17,9 +17,13 @@ func oncall() drift.Actor { return person("oncall") }
 func TestAnEditedRuleStaysOpenWhenTheOriginalIsMadeAgain(t *testing.T) {
 	const group, id = "sg-0123456789abcdef0", "sgr-0123456789abcdef0"
 	tl := newTimeline(t)
-	sg := tl.ready(managed("ec2.aws.upbound.io/v1beta1", "SecurityGroup", "db"), object{"region": region}, object{"id": group, "ownerId": account})
+	sg := tl.ready(managed("ec2.aws.upbound.io/v1beta1", "SecurityGroup", "db"), object{"region": region},
+		object{"id": group, "ownerId": account})
 	rule := tl.ready(managed("ec2.aws.upbound.io/v1beta1", "SecurityGroupRule", "ssh"),
-		object{"region": region, "securityGroupId": group, "type": "ingress", "protocol": "tcp", "fromPort": 22, "toPort": 22, "cidrBlocks": []string{"10.0.0.0/8"}},
+		object{
+			"region": region, "securityGroupId": group, "type": "ingress", "protocol": "tcp", "fromPort": 22,
+			"toPort": 22, "cidrBlocks": []string{"10.0.0.0/8"},
+		},
 		object{"securityGroupRuleId": id})
 	ingress := func(cidrs ...string) []object {
 		return []object{{"protocol": "tcp", "fromPort": 22, "toPort": 22, "cidrBlocks": cidrs}}
@@ -28,13 +32,21 @@ func TestAnEditedRuleStaysOpenWhenTheOriginalIsMadeAgain(t *testing.T) {
 	sg.shows("ingress", ingress("10.0.0.0/8"))
 
 	tl.at("15m").call(oncall(), "ec2", "ModifySecurityGroupRules", object{"ModifySecurityGroupRulesRequest": object{
-		"GroupId": group, "SecurityGroupRule": object{"tag": 1, "SecurityGroupRuleId": id, "SecurityGroupRule": object{"IpProtocol": "tcp", "FromPort": 22, "ToPort": 22, "CidrIpv4": "0.0.0.0/0"}},
+		"GroupId": group,
+		"SecurityGroupRule": object{
+			"tag": 1, "SecurityGroupRuleId": id,
+			"SecurityGroupRule": object{"IpProtocol": "tcp", "FromPort": 22, "ToPort": 22, "CidrIpv4": "0.0.0.0/0"},
+		},
 	}}, nil)
 	rule.CreateAttempt, rule.Ready.Status = tl.at("20m").now, "False"
 	rule.publish()
-	tl.at("20m1s").call(controlPlane(), "ec2", "AuthorizeSecurityGroupIngress", object{"groupId": group, "ipPermissions": object{"items": []object{
-		{"ipProtocol": "tcp", "fromPort": 22, "toPort": 22, "ipRanges": object{"items": []object{{"cidrIp": "10.0.0.0/8"}}}},
-	}}}, nil)
+	tl.at("20m1s").call(controlPlane(), "ec2", "AuthorizeSecurityGroupIngress",
+		object{"groupId": group, "ipPermissions": object{"items": []object{
+			{
+				"ipProtocol": "tcp", "fromPort": 22, "toPort": 22,
+				"ipRanges": object{"items": []object{{"cidrIp": "10.0.0.0/8"}}},
+			},
+		}}}, nil)
 	rule.Ready.Status = "True"
 	tl.at("20m3s")
 	rule.shows("securityGroupRuleId", "sgr-0fedcba9876543210")
@@ -44,7 +56,8 @@ func TestAnEditedRuleStaysOpenWhenTheOriginalIsMadeAgain(t *testing.T) {
 		"SecurityGroupRule ingress[tcp 22 10.0.0.0/8] reverted from 15m0s..15m1s to 20m1s..20m2s by oncall",
 	)
 
-	tl.at("3h").call(oncall(), "ec2", "RevokeSecurityGroupIngress", object{"groupId": group, "securityGroupRuleIds": object{"items": []object{{"securityGroupRuleId": id}}}}, nil)
+	tl.at("3h").call(oncall(), "ec2", "RevokeSecurityGroupIngress",
+		object{"groupId": group, "securityGroupRuleIds": object{"items": []object{{"securityGroupRuleId": id}}}}, nil)
 	tl.at("3h5m")
 	sg.shows("ingress", ingress("10.0.0.0/8"))
 	tl.want(
@@ -55,14 +68,17 @@ func TestAnEditedRuleStaysOpenWhenTheOriginalIsMadeAgain(t *testing.T) {
 
 func TestAWriteWithNoEntryIsAnIncidentFromCloudTrailAlone(t *testing.T) {
 	tl := newTimeline(t)
-	stream := tl.ready(managed("kinesis.aws.upbound.io/v1beta2", "Stream", "clicks"), object{"region": region, "name": "clicks", "retentionPeriod": 48},
+	stream := tl.ready(managed("kinesis.aws.upbound.io/v1beta2", "Stream", "clicks"),
+		object{"region": region, "name": "clicks", "retentionPeriod": 48},
 		object{"arn": "arn:aws:kinesis:" + region + ":" + account + ":stream/clicks"})
-	tl.at("5m").call(oncall(), "kinesis", "MergeShards", object{"streamName": "clicks", "shardToMerge": "shardId-1"}, nil)
+	tl.at("5m").call(oncall(), "kinesis", "MergeShards", object{"streamName": "clicks", "shardToMerge": "shardId-1"},
+		nil)
 	tl.at("25m").want("Stream (Shards) pending from 5m0s..5m1s to open by oncall")
 	tl.at("25m1s").want("Stream (Shards) unenforced from 5m0s..5m1s to open by oncall")
 
 	// Another takes its field and its end from the drift that Kubernetes shows.
-	tl.at("55m").call(oncall(), "kinesis", "DecreaseStreamRetentionPeriod", object{"streamName": "clicks", "retentionPeriodHours": 24}, nil)
+	tl.at("55m").call(oncall(), "kinesis", "DecreaseStreamRetentionPeriod",
+		object{"streamName": "clicks", "retentionPeriodHours": 24}, nil)
 	tl.at("1h")
 	stream.updated("e", 1)
 	stream.shows("retentionPeriod", 24)
@@ -168,7 +184,8 @@ func TestThreeUpdatesInARowAreALoopAndTwoAreDrift(t *testing.T) {
 		tl.at(at)
 		role.updated("e", i+1)
 	}
-	tl.want("Role (unknown) reverted from 48m40s..1h0m0s to 59m0s..1h0m0s by awaited", "Role (unknown) reverted from 59m0s..1h10m0s to 1h9m0s..1h10m0s by awaited")
+	tl.want("Role (unknown) reverted from 48m40s..1h0m0s to 59m0s..1h0m0s by awaited",
+		"Role (unknown) reverted from 59m0s..1h10m0s to 1h9m0s..1h10m0s by awaited")
 	if loops := tl.report().Loops; len(loops) != 1 || loops[0].Updates != 3 {
 		t.Errorf("loops = %+v, want one of 3 updates", loops)
 	}
@@ -181,20 +198,24 @@ func TestCloudTrailClosesATagThatStaysInAtProvider(t *testing.T) {
 	tl.at("10m")
 	queue.updated("e", 1)
 	queue.shows("tags", object{"team": "shop", "debug": "yes"})
-	tl.at("10m1s").call(controlPlane(), "sqs", "UntagQueue", object{"queueUrl": queueURL, "tagKeys": []string{"debug"}}, nil)
+	tl.at("10m1s").call(controlPlane(), "sqs", "UntagQueue", object{"queueUrl": queueURL, "tagKeys": []string{"debug"}},
+		nil)
 	tl.at("9h").want("Queue tags[debug] reverted from 5m0s..5m1s to 10m1s..10m2s by oncall")
 }
 
 func TestAFieldOnlyInInitProviderIsLeftToOthers(t *testing.T) {
 	tl := newTimeline(t)
-	group := tl.ready(managed("autoscaling.aws.upbound.io/v1beta3", "AutoscalingGroup", "web"), object{"region": region, "maxSize": 10}, object{"desiredCapacity": 2, "id": "web"})
+	group := tl.ready(managed("autoscaling.aws.upbound.io/v1beta3", "AutoscalingGroup", "web"),
+		object{"region": region, "maxSize": 10}, object{"desiredCapacity": 2, "id": "web"})
 	group.InitProvider = object{"desiredCapacity": 2}.json()
 	group.publish()
-	tl.at("5m").call(person("scaler"), "autoscaling", "SetDesiredCapacity", object{"autoScalingGroupName": "web", "desiredCapacity": 5, "honorCooldown": true}, nil)
+	tl.at("5m").call(person("scaler"), "autoscaling", "SetDesiredCapacity",
+		object{"autoScalingGroupName": "web", "desiredCapacity": 5, "honorCooldown": true}, nil)
 	tl.at("10m")
 	group.shows("desiredCapacity", 5)
 	tl.want()
-	tl.at("15m").call(oncall(), "autoscaling", "UpdateAutoScalingGroup", object{"autoScalingGroupName": "web", "desiredCapacity": 6, "maxSize": 50}, nil)
+	tl.at("15m").call(oncall(), "autoscaling", "UpdateAutoScalingGroup",
+		object{"autoScalingGroupName": "web", "desiredCapacity": 6, "maxSize": 50}, nil)
 	tl.want("AutoscalingGroup maxSize pending from 15m0s..15m1s to open by oncall")
 }
 
@@ -205,7 +226,9 @@ func TestTheCollectorIsDownAcrossAChangeAndItsRevert(t *testing.T) {
 	queue.Listed = true
 	queue.publish()
 	tl.at("2h10m2s")
-	tl.add(drift.Event{Resource: queue.Resource, Name: "e", Reason: drift.ReasonUpdated, Count: 1, Listed: true}.Evidence(tl.now, drift.ChannelWatch))
+	tl.add(drift.Event{
+		Resource: queue.Resource, Name: "e", Reason: drift.ReasonUpdated, Count: 1, Listed: true,
+	}.Evidence(tl.now, drift.ChannelWatch))
 	tl.at("6h").want("Queue (unknown) reverted from 48m40s..2h10m2s to 2h9m42s..5h0m0s by awaited")
 
 	tl.at("2h").setTimeout(oncall(), "5")
@@ -223,7 +246,9 @@ func TestAnEventThatIsListedAgainChangesNothing(t *testing.T) {
 
 	// The provider's clock is behind.
 	tl.at("29m57s")
-	tl.add(drift.Event{Resource: queue.Resource, Name: "e", Reason: drift.ReasonUpdated, Count: 1, Listed: true}.Evidence(tl.now, drift.ChannelWatch))
+	tl.add(drift.Event{
+		Resource: queue.Resource, Name: "e", Reason: drift.ReasonUpdated, Count: 1, Listed: true,
+	}.Evidence(tl.now, drift.ChannelWatch))
 	tl.at("31m").want(line)
 }
 
@@ -241,8 +266,10 @@ func TestUnwatchedTimeDoesNotUseUpThePatience(t *testing.T) {
 
 func TestOtherCloudsDriftInKubernetesAlone(t *testing.T) {
 	tl := newTimeline(t)
-	azure := tl.ready(managed("storage.azure.upbound.io/v1beta2", "Account", "logs"), object{"networkRules": []object{{"defaultAction": "Deny"}}}, object{"quota": 1})
-	gcp := tl.ready(managed("storage.gcp.m.upbound.io/v1beta1", "Bucket", "logs"), object{"labels": object{"env": "prod"}}, nil)
+	azure := tl.ready(managed("storage.azure.upbound.io/v1beta2", "Account", "logs"),
+		object{"networkRules": []object{{"defaultAction": "Deny"}}}, object{"quota": 1})
+	gcp := tl.ready(managed("storage.gcp.m.upbound.io/v1beta1", "Bucket", "logs"),
+		object{"labels": object{"env": "prod"}}, nil)
 	tl.at("30m")
 	azure.shows("quota", 2)
 	azure.shows("networkRules", object{"defaultAction": "Allow"})
@@ -257,7 +284,9 @@ func TestOtherCloudsDriftInKubernetesAlone(t *testing.T) {
 
 func TestTwoClustersManageOneResource(t *testing.T) {
 	tl := newTimeline(t)
-	staging := drift.Actor{Name: "staging", Role: "arn:aws:iam::" + account + ":role/crossplane-staging", Channel: drift.ToolCrossplane}
+	staging := drift.Actor{
+		Name: "staging", Role: "arn:aws:iam::" + account + ":role/crossplane-staging", Channel: drift.ToolCrossplane,
+	}
 	tl.rules.Planes = map[string]correlate.Plane{"staging": {ProviderPrincipals: []string{"*:role/crossplane-staging"}}}
 	other := tl.queue()
 	other.Resource.ControlPlane, other.spec["visibilityTimeoutSeconds"], other.status["visibilityTimeoutSeconds"] = "staging", 5, 5
@@ -305,7 +334,9 @@ func TestAnOrphanStaysExposed(t *testing.T) {
 }
 
 func TestAnEditAroundGitIsFlagged(t *testing.T) {
-	for manager, flagged := range map[string]bool{"kubectl-edit": true, "argocd-controller": false, "apiextensions.crossplane.io/composed/1f": false} {
+	for manager, flagged := range map[string]bool{
+		"kubectl-edit": true, "argocd-controller": false, "apiextensions.crossplane.io/composed/1f": false,
+	} {
 		t.Run(manager, func(t *testing.T) {
 			tl := newTimeline(t)
 			queue := tl.queue()
@@ -324,7 +355,9 @@ func TestAPauseIsRecordedAndWidensTheStart(t *testing.T) {
 	tl := newTimeline(t)
 	queue := tl.queue()
 	tl.at("1h")
-	queue.Paused, queue.Writers = true, []drift.Writer{{Manager: "kubectl-annotate", Time: tl.now, Fields: []string{drift.FieldPaused}}}
+	queue.Paused, queue.Writers = true, []drift.Writer{
+		{Manager: "kubectl-annotate", Time: tl.now, Fields: []string{drift.FieldPaused}},
+	}
 	queue.publish()
 	tl.at("5h")
 	queue.Paused, queue.Writers = false, nil
@@ -334,7 +367,8 @@ func TestAPauseIsRecordedAndWidensTheStart(t *testing.T) {
 
 	tl.at("2h").setTimeout(oncall(), "5")
 	edits := tl.at("4h").want("Queue visibilityTimeoutSeconds paused from 2h0m0s..2h0m1s to open by oncall")[0].Edits
-	if len(edits) != 1 || edits[0].Field != drift.FieldPaused || edits[0].Manager != "kubectl-annotate" || !edits[0].Flagged {
+	if len(edits) != 1 || edits[0].Field != drift.FieldPaused || edits[0].Manager != "kubectl-annotate" ||
+		!edits[0].Flagged {
 		t.Errorf("edits = %+v, want the flagged pause", edits)
 	}
 }
@@ -343,7 +377,8 @@ func TestLateInitializationKeepsAChangeUntilGitSaysOtherwise(t *testing.T) {
 	tl := newTimeline(t)
 	db := tl.database()
 	public := func(actor drift.Actor, value bool) {
-		tl.call(actor, "rds", "ModifyDBInstance", object{"dBInstanceIdentifier": "ledger", "publiclyAccessible": value, "applyImmediately": true}, nil)
+		tl.call(actor, "rds", "ModifyDBInstance",
+			object{"dBInstanceIdentifier": "ledger", "publiclyAccessible": value, "applyImmediately": true}, nil)
 	}
 	tl.at("15m")
 	public(oncall(), true)
@@ -367,11 +402,14 @@ func TestLateInitializationKeepsAChangeUntilGitSaysOtherwise(t *testing.T) {
 func TestARevertThatAWSPutsOffEndsWhenItIsSeen(t *testing.T) {
 	tl := newTimeline(t)
 	db := tl.database()
-	tl.at("5m").call(oncall(), "rds", "ModifyDBInstance", object{"dBInstanceIdentifier": "LEDGER", "backupRetentionPeriod": 0}, nil)
+	tl.at("5m").call(oncall(), "rds", "ModifyDBInstance",
+		object{"dBInstanceIdentifier": "LEDGER", "backupRetentionPeriod": 0}, nil)
 	tl.at("10m")
 	db.updated("e", 1)
 	db.shows("backupRetentionPeriod", 0)
-	tl.call(controlPlane(), "rds", "ModifyDBInstance", object{"dBInstanceIdentifier": "ledger", "backupRetentionPeriod": 7}, object{"pendingModifiedValues": object{"backupRetentionPeriod": 7}})
+	tl.call(controlPlane(), "rds", "ModifyDBInstance", object{
+		"dBInstanceIdentifier": "ledger", "backupRetentionPeriod": 7,
+	}, object{"pendingModifiedValues": object{"backupRetentionPeriod": 7}})
 	tl.at("50h").want("Instance backupRetentionPeriod pending from 5m0s..5m1s to open by oncall")
 	db.shows("backupRetentionPeriod", 7)
 	tl.want("Instance backupRetentionPeriod reverted from 5m0s..5m1s to 49h48m40s..50h0m0s by oncall")
@@ -382,7 +420,9 @@ func TestDriftAtFirstSightReachesBackUnlessCloudTrailDatesIt(t *testing.T) {
 	tl.since = tl.at("9h").now
 	queue := tl.queue()
 	tl.evidence, queue.Created, queue.Generation, queue.Listed = nil, origin(), 2, true
-	queue.Writers = []drift.Writer{{Manager: "argocd-controller", Time: origin().Add(2 * time.Hour), Fields: []string{"forProvider.tags.team"}}}
+	queue.Writers = []drift.Writer{
+		{Manager: "argocd-controller", Time: origin().Add(2 * time.Hour), Fields: []string{"forProvider.tags.team"}},
+	}
 	queue.shows("visibilityTimeoutSeconds", 5)
 	const undated = "Queue visibilityTimeoutSeconds pending from 0s..9h0m0s to open by awaited"
 	tl.want(undated)
@@ -401,7 +441,8 @@ func TestNoCallIsNotTheSameAsNotRead(t *testing.T) {
 	read := func(from string) {
 		scope := drift.Scope{Source: drift.SourceCloudTrail, Account: account, Region: region}
 		since := tl.at(from).now
-		tl.add(drift.Coverage{Scope: scope, Span: drift.Span{From: since, Until: tl.at("1h5m").now}}.Evidence(drift.ChannelLookup))
+		tl.add(drift.Coverage{Scope: scope, Span: drift.Span{From: since, Until: tl.at("1h5m").now}}.Evidence(
+			drift.ChannelLookup))
 	}
 	read("55m")
 	tl.want("Queue visibilityTimeoutSeconds pending from 48m40s..1h0m0s to open by awaited")
@@ -412,8 +453,10 @@ func TestNoCallIsNotTheSameAsNotRead(t *testing.T) {
 func TestASecretThatIsSetIsAlwaysAChange(t *testing.T) {
 	tl := newTimeline(t)
 	tl.database()
-	tl.at("5m").call(oncall(), "rds", "ModifyDBInstance", object{"dBInstanceIdentifier": "ledger", "masterUserPassword": drift.Redacted}, nil)
-	if got := tl.report().Incidents; len(got) != 1 || !got[0].Fields[0].DesiredUnknown || !strings.Contains(string(got[0].Fields[0].Observed), drift.Redacted) {
+	tl.at("5m").call(oncall(), "rds", "ModifyDBInstance",
+		object{"dBInstanceIdentifier": "ledger", "masterUserPassword": drift.Redacted}, nil)
+	if got := tl.report().Incidents; len(got) != 1 || !got[0].Fields[0].DesiredUnknown ||
+		!strings.Contains(string(got[0].Fields[0].Observed), drift.Redacted) {
 		t.Errorf("incidents = %+v, want one with a redacted value", got)
 	}
 }
@@ -433,12 +476,15 @@ func TestLateEvidenceMergesSplitsAndWithdraws(t *testing.T) {
 	tl.at("10m").setTimeout(controlPlane(), "60")
 	tl.call(controlPlane(), "sqs", "TagQueue", object{"queueUrl": queueURL, "tags": object{"team": "shop"}}, nil)
 	merged := step()
-	if len(apart) != 2 || len(merged) != 1 || merged[0].Actor.Name != "oncall" || len(merged[0].FormerIDs) != 1 || s.stored[merged[0].FormerIDs[0]].SupersededBy != merged[0].ID {
+	if len(apart) != 2 || len(merged) != 1 || merged[0].Actor.Name != "oncall" || len(merged[0].FormerIDs) != 1 ||
+		s.stored[merged[0].FormerIDs[0]].SupersededBy != merged[0].ID {
 		t.Fatalf("two changes and one revert gave\n%v\nand then\n%+v", briefs(apart), merged)
 	}
 
-	tl.at("4m").call(person("dev"), "sqs", "TagQueue", object{"queueUrl": queueURL, "tags": object{"team": "shop"}}, nil)
-	if split := step(); len(split) != 2 || slices.ContainsFunc(split, func(i drift.Incident) bool { return len(i.FormerIDs) > 0 }) || !s.stored[merged[0].FormerIDs[0]].Stands() {
+	tl.at("4m").call(person("dev"), "sqs", "TagQueue", object{"queueUrl": queueURL, "tags": object{"team": "shop"}},
+		nil)
+	if split := step(); len(split) != 2 || slices.ContainsFunc(split,
+		func(i drift.Incident) bool { return len(i.FormerIDs) > 0 }) || !s.stored[merged[0].FormerIDs[0]].Stands() {
 		t.Fatalf("a late undo gave %+v, want both IDs back", split)
 	}
 
@@ -447,6 +493,7 @@ func TestLateEvidenceMergesSplitsAndWithdraws(t *testing.T) {
 	tl.at("59m")
 	queue.edit("argocd-controller", "visibilityTimeoutSeconds", 90)
 	if standing := step(); len(standing) != 2 || len(s.stored) != 3 {
-		t.Errorf("a write of what the spec said by then left %v of %d, want it withdrawn and kept", briefs(standing), len(s.stored))
+		t.Errorf("a write of what the spec said by then left %v of %d, want it withdrawn and kept",
+			briefs(standing), len(s.stored))
 	}
 }

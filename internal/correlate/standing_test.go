@@ -13,8 +13,10 @@ const streamARN = "arn:aws:kinesis:" + region + ":" + account + ":stream/clicks"
 // sharedStream has been given a resource policy, which its provider does not look at.
 func (tl *timeline) sharedStream() *live {
 	stream := tl.ready(managed("kinesis.aws.upbound.io/v1beta2", "Stream", "clicks"),
-		object{"region": region, "name": "clicks", "retentionPeriod": 48, "tags": object{"team": "shop"}}, object{"arn": streamARN})
-	tl.at("15m").call(oncall(), "kinesis", "PutResourcePolicy", object{"resourceARN": streamARN, "policy": `{"Statement":[{"Principal":"*"}]}`}, nil)
+		object{"region": region, "name": "clicks", "retentionPeriod": 48, "tags": object{"team": "shop"}},
+		object{"arn": streamARN})
+	tl.at("15m").call(oncall(), "kinesis", "PutResourcePolicy",
+		object{"resourceARN": streamARN, "policy": `{"Statement":[{"Principal":"*"}]}`}, nil)
 	return stream
 }
 
@@ -43,7 +45,8 @@ func TestAnUpdateWithAnotherCauseLeavesACallOfUnknownEffectStanding(t *testing.T
 		tl.at("17m")
 		group.edit("argocd-controller", "protectFromScaleIn", true)
 		group.updated("e", 1)
-		tl.at("17m1s").call(controlPlane(), "autoscaling", "UpdateAutoScalingGroup", update("newInstancesProtectedFromScaleIn", true), nil)
+		tl.at("17m1s").call(controlPlane(), "autoscaling", "UpdateAutoScalingGroup",
+			update("newInstancesProtectedFromScaleIn", true), nil)
 		tl.at("2h").want("AutoscalingGroup (AutoScalingGroup) unenforced from 15m0s..15m1s to open by oncall")
 	})
 	t.Run("drift of a declared setting", func(t *testing.T) {
@@ -72,7 +75,8 @@ func TestAnUpdateWithAnotherCauseLeavesACallOfUnknownEffectStanding(t *testing.T
 func TestCallsOnAReplacedResourceOnlyEndWhatItWasLeftWith(t *testing.T) {
 	const old, fresh = "11111111-2222-3333-4444-555555555555", "66666666-7777-8888-9999-000000000000"
 	tl := newTimeline(t)
-	key := tl.ready(managed("kms.aws.upbound.io/v1beta1", "Key", "data"), object{"region": region, "isEnabled": true}, object{"keyId": old})
+	key := tl.ready(managed("kms.aws.upbound.io/v1beta1", "Key", "data"), object{"region": region, "isEnabled": true},
+		object{"keyId": old})
 	key.ExternalName = old
 	key.publish()
 	tl.at("5m").call(oncall(), "kms", "ScheduleKeyDeletion", object{"keyId": old}, nil)
@@ -86,7 +90,8 @@ func TestCallsOnAReplacedResourceOnlyEndWhatItWasLeftWith(t *testing.T) {
 	tl.at("1h").call(person("dba"), "kms", "DisableKey", object{"keyId": fresh}, nil)
 	tl.at("1h1m").call(oncall(), "kms", "CancelKeyDeletion", object{"keyId": old}, nil)
 	tl.at("1h2m").call(oncall(), "kms", "EnableKey", object{"keyId": old}, nil)
-	tl.at("1h3m").call(oncall(), "kms", "PutKeyPolicy", object{"keyId": old, "policy": `{"Statement":[{"Principal":"*"}]}`}, nil)
+	tl.at("1h3m").call(oncall(), "kms", "PutKeyPolicy",
+		object{"keyId": old, "policy": `{"Statement":[{"Principal":"*"}]}`}, nil)
 	tl.want(
 		"Key (exists) reverted from 5m0s..5m1s to 10m1s..10m2s by oncall",
 		"Key scheduledDeletion undone from 5m0s..5m1s to 1h1m0s..1h1m1s by oncall",
@@ -98,7 +103,9 @@ func TestAChangeThatAWSAppliesPollsLaterIsOneIncident(t *testing.T) {
 	tl := newTimeline(t)
 	db := tl.database()
 	modify := func(days int) (request, response object) {
-		return object{"dBInstanceIdentifier": "ledger", "backupRetentionPeriod": days}, object{"pendingModifiedValues": object{"backupRetentionPeriod": days}}
+		return object{
+			"dBInstanceIdentifier": "ledger", "backupRetentionPeriod": days,
+		}, object{"pendingModifiedValues": object{"backupRetentionPeriod": days}}
 	}
 	request, response := modify(0)
 	tl.at("5m").call(oncall(), "rds", "ModifyDBInstance", request, response)
@@ -127,7 +134,8 @@ func TestLateInitializationInAGapKeepsTheChangeAndItsActor(t *testing.T) {
 
 func TestAStaleStatusAfterAGapIsTheUpdateInIt(t *testing.T) {
 	tl := newTimeline(t)
-	vpc := tl.ready(managed("ec2.aws.crossplane.io/v1beta1", "VPC", "main"), object{"region": region, "enableDnsSupport": true}, nil)
+	vpc := tl.ready(managed("ec2.aws.crossplane.io/v1beta1", "VPC", "main"),
+		object{"region": region, "enableDnsSupport": true}, nil)
 	tl.at("5m").down("15m")
 	tl.at("10m")
 	vpc.updated("e", 1)
@@ -141,7 +149,10 @@ func TestAStaleStatusAfterAGapIsTheUpdateInIt(t *testing.T) {
 
 func TestRemovingWhatWasAddedUndoesItThoughNoStatusShowsIt(t *testing.T) {
 	const accessKey = "AKIAIOSFODNN7EXAMPLE"
-	request := object{"userName": "ci", "policyName": "all", "policyDocument": `{"Statement":[{"Action":"*"}]}`, "accessKeyId": accessKey}
+	request := object{
+		"userName": "ci", "policyName": "all", "policyDocument": `{"Statement":[{"Action":"*"}]}`,
+		"accessKeyId": accessKey,
+	}
 	for _, tc := range []struct{ add, remove, path string }{
 		{"PutUserPolicy", "DeleteUserPolicy", "inlinePolicies[all]"},
 		{"CreateAccessKey", "DeleteAccessKey", "accessKeys[" + accessKey + "]"},
@@ -149,7 +160,8 @@ func TestRemovingWhatWasAddedUndoesItThoughNoStatusShowsIt(t *testing.T) {
 	} {
 		t.Run(tc.add, func(t *testing.T) {
 			tl := newTimeline(t)
-			tl.ready(managed("iam.aws.upbound.io/v1beta1", "User", "ci"), object{"path": "/"}, object{"arn": "arn:aws:iam::" + account + ":user/ci"})
+			tl.ready(managed("iam.aws.upbound.io/v1beta1", "User", "ci"), object{"path": "/"},
+				object{"arn": "arn:aws:iam::" + account + ":user/ci"})
 			tl.at("5m").call(oncall(), "iam", tc.add, request, object{"accessKey": object{"accessKeyId": accessKey}})
 			tl.at("1h").call(oncall(), "iam", tc.remove, request, nil)
 			tl.want("User " + tc.path + " undone from 5m0s..5m1s to 1h0m0s..1h0m1s by oncall")
@@ -160,10 +172,12 @@ func TestRemovingWhatWasAddedUndoesItThoughNoStatusShowsIt(t *testing.T) {
 func TestANameDeepInARequestIsNotTheResourcesOwn(t *testing.T) {
 	const zone = "Z0123456789ABCDEFGHIJ"
 	tl := newTimeline(t)
-	tl.ready(managed("route53.aws.upbound.io/v1beta1", "Zone", "public"), object{"name": "example.com"}, object{"zoneId": zone})
-	tl.at("5m").call(oncall(), "route53", "ChangeResourceRecordSets", object{"hostedZoneId": zone, "changeBatch": object{"changes": []object{
-		{"action": "UPSERT", "resourceRecordSet": object{"name": "www.example.com.", "type": "A"}},
-	}}}, nil)
+	tl.ready(managed("route53.aws.upbound.io/v1beta1", "Zone", "public"), object{"name": "example.com"},
+		object{"zoneId": zone})
+	tl.at("5m").call(oncall(), "route53", "ChangeResourceRecordSets",
+		object{"hostedZoneId": zone, "changeBatch": object{"changes": []object{
+			{"action": "UPSERT", "resourceRecordSet": object{"name": "www.example.com.", "type": "A"}},
+		}}}, nil)
 	tl.at("1h").want("Zone (ResourceRecordSets) unenforced from 5m0s..5m1s to open by oncall")
 }
 

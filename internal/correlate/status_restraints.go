@@ -22,7 +22,8 @@ func (r statusRules) takeRestraints(o observation) {
 		r.episodes.noteRestraint(o.Evidence, edit, o.now.Paused, "reconciliation was paused or resumed")
 	}
 	if !slices.Equal(o.now.Policies, o.was.Policies) {
-		edit, narrowed := r.res.editOf(o.Evidence, o.was, drift.FieldPolicies), !r.res.status.Updates || !r.res.status.Creates
+		edit, narrowed := r.res.editOf(o.Evidence, o.was, drift.FieldPolicies), !r.res.status.Updates ||
+			!r.res.status.Creates
 		r.episodes.noteRestraint(o.Evidence, edit, narrowed, "the management policies were changed")
 	}
 	r.followHalt(o)

@@ -77,7 +77,10 @@ type live struct {
 func (tl *timeline) ready(r drift.Resource, spec, status object) *live {
 	l := &live{tl: tl, spec: spec, status: maps.Clone(spec)}
 	maps.Copy(l.status, status)
-	l.Observation = drift.Observation{Resource: r, Created: tl.now, Generation: 1, Ready: drift.Condition{Status: "True"}, Synced: drift.Condition{Status: "True"}}
+	l.Observation = drift.Observation{
+		Resource: r, Created: tl.now, Generation: 1, Ready: drift.Condition{Status: "True"},
+		Synced: drift.Condition{Status: "True"},
+	}
 	l.publish()
 	return l
 }
@@ -97,12 +100,15 @@ func (l *live) shows(field string, value any) {
 func (l *live) edit(manager, field string, value any) {
 	l.spec[field] = value
 	l.Generation++
-	l.Writers = append(l.Writers[:len(l.Writers):len(l.Writers)], drift.Writer{Manager: manager, Time: l.tl.now, Fields: []string{"forProvider." + field}})
+	l.Writers = append(l.Writers[:len(l.Writers):len(l.Writers)],
+		drift.Writer{Manager: manager, Time: l.tl.now, Fields: []string{"forProvider." + field}})
 	l.publish()
 }
 
 func (l *live) updated(event string, count int) {
-	l.tl.add(drift.Event{Resource: l.Resource, Name: event, Reason: drift.ReasonUpdated, Count: count, First: l.tl.now}.Evidence(l.tl.now, drift.ChannelWatch))
+	l.tl.add(drift.Event{
+		Resource: l.Resource, Name: event, Reason: drift.ReasonUpdated, Count: count, First: l.tl.now,
+	}.Evidence(l.tl.now, drift.ChannelWatch))
 }
 
 func (tl *timeline) queue() *live {
@@ -112,12 +118,14 @@ func (tl *timeline) queue() *live {
 }
 
 func (tl *timeline) setTimeout(actor drift.Actor, seconds string) {
-	tl.call(actor, "sqs", "SetQueueAttributes", object{"queueUrl": queueURL, "attributes": object{"VisibilityTimeout": seconds}}, nil)
+	tl.call(actor, "sqs", "SetQueueAttributes",
+		object{"queueUrl": queueURL, "attributes": object{"VisibilityTimeout": seconds}}, nil)
 }
 
 // role is of the community provider, whose atProvider shows no setting.
 func (tl *timeline) role() *live {
-	l := tl.ready(managed("iam.aws.crossplane.io/v1beta1", "Role", "app"), object{}, object{"arn": "arn:aws:iam::" + account + ":role/app"})
+	l := tl.ready(managed("iam.aws.crossplane.io/v1beta1", "Role", "app"), object{},
+		object{"arn": "arn:aws:iam::" + account + ":role/app"})
 	l.spec["assumeRolePolicyDocument"] = `{"Statement":[]}`
 	tl.evidence = tl.evidence[:len(tl.evidence)-1]
 	l.publish()

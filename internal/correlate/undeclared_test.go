@@ -20,19 +20,26 @@ func TestPollsDoNotChangeWhatCallsDidToAnUndeclaredSetting(t *testing.T) {
 			db := tl.database()
 			return "Instance publiclyAccessible",
 				func(public bool) {
-					tl.call(oncall(), "rds", "ModifyDBInstance", object{"dBInstanceIdentifier": "ledger", "publiclyAccessible": public}, nil)
+					tl.call(oncall(), "rds", "ModifyDBInstance",
+						object{"dBInstanceIdentifier": "ledger", "publiclyAccessible": public}, nil)
 				},
 				func(public bool) { db.shows("publiclyAccessible", public) }
 		},
 		"a member of a set": func(tl *timeline) (string, func(bool), func(bool)) {
-			sg := tl.ready(managed("ec2.aws.upbound.io/v1beta1", "SecurityGroup", "bastion"), object{"region": region}, object{"id": group, "ingress": []object{}})
+			sg := tl.ready(managed("ec2.aws.upbound.io/v1beta1", "SecurityGroup", "bastion"), object{"region": region},
+				object{"id": group, "ingress": []object{}})
 			calls := map[bool]string{true: "AuthorizeSecurityGroupIngress", false: "RevokeSecurityGroupIngress"}
-			rules := map[bool][]object{true: {{"protocol": "tcp", "fromPort": 22, "toPort": 22, "cidrBlocks": []string{"0.0.0.0/0"}}}, false: {}}
+			rules := map[bool][]object{
+				true:  {{"protocol": "tcp", "fromPort": 22, "toPort": 22, "cidrBlocks": []string{"0.0.0.0/0"}}},
+				false: {},
+			}
 			return "SecurityGroup ingress[tcp 22 0.0.0.0/0]",
 				func(open bool) {
-					tl.call(oncall(), "ec2", calls[open], object{"groupId": group, "ipPermissions": object{"items": []object{{
-						"ipProtocol": "tcp", "fromPort": 22, "toPort": 22, "ipRanges": object{"items": []object{{"cidrIp": "0.0.0.0/0"}}},
-					}}}}, nil)
+					tl.call(oncall(), "ec2", calls[open],
+						object{"groupId": group, "ipPermissions": object{"items": []object{{
+							"ipProtocol": "tcp", "fromPort": 22, "toPort": 22,
+							"ipRanges": object{"items": []object{{"cidrIp": "0.0.0.0/0"}}},
+						}}}}, nil)
 				},
 				func(open bool) { sg.shows("ingress", rules[open]) }
 		},

@@ -150,7 +150,8 @@ func (r *updateRules) applyToDrift(e drift.Evidence, looping bool) (explained bo
 		case !r.canBeFor(ep, e.Time), ep.Key.Opaque() && looping:
 		case ep.OfUnknownCall():
 			unknownCalls = append(unknownCalls, ep)
-		case ep.Key == episode.UnknownSetting && state == episode.Presumed && !r.res.status.Failing && r.res.profile.Async:
+		case ep.Key == episode.UnknownSetting && state == episode.Presumed && !r.res.status.Failing &&
+			r.res.profile.Async:
 			// Its own update went well, so this is another's.
 		default:
 			explained = true
@@ -204,7 +205,8 @@ func (r *updateRules) noteAttempt(e drift.Evidence, ep *episode.Episode) {
 		r.episodes.End(ep, episode.Between(e, drift.Reverted, e.Time.Add(-timing.MaxPass), e.Time, says))
 	case ep.Key.Opaque():
 		const says = "the provider began an update, and a poll went by without a failure"
-		ep.Presume(episode.Between(e, drift.Reverted, e.Time.Add(-timing.EndMargin), e.Time.Add(timing.MaxPollGap), says))
+		ep.Presume(episode.Between(e, drift.Reverted, e.Time.Add(-timing.EndMargin), e.Time.Add(timing.MaxPollGap),
+			says))
 	}
 }
 

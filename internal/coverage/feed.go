@@ -94,7 +94,9 @@ func feedsOf(evidence []drift.Evidence, until time.Time) []*feed {
 
 // source describes the feed as it stood at a time.
 func (f *feed) source(now time.Time) Source {
-	s := Source{Scope: f.scope, Channel: f.channel, Collector: f.lastGood.Origin.Collector, State: Current, Retired: f.retired}
+	s := Source{
+		Scope: f.scope, Channel: f.channel, Collector: f.lastGood.Origin.Collector, State: Current, Retired: f.retired,
+	}
 	if len(f.read) > 0 {
 		s.ReadSince, s.ReadUntil = f.read[0].From, drift.Earlier(f.lastRead.Coverage.Until, now)
 		s.Caveat = f.lastRead.Coverage.Caveat

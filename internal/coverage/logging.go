@@ -53,7 +53,8 @@ func stopsOf(evidence []drift.Evidence, until time.Time) []stop {
 	// Calls of one second have no order. Starts go first, so that doubt leaves a spot.
 	rank := map[string]int{startLogging: -1}
 	slices.SortFunc(calls, func(a, b drift.Evidence) int {
-		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(rank[a.Call.Name], rank[b.Call.Name]), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(rank[a.Call.Name], rank[b.Call.Name]),
+			cmp.Compare(a.ID, b.ID))
 	})
 
 	var ended, open []stop

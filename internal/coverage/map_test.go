@@ -13,10 +13,14 @@ import (
 func TestWhatOneChannelLostIsUnreadUntilAnotherReadsIt(t *testing.T) {
 	scope := drift.Scope{Source: drift.SourceCloudTrail, Account: "111122223333", Region: "eu-west-1"}
 	hours := func(from, until int) drift.Span {
-		return drift.Span{From: time.Date(2026, 3, 2, from, 0, 0, 0, time.UTC), Until: time.Date(2026, 3, 2, until, 0, 0, 0, time.UTC)}
+		return drift.Span{
+			From:  time.Date(2026, 3, 2, from, 0, 0, 0, time.UTC),
+			Until: time.Date(2026, 3, 2, until, 0, 0, 0, time.UTC),
+		}
 	}
 	var m coverage.Map
-	m.Add(drift.Coverage{Scope: scope, Span: hours(2, 3), Problem: "a file is unreadable", Lost: true}.Evidence(drift.ChannelS3))
+	m.Add(drift.Coverage{Scope: scope, Span: hours(2, 3), Problem: "a file is unreadable", Lost: true}.Evidence(
+		drift.ChannelS3))
 	m.Add(drift.Coverage{Scope: scope, Span: hours(4, 5), Problem: "throttled"}.Evidence(drift.ChannelS3))
 	m.Add(drift.Coverage{Scope: scope, Span: hours(1, 6)}.Evidence(drift.ChannelS3))
 	if diff := cmp.Diff(drift.Spans{hours(1, 2), hours(3, 6)}, m.Read(scope.Account, scope.Region)); diff != "" {

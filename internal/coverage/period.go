@@ -118,7 +118,9 @@ func (s survey) sourcesAt(t time.Time, evidence []drift.Evidence, managed []Mana
 			continue
 		}
 		// What looked like ordinary lag at the time may have been the start of a gap.
-		j := slices.IndexFunc(s.feeds, func(f *feed) bool { return f.scope == source.Scope && f.channel == source.Channel })
+		j := slices.IndexFunc(s.feeds, func(f *feed) bool {
+			return f.scope == source.Scope && f.channel == source.Channel
+		})
 		if len(s.vouched(s.feeds[j]).Gaps(drift.Span{From: source.ReadUntil, Until: t})) > 0 {
 			sources[i].State = Silent
 		}

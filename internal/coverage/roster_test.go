@@ -18,9 +18,13 @@ func by(collector string, e drift.Evidence) drift.Evidence {
 func TestRoster(t *testing.T) {
 	retired := coverage.Roster{"prod": minute(300)}
 	manages := func(plane string) coverage.Managed {
-		return coverage.Managed{ControlPlane: plane, Account: account, Region: "us-east-1", Span: drift.Span{From: minute(0)}}
+		return coverage.Managed{
+			ControlPlane: plane, Account: account, Region: "us-east-1", Span: drift.Span{From: minute(0)},
+		}
 	}
-	dev := drift.Coverage{Scope: drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "dev"}, Span: minutes(0, 600)}.Evidence(drift.ChannelWatch)
+	dev := drift.Coverage{
+		Scope: drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "dev"}, Span: minutes(0, 600),
+	}.Evidence(drift.ChannelWatch)
 	ownTrail := by("prod", read(drift.ChannelLookup, 0, 285))
 	for name, c := range map[string]struct {
 		roster   coverage.Roster
@@ -40,7 +44,11 @@ func TestRoster(t *testing.T) {
 			retired, []drift.Evidence{watched(0, 400), watched(500, 600)}, nil, []string{"prod current"},
 		},
 		"failures while it is torn down do not count": {
-			retired, []drift.Evidence{watched(0, 300), failed(plane(""), drift.ChannelWatch, 300, 600, "refused"), failed(plane("Bucket"), drift.ChannelWatch, 290, 600, "denied")}, nil,
+			retired,
+			[]drift.Evidence{
+				watched(0, 300), failed(plane(""), drift.ChannelWatch, 300, 600, "refused"),
+				failed(plane("Bucket"), drift.ChannelWatch, 290, 600, "denied"),
+			}, nil,
 			[]string{"prod retired", "prod kind_unwatched 290-300"},
 		},
 		"its CloudTrail goes with it": {
@@ -48,20 +56,25 @@ func TestRoster(t *testing.T) {
 			[]string{"prod retired", account + " retired", account + " collector_down 285-300"},
 		},
 		"but not if another still needs it": {
-			retired, []drift.Evidence{watched(0, 300), dev, ownTrail}, []coverage.Managed{manages("prod"), manages("dev")},
+			retired, []drift.Evidence{watched(0, 300), dev, ownTrail},
+			[]coverage.Managed{manages("prod"), manages("dev")},
 			[]string{"dev current", "prod retired", account + " silent", account + " collector_down 285-600"},
 		},
 		"unless someone else reads it": {
-			retired, []drift.Evidence{watched(0, 300), dev, ownTrail, by("trail", read(drift.ChannelS3, 0, 590))}, []coverage.Managed{manages("dev")},
+			retired, []drift.Evidence{watched(0, 300), dev, ownTrail, by("trail", read(drift.ChannelS3, 0, 590))},
+			[]coverage.Managed{manages("dev")},
 			[]string{"dev current", "prod retired", account + " retired", account + " current"},
 		},
 		"one that never reported is missed": {
-			coverage.Roster{"dev": {}, "prod": {}, "trail": {}, "gone": minute(1)}, []drift.Evidence{watched(10, 600), by("trail", read(drift.ChannelS3, 20, 590))}, nil,
+			coverage.Roster{"dev": {}, "prod": {}, "trail": {}, "gone": minute(1)},
+			[]drift.Evidence{watched(10, 600), by("trail", read(drift.ChannelS3, 20, 590))}, nil,
 			[]string{"dev silent", "prod current", account + " current", "dev not_watched 10-600"},
 		},
 		"retiring one that never reported does not erase that": {
 			coverage.Roster{"dev": minute(300), "later": minute(700)}, []drift.Evidence{watched(10, 600)}, nil,
-			[]string{"dev retired", "later silent", "prod current", "dev not_watched 10-300", "later not_watched 10-600"},
+			[]string{
+				"dev retired", "later silent", "prod current", "dev not_watched 10-300", "later not_watched 10-600",
+			},
 		},
 		"one that joined later is not missed before": {
 			coverage.Roster{"prod": {}}, []drift.Evidence{dev, watched(700, 800)}, nil, []string{"dev current"},
@@ -74,7 +87,8 @@ func TestRoster(t *testing.T) {
 				got = append(got, fmt.Sprint(s.Scope.ControlPlane, s.Scope.Account, " ", s.State))
 			}
 			for _, s := range report.BlindSpots {
-				got = append(got, fmt.Sprintf("%s%s %s %g-%g", s.Scope.ControlPlane, s.Scope.Account, s.Cause, s.From.Sub(minute(0)).Minutes(), s.Until.Sub(minute(0)).Minutes()))
+				got = append(got, fmt.Sprintf("%s%s %s %g-%g", s.Scope.ControlPlane, s.Scope.Account, s.Cause,
+					s.From.Sub(minute(0)).Minutes(), s.Until.Sub(minute(0)).Minutes()))
 			}
 			if diff := cmp.Diff(c.want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)

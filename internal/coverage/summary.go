@@ -45,7 +45,8 @@ func (r Report) Summary() Summary {
 	}
 	watch, trail := union(bySource[drift.SourceKubernetes]), union(bySource[drift.SourceCloudTrail])
 	blind := union(watch, trail)
-	s.UnwatchedSeconds, s.KubernetesSeconds, s.CloudTrailSeconds = seconds(blind...), seconds(watch...), seconds(trail...)
+	s.UnwatchedSeconds, s.KubernetesSeconds, s.CloudTrailSeconds = seconds(blind...), seconds(watch...),
+		seconds(trail...)
 	if r.Period.From.IsZero() {
 		s.Period.From = drift.Earlier(r.RecordBegins, r.Period.Until)
 		if len(blind) > 0 {

@@ -155,7 +155,8 @@ func blame(scope drift.Scope, missing drift.Spans, suspects []suspect) []BlindSp
 	for _, suspect := range suspects {
 		rest := missing.Without(suspect.spans)
 		for _, span := range missing.Without(rest) {
-			spots = append(spots, BlindSpot{Scope: scope, Span: span, Cause: suspect.cause, Detail: suspect.detail(span)})
+			spots = append(spots,
+				BlindSpot{Scope: scope, Span: span, Cause: suspect.cause, Detail: suspect.detail(span)})
 		}
 		missing = rest
 	}
@@ -217,7 +218,9 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 		return justBefore && len(s.managed[scope].Gaps(gap)) == 0
 	})
 	missing = union(missing, s.expected[scope].Without(read))
-	idle := suspect{TrailIdle, listed, saying("the trail delivered no log file: either nothing happened or nothing was logged")}
+	idle := suspect{
+		TrailIdle, listed, saying("the trail delivered no log file: either nothing happened or nothing was logged"),
+	}
 	down := suspect{CollectorDown, collected, saying("no collector reported: it was stopped or cut off")}
 	absence := s.absence(scope, read)
 	absence.spans = missing
@@ -327,7 +330,8 @@ func remedy(spot BlindSpot) string {
 	case spot.Cause == Expired:
 		return "read a bundle that was made in time, and raise --retention to keep more"
 	case spot.Cause == LoggingStopped && spot.Ongoing:
-		return "start the trail again, and read the period with collector run --lookup-events --since, which needs no trail"
+		return "start the trail again, and read the period with collector run --lookup-events --since, " +
+			"which needs no trail"
 	case spot.Cause == LoggingStopped:
 		return "read the period with collector run --lookup-events --since, which needs no trail"
 	case spot.Cause == EvidenceLost && spot.Scope.Source == drift.SourceCloudTrail:
@@ -335,7 +339,8 @@ func remedy(spot BlindSpot) string {
 	case !spot.Ongoing:
 		return afterwards
 	case spot.Cause == TrailIdle:
-		return "none if the region is quiet, since its next log file closes the spot; else check the trail with aws cloudtrail get-trail-status"
+		return "none if the region is quiet, since its next log file closes the spot; " +
+			"else check the trail with aws cloudtrail get-trail-status"
 	case spot.Cause == NotWatched && spot.Scope.ControlPlane == "":
 		return "start collector run"
 	case spot.Cause == NotWatched:
@@ -343,7 +348,8 @@ func remedy(spot BlindSpot) string {
 	case spot.Cause == NotRead:
 		return "add a CloudTrail source for this account and region; collector doctor shows how"
 	case spot.Cause == CollectorDown && spot.Scope.Source == drift.SourceKubernetes:
-		return "start the collector, or check its connection to NATS; if the control plane is gone, mark it as retired in --fleet"
+		return "start the collector, or check its connection to NATS; if the control plane is gone, " +
+			"mark it as retired in --fleet"
 	case spot.Cause == CollectorDown:
 		return "start the collector, or check its connection to NATS"
 	}

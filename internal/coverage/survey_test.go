@@ -46,11 +46,15 @@ func failed(scope drift.Scope, via drift.Channel, from, until float64, problem s
 }
 
 func lost(from, until float64) drift.Evidence {
-	return drift.Coverage{Scope: region("us-east-1"), Span: minutes(from, until), Problem: "a log file is cut short", Lost: true}.Evidence(drift.ChannelS3)
+	return drift.Coverage{
+		Scope: region("us-east-1"), Span: minutes(from, until), Problem: "a log file is cut short", Lost: true,
+	}.Evidence(drift.ChannelS3)
 }
 
 func listed(until float64) drift.Evidence {
-	return drift.Coverage{Scope: region("us-east-1"), Span: minutes(0, until), Problem: "no new file", Idle: true}.Evidence(drift.ChannelS3)
+	return drift.Coverage{
+		Scope: region("us-east-1"), Span: minutes(0, until), Problem: "no new file", Idle: true,
+	}.Evidence(drift.ChannelS3)
 }
 
 func arrived(e drift.Evidence, at float64) drift.Evidence {
@@ -60,13 +64,16 @@ func arrived(e drift.Evidence, at float64) drift.Evidence {
 
 func trailCall(name, trail string, at float64) drift.Evidence {
 	return drift.Call{
-		EventID: fmt.Sprint(name, trail, at), Source: "cloudtrail.amazonaws.com", Name: name, Account: account, Region: "us-east-1",
-		Actor: drift.Actor{Name: "oncall@example.com"}, Request: drift.JSON(fmt.Sprintf(`{"name":%q}`, trail)),
+		EventID: fmt.Sprint(name, trail, at), Source: "cloudtrail.amazonaws.com", Name: name, Account: account,
+		Region: "us-east-1",
+		Actor:  drift.Actor{Name: "oncall@example.com"}, Request: drift.JSON(fmt.Sprintf(`{"name":%q}`, trail)),
 	}.Evidence(minute(at), drift.ChannelS3)
 }
 
 func managedIn(account, region string, from float64) []coverage.Managed {
-	return []coverage.Managed{{ControlPlane: "prod", Account: account, Region: region, Span: drift.Span{From: minute(from)}, Resources: 1}}
+	return []coverage.Managed{
+		{ControlPlane: "prod", Account: account, Region: region, Span: drift.Span{From: minute(from)}, Resources: 1},
+	}
 }
 
 func describe(spots []coverage.BlindSpot) []string {
@@ -112,22 +119,31 @@ func TestBlindSpots(t *testing.T) {
 			want:     []string{"us-east-1 collector_down 500-now", "prod collector_down 590-now"},
 		},
 		"a watch that had to relist": {
-			evidence: evidence{watched(0, 100), failed(plane(""), drift.ChannelWatch, 100.2, 102.9, "the watch expired"), watched(103, 600)},
-			want:     []string{"prod watch_broken 100-103"},
-			detail:   "the watch expired",
+			evidence: evidence{
+				watched(0, 100), failed(plane(""), drift.ChannelWatch, 100.2, 102.9, "the watch expired"),
+				watched(103, 600),
+			},
+			want:   []string{"prod watch_broken 100-103"},
+			detail: "the watch expired",
 		},
 		"a brief failure does not take the blame for a long silence": {
-			evidence: evidence{watched(0, 100), failed(plane(""), drift.ChannelWatch, 399, 400, "refused"), watched(400, 600)},
-			want:     []string{"prod collector_down 100-397", "prod watch_broken 397-400"},
+			evidence: evidence{
+				watched(0, 100), failed(plane(""), drift.ChannelWatch, 399, 400, "refused"), watched(400, 600),
+			},
+			want: []string{"prod collector_down 100-397", "prod watch_broken 397-400"},
 		},
 		"a kind that may not be listed": {
-			evidence: evidence{watched(0, 599.9), failed(plane("Key.kms.aws.upbound.io"), drift.ChannelWatch, 0, 599.9, "forbidden")},
-			want:     []string{"prod kind_unwatched 0-now"},
-			detail:   "forbidden",
+			evidence: evidence{
+				watched(0, 599.9), failed(plane("Key.kms.aws.upbound.io"), drift.ChannelWatch, 0, 599.9, "forbidden"),
+			},
+			want:   []string{"prod kind_unwatched 0-now"},
+			detail: "forbidden",
 		},
 		"a kind that has since been allowed": {
-			evidence: evidence{watched(0, 600), failed(plane("Key.kms.aws.upbound.io"), drift.ChannelWatch, 0, 40, "forbidden")},
-			want:     []string{"prod kind_unwatched 0-40"},
+			evidence: evidence{
+				watched(0, 600), failed(plane("Key.kms.aws.upbound.io"), drift.ChannelWatch, 0, 40, "forbidden"),
+			},
+			want: []string{"prod kind_unwatched 0-40"},
 		},
 		"a region with resources and no source": {
 			evidence: evidence{watched(0, 600), read(lookup, 0, 600)},
@@ -153,12 +169,18 @@ func TestBlindSpots(t *testing.T) {
 			managed:  managedIn(account, "us-east-1", 0),
 		},
 		"a failing source is a spot at once, without waiting out the lag": {
-			evidence: evidence{read(lookup, 0, 580), failed(region("us-east-1"), lookup, 590, 595, "throttled"), failed(region("us-east-1"), lookup, 590, 599, "token expired")},
-			want:     []string{"us-east-1 source_failing 580-now"},
-			detail:   "token expired",
+			evidence: evidence{
+				read(lookup, 0, 580), failed(region("us-east-1"), lookup, 590, 595, "throttled"),
+				failed(region("us-east-1"), lookup, 590, 599, "token expired"),
+			},
+			want:   []string{"us-east-1 source_failing 580-now"},
+			detail: "token expired",
 		},
 		"a source that recovered and caught up": {
-			evidence: evidence{arrived(failed(region("us-east-1"), lookup, 590, 595, "throttled"), 595), arrived(read(lookup, 0, 584), 599)},
+			evidence: evidence{
+				arrived(failed(region("us-east-1"), lookup, 590, 595, "throttled"), 595),
+				arrived(read(lookup, 0, 584), 599),
+			},
 		},
 		"a backfill closes what it fills and no more": {
 			evidence: evidence{read(lookup, 0, 100), read(lookup, 400, 600), read(file, 90, 300)},
@@ -198,17 +220,23 @@ func TestBlindSpots(t *testing.T) {
 		},
 		"a stopped trail may have logged other regions": {
 			evidence: evidence{
-				drift.Coverage{Scope: region("eu-west-1"), Span: minutes(0, 600)}.Evidence(drift.ChannelSQS), trailCall("StopLogging", "audit", 100),
+				drift.Coverage{Scope: region("eu-west-1"), Span: minutes(0, 600)}.Evidence(drift.ChannelSQS),
+				trailCall("StopLogging", "audit", 100),
 			},
 			want: []string{"eu-west-1 logging_stopped 100-now", "us-east-1 logging_stopped 100-now"},
 		},
 		"a deleted trail, until another is started": {
-			evidence: evidence{read(s3, 0, 600), trailCall("StopLogging", "audit", 90), trailCall("DeleteTrail", "audit", 100), trailCall("StartLogging", "new", 200)},
-			want:     []string{"us-east-1 logging_stopped 90-200"},
+			evidence: evidence{
+				read(s3, 0, 600), trailCall("StopLogging", "audit", 90), trailCall("DeleteTrail", "audit", 100),
+				trailCall("StartLogging", "new", 200),
+			},
+			want: []string{"us-east-1 logging_stopped 90-200"},
 		},
 		"a stop and a start in one second leave doubt": {
-			evidence: evidence{read(s3, 0, 600), trailCall("StopLogging", "audit", 100), trailCall("StartLogging", "audit", 100)},
-			want:     []string{"us-east-1 logging_stopped 100-now"},
+			evidence: evidence{
+				read(s3, 0, 600), trailCall("StopLogging", "audit", 100), trailCall("StartLogging", "audit", 100),
+			},
+			want: []string{"us-east-1 logging_stopped 100-now"},
 		},
 		"LookupEvents needs no trail": {
 			evidence: evidence{read(s3, 0, 600), read(lookup, 0, 590), trailCall("StopLogging", "audit", 100)},
@@ -231,8 +259,10 @@ func TestBlindSpots(t *testing.T) {
 				t.Fatalf("blind spots (-want +got):\n%s", diff)
 			}
 			for i, spot := range report.BlindSpots {
-				if spot.Detail == "" || spot.Remedy == "" || i == len(c.want)-1 && !strings.Contains(spot.Detail, c.detail) {
-					t.Errorf("spot has detail %q and remedy %q, want both, and %q in the last", spot.Detail, spot.Remedy, c.detail)
+				if spot.Detail == "" || spot.Remedy == "" ||
+					i == len(c.want)-1 && !strings.Contains(spot.Detail, c.detail) {
+					t.Errorf("spot has detail %q and remedy %q, want both, and %q in the last",
+						spot.Detail, spot.Remedy, c.detail)
 				}
 			}
 
@@ -250,7 +280,8 @@ func TestBlindSpots(t *testing.T) {
 
 func TestUnknownAccountsAreSaid(t *testing.T) {
 	for account, want := range map[string]bool{"": true, "111122223333": false} {
-		if got := coverage.Roster(nil).Survey(nil, managedIn(account, "eu-west-1", 0), over(0, 60)).UnknownAccounts; got != want {
+		if got := coverage.Roster(nil).Survey(nil, managedIn(account, "eu-west-1", 0),
+			over(0, 60)).UnknownAccounts; got != want {
 			t.Errorf("account %q: got %v", account, got)
 		}
 	}
@@ -268,10 +299,22 @@ func TestSources(t *testing.T) {
 		failed(region("us-west-2"), drift.ChannelLookup, 0, 599, "denied"),
 	}, nil, upTo(600)).Sources
 	want := []coverage.Source{
-		{Scope: plane(""), Channel: drift.ChannelWatch, State: coverage.Current, ReadSince: minute(0), ReadUntil: minute(599)},
-		{Scope: region("us-east-1"), Channel: drift.ChannelFile, State: coverage.Imported, ReadSince: minute(0), ReadUntil: minute(10)},
-		{Scope: region("us-east-1"), Channel: drift.ChannelLookup, State: coverage.Current, ReadSince: minute(0), ReadUntil: minute(585)},
-		{Scope: region("us-east-1"), Channel: drift.ChannelS3, State: coverage.Silent, ReadSince: minute(0), ReadUntil: minute(400)},
+		{
+			Scope: plane(""), Channel: drift.ChannelWatch, State: coverage.Current, ReadSince: minute(0),
+			ReadUntil: minute(599),
+		},
+		{
+			Scope: region("us-east-1"), Channel: drift.ChannelFile, State: coverage.Imported, ReadSince: minute(0),
+			ReadUntil: minute(10),
+		},
+		{
+			Scope: region("us-east-1"), Channel: drift.ChannelLookup, State: coverage.Current, ReadSince: minute(0),
+			ReadUntil: minute(585),
+		},
+		{
+			Scope: region("us-east-1"), Channel: drift.ChannelS3, State: coverage.Silent, ReadSince: minute(0),
+			ReadUntil: minute(400),
+		},
 		{Scope: region("us-west-2"), Channel: drift.ChannelLookup, State: coverage.Failing, Problem: "denied"},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -297,10 +340,16 @@ func TestStates(t *testing.T) {
 		"a backfill of long ago that is failing now": {
 			evidence{arrived(failure(s3, 100), 599)}, []coverage.State{coverage.Failing},
 		},
-		"a quiet region":                          {evidence{read(s3, 0, 100), listed(584)}, []coverage.State{coverage.Idle}},
-		"a region that was quiet from the start":  {evidence{listed(584)}, []coverage.State{coverage.Idle}},
-		"a region that is quiet within the lag":   {evidence{read(s3, 0, 560), listed(584)}, []coverage.State{coverage.Current}},
-		"a quiet region that is listed no longer": {evidence{read(s3, 0, 100), listed(500)}, []coverage.State{coverage.Silent}},
+		"a quiet region": {
+			evidence{read(s3, 0, 100), listed(584)}, []coverage.State{coverage.Idle},
+		},
+		"a region that was quiet from the start": {evidence{listed(584)}, []coverage.State{coverage.Idle}},
+		"a region that is quiet within the lag": {
+			evidence{read(s3, 0, 560), listed(584)}, []coverage.State{coverage.Current},
+		},
+		"a quiet region that is listed no longer": {
+			evidence{read(s3, 0, 100), listed(500)}, []coverage.State{coverage.Silent},
+		},
 		"a quiet region that begins to fail": {
 			evidence{read(s3, 0, 100), arrived(listed(580), 595), failure(s3, 599)}, []coverage.State{coverage.Failing},
 		},

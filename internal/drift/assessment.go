@@ -50,7 +50,8 @@ func (i Incident) Excepted(now time.Time) bool {
 // Overdue reports whether the window, open or closed, may have lasted longer
 // than the policy allows, with no exception to cover it.
 func (i Incident) Overdue(now time.Time) bool {
-	return i.AllowedSeconds > 0 && i.Window.Longest(now).Duration() > time.Duration(i.AllowedSeconds)*time.Second && !i.Excepted(now)
+	return i.AllowedSeconds > 0 && i.Window.Longest(now).Duration() > time.Duration(i.AllowedSeconds)*time.Second &&
+		!i.Excepted(now)
 }
 
 // Rank orders severities from 1 up, and is 0 for none.

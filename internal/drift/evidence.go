@@ -110,7 +110,8 @@ func identified(e Evidence, via Channel) Evidence {
 	// What cannot be encoded here cannot be published either, and fails there.
 	// That is also why no time is spent here on finding repeated names.
 	// A Digest is left out, or a guess at its secret could be tested against the ID.
-	_ = json.MarshalWrite(digest, new(e.Rewritten(WithoutDigests)), json.Deterministic(true), jsontext.AllowDuplicateNames(true))
+	_ = json.MarshalWrite(digest, new(e.Rewritten(WithoutDigests)), json.Deterministic(true),
+		jsontext.AllowDuplicateNames(true))
 	e.ID = hex.EncodeToString(digest.Sum(nil)[:16])
 	e.Origin.Channel = via
 	return e
@@ -119,7 +120,10 @@ func identified(e Evidence, via Channel) Evidence {
 // Validate reports why the evidence cannot be used, if so.
 func (e Evidence) Validate() error {
 	facts := 0
-	for _, set := range []bool{e.Observation != nil, e.Event != nil, e.Ancestor != nil, e.Provider != nil, e.Prompt != nil, e.Call != nil, e.Coverage != nil} {
+	for _, set := range []bool{
+		e.Observation != nil, e.Event != nil, e.Ancestor != nil, e.Provider != nil, e.Prompt != nil, e.Call != nil,
+		e.Coverage != nil,
+	} {
 		if set {
 			facts++
 		}

@@ -141,7 +141,8 @@ type Reference struct {
 
 // String names the object for people, as Kind/namespace/name without what is empty.
 func (r Reference) String() string {
-	return strings.Join(slices.DeleteFunc([]string{r.Kind, r.Namespace, r.Name}, func(s string) bool { return s == "" }), "/")
+	return strings.Join(
+		slices.DeleteFunc([]string{r.Kind, r.Namespace, r.Name}, func(s string) bool { return s == "" }), "/")
 }
 
 // A Writer is an entry of managedFields.

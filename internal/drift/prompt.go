@@ -24,7 +24,9 @@ type PromptRequest struct {
 // Validate reports why the request cannot be answered, if so.
 func (r PromptRequest) Validate() error {
 	const longest = 512 // twice what Kubernetes allows any of these
-	for _, text := range []string{r.Resource.ControlPlane, r.Resource.APIVersion, r.Resource.Kind, r.Resource.Name, r.Resource.UID, r.Change} {
+	for _, text := range []string{
+		r.Resource.ControlPlane, r.Resource.APIVersion, r.Resource.Kind, r.Resource.Name, r.Resource.UID, r.Change,
+	} {
 		if text == "" || len(text)+len(r.Resource.Namespace) > longest {
 			return errors.New("the request does not name a resource and a change")
 		}

@@ -135,7 +135,8 @@ func (all Retractions) Of(o Origin) *Retraction {
 // During returns those whose imports tell of any part of a period.
 func (all Retractions) During(period Span) Retractions {
 	return slices.DeleteFunc(slices.Clone(all), func(r Retraction) bool {
-		return r.Import.Period.Until.Before(period.From) || !period.Until.IsZero() && r.Import.Period.From.After(period.Until)
+		return r.Import.Period.Until.Before(period.From) ||
+			!period.Until.IsZero() && r.Import.Period.From.After(period.Until)
 	})
 }
 

@@ -11,7 +11,8 @@ import (
 // new ID, leaves it as it was.
 func (i Incident) Substance() string {
 	digest := sha256.New()
-	fmt.Fprintln(digest, i.Outcome, i.Severity, i.Exception != nil, i.Withdrawn, i.MoreChanges, i.Window.Start.Earliest.UnixMilli())
+	fmt.Fprintln(digest, i.Outcome, i.Severity, i.Exception != nil, i.Withdrawn, i.MoreChanges,
+		i.Window.Start.Earliest.UnixMilli())
 	if end := i.Window.End; end != nil {
 		fmt.Fprintln(digest, "end", end.Latest.UnixMilli())
 	}

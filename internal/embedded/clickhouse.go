@@ -144,7 +144,8 @@ func (f *Folder) prepareClickHouse(ctx context.Context, config string) (string, 
 	if err := removeEmptyMutations(dir); err != nil {
 		return "", err
 	}
-	return dir, renameio.WriteFile(filepath.Join(dir, configFile), []byte(config), 0o600, renameio.WithStaticPermissions(0o600))
+	return dir, renameio.WriteFile(filepath.Join(dir, configFile), []byte(config), 0o600,
+		renameio.WithStaticPermissions(0o600))
 }
 
 // A child is this program, started again as the engine.

@@ -190,7 +190,8 @@ func TestSecretGuardsTheEngineAndStaysHidden(t *testing.T) {
 	secret := u.Query().Get("http_path")[1:]
 
 	for path, want := range map[string]int{
-		secret: http.StatusOK, "": http.StatusNotFound, "ping": http.StatusNotFound, "play": http.StatusNotFound, secret[1:]: http.StatusNotFound,
+		secret: http.StatusOK, "": http.StatusNotFound, "ping": http.StatusNotFound, "play": http.StatusNotFound,
+		secret[1:]: http.StatusNotFound,
 	} {
 		response, err := http.Get("http://" + u.Host + "/" + path + "?query=SELECT+1")
 		expect.OK(t, err)
@@ -229,7 +230,8 @@ func TestEngineBehavesAsAServer(t *testing.T) {
 	if got := count(t, overHTTP, "SELECT count() FROM rows"); got != 30 {
 		t.Errorf("%d rows are left, want 30", got)
 	}
-	if got := count(t, native, "SELECT count() FROM system.merge_tree_settings WHERE name LIKE '%fsync%' AND changed AND value = '1'"); got != 3 {
+	if got := count(t, native, "SELECT count() FROM system.merge_tree_settings WHERE name LIKE '%fsync%' AND changed "+
+		"AND value = '1'"); got != 3 {
 		t.Errorf("%d fsync settings are on, want those for inserts, folders and merges", got)
 	}
 }
@@ -237,10 +239,13 @@ func TestEngineBehavesAsAServer(t *testing.T) {
 func TestUnusableLibrary(t *testing.T) {
 	text := filepath.Join(t.TempDir(), "notes.txt")
 	expect.OK(t, os.WriteFile(text, []byte("not a library"), 0o600))
-	for name, library := range map[string]string{"missing": filepath.Join(t.TempDir(), "none.so"), "not a library": text} {
+	for name, library := range map[string]string{
+		"missing": filepath.Join(t.TempDir(), "none.so"), "not a library": text,
+	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := open(t, t.TempDir()).ClickHouse(t.Context(), library, quiet())
-			if err == nil || !strings.Contains(err.Error(), "--clickhouse-library") || !strings.Contains(err.Error(), library) || strings.Contains(err.Error(), "\n") {
+			if err == nil || !strings.Contains(err.Error(), "--clickhouse-library") ||
+				!strings.Contains(err.Error(), library) || strings.Contains(err.Error(), "\n") {
 				t.Errorf("want one line that names the file and the flag, got %v", err)
 			}
 		})

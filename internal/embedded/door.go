@@ -71,12 +71,14 @@ func (p *porter) enrol(srv *server.Server, collectors map[string]Collector) erro
 		}
 		subjects := bus.CollectorSubjects(name, collector.Accounts)
 		for _, subject := range subjects {
-			if err := errors.Join(hub.AddServiceExport(subject, []*server.Account{account}), account.AddServiceImport(hub, subject, subject)); err != nil {
+			if err := errors.Join(hub.AddServiceExport(subject, []*server.Account{account}),
+				account.AddServiceImport(hub, subject, subject)); err != nil {
 				return fmt.Errorf("admit the collector %q to %s: %w", name, subject, err)
 			}
 		}
 		requests := bus.PromptSubject(name)
-		if err := errors.Join(hub.AddStreamExport(requests, []*server.Account{account}), account.AddStreamImport(hub, requests, "")); err != nil {
+		if err := errors.Join(hub.AddStreamExport(requests, []*server.Account{account}),
+			account.AddStreamImport(hub, requests, "")); err != nil {
 			return fmt.Errorf("let the collector %q hear %s: %w", name, requests, err)
 		}
 		p.users[name] = &server.User{

@@ -28,13 +28,17 @@ func newDoor(t *testing.T) *embedded.Door {
 	issuer.Close()
 	dir := t.TempDir()
 	door := &embedded.Door{
-		Address: issuer.Listener.Addr().String(), CertFile: filepath.Join(dir, "tls.crt"), KeyFile: filepath.Join(dir, "tls.key"),
-		Collectors: map[string]embedded.Collector{"prod.eu": {Password: "p", Accounts: []string{"111122223333"}}, "org": {Password: "o"}},
+		Address: issuer.Listener.Addr().String(), CertFile: filepath.Join(dir, "tls.crt"),
+		KeyFile: filepath.Join(dir, "tls.key"),
+		Collectors: map[string]embedded.Collector{
+			"prod.eu": {Password: "p", Accounts: []string{"111122223333"}}, "org": {Password: "o"},
+		},
 	}
 	key, err := keyutil.MarshalPrivateKeyToPEM(issuer.TLS.Certificates[0].PrivateKey)
 	expect.OK(t, err)
 	expect.OK(t, os.WriteFile(door.KeyFile, key, 0o600))
-	expect.OK(t, os.WriteFile(door.CertFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}), 0o600))
+	expect.OK(t, os.WriteFile(door.CertFile,
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}), 0o600))
 	return door
 }
 
@@ -71,7 +75,8 @@ func TestDoor(t *testing.T) {
 
 	t.Run("collectors publish and keep checkpoints", func(t *testing.T) {
 		expect.OK(t, prod.Sink("prod.eu")(ctx, callIn("111122223333")))
-		expect.OK(t, connect(bus.Flags{NATSURL: "wss://org:o@" + door.Address, NATSCA: door.CertFile}).Sink("org")(ctx, callIn("444455556666")))
+		expect.OK(t, connect(bus.Flags{NATSURL: "wss://org:o@" + door.Address, NATSCA: door.CertFile}).Sink("org")(ctx,
+			callIn("444455556666")))
 		if found, err := checkpoints.Load(ctx, "key", new(int)); found || err != nil {
 			t.Errorf("a checkpoint that was never saved: %t, %v", found, err)
 		}
@@ -96,14 +101,16 @@ func TestDoor(t *testing.T) {
 			conn, err := nats.Connect(url, options...)
 			conn.Close()
 			// The server may hang up before the client has read why.
-			if err == nil || secure && !errors.Is(err, nats.ErrAuthorization) && !strings.Contains(err.Error(), "after TLS handshake") {
+			if err == nil || secure && !errors.Is(err, nats.ErrAuthorization) &&
+				!strings.Contains(err.Error(), "after TLS handshake") {
 				t.Errorf("%s: got %v, want a refusal", name, err)
 			}
 		}
 	})
 
 	t.Run("a collector can do nothing more", func(t *testing.T) {
-		conn, err := nats.Connect(url, nats.RootCAs(door.CertFile), nats.Timeout(time.Minute), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+		conn, err := nats.Connect(url, nats.RootCAs(door.CertFile), nats.Timeout(time.Minute),
+			nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 		expect.OK(t, err)
 		defer conn.Close()
 		for _, subject := range []string{
@@ -118,7 +125,8 @@ func TestDoor(t *testing.T) {
 		} {
 			expect.OK(t, conn.Publish(subject, nil))
 			expect.OK(t, conn.Flush())
-			if said := fmt.Sprint(conn.LastError()); !strings.Contains(said, fmt.Sprintf("Violation for Publish to %q", subject)) {
+			if said := fmt.Sprint(conn.LastError()); !strings.Contains(said,
+				fmt.Sprintf("Violation for Publish to %q", subject)) {
 				t.Errorf("%s: %s", subject, said)
 			}
 		}
@@ -145,7 +153,9 @@ func TestDoor(t *testing.T) {
 		conn, err := nats.Connect("wss://org:o@"+door.Address, nats.RootCAs(door.CertFile), nats.Timeout(time.Minute))
 		expect.OK(t, err)
 		defer conn.Close()
-		_, err = conn.RequestMsgWithContext(ctx, &nats.Msg{Subject: "$KV.DRIFTWINDOW_CHECKPOINTS.org.v1.key", Header: nats.Header{nats.MsgRollup: {nats.MsgRollupAll}}})
+		_, err = conn.RequestMsgWithContext(ctx, &nats.Msg{
+			Subject: "$KV.DRIFTWINDOW_CHECKPOINTS.org.v1.key", Header: nats.Header{nats.MsgRollup: {nats.MsgRollupAll}},
+		})
 		expect.OK(t, err)
 		if found, err := checkpoints.Load(ctx, "key", new(int)); !found || err != nil {
 			t.Errorf("the checkpoint is gone: %v", err)

@@ -98,7 +98,8 @@ func script(protocols []string) string {
 		}
 	}
 	return strings.Join(append(statements,
-		fmt.Sprintf("SELECT getServerPort('http_port'), %s INTO OUTFILE '/dev/fd/%d' APPEND FORMAT TSV", nativePort, portsFD),
+		fmt.Sprintf("SELECT getServerPort('http_port'), %s INTO OUTFILE '/dev/fd/%d' APPEND FORMAT TSV",
+			nativePort, portsFD),
 		"SELECT sleepEachRow(1) FROM system.numbers SETTINGS max_block_size = 1 FORMAT Null",
 	), "; ")
 }

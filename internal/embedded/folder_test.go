@@ -30,7 +30,8 @@ func startNATS(t *testing.T, dir string) (*embedded.Folder, bus.Local) {
 func TestOneReporterAtATime(t *testing.T) {
 	dir := t.TempDir()
 	first := open(t, dir)
-	if _, err := embedded.Open(dir); err == nil || !strings.Contains(err.Error(), "another reporter is using the data folder "+dir) {
+	if _, err := embedded.Open(dir); err == nil ||
+		!strings.Contains(err.Error(), "another reporter is using the data folder "+dir) {
 		t.Errorf("a second Open gave %v", err)
 	}
 	expect.OK(t, first.Close())
@@ -58,7 +59,8 @@ func TestFolderIsPrivate(t *testing.T) {
 			f, _ := startNATS(t, dir)
 			start(t, f)
 			for path, want := range map[string]fs.FileMode{
-				".": tc.after, "nats": 0o700, "nats.json": 0o600, "clickhouse": 0o700, "clickhouse/driftwindow.xml": 0o600,
+				".": tc.after, "nats": 0o700, "nats.json": 0o600, "clickhouse": 0o700,
+				"clickhouse/driftwindow.xml": 0o600,
 			} {
 				info, err := os.Stat(filepath.Join(dir, path))
 				expect.OK(t, err)
@@ -108,7 +110,8 @@ func TestAcknowledgedMessagesSurviveKill(t *testing.T) {
 	defer b.Close()
 	expect.OK(t, b.Prepare(t.Context()))
 	publish := func(id string) {
-		expect.OK(t, b.Sink("prod")(t.Context(), []drift.Evidence{drift.Call{EventID: id}.Evidence(time.Now(), drift.ChannelLookup)}))
+		expect.OK(t, b.Sink("prod")(t.Context(),
+			[]drift.Evidence{drift.Call{EventID: id}.Evidence(time.Now(), drift.ChannelLookup)}))
 	}
 	publish("before")
 	kill()

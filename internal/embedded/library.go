@@ -23,7 +23,8 @@ import (
 const (
 	libraryFile = "libchdb.so"
 	// otherWays is what to do when the library cannot be fetched.
-	otherWays = "pass --clickhouse-library with the path of chDB's " + libraryFile + ", or --clickhouse-dsn for a ClickHouse server"
+	otherWays = "pass --clickhouse-library with the path of chDB's " + libraryFile +
+		", or --clickhouse-dsn for a ClickHouse server"
 )
 
 // A release is an npm package in which ClickHouse's makers publish the engine.
@@ -96,7 +97,8 @@ func (r release) locate(ctx context.Context, cache string, progress io.Writer) (
 	if err != nil {
 		return "", err
 	}
-	fmt.Fprintf(progress, "Fetching the ClickHouse library (%s %s, %d MB) into %s; this happens once\n", r.name, r.version, r.bytes/1e6, dir)
+	fmt.Fprintf(progress, "Fetching the ClickHouse library (%s %s, %d MB) into %s; this happens once\n",
+		r.name, r.version, r.bytes/1e6, dir)
 	archive, err := r.download(ctx, work, progress)
 	if err != nil {
 		return "", err
@@ -133,7 +135,8 @@ func (r release) download(ctx context.Context, work string, progress io.Writer) 
 			}
 			if err != nil {
 				said := strings.Fields(strings.ReplaceAll(stderr.String(), "npm error", ""))
-				return "", fmt.Errorf("npm failed (%w: %.200s): check its registry and proxy settings", err, strings.Join(said, " "))
+				return "", fmt.Errorf("npm failed (%w: %.200s): check its registry and proxy settings",
+					err, strings.Join(said, " "))
 			}
 			return filepath.Join(work, strings.NewReplacer("@", "", "/", "-").Replace(r.name)+"-"+r.version+".tgz"), nil
 		}
@@ -163,7 +166,8 @@ func (r release) unpack(archive, to string) error {
 		return err
 	}
 	if "sha512-"+base64.StdEncoding.EncodeToString(digest.Sum(nil)) != r.integrity {
-		return fmt.Errorf("%s does not have the pinned digest, so it was discarded: check which registry npm uses", filepath.Base(archive))
+		return fmt.Errorf("%s does not have the pinned digest, so it was discarded: check which registry npm uses",
+			filepath.Base(archive))
 	}
 	unzipped, err := gzip.NewReader(io.NewSectionReader(file, 0, size))
 	if err != nil {

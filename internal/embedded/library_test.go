@@ -25,7 +25,9 @@ func registry(t *testing.T) (release, *atomic.Int32) {
 	var archive bytes.Buffer
 	zipped := gzip.NewWriter(&archive)
 	entries := tar.NewWriter(zipped)
-	for name, content := range map[string]string{"package.json": `{"name":"@example/engine","version":"1.0.0"}`, libraryFile: "the engine"} {
+	for name, content := range map[string]string{
+		"package.json": `{"name":"@example/engine","version":"1.0.0"}`, libraryFile: "the engine",
+	} {
 		// Writing to memory cannot fail.
 		_ = entries.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(content))})
 		_, _ = io.WriteString(entries, content)
@@ -36,7 +38,9 @@ func registry(t *testing.T) (release, *atomic.Int32) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/@example/engine":
-			fmt.Fprintf(w, `{"name":"@example/engine","versions":{"1.0.0":{"name":"@example/engine","version":"1.0.0","dist":{"tarball":"http://%s/engine.tgz"}}}}`, r.Host)
+			fmt.Fprintf(
+				w,
+				`{"name":"@example/engine","versions":{"1.0.0":{"name":"@example/engine","version":"1.0.0","dist":{"tarball":"http://%s/engine.tgz"}}}}`, r.Host)
 		case "/engine.tgz":
 			downloads.Add(1)
 			_, _ = w.Write(archive.Bytes())
@@ -52,7 +56,9 @@ func registry(t *testing.T) (release, *atomic.Int32) {
 	}
 
 	digest := sha512.Sum512(archive.Bytes())
-	return release{name: "@example/engine", version: "1.0.0", integrity: "sha512-" + base64.StdEncoding.EncodeToString(digest[:])}, &downloads
+	return release{
+		name: "@example/engine", version: "1.0.0", integrity: "sha512-" + base64.StdEncoding.EncodeToString(digest[:]),
+	}, &downloads
 }
 
 func TestConcurrentFirstStartsFetchOnce(t *testing.T) {
@@ -84,7 +90,9 @@ func TestFailedFetchLeavesNothing(t *testing.T) {
 		spoil func(*testing.T, *release)
 		want  string
 	}{
-		"another digest":  {func(_ *testing.T, r *release) { r.integrity = "sha512-AAAA" }, "does not have the pinned digest"},
+		"another digest": {
+			func(_ *testing.T, r *release) { r.integrity = "sha512-AAAA" }, "does not have the pinned digest",
+		},
 		"unknown package": {func(_ *testing.T, r *release) { r.name = "@example/other" }, "E404"},
 		"no npm":          {func(t *testing.T, _ *release) { t.Setenv("PATH", "") }, "npm is not on the PATH"},
 	} {
@@ -100,7 +108,8 @@ func TestFailedFetchLeavesNothing(t *testing.T) {
 			if !strings.HasPrefix(progress.String(), "Fetching the ClickHouse library") {
 				t.Errorf("the progress is %q", progress.String())
 			}
-			if left, _ := filepath.Glob(filepath.Join(cache, "*", "*")); len(left) != 1 || filepath.Base(left[0]) != "lock" {
+			if left, _ := filepath.Glob(filepath.Join(cache, "*", "*")); len(left) != 1 ||
+				filepath.Base(left[0]) != "lock" {
 				t.Errorf("the cache holds %v", left)
 			}
 		})
@@ -109,7 +118,8 @@ func TestFailedFetchLeavesNothing(t *testing.T) {
 
 func TestPlatformWithoutDigestNamesTheFlags(t *testing.T) {
 	_, err := pinned("darwin/arm64")
-	if err == nil || !strings.Contains(err.Error(), "--clickhouse-library") || !strings.Contains(err.Error(), "--clickhouse-dsn") {
+	if err == nil || !strings.Contains(err.Error(), "--clickhouse-library") ||
+		!strings.Contains(err.Error(), "--clickhouse-dsn") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -28,7 +28,8 @@ func TestOnlyItsOwnRequestsForPromptsReachACollectorAtTheDoor(t *testing.T) {
 	heard := make(chan drift.PromptRequest, 2)
 	for _, controlPlane := range []string{"org", "prod.eu"} {
 		// NATS may take another's subject in silence, or refuse it.
-		if _, err := prod.HearPrompts(controlPlane, func(r drift.PromptRequest) { heard <- r }); controlPlane == "prod.eu" {
+		if _, err := prod.HearPrompts(controlPlane,
+			func(r drift.PromptRequest) { heard <- r }); controlPlane == "prod.eu" {
 			expect.OK(t, err)
 		}
 	}
@@ -36,8 +37,12 @@ func TestOnlyItsOwnRequestsForPromptsReachACollectorAtTheDoor(t *testing.T) {
 	// Each round waits for the collector's own request, behind the other's.
 	for range 3 {
 		for _, controlPlane := range []string{"org", "prod.eu"} {
-			resource := drift.Resource{ControlPlane: controlPlane, APIVersion: "s3.aws.upbound.io/v1", Kind: "Bucket", Name: "invoices", UID: "1"}
-			expect.OK(t, hub.RequestPrompt(drift.PromptRequest{Resource: resource, Sent: time.Now(), Change: "a", Changed: time.Now()}))
+			resource := drift.Resource{
+				ControlPlane: controlPlane, APIVersion: "s3.aws.upbound.io/v1", Kind: "Bucket", Name: "invoices",
+				UID: "1",
+			}
+			expect.OK(t, hub.RequestPrompt(
+				drift.PromptRequest{Resource: resource, Sent: time.Now(), Change: "a", Changed: time.Now()}))
 		}
 		select {
 		case r := <-heard:

@@ -59,7 +59,8 @@ func (s supervisor) run(ctx context.Context, running instance) error {
 		if ctx.Err() != nil || !s.diskCaused(reason) {
 			return reason
 		}
-		s.log.Error("recording has paused until the data folder's disk has room", "folder", s.folder.dir, "error", reason)
+		s.log.Error("recording has paused until the data folder's disk has room",
+			"folder", s.folder.dir, "error", reason)
 		var err error
 		running, err = s.restart(ctx)
 		if err != nil {

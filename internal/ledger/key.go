@@ -80,7 +80,8 @@ func ReadKey(file string) (*Key, error) {
 	}
 	i := slices.IndexFunc(words, isSecret)
 	if i < 0 {
-		return nil, fmt.Errorf("%s holds no private key: give the file that reporter keygen made, not its public half", file)
+		return nil, fmt.Errorf("%s holds no private key: give the file that reporter keygen made, not its public half",
+			file)
 	}
 	secret := words[i]
 	signer, err := note.NewSigner(secret)
@@ -135,7 +136,8 @@ func ReadRing(file string) (Ring, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(words, isSecret) {
-		return nil, fmt.Errorf("%s is a private key, which must stay with the reporter: use its public half, %s", file, filepath.Base(PublicFile(file)))
+		return nil, fmt.Errorf("%s is a private key, which must stay with the reporter: use its public half, %s",
+			file, filepath.Base(PublicFile(file)))
 	}
 	return ringOf(file, words)
 }

@@ -60,14 +60,18 @@ func TestLeavesAndEntriesAreReadAsWritten(t *testing.T) {
 	awkward := call("a b/c\n%é", 9)
 	entry := ledger.Entry{Head: ledger.Head{Time: at(12), Drafts: map[string]string{"a/1": "{}"}}, Rows: []ledger.Row{
 		awkward, ledger.Expire(awkward.Leaf, at(10)),
-		expect.Must(ledger.OfRevision(incident("open", 9, 0))), expect.Must(ledger.OfRevision(incident("closed", 9, 10))),
+		expect.Must(ledger.OfRevision(incident("open", 9, 0))),
+		expect.Must(ledger.OfRevision(incident("closed", 9, 10))),
 	}}
 	var times []string
 	for _, row := range entry.Rows {
 		entry.Tree.Add(row.Leaf.String())
 		times = append(times, strings.Fields(row.Leaf.String())[1])
 	}
-	want := []string{"2026-03-02T09:00:00.000Z", "2026-03-02T10:00:00.000Z", "2026-03-02T09:00:00.000Z/..", "2026-03-02T09:00:00.000Z/2026-03-02T10:00:00.000Z"}
+	want := []string{
+		"2026-03-02T09:00:00.000Z", "2026-03-02T10:00:00.000Z", "2026-03-02T09:00:00.000Z/..",
+		"2026-03-02T09:00:00.000Z/2026-03-02T10:00:00.000Z",
+	}
 	if diff := cmp.Diff(want, times); diff != "" {
 		t.Error(diff)
 	}
@@ -78,7 +82,8 @@ func TestLeavesAndEntriesAreReadAsWritten(t *testing.T) {
 	if diff := cmp.Diff(entry, expect.Must(ledger.DecodeEntry(text))); diff != "" {
 		t.Error(diff)
 	}
-	if _, err := ledger.DecodeEntry([]byte(strings.Replace(string(text), `"id":"open"`, `"id":"shut"`, 1))); err == nil {
+	if _, err := ledger.DecodeEntry(
+		[]byte(strings.Replace(string(text), `"id":"open"`, `"id":"shut"`, 1))); err == nil {
 		t.Error("an entry was read whose row is not its leaf's")
 	}
 }
@@ -98,7 +103,8 @@ func TestAnExpiryExcusesOnlyWhatWasDue(t *testing.T) {
 		expect.Must(index.Add(1, young.Leaf))
 		_, err := index.Add(2, ledger.Expire(c.row.Leaf, at(5)).Leaf)
 		claim := index.Of(ledger.Evidence, c.row.Body)
-		if lapsed := claim != nil && claim.Lapsed; lapsed != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
+		if lapsed := claim != nil && claim.Lapsed; lapsed != (c.want == "") ||
+			!strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: lapsed is %t, with the error %v, want %q", name, lapsed, err, c.want)
 		}
 	}
@@ -129,9 +135,10 @@ func TestKeys(t *testing.T) {
 	}
 
 	for name, ring := range map[string]ledger.Ring{
-		"the public half":       expect.Must(ledger.ReadRing(filepath.Join(dir, "ledger.pub"))),
-		"as Notepad saves it":   expect.Must(ledger.ReadRing(saved("\ufeff " + key.Public() + "\r\n\r\n"))),
-		"a key that follows it": expect.Must(ledger.ReadKey(saved(string(expect.Must(os.ReadFile(next))) + key.Public()))).Ring,
+		"the public half":     expect.Must(ledger.ReadRing(filepath.Join(dir, "ledger.pub"))),
+		"as Notepad saves it": expect.Must(ledger.ReadRing(saved("\ufeff " + key.Public() + "\r\n\r\n"))),
+		"a key that follows it": expect.Must(
+			ledger.ReadKey(saved(string(expect.Must(os.ReadFile(next))) + key.Public()))).Ring,
 	} {
 		if c, err := ring.Checkpoint(signed); err != nil || !tree.Is(c) || !c.Time.Equal(at(9)) {
 			t.Errorf("%s: got %+v, %v", name, c, err)
@@ -149,8 +156,11 @@ func TestKeys(t *testing.T) {
 	_, asPrivate := ledger.ReadKey(ledger.PublicFile(file))
 	_, damaged := ledger.ReadKey(saved(secret[:len(secret)-4]))
 	_, empty := ledger.ReadRing(saved(""))
-	for want, err := range map[string]error{"is a private key": asPublic, "holds no private key": asPrivate, "is damaged": damaged, "holds no key": empty} {
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), secret[len(secret)-20:len(secret)-4]) {
+	for want, err := range map[string]error{
+		"is a private key": asPublic, "holds no private key": asPrivate, "is damaged": damaged, "holds no key": empty,
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), secret[len(secret)-20:len(secret)-4]) {
 			t.Errorf("got %v, want %q and no secret", err, want)
 		}
 	}

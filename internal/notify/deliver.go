@@ -25,7 +25,9 @@ type Patience struct {
 
 // DefaultPatience outlasts a weekend.
 func DefaultPatience() Patience {
-	return Patience{FirstPause: time.Second, LongestPause: time.Minute, Failing: 72 * time.Hour, Refused: 15 * time.Minute}
+	return Patience{
+		FirstPause: time.Second, LongestPause: time.Minute, Failing: 72 * time.Hour, Refused: 15 * time.Minute,
+	}
 }
 
 // A courier takes one webhook its notices, one at a time.
@@ -42,7 +44,8 @@ type courier struct {
 func (n *Notifier) serve(ctx context.Context, hook Webhook, added time.Time) {
 	c := courier{
 		Webhook: hook, patience: n.Patience, log: n.Log.With("webhook", hook.Name),
-		notices: n.metrics.notices.MustCurryWith(prometheus.Labels{"webhook": hook.Name}), failing: n.metrics.failing.WithLabelValues(hook.Name),
+		notices: n.metrics.notices.MustCurryWith(prometheus.Labels{"webhook": hook.Name}),
+		failing: n.metrics.failing.WithLabelValues(hook.Name),
 	}
 	defer c.failing.Set(0)
 	for ctx.Err() == nil {
@@ -76,7 +79,8 @@ func (c courier) follow(ctx context.Context, sub *bus.Subscription) error {
 func (c courier) take(ctx context.Context, sub *bus.Subscription, received bus.Received) error {
 	if received.Missed > 0 {
 		c.notices.WithLabelValues(missed).Add(float64(received.Missed))
-		c.log.Error("NATS dropped events before a webhook had read them; raise the limits of DRIFTWINDOW_INCIDENTS", "count", received.Missed)
+		c.log.Error("NATS dropped events before a webhook had read them; raise the limits of DRIFTWINDOW_INCIDENTS",
+			"count", received.Missed)
 	}
 	var event cloudEvent
 	if err := json.Unmarshal(received.Data, &event); err != nil {
@@ -91,7 +95,8 @@ func (c courier) take(ctx context.Context, sub *bus.Subscription, received bus.R
 		}
 		selected, err := c.selector.Selects(in)
 		if err != nil {
-			c.log.Warn("a webhook's expression failed, and so does not hold", "incident", in.ID, "revision", in.Revision, "error", err)
+			c.log.Warn("a webhook's expression failed, and so does not hold",
+				"incident", in.ID, "revision", in.Revision, "error", err)
 		}
 		return selected
 	}
@@ -134,7 +139,8 @@ func (c courier) deliver(ctx context.Context, event cloudEvent, published time.T
 		} else if refused.IsZero() {
 			refused = time.Now()
 		}
-		if time.Since(published) >= c.patience.Failing || answer.refuses() && time.Since(refused) >= c.patience.Refused {
+		if time.Since(published) >= c.patience.Failing ||
+			answer.refuses() && time.Since(refused) >= c.patience.Refused {
 			return struct{}{}, backoff.Permanent(err)
 		}
 		if time.Since(logged) > 5*time.Minute {
@@ -156,7 +162,8 @@ func (c courier) deliver(ctx context.Context, event cloudEvent, published time.T
 		return ctx.Err()
 	}
 	c.notices.WithLabelValues(givenUp).Inc()
-	c.log.Error("gave up on telling a webhook", "event", event.ID, "incident", event.Data.ID, "reason", event.Reason, "error", err)
+	c.log.Error("gave up on telling a webhook",
+		"event", event.ID, "incident", event.Data.ID, "reason", event.Reason, "error", err)
 	// The receiver's wish holds for the next notice too.
 	answer, _ := errors.AsType[answerError](err)
 	select {

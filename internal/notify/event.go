@@ -42,7 +42,8 @@ func revisionEvent(in drift.Incident, pages string) cloudEvent {
 	return cloudEvent{
 		SpecVersion: "1.0", ID: in.ID + "-" + strconv.Itoa(in.Revision), Type: typePrefix + "revised" + typeVersion,
 		Source: "/driftwindow/" + url.PathEscape(in.Resource.ControlPlane), Subject: in.ID, Time: in.Revised,
-		ContentType: "application/json", Page: strings.TrimSuffix(pages, "/") + "/incidents/" + url.PathEscape(in.ID), Data: in,
+		ContentType: "application/json", Page: strings.TrimSuffix(pages, "/") + "/incidents/" + url.PathEscape(in.ID),
+		Data: in,
 	}
 }
 
@@ -56,7 +57,9 @@ func (e cloudEvent) abridge() cloudEvent {
 	in.Changes, in.Edits, in.Evidence = first(in.Changes, most), first(in.Edits, most), first(in.Evidence, most)
 	in.Fields = slices.Clone(first(in.Fields, most))
 	for i, f := range in.Fields {
-		in.Fields[i] = drift.Field{Path: f.Path, Setting: f.Setting, Declared: f.Declared, DesiredUnknown: true, ObservedUnknown: true}
+		in.Fields[i] = drift.Field{
+			Path: f.Path, Setting: f.Setting, Declared: f.Declared, DesiredUnknown: true, ObservedUnknown: true,
+		}
 	}
 	return e
 }

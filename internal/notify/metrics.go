@@ -29,16 +29,19 @@ func newMetrics(registry prometheus.Registerer, hooks []Webhook) metrics {
 			Name: "driftwindow_events_published_total", Help: "Revisions that this process has published on NATS.",
 		}, []string{"branch"}),
 		lost: with.NewCounter(prometheus.CounterOpts{
-			Name: "driftwindow_events_lost_total", Help: "Revisions that this process could not publish, and passed over.",
+			Name: "driftwindow_events_lost_total",
+			Help: "Revisions that this process could not publish, and passed over.",
 		}),
 		stalled: with.NewGauge(prometheus.GaugeOpts{
 			Name: "driftwindow_events_failing", Help: "1 while revisions cannot be published.",
 		}),
 		notices: with.NewCounterVec(prometheus.CounterOpts{
-			Name: "driftwindow_webhook_notices_total", Help: "What became of this process's attempts to tell a webhook.",
+			Name: "driftwindow_webhook_notices_total",
+			Help: "What became of this process's attempts to tell a webhook.",
 		}, []string{"webhook", "result"}),
 		failing: with.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "driftwindow_webhook_failing", Help: "1 if the last attempt to tell a webhook, or to read its events, failed.",
+			Name: "driftwindow_webhook_failing",
+			Help: "1 if the last attempt to tell a webhook, or to read its events, failed.",
 		}, []string{"webhook"}),
 	}
 	m.published.WithLabelValues(string(bus.Live))

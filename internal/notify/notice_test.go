@@ -20,7 +20,8 @@ func TestNotices(t *testing.T) {
 	}
 	for name, steps := range map[string][]step{
 		"opened, revised and closed": {
-			{id: "a", want: []string{"found a"}}, {id: "a"}, {id: "a", closed: true, want: []string{"ended a"}}, {id: "a", closed: true},
+			{id: "a", want: []string{"found a"}}, {id: "a"}, {id: "a", closed: true, want: []string{"ended a"}},
+			{id: "a", closed: true},
 		},
 		"first seen closed": {
 			{id: "a", closed: true, want: []string{"found_closed a", "ended a"}}, {id: "a", closed: true},
@@ -29,22 +30,26 @@ func TestNotices(t *testing.T) {
 			{id: "a", unwanted: true}, {id: "a", want: []string{"found a"}},
 		},
 		"wanted only once it has closed": {
-			{id: "a", unwanted: true}, {id: "a", closed: true, unwanted: true}, {id: "a", closed: true, want: []string{"found_closed a", "ended a"}},
+			{id: "a", unwanted: true}, {id: "a", closed: true, unwanted: true},
+			{id: "a", closed: true, want: []string{"found_closed a", "ended a"}},
 		},
 		"no longer wanted when it closes": {
-			{id: "a", want: []string{"found a"}}, {id: "a", unwanted: true}, {id: "a", closed: true, unwanted: true, want: []string{"ended a"}},
+			{id: "a", want: []string{"found a"}}, {id: "a", unwanted: true},
+			{id: "a", closed: true, unwanted: true, want: []string{"ended a"}},
 		},
 		"superseded twice while open": {
 			{id: "a", want: []string{"found a"}},
 			{id: "b", former: []string{"a"}}, {id: "a", supersededBy: "b"},
-			{id: "c", former: []string{"a", "b"}, closed: true, want: []string{"ended a"}}, {id: "b", former: []string{"a"}, supersededBy: "c"},
+			{id: "c", former: []string{"a", "b"}, closed: true, want: []string{"ended a"}},
+			{id: "b", former: []string{"a"}, supersededBy: "c"},
 		},
 		"superseded after its closing": {
 			{id: "a", closed: true, want: []string{"found_closed a", "ended a"}},
 			{id: "b", former: []string{"a"}, closed: true}, {id: "a", closed: true, supersededBy: "b"},
 		},
 		"only the successor is wanted": {
-			{id: "a", unwanted: true}, {id: "b", former: []string{"a"}, want: []string{"found b"}}, {id: "a", supersededBy: "b"},
+			{id: "a", unwanted: true}, {id: "b", former: []string{"a"}, want: []string{"found b"}},
+			{id: "a", supersededBy: "b"},
 		},
 		"two that merge both close": {
 			{id: "a", want: []string{"found a"}}, {id: "b", want: []string{"found b"}},
@@ -73,13 +78,16 @@ func TestNotices(t *testing.T) {
 			hear := func(i int) (got []string) {
 				s := steps[i]
 				in := drift.Incident{ID: s.id, Record: drift.Record{
-					Revised: time.Unix(int64(i+1), 0), FormerIDs: s.former, SupersededBy: s.supersededBy, Withdrawn: s.withdrawn,
+					Revised: time.Unix(int64(i+1), 0), FormerIDs: s.former, SupersededBy: s.supersededBy,
+					Withdrawn: s.withdrawn,
 				}}
 				if s.closed {
 					in.Window.End = &drift.Edge{}
 				}
 				for _, n := range noticesOf(in, told, func() bool { return !s.unwanted }) {
-					told[n.subject], got = bus.Told{Open: n.opens(), Revised: in.Revised}, append(got, fmt.Sprint(n.reason, " ", n.subject))
+					told[n.subject], got = bus.Told{
+						Open: n.opens(), Revised: in.Revised,
+					}, append(got, fmt.Sprint(n.reason, " ", n.subject))
 				}
 				return got
 			}
@@ -118,7 +126,10 @@ func TestIsNews(t *testing.T) {
 			t.Errorf("%s: news is %t, want %t", name, got, c.want)
 		}
 	}
-	late := drift.Incident{Window: drift.Window{End: &drift.Edge{Latest: added.Add(-time.Minute)}}, Record: drift.Record{Revised: added.Add(time.Minute)}}
+	late := drift.Incident{
+		Window: drift.Window{End: &drift.Edge{Latest: added.Add(-time.Minute)}},
+		Record: drift.Record{Revised: added.Add(time.Minute)},
+	}
 	if isNews(late, late.Revised, added) {
 		t.Error("late evidence of what closed before the webhook was added is news")
 	}

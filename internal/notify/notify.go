@@ -91,5 +91,7 @@ func persist(ctx context.Context, log *slog.Logger, action string, work func() e
 }
 
 func pauses(first, longest time.Duration) backoff.BackOff {
-	return &backoff.ExponentialBackOff{InitialInterval: first, MaxInterval: longest, Multiplier: 2, RandomizationFactor: 0.2}
+	return &backoff.ExponentialBackOff{
+		InitialInterval: first, MaxInterval: longest, Multiplier: 2, RandomizationFactor: 0.2,
+	}
 }

@@ -82,16 +82,20 @@ func (r *rig) publishedOnce(t *testing.T) {
 		in := event.Data
 		id := fmt.Sprint(in.ID, "-", in.Revision)
 		want := map[string]any{
-			"specversion": "1.0", "id": id, "source": "/driftwindow/prod", "type": "io.driftwindow.incident.revised.v1", "subject": in.ID,
-			"time": in.Revised.Format(time.RFC3339Nano), "datacontenttype": "application/json", "page": "https://drift.example.com/incidents/" + in.ID,
+			"specversion": "1.0", "id": id, "source": "/driftwindow/prod", "type": "io.driftwindow.incident.revised.v1",
+			"subject": in.ID,
+			"time":    in.Revised.Format(time.RFC3339Nano), "datacontenttype": "application/json",
+			"page": "https://drift.example.com/incidents/" + in.ID,
 		}
 		if diff := cmp.Diff(want, event.Attributes); diff != "" {
 			t.Errorf("attributes (-want +got):\n%s", diff)
 		}
-		if msg.Header.Get("Nats-Msg-Id") != id || msg.Header.Get("Content-Type") != "application/cloudevents+json; charset=utf-8" {
+		if msg.Header.Get("Nats-Msg-Id") != id ||
+			msg.Header.Get("Content-Type") != "application/cloudevents+json; charset=utf-8" {
 			t.Errorf("%s has the headers %v", id, msg.Header)
 		}
-		got = append(got, fmt.Sprint(strings.Replace(msg.Subject, in.ID, in.Resource.Name, 1), " ", in.Revision, " ", in.Outcome))
+		got = append(got,
+			fmt.Sprint(strings.Replace(msg.Subject, in.ID, in.Resource.Name, 1), " ", in.Revision, " ", in.Outcome))
 	}
 	want := []string{
 		"driftwindow-incidents.live.prod.high.invoices 1 pending",
@@ -184,7 +188,8 @@ func (r *rig) history(t *testing.T) {
 	expect.Equal(t, "in a batch, on a stream that takes none", fewestTogether, published())
 	msg, err := sent.NextMsg(time.Minute)
 	expect.OK(t, err)
-	expect.Equal(t, "the batch that it was offered, which an older NATS would take in part", "", msg.Header.Get("Nats-Batch-Id"))
+	expect.Equal(t, "the batch that it was offered, which an older NATS would take in part",
+		"", msg.Header.Get("Nats-Batch-Id"))
 	expect.OK(t, sent.Unsubscribe())
 	allowBatches(true)
 }
@@ -200,7 +205,9 @@ func (r *rig) oddLedgers(t *testing.T) {
 		expect.OK(t, err)
 		records := store.Records{Revisions: rows}
 		size += int64(len(rows))
-		entry := ledger.Entry{Head: ledger.Head{Checkpoint: "signed", Tree: ledger.Tree{Size: size}}, Rows: records.Rows()}
+		entry := ledger.Entry{
+			Head: ledger.Head{Checkpoint: "signed", Tree: ledger.Tree{Size: size}}, Rows: records.Rows(),
+		}
 		expect.OK(t, r.Store.Project(t.Context(), entry, store.Records{}))
 		return func() { expect.OK(t, r.Store.Project(t.Context(), entry, records)); r.Wake() }
 	}
@@ -225,7 +232,9 @@ func (r *rig) oddLedgers(t *testing.T) {
 	conn, err := clickhouse.Open(options)
 	expect.OK(t, err)
 	defer conn.Close()
-	expect.OK(t, conn.Exec(t.Context(), "ALTER TABLE revision_log UPDATE body = replace(body, 'test@', 'other@') WHERE id = 'altered' SETTINGS mutations_sync = 1"))
+	expect.OK(t,
+		conn.Exec(t.Context(), "ALTER TABLE revision_log UPDATE body = replace(body, 'test@', "+
+			"'other@') WHERE id = 'altered' SETTINGS mutations_sync = 1"))
 	heir, large := incident("heir"), incident("large")
 	heir.Historical, heir.FormerIDs = true, []string{"slow"}
 	large.Fields[0].Observed = drift.JSON(`"` + strings.Repeat("x", 8<<20) + `"`)
@@ -277,7 +286,8 @@ func (r *rig) lateEvidence(t *testing.T) {
 		t.Errorf("the types are %s and %s", opening.Type, closing.Type)
 	}
 	if closing.Subject != opening.Subject || closing.Data.ID == opening.Data.ID || closing.Data.Actor == nil {
-		t.Errorf("%s was closed as %s, by %s with the actor %v", opening.Subject, closing.Subject, closing.Data.ID, closing.Data.Actor)
+		t.Errorf("%s was closed as %s, by %s with the actor %v",
+			opening.Subject, closing.Subject, closing.Data.ID, closing.Data.Actor)
 	}
 }
 
@@ -350,7 +360,8 @@ func (r *rig) deadReceivers(t *testing.T) {
 	want := []string{"found invoices", "ended invoices", "found logs"}
 	opening := r.hears(good, want...)[0].ID
 	r.until("both were tried", func() bool { return len(down.attempts()) > 2 && len(silent.attempts()) > 0 })
-	if tried := slices.Compact(down.attempts()); !slices.Equal(tried, []string{opening}) || testutil.ToFloat64(r.metrics.failing.WithLabelValues("down")) != 1 {
+	if tried := slices.Compact(down.attempts()); !slices.Equal(tried, []string{opening}) ||
+		testutil.ToFloat64(r.metrics.failing.WithLabelValues("down")) != 1 {
 		t.Errorf("the receiver that is down was sent %v, or does not count as failing", tried)
 	}
 

@@ -48,9 +48,12 @@ func (w Webhook) post(ctx context.Context, e cloudEvent) error {
 	if response.StatusCode/100 == 2 {
 		return nil
 	}
-	answer := answerError{status: response.StatusCode, retryAfter: retryAfter(response.Header.Get("Retry-After"), time.Now())}
+	answer := answerError{
+		status: response.StatusCode, retryAfter: retryAfter(response.Header.Get("Retry-After"), time.Now()),
+	}
 	// A receiver may echo the request, so only one of Slack's codes is passed on.
-	if w.Format == Slack && regexp.MustCompile(`^[a-z]+(_[a-z]+){1,5}$`).Match(body) && !strings.Contains(request.URL.String(), string(body)) {
+	if w.Format == Slack && regexp.MustCompile(`^[a-z]+(_[a-z]+){1,5}$`).Match(body) &&
+		!strings.Contains(request.URL.String(), string(body)) {
 		answer.code = string(body)
 	}
 	return answer
@@ -120,7 +123,8 @@ func (a answerError) Error() string {
 
 // refuses reports whether the fault may lie with this notice, and not with the next.
 func (a answerError) refuses() bool {
-	return a.status == http.StatusBadRequest || a.status == http.StatusRequestEntityTooLarge || a.status == http.StatusUnprocessableEntity
+	return a.status == http.StatusBadRequest || a.status == http.StatusRequestEntityTooLarge ||
+		a.status == http.StatusUnprocessableEntity
 }
 
 // retryAfter reads that header, which has seconds or a date.
@@ -141,7 +145,8 @@ func unreachable(err error) error {
 		return errors.New("the receiver's name cannot be resolved: check the URL")
 	}
 	if _, is := errors.AsType[*tls.CertificateVerificationError](err); is {
-		return errors.New("the receiver's certificate is expired, for another name or by an unknown CA: a private CA goes in SSL_CERT_FILE")
+		return errors.New("the receiver's certificate is expired, for another name or by an unknown CA: " +
+			"a private CA goes in SSL_CERT_FILE")
 	}
 	if errno, is := errors.AsType[syscall.Errno](err); is {
 		return fmt.Errorf("the receiver cannot be reached: %w", errno)

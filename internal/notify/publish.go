@@ -79,9 +79,11 @@ func (n *Notifier) publishFrom(ctx context.Context, position int64) (next int64,
 	}
 	if lost := stretch.Lost; len(lost) > 0 {
 		n.metrics.lost.Add(float64(len(lost)))
-		n.Log.Error("passed over revisions that ClickHouse no longer has as they were recorded; run reporter audit", "count", len(lost), "firstLeaf", lost[0])
+		n.Log.Error("passed over revisions that ClickHouse no longer has as they were recorded; run reporter audit",
+			"count", len(lost), "firstLeaf", lost[0])
 	}
-	return stretch.Next, len(stretch.Revisions)+len(stretch.Lost) == revisionsAtOnce, n.Bus.SaveEventCursor(ctx, stretch.Next)
+	return stretch.Next, len(stretch.Revisions)+len(stretch.Lost) == revisionsAtOnce, n.Bus.SaveEventCursor(ctx,
+		stretch.Next)
 }
 
 // publishSome publishes the first of some revisions, and returns how many. A later

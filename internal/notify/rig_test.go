@@ -81,8 +81,12 @@ func (w *transcript) reset() {
 func newRig(t *testing.T, flags bus.Flags) *rig {
 	t.Helper()
 	r := &rig{
-		T: t, dsn: embeddedtest.ClickHouse(t).Native, soon: time.Since(pipelinetest.At(0)).Truncate(time.Second) + time.Hour,
-		patience: Patience{FirstPause: 10 * time.Millisecond, LongestPause: 250 * time.Millisecond, Failing: time.Hour, Refused: time.Hour},
+		T: t, dsn: embeddedtest.ClickHouse(t).Native,
+		soon: time.Since(pipelinetest.At(0)).Truncate(time.Second) + time.Hour,
+		patience: Patience{
+			FirstPause: 10 * time.Millisecond, LongestPause: 250 * time.Millisecond, Failing: time.Hour,
+			Refused: time.Hour,
+		},
 	}
 	s, err := store.Open(t.Context(), r.dsn)
 	expect.OK(t, err)
@@ -172,7 +176,8 @@ func named(name string) pipelinetest.Bucket { return pipelinetest.Bucket{Plane: 
 
 // opened is the evidence of a change to a bucket, and closed that of its revert.
 func (r *rig) opened(name string) []drift.Evidence {
-	return slices.Concat(named(name).Seen(0, true), named(name).Opened(r.soon), pipelinetest.Watched("prod", 0, r.soon+5*time.Minute))
+	return slices.Concat(named(name).Seen(0, true), named(name).Opened(r.soon),
+		pipelinetest.Watched("prod", 0, r.soon+5*time.Minute))
 }
 
 func (r *rig) closed(name string) []drift.Evidence { return named(name).Closed(r.soon + time.Minute) }
@@ -223,7 +228,8 @@ func (r *rig) receiver(name, when string) *receiver {
 		}
 		var e cloudEvent
 		if verifier.Verify(body, request.Header) != nil || json.Unmarshal(body, &e) != nil ||
-			request.Header.Get("Webhook-Id") != e.ID || !strings.HasPrefix(request.Header.Get("Content-Type"), "application/cloudevents+json") {
+			request.Header.Get("Webhook-Id") != e.ID ||
+			!strings.HasPrefix(request.Header.Get("Content-Type"), "application/cloudevents+json") {
 			r.Errorf("%s was sent no signed CloudEvent: %v %s", name, request.Header, body)
 		}
 		rc.mu.Lock()

@@ -55,7 +55,9 @@ func slackMessage(e cloudEvent) ([]byte, error) {
 		Text:   escape(inert(title, headerBytes) + ". " + inert(summary, lineBytes)),
 		Blocks: []slackBlock{plainBlock("header", headerBytes, title)},
 	}
-	for _, lines := range [][]string{append([]string{summary}, differences(in)...), append(exposure(in), ownership(in.Owner)...)} {
+	for _, lines := range [][]string{
+		append([]string{summary}, differences(in)...), append(exposure(in), ownership(in.Owner)...),
+	} {
 		post.Blocks = append(post.Blocks, plainBlock("section", sectionBytes, lines...))
 	}
 	link := fmt.Sprintf("<%s|Incident %s>", escape(e.Page), escape(in.ID))
@@ -67,7 +69,9 @@ func plainBlock(kind string, limit int, lines ...string) slackBlock {
 	for i, line := range lines {
 		lines[i] = inert(line, lineBytes)
 	}
-	return slackBlock{kind, slackText{Type: "plain_text", Text: clip(strings.Join(lines, "\n"), limit), Emoji: new(false)}}
+	return slackBlock{
+		kind, slackText{Type: "plain_text", Text: clip(strings.Join(lines, "\n"), limit), Emoji: new(false)},
+	}
 }
 
 // inert returns text as one line in which no client can find a mention or a URL,
@@ -96,7 +100,8 @@ func whoChangedWhat(in drift.Incident) string {
 	if in.Actor == nil {
 		return fmt.Sprintf("Someone %s changed %s", render.AbsentActor(in.Attribution), what)
 	}
-	said := fmt.Sprintf("%s changed %s with %s", clip(cmp.Or(in.Actor.Name, in.Actor.ARN), nameBytes), what, render.ChangeName(in))
+	said := fmt.Sprintf("%s changed %s with %s", clip(cmp.Or(in.Actor.Name, in.Actor.ARN), nameBytes), what,
+		render.ChangeName(in))
 	if in.Actor.Channel != "" {
 		said += ", via " + string(in.Actor.Channel)
 	}
@@ -124,7 +129,8 @@ func exposure(in drift.Incident) (lines []string) {
 	if in.Window.End == nil {
 		lines = append(lines, "Exposed since "+render.Clock(longest.From)+" UTC, at the earliest")
 	} else {
-		lines = append(lines, "Exposed for "+render.Duration(longest.Duration())+" at most, from "+render.Clock(longest.From)+" UTC")
+		lines = append(lines,
+			"Exposed for "+render.Duration(longest.Duration())+" at most, from "+render.Clock(longest.From)+" UTC")
 	}
 	lines = append(lines, fmt.Sprintf("Outcome: %s (%s)", in.Outcome, in.Why))
 	if in.Exception != nil {
@@ -146,7 +152,8 @@ func ownership(owner drift.Owner) []string {
 // commit that mattered one of its values.
 func revisions(label string, sources []drift.Revision) (lines []string) {
 	for _, r := range first(sources, listed) {
-		lines = append(lines, label+strings.Join(strings.Fields(strings.TrimPrefix(r.Repository, "https://")+" "+r.Path+" "+r.Revision), " "))
+		lines = append(lines, label+
+			strings.Join(strings.Fields(strings.TrimPrefix(r.Repository, "https://")+" "+r.Path+" "+r.Revision), " "))
 	}
 	if more := len(sources) - listed; more > 0 {
 		lines = append(lines, fmt.Sprintf("%sand %d more", label, more))

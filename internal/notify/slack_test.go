@@ -28,10 +28,12 @@ func slackOf(t *testing.T, in drift.Incident, why reason) (post slackPost) {
 func TestSlackSaysWhoChangedWhat(t *testing.T) {
 	now := time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
 	in := sample(now)
-	in.Severity, in.Risk, in.Outcome, in.Why = drift.SeverityCritical, "public ACLs are let in", drift.Reverted, "the provider put it back"
+	in.Severity, in.Risk, in.Outcome, in.Why = drift.SeverityCritical, "public ACLs are let in", drift.Reverted,
+		"the provider put it back"
 	in.Window.End = &drift.Edge{Earliest: now, Latest: now.Add(time.Second)}
 	in.Owner = drift.Owner{
-		Name: "argocd:billing", Deployer: drift.Reference{Name: "billing"}, Claim: drift.Reference{Kind: "Bucket", Namespace: "billing", Name: "invoices"},
+		Name: "argocd:billing", Deployer: drift.Reference{Name: "billing"},
+		Claim:   drift.Reference{Kind: "Bucket", Namespace: "billing", Name: "invoices"},
 		Sources: []drift.Revision{{Repository: "https://git.example.com/infra", Path: "billing", Revision: "9d1c"}},
 	}
 	var got []string
@@ -40,7 +42,8 @@ func TestSlackSaysWhoChangedWhat(t *testing.T) {
 	}
 	want := []string{
 		"Closed: critical drift on BucketPublicAccessBlock/driftwindow-test",
-		"test@example.com changed BucketPublicAccessBlock/driftwindow-test in test with PutBucketPublicAccessBlock, via console",
+		"test@example.com changed BucketPublicAccessBlock/driftwindow-test in test with PutBucketPublicAccessBlock, " +
+			"via console",
 		"• blockPublicAcls: true → false",
 		"Risk: public ACLs are let in",
 		"Exposed for 1m01s at most, from 2026-03-02 08:59:00 UTC",
@@ -56,7 +59,10 @@ func TestSlackSaysWhoChangedWhat(t *testing.T) {
 
 func TestSlackNamesEverySourceOfASync(t *testing.T) {
 	in := sample(time.Now())
-	in.Owner.AdoptedBy = []drift.Revision{{Repository: "charts.example.com", Path: "db", Revision: "1.2.0"}, {Repository: "https://git.example.com/values", Revision: "91d3"}}
+	in.Owner.AdoptedBy = []drift.Revision{
+		{Repository: "charts.example.com", Path: "db", Revision: "1.2.0"},
+		{Repository: "https://git.example.com/values", Revision: "91d3"},
+	}
 	const want = "Adopted by: charts.example.com db 1.2.0\nAdopted by: git.example.com/values 91d3"
 	if got := slackOf(t, in, ended).Blocks[2].Text.Text; !strings.HasSuffix(got, want) {
 		t.Errorf("got %q, want it to end with %q", got, want)
@@ -68,8 +74,12 @@ func TestSlackKeepsTextAsText(t *testing.T) {
 	for name, text := range map[string]string{"short": markup, "long": strings.Repeat(markup+"😀", 500)} {
 		t.Run(name, func(t *testing.T) {
 			in := sample(time.Now())
-			in.Resource.Name, in.Resource.ControlPlane, in.Actor.Name, in.Changes[0].EventName, in.Why, in.Risk = text, text, text, text, text, text
-			in.Owner = drift.Owner{Name: text, Sources: []drift.Revision{{Repository: text}}, AdoptedBy: []drift.Revision{{Revision: text}}}
+			in.Resource.Name, in.Resource.ControlPlane, in.Actor.Name, in.Changes[0].EventName, in.Why, in.Risk = text,
+				text, text, text, text, text
+			in.Owner = drift.Owner{
+				Name: text, Sources: []drift.Revision{{Repository: text}},
+				AdoptedBy: []drift.Revision{{Revision: text}},
+			}
 			in.Exception, in.Fields = &drift.Exception{Name: text}, slices.Repeat([]drift.Field{{Path: text}}, 100)
 			post := slackOf(t, in, found)
 			texts := []string{post.Text}
@@ -85,7 +95,8 @@ func TestSlackKeepsTextAsText(t *testing.T) {
 					t.Errorf("%q is in %s", active, all)
 				}
 			}
-			if post.Markup || post.UnfurlLinks || strings.Contains(post.Text, "&lt;") || !strings.Contains(texts[2], "and 95 more") {
+			if post.Markup || post.UnfurlLinks || strings.Contains(post.Text, "&lt;") ||
+				!strings.Contains(texts[2], "and 95 more") {
 				t.Errorf("the message is %+v", post)
 			}
 		})

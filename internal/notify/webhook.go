@@ -63,7 +63,8 @@ func Load(path string) (hooks []Webhook, err error) {
 				case slices.ContainsFunc(hooks, func(other Webhook) bool { return other.Name == hook.Name }):
 					return yamldoc.At(node).Errorf("two webhooks are named %q", hook.Name)
 				case len(hooks) == maxWebhooks:
-					return yamldoc.At(node).Errorf("there are more than %d webhooks: let one receiver pass notices on", maxWebhooks)
+					return yamldoc.At(node).Errorf("there are more than %d webhooks: let one receiver pass notices on",
+						maxWebhooks)
 				}
 				hooks = append(hooks, hook)
 			}
@@ -94,7 +95,9 @@ func webhookOf(node *yaml.Node, dir string) (Webhook, error) {
 	if err := cmp.Or(nameErr, formatErr, whenErr, urlErr, secretErr); err != nil {
 		return Webhook{}, err
 	}
-	w := Webhook{Name: strings.ToLower(name.Text), Format: Format(strings.ToLower(format.Text)), url: address, secret: secret}
+	w := Webhook{
+		Name: strings.ToLower(name.Text), Format: Format(strings.ToLower(format.Text)), url: address, secret: secret,
+	}
 	switch {
 	case !regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`).MatchString(w.Name):
 		return w, name.Errorf("name must be up to 63 of a-z, 0-9, - and _, such as billing-slack")
@@ -169,10 +172,12 @@ func (w Webhook) address() (string, error) {
 		return "", err
 	}
 	switch u, err := url.Parse(address); {
-	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" || strings.Contains(address, " "):
+	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" ||
+		strings.Contains(address, " "):
 		return "", w.url.Errorf("%s: %v", w.url.key, errNoURL)
 	case u.User != nil && w.url.key == "url":
-		return "", w.url.Errorf("a URL with a password is a secret: name its file as urlFile, or its variable as urlEnv")
+		return "", w.url.Errorf(
+			"a URL with a password is a secret: name its file as urlFile, or its variable as urlEnv")
 	case u.Scheme == "http" && w.Format == Slack && !loopback(u.Hostname()):
 		return "", w.url.Errorf("%s: a Slack URL must begin with https://", w.url.key)
 	}

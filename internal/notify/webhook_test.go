@@ -55,10 +55,13 @@ func hookAt(t *testing.T, name string, format Format, url, when string) Webhook 
 
 func TestLoadAsTyped(t *testing.T) {
 	t.Setenv("TEAM_URL", " https://hooks.example.com/"+private)
-	hooks, err := load(t, "\ufeffWebhooks:\r\n\r\n- Name: Team\r\n  FORMAT: Slack\r\n  url_env: TEAM_URL\r\n---\r\nwebhooks:\r\n"+
-		"  name: siem\r\n  format: CloudEvents\r\n  URL: http://siem.example.com/in\r\n  secret-file: secret\r\n", map[string]string{"secret": "\ufeff" + secretOf("a") + "\r\n"})
+	hooks, err := load(t,
+		"\ufeffWebhooks:\r\n\r\n- Name: Team\r\n  FORMAT: Slack\r\n  url_env: TEAM_URL\r\n---\r\nwebhooks:\r\n"+
+			"  name: siem\r\n  format: CloudEvents\r\n  URL: http://siem.example.com/in\r\n  secret-file: secret\r\n",
+		map[string]string{"secret": "\ufeff" + secretOf("a") + "\r\n"})
 	expect.OK(t, err)
-	if got := fmt.Sprint(hooks[0].Name, " ", hooks[0].Format, " ", hooks[1].Name, " ", hooks[1].Format); got != "team slack siem cloudevents" {
+	if got := fmt.Sprint(hooks[0].Name, " ", hooks[0].Format, " ", hooks[1].Name, " ",
+		hooks[1].Format); got != "team slack siem cloudevents" {
 		t.Errorf("read %s", got)
 	}
 	if held := fmt.Sprintf("%#v", hooks); strings.Contains(held, private) || strings.Contains(held, "whsec_") {
@@ -70,29 +73,48 @@ func TestLoadNamesTheLine(t *testing.T) {
 	const slack, events = "- name: a\n  format: slack\n", "- name: a\n  format: cloudevents\n"
 	const url = "https://hooks.example.com/" + private
 	for name, c := range map[string]struct{ text, want string }{
-		"no format":                  {"- name: a\n  urlFile: url", "line 2: format is missing"},
-		"another format":             {"- name: a\n  format: teams", "line 3: format is neither"},
-		"no URL":                     {slack, "line 2: a needs urlFile"},
-		"two URLs":                   {slack + "  urlFile: url\n  urlEnv: X", "line 5: both urlFile and urlEnv"},
-		"a Slack URL in place":       {slack + "  url: " + url, "line 4: a Slack URL is a secret"},
-		"a URL for a file":           {slack + "  urlFile: " + url, "line 4: urlFile: no such file"},
-		"a URL for a variable":       {slack + "  urlEnv: " + url, "line 4: urlEnv names no variable"},
-		"a URL for a name":           {"- name: " + url + "\n  format: slack", "line 2: name must be"},
-		"a file with no URL":         {slack + "  urlFile: other", "line 4: urlFile: it holds no URL"},
-		"Slack in the clear":         {slack + "  urlFile: clear", "line 4: urlFile: a Slack URL must begin with https"},
-		"a secret for Slack":         {slack + "  urlFile: url\n  secretFile: secret", "line 5: Slack checks no signature"},
-		"a password in place":        {events + "  url: https://a:" + private + "@siem.example.com\n  secretFile: secret", "line 4: a URL with a password"},
-		"no secret":                  {events + "  urlFile: url", "line 2: a needs secretFile"},
-		"a secret in place":          {events + "  secret: " + private, `line 4: "secret" is none of`},
-		"a weak secret":              {events + "  urlFile: url\n  secretFile: other", "line 5: secretFile must hold whsec_"},
-		"an empty secret":            {events + "  urlFile: url\n  secretFile: empty", "line 5: secretFile must hold whsec_"},
-		"one name twice":             {slack + "  urlFile: url\n- name: A\n  format: slack\n  urlFile: url", `line 5: two webhooks are named "a"`},
-		"a misspelt variable":        {slack + "  urlFile: url\n  when: |\n    true &&\n    ownr.name == 'x'", "line 7: when: undeclared reference to 'ownr'"},
-		"a severity in quotes":       {slack + "  urlFile: url\n  when: severity >= 'high'", "line 5: when: a severity has no quotes"},
+		"no format":            {"- name: a\n  urlFile: url", "line 2: format is missing"},
+		"another format":       {"- name: a\n  format: teams", "line 3: format is neither"},
+		"no URL":               {slack, "line 2: a needs urlFile"},
+		"two URLs":             {slack + "  urlFile: url\n  urlEnv: X", "line 5: both urlFile and urlEnv"},
+		"a Slack URL in place": {slack + "  url: " + url, "line 4: a Slack URL is a secret"},
+		"a URL for a file":     {slack + "  urlFile: " + url, "line 4: urlFile: no such file"},
+		"a URL for a variable": {slack + "  urlEnv: " + url, "line 4: urlEnv names no variable"},
+		"a URL for a name":     {"- name: " + url + "\n  format: slack", "line 2: name must be"},
+		"a file with no URL":   {slack + "  urlFile: other", "line 4: urlFile: it holds no URL"},
+		"Slack in the clear": {
+			slack + "  urlFile: clear", "line 4: urlFile: a Slack URL must begin with https",
+		},
+		"a secret for Slack": {
+			slack + "  urlFile: url\n  secretFile: secret", "line 5: Slack checks no signature",
+		},
+		"a password in place": {
+			events + "  url: https://a:" + private + "@siem.example.com\n  secretFile: secret",
+			"line 4: a URL with a password",
+		},
+		"no secret":         {events + "  urlFile: url", "line 2: a needs secretFile"},
+		"a secret in place": {events + "  secret: " + private, `line 4: "secret" is none of`},
+		"a weak secret": {
+			events + "  urlFile: url\n  secretFile: other", "line 5: secretFile must hold whsec_",
+		},
+		"an empty secret": {
+			events + "  urlFile: url\n  secretFile: empty", "line 5: secretFile must hold whsec_",
+		},
+		"one name twice": {
+			slack + "  urlFile: url\n- name: A\n  format: slack\n  urlFile: url", `line 5: two webhooks are named "a"`,
+		},
+		"a misspelt variable": {
+			slack + "  urlFile: url\n  when: |\n    true &&\n    ownr.name == 'x'",
+			"line 7: when: undeclared reference to 'ownr'",
+		},
+		"a severity in quotes": {
+			slack + "  urlFile: url\n  when: severity >= 'high'", "line 5: when: a severity has no quotes",
+		},
 		"a negation taken for a tag": {slack + "  urlFile: url\n  when: ! excepted", "line 5: when begins with !"},
 	} {
 		_, err := load(t, "webhooks:\n"+c.text, map[string]string{
-			"url": url, "clear": "http://hooks.example.com/" + private, "other": "whsec_" + private, "secret": secretOf("a"), "empty": "\n",
+			"url": url, "clear": "http://hooks.example.com/" + private, "other": "whsec_" + private,
+			"secret": secretOf("a"), "empty": "\n",
 		})
 		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), private) {
 			t.Errorf("%s: got %v, want %q and no secret", name, err, c.want)
@@ -160,7 +182,8 @@ func TestErrorsKeepTheURLPrivate(t *testing.T) {
 		"by an unknown CA": untrusted.URL,
 	} {
 		err := hookAt(t, "team", Slack, url, "true").Try(t.Context(), "")
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), private) || strings.Contains(err.Error(), "127.0.0.1") {
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), private) ||
+			strings.Contains(err.Error(), "127.0.0.1") {
 			t.Errorf("got %v, want %q and no part of the URL", err, want)
 		}
 	}

@@ -24,10 +24,13 @@ func (w *writer) cover(batch []drift.Evidence, touched touches) []drift.Evidence
 		}
 		report := *e.Coverage
 		// A report of one instant fills no gap, and still moves the clock.
-		w.agenda.touch(touched, report.Scope, w.coverage.Add(e).With(drift.Span{From: report.Until, Until: report.Until}))
+		w.agenda.touch(touched, report.Scope,
+			w.coverage.Add(e).With(drift.Span{From: report.Until, Until: report.Until}))
 
 		feed := store.Feed(e)
-		if slices.ContainsFunc(w.feeds[feed], func(held drift.Span) bool { return !held.From.After(report.From) && !held.Until.Before(report.Until) }) {
+		if slices.ContainsFunc(w.feeds[feed], func(held drift.Span) bool {
+			return !held.From.After(report.From) && !held.Until.Before(report.Until)
+		}) {
 			continue
 		}
 		w.feeds[feed] = w.feeds[feed].With(report.Span)

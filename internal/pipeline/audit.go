@@ -129,7 +129,8 @@ func (p *Pipeline) auditIncidents(ctx context.Context, a *store.Auditor) error {
 		}
 		for _, in := range owed {
 			a.Note("revision_log", fmt.Sprintf("incident %s of %s", in.ID, in.Resource), in.ID,
-				"is not what its evidence gives: it was derived while rows were missing or false; reporter recorrelate revises it")
+				"is not what its evidence gives: it was derived while rows were missing or false; "+
+					"reporter recorrelate revises it")
 		}
 		after = ids[len(ids)-1]
 	}

@@ -30,19 +30,24 @@ func claimed(b bucket, parts ...[]drift.Evidence) []drift.Evidence {
 }
 
 func above(at time.Duration, kind, namespace, name string, a drift.Ancestor) []drift.Evidence {
-	a.Resource = drift.Resource{ControlPlane: "prod", APIVersion: "example.com/v1", Kind: kind, Namespace: namespace, Name: name, UID: kind + name}
+	a.Resource = drift.Resource{
+		ControlPlane: "prod", APIVersion: "example.com/v1", Kind: kind, Namespace: namespace, Name: name,
+		UID: kind + name,
+	}
 	return []drift.Evidence{a.Evidence(pipelinetest.At(at), drift.ChannelWatch)}
 }
 
 // deployed is a bucket as it is first seen, under a composite that Flux applies.
 func deployed(b bucket) []drift.Evidence {
-	return claimed(b, b.Seen(second, true), above(0, "XBucket", "", b.Name, drift.Ancestor{Role: drift.RoleComposite, Markers: map[string]string{
-		"kustomize.toolkit.fluxcd.io/name": "infra", "kustomize.toolkit.fluxcd.io/namespace": "flux",
-	}}))
+	return claimed(b, b.Seen(second, true),
+		above(0, "XBucket", "", b.Name, drift.Ancestor{Role: drift.RoleComposite, Markers: map[string]string{
+			"kustomize.toolkit.fluxcd.io/name": "infra", "kustomize.toolkit.fluxcd.io/namespace": "flux",
+		}}))
 }
 
 func repository() []drift.Evidence {
-	return above(0, "GitRepository", "flux", "infra", drift.Ancestor{Role: drift.RoleSource, Declared: []drift.Revision{{Repository: "git"}}})
+	return above(0, "GitRepository", "flux", "infra",
+		drift.Ancestor{Role: drift.RoleSource, Declared: []drift.Revision{{Repository: "git"}}})
 }
 
 // synced applies a revision that is named after its time.
@@ -70,7 +75,8 @@ func TestASyncCorrelatesOnlyWhatItBearsOn(t *testing.T) {
 	var fleet []drift.Evidence
 	for i := range 50 {
 		b := bucket{Plane: "prod", Name: fmt.Sprint("bucket-", i)}
-		fleet = append(fleet, claimed(b, deployed(b), b.Reverted(hour, 1), b.Seen(5*hour, true), b.Seen(6*hour, true))...)
+		fleet = append(fleet,
+			claimed(b, deployed(b), b.Reverted(hour, 1), b.Seen(5*hour, true), b.Seen(6*hour, true))...)
 	}
 	r.take(fleet, watched(9*day), pipelinetest.Read(0, 9*day))
 	expect.Alike(t, "revisions", slices.Repeat([]string{"[{git  30m0s}]"}, 50), r.deployedAt())
@@ -121,13 +127,18 @@ func TestOwnersDoNotDependOnOrder(t *testing.T) {
 	var batches [][]drift.Evidence
 	for _, name := range []string{"one", "two", "three"} {
 		b := bucket{Plane: "prod", Name: name}
-		batches = append(batches, deployed(b)[:1], deployed(b)[1:], claimed(b, b.Reverted(hour, 1), b.Reverted(5*hour, 2)))
+		batches = append(batches, deployed(b)[:1], deployed(b)[1:],
+			claimed(b, b.Reverted(hour, 1), b.Reverted(5*hour, 2)))
 	}
 	batches = append(batches, repository(), synced(0), synced(2*hour), synced(6*hour), watched(7*hour))
-	rand.New(rand.NewPCG(8, 2)).Shuffle(len(batches), func(i, j int) { batches[i], batches[j] = batches[j], batches[i] })
+	rand.New(rand.NewPCG(8, 2)).Shuffle(len(batches), func(i, j int) {
+		batches[i], batches[j] = batches[j], batches[i]
+	})
 	for _, batch := range batches {
 		r.take(batch)
 	}
-	expect.Alike(t, "revisions", slices.Concat(slices.Repeat([]string{"[{git  0s}]"}, 3), slices.Repeat([]string{"[{git  2h0m0s}]"}, 3)), r.deployedAt())
-	expect.Alike(t, "incidents", pipelinetest.Plain(replay.All(r.rules, r.evidence, time.Time{}).Incidents), pipelinetest.Plain(r.list(store.Filter{})))
+	expect.Alike(t, "revisions", slices.Concat(slices.Repeat([]string{"[{git  0s}]"}, 3),
+		slices.Repeat([]string{"[{git  2h0m0s}]"}, 3)), r.deployedAt())
+	expect.Alike(t, "incidents", pipelinetest.Plain(replay.All(r.rules, r.evidence, time.Time{}).Incidents),
+		pipelinetest.Plain(r.list(store.Filter{})))
 }

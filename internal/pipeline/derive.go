@@ -50,7 +50,10 @@ func (w *writer) correlate(ctx context.Context, states []store.State) (revised i
 }
 
 // derive applies the rules to what load has returned.
-func (w *writer) derive(ctx context.Context, states []store.State, filed map[drift.IndexKey][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident) (r results, _ error) {
+func (w *writer) derive(
+	ctx context.Context, states []store.State, filed map[drift.IndexKey][]*drift.Evidence,
+	stored map[drift.ResourceID][]drift.Incident,
+) (r results, _ error) {
 	if err := w.loadInferences(ctx); err != nil {
 		return results{}, err
 	}
@@ -67,7 +70,8 @@ func (w *writer) derive(ctx context.Context, states []store.State, filed map[dri
 		case o.ok:
 			w.agenda.remove(state)
 			w.agenda.add(o.state)
-			r.states, r.revisions, r.matched = append(r.states, o.state), append(r.revisions, o.revisions...), append(r.matched, o.matched...)
+			r.states, r.revisions, r.matched = append(r.states, o.state), append(r.revisions, o.revisions...),
+				append(r.matched, o.matched...)
 		case state.Snapshot == nil:
 			return results{}, fmt.Errorf("resource %q cannot be correlated from all its evidence", state.ID)
 		default:
@@ -75,7 +79,9 @@ func (w *writer) derive(ctx context.Context, states []store.State, filed map[dri
 		}
 	}
 	// In the order of their table, so that whoever follows the ledger reads little of it at a time.
-	slices.SortStableFunc(r.revisions, func(a, b drift.Incident) int { return cmp.Compare(a.Resource.ID(), b.Resource.ID()) })
+	slices.SortStableFunc(r.revisions, func(a, b drift.Incident) int {
+		return cmp.Compare(a.Resource.ID(), b.Resource.ID())
+	})
 	return r, cmp.Or(w.markRetrospective(ctx, r.revisions), w.markRetracted(ctx, r.revisions))
 }
 
@@ -91,7 +97,9 @@ func (w *writer) commit(ctx context.Context, r results) error {
 	if err != nil {
 		return err
 	}
-	if err := w.recordAlong(ctx, store.Records{Revisions: rows}, func() error { return w.Store.Discount(ctx, r.matched, w.head.Time) }); err != nil {
+	if err := w.recordAlong(ctx, store.Records{Revisions: rows}, func() error {
+		return w.Store.Discount(ctx, r.matched, w.head.Time)
+	}); err != nil {
 		return err
 	}
 	w.announce(ctx, r.revisions)
@@ -100,7 +108,9 @@ func (w *writer) commit(ctx context.Context, r results) error {
 
 // load returns the evidence and the incidents that the snapshots leave open. It uses
 // nothing of the writer but its store, and so may run beside a commit.
-func (w *writer) load(ctx context.Context, states []store.State) (filed map[drift.IndexKey][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, _ error) {
+func (w *writer) load(
+	ctx context.Context, states []store.State,
+) (filed map[drift.IndexKey][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, _ error) {
 	since := map[drift.IndexKey]time.Time{}
 	horizons := make(map[drift.ResourceID]time.Time, len(states))
 	for _, state := range states {
@@ -120,7 +130,9 @@ func (w *writer) load(ctx context.Context, states []store.State) (filed map[drif
 }
 
 // evidenceOf returns what a resource reads, since its snapshot if it has one.
-func evidenceOf(state store.State, filed map[drift.IndexKey][]*drift.Evidence) (evidence []drift.Evidence, byID map[string]*drift.Evidence) {
+func evidenceOf(
+	state store.State, filed map[drift.IndexKey][]*drift.Evidence,
+) (evidence []drift.Evidence, byID map[string]*drift.Evidence) {
 	most := 0
 	for _, subject := range state.Reads {
 		most += len(filed[subject])
@@ -136,14 +148,20 @@ func evidenceOf(state store.State, filed map[drift.IndexKey][]*drift.Evidence) (
 	return evidence, byID
 }
 
-func (w *writer) outcomes(ctx context.Context, states []store.State, filed map[drift.IndexKey][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, at time.Time) ([]outcome, error) {
+func (w *writer) outcomes(
+	ctx context.Context, states []store.State, filed map[drift.IndexKey][]*drift.Evidence,
+	stored map[drift.ResourceID][]drift.Incident, at time.Time,
+) ([]outcome, error) {
 	outcomes := make([]outcome, len(states))
 	return outcomes, w.withDeployments(ctx, len(states), func(rules correlate.Rules, i int) {
 		outcomes[i] = w.resource(rules, states[i], filed, stored[states[i].ID], at)
 	})
 }
 
-func (w *writer) resource(rules correlate.Rules, state store.State, filed map[drift.IndexKey][]*drift.Evidence, stored []drift.Incident, at time.Time) outcome {
+func (w *writer) resource(
+	rules correlate.Rules, state store.State, filed map[drift.IndexKey][]*drift.Evidence, stored []drift.Incident,
+	at time.Time,
+) outcome {
 	evidence, byID := evidenceOf(state, filed)
 	result, ok := rules.Resource(state.ID, state.Snapshot, evidence, &w.coverage)
 	if !ok {

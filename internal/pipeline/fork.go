@@ -56,6 +56,7 @@ func (w *writer) draftsLost(ctx context.Context) (bool, error) {
 	if subtle.ConstantTimeCompare([]byte(mark.Seal), []byte(w.draftMark(mark.Time).Seal)) != 1 {
 		return false, nil
 	}
-	w.Log.Warn("NATS has lost the ledger's last entries; going on from the coverage in ClickHouse", "since", w.head.Time)
+	w.Log.Warn("NATS has lost the ledger's last entries; going on from the coverage in ClickHouse",
+		"since", w.head.Time)
 	return true, nil
 }

@@ -24,7 +24,8 @@ func TestStoredCoverageOfTheFutureHidesNoGap(t *testing.T) {
 	later := drift.Span{From: pipelinetest.At(24 * time.Hour), Until: pipelinetest.At(24*time.Hour + time.Minute)}
 	for plane := range claims {
 		b := pipelinetest.Bucket{Plane: plane, Name: "invoices"}
-		r.take(b.Seen(0, true), b.Seen(24*time.Hour, false), pipelinetest.Watched(plane, 24*time.Hour, 24*time.Hour+time.Minute))
+		r.take(b.Seen(0, true), b.Seen(24*time.Hour, false),
+			pipelinetest.Watched(plane, 24*time.Hour, 24*time.Hour+time.Minute))
 		expect.Alike(t, plane+": the outcome, a minute after the drift", drift.Pending, r.only(b).Outcome)
 	}
 	var covered []drift.Span

@@ -37,7 +37,8 @@ func (w *writer) loadInferences(ctx context.Context) error {
 		return err
 	}
 	upToDate := func(l provider.Lookup) bool { return !inferred.Outdated(l) }
-	outdated, err := w.Store.RestingOn(ctx, slices.DeleteFunc(slices.Collect(maps.Keys(lookups)), upToDate), w.appliedRules())
+	outdated, err := w.Store.RestingOn(ctx, slices.DeleteFunc(slices.Collect(maps.Keys(lookups)), upToDate),
+		w.appliedRules())
 	if err != nil {
 		return err
 	}
@@ -51,7 +52,9 @@ func (w *writer) loadInferences(ctx context.Context) error {
 // withInferences returns the outcomes of resources under what they themselves show,
 // so that no revision is stored only to be revised at once. It reports whether the
 // inferences may have changed for other resources too.
-func (w *writer) withInferences(states []store.State, derive func([]store.State) ([]outcome, error)) ([]outcome, bool, error) {
+func (w *writer) withInferences(
+	states []store.State, derive func([]store.State) ([]outcome, error),
+) ([]outcome, bool, error) {
 	outcomes, changed := make([]outcome, len(states)), false
 	due := make([]int, len(states))
 	for i := range due {
@@ -87,7 +90,9 @@ func (w *writer) withInferences(states []store.State, derive func([]store.State)
 
 // neededInferences returns, by the resource that showed each last, the inferences on
 // which other resources rest from a time on. Retention must not take their evidence.
-func (w *writer) neededInferences(ctx context.Context, since time.Time) (map[drift.ResourceID][]provider.Inference, error) {
+func (w *writer) neededInferences(
+	ctx context.Context, since time.Time,
+) (map[drift.ResourceID][]provider.Inference, error) {
 	shownBy, err := w.Store.Inferences(ctx)
 	if err != nil {
 		return nil, err

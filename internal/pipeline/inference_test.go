@@ -27,7 +27,8 @@ func learningRig(t *testing.T) (r *rig, quiet, announced pipelinetest.Bucket) {
 	r = newRig(t)
 	r.rules.ProviderPrincipals = []string{"arn:aws:iam::*:role/typo"}
 	r.restart()
-	quiet, announced = pipelinetest.Bucket{Plane: "prod", Name: "quiet"}, pipelinetest.Bucket{Plane: "prod", Name: "announced"}
+	quiet, announced = pipelinetest.Bucket{Plane: "prod", Name: "quiet"},
+		pipelinetest.Bucket{Plane: "prod", Name: "announced"}
 	r.take(quiet.Seen(0, true), announced.Seen(0, true), pipelinetest.Watched("prod", 0, 9*time.Hour))
 	r.take(quiet.Opened(8*time.Hour), withAgent(quiet.Closed(8*time.Hour+time.Minute), ""))
 	return r, quiet, announced
@@ -46,10 +47,12 @@ func TestWhatOneResourceShowsRevisesTheOthers(t *testing.T) {
 	}
 	want("with only a user agent to go by", drift.Undone)
 
-	r.take(announced.Opened(55*time.Minute), announced.Reverted(time.Hour, 1), withAgent(announced.Closed(time.Hour), ""))
+	r.take(announced.Opened(55*time.Minute), announced.Reverted(time.Hour, 1),
+		withAgent(announced.Closed(time.Hour), ""))
 	want("once the principal is learned", drift.Reverted)
 	if got := r.only(announced); got.Outcome != drift.Reverted || got.Revision != 1 {
-		t.Errorf("the incident that showed it is %s in revision %d, want reverted from the first", got.Outcome, got.Revision)
+		t.Errorf("the incident that showed it is %s in revision %d, want reverted from the first",
+			got.Outcome, got.Revision)
 	}
 	report := expect.Must(r.store.VisibleSurvey(t.Context(), "", nil, drift.Span{}))
 	shows := func(origin coverage.SettingOrigin, value string, warns bool) bool {
@@ -57,7 +60,8 @@ func TestWhatOneResourceShowsRevisesTheOthers(t *testing.T) {
 			return s.Origin == origin && s.Value == value && warns == (s.Warning != "")
 		})
 	}
-	if !shows(coverage.OriginLearned, pipelinetest.Provider, false) || !shows(coverage.OriginGiven, "arn:aws:iam::*:role/typo", true) {
+	if !shows(coverage.OriginLearned, pipelinetest.Provider, false) ||
+		!shows(coverage.OriginGiven, "arn:aws:iam::*:role/typo", true) {
 		t.Errorf("the coverage has %+v, want the learned role and a warning on the given one", report.Providers)
 	}
 
@@ -70,7 +74,8 @@ func TestWhatOneResourceShowsRevisesTheOthers(t *testing.T) {
 func TestRetentionKeepsWhatOthersRestOn(t *testing.T) {
 	t.Parallel()
 	r, quiet, announced := learningRig(t)
-	r.take(announced.Opened(55*time.Minute), announced.Reverted(time.Hour, 1), withAgent(announced.Closed(time.Hour), ""))
+	r.take(announced.Opened(55*time.Minute), announced.Reverted(time.Hour, 1),
+		withAgent(announced.Closed(time.Hour), ""))
 	if rows := expect.Must(r.pipeline.Expire(t.Context(), pipelinetest.At(5*time.Hour))); rows == 0 {
 		t.Fatal("nothing expired")
 	}

@@ -43,7 +43,9 @@ func (w *writer) take(ctx context.Context, batch []drift.Evidence) error {
 // will have it. Coverage is recorded as spans, not as reports.
 func (w *writer) admit(ctx context.Context, batch []drift.Evidence) (intake, error) {
 	facts := slices.DeleteFunc(slices.Clone(batch), func(e drift.Evidence) bool { return e.Coverage != nil })
-	slices.SortStableFunc(facts, func(a, b drift.Evidence) int { return cmp.Compare(b.Origin.Channel, a.Origin.Channel) })
+	slices.SortStableFunc(facts, func(a, b drift.Evidence) int {
+		return cmp.Compare(b.Origin.Channel, a.Origin.Channel)
+	})
 	stored, err := w.separateConflicts(ctx, facts)
 	if err != nil {
 		return intake{}, err
@@ -82,7 +84,10 @@ func (w *writer) merge(stored []drift.Evidence, news []store.Vouched[drift.Evide
 	})
 	subjects, reads := w.Rules.AllIndexKeys(copies)
 
-	in := intake{news: news, filings: make([]store.Filing, 0, len(copies)), reads: map[drift.ResourceID][]drift.IndexKey{}, touched: touches{}}
+	in := intake{
+		news: news, filings: make([]store.Filing, 0, len(copies)), reads: map[drift.ResourceID][]drift.IndexKey{},
+		touched: touches{},
+	}
 	filed := make(map[string]int, len(copies))
 	for _, i := range order {
 		e, subjects := copies[i], withLogging(subjects[i], copies[i])
@@ -90,7 +95,8 @@ func (w *writer) merge(stored []drift.Evidence, news []store.Vouched[drift.Evide
 			in.overrule(&in.filings[at], e, subjects)
 			continue
 		}
-		filed[e.ID], in.filings = len(in.filings), append(in.filings, store.Filing{Evidence: e, Body: bodies[i], Subjects: subjects})
+		filed[e.ID], in.filings = len(in.filings), append(in.filings,
+			store.Filing{Evidence: e, Body: bodies[i], Subjects: subjects})
 		if e.Observation != nil {
 			id := e.Observation.Resource.ID()
 			in.reads[id] = append(in.reads[id], reads[i]...)
@@ -139,7 +145,8 @@ func (w *writer) file(ctx context.Context, in intake) error {
 	if len(in.filings)+len(in.touched) == 0 {
 		return nil
 	}
-	if err := w.recordAlong(ctx, store.Records{Evidence: in.news}, func() error { return w.prepare(ctx, in) }); err != nil {
+	if err := w.recordAlong(ctx, store.Records{Evidence: in.news},
+		func() error { return w.prepare(ctx, in) }); err != nil {
 		return err
 	}
 	var calls []drift.Evidence

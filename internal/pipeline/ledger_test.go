@@ -22,7 +22,8 @@ func (r *rig) review(sequence uint64, in drift.Incident) []drift.Review {
 	r.t.Helper()
 	reviews := []drift.Review{{
 		Sequence: sequence, Time: pipelinetest.At(48 * hour), Incident: in.ID, ControlPlane: in.Resource.ControlPlane,
-		Revision: in.Revision, Substance: in.Substance(), Verdict: drift.Unauthorized, Reviewer: "compliance@example.com",
+		Revision: in.Revision, Substance: in.Substance(), Verdict: drift.Unauthorized,
+		Reviewer: "compliance@example.com",
 	}}
 	expect.OK(r.t, r.pipeline.Reviews(r.t.Context(), reviews))
 	return reviews
@@ -66,7 +67,8 @@ func TestAnAuditPassesRightAfterACutAnywhere(t *testing.T) {
 		expect.OK(t, r.pipeline.Start(t.Context()))
 		r.tap.applied.Store(insert%2 == 0)
 		r.tap.fuse.Store(insert)
-		err := r.pipeline.Take(t.Context(), append(drifting(bucket{Plane: plane, Name: plane}, 1), pipelinetest.Watched(plane, 0, 2*hour)...))
+		err := r.pipeline.Take(t.Context(),
+			append(drifting(bucket{Plane: plane, Name: plane}, 1), pipelinetest.Watched(plane, 0, 2*hour)...))
 		r.tap.fuse.Store(0)
 		if err == nil {
 			expect.Alike(t, "inserts that were failed, at least", true, insert > 8)
@@ -85,7 +87,8 @@ func TestTwoWritersKeepOneLedger(t *testing.T) {
 	replicas := []*pipeline.Pipeline{r.pipeline, r.replica()}
 	var all []drift.Evidence
 	for i := range 4 {
-		batch := append(drifting(bucket{Plane: "prod", Name: fmt.Sprint("bucket-", i)}, 1), watched(time.Duration(2+i)*hour)...)
+		batch := append(drifting(bucket{Plane: "prod", Name: fmt.Sprint("bucket-", i)}, 1),
+			watched(time.Duration(2+i)*hour)...)
 		all = append(all, batch...)
 		var racing sync.WaitGroup
 		for _, p := range replicas {
@@ -137,7 +140,8 @@ func TestTheLedgerOutlastsNATSButNotItsKey(t *testing.T) {
 func TestAnAuditNamesWhatSQLDid(t *testing.T) {
 	t.Parallel()
 	r, b, open := newRig(t), bucket{Plane: "prod", Name: "invoices"}, bucket{Plane: "prod", Name: "logs"}
-	r.take(drifting(b, 1), b.Seen(5*hour, true), open.Seen(0, true), open.Opened(hour), bucket{Name: "nobody"}.Opened(hour), watched(hour+minute))
+	r.take(drifting(b, 1), b.Seen(5*hour, true), open.Seen(0, true), open.Opened(hour),
+		bucket{Name: "nobody"}.Opened(hour), watched(hour+minute))
 	r.take(watched(6 * hour))
 	in, stale, call := r.only(b), r.only(open), b.Opened(56 * minute)[0].ID
 	r.review(1, in)
@@ -147,30 +151,48 @@ func TestAnAuditNamesWhatSQLDid(t *testing.T) {
 	fill := strings.NewReplacer("ID", in.ID, "OPEN", stale.ID, "CALL", call).Replace
 	for table, cases := range map[string][][2]string{
 		"evidence_log": {
-			{"UPDATE body = replaceAll(body, 'oncall', 'intern') WHERE id = 'CALL'", "CALL/lookup-events (leaf 7) was edited: its body"},
+			{
+				"UPDATE body = replaceAll(body, 'oncall', 'intern') WHERE id = 'CALL'",
+				"CALL/lookup-events (leaf 7) was edited: its body",
+			},
 			{"UPDATE collector = 'x', authority = 0 WHERE id = 'CALL'", "was edited in collector, authority"},
 			{"DELETE WHERE id = 'CALL'", "CALL/lookup-events (leaf 7) was removed"},
-			{"SELECT * REPLACE ('forged' AS id, replaceAll(body, 'CALL', 'forged') AS body) FROM (SELECT * FROM evidence_log WHERE id = 'CALL')", "forged/lookup-events was slipped in"},
+			{
+				"SELECT * REPLACE ('forged' AS id, replaceAll(body, 'CALL', 'forged') AS body) FROM (SELECT * FROM " +
+					"evidence_log WHERE id = 'CALL')", "forged/lookup-events was slipped in",
+			},
 		},
 		"revision_log": {
 			{"UPDATE end_latest = start_latest WHERE id = 'ID'", "ID/1 (leaf"},
 			{"DELETE WHERE id = 'OPEN' AND revision = 1", "OPEN/1 (leaf"},
 		},
 		"latest_revisions": {
-			{"UPDATE withdrawn = true, severity = 'info', actors = [] WHERE id = 'ID'", "was edited in withdrawn, actors, severity"},
+			{
+				"UPDATE withdrawn = true, severity = 'info', actors = [] WHERE id = 'ID'",
+				"was edited in withdrawn, actors, severity",
+			},
 			{"UPDATE body = replaceAll(body, 'oncall', 'intern') WHERE id = 'ID'", "was edited: its body"},
 			{"DELETE WHERE id = 'OPEN' AND revision = 2", "OPEN/2 (leaf"},
-			{"SELECT * REPLACE (now64(3) + 60 AS revised) FROM revision_log WHERE id = 'OPEN' AND revision = 1", "was edited in revised"},
+			{
+				"SELECT * REPLACE (now64(3) + 60 AS revised) FROM revision_log WHERE id = 'OPEN' AND revision = 1",
+				"was edited in revised",
+			},
 		},
 		"windows_by_end": {
 			{"UPDATE severity = 'info', changes = '[]' WHERE id = 'ID'", `"ID" was edited`},
 			{"UPDATE gone = true WHERE id = 'OPEN'", `"OPEN" was removed`},
-			{"SELECT * REPLACE ('forged' AS id) FROM (SELECT * FROM windows_by_end WHERE id = 'ID')", `"forged" was slipped in`},
+			{
+				"SELECT * REPLACE ('forged' AS id) FROM (SELECT * FROM windows_by_end WHERE id = 'ID')",
+				`"forged" was slipped in`,
+			},
 		},
 		"review_log": {
 			{"UPDATE verdict = 'authorized' WHERE true", "review ID/1 (leaf"},
 			{"DELETE WHERE true", "was removed"},
-			{"SELECT * REPLACE (2 AS sequence, replaceAll(body, 'unauthorized', 'authorized') AS body) FROM review_log", "review ID/2 was slipped in"},
+			{
+				"SELECT * REPLACE (2 AS sequence, replaceAll(body, 'unauthorized', " +
+					"'authorized') AS body) FROM review_log", "review ID/2 was slipped in",
+			},
 		},
 		"coverage_spans": {
 			{"UPDATE problem = 'none' WHERE true", "was edited in problem"},
@@ -180,22 +202,36 @@ func TestAnAuditNamesWhatSQLDid(t *testing.T) {
 		"subject_evidence": {
 			{"UPDATE body = replaceAll(body, 'oncall', 'intern') WHERE id = 'CALL'", `"CALL" under "call:`},
 			{"UPDATE body = '' WHERE id = 'CALL'", "was removed"},
-			{"SELECT * REPLACE ('forged' AS id) FROM (SELECT * FROM subject_evidence WHERE id = 'CALL')", "was slipped in"},
+			{
+				"SELECT * REPLACE ('forged' AS id) FROM (SELECT * FROM subject_evidence WHERE id = 'CALL')",
+				"was slipped in",
+			},
 		},
-		"subject_readers": {{"DELETE WHERE resource_id = 'prod/uid-logs' AND subject LIKE 'call:%'", `"prod/uid-logs" under "call:`}},
+		"subject_readers": {
+			{"DELETE WHERE resource_id = 'prod/uid-logs' AND subject LIKE 'call:%'", `"prod/uid-logs" under "call:`},
+		},
 		"call_matches": {
 			{"UPDATE unmatched = false WHERE true", "was edited in unmatched"},
 			{"DELETE WHERE id LIKE 'nobody%'", "was removed"},
 		},
 		"resource_states": {
-			{"UPDATE snapshot = replaceAll(snapshot, 'true', 'false') WHERE name = 'invoices'", `"prod/uid-invoices" was edited or slipped in`},
+			{
+				"UPDATE snapshot = replaceAll(snapshot, 'true', 'false') WHERE name = 'invoices'",
+				`"prod/uid-invoices" was edited or slipped in`,
+			},
 			{"UPDATE account = '0', managed_until = now() WHERE name = 'logs'", "was edited in account, managed_until"},
 			{"DELETE WHERE resource_id = 'prod/uid-logs'", `"prod/uid-logs" was removed`},
 		},
 		"ledger_leaves": {
-			{"UPDATE leaf = replaceAll(leaf, '2026-03-02', '2026-03-01') WHERE position = 2", "the run of leaves 1 to 10 was edited"},
+			{
+				"UPDATE leaf = replaceAll(leaf, '2026-03-02', '2026-03-01') WHERE position = 2",
+				"the run of leaves 1 to 10 was edited",
+			},
 			{"DELETE WHERE position = 2", "leaf 2 was removed"},
-			{"SELECT 99, concat('expiry', substring(leaf, 9)), '' FROM ledger_leaves WHERE position = 2", "leaf 99 was slipped in"},
+			{
+				"SELECT 99, concat('expiry', substring(leaf, 9)), '' FROM ledger_leaves WHERE position = 2",
+				"leaf 99 was slipped in",
+			},
 		},
 	} {
 		r.sql("CREATE OR REPLACE TABLE kept AS "+table, "ALTER TABLE kept ATTACH PARTITION tuple() FROM "+table)
@@ -206,7 +242,9 @@ func TestAnAuditNamesWhatSQLDid(t *testing.T) {
 			}
 			r.sql(statement)
 			findings, _ := r.audit()
-			if !slices.ContainsFunc(findings, func(f string) bool { return strings.HasPrefix(f, table) && strings.Contains(f, fill(c[1])) }) {
+			if !slices.ContainsFunc(findings, func(f string) bool {
+				return strings.HasPrefix(f, table) && strings.Contains(f, fill(c[1]))
+			}) {
 				t.Errorf("%s\nwant %q in %q", statement, fill(c[1]), findings)
 			}
 			r.sql("ALTER TABLE " + table + " REPLACE PARTITION tuple() FROM kept")
@@ -277,7 +315,8 @@ func TestRetention(t *testing.T) {
 	t.Parallel()
 	const day = 24 * hour
 	r := newRig(t)
-	busy, open, gone, quiet := bucket{Plane: "prod", Name: "busy"}, bucket{Plane: "prod", Name: "open"}, bucket{Plane: "prod", Name: "gone"}, bucket{Plane: "prod", Name: "quiet"}
+	busy, open, gone, quiet := bucket{Plane: "prod", Name: "busy"}, bucket{Plane: "prod", Name: "open"},
+		bucket{Plane: "prod", Name: "gone"}, bucket{Plane: "prod", Name: "quiet"}
 	deleted := *gone.Seen(2*day, true)[0].Observation
 	deleted.Gone = true
 	r.take(drifting(busy, 10), drifting(open, 1), open.Opened(2*day), drifting(quiet, 1), drifting(gone, 1),
@@ -298,7 +337,8 @@ func TestRetention(t *testing.T) {
 	}
 
 	r.expire(7 * day)
-	expect.Alike(t, "the state of the incident that holds the last review", drift.ReviewState(drift.Unauthorized), r.only(gone).Review.State)
+	expect.Alike(t, "the state of the incident that holds the last review",
+		drift.ReviewState(drift.Unauthorized), r.only(gone).Review.State)
 	r.review(3, r.only(open))
 	r.expire(7 * day)
 	stands("after expiry")
@@ -316,7 +356,8 @@ func TestRetention(t *testing.T) {
 	expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
 	expect.Alike(t, "leaves after all came again", leaves, r.sound("after all came again"))
 
-	r.take(quiet.Opened(11*day-4*minute), quiet.Reverted(11*day, 2), quiet.Closed(11*day+second), busy.Reverted(11*day, 11), watched(12*day))
+	r.take(quiet.Opened(11*day-4*minute), quiet.Reverted(11*day, 2), quiet.Closed(11*day+second),
+		busy.Reverted(11*day, 11), watched(12*day))
 	stands("after new drift")
 
 	r.sql("DELETE FROM evidence_log WHERE id = '" + open.Opened(2 * day)[0].ID + "'")

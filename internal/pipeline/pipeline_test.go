@@ -31,7 +31,8 @@ func watched(until time.Duration) []drift.Evidence { return pipelinetest.Watched
 func (r *rig) agreesWithReplay() {
 	r.t.Helper()
 	want := replay.All(r.rules, r.evidence, time.Time{})
-	expect.Alike(r.t, "incidents against replay's", pipelinetest.Plain(want.Incidents), pipelinetest.Plain(r.list(store.Filter{})))
+	expect.Alike(r.t, "incidents against replay's",
+		pipelinetest.Plain(want.Incidents), pipelinetest.Plain(r.list(store.Filter{})))
 	expect.Alike(r.t, "unmatched writes against replay's", len(want.Unmatched), r.unmatched())
 	loops, err := r.store.Loops(r.t.Context(), "", drift.Span{})
 	expect.OK(r.t, err)
@@ -89,7 +90,8 @@ func TestCloudTrailThatIsHoursLateRevisesTheIncident(t *testing.T) {
 
 	r.take(b.Opened(24*minute), b.Closed(30*minute+second))
 	got := r.only(b)
-	if got.Actor == nil || got.Actor.Name != pipelinetest.Person || !got.Window.Start.Earliest.Equal(pipelinetest.At(24*minute)) {
+	if got.Actor == nil || got.Actor.Name != pipelinetest.Person ||
+		!got.Window.Start.Earliest.Equal(pipelinetest.At(24*minute)) {
 		t.Errorf("the incident is by %+v from %s, want the call's actor and time", got.Actor, got.Window.Start.Earliest)
 	}
 	resolved, err := r.store.Incident(t.Context(), shown.ID)
@@ -146,7 +148,9 @@ func TestAWSsWordOverrulesAFiles(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	for _, fileFirst := range []bool{true, false} {
-		changed, blamed := bucket{Plane: "prod", Name: fmt.Sprint("changed-", fileFirst)}, bucket{Plane: "prod", Name: fmt.Sprint("blamed-", fileFirst)}
+		changed, blamed := bucket{
+			Plane: "prod", Name: fmt.Sprint("changed-", fileFirst),
+		}, bucket{Plane: "prod", Name: fmt.Sprint("blamed-", fileFirst)}
 		r.take(changed.Seen(0, true), blamed.Seen(0, true), watched(10*minute))
 		genuine, edited := changed.Opened(2*minute), blamed.Opened(8*minute)
 		edited[0].ID, edited[0].Call.EventID, edited[0].Origin.Channel = genuine[0].ID, genuine[0].ID, drift.ChannelFile
@@ -160,7 +164,8 @@ func TestAWSsWordOverrulesAFiles(t *testing.T) {
 		expect.Alike(t, "start", pipelinetest.At(2*minute), r.only(changed).Window.Start.Earliest)
 		expect.Alike(t, "revision", 1, r.only(changed).Revision)
 		expect.Alike(t, "the file's incidents", nil, r.list(store.Filter{Name: blamed.Name}))
-		expect.Alike(t, "a withdrawn one is left", fileFirst, len(r.list(store.Filter{Name: blamed.Name, Withdrawn: true})) == 1)
+		expect.Alike(t, "a withdrawn one is left",
+			fileFirst, len(r.list(store.Filter{Name: blamed.Name, Withdrawn: true})) == 1)
 		expect.Alike(t, "unmatched writes", 0, r.unmatched())
 	}
 }
@@ -268,7 +273,8 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 				shown := r.list(store.Filter{ControlPlane: plane})
 				pieces := [][]drift.Evidence{
 					late.Seen(5*hour, true),
-					slices.Concat(fresh.Seen(0, true), fresh.Opened(5*hour-minute), late.Opened(24*minute), late.Closed(30*minute+second), pipelinetest.Watched(plane, 0, 5*hour)),
+					slices.Concat(fresh.Seen(0, true), fresh.Opened(5*hour-minute), late.Opened(24*minute),
+						late.Closed(30*minute+second), pipelinetest.Watched(plane, 0, 5*hour)),
 				}
 
 				take := r.pipeline.Take
@@ -291,7 +297,8 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 				}
 
 				incidents := r.list(store.Filter{ControlPlane: plane, Withdrawn: true})
-				expect.Alike(t, "incidents after a cut at insert "+plane, pipelinetest.Plain(replay.All(r.rules, r.evidence, time.Time{}).Incidents), pipelinetest.Plain(incidents))
+				expect.Alike(t, "incidents after a cut at insert "+plane, pipelinetest.Plain(
+					replay.All(r.rules, r.evidence, time.Time{}).Incidents), pipelinetest.Plain(incidents))
 				var revisions []int
 				for _, in := range slices.Concat(shown, incidents) {
 					revisions = append(revisions, len(r.revisions(in.ID)))
@@ -376,7 +383,8 @@ func TestWorkGrowsWithNeitherAgeNorFleet(t *testing.T) {
 		t.Errorf("a batch took %d requests for one resource and %d for a hundred", one, many)
 	}
 	if gotRequests, gotBytes := r.cost(change(old, 366)); gotRequests > requests || gotBytes > 2*bytesRead {
-		t.Errorf("a batch took %d requests and %d bytes, and with a year of history and a fleet %d and %d", requests, bytesRead, gotRequests, gotBytes)
+		t.Errorf("a batch took %d requests and %d bytes, and with a year of history and a fleet %d and %d",
+			requests, bytesRead, gotRequests, gotBytes)
 	}
 	if _, heartbeat := r.cost(watched(now + 2*hour)); heartbeat > bytesRead {
 		t.Errorf("a heartbeat read %d bytes", heartbeat)
@@ -409,7 +417,8 @@ func TestOtherRules(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	touched, dormant := bucket{Plane: "prod", Name: "touched"}, bucket{Plane: "prod", Name: "dormant"}
-	r.take(touched.Seen(0, true), touched.Opened(minute), dormant.Seen(0, true), dormant.Opened(minute), bucket{Name: "nobody's"}.Opened(minute))
+	r.take(touched.Seen(0, true), touched.Opened(minute), dormant.Seen(0, true), dormant.Opened(minute),
+		bucket{Name: "nobody's"}.Opened(minute))
 	r.live(touched, 2*hour, 6*hour)
 	shown := r.only(dormant)
 
@@ -428,7 +437,8 @@ func TestOtherRules(t *testing.T) {
 			t.Errorf("a second recorrelation gave %v", err)
 		}
 	}))
-	expect.Alike(t, "stages", []ledger.Stage{ledger.Filing, ledger.Correlating, ledger.Finished}, slices.Compact(stages))
+	expect.Alike(t, "stages", []ledger.Stage{ledger.Filing, ledger.Correlating, ledger.Finished},
+		slices.Compact(stages))
 	expect.Alike(t, "resources done", [2]int{2, 2}, [2]int{last.Done, last.Total})
 	withdrawn, err := r.store.Incident(t.Context(), shown.ID)
 	expect.OK(t, err)

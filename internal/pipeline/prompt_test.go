@@ -17,10 +17,15 @@ func TestPromptsExpireWithTheirIncidents(t *testing.T) {
 	answered := func(at time.Duration, result drift.PromptResult) []drift.Evidence {
 		call := b.Opened(at)[0]
 		answer := drift.PromptAnswer{Change: call.ID, Changed: call.Time, Result: result}
-		return []drift.Evidence{call, drift.Prompt{Resource: b.Resource(), PromptAnswer: answer}.Evidence(pipelinetest.At(at+second), drift.ChannelWatch)}
+		return []drift.Evidence{
+			call,
+			drift.Prompt{Resource: b.Resource(), PromptAnswer: answer}.Evidence(pipelinetest.At(at+second),
+				drift.ChannelWatch),
+		}
 	}
 	reverted, lasting := answered(hour, drift.PromptMade), answered(day, drift.PromptRefused)
-	r.take(b.Seen(0, true), reverted, b.Closed(hour+2*second), b.Reverted(hour+2*second, 1), lasting, watched(9*day), pipelinetest.Read(0, 9*day))
+	r.take(b.Seen(0, true), reverted, b.Closed(hour+2*second), b.Reverted(hour+2*second, 1), lasting, watched(9*day),
+		pipelinetest.Read(0, 9*day))
 
 	r.expire(7 * day)
 	r.sound("after expiry")

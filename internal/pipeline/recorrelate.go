@@ -62,7 +62,8 @@ func (p *Pipeline) RunRecorrelations(ctx context.Context) {
 		sometimes := rate.Sometimes{Interval: time.Minute}
 		err := p.FinishRecorrelation(ctx, func(progress Progress) {
 			if progress.Stage == ledger.Finished {
-				p.Log.Info("correlated the stored evidence again", "resources", progress.Done, "revisions", progress.Revisions)
+				p.Log.Info("correlated the stored evidence again",
+					"resources", progress.Done, "revisions", progress.Revisions)
 				return
 			}
 			sometimes.Do(func() {

@@ -40,7 +40,8 @@ func TestNewRulesFileTheEvidenceAgainAcrossRestarts(t *testing.T) {
 	r.take(b.Seen(0, true), b.Opened(minute), b.Closed(2*minute), watched(hour))
 	shown := r.only(b)
 	// As if the earlier rules had filed calls under other subjects.
-	r.sql("DELETE FROM subject_evidence WHERE startsWith(subject, 'call:')", "ALTER TABLE call_matches UPDATE unmatched = true WHERE true")
+	r.sql("DELETE FROM subject_evidence WHERE startsWith(subject, 'call:')",
+		"ALTER TABLE call_matches UPDATE unmatched = true WHERE true")
 	r.rules.PollInterval = 5 * minute
 	r.restart()
 
@@ -50,11 +51,13 @@ func TestNewRulesFileTheEvidenceAgainAcrossRestarts(t *testing.T) {
 		t.Errorf("retention did not wait: %v", err)
 	}
 	var stages []ledger.Stage
-	for at := (pipeline.Progress{}); at.Stage != ledger.Finished && len(stages) < 10; stages = append(stages, at.Stage) {
+	for at := (pipeline.Progress{}); at.Stage != ledger.Finished &&
+		len(stages) < 10; stages = append(stages, at.Stage) {
 		r.sound(fmt.Sprint("after ", stages))
 		at = r.stepAndRestart()
 	}
-	expect.Alike(t, "steps", []ledger.Stage{ledger.Filing, ledger.Correlating, ledger.Correlating, ledger.Finished}, stages)
+	expect.Alike(t, "steps", []ledger.Stage{ledger.Filing, ledger.Correlating, ledger.Correlating, ledger.Finished},
+		stages)
 	expect.Alike(t, "outdated resources", 0, expect.Must(r.store.Outdated(t.Context(), r.rules.Fingerprint())))
 	r.agreesWithReplay()
 
@@ -89,6 +92,7 @@ func TestOnlyLiveDriftIsNewsUnderNewRules(t *testing.T) {
 		alerts[drift.ResourceID(in.Resource)] = in.Found != nil
 		return nil
 	}))
-	expect.Alike(t, "what alerts", map[drift.ResourceID]bool{past.Resource().ID(): false, live.Resource().ID(): true}, alerts)
+	expect.Alike(t, "what alerts", map[drift.ResourceID]bool{past.Resource().ID(): false, live.Resource().ID(): true},
+		alerts)
 	r.agreesWithReplay()
 }

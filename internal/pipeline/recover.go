@@ -85,9 +85,11 @@ func (w *writer) findHead(ctx context.Context) (rebuilt bool, err error) {
 	case stored > 0 && text == nil && errors.Is(err, ledger.ErrOtherKey):
 		return false, ErrWrongKey
 	case stored > 0 && text == nil:
-		return false, fmt.Errorf("NATS has lost the end of the ledger, and %w: restore either from a backup", store.ErrLeaves)
+		return false, fmt.Errorf("NATS has lost the end of the ledger, and %w: restore either from a backup",
+			store.ErrLeaves)
 	case stored < entry.First():
-		w.Log.Error("ClickHouse lacks leaves that the ledger has signed; run reporter audit", "has", stored, "signed", entry.Tree.Size)
+		w.Log.Error("ClickHouse lacks leaves that the ledger has signed; run reporter audit",
+			"has", stored, "signed", entry.Tree.Size)
 		return false, w.resumeRestored(ctx, entry)
 	}
 	records, err := store.RecordsOf(entry)
@@ -111,7 +113,8 @@ func (o Options) signed(text []byte) (ledger.Entry, error) {
 	case errors.Is(err, ledger.ErrOtherKey):
 		return entry, ErrWrongKey
 	case err != nil || !entry.Tree.Is(c):
-		return entry, errors.New("the ledger's last entry in NATS is not what was signed: delete its stream to go on from the leaves in ClickHouse")
+		return entry, errors.New("the ledger's last entry in NATS is not what was signed: " +
+			"delete its stream to go on from the leaves in ClickHouse")
 	}
 	return entry, nil
 }
@@ -133,18 +136,23 @@ func (w *writer) rebuildHead(ctx context.Context, signed string, c ledger.Checkp
 		return fmt.Errorf("NATS has lost the end of the ledger: %w", err)
 	}
 	// The mark was lost too, but it is never far behind.
-	w.head = ledger.Head{Checkpoint: signed, Tree: tree, Time: c.Time, Settled: max(c.Size-2*maxUnsettled, 0), Horizon: index.Horizon}
+	w.head = ledger.Head{
+		Checkpoint: signed, Tree: tree, Time: c.Time, Settled: max(c.Size-2*maxUnsettled, 0), Horizon: index.Horizon,
+	}
 	return nil
 }
 
 // subjectsSince returns what the leaves from a position on are about, each once.
 // With no kinds, any kind counts.
-func (w *writer) subjectsSince(ctx context.Context, position int64, kinds ...ledger.Kind) (subjects []string, err error) {
+func (w *writer) subjectsSince(
+	ctx context.Context, position int64, kinds ...ledger.Kind,
+) (subjects []string, err error) {
 	if position >= w.head.Tree.Size {
 		return nil, nil
 	}
 	err = w.Store.Leaves(ctx, position, w.head.Tree.Size, func(stored store.StoredLeaf) error {
-		if leaf, err := ledger.ParseLeaf(stored.Line); err == nil && (kinds == nil || slices.Contains(kinds, leaf.Kind)) {
+		if leaf, err := ledger.ParseLeaf(stored.Line); err == nil &&
+			(kinds == nil || slices.Contains(kinds, leaf.Kind)) {
 			subjects = append(subjects, leaf.Subject())
 		}
 		return nil

@@ -96,7 +96,9 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 
 // recordExpiry expires facts and incidents, going by their leaves and not by what
 // the tables now say.
-func (w *writer) recordExpiry(ctx context.Context, facts []string, incidents []drift.Incident, before time.Time) (int, error) {
+func (w *writer) recordExpiry(
+	ctx context.Context, facts []string, incidents []drift.Incident, before time.Time,
+) (int, error) {
 	evidence, others, err := w.Store.LeavesOf(ctx, facts, incidents)
 	if err != nil {
 		return 0, err
@@ -210,12 +212,15 @@ func (w *writer) expireResources(ctx context.Context, ids []drift.ResourceID, be
 	if err != nil {
 		return 0, err
 	}
-	_, err = w.correlate(ctx, slices.DeleteFunc(thinned, func(state store.State) bool { return state.Rules != w.fingerprint }))
+	_, err = w.correlate(ctx,
+		slices.DeleteFunc(thinned, func(state store.State) bool { return state.Rules != w.fingerprint }))
 	return rows, err
 }
 
 // otherReaders returns the resources besides the given ones that read any of the facts.
-func (w *writer) otherReaders(ctx context.Context, facts map[string]drift.Evidence, known []drift.ResourceID, before time.Time) ([]past, error) {
+func (w *writer) otherReaders(
+	ctx context.Context, facts map[string]drift.Evidence, known []drift.ResourceID, before time.Time,
+) ([]past, error) {
 	subjects := map[drift.IndexKey]bool{}
 	for _, e := range facts {
 		filed, _ := w.Rules.IndexKeys(e)
@@ -295,14 +300,19 @@ func (p past) loses(doomed map[string]drift.Evidence) bool {
 
 // spareWhatMatters correlates each resource with and without the doomed evidence,
 // and spares all of it where that makes a difference. It reports whether it did.
-func (w *writer) spareWhatMatters(pasts []past, doomed map[string]drift.Evidence, needed map[drift.ResourceID][]provider.Inference, before time.Time) bool {
+func (w *writer) spareWhatMatters(
+	pasts []past, doomed map[string]drift.Evidence, needed map[drift.ResourceID][]provider.Inference, before time.Time,
+) bool {
 	matters := make([]bool, len(pasts))
 	w.Rules.ForEach(len(pasts), func(rules correlate.Rules, i int) {
 		p := pasts[i]
 		if !p.loses(doomed) {
 			return
 		}
-		left := slices.DeleteFunc(slices.Clone(p.evidence), func(e drift.Evidence) bool { _, is := doomed[e.ID]; return is })
+		left := slices.DeleteFunc(slices.Clone(p.evidence), func(e drift.Evidence) bool {
+			_, is := doomed[e.ID]
+			return is
+		})
 		whole, _ := rules.Resource(p.ID, nil, p.evidence, &w.coverage)
 		thin, _ := rules.Resource(p.ID, nil, left, &w.coverage)
 		lost := func(i provider.Inference) bool {
@@ -331,6 +341,7 @@ func (w *writer) unexpired(batch []drift.Evidence) []drift.Evidence {
 		return batch
 	}
 	young := slices.DeleteFunc(slices.Clone(batch), expired)
-	w.Log.Warn("passed over evidence that is older than --retention; reporter replay can still read it", "facts", len(batch)-len(young), "before", w.head.Horizon)
+	w.Log.Warn("passed over evidence that is older than --retention; reporter replay can still read it",
+		"facts", len(batch)-len(young), "before", w.head.Horizon)
 	return young
 }

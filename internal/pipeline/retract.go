@@ -142,7 +142,9 @@ func (w *writer) unfileRetracted(ctx context.Context) error {
 	if w.head.Recorrelation.OnlyRetracted { // the earlier ones were finished before the last began
 		retractions = retractions[len(retractions)-1:]
 	}
-	return w.recordAlong(ctx, store.Records{}, func() error { return w.Store.UnfileRetracted(ctx, retractions, w.head.Time) })
+	return w.recordAlong(ctx, store.Records{}, func() error {
+		return w.Store.UnfileRetracted(ctx, retractions, w.head.Time)
+	})
 }
 
 // markRetracted says on the revisions that the running retraction causes that it does.

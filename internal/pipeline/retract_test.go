@@ -19,7 +19,9 @@ import (
 func fromFile(id string, arrived time.Time, parts ...[]drift.Evidence) []drift.Evidence {
 	evidence := slices.Concat(parts...)
 	for i := range evidence {
-		evidence[i].Origin = drift.Origin{Channel: drift.ChannelFile, Collector: "prod", Arrived: drift.Instant(arrived), Import: id}
+		evidence[i].Origin = drift.Origin{
+			Channel: drift.ChannelFile, Collector: "prod", Arrived: drift.Instant(arrived), Import: id,
+		}
 	}
 	return evidence
 }
@@ -47,7 +49,8 @@ func TestARetractionWithdrawsWhatRestedOnTheImport(t *testing.T) {
 	t.Parallel()
 	r, now := newRig(t), time.Now()
 	named := func(name string) bucket { return bucket{Plane: "prod", Name: name} }
-	blamed, closed, live, twice, phantom := named("blamed"), named("closed"), named("live"), named("twice"), named("phantom")
+	blamed, closed, live, twice, phantom := named("blamed"), named("closed"), named("live"), named("twice"),
+		named("phantom")
 	r.take(blamed.Seen(0, true), closed.Seen(0, true), closed.Opened(minute), live.Seen(0, true), live.Opened(minute),
 		twice.Seen(0, true), phantom.Opened(minute), watched(hour))
 	r.review(1, r.only(closed))
@@ -72,7 +75,8 @@ func TestARetractionWithdrawsWhatRestedOnTheImport(t *testing.T) {
 		in = expect.Must(r.store.Incident(t.Context(), in.ID))
 		expect.Alike(t, in.Resource.Name+" is withdrawn", true, in.Withdrawn)
 		expect.Alike(t, "why", note, in.Retraction)
-		expect.Alike(t, "its evidence is kept", len(in.Evidence), len(expect.Must(r.store.Evidence(t.Context(), cited(in)))))
+		expect.Alike(t, "its evidence is kept", len(in.Evidence),
+			len(expect.Must(r.store.Evidence(t.Context(), cited(in)))))
 	}
 	expect.Alike(t, "why it was revised back", note, r.only(closed).Retraction)
 	expect.Alike(t, "its review", before.Review, r.only(closed).Review)
@@ -93,7 +97,8 @@ func TestARetractionWithdrawsWhatRestedOnTheImport(t *testing.T) {
 	r.take(fromFile("bad", time.Now(), blamed.Opened(minute), phantom.Seen(0, true), named("nobody's").Opened(minute)))
 	r.agreesWithReplay()
 	expect.Alike(t, "the ID of what stands again", invented[0].ID, r.only(blamed).ID)
-	expect.Alike(t, "imports", []string{"prod/bad retracted=true", "prod/600d retracted=false", "prod/bad-2 retracted=false"}, r.imports())
+	expect.Alike(t, "imports",
+		[]string{"prod/bad retracted=true", "prod/600d retracted=false", "prod/bad-2 retracted=false"}, r.imports())
 
 	r.sql("DELETE FROM retraction_log WHERE true")
 	findings, _ := r.audit()

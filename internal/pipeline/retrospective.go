@@ -28,7 +28,9 @@ func (w *writer) markRetrospective(ctx context.Context, revisions []drift.Incide
 }
 
 // citingOnlyBefore keeps the revisions of which all evidence was stored before a time.
-func (w *writer) citingOnlyBefore(ctx context.Context, revisions []*drift.Incident, t time.Time) ([]*drift.Incident, error) {
+func (w *writer) citingOnlyBefore(
+	ctx context.Context, revisions []*drift.Incident, t time.Time,
+) ([]*drift.Incident, error) {
 	// Most cite something that happened later, and need no query.
 	revisions = slices.DeleteFunc(revisions, func(in *drift.Incident) bool {
 		return slices.ContainsFunc(in.Evidence, func(c drift.Citation) bool { return c.Time.After(t) })

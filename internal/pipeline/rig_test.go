@@ -181,7 +181,8 @@ func (r *rig) replicaOn(s *store.Store) *pipeline.Pipeline {
 		r.settings[fingerprint] = pipelinetest.Settings(r.t, r.rules)
 	}
 	return pipeline.New(pipeline.Options{
-		Store: s, Bus: r.bus, Key: r.key, Rules: r.rules, Settings: r.settings[fingerprint], Log: slog.New(slog.DiscardHandler),
+		Store: s, Bus: r.bus, Key: r.key, Rules: r.rules, Settings: r.settings[fingerprint],
+		Log: slog.New(slog.DiscardHandler),
 	})
 }
 

@@ -53,7 +53,10 @@ func (w *writer) settleChunks(ctx context.Context, chunks iter.Seq[[]drift.Resou
 		}
 		var filed map[drift.IndexKey][]*drift.Evidence
 		var stored map[drift.ResourceID][]drift.Incident
-		if err := together(finish, func() (err error) { filed, stored, err = w.load(ctx, states); return err }); err != nil {
+		if err := together(finish, func() (err error) {
+			filed, stored, err = w.load(ctx, states)
+			return err
+		}); err != nil {
 			return err
 		}
 		r, err := w.derive(ctx, states, filed, stored)

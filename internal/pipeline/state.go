@@ -48,7 +48,8 @@ func (w *writer) setStates(ctx context.Context, states []store.State) error {
 // states returns a state for each resource, whether or not one is stored, and
 // holds on to them until they have been correlated.
 func (w *writer) states(ctx context.Context, ids []drift.ResourceID) ([]store.State, error) {
-	stored, err := w.storedStates(ctx, slices.DeleteFunc(slices.Clone(ids), func(id drift.ResourceID) bool { return w.held[id].ID != "" }))
+	stored, err := w.storedStates(ctx,
+		slices.DeleteFunc(slices.Clone(ids), func(id drift.ResourceID) bool { return w.held[id].ID != "" }))
 	if err != nil {
 		return nil, err
 	}

@@ -44,8 +44,10 @@ func TestAWriterThatWakesAfterItsSuccessorChangesNothing(t *testing.T) {
 		plane := fmt.Sprint("plane-", request)
 		old, fresh := bucket{Plane: plane, Name: "old-" + plane}, bucket{Plane: plane, Name: "fresh-" + plane}
 		ids := []drift.ResourceID{old.Resource().ID(), fresh.Resource().ID()}
-		before := slices.Concat(old.Seen(0, true), old.Reverted(30*minute, 1), old.Seen(4*hour, true), pipelinetest.Watched(plane, 0, 4*hour))
-		batch := slices.Concat(old.Opened(24*minute), old.Closed(30*minute+second), fresh.Seen(0, true), fresh.Opened(5*hour), pipelinetest.Watched(plane, 0, 5*hour+minute))
+		before := slices.Concat(old.Seen(0, true), old.Reverted(30*minute, 1), old.Seen(4*hour, true),
+			pipelinetest.Watched(plane, 0, 4*hour))
+		batch := slices.Concat(old.Opened(24*minute), old.Closed(30*minute+second), fresh.Seen(0, true),
+			fresh.Opened(5*hour), pipelinetest.Watched(plane, 0, 5*hour+minute))
 		former := r.replicaOn(own)
 		expect.OK(t, former.Take(t.Context(), before))
 		r.evidence = append(r.evidence, before...)
@@ -69,7 +71,8 @@ func TestAWriterThatWakesAfterItsSuccessorChangesNothing(t *testing.T) {
 
 		r.restart()
 		r.take(batch)
-		r.take(fresh.Reverted(5*hour+2*minute, 1), fresh.Closed(5*hour+2*minute+second), fresh.Seen(8*hour, true), old.Seen(8*hour, true), pipelinetest.Watched(plane, 0, 8*hour))
+		r.take(fresh.Reverted(5*hour+2*minute, 1), fresh.Closed(5*hour+2*minute+second), fresh.Seen(8*hour, true),
+			old.Seen(8*hour, true), pipelinetest.Watched(plane, 0, 8*hour))
 		states := r.states(ids)
 		thaw()
 		if err := <-woken; !errors.Is(err, bus.ErrOvertaken) {
@@ -123,7 +126,8 @@ func TestAnImportIsCorrelatedOnceAndHoldsUpNothingLive(t *testing.T) {
 		r.evidence = append(r.evidence, batch...)
 		expect.OK(t, r.pipeline.Offer(t.Context(), batch))
 	}
-	recorded, live, cut := bucket{Plane: "prod", Name: "recorded"}, bucket{Plane: "prod", Name: "live"}, bucket{Plane: "prod", Name: "cut"}
+	recorded, live, cut := bucket{Plane: "prod", Name: "recorded"}, bucket{Plane: "prod", Name: "live"},
+		bucket{Plane: "prod", Name: "cut"}
 	offer(imported(recorded.Seen(0, true), recorded.Reverted(30*minute, 1)))
 	offer(imported(recorded.Opened(24*minute)), live.Seen(0, true), live.Opened(minute), watched(2*minute))
 	expect.Alike(t, "the live incident", drift.Pending, r.only(live).Outcome)
@@ -141,7 +145,8 @@ func TestAnImportIsCorrelatedOnceAndHoldsUpNothingLive(t *testing.T) {
 	defer stop()
 	await := func(b bucket) {
 		t.Helper()
-		for deadline := time.Now().Add(2 * minute); len(r.list(store.Filter{Name: b.Name})) == 0; time.Sleep(100 * time.Millisecond) {
+		for deadline := time.Now().Add(
+			2 * minute); len(r.list(store.Filter{Name: b.Name})) == 0; time.Sleep(100 * time.Millisecond) {
 			if time.Now().After(deadline) {
 				t.Fatalf("%s was never correlated", b.Name)
 			}

@@ -27,8 +27,12 @@ func drifted(key string, before, after drift.JSON) drift.Incident {
 		f.Observed, f.ObservedUnknown = "", true
 	}
 	return drift.Incident{
-		Resource: drift.Resource{ControlPlane: "prod", Kind: "Thing", Name: "invoices"}, External: drift.External{Service: service},
-		Window: drift.Window{Start: drift.Edge{Earliest: noon(0), Latest: noon(0)}, End: &drift.Edge{Earliest: noon(9), Latest: noon(10)}},
+		Resource: drift.Resource{ControlPlane: "prod", Kind: "Thing", Name: "invoices"},
+		External: drift.External{Service: service},
+		Window: drift.Window{
+			Start: drift.Edge{Earliest: noon(0), Latest: noon(0)},
+			End:   &drift.Edge{Earliest: noon(9), Latest: noon(10)},
+		},
 		Fields: []drift.Field{f},
 	}
 }
@@ -70,79 +74,146 @@ func TestBuiltInRules(t *testing.T) {
 		// want is the severity, the rule and some of the controls.
 		want string
 	}{
-		"SSH to the world":              {"ec2:ingress[tcp 22 0.0.0.0/0]", "", "true", "critical risky-port-open securityhub:EC2.13 securityhub:EC2.19 pci:1.2.2"},
-		"RDP within a range, over IPv6": {"ec2:ingress[tcp 3300-3400 ::/0]", "", "true", "critical risky-port-open securityhub:EC2.14"},
-		"all traffic":                   {"ec2:ingress[all 0.0.0.0/0]", "", "true", "critical risky-port-open"},
-		"half of the world":             {"ec2:ingress[tcp 5432 128.0.0.0/1]", "", "true", "critical risky-port-open"},
-		"HTTPS to the world":            {"ec2:ingress[tcp 443 0.0.0.0/0]", "", "true", "high port-open securityhub:EC2.18"},
-		"an ICMP type is no port":       {"ec2:ingress[icmp 22 0.0.0.0/0]", "", "true", "medium traffic-allowed"},
-		"SSH to a private network":      {"ec2:ingress[tcp 22 10.0.0.0/8]", "", "true", "medium traffic-allowed"},
-		"SSH outwards":                  {"ec2:egress[tcp 22 0.0.0.0/0]", "", "true", "medium traffic-allowed"},
-		"SSH closed":                    {"ec2:ingress[tcp 22 0.0.0.0/0]", "true", "", "info traffic-blocked"},
-		"a rule revoked by its ID":      {"ec2:ingress[sgr-0123]", unknown, "", "info traffic-blocked"},
-		"a rule that nobody saw":        {"ec2:ingress[sgr-0123]", "", unknown, "medium unrated"},
-		"an ACL allows SSH":             {"ec2:ingress[90]", "", `"allow tcp 22 0.0.0.0/0"`, "medium acl-admin-port-open securityhub:EC2.21"},
+		"SSH to the world": {
+			"ec2:ingress[tcp 22 0.0.0.0/0]", "", "true",
+			"critical risky-port-open securityhub:EC2.13 securityhub:EC2.19 pci:1.2.2",
+		},
+		"RDP within a range, over IPv6": {
+			"ec2:ingress[tcp 3300-3400 ::/0]", "", "true", "critical risky-port-open securityhub:EC2.14",
+		},
+		"all traffic":       {"ec2:ingress[all 0.0.0.0/0]", "", "true", "critical risky-port-open"},
+		"half of the world": {"ec2:ingress[tcp 5432 128.0.0.0/1]", "", "true", "critical risky-port-open"},
+		"HTTPS to the world": {
+			"ec2:ingress[tcp 443 0.0.0.0/0]", "", "true", "high port-open securityhub:EC2.18",
+		},
+		"an ICMP type is no port":  {"ec2:ingress[icmp 22 0.0.0.0/0]", "", "true", "medium traffic-allowed"},
+		"SSH to a private network": {"ec2:ingress[tcp 22 10.0.0.0/8]", "", "true", "medium traffic-allowed"},
+		"SSH outwards":             {"ec2:egress[tcp 22 0.0.0.0/0]", "", "true", "medium traffic-allowed"},
+		"SSH closed":               {"ec2:ingress[tcp 22 0.0.0.0/0]", "true", "", "info traffic-blocked"},
+		"a rule revoked by its ID": {"ec2:ingress[sgr-0123]", unknown, "", "info traffic-blocked"},
+		"a rule that nobody saw":   {"ec2:ingress[sgr-0123]", "", unknown, "medium unrated"},
+		"an ACL allows SSH": {
+			"ec2:ingress[90]", "", `"allow tcp 22 0.0.0.0/0"`, "medium acl-admin-port-open securityhub:EC2.21",
+		},
 		"an ACL loses a denial":         {"ec2:ingress[90]", `"deny tcp 25 0.0.0.0/0"`, "", "medium traffic-allowed"},
 		"an ACL loses an unknown entry": {"ec2:ingress[90]", unknown, "", "medium traffic-allowed"},
 		"an ACL gains a denial":         {"ec2:ingress[90]", "", `"deny tcp 22 0.0.0.0/0"`, "info traffic-blocked"},
 		"a route to the internet":       {"ec2:routes[0.0.0.0/0]", `"nat-1"`, `"igw-1"`, "high internet-route"},
-		"a public database":             {"rds:publiclyAccessible", "false", "true", "critical database-public securityhub:RDS.2"},
-		"a private database":            {"rds:publiclyAccessible", "true", "false", "info made-private"},
-		"an API open to the world":      {"eks:publicAccessCidrs", `"192.0.2.0/24"`, `["0.0.0.0/0","192.0.2.0/24"]`, "high cluster-endpoint-public"},
+		"a public database": {
+			"rds:publiclyAccessible", "false", "true", "critical database-public securityhub:RDS.2",
+		},
+		"a private database": {"rds:publiclyAccessible", "true", "false", "info made-private"},
+		"an API open to the world": {
+			"eks:publicAccessCidrs", `"192.0.2.0/24"`, `["0.0.0.0/0","192.0.2.0/24"]`, "high cluster-endpoint-public",
+		},
 
-		"a tag":                      {"s3:tags[team]", `"a"`, `"b"`, "low tag-changed soc2:CC8.1 pci:6.5.1 nist:CM-3 iso27001:A.8.32"},
-		"a label outside AWS":        {":labels[team]", "", `"b"`, "low tag-changed"},
-		"an unknown call":            {"s3:(BucketCors)", unknown, unknown, "medium unrated soc2:CC8.1"},
-		"an unknown setting":         {"ecs:desiredCount", "1", "2", "medium unrated"},
-		"another service's word":     {"waf:ingress[tcp 22 0.0.0.0/0]", "true", "", "medium unrated"},
-		"a queue's timeout":          {"sqs:visibilityTimeoutSeconds", "30", "60", "low tuning-changed"},
-		"a deletion":                 {"s3:(exists)", "true", "", "high resource-deleted"},
-		"public access unblocked":    {"s3:blockPublicAcls", "true", "false", "high public-access-unblocked securityhub:S3.8"},
-		"the block deleted":          {"s3:restrictPublicBuckets", "true", "", "high public-access-unblocked"},
-		"public access blocked":      {"s3:blockPublicAcls", "false", "true", "info safeguard-on"},
-		"a block that nobody saw":    {"s3:blockPublicAcls", "true", unknown, "medium unrated"},
-		"a public ACL":               {"s3:acl", `"private"`, `"AllUsers READ"`, "critical bucket-acl-public securityhub:S3.2"},
-		"a private ACL":              {"s3:acl", `"AllUsers READ"`, `"private"`, "info bucket-acl-private"},
-		"a public policy":            {"s3:policy", document(ownRead), document(ownRead, publicRead), "critical policy-public securityhub:S3.2"},
-		"public, from who knows":     {"sqs:policy", unknown, document(publicRead), "critical policy-public"},
-		"a website made writable":    {"s3:policy", document(publicRead), document(publicRead, publicWrite), "critical policy-public"},
-		"a website with a partner":   {"s3:policy", document(publicRead), document(partnerRead, publicRead), "medium policy-widened"},
-		"everyone in the company":    {"s3:policy", "", publicIf(`{"StringEquals":{"aws:PrincipalOrgID":"o-1"}}`), "medium policy-widened"},
-		"everyone but the company":   {"s3:policy", "", publicIf(`{"StringNotEquals":{"aws:PrincipalOrgID":"o-1"}}`), "critical policy-public"},
-		"everyone over TLS":          {"s3:policy", "", publicIf(`{"Bool":{"aws:SecureTransport":true}}`), "critical policy-public"},
-		"everyone at any address":    {"s3:policy", "", publicIf(`{"IpAddress":{"aws:SourceIp":"0.0.0.0/0"}}`), "critical policy-public"},
-		"a role of any account":      {"s3:policy", "", publicIf(`{"ArnLike":{"aws:PrincipalArn":"arn:aws:iam::*:role/app"}}`), "critical policy-public"},
-		"one bucket's notifications": {"sqs:policy", "", publicIf(`{"ArnLike":{"aws:SourceArn":"arn:aws:s3:::invoices"}}`), "medium policy-widened"},
-		"a grant removed":            {"s3:policy", document(ownRead, publicRead), document(ownRead), "info policy-narrowed"},
-		"a denial added":             {"s3:policy", document(ownRead), document(ownRead, denyAll), "info policy-narrowed"},
+		"a tag": {
+			"s3:tags[team]", `"a"`, `"b"`, "low tag-changed soc2:CC8.1 pci:6.5.1 nist:CM-3 iso27001:A.8.32",
+		},
+		"a label outside AWS":    {":labels[team]", "", `"b"`, "low tag-changed"},
+		"an unknown call":        {"s3:(BucketCors)", unknown, unknown, "medium unrated soc2:CC8.1"},
+		"an unknown setting":     {"ecs:desiredCount", "1", "2", "medium unrated"},
+		"another service's word": {"waf:ingress[tcp 22 0.0.0.0/0]", "true", "", "medium unrated"},
+		"a queue's timeout":      {"sqs:visibilityTimeoutSeconds", "30", "60", "low tuning-changed"},
+		"a deletion":             {"s3:(exists)", "true", "", "high resource-deleted"},
+		"public access unblocked": {
+			"s3:blockPublicAcls", "true", "false", "high public-access-unblocked securityhub:S3.8",
+		},
+		"the block deleted":       {"s3:restrictPublicBuckets", "true", "", "high public-access-unblocked"},
+		"public access blocked":   {"s3:blockPublicAcls", "false", "true", "info safeguard-on"},
+		"a block that nobody saw": {"s3:blockPublicAcls", "true", unknown, "medium unrated"},
+		"a public ACL": {
+			"s3:acl", `"private"`, `"AllUsers READ"`, "critical bucket-acl-public securityhub:S3.2",
+		},
+		"a private ACL": {"s3:acl", `"AllUsers READ"`, `"private"`, "info bucket-acl-private"},
+		"a public policy": {
+			"s3:policy", document(ownRead), document(ownRead, publicRead), "critical policy-public securityhub:S3.2",
+		},
+		"public, from who knows": {"sqs:policy", unknown, document(publicRead), "critical policy-public"},
+		"a website made writable": {
+			"s3:policy", document(publicRead), document(publicRead, publicWrite), "critical policy-public",
+		},
+		"a website with a partner": {
+			"s3:policy", document(publicRead), document(partnerRead, publicRead), "medium policy-widened",
+		},
+		"everyone in the company": {
+			"s3:policy", "", publicIf(`{"StringEquals":{"aws:PrincipalOrgID":"o-1"}}`), "medium policy-widened",
+		},
+		"everyone but the company": {
+			"s3:policy", "", publicIf(`{"StringNotEquals":{"aws:PrincipalOrgID":"o-1"}}`), "critical policy-public",
+		},
+		"everyone over TLS": {
+			"s3:policy", "", publicIf(`{"Bool":{"aws:SecureTransport":true}}`), "critical policy-public",
+		},
+		"everyone at any address": {
+			"s3:policy", "", publicIf(`{"IpAddress":{"aws:SourceIp":"0.0.0.0/0"}}`), "critical policy-public",
+		},
+		"a role of any account": {
+			"s3:policy", "", publicIf(`{"ArnLike":{"aws:PrincipalArn":"arn:aws:iam::*:role/app"}}`),
+			"critical policy-public",
+		},
+		"one bucket's notifications": {
+			"sqs:policy", "", publicIf(`{"ArnLike":{"aws:SourceArn":"arn:aws:s3:::invoices"}}`),
+			"medium policy-widened",
+		},
+		"a grant removed": {
+			"s3:policy", document(ownRead, publicRead), document(ownRead), "info policy-narrowed",
+		},
+		"a denial added": {
+			"s3:policy", document(ownRead), document(ownRead, denyAll), "info policy-narrowed",
+		},
 		"a denial removed":           {"s3:policy", document(ownRead, denyAll), "", "medium policy-widened"},
 		"an unknown policy deleted":  {"s3:policy", unknown, "", "medium unrated"},
 		"a policy that is no policy": {"s3:policy", document(ownRead), `"cut off"`, "medium policy-widened"},
 		"a redacted policy":          {"s3:policy", document(ownRead), `"[redacted]"`, "medium unrated"},
-		"a public function":          {"lambda:permissions[open]", "", `"* lambda:invokefunction"`, "critical function-public"},
-		"a function for one account": {"lambda:permissions[open]", "", `"* lambda:invokefunction 111122223333"`, "medium unrated"},
-		"a function's open URL":      {"lambda:functionUrls[url]", `"AWS_IAM"`, `"NONE"`, "critical function-public"},
+		"a public function": {
+			"lambda:permissions[open]", "", `"* lambda:invokefunction"`, "critical function-public",
+		},
+		"a function for one account": {
+			"lambda:permissions[open]", "", `"* lambda:invokefunction 111122223333"`, "medium unrated",
+		},
+		"a function's open URL": {"lambda:functionUrls[url]", `"AWS_IAM"`, `"NONE"`, "critical function-public"},
 
-		"full administration":     {"iam:inlinePolicies[debug]", "", document(administer), "high policy-grants-everything securityhub:IAM.1"},
-		"an administrator":        {"iam:attachedPolicies[arn:aws:iam::aws:policy/AdministratorAccess]", "", "true", "high administrator-attached"},
-		"a policy detached":       {"iam:attachedPolicies[arn:aws:iam::aws:policy/AdministratorAccess]", "true", "", "medium attachment-changed"},
-		"a role trusts a partner": {"iam:assumeRolePolicy", document(ownRead), document(ownRead, partnerRead), "high trust-widened"},
-		"a role trusts everyone":  {"iam:assumeRolePolicy", document(ownRead), document(publicRead), "critical policy-public"},
-		"a boundary removed":      {"iam:permissionsBoundary", `"arn:boundary"`, "", "high boundary-removed"},
-		"an access key":           {"iam:accessKeys[KEY]", "", `"Active"`, "high credential-added"},
-		"an access key retired":   {"iam:accessKeys[KEY]", `"Active"`, `"Inactive"`, "info access-revoked"},
-		"a key set for deletion":  {"kms:scheduledDeletion", "", "true", "critical key-deletion-scheduled securityhub:KMS.3"},
-		"rotation off":            {"kms:rotation", "true", "false", "medium key-rotation-off securityhub:KMS.4"},
-		"a key taken away":        {"sns:kmsKey", `"alias/app"`, "", "high encryption-weakened"},
-		"a trail stopped":         {"cloudtrail:logging", "true", "false", "high trail-stopped securityhub:CloudTrail.1"},
-		"logs kept for a day":     {"logs:retentionInDays", "", "1", "high log-retention-shortened"},
-		"logs kept longer":        {"logs:retentionInDays", "30", "90", "info log-retention-lengthened"},
-		"backups off":             {"rds:backupRetentionPeriod", "7", "0", "high backups-off"},
-		"versioning suspended":    {"s3:versioning", `"Enabled"`, `"Suspended"`, "medium recovery-weakened"},
-		"deletion protection off": {"rds:deletionProtection", "true", "false", "low deletion-protection-off securityhub:RDS.8"},
+		"full administration": {
+			"iam:inlinePolicies[debug]", "", document(administer), "high policy-grants-everything securityhub:IAM.1",
+		},
+		"an administrator": {
+			"iam:attachedPolicies[arn:aws:iam::aws:policy/AdministratorAccess]", "", "true",
+			"high administrator-attached",
+		},
+		"a policy detached": {
+			"iam:attachedPolicies[arn:aws:iam::aws:policy/AdministratorAccess]", "true", "",
+			"medium attachment-changed",
+		},
+		"a role trusts a partner": {
+			"iam:assumeRolePolicy", document(ownRead), document(ownRead, partnerRead), "high trust-widened",
+		},
+		"a role trusts everyone": {
+			"iam:assumeRolePolicy", document(ownRead), document(publicRead), "critical policy-public",
+		},
+		"a boundary removed":    {"iam:permissionsBoundary", `"arn:boundary"`, "", "high boundary-removed"},
+		"an access key":         {"iam:accessKeys[KEY]", "", `"Active"`, "high credential-added"},
+		"an access key retired": {"iam:accessKeys[KEY]", `"Active"`, `"Inactive"`, "info access-revoked"},
+		"a key set for deletion": {
+			"kms:scheduledDeletion", "", "true", "critical key-deletion-scheduled securityhub:KMS.3",
+		},
+		"rotation off":     {"kms:rotation", "true", "false", "medium key-rotation-off securityhub:KMS.4"},
+		"a key taken away": {"sns:kmsKey", `"alias/app"`, "", "high encryption-weakened"},
+		"a trail stopped": {
+			"cloudtrail:logging", "true", "false", "high trail-stopped securityhub:CloudTrail.1",
+		},
+		"logs kept for a day":  {"logs:retentionInDays", "", "1", "high log-retention-shortened"},
+		"logs kept longer":     {"logs:retentionInDays", "30", "90", "info log-retention-lengthened"},
+		"backups off":          {"rds:backupRetentionPeriod", "7", "0", "high backups-off"},
+		"versioning suspended": {"s3:versioning", `"Enabled"`, `"Suspended"`, "medium recovery-weakened"},
+		"deletion protection off": {
+			"rds:deletionProtection", "true", "false", "low deletion-protection-off securityhub:RDS.8",
+		},
 	} {
 		got, want := p.Assess(drifted(c.key, c.before, c.after)), strings.Fields(c.want)
-		missing := slices.ContainsFunc(want[2:], func(control string) bool { return !slices.Contains(got.Controls, control) })
+		missing := slices.ContainsFunc(want[2:], func(control string) bool {
+			return !slices.Contains(got.Controls, control)
+		})
 		if string(got.Severity) != want[0] || got.Rule != want[1] || missing || strings.Contains(got.Risk, "failed") {
 			t.Errorf("%s: got %+v, want %s", name, got, c.want)
 		}
@@ -179,7 +250,9 @@ func TestBuiltInRulesAndTheCatalogNameTheSameSettings(t *testing.T) {
 			key := object.Service + ":" + setting
 			known = append(known, setting, key)
 			about := subjectsOf(drifted(key, "", ""))[0].isAbout
-			if !slices.ContainsFunc(rules, func(r rule) bool { return r.severity != "" && slices.ContainsFunc(r.settings, about) }) {
+			if !slices.ContainsFunc(rules, func(r rule) bool {
+				return r.severity != "" && slices.ContainsFunc(r.settings, about)
+			}) {
 				t.Errorf("no rule rates %s", key)
 			}
 		}
@@ -195,7 +268,9 @@ func TestBuiltInRulesAndTheCatalogNameTheSameSettings(t *testing.T) {
 
 // A value can have any type, and a built-in rule that failed would raise a false alarm.
 func TestBuiltInRulesNeverFail(t *testing.T) {
-	values := []drift.JSON{"", unknown, "true", "7", `"text"`, `["a",1]`, `{"Statement":[1,{"Effect":2,"Condition":3}]}`}
+	values := []drift.JSON{
+		"", unknown, "true", "7", `"text"`, `["a",1]`, `{"Statement":[1,{"Effect":2,"Condition":3}]}`,
+	}
 	for _, r := range parse(t, "").rules {
 		for _, setting := range r.settings {
 			if !strings.Contains(setting, ":") {

@@ -80,8 +80,12 @@ func environment() (environments, error) {
 		predicate("world", func(v any) bool { return slices.ContainsFunc(texts(v), world) }),
 		predicate("allows", func(v any) bool { return mayHave(v, "Allow") }),
 		predicate("denies", func(v any) bool { return mayHave(v, "Deny") }),
-		predicate("grantsEveryone", func(v any) bool { return slices.ContainsFunc(statements(v), statement.grantsEveryone) }),
-		predicate("grantsEverything", func(v any) bool { return slices.ContainsFunc(statements(v), statement.grantsEverything) }),
+		predicate("grantsEveryone", func(v any) bool {
+			return slices.ContainsFunc(statements(v), statement.grantsEveryone)
+		}),
+		predicate("grantsEverything", func(v any) bool {
+			return slices.ContainsFunc(statements(v), statement.grantsEverything)
+		}),
 		cel.Function("items", cel.Overload("items", []*cel.Type{cel.DynType}, cel.ListType(cel.DynType),
 			cel.UnaryBinding(func(v ref.Val) ref.Val { return wrap(items(unwrap(v))) }))),
 		cel.Function("without", cel.Overload("without", []*cel.Type{cel.DynType, cel.DynType}, cel.DynType,

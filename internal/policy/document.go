@@ -112,12 +112,15 @@ func (s statement) confined() bool {
 	conditions, _ := s["Condition"].(map[string]any)
 	for operator, keys := range conditions {
 		// These hold for callers that lack the key, or that are anyone else.
-		if slices.ContainsFunc([]string{"Not", "IfExists", "ForAllValues", "Null"}, func(word string) bool { return strings.Contains(operator, word) }) {
+		if slices.ContainsFunc([]string{"Not", "IfExists", "ForAllValues", "Null"}, func(word string) bool {
+			return strings.Contains(operator, word)
+		}) {
 			continue
 		}
 		byKey, _ := keys.(map[string]any)
 		for key, values := range byKey {
-			if slices.Contains(strings.Fields(callerKeys), strings.ToLower(key)) && !slices.ContainsFunc(texts(values), anyone) {
+			if slices.Contains(strings.Fields(callerKeys), strings.ToLower(key)) &&
+				!slices.ContainsFunc(texts(values), anyone) {
 				return true
 			}
 		}
@@ -133,7 +136,8 @@ func anyone(value string) bool {
 		}
 		return len(arn) < 5 || strings.Contains(arn[4], "*")
 	}
-	return strings.Trim(value, "*?") == "" || value == "o-*" || strings.HasSuffix(value, "-*") && strings.HasPrefix(value, "vpc") || world(value)
+	return strings.Trim(value, "*?") == "" || value == "o-*" ||
+		strings.HasSuffix(value, "-*") && strings.HasPrefix(value, "vpc") || world(value)
 }
 
 // grantsEverything counts all of IAM as everything, since it can grant the rest.

@@ -54,7 +54,9 @@ func (p *Policy) addRule(env *cel.Env, node *yaml.Node, named map[string]bool) e
 	if err := cmp.Or(nameErr, severityErr, riskErr, conditionErr); err != nil {
 		return err
 	}
-	r := rule{condition: applies, finding: finding{name.Text, risk.Text, drift.Severity(strings.ToLower(severity.Text))}}
+	r := rule{
+		condition: applies, finding: finding{name.Text, risk.Text, drift.Severity(strings.ToLower(severity.Text))},
+	}
 	switch {
 	case named[r.name]:
 		return name.Errorf("two rules are named %q", r.name)
@@ -88,13 +90,15 @@ func (p *Policy) addException(env *cel.Env, node *yaml.Node) error {
 	until, ok := text.ParseTime(expires.Text)
 	switch {
 	case !ok:
-		return expires.Errorf("expires %q is not like 2027-03-31, with the year first, or 2027-03-31T18:00:00Z", expires.Text)
+		return expires.Errorf("expires %q is not like 2027-03-31, with the year first, or 2027-03-31T18:00:00Z",
+			expires.Text)
 	case applies.when == nil && applies.settings == nil:
 		return e.Errorf("exception %q would cover everything: give it settings or when", name.Text)
 	case slices.ContainsFunc(p.exceptions, func(old exception) bool { return old.Name == name.Text }):
 		return name.Errorf("two exceptions are named %q", name.Text)
 	}
-	p.exceptions = append(p.exceptions, exception{applies, drift.Exception{Name: name.Text, Reason: reason.Text, Expires: drift.Instant(until)}})
+	p.exceptions = append(p.exceptions,
+		exception{applies, drift.Exception{Name: name.Text, Reason: reason.Text, Expires: drift.Instant(until)}})
 	return nil
 }
 
@@ -102,7 +106,8 @@ func conditionOf(e yamldoc.Entry, env *cel.Env) (c condition, err error) {
 	for _, node := range e.List("settings") {
 		setting := yamldoc.At(node).Text
 		if setting == "" || strings.ContainsAny(setting, "[, ") {
-			return c, yamldoc.At(node).Errorf("setting %q is not like tags or s3:acl: list settings in brackets, and test a member with field.member in when", setting)
+			return c, yamldoc.At(node).Errorf("setting %q is not like tags or s3:acl: list settings in brackets, "+
+				"and test a member with field.member in when", setting)
 		}
 		c.settings = append(c.settings, setting)
 	}

@@ -56,7 +56,8 @@ func (l labels) Get(key ref.Val) ref.Val {
 
 // testsForLabel reports whether an expression has has(labels.KEY), which would always hold.
 func testsForLabel(tree *ast.AST) bool {
-	return slices.ContainsFunc(ast.MatchDescendants(ast.NavigateAST(tree), ast.KindMatcher(ast.SelectKind)), func(e ast.NavigableExpr) bool {
-		return e.AsSelect().IsTestOnly() && e.AsSelect().Operand().AsIdent() == "labels"
-	})
+	return slices.ContainsFunc(ast.MatchDescendants(ast.NavigateAST(tree), ast.KindMatcher(ast.SelectKind)),
+		func(e ast.NavigableExpr) bool {
+			return e.AsSelect().IsTestOnly() && e.AsSelect().Operand().AsIdent() == "labels"
+		})
 }

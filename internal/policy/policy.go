@@ -98,7 +98,8 @@ func (p *Policy) rate(s *subject) (found finding, controls []string) {
 	for _, r := range p.rules {
 		switch answer, err := r.holds(s); {
 		case err != nil:
-			floor = graver(floor, finding{r.name, "the rule failed, and so is taken to hold: " + err.Error(), r.severity})
+			floor = graver(floor,
+				finding{r.name, "the rule failed, and so is taken to hold: " + err.Error(), r.severity})
 		case answer == yes:
 			found, controls = graver(found, r.finding), append(controls, r.controls...)
 		case answer == undecided && r.severity.Rank() >= unrated.severity.Rank():

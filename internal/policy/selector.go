@@ -47,7 +47,8 @@ func selectorEnvironment() (*cel.Env, error) {
 		return nil, err
 	}
 	options := []cel.EnvOption{
-		cel.Variable("severity", cel.IntType), cel.Variable("rule", cel.StringType), cel.Variable("controls", cel.ListType(cel.StringType)),
+		cel.Variable("severity", cel.IntType), cel.Variable("rule", cel.StringType),
+		cel.Variable("controls", cel.ListType(cel.StringType)),
 		cel.Variable("excepted", cel.BoolType), cel.Variable("awaited", cel.BoolType),
 	}
 	for _, severity := range drift.Severities() {
@@ -76,7 +77,8 @@ func NewSelector(when yamldoc.Scalar) (Selector, error) {
 // the YAML parser may drop without a trace.
 func CheckNegations(content string) error {
 	if found := regexp.MustCompile(`(?im)^[^#\n]*\bwhen:\s*!`).FindStringIndex(content); found != nil {
-		return yamldoc.Scalar{Line: 1 + strings.Count(content[:found[1]], "\n")}.Errorf("when begins with !, which YAML takes for a tag: put it in quotes")
+		return yamldoc.Scalar{Line: 1 + strings.Count(content[:found[1]], "\n")}.Errorf(
+			"when begins with !, which YAML takes for a tag: put it in quotes")
 	}
 	return nil
 }

@@ -56,7 +56,8 @@ type change struct {
 func changeOf(c drift.Change) *change {
 	return &change{
 		EventName: c.EventName, EventSource: c.EventSource, Time: c.Time,
-		Actor: c.Actor.Name, ARN: c.Actor.ARN, Role: c.Actor.Role, Address: c.Actor.Address, Channel: string(c.Actor.Channel),
+		Actor: c.Actor.Name, ARN: c.Actor.ARN, Role: c.Actor.Role, Address: c.Actor.Address,
+		Channel: string(c.Actor.Channel),
 	}
 }
 
@@ -113,7 +114,9 @@ func (s *subject) isAbout(setting string) bool {
 func (s *subject) ResolveName(name string) (any, bool) {
 	switch name {
 	case "incident":
-		return &incident{Outcome: string(s.in.Outcome), Open: s.in.Window.End == nil, Start: s.in.Window.Start.Earliest}, true
+		return &incident{
+			Outcome: string(s.in.Outcome), Open: s.in.Window.End == nil, Start: s.in.Window.Start.Earliest,
+		}, true
 	case "resource":
 		r, x := s.in.Resource, s.in.External
 		return &resource{

@@ -138,7 +138,8 @@ func (a *Answerer) run(ctx context.Context) error {
 // answer decides on a request and publishes the answer, unless that is no news.
 func (a *Answerer) answer(ctx context.Context, request drift.PromptRequest) error {
 	change := drift.Change{EventID: request.Change, Time: request.Changed}
-	if slices.ContainsFunc(a.recent[request.Resource.ID()].answers, func(said drift.PromptAnswer) bool { return said.Settles(change) }) {
+	if slices.ContainsFunc(a.recent[request.Resource.ID()].answers,
+		func(said drift.PromptAnswer) bool { return said.Settles(change) }) {
 		return nil
 	}
 	// A conflict means that the object has changed, so it is judged again.
@@ -156,7 +157,8 @@ func (a *Answerer) answer(ctx context.Context, request drift.PromptRequest) erro
 	case errors.Is(err, errGone):
 		return a.publish(ctx, a.refusal(request, drift.PromptGone))
 	case apierrors.IsForbidden(err), apierrors.IsInvalid(err): // RBAC, or admission
-		a.Log.Warn("Kubernetes denies a prompt; grant the collector get and patch on the API group", "resource", request.Resource.String(), "error", err)
+		a.Log.Warn("Kubernetes denies a prompt; grant the collector get and patch on the API group",
+			"resource", request.Resource.String(), "error", err)
 		return a.publish(ctx, a.refusal(request, drift.PromptDenied))
 	}
 	a.Log.Warn("a prompt has failed, and will be requested again", "resource", request.Resource.String(), "error", err)
@@ -191,7 +193,8 @@ func (a *Answerer) decide(ctx context.Context, request drift.PromptRequest) (dri
 	case request.Excepted:
 		return a.refusal(request, drift.PromptExcepted), nil
 	// The memo stands in where the annotation was removed, or in a dry run never set.
-	case a.Clock.Now().Sub(last).Abs() < a.Interval, a.Clock.Now().Sub(a.recent[request.Resource.ID()].actedAt) < a.Interval:
+	case a.Clock.Now().Sub(last).Abs() < a.Interval,
+		a.Clock.Now().Sub(a.recent[request.Resource.ID()].actedAt) < a.Interval:
 		return a.deferral(request, drift.PromptResourceLimit), nil
 	case a.overall.Tokens() < 1:
 		return a.deferral(request, drift.PromptOverallLimit), nil
@@ -277,7 +280,9 @@ func (a *Answerer) deferral(request drift.PromptRequest, reason drift.PromptReas
 	return answerAt(a.Clock.Now(), request, drift.PromptDeferred, reason)
 }
 
-func answerAt(at time.Time, request drift.PromptRequest, result drift.PromptResult, reason drift.PromptReason) drift.Evidence {
+func answerAt(
+	at time.Time, request drift.PromptRequest, result drift.PromptResult, reason drift.PromptReason,
+) drift.Evidence {
 	answer := drift.PromptAnswer{Change: request.Change, Changed: request.Changed, Result: result, Reason: reason}
 	return drift.Prompt{Resource: request.Resource, PromptAnswer: answer}.Evidence(at, drift.ChannelWatch)
 }

@@ -72,7 +72,8 @@ func (s *site) create(t *testing.T, kind kubetest.Kind, body string) drift.Promp
 	t.Helper()
 	o := s.Create(t, kind, fmt.Sprint("object-", s.objects.Add(1)), body)
 	return drift.PromptRequest{Change: "first", Changed: time.Now().Truncate(time.Second), Resource: drift.Resource{
-		ControlPlane: t.Name(), APIVersion: kind.APIVersion(), Kind: kind.Name, Namespace: o.GetNamespace(), Name: o.GetName(), UID: string(o.GetUID()),
+		ControlPlane: t.Name(), APIVersion: kind.APIVersion(), Kind: kind.Name, Namespace: o.GetNamespace(),
+		Name: o.GetName(), UID: string(o.GetUID()),
 	}}
 }
 
@@ -104,7 +105,8 @@ func (s *site) start(t *testing.T, cfg *rest.Config, edits ...func(*prompt.Answe
 	checkpoints, err := s.bus.Checkpoints(t.Context(), t.Name())
 	expect.OK(t, err)
 	opts := prompt.AnswererOptions{
-		ControlPlane: t.Name(), Groups: []string{group}, Interval: time.Hour, PerMinute: 1e9, Bus: s.bus, Checkpoints: checkpoints,
+		ControlPlane: t.Name(), Groups: []string{group}, Interval: time.Hour, PerMinute: 1e9, Bus: s.bus,
+		Checkpoints: checkpoints,
 		Sink: func(_ context.Context, batch []drift.Evidence) error {
 			c.published <- batch[0]
 			return batch[0].Validate()
@@ -157,7 +159,8 @@ func (c *collector) send(r drift.PromptRequest) {
 func (c *collector) next(r drift.PromptRequest, want string) drift.Evidence {
 	c.Helper()
 	e := await(c.T, c.published)
-	if got := strings.TrimSpace(fmt.Sprint(e.Prompt.Result, " ", e.Prompt.Reason)); got != want || e.Prompt.Resource != r.Resource || e.Prompt.Change != r.Change {
+	if got := strings.TrimSpace(fmt.Sprint(e.Prompt.Result, " ", e.Prompt.Reason)); got != want ||
+		e.Prompt.Resource != r.Resource || e.Prompt.Change != r.Change {
 		c.Fatalf("got %+v, want %q about %s of %s", e.Prompt, want, r.Change, r.Resource)
 	}
 	return e
@@ -236,31 +239,70 @@ func (s *site) judges(t *testing.T) {
 		request func(*request)
 		want    string
 	}{
-		"an ordinary one":               {object: `spec: {managementPolicies: ["*"]}`, want: "prompted"},
-		"a lifted pause":                {object: `metadata: {annotations: {crossplane.io/paused: "false"}}`, want: "prompted"},
-		"paused":                        {object: `metadata: {annotations: {crossplane.io/paused: "true"}}`, want: "refused paused"},
-		"paused by its policies":        {object: `spec: {managementPolicies: []}`, want: "refused paused"},
-		"observe-only":                  {object: `spec: {managementPolicies: [Observe]}`, want: "refused observe_only"},
-		"opted out":                     {object: `metadata: {annotations: {driftwindow.io/prompt-revert: "false"}}`, want: "refused opted_out"},
-		"opted out in other words":      {object: `metadata: {labels: {driftwindow.io/prompt-revert: "Never"}}`, want: "refused opted_out"},
-		"opted in":                      {object: `metadata: {annotations: {driftwindow.io/prompt-revert: "True"}}`, want: "prompted"},
-		"made again under its name":     {request: func(r *request) { r.Resource.UID = "another" }, want: "refused gone"},
-		"deleted":                       {request: func(r *request) { r.Resource.Name = "absent" }, want: "refused gone"},
-		"of a version not served":       {request: func(r *request) { r.Resource.APIVersion = group + "/v9" }, want: "refused gone"},
-		"of a group not listed":         {request: func(r *request) { r.Resource.APIVersion = "s3.aws.upbound.io/v1" }, want: "refused group_not_listed"},
-		"with excepted drift":           {request: func(r *request) { r.Excepted = true }, want: "refused excepted"},
-		"an old request":                {request: func(r *request) { r.Sent = time.Now().Add(-time.Minute) }, want: "deferred stale"},
-		"a request from the future":     {request: func(r *request) { r.Sent = time.Now().Add(time.Hour) }, want: "deferred stale"},
-		"a field that the spec lacks":   {request: undeclared("ingress", "multiAz"), want: absorbs},
-		"a call of unknown effect":      {request: undeclared("(ModifyDBInstance)"), want: absorbs},
-		"a field of the status alone":   {request: undeclared("ingress"), want: "prompted"},
-		"a field that the spec now has": {object: `spec: {forProvider: {multiAz: false}}`, request: undeclared("multiAz"), want: "prompted"},
-		"an empty collection":           {object: `spec: {forProvider: {tags: {}}}`, request: undeclared("tags"), want: absorbs},
-		"a block that has the field":    {object: `spec: {forProvider: {vpc: [{public: true}]}}`, request: undeclared("vpc.public"), want: "prompted"},
-		"a block that lacks it":         {object: `spec: {forProvider: {vpc: {id: a}}}`, request: undeclared("vpc.public"), want: absorbs},
-		"no late initialization":        {object: `spec: {managementPolicies: [Observe, Update]}`, request: undeclared("multiAz"), want: "prompted"},
-		"someone else's token":          {object: `metadata: {annotations: {crossplane.io/reconcile-requested-at: again}}`, want: "prompted"},
-		"a token of the far future":     {object: `metadata: {annotations: {crossplane.io/reconcile-requested-at: "2199-01-01T00:00:00Z"}}`, want: "prompted"},
+		"an ordinary one": {object: `spec: {managementPolicies: ["*"]}`, want: "prompted"},
+		"a lifted pause": {
+			object: `metadata: {annotations: {crossplane.io/paused: "false"}}`, want: "prompted",
+		},
+		"paused": {
+			object: `metadata: {annotations: {crossplane.io/paused: "true"}}`, want: "refused paused",
+		},
+		"paused by its policies": {object: `spec: {managementPolicies: []}`, want: "refused paused"},
+		"observe-only": {
+			object: `spec: {managementPolicies: [Observe]}`, want: "refused observe_only",
+		},
+		"opted out": {
+			object: `metadata: {annotations: {driftwindow.io/prompt-revert: "false"}}`, want: "refused opted_out",
+		},
+		"opted out in other words": {
+			object: `metadata: {labels: {driftwindow.io/prompt-revert: "Never"}}`, want: "refused opted_out",
+		},
+		"opted in": {
+			object: `metadata: {annotations: {driftwindow.io/prompt-revert: "True"}}`, want: "prompted",
+		},
+		"made again under its name": {
+			request: func(r *request) { r.Resource.UID = "another" }, want: "refused gone",
+		},
+		"deleted": {
+			request: func(r *request) { r.Resource.Name = "absent" }, want: "refused gone",
+		},
+		"of a version not served": {request: func(r *request) {
+			r.Resource.APIVersion = group + "/v9"
+		}, want: "refused gone"},
+		"of a group not listed": {request: func(r *request) {
+			r.Resource.APIVersion = "s3.aws.upbound.io/v1"
+		}, want: "refused group_not_listed"},
+		"with excepted drift": {request: func(r *request) { r.Excepted = true }, want: "refused excepted"},
+		"an old request": {request: func(r *request) {
+			r.Sent = time.Now().Add(-time.Minute)
+		}, want: "deferred stale"},
+		"a request from the future": {request: func(r *request) {
+			r.Sent = time.Now().Add(time.Hour)
+		}, want: "deferred stale"},
+		"a field that the spec lacks": {request: undeclared("ingress", "multiAz"), want: absorbs},
+		"a call of unknown effect":    {request: undeclared("(ModifyDBInstance)"), want: absorbs},
+		"a field of the status alone": {request: undeclared("ingress"), want: "prompted"},
+		"a field that the spec now has": {
+			object: `spec: {forProvider: {multiAz: false}}`, request: undeclared("multiAz"), want: "prompted",
+		},
+		"an empty collection": {
+			object: `spec: {forProvider: {tags: {}}}`, request: undeclared("tags"), want: absorbs,
+		},
+		"a block that has the field": {
+			object: `spec: {forProvider: {vpc: [{public: true}]}}`, request: undeclared("vpc.public"), want: "prompted",
+		},
+		"a block that lacks it": {
+			object: `spec: {forProvider: {vpc: {id: a}}}`, request: undeclared("vpc.public"), want: absorbs,
+		},
+		"no late initialization": {
+			object: `spec: {managementPolicies: [Observe, Update]}`, request: undeclared("multiAz"), want: "prompted",
+		},
+		"someone else's token": {
+			object: `metadata: {annotations: {crossplane.io/reconcile-requested-at: again}}`, want: "prompted",
+		},
+		"a token of the far future": {
+			object: `metadata: {annotations: {crossplane.io/reconcile-requested-at: "2199-01-01T00:00:00Z"}}`,
+			want:   "prompted",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if tc.object == "" {
@@ -272,7 +314,8 @@ func (s *site) judges(t *testing.T) {
 				tc.request(&r)
 			}
 			s.start(t, s.Config).ask(r, tc.want)
-			if written := s.live(t, honest).GetResourceVersion() != before.GetResourceVersion(); written != (tc.want == "prompted") {
+			if written := s.live(t, honest).GetResourceVersion() != before.GetResourceVersion(); written !=
+				(tc.want == "prompted") {
 				t.Errorf("written is %t", written)
 			}
 		})
@@ -325,7 +368,8 @@ func (s *site) keepsLimits(t *testing.T) {
 	c.ask(nextChange(other), "deferred resource_limit")
 
 	c.stop()
-	s.start(t, s.Config, func(o *prompt.AnswererOptions) { o.Interval = time.Millisecond }).ask(nextChange(r), "prompted")
+	s.start(t, s.Config, func(o *prompt.AnswererOptions) { o.Interval = time.Millisecond }).ask(nextChange(r),
+		"prompted")
 }
 
 func (s *site) dryRun(t *testing.T) {

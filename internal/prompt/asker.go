@@ -79,7 +79,9 @@ func (a *Asker) Revised(incidents []drift.Incident) {
 
 // Run asks until ctx ends. It begins with what an earlier leader left unanswered.
 func (a *Asker) Run(ctx context.Context) {
-	_, _ = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, a.resume(ctx) }, backoff.WithMaxElapsedTime(0),
+	_, _ = backoff.Retry(ctx, func() (struct{}, error) {
+		return struct{}{}, a.resume(ctx)
+	}, backoff.WithMaxElapsedTime(0),
 		backoff.WithNotify(func(err error, _ time.Duration) {
 			a.Log.Warn("cannot find the changes to prompt for; retrying", "error", err)
 		}))
@@ -120,7 +122,9 @@ func (a *Asker) resume(ctx context.Context) error {
 func (a *Asker) take(now time.Time) (due map[drift.ResourceID]item, next time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	ids := slices.SortedFunc(maps.Keys(a.agenda), func(x, y drift.ResourceID) int { return a.agenda[x].due.Compare(a.agenda[y].due) })
+	ids := slices.SortedFunc(maps.Keys(a.agenda), func(x, y drift.ResourceID) int {
+		return a.agenda[x].due.Compare(a.agenda[y].due)
+	})
 	due, next = map[drift.ResourceID]item{}, now.Add(repeatAfter)
 	for _, id := range ids[:min(len(ids), requestsPerSecond)] {
 		it := a.agenda[id]
@@ -153,7 +157,8 @@ func (a *Asker) ask(ctx context.Context, due map[drift.ResourceID]item) error {
 			next.repeats = was.repeats + 1
 		}
 		if next.repeats == 2 {
-			a.Log.Warn("no collector answers the request for a prompt; check its --prompt-group, and that NATS lets it subscribe",
+			a.Log.Warn("no collector answers the request for a prompt; check its --prompt-group, "+
+				"and that NATS lets it subscribe",
 				"controlPlane", request.Resource.ControlPlane, "resource", request.Resource.String())
 		}
 		a.reschedule(id, was, &next)

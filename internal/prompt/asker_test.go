@@ -57,7 +57,9 @@ func (h *hub) lead(t *testing.T) (_ *prompt.Asker, resign func()) {
 		},
 		Evidence: func(_ context.Context, ids []string) (calls []drift.Evidence, _ error) {
 			for _, id := range ids {
-				calls = append(calls, drift.Evidence{ID: id, Origin: drift.Origin{Channel: drift.ChannelSQS, Backfill: id == "backfilled"}})
+				calls = append(calls, drift.Evidence{
+					ID: id, Origin: drift.Origin{Channel: drift.ChannelSQS, Backfill: id == "backfilled"},
+				})
 			}
 			return calls, nil
 		},
@@ -97,8 +99,10 @@ func (h *hub) want(t *testing.T, d time.Duration, requests ...string) {
 
 func pending(change string, edits ...func(*drift.Incident)) drift.Incident {
 	in := drift.Incident{
-		Outcome: drift.Pending, Resource: drift.Resource{ControlPlane: "prod", UID: "1"}, Assessment: drift.Assessment{Severity: drift.SeverityHigh},
-		Changes: []drift.Change{{EventID: change, Time: time.Now()}}, Fields: []drift.Field{{Path: "publiclyAccessible", Declared: true}},
+		Outcome: drift.Pending, Resource: drift.Resource{ControlPlane: "prod", UID: "1"},
+		Assessment: drift.Assessment{Severity: drift.SeverityHigh},
+		Changes:    []drift.Change{{EventID: change, Time: time.Now()}},
+		Fields:     []drift.Field{{Path: "publiclyAccessible", Declared: true}},
 	}
 	for _, edit := range edits {
 		edit(&in)
@@ -109,7 +113,9 @@ func pending(change string, edits ...func(*drift.Incident)) drift.Incident {
 func answeredWith(result drift.PromptResult) func(*drift.Incident) {
 	return func(in *drift.Incident) {
 		change := in.Changes[len(in.Changes)-1]
-		in.Prompts = append(in.Prompts, drift.Prompted{PromptAnswer: drift.PromptAnswer{Change: change.EventID, Changed: change.Time, Result: result}})
+		in.Prompts = append(in.Prompts, drift.Prompted{
+			PromptAnswer: drift.PromptAnswer{Change: change.EventID, Changed: change.Time, Result: result},
+		})
 	}
 }
 
@@ -122,7 +128,9 @@ func TestWhatIsAskedFor(t *testing.T) {
 		withdrawn  = func(in *drift.Incident) { in.Withdrawn = true }
 		closed     = func(in *drift.Incident) { in.Outcome, in.Window.End = drift.Reverted, &drift.Edge{} }
 		undeclared = func(in *drift.Incident) {
-			in.Outcome, in.Fields = drift.Unenforced, []drift.Field{{Path: "ingress[tcp 22]"}, {Path: "ingress[tcp 80]"}, {Path: "multiAz"}}
+			in.Outcome, in.Fields = drift.Unenforced, []drift.Field{
+				{Path: "ingress[tcp 22]"}, {Path: "ingress[tcp 80]"}, {Path: "multiAz"},
+			}
 		}
 	)
 	const plain = "a [] false"
@@ -131,35 +139,52 @@ func TestWhatIsAskedFor(t *testing.T) {
 		own, other []edit
 		want       string
 	}{
-		"a pending change":           {want: plain},
-		"a graver one":               {own: []edit{func(in *drift.Incident) { in.Severity = drift.SeverityCritical }}, want: plain},
-		"one below the severity":     {own: []edit{trifling}},
-		"an excepted one":            {own: []edit{excepted}},
-		"an imported incident":       {own: []edit{historical}},
-		"one that new rules found":   {own: []edit{func(in *drift.Incident) { in.Retrospective = true }}},
-		"a backfilled call":          {change: "backfilled"},
-		"an old call":                {own: []edit{func(in *drift.Incident) { in.Changes[0].Time = time.Now().Add(-16 * time.Minute) }}},
-		"drift that a poll found":    {own: []edit{func(in *drift.Incident) { in.Changes = nil }}},
-		"a paused resource":          {own: []edit{func(in *drift.Incident) { in.Outcome = drift.Paused }}},
-		"a failing revert":           {own: []edit{func(in *drift.Incident) { in.Outcome = drift.RevertFailing }}},
-		"a withdrawn incident":       {own: []edit{withdrawn}},
-		"a retired control plane":    {own: []edit{func(in *drift.Incident) { in.Resource.ControlPlane = "retired" }}},
-		"one that was prompted":      {own: []edit{answeredWith(drift.PromptMade)}},
-		"one that was refused":       {own: []edit{answeredWith(drift.PromptRefused)}},
-		"one that had its dry run":   {own: []edit{answeredWith(drift.PromptDryRun)}},
-		"one that was deferred":      {own: []edit{answeredWith(drift.PromptDeferred)}, want: plain},
-		"a call of unknown effect":   {own: []edit{func(in *drift.Incident) { in.Fields = []drift.Field{{Path: "(ModifyThing)"}} }}, want: "a [(ModifyThing)] false"},
-		"beside undeclared drift":    {other: []edit{undeclared, trifling, historical}, want: "a [ingress multiAz] false"},
+		"a pending change": {want: plain},
+		"a graver one": {
+			own: []edit{func(in *drift.Incident) { in.Severity = drift.SeverityCritical }}, want: plain,
+		},
+		"one below the severity":   {own: []edit{trifling}},
+		"an excepted one":          {own: []edit{excepted}},
+		"an imported incident":     {own: []edit{historical}},
+		"one that new rules found": {own: []edit{func(in *drift.Incident) { in.Retrospective = true }}},
+		"a backfilled call":        {change: "backfilled"},
+		"an old call": {
+			own: []edit{func(in *drift.Incident) { in.Changes[0].Time = time.Now().Add(-16 * time.Minute) }},
+		},
+		"drift that a poll found":  {own: []edit{func(in *drift.Incident) { in.Changes = nil }}},
+		"a paused resource":        {own: []edit{func(in *drift.Incident) { in.Outcome = drift.Paused }}},
+		"a failing revert":         {own: []edit{func(in *drift.Incident) { in.Outcome = drift.RevertFailing }}},
+		"a withdrawn incident":     {own: []edit{withdrawn}},
+		"a retired control plane":  {own: []edit{func(in *drift.Incident) { in.Resource.ControlPlane = "retired" }}},
+		"one that was prompted":    {own: []edit{answeredWith(drift.PromptMade)}},
+		"one that was refused":     {own: []edit{answeredWith(drift.PromptRefused)}},
+		"one that had its dry run": {own: []edit{answeredWith(drift.PromptDryRun)}},
+		"one that was deferred":    {own: []edit{answeredWith(drift.PromptDeferred)}, want: plain},
+		"a call of unknown effect": {
+			own:  []edit{func(in *drift.Incident) { in.Fields = []drift.Field{{Path: "(ModifyThing)"}} }},
+			want: "a [(ModifyThing)] false",
+		},
+		"beside undeclared drift": {
+			other: []edit{undeclared, trifling, historical}, want: "a [ingress multiAz] false",
+		},
 		"beside excepted drift":      {other: []edit{excepted}, want: "a [] true"},
 		"beside both at once":        {other: []edit{undeclared, excepted}, want: "a [ingress multiAz] true"},
 		"beside drift that is over":  {other: []edit{undeclared, excepted, closed}, want: plain},
 		"beside a withdrawn finding": {other: []edit{undeclared, excepted, withdrawn}, want: plain},
-		"the later of two changes":   {other: []edit{func(in *drift.Incident) { in.Changes[0].Time = time.Now().Add(time.Second) }}, want: "b [] false"},
-		"a change after a prompt": {want: "c [] false", own: []edit{answeredWith(drift.PromptMade), func(in *drift.Incident) {
-			in.Changes = append(in.Changes, drift.Change{EventID: "c", Time: time.Now()})
-		}}},
+		"the later of two changes": {
+			other: []edit{func(in *drift.Incident) { in.Changes[0].Time = time.Now().Add(time.Second) }},
+			want:  "b [] false",
+		},
+		"a change after a prompt": {
+			want: "c [] false", own: []edit{answeredWith(drift.PromptMade), func(in *drift.Incident) {
+				in.Changes = append(in.Changes, drift.Change{EventID: "c", Time: time.Now()})
+			}}},
 		"one that a later change's prompt followed": {own: []edit{func(in *drift.Incident) {
-			in.Prompts = []drift.Prompted{{PromptAnswer: drift.PromptAnswer{Change: "b", Changed: time.Now().Add(time.Second), Result: drift.PromptMade}}}
+			in.Prompts = []drift.Prompted{
+				{PromptAnswer: drift.PromptAnswer{
+					Change: "b", Changed: time.Now().Add(time.Second), Result: drift.PromptMade,
+				}},
+			}
 		}}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -236,7 +261,8 @@ func TestAMassChangeIsPacedAndNobodyStarves(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := &hub{}
 		for i := range 500 {
-			h.incidents = append(h.incidents, pending(fmt.Sprint(i), func(in *drift.Incident) { in.Resource.UID = fmt.Sprint(i) }))
+			h.incidents = append(h.incidents,
+				pending(fmt.Sprint(i), func(in *drift.Incident) { in.Resource.UID = fmt.Sprint(i) }))
 		}
 		h.lead(t)
 		asked := h.after(24*time.Second + time.Millisecond)

@@ -64,7 +64,8 @@ func (c cluster) get(ctx context.Context, r drift.Resource) (object, error) {
 		return object{}, errGone
 	}
 	plural := served.APIResources[i].Name
-	found, err := c.objects.Resource(gv.WithResource(plural)).Namespace(r.Namespace).Get(ctx, r.Name, metav1.GetOptions{})
+	found, err := c.objects.Resource(gv.WithResource(plural)).Namespace(r.Namespace).Get(ctx, r.Name,
+		metav1.GetOptions{})
 	if err != nil {
 		return object{}, unlessGone(err)
 	}
@@ -89,12 +90,16 @@ func (c cluster) mayAbsorb(ctx context.Context, o object, undeclared []string) (
 	}
 	// A list needs no permission beyond those of the watch.
 	gvk := o.GroupVersionKind()
-	crds, err := c.objects.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}).
+	crds, err := c.objects.Resource(schema.GroupVersionResource{
+		Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions",
+	}).
 		List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + o.plural + "." + gvk.Group})
 	if err != nil {
 		return false, err
 	}
-	return len(crds.Items) == 0 || slices.ContainsFunc(unset, func(path string) bool { return !statusOnly(&crds.Items[0], gvk.Version, path) }), nil
+	return len(crds.Items) == 0 || slices.ContainsFunc(unset, func(path string) bool {
+		return !statusOnly(&crds.Items[0], gvk.Version, path)
+	}), nil
 }
 
 // annotate sets the annotation, unless the object has changed since it was read.

@@ -107,7 +107,8 @@ func statusOnly(crd *unstructured.Unstructured, version, path string) bool {
 	for _, entry := range list {
 		if v, _ := entry.(map[string]any); v["name"] == version {
 			has := func(part, block string) bool {
-				_, found, _ := unstructured.NestedFieldNoCopy(v, "schema", "openAPIV3Schema", "properties", part, "properties", block, "properties", name)
+				_, found, _ := unstructured.NestedFieldNoCopy(v, "schema", "openAPIV3Schema", "properties", part,
+					"properties", block, "properties", name)
 				return found
 			}
 			return has("status", "atProvider") && !has("spec", "forProvider")

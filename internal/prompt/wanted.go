@@ -37,7 +37,9 @@ func (c Criteria) wanted(in drift.Incident, now time.Time) (drift.Change, bool) 
 
 // request returns the request that one resource's incidents call for, if any.
 // It is about the latest change that is wanted and was read as it happened.
-func (c Criteria) request(incidents []drift.Incident, live func(eventID string) bool, now time.Time) (drift.PromptRequest, bool) {
+func (c Criteria) request(
+	incidents []drift.Incident, live func(eventID string) bool, now time.Time,
+) (drift.PromptRequest, bool) {
 	request := drift.PromptRequest{Sent: now}
 	for _, in := range incidents {
 		if in.Window.End != nil || !in.Stands() {

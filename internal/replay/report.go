@@ -55,5 +55,6 @@ func (r Report) ProviderSettings(controlPlane string) []coverage.ProviderSetting
 		inferences = append(inferences, result.Inferences...)
 	}
 	given := map[string]provider.Given{controlPlane: r.index.rules.Given(controlPlane)}
-	return provider.Report(given, r.index.where(func(e *drift.Evidence) bool { return e.Provider != nil }), inferences, r.Now)
+	return provider.Report(given, r.index.where(func(e *drift.Evidence) bool { return e.Provider != nil }), inferences,
+		r.Now)
 }

@@ -79,13 +79,16 @@ func (f Fleet) add(node *yaml.Node, now time.Time) error {
 func principalsOf(e yamldoc.Entry) (principals []string, err error) {
 	for _, node := range e.List("providerPrincipals") {
 		p := yamldoc.At(node)
-		if !strings.HasPrefix(p.Text, "arn:") && !strings.HasPrefix(p.Text, "*") || strings.ContainsAny(p.Text, " \t\n") || strings.Count(p.Text, "arn:") > 1 {
-			return nil, p.Errorf("the principal %q is not one ARN, such as arn:aws:iam::111122223333:role/crossplane-*: list several in brackets", p.Text)
+		if !strings.HasPrefix(p.Text, "arn:") && !strings.HasPrefix(p.Text, "*") ||
+			strings.ContainsAny(p.Text, " \t\n") || strings.Count(p.Text, "arn:") > 1 {
+			return nil, p.Errorf("the principal %q is not one ARN, "+
+				"such as arn:aws:iam::111122223333:role/crossplane-*: list several in brackets", p.Text)
 		}
 		principals = append(principals, p.Text)
 	}
 	if node := e.Values["providerPrincipals"]; node != nil && principals == nil {
-		return nil, yamldoc.At(node).Errorf("providerPrincipals is empty: name some, or leave it out to use --provider-principal")
+		return nil, yamldoc.At(node).Errorf(
+			"providerPrincipals is empty: name some, or leave it out to use --provider-principal")
 	}
 	slices.Sort(principals)
 	return slices.Compact(principals), nil
@@ -120,7 +123,8 @@ func labelsOf(node *yaml.Node) (map[string]string, error) {
 		key, value := yamldoc.At(pair[0]), yamldoc.At(pair[1])
 		switch {
 		case !labelWord.MatchString(key.Text) || !labelWord.MatchString(value.Text):
-			return nil, key.Errorf("the label %q: %q needs a key and a value of 1 to 128 letters, digits or any of _./:@-", key.Text, value.Text)
+			return nil, key.Errorf("the label %q: %q needs a key and a value of 1 to 128 letters, "+
+				"digits or any of _./:@-", key.Text, value.Text)
 		case labels[key.Text] != "":
 			return nil, key.Errorf("the label %s is given twice", key.Text)
 		}
@@ -138,9 +142,11 @@ func retirementOf(e yamldoc.Entry, now time.Time) (time.Time, error) {
 	}
 	switch retired, ok := text.ParseTime(given.Text); {
 	case !ok || retired.Year() < 2000:
-		return time.Time{}, given.Errorf("retired %q is not a time like 2026-03-31, with the year first, or 2026-03-31T18:00:00Z", given.Text)
+		return time.Time{}, given.Errorf(
+			"retired %q is not a time like 2026-03-31, with the year first, or 2026-03-31T18:00:00Z", given.Text)
 	case retired.After(now):
-		return time.Time{}, given.Errorf("retired %q is in the future (UTC, unless it has a zone): add it once the control plane has stopped", given.Text)
+		return time.Time{}, given.Errorf("retired %q is in the future (UTC, unless it has a zone): "+
+			"add it once the control plane has stopped", given.Text)
 	default:
 		return drift.Instant(retired), nil
 	}

@@ -28,19 +28,24 @@ func readFleet(t *testing.T, content string) (settings.Fleet, error) {
 }
 
 func documented() string {
-	return string(regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(expect.Must(os.ReadFile("../../docs/fleet.md")))[1])
+	return string(
+		regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(expect.Must(os.ReadFile("../../docs/fleet.md")))[1])
 }
 
 func TestTheManualsFleetHoweverItIsTyped(t *testing.T) {
 	want := settings.Fleet{
-		"prod": {ProviderPrincipals: []string{"arn:aws:iam::*:role/crossplane-prod-*"}, Labels: map[string]string{"environment": "production", "team": "payments"}},
+		"prod": {
+			ProviderPrincipals: []string{"arn:aws:iam::*:role/crossplane-prod-*"},
+			Labels:             map[string]string{"environment": "production", "team": "payments"},
+		},
 		"staging": {
 			ProviderPrincipals: []string{"arn:aws:iam::*:role/crossplane-staging-*"}, PollInterval: "1m0s",
 			Labels: map[string]string{"environment": "staging", "team": "payments"},
 		},
 		"legacy": {
-			ProviderPrincipals: []string{"arn:aws:iam::111122223333:role/crossplane"}, Labels: map[string]string{"environment": "production"},
-			Retired: time.Date(2026, 3, 31, 18, 0, 0, 0, time.UTC),
+			ProviderPrincipals: []string{"arn:aws:iam::111122223333:role/crossplane"},
+			Labels:             map[string]string{"environment": "production"},
+			Retired:            time.Date(2026, 3, 31, 18, 0, 0, 0, time.UTC),
 		},
 	}
 	for name, edits := range map[string][]string{
@@ -50,8 +55,11 @@ func TestTheManualsFleetHoweverItIsTyped(t *testing.T) {
 		"no list of one":       {`["`, `"`, `"]`, `"`},
 		"another zone":         {"2026-03-31T18:00:00Z", "2026/03/31 20:00 +02:00"},
 		"seconds":              {"1m", "60 S"},
-		"an anchor":            {"production, team: payments", "production, team: &team payments", "staging, team: payments", "staging, team: *team"},
-		"two documents":        {"  - name: legacy", "---\ncontrolPlanes:\n  - name: legacy"},
+		"an anchor": {
+			"production, team: payments", "production, team: &team payments", "staging, team: payments",
+			"staging, team: *team",
+		},
+		"two documents": {"  - name: legacy", "---\ncontrolPlanes:\n  - name: legacy"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := readFleet(t, strings.NewReplacer(edits...).Replace(documented()))
@@ -83,7 +91,8 @@ func TestAMistakeInTheFleetIsNamedWithItsLine(t *testing.T) {
 		"pollInterval: 1m\n  - labels: {a: b}": "line 4: name is missing",
 		"labels: {":                            "not valid YAML",
 	} {
-		if _, err := readFleet(t, "controlPlanes:\n  - name: prod\n    "+line); !strings.HasPrefix(fmt.Sprint(err), "fleet ") || !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := readFleet(t, "controlPlanes:\n  - name: prod\n    "+line); !strings.HasPrefix(fmt.Sprint(err),
+			"fleet ") || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q gave %v, want %q", line, err, want)
 		}
 	}

@@ -26,7 +26,8 @@ func load(t *testing.T, catalog, policy string) (settings.Settings, error) {
 	dir := t.TempDir()
 	defer os.RemoveAll(dir) // the settings must do without
 	entries, ratings := filepath.Join(dir, "catalog.yaml"), filepath.Join(dir, "policy.yaml")
-	if err := errors.Join(os.WriteFile(entries, []byte(catalog), 0o600), os.WriteFile(ratings, []byte(policy), 0o600)); err != nil {
+	if err := errors.Join(os.WriteFile(entries, []byte(catalog), 0o600),
+		os.WriteFile(ratings, []byte(policy), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	s, _, err := ruleset.Load([]string{pipelinetest.Provider}, 10*time.Minute, []string{entries}, ratings, nil)
@@ -57,29 +58,37 @@ func TestSettingsGiveTheSameRulesElsewhere(t *testing.T) {
 }
 
 func TestABadFileIsNamed(t *testing.T) {
-	for want, files := range map[string][2]string{"catalog catalog.yaml: line 1": {"nert: []", ""}, "policy policy.yaml: line 1": {"", "ules: []"}} {
+	for want, files := range map[string][2]string{
+		"catalog catalog.yaml: line 1": {"nert: []", ""}, "policy policy.yaml: line 1": {"", "ules: []"},
+	} {
 		if _, err := load(t, files[0], files[1]); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, _, err := ruleset.Load(nil, time.Minute, nil, filepath.Join(t.TempDir(), "missing.yaml"), nil); !strings.Contains(fmt.Sprint(err), "check the path") {
+	if _, _, err := ruleset.Load(nil, time.Minute, nil, filepath.Join(t.TempDir(), "missing.yaml"),
+		nil); !strings.Contains(fmt.Sprint(err), "check the path") {
 		t.Errorf("a missing file gave %v", err)
 	}
 }
 
 func TestAnOpenWindowLosesItsExceptionWhenThatExpires(t *testing.T) {
-	rules := expect.Must(ruleset.Of(expect.Must(load(t, "", `exceptions: [{name: repair, reason: agreed, expires: "2026-03-02 11:00", when: 'change.role.endsWith("/admin")'}]`))))
+	rules := expect.Must(ruleset.Of(expect.Must(load(
+		t, "",
+		`exceptions: [{name: repair, reason: agreed, expires: "2026-03-02 11:00", when: 'change.role.endsWith("/admin")'}]`))))
 	bucket := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}
 	at := func(now time.Duration) correlate.Result {
-		evidence := slices.Concat(bucket.Seen(0, true), bucket.Opened(5*time.Minute), pipelinetest.Watched("prod", 0, now))
+		evidence := slices.Concat(bucket.Seen(0, true), bucket.Opened(5*time.Minute),
+			pipelinetest.Watched("prod", 0, now))
 		return replay.All(rules, evidence, time.Time{}).Resources[0]
 	}
 	before := at(2 * time.Hour)
-	if in := before.Incidents[0]; in.Severity != drift.SeverityHigh || in.Exception == nil || !before.Due.Equal(in.Exception.Expires.Add(time.Millisecond)) {
+	if in := before.Incidents[0]; in.Severity != drift.SeverityHigh || in.Exception == nil ||
+		!before.Due.Equal(in.Exception.Expires.Add(time.Millisecond)) {
 		t.Errorf("at the expiry, got %+v, due at %s", in.Assessment, before.Due)
 	}
 	after := at(2*time.Hour + time.Millisecond)
-	if in := after.Incidents[0]; in.Exception != nil || !after.Due.IsZero() || in.Substance() == before.Incidents[0].Substance() {
+	if in := after.Incidents[0]; in.Exception != nil || !after.Due.IsZero() ||
+		in.Substance() == before.Incidents[0].Substance() {
 		t.Errorf("after the expiry, got %+v, due at %s", in.Assessment, after.Due)
 	}
 }

@@ -51,7 +51,9 @@ func (s *Store) Unmatched(ctx context.Context, within drift.Span) ([]coverage.Un
 	}](ctx, s, query{name: "unmatched", params: period(within)})
 	counts := make([]coverage.Unmatched, len(rows))
 	for i, row := range rows {
-		counts[i] = coverage.Unmatched{Account: row.Account, Region: row.Region, Source: row.Source, Name: row.Name, Count: int(row.Count)}
+		counts[i] = coverage.Unmatched{
+			Account: row.Account, Region: row.Region, Source: row.Source, Name: row.Name, Count: int(row.Count),
+		}
 	}
 	return counts, err
 }

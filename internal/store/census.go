@@ -69,7 +69,8 @@ func (s *Store) censusOf(ctx context.Context, f Filter) (facets Facets, incident
 	lists := facets.lists()
 	for handle, n := range s.census.totals {
 		t := handle.Value()
-		if f.ControlPlane != "" && t.plane != f.ControlPlane || f.ControlPlanes != nil && !slices.Contains(f.ControlPlanes, t.plane) {
+		if f.ControlPlane != "" && t.plane != f.ControlPlane ||
+			f.ControlPlanes != nil && !slices.Contains(f.ControlPlanes, t.plane) {
 			continue
 		}
 		*lists[t.facet] = append(*lists[t.facet], t.value)

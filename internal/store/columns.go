@@ -18,7 +18,8 @@ func insertColumns(ctx context.Context, conn driver.Conn, table string, columns 
 	settings["optimize_on_insert"] = 0
 	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(settings))
 	inserter := conn.(driver.InputInserter) //nolint:forcetypeassert // as is all that clickhouse.Open returns
-	return failed("ClickHouse insert into "+table, inserter.InsertInput(ctx, "INSERT INTO "+table+" "+columns.Columns(), columns))
+	return failed("ClickHouse insert into "+table,
+		inserter.InsertInput(ctx, "INSERT INTO "+table+" "+columns.Columns(), columns))
 }
 
 // gather fills a column with one value of each row.

@@ -9,5 +9,6 @@ import (
 // Deployed returns the facts under some subjects within a span, and for each
 // subject the nearest on either side, in no order.
 func (s *Store) Deployed(ctx context.Context, subjects []drift.IndexKey, within drift.Span) ([]drift.Evidence, error) {
-	return bodies[drift.Evidence](ctx, s, query{name: "deployed", params: period(within), sets: sets{"subjects": keys(subjects)}})
+	return bodies[drift.Evidence](ctx, s,
+		query{name: "deployed", params: period(within), sets: sets{"subjects": keys(subjects)}})
 }

@@ -53,7 +53,8 @@ func (s *Store) RevisionsFrom(ctx context.Context, from int64, limit int) (Stret
 	if len(ends) > 1 {
 		whole = int64(ends[1].Position) + 1
 	}
-	leaves, err := all[StoredLeaf](ctx, s, query{name: "events_leaves", params: params{"from": from, "until": stretch.Next, "limit": limit}})
+	leaves, err := all[StoredLeaf](ctx, s,
+		query{name: "events_leaves", params: params{"from": from, "until": stretch.Next, "limit": limit}})
 	if err != nil || len(leaves) == 0 {
 		return stretch, err
 	}
@@ -67,7 +68,8 @@ func (s *Store) RevisionsFrom(ctx context.Context, from int64, limit int) (Stret
 	for i, leaf := range leaves {
 		switch position := int64(leaf.Position); {
 		case rows[i] != nil:
-			stretch.Revisions = append(stretch.Revisions, Revision{Incident: *rows[i], Position: position, Live: !rows[i].Historical})
+			stretch.Revisions = append(stretch.Revisions,
+				Revision{Incident: *rows[i], Position: position, Live: !rows[i].Historical})
 		case position < whole:
 			stretch.Lost = append(stretch.Lost, position)
 		default:
@@ -87,12 +89,13 @@ func (s *Store) revisionsOf(ctx context.Context, leaves []StoredLeaf) ([]*drift.
 		ids[i].key, digests[i].key = parsed[i].Subject(), parsed[i].Digest.String()
 	}
 	found := map[ledger.Digest]*drift.Incident{}
-	err := stream(ctx, s, query{name: "events_bodies", sets: sets{"ids": ids, "digests": digests}}, func(row bodyRow) error {
-		if in, err := decode[drift.Incident](row.Body); err == nil {
-			found[ledger.Sum(row.Body)] = &in
-		}
-		return nil
-	})
+	err := stream(ctx, s, query{name: "events_bodies", sets: sets{"ids": ids, "digests": digests}},
+		func(row bodyRow) error {
+			if in, err := decode[drift.Incident](row.Body); err == nil {
+				found[ledger.Sum(row.Body)] = &in
+			}
+			return nil
+		})
 	rows := make([]*drift.Incident, len(leaves))
 	for i, leaf := range parsed {
 		rows[i] = found[leaf.Digest]
@@ -127,7 +130,9 @@ func (s *Store) trace(ctx context.Context, revisions []Revision) error {
 	rulings, err := all[momentRow](ctx, s, query{name: "events_rulings"})
 	for i, r := range revisions {
 		last := lastArrival(r.Incident, arrivals)
-		overruled := func(ruling momentRow) bool { return ruling.Time.After(last.Stored) && !ruling.Time.After(r.Revised) }
+		overruled := func(ruling momentRow) bool {
+			return ruling.Time.After(last.Stored) && !ruling.Time.After(r.Revised)
+		}
 		past := r.Historical || r.Retrospective || last.Historical
 		if !past && !slices.ContainsFunc(rulings, overruled) {
 			revisions[i].Learned = last.Stored
@@ -153,7 +158,9 @@ func (s *Store) traceLives(ctx context.Context, revisions []Revision) error {
 		since[row.Key] = row.Time
 	}
 	for i, r := range revisions {
-		revisions[i].Live = r.Live || slices.ContainsFunc(r.IDs(), func(id string) bool { return !since[id].IsZero() && !since[id].After(r.Revised) })
+		revisions[i].Live = r.Live || slices.ContainsFunc(r.IDs(), func(id string) bool {
+			return !since[id].IsZero() && !since[id].After(r.Revised)
+		})
 	}
 	return err
 }

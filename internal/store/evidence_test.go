@@ -20,10 +20,13 @@ func call(id, actor string, at time.Time, via drift.Channel) drift.Evidence {
 
 func testCopies(t *testing.T, s *Store) {
 	ctx := t.Context()
-	edited, genuine := call(hostile, "someone-else", minute(5), drift.ChannelFile), call(hostile, "oncall", minute(1), drift.ChannelLookup)
+	edited, genuine := call(hostile, "someone-else", minute(5), drift.ChannelFile), call(hostile, "oncall", minute(1),
+		drift.ChannelLookup)
 	repeat := genuine
 	repeat.Origin.Arrived = minute(30)
-	for i, e := range []drift.Evidence{edited, genuine, call(hostile, "oncall", minute(1), drift.ChannelS3), repeat, edited} {
+	for i, e := range []drift.Evidence{
+		edited, genuine, call(hostile, "oncall", minute(1), drift.ChannelS3), repeat, edited,
+	} {
 		expect.OK(t, s.addEvidence(ctx, []drift.Evidence{e}, minute(10+i)))
 	}
 	for range 2 {
@@ -58,24 +61,32 @@ func testFiled(t *testing.T, s *Store) {
 	var filings []Filing
 	var ids []string
 	for i, at := range times {
-		filings = append(filings, Filing{Evidence: call(fmt.Sprint(i), "oncall", at, drift.ChannelS3), Subjects: subjects})
+		filings = append(filings,
+			Filing{Evidence: call(fmt.Sprint(i), "oncall", at, drift.ChannelS3), Subjects: subjects})
 		ids = append(ids, fmt.Sprint(i, " by oncall"))
 	}
 	expect.OK(t, s.File(t.Context(), filings))
 	expect.OK(t, s.File(t.Context(), filings))
 	expect.Alike(t, "filed",
-		map[drift.IndexKey][]string{"now": ids[:1], "just now": ids[:2], "today": ids[:3], "dormant": ids[:4], hostile: ids},
-		filedIDs(t, s, map[drift.IndexKey]time.Time{"now": times[0], "just now": times[1], "today": times[2], "dormant": times[3], hostile: {}}))
+		map[drift.IndexKey][]string{
+			"now": ids[:1], "just now": ids[:2], "today": ids[:3], "dormant": ids[:4], hostile: ids,
+		},
+		filedIDs(t, s, map[drift.IndexKey]time.Time{
+			"now": times[0], "just now": times[1], "today": times[2], "dormant": times[3], hostile: {},
+		}))
 }
 
 func testRepeatInABlock(t *testing.T, s *Store) {
 	filing := Filing{Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Subjects: []drift.IndexKey{"a", "a"}}
 	expect.OK(t, s.File(t.Context(), []Filing{filing, filing}))
-	expect.Alike(t, "filed", map[drift.IndexKey][]string{"a": {"1 by oncall"}}, filedIDs(t, s, map[drift.IndexKey]time.Time{"a": {}}))
+	expect.Alike(t, "filed", map[drift.IndexKey][]string{"a": {"1 by oncall"}},
+		filedIDs(t, s, map[drift.IndexKey]time.Time{"a": {}}))
 }
 
 func testRetraction(t *testing.T, s *Store) {
-	edited := Filing{Evidence: call("1", "someone-else", minute(1), drift.ChannelFile), Subjects: []drift.IndexKey{"a", "b"}}
+	edited := Filing{
+		Evidence: call("1", "someone-else", minute(1), drift.ChannelFile), Subjects: []drift.IndexKey{"a", "b"},
+	}
 	genuine := Filing{
 		Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Subjects: []drift.IndexKey{"b", "c"},
 		Overruled: []Place{{"a", minute(1)}, {"b", minute(1)}},
@@ -102,12 +113,18 @@ func testLargeSets(t *testing.T, s *Store) {
 
 func testUnmatched(t *testing.T, s *Store) {
 	ctx := t.Context()
-	calls := []drift.Evidence{call("1", "", minute(1), drift.ChannelS3), call("2", "", minute(2), drift.ChannelS3), call("3", "", minute(3), drift.ChannelS3)}
+	calls := []drift.Evidence{
+		call("1", "", minute(1), drift.ChannelS3), call("2", "", minute(2), drift.ChannelS3),
+		call("3", "", minute(3), drift.ChannelS3),
+	}
 	finds := func(within drift.Span, count int) {
 		t.Helper()
 		got, err := s.Unmatched(ctx, within)
 		expect.OK(t, err)
-		expect.Alike(t, "unmatched", []coverage.Unmatched{{Account: "111122223333", Region: "eu-west-1", Source: "s3.amazonaws.com", Name: "PutBucketAcl", Count: count}}, got)
+		expect.Alike(t, "unmatched", []coverage.Unmatched{{
+			Account: "111122223333", Region: "eu-west-1", Source: "s3.amazonaws.com", Name: "PutBucketAcl",
+			Count: count,
+		}}, got)
 	}
 	expect.OK(t, s.CountUnmatched(ctx, calls, minute(10)))
 	expect.OK(t, s.CountUnmatched(ctx, calls, minute(11)))
@@ -121,7 +138,9 @@ func testUnmatched(t *testing.T, s *Store) {
 }
 
 func state(plane, uid, account string, managed drift.Span) State {
-	r := drift.Resource{ControlPlane: plane, APIVersion: "s3.aws.upbound.io/v1beta1", Kind: "Bucket", Name: "bucket-" + uid, UID: uid}
+	r := drift.Resource{
+		ControlPlane: plane, APIVersion: "s3.aws.upbound.io/v1beta1", Kind: "Bucket", Name: "bucket-" + uid, UID: uid,
+	}
 	return State{
 		ID: r.ID(), Reads: []drift.IndexKey{drift.OwnKey(r.ID())}, Resource: r, Managed: managed, Rules: "old",
 		External: drift.External{Service: "s3", Account: account, Region: "eu-west-1"},
@@ -130,7 +149,8 @@ func state(plane, uid, account string, managed drift.Span) State {
 
 func testStates(t *testing.T, s *Store) {
 	ctx := t.Context()
-	settled, waiting := state("prod", "1", "1", drift.Span{From: minute(0)}), state("prod", "2", "1", drift.Span{From: minute(0)})
+	settled, waiting := state("prod", "1", "1", drift.Span{From: minute(0)}), state("prod", "2", "1",
+		drift.Span{From: minute(0)})
 	settled.Due, waiting.Due = minute(20), minute(20)
 	expect.OK(t, s.SetStates(ctx, []State{settled, waiting, {ID: "prod/not correlated yet"}}, minute(1)))
 	settled.Due, settled.Rules = time.Time{}, "new"
@@ -157,7 +177,8 @@ func testStates(t *testing.T, s *Store) {
 	expect.OK(t, err)
 	expect.Alike(t, "loops after the last update", nil, loops)
 	expect.Alike(t, "loops view", []string{"('bucket-1',3)"}, column(t, s, "SELECT (name, updates) FROM loops"))
-	expect.Alike(t, "resources view", []string{"bucket-1", "bucket-2"}, column(t, s, "SELECT name FROM resources ORDER BY name"))
+	expect.Alike(t, "resources view", []string{"bucket-1", "bucket-2"},
+		column(t, s, "SELECT name FROM resources ORDER BY name"))
 }
 
 func testManaged(t *testing.T, s *Store) {
@@ -176,19 +197,29 @@ func testManaged(t *testing.T, s *Store) {
 	expect.OK(t, err)
 	expect.Alike(t, "managed", []coverage.Managed{
 		{ControlPlane: "prod", OutsideAWS: true, Span: drift.Span{From: minute(0)}, Resources: 1},
-		{ControlPlane: "prod", Account: "1", Region: "eu-west-1", Span: drift.Span{From: minute(0), Until: minute(12)}, Resources: 3},
+		{
+			ControlPlane: "prod", Account: "1", Region: "eu-west-1",
+			Span: drift.Span{From: minute(0), Until: minute(12)}, Resources: 3,
+		},
 		{ControlPlane: "prod", Account: "1", Region: "eu-west-1", Span: drift.Span{From: minute(20)}, Resources: 2},
 	}, got)
 }
 
 func testSurvey(t *testing.T, s *Store) {
 	ctx := t.Context()
-	prod, test := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "prod"}, drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "test"}
-	ours, theirs := drift.Scope{Source: drift.SourceCloudTrail, Account: "1", Region: "eu-west-1"}, drift.Scope{Source: drift.SourceCloudTrail, Account: "2", Region: "eu-west-1"}
+	prod, test := drift.Scope{
+		Source: drift.SourceKubernetes, ControlPlane: "prod",
+	}, drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "test"}
+	ours, theirs := drift.Scope{
+		Source: drift.SourceCloudTrail, Account: "1", Region: "eu-west-1",
+	}, drift.Scope{Source: drift.SourceCloudTrail, Account: "2", Region: "eu-west-1"}
 	report := func(scope drift.Scope, from, until int) drift.Evidence {
-		return drift.Coverage{Scope: scope, Span: drift.Span{From: minute(from), Until: minute(until)}}.Evidence(drift.ChannelWatch)
+		return drift.Coverage{Scope: scope, Span: drift.Span{From: minute(from), Until: minute(until)}}.Evidence(
+			drift.ChannelWatch)
 	}
-	expect.OK(t, s.addCoverage(ctx, []drift.Evidence{report(prod, 0, 10), report(prod, 20, 30), report(test, 0, 1), report(ours, 0, 30), report(theirs, 0, 30)}))
+	expect.OK(t, s.addCoverage(ctx, []drift.Evidence{
+		report(prod, 0, 10), report(prod, 20, 30), report(test, 0, 1), report(ours, 0, 30), report(theirs, 0, 30),
+	}))
 	expect.OK(t, s.addCoverage(ctx, []drift.Evidence{report(prod, 0, 5)}))
 	expect.OK(t, s.SetStates(ctx, []State{state("prod", "1", "1", drift.Span{From: minute(0)})}, minute(30)))
 	expect.Alike(t, "view", []string{"5"}, column(t, s, "SELECT count() FROM coverage"))

@@ -47,7 +47,9 @@ type Filter struct {
 // words returns the text in which Filter.Search looks.
 func words(in drift.Incident) string {
 	r, x := in.Resource, in.External
-	all := append([]string{in.ID, r.ControlPlane, r.String(), x.Name, x.ARN, x.Account, x.Region, in.Rule, in.Risk, in.Owner.Name}, in.FormerIDs...)
+	all := append([]string{
+		in.ID, r.ControlPlane, r.String(), x.Name, x.ARN, x.Account, x.Region, in.Rule, in.Risk, in.Owner.Name,
+	}, in.FormerIDs...)
 	if in.Exception != nil {
 		all = append(all, in.Exception.Name)
 	}
@@ -72,9 +74,11 @@ func lists() (*template.Template, error) {
 // list returns one of those queries, in which open windows last until now.
 func (s *Store) list(name string, f Filter, now time.Time, more params) (query, error) {
 	q := query{name: name, sets: sets{}, params: params{
-		"now": now, "restricted": f.ControlPlanes != nil, "by_ids": len(f.IDs) > 0, "control_plane": f.ControlPlane, "resource": string(f.Resource),
-		"account": f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "control": f.Control,
-		"outcomes": append([]string{}, f.Outcomes...), "severities": append([]string{}, f.Severities...), "reviews": append([]string{}, f.Reviews...),
+		"now": now, "restricted": f.ControlPlanes != nil, "by_ids": len(f.IDs) > 0, "control_plane": f.ControlPlane,
+		"resource": string(f.Resource),
+		"account":  f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "control": f.Control,
+		"outcomes": append([]string{}, f.Outcomes...), "severities": append([]string{}, f.Severities...),
+		"reviews":  append([]string{}, f.Reviews...),
 		"has_from": !f.Within.From.IsZero(), "has_until": !f.Within.Until.IsZero(),
 		"labels": append([]string{}, drift.LabelPairs(f.Labels)...), "owner": f.Owner,
 		"search":  strings.Fields(strings.ToLower(f.Search)),

@@ -15,7 +15,8 @@ import (
 const importPause = 10 * time.Second
 
 // ErrNoImport means that no stored evidence is of an import.
-var ErrNoImport = errors.New("no such import is stored: reporter imports lists them, once the reporter has taken them from NATS")
+var ErrNoImport = errors.New(
+	"no such import is stored: reporter imports lists them, once the reporter has taken them from NATS")
 
 // An importPart is some facts of one source and import, or one span of coverage.
 // An unnamed import's part has no Name.
@@ -52,19 +53,24 @@ func (s *Store) importParts(ctx context.Context) (parts []importPart, _ error) {
 	for _, row := range rows {
 		part := importPart{source: drift.SourceKubernetes, Import: drift.Import{
 			Name: row.Name, Collector: row.Collector, Facts: int(row.Facts),
-			Arrived: drift.Span{From: row.ArrivedFrom, Until: row.ArrivedUntil}, Period: drift.Span{From: row.From, Until: row.Until},
+			Arrived: drift.Span{From: row.ArrivedFrom, Until: row.ArrivedUntil},
+			Period:  drift.Span{From: row.From, Until: row.Until},
 		}}
 		if row.Calls {
 			part.source = drift.SourceCloudTrail
 		}
 		parts = append(parts, part)
 	}
-	reports, err := bodies[drift.Evidence](ctx, s, query{name: "ledger_bodies", params: params{"table": tableOf(ledger.Coverage)}})
+	reports, err := bodies[drift.Evidence](ctx, s,
+		query{name: "ledger_bodies", params: params{"table": tableOf(ledger.Coverage)}})
 	for _, e := range reports {
 		if o, c := e.Origin, e.Coverage; o.Channel == drift.ChannelFile && c != nil {
 			parts = append(parts, importPart{source: c.Scope.Source, Import: drift.Import{
-				Name: o.ImportName(), Collector: o.Collector, Arrived: drift.Span{From: o.Arrived, Until: o.Arrived}, Period: c.Span,
-				Coverage: []drift.ImportedSpan{{Name: ledger.CoverageName(Feed(e), c.From), Scope: c.Scope, Span: c.Span}},
+				Name: o.ImportName(), Collector: o.Collector, Arrived: drift.Span{From: o.Arrived, Until: o.Arrived},
+				Period: c.Span,
+				Coverage: []drift.ImportedSpan{
+					{Name: ledger.CoverageName(Feed(e), c.From), Scope: c.Scope, Span: c.Span},
+				},
 			}})
 		}
 	}

@@ -20,7 +20,9 @@ func edge(at time.Time) *drift.Edge { return &drift.Edge{Earliest: at, Latest: a
 func incident(id string, start int) drift.Incident {
 	return drift.Incident{
 		ID: id, Outcome: drift.Pending, Window: drift.Window{Start: *edge(minute(start))},
-		Resource: drift.Resource{ControlPlane: "prod", APIVersion: "s3.aws.upbound.io/v1beta1", Kind: "Bucket", Name: "invoices", UID: "1"},
+		Resource: drift.Resource{
+			ControlPlane: "prod", APIVersion: "s3.aws.upbound.io/v1beta1", Kind: "Bucket", Name: "invoices", UID: "1",
+		},
 		External: drift.External{Name: "invoices-x7k2p", Service: "s3", Account: "111122223333"},
 		Fields:   []drift.Field{{Path: "acl", Desired: `"private"`, Observed: `"public-read"`}},
 		Record:   drift.Record{Revision: 1, Revised: minute(100)},
@@ -34,16 +36,27 @@ func revised(in drift.Incident, change func(*drift.Incident)) drift.Incident {
 }
 
 func sampleIncidents() []drift.Incident {
-	closed, open, odd, withdrawn, superseded := incident("closed", 0), incident("open", 10), incident("odd", 30), incident("withdrawn", 40), incident("superseded", 50)
+	closed, open, odd, withdrawn, superseded := incident("closed", 0), incident("open", 10), incident("odd", 30),
+		incident("withdrawn", 40), incident("superseded", 50)
 	closed.Outcome, closed.Window.End = drift.Reverted, edge(minute(5))
 	closed.Actor = &drift.Actor{Name: "Oncall@example.com", ARN: "arn:first"}
-	closed.Changes = []drift.Change{{EventName: "PutBucketAcl", Actor: *closed.Actor}, {Actor: drift.Actor{Name: "second", ARN: "arn:second"}}}
+	closed.Changes = []drift.Change{
+		{EventName: "PutBucketAcl", Actor: *closed.Actor}, {Actor: drift.Actor{Name: "second", ARN: "arn:second"}},
+	}
 	odd.Outcome, odd.Actor = drift.Paused, &drift.Actor{Name: hostile}
 	odd.Resource = drift.Resource{ControlPlane: hostile, Kind: hostile, Name: hostile, UID: "2"}
 	odd.External = drift.External{Account: hostile}
-	closed.Assessment = drift.Assessment{Severity: drift.SeverityHigh, Controls: []string{"soc2:CC8.1", "nist:CM-3"}, AllowedSeconds: 300}
-	open.Assessment = drift.Assessment{Severity: drift.SeverityLow, Controls: []string{"soc2:CC8"}, AllowedSeconds: 1, Exception: &drift.Exception{Name: "known", Expires: never()}}
-	odd.Assessment = drift.Assessment{Severity: drift.SeverityLow, AllowedSeconds: 1, Exception: &drift.Exception{Name: "expired", Expires: minute(31)}}
+	closed.Assessment = drift.Assessment{
+		Severity: drift.SeverityHigh, Controls: []string{"soc2:CC8.1", "nist:CM-3"}, AllowedSeconds: 300,
+	}
+	open.Assessment = drift.Assessment{
+		Severity: drift.SeverityLow, Controls: []string{"soc2:CC8"}, AllowedSeconds: 1,
+		Exception: &drift.Exception{Name: "known", Expires: never()},
+	}
+	odd.Assessment = drift.Assessment{
+		Severity: drift.SeverityLow, AllowedSeconds: 1,
+		Exception: &drift.Exception{Name: "expired", Expires: minute(31)},
+	}
 	closed.Labels, closed.Owner.Name = map[string]string{"environment": "prod", "team": "billing"}, "argocd:billing"
 	open.Labels, odd.Owner.Name = map[string]string{"environment": "prod"}, hostile
 	withdrawn.Withdrawn, superseded.SupersededBy = true, "open"
@@ -86,7 +99,8 @@ func testRevisions(t *testing.T, s *Store) {
 	expect.OK(t, s.addRevisions(ctx, []drift.Incident{gone, second, third}))
 	expect.Alike(t, "list", []string{"third"}, listed(t, s, Filter{Withdrawn: true}))
 	expect.Alike(t, "view", []string{"third"}, column(t, s, "SELECT id FROM incidents"))
-	expect.Alike(t, "view by the old start", nil, column(t, s, "SELECT id FROM incidents WHERE start_earliest > '2026-03-02 12:09:30'"))
+	expect.Alike(t, "view by the old start", nil,
+		column(t, s, "SELECT id FROM incidents WHERE start_earliest > '2026-03-02 12:09:30'"))
 	expect.Alike(t, "list by the old start", nil, listed(t, s, Filter{Within: drift.Span{Until: minute(0)}}))
 
 	got, err := s.Incident(ctx, "first")
@@ -110,7 +124,8 @@ func testRecent(t *testing.T, s *Store) {
 	ctx := t.Context()
 	samples := sampleIncidents()
 	expect.OK(t, s.addRevisions(ctx, samples))
-	expect.OK(t, s.addRevisions(ctx, []drift.Incident{revised(samples[1], func(in *drift.Incident) { in.Window.End = edge(minute(11)) })}))
+	expect.OK(t, s.addRevisions(ctx,
+		[]drift.Incident{revised(samples[1], func(in *drift.Incident) { in.Window.End = edge(minute(11)) })}))
 	for horizon, want := range map[time.Time][]string{
 		{}:                          {"closed 1", "open 2", "superseded 1", "withdrawn 1"},
 		minute(11).Add(time.Second): {"open 2", "superseded 1", "withdrawn 1"},
@@ -133,14 +148,25 @@ func testFilters(t *testing.T, s *Store) {
 		filter Filter
 		want   []string
 	}{
-		"none":                          {Filter{}, []string{"odd", "open", "closed"}},
-		"withdrawn too":                 {Filter{Withdrawn: true}, []string{"withdrawn", "odd", "open", "closed"}},
-		"a period keeps old open ones":  {Filter{Within: drift.Span{From: minute(20), Until: minute(25)}}, []string{"open"}},
-		"a period that touches the end": {Filter{Within: drift.Span{From: minute(5).Add(time.Second), Until: minute(6)}}, []string{"closed"}},
-		"a period past any column":      {Filter{Within: drift.Span{From: minute(0).AddDate(-900, 0, 0), Until: minute(0).AddDate(900, 0, 0)}}, []string{"odd", "open", "closed"}},
-		"control plane":                 {Filter{ControlPlane: "prod"}, []string{"open", "closed"}},
-		"a label":                       {Filter{Labels: map[string]string{"environment": "prod"}}, []string{"open", "closed"}},
-		"all of the labels":             {Filter{Labels: map[string]string{"environment": "prod", "team": "billing"}}, []string{"closed"}},
+		"none":          {Filter{}, []string{"odd", "open", "closed"}},
+		"withdrawn too": {Filter{Withdrawn: true}, []string{"withdrawn", "odd", "open", "closed"}},
+		"a period keeps old open ones": {
+			Filter{Within: drift.Span{From: minute(20), Until: minute(25)}}, []string{"open"},
+		},
+		"a period that touches the end": {
+			Filter{Within: drift.Span{From: minute(5).Add(time.Second), Until: minute(6)}}, []string{"closed"},
+		},
+		"a period past any column": {
+			Filter{Within: drift.Span{From: minute(0).AddDate(-900, 0, 0), Until: minute(0).AddDate(900, 0, 0)}},
+			[]string{"odd", "open", "closed"},
+		},
+		"control plane": {Filter{ControlPlane: "prod"}, []string{"open", "closed"}},
+		"a label": {
+			Filter{Labels: map[string]string{"environment": "prod"}}, []string{"open", "closed"},
+		},
+		"all of the labels": {
+			Filter{Labels: map[string]string{"environment": "prod", "team": "billing"}}, []string{"closed"},
+		},
 		"another label's value":         {Filter{Labels: map[string]string{"team": "prod"}}, nil},
 		"owner":                         {Filter{Owner: hostile}, []string{"odd"}},
 		"an owner among the words":      {Filter{Search: "ArgoCD"}, []string{"closed"}},
@@ -149,36 +175,44 @@ func testFilters(t *testing.T, s *Store) {
 		"name in the cloud":             {Filter{Name: "invoices-x7k2p"}, []string{"open", "closed"}},
 		"actor in another case":         {Filter{Actor: "oncall@EXAMPLE.com"}, []string{"closed"}},
 		"a later change's actor by ARN": {Filter{Actor: "arn:second"}, []string{"closed"}},
-		"outcomes":                      {Filter{Outcomes: []string{"reverted", "paused", hostile}}, []string{"odd", "closed"}},
-		"text stays text":               {Filter{ControlPlane: hostile, Account: hostile, Kind: hostile, Name: hostile, Actor: hostile}, []string{"odd"}},
-		"nothing":                       {Filter{Name: "%"}, nil},
-		"the planes that one may see":   {Filter{ControlPlanes: []string{hostile, "test"}}, []string{"odd"}},
-		"a plane that one may not see":  {Filter{ControlPlanes: []string{"test"}, ControlPlane: "prod"}, nil},
-		"no plane at all":               {Filter{ControlPlanes: []string{}}, nil},
-		"IDs":                           {Filter{IDs: []string{"open", "superseded"}}, []string{"open"}},
-		"one resource":                  {Filter{Resource: "prod/1"}, []string{"open", "closed"}},
-		"severities":                    {Filter{Severities: []string{"high", "critical"}}, []string{"closed"}},
-		"a control, not its prefix":     {Filter{Control: "SOC2:cc8"}, []string{"open"}},
-		"a framework":                   {Filter{Control: "nist"}, []string{"closed"}},
-		"still open":                    {Filter{Open: true}, []string{"odd", "open"}},
-		"overdue, unless excepted":      {Filter{Overdue: true}, []string{"odd", "closed"}},
-		"all words, in any case":        {Filter{Search: " putbucketACL  Invoices "}, []string{"closed"}},
-		"a word too many":               {Filter{Search: "putbucketacl logs"}, nil},
-		"words stay text":               {Filter{Search: hostile}, []string{"odd"}},
-		"a wildcard is no wildcard":     {Filter{Search: "inv_ices"}, nil},
+		"outcomes": {
+			Filter{Outcomes: []string{"reverted", "paused", hostile}}, []string{"odd", "closed"},
+		},
+		"text stays text": {
+			Filter{ControlPlane: hostile, Account: hostile, Kind: hostile, Name: hostile, Actor: hostile},
+			[]string{"odd"},
+		},
+		"nothing":                      {Filter{Name: "%"}, nil},
+		"the planes that one may see":  {Filter{ControlPlanes: []string{hostile, "test"}}, []string{"odd"}},
+		"a plane that one may not see": {Filter{ControlPlanes: []string{"test"}, ControlPlane: "prod"}, nil},
+		"no plane at all":              {Filter{ControlPlanes: []string{}}, nil},
+		"IDs":                          {Filter{IDs: []string{"open", "superseded"}}, []string{"open"}},
+		"one resource":                 {Filter{Resource: "prod/1"}, []string{"open", "closed"}},
+		"severities":                   {Filter{Severities: []string{"high", "critical"}}, []string{"closed"}},
+		"a control, not its prefix":    {Filter{Control: "SOC2:cc8"}, []string{"open"}},
+		"a framework":                  {Filter{Control: "nist"}, []string{"closed"}},
+		"still open":                   {Filter{Open: true}, []string{"odd", "open"}},
+		"overdue, unless excepted":     {Filter{Overdue: true}, []string{"odd", "closed"}},
+		"all words, in any case":       {Filter{Search: " putbucketACL  Invoices "}, []string{"closed"}},
+		"a word too many":              {Filter{Search: "putbucketacl logs"}, nil},
+		"words stay text":              {Filter{Search: hostile}, []string{"odd"}},
+		"a wildcard is no wildcard":    {Filter{Search: "inv_ices"}, nil},
 	} {
 		expect.Alike(t, name, c.want, listed(t, s, c.filter))
 	}
-	expect.Alike(t, "overdue and excepted in the view", []string{"('closed',true,false)", "('odd',true,false)", "('open',false,true)"},
+	expect.Alike(t, "overdue and excepted in the view",
+		[]string{"('closed',true,false)", "('odd',true,false)", "('open',false,true)"},
 		column(t, s, "SELECT (id, overdue, excepted) FROM incidents ORDER BY id"))
 	facets, err := s.Facets(t.Context(), Filter{ControlPlanes: []string{"prod"}})
 	expect.OK(t, err)
 	expect.Alike(t, "facets", Facets{
-		ControlPlanes: []string{"prod"}, Accounts: []string{"111122223333"}, Kinds: []string{"Bucket"}, Controls: []string{"nist:CM-3", "soc2:CC8", "soc2:CC8.1"},
-		Labels: []string{"environment=prod", "team=billing"}, Owners: []string{"argocd:billing"},
+		ControlPlanes: []string{"prod"}, Accounts: []string{"111122223333"}, Kinds: []string{"Bucket"},
+		Controls: []string{"nist:CM-3", "soc2:CC8", "soc2:CC8.1"},
+		Labels:   []string{"environment=prod", "team=billing"}, Owners: []string{"argocd:billing"},
 	}, facets)
 	for _, view := range []string{"incidents", "windows"} {
-		expect.Alike(t, "owner and labels in "+view, []string{"argocd:billing"}, column(t, s, "SELECT owner FROM "+view+" WHERE labels['team'] = 'billing'"))
+		expect.Alike(t, "owner and labels in "+view, []string{"argocd:billing"},
+			column(t, s, "SELECT owner FROM "+view+" WHERE labels['team'] = 'billing'"))
 	}
 	owners, err := s.ByOwner(t.Context(), Filter{Within: drift.Span{Until: minute(40)}})
 	expect.OK(t, err)
@@ -204,7 +238,9 @@ func testPaging(t *testing.T, s *Store) {
 	}
 	expect.OK(t, s.addRevisions(t.Context(), incidents))
 	for i := range 20 {
-		incidents[i] = revised(incidents[i], func(in *drift.Incident) { in.Window.Start = *edge(minute(dice.IntN(60) - 20)) })
+		incidents[i] = revised(incidents[i], func(in *drift.Incident) {
+			in.Window.Start = *edge(minute(dice.IntN(60) - 20))
+		})
 	}
 	expect.OK(t, s.addRevisions(t.Context(), incidents[:20]))
 
@@ -253,7 +289,8 @@ func testEach(t *testing.T, s *Store) {
 		// A start that moves back would be listed twice by pages.
 		got = append(got, in)
 		if len(got) == 1 {
-			return s.addRevisions(ctx, []drift.Incident{revised(in, func(in *drift.Incident) { in.Window.Start = *edge(minute(-9000)) })})
+			return s.addRevisions(ctx,
+				[]drift.Incident{revised(in, func(in *drift.Incident) { in.Window.Start = *edge(minute(-9000)) })})
 		}
 		return nil
 	}))

@@ -50,7 +50,8 @@ func testHorizon(t *testing.T, s *Store) {
 		if !before.IsZero() {
 			leaf = ledger.Expire(leaf, before).Leaf
 		}
-		expect.OK(t, s.conn.Exec(ctx, "INSERT INTO ledger_leaves (position, leaf) VALUES (?, ?)", position, leaf.String()))
+		expect.OK(t,
+			s.conn.Exec(ctx, "INSERT INTO ledger_leaves (position, leaf) VALUES (?, ?)", position, leaf.String()))
 		position++
 		report, err := s.Survey(ctx, "", drift.Span{From: minute(0)})
 		expect.OK(t, err)

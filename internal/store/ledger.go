@@ -145,11 +145,12 @@ func (s *Store) Project(ctx context.Context, entry ledger.Entry, r Records) erro
 		return insertColumns(ctx, s.bulk, tableOf(ledger.Evidence), evidenceColumns(rows))
 	})
 	inserts.Go(func() error {
-		return insert(ctx, s, tableOf(ledger.Coverage), slices.Concat(r.Coverage, r.Drafts), func(v Vouched[drift.Evidence]) (spanRow, error) {
-			row, err := spanRowOf(v.Value)
-			row.Body = v.Body
-			return row, err
-		})
+		return insert(ctx, s, tableOf(ledger.Coverage), slices.Concat(r.Coverage, r.Drafts),
+			func(v Vouched[drift.Evidence]) (spanRow, error) {
+				row, err := spanRowOf(v.Value)
+				row.Body = v.Body
+				return row, err
+			})
 	})
 	inserts.Go(func() error {
 		return insert(ctx, s, tableOf(ledger.Review), r.Reviews, func(v Vouched[drift.Review]) (reviewRow, error) {
@@ -164,9 +165,10 @@ func (s *Store) Project(ctx context.Context, entry ledger.Entry, r Records) erro
 		})
 	})
 	inserts.Go(func() error {
-		return insert(ctx, s, tableOf(ledger.Retraction), r.Retractions, func(v Vouched[drift.Retraction]) (retractionRow, error) {
-			return retractionRowOf(v.Value, v.Body), nil
-		})
+		return insert(ctx, s, tableOf(ledger.Retraction), r.Retractions,
+			func(v Vouched[drift.Retraction]) (retractionRow, error) {
+				return retractionRowOf(v.Value, v.Body), nil
+			})
 	})
 	inserts.Go(func() error { return s.projectRevisions(ctx, r.Revisions) })
 	if err := inserts.Wait(); err != nil || len(r.Expired) == 0 {
@@ -199,7 +201,8 @@ func (s *Store) Logged(ctx context.Context, kind ledger.Kind, bodies []string) (
 	for i, body := range bodies {
 		digests[i].key = ledger.Sum(body).String()
 	}
-	found, err := all[StoredLeaf](ctx, s, query{name: "ledger_vouched", params: params{"kind": string(kind)}, sets: sets{"digests": digests}})
+	found, err := all[StoredLeaf](ctx, s,
+		query{name: "ledger_vouched", params: params{"kind": string(kind)}, sets: sets{"digests": digests}})
 	leaves := make(map[ledger.Digest]ledger.Leaf, len(found))
 	for _, stored := range found {
 		if leaf, err := ledger.ParseLeaf(stored.Line); err == nil { // any other vouches for nothing
@@ -211,12 +214,16 @@ func (s *Store) Logged(ctx context.Context, kind ledger.Kind, bodies []string) (
 
 // Bodies passes on the body of every row of a kind, vouched for or not.
 func (s *Store) Bodies(ctx context.Context, kind ledger.Kind, take func(body string) error) error {
-	return stream(ctx, s, query{name: "ledger_bodies", params: params{"table": tableOf(kind)}}, func(r bodyRow) error { return take(r.Body) })
+	return stream(ctx, s, query{name: "ledger_bodies", params: params{"table": tableOf(kind)}}, func(r bodyRow) error {
+		return take(r.Body)
+	})
 }
 
 // Index reads the leaves of a checkpoint, passing each line on, and fails unless
 // they are the ones that were signed.
-func (s *Store) Index(ctx context.Context, c ledger.Checkpoint, each func(line string) error) (*ledger.Index, ledger.Tree, error) {
+func (s *Store) Index(
+	ctx context.Context, c ledger.Checkpoint, each func(line string) error,
+) (*ledger.Index, ledger.Tree, error) {
 	var (
 		index ledger.Index
 		tree  ledger.Tree

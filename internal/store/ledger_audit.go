@@ -163,7 +163,8 @@ func (a *Auditor) compare(table, row, subject string, want, got any) {
 	wanted, stored := reflect.ValueOf(want), reflect.ValueOf(got)
 	for _, field := range reflect.VisibleFields(wanted.Type()) {
 		column := field.Tag.Get("ch")
-		if column != "" && column != "body" && !alike(wanted.FieldByIndex(field.Index), stored.FieldByIndex(field.Index)) {
+		if column != "" && column != "body" &&
+			!alike(wanted.FieldByIndex(field.Index), stored.FieldByIndex(field.Index)) {
 			columns = append(columns, column)
 		}
 	}
@@ -253,7 +254,8 @@ type Spans struct{ rows []spanRow }
 
 // Spans reads the table of coverage, which every heartbeat changes.
 func (s *Store) Spans(ctx context.Context) (Spans, error) {
-	rows, err := all[spanRow](ctx, s, query{name: "ledger_final_rows", params: params{"table": tableOf(ledger.Coverage)}})
+	rows, err := all[spanRow](ctx, s,
+		query{name: "ledger_final_rows", params: params{"table": tableOf(ledger.Coverage)}})
 	return Spans{rows}, err
 }
 

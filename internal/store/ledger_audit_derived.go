@@ -50,7 +50,8 @@ func (a *Auditor) Evidence(ctx context.Context, d Derivation) error {
 				return row, err
 			}
 			filed, read := d.Filing(e)
-			if best := facts[e.ID]; best == nil || row.Authority > best.authority || row.Authority == best.authority && claim.Position < best.claim.Position {
+			if best := facts[e.ID]; best == nil || row.Authority > best.authority ||
+				row.Authority == best.authority && claim.Position < best.claim.Position {
 				facts[e.ID] = factOf(e, row, claim, filed)
 			}
 			for _, subject := range read {
@@ -137,12 +138,14 @@ func (a *Auditor) filings(ctx context.Context, facts map[string]*fact, reported 
 		case row.Body == "" || reported[row.ID]:
 			return
 		case f == nil:
-			a.Note(table, label(row.ID, subject), row.ID, "was slipped in: the ledger has no such evidence, or has retracted it")
+			a.Note(table, label(row.ID, subject), row.ID,
+				"was slipped in: the ledger has no such evidence, or has retracted it")
 			return
 		case !f.is(row.Body):
 			a.Note(table, label(row.ID, subject), row.ID, "was edited: its body is not the one in the ledger")
 		default:
-			a.compare(table, label(row.ID, subject), row.ID, filingRow{Subject: row.Subject, Time: f.claim.Time.From, ID: row.ID, Authority: f.authority}, row)
+			a.compare(table, label(row.ID, subject), row.ID,
+				filingRow{Subject: row.Subject, Time: f.claim.Time.From, ID: row.ID, Authority: f.authority}, row)
 		}
 		f.filed = append(f.filed, subject)
 	})
@@ -167,7 +170,8 @@ func (a *Auditor) readers(ctx context.Context, reads map[Reader]bool) (map[drift
 	})
 	for reader := range reads {
 		if !stored[reader] {
-			a.Note(table, fmt.Sprintf("%s under %q", quoted("resource", string(reader.Resource)), reader.Subject), "", "was removed")
+			a.Note(table, fmt.Sprintf("%s under %q", quoted("resource", string(reader.Resource)), reader.Subject), "",
+				"was removed")
 		}
 	}
 	return read, err
@@ -175,7 +179,9 @@ func (a *Auditor) readers(ctx context.Context, reads map[Reader]bool) (map[drift
 
 // calls checks the table that counts the writes which were about no resource, and
 // returns the calls that it has as matched.
-func (a *Auditor) calls(ctx context.Context, facts map[string]*fact, reported, retracted map[string]bool) (matched []string, _ error) {
+func (a *Auditor) calls(
+	ctx context.Context, facts map[string]*fact, reported, retracted map[string]bool,
+) (matched []string, _ error) {
 	const table = "call_matches"
 	counted := map[string]bool{}
 	err := finalRows(ctx, a, table, func(row callRow) {

@@ -32,7 +32,8 @@ type Glance struct {
 // EachRecent passes on the standing incidents that were open at some time of a
 // period, whose Until stands for now.
 func (s *Store) EachRecent(ctx context.Context, within drift.Span, each func(Glance) error) error {
-	return stream(ctx, s, query{name: "metrics_recent", params: params{"since": within.From, "now": within.Until}}, each)
+	return stream(ctx, s, query{name: "metrics_recent", params: params{"since": within.From, "now": within.Until}},
+		each)
 }
 
 // A ReviewQueue counts the incidents of a cohort that are unreviewed or reopened.

@@ -49,7 +49,8 @@ func (s *Store) migrate(ctx context.Context, upTo int64) error {
 	}
 	current, known, err := provider.GetVersions(ctx)
 	if err == nil && current > known {
-		return fmt.Errorf("the schema has version %d and this reporter knows only %d: run the newer release that wrote it", current, known)
+		return fmt.Errorf("the schema has version %d and this reporter knows only %d: "+
+			"run the newer release that wrote it", current, known)
 	}
 	return err
 }

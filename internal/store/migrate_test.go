@@ -18,7 +18,8 @@ func TestTheReplicatedSchemaLeavesNoTableOut(t *testing.T) {
 	s := open(t, dsn)
 	engines := column(t, s, "SELECT name FROM system.table_engines WHERE supports_replication")
 	const keepsRepeats = "replicated_deduplication_window"
-	expect.Alike(t, "the setting", []string{keepsRepeats}, column(t, s, "SELECT name FROM system.merge_tree_settings WHERE NOT is_obsolete AND name = '"+keepsRepeats+"'"))
+	expect.Alike(t, "the setting", []string{keepsRepeats},
+		column(t, s, "SELECT name FROM system.merge_tree_settings WHERE NOT is_obsolete AND name = '"+keepsRepeats+"'"))
 	schema, err := schemaOf(true)
 	expect.OK(t, err)
 	var replicated []string
@@ -29,24 +30,30 @@ func TestTheReplicatedSchemaLeavesNoTableOut(t *testing.T) {
 				continue
 			}
 			var parsed string
-			if err := s.conn.QueryRow(t.Context(), "SELECT formatQuerySingleLine($1)", statement).Scan(&parsed); err != nil {
+			if err := s.conn.QueryRow(t.Context(), "SELECT formatQuerySingleLine($1)", statement).Scan(
+				&parsed); err != nil {
 				t.Fatalf("%s: %v", name, err)
 			}
 			table := regexp.MustCompile(`^CREATE TABLE IF NOT EXISTS (\w+).* ENGINE = (\w+)`).FindStringSubmatch(parsed)
 			if table != nil && slices.Contains(engines, table[2]) {
 				replicated = append(replicated, table[1])
-				expect.Alike(t, table[1]+" keeps repeats", true, strings.Contains(parsed, " SETTINGS "+keepsRepeats+" = 0, "))
+				expect.Alike(t, table[1]+" keeps repeats", true,
+					strings.Contains(parsed, " SETTINGS "+keepsRepeats+" = 0, "))
 			}
 		}
 	}
 	slices.Sort(replicated)
-	expect.Alike(t, "replicated tables", column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine NOT LIKE '%View' ORDER BY name"), replicated)
+	expect.Alike(
+		t, "replicated tables",
+		column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine NOT LIKE '%View' "+
+			"ORDER BY name"), replicated)
 
 	cluster, err := one[clusterRow](t.Context(), s, query{name: "replicas"})
 	expect.OK(t, err)
 	expect.Alike(t, "the cluster of a plain database", clusterRow{}, cluster)
 	server := s.options.Addr[0]
-	if _, err := Connect(t.Context(), strings.Replace(dsn, server, server+","+server, 1)); err == nil || !strings.Contains(err.Error(), "names 2 servers") {
+	if _, err := Connect(t.Context(), strings.Replace(dsn, server, server+","+server, 1)); err == nil ||
+		!strings.Contains(err.Error(), "names 2 servers") {
 		t.Errorf("two servers for a plain database: %v", err)
 	}
 }
@@ -66,5 +73,6 @@ func TestAnEarlierSchemaKeepsItsIncidentsAndEqualsANewOne(t *testing.T) {
 	expect.OK(t, upgraded.Migrate(t.Context()))
 	expect.Alike(t, "incidents", before, column(t, upgraded, incidents))
 	const tables = "SELECT create_table_query FROM system.tables WHERE database = currentDatabase() ORDER BY name"
-	expect.Alike(t, "tables", column(t, open(t, embeddedtest.ClickHouse(t).Native), tables), column(t, upgraded, tables))
+	expect.Alike(t, "tables", column(t, open(t, embeddedtest.ClickHouse(t).Native), tables),
+		column(t, upgraded, tables))
 }

@@ -93,7 +93,8 @@ func (s *Store) tallies(ctx context.Context, f Filter, byOwner bool) (map[string
 	tallies := map[string]Tally{}
 	for _, r := range rows {
 		tallies[r.Bucket] = Tally{
-			Incidents: int(r.Incidents), Resources: int(r.Resources), Open: int(r.Open), Overdue: int(r.Overdue), Excepted: int(r.Excepted),
+			Incidents: int(r.Incidents), Resources: int(r.Resources), Open: int(r.Open), Overdue: int(r.Overdue),
+			Excepted:       int(r.Excepted),
 			AwaitingReview: int(r.Awaiting), NeedsFollowUp: int(r.FollowUp), ExposedSeconds: r.Seconds,
 		}
 	}

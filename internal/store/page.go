@@ -24,7 +24,9 @@ type Order string
 
 // Orders lists them all.
 func Orders() []Order {
-	return []Order{"-start", "start", "-duration", "duration", "-severity", "severity", "resource", "-resource", "owner"}
+	return []Order{
+		"-start", "start", "-duration", "duration", "-severity", "severity", "resource", "-resource", "owner",
+	}
 }
 
 // A position is the place of a row in a list, and so what a cursor holds.
@@ -58,7 +60,9 @@ func parseCursor(cursor string, order Order) (position, error) {
 
 // Page returns up to limit incidents from a cursor on, and the cursor of the
 // next page if there is one. The first page's cursor is empty.
-func (s *Store) Page(ctx context.Context, f Filter, order Order, cursor string, limit int) (incidents []drift.Incident, next string, err error) {
+func (s *Store) Page(
+	ctx context.Context, f Filter, order Order, cursor string, limit int,
+) (incidents []drift.Incident, next string, err error) {
 	after, err := parseCursor(cursor, cmp.Or(order, "-start"))
 	if err != nil || limit < 1 {
 		return nil, "", err

@@ -39,7 +39,9 @@ func (s *Store) Lookups(ctx context.Context, rules string) (map[provider.Lookup]
 	}](ctx, s, query{name: "lookups", params: params{"rules": rules}})
 	lookups := make(map[provider.Lookup][2]drift.ResourceID, len(rows))
 	for _, row := range rows {
-		lookups[provider.Lookup(row.Lookup)] = [2]drift.ResourceID{drift.ResourceID(row.First), drift.ResourceID(row.Last)}
+		lookups[provider.Lookup(row.Lookup)] = [2]drift.ResourceID{
+			drift.ResourceID(row.First), drift.ResourceID(row.Last),
+		}
 	}
 	return lookups, err
 }
@@ -76,7 +78,8 @@ func (s *Store) providerSettings(ctx context.Context, report coverage.Report) ([
 	if err != nil {
 		return nil, err
 	}
-	evidence, err := bodies[drift.Evidence](ctx, s, query{name: "providers", params: params{"prefix": provider.KeyPrefix}})
+	evidence, err := bodies[drift.Evidence](ctx, s,
+		query{name: "providers", params: params{"prefix": provider.KeyPrefix}})
 	if err != nil {
 		return nil, err
 	}

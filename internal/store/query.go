@@ -75,7 +75,8 @@ func (q query) bind(ctx context.Context) (context.Context, string, []any, error)
 		}
 		tables = append(tables, table)
 	}
-	return clickhouse.Context(ctx, clickhouse.WithExternalTable(tables...), clickhouse.WithSettings(timeLimit(ctx))), q.sql, args, nil
+	return clickhouse.Context(ctx, clickhouse.WithExternalTable(tables...),
+		clickhouse.WithSettings(timeLimit(ctx))), q.sql, args, nil
 }
 
 // timeLimit has ClickHouse give up soon after the caller does. Over HTTP it would

@@ -82,7 +82,9 @@ type stateRow struct {
 // SetStates replaces the states of resources.
 func (s *Store) SetStates(ctx context.Context, states []State, at time.Time) error {
 	defer s.inventories.stored(states)
-	return insert(ctx, s, "resource_states", states, func(state State) (stateRow, error) { return stateRowOf(state, at) })
+	return insert(ctx, s, "resource_states", states, func(state State) (stateRow, error) {
+		return stateRowOf(state, at)
+	})
 }
 
 func stateRowOf(state State, at time.Time) (row stateRow, err error) {

@@ -49,9 +49,12 @@ type ownedRow struct {
 // LeavesOf returns the leaves of facts, and of incidents and their reviews. It
 // leaves out a fact or incident of which any row has no leaf: what was tampered
 // with must stay for an audit to find.
-func (s *Store) LeavesOf(ctx context.Context, facts []string, incidents []drift.Incident) (evidence, others []ledger.Leaf, err error) {
+func (s *Store) LeavesOf(
+	ctx context.Context, facts []string, incidents []drift.Incident,
+) (evidence, others []ledger.Leaf, err error) {
 	if len(facts) > 0 {
-		evidence, _, err = s.leavesOf(ctx, ledger.Evidence, query{name: "retention_copies", sets: sets{"ids": keys(facts)}})
+		evidence, _, err = s.leavesOf(ctx, ledger.Evidence,
+			query{name: "retention_copies", sets: sets{"ids": keys(facts)}})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -63,7 +66,8 @@ func (s *Store) LeavesOf(ctx context.Context, facts []string, incidents []drift.
 	for _, in := range incidents {
 		resources, ids = append(resources, member{key: string(in.Resource.ID())}), append(ids, member{key: in.ID})
 	}
-	revisions, whole, err := s.leavesOf(ctx, ledger.Revision, query{name: "retention_revisions", sets: sets{"resources": resources, "ids": ids}})
+	revisions, whole, err := s.leavesOf(ctx, ledger.Revision,
+		query{name: "retention_revisions", sets: sets{"resources": resources, "ids": ids}})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -71,7 +75,9 @@ func (s *Store) LeavesOf(ctx context.Context, facts []string, incidents []drift.
 	return evidence, append(revisions, reviews...), err
 }
 
-func (s *Store) leavesOf(ctx context.Context, kind ledger.Kind, q query) (leaves []ledger.Leaf, whole []string, _ error) {
+func (s *Store) leavesOf(
+	ctx context.Context, kind ledger.Kind, q query,
+) (leaves []ledger.Leaf, whole []string, _ error) {
 	rows, err := all[ownedRow](ctx, s, q)
 	if err != nil {
 		return nil, nil, err
@@ -111,7 +117,11 @@ func (s *Store) purge(ctx context.Context, from, until int64) error {
 		{"retention_unfile", "subject_evidence"},
 		{"retention_unfile", "call_matches"},
 	} {
-		if err := s.exec(ctx, query{name: step.statement, params: params{"table": step.table, "from": from, "until": until}}); err != nil {
+		if err := s.exec(
+			ctx,
+			query{
+				name: step.statement, params: params{"table": step.table, "from": from, "until": until},
+			}); err != nil {
 			return err
 		}
 	}

@@ -26,8 +26,10 @@ type reviewRow struct {
 func reviewRowOf(r drift.Review) (reviewRow, error) {
 	body, err := encode(r)
 	return reviewRow{
-		Sequence: r.Sequence, Time: storable(r.Time), Incident: r.Incident, ControlPlane: r.ControlPlane, Revision: uint32(r.Revision), Substance: r.Substance,
-		Verdict: string(r.Verdict), Note: r.Note, Ticket: r.Ticket, Reviewer: r.Reviewer, Authenticated: r.Authenticated, Body: body,
+		Sequence: r.Sequence, Time: storable(r.Time), Incident: r.Incident, ControlPlane: r.ControlPlane,
+		Revision: uint32(r.Revision), Substance: r.Substance,
+		Verdict: string(r.Verdict), Note: r.Note, Ticket: r.Ticket, Reviewer: r.Reviewer,
+		Authenticated: r.Authenticated, Body: body,
 	}, err
 }
 

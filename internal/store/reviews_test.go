@@ -11,7 +11,8 @@ import (
 
 func reviewOf(in drift.Incident, sequence uint64, verdict drift.Verdict) drift.Review {
 	return drift.Review{
-		Sequence: sequence, Time: minute(200), Incident: in.ID, ControlPlane: in.Resource.ControlPlane, Revision: in.Revision,
+		Sequence: sequence, Time: minute(200), Incident: in.ID, ControlPlane: in.Resource.ControlPlane,
+		Revision:  in.Revision,
 		Substance: in.Substance(), Verdict: verdict, Note: hostile, Reviewer: "reviewer@example.com",
 	}
 }
@@ -25,7 +26,8 @@ func testReviews(t *testing.T, s *Store) {
 		expect.OK(t, err)
 		expect.Alike(t, when, want, in.Review.State)
 		expect.Alike(t, when+", by filter", []string{in.ID}, listed(t, s, Filter{Reviews: []string{string(want)}}))
-		expect.Alike(t, when+", in the view", []string{string(want)}, column(t, s, fmt.Sprintf("SELECT review_state FROM incidents WHERE id = '%s'", in.ID)))
+		expect.Alike(t, when+", in the view", []string{string(want)},
+			column(t, s, fmt.Sprintf("SELECT review_state FROM incidents WHERE id = '%s'", in.ID)))
 	}
 	revise := func(all ...drift.Incident) { expect.OK(t, s.addRevisions(ctx, all)) }
 	var reviews []drift.Review
@@ -44,7 +46,9 @@ func testReviews(t *testing.T, s *Store) {
 	revise(in)
 	stands("after more evidence", in.ID, "authorized")
 
-	heir := revised(in, func(heir *drift.Incident) { heir.ID, heir.Revision, heir.FormerIDs = "a-second", 1, []string{in.ID} })
+	heir := revised(in, func(heir *drift.Incident) {
+		heir.ID, heir.Revision, heir.FormerIDs = "a-second", 1, []string{in.ID}
+	})
 	revise(heir, revised(in, func(in *drift.Incident) { in.SupersededBy = heir.ID }))
 	stands("under a new ID", in.ID, "authorized")
 	heir = revised(heir, func(in *drift.Incident) { in.Window.Start = *edge(minute(-60)) })
@@ -52,7 +56,8 @@ func testReviews(t *testing.T, s *Store) {
 	stands("after the window grew", heir.ID, drift.Reopened)
 	judge(heir, drift.Unauthorized)
 	stands("after another review", heir.ID, "unauthorized")
-	expect.Alike(t, "by another state", nil, listed(t, s, Filter{Reviews: []string{"authorized", "unreviewed", "reopened"}}))
+	expect.Alike(t, "by another state", nil,
+		listed(t, s, Filter{Reviews: []string{"authorized", "unreviewed", "reopened"}}))
 
 	got, err := s.Reviews(ctx, heir)
 	expect.OK(t, err)
@@ -60,7 +65,8 @@ func testReviews(t *testing.T, s *Store) {
 	last, err := s.LastReview(ctx)
 	expect.OK(t, err)
 	expect.Alike(t, "last sequence", 3, last)
-	expect.Alike(t, "view", []string{"needs_follow_up", "authorized", "unauthorized"}, column(t, s, "SELECT verdict FROM reviews ORDER BY sequence"))
+	expect.Alike(t, "view", []string{"needs_follow_up", "authorized", "unauthorized"},
+		column(t, s, "SELECT verdict FROM reviews ORDER BY sequence"))
 }
 
 func testOverview(t *testing.T, s *Store) {
@@ -84,15 +90,25 @@ func testOverview(t *testing.T, s *Store) {
 	}
 	incidents[0].Exception = &drift.Exception{Name: "migration", Expires: minute(10)}
 	expect.OK(t, s.addRevisions(ctx, incidents))
-	expect.OK(t, s.addReviews(ctx, []drift.Review{reviewOf(incidents[1], 1, drift.Authorized), reviewOf(incidents[2], 2, drift.NeedsFollowUp)}))
+	expect.OK(t, s.addReviews(ctx,
+		[]drift.Review{reviewOf(incidents[1], 1, drift.Authorized), reviewOf(incidents[2], 2, drift.NeedsFollowUp)}))
 
 	got, err := s.Overview(ctx, Filter{Within: drift.Span{From: minute(0), Until: minute(60)}})
 	expect.OK(t, err)
 	expect.Alike(t, "overview", Overview{
-		Tally: Tally{Incidents: 6, Resources: 4, Open: 1, Overdue: 1, Excepted: 1, AwaitingReview: 4, NeedsFollowUp: 1, ExposedSeconds: (25 + 5 + 10) * 60},
+		Tally: Tally{
+			Incidents: 6, Resources: 4, Open: 1, Overdue: 1, Excepted: 1, AwaitingReview: 4, NeedsFollowUp: 1,
+			ExposedSeconds: (25 + 5 + 10) * 60,
+		},
 		Severities: []SeverityTally{
-			{drift.SeverityCritical, Tally{Incidents: 1, Resources: 1, Open: 1, Overdue: 1, AwaitingReview: 1, ExposedSeconds: 10 * 60}},
-			{drift.SeverityHigh, Tally{Incidents: 3, Resources: 2, Excepted: 1, AwaitingReview: 2, ExposedSeconds: (20 + 5) * 60}},
+			{
+				drift.SeverityCritical,
+				Tally{Incidents: 1, Resources: 1, Open: 1, Overdue: 1, AwaitingReview: 1, ExposedSeconds: 10 * 60},
+			},
+			{
+				drift.SeverityHigh,
+				Tally{Incidents: 3, Resources: 2, Excepted: 1, AwaitingReview: 2, ExposedSeconds: (20 + 5) * 60},
+			},
 			{drift.SeverityMedium, Tally{}},
 			{drift.SeverityLow, Tally{Incidents: 1, Resources: 1, NeedsFollowUp: 1, ExposedSeconds: 10 * 60}},
 			{drift.SeverityInfo, Tally{Incidents: 1, Resources: 1, AwaitingReview: 1, ExposedSeconds: 2 * 60}},

@@ -105,7 +105,8 @@ func (s *Store) histories(ctx context.Context, revisions []Vouched[drift.Inciden
 	if len(ids) == 0 {
 		return histories, nil
 	}
-	rows, err := all[pastRevision](ctx, s, query{name: "past_revisions", sets: sets{"resources": resources, "ids": ids}})
+	rows, err := all[pastRevision](ctx, s,
+		query{name: "past_revisions", sets: sets{"resources": resources, "ids": ids}})
 	for _, row := range rows {
 		histories[row.ID] = append(histories[row.ID], row)
 	}
@@ -133,7 +134,8 @@ func (s *Store) projectRevisions(ctx context.Context, revisions []Vouched[drift.
 		if err != nil {
 			return err
 		}
-		windows, histories[row.ID] = append(windows, added...), append(history, pastRevision{row.ID, row.Revision, row.Anchor, row.EndLatest})
+		windows, histories[row.ID] = append(windows, added...),
+			append(history, pastRevision{row.ID, row.Revision, row.Anchor, row.EndLatest})
 	}
 	var inserts errgroup.Group
 	inserts.Go(func() error { return insertRows(ctx, s, tableOf(ledger.Revision), rows) })
@@ -144,7 +146,9 @@ func (s *Store) projectRevisions(ctx context.Context, revisions []Vouched[drift.
 // RecentIncidents returns, for each resource, the latest revisions of the
 // incidents that are open or may have ended at or after its horizon. Superseded
 // and withdrawn ones are among them.
-func (s *Store) RecentIncidents(ctx context.Context, horizons map[drift.ResourceID]time.Time) (map[drift.ResourceID][]drift.Incident, error) {
+func (s *Store) RecentIncidents(
+	ctx context.Context, horizons map[drift.ResourceID]time.Time,
+) (map[drift.ResourceID][]drift.Incident, error) {
 	if len(horizons) == 0 {
 		return nil, nil
 	}

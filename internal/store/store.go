@@ -54,7 +54,8 @@ func Open(ctx context.Context, dsn string) (*Store, error) {
 func Connect(ctx context.Context, dsn string) (*Store, error) {
 	options, err := clickhouse.ParseDSN(dsn)
 	if err != nil {
-		return nil, fmt.Errorf("the ClickHouse DSN is not like clickhouse://USER:PASSWORD@HOST:9000/DATABASE or https://USER:PASSWORD@HOST:8443/DATABASE?secure=true: %w", withoutURL(err))
+		return nil, fmt.Errorf("the ClickHouse DSN is not like clickhouse://USER:PASSWORD@HOST:9000/DATABASE or "+
+			"https://USER:PASSWORD@HOST:8443/DATABASE?secure=true: %w", withoutURL(err))
 	}
 	// A batch is acknowledged as soon as its inserts return.
 	options.Settings["async_insert"] = 0
@@ -107,7 +108,8 @@ func (s *Store) countReplicas(ctx context.Context) (uint64, error) {
 		Engine string `ch:"engine"`
 	}](ctx, s, query{name: "engine"})
 	if servers := len(s.options.Addr); database.Engine == "Atomic" && servers > 1 {
-		err = fmt.Errorf("the DSN names %d servers, which would each get a part of the record: name one, or give the database the Replicated engine", servers)
+		err = fmt.Errorf("the DSN names %d servers, which would each get a part of the record: name one, "+
+			"or give the database the Replicated engine", servers)
 	}
 	if err != nil || database.Engine != "Replicated" {
 		return 0, err
@@ -116,7 +118,8 @@ func (s *Store) countReplicas(ctx context.Context) (uint64, error) {
 	switch {
 	case err != nil:
 	case cluster.Shards == 0:
-		err = errors.New("system.clusters does not list the replicated database: check that ClickHouse reaches its Keeper")
+		err = errors.New(
+			"system.clusters does not list the replicated database: check that ClickHouse reaches its Keeper")
 	case cluster.Shards > 1:
 		err = fmt.Errorf("the replicated database has %d shards: make it with one", cluster.Shards)
 	}

@@ -79,7 +79,8 @@ func TestStore(t *testing.T) {
 			t.Parallel()
 			dsns := embeddedtest.ClickHouse(t)
 			s := open(t, map[string]string{"HTTP": dsns.HTTP, "native": dsns.Native}[protocol])
-			tables := column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'ReplacingMergeTree'")
+			tables := column(t, s,
+				"SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'ReplacingMergeTree'")
 			for name, behaviour := range behaviours {
 				for _, table := range tables {
 					// Queries must be right before merges, which only tidy up.
@@ -121,12 +122,17 @@ func TestSchema(t *testing.T) {
 			view, text, _ := strings.Cut(section, "`")
 			text, _, _ = strings.Cut(text, "\n## ")
 			for _, cell := range regexp.MustCompile("(?m)^\\| (`.*?) \\|").FindAllStringSubmatch(text, -1) {
-				documented[view] = append(documented[view], strings.Split(strings.ReplaceAll(cell[1], "`", ""), ", ")...)
+				documented[view] = append(documented[view],
+					strings.Split(strings.ReplaceAll(cell[1], "`", ""), ", ")...)
 			}
 		}
 		actual := map[string][]string{}
-		for _, view := range column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View' AND name NOT IN ('reviewed_revisions', 'evidence_copies', 'standing_spans')") {
-			actual[view] = column(t, s, fmt.Sprintf("SELECT name FROM system.columns WHERE database = currentDatabase() AND table = '%s' ORDER BY position", view))
+		for _, view := range column(t, s, "SELECT name FROM system.tables WHERE database = currentDatabase() AND "+
+			"engine = 'View' AND name NOT IN ('reviewed_revisions', 'evidence_copies', 'standing_spans')") {
+			actual[view] = column(
+				t, s,
+				fmt.Sprintf("SELECT name FROM system.columns WHERE database = currentDatabase() AND table = '%s' "+
+					"ORDER BY position", view))
 		}
 		expect.Alike(t, "columns", actual, documented)
 	})
@@ -161,7 +167,8 @@ func TestSchema(t *testing.T) {
 }
 
 func TestErrorsHoldNoSecret(t *testing.T) {
-	hangsUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	hangsUp := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	defer hangsUp.Close()
 	address := hangsUp.Listener.Addr().String()
 	for name, dsn := range map[string]string{

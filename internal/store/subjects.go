@@ -52,14 +52,16 @@ func (s *Store) File(ctx context.Context, filings []Filing) error {
 		e := f.Evidence
 		for _, place := range f.Overruled {
 			if !place.Time.Equal(e.Time) || !slices.Contains(f.Subjects, place.Subject) {
-				rows = append(rows, filingRow{Subject: string(place.Subject), Time: place.Time, ID: e.ID, Authority: e.Origin.Rank()})
+				rows = append(rows,
+					filingRow{Subject: string(place.Subject), Time: place.Time, ID: e.ID, Authority: e.Origin.Rank()})
 			}
 		}
 		if f.Body == "" {
 			f.Body, err = encode(e)
 		}
 		for _, subject := range f.Subjects {
-			rows = append(rows, filingRow{Subject: string(subject), Time: e.Time, ID: e.ID, Authority: e.Origin.Rank(), Body: f.Body})
+			rows = append(rows,
+				filingRow{Subject: string(subject), Time: e.Time, ID: e.ID, Authority: e.Origin.Rank(), Body: f.Body})
 		}
 		return rows, err
 	})
@@ -74,7 +76,9 @@ const decodeAtOnce = 1024
 
 // Filed returns the evidence under each subject from the given time on, in no
 // order.
-func (s *Store) Filed(ctx context.Context, since map[drift.IndexKey]time.Time) (map[drift.IndexKey][]*drift.Evidence, error) {
+func (s *Store) Filed(
+	ctx context.Context, since map[drift.IndexKey]time.Time,
+) (map[drift.IndexKey][]*drift.Evidence, error) {
 	if len(since) == 0 {
 		return nil, nil
 	}
@@ -85,7 +89,9 @@ func (s *Store) Filed(ctx context.Context, since map[drift.IndexKey]time.Time) (
 	var rows []row
 	filed := make(map[drift.IndexKey][]*drift.Evidence, len(since))
 	flush := func() error {
-		evidence, err := parallel.Map(rows, func(r row) (drift.Evidence, error) { return decode[drift.Evidence](r.Body) })
+		evidence, err := parallel.Map(rows, func(r row) (drift.Evidence, error) {
+			return decode[drift.Evidence](r.Body)
+		})
 		for i := range evidence {
 			for _, name := range rows[i].Subjects {
 				if subject := drift.IndexKey(name); !evidence[i].Time.Before(since[subject]) {

@@ -17,7 +17,9 @@ var ErrHidden = errors.New("your access does not extend to this control plane")
 
 // VisibleSurvey is Survey for someone who may see only some control planes, or
 // all of them if visible is nil.
-func (s *Store) VisibleSurvey(ctx context.Context, controlPlane string, visible []string, within drift.Span) (coverage.Report, error) {
+func (s *Store) VisibleSurvey(
+	ctx context.Context, controlPlane string, visible []string, within drift.Span,
+) (coverage.Report, error) {
 	q, err := visibleQuery(controlPlane, visible, within)
 	if err != nil {
 		return coverage.Report{}, err
@@ -48,7 +50,9 @@ func (s *Store) VisibleSurvey(ctx context.Context, controlPlane string, visible 
 
 // VisibleBlindSpots is VisibleSurvey for a list of incidents. It leaves out loops,
 // unmatched writes and providers, and its cost does not grow with calls or resources.
-func (s *Store) VisibleBlindSpots(ctx context.Context, controlPlane string, visible []string, within drift.Span) (coverage.Report, error) {
+func (s *Store) VisibleBlindSpots(
+	ctx context.Context, controlPlane string, visible []string, within drift.Span,
+) (coverage.Report, error) {
 	q, err := visibleQuery(controlPlane, visible, within)
 	if err != nil {
 		return coverage.Report{}, err
@@ -74,7 +78,9 @@ func selected(report coverage.Report, q coverage.Query, managed []coverage.Manag
 	if q.ControlPlanes == nil {
 		return report
 	}
-	report.Loops = slices.DeleteFunc(report.Loops, func(l drift.Loop) bool { return !q.Selects(l.Resource.ControlPlane) })
+	report.Loops = slices.DeleteFunc(report.Loops, func(l drift.Loop) bool {
+		return !q.Selects(l.Resource.ControlPlane)
+	})
 	// An import of calls bears on every control plane, but is shown only to those who may see its collector.
 	report.Retractions = slices.DeleteFunc(report.Retractions, func(r drift.Retraction) bool {
 		return restricted && !q.Selects(r.Import.Collector)
@@ -95,7 +101,9 @@ func selected(report coverage.Report, q coverage.Query, managed []coverage.Manag
 
 // Callers returns the names and ARNs behind a period's calls to some services in
 // one account, or in any if it is empty. It reads all evidence of the period.
-func (s *Store) Callers(ctx context.Context, account string, eventSources []string, within drift.Span) ([]drift.Actor, error) {
+func (s *Store) Callers(
+	ctx context.Context, account string, eventSources []string, within drift.Span,
+) ([]drift.Actor, error) {
 	q := query{name: "callers", params: params{"account": account, "sources": eventSources}}
 	maps.Copy(q.params, period(within))
 	rows, err := all[struct {

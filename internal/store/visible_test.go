@@ -19,8 +19,12 @@ func testVisibleSurvey(t *testing.T, s *Store) {
 	}
 	for _, account := range []string{"1", "2"} {
 		scope := drift.Scope{Source: drift.SourceCloudTrail, Account: account, Region: "eu-west-1"}
-		reports = append(reports, drift.Coverage{Scope: scope, Span: drift.Span{From: minute(0), Until: minute(30)}}.Evidence(drift.ChannelLookup))
-		writes = append(writes, drift.Call{EventID: account, Name: "PutBucketAcl", Account: account, Region: "eu-west-1"}.Evidence(minute(1), drift.ChannelLookup))
+		reports = append(reports, drift.Coverage{
+			Scope: scope, Span: drift.Span{From: minute(0), Until: minute(30)},
+		}.Evidence(drift.ChannelLookup))
+		writes = append(writes, drift.Call{
+			EventID: account, Name: "PutBucketAcl", Account: account, Region: "eu-west-1",
+		}.Evidence(minute(1), drift.ChannelLookup))
 	}
 	expect.OK(t, s.SetStates(ctx, states, minute(30)))
 	expect.OK(t, s.addCoverage(ctx, reports))
@@ -42,11 +46,14 @@ func testVisibleSurvey(t *testing.T, s *Store) {
 		}
 		return all
 	}
-	expect.Alike(t, "two in one account", []string{"read 1", "blind prod", "blind test", "unmatched 1"}, shown("", "prod", "test"))
+	expect.Alike(t, "two in one account", []string{"read 1", "blind prod", "blind test", "unmatched 1"},
+		shown("", "prod", "test"))
 	expect.Alike(t, "one of the two", []string{"read 1", "blind test", "unmatched 1"}, shown("test", "prod", "test"))
-	expect.Alike(t, "an unknown account", []string{"read 1", "read 2", "blind unsure", "unknown accounts"}, shown("", "unsure"))
+	expect.Alike(t, "an unknown account", []string{"read 1", "read 2", "blind unsure", "unknown accounts"},
+		shown("", "unsure"))
 	settings := []coverage.ProviderSetting{{ControlPlane: "hidden", Value: "1h"}, {ControlPlane: "prod", Value: "10m"}}
-	report := selected(coverage.Report{Providers: slices.Clone(settings)}, coverage.Query{ControlPlanes: []string{"prod", "test"}}, nil, true)
+	report := selected(coverage.Report{Providers: slices.Clone(settings)},
+		coverage.Query{ControlPlanes: []string{"prod", "test"}}, nil, true)
 	expect.Alike(t, "the providers' settings", settings[1:], report.Providers)
 	for controlPlane, visible := range map[string][]string{"hidden": {"prod"}, "": {}} {
 		if _, err := s.VisibleSurvey(ctx, controlPlane, visible, within); !errors.Is(err, ErrHidden) {

@@ -49,11 +49,14 @@ type windowRow struct {
 func windowOf(in drift.Incident, r revisionRow) (windowRow, error) {
 	changes, err := encode(in.Changes)
 	return windowRow{
-		ID: r.ID, EndLatest: r.EndLatest, Revised: storable(r.Revised), StartEarliest: r.StartEarliest, StartLatest: r.StartLatest,
-		Outcome: r.Outcome, Severity: r.Severity, Historical: r.Historical,
+		ID: r.ID, EndLatest: r.EndLatest, Revised: storable(r.Revised), StartEarliest: r.StartEarliest,
+		StartLatest: r.StartLatest,
+		Outcome:     r.Outcome, Severity: r.Severity, Historical: r.Historical,
 		ResourceID: r.ResourceID, ControlPlane: r.ControlPlane, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
-		Account: r.Account, Region: r.Region, ExternalName: r.ExternalName, ARN: r.ARN, Owner: r.Owner, Labels: in.Labels,
-		Actors: r.Actors, ActorARNs: r.ActorARNs, Fields: r.Fields, Substance: r.Substance, FormerIDs: r.FormerIDs, Changes: changes,
+		Account: r.Account, Region: r.Region, ExternalName: r.ExternalName, ARN: r.ARN, Owner: r.Owner,
+		Labels: in.Labels,
+		Actors: r.Actors, ActorARNs: r.ActorARNs, Fields: r.Fields, Substance: r.Substance, FormerIDs: r.FormerIDs,
+		Changes:        changes,
 		AllowedSeconds: r.AllowedSeconds, ExceptionExpires: r.ExceptionExpires,
 	}, err
 }
@@ -75,7 +78,10 @@ func windowsOf(in drift.Incident, r revisionRow, history []pastRevision) ([]wind
 			return a == b || a != nil && b != nil && a.Equal(*b)
 		}
 		if past.Revision < r.Revision && !slices.ContainsFunc(rows, sameEnd) {
-			rows = append(rows, windowRow{ID: r.ID, EndLatest: past.EndLatest, Revised: storable(r.Revised), Gone: true, StartEarliest: r.StartEarliest, StartLatest: r.StartLatest})
+			rows = append(rows, windowRow{
+				ID: r.ID, EndLatest: past.EndLatest, Revised: storable(r.Revised), Gone: true,
+				StartEarliest: r.StartEarliest, StartLatest: r.StartLatest,
+			})
 		}
 	}
 	return rows, nil

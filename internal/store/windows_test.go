@@ -28,12 +28,14 @@ func testDerived(t *testing.T, s *Store) {
 		var standing []string
 		for _, in := range incidents {
 			if in.Revision > 0 && in.Stands() && (in.Window.End == nil || in.Window.End.Latest.After(minute(1))) {
-				standing = append(standing, fmt.Sprintf("('%s','%s',%d)", in.ID, in.Owner.Name, in.Window.Start.Earliest.Unix()))
+				standing = append(standing,
+					fmt.Sprintf("('%s','%s',%d)", in.ID, in.Owner.Name, in.Window.Start.Earliest.Unix()))
 			}
 		}
 		slices.Sort(standing)
 		expect.Alike(t, "windows "+when, standing, column(t, s,
-			"SELECT (id, owner, toUnixTimestamp(start_earliest)) FROM windows WHERE end_latest IS NULL OR end_latest > '2026-03-02 12:01:00' ORDER BY id"))
+			"SELECT (id, owner, toUnixTimestamp(start_earliest)) FROM windows WHERE end_latest IS NULL OR end_latest "+
+				"> '2026-03-02 12:01:00' ORDER BY id"))
 		for _, f := range []Filter{{}, {ControlPlanes: []string{"test"}}} {
 			facets, count, err := s.censusOf(ctx, f)
 			expect.OK(t, err)
@@ -52,7 +54,10 @@ func testDerived(t *testing.T, s *Store) {
 		for i := range 30 {
 			in := &incidents[dice.IntN(len(incidents))]
 			in.Revision, in.Revised = in.Revision+1, minute(round*day+i)
-			in.Window = drift.Window{Start: *edge(minute(-dice.IntN(200 * day))), End: []*drift.Edge{nil, edge(minute(0)), edge(minute(2))}[dice.IntN(3)]}
+			in.Window = drift.Window{
+				Start: *edge(minute(-dice.IntN(200 * day))),
+				End:   []*drift.Edge{nil, edge(minute(0)), edge(minute(2))}[dice.IntN(3)],
+			}
 			in.Withdrawn, in.Owner.Name = dice.IntN(5) == 0, fmt.Sprint("team-", dice.IntN(50))
 			batch = append(batch, *in)
 		}
@@ -66,7 +71,8 @@ func testDerived(t *testing.T, s *Store) {
 	for _, table := range []string{windowsTable, "latest_revisions"} {
 		expect.OK(t, s.conn.Exec(ctx, "SYSTEM START MERGES "+table))
 	}
-	old := fmt.Sprintf("SELECT count() > 0 FROM windows_by_end WHERE gone AND revised < '%s'", minute(3*day).Format(time.DateTime))
+	old := fmt.Sprintf("SELECT count() > 0 FROM windows_by_end WHERE gone AND revised < '%s'",
+		minute(3*day).Format(time.DateTime))
 	expect.Alike(t, "old tombstones before a sweep", []string{"1"}, column(t, s, old))
 	expect.OK(t, s.Sweep(ctx))
 	expect.Alike(t, "old tombstones after a sweep", []string{"0"}, column(t, s, old))
@@ -82,7 +88,8 @@ func testDerived(t *testing.T, s *Store) {
 	expect.OK(t, s.addRevisions(ctx, []drift.Incident{incident("new", 0)}))
 	_, _, err := s.censusOf(ctx, Filter{})
 	expect.OK(t, err)
-	if _, _, err := s.censusOf(clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"force_optimize_projection": 1})), Filter{}); err != nil {
+	if _, _, err := s.censusOf(clickhouse.Context(ctx,
+		clickhouse.WithSettings(clickhouse.Settings{"force_optimize_projection": 1})), Filter{}); err != nil {
 		t.Errorf("a census of days that have not changed reads more than their marks: %v", err)
 	}
 }

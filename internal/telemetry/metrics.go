@@ -15,9 +15,11 @@ import (
 // NewRegistry returns a registry with the process's metrics and PREFIX_build_info.
 func NewRegistry(prefix, version string) *prometheus.Registry {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	promauto.With(registry).NewGauge(prometheus.GaugeOpts{
-		Name: prefix + "_build_info", Help: "The program's version.", ConstLabels: prometheus.Labels{"version": version},
+		Name: prefix + "_build_info", Help: "The program's version.",
+		ConstLabels: prometheus.Labels{"version": version},
 	}).Set(1)
 	return registry
 }

@@ -32,7 +32,9 @@ type Series struct {
 
 // Gauge adds a gauge.
 func (s *Sheet) Gauge(name, help string, labels ...string) *Family {
-	f := &Family{desc: prometheus.NewDesc(name, help, labels, nil), kind: prometheus.GaugeValue, series: map[string]*Series{}}
+	f := &Family{
+		desc: prometheus.NewDesc(name, help, labels, nil), kind: prometheus.GaugeValue, series: map[string]*Series{},
+	}
 	s.families = append(s.families, f)
 	return f
 }

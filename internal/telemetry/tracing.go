@@ -32,7 +32,8 @@ func Tracing(ctx context.Context, service, version string, log *slog.Logger) (tr
 		return noop.NewTracerProvider(), func() {}, err
 	}
 	described, err := resource.New(ctx,
-		resource.WithAttributes(attribute.String("service.name", service), attribute.String("service.version", version)),
+		resource.WithAttributes(attribute.String("service.name", service),
+			attribute.String("service.version", version)),
 		resource.WithTelemetrySDK(), resource.WithFromEnv())
 	if err != nil {
 		return nil, nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES must look like KEY=VALUE,KEY=VALUE: %w", err)
@@ -50,7 +51,8 @@ func Tracing(ctx context.Context, service, version string, log *slog.Logger) (tr
 // exporter is nil if tracing is off. The exporters read all other variables.
 func exporter(ctx context.Context) (sdktrace.SpanExporter, error) {
 	setting := func(name string) string { return strings.ToLower(strings.TrimSpace(os.Getenv("OTEL_" + name))) }
-	kind, endpoint := setting("TRACES_EXPORTER"), setting("EXPORTER_OTLP_TRACES_ENDPOINT")+setting("EXPORTER_OTLP_ENDPOINT")
+	kind, endpoint := setting("TRACES_EXPORTER"),
+		setting("EXPORTER_OTLP_TRACES_ENDPOINT")+setting("EXPORTER_OTLP_ENDPOINT")
 	protocol := cmp.Or(setting("EXPORTER_OTLP_TRACES_PROTOCOL"), setting("EXPORTER_OTLP_PROTOCOL"), "http/protobuf")
 	switch {
 	case setting("SDK_DISABLED") == "true", kind == "none", kind+endpoint == "":
@@ -62,5 +64,6 @@ func exporter(ctx context.Context) (sdktrace.SpanExporter, error) {
 	case protocol == "grpc":
 		return otlptracegrpc.New(ctx)
 	}
-	return nil, fmt.Errorf("the OTLP protocol is %q: set OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf or grpc", protocol)
+	return nil, fmt.Errorf("the OTLP protocol is %q: set OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf or grpc",
+		protocol)
 }

@@ -23,7 +23,9 @@ type receiver struct {
 	exports chan string
 }
 
-func (r receiver) Export(_ context.Context, export *otlp.ExportTraceServiceRequest) (*otlp.ExportTraceServiceResponse, error) {
+func (r receiver) Export(
+	_ context.Context, export *otlp.ExportTraceServiceRequest,
+) (*otlp.ExportTraceServiceResponse, error) {
 	r.exports <- export.String()
 	return &otlp.ExportTraceServiceResponse{}, nil
 }
@@ -53,23 +55,31 @@ func TestTracingFollowsTheVariables(t *testing.T) {
 
 	endpoint := "EXPORTER_OTLP_ENDPOINT=" + web.URL
 	for name, c := range map[string]struct{ variables, service, refusal string }{
-		"off without them":       {},
-		"off with a name alone":  {variables: "SERVICE_NAME=mine"},
-		"disabled":               {variables: endpoint + " SDK_DISABLED=TRUE"},
-		"no exporter":            {variables: endpoint + " TRACES_EXPORTER=none"},
-		"nothing is sampled":     {variables: endpoint + " TRACES_SAMPLER=always_off"},
-		"an endpoint":            {variables: endpoint, service: "driftwindow-test"},
-		"an endpoint for traces": {variables: "EXPORTER_OTLP_TRACES_ENDPOINT=" + web.URL + "/v1/traces SERVICE_NAME=mine", service: "mine"},
-		"gRPC":                   {variables: "EXPORTER_OTLP_PROTOCOL=grpc EXPORTER_OTLP_ENDPOINT=http://" + listener.Addr().String(), service: "driftwindow-test"},
-		"an unknown exporter":    {variables: "TRACES_EXPORTER=zipkin", refusal: "otlp or none"},
-		"an unknown protocol":    {variables: endpoint + " EXPORTER_OTLP_PROTOCOL=udp", refusal: "http/protobuf or grpc"},
+		"off without them":      {},
+		"off with a name alone": {variables: "SERVICE_NAME=mine"},
+		"disabled":              {variables: endpoint + " SDK_DISABLED=TRUE"},
+		"no exporter":           {variables: endpoint + " TRACES_EXPORTER=none"},
+		"nothing is sampled":    {variables: endpoint + " TRACES_SAMPLER=always_off"},
+		"an endpoint":           {variables: endpoint, service: "driftwindow-test"},
+		"an endpoint for traces": {
+			variables: "EXPORTER_OTLP_TRACES_ENDPOINT=" + web.URL + "/v1/traces SERVICE_NAME=mine", service: "mine",
+		},
+		"gRPC": {
+			variables: "EXPORTER_OTLP_PROTOCOL=grpc EXPORTER_OTLP_ENDPOINT=http://" + listener.Addr().String(),
+			service:   "driftwindow-test",
+		},
+		"an unknown exporter": {variables: "TRACES_EXPORTER=zipkin", refusal: "otlp or none"},
+		"an unknown protocol": {
+			variables: endpoint + " EXPORTER_OTLP_PROTOCOL=udp", refusal: "http/protobuf or grpc",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for variable := range strings.FieldsSeq(c.variables) {
 				name, value, _ := strings.Cut(variable, "=")
 				t.Setenv("OTEL_"+name, value)
 			}
-			provider, flush, err := telemetry.Tracing(t.Context(), "driftwindow-test", "v1", slog.New(slog.DiscardHandler))
+			provider, flush, err := telemetry.Tracing(t.Context(), "driftwindow-test", "v1",
+				slog.New(slog.DiscardHandler))
 			if err != nil || c.refusal != "" {
 				if err == nil || c.refusal == "" || !strings.Contains(err.Error(), c.refusal) {
 					t.Errorf("the error is %v, want %q", err, c.refusal)

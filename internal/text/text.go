@@ -103,7 +103,8 @@ func (d *decoded) Read(p []byte) (int, error) {
 	if err != nil {
 		rest = &tape{err: err}
 	}
-	d.source = transform.NewReader(io.MultiReader(bytes.NewReader(slices.Clone(p[:n])), rest), unicode.BOMOverride(transform.Nop))
+	d.source = transform.NewReader(io.MultiReader(bytes.NewReader(slices.Clone(p[:n])), rest),
+		unicode.BOMOverride(transform.Nop))
 	return d.source.Read(p)
 }
 
@@ -226,7 +227,8 @@ func CheckSize(compressed, size int64) error {
 	case size > MaxSize:
 		return fmt.Errorf("%w: more than %d GiB; split it, or decompress it first", ErrTooLarge, MaxSize>>30)
 	case size > FreeSize && size > MaxRatio*compressed:
-		return fmt.Errorf("%w: more than %d times its size; if it is genuine, decompress it first", ErrTooLarge, MaxRatio)
+		return fmt.Errorf("%w: more than %d times its size; if it is genuine, decompress it first",
+			ErrTooLarge, MaxRatio)
 	}
 	return nil
 }

@@ -58,7 +58,8 @@ func TestOpenGivesUTF8(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got strings.Builder
-			if _, err := read(iotest.OneByteReader(strings.NewReader(c.file)), &got); err != nil || got.String() != c.want {
+			if _, err := read(iotest.OneByteReader(strings.NewReader(c.file)), &got); err != nil ||
+				got.String() != c.want {
 				t.Errorf("got %q, %v; want %q", got.String(), err, c.want)
 			}
 		})
@@ -72,7 +73,8 @@ func TestDamagedGzipIsAnError(t *testing.T) {
 		files = append(files, whole[:end])
 	}
 	for _, file := range files {
-		if _, err := read(strings.NewReader(file), io.Discard); err == nil || !strings.Contains(err.Error(), "truncated or damaged") {
+		if _, err := read(strings.NewReader(file), io.Discard); err == nil ||
+			!strings.Contains(err.Error(), "truncated or damaged") {
 			t.Errorf("%d of %d bytes: got %v", len(file), len(whole), err)
 		}
 	}
@@ -80,7 +82,9 @@ func TestDamagedGzipIsAnError(t *testing.T) {
 
 func TestBombIsStoppedEarly(t *testing.T) {
 	bomb := strings.Repeat(zipped(t, strings.Repeat(" ", 1<<20)), 500)
-	for name, source := range map[string]io.Reader{"a stream": io.MultiReader(strings.NewReader(bomb)), "a file": strings.NewReader(bomb)} {
+	for name, source := range map[string]io.Reader{
+		"a stream": io.MultiReader(strings.NewReader(bomb)), "a file": strings.NewReader(bomb),
+	} {
 		if n, err := read(source, io.Discard); !errors.Is(err, text.ErrTooLarge) || n > text.FreeSize/2 {
 			t.Errorf("%s: read %d bytes, then got %v", name, n, err)
 		}
@@ -122,7 +126,8 @@ func TestOnlyASuspectFileIsDecompressedTwice(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := &watchedFile{Reader: strings.NewReader(c.file)}
-			if n, err := read(file, io.Discard); file.measured != (c.measuredBy > 0) || file.measured && n > c.measuredBy {
+			if n, err := read(file, io.Discard); file.measured != (c.measuredBy > 0) ||
+				file.measured && n > c.measuredBy {
 				t.Errorf("measured: %t; read %d bytes, then got %v", file.measured, n, err)
 			}
 		})

@@ -36,7 +36,8 @@ func (s argoSources) declared() []drift.Revision {
 	}
 	var all []drift.Revision
 	for i, source := range s.Sources {
-		all = append(all, drift.Revision{Repository: withoutCredentials(source.Repository), Path: cmp.Or(source.Path, source.Chart)})
+		all = append(all,
+			drift.Revision{Repository: withoutCredentials(source.Repository), Path: cmp.Or(source.Path, source.Chart)})
 		if len(s.Revisions) == len(s.Sources) {
 			all[i].Revision = s.Revisions[i]
 		}
@@ -108,7 +109,8 @@ func reduceApplication(o *object, a drift.Ancestor) []forebear {
 
 	a.Declared = spec.declared()
 	for _, entry := range status.History[max(len(status.History)-maxHistory, 0):] {
-		a.Applied = append(a.Applied, drift.Sync{Sources: entry.synced(), Started: entry.Started.at, Finished: entry.Finished.at})
+		a.Applied = append(a.Applied,
+			drift.Sync{Sources: entry.synced(), Started: entry.Started.at, Finished: entry.Finished.at})
 	}
 	if op := status.Operation; op != nil && !op.Request.Sync.DryRun {
 		switch last := len(a.Applied) - 1; {
@@ -145,7 +147,9 @@ func reduceKustomization(o *object, a drift.Ancestor) []forebear {
 		return nil
 	}
 	a.Declared = []drift.Revision{{Path: spec.Path}}
-	a.Source = drift.Reference{Kind: spec.Source.Kind, Namespace: cmp.Or(spec.Source.Namespace, a.Resource.Namespace), Name: spec.Source.Name}
+	a.Source = drift.Reference{
+		Kind: spec.Source.Kind, Namespace: cmp.Or(spec.Source.Namespace, a.Resource.Namespace), Name: spec.Source.Name,
+	}
 	if status.Applied != "" {
 		a.Applied = []drift.Sync{{Sources: []drift.Revision{{Path: spec.Path, Revision: status.Applied}}}}
 		for _, c := range status.Conditions {

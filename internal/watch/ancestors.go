@@ -18,7 +18,8 @@ func gitOpsRole(group, kind string) drift.Role {
 		return drift.RoleApplication
 	case "Kustomization.kustomize.toolkit.fluxcd.io":
 		return drift.RoleKustomization
-	case "GitRepository.source.toolkit.fluxcd.io", "OCIRepository.source.toolkit.fluxcd.io", "Bucket.source.toolkit.fluxcd.io":
+	case "GitRepository.source.toolkit.fluxcd.io", "OCIRepository.source.toolkit.fluxcd.io",
+		"Bucket.source.toolkit.fluxcd.io":
 		return drift.RoleSource
 	}
 	return ""
@@ -40,7 +41,8 @@ func reduceAncestor(o *object, role drift.Role, controlPlane string) []forebear 
 		return nil
 	}
 	a := drift.Ancestor{Role: role, Resource: drift.Resource{
-		ControlPlane: controlPlane, APIVersion: o.APIVersion, Kind: o.Kind, Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID,
+		ControlPlane: controlPlane, APIVersion: o.APIVersion, Kind: o.Kind, Namespace: meta.Namespace, Name: meta.Name,
+		UID: meta.UID,
 	}}
 	switch role {
 	case drift.RoleApplication:
@@ -157,7 +159,10 @@ func (a *ancestors) deny(ctx context.Context, c collection) {
 	a.denied = true
 	a.run.Log.Info("owners lack detail; run collector doctor", "denied", c.String())
 	if a.deploys() {
-		kind := drift.Resource{ControlPlane: a.run.ControlPlane, APIVersion: c.group + "/" + c.version, Kind: c.kind, UID: c.String()}
-		a.denied = a.run.outbox.put(ctx, drift.Ancestor{Resource: kind, Role: drift.RoleDenied}.Evidence(now(), drift.ChannelWatch)) == nil
+		kind := drift.Resource{
+			ControlPlane: a.run.ControlPlane, APIVersion: c.group + "/" + c.version, Kind: c.kind, UID: c.String(),
+		}
+		a.denied = a.run.outbox.put(ctx,
+			drift.Ancestor{Resource: kind, Role: drift.RoleDenied}.Evidence(now(), drift.ChannelWatch)) == nil
 	}
 }

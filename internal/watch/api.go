@@ -130,7 +130,8 @@ func (a *api) listAt(ctx context.Context, c collection, version string, each fun
 	for next := ""; ; {
 		request := a.get(c).Param("limit", limit).Param("continue", next)
 		if version != "" && next == "" {
-			request.Param("resourceVersion", version).Param("resourceVersionMatch", string(metav1.ResourceVersionMatchExact))
+			request.Param("resourceVersion", version).Param("resourceVersionMatch",
+				string(metav1.ResourceVersionMatchExact))
 		}
 		p, err := readPage(ctx, request)
 		if err != nil {
@@ -201,17 +202,21 @@ func (a *api) explain(c collection, err error) error {
 	)
 	switch {
 	case apierrors.IsForbidden(err):
-		return fmt.Errorf("permission to read %s is denied; grant the collector list and watch on it in a ClusterRole", c)
+		return fmt.Errorf("permission to read %s is denied; grant the collector list and watch on it in a ClusterRole",
+			c)
 	case apierrors.IsUnauthorized(err):
-		return fmt.Errorf("the Kubernetes API server at %s rejects the credentials; sign in again or check --kubeconfig", a.host)
+		return fmt.Errorf(
+			"the Kubernetes API server at %s rejects the credentials; sign in again or check --kubeconfig", a.host)
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("the Kubernetes API server at %s does not answer; check the cluster and the network", a.host)
 	case errors.As(err, &status):
-		return fmt.Errorf("the Kubernetes API server at %s does not serve %s: %s; check the cluster and its providers", a.host, c, oneLine(err))
+		return fmt.Errorf("the Kubernetes API server at %s does not serve %s: %s; check the cluster and its providers",
+			a.host, c, oneLine(err))
 	case errors.As(err, &request):
 		err = request.Err // without the long URL
 	}
-	return fmt.Errorf("cannot reach the Kubernetes API server at %s: %s; check the cluster and --kubeconfig", a.host, oneLine(err))
+	return fmt.Errorf("cannot reach the Kubernetes API server at %s: %s; check the cluster and --kubeconfig",
+		a.host, oneLine(err))
 }
 
 func oneLine(err error) string {

@@ -54,7 +54,8 @@ func TestTheWatchIsDatedByTheServersClock(t *testing.T) {
 		began = drift.Instant(server())
 		c.Patch(t, kind, "a", size(i+1))
 		e := w.about(kind, i+2)[i+1]
-		if e.Time.Add(e.ClockError()).Before(began) || e.Time.Add(-e.ClockError()).After(server()) || (offset == 0) != (e.ClockError() == 0) {
+		if e.Time.Add(e.ClockError()).Before(began) || e.Time.Add(-e.ClockError()).After(server()) ||
+			(offset == 0) != (e.ClockError() == 0) {
 			t.Errorf("offset %s: a change after %s is dated %s, give or take %s", offset, began, e.Time, e.ClockError())
 		}
 		for _, e := range w.all() {
@@ -72,7 +73,8 @@ func TestAProvidersClockIsCorrectedInTheWatch(t *testing.T) {
 		kind := install(t, c, name+"clock")
 		began := time.Now().Truncate(time.Second)
 		c.Create(t, kubetest.Events(), name+"clock", fmt.Sprintf(
-			"{reason: UpdatedExternalResource, count: 1, lastTimestamp: %q, involvedObject: {apiVersion: %s, kind: Widget, name: a, uid: u}}",
+			"{reason: UpdatedExternalResource, count: 1, lastTimestamp: %q, involvedObject: {apiVersion: %s, kind: "+
+				"Widget, name: a, uid: u}}",
 			began.Add(skew).UTC().Format(time.RFC3339), kind.APIVersion()))
 		w := watching(t, reader(t, c, kind).Config, Options{})
 		e := w.about(kind, 1)[0]
@@ -120,11 +122,15 @@ func (p tape) String() string {
 		if p.bare {
 			fields = ""
 		}
-		fmt.Fprintf(&text, `{"time":%q,"type":"ADDED","object":{"apiVersion":"v1","kind":"Event","metadata":{"name":"a.%d","uid":"e%[2]d",`+
-			`"creationTimestamp":%q},"reason":"UpdatedExternalResource","lastTimestamp":%q,"involvedObject":{"apiVersion":"example.com/v1","uid":"a"}}}`+"\n",
+		fmt.Fprintf(
+			&text,
+			`{"time":%q,"type":"ADDED","object":{"apiVersion":"v1","kind":"Event","metadata":{"name":"a.%d","uid":"e%[2]d",`+
+				`"creationTimestamp":%q},"reason":"UpdatedExternalResource","lastTimestamp":%q,"involvedObject":{"apiVersion":"example.com/v1","uid":"a"}}}`+"\n",
 			scaled(line), i, stamp, scaled(own.Truncate(time.Second)))
-		fmt.Fprintf(&text, `{"time":%q,"type":"MODIFIED","object":{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"a","uid":"a",`+
-			`"resourceVersion":"%d"%s},"spec":{"forProvider":{"size":%[2]d}},"status":{"conditions":[{"type":"Synced","lastTransitionTime":%[4]q}]}}}`+"\n",
+		fmt.Fprintf(
+			&text,
+			`{"time":%q,"type":"MODIFIED","object":{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"a","uid":"a",`+
+				`"resourceVersion":"%d"%s},"spec":{"forProvider":{"size":%[2]d}},"status":{"conditions":[{"type":"Synced","lastTransitionTime":%[4]q}]}}}`+"\n",
 			scaled(line), i+1, fields, scaled(own.Truncate(time.Second)))
 	}
 	return text.String()
@@ -132,10 +138,11 @@ func (p tape) String() string {
 
 func readWithWarnings(t *testing.T, text string) (all []drift.Evidence, warnings string) {
 	t.Helper()
-	doubt, err := Files(t.Context(), "-", strings.NewReader(text), "prod", func(_ context.Context, batch []drift.Evidence) error {
-		all = append(all, batch...)
-		return nil
-	})
+	doubt, err := Files(t.Context(), "-", strings.NewReader(text), "prod",
+		func(_ context.Context, batch []drift.Evidence) error {
+			all = append(all, batch...)
+			return nil
+		})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -148,16 +155,22 @@ func TestARecordersClockIsCorrected(t *testing.T) {
 		tape
 		most time.Duration // that may stay uncertain
 	}{
-		"a little ahead":        {tape{writes: 40, recorder: constant(3 * time.Second)}, 200 * time.Millisecond},
-		"far behind":            {tape{writes: 40, recorder: constant(-minutes)}, 200 * time.Millisecond},
-		"a short recording":     {tape{writes: 2, recorder: constant(minutes)}, 1100 * time.Millisecond},
-		"without managedFields": {tape{writes: 40, recorder: constant(time.Minute), bare: true}, 200 * time.Millisecond},
+		"a little ahead":    {tape{writes: 40, recorder: constant(3 * time.Second)}, 200 * time.Millisecond},
+		"far behind":        {tape{writes: 40, recorder: constant(-minutes)}, 200 * time.Millisecond},
+		"a short recording": {tape{writes: 2, recorder: constant(minutes)}, 1100 * time.Millisecond},
+		"without managedFields": {
+			tape{writes: 40, recorder: constant(time.Minute), bare: true}, 200 * time.Millisecond,
+		},
 		"set forward":           {tape{writes: 40, recorder: stepAt(20, -minutes, 0)}, 200 * time.Millisecond},
 		"set back":              {tape{writes: 40, recorder: stepAt(20, 0, -3*time.Second)}, 200 * time.Millisecond},
 		"set at the last write": {tape{writes: 40, recorder: stepAt(39, 0, time.Minute)}, 1100 * time.Millisecond},
-		"set as lines wait":     {tape{writes: 800, recorder: stepAt(enoughSamples/2, time.Minute, minutes)}, 200 * time.Millisecond},
+		"set as lines wait": {
+			tape{writes: 800, recorder: stepAt(enoughSamples/2, time.Minute, minutes)}, 200 * time.Millisecond,
+		},
 		"drifting": {
-			tape{writes: 800, recorder: func(i int) time.Duration { return minutes + time.Duration(i)*10*time.Millisecond }}, 2 * time.Second,
+			tape{writes: 800, recorder: func(i int) time.Duration {
+				return minutes + time.Duration(i)*10*time.Millisecond
+			}}, 2 * time.Second,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -180,11 +193,17 @@ func TestARecordersClockIsCorrected(t *testing.T) {
 
 func TestClocksThatAgreeAreLeftAlone(t *testing.T) {
 	for name, p := range map[string]tape{
-		"exact":           {writes: 40},
-		"nearly":          {writes: 40, recorder: constant(-200 * time.Millisecond), provider: constant(400 * time.Millisecond)},
-		"in slow motion":  {writes: 40, scale: 60, provider: constant(-300 * time.Millisecond)},
-		"a stalled watch": {writes: 40, recorder: func(i int) time.Duration { return time.Duration(max(0, 25-i)*min(i/20, 1)) * 7137 * time.Millisecond }},
-		"a late Event":    {writes: 40, provider: func(i int) time.Duration { return stepAt(21, stepAt(20, 0, -40*time.Second)(i), 0)(i) }},
+		"exact": {writes: 40},
+		"nearly": {
+			writes: 40, recorder: constant(-200 * time.Millisecond), provider: constant(400 * time.Millisecond),
+		},
+		"in slow motion": {writes: 40, scale: 60, provider: constant(-300 * time.Millisecond)},
+		"a stalled watch": {writes: 40, recorder: func(i int) time.Duration {
+			return time.Duration(max(0, 25-i)*min(i/20, 1)) * 7137 * time.Millisecond
+		}},
+		"a late Event": {writes: 40, provider: func(i int) time.Duration {
+			return stepAt(21, stepAt(20, 0, -40*time.Second)(i), 0)(i)
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, warnings := readWithWarnings(t, p.String())
@@ -217,12 +236,14 @@ func TestAnEntryOfTheFutureIsRefusedAndTheRestTaken(t *testing.T) {
 	future := func(entry string) string { return strings.ReplaceAll(entry, "2026-03-01T09", "2135-03-01T09") }
 	want := mustRead(t, revert())
 	for name, entry := range map[string]string{
-		"a line":          strings.Replace(timed("09:05:00", "MODIFIED", widget("a", 9, "09:05:00", 3)), "2026", "2135", 1),
+		"a line": strings.Replace(timed("09:05:00", "MODIFIED", widget("a", 9, "09:05:00", 3)), "2026", "2135",
+			1),
 		"with its stamps": future(timed("09:05:00", "MODIFIED", widget("a", 9, "09:05:00", 3))),
 		"without a time":  future(untimed("MODIFIED", widget("a", 9, "09:05:00", 3))),
 		"an Event":        future(untimed("ADDED", updated(9, "09:05:00"))),
 		"a bookmark":      future(timed("09:05:00", "BOOKMARK", `{"kind":"Widget"}`)),
-		"past all reason": strings.Replace(timed("09:05:00", "MODIFIED", widget("a", 9, "09:05:00", 3)), "2026", "9999", 1),
+		"past all reason": strings.Replace(timed("09:05:00", "MODIFIED", widget("a", 9, "09:05:00", 3)), "2026", "9999",
+			1),
 	} {
 		for number, text := range map[int]string{1: entry + revert(), 9: revert() + entry} {
 			t.Run(fmt.Sprint(name, " at ", number), func(t *testing.T) {

@@ -52,17 +52,25 @@ type Doubt struct {
 func (d Doubt) Warnings() []string {
 	var lines []string
 	if d.Placed > 0 {
-		lines = append(lines, fmt.Sprintf("states in the recording that have no time: %d; their neighbours date them to within %s, and bounds are that much wider",
-			d.Placed, d.Widest.Round(time.Second)))
+		lines = append(
+			lines,
+			fmt.Sprintf("states in the recording that have no time: %d; their neighbours date them to within %s, "+
+				"and bounds are that much wider",
+				d.Placed, d.Widest.Round(time.Second)))
 	}
 	if d.Unbounded > 0 {
-		lines = append(lines, fmt.Sprintf("states in the recording that nothing dates: %d; they may be far later than shown, so their incidents may be misdated or left open", d.Unbounded))
+		lines = append(
+			lines,
+			fmt.Sprintf("states in the recording that nothing dates: %d; they may be far later than shown, "+
+				"so their incidents may be misdated or left open", d.Unbounded))
 	}
 	if lines != nil {
-		lines = append(lines, "for exact times, add a time to each line while recording; failing that, pass kubectl --show-managed-fields and include Events")
+		lines = append(lines, "for exact times, add a time to each line while recording; failing that, "+
+			"pass kubectl --show-managed-fields and include Events")
 	}
 	if d.NoEvents {
-		lines = append(lines, "the recording has no Events, which with some providers are the only sign of a revert; record them too")
+		lines = append(lines,
+			"the recording has no Events, which with some providers are the only sign of a revert; record them too")
 	}
 	return append(lines, d.Clocks.warnings()...)
 }

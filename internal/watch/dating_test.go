@@ -18,8 +18,9 @@ func bare(version int, ready string, size int) string {
 
 // scheduled is an Event that says nothing but the time.
 func scheduled(version int, at string) string {
-	return untimed("ADDED", fmt.Sprintf(`{"kind":"Event","metadata":{"name":"p.1","resourceVersion":"%d"},"reason":"Scheduled",`+
-		`"lastTimestamp":"2026-03-01T%sZ","involvedObject":{"kind":"Pod","uid":"u-p"}}`, version, at))
+	return untimed("ADDED",
+		fmt.Sprintf(`{"kind":"Event","metadata":{"name":"p.1","resourceVersion":"%d"},"reason":"Scheduled",`+
+			`"lastTimestamp":"2026-03-01T%sZ","involvedObject":{"kind":"Pod","uid":"u-p"}}`, version, at))
 }
 
 func TestStatesWithoutTimes(t *testing.T) {
@@ -56,14 +57,16 @@ func TestStatesWithoutTimes(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			var got []string
-			doubt, err := Files(t.Context(), "-", strings.NewReader(tc.file), "prod", func(_ context.Context, batch []drift.Evidence) error {
-				for _, e := range batch {
-					if o := e.Observation; o != nil {
-						got = append(got, o.After.Format(time.TimeOnly)+" to "+e.Time.Format(time.TimeOnly)+map[bool]string{true: " or later"}[o.Undated])
+			doubt, err := Files(t.Context(), "-", strings.NewReader(tc.file), "prod",
+				func(_ context.Context, batch []drift.Evidence) error {
+					for _, e := range batch {
+						if o := e.Observation; o != nil {
+							got = append(got, o.After.Format(time.TimeOnly)+" to "+e.Time.Format(time.TimeOnly)+
+								map[bool]string{true: " or later"}[o.Undated])
+						}
 					}
-				}
-				return nil
-			})
+					return nil
+				})
 			if err != nil {
 				t.Fatal(err)
 			}

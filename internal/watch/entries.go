@@ -22,9 +22,11 @@ const (
 )
 
 var (
-	errTooLarge      = fmt.Errorf("an object is larger than %d MiB or has more than %d values, which no API server would store", maxObject>>20, maxValues)
-	errNotKubernetes = errors.New("not a Kubernetes object or watch event; pass the output of kubectl get with -o json or -o yaml")
-	errEmpty         = errors.New("the input is empty")
+	errTooLarge = fmt.Errorf("an object is larger than %d MiB or has more than %d values, "+
+		"which no API server would store", maxObject>>20, maxValues)
+	errNotKubernetes = errors.New(
+		"not a Kubernetes object or watch event; pass the output of kubectl get with -o json or -o yaml")
+	errEmpty = errors.New("the input is empty")
 )
 
 // An entry is one element of what kubectl prints: a watch event, or an object

@@ -45,7 +45,8 @@ func (o *object) lastSeen() time.Time {
 // it may quote secrets.
 func (o *object) event(controlPlane string) (drift.Event, bool) {
 	switch o.Reason {
-	case drift.ReasonUpdated, drift.ReasonCreated, drift.ReasonDeleted, drift.ReasonCannotUpdate, drift.ReasonCannotCreate:
+	case drift.ReasonUpdated, drift.ReasonCreated, drift.ReasonDeleted, drift.ReasonCannotUpdate,
+		drift.ReasonCannotCreate:
 	default:
 		return drift.Event{}, false
 	}

@@ -43,7 +43,8 @@ func untimed(kind, object string) string {
 }
 
 func list(items ...string) string {
-	return `{"apiVersion":"v1","items":[` + strings.Join(items, ",") + `],"kind":"List","metadata":{"resourceVersion":""}}`
+	return `{"apiVersion":"v1","items":[` + strings.Join(items,
+		",") + `],"kind":"List","metadata":{"resourceVersion":""}}`
 }
 
 // revert is a recording of a drift and its end.
@@ -94,8 +95,10 @@ func TestFiles(t *testing.T) {
 		want       []string
 	}{
 		{"a recording with times", revert(), []string{
-			`09:00:00.1 a {"size":1} listed`, "08:30:00.999 a UpdatedExternalResource x1 listed", "09:02:00.1 a UpdatedExternalResource x2",
-			`09:02:00.2 a {"size":2}`, `09:02:00.3 a {"size":1}`, `09:03:00.1 a {"size":1} gone`, "09:04:00.1 covered from 09:00:00.1",
+			`09:00:00.1 a {"size":1} listed`, "08:30:00.999 a UpdatedExternalResource x1 listed",
+			"09:02:00.1 a UpdatedExternalResource x2",
+			`09:02:00.2 a {"size":2}`, `09:02:00.3 a {"size":1}`, `09:03:00.1 a {"size":1} gone`,
+			"09:04:00.1 covered from 09:00:00.1",
 		}},
 		{
 			"a resource that is made during the recording",
@@ -107,32 +110,47 @@ func TestFiles(t *testing.T) {
 			untimed("ADDED", widget("a", 1, "08:00:00", 1)) + untimed("MODIFIED", widget("a", 2, "09:00:00", 2)) +
 				untimed("MODIFIED", widget("a", 3, "08:59:00", 3)) + untimed("MODIFIED", widget("a", 4, "09:05:00", 1)),
 			[]string{
-				`08:00:00.999 a {"size":1} listed`, `09:00:00.999 a {"size":2} listed`, `09:00:00.999 a {"size":3} listed`,
+				`08:00:00.999 a {"size":1} listed`, `09:00:00.999 a {"size":2} listed`,
+				`09:00:00.999 a {"size":3} listed`,
 				`09:05:00.999 a {"size":1} listed`, "09:05:00.999 covered from 09:00:00.999",
 			},
 		},
 		{
 			"the watch of another kind that follows keeps its own times",
-			untimed("MODIFIED", widget("a", 2, "09:00:00", 2)) + untimed("MODIFIED", strings.Replace(widget("b", 1, "08:50:00", 2), "Widget", "Gadget", 1)),
-			[]string{`09:00:00.999 a {"size":2} listed`, `08:50:00.999 b {"size":2} listed`, "09:00:00.999 covered from 08:50:00.999"},
+			untimed("MODIFIED", widget("a", 2, "09:00:00", 2)) + untimed("MODIFIED",
+				strings.Replace(widget("b", 1, "08:50:00", 2), "Widget", "Gadget", 1)),
+			[]string{
+				`09:00:00.999 a {"size":2} listed`, `08:50:00.999 b {"size":2} listed`,
+				"09:00:00.999 covered from 08:50:00.999",
+			},
 		},
 		{
 			"a list covers only an instant, and its other kinds are skipped",
 			list(widget("a", 1, "08:00:00", 1), secret, updated(4, "08:30:00")),
-			[]string{`08:00:00.999 a {"size":1} listed`, "08:30:00.999 a UpdatedExternalResource x4 listed", "08:30:00.999 covered from 08:30:00.999"},
+			[]string{
+				`08:00:00.999 a {"size":1} listed`, "08:30:00.999 a UpdatedExternalResource x4 listed",
+				"08:30:00.999 covered from 08:30:00.999",
+			},
 		},
-		{"one object", widget("a", 1, "08:00:00", 1), []string{`08:00:00.999 a {"size":1} listed`, "08:00:00.999 covered from 08:00:00.999"}},
+		{
+			"one object", widget("a", 1, "08:00:00", 1),
+			[]string{`08:00:00.999 a {"size":1} listed`, "08:00:00.999 covered from 08:00:00.999"},
+		},
 		{
 			"an error in the watch breaks the coverage",
 			timed("09:00:00", "MODIFIED", widget("a", 1, "09:00:00", 1)) +
 				timed("09:01:00", "BOOKMARK", `{"kind":"Widget","metadata":{"resourceVersion":"7"}}`) +
 				timed("09:05:00", "ERROR", `{"kind":"Status","status":"Failure","reason":"Expired","code":410}`) +
 				timed("09:06:00", "ADDED", widget("a", 9, "09:04:00", 2)),
-			[]string{`09:00:00 a {"size":1}`, "09:01:00 covered from 09:00:00", `09:06:00 a {"size":2} listed`, "09:06:00 covered from 09:06:00"},
+			[]string{
+				`09:00:00 a {"size":1}`, "09:01:00 covered from 09:00:00", `09:06:00 a {"size":2} listed`,
+				"09:06:00 covered from 09:06:00",
+			},
 		},
 		{
 			"parts joined in the wrong order lose nothing",
-			timed("09:05:00", "MODIFIED", widget("a", 9, "09:05:00", 1)) + timed("09:00:00", "MODIFIED", widget("a", 1, "09:00:00", 1)),
+			timed("09:05:00", "MODIFIED", widget("a", 9, "09:05:00", 1)) + timed("09:00:00", "MODIFIED",
+				widget("a", 1, "09:00:00", 1)),
 			[]string{`09:05:00 a {"size":1}`, `09:00:00 a {"size":1}`, "09:05:00 covered from 09:00:00"},
 		},
 		{"an empty list covers nothing", list(), nil},
@@ -163,7 +181,8 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		"gzip":                       zipped.String(),
 		"an array":                   "[" + strings.ReplaceAll(strings.TrimSpace(revert()), "\n", ",") + "]",
 		"types in lower case":        strings.ReplaceAll(revert(), "MODIFIED", "modified"),
-		"times in another zone":      strings.NewReplacer("T09:02:00.2Z", " 10:02:00,2+0100", "T07:00:00Z", "T02:00:00-05:00").Replace(revert()),
+		"times in another zone": strings.NewReplacer("T09:02:00.2Z", " 10:02:00,2+0100", "T07:00:00Z",
+			"T02:00:00-05:00").Replace(revert()),
 		"indented": eachLine(func(l string) string {
 			v := jsontext.Value(l)
 			_ = v.Indent()
@@ -205,7 +224,8 @@ func (e endless) Read(p []byte) (int, error) {
 func TestBadFiles(t *testing.T) {
 	good := timed("09:00:00", "MODIFIED", widget("a", 1, "09:00:00", 1))
 	nested := func(depth int) string {
-		return strings.Replace(widget("b", 2, "09:00:00", 1), `{"size":1}`, strings.Repeat(`{"a":`, depth)+"1"+strings.Repeat("}", depth), 1)
+		return strings.Replace(widget("b", 2, "09:00:00", 1), `{"size":1}`,
+			strings.Repeat(`{"a":`, depth)+"1"+strings.Repeat("}", depth), 1)
 	}
 	for _, tc := range []struct{ name, rest, want string }{
 		{"truncated", good[:100], "entry 2 is cut off"},
@@ -213,11 +233,20 @@ func TestBadFiles(t *testing.T) {
 		{"a truncated list", `{"items":[`, "entry 2 is cut off"},
 		{"CloudTrail", `{"Records":[{"eventName":"PutBucketAcl"}]}`, "entry 2: not a Kubernetes object"},
 		{"a manifest", strings.Replace(widget("b", 2, "09:00:00", 1), `"uid":"u-b",`, "", 1), "not a manifest"},
-		{"a time without a zone", strings.Replace(good, "09:00:00Z", "09:00:00", 1), `"2026-03-01T09:00:00" is not a time with a zone`},
+		{
+			"a time without a zone", strings.Replace(good, "09:00:00Z", "09:00:00", 1),
+			`"2026-03-01T09:00:00" is not a time with a zone`,
+		},
 		{"a time before Kubernetes", strings.Replace(good, "2026", "1970", 1), "no time between"},
-		{"a number as text", strings.Replace(good, `"uid"`, `"generation":"1","uid"`, 1), `"/object/metadata/generation" has a type`},
+		{
+			"a number as text", strings.Replace(good, `"uid"`, `"generation":"1","uid"`, 1),
+			`"/object/metadata/generation" has a type`,
+		},
 		{"a stray comma", ",", "entry 2: not valid JSON at byte"},
-		{"a time that cannot be written", strings.Replace(good, "2026-03-01T07:00:00Z", "9999-12-31T23:00:00-05:00", 1), "is not a time"},
+		{
+			"a time that cannot be written",
+			strings.Replace(good, "2026-03-01T07:00:00Z", "9999-12-31T23:00:00-05:00", 1), "is not a time",
+		},
 		{"an unknown type", strings.Replace(good, "MODIFIED", "CHANGED", 1), `"CHANGED" is not a type`},
 		{"a spec that is too deep", nested(maxDepth + 1), "nested more than 128 levels"},
 		{"JSON that is too deep", nested(20_000), "depth"},
@@ -237,13 +266,19 @@ func TestBadFiles(t *testing.T) {
 	}{
 		{"an endless string", io.MultiReader(strings.NewReader(`{"kind":"`), endless('a')), "larger than 16 MiB"},
 		{"an empty file", strings.NewReader("\r\n"), "is empty"},
-		{"countless values", strings.NewReader(`{"kind":"A","a":[` + strings.Repeat("{},", maxValues) + "{}]}"), "500000 values"},
+		{
+			"countless values", strings.NewReader(`{"kind":"A","a":[` + strings.Repeat("{},", maxValues) + "{}]}"),
+			"500000 values",
+		},
 		{"YAML aliases", strings.NewReader("kind: &a A\nb: [*a, *a]"), "aliases"},
 		{"endless YAML", endless('a'), "larger than"},
 		{"kubectl's table", strings.NewReader("NAME   READY\na      True\n"), "-o json"},
 		{"bytes that are no text", strings.NewReader("\x00\x01\x02"), "neither JSON nor YAML"},
 		{"only other kinds", strings.NewReader("{kind: Pod, metadata: {name: a}}"), "standard input"},
-		{"a list of other kinds", strings.NewReader(list(`{"kind":"Pod","metadata":{"name":"a"}}`)), "holds no managed resource"},
+		{
+			"a list of other kinds", strings.NewReader(list(`{"kind":"Pod","metadata":{"name":"a"}}`)),
+			"holds no managed resource",
+		},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			_, err := read(tc.input)
@@ -273,7 +308,8 @@ func TestFilesByPath(t *testing.T) {
 func TestAListMayBeLargerThanAnObject(t *testing.T) {
 	items := make([]string, maxObject>>20+2)
 	for i := range items {
-		items[i] = `{"padding":"` + strings.Repeat("a", 1<<20) + `",` + widget(fmt.Sprint("w", i), i+1, "08:00:00", 1)[1:]
+		items[i] = `{"padding":"` + strings.Repeat("a", 1<<20) + `",` + widget(fmt.Sprint("w", i), i+1, "08:00:00",
+			1)[1:]
 	}
 	check(t, len(items)+1, len(mustRead(t, list(items...))))
 }
@@ -289,7 +325,8 @@ func TestAListInYAML(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Together the items are past the limit on one.
-	padded := strings.ReplaceAll(string(converted), "  kind: Widget\n", "  kind: Widget #"+strings.Repeat("a", maxYAML/len(items))+"\n")
+	padded := strings.ReplaceAll(string(converted), "  kind: Widget\n",
+		"  kind: Widget #"+strings.Repeat("a", maxYAML/len(items))+"\n")
 	check(t, true, len(padded) > maxYAML)
 	check(t, mustRead(t, list(items...)), mustRead(t, strings.ReplaceAll(padded, "\n", "\r\n")))
 }

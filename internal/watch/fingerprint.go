@@ -30,7 +30,8 @@ func fingerprintOf(o *drift.Observation, creates [3]time.Time) fingerprint {
 	}
 	r, c := o.Resource, o.Controller
 	words(r.ControlPlane, r.APIVersion, r.Kind, r.Namespace, r.Name, r.UID, c.APIVersion, c.Kind, c.Namespace, c.Name)
-	words(o.ExternalName, o.ProviderConfig, o.Account, string(o.ForProvider), string(o.InitProvider), string(o.AtProvider))
+	words(o.ExternalName, o.ProviderConfig, o.Account, string(o.ForProvider), string(o.InitProvider),
+		string(o.AtProvider))
 	words(o.Ready.Status, o.Ready.Reason, o.Synced.Status, o.Synced.Reason, o.Async.Status, o.Async.Reason)
 	words(o.Policies...)
 	number(o.Generation)

@@ -41,7 +41,8 @@ func TestFingerprintLeavesOutOnlyTheseFields(t *testing.T) {
 	}
 	visit("", reflect.ValueOf(&o).Elem())
 	check(t, []string{
-		"Version", "Gone", "Listed", "AgeMillis", "After", "Undated", "ClockErrorMillis", "CreateAttempt", "ProviderAheadMillis",
+		"Version", "Gone", "Listed", "AgeMillis", "After", "Undated", "ClockErrorMillis", "CreateAttempt",
+		"ProviderAheadMillis",
 		"Ready.Since", "Synced.Since", "Async.Since", "Writers",
 	}, ignored)
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-var errOverdue = errors.New("the collector was held up, so its watches were not checked; check NATS, the reporter and the collector's CPU")
+var errOverdue = errors.New(
+	"the collector was held up, so its watches were not checked; check NATS, the reporter and the collector's CPU")
 
 // A link lets informers run while the API server answers, and holds them all
 // back while it does not. Each such period is a session.

@@ -145,7 +145,8 @@ func (i *informer) listAndWatch(ctx, session context.Context) error {
 	var err error
 	if i.health.role == essential || a.awaitUse() {
 		quiet := logr.Discard()
-		reflector := cache.NewReflectorWithOptions(a, &notice{}, a, cache.ReflectorOptions{Name: i.collection.String(), Logger: &quiet})
+		reflector := cache.NewReflectorWithOptions(a, &notice{}, a,
+			cache.ReflectorOptions{Name: i.collection.String(), Logger: &quiet})
 		// Cancelled, the Reflector would return while its list still runs. So it is
 		// stopped by the failure of its requests instead.
 		err = reflector.ListAndWatchWithContext(context.WithoutCancel(ctx))

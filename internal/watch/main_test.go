@@ -141,7 +141,8 @@ func (w *witness) awaitProblem(groupKind, words string) {
 	w.t.Helper()
 	eventually(w.t, "a problem that says "+words, func() bool {
 		return slices.ContainsFunc(w.all(), func(e drift.Evidence) bool {
-			return e.Coverage != nil && e.Coverage.Scope.GroupKind == groupKind && strings.Contains(e.Coverage.Problem, words)
+			return e.Coverage != nil && e.Coverage.Scope.GroupKind == groupKind &&
+				strings.Contains(e.Coverage.Problem, words)
 		})
 	})
 }

@@ -15,7 +15,9 @@ import (
 // createTimes returns the times of the external-create annotations.
 func (m *metadata) createTimes() [3]time.Time {
 	var times [3]time.Time
-	for i, name := range [...]string{annotationCreate + "pending", annotationCreate + "succeeded", annotationCreate + "failed"} {
+	for i, name := range [...]string{
+		annotationCreate + "pending", annotationCreate + "succeeded", annotationCreate + "failed",
+	} {
 		var t timestamp
 		// Crossplane, too, takes a malformed time for none.
 		if t.UnmarshalText([]byte(m.Annotations[name])) == nil {
@@ -29,7 +31,9 @@ func (m *metadata) controller() drift.Reference {
 	for _, owner := range m.Owners {
 		if owner.Controller {
 			// An owner is in the same namespace, or in none; the reference does not say.
-			return drift.Reference{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: m.Namespace, Name: owner.Name}
+			return drift.Reference{
+				APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: m.Namespace, Name: owner.Name,
+			}
 		}
 	}
 	return drift.Reference{}

@@ -35,14 +35,22 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 	stamp := func(ago time.Duration) string { return time.Now().Add(-ago).UTC().Format(time.RFC3339) }
 	labels := strings.Replace(claimLabels, "billing", "default", 1)
 	tracking := `annotations: {argocd.argoproj.io/tracking-id: "billing:db.example.com/Database:default/invoices"}`
-	first := fmt.Sprintf(`{revision: r1, source: %s, deployStartedAt: %q, deployedAt: %q}`, inGit, stamp(time.Hour), stamp(time.Hour))
-	c.CreateAs(t, byArgo, apps, "billing", `{spec: {source: `+inGit+`}, status: {controllerNamespace: default, history: [`+first+`]}}`)
-	c.CreateAs(t, byArgo, claims, "invoices", `{metadata: {`+tracking+`}, spec: {days: 7, resourceRef: {apiVersion: db.example.com/v1, kind: XDatabase, name: invoices-x7k2p}}}`)
+	first := fmt.Sprintf(`{revision: r1, source: %s, deployStartedAt: %q, deployedAt: %q}`,
+		inGit, stamp(time.Hour), stamp(time.Hour))
+	c.CreateAs(t, byArgo, apps, "billing",
+		`{spec: {source: `+inGit+`}, status: {controllerNamespace: default, history: [`+first+`]}}`)
+	c.CreateAs(t, byArgo, claims, "invoices", `{metadata: {`+tracking+
+		`}, spec: {days: 7, resourceRef: {apiVersion: db.example.com/v1, kind: XDatabase, name: invoices-x7k2p}}}`)
 	c.CreateAs(t, byClaim, composites, "invoices-x7k2p", `{metadata: {`+labels+`}, spec: {days: 7, resourceRefs: [],
 		claimRef: {apiVersion: db.example.com/v1, kind: Database, namespace: default, name: invoices}}}`)
-	for kind, settings := range map[kubetest.Kind]string{subnets: "description: private", groups: "description: postgres", instances: "backupRetentionPeriod: 7"} {
-		c.CreateAs(t, byComposer, kind, "invoices-db", fmt.Sprintf(`{metadata: {%s, %s}, spec: {forProvider: {region: eu-west-1, %s}}}`, labels, controlledBy("XDatabase", "invoices-x7k2p"), settings))
-		c.PatchAs(t, byProvider, kind, "invoices-db", `status: {atProvider: {`+settings+`}, conditions: [{type: Ready, status: "True"}, {type: Synced, status: "True"}]}`)
+	for kind, settings := range map[kubetest.Kind]string{
+		subnets: "description: private", groups: "description: postgres", instances: "backupRetentionPeriod: 7",
+	} {
+		c.CreateAs(t, byComposer, kind, "invoices-db",
+			fmt.Sprintf(`{metadata: {%s, %s}, spec: {forProvider: {region: eu-west-1, %s}}}`,
+				labels, controlledBy("XDatabase", "invoices-x7k2p"), settings))
+		c.PatchAs(t, byProvider, kind, "invoices-db", `status: {atProvider: {`+settings+
+			`}, conditions: [{type: Ready, status: "True"}, {type: Synced, status: "True"}]}`)
 	}
 	// kubectl's lists, taken now and then, are a recording.
 	var recording bytes.Buffer
@@ -69,14 +77,16 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 	rules := ownerRules(t)
 	owners := func(evidence []drift.Evidence) (lines []string) {
 		for _, incident := range replay.All(rules, evidence, time.Time{}).Incidents {
-			lines = append(lines, fmt.Sprintf("%s %s: %s", incident.Resource.Kind, incident.Outcome, ownerLine(incident.Owner)))
+			lines = append(lines,
+				fmt.Sprintf("%s %s: %s", incident.Resource.Kind, incident.Outcome, ownerLine(incident.Owner)))
 		}
 		slices.Sort(lines)
 		return lines
 	}
 	await := func(w *witness, want ...string) {
 		t.Helper()
-		for deadline := time.Now().Add(time.Minute); !slices.Equal(want, owners(w.all())) && time.Now().Before(deadline); {
+		for deadline := time.Now().Add(time.Minute); !slices.Equal(want, owners(w.all())) &&
+			time.Now().Before(deadline); {
 			w.awaitBeat()
 		}
 		check(t, want, owners(w.all()))
@@ -90,7 +100,8 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 	c.PatchAs(t, byProvider, groups, "invoices-db", `status: {atProvider: {description: open}}`)
 	list(subnets, groups, instances)
 	const (
-		whole   = "argocd:billing XDatabase/invoices-x7k2p Database/default/invoices Application/default/billing [https://git.example.com/infra db r1]"
+		whole = "argocd:billing XDatabase/invoices-x7k2p Database/default/invoices Application/default/billing " +
+			"[https://git.example.com/infra db r1]"
 		labeled = "claim:default/invoices XDatabase/invoices-x7k2p default/invoices"
 	)
 	await(full, "Instance pending: "+whole, "SecurityGroup pending: "+whole, "SubnetGroup pending: "+whole)
@@ -99,7 +110,8 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 	// A commit declares the shorter retention, and someone declares the description by hand.
 	eventually(t, "managedFields to tell two writes apart", func() bool { return time.Now().Unix() > made.Unix() })
 	began := stamp(0)
-	c.PatchAs(t, byArgo, apps, "billing", fmt.Sprintf(`status: {operationState: {phase: Running, startedAt: %q}}`, began))
+	c.PatchAs(t, byArgo, apps, "billing",
+		fmt.Sprintf(`status: {operationState: {phase: Running, startedAt: %q}}`, began))
 	c.PatchAs(t, byArgo, claims, "invoices", `spec: {days: 1}`)
 	full.about(claims, 2)
 	c.PatchAs(t, byClaim, composites, "invoices-x7k2p", `spec: {days: 1}`)
@@ -108,19 +120,22 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 	await(full, "Instance adopted: "+whole, "SecurityGroup pending: "+whole, "SubnetGroup adopted: "+whole)
 	c.PatchAs(t, byArgo, apps, "billing", fmt.Sprintf(`status: {operationState: {phase: Succeeded, finishedAt: %[2]q, syncResult: {revision: r2, source: %[3]s}},
 		history: [%[4]s, {revision: r2, source: %[3]s, deployStartedAt: %[1]q, deployedAt: %[2]q}]}`, began, stamp(0), inGit, first))
-	await(full, "Instance adopted: "+whole+" adopted by r2", "SecurityGroup pending: "+whole, "SubnetGroup adopted: "+whole)
+	await(full, "Instance adopted: "+whole+" adopted by r2", "SecurityGroup pending: "+whole,
+		"SubnetGroup adopted: "+whole)
 
 	// The first state after an outage decides for incidents that began in it, so it must know of its syncs.
 	seen := len(full.about(apps, 1))
 	proxy.Cut()
 	began = stamp(-time.Minute)
-	c.PatchAs(t, byArgo, apps, "billing", fmt.Sprintf(`status: {operationState: {phase: Running, startedAt: %q}}`, began))
+	c.PatchAs(t, byArgo, apps, "billing",
+		fmt.Sprintf(`status: {operationState: {phase: Running, startedAt: %q}}`, began))
 	c.PatchAs(t, byArgo, apps, "billing", fmt.Sprintf(`status: {operationState: {phase: Succeeded},
 		history: [%s, {revision: r3, source: %s, deployStartedAt: %[3]q, deployedAt: %[3]q}]}`, first, inGit, began))
 	proxy.Mend()
 	found := full.about(apps, seen+1)[seen].Ancestor
 	if revision := lastSync(found.Applied)[0].Sources[0].Revision; revision != "r3" || !found.Listed {
-		t.Errorf("after the outage the Application has applied %s, and listed is %t: want r3 from a list", revision, found.Listed)
+		t.Errorf("after the outage the Application has applied %s, and listed is %t: want r3 from a list",
+			revision, found.Listed)
 	}
 
 	// Without the permissions there is less detail, and nothing else amiss.
@@ -130,11 +145,16 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	check(t, []AncestorKind{{apps.CRD(), drift.RoleApplication, true}, {claims.CRD(), drift.RoleClaim, true}, {composites.CRD(), drift.RoleComposite, true}}, survey.Ancestors)
+	check(t, []AncestorKind{
+		{apps.CRD(), drift.RoleApplication, true}, {claims.CRD(), drift.RoleClaim, true},
+		{composites.CRD(), drift.RoleComposite, true},
+	}, survey.Ancestors)
 	bare.stop()
 	for _, kind := range []kubetest.Kind{composites, claims, apps} {
 		check(t, 1, strings.Count(log.String(), "denied="+kind.CRD()))
-		check(t, false, slices.ContainsFunc(bare.all(), func(e drift.Evidence) bool { return e.Coverage != nil && e.Coverage.Scope.GroupKind == groupKind(kind) }))
+		check(t, false, slices.ContainsFunc(bare.all(), func(e drift.Evidence) bool {
+			return e.Coverage != nil && e.Coverage.Scope.GroupKind == groupKind(kind)
+		}))
 	}
 	check(t, drift.RoleDenied, bare.about(apps, 1)[0].Ancestor.Role)
 }

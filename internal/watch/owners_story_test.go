@@ -98,12 +98,16 @@ func recorded(t *testing.T, steps []step) []byte {
 		at, kind := storyTime(t, s.at), "MODIFIED"
 		if objects[s.object] == nil {
 			parts := strings.Split(s.object, "/")
-			objects[s.object], writers[s.object], kind = tree{"apiVersion": apiVersionOf(parts[0]), "kind": parts[0], "metadata": tree{
-				"namespace": parts[1], "name": parts[2], "uid": s.object, "creationTimestamp": at.Format(time.RFC3339),
-			}}, map[string]tree{}, "ADDED"
+			objects[s.object], writers[s.object], kind = tree{
+				"apiVersion": apiVersionOf(parts[0]), "kind": parts[0], "metadata": tree{
+					"namespace": parts[1], "name": parts[2], "uid": s.object,
+					"creationTimestamp": at.Format(time.RFC3339),
+				}}, map[string]tree{}, "ADDED"
 		}
 		var patch tree
-		text := regexp.MustCompile(`@-?\d[\dhms.]*`).ReplaceAllStringFunc(s.patch, func(offset string) string { return storyTime(t, offset[1:]).Format(time.RFC3339) })
+		text := regexp.MustCompile(`@-?\d[\dhms.]*`).ReplaceAllStringFunc(s.patch, func(offset string) string {
+			return storyTime(t, offset[1:]).Format(time.RFC3339)
+		})
 		if err := yaml.Unmarshal([]byte(text), &patch); err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}
@@ -116,7 +120,9 @@ func recorded(t *testing.T, steps []step) []byte {
 			mergeInto(entry, tree{"manager": s.manager, "time": at.Format(time.RFC3339), "fieldsV1": fields})
 			writers[s.object][s.manager] = entry
 		}
-		mergeInto(object, tree{"metadata": tree{"resourceVersion": fmt.Sprint(version + 1), "managedFields": slices.Collect(maps.Values(writers[s.object]))}})
+		mergeInto(object, tree{"metadata": tree{
+			"resourceVersion": fmt.Sprint(version + 1), "managedFields": slices.Collect(maps.Values(writers[s.object])),
+		}})
 		if unseen[s.object] {
 			kind = "ADDED"
 		}
@@ -134,10 +140,11 @@ func recorded(t *testing.T, steps []step) []byte {
 
 func evidenceIn(t *testing.T, recording []byte) (evidence []drift.Evidence) {
 	t.Helper()
-	_, err := Files(t.Context(), "-", bytes.NewReader(recording), "test", func(_ context.Context, batch []drift.Evidence) error {
-		evidence = append(evidence, batch...)
-		return nil
-	})
+	_, err := Files(t.Context(), "-", bytes.NewReader(recording), "test",
+		func(_ context.Context, batch []drift.Evidence) error {
+			evidence = append(evidence, batch...)
+			return nil
+		})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -29,34 +29,47 @@ func TestThePollIntervalOfAContainer(t *testing.T) {
 		want             time.Duration
 		source           string
 	}{
-		"one argument":            {upjet, "args: [--debug, --poll=5m]", 5 * time.Minute, "--poll in D"},
-		"two arguments":           {upjet, "args: [--poll, 1h]", time.Hour, "--poll in D"},
-		"in the command":          {upjet, "command: [provider, --poll], args: [1h]", time.Hour, "--poll in D"},
-		"a longer flag":           {upjet, "args: [--poll-state-metric=5s]", 10 * time.Minute, "default"},
-		"the flag wins":           {upjet, "args: [--poll=5m], env: [{name: PROVIDER_POLL, value: 1h}]", 5 * time.Minute, "--poll"},
-		"references":              {upjet, "args: ['--poll=$(B)'], env: [{name: A, value: '2'}, {name: B, value: '$(A)h'}]", 2 * time.Hour, "--poll"},
-		"an escaped reference":    {upjet, "args: ['--poll=$$(A)'], env: [{name: A, value: 2h}]", 0, "--poll"},
-		"a hidden reference":      {upjet, "args: ['--poll=$(A)'], env: [{name: A, " + hidden + "}]", 0, "valueFrom"},
-		"a hidden argument":       {upjet, "args: ['$(A)'], env: [{name: A, " + hidden + "}]", 0, "may hide"},
-		"another flag's value":    {upjet, "args: [--sync, '$(A)'], env: [{name: A, " + hidden + "}]", 10 * time.Minute, "default"},
-		"a script":                {upjet, "command: [sh, -c, provider --poll=1h]", 0, "may hide"},
-		"no duration":             {upjet, "args: [--poll=hunter2]", 0, "not a positive duration"},
-		"the variable":            {upjet, "env: [{name: PROVIDER_POLL, value: 30m}], envFrom: [{}]", 30 * time.Minute, "PROVIDER_POLL in D"},
-		"a hidden variable":       {upjet, "env: [{name: PROVIDER_POLL, " + hidden + "}]", 0, "valueFrom"},
-		"envFrom":                 {upjet, "envFrom: [{secretRef: {name: s}}]", 0, "envFrom"},
-		"another one's variable":  {"s3.aws.crossplane.io", "env: [{name: PROVIDER_POLL, value: 30m}]", time.Minute, "default"},
+		"one argument":   {upjet, "args: [--debug, --poll=5m]", 5 * time.Minute, "--poll in D"},
+		"two arguments":  {upjet, "args: [--poll, 1h]", time.Hour, "--poll in D"},
+		"in the command": {upjet, "command: [provider, --poll], args: [1h]", time.Hour, "--poll in D"},
+		"a longer flag":  {upjet, "args: [--poll-state-metric=5s]", 10 * time.Minute, "default"},
+		"the flag wins": {
+			upjet, "args: [--poll=5m], env: [{name: PROVIDER_POLL, value: 1h}]", 5 * time.Minute, "--poll",
+		},
+		"references": {
+			upjet, "args: ['--poll=$(B)'], env: [{name: A, value: '2'}, {name: B, value: '$(A)h'}]", 2 * time.Hour,
+			"--poll",
+		},
+		"an escaped reference": {upjet, "args: ['--poll=$$(A)'], env: [{name: A, value: 2h}]", 0, "--poll"},
+		"a hidden reference":   {upjet, "args: ['--poll=$(A)'], env: [{name: A, " + hidden + "}]", 0, "valueFrom"},
+		"a hidden argument":    {upjet, "args: ['$(A)'], env: [{name: A, " + hidden + "}]", 0, "may hide"},
+		"another flag's value": {
+			upjet, "args: [--sync, '$(A)'], env: [{name: A, " + hidden + "}]", 10 * time.Minute, "default",
+		},
+		"a script":    {upjet, "command: [sh, -c, provider --poll=1h]", 0, "may hide"},
+		"no duration": {upjet, "args: [--poll=hunter2]", 0, "not a positive duration"},
+		"the variable": {
+			upjet, "env: [{name: PROVIDER_POLL, value: 30m}], envFrom: [{}]", 30 * time.Minute, "PROVIDER_POLL in D",
+		},
+		"a hidden variable": {upjet, "env: [{name: PROVIDER_POLL, " + hidden + "}]", 0, "valueFrom"},
+		"envFrom":           {upjet, "envFrom: [{secretRef: {name: s}}]", 0, "envFrom"},
+		"another one's variable": {
+			"s3.aws.crossplane.io", "env: [{name: PROVIDER_POLL, value: 30m}]", time.Minute, "default",
+		},
 		"an unknown provider":     {"sql.example.com", "env: [{name: TOKEN, value: hunter2}]", 0, "not known"},
 		"an unknown one's --poll": {"sql.example.com", "args: [--poll=3m]", 3 * time.Minute, "--poll"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var spec deploymentSpec
 			containers := "[{name: sidecar, args: [--poll=1s]}, {name: package-runtime, " + tc.container + "}]"
-			if err := decodePart(parse(t, "spec: {template: {spec: {containers: "+containers+"}}}").Spec, &spec); err != nil {
+			if err := decodePart(parse(t, "spec: {template: {spec: {containers: "+containers+"}}}").Spec,
+				&spec); err != nil {
 				t.Fatal(err)
 			}
 			pod := readPod(spec, "D")
 			got := pod.poll(tc.group)
-			if got.value != tc.want || !strings.Contains(got.source, tc.source) || strings.Contains(fmt.Sprint(pod), "hunter2") {
+			if got.value != tc.want || !strings.Contains(got.source, tc.source) ||
+				strings.Contains(fmt.Sprint(pod), "hunter2") {
 				t.Errorf("got %v of %v, want %s from %q and no secret", got, pod, tc.want, tc.source)
 			}
 		})
@@ -64,7 +77,8 @@ func TestThePollIntervalOfAContainer(t *testing.T) {
 }
 
 func ownedBy(revision string) string {
-	return fmt.Sprintf("metadata: {ownerReferences: [{apiVersion: pkg.crossplane.io/v1, kind: ProviderRevision, name: %s, uid: u}]}\n", revision)
+	return fmt.Sprintf("metadata: {ownerReferences: [{apiVersion: pkg.crossplane.io/v1, kind: ProviderRevision, "+
+		"name: %s, uid: u}]}\n", revision)
 }
 
 func podTemplate(arg string) string {
@@ -112,8 +126,9 @@ func TestProvidersAreReadFromTheCluster(t *testing.T) {
 	}
 	c.Patch(t, kubetest.CRDs(), kind.CRD(), ownedBy("s3-1"))
 	c.Create(t, revisions, "s3-1", "spec: {desiredState: Active, runtimeConfigRef: {name: slow}}")
-	c.Create(t, runtimes, "slow", "spec: {deploymentTemplate: {spec: "+podTemplate("--poll=30m")+"}, serviceAccountTemplate: "+
-		"{metadata: {name: runner, annotations: {"+annotationRole+": '"+templateRole+"'}}}}")
+	c.Create(t, runtimes, "slow",
+		"spec: {deploymentTemplate: {spec: "+podTemplate("--poll=30m")+"}, serviceAccountTemplate: "+
+			"{metadata: {name: runner, annotations: {"+annotationRole+": '"+templateRole+"'}}}}")
 	c.Create(t, deployments, "s3", ownedBy("s3-1")+"spec: "+podTemplate("--poll=1h"))
 	c.Create(t, deployments, "unrelated", "spec: "+podTemplate("--poll=9h"))
 	c.Create(t, accounts, "runner", "metadata: {annotations: {"+annotationRole+": '"+podRole+"'}}")
@@ -178,12 +193,15 @@ func TestARecordingGivesEachChangeToAProvider(t *testing.T) {
 	}
 	deployment := func(revision, poll string) string {
 		return fmt.Sprintf(`{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":%q,"ownerReferences":[%s]},`+
-			`"spec":{"template":{"spec":{"containers":[{"name":"package-runtime","args":["--poll=%s"]}]}}}}`, revision, owner(revision), poll)
+			`"spec":{"template":{"spec":{"containers":[{"name":"package-runtime","args":["--poll=%s"]}]}}}}`, revision,
+			owner(revision), poll)
 	}
 	crd := `{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition","metadata":{"name":"widgets.example.com",` +
-		`"ownerReferences":[` + owner("old") + "," + owner("new") + `]},"spec":{"group":"example.com","names":{"categories":["managed"]}}}`
+		`"ownerReferences":[` + owner("old") + "," + owner("new") +
+		`]},"spec":{"group":"example.com","names":{"categories":["managed"]}}}`
 	// One kind follows the other, as when their files are joined.
-	text := revert() + timed("09:00:00.3", "ADDED", deployment("old", "1h")) + timed("09:01:00", "ADDED", deployment("new", "1m")) +
+	text := revert() + timed("09:00:00.3", "ADDED", deployment("old", "1h")) + timed("09:01:00", "ADDED",
+		deployment("new", "1m")) +
 		timed("09:02:00", "DELETED", deployment("old", "1h")) + timed("09:00:00.2", "ADDED", crd)
 	var got []string
 	for _, e := range mustRead(t, text) {

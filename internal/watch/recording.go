@@ -185,7 +185,10 @@ func (r *recording) addResource(e prepared) error {
 func (r *recording) addAncestor(e prepared) error {
 	first := e.above[0]
 	uid := first.Resource.UID
-	seen := sighting{fingerprint: digest([]byte(uid)), version: parseVersion(e.Object.Metadata.ResourceVersion), gone: e.Type == watch.Deleted}
+	seen := sighting{
+		fingerprint: digest([]byte(uid)), version: parseVersion(e.Object.Metadata.ResourceVersion),
+		gone: e.Type == watch.Deleted,
+	}
 	if seen.version != 0 && r.states[seen] {
 		return nil
 	}

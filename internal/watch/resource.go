@@ -115,7 +115,9 @@ func reduce(o *object, controlPlane string, accounts *accounts, known repeats) (
 	if err != nil {
 		return state{}, fmt.Errorf("status.atProvider: %w", err)
 	}
-	return state{draft: draft, writers: meta.ManagedFields, known: known, fingerprint: fingerprintOf(&draft, creates)}, nil
+	return state{
+		draft: draft, writers: meta.ManagedFields, known: known, fingerprint: fingerprintOf(&draft, creates),
+	}, nil
 }
 
 // observation finishes the state for publishing.

@@ -104,7 +104,8 @@ func summaries(evidence []drift.Evidence) []string {
 				line += " gone"
 			}
 		case e.Event != nil:
-			line, listed = fmt.Sprintf("%s %s x%d", e.Event.Resource.Name, e.Event.Reason, e.Event.Count), e.Event.Listed
+			line, listed = fmt.Sprintf("%s %s x%d", e.Event.Resource.Name, e.Event.Reason, e.Event.Count),
+				e.Event.Listed
 		default:
 			line = "covered from " + e.Coverage.From.Format("15:04:05.999")
 		}
@@ -118,8 +119,11 @@ func summaries(evidence []drift.Evidence) []string {
 
 func TestObservation(t *testing.T) {
 	check(t, drift.Observation{
-		Resource: drift.Resource{ControlPlane: "prod", APIVersion: "rds.aws.m.upbound.io/v1beta1", Kind: "Instance", Namespace: "shop", Name: "orders", UID: "u-1"},
-		Version:  41, Generation: 3, Created: clock("08:00:00"),
+		Resource: drift.Resource{
+			ControlPlane: "prod", APIVersion: "rds.aws.m.upbound.io/v1beta1", Kind: "Instance", Namespace: "shop",
+			Name: "orders", UID: "u-1",
+		},
+		Version: 41, Generation: 3, Created: clock("08:00:00"),
 		ExternalName: "db-ABC", ProviderConfig: "ProviderConfig/team",
 		ForProvider: `{"password":"[redacted]","region":"eu-west-1","tags":{"team":"shop"}}`,
 		AtProvider:  `{"masterPassword":"[redacted]","port":5432}`,
@@ -128,11 +132,17 @@ func TestObservation(t *testing.T) {
 		Synced: drift.Condition{Status: "False", Reason: "ReconcileError", Since: clock("09:00:00")},
 		Async:  drift.Condition{Status: "True", Reason: "Success"},
 		Writers: []drift.Writer{
-			{Manager: "kustomize-controller", Time: clock("08:00:00"), Fields: []string{"forProvider.region", "forProvider.tags.team", "managementPolicies"}},
+			{
+				Manager: "kustomize-controller", Time: clock("08:00:00"),
+				Fields: []string{"forProvider.region", "forProvider.tags.team", "managementPolicies"},
+			},
 			{Manager: "kubectl-annotate", Time: clock("08:30:00"), Fields: []string{"paused"}},
 			{Manager: "provider", Time: clock("09:00:00"), Status: true},
 		},
-		Markers:    map[string]string{"crossplane.io/composite": "shop-db", "kustomize.toolkit.fluxcd.io/name": "apps", "driftwindow.io/note": "kept"},
+		Markers: map[string]string{
+			"crossplane.io/composite": "shop-db", "kustomize.toolkit.fluxcd.io/name": "apps",
+			"driftwindow.io/note": "kept",
+		},
 		Controller: drift.Reference{APIVersion: "example.com/v1", Kind: "Database", Namespace: "shop", Name: "shop-db"},
 	}, edited(t, "", "").observation())
 }
@@ -144,12 +154,24 @@ func TestObservationDetails(t *testing.T) {
 		holds          func(o) bool
 	}{
 		{"no policies are a pause", "[Observe, Update]", "[]", func(o o) bool { return o.Paused && o.Policies == nil }},
-		{"absent policies are not", "managementPolicies: [Observe, Update]", "", func(o o) bool { return !o.Paused && o.Allows("Delete") }},
-		{"the annotation pauses", "driftwindow.io/note: kept", `crossplane.io/paused: "true"`, func(o o) bool { return o.Paused }},
+		{"absent policies are not", "managementPolicies: [Observe, Update]", "", func(o o) bool {
+			return !o.Paused && o.Allows("Delete")
+		}},
+		{
+			"the annotation pauses", "driftwindow.io/note: kept", `crossplane.io/paused: "true"`,
+			func(o o) bool { return o.Paused },
+		},
 		{"a negative poll interval is ignored", "90s", "-5m", func(o o) bool { return o.PollSeconds == 0 }},
-		{"the provider misses the resource", "cannot use hunter2", "'observe failed: external resource does not exist'", func(o o) bool { return o.Missing }},
-		{"a large integer keeps its digits", "5432", "9007199254740993", func(o o) bool { return strings.Contains(string(o.AtProvider), "9007199254740993") }},
-		{"initProvider is redacted", "initProvider: {}", "initProvider: {password: x}", func(o o) bool { return o.InitProvider == `{"password":"[redacted]"}` }},
+		{
+			"the provider misses the resource", "cannot use hunter2",
+			"'observe failed: external resource does not exist'", func(o o) bool { return o.Missing },
+		},
+		{"a large integer keeps its digits", "5432", "9007199254740993", func(o o) bool {
+			return strings.Contains(string(o.AtProvider), "9007199254740993")
+		}},
+		{"initProvider is redacted", "initProvider: {}", "initProvider: {password: x}", func(o o) bool {
+			return o.InitProvider == `{"password":"[redacted]"}`
+		}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			if got := edited(t, tc.old, tc.new).observation(); !tc.holds(got) {
@@ -195,7 +217,10 @@ func TestWhichUpdatesMatter(t *testing.T) {
 func TestWhatIsRememberedIsWhatWouldBeFound(t *testing.T) {
 	t.Parallel()
 	known := newRepeats()
-	for _, edit := range [][2]string{{"", ""}, {"", ""}, {"manager: kustomize-controller", "manager: helm"}, {"09:00:00Z", "09:30:00Z"}, {"port: 5432", "port: 1"}} {
+	for _, edit := range [][2]string{
+		{"", ""}, {"", ""}, {"manager: kustomize-controller", "manager: helm"}, {"09:00:00Z", "09:30:00Z"},
+		{"port: 5432", "port: 1"},
+	} {
 		got, err := reduce(parse(t, strings.Replace(database, edit[0], edit[1], 1)), "prod", &accounts{}, known)
 		expect.OK(t, err)
 		check(t, edited(t, edit[0], edit[1]).observation(), got.observation())
@@ -221,21 +246,34 @@ func TestAccounts(t *testing.T) {
 	)
 	for _, tc := range []struct{ name, config, resource, want string }{
 		{"the last role of a chain", upbound + chain, bucket, "222222222222"},
-		{"a web identity", upbound + ", spec: {credentials: {source: WebIdentity, webIdentity: {roleARN: '" + hub + "'}}}", bucket, "111111111111"},
-		{"a web identity that is not in use", upbound + ", spec: {credentials: {source: Secret, webIdentity: {roleARN: '" + hub + "'}}}", bucket, ""},
+		{
+			"a web identity",
+			upbound + ", spec: {credentials: {source: WebIdentity, webIdentity: {roleARN: '" + hub + "'}}}", bucket,
+			"111111111111",
+		},
+		{
+			"a web identity that is not in use",
+			upbound + ", spec: {credentials: {source: Secret, webIdentity: {roleARN: '" + hub + "'}}}", bucket, "",
+		},
 		{"a role that is no ARN", upbound + ", spec: {assumeRoleChain: [{roleARN: admin}]}", bucket, ""},
-		{"the community provider", community + ", spec: {assumeRole: {roleARN: '" + hub + "'}}", "apiVersion: s3.aws.crossplane.io/v1beta1", "111111111111"},
+		{
+			"the community provider", community + ", spec: {assumeRole: {roleARN: '" + hub + "'}}",
+			"apiVersion: s3.aws.crossplane.io/v1beta1", "111111111111",
+		},
 		{"another provider's config of that name", community + ", spec: {assumeRoleARN: '" + hub + "'}", bucket, ""},
 		{
-			"a cluster-wide config", "apiVersion: aws.m.upbound.io/v1beta1, kind: ClusterProviderConfig, metadata: {name: a}" + chain,
+			"a cluster-wide config",
+			"apiVersion: aws.m.upbound.io/v1beta1, kind: ClusterProviderConfig, metadata: {name: a}" + chain,
 			namespaced + "spec: {providerConfigRef: {kind: ClusterProviderConfig, name: a}}", "222222222222",
 		},
 		{
-			"a config in the resource's namespace", "apiVersion: aws.m.upbound.io/v1beta1, kind: ProviderConfig, metadata: {name: a, namespace: shop}" + chain,
+			"a config in the resource's namespace",
+			"apiVersion: aws.m.upbound.io/v1beta1, kind: ProviderConfig, metadata: {name: a, namespace: shop}" + chain,
 			namespaced + "spec: {providerConfigRef: {kind: ProviderConfig, name: a}}", "222222222222",
 		},
 		{
-			"a config in another namespace", "apiVersion: aws.m.upbound.io/v1beta1, kind: ProviderConfig, metadata: {name: a, namespace: ops}" + chain,
+			"a config in another namespace",
+			"apiVersion: aws.m.upbound.io/v1beta1, kind: ProviderConfig, metadata: {name: a, namespace: ops}" + chain,
 			namespaced + "spec: {providerConfigRef: {kind: ProviderConfig, name: a}}", "",
 		},
 	} {
@@ -254,13 +292,19 @@ func TestAccounts(t *testing.T) {
 func TestEventShapes(t *testing.T) {
 	const about = "{apiVersion: example.com/v1, kind: Widget, namespace: shop, name: a, uid: u-1}"
 	want := drift.Event{
-		Resource: drift.Resource{ControlPlane: "prod", APIVersion: "example.com/v1", Kind: "Widget", Namespace: "shop", Name: "a", UID: "u-1"},
-		Name:     "a.1", Reason: drift.ReasonUpdated, Count: 3, First: clock("08:00:00"), Last: clock("08:20:00"),
+		Resource: drift.Resource{
+			ControlPlane: "prod", APIVersion: "example.com/v1", Kind: "Widget", Namespace: "shop", Name: "a",
+			UID: "u-1",
+		},
+		Name: "a.1", Reason: drift.ReasonUpdated, Count: 3, First: clock("08:00:00"), Last: clock("08:20:00"),
 	}
 	for name, fields := range map[string]string{
-		"core":                      "involvedObject: " + about + ", count: 3, firstTimestamp: 2026-03-01T08:00:00Z, lastTimestamp: 2026-03-01T08:20:00Z, eventTime: null",
-		"core, read as the new API": "regarding: " + about + ", deprecatedCount: 3, deprecatedFirstTimestamp: 2026-03-01T08:00:00Z, deprecatedLastTimestamp: 2026-03-01T08:20:00Z",
-		"a series":                  "regarding: " + about + ", eventTime: 2026-03-01T08:00:00.250000Z, series: {count: 3, lastObservedTime: 2026-03-01T08:20:00.750000Z}",
+		"core": "involvedObject: " + about +
+			", count: 3, firstTimestamp: 2026-03-01T08:00:00Z, lastTimestamp: 2026-03-01T08:20:00Z, eventTime: null",
+		"core, read as the new API": "regarding: " + about + ", deprecatedCount: 3, deprecatedFirstTimestamp: " +
+			"2026-03-01T08:00:00Z, deprecatedLastTimestamp: 2026-03-01T08:20:00Z",
+		"a series": "regarding: " + about + ", eventTime: 2026-03-01T08:00:00.250000Z, series: " +
+			"{count: 3, lastObservedTime: 2026-03-01T08:20:00.750000Z}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, ok := parse(t, "{metadata: {name: a.1}, reason: UpdatedExternalResource, "+fields+"}").event("prod")

@@ -31,7 +31,8 @@ func (w *Watcher) Check(ctx context.Context) error {
 		return err
 	}
 	if len(found.managed) == 0 {
-		w.options.Log.Warn("Crossplane has no managed resource kinds yet; they will be watched once a provider is installed")
+		w.options.Log.Warn(
+			"Crossplane has no managed resource kinds yet; they will be watched once a provider is installed")
 		return nil
 	}
 	for _, c := range found.managed {
@@ -39,7 +40,8 @@ func (w *Watcher) Check(ctx context.Context) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("permission to read any managed resource, such as %s, is denied; bind the collector to the ClusterRole crossplane-view", found.managed[0])
+	return fmt.Errorf("permission to read any managed resource, such as %s, is denied; "+
+		"bind the collector to the ClusterRole crossplane-view", found.managed[0])
 }
 
 func (w *Watcher) discover(ctx context.Context) (installed, error) {
@@ -68,7 +70,8 @@ func (w *Watcher) discover(ctx context.Context) (installed, error) {
 	case err != nil:
 		return found, w.api.explain(crdCollection(), err)
 	case !found.crossplane:
-		return found, fmt.Errorf("the cluster at %s has no Crossplane; install it with a provider, or choose another cluster with --context", w.api.host)
+		return found, fmt.Errorf("the cluster at %s has no Crossplane; install it with a provider, "+
+			"or choose another cluster with --context", w.api.host)
 	}
 	return found, nil
 }
@@ -135,7 +138,9 @@ func (w *Watcher) Survey(ctx context.Context) (Survey, error) {
 	all.Ancestors = make([]AncestorKind, len(found.ancestors))
 	for i, d := range found.ancestors {
 		lists.Go(func() error {
-			all.Ancestors[i] = AncestorKind{d.String(), d.above, apierrors.IsForbidden(w.api.permitted(ctx, d.collection))}
+			all.Ancestors[i] = AncestorKind{
+				d.String(), d.above, apierrors.IsForbidden(w.api.permitted(ctx, d.collection)),
+			}
 			return ctx.Err()
 		})
 	}
@@ -156,7 +161,8 @@ func (w *Watcher) surveyKind(ctx context.Context, c collection, accounts *accoun
 	version, err := w.api.list(ctx, c, func(o *object) error {
 		s, err := reduce(o, w.options.ControlPlane, accounts, repeats{})
 		if err != nil {
-			survey.Problems = append(survey.Problems, fmt.Sprintf("%s %s cannot be read: %s", c.kind, o.Metadata.Name, oneLine(err)))
+			survey.Problems = append(survey.Problems,
+				fmt.Sprintf("%s %s cannot be read: %s", c.kind, o.Metadata.Name, oneLine(err)))
 			return nil
 		}
 		s.draft.Listed = true

@@ -39,7 +39,9 @@ func TestCheckNamesWhatIsWrongWithAConnection(t *testing.T) {
 		"rejects the credentials":                func(cfg *rest.Config) { cfg.BearerToken = "expired" },
 		"certificate":                            func(cfg *rest.Config) { cfg.CAFile = "" },
 		"cannot reach the Kubernetes API server": func(cfg *rest.Config) { cfg.Host = dead.Config.Host },
-		"the kubeconfig cannot be used":          func(cfg *rest.Config) { cfg.CAFile = filepath.Join(t.TempDir(), "absent") },
+		"the kubeconfig cannot be used": func(cfg *rest.Config) {
+			cfg.CAFile = filepath.Join(t.TempDir(), "absent")
+		},
 	} {
 		cfg := rest.CopyConfig(c.Config)
 		change(cfg)
@@ -52,7 +54,9 @@ func TestConnectNamesWhatIsWrongWithAKubeconfig(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	_, err := Connect(path, "")
 	checkError(t, err, "no such file")
-	for content, want := range map[string]string{"": "no Kubernetes cluster is configured", "a: b\n\tc": "the kubeconfig cannot be used"} {
+	for content, want := range map[string]string{
+		"": "no Kubernetes cluster is configured", "a: b\n\tc": "the kubeconfig cannot be used",
+	} {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -77,6 +81,8 @@ func TestSurvey(t *testing.T) {
 		t.Fatalf("got %+v, %v", survey, err)
 	}
 	check(t, `{"password":"[redacted]"}`, survey.Observations[0].ForProvider)
-	check(t, true, slices.Contains(survey.Kinds, groupKind(allowed)) && slices.Contains(survey.Kinds, groupKind(denied)))
-	check(t, true, slices.Contains(survey.Denied, groupKind(denied)) && !slices.Contains(survey.Denied, groupKind(allowed)))
+	check(t, true,
+		slices.Contains(survey.Kinds, groupKind(allowed)) && slices.Contains(survey.Kinds, groupKind(denied)))
+	check(t, true,
+		slices.Contains(survey.Denied, groupKind(denied)) && !slices.Contains(survey.Denied, groupKind(allowed)))
 }

@@ -120,7 +120,9 @@ func (w *Watcher) Run(ctx context.Context, sink drift.Sink) error {
 		outbox:  newOutbox(cmp.Or(w.options.outboxSize, outboxBytes), w.options.Clock),
 		changed: make(chan struct{}, 1),
 	}
-	r.kinds = &kinds{run: r, ctx: watching, remembered: remembered, listed: make(chan struct{}), byCRD: map[string]*kind{}}
+	r.kinds = &kinds{
+		run: r, ctx: watching, remembered: remembered, listed: make(chan struct{}), byCRD: map[string]*kind{},
+	}
 	r.informers.Go(func() { r.followClock(watching) })
 	r.providers = newProviders(r)
 	r.informers.Go(func() { r.providers.follow(watching, r.kinds.listed) })

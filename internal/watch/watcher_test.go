@@ -57,8 +57,10 @@ func TestEventsAndTheirRepeats(t *testing.T) {
 	c := sharedCluster(t)
 	kind, events := install(t, c, "events"), kubetest.Events()
 	emit := func(name, reason string, last time.Time) {
-		c.Create(t, events, name, fmt.Sprintf("{reason: %s, count: 1, lastTimestamp: %q, involvedObject: {apiVersion: %s, kind: Widget, name: %s, uid: u}}",
-			reason, last.Format(time.RFC3339), kind.APIVersion(), name))
+		c.Create(t, events, name,
+			fmt.Sprintf("{reason: %s, count: 1, lastTimestamp: %q, involvedObject: {apiVersion: %s, kind: Widget, "+
+				"name: %s, uid: u}}",
+				reason, last.Format(time.RFC3339), kind.APIVersion(), name))
 	}
 	emit("early", "CreatedExternalResource", clock("08:00:00"))
 	w := watching(t, reader(t, c).Config, Options{})
@@ -93,7 +95,8 @@ func TestKindsComeChangeAndGo(t *testing.T) {
 
 	const schema = "served: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}"
 	c.Patch(t, kubetest.CRDs(), kind.CRD(), fmt.Sprintf(
-		"spec: {versions: [{name: v1, storage: false, %s}, {name: v2, storage: true, %[1]s}, {name: v3, storage: false, %[1]s}]}", schema))
+		"spec: {versions: [{name: v1, storage: false, %s}, {name: v2, storage: true, %[1]s}, {name: v3, storage: "+
+			"false, %[1]s}]}", schema))
 	moved := w.about(kind, 2)[1].Observation
 	check(t, "later.example.com/v2", moved.Resource.APIVersion)
 	check(t, true, moved.Listed)
@@ -201,7 +204,8 @@ func TestAccountsComeFromConfigsThatMayBeRead(t *testing.T) {
 	c := sharedCluster(t)
 	config := kubetest.Kind{Group: "aws.example.com", Version: "v1", Name: "ProviderConfig"}
 	c.Install(t, config)
-	c.Create(t, config, "prod", `spec: {assumeRoleChain: [{roleARN: "arn:aws:iam::111111111111:role/a"}], credentials: {source: Secret, secretRef: {name: keys}}}`)
+	c.Create(t, config, "prod",
+		`spec: {assumeRoleChain: [{roleARN: "arn:aws:iam::111111111111:role/a"}], credentials: {source: Secret, secretRef: {name: keys}}}`)
 	kind := install(t, c, "s3.aws")
 	c.Create(t, kind, "a", "spec: {providerConfigRef: {name: prod}, writeConnectionSecretToRef: {name: out}}")
 
@@ -220,7 +224,9 @@ func TestAccountsComeFromConfigsThatMayBeRead(t *testing.T) {
 
 func TestAnOutageIsAGapAndItsUpdatesArriveLate(t *testing.T) {
 	t.Parallel()
-	for name, outage := range map[string]func(*kubetest.Proxy){"cut": (*kubetest.Proxy).Cut, "silent": (*kubetest.Proxy).Silence} {
+	for name, outage := range map[string]func(*kubetest.Proxy){
+		"cut": (*kubetest.Proxy).Cut, "silent": (*kubetest.Proxy).Silence,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := sharedCluster(t)
@@ -271,7 +277,8 @@ func TestARelistFindsWhatChangedAndWhatWent(t *testing.T) {
 	}
 
 	w.awaitWatched(kind)
-	w.expect(kind, `changed {"size":1} listed`, `deleted {"size":1} listed`, `same {"size":1} listed`, `changed {"size":3} listed`, "deleted gone listed")
+	w.expect(kind, `changed {"size":1} listed`, `deleted {"size":1} listed`,
+		`same {"size":1} listed`, `changed {"size":3} listed`, "deleted gone listed")
 	check(t, true, w.about(kind, 5)[4].Observation.Orphan)
 	check(t, false, w.watched(kind, during))
 }
@@ -331,7 +338,8 @@ func TestASinkThatIsAwayPushesBackAndLosesNothing(t *testing.T) {
 			t.Errorf("update %d waited, but passes for timely", i)
 		}
 	}
-	if taken := slices.IndexFunc(got, func(e drift.Evidence) bool { return !e.Time.Before(back) }); taken < 0 || taken > 33 {
+	if taken := slices.IndexFunc(got, func(e drift.Evidence) bool { return !e.Time.Before(back) }); taken < 0 ||
+		taken > 33 {
 		t.Errorf("the first update to wait was number %d, but the outbox holds 32", taken)
 	}
 	w.awaitWatched(kind)
@@ -389,7 +397,8 @@ func TestRunEndsWhenTheSinkFails(t *testing.T) {
 		t.Fatal(err)
 	}
 	refused := errors.New("refused")
-	if err := w.Run(t.Context(), func(context.Context, []drift.Evidence) error { return refused }); !errors.Is(err, refused) {
+	if err := w.Run(t.Context(), func(context.Context, []drift.Evidence) error { return refused }); !errors.Is(err,
+		refused) {
 		t.Errorf("got %v, want the sink's error", err)
 	}
 }

@@ -124,7 +124,10 @@ func (s Session) do(r request, effect func() error) error {
 	c := s.cloud
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	call := Call{ID: newUUID(), Service: r.service, Name: r.name, Region: Region, Target: r.target, By: s.who, Write: !r.read, Err: ErrDenied}
+	call := Call{
+		ID: newUUID(), Service: r.service, Name: r.name, Region: Region, Target: r.target, By: s.who, Write: !r.read,
+		Err: ErrDenied,
+	}
 	if r.service == "iam" {
 		call.Region = GlobalRegion
 	}
@@ -137,7 +140,9 @@ func (s Session) do(r request, effect func() error) error {
 	call.record, err = record(call, r)
 	c.calls = append(c.calls, call)
 	if c.made%pruneEvery == 0 {
-		c.calls = slices.DeleteFunc(c.calls, func(old Call) bool { return !old.Write && time.Since(old.Time) > readRetention })
+		c.calls = slices.DeleteFunc(c.calls, func(old Call) bool {
+			return !old.Write && time.Since(old.Time) > readRetention
+		})
 	}
 	return errors.Join(call.Err, err)
 }

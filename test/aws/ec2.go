@@ -33,21 +33,24 @@ func (s Session) CreateSecurityGroup(name, description string) (string, error) {
 // GetSecurityGroup reads a group.
 func (s Session) GetSecurityGroup(id string) (SecurityGroup, error) {
 	return s.cloud.groups.get(s, request{
-		service: "ec2", name: "DescribeSecurityGroups", target: id, parameters: object{"securityGroupIdSet": items(object{"groupId": id})},
+		service: "ec2", name: "DescribeSecurityGroups", target: id,
+		parameters: object{"securityGroupIdSet": items(object{"groupId": id})},
 	})
 }
 
 // DeleteSecurityGroup deletes a group.
 func (s Session) DeleteSecurityGroup(id string) error {
-	return s.cloud.groups.remove(s, request{service: "ec2", name: "DeleteSecurityGroup", target: id, parameters: object{"groupId": id}})
+	return s.cloud.groups.remove(s,
+		request{service: "ec2", name: "DeleteSecurityGroup", target: id, parameters: object{"groupId": id}})
 }
 
 func ruleRequest(name, id string, rule Rule) request {
 	return request{
 		service: "ec2", name: name, target: id, response: object{"_return": true},
 		parameters: object{"groupId": id, "ipPermissions": items(object{
-			"ipProtocol": "tcp", "fromPort": rule.Port, "toPort": rule.Port, "ipRanges": items(object{"cidrIp": rule.CIDR}),
-			"groups": object{}, "ipv6Ranges": object{}, "prefixListIds": object{},
+			"ipProtocol": "tcp", "fromPort": rule.Port, "toPort": rule.Port,
+			"ipRanges": items(object{"cidrIp": rule.CIDR}),
+			"groups":   object{}, "ipv6Ranges": object{}, "prefixListIds": object{},
 		})},
 	}
 }

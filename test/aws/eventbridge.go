@@ -50,7 +50,9 @@ func (s *Server) sqs(w http.ResponseWriter, r *http.Request, action string) {
 	case action == "DeleteMessageBatch":
 		s.mu.Lock()
 		for _, entry := range q.Entries {
-			s.queue.messages = slices.DeleteFunc(s.queue.messages, func(m *message) bool { return m.id == entry.ReceiptHandle })
+			s.queue.messages = slices.DeleteFunc(s.queue.messages, func(m *message) bool {
+				return m.id == entry.ReceiptHandle
+			})
 		}
 		s.mu.Unlock()
 		answer(w, http.StatusOK, object{})
@@ -88,7 +90,10 @@ func (s *Server) receive(limit int) []object {
 	for _, m := range s.queue.messages {
 		if now := time.Now(); len(received) < limit && !now.Before(m.visible) {
 			m.visible = now.Add(visibilityTimeout)
-			received = append(received, object{"MessageId": m.id, "ReceiptHandle": m.id, "Body": m.body, "MD5OfBody": fmt.Sprintf("%x", md5.Sum([]byte(m.body)))})
+			received = append(received, object{
+				"MessageId": m.id, "ReceiptHandle": m.id, "Body": m.body,
+				"MD5OfBody": fmt.Sprintf("%x", md5.Sum([]byte(m.body))),
+			})
 		}
 	}
 	return received
@@ -98,17 +103,21 @@ func (s *Server) receive(limit int) []object {
 func (s *Server) forward() {
 	s.cloud.mu.Lock()
 	defer s.cloud.mu.Unlock()
-	first, _ := slices.BinarySearchFunc(s.cloud.calls, s.queue.forwarded+1, func(call Call, serial int) int { return call.serial - serial })
+	first, _ := slices.BinarySearchFunc(s.cloud.calls, s.queue.forwarded+1, func(call Call, serial int) int {
+		return call.serial - serial
+	})
 	for _, call := range s.cloud.calls[first:] {
 		if !call.Write {
 			continue
 		}
 		body, _ := json.Marshal(object{ // The record has been encoded once already.
-			"version": "0", "id": newUUID(), "detail-type": "AWS API Call via CloudTrail", "source": "aws." + call.Service,
+			"version": "0", "id": newUUID(), "detail-type": "AWS API Call via CloudTrail",
+			"source":  "aws." + call.Service,
 			"account": Account, "time": call.Time.Format(time.RFC3339), "region": call.Region, "resources": []string{},
 			"detail": jsontext.Value(call.record),
 		})
-		s.queue.messages = append(s.queue.messages, &message{id: newUUID(), body: string(body), visible: call.Time.Add(s.opts.Delay)})
+		s.queue.messages = append(s.queue.messages,
+			&message{id: newUUID(), body: string(body), visible: call.Time.Add(s.opts.Delay)})
 	}
 	s.queue.forwarded = s.cloud.made
 }

@@ -21,7 +21,9 @@ func roleRequest(name, role string, parameters object) request {
 // CreateRole makes a role with no policies.
 func (s Session) CreateRole(name, trust string) error {
 	r := roleRequest("CreateRole", name, object{"assumeRolePolicyDocument": trust})
-	r.response = object{"role": object{"roleName": name, "arn": RoleARN(name), "assumeRolePolicyDocument": url.PathEscape(trust)}}
+	r.response = object{
+		"role": object{"roleName": name, "arn": RoleARN(name), "assumeRolePolicyDocument": url.PathEscape(trust)},
+	}
 	return s.cloud.roles.create(s, r, Role{Trust: trust})
 }
 
@@ -37,10 +39,11 @@ func (s Session) DeleteRole(name string) error {
 
 // UpdateAssumeRolePolicy replaces a role's trust policy.
 func (s Session) UpdateAssumeRolePolicy(name, trust string) error {
-	return s.cloud.roles.change(s, roleRequest("UpdateAssumeRolePolicy", name, object{"policyDocument": trust}), func(r *Role) error {
-		r.Trust = trust
-		return nil
-	})
+	return s.cloud.roles.change(s, roleRequest("UpdateAssumeRolePolicy", name, object{"policyDocument": trust}),
+		func(r *Role) error {
+			r.Trust = trust
+			return nil
+		})
 }
 
 // AttachRolePolicy attaches a managed policy.

@@ -24,12 +24,15 @@ func DatabaseARN(identifier string) string {
 }
 
 func databaseRequest(name, identifier string) request {
-	return request{service: "rds", name: name, target: identifier, parameters: object{"dBInstanceIdentifier": identifier}}
+	return request{
+		service: "rds", name: name, target: identifier, parameters: object{"dBInstanceIdentifier": identifier},
+	}
 }
 
 // describe writes the whole instance into a response, as RDS does.
 func (d Database) describe(identifier string, response object) {
-	response["dBInstanceIdentifier"], response["dBInstanceArn"], response["dbiResourceId"] = identifier, DatabaseARN(identifier), d.ResourceID
+	response["dBInstanceIdentifier"], response["dBInstanceArn"], response["dbiResourceId"] = identifier,
+		DatabaseARN(identifier), d.ResourceID
 	response["engine"], response["dBInstanceClass"], response["pendingModifiedValues"] = d.Engine, d.Class, object{}
 	response["publiclyAccessible"], response["deletionProtection"] = d.PubliclyAccessible, d.DeletionProtection
 }

@@ -28,7 +28,8 @@ func (id Identity) ARN() string {
 func Provider() Identity {
 	return Identity{
 		Role: "crossplane", SessionName: "1772442000123456789", Address: "192.0.2.10",
-		UserAgent: "APN/1.0 HashiCorp/1.0 Terraform terraform-provider-aws/dev aws-sdk-go-v2/1.41.0 crossplane-provider-aws/v2.6.0 upbound-provider-aws/v2.6.0",
+		UserAgent: "APN/1.0 HashiCorp/1.0 Terraform terraform-provider-aws/dev aws-sdk-go-v2/1.41.0 " +
+			"crossplane-provider-aws/v2.6.0 upbound-provider-aws/v2.6.0",
 	}
 }
 
@@ -68,9 +69,11 @@ func record(call Call, r request) (string, error) {
 		"sourceIPAddress": who.Address, "userAgent": who.UserAgent,
 		"requestParameters": r.parameters, "responseElements": r.response,
 		"userIdentity": object{
-			"type": "AssumedRole", "arn": who.ARN(), "accountId": Account, "principalId": roleID + ":" + who.SessionName,
+			"type": "AssumedRole", "arn": who.ARN(), "accountId": Account,
+			"principalId": roleID + ":" + who.SessionName,
 			"sessionContext": object{"sessionIssuer": object{
-				"type": "Role", "arn": who.RoleARN(), "accountId": Account, "principalId": roleID, "userName": path.Base(who.Role),
+				"type": "Role", "arn": who.RoleARN(), "accountId": Account, "principalId": roleID,
+				"userName": path.Base(who.Role),
 			}},
 		},
 	}

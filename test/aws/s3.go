@@ -60,7 +60,8 @@ func (s Session) PutBucketTagging(name string, tags map[string]string) error {
 
 // PutPublicAccessBlock replaces a bucket's block.
 func (s Session) PutPublicAccessBlock(name string, block PublicAccessBlock) error {
-	r := s3Request("PutBucketPublicAccessBlock", name, object{"publicAccessBlock": "", "PublicAccessBlockConfiguration": block})
+	r := s3Request("PutBucketPublicAccessBlock",
+		name, object{"publicAccessBlock": "", "PublicAccessBlockConfiguration": block})
 	return s.cloud.buckets.change(s, r, func(b *Bucket) error {
 		b.Block = &block
 		return nil

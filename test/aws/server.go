@@ -72,7 +72,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.PostFormValue("Action") == "GetCallerIdentity":
 		w.Header().Set("Content-Type", "text/xml")
 		fmt.Fprintf(w, `<GetCallerIdentityResponse><GetCallerIdentityResult><Account>%s</Account><Arn>%s</Arn>`+
-			`</GetCallerIdentityResult></GetCallerIdentityResponse>`, Account, Identity{Role: "driftwindow", SessionName: "collector"}.ARN())
+			`</GetCallerIdentityResult></GetCallerIdentityResponse>`, Account,
+			Identity{Role: "driftwindow", SessionName: "collector"}.ARN())
 	default:
 		refuse(w, "UnknownOperationException")
 	}

@@ -34,7 +34,8 @@ func account(t *testing.T) *aws.Cloud {
 	s := cloud.As(aws.CLI("oncall@example.com"))
 	created := s.CreateBucket("invoices")
 	_, read := s.GetBucket("invoices")
-	if err := errors.Join(created, read, s.PutPublicAccessBlock("invoices", aws.PublicAccessBlock{}), s.CreateRole("billing", "{}")); err != nil {
+	if err := errors.Join(created, read, s.PutPublicAccessBlock("invoices", aws.PublicAccessBlock{}),
+		s.CreateRole("billing", "{}")); err != nil {
 		t.Fatal(err)
 	}
 	if err := s.DeleteBucket("absent"); !errors.Is(err, aws.ErrNotFound) {
@@ -59,14 +60,20 @@ func TestLookupEvents(t *testing.T) {
 			region: aws.Region, query: cloudtrail.LookupEventsInput{LookupAttributes: writes},
 			want: []string{"DeleteBucket(failed) PutBucketPublicAccessBlock CreateBucket"},
 		},
-		"IAM logs in its own region":   {region: aws.GlobalRegion, want: []string{"CreateRole"}},
-		"nothing shows until it's due": {region: aws.Region, opts: aws.TrailOptions{Delay: time.Hour}, want: []string{""}},
-		"nothing outside the period":   {region: aws.Region, query: cloudtrail.LookupEventsInput{EndTime: new(time.Now().Add(-time.Hour))}, want: []string{""}},
+		"IAM logs in its own region": {region: aws.GlobalRegion, want: []string{"CreateRole"}},
+		"nothing shows until it's due": {
+			region: aws.Region, opts: aws.TrailOptions{Delay: time.Hour}, want: []string{""},
+		},
+		"nothing outside the period": {
+			region: aws.Region, query: cloudtrail.LookupEventsInput{EndTime: new(time.Now().Add(-time.Hour))},
+			want: []string{""},
+		},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			for pages := cloudtrail.NewLookupEventsPaginator(sdk(t, account(t), c.region, c.opts), &c.query); pages.HasMorePages(); {
+			for pages := cloudtrail.NewLookupEventsPaginator(sdk(t, account(t), c.region, c.opts),
+				&c.query); pages.HasMorePages(); {
 				page, err := pages.NextPage(t.Context())
 				if err != nil {
 					t.Fatal(err)
@@ -101,7 +108,8 @@ func TestATokenHoldsOnlyForItsOwnQuery(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = client.LookupEvents(t.Context(), &cloudtrail.LookupEventsInput{NextToken: first.NextToken, EndTime: new(time.Now())})
+	_, err = client.LookupEvents(t.Context(),
+		&cloudtrail.LookupEventsInput{NextToken: first.NextToken, EndTime: new(time.Now())})
 	if got := code(err); got != "InvalidNextTokenException" {
 		t.Errorf("got %s", got)
 	}
@@ -110,7 +118,8 @@ func TestATokenHoldsOnlyForItsOwnQuery(t *testing.T) {
 func TestABurstIsThrottled(t *testing.T) {
 	client := sdk(t, aws.New(), aws.Region, aws.TrailOptions{})
 	for range 200 {
-		if _, err := client.LookupEvents(t.Context(), &cloudtrail.LookupEventsInput{}); code(err) == "ThrottlingException" {
+		if _, err := client.LookupEvents(t.Context(),
+			&cloudtrail.LookupEventsInput{}); code(err) == "ThrottlingException" {
 			return
 		}
 	}

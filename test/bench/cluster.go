@@ -75,9 +75,11 @@ func manifests(kind, n int) [][]byte {
 
 // widgetCRD has a schema of 25 kB.
 func widgetCRD(kind int) []byte {
-	return fmt.Appendf(nil, `{"metadata":{"name":"widgets.%[1]s","uid":"crd-%[1]s"},"status":{"conditions":[{"type":"Established","status":"True"}]},`+
-		`"spec":{"group":"%[1]s","names":{"kind":"Widget","plural":"widgets","categories":["managed"]},`+
-		`"versions":[{"name":"v1","served":true,"storage":true,"schema":{"openAPIV3Schema":{"description":"%s"}}}]}}`,
+	return fmt.Appendf(
+		nil,
+		`{"metadata":{"name":"widgets.%[1]s","uid":"crd-%[1]s"},"status":{"conditions":[{"type":"Established","status":"True"}]},`+
+			`"spec":{"group":"%[1]s","names":{"kind":"Widget","plural":"widgets","categories":["managed"]},`+
+			`"versions":[{"name":"v1","served":true,"storage":true,"schema":{"openAPIV3Schema":{"description":"%s"}}}]}}`,
 		widgets(kind).Group, strings.Repeat("word ", 5000))
 }
 
@@ -113,7 +115,9 @@ func (c *mockCluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		for i := first; i < end; i++ {
 			page = append(page, item(i))
 		}
-		fmt.Fprintf(w, `{"apiVersion":"v1","kind":"List","metadata":{"resourceVersion":"1","continue":%q},"items":[%s]}`, next, bytes.Join(page, []byte(",")))
+		fmt.Fprintf(
+			w, `{"apiVersion":"v1","kind":"List","metadata":{"resourceVersion":"1","continue":%q},"items":[%s]}`,
+			next, bytes.Join(page, []byte(",")))
 	}
 }
 

@@ -33,8 +33,9 @@ func (b *bench) watch(ctx context.Context, c *mockCluster, name string) (w *watc
 	if err == nil {
 		w.ops = free.Addr().String()
 		free.Close()
-		w.collector, err = launch(ctx, b.command(ctx, "collector", "run", "--control-plane", "bench", "--data-dir", w.reporter.dataDir,
-			"--kubeconfig", c.kubeconfig, "--no-lookup-events", "--ops-listen", w.ops))
+		w.collector, err = launch(ctx,
+			b.command(ctx, "collector", "run", "--control-plane", "bench", "--data-dir", w.reporter.dataDir,
+				"--kubeconfig", c.kubeconfig, "--no-lookup-events", "--ops-listen", w.ops))
 	}
 	if err != nil {
 		w.reporter.stop()
@@ -55,7 +56,8 @@ func (w *watching) published(ctx context.Context, observations int) error {
 			return err
 		}
 		metrics, err := w.get(ctx, "/metrics")
-		if n := total(metrics, "driftwindow_collector_evidence_published_total", `"observation"`); err == nil && n < observations {
+		if n := total(metrics, "driftwindow_collector_evidence_published_total", `"observation"`); err == nil &&
+			n < observations {
 			err = fmt.Errorf("the collector has published %d of %d observations", n, observations)
 		}
 		return err
@@ -83,7 +85,8 @@ func (w *watching) get(ctx context.Context, path string) ([]byte, error) {
 func total(metrics []byte, name, label string) int {
 	var sum float64
 	for line := range strings.Lines(string(metrics)) {
-		if labels, value, _ := strings.Cut(line, "} "); strings.HasPrefix(labels, name+"{") && strings.Contains(labels, label) {
+		if labels, value, _ := strings.Cut(line, "} "); strings.HasPrefix(labels, name+"{") &&
+			strings.Contains(labels, label) {
 			var n float64
 			_, _ = fmt.Sscan(value, &n)
 			sum += n

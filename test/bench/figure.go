@@ -91,12 +91,14 @@ func (f figure) limit(most float64) string {
 func (b *bench) printHeading() {
 	cpus, _ := os.ReadFile("/proc/cpuinfo")
 	ram, _ := os.ReadFile("/proc/meminfo")
-	fmt.Fprintf(b.out, "%d cores of %s, %.0f GiB, %s/%s, %s\n", runtime.GOMAXPROCS(0), cmp.Or(property(cpus, "model name"), "an unnamed processor"),
+	fmt.Fprintf(b.out, "%d cores of %s, %.0f GiB, %s/%s, %s\n",
+		runtime.GOMAXPROCS(0), cmp.Or(property(cpus, "model name"), "an unnamed processor"),
 		float64(kilobytes(ram, "MemTotal"))/(1<<30), runtime.GOOS, runtime.GOARCH, runtime.Version())
 	if b.scale != 1 {
 		fmt.Fprintf(b.out, "A trial at %g of the full sizes: a miss does not fail it.\n", b.scale)
 	}
-	fmt.Fprint(b.out, "\n| Part | Work | Figure | Baseline | Ratio | Must | Aim | Result |\n|---|---|---|---|---|---|---|---|\n")
+	fmt.Fprint(b.out,
+		"\n| Part | Work | Figure | Baseline | Ratio | Must | Aim | Result |\n|---|---|---|---|---|---|---|---|\n")
 }
 
 // report prints a figure.
@@ -105,8 +107,10 @@ func (b *bench) report(f figure) {
 	if f.against != "" {
 		baseline, ratio = fmt.Sprintf("%s: %s", f.against, f.baseline), digits(f.judged())
 	}
-	fmt.Fprintf(b.out, "| %s | %s | %s | %s | %s | %s | %s | %s |\n", b.part, f.work, f.got, baseline, ratio, f.limit(f.must), f.limit(f.aim), f.verdict())
+	fmt.Fprintf(b.out, "| %s | %s | %s | %s | %s | %s | %s | %s |\n",
+		b.part, f.work, f.got, baseline, ratio, f.limit(f.must), f.limit(f.aim), f.verdict())
 	if f.missed() && b.scale >= 1 {
-		b.failures = append(b.failures, fmt.Errorf("%s: %s is at %s, and must be at most %s", b.part, f.work, f.limit(f.judged()), f.limit(f.must)))
+		b.failures = append(b.failures,
+			fmt.Errorf("%s: %s is at %s, and must be at most %s", b.part, f.work, f.limit(f.judged()), f.limit(f.must)))
 	}
 }

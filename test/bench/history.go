@@ -45,7 +45,10 @@ func benchHistory(ctx context.Context, b *bench) (err error) {
 		took     []time.Duration
 	}{
 		{work: fmt.Sprint("a new resource among ", small), fleet: small, changed: member},
-		{work: "A batch for a resource with a year of history", fleet: small, past: yearOf(old), changed: func(int) pipelinetest.Bucket { return old }},
+		{
+			work: "A batch for a resource with a year of history", fleet: small, past: yearOf(old),
+			changed: func(int) pipelinetest.Bucket { return old },
+		},
 		{work: fmt.Sprint("A batch for a new resource among ", large), fleet: large, changed: member},
 	}
 	for i := range cases {
@@ -58,7 +61,8 @@ func benchHistory(ctx context.Context, b *bench) (err error) {
 		defer shut()
 		past := slices.Concat(c.past, coveredUntil(oneYear))
 		for n := range c.fleet {
-			past = append(append(past, member(n).Seen(oneYear-2*time.Hour, true)...), changeOf(member(n), oneYear-time.Hour, 1)...)
+			past = append(append(past, member(n).Seen(oneYear-2*time.Hour, true)...),
+				changeOf(member(n), oneYear-time.Hour, 1)...)
 		}
 		for batch := range slices.Chunk(past, 12_000) {
 			if err := c.pipeline.Offer(ctx, batch); err != nil {
@@ -76,7 +80,8 @@ func benchHistory(ctx context.Context, b *bench) (err error) {
 				count = 366 + turn
 			}
 			began := time.Now()
-			if err := c.pipeline.Offer(ctx, append(changeOf(bucket, at, count), coveredUntil(at+time.Minute)...)); err != nil {
+			if err := c.pipeline.Offer(ctx,
+				append(changeOf(bucket, at, count), coveredUntil(at+time.Minute)...)); err != nil {
 				return err
 			}
 			c.took = append(c.took, time.Since(began))
@@ -91,7 +96,10 @@ func benchHistory(ctx context.Context, b *bench) (err error) {
 			return errors.Join(err, fmt.Errorf("%s: %d incidents are stored, and %d should be", c.work, found, want))
 		}
 		if i > 0 {
-			b.report(figure{work: c.work, got: seconds(percentile(c.took, 50)), against: cases[0].work, baseline: seconds(percentile(cases[0].took, 50)), must: 2, aim: 1.1})
+			b.report(figure{
+				work: c.work, got: seconds(percentile(c.took, 50)), against: cases[0].work,
+				baseline: seconds(percentile(cases[0].took, 50)), must: 2, aim: 1.1,
+			})
 		}
 	}
 	return nil

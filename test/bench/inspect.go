@@ -61,7 +61,9 @@ func benchInspect(ctx context.Context, b *bench) error {
 	ours, gzipped, cold, warm, floor := best[0], best[1], best[2], best[3], best[4]
 	work, got := fmt.Sprintf("`inspect --writes` of %d records", r.Records), seconds(ours)
 	b.report(figure{work: work, got: got, against: "`gzip -dc`", baseline: seconds(gzipped), must: 0.55})
-	b.report(figure{work: work, got: got, against: "ClickHouse's `file()`, with its start", baseline: seconds(cold), must: 1})
+	b.report(figure{
+		work: work, got: got, against: "ClickHouse's `file()`, with its start", baseline: seconds(cold), must: 1,
+	})
 	b.report(figure{work: work, got: got, against: "the same on a running server", baseline: seconds(warm), aim: 1})
 	b.report(figure{work: work, got: got, against: "parallel decompression", baseline: seconds(floor), aim: 2})
 	return nil
@@ -119,7 +121,8 @@ ARRAY JOIN Records AS r WHERE NOT r.readOnly AND r.errorCode = '' FORMAT JSONEac
 func queryFiles(ctx context.Context, dsn string, r load.Recording) (time.Duration, error) {
 	server, path, _ := strings.Cut(dsn, "/driftwindow?http_path=")
 	began := time.Now()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, server+path, strings.NewReader(fmt.Sprintf(writesQuery, r.Trail)))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, server+path,
+		strings.NewReader(fmt.Sprintf(writesQuery, r.Trail)))
 	if err != nil {
 		return 0, err
 	}

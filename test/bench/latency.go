@@ -59,7 +59,8 @@ func benchLatency(ctx context.Context, b *bench) error {
 		return err
 	}
 	defer cluster.Stop()
-	blocks := cluster.Resource(kubetest.Kind{Group: "s3.aws.upbound.io", Version: "v1beta1", Name: "BucketPublicAccessBlock"})
+	blocks := cluster.Resource(
+		kubetest.Kind{Group: "s3.aws.upbound.io", Version: "v1beta1", Name: "BucketPublicAccessBlock"})
 	s, err := b.serve(ctx, "data")
 	if err != nil {
 		return err
@@ -70,7 +71,9 @@ func benchLatency(ctx context.Context, b *bench) error {
 	}
 	// The last one is for finding out when the collector has caught up.
 	for i := range resources + 1 {
-		if err := s.until(ctx, 100*time.Millisecond, func() error { return createFrom(ctx, blocks, fmt.Sprintf(blockManifest, blockName(i))) }); err != nil {
+		if err := s.until(ctx, 100*time.Millisecond, func() error {
+			return createFrom(ctx, blocks, fmt.Sprintf(blockManifest, blockName(i)))
+		}); err != nil {
 			return err
 		}
 	}
@@ -143,14 +146,16 @@ func observeIn(ctx context.Context, kind dynamic.ResourceInterface, name, field 
 func (b *bench) collect(ctx context.Context, cluster *kubetest.Cluster, s *server) (daemon, error) {
 	kubeconfig, c := filepath.Join(b.dir, "kubeconfig"), cluster.Config
 	err := clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:  map[string]*clientcmdapi.Cluster{"bench": {Server: c.Host, CertificateAuthority: c.CAFile}},
-		AuthInfos: map[string]*clientcmdapi.AuthInfo{"bench": {Token: c.BearerToken}},
-		Contexts:  map[string]*clientcmdapi.Context{"bench": {Cluster: "bench", AuthInfo: "bench"}}, CurrentContext: "bench",
+		Clusters:       map[string]*clientcmdapi.Cluster{"bench": {Server: c.Host, CertificateAuthority: c.CAFile}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"bench": {Token: c.BearerToken}},
+		Contexts:       map[string]*clientcmdapi.Context{"bench": {Cluster: "bench", AuthInfo: "bench"}},
+		CurrentContext: "bench",
 	}, kubeconfig)
 	if err != nil {
 		return daemon{}, err
 	}
-	d, err := launch(ctx, b.command(ctx, "collector", "run", "--control-plane", "prod", "--data-dir", s.dataDir, "--kubeconfig", kubeconfig, "--no-lookup-events"))
+	d, err := launch(ctx, b.command(ctx, "collector", "run", "--control-plane", "prod", "--data-dir", s.dataDir,
+		"--kubeconfig", kubeconfig, "--no-lookup-events"))
 	if err != nil {
 		return daemon{}, err
 	}

@@ -71,7 +71,8 @@ func (b *bench) stockMemory(ctx context.Context, c *mockCluster, resources int) 
 	var held int
 	if _, err := fmt.Fscanln(said, &held); err != nil || held != resources {
 		d.stop()
-		return memory{}, fmt.Errorf("the stock informers held %d of %d resources: %w", held, resources, context.Cause(d.alive))
+		return memory{}, fmt.Errorf("the stock informers held %d of %d resources: %w",
+			held, resources, context.Cause(d.alive))
 	}
 	return d.resting()
 }

@@ -54,7 +54,8 @@ func run(cmd *exec.Cmd) (usage, error) {
 			}
 		case err := <-exited:
 			if err != nil {
-				return usage{}, fmt.Errorf("%s: %w\n%s", filepath.Base(cmd.Path), err, said.Bytes()[max(0, said.Len()-2000):])
+				return usage{}, fmt.Errorf("%s: %w\n%s", filepath.Base(cmd.Path), err,
+					said.Bytes()[max(0, said.Len()-2000):])
 			}
 			return usage{time.Since(began), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak}, nil
 		}

@@ -47,7 +47,10 @@ func benchPrompt(ctx context.Context, b *bench) error {
 	}
 	slices.Sort(exposed)
 	for _, f := range []figure{
-		{work: fmt.Sprintf("True exposure with a prompt, median of %d", len(exposed)), got: seconds(exposed[len(exposed)/2])},
+		{
+			work: fmt.Sprintf("True exposure with a prompt, median of %d", len(exposed)),
+			got:  seconds(exposed[len(exposed)/2]),
+		},
 		{work: "True exposure, longest", got: seconds(slices.Max(exposed))},
 		{work: "Reported window, longest", got: seconds(slices.Max(reported))},
 	} {
@@ -58,23 +61,29 @@ func benchPrompt(ctx context.Context, b *bench) error {
 }
 
 // expose returns how long a database was public, by the emulator and by its incident.
-func expose(ctx context.Context, box *sandbox.Sandbox, reporter *sandbox.Reporter, db sandbox.Resource) (truth, window time.Duration, _ error) {
-	if err := box.Cloud.As(aws.CLI("dba@example.com")).ModifyDatabase(db.Name, aws.DatabaseChange{PubliclyAccessible: new(true)}); err != nil {
+func expose(
+	ctx context.Context, box *sandbox.Sandbox, reporter *sandbox.Reporter, db sandbox.Resource,
+) (truth, window time.Duration, _ error) {
+	if err := box.Cloud.As(aws.CLI("dba@example.com")).ModifyDatabase(db.Name,
+		aws.DatabaseChange{PubliclyAccessible: new(true)}); err != nil {
 		return 0, 0, err
 	}
 	var change, revert aws.Call
 	err := box.Until(ctx, func() error {
 		writes := box.Cloud.Writes(db.Name)
 		if len(writes) != 3 {
-			return fmt.Errorf("%s has had %d writes, and not its creation, the change and the revert", db.Name, len(writes))
+			return fmt.Errorf("%s has had %d writes, and not its creation, the change and the revert",
+				db.Name, len(writes))
 		}
 		change, revert = writes[1], writes[2]
 		incidents, err := reporter.List(ctx, db)
 		if err != nil {
 			return err
 		}
-		if len(incidents) != 1 || incidents[0].Outcome != drift.Reverted || incidents[0].Window.End.Evidence != revert.ID || len(incidents[0].Prompts) == 0 {
-			return fmt.Errorf("%s has no single incident that was prompted, and ended by the provider's call: %+v", db.Name, incidents)
+		if len(incidents) != 1 || incidents[0].Outcome != drift.Reverted ||
+			incidents[0].Window.End.Evidence != revert.ID || len(incidents[0].Prompts) == 0 {
+			return fmt.Errorf("%s has no single incident that was prompted, and ended by the provider's call: %+v",
+				db.Name, incidents)
 		}
 		window = incidents[0].Window.Longest(time.Now()).Duration()
 		return nil

@@ -60,7 +60,10 @@ func benchQueries(ctx context.Context, b *bench) (err error) {
 			err = errors.Join(err, fmt.Errorf("%s: %w", few.name, failure))
 			continue
 		}
-		f := figure{work: few.name, got: seconds(best[1]), against: fmt.Sprint("with ", b.scaled(fewIncidents)), baseline: seconds(best[0])}
+		f := figure{
+			work: few.name, got: seconds(best[1]), against: fmt.Sprint("with ", b.scaled(fewIncidents)),
+			baseline: seconds(best[0]),
+		}
 		if few.bounded {
 			f.must, f.aim = 10, 3
 		}

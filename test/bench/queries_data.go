@@ -45,7 +45,8 @@ func (a *archive) close() error { return errors.Join(a.store.Close(), a.db.Close
 // fill generates incidents. Nothing is merged, which would disturb the timings
 // and leave the tables tidier than those of a running service.
 func (a *archive) fill(ctx context.Context, incidents int) error {
-	script := strings.NewReplacer("${incidents}", fmt.Sprint(incidents), "${now}", fmt.Sprint(a.now.UnixMilli())).Replace(archiveSQL)
+	script := strings.NewReplacer("${incidents}", fmt.Sprint(incidents), "${now}",
+		fmt.Sprint(a.now.UnixMilli())).Replace(archiveSQL)
 	// The views come first, and then all inserts at once.
 	inserts, running := errgroup.WithContext(ctx)
 	for statement := range strings.SplitSeq("SYSTEM STOP MERGES;\n\n"+script, ";\n\n") {
@@ -66,16 +67,22 @@ func (a *archive) cover(ctx context.Context) error {
 	const stretch = 40 * 24 * time.Hour
 	var reports []drift.Evidence
 	for i := range 40 {
-		scopes := map[drift.Channel]drift.Scope{drift.ChannelS3: {Source: drift.SourceCloudTrail, Account: fmt.Sprint(111122220000 + i), Region: "eu-west-1"}}
+		scopes := map[drift.Channel]drift.Scope{drift.ChannelS3: {
+			Source: drift.SourceCloudTrail, Account: fmt.Sprint(111122220000 + i), Region: "eu-west-1",
+		}}
 		if i < 20 {
-			scopes[drift.ChannelWatch] = drift.Scope{Source: drift.SourceKubernetes, ControlPlane: fmt.Sprint("plane-", i)}
+			scopes[drift.ChannelWatch] = drift.Scope{
+				Source: drift.SourceKubernetes, ControlPlane: fmt.Sprint("plane-", i),
+			}
 		}
 		for channel, scope := range scopes {
 			for back := range 10 {
 				until := a.now.Add(-time.Duration(back) * stretch)
 				reports = append(reports, drift.Evidence{
-					Origin:   drift.Origin{Channel: channel},
-					Coverage: &drift.Coverage{Scope: scope, Span: drift.Span{From: until.Add(time.Hour - stretch), Until: until}},
+					Origin: drift.Origin{Channel: channel},
+					Coverage: &drift.Coverage{
+						Scope: scope, Span: drift.Span{From: until.Add(time.Hour - stretch), Until: until},
+					},
 				})
 			}
 		}

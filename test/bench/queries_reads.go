@@ -71,7 +71,8 @@ func (a *archive) reads(ctx context.Context) ([]read, error) {
 		read{name: "The list page by duration", run: a.get("/incidents?sort=-duration")},
 		read{name: "The overview page", run: a.get("/")},
 		read{name: "Metrics of open and recent incidents", run: func(ctx context.Context) error {
-			return a.store.EachRecent(ctx, drift.Span{From: a.now.AddDate(0, 0, -1), Until: a.now}, func(store.Glance) error { return nil })
+			return a.store.EachRecent(ctx, drift.Span{From: a.now.AddDate(0, 0, -1), Until: a.now},
+				func(store.Glance) error { return nil })
 		}},
 		read{name: "Metrics of awaited reviews", run: func(ctx context.Context) error {
 			_, err := a.store.ReviewQueues(ctx, a.now, time.Hour)
@@ -86,7 +87,8 @@ func (a *archive) get(path string) func(context.Context) error {
 	handler := api.New(api.Options{Store: a.store, Log: log, Pages: web.New(web.Options{Store: a.store, Log: log})})
 	return func(ctx context.Context) error {
 		answer := httptest.NewRecorder()
-		handler.ServeHTTP(answer, httptest.NewRequestWithContext(access.With(ctx, access.Principal{}), http.MethodGet, path, nil))
+		handler.ServeHTTP(answer,
+			httptest.NewRequestWithContext(access.With(ctx, access.Principal{}), http.MethodGet, path, nil))
 		if answer.Code != http.StatusOK {
 			return fmt.Errorf("GET %s gave %d: %.200s", path, answer.Code, answer.Body)
 		}
@@ -106,10 +108,12 @@ func (a *archive) panels() (reads []read, _ error) {
 		if _, err := fmt.Sscanf(cmp.Or(board.Time.From, "now-30d"), "now-%dd", &days); err != nil {
 			return nil, fmt.Errorf("the range of %s, %q: %w", name, board.Time.From, err)
 		}
-		shown := slices.Concat(board.Panels, []grafana.Panel{{Title: "shading", Targets: []grafana.Target{board.Target}}})
+		shown := slices.Concat(board.Panels,
+			[]grafana.Panel{{Title: "shading", Targets: []grafana.Target{board.Target}}})
 		for _, v := range board.Templating.Variables {
 			if v.Type == "query" {
-				shown = append(shown, grafana.Panel{Title: "menu of " + v.Name, Targets: []grafana.Target{{SQL: v.Query}}})
+				shown = append(shown,
+					grafana.Panel{Title: "menu of " + v.Name, Targets: []grafana.Target{{SQL: v.Query}}})
 			}
 		}
 		for _, panel := range shown {
@@ -121,7 +125,9 @@ func (a *archive) panels() (reads []read, _ error) {
 				if err != nil {
 					return nil, err
 				}
-				reads = append(reads, read{name: fmt.Sprintf("%s, %d days: %s", name, days, panel.Title), bounded: true, run: a.query(query)})
+				reads = append(reads, read{
+					name: fmt.Sprintf("%s, %d days: %s", name, days, panel.Title), bounded: true, run: a.query(query),
+				})
 			}
 		}
 	}

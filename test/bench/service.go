@@ -86,9 +86,17 @@ func (b *bench) reportGrowth(work, memory string, g growth) {
 	b.logf("%s took %s at the first size, and %s at ten times that", work, short, long)
 	const against = "the mean at the first size"
 	work, small, large := work+" at ten times the size: ", mean(g.small), mean(g.large)
-	b.report(figure{work: work + "time", got: seconds(large.wall), against: against, baseline: seconds(small.wall), must: 12, aim: 10})
-	b.report(figure{work: work + "least time", got: seconds(slices.Min(long)), against: "the least at the first size", baseline: seconds(slices.Min(short))})
-	b.report(figure{work: work + memory, got: size(large.peak), against: against, baseline: size(small.peak), must: 12, aim: 10})
+	b.report(figure{
+		work: work + "time", got: seconds(large.wall), against: against, baseline: seconds(small.wall), must: 12,
+		aim: 10,
+	})
+	b.report(figure{
+		work: work + "least time", got: seconds(slices.Min(long)), against: "the least at the first size",
+		baseline: seconds(slices.Min(short)),
+	})
+	b.report(figure{
+		work: work + memory, got: size(large.peak), against: against, baseline: size(small.peak), must: 12, aim: 10,
+	})
 }
 
 func walls(runs []usage) (times []time.Duration) {
@@ -148,7 +156,8 @@ func (b *bench) importAll(ctx context.Context, r load.Recording) (used usage, da
 		return usage{}, "", err
 	}
 	began := time.Now()
-	if _, err := run(b.command(ctx, "collector", "import", "--control-plane", "prod", "--data-dir", s.dataDir, "--kube", r.Kube, "--cloudtrail", r.Trail)); err != nil {
+	if _, err := run(b.command(ctx, "collector", "import", "--control-plane", "prod", "--data-dir", s.dataDir, "--kube",
+		r.Kube, "--cloudtrail", r.Trail)); err != nil {
 		return usage{}, "", err
 	}
 	if err := s.drained(ctx); err != nil {
@@ -189,7 +198,8 @@ func (b *bench) replay(ctx context.Context, r load.Recording) (usage, error) {
 	if err := warm(ctx, r); err != nil {
 		return usage{}, err
 	}
-	cmd := b.command(ctx, "reporter", append([]string{"replay", "--kube", r.Kube, "--cloudtrail", r.Trail, "--output", "json"}, load.Rules()...)...)
+	cmd := b.command(ctx, "reporter",
+		append([]string{"replay", "--kube", r.Kube, "--cloudtrail", r.Trail, "--output", "json"}, load.Rules()...)...)
 	var out bytes.Buffer
 	cmd.Stdout = &out
 	used, err := run(cmd)

@@ -38,7 +38,8 @@ func launch(ctx context.Context, cmd *exec.Cmd) (daemon, error) {
 	alive, exited := context.WithCancelCause(context.WithoutCancel(ctx))
 	go func() {
 		_ = cmd.Wait() // ProcessState says how it ended.
-		exited(fmt.Errorf("%s has ended (%s):\n%s", filepath.Base(cmd.Path), cmd.ProcessState, said.Bytes()[max(0, said.Len()-2000):]))
+		exited(fmt.Errorf("%s has ended (%s):\n%s", filepath.Base(cmd.Path), cmd.ProcessState,
+			said.Bytes()[max(0, said.Len()-2000):]))
 	}()
 	return daemon{cmd, alive}, nil
 }

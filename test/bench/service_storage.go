@@ -53,12 +53,14 @@ func (b *bench) reportStorage(ctx context.Context, dataDir string, r load.Record
 	if m.err != nil {
 		return m.err
 	}
-	day := fmt.Sprintf("resource and day, at %d observations, %d call and %g incidents", observationsADay, callsADay, incidentsADay)
+	day := fmt.Sprintf("resource and day, at %d observations, %d call and %g incidents",
+		observationsADay, callsADay, incidentsADay)
 	for _, per := range []struct {
 		what  string
 		bytes float64
 	}{
-		{"resource, once", resource}, {"observation", observation}, {"call", call}, {"incident of one revision", incident},
+		{"resource, once", resource}, {"observation", observation}, {"call", call},
+		{"incident of one revision", incident},
 		{day, observationsADay*observation + callsADay*call + incidentsADay*incident},
 	} {
 		b.report(figure{work: "Stored per " + per.what, got: size(int64(per.bytes))})
@@ -84,7 +86,8 @@ func (m *scales) weigh(ctx context.Context, where string, tables ...string) (byt
 				_, m.err = m.db.ExecContext(ctx, statement)
 			}
 		}
-		bytes += m.number(ctx, "SELECT toFloat64(sum(bytes_on_disk)) FROM system.parts WHERE active AND table = 'weighed'")
+		bytes += m.number(ctx,
+			"SELECT toFloat64(sum(bytes_on_disk)) FROM system.parts WHERE active AND table = 'weighed'")
 	}
 	return bytes
 }

@@ -69,9 +69,12 @@ func newCluster(t *testing.T) *cluster {
 	}
 	expect.OK(t, c.Kube.Create(t.Context(), &rbacv1.ClusterRole{
 		ObjectMeta: metav1.ObjectMeta{Name: "crossplane-view"},
-		Rules:      []rbacv1.PolicyRule{{APIGroups: groups, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"}}},
+		Rules: []rbacv1.PolicyRule{
+			{APIGroups: groups, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"}},
+		},
 	}))
-	expect.OK(t, c.Kube.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "crossplane-system"}}))
+	expect.OK(t,
+		c.Kube.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "crossplane-system"}}))
 	definer := &kubetest.Cluster{Client: dynamic.NewForConfigOrDie(c.admin)}
 	for _, kind := range []string{"ServiceMonitor", "PrometheusRule"} {
 		definer.Install(t, kubetest.Kind{Group: "monitoring.coreos.com", Version: "v1", Name: kind, Namespaced: true})
@@ -83,7 +86,9 @@ func newCluster(t *testing.T) *cluster {
 func (c *cluster) install(t *testing.T, variant string, given map[string]string) {
 	t.Helper()
 	for _, object := range []client.Object{
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: variant, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}}},
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+			Name: variant, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
+		}},
 		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: variant, Name: "default"}},
 		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: variant, Name: "given"}, StringData: given},
 	} {
@@ -95,7 +100,8 @@ func (c *cluster) install(t *testing.T, variant string, given map[string]string)
 func (c *cluster) upgrade(t *testing.T, variant string, flags ...string) {
 	t.Helper()
 	_, err := helm(t, slices.Concat([]string{
-		"upgrade", "--install", "driftwindow", chart, "--namespace", variant, "--kubeconfig", kubetest.Kubeconfig(t, c.admin),
+		"upgrade", "--install", "driftwindow", chart, "--namespace", variant, "--kubeconfig",
+		kubetest.Kubeconfig(t, c.admin),
 		"--server-side=true", "--disable-openapi-validation", // The server refuses unknown fields itself, and sooner.
 	}, valuesOf(variant), flags)...)
 	expect.OK(t, err)
@@ -113,7 +119,10 @@ type release struct {
 // runWithServers runs a variant that has the chart's own NATS and ClickHouse.
 func (c *cluster) runWithServers(t *testing.T, variant string, addresses ...string) release {
 	t.Helper()
-	r := release{collector: c.admit(t, variant, "collector"), reporter: c.admit(t, variant, "reporter"), clickhouse: c.admit(t, variant, "clickhouse")}
+	r := release{
+		collector: c.admit(t, variant, "collector"), reporter: c.admit(t, variant, "reporter"),
+		clickhouse: c.admit(t, variant, "clickhouse"),
+	}
 	r.sql = runClickHouse(t, r.clickhouse)
 	c.run(t, r.reporter, append(addresses, c.route(t, r.reporter, "driftwindow-clickhouse", 9000, r.clickhouse)...)...)
 	c.run(t, r.collector, c.route(t, r.collector, "driftwindow-nats", 4222, r.reporter)...)
@@ -123,7 +132,8 @@ func (c *cluster) runWithServers(t *testing.T, variant string, addresses ...stri
 func (c *cluster) runOutside(t *testing.T) release {
 	t.Helper()
 	nats, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, AuthTimeout: 30, JetStream: true, JetStreamMaxStore: 1 << 40, StoreDir: t.TempDir(),
+		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, AuthTimeout: 30, JetStream: true,
+		JetStreamMaxStore: 1 << 40, StoreDir: t.TempDir(),
 		Users: []*server.User{{Username: "reporter", Password: password}, {Username: "staging", Password: password}},
 	})
 	expect.OK(t, err)
@@ -134,11 +144,16 @@ func (c *cluster) runOutside(t *testing.T) release {
 	var posts atomic.Int32
 	chat := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
 	t.Cleanup(chat.Close)
-	c.install(t, "outside", map[string]string{"nats": password, "dsn": embeddedtest.ClickHouse(t).HTTP, "ledger": read(t, key), "chat.url": chat.URL})
+	c.install(t, "outside", map[string]string{
+		"nats": password, "dsn": embeddedtest.ClickHouse(t).HTTP, "ledger": read(t, key), "chat.url": chat.URL,
+	})
 	if !nats.ReadyForConnections(time.Minute) {
 		t.Fatal("NATS did not start")
 	}
-	r := release{collector: c.admit(t, "outside", "collector"), reporter: c.admit(t, "outside", "reporter"), standby: c.admit(t, "outside", "reporter"), posts: &posts}
+	r := release{
+		collector: c.admit(t, "outside", "collector"), reporter: c.admit(t, "outside", "reporter"),
+		standby: c.admit(t, "outside", "reporter"), posts: &posts,
+	}
 	// With no volume there, a program that wrote to its data folder would fail in a pod.
 	blocked := filepath.Join(r.reporter.dir, "etc/driftwindow/config.yaml", "not-a-folder")
 	for _, replica := range []*pod{r.reporter, r.standby} {
@@ -162,10 +177,12 @@ func TestInstall(t *testing.T) {
 	login := accesstest.Start(t)
 	c.install(t, "hub", map[string]string{"nats": password, "clickhouse": password, "oidc": accesstest.ClientSecret})
 	hub := c.runWithServers(t, "hub", "https://login.example.com", login.URL)
-	c.install(t, "spoke", map[string]string{"nats": password, "hub-ca": c.secret(t, "hub", "driftwindow-nats-tls", "ca.crt")})
+	c.install(t, "spoke",
+		map[string]string{"nats": password, "hub-ca": c.secret(t, "hub", "driftwindow-nats-tls", "ca.crt")})
 	spoke := c.admit(t, "spoke", "collector")
 
-	expect.OK(t, c.Cloud.As(aws.Console("oncall@example.com")).PutPublicAccessBlock("invoices", aws.PublicAccessBlock{}))
+	expect.OK(t,
+		c.Cloud.As(aws.Console("oncall@example.com")).PutPublicAccessBlock("invoices", aws.PublicAccessBlock{}))
 
 	// listed waits for the one incident of a control plane.
 	listed := func(t *testing.T, r release, token, controlPlane string, done func(drift.Incident) bool) {
@@ -176,7 +193,9 @@ func TestInstall(t *testing.T) {
 		}
 		expect.OK(t, c.Until(t.Context(), func() error {
 			all, err := (&sandbox.Reporter{Client: api}).List(t.Context(), block)
-			own := slices.DeleteFunc(all, func(in drift.Incident) bool { return in.Resource.ControlPlane != controlPlane })
+			own := slices.DeleteFunc(all, func(in drift.Incident) bool {
+				return in.Resource.ControlPlane != controlPlane
+			})
 			if err == nil && (len(own) != 1 || !done(own[0])) {
 				err = fmt.Errorf("the incidents of %s are %+v", controlPlane, own)
 			}
@@ -187,7 +206,9 @@ func TestInstall(t *testing.T) {
 	t.Run("no values record an incident", func(t *testing.T) { listed(t, defaults, "", "default", reverted) })
 	t.Run("outside servers record it, both replicas list it with its labels, and a webhook hears", func(t *testing.T) {
 		for _, replica := range []*pod{outside.reporter, outside.standby} {
-			listed(t, release{reporter: replica}, "", "staging", func(in drift.Incident) bool { return reverted(in) && in.Labels["environment"] == "rehearsal" })
+			listed(t, release{reporter: replica}, "", "staging", func(in drift.Incident) bool {
+				return reverted(in) && in.Labels["environment"] == "rehearsal"
+			})
 		}
 		expect.OK(t, c.Until(t.Context(), func() error {
 			if outside.posts.Load() == 0 {
@@ -197,9 +218,11 @@ func TestInstall(t *testing.T) {
 		}))
 	})
 	t.Run("a hub records it with its actor, by its policy", func(t *testing.T) {
-		listed(t, hub, login.Token(accesstest.Person("security@example.com", "cn=security,dc=example")), "hub.eu", func(in drift.Incident) bool {
-			return reverted(in) && in.Actor != nil && in.Actor.Name == "oncall@example.com" && strings.Contains(fmt.Sprint(in.Assessment), "from-the-chart")
-		})
+		listed(t, hub, login.Token(accesstest.Person("security@example.com", "cn=security,dc=example")), "hub.eu",
+			func(in drift.Incident) bool {
+				return reverted(in) && in.Actor != nil && in.Actor.Name == "oncall@example.com" &&
+					strings.Contains(fmt.Sprint(in.Assessment), "from-the-chart")
+			})
 	})
 	t.Run("a spoke reports it to the hub", func(t *testing.T) {
 		// Not sooner: its prompt could meet the provider's poll and void the write of the
@@ -209,7 +232,9 @@ func TestInstall(t *testing.T) {
 	})
 
 	t.Run("the namespaces refuse a pod that is not restricted", func(t *testing.T) {
-		lax := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "defaults", Name: "lax"}, Spec: *defaults.reporter.Spec.DeepCopy()}
+		lax := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "defaults", Name: "lax"}, Spec: *defaults.reporter.Spec.DeepCopy(),
+		}
 		lax.Spec.SecurityContext = nil
 		if err := c.Kube.Create(t.Context(), lax, client.DryRunAll); !strings.Contains(fmt.Sprint(err), "restricted") {
 			t.Errorf("got %v", err)
@@ -219,7 +244,8 @@ func TestInstall(t *testing.T) {
 		prometheus := map[string]string{"app.kubernetes.io/name": "prometheus"}
 		for _, p := range []*pod{defaults.collector, defaults.reporter, defaults.clickhouse} {
 			for _, port := range p.container.Ports {
-				if c.reaches(t, nil, p, port.ContainerPort) || c.reaches(t, prometheus, p, port.ContainerPort) != (port.Name == "ops") {
+				if c.reaches(t, nil, p, port.ContainerPort) ||
+					c.reaches(t, prometheus, p, port.ContainerPort) != (port.Name == "ops") {
 					t.Errorf("the %s's port %s admits the wrong pods", p.Name, port.Name)
 				}
 			}
@@ -256,35 +282,47 @@ func (c *cluster) onlyReads(t *testing.T, p *pod) {
 		"apiVersion": "s3.aws.upbound.io/v1beta2", "kind": "Bucket", "metadata": sandbox.Fields{"name": "invoices"},
 	}}
 	for attempt, err := range map[string]error{
-		"get a Secret":     account.Get(t.Context(), client.ObjectKey{Namespace: p.Namespace, Name: "given"}, &corev1.Secret{}),
-		"list Secrets":     account.List(t.Context(), &corev1.SecretList{}, client.InNamespace(p.Namespace)),
-		"patch a resource": account.Patch(t.Context(), bucket, client.RawPatch(types.MergePatchType, []byte("{}")), client.DryRunAll),
-		"delete one":       account.Delete(t.Context(), bucket, client.DryRunAll),
+		"get a Secret": account.Get(t.Context(), client.ObjectKey{Namespace: p.Namespace, Name: "given"},
+			&corev1.Secret{}),
+		"list Secrets": account.List(t.Context(), &corev1.SecretList{}, client.InNamespace(p.Namespace)),
+		"patch a resource": account.Patch(t.Context(), bucket, client.RawPatch(types.MergePatchType, []byte("{}")),
+			client.DryRunAll),
+		"delete one": account.Delete(t.Context(), bucket, client.DryRunAll),
 	} {
 		if !apierrors.IsForbidden(err) {
 			t.Errorf("%s: %s: %v", p.Namespace, attempt, err)
 		}
 	}
 	for namespace, allowed := range map[string]bool{"crossplane-system": true, p.Namespace: false} {
-		for _, kind := range []sandbox.Fields{{"apiVersion": "apps/v1", "kind": "DeploymentList"}, {"apiVersion": "v1", "kind": "ServiceAccountList"}} {
-			err := account.List(t.Context(), &unstructured.UnstructuredList{Object: kind}, client.InNamespace(namespace))
+		for _, kind := range []sandbox.Fields{
+			{"apiVersion": "apps/v1", "kind": "DeploymentList"}, {"apiVersion": "v1", "kind": "ServiceAccountList"},
+		} {
+			err := account.List(t.Context(), &unstructured.UnstructuredList{Object: kind},
+				client.InNamespace(namespace))
 			if (err == nil) != allowed {
 				t.Errorf("%s: list %s in %s: %v", p.Namespace, kind["kind"], namespace, err)
 			}
 		}
 	}
-	review := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: p.Namespace}}
+	review := &authorizationv1.SelfSubjectRulesReview{
+		Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: p.Namespace},
+	}
 	expect.OK(t, account.Create(t.Context(), review))
 	for _, owner := range []string{"applications", "kustomizations", "gitrepositories", "namespaces"} {
-		if !slices.ContainsFunc(review.Status.ResourceRules, func(rule authorizationv1.ResourceRule) bool { return slices.Contains(rule.Resources, owner) }) {
+		if !slices.ContainsFunc(review.Status.ResourceRules, func(rule authorizationv1.ResourceRule) bool {
+			return slices.Contains(rule.Resources, owner)
+		}) {
 			t.Errorf("%s may not read %s", p.Namespace, owner)
 		}
 	}
 	for _, rule := range review.Status.ResourceRules {
 		everyones := strings.HasPrefix(rule.Resources[0], "selfsubject")
-		writes := slices.ContainsFunc(rule.Verbs, func(verb string) bool { return verb != "get" && verb != "list" && verb != "watch" })
+		writes := slices.ContainsFunc(rule.Verbs, func(verb string) bool {
+			return verb != "get" && verb != "list" && verb != "watch"
+		})
 		core := slices.Contains(rule.APIGroups, "") || slices.Contains(rule.APIGroups, "*")
-		identifies := slices.Equal(rule.Resources, []string{"namespaces"}) && slices.Equal(rule.ResourceNames, []string{"kube-system"})
+		identifies := slices.Equal(rule.Resources, []string{"namespaces"}) &&
+			slices.Equal(rule.ResourceNames, []string{"kube-system"})
 		if !everyones && (writes || core && !identifies && !slices.Equal(rule.Resources, []string{"events"})) {
 			t.Errorf("%s has the rule %+v", p.Namespace, rule)
 		}
@@ -305,7 +343,8 @@ func grafanaReadsOnlyViews(t *testing.T, address url.URL, password string) {
 	}
 	grafana := connect(url.UserPassword("grafana", password), clickhouse.Settings{"max_execution_time": 30})
 	var tables, readable, documented []string
-	expect.OK(t, connect(nil, nil).QueryRow(t.Context(), "SELECT arraySort(groupArray(name)) FROM system.tables WHERE database = 'driftwindow'").Scan(&tables))
+	expect.OK(t, connect(nil, nil).QueryRow(t.Context(),
+		"SELECT arraySort(groupArray(name)) FROM system.tables WHERE database = 'driftwindow'").Scan(&tables))
 	for _, table := range tables {
 		if err := grafana.Exec(t.Context(), "SELECT * FROM "+table); err == nil {
 			readable = append(readable, table)
@@ -313,15 +352,19 @@ func grafanaReadsOnlyViews(t *testing.T, address url.URL, password string) {
 			t.Errorf("%s: %v", table, err)
 		}
 	}
-	for _, match := range regexp.MustCompile("(?m)^### `(\\w+)`").FindAllStringSubmatch(read(t, root+"/docs/sql.md"), -1) {
+	for _, match := range regexp.MustCompile("(?m)^### `(\\w+)`").FindAllStringSubmatch(read(t, root+"/docs/sql.md"),
+		-1) {
 		documented = append(documented, match[1])
 	}
 	slices.Sort(documented)
 	if diff := cmp.Diff(documented, readable); diff != "" || len(readable) == 0 {
 		t.Errorf("files/clickhouse/users.xml must grant the views of docs/sql.md (-documented +readable):\n%s", diff)
 	}
-	for _, statement := range []string{"DROP VIEW incidents", "CREATE TABLE own (a Int8) ENGINE = Memory", "SELECT 1 SETTINGS readonly = 0"} {
-		if err := grafana.Exec(t.Context(), statement); !regexp.MustCompile(`Not enough privileges|readonly mode`).MatchString(fmt.Sprint(err)) {
+	for _, statement := range []string{
+		"DROP VIEW incidents", "CREATE TABLE own (a Int8) ENGINE = Memory", "SELECT 1 SETTINGS readonly = 0",
+	} {
+		if err := grafana.Exec(t.Context(),
+			statement); !regexp.MustCompile(`Not enough privileges|readonly mode`).MatchString(fmt.Sprint(err)) {
 			t.Errorf("%s: %v", statement, err)
 		}
 	}
@@ -339,7 +382,8 @@ func (c *cluster) upgradeKeepsSecrets(t *testing.T) {
 		t.Error("an upgrade changed a password or the certificate")
 	}
 
-	c.upgrade(t, "defaults", "--set", "nats.embedded.hosts={nats.example.com},nats.embedded.spokes[0].controlPlane=prod")
+	c.upgrade(t, "defaults", "--set",
+		"nats.embedded.hosts={nats.example.com},nats.embedded.spokes[0].controlPlane=prod")
 	grown := data("driftwindow-generated")
 	passwords["nats-prod"] = grown["nats-prod"]
 	if len(grown["nats-prod"]) < 16 || !cmp.Equal(passwords, grown) {

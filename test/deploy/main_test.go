@@ -70,7 +70,8 @@ func valuesOf(variant string) []string {
 // render returns a variant's objects by KIND/NAME.
 func render(t *testing.T, variant string, flags ...string) map[string]*unstructured.Unstructured {
 	t.Helper()
-	text, err := helm(t, append(append([]string{"template", "driftwindow", chart, "--namespace", variant}, valuesOf(variant)...), flags...)...)
+	text, err := helm(t, append(
+		append([]string{"template", "driftwindow", chart, "--namespace", variant}, valuesOf(variant)...), flags...)...)
 	expect.OK(t, err)
 	objects := map[string]*unstructured.Unstructured{}
 	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewBufferString(text)); ; {

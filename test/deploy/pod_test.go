@@ -70,7 +70,8 @@ func (c *cluster) admit(t *testing.T, namespace, component string) *pod {
 		p.PodTemplateSpec = deployment.Spec.Template
 	}
 	p.Namespace, p.Name, p.container = namespace, component, p.Spec.Containers[0]
-	expect.OK(t, c.Kube.Create(t.Context(), &corev1.Pod{ObjectMeta: *p.ObjectMeta.DeepCopy(), Spec: *p.Spec.DeepCopy()}, client.DryRunAll))
+	expect.OK(t, c.Kube.Create(t.Context(), &corev1.Pod{ObjectMeta: *p.ObjectMeta.DeepCopy(), Spec: *p.Spec.DeepCopy()},
+		client.DryRunAll))
 
 	for _, variable := range p.container.Env {
 		value := variable.Value
@@ -80,7 +81,8 @@ func (c *cluster) admit(t *testing.T, namespace, component string) *pod {
 		switch from := variable.ValueFrom; {
 		case from == nil:
 		case from.ResourceFieldRef != nil:
-			limit := p.container.Resources.Limits[corev1.ResourceName(strings.TrimPrefix(from.ResourceFieldRef.Resource, "limits."))]
+			limit := p.container.Resources.Limits[corev1.ResourceName(
+				strings.TrimPrefix(from.ResourceFieldRef.Resource, "limits."))]
 			value = limit.AsDec().String()
 		default:
 			value = c.secret(t, namespace, from.SecretKeyRef.Name, from.SecretKeyRef.Key)
@@ -102,7 +104,9 @@ func (c *cluster) mount(t *testing.T, namespace string, volume corev1.Volume, di
 	case volume.PersistentVolumeClaim != nil:
 		c.get(t, namespace, volume.PersistentVolumeClaim.ClaimName, &corev1.PersistentVolumeClaim{})
 	case volume.ConfigMap != nil:
-		sources = append(sources, corev1.VolumeProjection{ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: volume.ConfigMap.LocalObjectReference}})
+		sources = append(sources, corev1.VolumeProjection{
+			ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: volume.ConfigMap.LocalObjectReference},
+		})
 	case volume.Projected != nil:
 		sources = volume.Projected.Sources
 	}
@@ -170,16 +174,21 @@ func (c *cluster) reaches(t *testing.T, from labels.Set, to *pod, port int32) bo
 	}
 	var policy networkingv1.NetworkPolicy
 	c.get(t, to.Namespace, "driftwindow-"+to.Name, &policy)
-	return !selects(&policy.Spec.PodSelector, to.Labels) || slices.ContainsFunc(policy.Spec.Ingress, func(rule networkingv1.NetworkPolicyIngressRule) bool {
-		return rule.Ports[0].Port.IntVal == port && (len(rule.From) == 0 ||
-			slices.ContainsFunc(rule.From, func(peer networkingv1.NetworkPolicyPeer) bool { return selects(peer.PodSelector, from) }))
-	})
+	return !selects(&policy.Spec.PodSelector, to.Labels) ||
+		slices.ContainsFunc(policy.Spec.Ingress, func(rule networkingv1.NetworkPolicyIngressRule) bool {
+			return rule.Ports[0].Port.IntVal == port && (len(rule.From) == 0 ||
+				slices.ContainsFunc(rule.From, func(peer networkingv1.NetworkPolicyPeer) bool {
+					return selects(peer.PodSelector, from)
+				}))
+		})
 }
 
 // asAccount returns how a pod's service account reaches the API server.
 func (c *cluster) asAccount(t *testing.T, p *pod) *rest.Config {
 	t.Helper()
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: p.Spec.ServiceAccountName}}
+	account := &corev1.ServiceAccount{
+		ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: p.Spec.ServiceAccountName},
+	}
 	var request authenticationv1.TokenRequest
 	expect.OK(t, c.Kube.SubResource("token").Create(t.Context(), account, &request))
 	config := rest.CopyConfig(c.admin)
@@ -196,16 +205,17 @@ func (c *cluster) run(t *testing.T, p *pod, addresses ...string) {
 	}
 	mapped := strings.NewReplacer(addresses...).Replace
 	config := filepath.Join(p.dir, "etc/driftwindow/config.yaml")
-	write(t, config, regexp.MustCompile(`listen: .*`).ReplaceAllStringFunc(mapped(read(t, config)), func(line string) string {
-		var port int32
-		_, err := fmt.Sscan(line[strings.LastIndex(line, ":")+1:], &port)
-		expect.OK(t, err)
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		expect.OK(t, err)
-		defer listener.Close()
-		p.addresses[port] = listener.Addr().String()
-		return "listen: " + p.addresses[port]
-	}))
+	write(t, config,
+		regexp.MustCompile(`listen: .*`).ReplaceAllStringFunc(mapped(read(t, config)), func(line string) string {
+			var port int32
+			_, err := fmt.Sscan(line[strings.LastIndex(line, ":")+1:], &port)
+			expect.OK(t, err)
+			listener, err := net.Listen("tcp", "127.0.0.1:0")
+			expect.OK(t, err)
+			defer listener.Close()
+			p.addresses[port] = listener.Addr().String()
+			return "listen: " + p.addresses[port]
+		}))
 
 	cmd := c.Command(t.Context(), p.container.Command[0])
 	for _, arg := range p.container.Args {
@@ -234,7 +244,9 @@ func (c *cluster) run(t *testing.T, p *pod, addresses ...string) {
 		}
 	})
 
-	for _, probe := range []*corev1.Probe{p.container.StartupProbe, p.container.LivenessProbe, p.container.ReadinessProbe} {
+	for _, probe := range []*corev1.Probe{
+		p.container.StartupProbe, p.container.LivenessProbe, p.container.ReadinessProbe,
+	} {
 		address := "http://" + p.addresses[p.port(t, probe.HTTPGet.Port.StrVal)] + probe.HTTPGet.Path
 		expect.OK(t, c.Until(t.Context(), func() error {
 			select {
@@ -270,14 +282,18 @@ func runClickHouse(t *testing.T, p *pod) *url.URL {
 	}
 	write(t, filepath.Join(etc, "users.xml"), users)
 	// The engine, unlike the server, runs its own statements as this user.
-	write(t, filepath.Join(etc, "users.d/engine.xml"), "<clickhouse><users><default><password/></default></users></clickhouse>")
-	access := regexp.MustCompile(`(?s)<access_control_improvements>.*</access_control_improvements>`).FindString(read(t, filepath.Join(etc, "config.xml")))
-	write(t, filepath.Join(p.dir, "clickhouse/conf.d/chart.xml"), "<clickhouse><users_config>"+etc+"/users.xml</users_config>"+access+"</clickhouse>")
+	write(t, filepath.Join(etc, "users.d/engine.xml"),
+		"<clickhouse><users><default><password/></default></users></clickhouse>")
+	access := regexp.MustCompile(`(?s)<access_control_improvements>.*</access_control_improvements>`).FindString(
+		read(t, filepath.Join(etc, "config.xml")))
+	write(t, filepath.Join(p.dir, "clickhouse/conf.d/chart.xml"),
+		"<clickhouse><users_config>"+etc+"/users.xml</users_config>"+access+"</clickhouse>")
 
 	folder, err := embedded.Open(p.dir)
 	expect.OK(t, err)
 	t.Cleanup(func() { folder.Close() })
-	httpDSN, nativeDSN, err := folder.UnguardedClickHouse(t.Context(), embeddedtest.Library(t), slog.New(slog.DiscardHandler))
+	httpDSN, nativeDSN, err := folder.UnguardedClickHouse(t.Context(), embeddedtest.Library(t),
+		slog.New(slog.DiscardHandler))
 	expect.OK(t, err)
 	native, err := url.Parse(nativeDSN)
 	expect.OK(t, err)

@@ -24,20 +24,24 @@ func (c *cluster) changesOneAnnotation(t *testing.T, p *pod) {
 	account, err := client.New(c.asAccount(t, p), client.Options{})
 	expect.OK(t, err)
 	bucket := func(name string) *unstructured.Unstructured {
-		return &unstructured.Unstructured{Object: sandbox.Fields{"apiVersion": "s3.aws.upbound.io/v1beta2", "kind": "Bucket", "metadata": sandbox.Fields{"name": name}}}
+		return &unstructured.Unstructured{Object: sandbox.Fields{
+			"apiVersion": "s3.aws.upbound.io/v1beta2", "kind": "Bucket", "metadata": sandbox.Fields{"name": name},
+		}}
 	}
 	guarded := sandbox.Bucket("guarded")
 	expect.OK(t, c.Sync(t.Context(), guarded))
 	expect.OK(t, c.Pause(t.Context(), guarded, true))
 	const owner = `{"apiVersion":"example.com/v1","kind":"XBucket","name":"one","uid":"1"}`
 	merge := func(patch string) client.Patch { return client.RawPatch(types.MergePatchType, []byte(patch)) }
-	expect.OK(t, c.Kube.Patch(t.Context(), bucket("guarded"), merge(`{"metadata":{"labels":{"team":"shop"},"ownerReferences":[`+owner+`]}}`)))
+	expect.OK(t, c.Kube.Patch(t.Context(), bucket("guarded"),
+		merge(`{"metadata":{"labels":{"team":"shop"},"ownerReferences":[`+owner+`]}}`)))
 	patch := func(patch client.Patch) error { return account.Patch(t.Context(), bucket("guarded"), patch, manager) }
 	byPolicy := func(err error) bool {
 		return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "the collector may")
 	}
 	expect.OK(t, c.Until(t.Context(), func() error {
-		if err := account.Patch(t.Context(), bucket("guarded"), merge(`{"spec":{"deletionPolicy":"Orphan"}}`), client.DryRunAll); !byPolicy(err) {
+		if err := account.Patch(t.Context(), bucket("guarded"), merge(`{"spec":{"deletionPolicy":"Orphan"}}`),
+			client.DryRunAll); !byPolicy(err) {
 			return errors.Join(errors.New("the policy is not in force"), err)
 		}
 		return nil
@@ -66,18 +70,20 @@ func (c *cluster) changesOneAnnotation(t *testing.T, p *pod) {
 	before, err := c.Live(t.Context(), guarded)
 	expect.OK(t, err)
 	for attempt, body := range map[string]string{
-		"change the spec":        spec(`{"forProvider":{"tags":{"data":"public"}}}`),
-		"add to the spec":        spec(`{"initProvider":{"region":"us-east-1"}}`),
-		"remove from the spec":   spec(`{"forProvider":{"tags":null}}`),
-		"remove the spec":        spec(`null`),
-		"change the policies":    spec(`{"managementPolicies":["Observe"]}`),
-		"add a label":            metadata(`"labels":{"more":"x"}`),
-		"change a label":         metadata(`"labels":{"team":"x"}`),
-		"remove the labels":      metadata(`"labels":null`),
-		"add a finalizer":        metadata(`"finalizers":["finalizer.managedresource.crossplane.io","example.com/more"]`),
-		"change a finalizer":     metadata(`"finalizers":["example.com/other"]`),
-		"remove the finalizers":  metadata(`"finalizers":null`),
-		"add an owner":           metadata(`"ownerReferences":[` + owner + `,` + strings.ReplaceAll(owner, `"1"`, `"2"`) + `]`),
+		"change the spec":      spec(`{"forProvider":{"tags":{"data":"public"}}}`),
+		"add to the spec":      spec(`{"initProvider":{"region":"us-east-1"}}`),
+		"remove from the spec": spec(`{"forProvider":{"tags":null}}`),
+		"remove the spec":      spec(`null`),
+		"change the policies":  spec(`{"managementPolicies":["Observe"]}`),
+		"add a label":          metadata(`"labels":{"more":"x"}`),
+		"change a label":       metadata(`"labels":{"team":"x"}`),
+		"remove the labels":    metadata(`"labels":null`),
+		"add a finalizer": metadata(
+			`"finalizers":["finalizer.managedresource.crossplane.io","example.com/more"]`),
+		"change a finalizer":    metadata(`"finalizers":["example.com/other"]`),
+		"remove the finalizers": metadata(`"finalizers":null`),
+		"add an owner": metadata(
+			`"ownerReferences":[` + owner + `,` + strings.ReplaceAll(owner, `"1"`, `"2"`) + `]`),
 		"change an owner":        metadata(`"ownerReferences":[` + strings.ReplaceAll(owner, "one", "two") + `]`),
 		"remove the owners":      metadata(`"ownerReferences":null`),
 		"set other metadata":     metadata(`"generateName":"x-"`),
@@ -96,24 +102,33 @@ func (c *cluster) changesOneAnnotation(t *testing.T, p *pod) {
 	sharing := bucket("guarded")
 	sharing.Object["spec"] = sandbox.Fields{"forProvider": guarded.ForProvider}
 	for attempt, err := range map[string]error{
-		"change the status":           account.Status().Patch(t.Context(), bucket("guarded"), merge(`{"status":{"atProvider":{"arn":"x"}}}`)),
-		"remove the status":           account.Status().Patch(t.Context(), bucket("guarded"), merge(`{"status":null}`)),
-		"use a JSON patch":            patch(client.RawPatch(types.JSONPatchType, []byte(`[{"op":"remove","path":"/spec/forProvider/tags"}]`))),
-		"rename a field manager":      patch(client.RawPatch(types.JSONPatchType, []byte(`[{"op":"replace","path":"/metadata/managedFields/0/manager","value":"x"}]`))),
-		"co-own the spec by applying": account.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(sharing), manager),
+		"change the status": account.Status().Patch(t.Context(), bucket("guarded"),
+			merge(`{"status":{"atProvider":{"arn":"x"}}}`)),
+		"remove the status": account.Status().Patch(t.Context(), bucket("guarded"), merge(`{"status":null}`)),
+		"use a JSON patch": patch(
+			client.RawPatch(types.JSONPatchType, []byte(`[{"op":"remove","path":"/spec/forProvider/tags"}]`))),
+		"rename a field manager": patch(client.RawPatch(types.JSONPatchType,
+			[]byte(`[{"op":"replace","path":"/metadata/managedFields/0/manager","value":"x"}]`))),
+		"co-own the spec by applying": account.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(sharing),
+			manager),
 	} {
 		if !byPolicy(err) {
 			t.Errorf("%s: %v", attempt, err)
 		}
 	}
-	queue := &unstructured.Unstructured{Object: sandbox.Fields{"apiVersion": "sqs.aws.upbound.io/v1beta1", "kind": "Queue", "metadata": sandbox.Fields{"name": "any"}}}
+	queue := &unstructured.Unstructured{Object: sandbox.Fields{
+		"apiVersion": "sqs.aws.upbound.io/v1beta1", "kind": "Queue", "metadata": sandbox.Fields{"name": "any"},
+	}}
 	policy := &admissionv1.ValidatingAdmissionPolicy{}
 	policy.Name = p.Namespace + ".driftwindow-prompt-revert"
 	for attempt, err := range map[string]error{
-		"patch a group that is not listed": account.Patch(t.Context(), queue, merge(`{"metadata":{"annotations":{`+cover+`}}}`)),
-		"create by applying":               account.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(bucket("new")), manager),
-		"delete":                           account.Delete(t.Context(), bucket("guarded")),
-		"loosen the policy":                account.Patch(t.Context(), policy, merge(`{"spec":{"failurePolicy":"Ignore"}}`)),
+		"patch a group that is not listed": account.Patch(t.Context(), queue,
+			merge(`{"metadata":{"annotations":{`+cover+`}}}`)),
+		"create by applying": account.Apply(t.Context(),
+			client.ApplyConfigurationFromUnstructured(bucket("new")), manager),
+		"delete": account.Delete(t.Context(), bucket("guarded")),
+		"loosen the policy": account.Patch(t.Context(), policy,
+			merge(`{"spec":{"failurePolicy":"Ignore"}}`)),
 	} {
 		if !apierrors.IsForbidden(err) {
 			t.Errorf("%s: %v", attempt, err)
@@ -126,5 +141,6 @@ func (c *cluster) changesOneAnnotation(t *testing.T, p *pod) {
 	if after.GetResourceVersion() != before.GetResourceVersion() {
 		t.Errorf("the resource has changed from\n%+v\nto\n%+v", before, after)
 	}
-	expect.OK(t, c.Kube.Patch(t.Context(), bucket("guarded"), merge(spec(`{"deletionPolicy":"Orphan"}`)))) // Others are not bound by the policy.
+	// Others are not bound by the policy.
+	expect.OK(t, c.Kube.Patch(t.Context(), bucket("guarded"), merge(spec(`{"deletionPolicy":"Orphan"}`))))
 }

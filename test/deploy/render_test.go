@@ -21,16 +21,19 @@ import (
 
 func TestVariantsLintAndHoldWhatTheyNeed(t *testing.T) {
 	t.Parallel()
-	const collector = "ConfigMap/collector Deployment/collector NetworkPolicy/collector Service/collector ServiceAccount/collector " +
+	const collector = "ConfigMap/collector Deployment/collector NetworkPolicy/collector Service/collector " +
+		"ServiceAccount/collector " +
 		"Role/collector-providers RoleBinding/collector-providers "
 	const reporter = "ConfigMap/reporter Deployment/reporter NetworkPolicy/reporter Service/reporter "
-	const servers = "ConfigMap/clickhouse NetworkPolicy/clickhouse PersistentVolumeClaim/clickhouse Service/clickhouse StatefulSet/clickhouse " +
+	const servers = "ConfigMap/clickhouse NetworkPolicy/clickhouse PersistentVolumeClaim/clickhouse " +
+		"Service/clickhouse StatefulSet/clickhouse " +
 		"PersistentVolumeClaim/reporter Secret/generated Secret/nats-tls Service/nats "
 	for variant, want := range map[string]string{
 		"defaults": collector + reporter + servers,
 		"outside":  collector + reporter + "PodDisruptionBudget/reporter",
 		"spoke":    collector + "ServiceMonitor/metrics",
-		"hub": collector + reporter + servers + "Ingress/reporter ServiceMonitor/metrics PrometheusRule/alerts Secret/data-source " +
+		"hub": collector + reporter + servers +
+			"Ingress/reporter ServiceMonitor/metrics PrometheusRule/alerts Secret/data-source " +
 			"ConfigMap/overview ConfigMap/exposure ConfigMap/investigation",
 	} {
 		t.Run(variant, func(t *testing.T) {
@@ -67,17 +70,26 @@ func TestGoKnowsTheReportersMemoryLimitOnce(t *testing.T) {
 func TestBadValuesAreRefused(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct{ set, want string }{
-		"a misspelt key":           {"colector.enabled=true", "colector"},
-		"a misspelt inner key":     {"reporter.oidc.isuer=https://login.example.com", "isuer"},
-		"half a reference":         {"clickhouse.dsnSecret.name=dsn", "/clickhouse/dsnSecret"},
-		"every API group":          {"collector.rbac.apiGroups={*}", "/collector/rbac/apiGroups"},
-		"the group of Secrets":     {"collector.rbac.apiGroups[0]=", "/collector/rbac/apiGroups"},
-		"patching every group":     {"collector.promptRevert.apiGroups={*}", "/collector/promptRevert/apiGroups"},
-		"patching the policy":      {"collector.promptRevert.apiGroups={admissionregistration.k8s.io}", "/collector/promptRevert/apiGroups"},
-		"patch that nobody uses":   {"collector.promptRevert.apiGroups={s3.aws.upbound.io}", "set reporter.promptRevert.severity"},
-		"replicas with no NATS":    {"reporter.replicas=2", "set nats.url and reporter.ledgerKeySecret"},
-		"a webhook's URL":          {"reporter.webhooks[0].name=a,reporter.webhooks[0].format=slack,reporter.webhooks[0].url=https://example.com", "/reporter/webhooks/0"},
-		"a webhook's missing file": {"reporter.webhooks[0].name=a,reporter.webhooks[0].format=slack,reporter.webhooks[0].urlFile=a", "set reporter.webhookSecret"},
+		"a misspelt key":       {"colector.enabled=true", "colector"},
+		"a misspelt inner key": {"reporter.oidc.isuer=https://login.example.com", "isuer"},
+		"half a reference":     {"clickhouse.dsnSecret.name=dsn", "/clickhouse/dsnSecret"},
+		"every API group":      {"collector.rbac.apiGroups={*}", "/collector/rbac/apiGroups"},
+		"the group of Secrets": {"collector.rbac.apiGroups[0]=", "/collector/rbac/apiGroups"},
+		"patching every group": {"collector.promptRevert.apiGroups={*}", "/collector/promptRevert/apiGroups"},
+		"patching the policy": {
+			"collector.promptRevert.apiGroups={admissionregistration.k8s.io}", "/collector/promptRevert/apiGroups",
+		},
+		"patch that nobody uses": {
+			"collector.promptRevert.apiGroups={s3.aws.upbound.io}", "set reporter.promptRevert.severity",
+		},
+		"replicas with no NATS": {"reporter.replicas=2", "set nats.url and reporter.ledgerKeySecret"},
+		"a webhook's URL": {
+			"reporter.webhooks[0].name=a,reporter.webhooks[0].format=slack,reporter.webhooks[0].url=https://example.com", "/reporter/webhooks/0",
+		},
+		"a webhook's missing file": {
+			"reporter.webhooks[0].name=a,reporter.webhooks[0].format=slack,reporter.webhooks[0].urlFile=a",
+			"set reporter.webhookSecret",
+		},
 		"a password in a value":    {"nats.url=nats://user:password@nats.example.com", "/nats/url"},
 		"a spoke without a hub":    {"reporter.enabled=false", "needs nats.url"},
 		"pages open to all":        {"reporter.ingress.enabled=true", "need reporter.oidc.issuer"},
@@ -114,7 +126,8 @@ func TestRulesAndDashboardsArriveUnchangedButForLinks(t *testing.T) {
 			t.Fatalf("%s needs a link in the chart's files/dashboards", name)
 		}
 		got, _, _ := unstructured.NestedString(object.Object, "data", "driftwindow-"+name)
-		if strings.TrimSpace(got) != strings.TrimSpace(links.Replace(read(t, file))) || object.GetLabels()["grafana_dashboard"] != "1" {
+		if strings.TrimSpace(got) != strings.TrimSpace(links.Replace(read(t, file))) ||
+			object.GetLabels()["grafana_dashboard"] != "1" {
 			t.Errorf("%s differs in its ConfigMap, or lacks the sidecar's label", name)
 		}
 	}
@@ -123,10 +136,12 @@ func TestRulesAndDashboardsArriveUnchangedButForLinks(t *testing.T) {
 func TestCompose(t *testing.T) {
 	t.Parallel()
 	args := []string{"--file", root + "/deploy/compose.yaml", "config", "--format", "json"}
-	if _, err := output(t, nil, provided(t, "DOCKER_COMPOSE"), args...); !strings.Contains(fmt.Sprint(err), "_PASSWORD") {
+	if _, err := output(t, nil, provided(t, "DOCKER_COMPOSE"), args...); !strings.Contains(fmt.Sprint(err),
+		"_PASSWORD") {
 		t.Errorf("without passwords: %v", err)
 	}
-	text, err := output(t, []string{"NATS_PASSWORD=1n", "CLICKHOUSE_PASSWORD=c", "GRAFANA_PASSWORD=g"}, provided(t, "DOCKER_COMPOSE"), args...)
+	text, err := output(t, []string{"NATS_PASSWORD=1n", "CLICKHOUSE_PASSWORD=c", "GRAFANA_PASSWORD=g"},
+		provided(t, "DOCKER_COMPOSE"), args...)
 	expect.OK(t, err)
 	var project struct {
 		Configs  map[string]struct{ Content string }
@@ -137,7 +152,8 @@ func TestCompose(t *testing.T) {
 		}
 	}
 	expect.OK(t, json.Unmarshal([]byte(text), &project, json.MatchCaseInsensitiveNames(true)))
-	if diff := cmp.Diff([]string{"clickhouse", "grafana", "nats", "prometheus"}, slices.Sorted(maps.Keys(project.Services))); diff != "" {
+	if diff := cmp.Diff([]string{"clickhouse", "grafana", "nats", "prometheus"},
+		slices.Sorted(maps.Keys(project.Services))); diff != "" {
 		t.Error(diff)
 	}
 	for name, service := range project.Services {
@@ -153,7 +169,8 @@ func TestCompose(t *testing.T) {
 		}
 	}
 	for service, file := range map[string]string{
-		"grafana": root + "/dashboards/provisioning/datasources/driftwindow.yaml", "clickhouse": chart + "/files/clickhouse/users.xml",
+		"grafana":    root + "/dashboards/provisioning/datasources/driftwindow.yaml",
+		"clickhouse": chart + "/files/clickhouse/users.xml",
 	} {
 		for _, match := range regexp.MustCompile(`(?:\$\{?|from_env=")(\w+)`).FindAllStringSubmatch(read(t, file), -1) {
 			if project.Services[service].Environment[match[1]] == "" {
@@ -170,6 +187,7 @@ func TestCompose(t *testing.T) {
 		t.Errorf("NATS reads its configuration otherwise than meant:\n%s", read(t, file))
 	}
 	write(t, file, project.Configs["prometheus"].Content)
-	_, err = output(t, nil, filepath.Join(provided(t, "PROMETHEUS_BIN"), "promtool"), "check", "config", "--syntax-only", file)
+	_, err = output(t, nil, filepath.Join(provided(t, "PROMETHEUS_BIN"), "promtool"), "check", "config",
+		"--syntax-only", file)
 	expect.OK(t, err)
 }

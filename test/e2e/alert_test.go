@@ -37,12 +37,14 @@ const (
 // and an OTLP receiver follow one incident.
 func TestAlertsAndTraces(t *testing.T) {
 	ctx, traces := t.Context(), receiveTraces(t)
-	box, err := sandbox.Start(ctx, sandbox.Options{Bin: os.Getenv("SANDBOX_BIN"), Trail: aws.TrailOptions{Delay: time.Second}})
+	box, err := sandbox.Start(ctx,
+		sandbox.Options{Bin: os.Getenv("SANDBOX_BIN"), Trail: aws.TrailOptions{Delay: time.Second}})
 	expect.OK(t, err)
 	t.Cleanup(box.Stop)
 	// Prometheus comes first, since it takes five seconds to find its targets.
 	reporter, collector := promtest.FreeAddress(t), promtest.FreeAddress(t)
-	prometheus := promtest.Start(t, promtest.Options{Targets: map[string]string{"reporter": reporter, "collector": collector}, Rules: rulesFile})
+	prometheus := promtest.Start(t,
+		promtest.Options{Targets: map[string]string{"reporter": reporter, "collector": collector}, Rules: rulesFile})
 	policy := filepath.Join(box.Dir, "policy.yaml")
 	expect.OK(t, os.WriteFile(policy, []byte("windows:\n  critical: 1s\n"), 0o600))
 	w := &world{Sandbox: box}
@@ -93,7 +95,8 @@ func TestAlertsAndTraces(t *testing.T) {
 			t.Errorf("%s does not list the incident", link)
 		}
 	}
-	promtest.Check(t, []byte(fetch(t, w.reporter.URL+"/metrics")), metricsManual, "Reporter", "driftwindow_backlog_oldest_timestamp_seconds")
+	promtest.Check(t, []byte(fetch(t, w.reporter.URL+"/metrics")), metricsManual, "Reporter",
+		"driftwindow_backlog_oldest_timestamp_seconds")
 	promtest.Check(t, []byte(fetch(t, "http://"+collector+"/metrics")), metricsManual, "Collector")
 	fetch(t, "http://"+collector+"/readyz")
 
@@ -190,7 +193,9 @@ func (r *receiver) follow(evidence, incident string) (string, error) {
 	}
 	for _, published := range find("driftwindow-collector", "publish evidence", evidence) {
 		for _, batch := range find("driftwindow-reporter", "process evidence", "") {
-			linked := slices.ContainsFunc(batch.GetLinks(), func(l *tracepb.Span_Link) bool { return slices.Equal(l.GetSpanId(), published.GetSpanId()) })
+			linked := slices.ContainsFunc(batch.GetLinks(), func(l *tracepb.Span_Link) bool {
+				return slices.Equal(l.GetSpanId(), published.GetSpanId())
+			})
 			for _, stored := range find("driftwindow-reporter", "store incident", incident) {
 				if (child(batch, published) || linked) && child(stored, batch) {
 					return hex.EncodeToString(stored.GetTraceId()), nil

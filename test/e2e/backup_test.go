@@ -87,7 +87,8 @@ func (w *world) goesOn(t *testing.T, want record, further int) record {
 			unreviewed = id
 		}
 	}
-	w.run(t, "review", unreviewed, "--verdict", "unauthorized", "--note", "No ticket.", "--reviewer", "auditor@example.com")
+	w.run(t, "review", unreviewed, "--verdict", "unauthorized", "--note", "No ticket.", "--reviewer",
+		"auditor@example.com")
 	if printed := w.run(t, "audit"); !strings.Contains(printed, "as the ledger says") {
 		t.Errorf("the audit says:\n%s", printed)
 	}
@@ -158,7 +159,9 @@ func (w *world) backupAndRestore(t *testing.T) {
 	t.Log("outside servers")
 	// Without their reporter, the folder's engines are servers like any other. The
 	// collector runs on, and leaves a backlog.
-	backups := map[string]string{"conf.d/backups.xml": strings.Replace(instructions(t, "Back up ClickHouse", "xml"), "/backups<", vault+"<", 1)}
+	backups := map[string]string{
+		"conf.d/backups.xml": strings.Replace(instructions(t, "Back up ClickHouse", "xml"), "/backups<", vault+"<", 1),
+	}
 	old, dsn := clickHouseOn(t, restored, backups)
 	_, err := old.NATS(t.Context(), slog.New(slog.DiscardHandler))
 	expect.OK(t, err)
@@ -169,7 +172,8 @@ func (w *world) backupAndRestore(t *testing.T) {
 	_, err = connect(t, dsn).ExecContext(t.Context(), instructions(t, "Back up ClickHouse", "sql"))
 	expect.OK(t, err)
 	key := filepath.Join(vault, "ledger.key")
-	expect.OK(t, errors.Join(os.Rename(filepath.Join(restored, "ledger.key"), key), w.collector.Stop(), old.Close(), os.RemoveAll(restored)))
+	expect.OK(t, errors.Join(os.Rename(filepath.Join(restored, "ledger.key"), key), w.collector.Stop(), old.Close(),
+		os.RemoveAll(restored)))
 
 	natsURL := embeddedtest.NATS(t).NATSURL
 	for _, s := range snapshots {
@@ -233,7 +237,8 @@ func (w *world) backUpNATS(t *testing.T, conn *nats.Conn) (snapshots []snapshot)
 		s := snapshot{stream: name}
 		chunks, err := conn.SubscribeSync(nats.NewInbox())
 		expect.OK(t, err)
-		request(t, conn, "$JS.API.STREAM.SNAPSHOT."+name, fmt.Appendf(nil, `{"deliver_subject": %q, "no_consumers": true}`, chunks.Subject), &s)
+		request(t, conn, "$JS.API.STREAM.SNAPSHOT."+name,
+			fmt.Appendf(nil, `{"deliver_subject": %q, "no_consumers": true}`, chunks.Subject), &s)
 		for {
 			chunk, err := chunks.NextMsg(time.Minute)
 			expect.OK(t, err)

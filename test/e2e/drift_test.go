@@ -82,7 +82,9 @@ func (w *world) bucketMadePublic(t *testing.T) {
 		t.Error("live drift is marked as historical")
 	}
 	printed := w.run(t, "incidents", "--name", "invoices") + w.run(t, "explain", in.ID)
-	for _, want := range []string{in.ID, "oncall@example.com", "via console", "from LookupEvents", "sets the start", "sets the end"} {
+	for _, want := range []string{
+		in.ID, "oncall@example.com", "via console", "from LookupEvents", "sets the start", "sets the end",
+	} {
 		if !strings.Contains(printed, want) {
 			t.Errorf("%q is missing from:\n%s", want, printed)
 		}
@@ -103,7 +105,8 @@ func (w *world) changeFromGit(t *testing.T) {
 func (w *world) namespacedQueue(t *testing.T) {
 	queue, url := sandbox.NamespacedQueue("emails"), aws.QueueURL("emails")
 	expect.OK(t, w.Sync(t.Context(), queue))
-	expect.OK(t, w.Cloud.As(aws.Terraform("legacy-stack")).SetQueueAttributes(url, aws.Queue{"VisibilityTimeout": "900"}))
+	expect.OK(t,
+		w.Cloud.As(aws.Terraform("legacy-stack")).SetQueueAttributes(url, aws.Queue{"VisibilityTimeout": "900"}))
 	if in := w.incident(t, queue, drift.Reverted, w.truthOf(t, url, true)); in.Resource.Namespace != sandbox.Namespace {
 		t.Errorf("the namespace is %q", in.Resource.Namespace)
 	}
@@ -153,7 +156,8 @@ func (w *world) failingRevert(t *testing.T) {
 func (w *world) collectorStopped(t *testing.T) {
 	block := w.privateBucket(t, "backups")
 	watched := time.Now()
-	expect.OK(t, w.Until(t.Context(), func() error { return w.reporter.Knows(t.Context(), watched, drift.SourceKubernetes) }))
+	expect.OK(t,
+		w.Until(t.Context(), func() error { return w.reporter.Knows(t.Context(), watched, drift.SourceKubernetes) }))
 	expect.OK(t, w.collector.Stop())
 
 	expect.OK(t, w.oncall().PutPublicAccessBlock("backups", aws.PublicAccessBlock{}))
@@ -179,7 +183,9 @@ func (w *world) collectorStopped(t *testing.T) {
 	}) {
 		t.Errorf("no blind spot holds %s to %s:\n%s", want.change.Time, want.end.Time, printed)
 	}
-	if slices.ContainsFunc(report.BlindSpots, func(s coverage.BlindSpot) bool { return s.Scope.Source == drift.SourceCloudTrail }) {
+	if slices.ContainsFunc(report.BlindSpots, func(s coverage.BlindSpot) bool {
+		return s.Scope.Source == drift.SourceCloudTrail
+	}) {
 		t.Errorf("CloudTrail has a blind spot, though it was read from the checkpoint on:\n%s", printed)
 	}
 	if !strings.Contains(printed, "s3:CreateBucket") {

@@ -33,7 +33,9 @@ type world struct {
 
 func start(t *testing.T) *world {
 	t.Helper()
-	w := sandboxed(t, sandbox.Options{Poll: 3 * time.Second, Trail: aws.TrailOptions{Delay: time.Second, PageSize: 8, ThrottleEvery: 13}})
+	w := sandboxed(t, sandbox.Options{
+		Poll: 3 * time.Second, Trail: aws.TrailOptions{Delay: time.Second, PageSize: 8, ThrottleEvery: 13},
+	})
 	var err error
 	w.reporter, err = w.Serve(t.Context(), "127.0.0.1:0", "--log-level=debug")
 	expect.OK(t, err)
@@ -76,7 +78,8 @@ func (w *world) catchUp(t *testing.T) {
 	}))
 	// A batch stores its coverage before its incidents. A later heartbeat shows that it is done.
 	now = time.Now()
-	expect.OK(t, w.Until(t.Context(), func() error { return w.reporter.Knows(t.Context(), now, drift.SourceKubernetes) }))
+	expect.OK(t,
+		w.Until(t.Context(), func() error { return w.reporter.Knows(t.Context(), now, drift.SourceKubernetes) }))
 }
 
 // A truth is what the emulator noted of a drift: the call that began it and the
@@ -113,7 +116,8 @@ func (want truth) check(in drift.Incident) error {
 			wrong = append(wrong, fmt.Errorf("the %s, %s to %s, does not hold %s", name, e.Earliest, e.Latest, moment))
 		}
 		if e.Span().Duration() > time.Second {
-			wrong = append(wrong, fmt.Errorf("the %s is %s wide, though CloudTrail has its second", name, e.Span().Duration()))
+			wrong = append(wrong,
+				fmt.Errorf("the %s is %s wide, though CloudTrail has its second", name, e.Span().Duration()))
 		}
 	}
 	edge("start", in.Window.Start, want.change.Time)
@@ -139,7 +143,8 @@ func (w *world) incident(t *testing.T, r sandbox.Resource, outcome drift.Outcome
 	incidents, err := w.reporter.List(t.Context(), r)
 	expect.OK(t, err)
 	if len(incidents) != 1 {
-		t.Fatalf("%s/%s has %d incidents, want 1:\n%s", r.Kind, r.Name, len(incidents), w.run(t, "incidents", "--name", r.Name))
+		t.Fatalf("%s/%s has %d incidents, want 1:\n%s",
+			r.Kind, r.Name, len(incidents), w.run(t, "incidents", "--name", r.Name))
 	}
 	in := incidents[0]
 	if err := want.check(in); err != nil || in.Outcome != outcome {

@@ -93,8 +93,10 @@ func (w *world) told(t *testing.T, r *receivers, incidents ...drift.Incident) {
 	expect.OK(t, w.Until(t.Context(), func() error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		events, slack = slices.CompactFunc(slices.Clone(r.events), func(a, b event) bool { return a.ID == b.ID }), r.slack.String()
-		if len(events) < 2*len(incidents) || strings.Count(slack, `"text":"Closed`) < 2*len(incidents) { // its header and its summary
+		events, slack = slices.CompactFunc(slices.Clone(r.events), func(a, b event) bool { return a.ID == b.ID }),
+			r.slack.String()
+			// Its header and its summary.
+		if len(events) < 2*len(incidents) || strings.Count(slack, `"text":"Closed`) < 2*len(incidents) {
 			return fmt.Errorf("the pager has %+v, and Slack %s", events, slack)
 		}
 		return nil
@@ -107,17 +109,21 @@ func (w *world) told(t *testing.T, r *receivers, incidents ...drift.Incident) {
 	for _, in := range incidents {
 		var types []string
 		for _, e := range events {
-			if e.Data.Resource == in.Resource && e.Data.Owner.Name == in.Owner.Name && e.Page == w.reporter.URL+"/incidents/"+e.Data.ID {
+			if e.Data.Resource == in.Resource && e.Data.Owner.Name == in.Owner.Name &&
+				e.Page == w.reporter.URL+"/incidents/"+e.Data.ID {
 				types = append(types, e.Type)
 			}
 		}
-		if want := []string{"io.driftwindow.incident.opened.v1", "io.driftwindow.incident.closed.v1"}; !slices.Equal(types, want) {
+		if want := []string{"io.driftwindow.incident.opened.v1", "io.driftwindow.incident.closed.v1"}; !slices.Equal(
+			types, want) {
 			t.Errorf("of %s the pager has %v, want %v among %+v", in.Resource, types, want, events)
 		}
-		if want := fmt.Sprintf("oncall@example.com changed %s in sandbox with ModifyDBInstance", in.Resource); !strings.Contains(slack, want) {
+		if want := fmt.Sprintf("oncall@example.com changed %s in sandbox with ModifyDBInstance",
+			in.Resource); !strings.Contains(slack, want) {
 			t.Errorf("%q is missing from %s", want, slack)
 		}
-		if subject := fmt.Sprintf("driftwindow-incidents.live.sandbox.%s.%s ", in.Severity, in.ID); !strings.Contains(published, subject) {
+		if subject := fmt.Sprintf("driftwindow-incidents.live.sandbox.%s.%s ",
+			in.Severity, in.ID); !strings.Contains(published, subject) {
 			t.Errorf("nothing was published on %s", subject)
 		}
 	}

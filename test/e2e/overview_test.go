@@ -59,7 +59,10 @@ func (w *world) scrapedTwice(t *testing.T) overview {
 	address := relay.Listener.Addr().String()
 	o.prometheus = promtest.Start(t, promtest.Options{Targets: map[string]string{"one": address, "other": address}})
 	expect.OK(t, w.Until(t.Context(), func() error {
-		counters := grafana.Target{PromQL: fmt.Sprintf("driftwindow_incidents_opened_total{control_plane=%q}", sandbox.ControlPlane), Legend: "{{job}}"}
+		counters := grafana.Target{
+			PromQL: fmt.Sprintf("driftwindow_incidents_opened_total{control_plane=%q}", sandbox.ControlPlane),
+			Legend: "{{job}}",
+		}
 		if jobs := o.ask(t, grafana.Document{}, grafana.View{To: time.Now()}, counters); len(jobs) != 2 {
 			o.readMetrics(t)
 			return fmt.Errorf("only %v has been scraped", jobs)
@@ -87,11 +90,14 @@ func (o overview) ask(t *testing.T, d grafana.Document, view grafana.View, targe
 		show := func(series model.Metric, value model.SamplePair) {
 			// A series that ended earlier is no longer shown at the end.
 			if view.To.Sub(value.Timestamp.Time()) < time.Second {
-				shown[target.Name(func(name string) string { return string(series[model.LabelName(name)]) })] += float64(value.Value)
+				shown[target.Name(func(name string) string {
+					return string(series[model.LabelName(name)])
+				})] += float64(value.Value)
 			}
 		}
 		if target.Range {
-			answer, _, _, err := o.prometheus.QueryRange(t.Context(), query, v1.Range{Start: view.To.Add(-time.Minute), End: view.To, Step: 15 * time.Second})
+			answer, _, _, err := o.prometheus.QueryRange(t.Context(), query,
+				v1.Range{Start: view.To.Add(-time.Minute), End: view.To, Step: 15 * time.Second})
 			expect.OK(t, err)
 			for _, series := range answer.(model.Matrix) {
 				show(series.Metric, series.Values[len(series.Values)-1])
@@ -121,7 +127,8 @@ func (o overview) expected(t *testing.T, view grafana.View) (map[string]figures,
 	percentiles := func(histogram string) figures {
 		all := figures{}
 		for name, q := range map[string]float64{"p50": 0.5, "p90": 0.9, "p99": 0.99} {
-			all[name] = plain("", fmt.Sprintf(`histogram_quantile(%g, sum by (le) (%s_bucket{job="one"}))`, q, histogram))[""]
+			all[name] = plain("",
+				fmt.Sprintf(`histogram_quantile(%g, sum by (le) (%s_bucket{job="one"}))`, q, histogram))[""]
 		}
 		return all
 	}
@@ -133,8 +140,10 @@ func (o overview) expected(t *testing.T, view grafana.View) (map[string]figures,
 		"Detection delay":           percentiles("driftwindow_detection_delay_seconds"),
 	}
 	single := figures{
-		"Open": 0, "Critical and open": 0, "Overdue": 0, "Oldest open": 0, "Awaiting review": float64(len(incidents)), "Blind spots": 0,
-		"Failed readings": 0, "Sources in trouble": 0, "Failed batches": 0, "Messages set aside": 0, "Update loops": 0, "Unmatched writes": 0,
+		"Open": 0, "Critical and open": 0, "Overdue": 0, "Oldest open": 0, "Awaiting review": float64(len(incidents)),
+		"Blind spots":     0,
+		"Failed readings": 0, "Sources in trouble": 0, "Failed batches": 0, "Messages set aside": 0, "Update loops": 0,
+		"Unmatched writes": 0,
 	}
 	single["Everything is being watched"], single["Range not watched"] = 0, o.shareNotWatched(t, view)
 	if report.EverythingWatched {
@@ -162,12 +171,14 @@ func (o overview) expected(t *testing.T, view grafana.View) (map[string]figures,
 		}
 	}
 	for _, s := range report.Sources {
-		want["Source lag"][fmt.Sprintf("%s %s%s %s", s.Channel, s.Scope.ControlPlane, s.Scope.Account, s.Scope.Region)] = view.To.Sub(s.ReadUntil).Seconds()
+		want["Source lag"][fmt.Sprintf("%s %s%s %s", s.Channel, s.Scope.ControlPlane, s.Scope.Account,
+			s.Scope.Region)] = view.To.Sub(s.ReadUntil).Seconds()
 	}
 	for _, u := range report.Unmatched {
 		single["Unmatched writes"] += float64(u.Count)
 	}
-	if single["Open"] == 0 || single["Unmatched writes"] == 0 || want["Outcomes"]["reverted"] == 0 || !(want["Window length"]["p50"] > 0) {
+	if single["Open"] == 0 || single["Unmatched writes"] == 0 || want["Outcomes"]["reverted"] == 0 ||
+		!(want["Window length"]["p50"] > 0) {
 		return nil, fmt.Errorf("too little has happened for the figures to prove anything: %v %v", single, want)
 	}
 	for title, value := range single {
@@ -180,7 +191,8 @@ func (o overview) expected(t *testing.T, view grafana.View) (map[string]figures,
 func (o overview) shareNotWatched(t *testing.T, view grafana.View) float64 {
 	t.Helper()
 	const query = `sum(driftwindow_blind_spots{job="one"}) == 0`
-	answer, _, _, err := o.prometheus.QueryRange(t.Context(), query, v1.Range{Start: view.From, End: view.To, Step: time.Second})
+	answer, _, _, err := o.prometheus.QueryRange(t.Context(), query,
+		v1.Range{Start: view.From, End: view.To, Step: time.Second})
 	expect.OK(t, err)
 	watched := 0
 	for _, series := range answer.(model.Matrix) {
@@ -208,11 +220,14 @@ func (o overview) check(t *testing.T) {
 			// The backlog and the lag move while they are being compared.
 			margin := map[string]float64{"Source lag": 30, "Backlog": 10}[panel.Title] + 0.01
 			expected, known := want[panel.Title]
-			if !known || slices.ContainsFunc(panel.Targets, func(q grafana.Target) bool { return q.Source.Type != "prometheus" }) {
+			if !known || slices.ContainsFunc(panel.Targets, func(q grafana.Target) bool {
+				return q.Source.Type != "prometheus"
+			}) {
 				t.Fatalf("%q has no expected figures, or needs more than Prometheus", panel.Title)
 			}
 			delete(want, panel.Title)
-			if diff := cmp.Diff(expected, o.ask(t, board, view, panel.Targets...), cmpopts.EquateApprox(0, margin)); diff != "" {
+			if diff := cmp.Diff(expected, o.ask(t, board, view, panel.Targets...),
+				cmpopts.EquateApprox(0, margin)); diff != "" {
 				wrong = append(wrong, fmt.Errorf("%s (-want +got):\n%s", panel.Title, diff))
 			}
 		}
@@ -226,7 +241,8 @@ func (o overview) check(t *testing.T) {
 		if variable.Type != "query" {
 			continue
 		}
-		metric, label, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(variable.Query, "label_values("), ")"), ", ")
+		metric, label, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(variable.Query, "label_values("), ")"),
+			", ")
 		offered := o.ask(t, board, view, grafana.Target{PromQL: metric, Legend: "{{" + label + "}}"})
 		if _, found := offered[sandbox.ControlPlane]; !found {
 			t.Errorf("%s offers %v", variable.Name, offered)

@@ -34,16 +34,24 @@ func (w *world) owned(t *testing.T, claimed, drifted sandbox.Resource) []drift.I
 	reverted := w.awaitIncident(t, claimed, func(in drift.Incident) bool { return in.Outcome == drift.Reverted })
 
 	const platform = "platform.example.com/v1"
-	application := drift.Reference{APIVersion: "argoproj.io/v1alpha1", Kind: "Application", Namespace: sandbox.Namespace, Name: sandbox.Application}
-	want := []drift.Owner{{Name: team, Deployer: application, Sources: commit(firstCommit), AdoptedBy: commit(adoptingCommit)}, {
+	application := drift.Reference{
+		APIVersion: "argoproj.io/v1alpha1", Kind: "Application", Namespace: sandbox.Namespace,
+		Name: sandbox.Application,
+	}
+	want := []drift.Owner{{
+		Name: team, Deployer: application, Sources: commit(firstCommit), AdoptedBy: commit(adoptingCommit),
+	}, {
 		Name: team, Deployer: application, Sources: commit(firstCommit),
 		Composite: drift.Reference{APIVersion: platform, Kind: "XStore", Name: claimed.Name + "-x7k2p"},
-		Claim:     drift.Reference{APIVersion: platform, Kind: "Store", Namespace: sandbox.Namespace, Name: claimed.Name},
+		Claim: drift.Reference{
+			APIVersion: platform, Kind: "Store", Namespace: sandbox.Namespace, Name: claimed.Name,
+		},
 	}}
 	if diff := cmp.Diff(want, []drift.Owner{adopted.Owner, reverted.Owner}); diff != "" {
 		t.Errorf("owners (-want +got):\n%s", diff)
 	}
-	if listed := w.run(t, "incidents", "--owner", team); !strings.Contains(listed, adopted.ID) || !strings.Contains(listed, "2 incidents") {
+	if listed := w.run(t, "incidents", "--owner", team); !strings.Contains(listed, adopted.ID) ||
+		!strings.Contains(listed, "2 incidents") {
 		t.Errorf("the team's list is:\n%s", listed)
 	}
 	return []drift.Incident{adopted, reverted}
@@ -54,7 +62,8 @@ func (w *world) verifies(t *testing.T) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "bundle")
 	w.run(t, "bundle", dir)
-	if out, err := w.Command(t.Context(), "reporter", "verify", dir).CombinedOutput(); err != nil || !strings.Contains(string(out), "Derived") {
+	if out, err := w.Command(t.Context(), "reporter", "verify", dir).CombinedOutput(); err != nil ||
+		!strings.Contains(string(out), "Derived") {
 		t.Errorf("reporter verify: %v\n%s", err, out)
 	}
 }

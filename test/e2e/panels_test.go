@@ -77,7 +77,8 @@ func withReader(t *testing.T, dir string) (*store.Store, reader) {
 	expect.OK(t, err)
 	address.User = url.UserPassword("grafana", "reader")
 	r := reader{connect(t, address.String())}
-	if _, err := r.ExecContext(t.Context(), "SELECT id FROM latest_revisions"); err == nil || !strings.Contains(err.Error(), "ACCESS_DENIED") {
+	if _, err := r.ExecContext(t.Context(), "SELECT id FROM latest_revisions"); err == nil ||
+		!strings.Contains(err.Error(), "ACCESS_DENIED") {
 		t.Fatalf("the reader must be refused a table, and got %v", err)
 	}
 	return s, r
@@ -216,10 +217,16 @@ func (r reader) showsTheSandbox(t *testing.T, s *store.Store) {
 	}
 	view.Chosen = map[string]string{"resource": "backups"}
 	r.shows(t, "investigation", view, panels{
-		"Windows":   {row(window.From, name, in.Severity), row(window.Until, name, "none")},
-		"Incidents": {row(in.ID, window.From, window.Until, seconds(exposed(in)), name, cmp.Or(in.Owner.Name, "(none)"), in.Severity, in.Outcome, "oncall@example.com", strings.Join(fields, ", "), "unreviewed")},
-		"Changes":   {row(change.Time, "oncall@example.com", change.EventName, name, "console", change.Actor.Address, change.Actor.ARN, change.EventID, in.ID)},
-		gapsPanel:   gaps[:len(gaps)-1], // but for the time before the record, in which it did not exist
+		"Windows": {row(window.From, name, in.Severity), row(window.Until, name, "none")},
+		"Incidents": {
+			row(in.ID, window.From, window.Until, seconds(exposed(in)), name, cmp.Or(in.Owner.Name, "(none)"),
+				in.Severity, in.Outcome, "oncall@example.com", strings.Join(fields, ", "), "unreviewed"),
+		},
+		"Changes": {
+			row(change.Time, "oncall@example.com", change.EventName, name, "console", change.Actor.Address,
+				change.Actor.ARN, change.EventID, in.ID),
+		},
+		gapsPanel: gaps[:len(gaps)-1], // but for the time before the record, in which it did not exist
 	})
 	for _, actor := range slices.Sorted(maps.Keys(byActor)) {
 		total, open = 0, 0
@@ -230,7 +237,8 @@ func (r reader) showsTheSandbox(t *testing.T, s *store.Store) {
 			}
 		}
 		view.Chosen = map[string]string{"actor": actor}
-		r.shows(t, "investigation", view, panels{totalsPanel: {row(seconds(total), len(byActor[actor]), len(byActor[actor]), open)}})
+		r.shows(t, "investigation", view,
+			panels{totalsPanel: {row(seconds(total), len(byActor[actor]), len(byActor[actor]), open)}})
 	}
 }
 
@@ -252,10 +260,14 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 	logs = drift.Resource{ControlPlane: "prod", Kind: "Bucket", Name: "logs", UID: "1"}
 	orders = drift.Resource{ControlPlane: "prod", Kind: "Queue", Namespace: "shop", Name: "orders", UID: "2"}
 	external := func(r drift.Resource) drift.External {
-		return drift.External{Name: "aws-" + r.Name, ARN: "arn:" + r.Name, Service: "aws", Account: "444455556666", Region: "ap-south-1"}
+		return drift.External{
+			Name: "aws-" + r.Name, ARN: "arn:" + r.Name, Service: "aws", Account: "444455556666", Region: "ap-south-1",
+		}
 	}
 	const still = 0
-	incident := func(id string, r drift.Resource, from, until int, severity drift.Severity, actors ...string) drift.Incident {
+	incident := func(
+		id string, r drift.Resource, from, until int, severity drift.Severity, actors ...string,
+	) drift.Incident {
 		in := drift.Incident{ID: id, Resource: r, External: external(r), Outcome: drift.Unenforced}
 		in.Severity, in.Revision, in.Revised = severity, 1, minute(100)
 		in.Window.Start = drift.Edge{Earliest: minute(from), Latest: minute(from + 1)}
@@ -268,14 +280,16 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 		}
 		for i, name := range actors {
 			actor := drift.Actor{Name: name, ARN: "arn:" + name, Channel: drift.ToolCLI, Address: "192.0.2.1"}
-			in.Changes = append(in.Changes, drift.Change{EventID: fmt.Sprint(id, i), EventName: "Put", Time: minute(from + i), Actor: actor})
+			in.Changes = append(in.Changes,
+				drift.Change{EventID: fmt.Sprint(id, i), EventName: "Put", Time: minute(from + i), Actor: actor})
 			in.Actor = &in.Changes[0].Actor
 		}
 		return in
 	}
 	withdrawn := incident("withdrawn", logs, 30, 40, drift.SeverityCritical, "oncall")
 	withdrawn.Withdrawn = true
-	overlapping, beyond := incident("overlapping", logs, 5, 20, drift.SeverityCritical, "oncall", odd), incident("beyond", logs, 50, 90, drift.SeverityMedium, odd)
+	overlapping, beyond := incident("overlapping", logs, 5, 20, drift.SeverityCritical, "oncall", odd),
+		incident("beyond", logs, 50, 90, drift.SeverityMedium, odd)
 	beyond.FormerIDs = []string{"former"}
 	expect.OK(t, storetest.AddReviews(t.Context(), s, []drift.Review{
 		{Sequence: 1001, Incident: "beyond", Substance: beyond.Substance(), Verdict: drift.Unauthorized},
@@ -291,7 +305,9 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 		withdrawn,
 	}))
 	for _, r := range []drift.Resource{logs, orders} {
-		expect.OK(t, s.SetStates(t.Context(), []store.State{{ID: r.ID(), Resource: r, External: external(r), Managed: drift.Span{From: minute(-60)}}}, minute(100)))
+		expect.OK(t, s.SetStates(t.Context(), []store.State{
+			{ID: r.ID(), Resource: r, External: external(r), Managed: drift.Span{From: minute(-60)}},
+		}, minute(100)))
 	}
 
 	watch := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "prod"}
@@ -300,7 +316,8 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 	otherRegion := drift.Scope{Source: drift.SourceCloudTrail, Account: "444455556666", Region: "sa-east-1"}
 	report := func(scope drift.Scope, channel drift.Channel, from, until int, problem string) drift.Evidence {
 		return drift.Evidence{Origin: drift.Origin{Channel: channel}, Coverage: &drift.Coverage{
-			Scope: scope, Span: drift.Span{From: minute(from), Until: minute(until)}, Problem: problem, Lost: problem == "unreadable",
+			Scope: scope, Span: drift.Span{From: minute(from), Until: minute(until)}, Problem: problem,
+			Lost: problem == "unreadable",
 		}}
 	}
 	expect.OK(t, storetest.AddCoverage(t.Context(), s, []drift.Evidence{
@@ -341,17 +358,26 @@ func (r reader) showsTheHour(t *testing.T, s *store.Store) {
 			row(minute(50), bucket, "medium"), row(minute(60), bucket, "none"), row(minute(60), queue, "none"),
 		},
 		"Top resources": {row(queue, 3600, 1, "low", orders.ID()), row(bucket, 1200+600, 3, "critical", logs.ID())},
-		"Top actors":    {row("(unknown)", 3600, 1, 1, "low"), row(odd, 900+600, 2, 1, "critical"), row("oncall", 1200, 2, 1, "critical")},
-		"Top owners":    {row("(none)", 3600, 1, 1, "low"), row(odd, 1800, 3, 1, "critical")},
-		"Top labels":    {row("environment=prod", 3600+1800, 4, 2, "critical"), row("tier=gold", 1800, 3, 1, "critical")},
-		gapsPanel:       gaps, problemsPanel: problems, unwatchedPanel: {row(120 + 1800)},
+		"Top actors": {
+			row("(unknown)", 3600, 1, 1, "low"), row(odd, 900+600, 2, 1, "critical"),
+			row("oncall", 1200, 2, 1, "critical"),
+		},
+		"Top owners": {row("(none)", 3600, 1, 1, "low"), row(odd, 1800, 3, 1, "critical")},
+		"Top labels": {
+			row("environment=prod", 3600+1800, 4, 2, "critical"), row("tier=gold", 1800, 3, 1, "critical"),
+		},
+		gapsPanel: gaps, problemsPanel: problems, unwatchedPanel: {row(120 + 1800)},
 	})
 	unchecked = append(unchecked, r.shows(t, "investigation", hour("actor", odd), panels{
 		totalsPanel: {row(900+600, 2, 1, 0)},
-		"Windows":   {row(minute(5), bucket, "critical"), row(minute(20), bucket, "none"), row(minute(50), bucket, "medium"), row(minute(60), bucket, "none")},
+		"Windows": {
+			row(minute(5), bucket, "critical"), row(minute(20), bucket, "none"), row(minute(50), bucket, "medium"),
+			row(minute(60), bucket, "none"),
+		},
 		"Incidents": {
 			row("beyond", minute(50), minute(90), 2400, bucket, odd, "medium", "reverted", odd, "", "authorized"),
-			row("overlapping", minute(5), minute(20), 900, bucket, odd, "critical", "reverted", "oncall, "+odd, "", "reopened"),
+			row("overlapping", minute(5), minute(20), 900, bucket, odd, "critical", "reverted", "oncall, "+odd, "",
+				"reopened"),
 		},
 		"Changes": {
 			row(minute(50), odd, "Put", bucket, "cli", "192.0.2.1", "arn:"+odd, "beyond0", "beyond"),
@@ -385,15 +411,17 @@ func (r reader) showsTheHour(t *testing.T, s *store.Store) {
 	}
 
 	// The resources are from minute -60, and the first watch from minute 2.
-	r.shows(t, "exposure", grafana.View{From: minute(-180), To: minute(10), Chosen: map[string]string{"control_plane": "prod"}}, panels{
-		gapsPanel: {row("Kubernetes prod", minute(-180), minute(2), 182*60)}, unwatchedPanel: {row(182 * 60)},
-	})
+	r.shows(t, "exposure",
+		grafana.View{From: minute(-180), To: minute(10), Chosen: map[string]string{"control_plane": "prod"}}, panels{
+			gapsPanel: {row("Kubernetes prod", minute(-180), minute(2), 182*60)}, unwatchedPanel: {row(182 * 60)},
+		})
 	r.shows(t, "exposure", grafana.View{From: minute(-180), To: minute(-120)}, panels{
 		gapsPanel: {row("Nothing is on record", minute(-180), minute(-120), 3600)}, unwatchedPanel: {row(3600)},
 	})
 
 	menus := map[string][]string{
-		"control_plane": {"prod", sandbox.ControlPlane}, "owner": {"(none)", odd}, "label": {"environment=prod", "tier=gold"},
+		"control_plane": {"prod", sandbox.ControlPlane}, "owner": {"(none)", odd},
+		"label": {"environment=prod", "tier=gold"},
 	}
 	for _, name := range []string{"exposure", "investigation"} {
 		board := dashboard(t, name)
@@ -401,7 +429,8 @@ func (r reader) showsTheHour(t *testing.T, s *store.Store) {
 			if variable.Type != "query" {
 				continue
 			}
-			if got := r.rows(t, board, grafana.Target{SQL: variable.Query}, hour("", "")); !slices.Equal(got, menus[variable.Name]) {
+			if got := r.rows(t, board, grafana.Target{SQL: variable.Query}, hour("", "")); !slices.Equal(got,
+				menus[variable.Name]) {
 				t.Errorf("%s offers %q for %s", name, got, variable.Name)
 			}
 		}

@@ -30,7 +30,8 @@ exceptions:
 `), 0o600))
 	var err error
 	receivers := receive(t, `owner.name == "`+team+`" && severity >= high`)
-	w.reporter, err = w.Serve(t.Context(), "127.0.0.1:0", "--prompt-severity=high", "--policy", policy, "--webhooks", receivers.file)
+	w.reporter, err = w.Serve(t.Context(), "127.0.0.1:0", "--prompt-severity=high", "--policy", policy, "--webhooks",
+		receivers.file)
 	expect.OK(t, err)
 	w.nats = tapNATS(t, w.DataDir())
 
@@ -138,7 +139,8 @@ func (w *world) refused(t *testing.T, r sandbox.Resource, reason drift.PromptRea
 	in := w.awaitIncident(t, r, func(in drift.Incident) bool {
 		return slices.ContainsFunc(in.Prompts, func(p drift.Prompted) bool { return p.Result != drift.PromptDeferred })
 	})
-	if last := in.Prompts[len(in.Prompts)-1]; last.Result != drift.PromptRefused || last.Reason != reason || in.Outcome != drift.Pending {
+	if last := in.Prompts[len(in.Prompts)-1]; last.Result != drift.PromptRefused || last.Reason != reason ||
+		in.Outcome != drift.Pending {
 		t.Errorf("the incident is %s with %+v, want it pending and refused as %s", in.Outcome, in.Prompts, reason)
 	}
 	w.notAnnotated(t, r)

@@ -37,7 +37,8 @@ const (
 func (w *world) secretVariable(t *testing.T) {
 	function := sandbox.Function(canary+"-mailer", "SMTP_LOGIN", "declared-"+planted)
 	expect.OK(t, w.Sync(t.Context(), function))
-	expect.OK(t, w.oncall().UpdateFunctionConfiguration(function.Name, aws.Function{Environment: map[string]string{"SMTP_LOGIN": "drifted-" + planted}}))
+	expect.OK(t, w.oncall().UpdateFunctionConfiguration(function.Name,
+		aws.Function{Environment: map[string]string{"SMTP_LOGIN": "drifted-" + planted}}))
 	want := w.truthOf(t, function.Name, true)
 	expect.OK(t, w.Settled(t.Context(), function))
 	w.incident(t, function, drift.Reverted, want)
@@ -47,7 +48,8 @@ func (w *world) secretVariable(t *testing.T) {
 func (w *world) password(t *testing.T) {
 	database := sandbox.Database(canary + "-ledger")
 	expect.OK(t, w.Sync(t.Context(), database))
-	expect.OK(t, w.Cloud.As(aws.CLI("dba@example.com")).ModifyDatabase(database.Name, aws.DatabaseChange{MasterUserPassword: "master-" + planted}))
+	expect.OK(t, w.Cloud.As(aws.CLI("dba@example.com")).ModifyDatabase(database.Name,
+		aws.DatabaseChange{MasterUserPassword: "master-" + planted}))
 	expect.OK(t, w.Until(t.Context(), func() error {
 		incidents, err := w.reporter.List(t.Context(), database)
 		if err == nil && (len(incidents) == 0 || incidents[0].Outcome == drift.Pending) {
@@ -89,7 +91,8 @@ func (w *world) everyOutput(t *testing.T) string {
 	t.Helper()
 	var all strings.Builder
 	for _, format := range []string{"table", "json"} {
-		all.WriteString(w.run(t, "incidents", "--withdrawn", "--output", format) + w.run(t, "coverage", "--output", format))
+		all.WriteString(
+			w.run(t, "incidents", "--withdrawn", "--output", format) + w.run(t, "coverage", "--output", format))
 	}
 	incidents, err := w.reporter.List(t.Context(), sandbox.Resource{})
 	expect.OK(t, err)
@@ -124,11 +127,13 @@ func everyRow(t *testing.T, dataDir string) string {
 	defer db.Close()
 
 	joined := func(ctx context.Context, query string) (text string) {
-		expect.OK(t, db.QueryRowContext(ctx, "SELECT arrayStringConcat(groupArray(line), '\n') FROM ("+query+")").Scan(&text))
+		expect.OK(t,
+			db.QueryRowContext(ctx, "SELECT arrayStringConcat(groupArray(line), '\n') FROM ("+query+")").Scan(&text))
 		return text
 	}
 	var all strings.Builder
-	for table := range strings.FieldsSeq(joined(t.Context(), "SELECT name AS line FROM system.tables WHERE database = currentDatabase() AND engine LIKE '%MergeTree'")) {
+	for table := range strings.FieldsSeq(joined(t.Context(),
+		"SELECT name AS line FROM system.tables WHERE database = currentDatabase() AND engine LIKE '%MergeTree'")) {
 		all.WriteString(joined(t.Context(), fmt.Sprintf("SELECT toString(tuple(*)) AS line FROM `%s`", table)))
 	}
 	return all.String()

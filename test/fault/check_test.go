@@ -49,7 +49,8 @@ func (ro *round) writesAreStored() error {
 
 // replay finds what the reporters should list, from the files that they are handed.
 func (ro *round) replay() error {
-	replayed, err := ro.output("reporter", slices.Concat([]string{"replay", "--output", "json"}, ro.whole(), load.Rules())...)
+	replayed, err := ro.output("reporter",
+		slices.Concat([]string{"replay", "--output", "json"}, ro.whole(), load.Rules())...)
 	if err != nil {
 		return err
 	}
@@ -71,7 +72,8 @@ func (ro *round) equalsReplay() error {
 }
 
 func (ro *round) listedBy(re *replica) error {
-	listed, err := ro.output("reporter", "incidents", "--url", re.said().URL, "--control-plane", ro.plane, "--output", "json")
+	listed, err := ro.output("reporter", "incidents", "--url", re.said().URL, "--control-plane", ro.plane, "--output",
+		"json")
 	if err != nil {
 		return err
 	}
@@ -172,7 +174,8 @@ func (r *rig) oneLedger() error {
 			return err
 		}
 		if c.Size >= int64(len(trees)) || !trees[c.Size].Is(c) {
-			return fmt.Errorf("the ledger is forked: its first %d leaves are not those that were signed at %s", c.Size, c.Time)
+			return fmt.Errorf("the ledger is forked: its first %d leaves are not those that were signed at %s",
+				c.Size, c.Time)
 		}
 	}
 	return nil

@@ -53,7 +53,10 @@ func newInput(ctx context.Context, dir string, seed uint64, dice *rand.Rand) (*i
 		return nil, err
 	}
 	name, _ := cloudtrail.ParseLogName(recording.TrailFiles[0])
-	in := &input{plane: fmt.Sprint("plane-", seed), account: name.Account, region: name.Region, incidents: recording.Incidents, live: live}
+	in := &input{
+		plane: fmt.Sprint("plane-", seed), account: name.Account, region: name.Region, incidents: recording.Incidents,
+		live: live,
+	}
 	write := func(to *[]string, name string, text []byte) error {
 		*to = append(*to, filepath.Join(dir, fmt.Sprint(len(*to), name)))
 		return os.WriteFile((*to)[len(*to)-1], text, 0o600)
@@ -121,5 +124,8 @@ func (in *input) whole() []string {
 
 // log names a file of the input's own trail in S3.
 func (in *input) log(number int) awstest.Log {
-	return awstest.Log{Root: in.plane + "/AWSLogs/", Account: in.account, Region: in.region, Delivered: time.Now(), Suffix: fmt.Sprint(number)}
+	return awstest.Log{
+		Root: in.plane + "/AWSLogs/", Account: in.account, Region: in.region, Delivered: time.Now(),
+		Suffix: fmt.Sprint(number),
+	}
 }

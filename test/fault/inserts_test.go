@@ -99,34 +99,36 @@ func (in *inserts) overHTTP(by *replica) string {
 			}
 		},
 	}
-	server := &http.Server{ReadHeaderTimeout: patience, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(r.Body)
-		if err != nil {
+	server := &http.Server{
+		ReadHeaderTimeout: patience, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, err := io.ReadAll(r.Body)
+			if err != nil {
+				panic(http.ErrAbortHandler)
+			}
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			var d doom
+			if statement := r.URL.Query().Get("query"); strings.HasPrefix(statement, "INSERT INTO ") {
+				d = in.judge(by, statement)
+			}
+			unheard := func() { engine.ServeHTTP(httptest.NewRecorder(), r.WithContext(in.rig.ctx)) }
+			switch d.fate {
+			case applied:
+				engine.ServeHTTP(w, r)
+				return
+			case refused:
+				http.Error(w, "Code: 252. DB::Exception: Too many parts. (TOO_MANY_PARTS)",
+					http.StatusInternalServerError)
+				return
+			case severed:
+				unheard()
+			case timedOut:
+				unheard()
+				pause(r.Context(), outage)
+			case belated:
+				go in.land(d, unheard)
+			}
 			panic(http.ErrAbortHandler)
-		}
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		var d doom
-		if statement := r.URL.Query().Get("query"); strings.HasPrefix(statement, "INSERT INTO ") {
-			d = in.judge(by, statement)
-		}
-		unheard := func() { engine.ServeHTTP(httptest.NewRecorder(), r.WithContext(in.rig.ctx)) }
-		switch d.fate {
-		case applied:
-			engine.ServeHTTP(w, r)
-			return
-		case refused:
-			http.Error(w, "Code: 252. DB::Exception: Too many parts. (TOO_MANY_PARTS)", http.StatusInternalServerError)
-			return
-		case severed:
-			unheard()
-		case timedOut:
-			unheard()
-			pause(r.Context(), outage)
-		case belated:
-			go in.land(d, unheard)
-		}
-		panic(http.ErrAbortHandler)
-	})}
+		})}
 	listener := in.rig.listen()
 	in.rig.running.Go(func() { _ = server.Serve(listener) }) // It ends with the rig.
 	context.AfterFunc(in.rig.ctx, func() {
@@ -152,7 +154,8 @@ func (in *inserts) natively(by *replica) relay {
 		for buffer := make([]byte, 64<<10); ; {
 			n, err := client.Read(buffer)
 			said := buffer[:n]
-			if _, rest, ok := bytes.Cut(said, []byte("INSERT INTO ")); ok && bytes.Contains(rest, []byte(" FORMAT Native")) {
+			if _, rest, ok := bytes.Cut(said, []byte("INSERT INTO ")); ok &&
+				bytes.Contains(rest, []byte(" FORMAT Native")) {
 				statement = "INSERT INTO " + string(rest)
 				answers.drain()
 			} else if statement != "" && n > 0 && answers.drain() {

@@ -33,7 +33,8 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 	expect.OK(t, r.until("the stream is made small", func() error { return r.limitStream(smallStream) }))
 	expect.OK(t, ro.collect())
 	programs := map[string]string{
-		"the collector": ro.collector.said().Ops, r.replicas[0].name: r.replicas[0].said().URL, r.replicas[1].name: r.replicas[1].said().URL,
+		"the collector": ro.collector.said().Ops, r.replicas[0].name: r.replicas[0].said().URL,
+		r.replicas[1].name: r.replicas[1].said().URL,
 	}
 	before := map[string]float64{}
 	for name, address := range programs {
@@ -42,7 +43,9 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 	revive := r.clickHouse.kill()
 
 	// Every file repeats one call, which is as costly to hold as distinct ones and quick to store.
-	call := awstest.Event{ID: "flood", Time: time.Now().Add(-time.Minute), Account: ro.account, Region: ro.region}.JSON()
+	call := awstest.Event{
+		ID: "flood", Time: time.Now().Add(-time.Minute), Account: ro.account, Region: ro.region,
+	}.JSON()
 	flood := awstest.Gzip(`{"Records":[` + strings.Repeat(call+",", floodWrites-1) + call + `]}`)
 	var keys []string
 	for i := range floodFiles {
@@ -99,7 +102,9 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 // liveHeap leaves out garbage: Go aims its next collection at twice what the last has left.
 func (r *rig) liveHeap(t *testing.T, address string) float64 {
 	t.Helper()
-	next, err := read(r, "the heap of "+address, func() (float64, error) { return r.metric(address, "go_memstats_next_gc_bytes") })
+	next, err := read(r, "the heap of "+address, func() (float64, error) {
+		return r.metric(address, "go_memstats_next_gc_bytes")
+	})
 	expect.OK(t, err)
 	return next / 2
 }

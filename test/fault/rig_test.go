@@ -105,12 +105,14 @@ func newRig(t *testing.T, tally *tally, reporters temper) *rig {
 	expect.OK(t, err)
 	r.inserts = &inserts{rig: r}
 	r.clickHouse = r.launch(r.ctx, program{
-		name: clickHouseRole, path: self, quit: syscall.SIGTERM, up: listening, env: []string{roleVariable + "=" + clickHouseRole},
+		name: clickHouseRole, path: self, quit: syscall.SIGTERM, up: listening,
+		env:  []string{roleVariable + "=" + clickHouseRole},
 		args: []string{filepath.Join(r.dir, clickHouseRole), embeddedtest.Library(t)},
 	})
 	r.startNATS(self)
 	r.collectors, r.imports = r.newAccess(), r.newAccess()
-	conn, err := nats.Connect(r.newAccess().url, nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.ReconnectWait(restartDelay))
+	conn, err := nats.Connect(r.newAccess().url, nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1),
+		nats.ReconnectWait(restartDelay))
 	expect.OK(t, err)
 	t.Cleanup(conn.Close)
 	r.js, err = jetstream.New(conn, jetstream.WithDefaultTimeout(time.Second))
@@ -156,7 +158,8 @@ func (r *rig) startNATS(self string) {
 			between := r.newLink()
 			for from, to := range map[int]int{i: j, j: i} {
 				r.nodes[from].peers = append(r.nodes[from].peers, between)
-				routes[from] = append(routes[from], "nats://"+between.to(func() string { <-started; return r.nodes[to].said().Route }, plainly))
+				routes[from] = append(routes[from],
+					"nats://"+between.to(func() string { <-started; return r.nodes[to].said().Route }, plainly))
 			}
 		}
 	}
@@ -187,12 +190,17 @@ func (r *rig) startReporter(name string, with temper) *replica {
 		proxy := r.inserts.overHTTP(re)
 		dsn = "http://" + re.clickHouse.to(func() string { return proxy }, plainly)
 	} else {
-		dsn = "clickhouse://" + re.clickHouse.to(func() string { return hostOf(r.clickHouse.said().Native) }, r.inserts.natively(re))
+		dsn = "clickhouse://" + re.clickHouse.to(func() string {
+			return hostOf(r.clickHouse.said().Native)
+		}, r.inserts.natively(re))
 	}
-	re.process = r.launch(r.ctx, program{name: name, path: filepath.Join(r.bin, "reporter"), up: "serving", args: append([]string{
-		"serve", "--listen", "127.0.0.1:0", "--log-level", "debug", "--ledger-key", r.key(), "--nats-url", re.nats.url,
-		"--clickhouse-dsn", fmt.Sprintf("%s/driftwindow?read_timeout=%s", dsn, with.readTimeout), "--lease", with.lease.String(),
-	}, load.Rules()...)})
+	re.process = r.launch(r.ctx,
+		program{name: name, path: filepath.Join(r.bin, "reporter"), up: "serving", args: append([]string{
+			"serve", "--listen", "127.0.0.1:0", "--log-level", "debug", "--ledger-key", r.key(), "--nats-url",
+			re.nats.url,
+			"--clickhouse-dsn", fmt.Sprintf("%s/driftwindow?read_timeout=%s", dsn, with.readTimeout), "--lease",
+			with.lease.String(),
+		}, load.Rules()...)})
 	return re
 }
 

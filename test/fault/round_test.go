@@ -46,7 +46,8 @@ func TestIncidentsEqualReplayAfterAnyFaults(t *testing.T) {
 			for seed := first; seed <= last; seed++ {
 				ro, began := r.newRound(t, seed), time.Now()
 				if err := ro.play(); err != nil {
-					t.Fatalf("%v\nThe faults were %q.\nTo repeat: make faults FAULT_SEED=%d FAULT_ROUNDS=1", err, ro.faults, seed)
+					t.Fatalf("%v\nThe faults were %q.\nTo repeat: make faults FAULT_SEED=%d FAULT_ROUNDS=1",
+						err, ro.faults, seed)
 				}
 				t.Logf("seed %d passed in %.1fs: %q", seed, time.Since(began).Seconds(), ro.faults)
 				tally.add("rounds passed", 1)
@@ -108,7 +109,9 @@ func (r *rig) newRound(t *testing.T, seed uint64) *round {
 	}
 	// Most of the trail comes through S3 alone, so a collector that skips a file is found out.
 	for _, file := range ro.trail {
-		for _, by := range [][]way{{throughS3}, {throughS3}, {throughS3}, {importTrail}, {throughS3, importTrail}}[dice.IntN(5)] {
+		for _, by := range [][]way{
+			{throughS3}, {throughS3}, {throughS3}, {importTrail}, {throughS3, importTrail},
+		}[dice.IntN(5)] {
 			ro.deliveries = append(ro.deliveries, delivery{within(dice, loadTime), file, by})
 		}
 	}
@@ -154,10 +157,12 @@ func (ro *round) play() error {
 // collect starts a collector of the round's trail, which is empty but for one file.
 func (ro *round) collect() error {
 	ro.aws.Deliver(ro.input.log(0))
-	ro.collector = ro.launch(ro.ctx, program{name: "collector", path: filepath.Join(ro.bin, "collector"), up: "collecting", args: []string{
-		"run", "--control-plane", ro.plane, "--nats-url", ro.collectors.url, "--ops-listen", "127.0.0.1:0", "--no-kubernetes",
-		"--trail", "s3://" + awstest.Bucket + "/" + ro.plane, "--trail-interval", "250ms",
-	}})
+	ro.collector = ro.launch(ro.ctx,
+		program{name: "collector", path: filepath.Join(ro.bin, "collector"), up: "collecting", args: []string{
+			"run", "--control-plane", ro.plane, "--nats-url", ro.collectors.url, "--ops-listen", "127.0.0.1:0",
+			"--no-kubernetes",
+			"--trail", "s3://" + awstest.Bucket + "/" + ro.plane, "--trail-interval", "250ms",
+		}})
 	return ro.until("the collector runs", func() error {
 		if ro.collector.said().Ops == "" {
 			return errors.New("it has not said so")
@@ -192,7 +197,10 @@ func (ro *round) deliver(ways ...way) error {
 func (ro *round) importAll(flags ...string) error {
 	ctx, cancel := context.WithTimeout(ro.ctx, patience)
 	defer cancel()
-	job := ro.launch(ctx, program{name: "import", path: filepath.Join(ro.bin, "collector"), args: append([]string{"import", "--nats-url", ro.imports.url}, flags...)})
+	job := ro.launch(ctx, program{
+		name: "import", path: filepath.Join(ro.bin, "collector"),
+		args: append([]string{"import", "--nats-url", ro.imports.url}, flags...),
+	})
 	ro.importing.Store(job)
 	<-job.done
 	if ctx.Err() != nil {

@@ -55,7 +55,9 @@ func (ro *round) kinds() []kind {
 		{"kill an import", 3, importing, func(fault) func() { return ro.importer().kill() }},
 		{"kill ClickHouse", 4, inserting, func(fault) func() { return ro.clickHouse.kill() }},
 		{"kill a NATS node", 4, inserting, func(f fault) func() { return ro.nodes[f.pick].kill() }},
-		{"kill all NATS nodes", 1, inserting, func(fault) func() { return all(ro.nodes[0].kill(), ro.nodes[1].kill(), ro.nodes[2].kill()) }},
+		{"kill all NATS nodes", 1, inserting, func(fault) func() {
+			return all(ro.nodes[0].kill(), ro.nodes[1].kill(), ro.nodes[2].kill())
+		}},
 
 		{"freeze the writer", 3, inserting, func(fault) func() { return writer().freeze() }},
 		{"freeze the collector", 1, collecting, func(fault) func() { return ro.collector.freeze() }},
@@ -71,7 +73,9 @@ func (ro *round) kinds() []kind {
 			return all(peers[0].cut(), peers[1].cut())
 		}},
 		{"stall the writer's link to NATS", 2, inserting, func(fault) func() { return writer().nats.stall() }},
-		{"stall the writer's link to ClickHouse", 2, inserting, func(fault) func() { return writer().clickHouse.stall() }},
+		{"stall the writer's link to ClickHouse", 2, inserting, func(fault) func() {
+			return writer().clickHouse.stall()
+		}},
 
 		ro.dooming(refused, 4), ro.dooming(severed, 4), ro.dooming(timedOut, 1), ro.dooming(belated, 6),
 	}
@@ -153,6 +157,7 @@ func TestAFaultWhoseCueNeverComesIsCounted(t *testing.T) {
 	ro := &round{rig: &rig{ctx: t.Context(), log: log, tally: &tally{}}}
 	working, done := context.WithCancel(t.Context())
 	done()
-	ro.inject(working, fault{beats: 1, kind: kind{name: "late", cue: &pulse{}, strike: func(fault) func() { return func() {} }}})
+	ro.inject(working,
+		fault{beats: 1, kind: kind{name: "late", cue: &pulse{}, strike: func(fault) func() { return func() {} }}})
 	expect.Alike(t, "the tally", map[string]int{"late": 1, "faults that came after the work": 1}, ro.tally.counts)
 }

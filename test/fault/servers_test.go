@@ -26,8 +26,10 @@ func beNATS(name, dir, routes, nowhere string, log *slog.Logger) error {
 	node, err := server.NewServer(&server.Options{
 		ServerName: name, Host: "127.0.0.1", Port: server.RANDOM_PORT, MaxPayload: 8 << 20,
 		JetStream: true, StoreDir: dir, SyncAlways: true, JetStreamMaxStore: 1 << 40, JetStreamMaxMemory: 64 << 20,
-		Cluster: server.ClusterOpts{Name: "hub", Host: "127.0.0.1", Port: server.RANDOM_PORT, NoAdvertise: true, Advertise: nowhere},
-		Routes:  server.RoutesFromStr(routes),
+		Cluster: server.ClusterOpts{
+			Name: "hub", Host: "127.0.0.1", Port: server.RANDOM_PORT, NoAdvertise: true, Advertise: nowhere,
+		},
+		Routes: server.RoutesFromStr(routes),
 	})
 	if err != nil {
 		return err

@@ -61,7 +61,8 @@ func (ro *round) depose(strike func(*process) func()) (time.Duration, error) {
 		return 0, err
 	}
 	survivor := ro.other(leader)
-	if err := ro.until("the survivor lists what replay finds", func() error { return ro.listedBy(survivor) }); err != nil {
+	if err := ro.until("the survivor lists what replay finds",
+		func() error { return ro.listedBy(survivor) }); err != nil {
 		return 0, err
 	}
 	took := time.Since(struck)

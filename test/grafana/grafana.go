@@ -86,7 +86,8 @@ func (d Document) Expand(t Target, v View) (string, error) {
 			value, pattern = variable.AllValue, variable.AllValue
 		}
 		if t.SQL != "" {
-			replacements = append(replacements, "${"+variable.Name+":percentencode}", strings.ReplaceAll(url.QueryEscape(value), "+", "%20"))
+			replacements = append(replacements, "${"+variable.Name+":percentencode}",
+				strings.ReplaceAll(url.QueryEscape(value), "+", "%20"))
 		} else {
 			replacements = append(replacements, "$"+variable.Name, pattern)
 		}

@@ -86,7 +86,8 @@ func Write(dir string, o Options) (Recording, error) {
 		t.play(kinds)
 		r.count(t)
 		watched = append(watched, t.updates...)
-		path := filepath.Join(r.Trail, fmt.Sprintf("%s_CloudTrail_%s_%s_%06d.json.gz", t.account, t.region, r.End.Format("20060102T1504Z"), number))
+		path := filepath.Join(r.Trail, fmt.Sprintf("%s_CloudTrail_%s_%s_%06d.json.gz",
+			t.account, t.region, r.End.Format("20060102T1504Z"), number))
 		r.TrailFiles = append(r.TrailFiles, path)
 		files.Go(func() error { return create(path, t.writeTrail) })
 	}

@@ -31,10 +31,13 @@ func TestRecordingHoldsWhatItPromises(t *testing.T) {
 	}
 	r := write(t, Options{Size: 0.02, Seed: 7})
 	if r.Resources != 80 || r.Records != 4000 || r.Incidents != 46 {
-		t.Errorf("a fiftieth of size 1 has %d resources, %d records and %d incidents", r.Resources, r.Records, r.Incidents)
+		t.Errorf("a fiftieth of size 1 has %d resources, %d records and %d incidents",
+			r.Resources, r.Records, r.Incidents)
 	}
-	read, err := cloudtrail.ReadPaths(t.Context(), []string{r.Trail}, nil, cloudtrail.Options{}, func([]cloudtrail.Record) error { return nil })
-	if want := (cloudtrail.Summary{Files: len(r.TrailFiles), Records: r.Records, Writes: r.Writes}); err != nil || read != want {
+	read, err := cloudtrail.ReadPaths(t.Context(), []string{r.Trail}, nil, cloudtrail.Options{},
+		func([]cloudtrail.Record) error { return nil })
+	if want := (cloudtrail.Summary{Files: len(r.TrailFiles), Records: r.Records, Writes: r.Writes}); err != nil ||
+		read != want {
 		t.Errorf("the trail has %v (%v), want %v", read, err, want)
 	}
 

@@ -6,7 +6,9 @@ import "time"
 // them. They have the given kind, and in turn the settings of each kind in a recording.
 func Manifests(seed uint64, apiVersion, kindName string, n int) [][]byte {
 	k, t := newKinds(), newTeam(seed, 0, time.Now().UTC().Add(-time.Hour))
-	models := []*kind{k.bucket, k.publicAccessBlock, k.versioning, k.queue, k.database, k.role, k.function, k.securityGroup}
+	models := []*kind{
+		k.bucket, k.publicAccessBlock, k.versioning, k.queue, k.database, k.role, k.function, k.securityGroup,
+	}
 	for _, model := range models {
 		model.apiVersion, model.name = apiVersion, kindName
 	}

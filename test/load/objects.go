@@ -93,7 +93,8 @@ func (u update) writeLine(w *bufio.Writer, version int) {
 	if u.event != nil {
 		object = u.eventObject
 	}
-	fmt.Fprintf(w, `{"time":"%s","type":"%s","object":%s}`+"\n", u.at.Format(time.RFC3339Nano), u.change, object(version))
+	fmt.Fprintf(w, `{"time":"%s","type":"%s","object":%s}`+"\n", u.at.Format(time.RFC3339Nano), u.change,
+		object(version))
 }
 
 func (u update) eventObject(version int) string {
@@ -104,7 +105,8 @@ func (u update) eventObject(version int) string {
 		`"involvedObject":{"kind":"%[7]s","namespace":"%[8]s","name":"%[1]s","uid":"%[9]s","apiVersion":"%[10]s"},"reason":"%[11]s","message":"The provider reports %[11]s",`+
 		`"source":{"component":"managed/%[10]s, kind=%[12]s"},"firstTimestamp":"%[5]s","lastTimestamp":"%[6]s","count":%[13]d,"type":"Normal","eventTime":null,`+
 		`"reportingComponent":"managed/%[10]s, kind=%[12]s","reportingInstance":""}`,
-		s.name, e.first.UnixNano(), e.uid, version, second(e.first), second(u.at), s.kind.name, s.namespace(), s.uid, s.kind.apiVersion, e.reason, strings.ToLower(s.kind.name), e.count)
+		s.name, e.first.UnixNano(), e.uid, version, second(e.first), second(u.at), s.kind.name, s.namespace(), s.uid,
+		s.kind.apiVersion, e.reason, strings.ToLower(s.kind.name), e.count)
 }
 
 func (r *resource) namespace() string {
@@ -127,19 +129,23 @@ func (s state) object(version int) string {
 		k.apiVersion, k.name, s.team, group, s.namespace(), s.name)
 	add(s.stage >= pending, `,"crossplane.io/external-create-pending":"%s"`, second(s.born))
 	add(s.stage >= creating, `,"crossplane.io/external-create-succeeded":"%s"`, second(s.born))
-	add(s.stage >= found || s.stage >= named && k.externalName == "$name", `,"crossplane.io/external-name":"%s"`, s.fill("$external", false))
+	add(s.stage >= found || s.stage >= named && k.externalName == "$name", `,"crossplane.io/external-name":"%s"`,
+		s.fill("$external", false))
 	add(s.paused, `,"crossplane.io/paused":"true"`)
 	add(true, `},"creationTimestamp":"%s"`, second(s.born))
 	add(!s.deleted.IsZero(), `,"deletionGracePeriodSeconds":0,"deletionTimestamp":"%s"`, second(s.deleted))
 	add(s.stage >= finalized, `,"finalizers":["finalizer.managedresource.crossplane.io"]`)
 
 	const entry = `{"apiVersion":"%s","fieldsType":"FieldsV1","fieldsV1":%s,"manager":"%s","operation":"Update",%s"time":"%s"}`
-	add(true, `,"generation":%d,"managedFields":[`+entry, s.generation, k.apiVersion, k.specFields, "argocd-controller", "", second(s.edited))
+	add(true, `,"generation":%d,"managedFields":[`+entry, s.generation, k.apiVersion, k.specFields, "argocd-controller",
+		"", second(s.edited))
 	add(s.stage >= named, ","+entry, k.apiVersion, providerFields, "provider", "", second(s.born))
-	add(s.stage >= accepted, ","+entry, k.apiVersion, k.statusFields, "provider", `"subresource":"status",`, second(s.polled))
+	add(s.stage >= accepted, ","+entry, k.apiVersion, k.statusFields, "provider", `"subresource":"status",`,
+		second(s.polled))
 	add(true, `],"name":"%s"`, s.name)
 	add(s.namespace() != "", `,"namespace":"%s"`, s.namespace())
-	add(true, `,"resourceVersion":"%d","uid":"%s"},"spec":{"deletionPolicy":"Delete","forProvider":%s,`, version, s.uid, s.fill(k.spec, s.declaredChanged))
+	add(true, `,"resourceVersion":"%d","uid":"%s"},"spec":{"deletionPolicy":"Delete","forProvider":%s,`,
+		version, s.uid, s.fill(k.spec, s.declaredChanged))
 	add(s.stage >= named, `"initProvider":{},`)
 	add(true, `"managementPolicies":["*"],"providerConfigRef":{"name":"default"}}`)
 	if s.stage >= accepted {
@@ -160,9 +166,11 @@ func (s state) atProvider() string {
 
 func (s state) conditions() string {
 	condition := func(name, status, reason string) string {
-		return fmt.Sprintf(`{"lastTransitionTime":"%s","reason":"%s","status":"%s","type":"%s"}`, second(s.born), reason, status, name)
+		return fmt.Sprintf(`{"lastTransitionTime":"%s","reason":"%s","status":"%s","type":"%s"}`,
+			second(s.born), reason, status, name)
 	}
-	available, synced, async := condition("Ready", "True", "Available"), condition("Synced", "True", "ReconcileSuccess"), condition("LastAsyncOperation", "True", "Success")
+	available, synced, async := condition("Ready", "True", "Available"), condition("Synced", "True",
+		"ReconcileSuccess"), condition("LastAsyncOperation", "True", "Success")
 	switch {
 	case s.stage < ready:
 		available = condition("Ready", "False", "Creating")
@@ -171,7 +179,8 @@ func (s state) conditions() string {
 	case s.paused:
 		synced = condition("Synced", "False", "ReconcilePaused")
 	case s.failing:
-		synced, async = condition("Synced", "False", "ReconcileError"), condition("LastAsyncOperation", "False", "AsyncUpdateFailure")
+		synced, async = condition("Synced", "False", "ReconcileError"), condition("LastAsyncOperation", "False",
+			"AsyncUpdateFailure")
 	}
 	if s.stage < created {
 		return available + "," + synced

@@ -28,11 +28,13 @@ type team struct {
 func newTeam(seed uint64, number int, start time.Time) *team {
 	t := &team{
 		dice: rand.New(rand.NewPCG(seed, uint64(number))), start: start,
-		account: fmt.Sprintf("1%010d%d", seed%1e10, number%10), region: []string{"us-east-1", "eu-west-1", "us-west-2"}[number%3],
+		account: fmt.Sprintf("1%010d%d", seed%1e10, number%10),
+		region:  []string{"us-east-1", "eu-west-1", "us-west-2"}[number%3],
 	}
 	t.name = t.pick("billing", "checkout", "search", "identity", "shipping", "catalog", "analytics")
 	t.provider = t.assume(providerRole, strconv.FormatInt(start.UnixNano()+t.dice.Int64N(1e9), 10), providerAgent)
-	t.person = t.assume("AWSReservedSSO_AdministratorAccess_5f1c0e7a9b3d2468", t.name+"-oncall@example.com", t.pick(consoleAgent, cliAgent))
+	t.person = t.assume("AWSReservedSSO_AdministratorAccess_5f1c0e7a9b3d2468",
+		t.name+"-oncall@example.com", t.pick(consoleAgent, cliAgent))
 	t.pipeline = t.assume("release-pipeline", "build-"+t.hex(8), sdkAgent)
 	return t
 }
@@ -66,7 +68,10 @@ func (t *team) play(k kinds) {
 	}
 	// What else the account does names nothing that is managed.
 	for others := unmanagedWrites(); len(t.calls) < mutatingPerTeam; {
-		t.calls = append(t.calls, call{operation: others[t.dice.IntN(len(others))], on: t.newResource(k.bucket), by: t.pipeline, at: t.moment(duration)})
+		t.calls = append(t.calls, call{
+			operation: others[t.dice.IntN(len(others))], on: t.newResource(k.bucket), by: t.pipeline,
+			at: t.moment(duration),
+		})
 	}
 	slices.SortStableFunc(t.calls, func(a, b call) int { return a.at.Compare(b.at) })
 }

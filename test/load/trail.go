@@ -14,10 +14,12 @@ const (
 
 	providerRole = "crossplane-provider-aws"
 
-	providerAgent = "APN/1.0 HashiCorp/1.0 Terraform terraform-provider-aws/dev aws-sdk-go-v2/1.39.0 os/linux lang/go#1.25.1 crossplane-provider-aws/v2.1.0"
-	consoleAgent  = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
-	cliAgent      = "aws-cli/2.31.4 md/awscrt#0.27.6 ua/2.1 os/macos#24.6.0 md/arch#arm64 lang/python#3.13.7 cfg/retry-mode#standard md/installer#exe"
-	sdkAgent      = "Boto3/1.40.20 md/Botocore#1.40.20 ua/2.1 os/linux#6.1.141 lang/python#3.12.11"
+	providerAgent = "APN/1.0 HashiCorp/1.0 Terraform terraform-provider-aws/dev aws-sdk-go-v2/1.39.0 os/linux " +
+		"lang/go#1.25.1 crossplane-provider-aws/v2.1.0"
+	consoleAgent = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
+	cliAgent     = "aws-cli/2.31.4 md/awscrt#0.27.6 ua/2.1 os/macos#24.6.0 md/arch#arm64 lang/python#3.13.7 " +
+		"cfg/retry-mode#standard md/installer#exe"
+	sdkAgent = "Boto3/1.40.20 md/Botocore#1.40.20 ua/2.1 os/linux#6.1.141 lang/python#3.12.11"
 )
 
 // A session is a caller, as each of its records shows it.
@@ -63,7 +65,10 @@ func (t *team) writeTrail(file *bufio.Writer) error {
 	}
 	calls, others := t.calls, otherReads()
 	for i := range t.reads() {
-		c := call{on: t.resources[t.dice.IntN(len(t.resources))], by: t.provider, read: true, at: t.start.Add(duration / time.Duration(t.reads()) * time.Duration(i))}
+		c := call{
+			on: t.resources[t.dice.IntN(len(t.resources))], by: t.provider, read: true,
+			at: t.start.Add(duration / time.Duration(t.reads()) * time.Duration(i)),
+		}
 		c.operation = c.on.kind.read
 		if t.dice.IntN(4) == 0 {
 			c.operation, c.by = others[t.dice.IntN(len(others))], t.pipeline
@@ -89,11 +94,14 @@ func (t *team) writeRecord(w *bufio.Writer, c call) {
 		region = "us-east-1"
 	}
 	if c.refusal != "" {
-		response, refusal = "null", `"errorCode":"`+c.refusal+`","errorMessage":"A service control policy denies this call",`
+		response, refusal = "null",
+			`"errorCode":"`+c.refusal+`","errorMessage":"A service control policy denies this call",`
 	}
-	fmt.Fprintf(w, `{"eventVersion":"1.11","userIdentity":%s,"eventTime":"%s","eventSource":"%s.amazonaws.com","eventName":"%s","awsRegion":"%s","sourceIPAddress":"%s","userAgent":"%s",`+
-		`%s"requestParameters":%s,"responseElements":%s,"requestID":"%s","eventID":"%s","readOnly":%t,"eventType":"AwsApiCall","managementEvent":true,"recipientAccountId":"%s",`+
-		`"eventCategory":"Management","tlsDetails":{"tlsVersion":"TLSv1.3","cipherSuite":"TLS_AES_128_GCM_SHA256","clientProvidedHostHeader":"%[3]s.%[5]s.amazonaws.com"}}`,
+	fmt.Fprintf(
+		w,
+		`{"eventVersion":"1.11","userIdentity":%s,"eventTime":"%s","eventSource":"%s.amazonaws.com","eventName":"%s","awsRegion":"%s","sourceIPAddress":"%s","userAgent":"%s",`+
+			`%s"requestParameters":%s,"responseElements":%s,"requestID":"%s","eventID":"%s","readOnly":%t,"eventType":"AwsApiCall","managementEvent":true,"recipientAccountId":"%s",`+
+			`"eventCategory":"Management","tlsDetails":{"tlsVersion":"TLSv1.3","cipherSuite":"TLS_AES_128_GCM_SHA256","clientProvidedHostHeader":"%[3]s.%[5]s.amazonaws.com"}}`,
 		c.by.identity, second(c.at), c.service, c.name, region, c.by.address, c.by.agent,
 		refusal, c.on.fill(c.request, c.changed), response, t.uuid(), t.uuid(), c.read, t.account)
 }

@@ -64,7 +64,8 @@ func (d definition) schema() properties {
 		"providerConfigRef":  defaulted(texts(), `{"kind":"ClusterProviderConfig","name":"default"}`),
 	}
 	if !d.namespaced {
-		spec["deletionPolicy"], spec["providerConfigRef"] = defaulted(text(), `"Delete"`), defaulted(texts(), `{"name":"default"}`)
+		spec["deletionPolicy"], spec["providerConfigRef"] = defaulted(text(), `"Delete"`), defaulted(texts(),
+			`{"name":"default"}`)
 	}
 	observed := properties{"id": text()}
 	maps.Copy(observed, d.settings)
@@ -72,7 +73,8 @@ func (d definition) schema() properties {
 	return properties{"spec": block(spec), "status": block(properties{
 		"atProvider": block(observed),
 		"conditions": list(block(properties{
-			"type": text(), "status": text(), "reason": text(), "message": text(), "lastTransitionTime": text(), "observedGeneration": number(),
+			"type": text(), "status": text(), "reason": text(), "message": text(), "lastTransitionTime": text(),
+			"observedGeneration": number(),
 		})),
 	})}
 }
@@ -88,11 +90,15 @@ func (d definition) crd(category string, p properties) *apiextensions.CustomReso
 		Spec: apiextensions.CustomResourceDefinitionSpec{
 			Group: d.gvk.Group,
 			Scope: scope,
-			Names: apiextensions.CustomResourceDefinitionNames{Kind: d.gvk.Kind, Plural: plural, Categories: []string{"crossplane", category, "aws"}},
+			Names: apiextensions.CustomResourceDefinitionNames{
+				Kind: d.gvk.Kind, Plural: plural, Categories: []string{"crossplane", category, "aws"},
+			},
 			Versions: []apiextensions.CustomResourceDefinitionVersion{{
 				Name: d.gvk.Version, Served: true, Storage: true,
-				Schema:       &apiextensions.CustomResourceValidation{OpenAPIV3Schema: new(block(p))},
-				Subresources: &apiextensions.CustomResourceSubresources{Status: &apiextensions.CustomResourceSubresourceStatus{}},
+				Schema: &apiextensions.CustomResourceValidation{OpenAPIV3Schema: new(block(p))},
+				Subresources: &apiextensions.CustomResourceSubresources{
+					Status: &apiextensions.CustomResourceSubresourceStatus{},
+				},
 			}},
 		},
 	}

@@ -98,12 +98,16 @@ func asDecoded(f fields) (fields, error) {
 // differences returns the declared fields that AWS does not have.
 func differences[K kind](o *object[K]) fields {
 	changed := o.Spec.ForProvider.clone()
-	maps.DeleteFunc(changed, func(name string, want any) bool { return reflect.DeepEqual(want, o.Status.AtProvider[name]) })
+	maps.DeleteFunc(changed, func(name string, want any) bool {
+		return reflect.DeepEqual(want, o.Status.AtProvider[name])
+	})
 	return changed
 }
 
 func asyncCondition(err error) xpv2.Condition {
-	c := xpv2.Condition{Type: "LastAsyncOperation", Status: corev1.ConditionTrue, Reason: "Success", LastTransitionTime: metav1.Now()}
+	c := xpv2.Condition{
+		Type: "LastAsyncOperation", Status: corev1.ConditionTrue, Reason: "Success", LastTransitionTime: metav1.Now(),
+	}
 	if err != nil {
 		c.Status, c.Reason, c.Message = corev1.ConditionFalse, "AsyncUpdateFailure", err.Error()
 	}

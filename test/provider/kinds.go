@@ -55,7 +55,8 @@ func (publicAccessBlock) definition() definition {
 		gvk: named("s3.aws.upbound.io", "v1beta1", "BucketPublicAccessBlock"),
 		settings: properties{
 			"region": text(), "bucket": text(),
-			"blockPublicAcls": flag(), "blockPublicPolicy": flag(), "ignorePublicAcls": flag(), "restrictPublicBuckets": flag(),
+			"blockPublicAcls": flag(), "blockPublicPolicy": flag(), "ignorePublicAcls": flag(),
+			"restrictPublicBuckets": flag(),
 		},
 	}
 }
@@ -98,10 +99,14 @@ func (securityGroup) definition() definition {
 
 func (securityGroup) observe(s aws.Session, id string, _ fields) (fields, error) {
 	g, err := s.GetSecurityGroup(id)
-	found := fields{"region": aws.Region, "name": g.Name, "description": g.Description, "arn": aws.SecurityGroupARN(id), "ownerId": aws.Account}
+	found := fields{
+		"region": aws.Region, "name": g.Name, "description": g.Description, "arn": aws.SecurityGroupARN(id),
+		"ownerId": aws.Account,
+	}
 	var ingress []fields
 	for _, rule := range g.Ingress {
-		ingress = append(ingress, fields{"protocol": "tcp", "fromPort": rule.Port, "toPort": rule.Port, "cidrBlocks": []string{rule.CIDR}})
+		ingress = append(ingress,
+			fields{"protocol": "tcp", "fromPort": rule.Port, "toPort": rule.Port, "cidrBlocks": []string{rule.CIDR}})
 		found["ingress"] = ingress
 	}
 	return found, err
@@ -119,15 +124,19 @@ type queue struct{}
 
 func (queue) definition() definition {
 	return definition{
-		gvk:      named("sqs.aws.upbound.io", "v1beta1", "Queue"),
-		settings: properties{"region": text(), "name": text(), "visibilityTimeoutSeconds": number(), "messageRetentionSeconds": number()},
-		outputs:  properties{"arn": text(), "url": text()},
+		gvk: named("sqs.aws.upbound.io", "v1beta1", "Queue"),
+		settings: properties{
+			"region": text(), "name": text(), "visibilityTimeoutSeconds": number(), "messageRetentionSeconds": number(),
+		},
+		outputs: properties{"arn": text(), "url": text()},
 	}
 }
 
 // attributes names each field as SQS does.
 func (queue) attributes() map[string]string {
-	return map[string]string{"visibilityTimeoutSeconds": "VisibilityTimeout", "messageRetentionSeconds": "MessageRetentionPeriod"}
+	return map[string]string{
+		"visibilityTimeoutSeconds": "VisibilityTimeout", "messageRetentionSeconds": "MessageRetentionPeriod",
+	}
 }
 
 func (q queue) observe(s aws.Session, url string, _ fields) (fields, error) {
@@ -216,7 +225,8 @@ func (attachment) observe(s aws.Session, _ string, want fields) (fields, error) 
 }
 
 func (attachment) create(s aws.Session, _ string, want fields) (string, error) {
-	return want.text("role") + "/" + want.text("policyArn"), s.AttachRolePolicy(want.text("role"), want.text("policyArn"))
+	return want.text("role") + "/" + want.text("policyArn"), s.AttachRolePolicy(want.text("role"),
+		want.text("policyArn"))
 }
 
 func (attachment) delete(s aws.Session, _ string, want fields) error {
@@ -230,7 +240,8 @@ func (database) definition() definition {
 	return definition{
 		gvk: named("rds.aws.upbound.io", "v1beta3", "Instance"),
 		settings: properties{
-			"region": text(), "identifier": text(), "engine": text(), "instanceClass": text(), "publiclyAccessible": flag(), "deletionProtection": flag(),
+			"region": text(), "identifier": text(), "engine": text(), "instanceClass": text(),
+			"publiclyAccessible": flag(), "deletionProtection": flag(),
 		},
 		outputs: properties{"arn": text(), "resourceId": text()},
 	}
@@ -241,7 +252,8 @@ func (database) observe(s aws.Session, _ string, want fields) (fields, error) {
 	d, err := s.GetDatabase(identifier)
 	return fields{
 		"region": aws.Region, "identifier": identifier, "arn": aws.DatabaseARN(identifier), "resourceId": d.ResourceID,
-		"engine": d.Engine, "instanceClass": d.Class, "publiclyAccessible": d.PubliclyAccessible, "deletionProtection": d.DeletionProtection,
+		"engine": d.Engine, "instanceClass": d.Class, "publiclyAccessible": d.PubliclyAccessible,
+		"deletionProtection": d.DeletionProtection,
 	}, err
 }
 
@@ -272,9 +284,11 @@ type function struct{}
 
 func (function) definition() definition {
 	return definition{
-		gvk:      named("lambda.aws.upbound.io", "v1beta2", "Function"),
-		settings: properties{"region": text(), "timeout": number(), "environment": block(properties{"variables": texts()})},
-		outputs:  properties{"arn": text()},
+		gvk: named("lambda.aws.upbound.io", "v1beta2", "Function"),
+		settings: properties{
+			"region": text(), "timeout": number(), "environment": block(properties{"variables": texts()}),
+		},
+		outputs: properties{"arn": text()},
 	}
 }
 

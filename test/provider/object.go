@@ -69,7 +69,8 @@ func (o *object[K]) DeepCopyObject() runtime.Object {
 	c := *o
 	o.DeepCopyInto(&c.ObjectMeta)
 	c.Spec.ForProvider, c.Spec.InitProvider = o.Spec.ForProvider.clone(), o.Spec.InitProvider.clone()
-	c.Spec.ManagementPolicies, c.Spec.ProviderConfigRef = slices.Clone(o.Spec.ManagementPolicies), maps.Clone(o.Spec.ProviderConfigRef)
+	c.Spec.ManagementPolicies, c.Spec.ProviderConfigRef = slices.Clone(o.Spec.ManagementPolicies),
+		maps.Clone(o.Spec.ProviderConfigRef)
 	c.Status.Conditions, c.Status.AtProvider = slices.Clone(o.Status.Conditions), o.Status.AtProvider.clone()
 	return &c
 }

@@ -51,7 +51,8 @@ func register[K kind](k K) registration { return registration{k.definition(), co
 
 func kinds() []registration {
 	return []registration{
-		register(bucket{}), register(publicAccessBlock{}), register(securityGroup{}), register(queue{}), register(namespacedQueue{}),
+		register(bucket{}), register(publicAccessBlock{}), register(securityGroup{}), register(queue{}),
+		register(namespacedQueue{}),
 		register(role{}), register(attachment{}), register(database{}), register(function{}),
 	}
 }
@@ -91,7 +92,8 @@ func Run(ctx context.Context, cluster *rest.Config, opts Options) error {
 
 func control[K kind](ctx context.Context, m manager.Manager, opts Options) error {
 	e := &external[K]{
-		session: opts.Cloud.As(aws.Provider()), finished: make(chan event.GenericEvent), stopping: ctx.Done(), updates: map[types.UID]update{},
+		session: opts.Cloud.As(aws.Provider()), finished: make(chan event.GenericEvent), stopping: ctx.Done(),
+		updates: map[types.UID]update{},
 	}
 	gvk := e.kind.definition().gvk
 	m.GetScheme().AddKnownTypeWithName(gvk, &object[K]{})

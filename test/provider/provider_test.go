@@ -32,7 +32,8 @@ func TestARevertLooksAsItDoesWithUpjet(t *testing.T) {
 	}
 	log.SetLogger(logr.Discard())
 	cluster, cloud := kubetest.New(t), aws.New()
-	_, err := envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: provider.CRDs(), MaxTime: time.Minute})
+	_, err := envtest.InstallCRDs(cluster.Config,
+		envtest.CRDInstallOptions{CRDs: provider.CRDs(), MaxTime: time.Minute})
 	must(err)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	stopped := make(chan error)
@@ -44,7 +45,8 @@ func TestARevertLooksAsItDoesWithUpjet(t *testing.T) {
 		must(<-stopped)
 	}()
 
-	queues := cluster.Client.Resource(schema.GroupVersionResource{Group: "sqs.aws.upbound.io", Version: "v1beta1", Resource: "queues"})
+	queues := cluster.Client.Resource(
+		schema.GroupVersionResource{Group: "sqs.aws.upbound.io", Version: "v1beta1", Resource: "queues"})
 	created, err := queues.Create(ctx, &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "sqs.aws.upbound.io/v1beta1", "kind": "Queue", "metadata": map[string]any{"name": "orders"},
 		"spec": map[string]any{"forProvider": map[string]any{"name": "orders", "visibilityTimeoutSeconds": 60}},
@@ -63,7 +65,8 @@ func TestARevertLooksAsItDoesWithUpjet(t *testing.T) {
 		if !ok {
 			t.Fatalf("after %v the watch failed: %v", states, update.Object)
 		}
-		timeout, observed, _ := unstructured.NestedInt64(queue.Object, "status", "atProvider", "visibilityTimeoutSeconds")
+		timeout, observed, _ := unstructured.NestedInt64(queue.Object, "status", "atProvider",
+			"visibilityTimeoutSeconds")
 		state := fmt.Sprintf("generation %d, timeout %d", queue.GetGeneration(), timeout)
 		if !observed || queue.GetDeletionTimestamp() != nil || len(states) > 0 && states[len(states)-1] == state {
 			continue
@@ -71,12 +74,14 @@ func TestARevertLooksAsItDoesWithUpjet(t *testing.T) {
 		states = append(states, state)
 		switch len(states) {
 		case 1:
-			must(cloud.As(aws.CLI("oncall@example.com")).SetQueueAttributes(aws.QueueURL("orders"), aws.Queue{"VisibilityTimeout": "900"}))
+			must(cloud.As(aws.CLI("oncall@example.com")).SetQueueAttributes(aws.QueueURL("orders"),
+				aws.Queue{"VisibilityTimeout": "900"}))
 		case 3:
 			must(queues.Delete(ctx, "orders", metav1.DeleteOptions{}))
 		}
 	}
-	if diff := cmp.Diff([]string{"generation 1, timeout 60", "generation 1, timeout 900", "generation 1, timeout 60"}, states); diff != "" {
+	if diff := cmp.Diff([]string{"generation 1, timeout 60", "generation 1, timeout 900", "generation 1, timeout 60"},
+		states); diff != "" {
 		t.Errorf("states (-want +got):\n%s", diff)
 	}
 
@@ -84,13 +89,15 @@ func TestARevertLooksAsItDoesWithUpjet(t *testing.T) {
 	for _, call := range cloud.Writes(aws.QueueURL("orders")) {
 		calls = append(calls, call.Name)
 	}
-	if diff := cmp.Diff([]string{"CreateQueue", "SetQueueAttributes", "SetQueueAttributes", "DeleteQueue"}, calls); diff != "" {
+	if diff := cmp.Diff([]string{"CreateQueue", "SetQueueAttributes", "SetQueueAttributes", "DeleteQueue"},
+		calls); diff != "" {
 		t.Errorf("calls (-want +got):\n%s", diff)
 	}
 
-	events, err := cluster.Client.Resource(corev1.SchemeGroupVersion.WithResource("events")).Watch(ctx, metav1.ListOptions{
-		FieldSelector: "reason=UpdatedExternalResource,involvedObject.uid=" + string(created.GetUID()),
-	})
+	events, err := cluster.Client.Resource(corev1.SchemeGroupVersion.WithResource("events")).Watch(ctx,
+		metav1.ListOptions{
+			FieldSelector: "reason=UpdatedExternalResource,involvedObject.uid=" + string(created.GetUID()),
+		})
 	must(err)
 	defer events.Stop()
 	if event := <-events.ResultChan(); event.Type != watch.Added {

@@ -40,8 +40,10 @@ func TestOneNameOneCluster(t *testing.T) {
 
 	t.Log("a second cluster is refused, also after NATS was lost")
 	in.exits(in.collect("prod", b.flag(t)), 1, idA, idB, "--take-over")
-	in.exits(in.launch("collector", "doctor", "--control-plane=prod", "--no-lookup-events", b.flag(t)), 1, idA, idB, "--take-over")
-	in.exits(in.launch("collector", "doctor", "--control-plane=prod", "--no-lookup-events", a.flag(t)), 0, "belongs to this cluster")
+	in.exits(in.launch("collector", "doctor", "--control-plane=prod", "--no-lookup-events", b.flag(t)), 1, idA, idB,
+		"--take-over")
+	in.exits(in.launch("collector", "doctor", "--control-plane=prod", "--no-lookup-events", a.flag(t)), 0,
+		"belongs to this cluster")
 	in.watched("prod")
 	old.stop()
 	in.reporter.stop()
@@ -78,7 +80,8 @@ func TestAutomaticNames(t *testing.T) {
 		return name, id
 	}
 	in.reporter.stop()
-	script := in.start("../../scripts/run", nil, "KUBECONFIG="+kubetest.Kubeconfig(t, a.Config), "DRIFTWINDOW_LISTEN="+in.address)
+	script := in.start("../../scripts/run", nil, "KUBECONFIG="+kubetest.Kubeconfig(t, a.Config),
+		"DRIFTWINDOW_LISTEN="+in.address)
 	in.reporter = script
 	in.awaitReporter()
 	in.watched("test")
@@ -98,9 +101,12 @@ func TestAnInstallationWithNoRecordedIdentityKeepsItsName(t *testing.T) {
 	uid := a.Create(t, queues(), "recorded", "spec: {forProvider: {region: eu-west-1}}").GetUID()
 	nats := expect.Must(bus.Connect(t.Context(), bus.Flags{DataDir: in.data}, slog.New(slog.DiscardHandler)))
 	defer nats.Close()
-	resource := drift.Resource{ControlPlane: "default", APIVersion: queues().APIVersion(), Kind: "Queue", Name: "recorded", UID: string(uid)}
+	resource := drift.Resource{
+		ControlPlane: "default", APIVersion: queues().APIVersion(), Kind: "Queue", Name: "recorded", UID: string(uid),
+	}
 	checkpoints := expect.Must(nats.Checkpoints(t.Context(), "default"))
-	expect.OK(t, checkpoints.Save(t.Context(), "kubernetes/default/resources/0", []map[string]any{{"resource": resource}}))
+	expect.OK(t,
+		checkpoints.Save(t.Context(), "kubernetes/default/resources/0", []map[string]any{{"resource": resource}}))
 
 	in.collect("default", b.flag(t), "--auto-name")
 	in.watched("test")

@@ -43,7 +43,8 @@ func TestARestoreLosesNothingSilently(t *testing.T) {
 			planes := []string{"running", "restarted"}
 			// Each reads a region of its own, so that neither makes up for the other.
 			collect := func(plane, region string) *process {
-				return in.collect(plane, c.flag(t), "--lookup-events", "--lookup-region", region, "--lookup-interval=1s", "--lookup-overlap=2s")
+				return in.collect(plane, c.flag(t), "--lookup-events", "--lookup-region", region,
+					"--lookup-interval=1s", "--lookup-overlap=2s")
 			}
 			regions := []string{"eu-north-1", "eu-south-1"}
 			collect(planes[0], regions[0])
@@ -95,7 +96,9 @@ func TestARestoreLosesNothingSilently(t *testing.T) {
 			}
 			report := expect.Must(in.client.Coverage(t.Context(), client.Scope{}))
 			for _, region := range regions {
-				stored := slices.ContainsFunc(report.Unmatched, func(u coverage.Unmatched) bool { return u.Region == region })
+				stored := slices.ContainsFunc(report.Unmatched, func(u coverage.Unmatched) bool {
+					return u.Region == region
+				})
 				if !stored || in.blind(trail(region), drifted) {
 					t.Errorf("the call in %s is stored: %t; the blind spots are %+v", region, stored, report.BlindSpots)
 				}
@@ -127,7 +130,9 @@ func (in *installation) read(region string, until time.Time) {
 	in.Helper()
 	in.until(region+" is read", func() bool {
 		sources := expect.Must(in.client.Coverage(in.Context(), client.Scope{})).Sources
-		return slices.ContainsFunc(sources, func(s coverage.Source) bool { return s.Scope == trail(region) && s.ReadUntil.After(until) })
+		return slices.ContainsFunc(sources, func(s coverage.Source) bool {
+			return s.Scope == trail(region) && s.ReadUntil.After(until)
+		})
 	})
 }
 

@@ -95,7 +95,9 @@ type installation struct {
 
 func install(t *testing.T) *installation {
 	t.Helper()
-	in := &installation{T: t, aws: awstest.New(t), data: filepath.Join(t.TempDir(), "data"), address: promtest.FreeAddress(t)}
+	in := &installation{
+		T: t, aws: awstest.New(t), data: filepath.Join(t.TempDir(), "data"), address: promtest.FreeAddress(t),
+	}
 	in.client = expect.Must(client.New("http://" + in.address))
 	in.serve()
 	return in

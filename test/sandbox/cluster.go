@@ -63,9 +63,15 @@ func (s *Sandbox) Kubeconfig() string { return filepath.Join(s.Dir, "kubeconfig"
 
 func writeKubeconfig(admin *rest.Config, path string) error {
 	return clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{ControlPlane: {Server: admin.Host, CertificateAuthority: admin.CAFile}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{collectorUser: {Token: admin.BearerToken, Impersonate: collectorUser}},
-		Contexts:       map[string]*clientcmdapi.Context{ControlPlane: {Cluster: ControlPlane, AuthInfo: collectorUser}},
+		Clusters: map[string]*clientcmdapi.Cluster{
+			ControlPlane: {Server: admin.Host, CertificateAuthority: admin.CAFile},
+		},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{
+			collectorUser: {Token: admin.BearerToken, Impersonate: collectorUser},
+		},
+		Contexts: map[string]*clientcmdapi.Context{
+			ControlPlane: {Cluster: ControlPlane, AuthInfo: collectorUser},
+		},
 		CurrentContext: ControlPlane,
 	}, path)
 }

@@ -26,15 +26,20 @@ const (
 
 // ownerCRDs define an Application, and a claim with its composite.
 func ownerCRDs() []*apiextensions.CustomResourceDefinition {
-	crd := func(group, version, kind string, scope apiextensions.ResourceScope, categories ...string) *apiextensions.CustomResourceDefinition {
+	crd := func(
+		group, version, kind string, scope apiextensions.ResourceScope, categories ...string,
+	) *apiextensions.CustomResourceDefinition {
 		plural := strings.ToLower(kind) + "s"
 		return &apiextensions.CustomResourceDefinition{
 			ObjectMeta: metav1.ObjectMeta{Name: plural + "." + group},
 			Spec: apiextensions.CustomResourceDefinitionSpec{
-				Group: group, Scope: scope, Names: apiextensions.CustomResourceDefinitionNames{Kind: kind, Plural: plural, Categories: categories},
+				Group: group, Scope: scope,
+				Names: apiextensions.CustomResourceDefinitionNames{Kind: kind, Plural: plural, Categories: categories},
 				Versions: []apiextensions.CustomResourceDefinitionVersion{{
 					Name: version, Served: true, Storage: true,
-					Schema: &apiextensions.CustomResourceValidation{OpenAPIV3Schema: &apiextensions.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}},
+					Schema: &apiextensions.CustomResourceValidation{OpenAPIV3Schema: &apiextensions.JSONSchemaProps{
+						Type: "object", XPreserveUnknownFields: new(true),
+					}},
 				}},
 			},
 		}
@@ -59,7 +64,9 @@ func (s *Sandbox) Commit(ctx context.Context, revision string, meanwhile func() 
 	source, started := Fields{"repoURL": Repository, "path": Path}, time.Now().UTC().Format(time.RFC3339)
 	report := func(operation Fields) error {
 		app := manifest("argoproj.io/v1alpha1", "Application", Namespace, Application, Fields{"source": source})
-		app.Object["status"] = Fields{"controllerNamespace": Namespace, "history": s.history, "operationState": operation}
+		app.Object["status"] = Fields{
+			"controllerNamespace": Namespace, "history": s.history, "operationState": operation,
+		}
 		return s.apply(ctx, argoCD, app)
 	}
 	if err := report(Fields{"phase": "Running", "startedAt": started}); err != nil {
@@ -79,8 +86,12 @@ func (s *Sandbox) Commit(ctx context.Context, revision string, meanwhile func() 
 		}
 	}
 	finished := time.Now().UTC().Format(time.RFC3339)
-	s.history = append(s.history, Fields{"revision": revision, "source": source, "deployStartedAt": started, "deployedAt": finished})
-	return report(Fields{"phase": "Succeeded", "startedAt": started, "finishedAt": finished, "syncResult": Fields{"revision": revision, "source": source}})
+	s.history = append(s.history,
+		Fields{"revision": revision, "source": source, "deployStartedAt": started, "deployedAt": finished})
+	return report(Fields{
+		"phase": "Succeeded", "startedAt": started, "finishedAt": finished,
+		"syncResult": Fields{"revision": revision, "source": source},
+	})
 }
 
 // declare applies a resource, or its claim and then what Crossplane makes of that.
@@ -94,9 +105,12 @@ func (s *Sandbox) declare(ctx context.Context, r Resource) error {
 		"parameters": r.ForProvider, "resourceRef": Fields{"apiVersion": version, "kind": "XStore", "name": root},
 	}))
 	composite := manifest(version, "XStore", "", root, Fields{
-		"parameters": r.ForProvider, "claimRef": Fields{"apiVersion": version, "kind": "Store", "namespace": Namespace, "name": r.Name},
+		"parameters": r.ForProvider,
+		"claimRef":   Fields{"apiVersion": version, "kind": "Store", "namespace": Namespace, "name": r.Name},
 	})
-	labels := map[string]string{"crossplane.io/composite": root, "crossplane.io/claim-name": r.Name, "crossplane.io/claim-namespace": Namespace}
+	labels := map[string]string{
+		"crossplane.io/composite": root, "crossplane.io/claim-name": r.Name, "crossplane.io/claim-namespace": Namespace,
+	}
 	composite.SetLabels(labels)
 	if err := s.apply(ctx, argoCD, claim); err != nil {
 		return err
@@ -106,7 +120,8 @@ func (s *Sandbox) declare(ctx context.Context, r Resource) error {
 	}
 	composed := r.object()
 	composed.SetLabels(labels)
-	composed.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(composite, composite.GroupVersionKind())})
+	composed.SetOwnerReferences(
+		[]metav1.OwnerReference{*metav1.NewControllerRef(composite, composite.GroupVersionKind())})
 	return s.apply(ctx, "apiextensions.crossplane.io/composed/"+root, composed)
 }
 
@@ -125,7 +140,8 @@ func manifest(apiVersion, kind, namespace, name string, spec Fields) *unstructur
 
 // apply leaves the object as the API server has it.
 func (s *Sandbox) apply(ctx context.Context, manager string, o *unstructured.Unstructured) error {
-	if err := s.Kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(o), client.FieldOwner(manager), client.ForceOwnership); err != nil {
+	if err := s.Kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(o), client.FieldOwner(manager),
+		client.ForceOwnership); err != nil {
 		return fmt.Errorf("apply %s/%s: %w", o.GetKind(), o.GetName(), err)
 	}
 	return nil

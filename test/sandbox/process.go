@@ -39,7 +39,8 @@ func (s *Sandbox) launch(program string, args []string) (*Process, error) {
 		_ = cmd.Wait() // ProcessState says the same.
 		if wanted.Err() == nil {
 			text, _ := os.ReadFile(s.Log(program))
-			s.fail(fmt.Errorf("the %s has stopped (%s); its log ends:\n%s", program, cmd.ProcessState, text[max(0, len(text)-2000):]))
+			s.fail(fmt.Errorf("the %s has stopped (%s); its log ends:\n%s",
+				program, cmd.ProcessState, text[max(0, len(text)-2000):]))
 		}
 	}()
 	s.onStop(func() { _ = p.Stop() })

@@ -31,7 +31,8 @@ func (s *Sandbox) Command(ctx context.Context, program string, args ...string) *
 	})
 	cmd.Env = append(cmd.Env,
 		"KUBECONFIG="+s.Kubeconfig(),
-		"AWS_ENDPOINT_URL="+s.endpoint, "AWS_REGION="+aws.Region, "AWS_ACCESS_KEY_ID=sandbox", "AWS_SECRET_ACCESS_KEY=sandbox",
+		"AWS_ENDPOINT_URL="+s.endpoint, "AWS_REGION="+aws.Region, "AWS_ACCESS_KEY_ID=sandbox",
+		"AWS_SECRET_ACCESS_KEY=sandbox",
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull,
 	)
 	return cmd

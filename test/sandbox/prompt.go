@@ -23,10 +23,15 @@ func (s *Sandbox) QueueURL() string { return s.endpoint + aws.TrailQueuePath }
 // and may prompt the provider in some API groups. It waits until a change made
 // from now on would be prompted for, given a reporter with --prompt-severity.
 // A queue vouches for no period, so Knows needs the flag --lookup-events too.
-func (s *Sandbox) CollectAndPrompt(ctx context.Context, r *Reporter, groups []string, flags ...string) (*Process, error) {
+func (s *Sandbox) CollectAndPrompt(
+	ctx context.Context, r *Reporter, groups []string, flags ...string,
+) (*Process, error) {
 	name := metav1.ObjectMeta{Name: collectorUser + "-prompt-revert"}
 	for _, object := range []client.Object{
-		&rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{{Verbs: []string{"patch"}, APIGroups: groups, Resources: []string{"*"}}}},
+		&rbacv1.ClusterRole{
+			ObjectMeta: name,
+			Rules:      []rbacv1.PolicyRule{{Verbs: []string{"patch"}, APIGroups: groups, Resources: []string{"*"}}},
+		},
 		&rbacv1.ClusterRoleBinding{
 			ObjectMeta: name,
 			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name},
@@ -38,13 +43,15 @@ func (s *Sandbox) CollectAndPrompt(ctx context.Context, r *Reporter, groups []st
 		}
 	}
 	earlier, _ := os.ReadFile(s.Log("collector")) // There is none before the first start.
-	p, err := s.Collect(ctx, r, slices.Concat([]string{"--sqs-queue", s.QueueURL(), "--prompt-group", strings.Join(groups, ",")}, flags)...)
+	p, err := s.Collect(ctx, r,
+		slices.Concat([]string{"--sqs-queue", s.QueueURL(), "--prompt-group", strings.Join(groups, ",")}, flags)...)
 	if err != nil {
 		return nil, err
 	}
 	err = s.Until(ctx, func() error {
 		log, err := os.ReadFile(s.Log("collector"))
-		if err == nil && (!strings.Contains(string(log[len(earlier):]), "answering requests for prompts") || s.AWS.Traffic().Receives == 0) {
+		if err == nil && (!strings.Contains(string(log[len(earlier):]), "answering requests for prompts") ||
+			s.AWS.Traffic().Receives == 0) {
 			err = fmt.Errorf("the collector does not yet read %s and answer requests", s.QueueURL())
 		}
 		return err
@@ -59,7 +66,8 @@ func (s *Sandbox) CollectAndPrompt(ctx context.Context, r *Reporter, groups []st
 // Annotate sets an annotation, as kubectl annotate would.
 func (s *Sandbox) Annotate(ctx context.Context, r Resource, key, value string) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, key, value)
-	return s.Kube.Patch(ctx, r.object(), client.RawPatch(types.MergePatchType, patch), client.FieldOwner("kubectl-annotate"))
+	return s.Kube.Patch(ctx, r.object(), client.RawPatch(types.MergePatchType, patch),
+		client.FieldOwner("kubectl-annotate"))
 }
 
 // Live returns a resource's metadata as the API server has it.

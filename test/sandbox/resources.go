@@ -48,13 +48,15 @@ func Bucket(name string) Resource {
 // PublicAccessBlock declares that a bucket cannot be public.
 func PublicAccessBlock(bucket string) Resource {
 	return regional("s3.aws.upbound.io/v1beta1", "BucketPublicAccessBlock", bucket, Fields{
-		"bucket": bucket, "blockPublicAcls": true, "blockPublicPolicy": true, "ignorePublicAcls": true, "restrictPublicBuckets": true,
+		"bucket": bucket, "blockPublicAcls": true, "blockPublicPolicy": true, "ignorePublicAcls": true,
+		"restrictPublicBuckets": true,
 	})
 }
 
 // SecurityGroup declares a group. Nothing declares its rules.
 func SecurityGroup(name string) Resource {
-	return regional("ec2.aws.upbound.io/v1beta1", "SecurityGroup", name, Fields{"name": name, "description": "managed by Crossplane"})
+	return regional("ec2.aws.upbound.io/v1beta1",
+		"SecurityGroup", name, Fields{"name": name, "description": "managed by Crossplane"})
 }
 
 // Queue declares a queue whose visibility timeout is a minute.
@@ -72,18 +74,22 @@ func NamespacedQueue(name string) Resource {
 // Database declares a private PostgreSQL instance.
 func Database(name string) Resource {
 	return regional("rds.aws.upbound.io/v1beta3", "Instance", name, Fields{
-		"identifier": name, "engine": "postgres", "instanceClass": "db.t4g.medium", "publiclyAccessible": false, "deletionProtection": true,
+		"identifier": name, "engine": "postgres", "instanceClass": "db.t4g.medium", "publiclyAccessible": false,
+		"deletionProtection": true,
 	})
 }
 
 // Function declares a Lambda function with one environment variable.
 func Function(name, variable, value string) Resource {
-	return regional("lambda.aws.upbound.io/v1beta2", "Function", name, Fields{"timeout": 30, "environment": Fields{"variables": Fields{variable: value}}})
+	return regional("lambda.aws.upbound.io/v1beta2",
+		"Function", name, Fields{"timeout": 30, "environment": Fields{"variables": Fields{variable: value}}})
 }
 
 // Trust returns a trust policy for one principal, such as "AWS" and "*".
 func Trust(kind, principal string) string {
-	return fmt.Sprintf(`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{%q:%q}}]}`, kind, principal)
+	return fmt.Sprintf(
+		`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{%q:%q}}]}`,
+		kind, principal)
 }
 
 // Role declares a role that only Lambda may assume.

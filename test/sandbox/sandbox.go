@@ -65,7 +65,8 @@ type Sandbox struct {
 func Start(ctx context.Context, opts Options) (*Sandbox, error) {
 	for _, program := range []string{"reporter", "collector"} {
 		if _, err := os.Stat(filepath.Join(opts.Bin, program)); err != nil || opts.Bin == "" {
-			return nil, fmt.Errorf("the folder %q holds no %s: run make build, and name its bin folder", opts.Bin, program)
+			return nil, fmt.Errorf("the folder %q holds no %s: run make build, and name its bin folder",
+				opts.Bin, program)
 		}
 	}
 	bin, err := filepath.Abs(opts.Bin)
@@ -104,7 +105,8 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 		return err
 	}
 	s.onStop(cluster.Stop)
-	if _, err := envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: crds(), MaxTime: patience}); err != nil {
+	if _, err := envtest.InstallCRDs(cluster.Config,
+		envtest.CRDInstallOptions{CRDs: crds(), MaxTime: patience}); err != nil {
 		return err
 	}
 	s.Kube, err = client.New(cluster.Config, client.Options{})
@@ -118,7 +120,8 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var done sync.WaitGroup
 	done.Go(func() {
-		if err := provider.Run(running, cluster.Config, provider.Options{Cloud: s.Cloud, Poll: s.Poll, Log: log}); err != nil {
+		if err := provider.Run(running, cluster.Config,
+			provider.Options{Cloud: s.Cloud, Poll: s.Poll, Log: log}); err != nil {
 			s.fail(fmt.Errorf("the provider has stopped: %w", err))
 		}
 	})

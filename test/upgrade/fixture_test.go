@@ -32,7 +32,9 @@ func eachRelease(t *testing.T, test func(*testing.T, fixture)) {
 		t.Fatal("testdata holds no release")
 	}
 	for _, archive := range archives {
-		t.Run(strings.TrimSuffix(filepath.Base(archive), ".tar.zst"), func(t *testing.T) { test(t, unpack(t, archive)) })
+		t.Run(strings.TrimSuffix(filepath.Base(archive), ".tar.zst"), func(t *testing.T) {
+			test(t, unpack(t, archive))
+		})
 	}
 }
 

@@ -126,7 +126,9 @@ func (u *upgraded) record(t *testing.T) {
 	}
 	for _, old := range rows[drift.Review](t, u.fixture, "reviews.jsonl") {
 		now := expect.Must(u.reporter.Reviews(t.Context(), old.Incident))
-		if !slices.ContainsFunc(now, func(r drift.Review) bool { return r.Sequence == old.Sequence && r.Verdict == old.Verdict }) {
+		if !slices.ContainsFunc(now, func(r drift.Review) bool {
+			return r.Sequence == old.Sequence && r.Verdict == old.Verdict
+		}) {
 			t.Errorf("%+v is not among %+v", old, now)
 		}
 	}

@@ -44,7 +44,8 @@ func TestAnAuditPassesAtEveryStepOfAnUpgrade(t *testing.T) {
 				t.Errorf("at %+v: %s", at, finding)
 			}
 		}))
-		expect.Alike(t, "stages", []ledger.Stage{ledger.Filing, ledger.Correlating, ledger.Finished}, slices.Compact(stages))
+		expect.Alike(t, "stages", []ledger.Stage{ledger.Filing, ledger.Correlating, ledger.Finished},
+			slices.Compact(stages))
 		expect.Alike(t, "outdated resources", 0, expect.Must(s.Outdated(ctx, rules.Fingerprint())))
 	})
 }

@@ -83,7 +83,8 @@ func (s Scope) query() url.Values {
 func (f Filter) query() url.Values {
 	query := f.Scope.query()
 	for name, value := range map[string]string{
-		"account": f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "control": f.Control, "q": f.Search, "sort": f.Sort,
+		"account": f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "control": f.Control, "q": f.Search,
+		"sort":  f.Sort,
 		"label": commas(drift.LabelPairs(f.Labels)), "owner": f.Owner,
 		"outcome": commas(f.Outcomes), "severity": commas(f.Severities), "review": commas(f.Reviews),
 	} {
@@ -180,7 +181,8 @@ func (c *Client) get(ctx context.Context, into any, query url.Values, path ...st
 	if err != nil {
 		// The outer error only repeats the whole URL.
 		cause := cmp.Or(errors.Unwrap(err), err)
-		return fmt.Errorf("no reporter answers at %s (%w): start reporter serve, or pass --url", c.base.Redacted(), cause)
+		return fmt.Errorf("no reporter answers at %s (%w): start reporter serve, or pass --url",
+			c.base.Redacted(), cause)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))

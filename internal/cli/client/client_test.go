@@ -42,7 +42,10 @@ func TestIncidentsPagesThroughEverythingWithTheFilter(t *testing.T) {
 		Scope: client.Scope{From: time.Date(2026, 3, 2, 1, 0, 0, 0, time.FixedZone("", 3600)), ControlPlane: "prod"},
 		Actor: "a&b=c", Outcomes: []drift.Outcome{drift.Pending, drift.Paused}, Withdrawn: true,
 	}
-	want := url.Values{"from": {"2026-03-02T00:00:00Z"}, "controlPlane": {"prod"}, "actor": {"a&b=c"}, "outcome": {"pending,paused"}, "withdrawn": {"true"}}
+	want := url.Values{
+		"from": {"2026-03-02T00:00:00Z"}, "controlPlane": {"prod"}, "actor": {"a&b=c"}, "outcome": {"pending,paused"},
+		"withdrawn": {"true"},
+	}
 	pages := map[string]string{
 		"":  `{"incidents":[{"id":"a"},{"id":"b"}],"next":"2"}`,
 		"2": `{"incidents":[],"next":"3"}`,
@@ -57,7 +60,9 @@ func TestIncidentsPagesThroughEverythingWithTheFilter(t *testing.T) {
 			t.Errorf("request for %s (-want +got):\n%s", r.URL.Path, diff)
 		}
 	})
-	for _, address := range []string{server.URL + "/drift", " " + strings.TrimPrefix(server.URL, "http://") + "/drift/"} {
+	for _, address := range []string{
+		server.URL + "/drift", " " + strings.TrimPrefix(server.URL, "http://") + "/drift/",
+	} {
 		if ids, err := list(t, address, filter); err != nil || !cmp.Equal(ids, []string{"a", "b", "c"}) {
 			t.Errorf("%q gave %v, %v", address, ids, err)
 		}
@@ -73,20 +78,24 @@ func TestFailuresAreOneClearLine(t *testing.T) {
 	}
 	hangsUp := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	cases := map[string]struct{ address, want string }{
-		"nobody answers":       {strings.Replace(hangsUp.URL, "//", "//user:hunter2@", 1), "start reporter serve, or pass --url"},
+		"nobody answers": {
+			strings.Replace(hangsUp.URL, "//", "//user:hunter2@", 1), "start reporter serve, or pass --url",
+		},
 		"not HTTP":             {"nats://user:hunter2@", "not an HTTP address"},
 		"a web page":           {answering(http.StatusOK, "<html>\n</html>"), "not a working reporter"},
 		"other JSON":           {answering(http.StatusOK, `{"status":"ok"}`), "no list of incidents"},
 		"a proxy's error page": {answering(http.StatusBadGateway, "<html>\n</html>"), "502 Bad Gateway"},
 		"the API's refusal": {
-			answering(http.StatusUnprocessableEntity, `{"detail":"validation failed","errors":[{"location":"query.kind","message":"too long"}]}`),
+			answering(http.StatusUnprocessableEntity,
+				`{"detail":"validation failed","errors":[{"location":"query.kind","message":"too long"}]}`),
 			"validation failed: query.kind too long",
 		},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			_, err := list(t, c.address, client.Filter{})
-			if got := fmt.Sprint(err); !strings.Contains(got, c.want) || strings.Contains(got, "\n") || strings.Contains(got, "hunter2") {
+			if got := fmt.Sprint(err); !strings.Contains(got, c.want) || strings.Contains(got, "\n") ||
+				strings.Contains(got, "hunter2") {
 				t.Errorf("error is %q, want one line with %q and no password", got, c.want)
 			}
 		})

@@ -49,7 +49,8 @@ func (c *Client) Retract(ctx context.Context, name, reason, reviewer string) (Re
 		body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer))
 	}
 	if err != nil {
-		return Retracted{}, fmt.Errorf("no answer from %s (%w): reporter imports shows whether the retraction was recorded",
+		return Retracted{}, fmt.Errorf(
+			"no answer from %s (%w): reporter imports shows whether the retraction was recorded",
 			c.base.Redacted(), cmp.Or(errors.Unwrap(err), err))
 	}
 	if response.StatusCode != http.StatusCreated {

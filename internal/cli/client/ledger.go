@@ -32,7 +32,9 @@ func (c *Client) Audit(ctx context.Context) (ledger.Audit, error) {
 }
 
 // Bundle passes on each file of a period's bundle as it arrives.
-func (c *Client) Bundle(ctx context.Context, from, to time.Time, keep func(name string, content io.Reader) error) error {
+func (c *Client) Bundle(
+	ctx context.Context, from, to time.Time, keep func(name string, content io.Reader) error,
+) error {
 	response, err := c.await(ctx, "bundle", Scope{From: from, To: to}.query())
 	if err != nil {
 		return err
@@ -71,11 +73,13 @@ func (c *Client) await(ctx context.Context, path string, query url.Values) (*htt
 	patient.Timeout = 0
 	response, err := patient.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("no reporter answers at %s (%w): start reporter serve, or pass --url", c.base.Redacted(), cmp.Or(errors.Unwrap(err), err))
+		return nil, fmt.Errorf("no reporter answers at %s (%w): start reporter serve, or pass --url",
+			c.base.Redacted(), cmp.Or(errors.Unwrap(err), err))
 	}
 	if response.StatusCode != http.StatusOK {
 		defer response.Body.Close()
-		body, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer)) // what cannot be read is no problem details either
+		// What cannot be read is no problem details either.
+		body, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
 		return nil, c.refusal(response.Status, body)
 	}
 	return response, nil

@@ -25,7 +25,8 @@ type Progress struct {
 // Recorrelate has the reporter run its rules over all stored evidence, however
 // long that takes, and returns its last word.
 func (c *Client) Recorrelate(ctx context.Context, report func(Progress)) (Progress, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base.JoinPath("api", "v1", "recorrelations").String(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost,
+		c.base.JoinPath("api", "v1", "recorrelations").String(), nil)
 	if err != nil {
 		return Progress{}, err
 	}
@@ -33,7 +34,8 @@ func (c *Client) Recorrelate(ctx context.Context, report func(Progress)) (Progre
 	patient.Timeout = 0
 	response, err := patient.Do(request)
 	if err != nil {
-		return Progress{}, fmt.Errorf("no reporter answers at %s (%w): start reporter serve, or pass --url", c.base.Redacted(), cmp.Or(errors.Unwrap(err), err))
+		return Progress{}, fmt.Errorf("no reporter answers at %s (%w): start reporter serve, or pass --url",
+			c.base.Redacted(), cmp.Or(errors.Unwrap(err), err))
 	}
 	defer response.Body.Close()
 	answer := io.LimitReader(response.Body, maxAnswer)
@@ -45,7 +47,8 @@ func (c *Client) Recorrelate(ctx context.Context, report func(Progress)) (Progre
 		var p Progress
 		switch err := json.UnmarshalDecode(lines, &p); {
 		case err != nil:
-			return p, fmt.Errorf("the recorrelation's progress broke off (%w): the reporter finishes it in the background", err)
+			return p, fmt.Errorf(
+				"the recorrelation's progress broke off (%w): the reporter finishes it in the background", err)
 		case p.Error != "":
 			return p, fmt.Errorf("the recorrelation failed, and the reporter will retry it: %s", p.Error)
 		case p.Stage == "finished":

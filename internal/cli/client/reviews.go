@@ -49,7 +49,8 @@ func (c *Client) Review(ctx context.Context, s Submission) ([]drift.Review, erro
 	if err != nil {
 		return nil, errors.New("the review is not UTF-8 text: check the terminal's encoding")
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base.JoinPath("api", "v1", "reviews").String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base.JoinPath("api", "v1", "reviews").String(),
+		bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +61,8 @@ func (c *Client) Review(ctx context.Context, s Submission) ([]drift.Review, erro
 		body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("no answer from %s (%w): look whether the review was recorded before you submit it again", c.base.Redacted(), cmp.Or(errors.Unwrap(err), err))
+		return nil, fmt.Errorf("no answer from %s (%w): look whether the review was recorded before you "+
+			"submit it again", c.base.Redacted(), cmp.Or(errors.Unwrap(err), err))
 	}
 	if response.StatusCode != http.StatusCreated {
 		return nil, c.refusal(response.Status, body)

@@ -30,7 +30,8 @@ type outcome struct {
 
 func execute(ctx context.Context, args ...string) outcome {
 	var out, err strings.Builder
-	code := cli.Run(ctx, "collector", collector.Description, &collector.CLI{}, args, cli.Streams{In: strings.NewReader(""), Out: &out, Err: &err})
+	code := cli.Run(ctx, "collector", collector.Description, &collector.CLI{}, args,
+		cli.Streams{In: strings.NewReader(""), Out: &out, Err: &err})
 	return outcome{code, out.String(), err.String()}
 }
 
@@ -90,7 +91,8 @@ func (l *listener) awaitCall(id string) {
 func (l *listener) awaitResource(name string) {
 	l.t.Helper()
 	l.await("the resource "+name, func(e drift.Evidence) bool {
-		return e.Observation != nil && e.Observation.Resource.Name == name && e.Observation.Resource.ControlPlane == "prod"
+		return e.Observation != nil && e.Observation.Resource.Name == name &&
+			e.Observation.Resource.ControlPlane == "prod"
 	})
 }
 
@@ -129,7 +131,8 @@ func wantLine(t *testing.T, got outcome, text string) {
 }
 
 const recording = `{"time":"2026-03-02T12:00:00Z","type":"ADDED","object":{"apiVersion":"s3.aws.upbound.io/v1beta1","kind":"Bucket",` +
-	`"metadata":{"name":"invoices","uid":"u1","resourceVersion":"1"},"spec":{"forProvider":{"region":"eu-west-1"}}}}` + "\n"
+	`"metadata":{"name":"invoices","uid":"u1","resourceVersion":"1"},"spec":{"forProvider":{"region":"eu-west-1"}}}}` +
+	"\n"
 
 func records(ids ...string) string {
 	var lines strings.Builder
@@ -143,8 +146,10 @@ func TestImport(t *testing.T) {
 	for name, complete := range map[string]bool{"of some files": false, "of all there are": true} {
 		t.Run(name, func(t *testing.T) {
 			l := listen(t)
-			got := execute(t.Context(), "import", "--control-plane=prod", l.flag, fmt.Sprint("--cloudtrail-complete=", complete),
-				"--kube", saved(t, "watch.jsonl", recording), "--cloudtrail", saved(t, "a, b.json", records("first", "last")))
+			got := execute(t.Context(), "import", "--control-plane=prod", l.flag,
+				fmt.Sprint("--cloudtrail-complete=", complete),
+				"--kube", saved(t, "watch.jsonl", recording), "--cloudtrail",
+				saved(t, "a, b.json", records("first", "last")))
 			if got.code != 0 || got.out != "" {
 				t.Fatalf("got %+v, want success and no output", got)
 			}
@@ -161,7 +166,8 @@ func TestImportReadsOnAfterABadFile(t *testing.T) {
 	l := listen(t)
 	bad := saved(t, "cut.json", `{"Records":[{"eventID":`)
 	got := execute(t.Context(), "import", "--control-plane=prod", l.flag, "--cloudtrail-complete",
-		"--cloudtrail", bad, "--cloudtrail", saved(t, "good.json", records("first", "last")), "--kube", saved(t, "watch.jsonl", recording))
+		"--cloudtrail", bad, "--cloudtrail", saved(t, "good.json", records("first", "last")), "--kube",
+		saved(t, "watch.jsonl", recording))
 	if got.code == 0 || !strings.Contains(got.err, bad) {
 		t.Errorf("got %+v, want a failure that names %s", got, bad)
 	}
@@ -176,7 +182,8 @@ func TestImportFailsWithoutAnAcknowledgement(t *testing.T) {
 	unprepared := embeddedtest.NATS(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 	defer cancel()
-	if got := execute(ctx, "import", "--control-plane=prod", "--data-dir", unprepared.DataDir, "--cloudtrail", saved(t, "a.json", records("a"))); got.code == 0 {
+	if got := execute(ctx, "import", "--control-plane=prod", "--data-dir", unprepared.DataDir, "--cloudtrail",
+		saved(t, "a.json", records("a"))); got.code == 0 {
 		t.Errorf("got %+v, want a failure", got)
 	}
 }
@@ -200,14 +207,23 @@ func TestMistakesGetOneLine(t *testing.T) {
 		"a backfill of tomorrow": {args: run + "--since=2199-01-01", want: "in the future"},
 		"a backfill of a queue":  {args: run + "--since=1h --sqs-queue=x", want: "--since needs"},
 		"a missing kubeconfig":   {args: run + "--kubeconfig=absent.yaml", want: "absent.yaml"},
-		"no region":              {args: run + "--no-kubernetes", env: map[string]string{"AWS_REGION": ""}, want: "set AWS_REGION"},
-		"no credentials":         {args: run + "--no-kubernetes", env: map[string]string{"AWS_ACCESS_KEY_ID": ""}, want: "no usable AWS credentials"},
+		"no region": {
+			args: run + "--no-kubernetes", env: map[string]string{"AWS_REGION": ""}, want: "set AWS_REGION",
+		},
+		"no credentials": {
+			args: run + "--no-kubernetes", env: map[string]string{"AWS_ACCESS_KEY_ID": ""},
+			want: "no usable AWS credentials",
+		},
 		"no credentials for a role": {
 			args: run + "--no-kubernetes --lookup-role=arn:aws:iam::444455556666:role/r",
 			env:  map[string]string{"AWS_ACCESS_KEY_ID": ""}, want: "no usable AWS credentials",
 		},
-		"an unknown profile": {args: run + "--no-kubernetes", env: map[string]string{"AWS_PROFILE": "typo"}, want: "check AWS_PROFILE"},
-		"an empty bucket":    {args: run + "--no-kubernetes --trail=s3://" + awstest.Bucket, want: "no CloudTrail logs"},
+		"an unknown profile": {
+			args: run + "--no-kubernetes", env: map[string]string{"AWS_PROFILE": "typo"}, want: "check AWS_PROFILE",
+		},
+		"an empty bucket": {
+			args: run + "--no-kubernetes --trail=s3://" + awstest.Bucket, want: "no CloudTrail logs",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			awstest.New(t).Setenv()
@@ -241,7 +257,8 @@ func TestRunWithCloudTrailAlone(t *testing.T) {
 	l.awaitCall("write")
 	l.await("coverage", trailRead)
 	awaitAnswer(t, ops, "/readyz", "^ok")
-	awaitAnswer(t, ops, "/metrics", `published_total{type="call"} 1\n(?s:.*)errors_total{.*} 0\n(?s:.*)source_up{.*} 1\n`)
+	awaitAnswer(t, ops, "/metrics",
+		`published_total{type="call"} 1\n(?s:.*)errors_total{.*} 0\n(?s:.*)source_up{.*} 1\n`)
 
 	aws.Intercept(func(awstest.Request) *awstest.Fault {
 		return &awstest.Fault{Status: http.StatusBadRequest, Code: "AccessDeniedException"}
@@ -272,7 +289,8 @@ func TestWithACluster(t *testing.T) {
 	admin := "--kubeconfig=" + kubetest.Kubeconfig(t, cluster.Config)
 
 	t.Run("run refuses a cluster without Crossplane", func(t *testing.T) {
-		wantLine(t, execute(t.Context(), "run", "--control-plane=prod", "--no-lookup-events", admin, "--data-dir", t.TempDir()), "Crossplane")
+		wantLine(t, execute(t.Context(), "run", "--control-plane=prod", "--no-lookup-events", admin, "--data-dir",
+			t.TempDir()), "Crossplane")
 	})
 
 	buckets := kubetest.Kind{Group: "s3.aws.upbound.io", Version: "v1beta1", Name: "Bucket"}
@@ -280,7 +298,9 @@ func TestWithACluster(t *testing.T) {
 	cluster.Install(t, buckets, "managed")
 	cluster.Install(t, queues, "managed")
 	cluster.Create(t, buckets, "invoices", "spec: {forProvider: {region: eu-west-1}}")
-	cluster.Create(t, queues, "orders", `{spec: {forProvider: {region: ap-south-1}}, status: {atProvider: {arn: "arn:aws:sqs:ap-south-1:111122223333:orders"}}}`)
+	cluster.Create(
+		t, queues, "orders",
+		`{spec: {forProvider: {region: ap-south-1}}, status: {atProvider: {arn: "arn:aws:sqs:ap-south-1:111122223333:orders"}}}`)
 
 	t.Run("run reads both sources", func(t *testing.T) {
 		aws, l := awstest.New(t), listen(t)
@@ -322,7 +342,8 @@ func TestWithACluster(t *testing.T) {
 		got := execute(t.Context(), "doctor", admin, l.flag, "--lookup-region=eu-west-1,ap-south-1")
 		wantFindings(t, got, "2 managed resources of 2 kinds", "arn:aws:iam::111122223333:role/crossplane made 1 call",
 			"poll interval unknown (no ProviderRevision owns")
-		if got.code != 0 || strings.Count(got.out, "user agent") != 1 || l.has(func(drift.Evidence) bool { return true }) {
+		if got.code != 0 || strings.Count(got.out, "user agent") != 1 ||
+			l.has(func(drift.Evidence) bool { return true }) {
 			t.Errorf("got %+v, want success, one principal and nothing published", got)
 		}
 	})
@@ -338,8 +359,10 @@ func TestWithACluster(t *testing.T) {
 		})
 		user := cluster.User(t)
 		user.Allow(t, kubetest.CRDs(), kubetest.Events(), queues)
-		got := execute(t.Context(), "doctor", "--kubeconfig", kubetest.Kubeconfig(t, user.Config), "--data-dir", t.TempDir())
-		wantFindings(t, got, "may not read Bucket.s3.aws.upbound.io", "reporter serve", "allow cloudtrail:LookupEvents", "ap-south-1 included, or add")
+		got := execute(t.Context(), "doctor", "--kubeconfig", kubetest.Kubeconfig(t, user.Config), "--data-dir",
+			t.TempDir())
+		wantFindings(t, got, "may not read Bucket.s3.aws.upbound.io", "reporter serve", "allow cloudtrail:LookupEvents",
+			"ap-south-1 included, or add")
 		wantLine(t, got, "found 4 problems")
 	})
 
@@ -348,7 +371,8 @@ func TestWithACluster(t *testing.T) {
 		aws.Setenv()
 		poll := awstest.Event{ID: "poll", Time: time.Now(), ReadOnly: true, Role: "crossplane", UserAgent: provider}
 		aws.Put(awstest.Log{Delivered: time.Now(), Suffix: "a"}.Key(), awstest.Gzip(`{"Records":[`+poll.JSON()+`]}`))
-		got := execute(t.Context(), "doctor", admin, l.flag, "--trail=s3://"+awstest.Bucket, "--sqs-queue", aws.QueueURL())
+		got := execute(t.Context(), "doctor", admin, l.flag, "--trail=s3://"+awstest.Bucket, "--sqs-queue",
+			aws.QueueURL())
 		wantFindings(t, got, "1 account-region pair", "dead-letter", "only a queue may deliver", "role/crossplane")
 		if got.code != 0 || len(aws.Requests("ReceiveMessage")) > 0 {
 			t.Errorf("got %+v, want success without a message received", got)

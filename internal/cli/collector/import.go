@@ -77,7 +77,9 @@ func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 	})
 	var published int
 	origin := drift.Origin{Collector: string(c.ControlPlane), Import: c.id(ctx)}
-	err = readAhead(ctx, func(sink drift.Sink) error { return c.read(ctx, s, log, sink) }, func(ctx context.Context, batch []drift.Evidence) error {
+	err = readAhead(ctx, func(sink drift.Sink) error {
+		return c.read(ctx, s, log, sink)
+	}, func(ctx context.Context, batch []drift.Evidence) error {
 		for i := range batch {
 			batch[i].Origin.Import = origin.Import
 		}

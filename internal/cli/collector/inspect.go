@@ -36,15 +36,16 @@ func (c *Inspect) Run(ctx context.Context, s cli.Streams) error {
 		format = writeInspected
 	}
 	var out bytes.Buffer
-	read, err := cloudtrail.ReadPaths(ctx, c.Paths, s.In, cloudtrail.Options{WritesOnly: c.Writes}, func(records []cloudtrail.Record) error {
-		for _, r := range records {
-			if err := format(&out, inspect(r)); err != nil {
-				return err
+	read, err := cloudtrail.ReadPaths(ctx, c.Paths, s.In, cloudtrail.Options{WritesOnly: c.Writes},
+		func(records []cloudtrail.Record) error {
+			for _, r := range records {
+				if err := format(&out, inspect(r)); err != nil {
+					return err
+				}
 			}
-		}
-		_, err := out.WriteTo(s.Out)
-		return err
-	})
+			_, err := out.WriteTo(s.Out)
+			return err
+		})
 	if err == nil || read.Records > 0 {
 		fmt.Fprintln(s.Err, read)
 	}

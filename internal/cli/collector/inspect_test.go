@@ -39,8 +39,14 @@ func TestInspect(t *testing.T) {
 		"-":                        {table, summary, 0},
 		"- --output json":          {write + read, summary, 0},
 		"- --output json --writes": {write, summary, 0},
-		"- --output json no,such":  {write + read, "2 records (1 write) in 2 files, of which 1 failed\ncollector: no,such: no such file or directory\n", 1},
-		"no,such - --output json":  {write + read, "2 records (1 write) in 2 files, of which 1 failed\ncollector: no,such: no such file or directory\n", 1},
+		"- --output json no,such": {
+			write + read,
+			"2 records (1 write) in 2 files, of which 1 failed\ncollector: no,such: no such file or directory\n", 1,
+		},
+		"no,such - --output json": {
+			write + read,
+			"2 records (1 write) in 2 files, of which 1 failed\ncollector: no,such: no such file or directory\n", 1,
+		},
 	} {
 		t.Run(args, func(t *testing.T) {
 			var out, log strings.Builder

@@ -52,7 +52,8 @@ func newOps(kubernetes bool) *ops {
 	}, []string{"result", "reason"})
 	o.prompts.WithLabelValues(string(drift.PromptMade), "")
 	o.latency = promauto.With(o.registry).NewHistogram(prometheus.HistogramOpts{
-		Name: "driftwindow_collector_publish_duration_seconds", Help: "How long NATS took to acknowledge a batch.", Buckets: telemetry.LatencyBuckets(),
+		Name: "driftwindow_collector_publish_duration_seconds", Help: "How long NATS took to acknowledge a batch.",
+		Buckets: telemetry.LatencyBuckets(),
 	})
 	o.registry.MustRegister(o)
 	return o
@@ -158,9 +159,11 @@ func (o *ops) Collect(metrics chan<- prometheus.Metric) {
 	}
 	if feeds := o.feeds.Load(); feeds != nil {
 		for _, s := range feeds.Status() {
-			at, down := labels{string(s.Channel), s.Scope.Account, s.Scope.Region}, s.Problem != "" || s.LastSuccess.IsZero()
+			at, down := labels{string(s.Channel), s.Scope.Account, s.Scope.Region}, s.Problem != "" ||
+				s.LastSuccess.IsZero()
 			if twin, ok := sources[at]; ok {
-				s.Errors, s.SetAside, s.LastSuccess = s.Errors+twin.Errors, s.SetAside+twin.SetAside, drift.Earlier(s.LastSuccess, twin.LastSuccess)
+				s.Errors, s.SetAside, s.LastSuccess = s.Errors+twin.Errors, s.SetAside+twin.SetAside,
+					drift.Earlier(s.LastSuccess, twin.LastSuccess)
 			}
 			sources[at] = source{s, down || sources[at].down}
 		}
@@ -182,6 +185,7 @@ func (o *ops) Collect(metrics chan<- prometheus.Metric) {
 		up.At(at...).Value, success.At(at...).Value = telemetry.Flag(!s.down), telemetry.Timestamp(s.LastSuccess)
 		failures.At(at...).Value, setAside.At(at...).Value = float64(s.Errors), float64(s.SetAside)
 	}
-	sheet.Gauge("driftwindow_collector_nats_connected", "Whether NATS can be reached.").At().Value = telemetry.Flag(o.connected())
+	sheet.Gauge("driftwindow_collector_nats_connected", "Whether NATS can be reached.").At().
+		Value = telemetry.Flag(o.connected())
 	sheet.Collect(metrics)
 }

@@ -14,7 +14,8 @@ import (
 // awaitAnswer waits until what a collector serves at a path matches a pattern.
 func awaitAnswer(t *testing.T, address, path, pattern string) (body []byte) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !regexp.MustCompile(pattern).Match(body); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(
+		time.Minute); !regexp.MustCompile(pattern).Match(body); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("%s does not match %s:\n%s", path, pattern, body)
 		}
@@ -32,6 +33,8 @@ func TestProbesAndMetricsAnswerWhileTheReporterIsAwaited(t *testing.T) {
 	nobody.start("--no-kubernetes", "--ops-listen", ops)
 	awaitAnswer(t, ops, "/healthz", "^ok")
 	awaitAnswer(t, ops, "/readyz", "NATS cannot be reached")
-	promtest.Check(t, awaitAnswer(t, ops, "/metrics", `nats_connected 0\n(?s:.*)source_up{.*} 0\n`), "../../../docs/metrics.md", "Collector")
-	wantLine(t, execute(t.Context(), "run", "--control-plane=prod", "--no-kubernetes", nobody.flag, "--ops-listen", ops), "give a free address")
+	promtest.Check(t, awaitAnswer(t, ops, "/metrics", `nats_connected 0\n(?s:.*)source_up{.*} 0\n`),
+		"../../../docs/metrics.md", "Collector")
+	wantLine(t, execute(t.Context(), "run", "--control-plane=prod", "--no-kubernetes", nobody.flag, "--ops-listen",
+		ops), "give a free address")
 }

@@ -48,7 +48,8 @@ func (s *Sources) answerer(opts prompt.AnswererOptions) (*prompt.Answerer, error
 	if err != nil {
 		return nil, err
 	}
-	opts.Groups, opts.Interval, opts.PerMinute, opts.DryRun = s.PromptGroup, s.PromptInterval, s.PromptRate, s.PromptDryRun
+	opts.Groups, opts.Interval, opts.PerMinute, opts.DryRun = s.PromptGroup, s.PromptInterval, s.PromptRate,
+		s.PromptDryRun
 	opts.Clock = &s.clock
 	return prompt.NewAnswerer(cfg, opts)
 }

@@ -12,8 +12,12 @@ func TestPromptFlags(t *testing.T) {
 		edit func(*PromptFlags)
 		want string
 	}{
-		"a group as typed":      {func(f *PromptFlags) { f.PromptGroup = []string{" S3.aws.upbound.io"} }, "[s3.aws.upbound.io] <nil>"},
-		"a wildcard":            {func(f *PromptFlags) { f.PromptGroup = []string{"*.upbound.io"} }, "one API group in full"},
+		"a group as typed": {func(f *PromptFlags) {
+			f.PromptGroup = []string{" S3.aws.upbound.io"}
+		}, "[s3.aws.upbound.io] <nil>"},
+		"a wildcard": {func(f *PromptFlags) {
+			f.PromptGroup = []string{"*.upbound.io"}
+		}, "one API group in full"},
 		"a service's name":      {func(f *PromptFlags) { f.PromptGroup = []string{"s3"} }, "one API group in full"},
 		"no limit per resource": {func(f *PromptFlags) { f.PromptInterval = 0 }, "--prompt-interval"},
 		"no overall limit":      {func(f *PromptFlags) { f.PromptRate = 0 }, "--prompt-rate"},

@@ -85,7 +85,8 @@ func (c *Run) collect(ctx context.Context, log *slog.Logger) error {
 	}
 	if len(c.Sources.PromptGroup) > 0 {
 		sink := nats.Sparing(ops.measure(nats.Sink(name)))
-		answerer, err := c.Sources.answerer(prompt.AnswererOptions{ControlPlane: name, Bus: nats, Checkpoints: checkpoints, Sink: sink, Log: log})
+		answerer, err := c.Sources.answerer(
+			prompt.AnswererOptions{ControlPlane: name, Bus: nats, Checkpoints: checkpoints, Sink: sink, Log: log})
 		if err != nil {
 			return err
 		}

@@ -69,10 +69,12 @@ func (r *Report) examineCluster(ctx context.Context, connect func() (*watch.Watc
 		return nil
 	}
 	if readable := len(survey.Kinds) - len(survey.Denied); readable > 0 {
-		r.add(OK, subject, fmt.Sprintf("%s of %s can be read", count(len(survey.Observations), "managed resource"), count(readable, "kind")))
+		r.add(OK, subject, fmt.Sprintf("%s of %s can be read", count(len(survey.Observations), "managed resource"),
+			count(readable, "kind")))
 	}
 	if len(survey.Denied) > 0 {
-		r.add(Problem, subject, fmt.Sprintf("may not read %s; grant the collector list and watch on them", some(survey.Denied)))
+		r.add(Problem, subject,
+			fmt.Sprintf("may not read %s; grant the collector list and watch on them", some(survey.Denied)))
 	}
 	for _, problem := range survey.Problems {
 		r.add(Problem, subject, problem)

@@ -34,9 +34,11 @@ func (r *Report) ExamineName(ctx context.Context, s Setup, controlPlane, takeOve
 	case cluster.Same(bound.Cluster):
 		r.add(OK, subject, fmt.Sprintf("the name %q belongs to this cluster, %s", controlPlane, cluster))
 	case wanted.MayReplace(bound):
-		r.add(Note, subject, fmt.Sprintf("this cluster, %s, will take the name %q over from %s", cluster, controlPlane, bound.Cluster))
+		r.add(Note, subject,
+			fmt.Sprintf("this cluster, %s, will take the name %q over from %s", cluster, controlPlane, bound.Cluster))
 	default:
-		r.add(Problem, subject, drift.NameTakenError{ControlPlane: controlPlane, Owner: bound.Cluster, Refused: cluster}.Error())
+		r.add(Problem, subject,
+			drift.NameTakenError{ControlPlane: controlPlane, Owner: bound.Cluster, Refused: cluster}.Error())
 	}
 }
 

@@ -18,9 +18,18 @@ func (r *Report) examineOwners(survey watch.Survey) {
 		// marker shows that a resource has such an ancestor, whose CRD may be in another cluster.
 		marker, crd string
 	}{
-		{drift.RoleComposite, "the kinds of root composites, and what deploys them", "crossplane.io/composite", "composites"},
-		{drift.RoleClaim, "what deploys claims, and the revisions that adopt drift through them", "crossplane.io/claim-name", "claims"},
-		{drift.RoleApplication, "Argo CD's repositories, paths and revisions", "argocd.argoproj.io/tracking-id", "Applications"},
+		{
+			drift.RoleComposite, "the kinds of root composites, and what deploys them", "crossplane.io/composite",
+			"composites",
+		},
+		{
+			drift.RoleClaim, "what deploys claims, and the revisions that adopt drift through them",
+			"crossplane.io/claim-name", "claims",
+		},
+		{
+			drift.RoleApplication, "Argo CD's repositories, paths and revisions", "argocd.argoproj.io/tracking-id",
+			"Applications",
+		},
 		{drift.RoleKustomization, "Flux's paths and revisions", "kustomize.toolkit.fluxcd.io/name", "Kustomizations"},
 		{drift.RoleSource, "Flux's repositories", "", ""},
 	} {
@@ -38,9 +47,14 @@ func (r *Report) examineOwners(survey watch.Survey) {
 		readable += installed - len(denied)
 		switch {
 		case len(denied) > 0:
-			r.add(Note, subject, fmt.Sprintf("may not read %s; grant the collector list and watch on them to add %s", some(denied), each.adds))
-		case installed == 0 && slices.ContainsFunc(survey.Observations, func(o drift.Observation) bool { return o.Markers[each.marker] != "" }):
-			r.add(Note, subject, fmt.Sprintf("resources have %s, but this cluster has no %s; having them here would add %s", each.marker, each.crd, each.adds))
+			r.add(Note, subject, fmt.Sprintf("may not read %s; grant the collector list and watch on them to add %s",
+				some(denied), each.adds))
+		case installed == 0 && slices.ContainsFunc(survey.Observations, func(o drift.Observation) bool {
+			return o.Markers[each.marker] != ""
+		}):
+			r.add(Note, subject,
+				fmt.Sprintf("resources have %s, but this cluster has no %s; having them here would add %s",
+					each.marker, each.crd, each.adds))
 		}
 	}
 	if readable > 0 {

@@ -20,8 +20,16 @@ func TestWhatWouldAddToOwners(t *testing.T) {
 		},
 	})
 	want := Report{
-		{Note, "Owners", "may not read applications.argoproj.io; grant the collector list and watch on them to add Argo CD's repositories, paths and revisions"},
-		{Note, "Owners", "resources have kustomize.toolkit.fluxcd.io/name, but this cluster has no Kustomizations; having them here would add Flux's paths and revisions"},
+		{
+			Note, "Owners",
+			"may not read applications.argoproj.io; grant the collector list and watch on them to add Argo CD's " +
+				"repositories, paths and revisions",
+		},
+		{
+			Note, "Owners",
+			"resources have kustomize.toolkit.fluxcd.io/name, but this cluster has no Kustomizations; " +
+				"having them here would add Flux's paths and revisions",
+		},
 		{OK, "Owners", "1 kind above managed resources can be read"},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

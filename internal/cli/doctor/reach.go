@@ -12,7 +12,9 @@ import (
 )
 
 // examineReach finds the accounts and regions that have resources and no source.
-func (r *Report) examineReach(clouds cloud.Set, resources []drift.Observation, probes []feed.Probe, readsCloudTrail bool) {
+func (r *Report) examineReach(
+	clouds cloud.Set, resources []drift.Observation, probes []feed.Probe, readsCloudTrail bool,
+) {
 	const subject = "Coverage"
 	places := map[drift.Scope]int{}
 	for _, o := range resources {
@@ -32,9 +34,12 @@ func (r *Report) examineReach(clouds cloud.Set, resources []drift.Observation, p
 	for _, place := range slices.SortedFunc(maps.Keys(places), func(a, b drift.Scope) int {
 		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region))
 	}) {
-		where := fmt.Sprintf("%s in account %s, region %s", count(places[place], "resource"), cmp.Or(place.Account, "unknown"), cmp.Or(place.Region, "unknown"))
+		where := fmt.Sprintf("%s in account %s, region %s",
+			count(places[place], "resource"), cmp.Or(place.Account, "unknown"), cmp.Or(place.Region, "unknown"))
 		switch {
-		case slices.ContainsFunc(sources, func(s drift.Scope) bool { return fits(place.Account, s.Account) && fits(place.Region, s.Region) }):
+		case slices.ContainsFunc(sources, func(s drift.Scope) bool {
+			return fits(place.Account, s.Account) && fits(place.Region, s.Region)
+		}):
 			if place.Account != "" && place.Region != "" {
 				reached += places[place]
 			} else {
@@ -58,7 +63,8 @@ func fits(wanted, offered string) bool { return wanted == "" || wanted == offere
 // identify says how the missing part of a place can become known.
 func identify(place drift.Scope) string {
 	if place.Account == "" {
-		return "name a role in the ProviderConfig and let the collector read that, or pass --since a time before the provider last wrote to them"
+		return "name a role in the ProviderConfig and let the collector read that, " +
+			"or pass --since a time before the provider last wrote to them"
 	}
 	return "set spec.forProvider.region"
 }
@@ -66,7 +72,8 @@ func identify(place drift.Scope) string {
 // remedy says "every", since both flags replace their defaults.
 func remedy(place drift.Scope, sources []drift.Scope) string {
 	advice := "give --lookup-region every region, " + cmp.Or(place.Region, "this one") + " included"
-	if place.Account != "" && !slices.ContainsFunc(sources, func(s drift.Scope) bool { return s.Account == place.Account }) {
+	if place.Account != "" &&
+		!slices.ContainsFunc(sources, func(s drift.Scope) bool { return s.Account == place.Account }) {
 		advice += ", and --lookup-role a role in every account, " + place.Account + " included"
 	}
 	return advice + ", or add a --trail that logs it"

@@ -78,7 +78,9 @@ func model[Grammar any](name string) (*kong.Application, error) {
 
 // table lists flags, with each group together and in the order of its first flag.
 func table(out io.Writer, flags []*kong.Flag) {
-	flags = slices.DeleteFunc(slices.Clone(flags), func(f *kong.Flag) bool { return f.Name == "help" || f.Name == "version" })
+	flags = slices.DeleteFunc(slices.Clone(flags), func(f *kong.Flag) bool {
+		return f.Name == "help" || f.Name == "version"
+	})
 	if len(flags) == 0 {
 		return
 	}

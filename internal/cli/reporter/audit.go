@@ -39,7 +39,8 @@ func (c *Audit) Run(ctx context.Context, s cli.Streams) error {
 		fmt.Fprintf(&out, "and %d more\n", audit.More)
 	}
 	if len(audit.Findings) == 0 {
-		fmt.Fprintf(&out, "The database is as the ledger says. Rows checked: %d. Leaves: %d.\nSigned by the key %s.\n", audit.Rows, audit.Leaves, cli.Plain(audit.Key))
+		fmt.Fprintf(&out, "The database is as the ledger says. Rows checked: %d. Leaves: %d.\nSigned by the key %s.\n",
+			audit.Rows, audit.Leaves, cli.Plain(audit.Key))
 	}
 	if c.Output == render.JSON {
 		err = render.Line(s.Out, audit)
@@ -47,7 +48,8 @@ func (c *Audit) Run(ctx context.Context, s cli.Streams) error {
 		_, err = io.WriteString(s.Out, out.String())
 	}
 	if err == nil && len(audit.Findings) > 0 {
-		err = fmt.Errorf("the database departs from the ledger in %s", render.Count(len(audit.Findings)+audit.More, "place"))
+		err = fmt.Errorf("the database departs from the ledger in %s",
+			render.Count(len(audit.Findings)+audit.More, "place"))
 	}
 	return err
 }

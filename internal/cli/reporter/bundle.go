@@ -43,7 +43,8 @@ func (c *Bundle) Run(ctx context.Context, s cli.Streams) error {
 		return err
 	}
 	if manifest.Lacking > 0 {
-		return fmt.Errorf("the bundle in %s will not verify: the database lacks %s that the ledger calls for, which reporter audit names",
+		return fmt.Errorf("the bundle in %s will not verify: the database lacks %s that the ledger calls for, "+
+			"which reporter audit names",
 			c.Dir, render.Count(manifest.Lacking, "row"))
 	}
 	_, err = fmt.Fprintf(s.Out, "Wrote %s %s to %s.\nSigned by the key %s.\n",

@@ -77,7 +77,9 @@ func TestRecordingResumesOnceAFullDiskHasRoom(t *testing.T) {
 	// ClickHouse alone cannot write, and is started again, without the limit.
 	r.limit(r.engine(), 0)
 	evidence = append(evidence, publish(t, local, stillOpen("acknowledged"))...)
-	r.until("ClickHouse was started again", func() bool { return strings.Contains(r.log.String(), "recording resumes") })
+	r.until("ClickHouse was started again", func() bool {
+		return strings.Contains(r.log.String(), "recording resumes")
+	})
 	r.lists(2, evidence)
 
 	// Nothing can write, and NATS stays stopped until that ends.

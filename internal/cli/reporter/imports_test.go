@@ -45,7 +45,8 @@ func TestFromAWrongImportToTheAuditor(t *testing.T) {
 
 	command("audit").exits(0, "as the ledger says")
 	command("bundle", after).exits(0, "Wrote 0 incidents")
-	launch(t, "verify", "--since", before, after).exits(0, "Derived").exits(0, "ada retracted the import prod/bad: "+reason)
+	launch(t, "verify", "--since", before, after).exits(0, "Derived").exits(0,
+		"ada retracted the import prod/bad: "+reason)
 	launch(t, "verify", before).exits(0, "Verified: 1 incident")
 	for name, page := range map[string]string{
 		"the incident's page": p.call("", reading("/incidents/"+invented.ID)).body,

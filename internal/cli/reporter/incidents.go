@@ -35,7 +35,9 @@ type ListFlags struct {
 const byOwner = "owner"
 
 // list prints incidents that come in some order, and whose open windows last until now.
-func (f ListFlags) list(w io.Writer, incidents iter.Seq2[drift.Incident, error], order string, now time.Time) (summary render.Summary, err error) {
+func (f ListFlags) list(
+	w io.Writer, incidents iter.Seq2[drift.Incident, error], order string, now time.Time,
+) (summary render.Summary, err error) {
 	switch {
 	case f.Output == render.Table && order == byOwner:
 		return render.ByOwner(now).Write(w, incidents)
@@ -127,8 +129,10 @@ func (c *Incidents) filter() (client.Filter, error) {
 	labels, labelErr := c.labels()
 	return client.Filter{
 		Labels: labels, Owner: c.Owner,
-		Scope: scope, Account: c.Account, Kind: c.Kind, Name: c.Name, Actor: c.Actor, Control: c.Control, Search: c.Search,
-		Outcomes: outcomes, Severities: severities, Reviews: reviews, Open: c.Open, Overdue: c.Overdue, Withdrawn: c.Withdrawn, Sort: c.Sort,
+		Scope: scope, Account: c.Account, Kind: c.Kind, Name: c.Name, Actor: c.Actor, Control: c.Control,
+		Search:   c.Search,
+		Outcomes: outcomes, Severities: severities, Reviews: reviews, Open: c.Open, Overdue: c.Overdue,
+		Withdrawn: c.Withdrawn, Sort: c.Sort,
 	}, cmp.Or(scopeErr, outcomeErr, severityErr, reviewErr, labelErr)
 }
 

@@ -49,7 +49,8 @@ func (svc *service) lead(ctx context.Context, serve func()) error {
 	placed := func(err error) bool {
 		switch {
 		case errors.Is(err, pipeline.ErrWrongKey):
-			fail(fmt.Errorf("%w than %s: pass that one as --ledger-key or, to replace it, add its public half to this file", err, svc.keyFile))
+			fail(fmt.Errorf("%w than %s: pass that one as --ledger-key or, to replace it, "+
+				"add its public half to this file", err, svc.keyFile))
 		case serving: // the next batch tries again, and readiness tells of it
 		case err != nil && !errors.Is(err, bus.ErrNotHeld): // which a wait for the write lock can end in
 			fail(err)
@@ -74,7 +75,8 @@ func (svc *service) lead(ctx context.Context, serve func()) error {
 		})
 		stop()
 		if errors.Is(err, bus.ErrOtherDatabase) {
-			return fmt.Errorf("%w: give both the same --clickhouse-dsn or, if its database was made anew, restart that reporter", err)
+			return fmt.Errorf(
+				"%w: give both the same --clickhouse-dsn or, if its database was made anew, restart that reporter", err)
 		}
 	}
 	return context.Cause(ctx)

@@ -41,7 +41,8 @@ func (f LedgerFlags) key(dataDir string, log *slog.Logger) (key *ledger.Key, fil
 				err = ledger.MakeKey(file)
 			}
 			if err == nil {
-				log.Info("made the ledger's key; keep a copy, and give auditors its public half", "file", file, "public", ledger.PublicFile(file))
+				log.Info("made the ledger's key; keep a copy, and give auditors its public half",
+					"file", file, "public", ledger.PublicFile(file))
 			}
 		}
 		if err != nil && !errors.Is(err, fs.ErrExist) {

@@ -24,11 +24,13 @@ func TestFromKeygenToTheAuditor(t *testing.T) {
 	p.lists(1, publish(t, nats, stillOpen("invoices")))
 
 	launch(t, "audit", "--url", p.url).exits(0, "The database is as the ledger says")
-	launch(t, "bundle", "--url", p.url, "--from", "2026-03-01", in("first")).exits(0, "Wrote 1 incident from 2026-03-01")
+	launch(t, "bundle", "--url", p.url, "--from", "2026-03-01", in("first")).exits(0,
+		"Wrote 1 incident from 2026-03-01")
 	launch(t, "verify", in("first")).exits(0, "Compare the fingerprint")
 	launch(t, "verify", "--key", in("ledger.pub"), "--since", in("first"), in("first")).exits(0, "Extends")
 	launch(t, "bundle", "--url", p.url, "--from", "2200-01-01", in("future")).exits(1, "the period has not begun")
-	launch(t, "bundle", "--url", p.url, "--to", "2200-01-01", in("early")).exits(0, "until "+time.Now().UTC().Format("2006"))
+	launch(t, "bundle", "--url", p.url, "--to", "2200-01-01", in("early")).exits(0,
+		"until "+time.Now().UTC().Format("2006"))
 	launch(t, "verify", in("early")).exits(0, "made before the period's end, 2200-01-01")
 	launch(t, "verify", in("early")).exits(0, "1 incident not reviewed")
 	launch(t, "bundle", "--url", p.url, "--to", "2020-01-01", in("before")).exits(0, "Wrote 0 incidents")
@@ -56,14 +58,17 @@ func TestFromKeygenToTheAuditor(t *testing.T) {
 
 func TestRetentionAsItIsTyped(t *testing.T) {
 	const day = 24 * time.Hour
-	for text, want := range map[string]time.Duration{"400d": 400 * day, "400 Days": 400 * day, "36h": 36 * time.Hour, "1h30m": 90 * time.Minute, "Forever": 0} {
+	for text, want := range map[string]time.Duration{
+		"400d": 400 * day, "400 Days": 400 * day, "36h": 36 * time.Hour, "1h30m": 90 * time.Minute, "Forever": 0,
+	} {
 		var got reporter.Retention
 		if err := got.UnmarshalText([]byte(text)); err != nil || got.Duration != want {
 			t.Errorf("%q gave %s, %v", text, got.Duration, err)
 		}
 	}
 	for _, text := range []string{"13m", "13M", "400", "0", "-1h", "1y", ""} {
-		if err := new(reporter.Retention).UnmarshalText([]byte(text)); err == nil || !strings.Contains(err.Error(), "as in 400d") {
+		if err := new(reporter.Retention).UnmarshalText([]byte(text)); err == nil ||
+			!strings.Contains(err.Error(), "as in 400d") {
 			t.Errorf("%q gave %v", text, err)
 		}
 	}

@@ -26,15 +26,18 @@ func (f DoorFlags) door(outside bool) (*embedded.Door, error) {
 	case f.NATSListen == "" && f.NATSListenCert+f.NATSListenKey == "" && len(f.Collectors)+len(f.Accounts) == 0:
 		return nil, nil
 	case outside:
-		return nil, errors.New("--nats-listen and its flags open the embedded NATS, which --nats-url replaces: drop one or the other")
+		return nil, errors.New(
+			"--nats-listen and its flags open the embedded NATS, which --nats-url replaces: drop one or the other")
 	case f.NATSListen == "" || f.NATSListenCert == "" || f.NATSListenKey == "" || len(f.Collectors) == 0:
-		return nil, errors.New("--nats-listen, --nats-listen-cert, --nats-listen-key and --nats-collector must be given together")
+		return nil, errors.New(
+			"--nats-listen, --nats-listen-cert, --nats-listen-key and --nats-collector must be given together")
 	}
 	collectors := map[string]embedded.Collector{}
 	for _, entry := range f.Collectors {
 		name, file := pair(entry)
 		if name == "" || file == "" {
-			return nil, errors.New("--nats-collector takes a name and the file with its password, as in prod=/etc/driftwindow/prod.password")
+			return nil, errors.New("--nats-collector takes a name and the file with its password, " +
+				"as in prod=/etc/driftwindow/prod.password")
 		}
 		if _, twice := collectors[name]; twice {
 			return nil, fmt.Errorf("--nats-collector names %q twice", name)
@@ -50,14 +53,17 @@ func (f DoorFlags) door(outside bool) (*embedded.Door, error) {
 		account = strings.ReplaceAll(account, "-", "") // as AWS's console shows it
 		collector, known := collectors[name]
 		if !known || !regexp.MustCompile(`^\d{12}$`).MatchString(account) {
-			return nil, fmt.Errorf("--nats-collector-account %q must be the name of a --nats-collector and 12 digits, as in prod=111122223333", entry)
+			return nil, fmt.Errorf("--nats-collector-account %q must be the name of a --nats-collector and 12 "+
+				"digits, as in prod=111122223333", entry)
 		}
 		if !slices.Contains(collector.Accounts, account) {
 			collector.Accounts = append(collector.Accounts, account)
 		}
 		collectors[name] = collector
 	}
-	return &embedded.Door{Address: f.NATSListen, CertFile: f.NATSListenCert, KeyFile: f.NATSListenKey, Collectors: collectors}, nil
+	return &embedded.Door{
+		Address: f.NATSListen, CertFile: f.NATSListenCert, KeyFile: f.NATSListenKey, Collectors: collectors,
+	}, nil
 }
 
 func pair(entry string) (name, value string) {
@@ -74,7 +80,8 @@ func readPassword(file string) (string, error) {
 	}
 	password := strings.TrimSpace(read.Text)
 	if !regexp.MustCompile(`^[\w.~-]{16,256}$`).MatchString(password) {
-		return "", errors.New("the password must be 16 to 256 letters, digits or any of -._~, such as openssl rand -hex 24 prints")
+		return "", errors.New(
+			"the password must be 16 to 256 letters, digits or any of -._~, such as openssl rand -hex 24 prints")
 	}
 	return password, nil
 }

@@ -23,14 +23,18 @@ func TestDoorFlags(t *testing.T) {
 	}
 	prod := "prod=" + file("\ufeff"+password+"\r\n")
 	flags := func(accounts string, collectors ...string) DoorFlags {
-		return DoorFlags{NATSListen: "127.0.0.1:4222", NATSListenCert: "c", NATSListenKey: "k", Collectors: collectors, Accounts: strings.Fields(accounts)}
+		return DoorFlags{
+			NATSListen: "127.0.0.1:4222", NATSListenCert: "c", NATSListenKey: "k", Collectors: collectors,
+			Accounts: strings.Fields(accounts),
+		}
 	}
 
 	door, err := flags("prod=1111-2222-3333 prod=111122223333", prod).door(false)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(map[string]embedded.Collector{"prod": {Password: password, Accounts: []string{"111122223333"}}}, door.Collectors); diff != "" {
+	if diff := cmp.Diff(map[string]embedded.Collector{"prod": {Password: password, Accounts: []string{"111122223333"}}},
+		door.Collectors); diff != "" {
 		t.Error(diff)
 	}
 	if door, err := (DoorFlags{}).door(false); door != nil || err != nil {
@@ -42,8 +46,10 @@ func TestDoorFlags(t *testing.T) {
 		outside bool
 		want    string
 	}{
-		"an outside NATS":           {flags("", prod), true, "--nats-url"},
-		"no certificate":            {DoorFlags{NATSListen: "127.0.0.1:4222", Collectors: []string{prod}}, false, "together"},
+		"an outside NATS": {flags("", prod), true, "--nats-url"},
+		"no certificate": {
+			DoorFlags{NATSListen: "127.0.0.1:4222", Collectors: []string{prod}}, false, "together",
+		},
 		"no collector":              {flags(""), false, "together"},
 		"a name alone":              {flags("", "prod"), false, "a name and the file"},
 		"a name twice":              {flags("", prod, prod), false, "twice"},

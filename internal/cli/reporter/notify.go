@@ -17,7 +17,10 @@ type NotifyFlags struct {
 }
 
 func (f NotifyFlags) duty(ctx context.Context, svc *service) (_ duty, err error) {
-	o := notify.Options{Store: svc.store, Bus: svc.bus, Pages: svc.url, Patience: notify.DefaultPatience(), Metrics: svc.metrics, Log: svc.log}
+	o := notify.Options{
+		Store: svc.store, Bus: svc.bus, Pages: svc.url, Patience: notify.DefaultPatience(), Metrics: svc.metrics,
+		Log: svc.log,
+	}
 	if f.Webhooks != "" {
 		o.Webhooks, err = notify.Load(f.Webhooks)
 		if err != nil {

@@ -17,12 +17,15 @@ import (
 func TestServeTellsWebhooks(t *testing.T) {
 	t.Parallel()
 	var posts transcript
-	slack := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(&posts, r.Body) }))
+	slack := httptest.NewServer(
+		http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(&posts, r.Body) }))
 	defer slack.Close()
 	dir := t.TempDir()
 	file, local := filepath.Join(dir, "webhooks.yaml"), bus.Flags{DataDir: filepath.Join(dir, "data")}
 	for name, text := range map[string]string{
-		file: "webhooks:\n- {name: team, format: slack, urlFile: team.url, when: severity >= high}", filepath.Join(dir, "team.url"): slack.URL + "/T0PR1VATE",
+		file: "webhooks:\n- {name: team, format: slack, urlFile: team.url, when: " +
+			"severity >= high}",
+		filepath.Join(dir, "team.url"): slack.URL + "/T0PR1VATE",
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -38,7 +41,9 @@ func TestServeTellsWebhooks(t *testing.T) {
 	p := serving(t, "--data-dir", local.DataDir, "--webhooks", file)
 	p.logged("webhook")
 	in := p.lists(1, publish(t, local, stillOpen("invoices")))[0]
-	p.until("Slack was told", func() bool { return strings.Contains(posts.String(), "<"+p.url+"/incidents/"+in.ID+"|") })
+	p.until("Slack was told", func() bool {
+		return strings.Contains(posts.String(), "<"+p.url+"/incidents/"+in.ID+"|")
+	})
 	publish(t, local, pipelinetest.Bucket{Plane: "prod", Name: "invoices"}.Closed(5*time.Minute+30*time.Second))
 	p.until("Slack heard of the end", func() bool {
 		return strings.Contains(posts.String(), "Closed: high drift on BucketPublicAccessBlock/invoices")

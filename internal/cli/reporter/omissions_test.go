@@ -58,7 +58,8 @@ func TestReplayDoesNotSayNoCallOfWhatCloudTrailLeftOut(t *testing.T) {
 			if got := p.only().Attribution; got != c.want {
 				t.Errorf("the attribution is %s, want %s", got, c.want)
 			}
-			if !strings.Contains(notes, c.says) || strings.Contains(notes, "CloudTrail 111122223333") != (c.says != "") {
+			if !strings.Contains(notes, c.says) ||
+				strings.Contains(notes, "CloudTrail 111122223333") != (c.says != "") {
 				t.Errorf("standard error has:\n%s", notes)
 			}
 		})

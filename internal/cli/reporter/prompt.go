@@ -21,7 +21,9 @@ type PromptFlags struct {
 }
 
 func (f PromptFlags) criteria() (prompt.Criteria, error) {
-	c := prompt.Criteria{Severity: drift.Severity(strings.ToLower(strings.TrimSpace(f.PromptSeverity))), MaxAge: f.PromptMaxAge}
+	c := prompt.Criteria{
+		Severity: drift.Severity(strings.ToLower(strings.TrimSpace(f.PromptSeverity))), MaxAge: f.PromptMaxAge,
+	}
 	switch {
 	case c.Severity == "" && f.PromptDryRun:
 		return c, errors.New("--prompt-dry-run needs --prompt-severity")

@@ -12,9 +12,11 @@ func TestPromptFlags(t *testing.T) {
 		flags PromptFlags
 		want  string
 	}{
-		"off":                  {PromptFlags{}, "{ 0s} <nil>"},
-		"a severity as typed":  {PromptFlags{PromptSeverity: "High ", PromptMaxAge: time.Minute}, "{high 1m0s} <nil>"},
-		"an unknown severity":  {PromptFlags{PromptSeverity: "urgent", PromptMaxAge: time.Minute}, `or critical, not "urgent"`},
+		"off":                 {PromptFlags{}, "{ 0s} <nil>"},
+		"a severity as typed": {PromptFlags{PromptSeverity: "High ", PromptMaxAge: time.Minute}, "{high 1m0s} <nil>"},
+		"an unknown severity": {
+			PromptFlags{PromptSeverity: "urgent", PromptMaxAge: time.Minute}, `or critical, not "urgent"`,
+		},
 		"no age":               {PromptFlags{PromptSeverity: "high"}, "--prompt-max-age must be above zero"},
 		"a dry run of nothing": {PromptFlags{PromptDryRun: true}, "needs --prompt-severity"},
 	} {

@@ -71,7 +71,8 @@ func (c *Replay) rules(s cli.Streams) (correlate.Rules, error) {
 	_, rules, err := c.load()
 	switch plane, listed := rules.Planes[c.ControlPlane]; {
 	case err == nil && c.Fleet != "" && !listed:
-		fmt.Fprintf(s.Err, "Fleet: it has no control plane %q, so none of it applies; pass one of its names as --control-plane.\n", c.ControlPlane)
+		fmt.Fprintf(s.Err, "Fleet: it has no control plane %q, so none of it applies; "+
+			"pass one of its names as --control-plane.\n", c.ControlPlane)
 	case !c.At.IsZero() && c.At.Before(plane.Retired):
 		plane.Retired = time.Time{}
 		rules.Planes[c.ControlPlane] = plane
@@ -84,9 +85,13 @@ func (c *Replay) chosen(incidents []drift.Incident, labels map[string]string) []
 	for key, value := range labels {
 		incidents = slices.DeleteFunc(incidents, func(in drift.Incident) bool { return in.Labels[key] != value })
 	}
-	incidents = slices.DeleteFunc(incidents, func(in drift.Incident) bool { return c.Owner != "" && in.Owner.Name != c.Owner })
+	incidents = slices.DeleteFunc(incidents, func(in drift.Incident) bool {
+		return c.Owner != "" && in.Owner.Name != c.Owner
+	})
 	if c.Sort == byOwner {
-		slices.SortStableFunc(incidents, func(a, b drift.Incident) int { return render.CompareOwners(a.Owner.Name, b.Owner.Name) })
+		slices.SortStableFunc(incidents, func(a, b drift.Incident) int {
+			return render.CompareOwners(a.Owner.Name, b.Owner.Name)
+		})
 	}
 	return incidents
 }
@@ -129,7 +134,8 @@ func (c *Replay) survey(found replay.Report, roster coverage.Roster) coverage.Re
 		switch spot.Cause {
 		case coverage.NotRead:
 			report.BlindSpots[i].Detail = "no CloudTrail files are known to be complete for this period"
-			report.BlindSpots[i].Remedy = "pass its files with --cloudtrail, and --cloudtrail-complete if none is missing"
+			report.BlindSpots[i].Remedy = "pass its files with --cloudtrail, " +
+				"and --cloudtrail-complete if none is missing"
 		case coverage.NotWatched:
 			report.BlindSpots[i].Detail = "the recording does not cover this time"
 			report.BlindSpots[i].Remedy = "replay a longer recording, or review CloudTrail for the period"
@@ -141,10 +147,13 @@ func (c *Replay) survey(found replay.Report, roster coverage.Roster) coverage.Re
 func tally(calls []drift.Evidence) []coverage.Unmatched {
 	counts := map[coverage.Unmatched]int{}
 	for _, e := range calls {
-		counts[coverage.Unmatched{Account: e.Call.Account, Region: e.Call.Region, Source: e.Call.Source, Name: e.Call.Name}]++
+		counts[coverage.Unmatched{
+			Account: e.Call.Account, Region: e.Call.Region, Source: e.Call.Source, Name: e.Call.Name,
+		}]++
 	}
 	kinds := slices.SortedFunc(maps.Keys(counts), func(a, b coverage.Unmatched) int {
-		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region),
+			cmp.Compare(a.Source, b.Source), cmp.Compare(a.Name, b.Name))
 	})
 	for i, kind := range kinds {
 		kinds[i].Count = counts[kind]

@@ -34,8 +34,10 @@ func recorded(t *testing.T) (kube, trail string) {
 	const updated = `{"time":"2026-03-02T09:07:59Z","type":"ADDED","object":{"apiVersion":"v1","kind":"Event",
 		"metadata":{"name":"orders.1"},"reason":"UpdatedExternalResource","lastTimestamp":"2026-03-02T09:07:59Z",
 		"involvedObject":{"apiVersion":"sqs.aws.upbound.io/v1beta1","kind":"Queue","name":"orders","uid":"u1"}}}` + "\n"
-	return saved(t, "kube.jsonl", seen("09:00:00", "ADDED", 1, 60)+updated+seen("09:07:59", "MODIFIED", 2, 900)+seen("09:08:01", "MODIFIED", 3, 60)),
-		saved(t, "trail.json", called("09:00:00", "oncall", "aws-cli/2", url+"-unmanaged", 5)+called("09:02:00", "oncall", "aws-cli/2", url, 900)+
+	return saved(t, "kube.jsonl", seen("09:00:00", "ADDED", 1, 60)+updated+seen("09:07:59", "MODIFIED", 2,
+			900)+seen("09:08:01", "MODIFIED", 3, 60)),
+		saved(t, "trail.json", called("09:00:00", "oncall", "aws-cli/2", url+"-unmanaged", 5)+called("09:02:00",
+			"oncall", "aws-cli/2", url, 900)+
 			called("09:08:00", "crossplane", "crossplane-provider-aws/v2", url, 60))
 }
 
@@ -61,10 +63,13 @@ func (p *process) only() drift.Incident {
 func TestReplayKeepsAllButIncidentsOffStandardOutput(t *testing.T) {
 	kube, trail := recorded(t)
 	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--output", "json").exits(0, "")
-	if in := p.only(); in.Outcome != drift.Reverted || in.Actor == nil || in.Actor.Name != "oncall" || in.Resource.ControlPlane != "default" {
+	if in := p.only(); in.Outcome != drift.Reverted || in.Actor == nil || in.Actor.Name != "oncall" ||
+		in.Resource.ControlPlane != "default" {
 		t.Errorf("got %s", &p.out)
 	}
-	for _, want := range []string{"1 incident", "1 blind spot", "--cloudtrail-complete", "1 write matched no managed resource"} {
+	for _, want := range []string{
+		"1 incident", "1 blind spot", "--cloudtrail-complete", "1 write matched no managed resource",
+	} {
 		if !strings.Contains(p.log.String(), want) {
 			t.Errorf("standard error lacks %q:\n%s", want, &p.log)
 		}
@@ -73,8 +78,10 @@ func TestReplayKeepsAllButIncidentsOffStandardOutput(t *testing.T) {
 
 func TestReplayOfVouchedFilesByAKnownProviderHasNoCaveat(t *testing.T) {
 	kube, trail := recorded(t)
-	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--cloudtrail-complete", "--provider-principal", "*:user/crossplane").exits(0, "6m01s")
-	if notes := p.log.String(); !strings.Contains(notes, "No blind spot is known in this period. The record begins at") {
+	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--cloudtrail-complete", "--provider-principal",
+		"*:user/crossplane").exits(0, "6m01s")
+	if notes := p.log.String(); !strings.Contains(notes,
+		"No blind spot is known in this period. The record begins at") {
 		t.Errorf("standard error has:\n%s", notes)
 	}
 }
@@ -84,7 +91,8 @@ func TestReplaySaysThatATrailWasStopped(t *testing.T) {
 	stop := saved(t, "stop.json", `{"eventVersion":"1.11","eventID":"stop","eventTime":"2026-03-02T09:04:00Z","eventSource":"cloudtrail.amazonaws.com",
 		"eventName":"StopLogging","awsRegion":"eu-west-1","recipientAccountId":"111122223333","readOnly":false,
 		"userIdentity":{"type":"Root","arn":"arn:aws:iam::111122223333:root"},"requestParameters":{"name":"audit-trail"}}`)
-	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--cloudtrail", stop, "--cloudtrail-complete").exits(0, "")
+	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--cloudtrail", stop,
+		"--cloudtrail-complete").exits(0, "")
 	if notes := p.log.String(); !strings.Contains(notes, "1 blind spot") || !strings.Contains(notes, "audit-trail") {
 		t.Errorf("standard error has:\n%s", notes)
 	}
@@ -92,7 +100,8 @@ func TestReplaySaysThatATrailWasStopped(t *testing.T) {
 
 func TestReplayAtAnEarlierTime(t *testing.T) {
 	kube, trail := recorded(t)
-	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--at", "2026-03-02 09:05", "--control-plane", "prod", "-o", "json").exits(0, "")
+	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--at", "2026-03-02 09:05", "--control-plane",
+		"prod", "-o", "json").exits(0, "")
 	if in := p.only(); in.Outcome != drift.Pending || in.Window.End != nil || in.Resource.ControlPlane != "prod" {
 		t.Errorf("got %s", &p.out)
 	}
@@ -100,14 +109,16 @@ func TestReplayAtAnEarlierTime(t *testing.T) {
 
 func TestReplayExplains(t *testing.T) {
 	kube, trail := recorded(t)
-	launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--explain").exits(0, "from a file (unverified)").exits(0, "sets the end")
+	launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--explain").exits(0, "from a file (unverified)").exits(
+		0, "sets the end")
 	launch(t, "replay", "--kube", kube, "--explain").exits(0, "not attributed yet")
 }
 
 func TestReplayReadsOnAfterABadFile(t *testing.T) {
 	kube, trail := recorded(t)
 	bad := saved(t, "cut, short.json", `{"Records":[{"eventID":`)
-	p := launch(t, "replay", "--kube", kube, "--cloudtrail", bad, "--cloudtrail", trail, "--output", "json").exits(1, bad)
+	p := launch(t, "replay", "--kube", kube, "--cloudtrail", bad, "--cloudtrail", trail, "--output", "json").exits(1,
+		bad)
 	if p.only().Actor == nil {
 		t.Errorf("the good file was not read: %s", &p.out)
 	}
@@ -137,10 +148,13 @@ func TestReplayRatesByThePolicyAndExports(t *testing.T) {
 rules: [{name: slow-queue, settings: [sqs:visibilityTimeoutSeconds], when: after > 600, severity: high}]
 windows: {high: 5m}`)
 	for output, want := range map[string]string{
-		"table": "overdue: 5m00s allowed", "csv": ",high,reverted,default,", "ocsf": `"severity":"High"`, "json": `"rule":"slow-queue"`,
+		"table": "overdue: 5m00s allowed", "csv": ",high,reverted,default,", "ocsf": `"severity":"High"`,
+		"json": `"rule":"slow-queue"`,
 	} {
-		launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--policy", policy, "--output", output).exits(0, want).exits(0, "1 incident")
+		launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--policy", policy, "--output", output).exits(0,
+			want).exits(0, "1 incident")
 	}
 	launch(t, "replay", "--kube", kube, "--policy", policy, "--explain").exits(0, "rule slow-queue")
-	launch(t, "replay", "--kube", kube, "--policy", saved(t, "bad.yaml", "\nwindows: {high: soon}")).exits(1, "policy bad.yaml: line 2")
+	launch(t, "replay", "--kube", kube, "--policy", saved(t, "bad.yaml", "\nwindows: {high: soon}")).exits(1,
+		"policy bad.yaml: line 2")
 }

@@ -21,7 +21,9 @@ func TestTwoReplicasOnACluster(t *testing.T) {
 	cluster, key := bustest.Start(t), filepath.Join(t.TempDir(), "ledger.key")
 	launch(t, "keygen", key).exits(0, "Fingerprint")
 	nats := bus.Flags{NATSURL: cluster.URL}
-	servers := []string{"--nats-url", nats.NATSURL, "--clickhouse-dsn", embeddedtest.ClickHouse(t).HTTP, "--lease", "1h"}
+	servers := []string{
+		"--nats-url", nats.NATSURL, "--clickhouse-dsn", embeddedtest.ClickHouse(t).HTTP, "--lease", "1h",
+	}
 	args := serveArgs(t, append(servers, "--ledger-key", key)...)
 
 	// Both find an empty database and no streams.
@@ -39,12 +41,15 @@ func TestTwoReplicasOnACluster(t *testing.T) {
 	}
 	leader, standby := replicas[0], replicas[1]
 	const counted = "driftwindow_incidents_opened_total{"
-	if !leader.gives("driftwindow_leader 1") || !leader.gives(counted) || !standby.gives("driftwindow_leader 0") || standby.gives(counted) {
+	if !leader.gives("driftwindow_leader 1") || !leader.gives(counted) || !standby.gives("driftwindow_leader 0") ||
+		standby.gives(counted) {
 		t.Errorf("want one leader, which alone counts incidents:\n%s\n%s", &leader.log, &standby.log)
 	}
-	launch(t, serveArgs(t, append(servers, "--data-dir", t.TempDir())...)...).exits(1, "the ledger was begun with another key")
+	launch(t, serveArgs(t, append(servers, "--data-dir", t.TempDir())...)...).exits(1,
+		"the ledger was begun with another key")
 
-	launch(t, "review", "--url", standby.url, "--reviewer", "compliance", "--verdict", "authorized", id).exits(0, "authorized")
+	launch(t, "review", "--url", standby.url, "--reviewer", "compliance", "--verdict", "authorized", id).exits(0,
+		"authorized")
 	launch(t, "incidents", "--url", leader.url, "--output", "json").exits(0, `"verdict":"authorized"`)
 
 	launch(t, "audit", "--url", standby.url).exits(0, "The database is as the ledger says")
@@ -56,7 +61,8 @@ func TestTwoReplicasOnACluster(t *testing.T) {
 	standby.exits(0, "stopped")
 	leader.until("it led again", func() bool { return leader.gives("driftwindow_leader 1") })
 	cluster.Nodes[0].Shutdown()
-	leader.lists(2, append(evidence, publish(t, nats, stillOpen("logs"), pipelinetest.Watched("prod", 0, time.Hour))...))
+	leader.lists(2,
+		append(evidence, publish(t, nats, stillOpen("logs"), pipelinetest.Watched("prod", 0, time.Hour))...))
 	leader.until("an audit passed", func() bool {
 		audit := launch(t, "audit", "--url", leader.url)
 		<-audit.exited

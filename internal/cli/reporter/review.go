@@ -50,7 +50,8 @@ func (*Review) Help() string {
 
 // Run prints the reviews that it recorded or found.
 func (c *Review) Run(ctx context.Context, s cli.Streams) error {
-	verdict := drift.Verdict(strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(c.Verdict))))
+	verdict := drift.Verdict(
+		strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(c.Verdict))))
 	switch {
 	case verdict == "" && (c.Note+c.Ticket != "" || c.Replace):
 		return fmt.Errorf("a review needs --verdict, one of %v", drift.Verdicts())
@@ -156,8 +157,12 @@ func history(ctx context.Context, service *client.Client, selection []drift.Inci
 	return all, nil
 }
 
-func (c *Review) submit(ctx context.Context, service *client.Client, verdict drift.Verdict, selection []drift.Incident) ([]drift.Review, error) {
-	s := client.Submission{Verdict: verdict, Note: c.Note, Ticket: c.Ticket, Reviewer: cmp.Or(c.Reviewer, os.Getenv("USER"))}
+func (c *Review) submit(
+	ctx context.Context, service *client.Client, verdict drift.Verdict, selection []drift.Incident,
+) ([]drift.Review, error) {
+	s := client.Submission{
+		Verdict: verdict, Note: c.Note, Ticket: c.Ticket, Reviewer: cmp.Or(c.Reviewer, os.Getenv("USER")),
+	}
 	for _, in := range selection {
 		if in.Review.State == "" {
 			current, err := service.Incident(ctx, in.ID)
@@ -170,7 +175,9 @@ func (c *Review) submit(ctx context.Context, service *client.Client, verdict dri
 			}
 		}
 		if latest := in.Review.Latest; latest != nil && in.Review.State != drift.Reopened && !c.Replace {
-			return nil, fmt.Errorf("%s was judged %s by %q, so nothing was recorded: read that with reporter review %[1]s, and pass --replace to overrule it", in.ID, latest.Verdict, latest.Reviewer)
+			return nil, fmt.Errorf("%s was judged %s by %q, so nothing was recorded: "+
+				"read that with reporter review %[1]s, and pass --replace to overrule it", in.ID, latest.Verdict,
+				latest.Reviewer)
 		}
 		seen := review.On(in)
 		s.Incidents = append(s.Incidents, client.Seen{ID: seen.Incident, Revision: seen.Revision, After: seen.After})
@@ -198,7 +205,8 @@ func (c *Review) print(s cli.Streams, reviews []drift.Review) error {
 			r.Reviewer += " (unauthenticated)"
 		}
 		cells := []string{
-			fmt.Sprint(r.Incident, "@", r.Revision), r.Time.UTC().Format(time.DateTime), string(r.Verdict), r.Reviewer, r.Ticket, r.Note,
+			fmt.Sprint(r.Incident, "@", r.Revision), r.Time.UTC().Format(time.DateTime), string(r.Verdict), r.Reviewer,
+			r.Ticket, r.Note,
 		}
 		for i, cell := range cells {
 			cells[i] = cli.Plain(cmp.Or(strings.Join(strings.Fields(cell), " "), "-"))

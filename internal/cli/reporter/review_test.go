@@ -21,7 +21,8 @@ func TestReview(t *testing.T) {
 	review := func(stdin string, code int, saying string, args ...string) string {
 		t.Helper()
 		var said transcript
-		got := cli.Run(t.Context(), "reporter", reporter.Description, &reporter.CLI{}, append([]string{"review", "--url", p.url, "--reviewer", "compliance"}, args...),
+		got := cli.Run(t.Context(), "reporter", reporter.Description, &reporter.CLI{},
+			append([]string{"review", "--url", p.url, "--reviewer", "compliance"}, args...),
 			cli.Streams{In: strings.NewReader(stdin), Out: &said, Err: &said})
 		if got != code || !strings.Contains(said.String(), saying) {
 			t.Fatalf("review %q: exit code %d, want %d and %q in:\n%s", args, got, code, saying, &said)
@@ -39,7 +40,8 @@ func TestReview(t *testing.T) {
 	review("\n", 1, "names no incident", "-", "--verdict", "authorized")
 	review(strings.Repeat(invoices.ID+"\n", 501), 1, "more than 500", "-", "--verdict", "authorized")
 
-	said := review("\ufeff"+strings.ToUpper(invoices.ID)+"\r\n\r\n", 0, "compliance (unauthenticated)", "-", "--verdict", "False-Positive", "--note", "two\nlines \x1b[2J")
+	said := review("\ufeff"+strings.ToUpper(invoices.ID)+"\r\n\r\n", 0, "compliance (unauthenticated)",
+		"-", "--verdict", "False-Positive", "--note", "two\nlines \x1b[2J")
 	if strings.Count(said, "\n") != 2 || strings.Contains(said, "\x1b") {
 		t.Errorf("the note did not stay text: %q", said)
 	}
@@ -55,7 +57,10 @@ func TestReview(t *testing.T) {
 	publish(t, local, pipelinetest.Watched("prod", 0, time.Hour))
 	p.until("the incident was reopened", func() bool { return p.incidentsOf("", "logs")[0].Review.State == "reopened" })
 	review("", 1, "new evidence", logs.ID+"@1", "--verdict", "authorized")
-	post := route{http.MethodPost, "/api/v1/incidents/" + logs.ID + "/reviews", "application/json", `{"verdict":"authorized","revision":2,"after":3}`}
+	post := route{
+		http.MethodPost, "/api/v1/incidents/" + logs.ID + "/reviews", "application/json",
+		`{"verdict":"authorized","revision":2,"after":3}`,
+	}
 	for _, want := range []int{http.StatusCreated, http.StatusConflict} {
 		if got := p.call("", post); got.status != want {
 			t.Errorf("%s gave %d, want %d: %s", post, got.status, want, got.body)

@@ -24,7 +24,8 @@ func (f RuleFlags) load() (_ settings.Settings, _ correlate.Rules, err error) {
 	if f.PollInterval != nil {
 		poll = *f.PollInterval
 		if poll <= 0 {
-			return settings.Settings{}, correlate.Rules{}, fmt.Errorf("--poll-interval is %s: give one such as 10m, or leave it out", poll)
+			return settings.Settings{}, correlate.Rules{}, fmt.Errorf(
+				"--poll-interval is %s: give one such as 10m, or leave it out", poll)
 		}
 	}
 	var fleet settings.Fleet

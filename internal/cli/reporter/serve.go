@@ -81,7 +81,10 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error 
 		}()
 	}
 
-	svc := &service{url: cmp.Or(c.Access.PublicURL, front.url), metrics: telemetry.NewRegistry("driftwindow", cli.Version()), log: log}
+	svc := &service{
+		url: cmp.Or(c.Access.PublicURL, front.url), metrics: telemetry.NewRegistry("driftwindow", cli.Version()),
+		log: log,
+	}
 	defer svc.close()
 	if err := c.open(running, svc, folder, s); err != nil {
 		return err

@@ -70,13 +70,17 @@ func (p *process) apiRoutes(token string, in drift.Incident) (routes []route) {
 	}
 	// An operation that needs a body and has none here fails the test, as a 422.
 	bodies := map[string]string{
-		"retract-import":   `{"import":"prod/0","reason":"wrong"}`,
-		"review-incident":  fmt.Sprintf(`{"verdict":"authorized","revision":%d}`, in.Revision),
-		"review-incidents": fmt.Sprintf(`{"verdict":"authorized","incidents":[{"id":%q,"revision":%d}]}`, in.ID, in.Revision),
+		"retract-import":  `{"import":"prod/0","reason":"wrong"}`,
+		"review-incident": fmt.Sprintf(`{"verdict":"authorized","revision":%d}`, in.Revision),
+		"review-incidents": fmt.Sprintf(`{"verdict":"authorized","incidents":[{"id":%q,"revision":%d}]}`,
+			in.ID, in.Revision),
 	}
 	for _, path := range slices.Sorted(maps.Keys(document.Paths)) {
 		for method, operation := range document.Paths[path] {
-			routes = append(routes, route{strings.ToUpper(method), strings.ReplaceAll(path, "{id}", in.ID), "application/json", bodies[operation.ID]})
+			routes = append(routes, route{
+				strings.ToUpper(method), strings.ReplaceAll(path, "{id}", in.ID), "application/json",
+				bodies[operation.ID],
+			})
 		}
 	}
 	return routes
@@ -86,7 +90,9 @@ func (p *process) apiRoutes(token string, in drift.Incident) (routes []route) {
 func (p *process) pageRoutes(token string, in drift.Incident) []route {
 	reference := regexp.MustCompile(`(method="post" )?(?:href|src|action)="(/[^"?#]*)`)
 	id := regexp.MustCompile(`[0-9a-f]{16}`)
-	form := url.Values{"verdict": {"authorized"}, "incident": {in.ID}, "on": {fmt.Sprintf("%d/0/%s", in.Revision, in.ID)}}.Encode()
+	form := url.Values{
+		"verdict": {"authorized"}, "incident": {in.ID}, "on": {fmt.Sprintf("%d/0/%s", in.Revision, in.ID)},
+	}.Encode()
 	routes := []route{reading("/"), reading("/reviews?incident=" + in.ID)}
 	for i := 0; i < len(routes); i++ {
 		if routes[i].method != http.MethodGet {
@@ -97,7 +103,8 @@ func (p *process) pageRoutes(token string, in drift.Incident) []route {
 			if match[1] != "" {
 				next.method, next.mediaType, next.body = http.MethodPost, "application/x-www-form-urlencoded", form
 			}
-			if !slices.Contains(routes, next) && !strings.HasPrefix(next.target, "/api/") && !strings.HasPrefix(next.target, "/auth/") {
+			if !slices.Contains(routes, next) && !strings.HasPrefix(next.target, "/api/") &&
+				!strings.HasPrefix(next.target, "/auth/") {
 				routes = append(routes, next)
 			}
 		}
@@ -113,7 +120,9 @@ func inAccount(account string, evidence []drift.Evidence) []drift.Evidence {
 			e.Observation.Account = account
 			evidence[i] = e.Observation.Evidence(e.Time, e.Origin.Channel)
 		case e.Call != nil:
-			e.Call.Account, e.Call.Actor = account, drift.Actor{Name: "developer@example.com", ARN: "arn:aws:iam::" + account + ":user/developer"}
+			e.Call.Account, e.Call.Actor = account, drift.Actor{
+				Name: "developer@example.com", ARN: "arn:aws:iam::" + account + ":user/developer",
+			}
 			evidence[i] = e.Call.Evidence(e.Time, e.Origin.Channel)
 		}
 	}
@@ -125,7 +134,8 @@ func (p *process) incidentsOf(token, name string) []drift.Incident {
 		Incidents []drift.Incident `json:"incidents"`
 	}
 	p.until(name+" had an incident", func() bool {
-		return json.Unmarshal([]byte(p.call(token, reading("/api/v1/incidents?name="+name)).body), &page) == nil && len(page.Incidents) > 0
+		return json.Unmarshal([]byte(p.call(token, reading("/api/v1/incidents?name="+name)).body), &page) == nil &&
+			len(page.Incidents) > 0
 	})
 	return page.Incidents
 }
@@ -133,19 +143,23 @@ func (p *process) incidentsOf(token, name string) []drift.Incident {
 func TestEveryRouteAppliesAccess(t *testing.T) {
 	t.Parallel()
 	provider, local := accesstest.Start(t), bus.Flags{DataDir: t.TempDir()}
-	p := serving(t, "--data-dir", local.DataDir, "--ops-listen", "127.0.0.1:0", "--public-url", "https://drift.example.com",
+	p := serving(t, "--data-dir", local.DataDir, "--ops-listen", "127.0.0.1:0", "--public-url",
+		"https://drift.example.com",
 		"--oidc-issuer", provider.URL, "--oidc-client-id", accesstest.ClientID,
-		"--viewer-group", "auditors", "--reviewer-group", "cn=compliance,ou=groups;leads", "--limited-reviewer-group", "sandbox=developers")
+		"--viewer-group", "auditors", "--reviewer-group", "cn=compliance,ou=groups;leads", "--limited-reviewer-group",
+		"sandbox=developers")
 	reviewer := provider.Token(accesstest.Person("reviewer@example.com", "cn=compliance,ou=groups"))
 	viewer := provider.Token(accesstest.Person("auditor@example.com", "auditors"))
 	limited := provider.Token(accesstest.Person("developer@example.com", "developers"))
 
 	own := pipelinetest.Bucket{Plane: "sandbox", Name: "scratch"}
-	publish(t, local, inAccount("444455556666", slices.Concat(own.Seen(0, true), own.Opened(25*time.Minute), own.Reverted(30*time.Minute, 1))), pipelinetest.Watched("sandbox", 0, time.Hour))
+	publish(t, local, inAccount("444455556666", slices.Concat(own.Seen(0, true), own.Opened(25*time.Minute),
+		own.Reverted(30*time.Minute, 1))), pipelinetest.Watched("sandbox", 0, time.Hour))
 	ownIncident := p.incidentsOf(limited, "scratch")[0]
 
 	// Totals name nobody, so they are compared with what they were before the other control plane came.
-	clock := regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z|"(unwatched|kubernetes|cloudTrail)Seconds":[\d.]+|for \d+d\d+h`)
+	clock := regexp.MustCompile(
+		`\d{4}-\d\d-\d\dT[\d:.]+Z|"(unwatched|kubernetes|cloudTrail)Seconds":[\d.]+|for \d+d\d+h`)
 	totals := func() map[string]string {
 		answers := map[string]string{}
 		for _, r := range p.apiRoutes(limited, ownIncident) {
@@ -159,14 +173,19 @@ func TestEveryRouteAppliesAccess(t *testing.T) {
 	}
 	alone := totals()
 
-	payroll, bonuses, looping := pipelinetest.Bucket{Plane: "treasury", Name: "payroll"}, pipelinetest.Bucket{Plane: "treasury", Name: "bonuses"}, pipelinetest.Bucket{Plane: "treasury", Name: "restless"}
+	payroll, bonuses, looping := pipelinetest.Bucket{
+		Plane: "treasury", Name: "payroll",
+	}, pipelinetest.Bucket{Plane: "treasury", Name: "bonuses"}, pipelinetest.Bucket{Plane: "treasury", Name: "restless"}
 	stray := pipelinetest.Bucket{Name: "unmanaged"}.Opened(time.Minute)[0]
 	stray.Call.Name = "PutBucketLogging"
-	publish(t, local, payroll.Seen(0, true), bonuses.Seen(0, true), looping.Seen(0, true), payroll.Opened(55*time.Minute), bonuses.Opened(55*time.Minute),
+	publish(t, local, payroll.Seen(0, true), bonuses.Seen(0, true), looping.Seen(0, true),
+		payroll.Opened(55*time.Minute), bonuses.Opened(55*time.Minute),
 		looping.Updated(30*time.Minute, 1), looping.Updated(40*time.Minute, 2), looping.Updated(50*time.Minute, 3),
-		[]drift.Evidence{stray.Call.Evidence(stray.Time, drift.ChannelLookup)}, pipelinetest.Read(0, time.Hour), pipelinetest.Watched("treasury", 0, time.Hour))
+		[]drift.Evidence{stray.Call.Evidence(stray.Time, drift.ChannelLookup)}, pipelinetest.Read(0, time.Hour),
+		pipelinetest.Watched("treasury", 0, time.Hour))
 	p.until("it had taken the last heartbeat", func() bool {
-		return strings.Contains(p.call(viewer, reading("/api/v1/coverage?controlPlane=treasury")).body, `"channel":"watch"`)
+		return strings.Contains(p.call(viewer, reading("/api/v1/coverage?controlPlane=treasury")).body,
+			`"channel":"watch"`)
 	})
 	hidden := p.incidentsOf(viewer, "payroll")[0]
 
@@ -176,11 +195,18 @@ func TestEveryRouteAppliesAccess(t *testing.T) {
 	launch(t, "incidents", "--url", p.url).exits(1, "DRIFTWINDOW_TOKEN")
 	command(viewer, "review", hidden.ID, "--verdict", "authorized").exits(1, "viewer")
 	command(limited, "review", ownIncident.ID, "--verdict", "authorized").exits(1, "their own change")
-	command(reviewer, "review", hidden.ID, "--verdict", "needs follow-up", "--note", "confidential-note").exits(0, "needs_follow_up  reviewer@example.com  -")
-	secrets := []string{"treasury", "payroll", "bonuses", "restless", "PutBucketLogging", "confidential-note", "reviewer@example.com", pipelinetest.Person, pipelinetest.Account, hidden.ID}
+	command(reviewer, "review", hidden.ID, "--verdict", "needs follow-up", "--note", "confidential-note").exits(0,
+		"needs_follow_up  reviewer@example.com  -")
+	secrets := []string{
+		"treasury", "payroll", "bonuses", "restless", "PutBucketLogging", "confidential-note", "reviewer@example.com",
+		pipelinetest.Person, pipelinetest.Account, hidden.ID,
+	}
 
 	routes := slices.Concat(p.apiRoutes(reviewer, hidden), p.pageRoutes(reviewer, hidden), []route{reading("/metrics")})
-	for _, want := range []string{"GET /api/v1/bundle", "POST /api/v1/reviews", "GET /timeline", "GET /incidents/" + hidden.ID, "POST /reviews", "POST /incidents/" + hidden.ID + "/reviews"} {
+	for _, want := range []string{
+		"GET /api/v1/bundle", "POST /api/v1/reviews", "GET /timeline", "GET /incidents/" + hidden.ID, "POST /reviews",
+		"POST /incidents/" + hidden.ID + "/reviews",
+	} {
 		if !slices.ContainsFunc(routes, func(r route) bool { return r.String() == want }) {
 			t.Errorf("the walk does not reach %s", want)
 		}
@@ -202,7 +228,8 @@ func TestEveryRouteAppliesAccess(t *testing.T) {
 		}
 		for _, r := range tries {
 			got := p.call(limited, r)
-			refused, readable := got.status == http.StatusForbidden || got.status == http.StatusNotFound, regexp.MustCompile(`^text/|json|svg`).MatchString(got.mediaType)
+			refused, readable := got.status == http.StatusForbidden ||
+				got.status == http.StatusNotFound, regexp.MustCompile(`^text/|json|svg`).MatchString(got.mediaType)
 			if !refused && (writes || !readable || r.target == "/api/v1/audit") {
 				t.Errorf("%s gave %d (%s) to someone limited to another control plane", r, got.status, got.mediaType)
 			}
@@ -225,7 +252,9 @@ func TestEveryRouteAppliesAccess(t *testing.T) {
 	}
 
 	ops := &process{t: t, url: p.logged("ops")}
-	for target, want := range map[string]int{"/healthz": 200, "/readyz": 200, "/metrics": 200, "/": 404, "/api/v1/incidents": 404} {
+	for target, want := range map[string]int{
+		"/healthz": 200, "/readyz": 200, "/metrics": 200, "/": 404, "/api/v1/incidents": 404,
+	} {
 		if got := ops.call(reviewer, reading(target)); got.status != want {
 			t.Errorf("the address of the probes gave %d for %s, want %d", got.status, target, want)
 		}

@@ -62,8 +62,9 @@ func (fr *front) serve(listener net.Listener, handler http.Handler, fail func(er
 	// There is no limit on writing, since an export may be long.
 	server := &http.Server{
 		Handler:           handler,
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	fr.servers = append(fr.servers, server)
 	go func() { fail(fmt.Errorf("serve HTTP: %w", server.Serve(listener))) }()

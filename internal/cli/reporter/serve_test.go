@@ -77,7 +77,8 @@ func launch(t *testing.T, args ...string) *process {
 	p := &process{t: t, stop: stop, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
-		p.code = cli.Run(ctx, "reporter", reporter.Description, &reporter.CLI{}, args, cli.Streams{Out: &p.out, Err: &p.log})
+		p.code = cli.Run(ctx, "reporter", reporter.Description, &reporter.CLI{}, args,
+			cli.Streams{Out: &p.out, Err: &p.log})
 	}()
 	t.Cleanup(func() { <-p.exited })
 	return p
@@ -151,7 +152,8 @@ func (p *process) lists(count int, evidence []drift.Evidence) []drift.Incident {
 	var got []drift.Incident
 	p.until("it listed replay's incidents", func() bool {
 		got = nil
-		for line := range strings.Lines(launch(p.t, "incidents", "--url", p.url, "--output", "json").exits(0, "").out.String()) {
+		for line := range strings.Lines(
+			launch(p.t, "incidents", "--url", p.url, "--output", "json").exits(0, "").out.String()) {
 			var in drift.Incident
 			if err := json.Unmarshal([]byte(line), &in); err != nil {
 				p.t.Fatal(err)
@@ -195,15 +197,20 @@ func TestServeEmbedded(t *testing.T) {
 
 	second := serving(t, "--data-dir", local.DataDir)
 	evidence = append(evidence, publish(t, local, pipelinetest.Watched("prod", 0, time.Hour))...)
-	if got := second.lists(1, evidence)[0]; pending.Outcome != drift.Pending || got.Outcome != drift.Unenforced || got.ID != pending.ID || got.Revision != 2 {
-		t.Errorf("%s was %s, and after a restart and a heartbeat %s is %s in revision %d", pending.ID, pending.Outcome, got.ID, got.Outcome, got.Revision)
+	if got := second.lists(1, evidence)[0]; pending.Outcome != drift.Pending || got.Outcome != drift.Unenforced ||
+		got.ID != pending.ID || got.Revision != 2 {
+		t.Errorf("%s was %s, and after a restart and a heartbeat %s is %s in revision %d",
+			pending.ID, pending.Outcome, got.ID, got.Outcome, got.Revision)
 	}
 	second.stop()
 	second.exits(0, "stopped")
 
 	third := serving(t, "--data-dir", local.DataDir, "--provider-principal", "arn:aws:iam::*:role/admin")
-	third.until("it applied the new rules", func() bool { return strings.Contains(third.log.String(), `"resources":1,"revisions":1`) })
-	launch(t, "recorrelate", "--url", third.url).exits(0, "Resources recorrelated: 1. New revisions: 0.").exits(0, "correlating: 1 of 1")
+	third.until("it applied the new rules", func() bool {
+		return strings.Contains(third.log.String(), `"resources":1,"revisions":1`)
+	})
+	launch(t, "recorrelate", "--url", third.url).exits(0, "Resources recorrelated: 1. New revisions: 0.").exits(0,
+		"correlating: 1 of 1")
 	launch(t, "incidents", "--url", third.url, "--withdrawn", "--output", "json").exits(0, `"withdrawn":true`)
 
 	engine, err := strconv.Atoi(third.logged("pid"))
@@ -224,12 +231,15 @@ func TestServeOnOutsideServers(t *testing.T) {
 			nats, dsns, unused := embeddedtest.NATS(t), embeddedtest.ClickHouse(t), filepath.Join(t.TempDir(), "data")
 			key := filepath.Join(t.TempDir(), "ledger.key")
 			launch(t, "keygen", key).exits(0, "Fingerprint")
-			p := serving(t, "--data-dir", unused, "--ledger-key", key, "--nats-url", nats.NATSURL, "--clickhouse-dsn", map[string]string{"HTTP": dsns.HTTP, "native": dsns.Native}[protocol])
+			p := serving(t, "--data-dir", unused, "--ledger-key", key, "--nats-url", nats.NATSURL, "--clickhouse-dsn",
+				map[string]string{"HTTP": dsns.HTTP, "native": dsns.Native}[protocol])
 
 			b := pipelinetest.Bucket{Plane: "prod", Name: "logs"}
-			evidence := publish(t, nats, stillOpen("invoices"), b.Seen(0, true), b.Reverted(30*time.Minute, 1), pipelinetest.Watched("prod", 0, 5*time.Hour))
+			evidence := publish(t, nats, stillOpen("invoices"), b.Seen(0, true), b.Reverted(30*time.Minute, 1),
+				pipelinetest.Watched("prod", 0, 5*time.Hour))
 			shown := p.lists(2, evidence)
-			evidence = append(evidence, publish(t, nats, b.Opened(24*time.Minute), b.Closed(30*time.Minute+time.Second))...)
+			evidence = append(evidence,
+				publish(t, nats, b.Opened(24*time.Minute), b.Closed(30*time.Minute+time.Second))...)
 			p.lists(2, evidence)
 			for _, in := range shown {
 				launch(t, "explain", "--url", p.url, in.ID).exits(0, pipelinetest.Person)
@@ -263,7 +273,9 @@ func TestServeOutlastsAnOutageOfClickHouse(t *testing.T) {
 
 	down.Store(true)
 	evidence := publish(t, local, stillOpen("invoices"))
-	p.until("it failed to store the batch", func() bool { return strings.Contains(p.log.String(), "cannot store evidence") })
+	p.until("it failed to store the batch", func() bool {
+		return strings.Contains(p.log.String(), "cannot store evidence")
+	})
 	p.probes("/readyz", http.StatusServiceUnavailable)
 	p.probes("/healthz", http.StatusOK)
 	launch(t, "incidents", "--url", p.url).exits(1, "ClickHouse did not answer")
@@ -287,7 +299,8 @@ func TestServeRefusesInOneLine(t *testing.T) {
 		"check --clickhouse-dsn": {"--clickhouse-dsn", foreign.URL},
 	} {
 		t.Run(want, func(t *testing.T) {
-			p := launch(t, serveArgs(t, append(flags, "--data-dir", t.TempDir(), "--log-level", "info")...)...).exits(1, want)
+			p := launch(t, serveArgs(t, append(flags, "--data-dir", t.TempDir(), "--log-level", "info")...)...).exits(1,
+				want)
 			if log := p.log.String(); strings.Count(log, "\n") != 1 {
 				t.Errorf("not one line:\n%s", log)
 			}

@@ -99,7 +99,9 @@ func (c *Serve) adviseOnDSN(err error) error {
 }
 
 // assemble makes the parts that work on NATS and ClickHouse.
-func (c *Serve) assemble(ctx context.Context, svc *service, rules correlate.Rules, inForce settings.Settings) (err error) {
+func (c *Serve) assemble(
+	ctx context.Context, svc *service, rules correlate.Rules, inForce settings.Settings,
+) (err error) {
 	// Only a start that has come this far should leave a new key behind.
 	var key *ledger.Key
 	key, svc.keyFile, err = c.key(c.DataDir, svc.log)
@@ -113,7 +115,8 @@ func (c *Serve) assemble(ctx context.Context, svc *service, rules correlate.Rule
 	}
 	svc.pipeline = pipeline.New(pipeline.Options{
 		Lock:  c.writeLock(svc),
-		Store: svc.store, Bus: svc.bus, Lease: svc.lease, Key: key, Rules: rules, Settings: inForce, Revised: svc.revised, Log: svc.log,
+		Store: svc.store, Bus: svc.bus, Lease: svc.lease, Key: key, Rules: rules, Settings: inForce,
+		Revised: svc.revised, Log: svc.log,
 	})
 	svc.desk, err = review.Open(ctx, review.Options{Store: svc.store, Bus: svc.bus, Project: svc.project, Log: svc.log})
 	if err != nil {

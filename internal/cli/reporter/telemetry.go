@@ -48,12 +48,15 @@ func (f TelemetryFlags) instrument(ctx context.Context, svc *service) (*instrume
 	registry.MustRegister(unlessStandby{svc, readings.New(readings.Options{
 		Store: svc.store, Bus: svc.bus, ReviewWithin: f.ReviewWithin, Log: svc.log,
 	})})
-	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "driftwindow_leader", Help: "Whether this replica is the one that writes."}, func() float64 {
+	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "driftwindow_leader", Help: "Whether this replica is the one that writes.",
+	}, func() float64 {
 		_, err := svc.lease.Term()
 		return telemetry.Flag(err == nil)
 	})
 	batches := promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
-		Name: "driftwindow_batch_duration_seconds", Help: "Attempts by this process to store a batch of evidence.", Buckets: telemetry.LatencyBuckets(),
+		Name: "driftwindow_batch_duration_seconds", Help: "Attempts by this process to store a batch of evidence.",
+		Buckets: telemetry.LatencyBuckets(),
 	}, []string{"result"})
 	batches.WithLabelValues("stored")
 	batches.WithLabelValues("failed")

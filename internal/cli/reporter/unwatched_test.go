@@ -24,10 +24,12 @@ func TestNoCommandGivesAFalseAllClear(t *testing.T) {
 			return launch(t, append(append(args, "--url", p.url), period...)...).exits(0, "")
 		}
 		said := map[string]string{
-			"incidents": run("incidents").log.String(), "coverage": run("coverage").out.String(), "bundle": run("bundle", proof).log.String(),
+			"incidents": run("incidents").log.String(), "coverage": run("coverage").out.String(),
+			"bundle": run("bundle", proof).log.String(),
 		}
 		said["verify"] = launch(t, "verify", proof).exits(0, "").out.String()
-		said["report.html"] = strings.ReplaceAll(string(expect.Must(os.ReadFile(filepath.Join(proof, "report.html")))), "&#39;", "'")
+		said["report.html"] = strings.ReplaceAll(string(expect.Must(os.ReadFile(filepath.Join(proof, "report.html")))),
+			"&#39;", "'")
 		for by, text := range said {
 			if !strings.Contains(strings.Join(strings.Fields(text), " "), statement) {
 				t.Errorf("%s %q does not say %q:\n%s", by, period, statement, text)
@@ -42,9 +44,11 @@ func TestNoCommandGivesAFalseAllClear(t *testing.T) {
 		_, spots, _ := strings.Cut(p.call("", reading("/api/v1/coverage")).body, `"blindSpots"`)
 		return regexp.MustCompile(`collector_down`).FindAllString(spots, -1)
 	}, "collector_down", "collector_down")
-	says("Not fully watched for 9h00m of this period's 9h10m (1 blind spot). The record begins at 2026-03-02 09:00:00 UTC",
+	says("Not fully watched for 9h00m of this period's 9h10m (1 blind spot). "+
+		"The record begins at 2026-03-02 09:00:00 UTC",
 		"--from", "2026-03-02", "--to", "2026-03-02 09:10")
-	says("Not fully watched for 30s of this period's 5m30s (1 blind spot).", "--from", "2026-03-02 09:05", "--to", "2026-03-02 09:10:30")
+	says("Not fully watched for 30s of this period's 5m30s (1 blind spot).",
+		"--from", "2026-03-02 09:05", "--to", "2026-03-02 09:10:30")
 	says("it has no length", "--from", "2026-03-02 09:05", "--to", "2026-03-02 09:05")
 }
 
@@ -54,9 +58,12 @@ func TestReplaySaysWhatPrecedesTheRecordingOutsideAWS(t *testing.T) {
 			"kind":"Bucket","metadata":{"name":"logs","uid":"u1","creationTimestamp":"2026-03-02T08:00:00Z"},
 			"spec":{"forProvider":{"location":"EU"}},"status":{"atProvider":{"location":"EU"}}}}` + "\n"
 	}
-	p := launch(t, "replay", "--kube", saved(t, "kube.jsonl", seen("09:00:00")+seen("09:30:00"))).exits(0, "No incidents.")
+	p := launch(t, "replay", "--kube", saved(t, "kube.jsonl", seen("09:00:00")+seen("09:30:00"))).exits(0,
+		"No incidents.")
 	notes := strings.Join(strings.Fields(p.log.String()), " ")
-	for _, want := range []string{"Not fully watched for 1h00m of this period's 1h30m", "outside AWS are watched in Kubernetes only"} {
+	for _, want := range []string{
+		"Not fully watched for 1h00m of this period's 1h30m", "outside AWS are watched in Kubernetes only",
+	} {
 		if !strings.Contains(notes, want) {
 			t.Errorf("standard error lacks %q:\n%s", want, &p.log)
 		}

@@ -47,7 +47,8 @@ func (c *Verify) Run(s cli.Streams) (err error) {
 	fmt.Fprintf(&out, "Verified: %s %s.\n\n", render.Count(r.Incidents, "incident"), periodOf(r.Manifest))
 	say("Key", "%s", r.Signer)
 	if c.Key == "" {
-		say("", "This is the bundle's own key. Compare the fingerprint with the operator's: anyone can sign with a key of their own.")
+		say("", "This is the bundle's own key. Compare the fingerprint with the operator's: "+
+			"anyone can sign with a key of their own.")
 	}
 	say("Files", "all are as they were signed on %s", utc(r.Made))
 	say("Complete", "against a ledger of %d leaves: evidence %d, revisions %d, reviews %d, spans of coverage %d",
@@ -58,7 +59,8 @@ func (c *Verify) Run(s cli.Streams) (err error) {
 		say("Unchecked", "%s", r.Underived)
 	}
 	if r.Horizon.After(r.From) {
-		say("Expired", "retention has removed the incidents that ended before %s, which is within the period", utc(r.Horizon))
+		say("Expired", "retention has removed the incidents that ended before %s, which is within the period",
+			utc(r.Horizon))
 	}
 	if c.Since != "" {
 		say("Extends", "the %d leaves of the earlier bundle", r.Extends)
@@ -99,7 +101,10 @@ func reservations(r bundle.Result, say func(label, format string, args ...any)) 
 		{"Imported", historical, "shown only by imported or backfilled evidence"},
 		{"Unreviewed", awaiting, "not reviewed, or revised since"},
 		{"Reviewers", unauthenticated, "reviewed without sign-in, under a name that was typed"},
-		{"Withdrawn", r.Withdrawn, "taken off the list by later evidence, other rules or a retraction: see revisions.jsonl"},
+		{
+			"Withdrawn", r.Withdrawn,
+			"taken off the list by later evidence, other rules or a retraction: see revisions.jsonl",
+		},
 	} {
 		if line.incidents > 0 {
 			say(line.label, "%s %s", render.Count(line.incidents, "incident"), line.text)

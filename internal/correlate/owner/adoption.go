@@ -90,7 +90,9 @@ func seen(manager string, at time.Time) write {
 func (t *Tracker) writesAtTop(c chain, within drift.Span, listedBy time.Time) []write {
 	var writes []write
 	for _, l := range t.Links {
-		depth := slices.IndexFunc(c.links, func(of link) bool { return l.Role != "" && l.Resource.UID == of.Resource.UID })
+		depth := slices.IndexFunc(c.links, func(of link) bool {
+			return l.Role != "" && l.Resource.UID == of.Resource.UID
+		})
 		tooLate := l.From.After(listedBy) || !l.Listed && l.From.After(within.Until)
 		if depth < 0 || l.From.Before(within.From) || tooLate {
 			continue
@@ -102,7 +104,8 @@ func (t *Tracker) writesAtTop(c chain, within drift.Span, listedBy time.Time) []
 		for _, w := range l.Writers {
 			written := drift.Span{From: w.Time, Until: w.Time.Add(time.Second)}
 			switch {
-			case t.sources.Controller.Editor(nil, w.Manager) == drift.EditorComposition, slices.Contains(l.Idle, w.Manager):
+			case t.sources.Controller.Editor(nil, w.Manager) == drift.EditorComposition,
+				slices.Contains(l.Idle, w.Manager):
 			case l.Listed && written.Overlaps(within):
 				written.From = drift.Earlier(within.From, w.Time)
 				found = append(found, write{w.Manager, w.Time, written})

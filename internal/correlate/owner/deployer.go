@@ -97,7 +97,8 @@ func (t *Tracker) trackedBy(c chain, l link, writer drift.Role, at time.Time) st
 		_, kind, _ := strings.Cut(parts[1], "/")
 		namespace, name, _ := strings.Cut(parts[2], "/")
 		if slices.ContainsFunc([]drift.Reference{l.reference(), c.composite, c.claim}, func(r drift.Reference) bool {
-			return r.Name != "" && r.Name == name && cmp.Or(r.Kind, kind) == kind && cmp.Or(r.Namespace, namespace) == namespace
+			return r.Name != "" && r.Name == name && cmp.Or(r.Kind, kind) == kind &&
+				cmp.Or(r.Namespace, namespace) == namespace
 		}) {
 			return parts[0]
 		}

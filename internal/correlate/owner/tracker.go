@@ -99,7 +99,9 @@ func (t *Tracker) AddObservation(e drift.Evidence, firstSeen time.Time, maxPollG
 	last, known := t.stateAt(e.Time, t.isOwn)
 	unchanged := known && maps.Equal(last.Markers, next.Markers) && last.Controller == next.Controller &&
 		lastDeployedBy(last.Writers) == lastDeployedBy(next.Writers)
-	adopts := t.sources.Episodes.Any(func(ep *episode.Episode) bool { return isAdopted(ep) && ep.End().Evidence == e.ID })
+	adopts := t.sources.Episodes.Any(func(ep *episode.Episode) bool {
+		return isAdopted(ep) && ep.End().Evidence == e.ID
+	})
 	switch {
 	case own && !known && e.Time.After(firstSeen):
 		// Until now it had no owner, which must not change for its earlier incidents.
@@ -138,7 +140,9 @@ func (t *Tracker) add(next link, maxPollGap time.Duration) {
 // idleManagers returns those that have not written between two states.
 func idleManagers(before, after []drift.Writer) (idle []string) {
 	for _, w := range before {
-		if slices.ContainsFunc(after, func(n drift.Writer) bool { return n.Manager == w.Manager && n.Time.Equal(w.Time) }) {
+		if slices.ContainsFunc(after, func(n drift.Writer) bool {
+			return n.Manager == w.Manager && n.Time.Equal(w.Time)
+		}) {
 			idle = append(idle, w.Manager)
 		}
 	}

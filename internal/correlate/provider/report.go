@@ -99,7 +99,8 @@ func (r report) pollIntervals() (settings []coverage.ProviderSetting) {
 		if seen := delaysOf(inferences).longestNear(r.at); seen > 0 {
 			add(coverage.ProviderSetting{
 				For: name, Value: short(seen), Origin: coverage.OriginLearned,
-				Source: "the longest that the provider took to poll", Warning: "it is slower than stated, so " + lastProof,
+				Source:  "the longest that the provider took to poll",
+				Warning: "it is slower than stated, so " + lastProof,
 			})
 		}
 	}
@@ -115,8 +116,11 @@ func (r report) principals() (settings []coverage.ProviderSetting) {
 	for name, inferences := range r.inferences {
 		confirmed = confirmed || slices.ContainsFunc(inferences, func(i Inference) bool { return i.Stated })
 		for _, caller := range callersOf(inferences).callers {
-			source := fmt.Sprintf("its %s calls went with the control plane's own creations and updates", caller.Channel)
-			add(coverage.ProviderSetting{For: name, Value: caller.Principal, Origin: coverage.OriginLearned, Source: source})
+			source := fmt.Sprintf("its %s calls went with the control plane's own creations and updates",
+				caller.Channel)
+			add(coverage.ProviderSetting{
+				For: name, Value: caller.Principal, Origin: coverage.OriginLearned, Source: source,
+			})
 		}
 	}
 	var warning string
@@ -124,7 +128,9 @@ func (r report) principals() (settings []coverage.ProviderSetting) {
 		warning = "it matches none of the provider's calls"
 	}
 	for _, pattern := range r.given.Principals {
-		add(coverage.ProviderSetting{Value: pattern, Origin: coverage.OriginGiven, Source: givenSource, Warning: warning})
+		add(coverage.ProviderSetting{
+			Value: pattern, Origin: coverage.OriginGiven, Source: givenSource, Warning: warning,
+		})
 	}
 	for name, e := range r.cluster {
 		if read := e.Provider; read.Principal != "" && len(r.given.Principals) == 0 {

@@ -45,10 +45,11 @@ type folder map[string]string
 func bundleOf(t *testing.T, p *pipeline.Pipeline, from, to time.Time) folder {
 	t.Helper()
 	files := map[string]*strings.Builder{}
-	expect.OK(t, bundle.Write(t.Context(), p, bundle.Request{From: from, To: to, Release: "v0.0.0", Create: func(name string) (io.Writer, error) {
-		files[name] = &strings.Builder{}
-		return files[name], nil
-	}}))
+	expect.OK(t, bundle.Write(t.Context(), p,
+		bundle.Request{From: from, To: to, Release: "v0.0.0", Create: func(name string) (io.Writer, error) {
+			files[name] = &strings.Builder{}
+			return files[name], nil
+		}}))
 	f := folder{}
 	for name, content := range files {
 		f[name] = content.String()
@@ -99,7 +100,8 @@ func (f folder) forked(key *ledger.Key, text string) folder {
 		tree.Add(strings.TrimSuffix(line, "\n"))
 	}
 	f["checkpoint.txt"] = expect.Must(key.Checkpoint(tree, time.Now()))
-	f["report.html"] = strings.ReplaceAll(f["report.html"], listed, fmt.Sprintf("%x", sha256.Sum256([]byte(f["incidents.jsonl"]))))
+	f["report.html"] = strings.ReplaceAll(f["report.html"], listed,
+		fmt.Sprintf("%x", sha256.Sum256([]byte(f["incidents.jsonl"]))))
 	count := fmt.Sprintf(`"incidents": %d`, strings.Count(f["incidents.jsonl"], "\n"))
 	f[bundle.ManifestFile] = regexp.MustCompile(`"incidents": \d+`).ReplaceAllString(f[bundle.ManifestFile], count)
 	return f.signed(key)
@@ -107,7 +109,9 @@ func (f folder) forked(key *ledger.Key, text string) folder {
 
 func without(text string) func(string) string {
 	return func(content string) string {
-		return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(content)), func(line string) bool { return strings.Contains(line, text) }), "")
+		return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(content)), func(line string) bool {
+			return strings.Contains(line, text)
+		}), "")
 	}
 }
 
@@ -123,7 +127,8 @@ func TestBundles(t *testing.T) {
 	daily, open := pipelinetest.Bucket{Plane: "prod", Name: "daily"}, pipelinetest.Bucket{Plane: "prod", Name: "open"}
 	drifts := func(n int) []drift.Evidence {
 		at := time.Duration(n)*day + time.Hour
-		return slices.Concat(daily.Opened(at-time.Minute), daily.Reverted(at, n+1), daily.Closed(at+time.Second), pipelinetest.Watched("prod", 0, at+time.Hour))
+		return slices.Concat(daily.Opened(at-time.Minute), daily.Reverted(at, n+1), daily.Closed(at+time.Second),
+			pipelinetest.Watched("prod", 0, at+time.Hour))
 	}
 	take(daily.Seen(0, true), open.Seen(0, true), open.Opened(time.Minute), drifts(0))
 	earlier := bundleOf(t, p, time.Time{}, time.Time{}).saved(t)
@@ -132,7 +137,8 @@ func TestBundles(t *testing.T) {
 	expect.OK(t, err)
 	reviewed, lasting := listed[1], listed[3]
 	expect.OK(t, p.Reviews(t.Context(), []drift.Review{{
-		Sequence: 1, Time: pipelinetest.At(3 * day), Incident: reviewed.ID, Revision: 1, Substance: reviewed.Substance(), Verdict: drift.Unauthorized,
+		Sequence: 1, Time: pipelinetest.At(3 * day), Incident: reviewed.ID, Revision: 1,
+		Substance: reviewed.Substance(), Verdict: drift.Unauthorized,
 	}}))
 	whole := bundleOf(t, p, pipelinetest.At(day), pipelinetest.At(2*day))
 	verify := func(t *testing.T, f folder) error {
@@ -142,10 +148,12 @@ func TestBundles(t *testing.T) {
 
 	t.Run("a period has what overlaps it, however long ago it began", func(t *testing.T) {
 		got := expect.Must(bundle.Verify(whole.saved(t), nil, earlier))
-		if got.Incidents != 2 || got.Underived != "" || got.Extends == 0 || got.Signer != ledger.Fingerprint(p.Key.Public()) {
+		if got.Incidents != 2 || got.Underived != "" || got.Extends == 0 ||
+			got.Signer != ledger.Fingerprint(p.Key.Public()) {
 			t.Errorf("got %+v", got)
 		}
-		if list := whole["incidents.jsonl"]; !strings.Contains(list, lasting.ID) || !strings.Contains(list, `"state":"unauthorized"`) {
+		if list := whole["incidents.jsonl"]; !strings.Contains(list, lasting.ID) ||
+			!strings.Contains(list, `"state":"unauthorized"`) {
 			t.Errorf("the open incident or the review is not in %s", list)
 		}
 	})
@@ -172,7 +180,8 @@ func TestBundles(t *testing.T) {
 				fails(t, verify(t, whole.with(name, edit)), name+": ")
 			}
 			fails(t, verify(t, whole.with(name, replacing("\n", "\r\n"))), name+": its line endings")
-			fails(t, verify(t, whole.with(name, func(s string) string { return "\ufeff" + s })), name+": its line endings or encoding")
+			fails(t, verify(t, whole.with(name, func(s string) string { return "\ufeff" + s })),
+				name+": its line endings or encoding")
 			dir := whole.saved(t)
 			expect.OK(t, os.Remove(filepath.Join(dir, name)))
 			_, err := bundle.Verify(dir, nil, "")
@@ -197,7 +206,10 @@ func TestBundles(t *testing.T) {
 			{"coverage.jsonl", without("prod"), "was left out"},
 			{"rules.jsonl", replacing("10m0s", "1m0s"), "was edited or added"},
 			{"incidents.jsonl", without(lasting.ID), lasting.ID + " of BucketPublicAccessBlock/open was left out"},
-			{"incidents.jsonl", replacing("unauthorized", "authorized"), "is not its last revision with its last review"},
+			{
+				"incidents.jsonl", replacing("unauthorized", "authorized"),
+				"is not its last revision with its last review",
+			},
 			{"leaves.txt", without(lasting.ID), "and the signed checkpoint"},
 			{"leaves.txt", replacing("/..", "/2026-03-02T10:00:00.000Z"), "do not give the root"},
 			{"report.html", func(string) string { return "All is well." }, "reports on another list"},
@@ -211,7 +223,8 @@ func TestBundles(t *testing.T) {
 	t.Run("a log that was signed anew or forked", func(t *testing.T) {
 		resigned := whole.forked(pipelinetest.Key(t), "nothing holds this")
 		fails(t, verify(t, resigned), "signed with another key")
-		if got := expect.Must(bundle.Verify(resigned.saved(t), nil, "")); got.Signer == ledger.Fingerprint(p.Key.Public()) {
+		if got := expect.Must(
+			bundle.Verify(resigned.saved(t), nil, "")); got.Signer == ledger.Fingerprint(p.Key.Public()) {
 			t.Error("another key has the same fingerprint")
 		}
 		_, err := bundle.Verify(resigned.saved(t), nil, earlier)
@@ -240,7 +253,9 @@ func TestBundles(t *testing.T) {
 		for want, last := range map[string]func(func(string, io.Reader) error) error{
 			"connection lost":      func(func(string, io.Reader) error) error { return errors.New("connection lost") },
 			"did not arrive whole": func(func(string, io.Reader) error) error { return nil },
-			"does not know":        func(keep func(string, io.Reader) error) error { return keep("../x", strings.NewReader("")) },
+			"does not know": func(keep func(string, io.Reader) error) error {
+				return keep("../x", strings.NewReader(""))
+			},
 		} {
 			dir := filepath.Join(t.TempDir(), "q3")
 			_, _, err := bundle.Save(dir, func(keep func(string, io.Reader) error) error {
@@ -262,14 +277,16 @@ func TestBundles(t *testing.T) {
 		options := p.Options
 		options.Rules.ProviderPrincipals = []string{"*"}
 		options.Settings = pipelinetest.Settings(t, options.Rules)
-		got := expect.Must(bundle.Verify(bundleOf(t, pipeline.New(options), time.Time{}, time.Time{}).saved(t), nil, earlier))
+		got := expect.Must(
+			bundle.Verify(bundleOf(t, pipeline.New(options), time.Time{}, time.Time{}).saved(t), nil, earlier))
 		if got.Incidents != 3 || got.Outdated != 2 || got.Underived != "" || !got.Horizon.Equal(pipelinetest.At(day)) {
 			t.Errorf("got %+v", got)
 		}
 
 		options.Settings.Version, options.Settings.Fingerprint = "0", "0"
 		foreign := bundleOf(t, pipeline.New(options), pipelinetest.At(day), pipelinetest.At(2*day)).saved(t)
-		if got := expect.Must(bundle.Verify(foreign, nil, earlier)); !strings.Contains(got.Underived, "verify with release v0.0.0") {
+		if got := expect.Must(bundle.Verify(foreign, nil, earlier)); !strings.Contains(got.Underived,
+			"verify with release v0.0.0") {
 			t.Errorf("under another version of the rules, got %+v", got)
 		}
 		if sample := os.Getenv("KEEP_BUNDLE"); sample != "" { // for testdata, when there is a new format
@@ -284,7 +301,8 @@ func TestBundles(t *testing.T) {
 		lenient := pipeline.New(options)
 		expect.OK(t, lenient.Recorrelate(t.Context(), func(pipeline.Progress) {}))
 		f := bundleOf(t, lenient, time.Time{}, time.Time{})
-		if got := expect.Must(bundle.Verify(f.saved(t), nil, "")); got.Withdrawn != 1 || !strings.Contains(f["report.html"], "Withdrawn: 1 incident") {
+		if got := expect.Must(bundle.Verify(f.saved(t), nil, "")); got.Withdrawn != 1 ||
+			!strings.Contains(f["report.html"], "Withdrawn: 1 incident") {
 			t.Errorf("%d were withdrawn, and the report is\n%s", got.Withdrawn, f["report.html"])
 		}
 	})

@@ -96,7 +96,8 @@ func TestACollectorCannotSuppressAnothersCall(t *testing.T) {
 		}
 		in := incidents[name][0]
 		want := drift.Change{
-			EventID: call.ID, EventName: call.Call.Name, EventSource: call.Call.Source, Time: call.Time, Actor: call.Call.Actor,
+			EventID: call.ID, EventName: call.Call.Name, EventSource: call.Call.Source, Time: call.Time,
+			Actor: call.Call.Actor,
 		}
 		expect.Alike(t, "the changes of "+name, []drift.Change{want}, in.Changes)
 		if in.Historical && !call.Origin.Historical() {

@@ -74,7 +74,8 @@ func (v *verifier) derive() {
 	}
 	rules, err := ruleset.Of(rulings[0].Settings)
 	if errors.Is(err, ruleset.ErrOtherRelease) {
-		v.Underived = fmt.Sprintf("no incident was derived again, because %v; verify with release %s to check that", err, v.Release)
+		v.Underived = fmt.Sprintf("no incident was derived again, because %v; verify with release %s to check that",
+			err, v.Release)
 		v.surveyForeign(rulings[0])
 		return
 	}
@@ -102,12 +103,14 @@ func (v *verifier) derive() {
 		maps.DeleteFunc(faults, func(id drift.ResourceID, _ []error) bool { return then[id] == nil })
 	}
 	if v.Recorrelating && len(faults) > 0 {
-		v.Underived = fmt.Sprintf("the incidents of %d resources do not follow from the evidence yet, because the bundle "+
+		v.Underived = fmt.Sprintf("the incidents of %d resources do not follow from the evidence yet, "+
+			"because the bundle "+
 			"was made during a recorrelation; ask for a later one", len(faults))
 		return
 	}
 	if foreign && len(faults) > 0 && len(faults) <= v.Outdated {
-		v.Underived = fmt.Sprintf("the incidents of %d resources were not derived again, because an earlier release gave them", len(faults))
+		v.Underived = fmt.Sprintf(
+			"the incidents of %d resources were not derived again, because an earlier release gave them", len(faults))
 		return
 	}
 	for _, id := range slices.Sorted(maps.Keys(faults)) {
@@ -121,7 +124,8 @@ func (v *verifier) derive() {
 func (v *verifier) faults(derived []drift.Incident) map[drift.ResourceID][]error {
 	faults := map[drift.ResourceID][]error{}
 	fault := func(in drift.Incident, problem string) {
-		faults[in.Resource.ID()] = append(faults[in.Resource.ID()], fmt.Errorf("incident %s of %s %s", in.ID, in.Resource, problem))
+		faults[in.Resource.ID()] = append(faults[in.Resource.ID()],
+			fmt.Errorf("incident %s of %s %s", in.ID, in.Resource, problem))
 	}
 	unrecorded := make(map[string]drift.Incident, len(derived))
 	for _, in := range derived {
@@ -141,7 +145,8 @@ func (v *verifier) faults(derived []drift.Incident) map[drift.ResourceID][]error
 	}
 	for _, in := range derived {
 		row, err := ledger.OfRevision(in)
-		if _, left := unrecorded[in.ID]; left && !ledger.Ended(in, v.Horizon) && (err != nil || row.Leaf.Overlaps(v.period())) {
+		if _, left := unrecorded[in.ID]; left && !ledger.Ended(in, v.Horizon) &&
+			(err != nil || row.Leaf.Overlaps(v.period())) {
 			fault(in, "follows from the evidence, and was not recorded")
 		}
 	}

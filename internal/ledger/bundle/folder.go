@@ -59,7 +59,8 @@ func notABundle(dir string) error {
 // litter reports whether a file is one that file managers, archivers and Git leave about.
 func litter(name string) bool {
 	return strings.HasPrefix(name, "._") ||
-		slices.Contains([]string{".ds_store", "__macosx", "thumbs.db", "desktop.ini", ".git", ".gitattributes"}, strings.ToLower(name))
+		slices.Contains([]string{".ds_store", "__macosx", "thumbs.db", "desktop.ini", ".git", ".gitattributes"},
+			strings.ToLower(name))
 }
 
 // openFile refuses what is not a plain file, since a pipe or a device need never end.

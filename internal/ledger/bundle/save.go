@@ -14,7 +14,9 @@ import (
 
 // Save keeps the files that fetch passes on in a new or empty folder, and checks
 // that they arrived whole. If not, it leaves none of them behind.
-func Save(dir string, fetch func(keep func(name string, content io.Reader) error) error) (m Manifest, fingerprint string, err error) {
+func Save(
+	dir string, fetch func(keep func(name string, content io.Reader) error) error,
+) (m Manifest, fingerprint string, err error) {
 	entries, err := os.ReadDir(dir)
 	made := errors.Is(err, fs.ErrNotExist)
 	if made {
@@ -24,7 +26,8 @@ func Save(dir string, fetch func(keep func(name string, content io.Reader) error
 		return Manifest{}, "", fmt.Errorf("cannot use the folder: %w", err)
 	}
 	if len(entries) > 0 {
-		return Manifest{}, "", fmt.Errorf("%s is not empty: name a new folder, since an earlier bundle is worth keeping", dir)
+		return Manifest{}, "", fmt.Errorf(
+			"%s is not empty: name a new folder, since an earlier bundle is worth keeping", dir)
 	}
 	var kept []string
 	defer func() {
@@ -39,7 +42,8 @@ func Save(dir string, fetch func(keep func(name string, content io.Reader) error
 	}()
 	err = fetch(func(name string, content io.Reader) error {
 		if name != ManifestFile && !slices.Contains(Files(), name) {
-			return fmt.Errorf("the reporter sent a file %.40q that this release does not know: use the same release as it", name)
+			return fmt.Errorf(
+				"the reporter sent a file %.40q that this release does not know: use the same release as it", name)
 		}
 		file, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 		if err != nil {

@@ -115,7 +115,8 @@ func (v *verifier) open(ring ledger.Ring) bool {
 		return openManifest(v.ring, signed)
 	})
 	if errors.Is(err, ledger.ErrOtherKey) {
-		err = fmt.Errorf("%w than %s (%s): the bundle is another installation's, or was signed anew", err, whose, ledger.Fingerprint(v.ring[0]))
+		err = fmt.Errorf("%w than %s (%s): the bundle is another installation's, or was signed anew",
+			err, whose, ledger.Fingerprint(v.ring[0]))
 	}
 	if err != nil {
 		v.fail(ManifestFile, err)
@@ -195,7 +196,9 @@ func (v *verifier) leaves(since string) bool {
 		return false
 	}
 	if extends && v.Extends == 0 {
-		v.fail("--since", fmt.Errorf("the ledger was forked or rewritten: its first %d leaves are not those of the earlier bundle", earlier.Size))
+		v.fail("--since",
+			fmt.Errorf("the ledger was forked or rewritten: its first %d leaves are not those of the earlier bundle",
+				earlier.Size))
 	}
 	v.Leaves, v.Horizon, v.contents = tree.Size, index.Horizon, newContents(&index, v.period())
 	return true
@@ -213,11 +216,13 @@ func (v *verifier) earlier(since string, head ledger.Checkpoint) (ledger.Checkpo
 	earlier, err := signedFile(since, checkpointFile, v.ring.Checkpoint)
 	switch {
 	case errors.Is(err, ledger.ErrOtherKey):
-		err = errors.New("the earlier bundle was signed with another key: it is another installation's, or this one was signed anew; if the key was replaced, give both in --key")
+		err = errors.New("the earlier bundle was signed with another key: it is another installation's, " +
+			"or this one was signed anew; if the key was replaced, give both in --key")
 	case err != nil:
 		err = fmt.Errorf("%s: %w", filepath.Join(since, checkpointFile), err)
 	case earlier.Size > head.Size:
-		err = fmt.Errorf("the earlier bundle has %d leaves and this one only %d: they are the wrong way round, or the ledger was rolled back", earlier.Size, head.Size)
+		err = fmt.Errorf("the earlier bundle has %d leaves and this one only %d: they are the wrong way round, "+
+			"or the ledger was rolled back", earlier.Size, head.Size)
 	}
 	if err != nil {
 		v.fail("--since", err)
@@ -275,7 +280,8 @@ func (v *verifier) list() {
 		want[in.ID] = in
 	}
 	if len(want) != v.Incidents {
-		v.fail(ManifestFile, fmt.Errorf("it counts %d incidents, and the ledger has %d in the period", v.Incidents, len(want)))
+		v.fail(ManifestFile,
+			fmt.Errorf("it counts %d incidents, and the ledger has %d in the period", v.Incidents, len(want)))
 	}
 	err := eachLine(v.dir, incidentsFile, func(number int, line string) error {
 		got, err := ledger.Decode[drift.Incident](line)
@@ -286,9 +292,11 @@ func (v *verifier) list() {
 		}
 		switch {
 		case err != nil || !listed:
-			v.fail(incidentsFile, fmt.Errorf("line %d is no incident that the ledger has in the period, or repeats one", number))
+			v.fail(incidentsFile,
+				fmt.Errorf("line %d is no incident that the ledger has in the period, or repeats one", number))
 		case encoded(in) != encoded(got):
-			v.fail(incidentsFile, fmt.Errorf("line %d: incident %s is not its last revision with its last review", number, in.ID))
+			v.fail(incidentsFile,
+				fmt.Errorf("line %d: incident %s is not its last revision with its last review", number, in.ID))
 		}
 		return nil
 	})
@@ -306,7 +314,8 @@ func (v *verifier) list() {
 		return nil
 	})
 	if err != nil || !states {
-		v.fail(reportFile, fmt.Errorf("it does not state the digest of %s, so it reports on another list", incidentsFile))
+		v.fail(reportFile,
+			fmt.Errorf("it does not state the digest of %s, so it reports on another list", incidentsFile))
 	}
 }
 

@@ -14,7 +14,8 @@ import (
 func (m Manifest) survey(
 	ruling ledger.Ruling, evidence []drift.Evidence, managed []coverage.Managed, horizon time.Time,
 ) coverage.Report {
-	return ruling.Fleet.Roster().Survey(evidence, managed, coverage.Query{Period: m.Elapsed(), Now: m.Made, Horizon: horizon})
+	return ruling.Fleet.Roster().Survey(evidence, managed,
+		coverage.Query{Period: m.Elapsed(), Now: m.Made, Horizon: horizon})
 }
 
 // surveyForeign works out the blind spots of another release's bundle, whose own

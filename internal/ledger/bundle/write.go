@@ -97,7 +97,9 @@ func line(file io.Writer, text string) error {
 func (w *writer) proof(ctx context.Context) error {
 	var signed string
 	err := w.file(leavesFile, func(file io.Writer) error {
-		index, tree, err := w.source.Store.Index(ctx, w.mark.Checkpoint, func(leaf string) error { return line(file, leaf) })
+		index, tree, err := w.source.Store.Index(ctx, w.mark.Checkpoint, func(leaf string) error {
+			return line(file, leaf)
+		})
 		if err != nil {
 			return err
 		}
@@ -109,7 +111,8 @@ func (w *writer) proof(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(w.text(checkpointFile, signed), w.text(KeyFile, w.source.Key.Public()+"\n"), w.text(readmeFile, readme))
+	return cmp.Or(w.text(checkpointFile, signed), w.text(KeyFile, w.source.Key.Public()+"\n"),
+		w.text(readmeFile, readme))
 }
 
 func (w *writer) rows(ctx context.Context) error {
@@ -190,11 +193,15 @@ func (w *writer) report(ctx context.Context) error {
 	watched.Retractions = w.retractions.During(w.manifest.period())
 	statement := export.Statement{Coverage: watched, Now: now, Version: w.Release}
 	if horizon := w.contents.index.Horizon; horizon.After(w.From) {
-		statement.Filters = []export.Filter{{Name: "Retention", Value: "incidents that ended before " + horizon.Format(time.RFC3339) + " have expired"}}
+		statement.Filters = []export.Filter{
+			{Name: "Retention", Value: "incidents that ended before " + horizon.Format(time.RFC3339) + " have expired"},
+		}
 	}
 	if n := w.contents.withdrawn; n > 0 {
 		statement.Filters = append(statement.Filters, export.Filter{
-			Name: "Withdrawn", Value: render.Count(n, "incident") + " that later evidence, other rules or a retraction took off the list, kept in " + revisionsFile,
+			Name: "Withdrawn",
+			Value: render.Count(n, "incident") +
+				" that later evidence, other rules or a retraction took off the list, kept in " + revisionsFile,
 		})
 	}
 	return cmp.Or(

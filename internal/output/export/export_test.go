@@ -26,32 +26,46 @@ func minute(n int) time.Time { return time.Date(2026, 3, 2, 12, n, 0, 0, time.UT
 func closed() drift.Incident {
 	actor := drift.Actor{Name: "oncall@example.com", ARN: "arn:aws:iam::011122223333:user/oncall", Address: "192.0.2.7"}
 	return drift.Incident{
-		ID: "a1", Outcome: drift.Reverted, Why: "the provider put it back", Attribution: drift.Attributed, Actor: &actor,
-		Resource: drift.Resource{ControlPlane: "prod", APIVersion: "ec2.aws.upbound.io/v1beta1", Kind: "SecurityGroup", Name: "web", UID: "u1"},
+		ID: "a1", Outcome: drift.Reverted, Why: "the provider put it back", Attribution: drift.Attributed,
+		Actor: &actor,
+		Resource: drift.Resource{
+			ControlPlane: "prod", APIVersion: "ec2.aws.upbound.io/v1beta1", Kind: "SecurityGroup", Name: "web",
+			UID: "u1",
+		},
 		External: drift.External{Name: "sg-1", Service: "ec2", Account: "011122223333", Region: "eu-west-1"},
 		Window: drift.Window{
 			Start: drift.Edge{Earliest: minute(0), Latest: minute(1)},
 			End:   &drift.Edge{Earliest: minute(19), Latest: minute(20).Add(time.Millisecond)},
 		},
-		Changes:    []drift.Change{{EventID: "e1", EventName: "AuthorizeSecurityGroupIngress", EventSource: "ec2.amazonaws.com", Actor: actor}},
-		Fields:     []drift.Field{{Path: "ingress[tcp 22 0.0.0.0/0]", Observed: "true"}},
-		Assessment: drift.Assessment{Severity: drift.SeverityCritical, Rule: "risky-port-open", Risk: "SSH is open", Controls: []string{"pci:1.2.2", "soc2:CC8.1"}, AllowedSeconds: 900},
-		Record:     drift.Record{Revision: 2, Revised: minute(21)},
+		Changes: []drift.Change{
+			{EventID: "e1", EventName: "AuthorizeSecurityGroupIngress", EventSource: "ec2.amazonaws.com", Actor: actor},
+		},
+		Fields: []drift.Field{{Path: "ingress[tcp 22 0.0.0.0/0]", Observed: "true"}},
+		Assessment: drift.Assessment{
+			Severity: drift.SeverityCritical, Rule: "risky-port-open", Risk: "SSH is open",
+			Controls: []string{"pci:1.2.2", "soc2:CC8.1"}, AllowedSeconds: 900,
+		},
+		Record: drift.Record{Revision: 2, Revised: minute(21)},
 	}
 }
 
 // open is outside AWS, and has no actor.
 func open() drift.Incident {
 	return drift.Incident{
-		ID: "b2", Outcome: drift.Pending, Attribution: drift.NoTrail, Assessment: drift.Assessment{Severity: drift.SeverityLow},
-		Resource: drift.Resource{ControlPlane: "prod", APIVersion: "storage.gcp.upbound.io/v1", Kind: "Bucket", Name: "größe", UID: "u2"},
-		Window:   drift.Window{Start: drift.Edge{Earliest: minute(30), Latest: minute(40)}},
+		ID: "b2", Outcome: drift.Pending, Attribution: drift.NoTrail,
+		Assessment: drift.Assessment{Severity: drift.SeverityLow},
+		Resource: drift.Resource{
+			ControlPlane: "prod", APIVersion: "storage.gcp.upbound.io/v1", Kind: "Bucket", Name: "größe", UID: "u2",
+		},
+		Window: drift.Window{Start: drift.Edge{Earliest: minute(30), Latest: minute(40)}},
 	}
 }
 
 func noted(note string) drift.Incident {
 	in := closed()
-	in.Review = in.StatusAfter(&drift.Review{Substance: in.Substance(), Verdict: drift.Authorized, Note: note, Reviewer: "reviewer@example.com"})
+	in.Review = in.StatusAfter(&drift.Review{
+		Substance: in.Substance(), Verdict: drift.Authorized, Note: note, Reviewer: "reviewer@example.com",
+	})
 	return in
 }
 
@@ -60,7 +74,8 @@ func write(t *testing.T, format export.Format, incidents ...drift.Incident) stri
 	var out strings.Builder
 	receipt, err := export.Write(&out, format, export.Listed(incidents), minute(60))
 	expect.OK(t, err)
-	expect.Equal(t, "receipt", export.Receipt{Rows: len(incidents), Digest: fmt.Sprintf("%x", sha256.Sum256([]byte(out.String())))}, receipt)
+	expect.Equal(t, "receipt",
+		export.Receipt{Rows: len(incidents), Digest: fmt.Sprintf("%x", sha256.Sum256([]byte(out.String())))}, receipt)
 	return out.String()
 }
 
@@ -94,9 +109,11 @@ func TestCSV(t *testing.T) {
 	}
 	for column, want := range map[string][2]string{
 		"name": {"web", "größe"}, "account": {"'011122223333", ""}, "revision": {"2", ""},
-		"end_latest": {"2026-03-02T12:20:00.001Z", ""}, "longest_seconds": {"1201", "1800"}, "overdue": {"true", "false"},
-		"fields": {"added ingress[tcp 22 0.0.0.0/0]", ""}, "controls": {"pci:1.2.2 | soc2:CC8.1", ""},
-		"review_state": {"authorized", ""}, "review_verdict": {"authorized", ""}, "reviewer_authenticated": {"false", ""},
+		"end_latest": {"2026-03-02T12:20:00.001Z", ""}, "longest_seconds": {"1201", "1800"},
+		"overdue": {"true", "false"},
+		"fields":  {"added ingress[tcp 22 0.0.0.0/0]", ""}, "controls": {"pci:1.2.2 | soc2:CC8.1", ""},
+		"review_state": {"authorized", ""}, "review_verdict": {"authorized", ""},
+		"reviewer_authenticated": {"false", ""},
 	} {
 		expect.Equal(t, column, want, [2]string{rows[0][column], rows[1][column]})
 	}
@@ -142,7 +159,8 @@ func TestOCSF(t *testing.T) {
 	expect.Equal(t, "a closed incident", want, got)
 
 	got = finding(open())
-	expect.Equal(t, "an open one outside AWS", []any{200401.0, "New", nil, nil, nil}, []any{got["type_uid"], got["status"], got["end_time"], got["cloud"], got["evidences"]})
+	expect.Equal(t, "an open one outside AWS", []any{200401.0, "New", nil, nil, nil},
+		[]any{got["type_uid"], got["status"], got["end_time"], got["cloud"], got["evidences"]})
 	excepted := open()
 	excepted.Exception = &drift.Exception{Expires: minute(60)}
 	expect.Equal[any](t, "an excepted one", "Suppressed", finding(excepted)["status"])
@@ -156,8 +174,13 @@ func statement() export.Statement {
 		Filters: []export.Filter{{Name: "Search", Value: "<script>"}}, Now: minute(60), Version: "1.0.0",
 		Coverage: coverage.Report{
 			Period: drift.Span{From: minute(0), Until: minute(50)}, RecordBegins: minute(5),
-			Sources:    []coverage.Source{{Scope: scope, Channel: drift.ChannelFile, State: coverage.Imported, ReadSince: minute(5), ReadUntil: minute(45)}},
-			BlindSpots: []coverage.BlindSpot{{Scope: scope, Span: drift.Span{From: minute(45), Until: minute(50)}, Detail: "the collector was down"}},
+			Sources: []coverage.Source{{
+				Scope: scope, Channel: drift.ChannelFile, State: coverage.Imported, ReadSince: minute(5),
+				ReadUntil: minute(45),
+			}},
+			BlindSpots: []coverage.BlindSpot{
+				{Scope: scope, Span: drift.Span{From: minute(45), Until: minute(50)}, Detail: "the collector was down"},
+			},
 		},
 	}
 }
@@ -171,10 +194,13 @@ func TestReport(t *testing.T) {
 	page, digest := out.String(), fmt.Sprintf("%x", sha256.Sum256([]byte(write(t, export.JSONLines, incidents...))))
 	expect.Equal(t, "receipt", export.Receipt{Rows: 2, Digest: digest}, receipt)
 	for _, want := range []string{
-		"From 2026-03-02 12:00:00 to 2026-03-02 12:50:00", "Search: &lt;script&gt;", "a file (unverified)", "the collector was down",
+		"From 2026-03-02 12:00:00 to 2026-03-02 12:50:00", "Search: &lt;script&gt;", "a file (unverified)",
+		"the collector was down",
 		"20m01s, reverted, <b>overdue</b>", "still open", "(unauthenticated)", "&lt;img", "<b>2 incidents</b>", digest,
-		"<b>Not fully watched for 5m00s of this period&#39;s 50m00s (1 blind spot). The record begins at 2026-03-02 12:05:00", "was authorized by reviewer@", " of former", "\nsafe\\u202e",
-		"<td>critical</td><td>1</td><td>0</td><td>1</td><td>0</td><td>1</td>", "<td>low</td><td>1</td><td>1</td><td>0</td><td>0</td><td>1</td>",
+		"<b>Not fully watched for 5m00s of this period&#39;s 50m00s (1 blind spot). " +
+			"The record begins at 2026-03-02 12:05:00", "was authorized by reviewer@", " of former", "\nsafe\\u202e",
+		"<td>critical</td><td>1</td><td>0</td><td>1</td><td>0</td><td>1</td>",
+		"<td>low</td><td>1</td><td>1</td><td>0</td><td>0</td><td>1</td>",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the report lacks %q", want)
@@ -214,7 +240,8 @@ func TestAnExportThatBreaksOffSaysSo(t *testing.T) {
 				_, err = export.Write(&out, format, incidents, minute(60))
 			}
 			text := out.String()
-			if !errors.Is(err, lost) || (text == "") != (rows == 0) || strings.Contains(text, "INCOMPLETE") != (rows > 0) || strings.Contains(text, "SHA-256") {
+			if !errors.Is(err, lost) || (text == "") != (rows == 0) ||
+				strings.Contains(text, "INCOMPLETE") != (rows > 0) || strings.Contains(text, "SHA-256") {
 				t.Errorf("%s, after %d rows, gave %v and:\n%s", format, rows, err, text)
 			}
 		}

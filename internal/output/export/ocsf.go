@@ -125,8 +125,10 @@ func findingOf(in drift.Incident, now time.Time) finding {
 		}},
 		Unmapped: unmapped{
 			Labels: in.Labels, Owner: in.Owner,
-			Record: in.Record, ControlPlane: in.Resource.ControlPlane, Window: in.Window, Attribution: in.Attribution, Fields: in.Fields,
-			Controls: in.Controls, Overdue: in.Overdue(now), Exception: in.Exception, Review: in.Review, Historical: in.Historical,
+			Record: in.Record, ControlPlane: in.Resource.ControlPlane, Window: in.Window, Attribution: in.Attribution,
+			Fields:   in.Fields,
+			Controls: in.Controls, Overdue: in.Overdue(now), Exception: in.Exception, Review: in.Review,
+			Historical: in.Historical,
 		},
 	}
 	f.Severity = []string{"Unknown", "Informational", "Low", "Medium", "High", "Critical"}[f.SeverityID]

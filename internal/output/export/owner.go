@@ -20,7 +20,8 @@ func ownerCells(o drift.Owner) []cell {
 	}
 	revision := func(r drift.Revision) string { return r.Revision }
 	return []cell{
-		{"owner", o.Name}, {"composite", o.Composite.String()}, {"claim", o.Claim.String()}, {"claim_namespace", o.Claim.Namespace},
+		{"owner", o.Name}, {"composite", o.Composite.String()}, {"claim", o.Claim.String()},
+		{"claim_namespace", o.Claim.Namespace},
 		{"deployer", o.Deployer.String()},
 		{"repository", each(o.Sources, func(r drift.Revision) string { return r.Repository })},
 		{"path", each(o.Sources, func(r drift.Revision) string { return r.Path })},

@@ -42,7 +42,8 @@ type Filter struct{ Name, Value string }
 // ContentSecurityPolicy returns what lets a report have its own style and nothing else.
 func ContentSecurityPolicy() string {
 	sum := sha256.Sum256([]byte(reportStyle))
-	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; base-uri 'none'; form-action 'none'"
+	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) +
+		"'; base-uri 'none'; form-action 'none'"
 }
 
 // A tally counts the rows of one severity or owner.
@@ -70,7 +71,8 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 	page, err := template.New("").Funcs(template.FuncMap{
 		"plain": cli.Plain, "plainLines": cli.PlainLines,
 		"clock": render.Clock, "duration": render.Duration, "count": render.Count,
-		"scope": render.ScopeName, "channel": render.ChannelName, "noActor": render.AbsentActor, "edit": render.DescribeEdit,
+		"scope": render.ScopeName, "channel": render.ChannelName, "noActor": render.AbsentActor,
+		"edit":      render.DescribeEdit,
 		"statement": render.Statement, "labels": drift.LabelPairs, "ownerFacts": render.OwnerFacts,
 		"actors": actors, "calls": calls, "differences": differences,
 		"now":    func() time.Time { return s.Now },

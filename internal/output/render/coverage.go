@@ -77,14 +77,17 @@ func (p *page) findings(r coverage.Report) {
 
 	if r.UnknownAccounts {
 		p.heading("Some resources are in an unknown account, so their drift stays unattributed if no call is found")
-		p.hang(gap+"remedy  ", "name a role in their ProviderConfig and let the collector read that, or read CloudTrail back to the provider's last write to them")
+		p.hang(gap+"remedy  ", "name a role in their ProviderConfig and let the collector read that, "+
+			"or read CloudTrail back to the provider's last write to them")
 	}
 
 	if len(r.Loops) > 0 {
-		p.heading(Count(len(r.Loops), "update loop") + ": the provider keeps updating for no visible cause, which is not drift")
+		p.heading(Count(len(r.Loops),
+			"update loop") + ": the provider keeps updating for no visible cause, which is not drift")
 	}
 	for _, loop := range r.Loops {
-		p.hang(gap, fmt.Sprintf("%s: %s from %s to %s", place(loop.Resource), Count(loop.Updates, "update"), Clock(loop.First), Clock(loop.Last)))
+		p.hang(gap, fmt.Sprintf("%s: %s from %s to %s", place(loop.Resource), Count(loop.Updates, "update"),
+			Clock(loop.First), Clock(loop.Last)))
 	}
 	p.unmatched(r.Unmatched)
 	p.providers(r.SharedSettings())
@@ -111,10 +114,13 @@ func (p *page) unmatched(kinds []coverage.Unmatched) {
 		total += u.Count
 	}
 	p.heading(Count(total, "write") + " matched no managed resource")
-	kinds = slices.SortedStableFunc(slices.Values(kinds), func(a, b coverage.Unmatched) int { return cmp.Compare(b.Count, a.Count) })
+	kinds = slices.SortedStableFunc(slices.Values(kinds), func(a, b coverage.Unmatched) int {
+		return cmp.Compare(b.Count, a.Count)
+	})
 	for _, u := range kinds[:min(len(kinds), unmatchedShown)] {
 		service, _, _ := strings.Cut(u.Source, ".")
-		p.hang(fmt.Sprintf("%8d%s", u.Count, gap), fmt.Sprintf("%s:%s in %s", service, u.Name, AccountName(u.Account, u.Region)))
+		p.hang(fmt.Sprintf("%8d%s", u.Count, gap),
+			fmt.Sprintf("%s:%s in %s", service, u.Name, AccountName(u.Account, u.Region)))
 		total -= u.Count
 	}
 	if rest := len(kinds) - unmatchedShown; rest > 0 {

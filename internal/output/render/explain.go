@@ -21,7 +21,9 @@ func Explanations(evidence []drift.Evidence, now time.Time) Style {
 	return Style{
 		Each: func(w io.Writer, in drift.Incident) error {
 			x := explanation{Incident: in, pieces: pieces}
-			x.timeline = slices.SortedStableFunc(slices.Values(in.Evidence), func(a, b drift.Citation) int { return a.Time.Compare(b.Time) })
+			x.timeline = slices.SortedStableFunc(slices.Values(in.Evidence), func(a, b drift.Citation) int {
+				return a.Time.Compare(b.Time)
+			})
 			x.identity()
 			x.owner()
 			x.window(now)
@@ -68,13 +70,15 @@ func (x *explanation) identity() {
 	}
 	x.entry("Kind", x.Resource.GroupKind())
 	x.entry("Labels", strings.Join(drift.LabelPairs(x.Labels), ", "))
-	x.entry("External", cmp.Or(x.External.ARN, x.External.Name), strings.TrimSpace(x.External.Account+" "+x.External.Region))
+	x.entry("External", cmp.Or(x.External.ARN, x.External.Name),
+		strings.TrimSpace(x.External.Account+" "+x.External.Region))
 	x.entry("Actor", x.actor()...)
 	if x.Actor != nil {
 		x.entry("Role", x.Actor.Role)
 	}
 	for _, c := range x.Changes {
-		x.entry("Change", fmt.Sprintf("%s by %s at %s", c.EventName, cmp.Or(c.Actor.Name, c.Actor.ARN), Clock(c.Time)), "CloudTrail event "+c.EventID)
+		x.entry("Change", fmt.Sprintf("%s by %s at %s", c.EventName, cmp.Or(c.Actor.Name, c.Actor.ARN), Clock(c.Time)),
+			"CloudTrail event "+c.EventID)
 	}
 	if x.MoreChanges > 0 {
 		x.entry("", "and "+Count(x.MoreChanges, "more change"))
@@ -147,7 +151,8 @@ func (x *explanation) assessment(now time.Time) {
 		if !r.Authenticated {
 			by += " (unauthenticated)"
 		}
-		x.entry("Review", string(x.Review.State), fmt.Sprintf("%s judged revision %d %s at %s", by, r.Revision, r.Verdict, Clock(r.Time)), r.Note, r.Ticket)
+		x.entry("Review", string(x.Review.State),
+			fmt.Sprintf("%s judged revision %d %s at %s", by, r.Revision, r.Verdict, Clock(r.Time)), r.Note, r.Ticket)
 	}
 }
 

@@ -97,7 +97,8 @@ func (s Summary) Write(w io.Writer) error {
 		p.line("No incidents.")
 	} else {
 		p.line()
-		p.line(fmt.Sprintf("%s, %d still open. Starts are the earliest possible, durations the longest.", Count(s.incidents, "incident"), s.open))
+		p.line(fmt.Sprintf("%s, %d still open. Starts are the earliest possible, durations the longest.",
+			Count(s.incidents, "incident"), s.open))
 	}
 	return p.flush(w)
 }
@@ -247,7 +248,8 @@ func withMore(text string, columns int, format string, more int) string {
 // DescribeEdit says who edited what in Kubernetes, and when.
 func DescribeEdit(e drift.Edit) string {
 	by := map[drift.Editor]string{
-		drift.EditorGitOps: " (GitOps)", drift.EditorComposition: " (a composition)", drift.EditorProvider: " (the provider)",
+		drift.EditorGitOps: " (GitOps)", drift.EditorComposition: " (a composition)",
+		drift.EditorProvider: " (the provider)",
 	}[e.Editor]
 	text := fmt.Sprintf("%s edited by %s%s at %s", e.Field, cmp.Or(e.Manager, "an unknown manager"), by, Clock(e.Time))
 	if e.Flagged {

@@ -28,7 +28,10 @@ type Fact struct{ Label, Text string }
 func OwnerFacts(o drift.Owner) []Fact {
 	deployer := o.Deployer
 	deployer.Kind = ""
-	facts := []Fact{{"Composite", o.Composite.String()}, {"Claim", o.Claim.String()}, {cmp.Or(o.Deployer.Kind, "Deployer"), deployer.String()}}
+	facts := []Fact{
+		{"Composite", o.Composite.String()}, {"Claim", o.Claim.String()},
+		{cmp.Or(o.Deployer.Kind, "Deployer"), deployer.String()},
+	}
 	for _, s := range o.Sources {
 		facts = append(facts, Fact{"Repository", s.Repository}, Fact{"Path", s.Path}, Fact{"Revision", s.Revision})
 	}

@@ -13,12 +13,18 @@ func owned() drift.Incident {
 	in.Labels = map[string]string{"team": "payments", "environment": "production"}
 	in.Owner = drift.Owner{
 		Name: "flux:flux-system/billing", Composite: drift.Reference{Kind: "XDatabase", Name: "invoices-x7k2p"},
-		Claim:     drift.Reference{Namespace: "billing", Name: "invoices"},
-		Deployer:  drift.Reference{Kind: "Kustomization", Namespace: "flux-system", Name: "billing"},
-		Sources:   []drift.Revision{{Repository: "https://git.example.com/platform", Path: "./billing", Revision: "main@sha1:4f1c9ab"}},
-		AdoptedBy: []drift.Revision{{Repository: "https://git.example.com/platform", Path: "./moved", Revision: "main@sha1:9d03e7c"}},
+		Claim:    drift.Reference{Namespace: "billing", Name: "invoices"},
+		Deployer: drift.Reference{Kind: "Kustomization", Namespace: "flux-system", Name: "billing"},
+		Sources: []drift.Revision{
+			{Repository: "https://git.example.com/platform", Path: "./billing", Revision: "main@sha1:4f1c9ab"},
+		},
+		AdoptedBy: []drift.Revision{
+			{Repository: "https://git.example.com/platform", Path: "./moved", Revision: "main@sha1:9d03e7c"},
+		},
 	}
-	in.Prompts = []drift.Prompted{{Time: second(3), PromptAnswer: drift.PromptAnswer{Result: drift.PromptRefused, Reason: drift.PromptPaused}}}
+	in.Prompts = []drift.Prompted{
+		{Time: second(3), PromptAnswer: drift.PromptAnswer{Result: drift.PromptRefused, Reason: drift.PromptPaused}},
+	}
 	return in
 }
 

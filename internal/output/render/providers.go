@@ -27,7 +27,8 @@ func (p *page) providers(settings []coverage.SharedSetting) {
 // SettingOrigin says where a setting's value came from, and since when it holds.
 func SettingOrigin(s coverage.SharedSetting) string {
 	text := map[coverage.SettingOrigin]string{
-		coverage.OriginGiven: "given", coverage.OriginCluster: "read from the cluster", coverage.OriginLearned: "learned",
+		coverage.OriginGiven: "given", coverage.OriginCluster: "read from the cluster",
+		coverage.OriginLearned: "learned",
 	}[s.Origin]
 	if text == "" {
 		return FirstFew(s.Sources)

@@ -19,17 +19,27 @@ import (
 func second(s int) time.Time { return time.Date(2026, 3, 2, 9, 0, s, 0, time.UTC) }
 
 func publicBucket() drift.Incident {
-	actor := drift.Actor{Name: "oncall@example.com", ARN: "arn:aws:iam::111122223333:user/oncall", Channel: drift.ToolConsole, Address: "192.0.2.7"}
+	actor := drift.Actor{
+		Name: "oncall@example.com", ARN: "arn:aws:iam::111122223333:user/oncall", Channel: drift.ToolConsole,
+		Address: "192.0.2.7",
+	}
 	return drift.Incident{
 		ID: "3f9a1c0b7d2e5a64", Outcome: drift.Reverted, Why: "the provider wrote the declared values back",
-		Resource: drift.Resource{ControlPlane: "prod", APIVersion: "s3.aws.upbound.io/v1beta1", Kind: "BucketPublicAccessBlock", Name: "invoices"},
+		Resource: drift.Resource{
+			ControlPlane: "prod", APIVersion: "s3.aws.upbound.io/v1beta1", Kind: "BucketPublicAccessBlock",
+			Name: "invoices",
+		},
 		External: drift.External{Name: "invoices", Account: "111122223333", Region: "us-east-1"},
 		Window: drift.Window{
 			Start: drift.Edge{Earliest: second(10), Latest: second(11), Evidence: "change", Why: "the manual call"},
-			End:   &drift.Edge{Earliest: second(49), Latest: second(50), Evidence: "revert", Why: "the provider's call"},
+			End: &drift.Edge{
+				Earliest: second(49), Latest: second(50), Evidence: "revert", Why: "the provider's call",
+			},
 		},
 		Actor: &actor, Attribution: drift.Attributed,
-		Changes: []drift.Change{{EventID: "change", EventName: "PutBucketPublicAccessBlock", Time: second(10), Actor: actor}},
+		Changes: []drift.Change{
+			{EventID: "change", EventName: "PutBucketPublicAccessBlock", Time: second(10), Actor: actor},
+		},
 		Fields: []drift.Field{
 			{Path: "blockPublicAcls", Desired: "true", Observed: "false", Declared: true},
 			{Path: "tags.team", DesiredUnknown: true},
@@ -44,7 +54,8 @@ func publicBucket() drift.Incident {
 
 func unattributed(why drift.Attribution) drift.Incident {
 	in := publicBucket()
-	in.Actor, in.Attribution, in.Changes, in.Fields, in.Window.End, in.Outcome = nil, why, nil, nil, nil, drift.RevertFailing
+	in.Actor, in.Attribution, in.Changes, in.Fields, in.Window.End, in.Outcome = nil, why, nil, nil, nil,
+		drift.RevertFailing
 	return in
 }
 
@@ -124,7 +135,9 @@ func TestAFieldInAFewWords(t *testing.T) {
 }
 
 func TestAnAbsentActorIsExplained(t *testing.T) {
-	for why, want := range map[drift.Attribution]string{drift.Awaited: "not attributed yet", drift.NoCall: "no such call", drift.NoTrail: "not in AWS"} {
+	for why, want := range map[drift.Attribution]string{
+		drift.Awaited: "not attributed yet", drift.NoCall: "no such call", drift.NoTrail: "not in AWS",
+	} {
 		for _, style := range []Style{Table.Style(second(60)), Explanations(nil, second(60))} {
 			if got := written(t, style, unattributed(why)); !strings.Contains(got, want) {
 				t.Errorf("%s: no %q in\n%s", why, want, got)
@@ -136,7 +149,8 @@ func TestAnAbsentActorIsExplained(t *testing.T) {
 func TestDurationsAreNeverUnderstated(t *testing.T) {
 	for d, want := range map[time.Duration]string{
 		0: "0s", time.Millisecond: "1s", 59001 * time.Millisecond: "1m00s", 61 * time.Second: "1m01s",
-		time.Hour - time.Millisecond: "1h00m", time.Hour + time.Second: "1h01m", 24*time.Hour - time.Second: "1d00h", 49*time.Hour + time.Second: "2d02h",
+		time.Hour - time.Millisecond: "1h00m", time.Hour + time.Second: "1h01m", 24*time.Hour - time.Second: "1d00h",
+		49*time.Hour + time.Second: "2d02h",
 	} {
 		if got := Duration(d); got != want {
 			t.Errorf("Duration(%s) = %s, want %s", d, got, want)
@@ -168,10 +182,15 @@ func TestSummary(t *testing.T) {
 func TestExplanation(t *testing.T) {
 	evidence := []drift.Evidence{
 		{ID: "change", Call: &drift.Call{}, Origin: drift.Origin{Channel: drift.ChannelFile}},
-		{ID: "revert", Time: second(49), Call: &drift.Call{}, Origin: drift.Origin{Channel: drift.ChannelLookup, Collector: "prod", Arrived: second(55), Backfill: true}},
+		{
+			ID: "revert", Time: second(49), Call: &drift.Call{},
+			Origin: drift.Origin{Channel: drift.ChannelLookup, Collector: "prod", Arrived: second(55), Backfill: true},
+		},
 	}
 	in := publicBucket()
-	in.Edits = []drift.Edit{{Time: second(30), Field: "paused", Manager: "argocd-controller", Editor: drift.EditorGitOps}}
+	in.Edits = []drift.Edit{
+		{Time: second(30), Field: "paused", Manager: "argocd-controller", Editor: drift.EditorGitOps},
+	}
 	check(t, written(t, Explanations(evidence, second(60)), in), `
 Incident 3f9a1c0b7d2e5a64: BucketPublicAccessBlock/invoices in prod
   Kind      BucketPublicAccessBlock.s3.aws.upbound.io
@@ -224,11 +243,19 @@ func report(text string) coverage.Report {
 			{Scope: trail, Channel: drift.ChannelLookup, State: coverage.Failing, Problem: "denied in " + text},
 		},
 		BlindSpots: []coverage.BlindSpot{
-			{Scope: trail, Span: drift.Span{From: second(0), Until: second(600)}, Ongoing: true, Detail: "denied in " + text, Remedy: "allow it"},
+			{
+				Scope: trail, Span: drift.Span{From: second(0), Until: second(600)}, Ongoing: true,
+				Detail: "denied in " + text, Remedy: "allow it",
+			},
 			{Scope: plane, Span: drift.Span{From: second(5), Until: second(9)}, Detail: "stopped", Remedy: "review it"},
 		},
-		Loops:     []drift.Loop{{Resource: drift.Resource{ControlPlane: text, Kind: "Role", Name: "ci"}, First: second(1), Last: second(99), Updates: 80}},
-		Unmatched: []coverage.Unmatched{{Account: "111122223333", Region: "us-east-1", Source: "ec2.amazonaws.com", Name: "Run" + text, Count: 3}},
+		Loops: []drift.Loop{{
+			Resource: drift.Resource{ControlPlane: text, Kind: "Role", Name: "ci"}, First: second(1), Last: second(99),
+			Updates: 80,
+		}},
+		Unmatched: []coverage.Unmatched{
+			{Account: "111122223333", Region: "us-east-1", Source: "ec2.amazonaws.com", Name: "Run" + text, Count: 3},
+		},
 	}
 }
 
@@ -280,7 +307,8 @@ func TestForeignTextCannotControlTheTerminal(t *testing.T) {
 	const text = "a\x1b[2J\u009b\u202e\r\nforged"
 	in := publicBucket()
 	in.ID, in.Why, in.Resource.Name, in.External.Name, in.Window.Start.Why = text, text, text, text, text
-	in.Actor.Name, in.Actor.ARN, in.Changes[0].EventName, in.Fields[0].Path, in.Evidence[0].Says = text, text, text, text, text
+	in.Actor.Name, in.Actor.ARN, in.Changes[0].EventName, in.Fields[0].Path, in.Evidence[0].Says = text, text, text,
+		text, text
 	in.Edits = []drift.Edit{{Field: text, Manager: text, Flagged: true}}
 	var out strings.Builder
 	if err := Coverage(&out, report(text)); err != nil {
@@ -288,7 +316,8 @@ func TestForeignTextCannotControlTheTerminal(t *testing.T) {
 	}
 	line := written(t, JSON.Style(second(60)), in)
 	got := out.String() + line + written(t, Table.Style(second(60)), in) +
-		written(t, Explanations([]drift.Evidence{{ID: "change", Origin: drift.Origin{Channel: text, Collector: text}}}, second(60)), in)
+		written(t, Explanations([]drift.Evidence{{ID: "change", Origin: drift.Origin{Channel: text, Collector: text}}},
+			second(60)), in)
 	obeyed := func(r rune) bool { return r != '\n' && unicode.IsControl(r) || r == '\u202e' }
 	if strings.ContainsFunc(got, obeyed) || strings.Contains(got, "\nforged") {
 		t.Errorf("control characters got through: %q", got)

@@ -33,7 +33,8 @@ func StatementWith(s coverage.Summary, duration func(time.Duration) string) stri
 	case s.BlindSpots == 0:
 		said = append(said, "No blind spot is known in this period.")
 	case s.UnwatchedSeconds >= whole:
-		said = append(said, fmt.Sprintf("No part of this period was fully watched (%s).", Count(s.BlindSpots, "blind spot")))
+		said = append(said,
+			fmt.Sprintf("No part of this period was fully watched (%s).", Count(s.BlindSpots, "blind spot")))
 	default:
 		said = append(said, fmt.Sprintf("Not fully watched for %s of this period's %s (%s).",
 			length(s.UnwatchedSeconds), length(whole), Count(s.BlindSpots, "blind spot")))

@@ -143,7 +143,9 @@ func afterLoss(evidence []drift.Evidence, run store.Run) []drift.Evidence {
 		case claimsCoverage && report.Scope.Source == drift.SourceCloudTrail:
 			continue // the period is about to be read again
 		case claimsCoverage:
-			span := drift.Span{From: drift.Later(report.From, drift.Earlier(run.Newest, report.Until)), Until: report.Until}
+			span := drift.Span{
+				From: drift.Later(report.From, drift.Earlier(run.Newest, report.Until)), Until: report.Until,
+			}
 			e = drift.Coverage{Scope: report.Scope, Span: span, Problem: problemLost}.Evidence(origin.Channel)
 		case e.Observation != nil:
 			// States before this one may be missing, which is what Listed says.

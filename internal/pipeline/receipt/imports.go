@@ -14,7 +14,8 @@ func afterImportLoss(evidence []drift.Evidence) []drift.Evidence {
 	evidence = slices.Clone(evidence)
 	for i, e := range evidence {
 		if c := e.Coverage; c != nil && c.Problem == "" {
-			evidence[i] = drift.Coverage{Scope: c.Scope, Span: c.Span, Problem: problemImportLost}.Evidence(e.Origin.Channel)
+			evidence[i] = drift.Coverage{Scope: c.Scope, Span: c.Span, Problem: problemImportLost}.Evidence(
+				e.Origin.Channel)
 			evidence[i].Origin = e.Origin
 		}
 	}

@@ -62,7 +62,9 @@ func TestCallsThatAPowerCutTookAreReadAgainOrNotCovered(t *testing.T) {
 
 	s := expect.Must(store.Open(t.Context(), embeddedtest.ClickHouse(t).HTTP))
 	defer s.Close()
-	callOf := map[drift.Channel]string{drift.ChannelLookup: "looked-up", drift.ChannelS3: "delivered", drift.ChannelSQS: "queued"}
+	callOf := map[drift.Channel]string{
+		drift.ChannelLookup: "looked-up", drift.ChannelS3: "delivered", drift.ChannelSQS: "queued",
+	}
 	var calls []string
 	var noticed, readAgain atomic.Bool
 	receiver := receipt.Receiver(receipt.Options{
@@ -83,7 +85,9 @@ func TestCallsThatAPowerCutTookAreReadAgainOrNotCovered(t *testing.T) {
 		},
 	})
 	running.Go(func() { _ = nats.Receive(ctx, receiver) })
-	eventually(t, "the loss was noticed, and the calls read again", func() bool { return noticed.Load() && readAgain.Load() })
+	eventually(t, "the loss was noticed, and the calls read again", func() bool {
+		return noticed.Load() && readAgain.Load()
+	})
 	stop()
 	running.Wait()
 }

@@ -117,7 +117,8 @@ func state(name string, at int) drift.Evidence {
 
 func heartbeat(from, until int) drift.Evidence {
 	scope := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "prod"}
-	return drift.Coverage{Scope: scope, Span: drift.Span{From: second(from), Until: second(until)}}.Evidence(drift.ChannelWatch)
+	return drift.Coverage{Scope: scope, Span: drift.Span{From: second(from), Until: second(until)}}.Evidence(
+		drift.ChannelWatch)
 }
 
 func summary(e drift.Evidence) string {

@@ -15,7 +15,8 @@ import (
 func Problem(w http.ResponseWriter, status int, detail string) {
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(status)
-	_ = json.MarshalEncode(jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true)), struct { // fails only if the client has left
+	// Fails only if the client has left.
+	_ = json.MarshalEncode(jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true)), struct {
 		Title  string `json:"title"`
 		Status int    `json:"status"`
 		Detail string `json:"detail"`
@@ -45,8 +46,10 @@ const (
 
 func (n notice) show(w http.ResponseWriter, status int) {
 	style := sha256.Sum256([]byte(noticeStyle))
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-"+base64.StdEncoding.EncodeToString(style[:])+"'")
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; base-uri 'none'; "+
+		"form-action 'none'; style-src 'sha256-"+base64.StdEncoding.EncodeToString(style[:])+"'")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	fmt.Fprintf(w, noticePage, html.EscapeString(n.Title), html.EscapeString(n.Text), html.EscapeString(n.SignIn), noticeStyle)
+	fmt.Fprintf(w, noticePage, html.EscapeString(n.Title), html.EscapeString(n.Text), html.EscapeString(n.SignIn),
+		noticeStyle)
 }

@@ -34,10 +34,12 @@ func newJar(f Flags, secure bool) (jar, error) {
 	case secret == "":
 		secret = rand.Text()
 	case len(secret) < minSessionKey:
-		return jar{}, fmt.Errorf("the session key has fewer than %d characters: make one with openssl rand -hex 32", minSessionKey)
+		return jar{}, fmt.Errorf("the session key has fewer than %d characters: make one with openssl rand -hex 32",
+			minSessionKey)
 	}
 	// A session holds what these flags read from a token, so it ends when they change.
-	purpose := fmt.Sprintf("driftwindow cookie 1 %q %q", []string{f.Issuer, f.ClientID, f.NameClaim, f.GroupsClaim}, f.ActorClaims)
+	purpose := fmt.Sprintf("driftwindow cookie 1 %q %q",
+		[]string{f.Issuer, f.ClientID, f.NameClaim, f.GroupsClaim}, f.ActorClaims)
 	key, err := hkdf.Key(sha256.New, []byte(secret), nil, purpose, sha256.Size)
 	return jar{key, secure}, err
 }

@@ -44,7 +44,8 @@ func Secret(name, value, file string) (string, error) {
 		return strings.TrimSpace(value), nil
 	}
 	if value != "" {
-		return "", fmt.Errorf("both DRIFTWINDOW_%s and --%s-file are given: keep one", strings.ToUpper(strings.ReplaceAll(name, "-", "_")), name)
+		return "", fmt.Errorf("both DRIFTWINDOW_%s and --%s-file are given: keep one",
+			strings.ToUpper(strings.ReplaceAll(name, "-", "_")), name)
 	}
 	// The path is not quoted, since the secret itself may have been typed there.
 	read, err := text.ReadFile(file)
@@ -71,7 +72,8 @@ func (f Flags) unused() error {
 func secureURL(flag, address string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
 	switch {
-	case err != nil || u.Hostname() == "" || u.User != nil || u.RawQuery+u.Fragment != "" || u.Scheme != "https" && u.Scheme != "http":
+	case err != nil || u.Hostname() == "" || u.User != nil || u.RawQuery+u.Fragment != "" ||
+		u.Scheme != "https" && u.Scheme != "http":
 		return nil, fmt.Errorf("sign-in needs %s as an address such as https://host.example.com", flag)
 	case u.Scheme == "http" && !loopback(u.Hostname()):
 		return nil, fmt.Errorf("%s must begin with https://, unless it is on loopback", flag)

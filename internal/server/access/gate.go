@@ -63,7 +63,8 @@ func New(ctx context.Context, f Flags, log *slog.Logger) (*Gate, error) {
 
 	_, err = g.provider.discover(ctx)
 	if mismatch, ok := errors.AsType[*oidc.IssuerMismatchError](err); ok {
-		return nil, fmt.Errorf("the provider calls itself %q: give --oidc-issuer in just that spelling", mismatch.Discovered)
+		return nil, fmt.Errorf("the provider calls itself %q: give --oidc-issuer in just that spelling",
+			mismatch.Discovered)
 	}
 	if err != nil {
 		log.Warn("nobody can sign in yet; check --oidc-issuer and --oidc-ca", "error", err)
@@ -105,7 +106,8 @@ func (g *Gate) Guard(next http.Handler, open ...string) http.Handler {
 		switch {
 		// Another site could read through a browser by pointing a name of its own at loopback.
 		case g.provider == nil && !loopback((&url.URL{Host: r.Host}).Hostname()):
-			Problem(w, http.StatusForbidden, "without sign-in the reporter answers only as localhost or a loopback address")
+			Problem(w, http.StatusForbidden,
+				"without sign-in the reporter answers only as localhost or a loopback address")
 		case g.origins.Check(r) != nil:
 			Problem(w, http.StatusForbidden, "a page of another site may not change anything here")
 		case r.ContentLength > maxBody:
@@ -150,12 +152,18 @@ func (g *Gate) challenge(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("WWW-Authenticate", "Bearer")
 	switch {
 	case !browser(r):
-		Problem(w, http.StatusUnauthorized, "this reporter has sign-in: send an OIDC token as a bearer token, which commands take from DRIFTWINDOW_TOKEN or --token-file")
+		Problem(w, http.StatusUnauthorized, "this reporter has sign-in: send an OIDC token as a bearer token, "+
+			"which commands take from DRIFTWINDOW_TOKEN or --token-file")
 	case r.Method != http.MethodGet:
-		notice{Title: "Your session has ended", Text: "Nothing was saved. Sign in in another tab, then go back in this one and send the form again.", SignIn: signIn}.show(w, http.StatusUnauthorized)
+		notice{
+			Title:  "Your session has ended",
+			Text:   "Nothing was saved. Sign in in another tab, then go back in this one and send the form again.",
+			SignIn: signIn,
+		}.show(w, http.StatusUnauthorized)
 	case r.Header.Get("Sec-Fetch-Site") == "same-origin":
 		// The pages' content security policy would stop a form from being led to the provider.
-		notice{Title: "Your session has ended", Text: "Sign in to go on where you were.", SignIn: signIn}.show(w, http.StatusUnauthorized)
+		notice{Title: "Your session has ended", Text: "Sign in to go on where you were.", SignIn: signIn}.show(w,
+			http.StatusUnauthorized)
 	default:
 		http.Redirect(w, r, signIn, http.StatusSeeOther)
 	}
@@ -168,7 +176,8 @@ func (g *Gate) refuseToken(w http.ResponseWriter, err error) {
 		return
 	}
 	g.log.Debug("refused a token", "error", err)
-	detail := "the token is not one that this reporter's provider signed for it: reporter serve logs the cause at --log-level debug"
+	detail := "the token is not one that this reporter's provider signed for it: " +
+		"reporter serve logs the cause at --log-level debug"
 	if _, expired := errors.AsType[*oidc.TokenExpiredError](err); expired {
 		detail = "the token has expired: get a new one"
 	}
@@ -177,7 +186,8 @@ func (g *Gate) refuseToken(w http.ResponseWriter, err error) {
 }
 
 func (g *Gate) refuseRoleless(w http.ResponseWriter, r *http.Request, id identity) {
-	detail := fmt.Sprintf("%s is in no group that has a role here, going by the claim %q: ask whoever runs the reporter", id.Name, g.provider.GroupsClaim)
+	detail := fmt.Sprintf("%s is in no group that has a role here, going by the claim %q: "+
+		"ask whoever runs the reporter", id.Name, g.provider.GroupsClaim)
 	if !browser(r) {
 		Problem(w, http.StatusForbidden, detail)
 		return

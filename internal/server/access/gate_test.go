@@ -46,16 +46,20 @@ func whoami(w http.ResponseWriter, r *http.Request) {
 
 func flagsFor(provider *accesstest.Provider) access.Flags {
 	return access.Flags{
-		PublicURL: "https://drift.example.com", Issuer: provider.URL, ClientID: accesstest.ClientID, ClientSecret: accesstest.ClientSecret,
-		NameClaim: "email", ActorClaims: []string{"email"}, GroupsClaim: "groups", SessionKey: sessionKey, SessionLifetime: time.Hour,
-		Viewers: []string{"auditors"}, Reviewers: []string{"cn=compliance,ou=groups"},
-		LimitedViewers: []string{"test=developers", "staging=developers"}, LimitedReviewers: []string{"prod = cn=oncall,ou=groups"},
+		PublicURL: "https://drift.example.com", Issuer: provider.URL, ClientID: accesstest.ClientID,
+		ClientSecret: accesstest.ClientSecret,
+		NameClaim:    "email", ActorClaims: []string{"email"}, GroupsClaim: "groups", SessionKey: sessionKey,
+		SessionLifetime: time.Hour,
+		Viewers:         []string{"auditors"}, Reviewers: []string{"cn=compliance,ou=groups"},
+		LimitedViewers:   []string{"test=developers", "staging=developers"},
+		LimitedReviewers: []string{"prod = cn=oncall,ou=groups"},
 	}
 }
 
 func guard(t *testing.T, f access.Flags, log io.Writer) http.Handler {
 	t.Helper()
-	gate, err := access.New(t.Context(), f, slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	gate, err := access.New(t.Context(), f,
+		slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 	expect.OK(t, err)
 	return gate.Guard(http.HandlerFunc(whoami), "/healthz")
 }
@@ -92,17 +96,27 @@ func TestWithoutSignIn(t *testing.T) {
 		header       http.Header
 		served       bool
 	}{
-		"a loopback address":          {http.MethodGet, "127.0.0.1:8470", nil, true},
-		"localhost, forwarded":        {http.MethodGet, "LocalHost:9000", nil, true},
-		"IPv6":                        {http.MethodGet, "[::1]:8470", nil, true},
-		"a write by a program":        {http.MethodPost, "localhost", nil, true},
-		"a write by our own page":     {http.MethodPost, "localhost:8470", http.Header{"Sec-Fetch-Site": {"same-origin"}}, true},
-		"a link from another site":    {http.MethodGet, "localhost:8470", http.Header{"Sec-Fetch-Site": {"cross-site"}}, true},
-		"a foreign name":              {http.MethodGet, "example.com:8470", nil, false},
-		"a name that looks local":     {http.MethodGet, "localhost.example.com", nil, false},
-		"a write from another site":   {http.MethodPost, "localhost:8470", http.Header{"Sec-Fetch-Site": {"cross-site"}}, false},
-		"a write from another port":   {http.MethodPost, "localhost:8470", http.Header{"Sec-Fetch-Site": {"same-site"}}, false},
-		"a write from an old browser": {http.MethodPost, "localhost:8470", http.Header{"Origin": {"https://example.com"}}, false},
+		"a loopback address":   {http.MethodGet, "127.0.0.1:8470", nil, true},
+		"localhost, forwarded": {http.MethodGet, "LocalHost:9000", nil, true},
+		"IPv6":                 {http.MethodGet, "[::1]:8470", nil, true},
+		"a write by a program": {http.MethodPost, "localhost", nil, true},
+		"a write by our own page": {
+			http.MethodPost, "localhost:8470", http.Header{"Sec-Fetch-Site": {"same-origin"}}, true,
+		},
+		"a link from another site": {
+			http.MethodGet, "localhost:8470", http.Header{"Sec-Fetch-Site": {"cross-site"}}, true,
+		},
+		"a foreign name":          {http.MethodGet, "example.com:8470", nil, false},
+		"a name that looks local": {http.MethodGet, "localhost.example.com", nil, false},
+		"a write from another site": {
+			http.MethodPost, "localhost:8470", http.Header{"Sec-Fetch-Site": {"cross-site"}}, false,
+		},
+		"a write from another port": {
+			http.MethodPost, "localhost:8470", http.Header{"Sec-Fetch-Site": {"same-site"}}, false,
+		},
+		"a write from an old browser": {
+			http.MethodPost, "localhost:8470", http.Header{"Origin": {"https://example.com"}}, false,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if w := ask(h, c.method, "http://"+c.host+"/", c.header); c.served {
@@ -113,7 +127,9 @@ func TestWithoutSignIn(t *testing.T) {
 		})
 	}
 	t.Run("a large body is refused, whether or not it says its length", func(t *testing.T) {
-		for _, body := range []io.Reader{bytes.NewReader(make([]byte, 1<<20+1)), io.MultiReader(bytes.NewReader(make([]byte, 1<<20+1)))} {
+		for _, body := range []io.Reader{
+			bytes.NewReader(make([]byte, 1<<20+1)), io.MultiReader(bytes.NewReader(make([]byte, 1<<20+1))),
+		} {
 			w := httptest.NewRecorder()
 			h.ServeHTTP(w, httptest.NewRequest(http.MethodPost, "http://localhost/", body))
 			gives(t, w, http.StatusRequestEntityTooLarge, "large")
@@ -134,14 +150,19 @@ func TestRoles(t *testing.T) {
 		groups        any
 		sees, reviews string
 	}{
-		"a viewer":                             {[]string{"auditors", "others"}, "prod test staging all", ""},
-		"a reviewer, by a claim with no list":  {"cn=compliance,ou=groups", "prod test staging all", "prod test staging all"},
-		"a viewer of two control planes":       {[]string{"developers"}, "test staging", ""},
-		"a reviewer of one":                    {[]string{"cn=oncall,ou=groups"}, "prod", "prod"},
-		"seeing all does not widen a reviewer": {[]string{"cn=oncall,ou=groups", "auditors"}, "prod test staging all", "prod"},
+		"a viewer": {[]string{"auditors", "others"}, "prod test staging all", ""},
+		"a reviewer, by a claim with no list": {
+			"cn=compliance,ou=groups", "prod test staging all", "prod test staging all",
+		},
+		"a viewer of two control planes": {[]string{"developers"}, "test staging", ""},
+		"a reviewer of one":              {[]string{"cn=oncall,ou=groups"}, "prod", "prod"},
+		"seeing all does not widen a reviewer": {
+			[]string{"cn=oncall,ou=groups", "auditors"}, "prod test staging all", "prod",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := principal(t, ask(h, http.MethodGet, "/", bearer(provider.Token(accesstest.Person("a@example.com").With("groups", c.groups)))))
+			p := principal(t, ask(h, http.MethodGet, "/",
+				bearer(provider.Token(accesstest.Person("a@example.com").With("groups", c.groups)))))
 			planes := func(may func(string) bool, all bool) string {
 				var names []string
 				for _, plane := range []string{"prod", "test", "staging"} {
@@ -172,15 +193,27 @@ func TestBearerTokens(t *testing.T) {
 		status int
 		saying string
 	}{
-		"a sound one":           {provider.Token(viewer.With("aws", []string{"a", "b"})), http.StatusOK, `"Name":"auditor@example.com","Actors":["auditor@example.com","a","b"],"Authenticated":true`},
+		"a sound one": {
+			provider.Token(viewer.With("aws", []string{"a", "b"})), http.StatusOK,
+			`"Name":"auditor@example.com","Actors":["auditor@example.com","a","b"],"Authenticated":true`,
+		},
 		"for a listed audience": {provider.Token(viewer.With("aud", []string{"x", "cli"})), http.StatusOK, "auditor@"},
-		"an unverified address": {provider.Token(viewer.With("email_verified", false)), http.StatusOK, `"Name":"id-of-auditor@example.com","Actors":null`},
+		"an unverified address": {
+			provider.Token(viewer.With("email_verified", false)), http.StatusOK,
+			`"Name":"id-of-auditor@example.com","Actors":null`,
+		},
 		"for another client":    {provider.Token(viewer.With("aud", "wiki")), http.StatusUnauthorized, "not one that"},
 		"from another provider": {other.Token(viewer), http.StatusUnauthorized, "not one that"},
-		"under another key":     {other.Token(viewer.With("iss", provider.URL)), http.StatusUnauthorized, "not one that"},
-		"expired":               {provider.Token(viewer.With("exp", time.Now().Unix()-1)), http.StatusUnauthorized, "expired"},
-		"no JWT":                {"an-opaque-token", http.StatusUnauthorized, "not one that"},
-		"with no role":          {provider.Token(viewer.With("groups", []string{"Auditors"})), http.StatusForbidden, "no group"},
+		"under another key": {
+			other.Token(viewer.With("iss", provider.URL)), http.StatusUnauthorized, "not one that",
+		},
+		"expired": {
+			provider.Token(viewer.With("exp", time.Now().Unix()-1)), http.StatusUnauthorized, "expired",
+		},
+		"no JWT": {"an-opaque-token", http.StatusUnauthorized, "not one that"},
+		"with no role": {
+			provider.Token(viewer.With("groups", []string{"Auditors"})), http.StatusForbidden, "no group",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := ask(h, http.MethodGet, "/api/v1/incidents", bearer(c.token))
@@ -192,14 +225,16 @@ func TestBearerTokens(t *testing.T) {
 	}
 	gives(t, ask(h, http.MethodGet, "/api/v1/incidents", nil), http.StatusUnauthorized, "DRIFTWINDOW_TOKEN")
 	gives(t, ask(h, http.MethodPost, "/", bearer(provider.Token(viewer))), http.StatusForbidden, "viewer")
-	expect.Equal(t, "an open path's principal", access.Principal{ControlPlanes: []string{}}, principal(t, ask(h, http.MethodGet, "/healthz", nil)))
+	expect.Equal(t, "an open path's principal",
+		access.Principal{ControlPlanes: []string{}}, principal(t, ask(h, http.MethodGet, "/healthz", nil)))
 }
 
 func TestAProviderThatIsDownAtTheStart(t *testing.T) {
 	provider := accesstest.Start(t)
 	provider.SetDown(true)
 	var log bytes.Buffer
-	h, token := guard(t, flagsFor(provider), &log), bearer(provider.Token(accesstest.Person("auditor@example.com", "auditors")))
+	h, token := guard(t, flagsFor(provider), &log),
+		bearer(provider.Token(accesstest.Person("auditor@example.com", "auditors")))
 	if !strings.Contains(log.String(), "--oidc-issuer") {
 		t.Errorf("no warning in %s", &log)
 	}
@@ -287,7 +322,8 @@ func TestSignIn(t *testing.T) {
 	flags.ClientSecret, flags.ClientSecretFile = "", file(t, "\ufeff"+accesstest.ClientSecret+"\r\n")
 	var log bytes.Buffer
 	gate := guard(t, flags, &log)
-	reviewer := accesstest.Person("reviewer@example.com", append(strings.Fields(strings.Repeat("one-of-many-other-groups ", 500)), "cn=compliance,ou=groups")...)
+	reviewer := accesstest.Person("reviewer@example.com",
+		append(strings.Fields(strings.Repeat("one-of-many-other-groups ", 500)), "cn=compliance,ou=groups")...)
 	start := func(t *testing.T) *browser {
 		provider.SignsIn(reviewer)
 		return newBrowser(t, gate)
@@ -295,18 +331,24 @@ func TestSignIn(t *testing.T) {
 
 	t.Run("it leads back to the page that was asked for, and sign-out ends it", func(t *testing.T) {
 		b, page := start(t), site+"/incidents?severity=high&q=a%26b"
-		want := access.Principal{Name: "reviewer@example.com", Actors: []string{"reviewer@example.com"}, Authenticated: true, Reviewer: true}
+		want := access.Principal{
+			Name: "reviewer@example.com", Actors: []string{"reviewer@example.com"}, Authenticated: true, Reviewer: true,
+		}
 		expect.Equal(t, "principal", want, principal(t, b.visit(http.MethodGet, page)))
 		expect.Equal(t, "address", page, b.at)
 		gives(t, b.step(http.MethodPost, page, "Sec-Fetch-Site", "same-origin"), http.StatusOK, "reviewer@")
 		gives(t, b.step(http.MethodPost, page, "Sec-Fetch-Site", "same-site"), http.StatusForbidden, "another site")
 		gives(t, b.visit(http.MethodPost, site+access.SignOutPath), http.StatusOK, "You have signed out")
-		gives(t, b.step(http.MethodGet, page, "Sec-Fetch-Site", "same-origin"), http.StatusUnauthorized, "/auth/sign-in?to=%2Fincidents")
+		gives(t, b.step(http.MethodGet, page, "Sec-Fetch-Site", "same-origin"), http.StatusUnauthorized,
+			"/auth/sign-in?to=%2Fincidents")
 		gives(t, b.step(http.MethodPost, page), http.StatusUnauthorized, "Nothing was saved")
 	})
 
 	t.Run("it never leads to another site", func(t *testing.T) {
-		for _, to := range []string{"https://example.org/", "//example.org", `/\example.org`, "@example.org", ".example.org", "/\t/example.org", "/auth/sign-in", "/" + strings.Repeat("a", 5000)} {
+		for _, to := range []string{
+			"https://example.org/", "//example.org", `/\example.org`, "@example.org", ".example.org", "/\t/example.org",
+			"/auth/sign-in", "/" + strings.Repeat("a", 5000),
+		} {
 			principal(t, start(t).visit(http.MethodGet, site+"/auth/sign-in?to="+url.QueryEscape(to)))
 		}
 	})
@@ -337,7 +379,9 @@ func TestSignIn(t *testing.T) {
 		"the provider turns someone away": {nil, "access_denied"},
 		"the nonce is another's":          {reviewer.With("nonce", "other"), "Sign-in failed"},
 		"the token is for another client": {reviewer.With("aud", "wiki"), "Sign-in failed"},
-		"someone has no role":             {accesstest.Person("<b>@example.com", "guests"), "&lt;b&gt;@example.com is in no group"},
+		"someone has no role": {
+			accesstest.Person("<b>@example.com", "guests"), "&lt;b&gt;@example.com is in no group",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := start(t)
@@ -352,7 +396,8 @@ func TestSignIn(t *testing.T) {
 		wrong.ClientSecret += "-mistyped"
 		b.gate = guard(t, wrong, &log)
 		gives(t, b.visit(http.MethodGet, site+"/"), http.StatusForbidden, "Sign-in failed")
-		if text := log.String(); !strings.Contains(text, "invalid_client") || strings.Contains(text, accesstest.ClientSecret) || strings.Contains(text, sessionKey) {
+		if text := log.String(); !strings.Contains(text, "invalid_client") ||
+			strings.Contains(text, accesstest.ClientSecret) || strings.Contains(text, sessionKey) {
 			t.Errorf("the log is:\n%s", text)
 		}
 	})
@@ -365,7 +410,8 @@ func TestSessions(t *testing.T) {
 	b := newBrowser(t, gate)
 	attempt := b.step(http.MethodGet, site+"/auth/sign-in").Result().Cookies()[0]
 	session := b.step(http.MethodGet, b.begin()).Result().Cookies()[1]
-	if session.Name != "__Host-driftwindow-session" || !session.Secure || !session.HttpOnly || session.SameSite != http.SameSiteLaxMode || session.MaxAge != 3600 {
+	if session.Name != "__Host-driftwindow-session" || !session.Secure || !session.HttpOnly ||
+		session.SameSite != http.SameSiteLaxMode || session.MaxAge != 3600 {
 		t.Errorf("the cookie is %s", session)
 	}
 	status := func(h http.Handler, value string) int {
@@ -384,7 +430,9 @@ func TestSessions(t *testing.T) {
 		change func(*access.Flags)
 		status int
 	}{
-		"another replica":       {func(f *access.Flags) { f.SessionKey, f.SessionKeyFile = "", file(t, sessionKey+"\n") }, http.StatusOK},
+		"another replica": {func(f *access.Flags) {
+			f.SessionKey, f.SessionKeyFile = "", file(t, sessionKey+"\n")
+		}, http.StatusOK},
 		"another key":           {func(f *access.Flags) { f.SessionKey += "x" }, http.StatusUnauthorized},
 		"no key":                {func(f *access.Flags) { f.SessionKey = "" }, http.StatusUnauthorized},
 		"another actor claim":   {func(f *access.Flags) { f.ActorClaims = []string{"upn"} }, http.StatusUnauthorized},
@@ -427,7 +475,8 @@ func TestMistakenFlagsAreNamed(t *testing.T) {
 	} {
 		flags := flagsFor(provider)
 		change(&flags)
-		if _, err := access.New(t.Context(), flags, slog.New(slog.DiscardHandler)); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := access.New(t.Context(), flags, slog.New(slog.DiscardHandler)); !strings.Contains(fmt.Sprint(err),
+			want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
@@ -459,13 +508,15 @@ func TestListen(t *testing.T) {
 	}
 
 	for address, want := range map[string]string{
-		":0": "no sign-in", "0.0.0.0:0": "no sign-in", "[::]:0": "no sign-in", "8470": "a host and a port", listener.Addr().String(): "choose another",
+		":0": "no sign-in", "0.0.0.0:0": "no sign-in", "[::]:0": "no sign-in", "8470": "a host and a port",
+		listener.Addr().String(): "choose another",
 	} {
 		if _, err := gate.Listen(address, flags); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s gave %v, want an error with %q", address, err, want)
 		}
 	}
-	if _, err := gate.Listen("127.0.0.1:0", access.TLSFlags{TLSCert: flags.TLSCert}); !strings.Contains(fmt.Sprint(err), "together") {
+	if _, err := gate.Listen("127.0.0.1:0", access.TLSFlags{TLSCert: flags.TLSCert}); !strings.Contains(fmt.Sprint(err),
+		"together") {
 		t.Errorf("a certificate without its key gave %v", err)
 	}
 }

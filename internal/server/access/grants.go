@@ -43,7 +43,8 @@ func grantsOf(f Flags) (grants, error) {
 			g := grant{strings.TrimSpace(group), strings.TrimSpace(plane), flag.reviewer}
 			switch {
 			case flag.limited && (g.controlPlane == "" || g.group == ""):
-				return nil, fmt.Errorf("%s %q is not a control plane and a group, such as prod=platform-team", flag.name, value)
+				return nil, fmt.Errorf("%s %q is not a control plane and a group, such as prod=platform-team",
+					flag.name, value)
 			case g.group == "":
 				return nil, fmt.Errorf("%s is empty: name a group", flag.name)
 			}

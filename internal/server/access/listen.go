@@ -25,7 +25,8 @@ func (g *Gate) Listen(address string, f TLSFlags) (net.Listener, error) {
 		return nil, fmt.Errorf("--listen %q is not a host and a port, such as 127.0.0.1:8470", address)
 	}
 	if g.provider == nil && !loopback(host) {
-		return nil, fmt.Errorf("--listen %q is open to other machines, and there is no sign-in: use a loopback address, such as 127.0.0.1:8470, or set --oidc-issuer", address)
+		return nil, fmt.Errorf("--listen %q is open to other machines, and there is no sign-in: "+
+			"use a loopback address, such as 127.0.0.1:8470, or set --oidc-issuer", address)
 	}
 	config, err := g.tlsConfig(f)
 	if err != nil {

@@ -52,7 +52,10 @@ func newProvider(f Flags, callback string) (*provider, error) {
 			return nil, fmt.Errorf("--oidc-ca: %s holds no PEM certificate", f.CA)
 		}
 	}
-	return &provider{Flags: f, secret: secret, callback: callback, client: &http.Client{Transport: transport, Timeout: 10 * time.Second}}, nil
+	return &provider{
+		Flags: f, secret: secret, callback: callback,
+		client: &http.Client{Transport: transport, Timeout: 10 * time.Second},
+	}, nil
 }
 
 func (p *provider) discover(ctx context.Context) (*oidc.Provider, error) {
@@ -70,7 +73,10 @@ func (p *provider) discover(ctx context.Context) (*oidc.Provider, error) {
 func (p *provider) oauth(found *oidc.Provider) *oauth2.Config {
 	scopes := append([]string{oidc.ScopeOpenID}, p.Scopes...)
 	slices.Sort(scopes)
-	return &oauth2.Config{ClientID: p.ClientID, ClientSecret: p.secret, Endpoint: found.Endpoint(), RedirectURL: p.callback, Scopes: slices.Compact(scopes)}
+	return &oauth2.Config{
+		ClientID: p.ClientID, ClientSecret: p.secret, Endpoint: found.Endpoint(), RedirectURL: p.callback,
+		Scopes: slices.Compact(scopes),
+	}
 }
 
 // address returns where a browser goes to sign in.
@@ -91,7 +97,8 @@ func (p *provider) redeem(ctx context.Context, a attempt, code string) (identity
 	tokens, err := p.oauth(found).Exchange(oidc.ClientContext(ctx, p.client), code, oauth2.VerifierOption(a.Verifier))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// The rest of the answer may quote the code or the secret.
-		return identity{}, fmt.Errorf("the provider refuses the code (%s %s): check the client's ID and secret", refusal.Response.Status, refusal.ErrorCode)
+		return identity{}, fmt.Errorf("the provider refuses the code (%s %s): check the client's ID and secret",
+			refusal.Response.Status, refusal.ErrorCode)
 	}
 	if err != nil {
 		return identity{}, fmt.Errorf("%w: %w", errProviderAway, err)
@@ -118,8 +125,11 @@ func (p *provider) bearer(ctx context.Context, raw string) (identity, error) {
 	if err != nil {
 		return identity{}, err
 	}
-	if !slices.ContainsFunc(token.Audience, func(a string) bool { return a == p.ClientID || slices.Contains(p.Audiences, a) }) {
-		return identity{}, fmt.Errorf("the token is for %q, which is neither the client ID nor an --oidc-audience", token.Audience)
+	if !slices.ContainsFunc(token.Audience, func(a string) bool {
+		return a == p.ClientID || slices.Contains(p.Audiences, a)
+	}) {
+		return identity{}, fmt.Errorf("the token is for %q, which is neither the client ID nor an --oidc-audience",
+			token.Audience)
 	}
 	return p.identify(token)
 }
@@ -133,7 +143,9 @@ func (p *provider) identify(token *oidc.IDToken) (identity, error) {
 	if fmt.Sprint(claims["email_verified"]) == "false" {
 		delete(claims, "email")
 	}
-	id := identity{Name: cmp.Or(append(values(claims[p.NameClaim]), token.Subject)...), Groups: values(claims[p.GroupsClaim])}
+	id := identity{
+		Name: cmp.Or(append(values(claims[p.NameClaim]), token.Subject)...), Groups: values(claims[p.GroupsClaim]),
+	}
 	for _, claim := range p.ActorClaims {
 		id.Actors = append(id.Actors, values(claims[claim])...)
 	}

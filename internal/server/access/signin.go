@@ -37,7 +37,10 @@ type attempt struct {
 }
 
 func (g *Gate) signIn(w http.ResponseWriter, r *http.Request) {
-	a := attempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier(), To: destination(r.URL.Query().Get("to"))}
+	a := attempt{
+		State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier(),
+		To: destination(r.URL.Query().Get("to")),
+	}
 	address, err := g.provider.address(r.Context(), a)
 	if err == nil {
 		err = g.jar.put(w, attemptCookie+a.State, a, attemptLifetime)
@@ -84,7 +87,8 @@ func (g *Gate) callback(w http.ResponseWriter, r *http.Request) {
 	groups := len(id.Groups)
 	id.Groups = g.grants.named(id.Groups)
 	if len(id.Groups) == 0 {
-		g.log.Warn("someone with no role tried to sign in; if groups is 0, check --oidc-scope and --oidc-groups-claim", "name", id.Name, "groups", groups)
+		g.log.Warn("someone with no role tried to sign in; if groups is 0, check --oidc-scope and --oidc-groups-claim",
+			"name", id.Name, "groups", groups)
 		g.refuseRoleless(w, r, id)
 		return
 	}
@@ -102,7 +106,9 @@ func (g *Gate) failed(w http.ResponseWriter, err error) {
 	if errors.Is(err, errProviderAway) {
 		status = http.StatusServiceUnavailable
 	}
-	notice{Title: "Sign-in failed", Text: "The log of reporter serve has the cause.", SignIn: g.public + signInPath}.show(w, status)
+	notice{
+		Title: "Sign-in failed", Text: "The log of reporter serve has the cause.", SignIn: g.public + signInPath,
+	}.show(w, status)
 }
 
 // signOut leads to a page of its own, since any other would sign in again at once.
@@ -112,5 +118,7 @@ func (g *Gate) signOut(w http.ResponseWriter, r *http.Request) {
 }
 
 func signedOut(w http.ResponseWriter, _ *http.Request) {
-	notice{Title: "You have signed out", Text: "You may still be signed in at your identity provider.", SignIn: signInPath}.show(w, http.StatusOK)
+	notice{
+		Title: "You have signed out", Text: "You may still be signed in at your identity provider.", SignIn: signInPath,
+	}.show(w, http.StatusOK)
 }

@@ -104,7 +104,8 @@ func (s service) pages(w http.ResponseWriter, r *http.Request) {
 }
 
 func unknown(w http.ResponseWriter, r *http.Request) {
-	refuse(w, http.StatusNotFound, "there is no "+r.Method+" route at this path: "+prefix+"/openapi.json lists the routes")
+	refuse(w, http.StatusNotFound,
+		"there is no "+r.Method+" route at this path: "+prefix+"/openapi.json lists the routes")
 }
 
 // Starting returns what answers until New's handler can.
@@ -125,11 +126,14 @@ func config(version string) huma.Config {
 	c.DocsPath, c.SchemasPath, c.CreateHooks = "", "", nil
 	// A misspelt filter must not pass for a list of everything.
 	c.RejectUnknownQueryParameters = true
-	format := huma.Format{Marshal: marshal, Unmarshal: func(text []byte, into any) error { return json.Unmarshal(text, into) }}
+	format := huma.Format{Marshal: marshal, Unmarshal: func(text []byte, into any) error {
+		return json.Unmarshal(text, into)
+	}}
 	c.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	c.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[drift.JSON](), reflect.TypeFor[any]())
 	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"oidc": {
-		Type: "http", Scheme: "bearer", BearerFormat: "JWT", Description: "A token from the OIDC provider, if the reporter has one.",
+		Type: "http", Scheme: "bearer", BearerFormat: "JWT",
+		Description: "A token from the OIDC provider, if the reporter has one.",
 	}}
 	c.Security = []map[string][]string{{"oidc": {}}, {}}
 	return c

@@ -51,8 +51,10 @@ func get[T any](t *testing.T, h http.Handler, path string) (body T) {
 
 func refused(t *testing.T, w *httptest.ResponseRecorder, status int, saying string) {
 	t.Helper()
-	if w.Code != status || w.Header().Get("Content-Type") != "application/problem+json" || !strings.Contains(w.Body.String(), saying) {
-		t.Errorf("got %d, %s: %s; want %d and problem details with %q", w.Code, w.Header().Get("Content-Type"), w.Body, status, saying)
+	if w.Code != status || w.Header().Get("Content-Type") != "application/problem+json" ||
+		!strings.Contains(w.Body.String(), saying) {
+		t.Errorf("got %d, %s: %s; want %d and problem details with %q",
+			w.Code, w.Header().Get("Content-Type"), w.Body, status, saying)
 	}
 }
 
@@ -90,18 +92,24 @@ func TestAPI(t *testing.T) {
 	defer s.Close()
 	p := pipelinetest.New(t, s, pipelinetest.Rules(t))
 	var unready error
-	h := accesstest.As(access.Principal{Reviewer: true}, api.New(api.Options{Store: s, Pipeline: p, Ready: func(context.Context) error { return unready }, Log: slog.New(slog.DiscardHandler)}))
-	if empty := ask(h, http.MethodGet, "/api/v1/incidents").Body.String(); !strings.HasPrefix(empty, `{"incidents":[],`) {
+	h := accesstest.As(access.Principal{Reviewer: true}, api.New(api.Options{
+		Store: s, Pipeline: p, Ready: func(context.Context) error { return unready },
+		Log: slog.New(slog.DiscardHandler),
+	}))
+	if empty := ask(h, http.MethodGet, "/api/v1/incidents").Body.String(); !strings.HasPrefix(empty,
+		`{"incidents":[],`) {
 		t.Errorf("an empty list is %s", empty)
 	}
 	saysOfCoverage(t, h, "", false, "Nothing was watched in this period: no collector has reported on a control plane.")
 
-	invoices, logs, exports := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}, pipelinetest.Bucket{Plane: "prod", Name: "logs"}, pipelinetest.Bucket{Plane: "test", Name: "exports"}
+	invoices, logs, exports := pipelinetest.Bucket{Plane: "prod", Name: "invoices"},
+		pipelinetest.Bucket{Plane: "prod", Name: "logs"}, pipelinetest.Bucket{Plane: "test", Name: "exports"}
 	expect.OK(t, p.Take(t.Context(), slices.Concat(
 		invoices.Seen(0, true), logs.Seen(0, true), exports.Seen(0, true),
 		invoices.Reverted(30*time.Minute, 1), logs.Reverted(45*time.Minute, 1), exports.Opened(55*time.Minute),
 		pipelinetest.Bucket{Name: "nobody's"}.Opened(time.Minute),
-		pipelinetest.Watched("prod", 0, time.Hour), pipelinetest.Watched("test", 0, 10*time.Minute), pipelinetest.Watched("test", 20*time.Minute, time.Hour),
+		pipelinetest.Watched("prod", 0, time.Hour), pipelinetest.Watched("test", 0, 10*time.Minute),
+		pipelinetest.Watched("test", 20*time.Minute, time.Hour),
 	)))
 	shown := get[page](t, h, "incidents?name=invoices").Incidents[0]
 	opened := invoices.Opened(25 * time.Minute)
@@ -146,17 +154,20 @@ func TestAPI(t *testing.T) {
 
 	t.Run("coverage has blind spots and unmatched writes", func(t *testing.T) {
 		report := get[coverage.Report](t, h, "coverage?controlPlane=test&to=2026-03-02T10:00:00Z")
-		if len(report.BlindSpots) != 1 || report.BlindSpots[0].Duration() != 10*time.Minute || len(report.Unmatched) != 1 {
+		if len(report.BlindSpots) != 1 || report.BlindSpots[0].Duration() != 10*time.Minute ||
+			len(report.Unmatched) != 1 {
 			t.Errorf("the report is %+v, want a blind spot of ten minutes and an unmatched write", report)
 		}
-		if until := get[coverage.Report](t, h, "coverage?to=2199-01-01T00:00:00Z").Period.Until; until.After(time.Now()) {
+		if until := get[coverage.Report](t, h,
+			"coverage?to=2199-01-01T00:00:00Z").Period.Until; until.After(time.Now()) {
 			t.Errorf("the future was surveyed, until %s", until)
 		}
 	})
 
 	t.Run("every count and list says what was not watched", func(t *testing.T) {
 		const day = "2026-03-02T"
-		saysOfCoverage(t, h, "from="+day+"09:30:00Z&to="+day+"09:40:00Z", true, "No blind spot is known in this period.")
+		saysOfCoverage(t, h, "from="+day+"09:30:00Z&to="+day+"09:40:00Z", true,
+			"No blind spot is known in this period.")
 		saysOfCoverage(t, h, "from="+day+"09:00:00Z&to="+day+"09:11:00Z", false,
 			"Not fully watched for 1m00s of this period's 11m00s (1 blind spot).")
 		saysOfCoverage(t, h, "controlPlane=prod&from="+day+"08:00:00Z&to="+day+"09:30:00Z", false,
@@ -166,7 +177,8 @@ func TestAPI(t *testing.T) {
 			"Nothing was watched in this period: it has no length, or has not begun.")
 
 		limited := accesstest.As(access.Principal{ControlPlanes: []string{"prod"}}, api.New(api.Options{Store: s}))
-		saysOfCoverage(t, limited, "from="+day+"09:00:00Z&to="+day+"09:11:00Z", true, "No blind spot is known in this period.")
+		saysOfCoverage(t, limited, "from="+day+"09:00:00Z&to="+day+"09:11:00Z", true,
+			"No blind spot is known in this period.")
 		saysOfCoverage(t, limited, "controlPlane=test", false,
 			"Nothing is shown, because your access does not extend to this control plane.")
 	})
@@ -185,10 +197,16 @@ func TestAPI(t *testing.T) {
 			"incidents?limit=1001":        {http.StatusUnprocessableEntity, "query.limit"},
 			"incidents?cursor=Zm9v":       {http.StatusUnprocessableEntity, "cursor"},
 			"incidents?from=last+tuesday": {http.StatusUnprocessableEntity, "query.from"},
-			"incidents?from=2026-03-02T00:00:00Z&to=2026-03-01T00:00:00Z": {http.StatusUnprocessableEntity, "before from"},
-			"coverage?from=2026-03-02T00:00:00Z&to=2026-03-01T00:00:00Z":  {http.StatusUnprocessableEntity, "before from"},
+			"incidents?from=2026-03-02T00:00:00Z&to=2026-03-01T00:00:00Z": {
+				http.StatusUnprocessableEntity, "before from",
+			},
+			"coverage?from=2026-03-02T00:00:00Z&to=2026-03-01T00:00:00Z": {
+				http.StatusUnprocessableEntity, "before from",
+			},
 		} {
-			t.Run(path, func(t *testing.T) { refused(t, ask(h, http.MethodGet, "/api/v1/"+path), want.status, want.saying) })
+			t.Run(path, func(t *testing.T) {
+				refused(t, ask(h, http.MethodGet, "/api/v1/"+path), want.status, want.saying)
+			})
 		}
 	})
 
@@ -196,7 +214,9 @@ func TestAPI(t *testing.T) {
 		document := ask(h, http.MethodGet, "/api/v1/openapi.json").Body.String()
 		outcomes, err := json.Marshal(drift.Outcomes())
 		expect.OK(t, err)
-		for _, want := range []string{`"/api/v1/incidents/{id}/revisions"`, `"/api/v1/coverage"`, `"/api/v1/recorrelations"`, string(outcomes)} {
+		for _, want := range []string{
+			`"/api/v1/incidents/{id}/revisions"`, `"/api/v1/coverage"`, `"/api/v1/recorrelations"`, string(outcomes),
+		} {
 			if !strings.Contains(document, want) {
 				t.Errorf("the document lacks %s", want)
 			}

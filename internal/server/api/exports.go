@@ -49,9 +49,18 @@ func (s service) exportRoutes(routes huma.API) {
 	turns := make(chan struct{}, exportsAtOnce)
 	for _, f := range []file{
 		{"incidents.csv", "export-csv", "text/csv", "Export incidents for a spreadsheet", lines(export.CSV)},
-		{"incidents.jsonl", "export-json-lines", "application/x-ndjson", "Export incidents as JSON lines", lines(export.JSONLines)},
-		{"incidents.ocsf.jsonl", "export-ocsf", "application/x-ndjson", "Export incidents as OCSF Detection Findings", lines(export.OCSF)},
-		{"report.html", "export-report", "text/html", "Make a printable report of a period, with its scope and blind spots", s.report},
+		{
+			"incidents.jsonl", "export-json-lines", "application/x-ndjson", "Export incidents as JSON lines",
+			lines(export.JSONLines),
+		},
+		{
+			"incidents.ocsf.jsonl", "export-ocsf", "application/x-ndjson",
+			"Export incidents as OCSF Detection Findings", lines(export.OCSF),
+		},
+		{
+			"report.html", "export-report", "text/html",
+			"Make a printable report of a period, with its scope and blind spots", s.report,
+		},
 	} {
 		huma.Register(routes, huma.Operation{
 			OperationID: f.id, Method: http.MethodGet, Path: prefix + "/exports/" + f.name, Summary: f.summary,
@@ -67,7 +76,8 @@ func (s service) exportRoutes(routes huma.API) {
 					defer func() { <-turns }()
 					s.send(request.Context(), w, f, *r)
 				case <-time.After(exportPatience):
-					refuse(w, http.StatusTooManyRequests, "other exports are under way: try again when one has finished")
+					refuse(w, http.StatusTooManyRequests,
+						"other exports are under way: try again when one has finished")
 				case <-request.Context().Done():
 				}
 			}}, nil
@@ -128,7 +138,8 @@ func (d *download) begin() {
 
 func (d *download) Write(p []byte) (int, error) {
 	d.begin()
-	_ = http.NewResponseController(d.to).SetWriteDeadline(time.Now().Add(exportPatience)) // else exportTime is the limit
+	// Else exportTime is the limit.
+	_ = http.NewResponseController(d.to).SetWriteDeadline(time.Now().Add(exportPatience))
 	return d.to.Write(p)
 }
 

@@ -34,9 +34,13 @@ func rated(t *testing.T) *store.Store {
 	for i := range incidents {
 		start := pipelinetest.At(-time.Duration(i) * time.Hour)
 		incidents[i] = drift.Incident{
-			ID: fmt.Sprint("id", i), Resource: pipelinetest.Bucket{Plane: "test", Name: fmt.Sprint("bucket", i)}.Resource(),
-			Window:     drift.Window{Start: drift.Edge{Earliest: start, Latest: start}, End: &drift.Edge{Latest: start.Add(time.Minute)}},
-			Assessment: drift.Assessment{Severity: drift.SeverityLow}, Record: drift.Record{Revision: 1, Revised: start},
+			ID:       fmt.Sprint("id", i),
+			Resource: pipelinetest.Bucket{Plane: "test", Name: fmt.Sprint("bucket", i)}.Resource(),
+			Window: drift.Window{
+				Start: drift.Edge{Earliest: start, Latest: start}, End: &drift.Edge{Latest: start.Add(time.Minute)},
+			},
+			Assessment: drift.Assessment{Severity: drift.SeverityLow},
+			Record:     drift.Record{Revision: 1, Revised: start},
 		}
 	}
 	incidents[1].Resource.ControlPlane, incidents[1].Window.End = "prod", nil
@@ -44,7 +48,9 @@ func rated(t *testing.T) *store.Store {
 	incidents[2].Resource.ControlPlane = "prod"
 	incidents[2].Assessment = drift.Assessment{Severity: drift.SeverityCritical, Controls: []string{"pci:1.2.2"}}
 	expect.OK(t, storetest.AddRevisions(t.Context(), s, incidents))
-	expect.OK(t, storetest.AddReviews(t.Context(), s, []drift.Review{{Sequence: 1, Incident: "id2", Substance: incidents[2].Substance(), Verdict: drift.Unauthorized}}))
+	expect.OK(t, storetest.AddReviews(t.Context(), s, []drift.Review{
+		{Sequence: 1, Incident: "id2", Substance: incidents[2].Substance(), Verdict: drift.Unauthorized},
+	}))
 	return s
 }
 
@@ -75,7 +81,8 @@ func TestListsAndExports(t *testing.T) {
 	t.Parallel()
 	s := rated(t)
 	routes := api.New(api.Options{Store: s, Log: slog.New(slog.DiscardHandler)})
-	all, prod := accesstest.As(access.Principal{}, routes), accesstest.As(access.Principal{ControlPlanes: []string{"prod"}}, routes)
+	all, prod := accesstest.As(access.Principal{}, routes),
+		accesstest.As(access.Principal{ControlPlanes: []string{"prod"}}, routes)
 
 	t.Run("filters and orders reach the store", func(t *testing.T) {
 		for query, want := range map[string][]string{
@@ -90,13 +97,16 @@ func TestListsAndExports(t *testing.T) {
 		} {
 			expect.Equal(t, "?"+query, want, get[page](t, all, "incidents?"+query).names())
 		}
-		refused(t, ask(all, http.MethodGet, "/api/v1/incidents?severity=low&severity=high"), http.StatusUnprocessableEntity, "given twice")
-		refused(t, ask(all, http.MethodGet, "/api/v1/exports/incidents.csv?severty=high"), http.StatusUnprocessableEntity, "query.severty")
+		refused(t, ask(all, http.MethodGet, "/api/v1/incidents?severity=low&severity=high"),
+			http.StatusUnprocessableEntity, "given twice")
+		refused(t, ask(all, http.MethodGet, "/api/v1/exports/incidents.csv?severty=high"),
+			http.StatusUnprocessableEntity, "query.severty")
 	})
 
 	t.Run("the overview and the facets keep to the caller's planes", func(t *testing.T) {
 		got := get[store.Overview](t, prod, "overview?to=2026-03-02T09:00:00Z").Tally
-		expect.Equal(t, "overview", store.Tally{Incidents: 2, Resources: 2, Open: 1, Overdue: 1, AwaitingReview: 1, ExposedSeconds: 3660}, got)
+		expect.Equal(t, "overview",
+			store.Tally{Incidents: 2, Resources: 2, Open: 1, Overdue: 1, AwaitingReview: 1, ExposedSeconds: 3660}, got)
 		expect.Equal(t, "planes", []string{"prod"}, get[store.Facets](t, prod, "facets").ControlPlanes)
 	})
 
@@ -113,12 +123,15 @@ func TestListsAndExports(t *testing.T) {
 		}
 		body, _, err := download(t, prod, "report.html?severity=high,critical")
 		expect.OK(t, err)
-		for _, want := range []string{"Access limited to: prod", "Severity: high, critical", "<b>2 incidents</b>", digest} {
+		for _, want := range []string{
+			"Access limited to: prod", "Severity: high, critical", "<b>2 incidents</b>", digest,
+		} {
 			if !strings.Contains(body, want) {
 				t.Errorf("the report lacks %q", want)
 			}
 		}
-		refused(t, ask(prod, http.MethodGet, "/api/v1/exports/report.html?controlPlane=test"), http.StatusForbidden, "access")
+		refused(t, ask(prod, http.MethodGet, "/api/v1/exports/report.html?controlPlane=test"), http.StatusForbidden,
+			"access")
 
 		body, _, err = download(t, all, "incidents.jsonl?severity=low")
 		expect.OK(t, err)
@@ -132,6 +145,7 @@ func TestListsAndExports(t *testing.T) {
 		if err == nil || trailer.Get("Driftwindow-Rows") != "" || !strings.HasSuffix(body, "export again.\n") {
 			t.Errorf("got %v, %v and %d lines", err, trailer, strings.Count(body, "\n"))
 		}
-		refused(t, ask(all, http.MethodGet, "/api/v1/exports/incidents.csv"), http.StatusServiceUnavailable, "ClickHouse")
+		refused(t, ask(all, http.MethodGet, "/api/v1/exports/incidents.csv"), http.StatusServiceUnavailable,
+			"ClickHouse")
 	})
 }

@@ -44,9 +44,12 @@ func (s service) importRoutes(routes huma.API) {
 	})
 	huma.Register(routes, huma.Operation{
 		OperationID: "retract-import", Method: http.MethodPost, Path: prefix + "/retractions",
-		Summary:       "Retract a wrong import, and answer once what rested on it is withdrawn; needs an unrestricted reviewer",
+		Summary: "Retract a wrong import, and answer once what rested on it is withdrawn; " +
+			"needs an unrestricted reviewer",
 		DefaultStatus: http.StatusCreated,
-		Errors:        []int{http.StatusForbidden, http.StatusNotFound, http.StatusConflict, http.StatusServiceUnavailable},
+		Errors: []int{
+			http.StatusForbidden, http.StatusNotFound, http.StatusConflict, http.StatusServiceUnavailable,
+		},
 	}, s.retract)
 }
 

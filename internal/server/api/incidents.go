@@ -44,7 +44,9 @@ func (s *Scope) Resolve(ctx huma.Context) []error {
 	for name, values := range address.Query() {
 		// All but the first would be ignored.
 		if len(values) > 1 {
-			return []error{&huma.ErrorDetail{Location: "query." + name, Message: "is given twice: separate a list with commas"}}
+			return []error{
+				&huma.ErrorDetail{Location: "query." + name, Message: "is given twice: separate a list with commas"},
+			}
 		}
 	}
 	if !s.To.IsZero() && s.To.Before(s.From) {
@@ -88,7 +90,8 @@ func (r Selection) filter(ctx context.Context) store.Filter {
 		Labels: labels, Owner: r.Owner,
 		ControlPlanes: access.From(ctx).ControlPlanes,
 		Within:        r.period(), ControlPlane: r.ControlPlane, Resource: drift.ResourceID(r.Resource),
-		Account: r.Account, Kind: r.Kind, Name: r.Name, Actor: r.Actor, Outcomes: r.Outcome, Severities: r.Severity, Control: r.Control,
+		Account: r.Account, Kind: r.Kind, Name: r.Name, Actor: r.Actor, Outcomes: r.Outcome, Severities: r.Severity,
+		Control: r.Control,
 		Reviews: r.Review, Search: r.Search, Open: r.Open, Overdue: r.Overdue, Withdrawn: r.Withdrawn,
 	}
 }

@@ -29,8 +29,9 @@ func (s service) ledgerRoutes(routes huma.API) {
 		OperationID: "get-bundle", Method: http.MethodGet, Path: prefix + "/bundle",
 		Summary: "Stream a period's record with its proofs; needs access to every control plane",
 		Responses: map[string]*huma.Response{"200": {
-			Description: "A part named file for each file, the manifest last. A part named error ends a bundle that failed.",
-			Content:     map[string]*huma.MediaType{"multipart/form-data": {}},
+			Description: "A part named file for each file, the manifest last. " +
+				"A part named error ends a bundle that failed.",
+			Content: map[string]*huma.MediaType{"multipart/form-data": {}},
 		}},
 	}, func(ctx context.Context, period *BundlePeriod) (*huma.StreamResponse, error) {
 		if err := wholeInstallation(ctx, "a bundle"); err != nil {
@@ -57,7 +58,8 @@ func (s service) ledgerRoutes(routes huma.API) {
 			return nil, s.problem(ctx, err)
 		}
 		if len(audit.Findings) > 0 {
-			s.Log.Error("an audit found that the database departs from the ledger", "findings", len(audit.Findings)+audit.More, "first", audit.Findings[0].String())
+			s.Log.Error("an audit found that the database departs from the ledger",
+				"findings", len(audit.Findings)+audit.More, "first", audit.Findings[0].String())
 		}
 		return &answer[ledger.Audit]{audit}, nil
 	})
@@ -75,7 +77,8 @@ func wholeInstallation(ctx context.Context, what string) error {
 	if access.From(ctx).Unrestricted() {
 		return nil
 	}
-	return huma.Error403Forbidden(what + " covers the whole installation, and your access is limited to some control planes: exports take filters")
+	return huma.Error403Forbidden(what +
+		" covers the whole installation, and your access is limited to some control planes: exports take filters")
 }
 
 func (s service) bundle(exchange huma.Context, period BundlePeriod) {

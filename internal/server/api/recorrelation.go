@@ -32,7 +32,8 @@ func (s service) recorrelationRoutes(routes huma.API) {
 		}},
 	}, func(ctx context.Context, _ *struct{}) (*huma.StreamResponse, error) {
 		if !access.From(ctx).ReviewsAll() {
-			return nil, huma.Error403Forbidden("a recorrelation revises every control plane's incidents, so it takes a reviewer with unrestricted access")
+			return nil, huma.Error403Forbidden("a recorrelation revises every control plane's incidents, " +
+				"so it takes a reviewer with unrestricted access")
 		}
 		return &huma.StreamResponse{Body: s.recorrelate}, nil
 	})

@@ -21,11 +21,13 @@ func (s service) reviewRoutes(routes huma.API) {
 		OperationID: "review-incident", Method: http.MethodPost, Path: prefix + "/incidents/{id}/reviews",
 		Summary: "Record a verdict on an incident", DefaultStatus: http.StatusCreated, Errors: refusals,
 	}, func(ctx context.Context, r *reviewOne) (*answer[reviewList], error) {
-		return s.submit(ctx, r.Body.Judgement, review.Request{Incident: r.ID, Revision: r.Body.Revision, After: r.Body.After})
+		return s.submit(ctx, r.Body.Judgement,
+			review.Request{Incident: r.ID, Revision: r.Body.Revision, After: r.Body.After})
 	})
 	huma.Register(routes, huma.Operation{
 		OperationID: "review-incidents", Method: http.MethodPost, Path: prefix + "/reviews",
-		Summary: "Record one verdict on up to 500 incidents, all or none", DefaultStatus: http.StatusCreated, Errors: refusals,
+		Summary: "Record one verdict on up to 500 incidents, all or none", DefaultStatus: http.StatusCreated,
+		Errors: refusals,
 	}, func(ctx context.Context, r *reviewMany) (*answer[reviewList], error) {
 		on := make([]review.Request, len(r.Body.Incidents))
 		for i, in := range r.Body.Incidents {

@@ -48,7 +48,8 @@ func (d *Desk) check(ctx context.Context, p access.Principal, j Judgement, on []
 		// An incident may be selected twice, or under two of its IDs.
 		if !taken[in.ID] {
 			taken[in.ID] = true
-			judged = append(judged, bus.Judged{Incident: r.Incident, ControlPlane: plane, Revision: r.Revision, Substance: in.Substance()})
+			judged = append(judged,
+				bus.Judged{Incident: r.Incident, ControlPlane: plane, Revision: r.Revision, Substance: in.Substance()})
 		}
 	}
 	return judged, nil
@@ -105,18 +106,21 @@ func (d *Desk) independent(ctx context.Context, p access.Principal, j Judgement,
 		names = []string{j.Reviewer} // which stops a slip, though not a lie
 	}
 	if len(names) == 0 {
-		return fmt.Errorf("%w: your sign-in has no verified claim to compare with the actors of %s; ask whoever runs the reporter to check --oidc-actor-claim", ErrForbidden, in.ID)
+		return fmt.Errorf("%w: your sign-in has no verified claim to compare with the actors of %s; "+
+			"ask whoever runs the reporter to check --oidc-actor-claim", ErrForbidden, in.ID)
 	}
 	own := func(a drift.Actor) bool {
 		return slices.ContainsFunc(names, func(name string) bool {
 			// Where the name is a source identity, the ARN still ends in the session's.
-			return strings.EqualFold(name, a.Name) || strings.EqualFold(name, a.ARN) || strings.EqualFold(name, path.Base(a.ARN))
+			return strings.EqualFold(name, a.Name) || strings.EqualFold(name, a.ARN) ||
+				strings.EqualFold(name, path.Base(a.ARN))
 		})
 	}
 	var sources []string
 	for _, change := range in.Changes {
 		if own(change.Actor) {
-			return fmt.Errorf("%w: %s includes your call %s; ask another reviewer", ErrOwnChange, in.ID, change.EventName)
+			return fmt.Errorf("%w: %s includes your call %s; ask another reviewer",
+				ErrOwnChange, in.ID, change.EventName)
 		}
 		if !slices.Contains(sources, change.EventSource) {
 			sources = append(sources, change.EventSource)
@@ -128,7 +132,8 @@ func (d *Desk) independent(ctx context.Context, p access.Principal, j Judgement,
 	// Whoever made the changes that are not listed is among the service's callers.
 	callers, err := d.opts.Store.Callers(ctx, in.External.Account, sources, in.Window.Longest(time.Now()))
 	if err == nil && slices.ContainsFunc(callers, own) {
-		return fmt.Errorf("%w: %s has more changes than it lists, and you called the same service during its window; ask another reviewer", ErrOwnChange, in.ID)
+		return fmt.Errorf("%w: %s has more changes than it lists, and you called the same service during its window; "+
+			"ask another reviewer", ErrOwnChange, in.ID)
 	}
 	return err
 }

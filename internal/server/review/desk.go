@@ -107,7 +107,8 @@ func (d *Desk) attempt(ctx context.Context, p access.Principal, j Judgement, on 
 		d.opts.Log.Error("cannot take a review", "error", err)
 		return nil, ErrUnsure
 	}
-	d.opts.Log.Info("reviewed", "sequence", s.First, "incidents", len(judged), "verdict", s.Verdict, "reviewer", s.Reviewer, "authenticated", s.Authenticated)
+	d.opts.Log.Info("reviewed", "sequence", s.First, "incidents", len(judged), "verdict", s.Verdict, "reviewer",
+		s.Reviewer, "authenticated", s.Authenticated)
 	reviews := s.Reviews()
 	if err := d.opts.Project(ctx, reviews); err != nil {
 		d.opts.Log.Error("cannot store a review yet", "error", err)

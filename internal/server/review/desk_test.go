@@ -67,10 +67,13 @@ func incident(id string, actors ...drift.Actor) *drift.Incident {
 	}
 	in := &drift.Incident{
 		ID: id, Outcome: drift.Reverted, Resource: pipelinetest.Bucket{Plane: "prod", Name: "invoices"}.Resource(),
-		External: drift.External{Account: pipelinetest.Account}, Window: drift.Window{Start: edge(0), End: new(edge(time.Hour))},
+		External: drift.External{Account: pipelinetest.Account},
+		Window:   drift.Window{Start: edge(0), End: new(edge(time.Hour))},
 	}
 	for i, actor := range actors {
-		in.Changes = append(in.Changes, drift.Change{EventID: fmt.Sprint(id, i), EventName: "PutBucketAcl", EventSource: "s3.amazonaws.com", Actor: actor})
+		in.Changes = append(in.Changes, drift.Change{
+			EventID: fmt.Sprint(id, i), EventName: "PutBucketAcl", EventSource: "s3.amazonaws.com", Actor: actor,
+		})
 	}
 	return in
 }
@@ -90,7 +93,8 @@ func (r *rig) read(t *testing.T, id string) drift.Incident {
 }
 
 func as(t *testing.T, name string) context.Context {
-	return access.With(t.Context(), access.Principal{Name: name, Actors: []string{name}, Authenticated: true, Reviewer: true})
+	return access.With(t.Context(),
+		access.Principal{Name: name, Actors: []string{name}, Authenticated: true, Reviewer: true})
 }
 
 func finds(verdict drift.Verdict) review.Judgement { return review.Judgement{Verdict: verdict} }
@@ -108,7 +112,9 @@ func TestDesk(t *testing.T) {
 	defer s.Close()
 	r := &rig{store: s, nats: embeddedtest.NATS(t), clock: pipelinetest.At(2 * time.Hour)}
 	desk, reviewer := r.desk(t, storetest.ReviewsInto(s)), as(t, "reviewer@example.com")
-	oncall := drift.Actor{Name: pipelinetest.Person, ARN: "arn:aws:sts::111122223333:assumed-role/admin/" + pipelinetest.Person}
+	oncall := drift.Actor{
+		Name: pipelinetest.Person, ARN: "arn:aws:sts::111122223333:assumed-role/admin/" + pipelinetest.Person,
+	}
 	submit := func(ctx context.Context, j review.Judgement, on ...review.Request) error {
 		_, err := desk.Submit(ctx, j, on...)
 		return err
@@ -116,14 +122,20 @@ func TestDesk(t *testing.T) {
 
 	t.Run("a review is there at once, and a later one leaves it on record", func(t *testing.T) {
 		in := r.incident(t, "plain", oncall)
-		j := review.Judgement{Verdict: drift.NeedsFollowUp, Note: " asked\r\nwaiting\r\n", Ticket: " HTTPS://tickets.example.com/1 ", Reviewer: "someone else"}
+		j := review.Judgement{
+			Verdict: drift.NeedsFollowUp, Note: " asked\r\nwaiting\r\n", Ticket: " HTTPS://tickets.example.com/1 ",
+			Reviewer: "someone else",
+		}
 		first, err := desk.Submit(reviewer, j, review.On(*in))
 		expect.OK(t, err)
 		expect.Equal(t, "review", []drift.Review{{
-			Sequence: 1, Time: first[0].Time, Incident: "plain", ControlPlane: "prod", Revision: 1, Substance: in.Substance(),
-			Verdict: drift.NeedsFollowUp, Note: "asked\nwaiting", Ticket: "HTTPS://tickets.example.com/1", Reviewer: "reviewer@example.com", Authenticated: true,
+			Sequence: 1, Time: first[0].Time, Incident: "plain", ControlPlane: "prod", Revision: 1,
+			Substance: in.Substance(),
+			Verdict:   drift.NeedsFollowUp, Note: "asked\nwaiting", Ticket: "HTTPS://tickets.example.com/1",
+			Reviewer: "reviewer@example.com", Authenticated: true,
 		}}, first)
-		expect.Equal(t, "status", drift.ReviewStatus{State: "needs_follow_up", Latest: &first[0]}, r.read(t, "plain").Review)
+		expect.Equal(t, "status", drift.ReviewStatus{State: "needs_follow_up", Latest: &first[0]},
+			r.read(t, "plain").Review)
 
 		local := access.With(t.Context(), access.Principal{Reviewer: true})
 		refused(t, submit(local, finds(drift.Authorized), review.On(*in)), review.ErrConflict, "reviewer@example.com")
@@ -149,13 +161,20 @@ func TestDesk(t *testing.T) {
 		} {
 			refused(t, submit(reviewer, c.j, on), review.ErrInvalid, c.saying)
 		}
-		for _, ticket := range []string{"OPS-12", "javascript:alert(1)", "javascript://example.com/%0Aalert(1)", "//example.com", "https://", "https://u:p@example.com", "https://example.com/\u202e", "https://example.com/a b"} {
-			refused(t, submit(reviewer, review.Judgement{Verdict: drift.Authorized, Ticket: ticket}, on), review.ErrInvalid, "ticket")
+		for _, ticket := range []string{
+			"OPS-12", "javascript:alert(1)", "javascript://example.com/%0Aalert(1)", "//example.com", "https://",
+			"https://u:p@example.com", "https://example.com/\u202e", "https://example.com/a b",
+		} {
+			refused(t, submit(reviewer, review.Judgement{Verdict: drift.Authorized, Ticket: ticket}, on),
+				review.ErrInvalid, "ticket")
 		}
 		refused(t, submit(reviewer, finds(drift.Authorized)), review.ErrInvalid, "not 0")
-		refused(t, submit(reviewer, finds(drift.Authorized), slices.Repeat([]review.Request{on}, review.MaxIncidents+1)...), review.ErrInvalid, "not 501")
-		refused(t, submit(reviewer, finds(drift.Authorized), review.Request{Incident: "bad", Revision: 2}), review.ErrInvalid, "no revision 2")
-		refused(t, submit(reviewer, finds(drift.Authorized), review.Request{Incident: "bad", Revision: 1, After: 1}), review.ErrConflict, "review 1")
+		refused(t, submit(reviewer, finds(drift.Authorized),
+			slices.Repeat([]review.Request{on}, review.MaxIncidents+1)...), review.ErrInvalid, "not 501")
+		refused(t, submit(reviewer, finds(drift.Authorized), review.Request{Incident: "bad", Revision: 2}),
+			review.ErrInvalid, "no revision 2")
+		refused(t, submit(reviewer, finds(drift.Authorized), review.Request{Incident: "bad", Revision: 1, After: 1}),
+			review.ErrConflict, "review 1")
 	})
 
 	t.Run("roles", func(t *testing.T) {
@@ -173,11 +192,13 @@ func TestDesk(t *testing.T) {
 		var incidents []*drift.Incident
 		var on []review.Request
 		for i := range review.MaxIncidents {
-			incidents, on = append(incidents, incident(fmt.Sprint("many-", i))), append(on, review.Request{Incident: fmt.Sprint("many-", i), Revision: 1})
+			incidents, on = append(incidents, incident(fmt.Sprint("many-", i))),
+				append(on, review.Request{Incident: fmt.Sprint("many-", i), Revision: 1})
 		}
 		r.revise(t, incidents...)
 		j := review.Judgement{Verdict: drift.FalsePositive, Note: strings.Repeat("🔒", review.MaxNote)}
-		refused(t, submit(reviewer, j, on[0], review.Request{Incident: "unknown", Revision: 1}), review.ErrNotFound, "unknown")
+		refused(t, submit(reviewer, j, on[0], review.Request{Incident: "unknown", Revision: 1}), review.ErrNotFound,
+			"unknown")
 		expect.Equal(t, "state", drift.Unreviewed, r.read(t, "many-0").Review.State)
 		reviews, err := desk.Submit(reviewer, j, on...)
 		expect.OK(t, err)
@@ -207,7 +228,8 @@ func TestDesk(t *testing.T) {
 		r.revise(t, old, renamed)
 		expect.OK(t, submit(reviewer, finds(drift.Unauthorized), seen))
 		expect.Equal(t, "state", "unauthorized", r.read(t, "renamed").Review.State)
-		refused(t, submit(reviewer, finds(drift.Authorized), review.On(*renamed)), review.ErrConflict, "judged unauthorized")
+		refused(t, submit(reviewer, finds(drift.Authorized), review.On(*renamed)), review.ErrConflict,
+			"judged unauthorized")
 		expect.OK(t, submit(reviewer, finds(drift.Authorized), review.On(r.read(t, "renamed"))))
 		seen.After = r.read(t, "renamed").Review.Latest.Sequence - 1
 		refused(t, submit(reviewer, finds(drift.Unauthorized), seen), review.ErrConflict, "judged authorized")
@@ -221,7 +243,8 @@ func TestDesk(t *testing.T) {
 		}
 		refused(t, submit(as(t, oncall.Name), finds(drift.FalsePositive), on), review.ErrOwnChange, "own includes")
 		typed := review.Judgement{Verdict: drift.Authorized, Reviewer: oncall.Name}
-		refused(t, submit(access.With(t.Context(), access.Principal{Reviewer: true}), typed, on), review.ErrOwnChange, "own includes")
+		refused(t, submit(access.With(t.Context(), access.Principal{Reviewer: true}), typed, on), review.ErrOwnChange,
+			"own includes")
 		unknown := access.With(t.Context(), access.Principal{Name: "id", Authenticated: true, Reviewer: true})
 		refused(t, submit(unknown, finds(drift.Authorized), on), review.ErrForbidden, "--oidc-actor-claim")
 		expect.OK(t, submit(as(t, oncall.Name), finds(drift.Unauthorized), on))
@@ -235,7 +258,8 @@ func TestDesk(t *testing.T) {
 		later := bucket.Opened(2 * time.Hour)
 		later[0].Call.Actor = drift.Actor{Name: "reviewer@example.com"}
 		expect.OK(t, storetest.AddEvidence(t.Context(), s, slices.Concat(bucket.Opened(time.Minute), later), r.clock))
-		refused(t, submit(as(t, oncall.Name), finds(drift.Authorized), review.On(*in)), review.ErrOwnChange, "more changes than it lists")
+		refused(t, submit(as(t, oncall.Name), finds(drift.Authorized), review.On(*in)), review.ErrOwnChange,
+			"more changes than it lists")
 		expect.OK(t, submit(reviewer, finds(drift.Authorized), review.On(*in)))
 	})
 
@@ -245,7 +269,8 @@ func TestDesk(t *testing.T) {
 		in.Changes = incident("awaited", oncall).Changes
 		r.revise(t, in)
 		expect.Equal(t, "state", drift.Reopened, r.read(t, "awaited").Review.State)
-		refused(t, submit(as(t, oncall.Name), finds(drift.Authorized), review.On(r.read(t, "awaited"))), review.ErrOwnChange, "awaited")
+		refused(t, submit(as(t, oncall.Name), finds(drift.Authorized), review.On(r.read(t, "awaited"))),
+			review.ErrOwnChange, "awaited")
 	})
 
 	t.Run("of several replicas at once, one gets an incident and all get their own", func(t *testing.T) {
@@ -254,7 +279,8 @@ func TestDesk(t *testing.T) {
 		var desks []*review.Desk
 		var own []review.Request
 		for i := range replicas {
-			desks, own = append(desks, r.desk(t, storetest.ReviewsInto(s))), append(own, review.On(*r.incident(t, fmt.Sprint("replica-", i))))
+			desks, own = append(desks, r.desk(t, storetest.ReviewsInto(s))),
+				append(own, review.On(*r.incident(t, fmt.Sprint("replica-", i))))
 		}
 		errs := make([]error, replicas)
 		var all sync.WaitGroup
@@ -267,7 +293,8 @@ func TestDesk(t *testing.T) {
 			})
 		}
 		all.Wait()
-		expect.Equal(t, "errors but conflicts", []error{nil}, slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, review.ErrConflict) }))
+		expect.Equal(t, "errors but conflicts", []error{nil},
+			slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, review.ErrConflict) }))
 	})
 
 	t.Run("a review that reached only NATS is not overwritten, and is caught up on", func(t *testing.T) {
@@ -308,7 +335,8 @@ func TestDesk(t *testing.T) {
 		expect.OK(t, err)
 		defer backup.Close()
 		expect.OK(t, storetest.AddReviews(t.Context(), backup, want[:1]))
-		_, err = (&rig{store: backup, nats: r.nats}).desk(t, storetest.ReviewsInto(backup)).Submit(reviewer, finds(drift.Authorized), review.Request{Incident: "unknown"})
+		_, err = (&rig{store: backup, nats: r.nats}).desk(t, storetest.ReviewsInto(backup)).Submit(reviewer,
+			finds(drift.Authorized), review.Request{Incident: "unknown"})
 		refused(t, err, review.ErrNotFound, "")
 		expect.Equal(t, "reviews", want, stored(t, backup))
 	})
@@ -316,7 +344,8 @@ func TestDesk(t *testing.T) {
 	t.Run("a NATS that lost its data goes on counting", func(t *testing.T) {
 		before := len(stored(t, s))
 		r.nats = embeddedtest.NATS(t)
-		_, err := r.desk(t, storetest.ReviewsInto(s)).Submit(reviewer, finds(drift.Authorized), review.On(*r.incident(t, "after")))
+		_, err := r.desk(t, storetest.ReviewsInto(s)).Submit(reviewer, finds(drift.Authorized),
+			review.On(*r.incident(t, "after")))
 		expect.OK(t, err)
 		expect.Equal(t, "reviews", before+1, len(stored(t, s)))
 	})

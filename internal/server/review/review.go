@@ -113,7 +113,8 @@ func (j Judgement) by(p access.Principal) (Judgement, error) {
 		return j, fmt.Errorf("%w: the reviewer's name must be one line of text", ErrInvalid)
 	}
 	if j.Ticket != "" && !link(j.Ticket) {
-		return j, fmt.Errorf("%w: the ticket must be an http or https link with no user or password, such as https://tickets.example.com/OPS-12", ErrInvalid)
+		return j, fmt.Errorf("%w: the ticket must be an http or https link with no user or password, "+
+			"such as https://tickets.example.com/OPS-12", ErrInvalid)
 	}
 	j.Reviewer = cmp.Or(j.Reviewer, p.Name, "anonymous")
 	return j, nil

@@ -51,7 +51,8 @@ func newBrowser(t *testing.T, pages http.Handler) *browser {
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*time.Minute),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // it will not start as root otherwise
-		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)...)
 	t.Cleanup(cancel)
@@ -70,7 +71,8 @@ func (b *browser) hear(event any) {
 			b.faults = append(b.faults, e.Entry.Text)
 		}
 	case *network.EventRequestWillBeSent:
-		if path, own := strings.CutPrefix(e.Request.URL, b.origin+"/"); !own || e.Type != "Document" && !strings.HasPrefix(path, "static/") {
+		if path, own := strings.CutPrefix(e.Request.URL, b.origin+"/"); !own ||
+			e.Type != "Document" && !strings.HasPrefix(path, "static/") {
 			b.faults = append(b.faults, "a request for "+e.Request.URL)
 		}
 	}
@@ -90,7 +92,8 @@ func (b *browser) load(t *testing.T, status int64, step chromedp.Action[chromedp
 	response, err := chromedp.RunResponse(b.tab, step)
 	expect.OK(t, err)
 	if response.Status != status {
-		t.Fatalf("%s answers %d, not %d:\n%s", response.URL, response.Status, status, eval[string](t, b, "document.body.innerText"))
+		t.Fatalf("%s answers %d, not %d:\n%s",
+			response.URL, response.Status, status, eval[string](t, b, "document.body.innerText"))
 	}
 }
 
@@ -131,7 +134,10 @@ func TestInChromium(t *testing.T) {
 	r := newRig(t)
 	r.fill(t)
 	_, err := r.desk.Submit(access.With(t.Context(), reviewer()),
-		review.Judgement{Verdict: drift.NeedsFollowUp, Note: markup, Reviewer: markup, Ticket: `https://tickets.example.com/"><marquee>`},
+		review.Judgement{
+			Verdict: drift.NeedsFollowUp, Note: markup, Reviewer: markup,
+			Ticket: `https://tickets.example.com/"><marquee>`,
+		},
 		review.On(r.incident(t, "hostile")))
 	expect.OK(t, err)
 	b := newBrowser(t, accesstest.As(reviewer(), r.handler))
@@ -150,7 +156,8 @@ func TestInChromium(t *testing.T) {
 		b.load(t, http.StatusOK, chromedp.KeyEvent(kb.Enter))
 		b.tabTo(t, `th a[href$="sort=resource"]`)
 		b.load(t, http.StatusOK, chromedp.KeyEvent(kb.Enter))
-		got := eval[string](t, b, `[location.search, ...[...document.querySelectorAll("tbody .name")].map(a => a.innerText)].join(" ")`)
+		got := eval[string](t, b,
+			`[location.search, ...[...document.querySelectorAll("tbody .name")].map(a => a.innerText)].join(" ")`)
 		if want := "?outcome=reverted,undone&q=oncall&sort=resource backups invoices"; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -167,7 +174,8 @@ func TestInChromium(t *testing.T) {
 		b.press(t, "https://t.example/7")
 		b.load(t, http.StatusOK, chromedp.KeyEvent(kb.Enter))
 		got := r.incident(t, r.ids["scratch"]).Review.Latest
-		if got == nil || got.Verdict != drift.Unauthorized || got.Note != "No ticket." || got.Ticket != "https://t.example/7" || got.Reviewer != "auditor" {
+		if got == nil || got.Verdict != drift.Unauthorized || got.Note != "No ticket." ||
+			got.Ticket != "https://t.example/7" || got.Reviewer != "auditor" {
 			t.Errorf("recorded %+v", got)
 		}
 	})
@@ -190,24 +198,29 @@ func TestInChromium(t *testing.T) {
 
 	t.Run("every page fits a phone, labels its controls and keeps names as text", func(t *testing.T) {
 		for _, path := range []string{
-			"/", "/incidents?q=marquee", "/incidents?sort=owner", "/timeline", "/coverage", "/incidents/hostile", "/incidents/merged",
+			"/", "/incidents?q=marquee", "/incidents?sort=owner", "/timeline", "/coverage", "/incidents/hostile",
+			"/incidents/merged",
 			"/incidents/" + r.ids["scratch"], "/reviews?incident=hostile&incident=merged",
 		} {
 			b.open(t, path)
 			eval[bool](t, b, `[...document.querySelectorAll("details")].every(d => d.open = true)`)
 			for _, width := range []int64{375, 1024} {
 				expect.OK(t, chromedp.Do(b.tab, chromedp.EmulateViewport(width, 800)))
-				if over := eval[int](t, b, "document.documentElement.scrollWidth - document.documentElement.clientWidth"); over > 0 {
+				if over := eval[int](t, b,
+					"document.documentElement.scrollWidth - document.documentElement.clientWidth"); over > 0 {
 					t.Errorf("%s is %d px too wide for %d px", path, over, width)
 				}
 			}
-			if bare := eval[[]string](t, b, `[...document.querySelectorAll("input:not([type=hidden]), select, textarea")].filter(e => !e.labels.length && !e.ariaLabel).map(e => e.name)`); len(bare) > 0 {
+			if bare := eval[[]string](
+				t, b,
+				`[...document.querySelectorAll("input:not([type=hidden]), select, textarea")].filter(e => !e.labels.length && !e.ariaLabel).map(e => e.name)`); len(bare) > 0 {
 				t.Errorf("%s has no label for %q", path, bare)
 			}
 			if eval[bool](t, b, `document.querySelector("marquee, script") != null`) {
 				t.Errorf("%s took text for markup", path)
 			}
-			if strings.Contains(path, "hostile") && !strings.Contains(eval[string](t, b, "document.body.innerText"), markup) {
+			if strings.Contains(path, "hostile") &&
+				!strings.Contains(eval[string](t, b, "document.body.innerText"), markup) {
 				t.Errorf("%s does not show the name as it is", path)
 			}
 		}
@@ -217,7 +230,9 @@ func TestInChromium(t *testing.T) {
 		b.open(t, "/incidents/hostile")
 		var grounds []string
 		for _, scheme := range []string{"light", "dark"} {
-			_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+			_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+			})
 			expect.OK(t, err)
 			grounds = append(grounds, eval[string](t, b, "getComputedStyle(document.body).backgroundColor"))
 			if faint := eval[[]string](t, b, faintText); len(faint) > 0 {
@@ -234,7 +249,8 @@ func TestInChromium(t *testing.T) {
 			t.Errorf("%q", faults)
 		}
 		// The policy is in force, and a violation would have been heard.
-		if eval[bool](t, b, `document.head.appendChild(document.createElement("script")).text = "window.ran = true", "ran" in window`) {
+		if eval[bool](t, b,
+			`document.head.appendChild(document.createElement("script")).text = "window.ran = true", "ran" in window`) {
 			t.Error("an inline script ran")
 		}
 		for len(b.takeFaults()) == 0 {

@@ -68,7 +68,8 @@ func newChart(axis drift.Span, now time.Time, spots []coverage.BlindSpot, covera
 		axis = around(drift.Span{From: axis.From, Until: axis.From})
 	}
 	c := chart{axis: axis, now: now, CoverageURL: coverageURL}
-	c.Caption = render.Clock(axis.From) + " to " + strings.TrimPrefix(render.Clock(axis.Until), axis.From.Format(time.DateOnly+" ")) + " UTC"
+	c.Caption = render.Clock(axis.From) + " to " + strings.TrimPrefix(render.Clock(axis.Until),
+		axis.From.Format(time.DateOnly+" ")) + " UTC"
 	step, layout := stepFor(axis.Duration())
 	for t := axis.From.Truncate(step); !t.After(axis.Until); t = t.Add(step) {
 		// A label at the very edge would stick out.
@@ -124,7 +125,10 @@ func (c chart) part(class string, s drift.Span, least percent) part {
 // Window draws all that a window may have been, and over it what it surely was.
 func (c chart) Window(e entry) bar {
 	w, longest := e.Window, e.Window.Longest(c.now)
-	b := bar{Ticks: c.Ticks, Says: fmt.Sprintf("Opened between %s and %s", render.Clock(w.Start.Earliest), render.Clock(w.Start.Latest))}
+	b := bar{
+		Ticks: c.Ticks,
+		Says:  fmt.Sprintf("Opened between %s and %s", render.Clock(w.Start.Earliest), render.Clock(w.Start.Latest)),
+	}
 	sure := drift.Span{From: w.Start.Latest, Until: longest.Until}
 	if w.End != nil {
 		sure.Until = w.End.Earliest

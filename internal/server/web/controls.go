@@ -59,7 +59,9 @@ func (q *query) menus(f store.Facets) []control {
 
 // labelSet offers the labels that occur, and keeps the chosen ones that do not.
 func (q *query) labelSet(occurring []string) control {
-	set, chosen := control{Name: "label", Label: "Labels of the control plane, which must all match"}, drift.LabelPairs(q.filter.Labels)
+	set, chosen := control{
+		Name: "label", Label: "Labels of the control plane, which must all match",
+	}, drift.LabelPairs(q.filter.Labels)
 	for _, pair := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(occurring, chosen)))) {
 		set.Options = append(set.Options, option{pair, pair, slices.Contains(chosen, pair)})
 	}
@@ -113,7 +115,11 @@ type column struct{ Label, URL, Sorted string }
 // Column returns the heading for a key. Its link sorts in the more useful
 // direction first, and then in the other.
 func (q *query) Column(key string) column {
-	c := column{Label: map[string]string{"severity": "Severity", "resource": "Resource", "start": "Start (UTC)", "duration": "At most"}[key]}
+	c := column{
+		Label: map[string]string{
+			"severity": "Severity", "resource": "Resource", "start": "Start (UTC)", "duration": "At most",
+		}[key],
+	}
 	descend := key != "resource"
 	if sorted, descending := strings.CutPrefix(q.order(), "-"); sorted == key {
 		c.Sorted, descend = "ascending", !descending

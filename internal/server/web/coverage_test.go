@@ -15,7 +15,8 @@ func TestTheCoveragePageJoinsProvidersThatAgree(t *testing.T) {
 	body.Providers = []coverage.ProviderSetting{
 		{ControlPlane: "lab", Setting: coverage.PollInterval, Origin: coverage.OriginUnknown},
 		{
-			ControlPlane: "prod", Setting: coverage.Principal, Value: "arn:aws:iam::*:role/<old>", Origin: coverage.OriginGiven,
+			ControlPlane: "prod", Setting: coverage.Principal, Value: "arn:aws:iam::*:role/<old>",
+			Origin: coverage.OriginGiven,
 			Source: "--provider-principal", Warning: "it matches none of the provider's calls",
 		},
 	}

@@ -35,11 +35,14 @@ type line struct {
 
 // Brief reports whether the field is short enough for one row.
 func (d difference) Brief() bool {
-	return len(d.Before.Lines) < 2 && len(d.After.Lines) < 2 && d.Between == nil && max(len(d.Path), len(d.Desired), len(d.Observed)) <= 28
+	return len(d.Before.Lines) < 2 && len(d.After.Lines) < 2 && d.Between == nil &&
+		max(len(d.Path), len(d.Desired), len(d.Observed)) <= 28
 }
 
 func differenceOf(f drift.Field) difference {
-	d := difference{Field: f, Before: valueOf(f, f.Desired, f.DesiredUnknown), After: valueOf(f, f.Observed, f.ObservedUnknown)}
+	d := difference{
+		Field: f, Before: valueOf(f, f.Desired, f.DesiredUnknown), After: valueOf(f, f.Observed, f.ObservedUnknown),
+	}
 	for _, interim := range f.Interim {
 		d.Between = append(d.Between, valueOf(f, interim, false))
 	}

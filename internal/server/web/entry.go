@@ -97,7 +97,9 @@ func (e entry) Act() string {
 }
 
 func (e entry) deleted() bool {
-	return slices.ContainsFunc(e.Fields, func(f drift.Field) bool { return f.Path == existence && f.Observed == "" && !f.ObservedUnknown })
+	return slices.ContainsFunc(e.Fields, func(f drift.Field) bool {
+		return f.Path == existence && f.Observed == "" && !f.ObservedUnknown
+	})
 }
 
 func (e entry) deed() (verb, object, preposition string) {

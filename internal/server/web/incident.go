@@ -116,7 +116,10 @@ type framework struct {
 
 // Frameworks groups the controls, each of which leads to its incidents.
 func (d *dossier) Frameworks() []framework {
-	names := map[string]string{"soc2": "SOC 2", "pci": "PCI DSS", "nist": "NIST 800-53", "iso27001": "ISO 27001", "securityhub": "Security Hub"}
+	names := map[string]string{
+		"soc2": "SOC 2", "pci": "PCI DSS", "nist": "NIST 800-53", "iso27001": "ISO 27001",
+		"securityhub": "Security Hub",
+	}
 	var all []framework
 	for _, control := range d.Controls {
 		prefix, id, ok := strings.Cut(control, ":")
@@ -128,13 +131,16 @@ func (d *dossier) Frameworks() []framework {
 			all = append(all, framework{Name: name})
 		}
 		last := &all[len(all)-1]
-		last.Controls = append(last.Controls, link{Label: id, URL: address("/incidents", url.Values{"control": {control}})})
+		last.Controls = append(last.Controls,
+			link{Label: id, URL: address("/incidents", url.Values{"control": {control}})})
 	}
 	return all
 }
 
 func (s site) readEvidence(ctx context.Context, d *dossier) error {
-	citations := slices.SortedStableFunc(slices.Values(d.Evidence), func(a, b drift.Citation) int { return a.Time.Compare(b.Time) })
+	citations := slices.SortedStableFunc(slices.Values(d.Evidence), func(a, b drift.Citation) int {
+		return a.Time.Compare(b.Time)
+	})
 	ids := make([]string, len(citations))
 	for i, c := range citations {
 		ids[i] = c.ID
@@ -155,11 +161,13 @@ func (s site) readEvidence(ctx context.Context, d *dossier) error {
 	for i, c := range citations {
 		piece := pieces[c.ID]
 		x := exhibit{
-			Citation: c, Number: i + 1, When: render.ExactClock(c.Time), Origin: render.Origin(piece), Channel: "Not stored", Doubtful: true,
+			Citation: c, Number: i + 1, When: render.ExactClock(c.Time), Origin: render.Origin(piece),
+			Channel: "Not stored", Doubtful: true,
 			Starts: c.ID == d.Start.Evidence, Ends: d.End != nil && c.ID == d.End.Evidence,
 		}
 		if piece != nil {
-			x.Channel, x.Doubtful = "From "+render.ChannelName(piece.Origin.Channel), piece.Origin.Channel == drift.ChannelFile
+			x.Channel, x.Doubtful = "From "+render.ChannelName(piece.Origin.Channel),
+				piece.Origin.Channel == drift.ChannelFile
 			if x.Doubtful {
 				d.Imported++
 			}
@@ -250,15 +258,18 @@ func (s site) readBlindSpots(ctx context.Context, v visit, d *dossier) error {
 	differ := func(a, b string) bool { return a != b && a != "" && b != "" }
 	spots := slices.DeleteFunc(report.BlindSpots, func(spot coverage.BlindSpot) bool {
 		at := spot.Scope
-		return at.Source == drift.SourceCloudTrail && d.External.Service == "" || differ(at.GroupKind, d.Resource.GroupKind()) ||
+		return at.Source == drift.SourceCloudTrail && d.External.Service == "" ||
+			differ(at.GroupKind, d.Resource.GroupKind()) ||
 			differ(at.Account, d.External.Account) || differ(at.Region, d.External.Region)
 	})
-	d.Chart = newChart(axis, v.now, spots, address("/coverage", url.Values{"controlPlane": {plane}, "from": {stamp(within.From)}, "to": {stamp(within.Until)}}))
+	d.Chart = newChart(axis, v.now, spots, address("/coverage",
+		url.Values{"controlPlane": {plane}, "from": {stamp(within.From)}, "to": {stamp(within.Until)}}))
 	return err
 }
 
 func (s site) readOthers(ctx context.Context, v visit, d *dossier) error {
-	others, next, err := s.Store.Page(ctx, store.Filter{ControlPlanes: v.who.ControlPlanes, Resource: d.Resource.ID()}, "", "", othersShown)
+	others, next, err := s.Store.Page(ctx, store.Filter{ControlPlanes: v.who.ControlPlanes, Resource: d.Resource.ID()},
+		"", "", othersShown)
 	d.Others = v.entries(slices.DeleteFunc(others, func(in drift.Incident) bool { return in.ID == d.ID }))
 	if next != "" {
 		d.OthersURL = address("/incidents", url.Values{"resource": {string(d.Resource.ID())}})

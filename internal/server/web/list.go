@@ -52,7 +52,9 @@ func (s site) timeline(v visit) (page, error) {
 		return p, err
 	}
 	// A spot without a beginning has no length to draw. The page says it in words.
-	spots := slices.DeleteFunc(slices.Clone(l.Coverage.BlindSpots), func(s coverage.BlindSpot) bool { return s.From.IsZero() })
+	spots := slices.DeleteFunc(slices.Clone(l.Coverage.BlindSpots), func(s coverage.BlindSpot) bool {
+		return s.From.IsZero()
+	})
 	l.Chart = newChart(l.axis(spots), v.now, spots, l.Query.CoverageURL())
 	return p, nil
 }
@@ -67,7 +69,8 @@ func (s site) show(v visit, l *listing, p page) (page, error) {
 	reads, ctx := errgroup.WithContext(v.Context())
 	reads.Go(func() error {
 		facets, err := s.Store.Facets(ctx, store.Filter{ControlPlanes: v.who.ControlPlanes})
-		l.Menus, l.Labels, l.Owners = q.menus(facets), q.labelSet(facets.Labels), facets.Owners[:min(len(facets.Owners), ownersOffered)]
+		l.Menus, l.Labels, l.Owners = q.menus(facets), q.labelSet(facets.Labels), facets.Owners[:min(len(facets.Owners),
+			ownersOffered)]
 		return err
 	})
 	if q.Problems == nil {
@@ -147,7 +150,9 @@ func (l *listing) Groups() []group {
 	for _, e := range l.Entries {
 		if len(groups) == 0 || groups[len(groups)-1].Owner != e.Owner.Name {
 			tally := store.OwnerTally{Owner: e.Owner.Name}
-			if i, found := slices.BinarySearchFunc(l.tallies, tally, func(a, b store.OwnerTally) int { return render.CompareOwners(a.Owner, b.Owner) }); found {
+			if i, found := slices.BinarySearchFunc(l.tallies, tally, func(a, b store.OwnerTally) int {
+				return render.CompareOwners(a.Owner, b.Owner)
+			}); found {
 				tally = l.tallies[i]
 			}
 			groups = append(groups, group{OwnerTally: tally})

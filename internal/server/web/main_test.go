@@ -60,7 +60,10 @@ func newRig(t *testing.T) *rig {
 	desk, err := review.Open(t.Context(), review.Options{Store: s, Bus: b, Project: storetest.ReviewsInto(s), Log: log})
 	expect.OK(t, err)
 	pages := web.New(web.Options{Store: s, Desk: desk, Log: log})
-	return &rig{store: s, desk: desk, handler: api.New(api.Options{Store: s, Desk: desk, Pages: pages, Log: log}), ids: map[string]string{}}
+	return &rig{
+		store: s, desk: desk, handler: api.New(api.Options{Store: s, Desk: desk, Pages: pages, Log: log}),
+		ids: map[string]string{},
+	}
 }
 
 // fill records a morning. In prod, invoices was opened and reverted, and so was
@@ -69,7 +72,8 @@ func newRig(t *testing.T) *rig {
 func (r *rig) fill(t *testing.T) {
 	t.Helper()
 	const m = time.Minute
-	invoices, backups := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}, pipelinetest.Bucket{Plane: "prod", Name: "backups"}
+	invoices, backups := pipelinetest.Bucket{Plane: "prod", Name: "invoices"},
+		pipelinetest.Bucket{Plane: "prod", Name: "backups"}
 	scratch := pipelinetest.Bucket{Plane: "staging", Name: "scratch"}
 	imported := backups.Opened(21 * m)
 	imported[0].Origin.Channel = drift.ChannelFile
@@ -81,7 +85,8 @@ func (r *rig) fill(t *testing.T) {
 		invoices.Seen(0, true), invoices.Opened(5*m), invoices.Closed(10*m+time.Second), invoices.Reverted(10*m, 1),
 		backups.Seen(0, true), imported, backups.Closed(30*m+time.Second), backups.Reverted(30*m, 1),
 		scratch.Seen(0, true), scratch.Opened(55*m),
-		pipelinetest.Watched("prod", 0, 40*m), pipelinetest.Watched("prod", 50*m, 60*m), pipelinetest.Watched("staging", 0, 60*m),
+		pipelinetest.Watched("prod", 0, 40*m), pipelinetest.Watched("prod", 50*m, 60*m),
+		pipelinetest.Watched("staging", 0, 60*m),
 		pipelinetest.Read(0, 60*m),
 	)))
 	for in, err := range r.store.All(t.Context(), store.Filter{}) {
@@ -91,32 +96,52 @@ func (r *rig) fill(t *testing.T) {
 
 	hostile := lab("hostile", markup+strings.Repeat("long", 50))
 	hostile.Actor = &drift.Actor{Name: markup, ARN: "arn:aws:iam::111122223333:user/" + markup, Address: markup}
-	hostile.Changes = []drift.Change{{EventID: markup, EventName: markup, Time: pipelinetest.At(0), Actor: *hostile.Actor}}
-	hostile.Fields = []drift.Field{{Path: "tags[" + markup + "]", Declared: true, Desired: `"a"`, Observed: `"<marquee>x</marquee>"`}}
+	hostile.Changes = []drift.Change{
+		{EventID: markup, EventName: markup, Time: pipelinetest.At(0), Actor: *hostile.Actor},
+	}
+	hostile.Fields = []drift.Field{
+		{Path: "tags[" + markup + "]", Declared: true, Desired: `"a"`, Observed: `"<marquee>x</marquee>"`},
+	}
 	hostile.Edits = []drift.Edit{{Time: pipelinetest.At(0), Field: drift.FieldPaused, Manager: markup, Flagged: true}}
 	hostile.Exception = &drift.Exception{Name: markup, Reason: markup, Expires: pipelinetest.At(time.Hour)}
 	hostile.External.Account, hostile.Controls, hostile.Risk = markup, []string{markup}, markup
 
 	hostile.Labels = map[string]string{"team": markup}
-	hostile.Owner = drift.Owner{Name: markup, Claim: drift.Reference{Name: markup}, Sources: []drift.Revision{{Repository: markup + strings.Repeat("long", 50)}}}
+	hostile.Owner = drift.Owner{
+		Name: markup, Claim: drift.Reference{Name: markup},
+		Sources: []drift.Revision{{Repository: markup + strings.Repeat("long", 50)}},
+	}
 
 	merged, former, disproved := lab("merged", "role"), lab("former", "role"), lab("disproved", "queue")
-	merged.Severity, merged.FormerIDs, former.SupersededBy, disproved.Withdrawn = drift.SeverityMedium, []string{"former"}, "merged", true
+	merged.Severity, merged.FormerIDs, former.SupersededBy, disproved.Withdrawn = drift.SeverityMedium,
+		[]string{"former"}, "merged", true
 	merged.Fields = []drift.Field{
-		{Path: "assumeRolePolicy", Declared: true, Desired: `{"Effect":"Allow","Principal":"ec2"}`, Observed: `{"Effect":"Allow","Principal":"*"}`},
+		{
+			Path: "assumeRolePolicy", Declared: true, Desired: `{"Effect":"Allow","Principal":"ec2"}`,
+			Observed: `{"Effect":"Allow","Principal":"*"}`,
+		},
 		{Path: "description", DesiredUnknown: true},
 	}
 	sibling := lab("sibling", "role")
-	source := drift.Revision{Repository: "https://git.example.com/platform.git", Path: "teams/billing", Revision: "4f1c9ab"}
+	source := drift.Revision{
+		Repository: "https://git.example.com/platform.git", Path: "teams/billing", Revision: "4f1c9ab",
+	}
 	merged.Owner = drift.Owner{
-		Name: "argocd:billing", Composite: drift.Reference{Kind: "XDatabase", Name: "invoices-x7k2p"}, Sources: []drift.Revision{source},
-		Claim: drift.Reference{Kind: "Database", Namespace: "billing", Name: "invoices"}, Deployer: drift.Reference{Kind: "Application", Name: "billing"},
+		Name: "argocd:billing", Composite: drift.Reference{Kind: "XDatabase", Name: "invoices-x7k2p"},
+		Sources:  []drift.Revision{source},
+		Claim:    drift.Reference{Kind: "Database", Namespace: "billing", Name: "invoices"},
+		Deployer: drift.Reference{Kind: "Application", Name: "billing"},
 	}
 	sibling.Owner, source.Revision = merged.Owner, "9d03e7c"
 	sibling.Outcome, sibling.Owner.AdoptedBy = drift.Adopted, []drift.Revision{source}
-	merged.Labels, sibling.Labels = map[string]string{"environment": "Test", "team": "billing"}, map[string]string{"environment": "Test"}
-	merged.Prompts = []drift.Prompted{{Time: pipelinetest.At(0), PromptAnswer: drift.PromptAnswer{Result: drift.PromptMade}}}
-	expect.OK(t, storetest.AddRevisions(t.Context(), r.store, []drift.Incident{hostile, merged, former, disproved, sibling}))
+	merged.Labels, sibling.Labels = map[string]string{
+		"environment": "Test", "team": "billing",
+	}, map[string]string{"environment": "Test"}
+	merged.Prompts = []drift.Prompted{
+		{Time: pipelinetest.At(0), PromptAnswer: drift.PromptAnswer{Result: drift.PromptMade}},
+	}
+	expect.OK(t,
+		storetest.AddRevisions(t.Context(), r.store, []drift.Incident{hostile, merged, former, disproved, sibling}))
 }
 
 // lab returns an incident of the day before, which only Kubernetes showed.
@@ -124,7 +149,9 @@ func lab(id, name string) drift.Incident {
 	at := func(after time.Duration) time.Time { return pipelinetest.At(after - 24*time.Hour) }
 	return drift.Incident{
 		ID: id, Outcome: drift.Reverted, Attribution: drift.Awaited,
-		Resource: drift.Resource{ControlPlane: "lab", APIVersion: "iam.aws.upbound.io/v1beta1", Kind: "Role", Name: name, UID: name},
+		Resource: drift.Resource{
+			ControlPlane: "lab", APIVersion: "iam.aws.upbound.io/v1beta1", Kind: "Role", Name: name, UID: name,
+		},
 		Window: drift.Window{
 			Start: drift.Edge{Earliest: at(0), Latest: at(10 * time.Minute)},
 			End:   &drift.Edge{Earliest: at(19 * time.Minute), Latest: at(20 * time.Minute)},

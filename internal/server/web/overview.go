@@ -47,7 +47,8 @@ func (s site) overview(v visit) (page, error) {
 		})
 	}
 	gravest(&o.Exposed, store.Filter{ControlPlanes: planes, Open: true})
-	gravest(&o.Waiting, store.Filter{ControlPlanes: planes, Reviews: []string{string(drift.Unreviewed), string(drift.Reopened)}})
+	gravest(&o.Waiting,
+		store.Filter{ControlPlanes: planes, Reviews: []string{string(drift.Unreviewed), string(drift.Reopened)}})
 	reads.Go(func() (err error) {
 		o.Exposure, err = s.Store.Overview(ctx, store.Filter{ControlPlanes: planes})
 		o.Now = o.Exposure.Tally
@@ -94,7 +95,9 @@ func (o *overview) sources(state coverage.State) int {
 
 // Ongoing are the blind spots that have not ended.
 func (o *overview) Ongoing() []coverage.BlindSpot {
-	return slices.DeleteFunc(slices.Clone(o.Coverage.BlindSpots), func(spot coverage.BlindSpot) bool { return !spot.Ongoing })
+	return slices.DeleteFunc(slices.Clone(o.Coverage.BlindSpots), func(spot coverage.BlindSpot) bool {
+		return !spot.Ongoing
+	})
 }
 
 // Share is a severity's time exposed against the longest.

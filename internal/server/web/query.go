@@ -47,7 +47,9 @@ type parameter struct {
 
 // scopeParameters apply to coverage as well as to incidents.
 func scopeParameters() []parameter {
-	return []parameter{{name: "from", label: "From"}, {name: "to", label: "To"}, {name: "controlPlane", label: "Control plane"}}
+	return []parameter{
+		{name: "from", label: "From"}, {name: "to", label: "To"}, {name: "controlPlane", label: "Control plane"},
+	}
 }
 
 func listParameters() []parameter {
@@ -66,7 +68,11 @@ func listParameters() []parameter {
 		parameter{name: "control", label: "Control"},
 		parameter{name: "severity", label: "Severity", choices: severities, many: true},
 		parameter{name: "outcome", label: "Outcome", choices: names(drift.Outcomes()), many: true},
-		parameter{name: "review", label: "Review", choices: append(names([]drift.ReviewState{drift.Unreviewed, drift.Reopened}), names(drift.Verdicts())...), many: true},
+		parameter{
+			name: "review", label: "Review",
+			choices: append(names([]drift.ReviewState{drift.Unreviewed, drift.Reopened}), names(drift.Verdicts())...),
+			many:    true,
+		},
 		parameter{name: "open", label: "Still open", choices: truth},
 		parameter{name: "overdue", label: "Overdue", choices: truth},
 		parameter{name: "withdrawn", label: "Include withdrawn", choices: truth},
@@ -118,8 +124,11 @@ func (v visit) query(known []parameter) *query {
 	q.filter = store.Filter{
 		Labels: labels, Owner: q.Get("owner"),
 		Within:        drift.Span{From: q.time("from"), Until: q.time("to")},
-		ControlPlanes: v.who.ControlPlanes, ControlPlane: q.Get("controlPlane"), Resource: drift.ResourceID(q.Get("resource")),
-		Search: q.Get("q"), Account: q.Get("account"), Kind: q.Get("kind"), Name: q.Get("name"), Actor: q.Get("actor"), Control: q.Get("control"),
+		ControlPlanes: v.who.ControlPlanes, ControlPlane: q.Get("controlPlane"),
+		Resource: drift.ResourceID(q.Get("resource")),
+		Search:   q.Get("q"), Account: q.Get("account"), Kind: q.Get("kind"), Name: q.Get("name"),
+		Actor:      q.Get("actor"),
+		Control:    q.Get("control"),
 		Severities: q.list("severity"), Outcomes: q.list("outcome"), Reviews: q.list("review"),
 		Open: q.on("open"), Overdue: q.on("overdue"), Withdrawn: q.on("withdrawn"),
 	}

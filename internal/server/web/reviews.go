@@ -57,7 +57,8 @@ func (s site) submit(v visit) (form, error) {
 		f.status, f.Refusal = review.Status(err), capital(err.Error())+"."
 		if f.status == 0 {
 			s.Log.Error("a review failed", "error", err)
-			f.status, f.Refusal = http.StatusServiceUnavailable, "The review could not be stored: the log of reporter serve has the cause."
+			f.status, f.Refusal = http.StatusServiceUnavailable,
+				"The review could not be stored: the log of reporter serve has the cause."
 		}
 	}
 	return f, nil
@@ -128,17 +129,23 @@ func (s site) selectionPage(v visit, f form) (page, error) {
 	}
 	ids := v.Form["incident"]
 	if len(ids) > review.MaxIncidents {
-		return problem(http.StatusUnprocessableEntity, "Too many incidents are selected", fmt.Sprintf("One review holds up to %d. Go back and select fewer.", review.MaxIncidents)).page(), nil
+		return problem(http.StatusUnprocessableEntity, "Too many incidents are selected",
+			fmt.Sprintf("One review holds up to %d. Go back and select fewer.", review.MaxIncidents)).page(), nil
 	}
 	back, _ := url.ParseQuery(v.Form.Get("list"))
-	sel := selection{Form: f, List: back.Encode(), Back: address("/incidents", back), Unticked: map[string]bool{}, Changed: map[string]bool{}}
+	sel := selection{
+		Form: f, List: back.Encode(), Back: address("/incidents", back), Unticked: map[string]bool{},
+		Changed: map[string]bool{},
+	}
 	incidents, err := s.selected(v, ids)
 	sel.Entries = v.entries(incidents)
 	for _, in := range incidents {
 		if f.Refusal == "" {
 			break
 		}
-		i := slices.IndexFunc(f.on, func(r review.Request) bool { return r.Incident == in.ID || slices.Contains(in.FormerIDs, r.Incident) })
+		i := slices.IndexFunc(f.on, func(r review.Request) bool {
+			return r.Incident == in.ID || slices.Contains(in.FormerIDs, r.Incident)
+		})
 		sel.Unticked[in.ID], sel.Changed[in.ID] = i < 0, i >= 0 && f.on[i] != review.On(in)
 	}
 	return page{template: "selection", title: "Review", status: f.status, body: sel}, err
@@ -149,7 +156,8 @@ func (s site) selected(v visit, ids []string) ([]drift.Incident, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	found, _, err := s.Store.Page(v.Context(), store.Filter{IDs: ids, ControlPlanes: v.who.ControlPlanes, Withdrawn: true}, "", "", len(ids))
+	found, _, err := s.Store.Page(v.Context(),
+		store.Filter{IDs: ids, ControlPlanes: v.who.ControlPlanes, Withdrawn: true}, "", "", len(ids))
 	if err != nil {
 		return nil, err
 	}

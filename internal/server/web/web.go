@@ -21,7 +21,8 @@ import (
 //go:embed static templates
 var files embed.FS
 
-const contentPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+const contentPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; " +
+	"frame-ancestors 'none'"
 
 // Options are what the pages show.
 type Options struct {
@@ -41,7 +42,8 @@ func New(options Options) http.Handler {
 	s := site{options, map[string]*template.Template{}}
 	for _, name := range []string{"overview", "list", "timeline", "incident", "selection", "coverage", "problem"} {
 		s.templates[name] = template.Must(template.New("frame.html").Funcs(words()).ParseFS(files,
-			"templates/frame.html", "templates/parts.html", "templates/filters.html", "templates/chart.html", "templates/"+name+".html"))
+			"templates/frame.html", "templates/parts.html", "templates/filters.html", "templates/chart.html",
+			"templates/"+name+".html"))
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", s.serve(s.overview))
@@ -104,9 +106,11 @@ func (s site) serve(build func(visit) (page, error)) http.HandlerFunc {
 		}
 		// Half a page must not pass for a whole one.
 		var text bytes.Buffer
-		if err := s.templates[p.template].Execute(&text, frame{p.title, sections(p.template), v.who, access.SignOutPath, v.now, p.body}); err != nil {
+		if err := s.templates[p.template].Execute(&text,
+			frame{p.title, sections(p.template), v.who, access.SignOutPath, v.now, p.body}); err != nil {
 			s.Log.Error("cannot draw a page", "page", p.template, "error", err)
-			http.Error(w, "This page cannot be drawn: the log of reporter serve has the cause.", http.StatusInternalServerError)
+			http.Error(w, "This page cannot be drawn: the log of reporter serve has the cause.",
+				http.StatusInternalServerError)
 			return
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -143,15 +147,19 @@ func problem(status int, title, advice string) trouble {
 func (s site) failure(ctx context.Context, err error) trouble {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		return problem(http.StatusNotFound, "There is no such incident", "The ID is mistyped, or the incident has expired, or it is of a control plane that you may not see.")
+		return problem(http.StatusNotFound, "There is no such incident",
+			"The ID is mistyped, or the incident has expired, or it is of a control plane that you may not see.")
 	case errors.Is(err, store.ErrHidden):
-		return problem(http.StatusForbidden, "You may not see this control plane", "Ask whoever runs the reporter for access.")
+		return problem(http.StatusForbidden, "You may not see this control plane",
+			"Ask whoever runs the reporter for access.")
 	case errors.Is(err, errBadForm):
-		return problem(http.StatusBadRequest, "The form cannot be read", "Nothing was recorded. Load its page again, and send it from there.")
+		return problem(http.StatusBadRequest, "The form cannot be read",
+			"Nothing was recorded. Load its page again, and send it from there.")
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return problem(http.StatusGatewayTimeout, "That took too long", "Choose a shorter period.")
 	case ctx.Err() == nil:
 		s.Log.Error("a page failed", "error", err)
 	}
-	return problem(http.StatusServiceUnavailable, "The records cannot be read", "ClickHouse did not answer. Try again in a moment; the log of reporter serve has the cause.")
+	return problem(http.StatusServiceUnavailable, "The records cannot be read",
+		"ClickHouse did not answer. Try again in a moment; the log of reporter serve has the cause.")
 }

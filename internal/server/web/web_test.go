@@ -24,7 +24,8 @@ func TestPages(t *testing.T) {
 	r := newRig(t)
 	t.Run("an empty installation says what to do", func(t *testing.T) {
 		for _, path := range []string{"/", "/incidents", "/timeline", "/coverage"} {
-			r.ask(t, reviewer(), path, nil).expect(t, http.StatusOK, "Nothing is being watched yet", "collector run", "!Everything is being watched", "!0 incidents")
+			r.ask(t, reviewer(), path, nil).expect(t, http.StatusOK, "Nothing is being watched yet",
+				"collector run", "!Everything is being watched", "!0 incidents")
 		}
 	})
 	r.fill(t)
@@ -44,7 +45,8 @@ func TestPages(t *testing.T) {
 		expect.OK(t, r.store.Close())
 		r.ask(t, reviewer(), "/incidents", nil).expect(t, http.StatusServiceUnavailable, "ClickHouse did not answer")
 		form := url.Values{"verdict": {"authorized"}, "note": {"a long argument"}, "on": {"1/0/merged"}}
-		r.ask(t, reviewer(), "/incidents/merged/reviews", form).expect(t, http.StatusServiceUnavailable, "The review could not be stored", "a long argument")
+		r.ask(t, reviewer(), "/incidents/merged/reviews", form).expect(t, http.StatusServiceUnavailable,
+			"The review could not be stored", "a long argument")
 	})
 }
 
@@ -52,18 +54,28 @@ func (r *rig) testContent(t *testing.T) {
 	for path, says := range map[string][]string{
 		"/": {"1 window of drift is open. Nothing is being watched.", "Awaiting review6", "scratch"},
 		"/incidents/" + r.ids["invoices"]: {
-			"oncall@example.com changed blockPublicAcls on BucketPublicAccessBlock/invoices, which was exposed for at most 5 min 2 s, until Crossplane reverted the change.",
-			"Declaredtrue", "Drifted tofalse", "From LookupEvents", "Sets the start", "Sets the end", "SOC 2", "!imported files",
+			"oncall@example.com changed blockPublicAcls on BucketPublicAccessBlock/invoices, " +
+				"which was exposed for at most 5 min 2 s, until Crossplane reverted the change.",
+			"Declaredtrue", "Drifted tofalse", "From LookupEvents", "Sets the start", "Sets the end", "SOC 2",
+			"!imported files",
 		},
-		"/incidents/" + r.ids["backups"]:    {"Rests on imported files", "From a file (unverified)"},
-		"/incidents/" + r.ids["scratch"]:    {"has been exposed for up to", "so far: a revert is expected", "Not closed", "Blind spot"},
-		"/incidents/merged?formerly=former": {"Someone not yet identified", "Incident former lives on in this one", "under the former ID former", "Unknown: no evidence gives this value", "Drifted toNot set"},
-		"/incidents/merged?formerly=other":  {"!lives on", "!It has had no other"},
-		"/incidents/disproved":              {"this incident is withdrawn", "!exposed for", "!Record the review"},
-		"/incidents/hostile":                {"Flagged edit", "outside Git", "Excepted", "Valid until"},
-		"/coverage?controlPlane=prod":       {"Kubernetes prod", "From 2026-03-02 09:40:00 to 2026-03-02 09:50:00 (10 min)", "Remedy", "!Kubernetes staging"},
-		"/incidents?q=nothing":              {"No incident matches"},
-		"/reviews":                          {"Nothing is selected"},
+		"/incidents/" + r.ids["backups"]: {"Rests on imported files", "From a file (unverified)"},
+		"/incidents/" + r.ids["scratch"]: {
+			"has been exposed for up to", "so far: a revert is expected", "Not closed", "Blind spot",
+		},
+		"/incidents/merged?formerly=former": {
+			"Someone not yet identified", "Incident former lives on in this one", "under the former ID former",
+			"Unknown: no evidence gives this value", "Drifted toNot set",
+		},
+		"/incidents/merged?formerly=other": {"!lives on", "!It has had no other"},
+		"/incidents/disproved":             {"this incident is withdrawn", "!exposed for", "!Record the review"},
+		"/incidents/hostile":               {"Flagged edit", "outside Git", "Excepted", "Valid until"},
+		"/coverage?controlPlane=prod": {
+			"Kubernetes prod", "From 2026-03-02 09:40:00 to 2026-03-02 09:50:00 (10 min)", "Remedy",
+			"!Kubernetes staging",
+		},
+		"/incidents?q=nothing": {"No incident matches"},
+		"/reviews":             {"Nothing is selected"},
 	} {
 		t.Run(path, func(t *testing.T) { r.ask(t, reviewer(), path, nil).expect(t, http.StatusOK, says...) })
 	}
@@ -109,7 +121,8 @@ func (r *rig) testParameterNames(t *testing.T) {
 			Get struct{ Parameters []struct{ Name string } }
 		}
 	}
-	expect.OK(t, json.Unmarshal([]byte(r.ask(t, reviewer(), "/api/v1/openapi.json", nil).body), &document, json.MatchCaseInsensitiveNames(true)))
+	expect.OK(t, json.Unmarshal([]byte(r.ask(t, reviewer(), "/api/v1/openapi.json", nil).body), &document,
+		json.MatchCaseInsensitiveNames(true)))
 	var want []string
 	for _, p := range document.Paths["/api/v1/incidents"].Get.Parameters {
 		want = append(want, p.Name)
@@ -151,7 +164,8 @@ func (r *rig) testLinks(t *testing.T) {
 	a.expect(t, http.StatusOK, "2 of 3 incidents")
 	last := r.ask(t, reviewer(), a.all(`rel="next" href="([^"]*)"`)[0], nil)
 	last.expect(t, http.StatusOK, "First page", "!Next page")
-	if diff := cmp.Diff([]string{"backups", "invoices", "scratch"}, slices.Concat(a.listed(), last.listed())); diff != "" {
+	if diff := cmp.Diff([]string{"backups", "invoices", "scratch"},
+		slices.Concat(a.listed(), last.listed())); diff != "" {
 		t.Errorf("the pages together (-want +got):\n%s", diff)
 	}
 	exports := last.all(`href="(/api/v1/exports/[^"]*)"`)
@@ -171,7 +185,9 @@ func (r *rig) testBars(t *testing.T) {
 			`blind" x="0.000%" y="-7" width="100.000%`, // nobody watched the lab
 			`unsure" x="0.000%" y="-7" width="50.000%`, `sure" x="25.000%" y="-7" width="22.500%`,
 		},
-		"name=none&controlPlane=prod&from=2026-03-02+09:30&to=2026-03-02+09:55": {`blind" x="40.000%" y="-7" width="40.000%`},
+		"name=none&controlPlane=prod&from=2026-03-02+09:30&to=2026-03-02+09:55": {
+			`blind" x="40.000%" y="-7" width="40.000%`,
+		},
 		"controlPlane=staging&from=2026-03-02+09:56&to=2026-03-02+09:58": {
 			`unsure" x="0.000%" y="-7" width="100.000%`, `sure" x="0.000%" y="-7" width="100.000%`, `arrow" d="M1-`,
 		},
@@ -186,7 +202,8 @@ func (r *rig) testAccess(t *testing.T) {
 	limited := access.Principal{Name: "auditor@example.com", Authenticated: true, ControlPlanes: []string{"staging"}}
 	for _, path := range []string{"/", "/incidents", "/timeline", "/coverage", "/incidents/" + r.ids["scratch"]} {
 		r.ask(t, limited, path, nil).expect(t, http.StatusOK,
-			"auditor@example.com Sign out", "You see only these control planes: staging", "!prod", "!invoices", "!Role", "!Record the review", "!Review the selected")
+			"auditor@example.com Sign out", "You see only these control planes: staging",
+			"!prod", "!invoices", "!Role", "!Record the review", "!Review the selected")
 	}
 	hidden := r.ids["invoices"]
 	for _, path := range []string{"/incidents/" + hidden, "/incidents/former", "/reviews?incident=" + hidden} {
@@ -196,7 +213,8 @@ func (r *rig) testAccess(t *testing.T) {
 		r.ask(t, limited, path+"?controlPlane=prod", nil).expect(t, http.StatusForbidden, "!invoices")
 	}
 	form := url.Values{"verdict": {"authorized"}, "on": {"1/0/" + r.ids["scratch"]}}
-	r.ask(t, limited, "/incidents/"+r.ids["scratch"]+"/reviews", form).expect(t, http.StatusForbidden, "your role is viewer")
+	r.ask(t, limited, "/incidents/"+r.ids["scratch"]+"/reviews", form).expect(t, http.StatusForbidden,
+		"your role is viewer")
 	limited.Reviewer, form["on"], form["incident"] = true, []string{"1/0/" + hidden}, []string{hidden}
 	for _, path := range []string{"/incidents/" + hidden + "/reviews", "/reviews"} {
 		r.ask(t, limited, path, form).expect(t, http.StatusNotFound, "!invoices")
@@ -207,7 +225,10 @@ func (r *rig) testReviews(t *testing.T) {
 	id, other := r.ids["invoices"], r.ids["backups"]
 	page := "/incidents/" + id
 	seen := func(path string) []string { return r.ask(t, reviewer(), path, nil).all(`name="on" value="([^"]*)"`) }
-	form := url.Values{"on": seen(page), "verdict": {"authorized"}, "note": {"\nfirst line\nsecond line\u202e"}, "ticket": {"javascript:x"}, "reviewer": {"auditor"}}
+	form := url.Values{
+		"on": seen(page), "verdict": {"authorized"}, "note": {"\nfirst line\nsecond line\u202e"},
+		"ticket": {"javascript:x"}, "reviewer": {"auditor"},
+	}
 	kept := func(t *testing.T, a answer) {
 		t.Helper()
 		got := a.all(`(?s)(?:value="(\w+)" required checked)`)
@@ -223,8 +244,11 @@ func (r *rig) testReviews(t *testing.T) {
 	kept(t, a)
 
 	form.Set("ticket", "https://tickets.example.com/OPS-1")
-	author := access.Principal{Name: pipelinetest.Person, Actors: []string{pipelinetest.Person}, Authenticated: true, Reviewer: true}
-	r.ask(t, author, page+"/reviews", form).expect(t, http.StatusForbidden, "Nobody can clear their own change", "second line")
+	author := access.Principal{
+		Name: pipelinetest.Person, Actors: []string{pipelinetest.Person}, Authenticated: true, Reviewer: true,
+	}
+	r.ask(t, author, page+"/reviews", form).expect(t, http.StatusForbidden, "Nobody can clear their own change",
+		"second line")
 
 	// Someone reviews one incident while a selection that holds it is open.
 	both := seen("/reviews?incident=" + id + "&incident=" + other)
@@ -236,34 +260,41 @@ func (r *rig) testReviews(t *testing.T) {
 	a = r.ask(t, reviewer(), "/reviews", form)
 	a.expect(t, http.StatusConflict)
 	kept(t, a)
-	if n := strings.Count(a.text, "Changed since you saw it"); n != 1 || r.incident(t, other).Review.State != drift.Unreviewed {
+	if n := strings.Count(a.text, "Changed since you saw it"); n != 1 ||
+		r.incident(t, other).Review.State != drift.Unreviewed {
 		t.Errorf("%d incidents are marked as changed, and the other is %s", n, r.incident(t, other).Review.State)
 	}
 
 	form["on"] = a.all(`name="on" value="([^"]*)"`)
 	a = r.ask(t, reviewer(), "/reviews", form)
 	a.expect(t, http.StatusSeeOther)
-	r.ask(t, reviewer(), a.location, nil).expect(t, http.StatusOK, "Your verdict stands on 2 incidents", "Control plane: prod")
+	r.ask(t, reviewer(), a.location, nil).expect(t, http.StatusOK, "Your verdict stands on 2 incidents",
+		"Control plane: prod")
 
 	form["on"] = []string{"nonsense"}
 	r.ask(t, reviewer(), "/reviews", form).expect(t, http.StatusBadRequest, "The form cannot be read")
 
 	revised := r.incident(t, id)
-	revised.Revision, revised.Outcome, revised.Review, revised.Revised = revised.Revision+1, drift.Undone, drift.ReviewStatus{}, drift.Instant(time.Now())
+	revised.Revision, revised.Outcome, revised.Review, revised.Revised = revised.Revision+1, drift.Undone,
+		drift.ReviewStatus{}, drift.Instant(time.Now())
 	expect.OK(t, storetest.AddRevisions(t.Context(), r.store, []drift.Incident{revised}))
-	r.ask(t, reviewer(), page, nil).expect(t, http.StatusOK, "Reopened", "Revised: undone", "until the change was undone outside Crossplane")
+	r.ask(t, reviewer(), page, nil).expect(t, http.StatusOK, "Reopened", "Revised: undone",
+		"until the change was undone outside Crossplane")
 }
 
 func (r *rig) testOwners(t *testing.T) {
 	for path, says := range map[string][]string{
 		"/incidents/merged": {
-			"Nameargocd:billing", "CompositeXDatabase/invoices-x7k2p", "ClaimDatabase/billing/invoices", "Applicationbilling",
+			"Nameargocd:billing", "CompositeXDatabase/invoices-x7k2p", "ClaimDatabase/billing/invoices",
+			"Applicationbilling",
 			"Repositoryhttps://git.example.com/platform.git", "Pathteams/billing", "Revision4f1c9ab", "!Adopted by",
 			"environment=Test", "asked the provider to reconcile at once",
 		},
-		"/incidents/sibling":                   {"Revision4f1c9ab", "Adopted by9d03e7c"},
-		"/incidents/" + r.ids["invoices"]:      {"No composite, claim, Application or Kustomization is known"},
-		"/incidents?sort=owner":                {"argocd:billing 2 incidents, exposed for 20 min", "No known owner 3 incidents, 1 open"},
+		"/incidents/sibling":              {"Revision4f1c9ab", "Adopted by9d03e7c"},
+		"/incidents/" + r.ids["invoices"]: {"No composite, claim, Application or Kustomization is known"},
+		"/incidents?sort=owner": {
+			"argocd:billing 2 incidents, exposed for 20 min", "No known owner 3 incidents, 1 open",
+		},
 		"/incidents?limit=2&sort=owner":        {"argocd:billing 2 incidents", "!No known owner"},
 		"/incidents?owner=argocd:billing":      {"2 incidents", "Owner: argocd:billing"},
 		"/incidents?label=environment%3DTest":  {"2 incidents", "Labels: environment=Test"},
@@ -274,11 +305,16 @@ func (r *rig) testOwners(t *testing.T) {
 	ticked := r.ask(t, reviewer(), "/incidents?label=environment%3DTest&label=team%3Dbilling", nil).location
 	list := r.ask(t, reviewer(), ticked, nil)
 	list.expect(t, http.StatusOK, "1 incident")
-	if diff := cmp.Diff([]string{"environment=Test", "team=billing"}, list.all(`name="label" value="([^"]*)" checked`)); diff != "" {
+	if diff := cmp.Diff([]string{"environment=Test", "team=billing"},
+		list.all(`name="label" value="([^"]*)" checked`)); diff != "" {
 		t.Errorf("the ticked labels (-want +got):\n%s", diff)
 	}
-	r.ask(t, reviewer(), list.all(`href="([^"]*incidents.csv[^"]*)"`)[0], nil).expect(t, http.StatusOK, "merged,", "!sibling,")
-	r.ask(t, reviewer(), "/api/v1/owners?label=team=billing", nil).expect(t, http.StatusOK, `{"owners":[{"owner":"argocd:billing","incidents":1,`)
-	r.ask(t, reviewer(), "/incidents?label=team", nil).expect(t, http.StatusBadRequest, "is not like environment=production")
-	r.ask(t, reviewer(), "/api/v1/incidents?label=team=a,team=b", nil).expect(t, http.StatusUnprocessableEntity, "cannot have two values")
+	r.ask(t, reviewer(), list.all(`href="([^"]*incidents.csv[^"]*)"`)[0], nil).expect(t, http.StatusOK, "merged,",
+		"!sibling,")
+	r.ask(t, reviewer(), "/api/v1/owners?label=team=billing", nil).expect(t, http.StatusOK,
+		`{"owners":[{"owner":"argocd:billing","incidents":1,`)
+	r.ask(t, reviewer(), "/incidents?label=team", nil).expect(t, http.StatusBadRequest,
+		"is not like environment=production")
+	r.ask(t, reviewer(), "/api/v1/incidents?label=team=a,team=b", nil).expect(t, http.StatusUnprocessableEntity,
+		"cannot have two values")
 }

@@ -67,7 +67,8 @@ func label(name string) string {
 // capital starts a sentence, unless its first word is a name such as atProvider.
 func capital(text string) string {
 	word, _, _ := strings.Cut(text, " ")
-	if word == "" || strings.ContainsFunc(strings.TrimRight(word, ":,"), func(r rune) bool { return !unicode.IsLower(r) }) {
+	if word == "" ||
+		strings.ContainsFunc(strings.TrimRight(word, ":,"), func(r rune) bool { return !unicode.IsLower(r) }) {
 		return text
 	}
 	first, size := utf8.DecodeRuneInString(text)

@@ -68,7 +68,8 @@ type Lock struct {
 // New returns a lock that is not held yet.
 func New(o Options) *Lock {
 	return &Lock{
-		opts: o, length: min(o.Lease, maxLength), turn: semaphore.NewWeighted(1), claim: store.WriteLock{Holder: o.Name},
+		opts: o, length: min(o.Lease, maxLength), turn: semaphore.NewWeighted(1),
+		claim: store.WriteLock{Holder: o.Name},
 	}
 }
 
@@ -191,7 +192,8 @@ func (l *Lock) read(ctx context.Context) error {
 			ErrOtherNATS, holder.Holder)
 	default:
 		holder.announce.Do(func() {
-			l.opts.Log.Info("waiting for another reporter's write lock in ClickHouse to run out", "holder", holder.Holder)
+			l.opts.Log.Info("waiting for another reporter's write lock in ClickHouse to run out",
+				"holder", holder.Holder)
 		})
 		return errHeld
 	}

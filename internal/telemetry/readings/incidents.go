@@ -75,7 +75,8 @@ func incidents(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time
 		oldest = sheet.Gauge("driftwindow_oldest_open_incident_start_timestamp_seconds",
 			"The earliest start of an open window.", "control_plane", "severity", "class")
 		last = sheet.Gauge("driftwindow_last_incident_timestamp_seconds",
-			"When a live incident was last found to have this severity, among those open in the past day.", "control_plane", "severity")
+			"When a live incident was last found to have this severity, among those open in the past day.",
+			"control_plane", "severity")
 		repeating = sheet.Gauge("driftwindow_repeatedly_drifting_resources",
 			"Resources on which three or more live incidents began in the past day.", "control_plane")
 	)
@@ -154,9 +155,11 @@ func totals(ctx context.Context, o *Options, sheet *telemetry.Sheet, _ time.Time
 		withdrawn = sheet.Counter("driftwindow_incidents_withdrawn_total",
 			"Incidents that later evidence disproved.", "control_plane", "severity", "class")
 		windows = sheet.Histogram("driftwindow_window_duration_seconds",
-			"The longest possible length of each window, when it ended.", bounds[1:], "control_plane", "severity", "class")
+			"The longest possible length of each window, when it ended.",
+			bounds[1:], "control_plane", "severity", "class")
 		delays = sheet.Histogram("driftwindow_detection_delay_seconds",
-			"From the time of the evidence that starts a window until its incident is stored.", bounds[:slices.Index(bounds, 3600)+1], "control_plane")
+			"From the time of the evidence that starts a window until its incident is stored.",
+			bounds[:slices.Index(bounds, 3600)+1], "control_plane")
 	)
 	endings, _ := outcomes()
 	err := o.eachKnown(ctx, []string{historical, excepted, live}, func(plane, severity, class string) {
@@ -174,7 +177,8 @@ func totals(ctx context.Context, o *Options, sheet *telemetry.Sheet, _ time.Time
 
 	all, err := o.Store.Totals(ctx)
 	for _, t := range all {
-		plane, severity, class, atMost := t.ControlPlane, t.Severity, classOf(t.Cohort, ""), cmp.Or(t.AtMost, math.Inf(1))
+		plane, severity, class, atMost := t.ControlPlane, t.Severity, classOf(t.Cohort, ""), cmp.Or(t.AtMost,
+			math.Inf(1))
 		switch t.Event {
 		case store.Opened:
 			opened.At(plane, severity, class).Value += float64(t.Count)

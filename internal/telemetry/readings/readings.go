@@ -79,7 +79,8 @@ func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
 				sheet.Collect(metrics)
 			}
 			var status telemetry.Sheet
-			status.Gauge("driftwindow_reading_up", "Whether a group of metrics could be read.", "reading").At(r.name).Value = telemetry.Flag(sheet != nil)
+			status.Gauge("driftwindow_reading_up", "Whether a group of metrics could be read.", "reading").At(r.name).
+				Value = telemetry.Flag(sheet != nil)
 			status.Collect(metrics)
 		})
 	}

@@ -67,8 +67,11 @@ func (r *rig) want(t *testing.T, when string, want sums) {
 		words := strings.Fields(selector)
 		got[selector] = absent
 		for line := range strings.Lines(scrape) {
-			parts := strings.FieldsFunc(strings.ReplaceAll(line, `"`, ""), func(c rune) bool { return strings.ContainsRune("{}, \n", c) })
-			if parts[0] == "driftwindow_"+words[0] && !slices.ContainsFunc(words[1:], func(label string) bool { return !slices.Contains(parts, label) }) {
+			parts := strings.FieldsFunc(strings.ReplaceAll(line, `"`, ""), func(c rune) bool {
+				return strings.ContainsRune("{}, \n", c)
+			})
+			if parts[0] == "driftwindow_"+words[0] &&
+				!slices.ContainsFunc(words[1:], func(label string) bool { return !slices.Contains(parts, label) }) {
 				value, err := strconv.ParseFloat(parts[len(parts)-1], 64)
 				expect.OK(t, err)
 				got[selector] = max(got[selector], 0) + value
@@ -122,13 +125,17 @@ func TestReadings(t *testing.T) {
 		t.Cleanup(func() { s.Close() })
 		return s
 	}
-	r := &rig{other: open(dsns.Native), began: drift.Instant(time.Now()), stored: map[string][]drift.Incident{}, Options: readings.Options{
-		Store: open(dsns.HTTP), Bus: pipelinetest.Bus(t), ReviewWithin: 72 * time.Hour, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
-	}}
+	r := &rig{
+		other: open(dsns.Native), began: drift.Instant(time.Now()), stored: map[string][]drift.Incident{},
+		Options: readings.Options{
+			Store: open(dsns.HTTP), Bus: pipelinetest.Bus(t), ReviewWithin: 72 * time.Hour,
+			Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		}}
 	expect.OK(t, r.Bus.Prepare(t.Context()))
 
 	r.want(t, "a new installation", sums{
-		"reading_up": 5, "incidents_open": 0, "incidents_opened_total": 0, "window_duration_seconds_count": 0, "backlog_messages": 0,
+		"reading_up": 5, "incidents_open": 0, "incidents_opened_total": 0, "window_duration_seconds_count": 0,
+		"backlog_messages": 0,
 		"oldest_open_incident_start_timestamp_seconds": absent, "backlog_oldest_timestamp_seconds": absent,
 	})
 	for _, step := range []func(*testing.T){r.sources, r.revisions, r.classes, r.habits} {
@@ -136,7 +143,8 @@ func TestReadings(t *testing.T) {
 	}
 
 	// The reporter adds these, which the end-to-end test checks.
-	promtest.Check(t, []byte(r.scrape()), "../../../docs/metrics.md", "Reporter", "driftwindow_batch_duration_seconds", "driftwindow_leader",
+	promtest.Check(t, []byte(r.scrape()), "../../../docs/metrics.md", "Reporter", "driftwindow_batch_duration_seconds",
+		"driftwindow_leader",
 		"driftwindow_events_published_total", "driftwindow_events_lost_total", "driftwindow_events_failing")
 
 	options, err := clickhouse.ParseDSN(dsns.HTTP)
@@ -159,31 +167,40 @@ func TestReadings(t *testing.T) {
 
 func (r *rig) sources(t *testing.T) {
 	covered := func(scope drift.Scope, via drift.Channel, until time.Duration) drift.Evidence {
-		return drift.Coverage{Scope: scope, Span: drift.Span{From: r.ago(48 * time.Hour), Until: r.ago(until)}}.Evidence(via)
+		return drift.Coverage{
+			Scope: scope, Span: drift.Span{From: r.ago(48 * time.Hour), Until: r.ago(until)},
+		}.Evidence(via)
 	}
 	plane := func(name string) drift.Scope { return drift.Scope{Source: drift.SourceKubernetes, ControlPlane: name} }
 	expect.OK(t, storetest.AddCoverage(t.Context(), r.Store, []drift.Evidence{
 		covered(plane("prod"), drift.ChannelWatch, -time.Hour), // so that it stays current
 		covered(plane("dev"), drift.ChannelWatch, time.Hour),
 		covered(plane("recorded"), drift.ChannelFile, time.Hour),
-		covered(drift.Scope{Source: drift.SourceCloudTrail, Account: pipelinetest.Account, Region: "us-east-1"}, drift.ChannelLookup, 15*time.Minute),
+		covered(drift.Scope{Source: drift.SourceCloudTrail, Account: pipelinetest.Account, Region: "us-east-1"},
+			drift.ChannelLookup, 15*time.Minute),
 	}))
 	call := func(id string, age time.Duration) drift.Evidence {
-		return drift.Call{EventID: id, Account: pipelinetest.Account, Region: pipelinetest.Region}.Evidence(r.ago(age), drift.ChannelLookup)
+		return drift.Call{EventID: id, Account: pipelinetest.Account, Region: pipelinetest.Region}.Evidence(r.ago(age),
+			drift.ChannelLookup)
 	}
 	calls := []drift.Evidence{call("new", time.Hour), call("new", time.Hour), call("old", 25*time.Hour)}
 	expect.OK(t, r.Store.CountUnmatched(t.Context(), calls, r.began))
 	expect.OK(t, r.Bus.Sink("prod")(t.Context(), calls))
 	looping := func(plane, name string, last time.Duration) store.State {
 		resource := pipelinetest.Bucket{Plane: plane, Name: name}.Resource()
-		return store.State{ID: resource.ID(), Resource: resource, Loop: &drift.Loop{Resource: resource, First: r.ago(9 * time.Hour), Last: r.ago(last), Updates: 9}}
+		return store.State{
+			ID: resource.ID(), Resource: resource,
+			Loop: &drift.Loop{Resource: resource, First: r.ago(9 * time.Hour), Last: r.ago(last), Updates: 9},
+		}
 	}
 	expect.OK(t, r.Store.SetStates(t.Context(), []store.State{
-		looping("prod", "looping", time.Minute), looping("prod", "mended", time.Hour), looping("recorded", "imported", time.Minute),
+		looping("prod", "looping", time.Minute), looping("prod", "mended", time.Hour),
+		looping("recorded", "imported", time.Minute),
 	}, r.began))
 
 	r.want(t, "sources", sums{
-		"source_state": 3, "source_state control_plane=prod state=current": 1, "source_state control_plane=dev state=silent": 1,
+		"source_state": 3, "source_state control_plane=prod state=current": 1,
+		"source_state control_plane=dev state=silent":           1,
 		"source_read_until_timestamp_seconds source=cloudtrail": r.stamp(15 * time.Minute),
 		"blind_spots": 2, "blind_spots cause=collector_down": 1, "blind_spots cause=not_watched": 1,
 		"everything_watched":                0,
@@ -197,18 +214,24 @@ func (r *rig) revisions(t *testing.T) {
 	seen := r.incident("seen", "invoices", drift.SeverityMedium, 60*time.Minute)
 	r.record(t, 59*time.Minute, "invoices", seen)
 	r.want(t, "an open window", sums{
-		"incidents_open severity=medium class=live outcome=pending": 1, "incidents_overdue": 1, "incidents_opened_total": 1, "incidents_closed_total": 0,
-		"oldest_open_incident_start_timestamp_seconds": r.stamp(60 * time.Minute), "last_incident_timestamp_seconds severity=critical": 0,
-		"detection_delay_seconds_sum": 60, "detection_delay_seconds_bucket le=30": 0, "detection_delay_seconds_bucket le=60": 1,
+		"incidents_open severity=medium class=live outcome=pending": 1, "incidents_overdue": 1,
+		"incidents_opened_total": 1, "incidents_closed_total": 0,
+		"oldest_open_incident_start_timestamp_seconds":      r.stamp(60 * time.Minute),
+		"last_incident_timestamp_seconds severity=critical": 0,
+		"detection_delay_seconds_sum":                       60, "detection_delay_seconds_bucket le=30": 0,
+		"detection_delay_seconds_bucket le=60": 1,
 	})
 
 	seen.Severity = drift.SeverityCritical
 	r.record(t, 50*time.Minute, "invoices", ended(seen, 10*time.Minute))
 	closed := sums{
-		"incidents_open": 0, "incidents_overdue": 0, "incidents_opened_total": 1, "incidents_closed_total": 1, "incidents_withdrawn_total": 0,
+		"incidents_open": 0, "incidents_overdue": 0, "incidents_opened_total": 1, "incidents_closed_total": 1,
+		"incidents_withdrawn_total":                                 0,
 		"incidents_closed_total severity=critical outcome=reverted": 1, "reviews_awaited": 1,
-		"window_duration_seconds_sum": 600, "window_duration_seconds_bucket le=300": 0, "window_duration_seconds_bucket le=600": 1,
-		"last_incident_timestamp_seconds severity=critical": r.stamp(50 * time.Minute), "last_incident_timestamp_seconds severity=medium": 0,
+		"window_duration_seconds_sum": 600, "window_duration_seconds_bucket le=300": 0,
+		"window_duration_seconds_bucket le=600":             1,
+		"last_incident_timestamp_seconds severity=critical": r.stamp(50 * time.Minute),
+		"last_incident_timestamp_seconds severity=medium":   0,
 	}
 	r.want(t, "it ends, and turns out critical", closed)
 
@@ -219,8 +242,10 @@ func (r *rig) revisions(t *testing.T) {
 	r.want(t, "late evidence gives it a new ID", closed)
 
 	r.record(t, 43*time.Minute, "renamed", r.incident("first", "renamed", drift.SeverityLow, 44*time.Minute))
-	r.record(t, 42*time.Minute, "renamed", ended(r.incident("second", "renamed", drift.SeverityLow, 44*time.Minute), time.Minute))
-	r.record(t, 41*time.Minute, "disproved", r.incident("disproved", "disproved", drift.SeverityCritical, 42*time.Minute))
+	r.record(t, 42*time.Minute, "renamed",
+		ended(r.incident("second", "renamed", drift.SeverityLow, 44*time.Minute), time.Minute))
+	r.record(t, 41*time.Minute, "disproved",
+		r.incident("disproved", "disproved", drift.SeverityCritical, 42*time.Minute))
 	r.record(t, 40*time.Minute, "disproved")
 	r.want(t, "between two scrapes one ends under a new ID, and one is disproved", sums{
 		"incidents_open": 0, "incidents_opened_total": 3, "incidents_closed_total": 2, "incidents_withdrawn_total": 1,
@@ -232,32 +257,42 @@ func (r *rig) classes(t *testing.T) {
 	critical := func(name string, age time.Duration) drift.Incident {
 		return r.incident(name, name, drift.SeverityCritical, age)
 	}
-	imported, planned, expired, approved := critical("imported", 900*time.Hour), critical("planned", time.Hour), critical("expired", time.Hour), critical("approved", time.Hour)
+	imported, planned, expired, approved := critical("imported", 900*time.Hour), critical("planned", time.Hour),
+		critical("expired", time.Hour), critical("approved", time.Hour)
 	imported.Historical = true
 	planned.Exception = &drift.Exception{Name: "maintenance", Expires: r.ago(-time.Hour)}
-	expired.Exception, expired.Severity = &drift.Exception{Name: "maintenance", Expires: r.ago(time.Minute)}, drift.SeverityHigh
+	expired.Exception, expired.Severity = &drift.Exception{
+		Name: "maintenance", Expires: r.ago(time.Minute),
+	}, drift.SeverityHigh
 	// A new policy rates an incident of long ago.
 	rated := ended(critical("rated", 2000*time.Hour), 1000*time.Hour)
 	for i, in := range []drift.Incident{imported, planned, expired, approved, rated} {
 		r.record(t, time.Duration(39-i)*time.Minute, in.ID, in)
 	}
 	expect.OK(t, storetest.AddReviews(t.Context(), r.Store, []drift.Review{
-		{Sequence: 1, Time: r.began, Incident: approved.ID, ControlPlane: "prod", Revision: 1, Substance: approved.Substance(), Verdict: drift.Authorized},
+		{
+			Sequence: 1, Time: r.began, Incident: approved.ID, ControlPlane: "prod", Revision: 1,
+			Substance: approved.Substance(), Verdict: drift.Authorized,
+		},
 	}))
 	r.want(t, "incidents that must page nobody", sums{
 		"incidents_open class=historical": 1, "incidents_open class=excepted": 1, "incidents_open class=accepted": 1,
-		"incidents_open class=live": 1, "incidents_overdue class=live severity=high": 1, "incidents_overdue class=excepted": 0,
+		"incidents_open class=live": 1, "incidents_overdue class=live severity=high": 1,
+		"incidents_overdue class=excepted":                  0,
 		"last_incident_timestamp_seconds severity=critical": r.stamp(50 * time.Minute),
-		"incidents_opened_total class=historical":           1, "incidents_opened_total class=excepted": 2, "detection_delay_seconds_count": 7,
+		"incidents_opened_total class=historical":           1, "incidents_opened_total class=excepted": 2,
+		"detection_delay_seconds_count":               7,
 		"window_duration_seconds_bucket le=2.592e+06": 2, "window_duration_seconds_count": 3,
-		"reviews_awaited": 6, "reviews_overdue class=live": 1, "reviews_overdue class=historical": 1, "reviews_overdue class=excepted": 0,
+		"reviews_awaited": 6, "reviews_overdue class=live": 1, "reviews_overdue class=historical": 1,
+		"reviews_overdue class=excepted": 0,
 	})
 }
 
 func (r *rig) habits(t *testing.T) {
 	var drifts []drift.Incident
 	for _, hours := range []int{30, 9, 6, 3, 2} {
-		drifts = append(drifts, ended(r.incident(strconv.Itoa(hours), "habit", drift.SeverityLow, time.Duration(hours)*time.Hour), time.Minute))
+		drifts = append(drifts, ended(
+			r.incident(strconv.Itoa(hours), "habit", drift.SeverityLow, time.Duration(hours)*time.Hour), time.Minute))
 	}
 	r.record(t, 30*time.Minute, "habit", drifts[:3]...)
 	r.want(t, "twice in a day", sums{"repeatedly_drifting_resources": 0})

@@ -43,7 +43,8 @@ func sources(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.T
 		if s.Channel == drift.ChannelFile || !s.Retired.IsZero() {
 			continue
 		}
-		source, plane, account, region, channel := string(s.Scope.Source), s.Scope.ControlPlane, s.Scope.Account, s.Scope.Region, string(s.Channel)
+		source, plane, account, region, channel := string(s.Scope.Source), s.Scope.ControlPlane, s.Scope.Account,
+			s.Scope.Region, string(s.Channel)
 		for _, state := range coverage.LiveStates() {
 			states.At(source, plane, account, region, channel, string(state)).Value = telemetry.Flag(state == s.State)
 		}
@@ -60,7 +61,8 @@ func sources(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.T
 		unmatched.At(u.Account, u.Region).Value += float64(u.Count)
 	}
 
-	everything.At().Value, unwatched.At().Value = telemetry.Flag(report.EverythingWatched), report.Summary().UnwatchedSeconds
+	everything.At().Value, unwatched.At().Value = telemetry.Flag(report.EverythingWatched),
+		report.Summary().UnwatchedSeconds
 	for _, cause := range coverage.Causes() {
 		blind.At(string(cause))
 	}
@@ -84,10 +86,13 @@ func backlog(ctx context.Context, o *Options, sheet *telemetry.Sheet, _ time.Tim
 	if err != nil {
 		return err
 	}
-	sheet.Gauge("driftwindow_backlog_messages", "Messages in NATS that are not stored yet.").At().Value = float64(status.Backlog)
-	sheet.Counter("driftwindow_messages_set_aside_total", "Messages that could not be used.").At().Value = float64(status.SetAside)
+	sheet.Gauge("driftwindow_backlog_messages", "Messages in NATS that are not stored yet.").At().
+		Value = float64(status.Backlog)
+	sheet.Counter("driftwindow_messages_set_aside_total", "Messages that could not be used.").At().
+		Value = float64(status.SetAside)
 	if status.Backlog > 0 {
-		sheet.Gauge("driftwindow_backlog_oldest_timestamp_seconds", "When the first message of the backlog was published.").
+		sheet.Gauge("driftwindow_backlog_oldest_timestamp_seconds",
+			"When the first message of the backlog was published.").
 			At().Value = telemetry.Timestamp(status.Oldest)
 	}
 	return nil

@@ -77,11 +77,15 @@ func Start(t testing.TB) *Provider {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &Provider{t: t, key: jose.JSONWebKey{Key: key, KeyID: "1", Algorithm: string(jose.ES256), Use: "sig"}, codes: map[string]granted{}}
+	p := &Provider{
+		t: t, key: jose.JSONWebKey{Key: key, KeyID: "1", Algorithm: string(jose.ES256), Use: "sig"},
+		codes: map[string]granted{},
+	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
 		answer(w, http.StatusOK, Claims{
-			"issuer": p.URL, "authorization_endpoint": p.URL + "/authorize", "token_endpoint": p.URL + "/token", "jwks_uri": p.URL + "/keys",
+			"issuer": p.URL, "authorization_endpoint": p.URL + "/authorize", "token_endpoint": p.URL + "/token",
+			"jwks_uri":                              p.URL + "/keys",
 			"id_token_signing_alg_values_supported": []string{p.key.Algorithm},
 		})
 	})
@@ -121,7 +125,9 @@ func (p *Provider) SetDown(down bool) {
 
 // Token returns a token for the client that lasts an hour.
 func (p *Provider) Token(claims Claims) string {
-	all := map[string]any{"iss": p.URL, "aud": ClientID, "iat": time.Now().Unix(), "exp": time.Now().Add(time.Hour).Unix()}
+	all := map[string]any{
+		"iss": p.URL, "aud": ClientID, "iat": time.Now().Unix(), "exp": time.Now().Add(time.Hour).Unix(),
+	}
 	maps.Copy(all, claims)
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: p.key}, nil)
 	if err != nil {
@@ -155,7 +161,8 @@ func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
 func (p *Provider) redeem(w http.ResponseWriter, r *http.Request) {
 	if id, secret, _ := r.BasicAuth(); id != ClientID || secret != ClientSecret {
 		// Some providers quote what they were sent.
-		answer(w, http.StatusUnauthorized, Claims{"error": "invalid_client", "error_description": "not " + secret + r.FormValue("client_secret")})
+		answer(w, http.StatusUnauthorized,
+			Claims{"error": "invalid_client", "error_description": "not " + secret + r.FormValue("client_secret")})
 		return
 	}
 	grant, ok := p.codes[r.FormValue("code")]

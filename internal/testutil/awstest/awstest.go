@@ -214,7 +214,8 @@ func (a *AWS) sts(w http.ResponseWriter, call Request) {
 			html.EscapeString(strings.Split(call.Subject, ":")[4]), expires)
 	}
 	w.Header().Set("Content-Type", "text/xml")
-	fmt.Fprintf(w, "<%[1]sResponse><%[1]sResult>%[2]s</%[1]sResult></%[1]sResponse>", html.EscapeString(call.Action), result)
+	fmt.Fprintf(w, "<%[1]sResponse><%[1]sResult>%[2]s</%[1]sResult></%[1]sResponse>",
+		html.EscapeString(call.Action), result)
 }
 
 // refuse answers with an error in the service's protocol.

@@ -36,12 +36,14 @@ func (e Event) JSON() string {
 	if e.ReadOnly {
 		name = "GetBucketTagging"
 	}
-	return cmp.Or(e.Body, fmt.Sprintf(`{"eventVersion":"1.11","eventID":%[1]q,"eventTime":%[2]q,"eventSource":"s3.amazonaws.com",`+
-		`"eventName":%[3]q,"readOnly":%[4]t,"awsRegion":%[5]q,"recipientAccountId":%[6]q,"userAgent":%[7]q,`+
-		`"eventType":"AwsApiCall","eventCategory":"Management","requestParameters":{"bucketName":"invoices"},`+
-		`"userIdentity":{"type":"AssumedRole","accountId":%[6]q,"arn":"arn:aws:sts::%[6]s:assumed-role/%[8]s/session",`+
-		`"sessionContext":{"sessionIssuer":{"type":"Role","userName":%[8]q,"arn":"arn:aws:iam::%[6]s:role/%[8]s"}}}}`,
-		e.ID, e.Time.UTC().Format(time.RFC3339), name, e.ReadOnly, e.region(), e.account(), cmp.Or(e.UserAgent, "aws-cli/2"), role))
+	return cmp.Or(e.Body,
+		fmt.Sprintf(`{"eventVersion":"1.11","eventID":%[1]q,"eventTime":%[2]q,"eventSource":"s3.amazonaws.com",`+
+			`"eventName":%[3]q,"readOnly":%[4]t,"awsRegion":%[5]q,"recipientAccountId":%[6]q,"userAgent":%[7]q,`+
+			`"eventType":"AwsApiCall","eventCategory":"Management","requestParameters":{"bucketName":"invoices"},`+
+			`"userIdentity":{"type":"AssumedRole","accountId":%[6]q,"arn":"arn:aws:sts::%[6]s:assumed-role/%[8]s/session",`+
+			`"sessionContext":{"sessionIssuer":{"type":"Role","userName":%[8]q,"arn":"arn:aws:iam::%[6]s:role/%[8]s"}}}}`,
+			e.ID, e.Time.UTC().Format(time.RFC3339), name, e.ReadOnly, e.region(), e.account(),
+			cmp.Or(e.UserAgent, "aws-cli/2"), role))
 }
 
 // Record makes events visible to LookupEvents, however long ago they happened.
@@ -125,7 +127,8 @@ type Log struct {
 func (l Log) Key() string {
 	account, region, at := cmp.Or(l.Account, Account), cmp.Or(l.Region, Region), l.Delivered.UTC()
 	return fmt.Sprintf("%s%s/CloudTrail/%s/%s/%s_CloudTrail_%s_%s_%s.json.gz", cmp.Or(l.Root, "AWSLogs/"),
-		account, region, at.Format("2006/01/02"), account, region, at.Format("20060102T1504Z"), (l.Suffix + strings.Repeat("x", 16))[:16])
+		account, region, at.Format("2006/01/02"), account, region, at.Format("20060102T1504Z"),
+		(l.Suffix + strings.Repeat("x", 16))[:16])
 }
 
 // Deliver writes a log of one write for each ID, made a minute before the
@@ -134,7 +137,8 @@ func (a *AWS) Deliver(l Log, ids ...string) string {
 	a.t.Helper()
 	var records []string
 	for _, id := range ids {
-		records = append(records, Event{ID: id, Time: l.Delivered.Add(-time.Minute), Account: l.Account, Region: l.Region}.JSON())
+		records = append(records,
+			Event{ID: id, Time: l.Delivered.Add(-time.Minute), Account: l.Account, Region: l.Region}.JSON())
 	}
 	a.Put(l.Key(), Gzip(`{"Records":[`+strings.Join(records, ",")+`]}`))
 	return l.Key()
@@ -143,7 +147,8 @@ func (a *AWS) Deliver(l Log, ids ...string) string {
 // Put writes any object to the bucket.
 func (a *AWS) Put(key string, body []byte) {
 	a.t.Helper()
-	if _, err := a.storage.PutObject(Bucket, key, map[string]string{}, bytes.NewReader(body), int64(len(body)), nil); err != nil {
+	if _, err := a.storage.PutObject(Bucket, key, map[string]string{}, bytes.NewReader(body), int64(len(body)),
+		nil); err != nil {
 		a.t.Fatal(err)
 	}
 }

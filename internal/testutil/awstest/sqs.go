@@ -86,7 +86,8 @@ func (a *AWS) receive(limit int) []map[string]string {
 		if now := time.Now(); len(messages) < limit && now.After(m.hiddenUntil) {
 			m.hiddenUntil = now.Add(visibilityTimeout)
 			messages = append(messages, map[string]string{
-				"MessageId": m.id, "ReceiptHandle": m.id, "Body": m.body, "MD5OfBody": fmt.Sprintf("%x", md5.Sum([]byte(m.body))),
+				"MessageId": m.id, "ReceiptHandle": m.id, "Body": m.body,
+				"MD5OfBody": fmt.Sprintf("%x", md5.Sum([]byte(m.body))),
 			})
 		}
 	}

@@ -32,7 +32,8 @@ func Start(t testing.TB) Cluster {
 	var urls []string
 	for route := nowhere.Addr(); len(c.Nodes) < 3; route = c.Nodes[0].ClusterAddr() {
 		node, err := server.NewServer(&server.Options{
-			ServerName: fmt.Sprint("node-", len(c.Nodes)), Host: "127.0.0.1", Port: server.RANDOM_PORT, MaxPayload: 8 << 20, NoSigs: true,
+			ServerName: fmt.Sprint("node-", len(c.Nodes)), Host: "127.0.0.1", Port: server.RANDOM_PORT,
+			MaxPayload: 8 << 20, NoSigs: true,
 			JetStream: true, StoreDir: t.TempDir(), JetStreamMaxStore: 1 << 40,
 			Cluster: server.ClusterOpts{Name: "test", Host: "127.0.0.1", Port: server.RANDOM_PORT},
 			Routes:  []*url.URL{{Scheme: "nats", Host: route.String()}},

@@ -55,7 +55,8 @@ func New(t testing.TB) *Cluster {
 func Start() (*Cluster, error) {
 	assets := os.Getenv("KUBEBUILDER_ASSETS")
 	if assets == "" {
-		return nil, errors.New("KUBEBUILDER_ASSETS is not set; run make test, or set it to a folder with kube-apiserver and etcd")
+		return nil, errors.New(
+			"KUBEBUILDER_ASSETS is not set; run make test, or set it to a folder with kube-apiserver and etcd")
 	}
 	dir, err := os.MkdirTemp("", "kubetest-")
 	if err != nil {
@@ -79,8 +80,10 @@ func (c *Cluster) start() error {
 	if err := c.writeCredentials(token); err != nil {
 		return err
 	}
-	c.etcd, err = c.launch("etcd", "--data-dir="+c.path("etcd"), "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
-		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer, "--unsafe-no-fsync")
+	c.etcd, err = c.launch("etcd", "--data-dir="+c.path("etcd"), "--listen-client-urls="+etcd,
+		"--advertise-client-urls="+etcd,
+		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer,
+		"--unsafe-no-fsync")
 	if err != nil {
 		return err
 	}
@@ -120,9 +123,10 @@ func (c *Cluster) StartServer() (err error) {
 	if err != nil {
 		return err
 	}
-	err = wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {
-		return c.serves(ctx), errors.Join(c.etcd.failure(), c.server.failure())
-	})
+	err = wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, timeout, true,
+		func(ctx context.Context) (bool, error) {
+			return c.serves(ctx), errors.Join(c.etcd.failure(), c.server.failure())
+		})
 	if err != nil {
 		return fmt.Errorf("wait for kube-apiserver: %w", err)
 	}

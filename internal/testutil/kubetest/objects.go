@@ -107,7 +107,8 @@ func (c *Cluster) PatchAs(t testing.TB, manager string, k Kind, name, body strin
 	t.Helper()
 	patch, err := yaml.YAMLToJSON([]byte(body))
 	if err == nil {
-		_, err = c.Resource(k).Patch(t.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: manager})
+		_, err = c.Resource(k).Patch(t.Context(), name, types.MergePatchType, patch,
+			metav1.PatchOptions{FieldManager: manager})
 	}
 	if err != nil {
 		t.Fatalf("patch %s %s: %v", k.Name, name, err)
@@ -134,7 +135,9 @@ func (c *Cluster) User(t testing.TB) *User {
 	t.Helper()
 	accounts, name := Kind{"", "v1", "ServiceAccount", true}, strings.ToLower(rand.Text())
 	c.Create(t, accounts, name, "{}")
-	request := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest"}}
+	request := &unstructured.Unstructured{
+		Object: map[string]any{"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest"},
+	}
 	request.SetName(name)
 	reply, err := c.Resource(accounts).Create(t.Context(), request, metav1.CreateOptions{}, "token")
 	if err != nil {
@@ -166,9 +169,10 @@ func (u *User) Allow(t testing.TB, kinds ...Kind) {
 
 func await(t testing.TB, what string, done func(context.Context) bool) {
 	t.Helper()
-	err := wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {
-		return done(ctx), nil
-	})
+	err := wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, timeout, true,
+		func(ctx context.Context) (bool, error) {
+			return done(ctx), nil
+		})
 	if err != nil {
 		t.Fatalf("wait for %s: %v", what, err)
 	}

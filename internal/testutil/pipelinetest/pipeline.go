@@ -19,7 +19,8 @@ import (
 func New(t testing.TB, s *store.Store, rules correlate.Rules) *pipeline.Pipeline {
 	t.Helper()
 	return pipeline.New(pipeline.Options{
-		Store: s, Bus: Bus(t), Key: Key(t), Rules: rules, Settings: Settings(t, rules), Log: slog.New(slog.DiscardHandler),
+		Store: s, Bus: Bus(t), Key: Key(t), Rules: rules, Settings: Settings(t, rules),
+		Log: slog.New(slog.DiscardHandler),
 	})
 }
 

@@ -28,7 +28,8 @@ func At(after time.Duration) time.Time { return time.Date(2026, 3, 2, 9, 0, 0, 0
 // Rules know the Provider, which polls every ten minutes.
 func Rules(t testing.TB) correlate.Rules {
 	t.Helper()
-	rules, err := ruleset.Of(Settings(t, correlate.Rules{ProviderPrincipals: []string{Provider}, PollInterval: 10 * time.Minute}))
+	rules, err := ruleset.Of(
+		Settings(t, correlate.Rules{ProviderPrincipals: []string{Provider}, PollInterval: 10 * time.Minute}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,11 +43,14 @@ func Watched(plane string, from, until time.Duration) []drift.Evidence {
 
 // Read reports that CloudTrail was read.
 func Read(from, until time.Duration) []drift.Evidence {
-	return covered(drift.Scope{Source: drift.SourceCloudTrail, Account: Account, Region: Region}, from, until, drift.ChannelLookup)
+	return covered(drift.Scope{Source: drift.SourceCloudTrail, Account: Account, Region: Region}, from, until,
+		drift.ChannelLookup)
 }
 
 func covered(scope drift.Scope, from, until time.Duration, via drift.Channel) []drift.Evidence {
-	return []drift.Evidence{drift.Coverage{Scope: scope, Span: drift.Span{From: At(from), Until: At(until)}}.Evidence(via)}
+	return []drift.Evidence{
+		drift.Coverage{Scope: scope, Span: drift.Span{From: At(from), Until: At(until)}}.Evidence(via),
+	}
 }
 
 // A Bucket is declared to block public ACLs.
@@ -54,7 +58,10 @@ type Bucket struct{ Plane, Name string }
 
 // Resource returns the managed resource.
 func (b Bucket) Resource() drift.Resource {
-	return drift.Resource{ControlPlane: b.Plane, APIVersion: "s3.aws.upbound.io/v1beta1", Kind: "BucketPublicAccessBlock", Name: b.Name, UID: "uid-" + b.Name}
+	return drift.Resource{
+		ControlPlane: b.Plane, APIVersion: "s3.aws.upbound.io/v1beta1", Kind: "BucketPublicAccessBlock", Name: b.Name,
+		UID: "uid-" + b.Name,
+	}
 }
 
 // Seen is an observation of whether public ACLs are blocked.
@@ -74,28 +81,36 @@ func (b Bucket) Seen(at time.Duration, blocked bool) []drift.Evidence {
 // Updated is the provider's Event for its count-th update.
 func (b Bucket) Updated(at time.Duration, count int) []drift.Evidence {
 	return []drift.Evidence{drift.Event{
-		Resource: b.Resource(), Name: b.Name + ".updated", Reason: drift.ReasonUpdated, Count: count, Last: At(at).Truncate(time.Second),
+		Resource: b.Resource(), Name: b.Name + ".updated", Reason: drift.ReasonUpdated, Count: count,
+		Last: At(at).Truncate(time.Second),
 	}.Evidence(At(at), drift.ChannelWatch)}
 }
 
 // Reverted is all that Kubernetes shows of the count-th revert.
 func (b Bucket) Reverted(at time.Duration, count int) []drift.Evidence {
-	return slices.Concat(b.Updated(at, count), b.Seen(at+5*time.Millisecond, false), b.Seen(at+1500*time.Millisecond, true))
+	return slices.Concat(b.Updated(at, count), b.Seen(at+5*time.Millisecond, false),
+		b.Seen(at+1500*time.Millisecond, true))
 }
 
 // Opened is the Person's call that lets public ACLs in.
 func (b Bucket) Opened(at time.Duration) []drift.Evidence {
-	return b.put(at, false, drift.Actor{Name: Person, ARN: "arn:aws:sts::" + Account + ":assumed-role/admin/" + Person, Role: "arn:aws:iam::" + Account + ":role/admin"})
+	return b.put(at, false, drift.Actor{
+		Name: Person, ARN: "arn:aws:sts::" + Account + ":assumed-role/admin/" + Person,
+		Role: "arn:aws:iam::" + Account + ":role/admin",
+	})
 }
 
 // Closed is the Provider's call that blocks them.
 func (b Bucket) Closed(at time.Duration) []drift.Evidence {
-	return b.put(at, true, drift.Actor{Name: "provider", ARN: "arn:aws:sts::" + Account + ":assumed-role/crossplane/provider", Role: Provider})
+	return b.put(at, true, drift.Actor{
+		Name: "provider", ARN: "arn:aws:sts::" + Account + ":assumed-role/crossplane/provider", Role: Provider,
+	})
 }
 
 func (b Bucket) put(at time.Duration, blocked bool, actor drift.Actor) []drift.Evidence {
 	return []drift.Evidence{drift.Call{
-		EventID: fmt.Sprint(b.Name, "-", blocked, "-", at), Source: "s3.amazonaws.com", Name: "PutBucketPublicAccessBlock",
+		EventID: fmt.Sprint(b.Name, "-", blocked, "-", at), Source: "s3.amazonaws.com",
+		Name:    "PutBucketPublicAccessBlock",
 		Account: Account, Region: Region, Actor: actor,
 		Request: drift.JSON(fmt.Sprintf(`{"bucketName":%q,"PublicAccessBlockConfiguration":{"BlockPublicAcls":%t,"BlockPublicPolicy":true,"IgnorePublicAcls":true,"RestrictPublicBuckets":true}}`, b.Name, blocked)),
 	}.Evidence(At(at).Truncate(time.Second), drift.ChannelLookup)}

@@ -106,9 +106,11 @@ func Check(t testing.TB, scrape []byte, manual, section string, fleeting ...stri
 	_, part, _ := strings.Cut(string(text), "\n## "+section+"\n")
 	part, _, _ = strings.Cut(part, "\n## ")
 	documented := map[string][]string{}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(driftwindow_\\w+)` \\| (\\w+) \\|(.*?)\\|").FindAllStringSubmatch(part, -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `(driftwindow_\\w+)` \\| (\\w+) \\|(.*?)\\|").
+		FindAllStringSubmatch(part, -1) {
 		if !slices.Contains(fleeting, row[1]) {
-			documented[row[1]] = append(row[2:3:3], slices.Sorted(slices.Values(regexp.MustCompile(`\w+`).FindAllString(row[3], -1)))...)
+			documented[row[1]] = append(row[2:3:3],
+				slices.Sorted(slices.Values(regexp.MustCompile(`\w+`).FindAllString(row[3], -1)))...)
 		}
 	}
 

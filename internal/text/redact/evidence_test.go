@@ -50,7 +50,8 @@ func TestAKeyHasOneDigestInEverySpelling(t *testing.T) {
 		"escaped JSON":        `"` + strings.NewReplacer("/", `\/`, "&", `\u0026`).Replace(address) + `"`,
 		"an encoded document": `"` + url.QueryEscape(`{"url":"`+address+`"}`) + `"`,
 	} {
-		if got := redact.JSON(drift.JSON(in)); !strings.Contains(string(got), want) || strings.Contains(want, "hunter") {
+		if got := redact.JSON(drift.JSON(in)); !strings.Contains(string(got), want) ||
+			strings.Contains(want, "hunter") {
 			t.Errorf("%s: got %s, want it to hold %s", name, got, want)
 		}
 	}

@@ -42,7 +42,8 @@ func (d destination) seen(minute int, key string) drift.Evidence {
 func updated(minute int, role, key string) drift.Evidence {
 	return drift.Call{
 		EventID: fmt.Sprint("call-", minute), Source: "events.amazonaws.com", Name: "UpdateApiDestination",
-		Account: pipelinetest.Account, Region: pipelinetest.Region, Actor: drift.Actor{Name: "x", ARN: role, Role: role},
+		Account: pipelinetest.Account, Region: pipelinetest.Region,
+		Actor:   drift.Actor{Name: "x", ARN: role, Role: role},
 		Request: drift.JSON(fmt.Sprintf(`{"name":"pager","invocationEndpoint":%q}`, endpoint(key))),
 	}.Evidence(pipelinetest.At(time.Duration(minute)*time.Minute), drift.ChannelLookup)
 }

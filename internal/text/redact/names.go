@@ -62,7 +62,8 @@ func holdsVariables(name []byte) bool {
 	case "env", "envs", "variables", "customheader":
 		return true
 	}
-	return endsIn(name, "environmentvariables", "environmentvariable", "envvariables", "envvars", "envvar", "stagevariables", "appsettings")
+	return endsIn(name, "environmentvariables", "environmentvariable", "envvariables", "envvars", "envvar",
+		"stagevariables", "appsettings")
 }
 
 // fold appends a name in lower case and without separators, so that
@@ -103,22 +104,29 @@ func secretName(name []byte) bool {
 				"continuationtoken", "paginationtoken", "locktoken", "updatetoken", "changetoken", "versiontoken",
 				"pagetoken", "sequencetoken", "verificationtoken")
 		case endsIn(name, "key", "keys"):
-			return endsIn(bytes.TrimSuffix(name, []byte("s")), "privatekey", "secretkey", "accesskey", "apikey", "sharedkey",
-				"authkey", "authenticationkey", "authorizationkey", "accountkey", "primarykey", "secondarykey", "signingkey",
-				"licensekey", "clientkey", "customerkey", "rawkey", "encryptedkey", "instrumentationkey", "adminkey", "appkey", "hostkey")
+			return endsIn(bytes.TrimSuffix(name, []byte("s")), "privatekey", "secretkey", "accesskey", "apikey",
+				"sharedkey",
+				"authkey", "authenticationkey", "authorizationkey", "accountkey", "primarykey", "secondarykey",
+				"signingkey",
+				"licensekey", "clientkey", "customerkey", "rawkey", "encryptedkey", "instrumentationkey", "adminkey",
+				"appkey", "hostkey")
 		case endsIn(name, "pass"):
 			return !endsIn(name, "bypass", "compass", "onepass", "twopass")
 		case endsIn(name, "keymaterial"):
 			return !endsIn(name, "publickeymaterial")
-		case endsIn(name, "password", "passwords", "passwd", "pwd", "passphrase", "secret", "secrets", "credential", "credentials",
-			"authtokens", "accesstokens", "userdata", "customdata", "startupscript", "connectionstring", "connectionstrings",
-			"plaintext", "presignedurl", "kubeconfig", "headervalue", "insecurevalue", "zipfile", "stringseed", "qrcodepng",
+		case endsIn(name, "password", "passwords", "passwd", "pwd", "passphrase", "secret", "secrets", "credential",
+			"credentials",
+			"authtokens", "accesstokens", "userdata", "customdata", "startupscript", "connectionstring",
+			"connectionstrings",
+			"plaintext", "presignedurl", "kubeconfig", "headervalue", "insecurevalue", "zipfile", "stringseed",
+			"qrcodepng",
 			"samlassertion", "customergatewayconfiguration", "dockerconfigjson", "secretcode", "authcode",
 			"devicesampleconfiguration", "secrettoauthenticateinitiator", "secrettoauthenticatetarget"):
 			return true
 		}
 		// What is left may be a secret and its encoding: userDataBase64, secretString, passwordV4.
-		n := ending(name, "base", "string", "binary", "data", "value", "text", "json", "pem", "hash", "raw", "wo", "pkcs", "openssh", "b", "v")
+		n := ending(name, "base", "string", "binary", "data", "value", "text", "json", "pem", "hash", "raw", "wo",
+			"pkcs", "openssh", "b", "v")
 		if n == 0 {
 			return false
 		}
@@ -129,8 +137,10 @@ func secretName(name []byte) bool {
 // describes reports whether a member of a secret's block only says which
 // secret it is, or how it is kept.
 func describes(name []byte) bool {
-	return endsIn(name, "id", "ids", "arn", "arns", "name", "names", "namespace", "ref", "refs", "valuefrom", "type", "status", "state",
-		"version", "source", "provider", "mode", "path", "date", "time", "expiration", "length", "count", "days", "identity", "server")
+	return endsIn(name, "id", "ids", "arn", "arns", "name", "names", "namespace", "ref", "refs", "valuefrom", "type",
+		"status", "state",
+		"version", "source", "provider", "mode", "path", "date", "time", "expiration", "length", "count", "days",
+		"identity", "server")
 }
 
 // secretLabel reports whether a name that is given as data, such as a

@@ -52,7 +52,8 @@ func document(j drift.JSON, secretValue bool) drift.JSON {
 // whether it is JSON.
 func rewrite(text string, in place, layer int) (string, bool) {
 	s := scanner{text: text, root: in, layer: layer}
-	if err := json.Unmarshal([]byte(text), &s, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err := json.Unmarshal([]byte(text), &s, jsontext.AllowDuplicateNames(true),
+		jsontext.AllowInvalidUTF8(true)); err != nil {
 		return "", false
 	}
 	return apply(text, s.edits), true
@@ -265,7 +266,8 @@ func (s *scanner) replace(at span, with string) {
 
 // inside redacts what a string holds: JSON, a variable's assignment, or text.
 func (s *scanner) inside(value string, in place) string {
-	if start := strings.TrimLeft(value, " \t\r\n"); start != drift.Redacted && start != "" && (start[0] == '{' || start[0] == '[') {
+	if start := strings.TrimLeft(value, " \t\r\n"); start != drift.Redacted && start != "" &&
+		(start[0] == '{' || start[0] == '[') {
 		if s.layer == maxLayers {
 			return drift.Redacted
 		}

@@ -146,10 +146,13 @@ func TestSettingsStay(t *testing.T) {
 
 func TestOtherValuesBecomeTheMarker(t *testing.T) {
 	for name, c := range map[string]struct{ in, want drift.JSON }{
-		"a number":            {`{"password":1234}`, `{"password":"[redacted]"}`},
-		"a Kubernetes Secret": {`{"manifest":{"data":{"username":"YQ=="},"kind":"Secret"}}`, `{"manifest":{"data":"[redacted]","kind":"Secret"}}`},
-		"broken JSON":         {`{"password":"a`, `"[redacted]"`},
-		"text after JSON":     {`{} password`, `"[redacted]"`},
+		"a number": {`{"password":1234}`, `{"password":"[redacted]"}`},
+		"a Kubernetes Secret": {
+			`{"manifest":{"data":{"username":"YQ=="},"kind":"Secret"}}`,
+			`{"manifest":{"data":"[redacted]","kind":"Secret"}}`,
+		},
+		"broken JSON":     {`{"password":"a`, `"[redacted]"`},
+		"text after JSON": {`{} password`, `"[redacted]"`},
 	} {
 		if got := redact.JSON(c.in); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
@@ -174,7 +177,8 @@ func TestCallNamesItsSecret(t *testing.T) {
 		"CreateApiKey":      `{"name":"/app/db","value":"[redacted]"}`,
 		"PutAccountSetting": request,
 	} {
-		if got := redact.Call(drift.Call{Name: name, Request: request, Response: request}); got.Request != want || got.Response != want {
+		if got := redact.Call(drift.Call{Name: name, Request: request, Response: request}); got.Request != want ||
+			got.Response != want {
 			t.Errorf("%s: got %s and %s, want %s", name, got.Request, got.Response, want)
 		}
 	}
@@ -183,7 +187,8 @@ func TestCallNamesItsSecret(t *testing.T) {
 func TestRedactingTwiceChangesNothing(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	pieces := []string{
-		"password", "--token", "sig", "a", "=", ": ", `":`, " ", "\n", `"`, "'", `\`, "&", "https://", ":", "@", "/", "{", "}", "[", "]",
+		"password", "--token", "sig", "a", "=", ": ", `":`, " ", "\n", `"`, "'", `\`, "&", "https://", ":", "@", "/",
+		"{", "}", "[", "]",
 		"Bearer ", "0123456789abcdef", "***", "true", "arn:aws", `{"env":["A=b"]}`,
 		"?", "hook", "key", ",", ".", "%3A%2F%2F", "https",
 	}

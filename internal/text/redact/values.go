@@ -88,7 +88,8 @@ func userinfo(text string) []edit {
 // strings, command lines, scripts and YAML.
 func assignments(text string) []edit {
 	lines := strings.Contains(text, "\n")
-	if !lines && !strings.Contains(text, "=") && !strings.Contains(text, " --") && !strings.HasPrefix(text, "--") && !strings.Contains(text, `":`) {
+	if !lines && !strings.Contains(text, "=") && !strings.Contains(text, " --") && !strings.HasPrefix(text, "--") &&
+		!strings.Contains(text, `":`) {
 		return nil
 	}
 	var edits []edit

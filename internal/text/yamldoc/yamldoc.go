@@ -44,7 +44,9 @@ type Scalar struct {
 func At(node *yaml.Node) Scalar {
 	line := node.Line
 	node = cmp.Or(node.Alias, node)
-	return Scalar{Text: strings.TrimSpace(node.Value), Line: line, Block: node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0}
+	return Scalar{
+		Text: strings.TrimSpace(node.Value), Line: line, Block: node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0,
+	}
 }
 
 // Errorf returns an error at the value's line.
@@ -69,7 +71,9 @@ func EntryOf(node *yaml.Node, keys ...string) (Entry, error) {
 	joined := strings.NewReplacer("-", "", "_", "")
 	for pair := range slices.Chunk(node.Content, 2) {
 		given := At(pair[0])
-		switch i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, joined.Replace(given.Text)) }); {
+		switch i := slices.IndexFunc(keys, func(key string) bool {
+			return strings.EqualFold(key, joined.Replace(given.Text))
+		}); {
 		case i < 0:
 			return e, given.Errorf("%q is none of %s", given.Text, strings.Join(keys, ", "))
 		case e.Values[keys[i]] != nil:

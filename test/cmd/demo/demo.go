@@ -35,7 +35,8 @@ type demo struct {
 }
 
 func (d *demo) say(format string, args ...any) {
-	if _, err := fmt.Fprintf(d.out, "%s  %s\n", time.Now().UTC().Format(time.TimeOnly), fmt.Sprintf(format, args...)); err != nil {
+	if _, err := fmt.Fprintf(d.out, "%s  %s\n", time.Now().UTC().Format(time.TimeOnly),
+		fmt.Sprintf(format, args...)); err != nil {
 		d.unheard(err)
 	}
 }
@@ -47,7 +48,8 @@ func (d *demo) run(ctx context.Context) (err error) {
 		return err
 	}
 	d.say("Starting a Kubernetes API server, a Crossplane provider and an emulated AWS account.")
-	d.box, err = sandbox.Start(ctx, sandbox.Options{Bin: d.bin, Poll: poll, Trail: aws.TrailOptions{Delay: time.Second}})
+	d.box, err = sandbox.Start(ctx,
+		sandbox.Options{Bin: d.bin, Poll: poll, Trail: aws.TrailOptions{Delay: time.Second}})
 	if err != nil {
 		return err
 	}
@@ -64,7 +66,8 @@ func (d *demo) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if _, err := d.box.CollectAndPrompt(ctx, d.reporter, []string{"rds.aws.upbound.io"}, "--lookup-events"); err != nil {
+	if _, err := d.box.CollectAndPrompt(ctx, d.reporter, []string{"rds.aws.upbound.io"},
+		"--lookup-events"); err != nil {
 		return err
 	}
 	d.say("Git declares a private bucket and a few other resources. Crossplane checks them every %s.", poll)
@@ -107,7 +110,9 @@ func (d *demo) play(ctx context.Context, s scene) (drift.Incident, error) {
 		return drift.Incident{}, nil
 	}
 	if s.ending != nil {
-		if _, err := d.await(ctx, s.on, began, func(in drift.Incident) bool { return in.Outcome != drift.Pending }); err != nil {
+		if _, err := d.await(ctx, s.on, began, func(in drift.Incident) bool {
+			return in.Outcome != drift.Pending
+		}); err != nil {
 			return drift.Incident{}, err
 		}
 		d.say("%s", s.sequel)
@@ -119,7 +124,9 @@ func (d *demo) play(ctx context.Context, s scene) (drift.Incident, error) {
 }
 
 // await waits for a new incident that has its actor and meets a condition.
-func (d *demo) await(ctx context.Context, on sandbox.Resource, since time.Time, done func(drift.Incident) bool) (drift.Incident, error) {
+func (d *demo) await(
+	ctx context.Context, on sandbox.Resource, since time.Time, done func(drift.Incident) bool,
+) (drift.Incident, error) {
 	var in drift.Incident
 	err := d.box.Until(ctx, func() error {
 		incidents, err := d.reporter.List(ctx, on)
@@ -141,7 +148,8 @@ func (d *demo) await(ctx context.Context, on sandbox.Resource, since time.Time, 
 	}
 	exposure := "still open"
 	if in.Window.End != nil {
-		exposure = "exposed for at most " + (in.Window.Longest(time.Now()).Duration() + time.Second - 1).Truncate(time.Second).String()
+		exposure = "exposed for at most " +
+			(in.Window.Longest(time.Now()).Duration() + time.Second - 1).Truncate(time.Second).String()
 	}
 	d.say("  Incident %s: %s, %s, %s.", in.ID, in.Actor.Name, in.Outcome, exposure)
 	for _, source := range in.Owner.Sources {

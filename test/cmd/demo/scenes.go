@@ -46,7 +46,8 @@ func (d *demo) stage(ctx context.Context) ([]scene, error) {
 	}
 
 	cloud := d.box.Cloud
-	oncall, dba, pipeline := cloud.As(aws.Console("oncall@example.com")), cloud.As(aws.CLI("dba@example.com")), cloud.As(aws.Terraform("legacy-stack"))
+	oncall, dba, pipeline := cloud.As(aws.Console("oncall@example.com")), cloud.As(aws.CLI("dba@example.com")),
+		cloud.As(aws.Terraform("legacy-stack"))
 	ssh := aws.Rule{Port: 22, CIDR: "0.0.0.0/0"}
 	timeout := 60
 	var allow func()
@@ -55,8 +56,9 @@ func (d *demo) stage(ctx context.Context) ([]scene, error) {
 		on:    block,
 		act:   func() error { return oncall.PutPublicAccessBlock(bucket.Name, aws.PublicAccessBlock{}) },
 	}, {
-		story: "dba@example.com makes the database ledger publicly accessible with the CLI. Crossplane checks it only every 10 minutes, but prompt revert is on for databases.",
-		on:    database,
+		story: "dba@example.com makes the database ledger publicly accessible with the CLI. " +
+			"Crossplane checks it only every 10 minutes, but prompt revert is on for databases.",
+		on: database,
 		act: func() error {
 			return dba.ModifyDatabase(database.Name, aws.DatabaseChange{PubliclyAccessible: new(true)})
 		},
@@ -88,7 +90,8 @@ func (d *demo) stage(ctx context.Context) ([]scene, error) {
 		story: "oncall@example.com pauses the queue emails with kubectl, and then changes it by hand.",
 		on:    emails,
 		act: func() error {
-			return errors.Join(d.box.Pause(ctx, emails, true), oncall.SetQueueAttributes(aws.QueueURL(emails.Name), aws.Queue{"VisibilityTimeout": "900"}))
+			return errors.Join(d.box.Pause(ctx, emails, true),
+				oncall.SetQueueAttributes(aws.QueueURL(emails.Name), aws.Queue{"VisibilityTimeout": "900"}))
 		},
 		sequel: "The pause is lifted.",
 		ending: func() error { return d.box.Pause(ctx, emails, false) },

@@ -64,7 +64,9 @@ func run(ctx context.Context, bin, out string) error {
 	if err := r.start(ctx, receiver.URL); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{r.supersede, r.leaveOpen, r.importWrongly, r.bundle, r.leaveBacklog} {
+	for _, step := range []func(context.Context) error{
+		r.supersede, r.leaveOpen, r.importWrongly, r.bundle, r.leaveBacklog,
+	} {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("%w\n%s", err, box.LogEnds())
 		}
@@ -91,7 +93,8 @@ func (r *recording) start(ctx context.Context, receiver string) (err error) {
 		return err
 	}
 	return errors.Join(
-		r.Sync(ctx, sandbox.Bucket("invoices"), sandbox.SecurityGroup("bastion"), sandbox.Queue("quiet"), sandbox.Queue("waiting")),
+		r.Sync(ctx, sandbox.Bucket("invoices"), sandbox.SecurityGroup("bastion"), sandbox.Queue("quiet"),
+			sandbox.Queue("waiting")),
 		r.Sync(ctx, sandbox.PublicAccessBlock("invoices")),
 		r.Sleep(ctx, 3*r.Poll),
 	)
@@ -104,7 +107,9 @@ func (r *recording) supersede(ctx context.Context) error {
 	}
 	block := sandbox.PublicAccessBlock("invoices")
 	return errors.Join(
-		r.review(ctx, block, "needs_follow_up", func(in drift.Incident) bool { return in.Window.End != nil && in.Actor == nil }),
+		r.review(ctx, block, "needs_follow_up", func(in drift.Incident) bool {
+			return in.Window.End != nil && in.Actor == nil
+		}),
 		r.Sleep(ctx, trailDelay+2*r.Poll),
 		r.review(ctx, block, "unauthorized", func(in drift.Incident) bool { return len(in.FormerIDs) > 0 }),
 	)
@@ -125,10 +130,12 @@ func (r *recording) leaveOpen(ctx context.Context) error {
 func (r *recording) importWrongly(ctx context.Context) error {
 	file := filepath.Join(r.Dir, "edited.json")
 	at := time.Now().UTC().Add(-5 * time.Second).Format(time.RFC3339)
-	if err := os.WriteFile(file, fmt.Appendf(nil, invented, at, aws.Region, aws.Account, aws.QueueURL("quiet")), 0o600); err != nil {
+	if err := os.WriteFile(file, fmt.Appendf(nil, invented, at, aws.Region, aws.Account, aws.QueueURL("quiet")),
+		0o600); err != nil {
 		return err
 	}
-	err := r.command(ctx, "collector", "import", "--control-plane", sandbox.ControlPlane, "--data-dir", r.DataDir(), "--cloudtrail", file)
+	err := r.command(ctx, "collector", "import", "--control-plane", sandbox.ControlPlane, "--data-dir", r.DataDir(),
+		"--cloudtrail", file)
 	if err != nil {
 		return err
 	}
@@ -160,7 +167,9 @@ func (r *recording) leaveBacklog(ctx context.Context) error {
 	)
 }
 
-func (r *recording) await(ctx context.Context, of sandbox.Resource, ready func(drift.Incident) bool) (id string, err error) {
+func (r *recording) await(
+	ctx context.Context, of sandbox.Resource, ready func(drift.Incident) bool,
+) (id string, err error) {
 	err = r.Until(ctx, func() error {
 		incidents, err := r.reporter.List(ctx, of)
 		if err != nil {
@@ -175,7 +184,9 @@ func (r *recording) await(ctx context.Context, of sandbox.Resource, ready func(d
 	return id, err
 }
 
-func (r *recording) review(ctx context.Context, of sandbox.Resource, verdict string, ready func(drift.Incident) bool) error {
+func (r *recording) review(
+	ctx context.Context, of sandbox.Resource, verdict string, ready func(drift.Incident) bool,
+) error {
 	id, err := r.await(ctx, of, ready)
 	if err != nil {
 		return err

@@ -60,7 +60,8 @@ func (id identity) name() string {
 	if user == "HIDDEN_DUE_TO_SECURITY_REASONS" {
 		user = ""
 	}
-	return cmp.Or(session, user, fromARN, string(cmp.Or(id.OnBehalfOf.UserID, id.InvokedBy, id.AccountID, id.PrincipalID)), "unknown")
+	return cmp.Or(session, user, fromARN,
+		string(cmp.Or(id.OnBehalfOf.UserID, id.InvokedBy, id.AccountID, id.PrincipalID)), "unknown")
 }
 
 // role returns the ARN of the assumed role. The session's own ARN lacks the

@@ -27,8 +27,10 @@ type Options struct {
 // Errors for input that is intact, but not what is needed.
 var (
 	ErrForeign = errors.New("not CloudTrail records")
-	ErrCSV     = errors.New(`the console's CSV has no request parameters: in Event history, choose "Download as JSON" instead`)
-	errExport  = errors.New(`an export from CloudWatch Logs has a time before each record: remove it with gzip -dcf FILE | cut -d' ' -f2-`)
+	ErrCSV     = errors.New(
+		`the console's CSV has no request parameters: in Event history, choose "Download as JSON" instead`)
+	errExport = errors.New(
+		`an export from CloudWatch Logs has a time before each record: remove it with gzip -dcf FILE | cut -d' ' -f2-`)
 )
 
 var exportLine = regexp.MustCompile(`^\d{4}-[\d:.T-]+Z \{"eventVersion"`)
@@ -141,7 +143,8 @@ func isConsoleCSV(head []byte) bool {
 		if bytes.ContainsAny(line, "{[") {
 			break
 		}
-		if bytes.Contains(line, []byte("event time")) && bytes.Contains(line, []byte("event source")) && bytes.Contains(line, []byte("aws access key")) {
+		if bytes.Contains(line, []byte("event time")) && bytes.Contains(line, []byte("event source")) &&
+			bytes.Contains(line, []byte("aws access key")) {
 			return true
 		}
 	}
@@ -156,7 +159,10 @@ func resemblesTrail(head []byte) bool {
 	if len(head) > len(`{"`) && strings.HasPrefix(logStart, string(head)) {
 		return true
 	}
-	for _, sign := range []string{`"Records"`, `eventVersion`, `eventID`, `"EventId"`, `"CloudTrailEvent"`, `via CloudTrail`, `"logEvents"`, `"awslogs"`} {
+	for _, sign := range []string{
+		`"Records"`, `eventVersion`, `eventID`, `"EventId"`, `"CloudTrailEvent"`, `via CloudTrail`, `"logEvents"`,
+		`"awslogs"`,
+	} {
 		if bytes.Contains(head, []byte(sign)) {
 			return true
 		}

@@ -26,20 +26,23 @@ func containers() map[string]string {
 		utf16.Write([]byte{c, 0})
 	}
 	return map[string]string{
-		"a log file":                   logFile(a, b),
-		"log files joined":             logFile(a) + logFile() + logFile(b),
-		"an array":                     "[" + a + "," + b + "]",
-		"lines":                        a + "\n" + b + "\n",
-		"CRLF, empty lines and a BOM":  "\ufeff\r\n" + a + "\r\n\r\n" + b + "\r\n",
-		"UTF-16":                       "\xff\xfe" + utf16.String(),
-		"envelopes back to back":       envelope(a) + envelope(b),
-		"envelopes in SNS wrappers":    notification(envelope(a)) + notification(envelope(b)),
-		"SNS as Lambda gets it":        logFile(`{"EventSource":"aws:sns","Sns":`+notification(envelope(a))+`}`) + b,
-		"SQS messages":                 `{"Messages":[{"Body":` + strconv.Quote(notification(envelope(a))) + `}]}` + logFile(`{"eventSource":"aws:sqs","body":`+strconv.Quote(b)+`}`),
-		"a CloudWatch Logs payload":    subscription("CWL CONTROL MESSAGE: Checking health.") + subscription(a, b),
-		"a payload as Lambda gets it":  `{"awslogs":{"data":` + packedText(subscription(a, b)) + `}}`,
-		"a payload through Kinesis":    logFile(`{"eventID":"shard:1","eventSource":"aws:kinesis","kinesis":{"data":` + packedText(subscription(a, b)) + `}}`),
-		"filter-log-events":            `{"events":[{"message":` + strconv.Quote(a) + `},{"message":` + strconv.Quote(b) + `}]}`,
+		"a log file":                  logFile(a, b),
+		"log files joined":            logFile(a) + logFile() + logFile(b),
+		"an array":                    "[" + a + "," + b + "]",
+		"lines":                       a + "\n" + b + "\n",
+		"CRLF, empty lines and a BOM": "\ufeff\r\n" + a + "\r\n\r\n" + b + "\r\n",
+		"UTF-16":                      "\xff\xfe" + utf16.String(),
+		"envelopes back to back":      envelope(a) + envelope(b),
+		"envelopes in SNS wrappers":   notification(envelope(a)) + notification(envelope(b)),
+		"SNS as Lambda gets it":       logFile(`{"EventSource":"aws:sns","Sns":`+notification(envelope(a))+`}`) + b,
+		"SQS messages": `{"Messages":[{"Body":` + strconv.Quote(notification(envelope(a))) + `}]}` +
+			logFile(`{"eventSource":"aws:sqs","body":`+strconv.Quote(b)+`}`),
+		"a CloudWatch Logs payload":   subscription("CWL CONTROL MESSAGE: Checking health.") + subscription(a, b),
+		"a payload as Lambda gets it": `{"awslogs":{"data":` + packedText(subscription(a, b)) + `}}`,
+		"a payload through Kinesis": logFile(`{"eventID":"shard:1","eventSource":"aws:kinesis","kinesis":{"data":` +
+			packedText(subscription(a, b)) + `}}`),
+		"filter-log-events": `{"events":[{"message":` + strconv.Quote(a) + `},{"message":` +
+			strconv.Quote(b) + `}]}`,
 		"lookup-events":                `{"Events":[` + lookup(a) + "," + lookup(b) + `],"NextToken":"n"}`,
 		"lookup-events with a --query": "[" + strconv.Quote(a) + "," + strconv.Quote(b) + "]",
 	}
@@ -64,23 +67,34 @@ func TestRefusals(t *testing.T) {
 	a, b := event("a"), event("b")
 	const header = "User name,AWS access key,Event time,Event source,Event name,AWS region\r\n"
 	for name, c := range map[string]struct{ file, kept, says string }{
-		"nothing":                  {" \n", "", "it is empty"},
-		"text":                     {"hello", "", "it is not JSON"},
-		"other JSON":               {`{"kind":"Pod","readOnly":true}`, "", "no known container"},
-		"a digest":                 {`{"digestStartTime":"2026-03-01T10:00:00Z","logFiles":[]}`, "", "it is a digest"},
-		"an S3 notification":       {logFile(`{"eventVersion":"2.1","eventSource":"aws:s3","eventName":"ObjectCreated:Put"}`), "", "S3 notification"},
-		"the console's CSV":        {"\ufeff" + header + "oncall,,2026-03-01", "", `"Download as JSON"`},
-		"the CSV, saved again":     {"Event history\n" + strings.ToUpper(strings.ReplaceAll(header, ",", ";")), "", `"Download as JSON"`},
-		"a cut file":               {logFile(a, b)[:len(a)+50], "a", "truncated"},
-		"a cut gzip file":          {zipped(a + b)[:len(zipped(a+b))-4], "a b", "truncated or damaged"},
-		"a stray comma":            {logFile(read("r"), a, ""), "a", fmt.Sprintf("malformed JSON at byte %d", len(logFile(read("r"), a, ""))-2)},
-		"a fault in a read":        {logFile(a, event("r", `"x":"\q"`, `"readOnly":true`), b), "a", "malformed JSON"},
-		"text after the end":       {logFile(a) + " oops", "a", "malformed JSON"},
-		"a cut message":            {notification(a[:50]), "", "truncated"},
-		"a record without an ID":   {logFile(a, event(""), b), "a b", "record 2: no eventID"},
-		"a time without a zone":    {logFile(event("x", `"eventTime":"01/02/2026 10:00"`), a), "a", `record 1: eventTime "01/02/2026 10:00"`},
+		"nothing":    {" \n", "", "it is empty"},
+		"text":       {"hello", "", "it is not JSON"},
+		"other JSON": {`{"kind":"Pod","readOnly":true}`, "", "no known container"},
+		"a digest":   {`{"digestStartTime":"2026-03-01T10:00:00Z","logFiles":[]}`, "", "it is a digest"},
+		"an S3 notification": {
+			logFile(`{"eventVersion":"2.1","eventSource":"aws:s3","eventName":"ObjectCreated:Put"}`), "",
+			"S3 notification",
+		},
+		"the console's CSV": {"\ufeff" + header + "oncall,,2026-03-01", "", `"Download as JSON"`},
+		"the CSV, saved again": {
+			"Event history\n" + strings.ToUpper(strings.ReplaceAll(header, ",", ";")), "", `"Download as JSON"`,
+		},
+		"a cut file":      {logFile(a, b)[:len(a)+50], "a", "truncated"},
+		"a cut gzip file": {zipped(a + b)[:len(zipped(a+b))-4], "a b", "truncated or damaged"},
+		"a stray comma": {
+			logFile(read("r"), a, ""), "a", fmt.Sprintf("malformed JSON at byte %d", len(logFile(read("r"), a, ""))-2),
+		},
+		"a fault in a read":      {logFile(a, event("r", `"x":"\q"`, `"readOnly":true`), b), "a", "malformed JSON"},
+		"text after the end":     {logFile(a) + " oops", "a", "malformed JSON"},
+		"a cut message":          {notification(a[:50]), "", "truncated"},
+		"a record without an ID": {logFile(a, event(""), b), "a b", "record 2: no eventID"},
+		"a time without a zone": {
+			logFile(event("x", `"eventTime":"01/02/2026 10:00"`), a), "a", `record 1: eventTime "01/02/2026 10:00"`,
+		},
 		"a zone that is ambiguous": {event("x", `"eventTime":"2026-03-01 10:00:00 CST"`), "", "eventTime"},
-		"another kind of event":    {envelope(a) + envelope(`{"state":"running"}`) + envelope(b), "a b", "the value after record 1"},
+		"another kind of event": {
+			envelope(a) + envelope(`{"state":"running"}`) + envelope(b), "a b", "the value after record 1",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			records, err := decodeAll(strings.NewReader(c.file), Options{WritesOnly: true})
@@ -107,7 +121,8 @@ func TestErrorsPassThrough(t *testing.T) {
 		if err := Decode(strings.NewReader(file), opts, func(Record) error { return broken }); !errors.Is(err, broken) {
 			t.Errorf("from the callback: got %v", err)
 		}
-		if _, err := decodeAll(io.MultiReader(strings.NewReader(file), iotest.ErrReader(broken)), opts); !errors.Is(err, broken) {
+		if _, err := decodeAll(io.MultiReader(strings.NewReader(file), iotest.ErrReader(broken)), opts); !errors.Is(err,
+			broken) {
 			t.Errorf("from the reader: got %v", err)
 		}
 	}
@@ -188,7 +203,8 @@ func FuzzDecode(f *testing.F) {
 	for _, member := range trickyMembers() {
 		f.Add(logFile(read("r"), event("x", member), event("a")))
 	}
-	f.Add(logFile(`{"eventVersion":"1","a":[1,{"b":"c"}],"readOnly":true,"d":{"e":-1.5e3}}`, `{"eventVersion":"1","readOnly":true}`))
+	f.Add(logFile(`{"eventVersion":"1","a":[1,{"b":"c"}],"readOnly":true,"d":{"e":-1.5e3}}`,
+		`{"eventVersion":"1","readOnly":true}`))
 	f.Fuzz(func(t *testing.T, file string) {
 		records := samePaths(t, file)
 		all, err := decodeAll(strings.NewReader(file), Options{})

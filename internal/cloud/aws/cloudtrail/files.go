@@ -24,27 +24,28 @@ func Files(ctx context.Context, paths []string, stdin io.Reader, complete bool, 
 	seen := map[string]bool{}
 	var selectors History
 	spans := map[drift.Scope]drift.Span{}
-	sum, err := ReadPaths(ctx, paths, stdin, Options{WritesOnly: !complete, Now: time.Now()}, func(records []Record) error {
-		var batch []drift.Evidence
-		for _, r := range records {
-			if complete && r.Account != "" && r.Region != "" {
-				scope := drift.Scope{Source: drift.SourceCloudTrail, Account: r.Account, Region: r.Region}
-				// A record's time stands for its whole second.
-				spans[scope] = spans[scope].Hull(drift.Span{From: r.Time, Until: r.Time.Add(time.Second)})
-			}
-			if r.Write && !seen[r.EventID] {
-				seen[r.EventID] = true
-				batch = append(batch, r.Facts(drift.ChannelFile)...)
-				if complete {
-					selectors.Note(r)
+	sum, err := ReadPaths(ctx, paths, stdin, Options{WritesOnly: !complete, Now: time.Now()},
+		func(records []Record) error {
+			var batch []drift.Evidence
+			for _, r := range records {
+				if complete && r.Account != "" && r.Region != "" {
+					scope := drift.Scope{Source: drift.SourceCloudTrail, Account: r.Account, Region: r.Region}
+					// A record's time stands for its whole second.
+					spans[scope] = spans[scope].Hull(drift.Span{From: r.Time, Until: r.Time.Add(time.Second)})
+				}
+				if r.Write && !seen[r.EventID] {
+					seen[r.EventID] = true
+					batch = append(batch, r.Facts(drift.ChannelFile)...)
+					if complete {
+						selectors.Note(r)
+					}
 				}
 			}
-		}
-		if len(batch) == 0 {
-			return nil
-		}
-		return sink(ctx, batch)
-	})
+			if len(batch) == 0 {
+				return nil
+			}
+			return sink(ctx, batch)
+		})
 	if err != nil || len(spans) == 0 {
 		return sum, errors.Join(err, sum.Refused)
 	}

@@ -29,7 +29,8 @@ type Summary struct {
 
 // String words the summary for a person.
 func (s Summary) String() string {
-	line := fmt.Sprintf("%s (%s) in %s", plural(s.Records, "record"), plural(s.Writes, "write"), plural(s.Files+s.Failed, "file"))
+	line := fmt.Sprintf("%s (%s) in %s", plural(s.Records, "record"), plural(s.Writes, "write"),
+		plural(s.Files+s.Failed, "file"))
 	if s.Failed > 0 {
 		line += fmt.Sprintf(", of which %d failed", s.Failed)
 	}
@@ -62,7 +63,9 @@ const (
 // and in the order of the paths, of the names in a folder and of the records in
 // a file. A bad file does not stop the rest: their errors are joined at the end.
 // An error of each does, and is returned as it is.
-func ReadPaths(ctx context.Context, paths []string, stdin io.Reader, opts Options, each func([]Record) error) (Summary, error) {
+func ReadPaths(
+	ctx context.Context, paths []string, stdin io.Reader, opts Options, each func([]Record) error,
+) (Summary, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
@@ -282,8 +285,10 @@ func (f *file) read(ctx context.Context, stdin io.Reader, opts Options, buffer *
 
 // size returns about how many bytes the record's text takes.
 func (r Record) size() int {
-	n := len(r.Request) + len(r.Response) + len(r.EventID) + len(r.Source) + len(r.Name) + len(r.Account) + len(r.Region) +
-		len(r.Actor.Name) + len(r.Actor.ARN) + len(r.Actor.Type) + len(r.Actor.Role) + len(r.Actor.Address) + len(r.Actor.UserAgent)
+	n := len(r.Request) + len(r.Response) + len(r.EventID) + len(r.Source) + len(r.Name) + len(r.Account) +
+		len(r.Region) +
+		len(r.Actor.Name) + len(r.Actor.ARN) + len(r.Actor.Type) + len(r.Actor.Role) + len(r.Actor.Address) +
+		len(r.Actor.UserAgent)
 	for _, arn := range r.Resources {
 		n += len(arn)
 	}

@@ -23,7 +23,8 @@ func folder(t *testing.T, files map[string]string) string {
 	dir := t.TempDir()
 	for name, content := range files {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700),
+			os.WriteFile(path, []byte(content), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -70,7 +71,8 @@ func TestRuleForFilesInFolders(t *testing.T) {
 				want.Failed, want.Skipped = 0, 1
 			}
 			got, sum, err := readAll(t, "", dir)
-			if got != "a b" || sum != want || c.skipped != (err == nil) || err != nil && !strings.HasPrefix(err.Error(), path+": ") {
+			if got != "a b" || sum != want || c.skipped != (err == nil) ||
+				err != nil && !strings.HasPrefix(err.Error(), path+": ") {
 				t.Errorf("in a folder: got %q, %+v, %v", got, sum, err)
 			}
 			if _, _, err := readAll(t, "", path); err == nil {
@@ -91,10 +93,12 @@ func TestPayloadsPackedAgain(t *testing.T) {
 }
 
 func TestNothingPassesForAResult(t *testing.T) {
-	if _, sum, _ := readAll(t, "", folder(t, map[string]string{"logs.zip": "PK"})); !strings.Contains(sum.String(), "no CloudTrail file was found") {
+	if _, sum, _ := readAll(t, "", folder(t, map[string]string{"logs.zip": "PK"})); !strings.Contains(sum.String(),
+		"no CloudTrail file was found") {
 		t.Errorf("a folder without logs gave %q", sum)
 	}
-	if _, _, err := readAll(t, "", folder(t, map[string]string{"a\nall is well": `{"Records":[`})); err == nil || strings.Contains(err.Error(), "\n") {
+	if _, _, err := readAll(t, "", folder(t, map[string]string{"a\nall is well": `{"Records":[`})); err == nil ||
+		strings.Contains(err.Error(), "\n") {
 		t.Errorf("a name of two lines gave %q", err)
 	}
 }
@@ -119,7 +123,8 @@ func TestRecordsComeInOrder(t *testing.T) {
 
 func TestLinksAreFollowedButNotInCircles(t *testing.T) {
 	dir := folder(t, map[string]string{"a": event("a")})
-	if err := errors.Join(os.Symlink(dir, filepath.Join(dir, "loop")), os.Symlink(folder(t, map[string]string{"b": event("b")}), filepath.Join(dir, "more"))); err != nil {
+	if err := errors.Join(os.Symlink(dir, filepath.Join(dir, "loop")),
+		os.Symlink(folder(t, map[string]string{"b": event("b")}), filepath.Join(dir, "more"))); err != nil {
 		t.Fatal(err)
 	}
 	if got, _, err := readAll(t, "", dir); got != "a b" || err != nil {
@@ -133,12 +138,14 @@ func TestReadingStopsWhileInputIsSilent(t *testing.T) {
 	paths := []string{folder(t, map[string]string{"a": event("a")}), "-"}
 
 	full := errors.New("disk full")
-	if _, err := ReadPaths(t.Context(), paths, silent, Options{}, func([]Record) error { return full }); !errors.Is(err, full) {
+	if _, err := ReadPaths(t.Context(), paths, silent, Options{}, func([]Record) error { return full }); !errors.Is(err,
+		full) {
 		t.Errorf("after a failure: got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if _, err := ReadPaths(ctx, paths, silent, Options{}, func([]Record) error { cancel(); return nil }); !errors.Is(err, context.Canceled) {
+	if _, err := ReadPaths(ctx, paths, silent, Options{},
+		func([]Record) error { cancel(); return nil }); !errors.Is(err, context.Canceled) {
 		t.Errorf("after an interrupt: got %v", err)
 	}
 }
@@ -153,21 +160,25 @@ func TestFiles(t *testing.T) {
 		complete bool
 		want     []string
 	}{
-		"each write once":                      {[]string{dir}, false, []string{"a", "b"}},
-		"coverage last, and as far as reads":   {[]string{dir}, true, []string{"a", "b", "eu-west-1 10:00:00 to 11:00:01", "us-east-1 10:00:00 to 10:00:01"}},
+		"each write once": {[]string{dir}, false, []string{"a", "b"}},
+		"coverage last, and as far as reads": {
+			[]string{dir}, true, []string{"a", "b", "eu-west-1 10:00:00 to 11:00:01", "us-east-1 10:00:00 to 10:00:01"},
+		},
 		"no coverage if a file cannot be read": {[]string{"missing", dir}, true, []string{"a", "b"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			_, err := Files(t.Context(), c.paths, nil, c.complete, func(_ context.Context, batch []drift.Evidence) error {
-				for _, e := range batch {
-					if c := e.Coverage; c != nil {
-						e.ID = c.Scope.Region + " " + c.From.Format(time.TimeOnly) + " to " + c.Until.Format(time.TimeOnly)
+			_, err := Files(t.Context(), c.paths, nil, c.complete,
+				func(_ context.Context, batch []drift.Evidence) error {
+					for _, e := range batch {
+						if c := e.Coverage; c != nil {
+							e.ID = c.Scope.Region + " " + c.From.Format(time.TimeOnly) + " to " +
+								c.Until.Format(time.TimeOnly)
+						}
+						got = append(got, e.ID)
 					}
-					got = append(got, e.ID)
-				}
-				return nil
-			})
+					return nil
+				})
 			if diff := cmp.Diff(c.want, got); diff != "" || (err != nil) != (len(c.paths) > 1) {
 				t.Errorf("got %v (-want +got):\n%s", err, diff)
 			}

@@ -39,7 +39,8 @@ func lenient() jsontext.Options {
 // isRecord reports whether the object claims to be a CloudTrail record. The
 // notifications of S3 and DynamoDB have like members, but sources such as aws:s3.
 func (o *object) isRecord() bool {
-	return (o.has(eventID) || o.has(eventVersion) && o.has(eventName)) && !bytes.HasPrefix(o[eventSource], []byte(`"aws:`))
+	return (o.has(eventID) || o.has(eventVersion) && o.has(eventName)) &&
+		!bytes.HasPrefix(o[eventSource], []byte(`"aws:`))
 }
 
 // check returns the record's time, or what keeps the record from being used.
@@ -51,10 +52,13 @@ func (o *object) check() (time.Time, error) {
 		return time.Time{}, errors.New("no eventName or no eventSource")
 	}
 	spelled := o.text(eventTime)
-	for _, layout := range [...]string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05 MST"} {
+	for _, layout := range [...]string{
+		time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05 MST",
+	} {
 		at, err := time.Parse(layout, spelled)
 		// Go takes a zone's name that it does not know for UTC.
-		if err == nil && at.Year() > 2000 && at.Year() < 2200 && (!strings.HasSuffix(layout, "MST") || at.Location() == time.UTC) {
+		if err == nil && at.Year() > 2000 && at.Year() < 2200 &&
+			(!strings.HasSuffix(layout, "MST") || at.Location() == time.UTC) {
 			return at.UTC(), nil
 		}
 	}

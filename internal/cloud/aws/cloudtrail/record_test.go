@@ -10,20 +10,24 @@ import (
 )
 
 func TestEvidence(t *testing.T) {
-	got := only(t, event("a", `"eventSource":"rds.amazonaws.com"`, `"eventName":"ModifyDBInstance"`, `"recipientAccountId":"777788889999"`,
+	got := only(t, event("a", `"eventSource":"rds.amazonaws.com"`, `"eventName":"ModifyDBInstance"`,
+		`"recipientAccountId":"777788889999"`,
 		`"requestParameters": {"dBInstanceIdentifier": "db", "masterUserPassword": "hunter2", "size": 12345678901234567890}`,
 		`"responseElements": {"pendingModifiedValues": {"port": 5433}}`,
 		`"resources": [{"ARN": "arn:aws:rds:::db:db"}, {"ARNPrefix": "arn:aws:s3:::"}]`)).Evidence(drift.ChannelS3)
-	want := drift.Evidence{ID: "a", Time: time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC), Origin: drift.Origin{Channel: drift.ChannelS3}, Call: &drift.Call{
-		EventID: "a", Source: "rds.amazonaws.com", Name: "ModifyDBInstance", Account: "777788889999", Region: "eu-west-1",
-		Actor: drift.Actor{
-			Name: "oncall", ARN: "arn:aws:iam::111122223333:user/oncall", Type: "IAMUser",
-			Address: "192.0.2.1", Channel: drift.ToolCLI, UserAgent: "aws-cli/2.30.0",
-		},
-		Request:   `{"dBInstanceIdentifier":"db","masterUserPassword":"[redacted]","size":12345678901234567890}`,
-		Response:  `{"pendingModifiedValues":{"port":5433}}`,
-		Resources: []string{"arn:aws:rds:::db:db"},
-	}}
+	want := drift.Evidence{
+		ID: "a", Time: time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC), Origin: drift.Origin{Channel: drift.ChannelS3},
+		Call: &drift.Call{
+			EventID: "a", Source: "rds.amazonaws.com", Name: "ModifyDBInstance", Account: "777788889999",
+			Region: "eu-west-1",
+			Actor: drift.Actor{
+				Name: "oncall", ARN: "arn:aws:iam::111122223333:user/oncall", Type: "IAMUser",
+				Address: "192.0.2.1", Channel: drift.ToolCLI, UserAgent: "aws-cli/2.30.0",
+			},
+			Request:   `{"dBInstanceIdentifier":"db","masterUserPassword":"[redacted]","size":12345678901234567890}`,
+			Response:  `{"pendingModifiedValues":{"port":5433}}`,
+			Resources: []string{"arn:aws:rds:::db:db"},
+		}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -56,8 +60,12 @@ func TestAccountFallsBack(t *testing.T) {
 }
 
 func TestTimeSpellings(t *testing.T) {
-	for _, spelled := range []string{"2026-03-01T11:00:00+01:00", "2026-03-01T10:00:00.000Z", "2026-03-01 10:00:00Z", "2026-03-01T10:00:00+0000", "2026-03-01 10:00:00 UTC"} {
-		if got := only(t, event("a", `"eventTime":"`+spelled+`"`)).Time; got != time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC) {
+	for _, spelled := range []string{
+		"2026-03-01T11:00:00+01:00", "2026-03-01T10:00:00.000Z", "2026-03-01 10:00:00Z", "2026-03-01T10:00:00+0000",
+		"2026-03-01 10:00:00 UTC",
+	} {
+		if got := only(t, event("a", `"eventTime":"`+spelled+`"`)).Time; got != time.Date(2026, 3, 1, 10, 0, 0, 0,
+			time.UTC) {
 			t.Errorf("%s: got %s", spelled, got)
 		}
 	}
@@ -96,14 +104,18 @@ func TestWrite(t *testing.T) {
 		"a failure":                  {`"errorCode":"AccessDenied"`, false},
 		"a failure in the response":  {`"responseElements":{"errorCode":"Denied"}`, false},
 		"a dry run":                  {`"requestParameters":{"dryRun":true}`, false},
-		"a dry run in a wrapper":     {`"eventName":"ModifyVolume","requestParameters":{"ModifyVolumeRequest":{"DryRun":"true"}}`, false},
-		"a data event":               {`"eventName":"PutObject","readOnly":false,"eventCategory":"Data"`, false},
-		"an older data event":        {`"eventName":"PutItem","managementEvent":false`, false},
-		"the oldest data event":      {`"eventName":"PutObject","resources":[{"type":"AWS::S3::Object"}]`, false},
-		"an amendment":               {`"addendum":{"reason":"UPDATED_DATA"}`, false},
-		"a service's event":          {`"eventType":"AwsServiceEvent","readOnly":false`, false},
-		"a new session":              {`"eventSource":"sts.amazonaws.com","eventName":"AssumeRole","readOnly":false`, false},
-		"an insight":                 {`"eventName":null,"insightDetails":{"eventName":"PutBucketPolicy"}`, false},
+		"a dry run in a wrapper": {
+			`"eventName":"ModifyVolume","requestParameters":{"ModifyVolumeRequest":{"DryRun":"true"}}`, false,
+		},
+		"a data event":          {`"eventName":"PutObject","readOnly":false,"eventCategory":"Data"`, false},
+		"an older data event":   {`"eventName":"PutItem","managementEvent":false`, false},
+		"the oldest data event": {`"eventName":"PutObject","resources":[{"type":"AWS::S3::Object"}]`, false},
+		"an amendment":          {`"addendum":{"reason":"UPDATED_DATA"}`, false},
+		"a service's event":     {`"eventType":"AwsServiceEvent","readOnly":false`, false},
+		"a new session": {
+			`"eventSource":"sts.amazonaws.com","eventName":"AssumeRole","readOnly":false`, false,
+		},
+		"an insight": {`"eventName":null,"insightDetails":{"eventName":"PutBucketPolicy"}`, false},
 	} {
 		got := only(t, event("a", c.members))
 		if got.Write != c.want || !got.Write && got.Request != "" {
@@ -116,19 +128,28 @@ func TestActorNameAndRole(t *testing.T) {
 	const session = `"type":"AssumedRole","arn":"arn:aws:sts::111122223333:assumed-role/Admin/oncall@example.com"`
 	const issuer = `"sessionIssuer":{"arn":"arn:aws:iam::111122223333:role/sso/Admin","userName":"Admin"}`
 	for name, c := range map[string]struct{ identity, name, role string }{
-		"a session":          {session + `,"sessionContext":{` + issuer + `}`, "oncall@example.com", "arn:aws:iam::111122223333:role/sso/Admin"},
-		"a source identity":  {session + `,"sessionContext":{"sourceIdentity":"dba",` + issuer + `}`, "dba", "arn:aws:iam::111122223333:role/sso/Admin"},
+		"a session": {
+			session + `,"sessionContext":{` + issuer + `}`, "oncall@example.com",
+			"arn:aws:iam::111122223333:role/sso/Admin",
+		},
+		"a source identity": {
+			session + `,"sessionContext":{"sourceIdentity":"dba",` + issuer + `}`, "dba",
+			"arn:aws:iam::111122223333:role/sso/Admin",
+		},
 		"no issuer":          {session, "oncall@example.com", "arn:aws:iam::111122223333:role/Admin"},
 		"no ARN":             {`"type":"AssumedRole","principalId":"ROLE:deploy"`, "deploy", ""},
 		"root with an alias": {`"type":"Root","userName":"example-prod"`, "root", ""},
-		"a federated user":   {`"type":"FederatedUser","arn":"arn:aws:sts::111122223333:federated-user/dba","sessionContext":{"sessionIssuer":{"arn":"arn:aws:iam::111122223333:user/broker"}}`, "dba", ""},
-		"Identity Center":    {`"type":"IdentityCenterUser","accountId":"1","onBehalfOf":{"userId":"u-1"}`, "u-1", ""},
-		"a service":          {`"type":"AWSService","invokedBy":"backup.amazonaws.com"`, "backup.amazonaws.com", ""},
-		"another account":    {`"type":"AWSAccount","principalId":"P","accountId":"444455556666"`, "444455556666", ""},
-		"an odd member":      {`"accountId":1,"userName":"dba"`, "dba", ""},
-		"nothing":            {``, "unknown", ""},
+		"a federated user": {
+			`"type":"FederatedUser","arn":"arn:aws:sts::111122223333:federated-user/dba","sessionContext":{"sessionIssuer":{"arn":"arn:aws:iam::111122223333:user/broker"}}`, "dba", "",
+		},
+		"Identity Center": {`"type":"IdentityCenterUser","accountId":"1","onBehalfOf":{"userId":"u-1"}`, "u-1", ""},
+		"a service":       {`"type":"AWSService","invokedBy":"backup.amazonaws.com"`, "backup.amazonaws.com", ""},
+		"another account": {`"type":"AWSAccount","principalId":"P","accountId":"444455556666"`, "444455556666", ""},
+		"an odd member":   {`"accountId":1,"userName":"dba"`, "dba", ""},
+		"nothing":         {``, "unknown", ""},
 	} {
-		if got := only(t, event("a", `"userIdentity":{`+c.identity+`}`)).Actor; got.Name != c.name || got.Role != c.role {
+		if got := only(t, event("a", `"userIdentity":{`+c.identity+`}`)).Actor; got.Name != c.name ||
+			got.Role != c.role {
 			t.Errorf("%s: got %q as %q, want %q as %q", name, got.Name, got.Role, c.name, c.role)
 		}
 	}
@@ -145,11 +166,19 @@ func TestActorChannel(t *testing.T) {
 		"CloudShell":                    {"aws-cli/2.30.0 exec-env/CloudShell", console, drift.ToolCLI},
 		"the console's flag":            {"Coral/Netty", console, drift.ToolConsole},
 		"the console's agent":           {"[S3Console/0.4]", `"a":1`, drift.ToolConsole},
-		"the console, in old records":   {"x", `"userIdentity":{"invokedBy":"signin.amazonaws.com"}`, drift.ToolConsole},
-		"a stack run from the console":  {"x", console + `,"sourceIPAddress":"cloudformation.amazonaws.com"`, drift.ToolCloudFormation},
-		"a service acting for a person": {"x", console + `,"userIdentity":{"invokedBy":"rds.amazonaws.com"}`, drift.ToolService},
-		"a service-linked role":         {"x", `"userIdentity":{"arn":"arn:aws:sts::1:assumed-role/AWSServiceRoleForECS/ecs"}`, drift.ToolService},
-		"an SDK":                        {"Boto3/1.40.0", `"a":1`, drift.ToolAPI},
+		"the console, in old records": {
+			"x", `"userIdentity":{"invokedBy":"signin.amazonaws.com"}`, drift.ToolConsole,
+		},
+		"a stack run from the console": {
+			"x", console + `,"sourceIPAddress":"cloudformation.amazonaws.com"`, drift.ToolCloudFormation,
+		},
+		"a service acting for a person": {
+			"x", console + `,"userIdentity":{"invokedBy":"rds.amazonaws.com"}`, drift.ToolService,
+		},
+		"a service-linked role": {
+			"x", `"userIdentity":{"arn":"arn:aws:sts::1:assumed-role/AWSServiceRoleForECS/ecs"}`, drift.ToolService,
+		},
+		"an SDK": {"Boto3/1.40.0", `"a":1`, drift.ToolAPI},
 	} {
 		if got := only(t, event("a", `"userAgent":"`+c.agent+`"`, c.members)).Actor.Channel; got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
@@ -159,7 +188,8 @@ func TestActorChannel(t *testing.T) {
 
 func TestParseLogName(t *testing.T) {
 	got, ok := ParseLogName("p/AWSLogs/o-1/111122223333/CloudTrail/us-gov-west-1/2026/03/01/111122223333_CloudTrail_us-gov-west-1_20260301T1005Z_a1.json.gz")
-	if want := (LogName{"111122223333", "us-gov-west-1", time.Date(2026, 3, 1, 10, 5, 0, 0, time.UTC)}); !ok || got != want {
+	if want := (LogName{"111122223333", "us-gov-west-1", time.Date(2026, 3, 1, 10, 5, 0, 0, time.UTC)}); !ok ||
+		got != want {
 		t.Errorf("got %v, %t", got, ok)
 	}
 	for _, key := range []string{

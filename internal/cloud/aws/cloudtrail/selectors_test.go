@@ -86,10 +86,12 @@ func TestWhenSelectorsLeftSomethingOut(t *testing.T) {
 			cloudtrail.Logs{Trails: []cloudtrail.ID{audit}}, []string{"20-60 kms"},
 		},
 		"a call on a trail that delivers elsewhere": {
-			[]step{read(5, "audit", none), put(20, "data", logsReads)}, cloudtrail.Logs{Trails: []cloudtrail.ID{audit}}, nil,
+			[]step{read(5, "audit", none), put(20, "data", logsReads)}, cloudtrail.Logs{Trails: []cloudtrail.ID{audit}},
+			nil,
 		},
 		"a second trail logs the rest": {
-			[]step{read(5, "audit", all), read(5, "second", none)}, cloudtrail.Logs{Trails: []cloudtrail.ID{audit, second}}, nil,
+			[]step{read(5, "audit", all), read(5, "second", none)},
+			cloudtrail.Logs{Trails: []cloudtrail.ID{audit, second}}, nil,
 		},
 		"a call on a trail that may be this one": {
 			[]step{put(20, "audit", logsReads), write(21, "s3", "Tag", "")}, cloudtrail.Logs{}, []string{"20-100 "},

@@ -70,7 +70,8 @@ func samePaths(t *testing.T, file string) []Record {
 func TestFastPathEqualsPlainOnDamagedFiles(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	// Damage must be found in what an earlier record had intact, too.
-	again := strings.Replace(event("s", `"readOnly":true`, `"tls":{"v":"1.3"}`), `"logs"`, `[-1.5e3,null,"\u00e9\n"]`, 1)
+	again := strings.Replace(event("s", `"readOnly":true`, `"tls":{"v":"1.3"}`), `"logs"`, `[-1.5e3,null,"\u00e9\n"]`,
+		1)
 	if _, read := newProver().prove([]byte(again)); !read {
 		t.Fatal("the record to be damaged does not take the fast path")
 	}
@@ -124,7 +125,8 @@ func TestFastPathTakesAllButTheLastRecord(t *testing.T) {
 	if left, _ := io.ReadAll(rest); err != nil || d.records != 999 || string(left) != logFile(read("999")) {
 		t.Errorf("skimmed %d records, left %d bytes, and got %v", d.records, len(left), err)
 	}
-	if _, read := newProver().prove([]byte(event("r", `"readOnly":true`, `"tlsDetails":{"tlsVersion":"TLSv1.3"}`))); !read {
+	if _, read := newProver().prove(
+		[]byte(event("r", `"readOnly":true`, `"tlsDetails":{"tlsVersion":"TLSv1.3"}`))); !read {
 		t.Error("a usual read is not recognized")
 	}
 }
@@ -156,7 +158,9 @@ func BenchmarkDecode(b *testing.B) {
 	}
 	with := func(writesOnly, plain bool) func(io.Reader) error {
 		return func(r io.Reader) error {
-			d := decoder{Options: Options{WritesOnly: writesOnly}, plain: plain, each: func(Record) error { return nil }}
+			d := decoder{
+				Options: Options{WritesOnly: writesOnly}, plain: plain, each: func(Record) error { return nil },
+			}
 			return d.file(r)
 		}
 	}

@@ -27,7 +27,8 @@ func read(id string) string {
 func logFile(records ...string) string { return `{"Records":[` + strings.Join(records, ",") + `]}` }
 
 func envelope(record string) string {
-	return `{"version":"0","detail-type":"AWS API Call via CloudTrail","detail":` + record + `,"account":"444455556666","resources":[]}`
+	return `{"version":"0","detail-type":"AWS API Call via CloudTrail","detail":` + record +
+		`,"account":"444455556666","resources":[]}`
 }
 
 func notification(message string) string {

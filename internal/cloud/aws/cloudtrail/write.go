@@ -26,7 +26,9 @@ func (o *object) isManagementCall() bool {
 		return !o.isFalse(managementEvent)
 	}
 	// Records from before these members had only two kinds of data event.
-	return o.text(eventName) != "Invoke" && !slices.ContainsFunc(o.resources(), func(r resource) bool { return r.Type == "AWS::S3::Object" })
+	return o.text(eventName) != "Invoke" && !slices.ContainsFunc(o.resources(), func(r resource) bool {
+		return r.Type == "AWS::S3::Object"
+	})
 }
 
 func (o *object) mutates() bool {
@@ -36,7 +38,8 @@ func (o *object) mutates() bool {
 	}
 	switch verb(strings.TrimPrefix(o.text(eventName), "Batch")) {
 	case "Describe", "Get", "List", "Head", "Lookup", "Search", "Query", "Scan", "Select", "Filter", "View", "Download",
-		"Check", "Validate", "Simulate", "Estimate", "Preview", "Assume", "Authenticate", "Federate", "Decrypt", "Encrypt":
+		"Check", "Validate", "Simulate", "Estimate", "Preview", "Assume", "Authenticate", "Federate", "Decrypt",
+		"Encrypt":
 		return false
 	case "Generate", "Test", "Discover", "Sign", "Verify", "Retrieve", "Poll":
 		// These go either way, so CloudTrail has to say.

@@ -76,7 +76,8 @@ func (f *Feeds) addLookups(ctx context.Context, cfg aws.Config, opts LookupOptio
 func lookupRegions(named []string, fallback string) ([]string, error) {
 	if len(named) == 0 {
 		if fallback == "" {
-			return nil, errors.New("no AWS region is set; set AWS_REGION, or pass --lookup-region or --no-lookup-events")
+			return nil, errors.New(
+				"no AWS region is set; set AWS_REGION, or pass --lookup-region or --no-lookup-events")
 		}
 		named = []string{fallback}
 	}
@@ -98,13 +99,18 @@ func lookupAccounts(ctx context.Context, cfg aws.Config, roles []string) (map[st
 	for _, role := range distinct(roles) {
 		parsed, err := arn.Parse(role)
 		if err != nil || !accountID.MatchString(parsed.AccountID) || !strings.HasPrefix(parsed.Resource, "role/") {
-			return nil, fmt.Errorf("%q is not a role's ARN; write it like arn:aws:iam::111122223333:role/driftwindow", role)
+			return nil, fmt.Errorf("%q is not a role's ARN; write it like arn:aws:iam::111122223333:role/driftwindow",
+				role)
 		}
 		if accounts[parsed.AccountID] != nil {
-			return nil, fmt.Errorf("two roles are in account %s; pass one --lookup-role for each account", parsed.AccountID)
+			return nil, fmt.Errorf("two roles are in account %s; pass one --lookup-role for each account",
+				parsed.AccountID)
 		}
-		assume := stscreds.NewAssumeRoleProvider(client, role, func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = "driftwindow" })
-		accounts[parsed.AccountID] = labelled(aws.NewCredentialsCache(assume, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute }))
+		assume := stscreds.NewAssumeRoleProvider(client, role, func(o *stscreds.AssumeRoleOptions) {
+			o.RoleSessionName = "driftwindow"
+		})
+		accounts[parsed.AccountID] = labelled(
+			aws.NewCredentialsCache(assume, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute }))
 	}
 	if len(accounts) > 0 {
 		return accounts, nil
@@ -114,7 +120,8 @@ func lookupAccounts(ctx context.Context, cfg aws.Config, roles []string) (map[st
 	defer cancel()
 	caller, err := client.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 	if err != nil {
-		return nil, fmt.Errorf("find the AWS account for LookupEvents: %w (--no-lookup-events runs without it)", explain(err, "sts:GetCallerIdentity"))
+		return nil, fmt.Errorf("find the AWS account for LookupEvents: %w (--no-lookup-events runs without it)",
+			explain(err, "sts:GetCallerIdentity"))
 	}
 	accounts[aws.ToString(caller.Account)] = cfg.Credentials
 	return accounts, nil

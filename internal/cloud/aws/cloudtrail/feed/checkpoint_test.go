@@ -25,7 +25,8 @@ func TestTallyNeverHidesAFile(t *testing.T) {
 				key := fmt.Sprint(random.IntN(50))
 				listed = slices.DeleteFunc(listed, func(f logFile) bool { return f.key == key })
 				written := noon().Add(time.Duration(round-random.IntN(3)) * time.Second)
-				listed = append(listed, logFile{object: object{key: key}, etag: fmt.Sprint(random.Int()), written: written})
+				listed = append(listed,
+					logFile{object: object{key: key}, etag: fmt.Sprint(random.Int()), written: written})
 			}
 			for _, f := range done.unread(listed) {
 				read[f] = true

@@ -168,7 +168,10 @@ func (w *world) awaitCalls(ids ...string) {
 	w.t.Helper()
 	w.await("calls "+strings.Join(ids[:min(len(ids), 9)], " "), func() bool {
 		got := w.ids(all)
-		return !slices.ContainsFunc(ids, func(id string) bool { _, found := slices.BinarySearch(got, id); return !found })
+		return !slices.ContainsFunc(ids, func(id string) bool {
+			_, found := slices.BinarySearch(got, id)
+			return !found
+		})
 	})
 }
 
@@ -177,7 +180,9 @@ func (w *world) awaitProblem(text string) drift.Coverage {
 	w.t.Helper()
 	var found []drift.Evidence
 	w.await("the problem "+text, func() bool {
-		found = w.published(func(e drift.Evidence) bool { return e.Coverage != nil && strings.Contains(e.Coverage.Problem, text) })
+		found = w.published(func(e drift.Evidence) bool {
+			return e.Coverage != nil && strings.Contains(e.Coverage.Problem, text)
+		})
 		return len(found) > 0
 	})
 	return *found[0].Coverage
@@ -259,25 +264,45 @@ func TestSetUp(t *testing.T) {
 		rule  func(awstest.Request) *awstest.Fault
 		want  string
 	}{
-		"lookups work":                  {opts: lookup},
-		"one denied region is let pass": {opts: lookup, rule: failing("LookupEvents", "eu", 400, "AccessDeniedException")},
-		"throttling is let pass":        {opts: lookup, rule: failing("LookupEvents", "", 400, "ThrottlingException")},
-		"an outage is let pass":         {opts: trail(trailURL), rule: failing("ListObjectsV2", "", 500, "InternalError")},
-		"lookups are denied everywhere": {opts: lookup, rule: failing("LookupEvents", "", 400, "AccessDeniedException"), want: "allow cloudtrail:LookupEvents"},
-		"credentials have expired":      {opts: lookup, rule: failing("GetCallerIdentity", "", 403, "ExpiredToken"), want: "renew the AWS credentials"},
-		"the role does not trust us":    {opts: roles(role(otherAccount)), rule: failing("AssumeRole", "", 403, "AccessDenied"), want: "trust policy"},
-		"a role's name for its ARN":     {opts: roles("auditor"), want: "not a role's ARN"},
-		"two roles in one account":      {opts: roles(role(otherAccount), role(otherAccount)+"2"), want: "two roles"},
-		"a zone for a region":           {opts: feed.Options{Lookup: &feed.LookupOptions{Regions: []string{"eu-west-1a"}}}, want: "not an AWS region"},
-		"a trail with stray slashes":    {opts: trail(" S3://" + awstest.Bucket + "// ")},
-		"a trail down to its account":   {opts: trail(trailURL + "/AWSLogs/" + awstest.Account)},
-		"a folder for a trail":          {opts: trail("./logs"), want: "collector import"},
-		"no such bucket":                {opts: trail("s3://elsewhere"), want: "NoSuchBucket"},
-		"the wrong prefix":              {opts: trail(trailURL + "/audit"), want: "no CloudTrail logs are there"},
-		"the bucket may not be listed":  {opts: trail(trailURL), rule: failing("ListObjectsV2", "", 403, "AccessDenied"), want: "allow s3:ListBucket"},
-		"no log may be read":            {opts: trail(trailURL), rule: failing("GetObject", "", 403, "AccessDenied"), want: "kms:Decrypt"},
-		"a queue's ARN for its URL":     {opts: feed.Options{Queues: []string{"arn:aws:sqs:eu-west-1:111122223333:q"}}, want: "takes a queue's URL"},
-		"no such queue":                 {queue: "-typo", want: "check the name and the account"},
+		"lookups work": {opts: lookup},
+		"one denied region is let pass": {
+			opts: lookup, rule: failing("LookupEvents", "eu", 400, "AccessDeniedException"),
+		},
+		"throttling is let pass": {opts: lookup, rule: failing("LookupEvents", "", 400, "ThrottlingException")},
+		"an outage is let pass": {
+			opts: trail(trailURL), rule: failing("ListObjectsV2", "", 500, "InternalError"),
+		},
+		"lookups are denied everywhere": {
+			opts: lookup, rule: failing("LookupEvents", "", 400, "AccessDeniedException"),
+			want: "allow cloudtrail:LookupEvents",
+		},
+		"credentials have expired": {
+			opts: lookup, rule: failing("GetCallerIdentity", "", 403, "ExpiredToken"),
+			want: "renew the AWS credentials",
+		},
+		"the role does not trust us": {
+			opts: roles(role(otherAccount)), rule: failing("AssumeRole", "", 403, "AccessDenied"), want: "trust policy",
+		},
+		"a role's name for its ARN": {opts: roles("auditor"), want: "not a role's ARN"},
+		"two roles in one account":  {opts: roles(role(otherAccount), role(otherAccount)+"2"), want: "two roles"},
+		"a zone for a region": {
+			opts: feed.Options{Lookup: &feed.LookupOptions{Regions: []string{"eu-west-1a"}}}, want: "not an AWS region",
+		},
+		"a trail with stray slashes":  {opts: trail(" S3://" + awstest.Bucket + "// ")},
+		"a trail down to its account": {opts: trail(trailURL + "/AWSLogs/" + awstest.Account)},
+		"a folder for a trail":        {opts: trail("./logs"), want: "collector import"},
+		"no such bucket":              {opts: trail("s3://elsewhere"), want: "NoSuchBucket"},
+		"the wrong prefix":            {opts: trail(trailURL + "/audit"), want: "no CloudTrail logs are there"},
+		"the bucket may not be listed": {
+			opts: trail(trailURL), rule: failing("ListObjectsV2", "", 403, "AccessDenied"), want: "allow s3:ListBucket",
+		},
+		"no log may be read": {
+			opts: trail(trailURL), rule: failing("GetObject", "", 403, "AccessDenied"), want: "kms:Decrypt",
+		},
+		"a queue's ARN for its URL": {
+			opts: feed.Options{Queues: []string{"arn:aws:sqs:eu-west-1:111122223333:q"}}, want: "takes a queue's URL",
+		},
+		"no such queue": {queue: "-typo", want: "check the name and the account"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -294,7 +319,8 @@ func TestSetUp(t *testing.T) {
 			switch {
 			case tc.want == "" && err != nil:
 				t.Errorf("error = %v, want none", err)
-			case tc.want != "" && (err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), "\n")):
+			case tc.want != "" &&
+				(err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), "\n")):
 				t.Errorf("error = %v, want one line with %q", err, tc.want)
 			}
 		})

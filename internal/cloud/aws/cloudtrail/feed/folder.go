@@ -45,7 +45,9 @@ func sumOf(files []logFile) (sum uint64) {
 // the ones written last. If that does not add up, it returns all: a file read
 // twice does no harm, and one that is missed does.
 func (t tally) unread(files []logFile) []logFile {
-	slices.SortFunc(files, func(a, b logFile) int { return cmp.Or(a.written.Compare(b.written), cmp.Compare(a.key, b.key)) })
+	slices.SortFunc(files, func(a, b logFile) int {
+		return cmp.Or(a.written.Compare(b.written), cmp.Compare(a.key, b.key))
+	})
 	if t.Files <= len(files) && sumOf(files[:t.Files]) == t.Sum {
 		return files[t.Files:]
 	}
@@ -193,7 +195,8 @@ func (r *folderReader) reportIdle(ctx context.Context, settled drift.Span) error
 	if !listed.Until.After(drift.Later(settled.From, settled.Until)) {
 		return nil
 	}
-	return r.report(ctx, drift.Coverage{Scope: r.scope, Span: listed, Problem: "the trail has no new log file", Idle: true})
+	return r.report(ctx,
+		drift.Coverage{Scope: r.scope, Span: listed, Problem: "the trail has no new log file", Idle: true})
 }
 
 // scan reads the new files of some hours and, with retry, those once withheld.

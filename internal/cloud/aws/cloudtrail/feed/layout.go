@@ -16,7 +16,8 @@ var (
 	accountID      = regexp.MustCompile(`^\d{12}$`)
 	organizationID = regexp.MustCompile(`^o-[a-z0-9]+$`)
 	// trailPath splits a key prefix that ends somewhere in CloudTrail's layout.
-	trailPath = regexp.MustCompile(`(?:^|/)AWSLogs/(?:o-[a-z0-9]+/)?(?:(\d{12})/(?:(CloudTrail)/(?:([a-z0-9-]+)/)?)?)?$`)
+	trailPath = regexp.MustCompile(
+		`(?:^|/)AWSLogs/(?:o-[a-z0-9]+/)?(?:(\d{12})/(?:(CloudTrail)/(?:([a-z0-9-]+)/)?)?)?$`)
 )
 
 // A folder is a place in a trail's layout. One with a region holds log files,
@@ -58,35 +59,38 @@ func (f folder) children(ctx context.Context) ([]folder, error) {
 // files returns the logs delivered from one hour on and, unless that is zero,
 // before another. It lists no other part of the folder.
 func (f folder) files(ctx context.Context, from, before time.Time) ([]logFile, error) {
-	after := f.key + from.Format("2006/01/02/") + f.scope.Account + "_CloudTrail_" + f.scope.Region + from.Format("_20060102T15")
+	after := f.key + from.Format("2006/01/02/") + f.scope.Account + "_CloudTrail_" + f.scope.Region +
+		from.Format("_20060102T15")
 	var files []logFile
-	err := f.objects.list(ctx, s3.ListObjectsV2Input{Bucket: &f.bucket, Prefix: &f.key, StartAfter: &after}, func(page *s3.ListObjectsV2Output) bool {
-		for _, listed := range page.Contents {
-			file, ok := asLogFile(f.bucket, listed)
-			if !ok || file.Delivered.Before(from) {
-				continue
+	err := f.objects.list(ctx, s3.ListObjectsV2Input{Bucket: &f.bucket, Prefix: &f.key, StartAfter: &after},
+		func(page *s3.ListObjectsV2Output) bool {
+			for _, listed := range page.Contents {
+				file, ok := asLogFile(f.bucket, listed)
+				if !ok || file.Delivered.Before(from) {
+					continue
+				}
+				if !before.IsZero() && !file.Delivered.Before(before) {
+					return false
+				}
+				files = append(files, file)
 			}
-			if !before.IsZero() && !file.Delivered.Before(before) {
-				return false
-			}
-			files = append(files, file)
-		}
-		return true
-	})
+			return true
+		})
 	return files, err
 }
 
 // oldest returns when the first file that is still kept was delivered, or zero.
 func (f folder) oldest(ctx context.Context) (delivered time.Time, err error) {
-	err = f.objects.list(ctx, s3.ListObjectsV2Input{Bucket: &f.bucket, Prefix: &f.key, MaxKeys: aws.Int32(10)}, func(page *s3.ListObjectsV2Output) bool {
-		for _, listed := range page.Contents {
-			if file, ok := asLogFile(f.bucket, listed); ok {
-				delivered = file.Delivered
-				return false
+	err = f.objects.list(ctx, s3.ListObjectsV2Input{Bucket: &f.bucket, Prefix: &f.key, MaxKeys: aws.Int32(10)},
+		func(page *s3.ListObjectsV2Output) bool {
+			for _, listed := range page.Contents {
+				if file, ok := asLogFile(f.bucket, listed); ok {
+					delivered = file.Delivered
+					return false
+				}
 			}
-		}
-		return true
-	})
+			return true
+		})
 	return delivered, err
 }
 

@@ -77,7 +77,8 @@ func (l *lookup) follow(ctx context.Context, now time.Time) (more bool, err erro
 
 func (l *lookup) backfill(ctx context.Context) (more bool, err error) {
 	read := &l.state.Read
-	goal := drift.Later(l.feeds.origin(l.state.Started, l.pace), l.feeds.clock.Now().Add(-lookupRetention).Truncate(time.Second))
+	goal := drift.Later(l.feeds.origin(l.state.Started, l.pace),
+		l.feeds.clock.Now().Add(-lookupRetention).Truncate(time.Second))
 	if !read.From.After(goal) {
 		return false, nil
 	}
@@ -121,9 +122,11 @@ func (l *lookup) read(ctx context.Context, window drift.Span) error {
 func writesIn(window drift.Span) *cloudtrailapi.LookupEventsInput {
 	return &cloudtrailapi.LookupEventsInput{
 		// A call of 12:00:00.9 is recorded as of 12:00:00.
-		StartTime:        aws.Time(window.From.Truncate(time.Second)),
-		EndTime:          aws.Time(window.Until),
-		LookupAttributes: []types.LookupAttribute{{AttributeKey: types.LookupAttributeKeyReadOnly, AttributeValue: aws.String("false")}},
+		StartTime: aws.Time(window.From.Truncate(time.Second)),
+		EndTime:   aws.Time(window.Until),
+		LookupAttributes: []types.LookupAttribute{
+			{AttributeKey: types.LookupAttributeKeyReadOnly, AttributeValue: aws.String("false")},
+		},
 	}
 }
 

@@ -61,7 +61,8 @@ func TestLookupPublishesEachWriteOnce(t *testing.T) {
 	feeds, _ = w.start(feed.Options{Lookup: lookups()})
 	w.settle(feeds)
 	w.wantOnce(append(ids, "while down")...)
-	if diff := cmp.Diff([]string{"while down"}, w.ids(func(e drift.Evidence) bool { return !e.Origin.Backfill })); diff != "" {
+	if diff := cmp.Diff([]string{"while down"},
+		w.ids(func(e drift.Evidence) bool { return !e.Origin.Backfill })); diff != "" {
 		t.Errorf("calls that are not backfill (-want +got):\n%s", diff)
 	}
 	if spans := w.read(awstest.Account); len(spans) != 1 {
@@ -74,7 +75,8 @@ func TestLookupFindsLateEventsAndClaimsOnlyWhatHasSettled(t *testing.T) {
 	feeds, _ := w.start(feed.Options{Lookup: lookups(), Since: ago(3 * time.Hour)})
 	w.await("the backfill", func() bool { return w.isRead(ago(2 * time.Hour)) })
 
-	w.Record(awstest.Event{ID: "within the overlap", Time: ago(overlap / 2)}, awstest.Event{ID: "for the sweep", Time: ago(2 * time.Hour)})
+	w.Record(awstest.Event{ID: "within the overlap", Time: ago(overlap / 2)},
+		awstest.Event{ID: "for the sweep", Time: ago(2 * time.Hour)})
 	w.awaitCalls("within the overlap", "for the sweep")
 	w.settle(feeds)
 	w.wantOnce("within the overlap", "for the sweep")
@@ -173,12 +175,18 @@ func TestLookupAccountsFailAlone(t *testing.T) {
 		advice string
 	}{
 		"the role cannot be assumed": {"AssumeRole", *accessDenied(), "trust policy"},
-		"its session has expired":    {"LookupEvents", awstest.Fault{Status: http.StatusBadRequest, Code: "ExpiredTokenException"}, "renew"},
-		"it is always throttled":     {"LookupEvents", awstest.Fault{Status: http.StatusBadRequest, Code: "ThrottlingException"}, "poll less often"},
+		"its session has expired": {
+			"LookupEvents", awstest.Fault{Status: http.StatusBadRequest, Code: "ExpiredTokenException"}, "renew",
+		},
+		"it is always throttled": {
+			"LookupEvents", awstest.Fault{Status: http.StatusBadRequest, Code: "ThrottlingException"},
+			"poll less often",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			w.Record(awstest.Event{ID: "ours", Time: ago(time.Minute)}, awstest.Event{ID: "theirs", Time: ago(time.Minute), Account: otherAccount})
+			w.Record(awstest.Event{ID: "ours", Time: ago(time.Minute)},
+				awstest.Event{ID: "theirs", Time: ago(time.Minute), Account: otherAccount})
 			w.Intercept(func(r awstest.Request) *awstest.Fault {
 				if r.Action == tc.action && (r.Account == otherAccount || r.Subject == role(otherAccount)) {
 					return &tc.fault
@@ -248,13 +256,15 @@ func TestLookupKeepsToTheRateWhenRetrying(t *testing.T) {
 func TestLookupSetsAsideAnEventThatItCannotRead(t *testing.T) {
 	w := newWorld(t)
 	happened := ago(time.Hour)
-	w.Record(awstest.Event{ID: "cut", Time: happened, Body: `{"eventID":"cut","eventName":`}, awstest.Event{ID: "whole", Time: happened})
+	w.Record(awstest.Event{ID: "cut", Time: happened, Body: `{"eventID":"cut","eventName":`},
+		awstest.Event{ID: "whole", Time: happened})
 	feeds, _ := w.start(feed.Options{Lookup: lookups(), Since: ago(2 * time.Hour)})
 	w.await("the backfill", func() bool { return w.isRead(ago(90 * time.Minute)) })
 	w.settle(feeds)
 	w.wantOnce("whole")
 	if p := w.awaitProblem(`"cut"`); !p.Lost || w.isRead(happened) || total(feeds).SetAside != 1 {
-		t.Errorf("problem = %+v, coverage = %v, status = %+v; want one loss, left out of the coverage", p, w.read(awstest.Account), total(feeds))
+		t.Errorf("problem = %+v, coverage = %v, status = %+v; want one loss, left out of the coverage",
+			p, w.read(awstest.Account), total(feeds))
 	}
 }
 

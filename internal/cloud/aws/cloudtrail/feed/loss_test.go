@@ -21,10 +21,14 @@ func TestAfterALossWhatTheStoreLacksIsReadAgain(t *testing.T) {
 		held    []drift.Span
 		want    []string
 	}{
-		"LookupEvents":                   {drift.ChannelLookup, []drift.Span{held}, []string{"before", "after", "unsettled"}},
+		"LookupEvents": {
+			drift.ChannelLookup, []drift.Span{held}, []string{"before", "after", "unsettled"},
+		},
 		"LookupEvents with nothing held": {drift.ChannelLookup, nil, []string{"before", "held", "after", "unsettled"}},
-		"a trail":                        {drift.ChannelS3, []drift.Span{held}, []string{"before", "after", "unsettled"}},
-		"a trail with nothing held":      {drift.ChannelS3, nil, []string{"before", "held", "after", "unsettled"}},
+		"a trail": {
+			drift.ChannelS3, []drift.Span{held}, []string{"before", "after", "unsettled"},
+		},
+		"a trail with nothing held": {drift.ChannelS3, nil, []string{"before", "held", "after", "unsettled"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)

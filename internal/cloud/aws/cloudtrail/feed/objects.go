@@ -84,7 +84,9 @@ func (o *objects) call(ctx context.Context, bucket string, request func(inRegion
 }
 
 // list passes on each page of a listing until there are none or each says stop.
-func (o *objects) list(ctx context.Context, query s3.ListObjectsV2Input, each func(*s3.ListObjectsV2Output) (more bool)) error {
+func (o *objects) list(
+	ctx context.Context, query s3.ListObjectsV2Input, each func(*s3.ListObjectsV2Output) (more bool),
+) error {
 	pages := s3.NewListObjectsV2Paginator(o.client, &query)
 	for pages.HasMorePages() {
 		var page *s3.ListObjectsV2Output
@@ -135,7 +137,9 @@ func (f logFile) holds(overlap time.Duration) drift.Span {
 }
 
 // decode passes on a file's records. A fault of the file itself is unreadable.
-func (o *objects) decode(ctx context.Context, file object, opts cloudtrail.Options, each func(cloudtrail.Record) error) error {
+func (o *objects) decode(
+	ctx context.Context, file object, opts cloudtrail.Options, each func(cloudtrail.Record) error,
+) error {
 	const permission = "s3:GetObject and, if the trail is encrypted, kms:Decrypt"
 	var malformed, refused error
 	err := o.call(ctx, file.bucket, func(inRegion func(*s3.Options)) error {
@@ -170,7 +174,8 @@ func withheld(err error) bool {
 		return false
 	}
 	c := code(err)
-	return denied(err) || c == "NoSuchKey" || c == "InvalidObjectState" || strings.HasPrefix(c, "KMS.") && c != "KMS.ThrottlingException"
+	return denied(err) || c == "NoSuchKey" || c == "InvalidObjectState" ||
+		strings.HasPrefix(c, "KMS.") && c != "KMS.ThrottlingException"
 }
 
 // A download tells a broken connection, which is worth retrying, from a

@@ -72,14 +72,16 @@ func diagnose(err error, permission string) (cause, advice string) {
 		case !answered && !failure.sentToSTS():
 			return "no usable AWS credentials", "set AWS_PROFILE, sign in again or give the collector a role"
 		case denied(err):
-			return "cannot assume the role: " + cause, "allow sts:AssumeRole, and trust the collector in the role's trust policy"
+			return "cannot assume the role: " +
+				cause, "allow sts:AssumeRole, and trust the collector in the role's trust policy"
 		}
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return "cannot reach AWS: " + failed.Err.Error(), "check the network, the region and AWS_ENDPOINT_URL"
 	}
 	switch code(err) {
-	case "ExpiredToken", "ExpiredTokenException", "InvalidToken", "InvalidClientTokenId", "InvalidAccessKeyId", "SignatureDoesNotMatch":
+	case "ExpiredToken", "ExpiredTokenException", "InvalidToken", "InvalidClientTokenId", "InvalidAccessKeyId",
+		"SignatureDoesNotMatch":
 		return cause, renew
 	case "UnrecognizedClientException":
 		return cause, renew + ", or enable the region for the account"

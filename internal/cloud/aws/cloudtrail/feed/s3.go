@@ -30,7 +30,8 @@ func (f *Feeds) newTrail(cfg aws.Config, objects *objects, address string) (*buc
 	scheme, rest, _ := strings.Cut(strings.TrimSpace(address), "://")
 	bucket, prefix, _ := strings.Cut(rest, "/")
 	if !strings.EqualFold(scheme, "s3") || bucket == "" {
-		return nil, fmt.Errorf("the trail %q is not of the form s3://BUCKET/PREFIX; for files on disk, use collector import", address)
+		return nil, fmt.Errorf(
+			"the trail %q is not of the form s3://BUCKET/PREFIX; for files on disk, use collector import", address)
 	}
 	prefix = strings.Trim(prefix, "/")
 	if prefix != "" {
@@ -102,7 +103,10 @@ func (t *bucketTrail) probe(ctx context.Context, sample bool) Probe {
 	p := Probe{Channel: t.channel, Name: t.name}
 	found, err := discover(ctx, t.root)
 	if len(found) == 0 {
-		p.Err = cmp.Or(err, errors.New("no CloudTrail logs are there; give the trail's bucket and its prefix, as aws cloudtrail describe-trails shows them"))
+		p.Err = cmp.Or(
+			err,
+			errors.New("no CloudTrail logs are there; give the trail's bucket and its prefix, "+
+				"as aws cloudtrail describe-trails shows them"))
 		return p
 	}
 	if err != nil {

@@ -42,8 +42,10 @@ func TestTrailLayouts(t *testing.T) {
 			feeds, _ := w.start(feed.Options{Trails: []string{trailURL + tc.prefix}})
 			w.awaitCalls("first")
 
-			w.Deliver(awstest.Log{Root: tc.root, Region: "ap-south-1", Delivered: ago(5 * time.Minute), Suffix: "b"}, "new region")
-			w.Deliver(awstest.Log{Root: tc.root, Account: otherAccount, Delivered: ago(5 * time.Minute), Suffix: "c"}, "new account")
+			w.Deliver(awstest.Log{Root: tc.root, Region: "ap-south-1", Delivered: ago(5 * time.Minute), Suffix: "b"},
+				"new region")
+			w.Deliver(awstest.Log{Root: tc.root, Account: otherAccount, Delivered: ago(5 * time.Minute), Suffix: "c"},
+				"new account")
 			w.awaitCalls("new region", "new account")
 			w.settle(feeds)
 			w.wantOnce("first", "new region", "new account")
@@ -77,7 +79,8 @@ func TestTrailBackfillsThenListsOnlyRecentHours(t *testing.T) {
 	}
 	var checkpoint jsontext.Value
 	folder := "AWSLogs/" + awstest.Account + "/CloudTrail/" + awstest.Region + "/"
-	if found, err := w.checkpoints.Load(t.Context(), "s3/"+trailURL+"/"+folder, &checkpoint); !found || len(checkpoint) > 2000 {
+	if found, err := w.checkpoints.Load(t.Context(), "s3/"+trailURL+"/"+folder, &checkpoint); !found ||
+		len(checkpoint) > 2000 {
 		t.Errorf("checkpoint has %d bytes (error %v), want one of two days at most", len(checkpoint), err)
 	}
 
@@ -152,9 +155,13 @@ func TestTrailClaimsOnlyTheTimeBetweenItsFiles(t *testing.T) {
 	if diff := cmp.Diff(drift.Spans{{From: first, Until: last}}, w.read(awstest.Account)); diff != "" {
 		t.Errorf("coverage (-want +got):\n%s", diff)
 	}
-	report := coverage.Roster(nil).Survey(w.published(all), nil, coverage.Query{Period: drift.Span{From: first}, Now: time.Now()})
-	report.BlindSpots = slices.DeleteFunc(report.BlindSpots, func(s coverage.BlindSpot) bool { return s.Cause == coverage.NotWatched })
-	if len(report.Sources) != 1 || report.Sources[0].State != coverage.Idle || len(report.BlindSpots) != 1 || report.BlindSpots[0].Cause != coverage.TrailIdle {
+	report := coverage.Roster(nil).Survey(w.published(all), nil,
+		coverage.Query{Period: drift.Span{From: first}, Now: time.Now()})
+	report.BlindSpots = slices.DeleteFunc(report.BlindSpots, func(s coverage.BlindSpot) bool {
+		return s.Cause == coverage.NotWatched
+	})
+	if len(report.Sources) != 1 || report.Sources[0].State != coverage.Idle || len(report.BlindSpots) != 1 ||
+		report.BlindSpots[0].Cause != coverage.TrailIdle {
 		t.Errorf("the report is %+v, want the region idle since its last file", report)
 	}
 }
@@ -171,7 +178,9 @@ func TestTrailSetsAsideWhatItCannotRead(t *testing.T) {
 		"foreign":         {body: awstest.Gzip("<html></html>")},
 		"nested too deep": {body: awstest.Gzip(`{"Records":[{"requestParameters":` + strings.Repeat("[", 100_000))},
 		"denied":          {body: whole, fault: accessDenied()},
-		"archived":        {body: whole, fault: &awstest.Fault{Status: http.StatusForbidden, Code: "InvalidObjectState"}},
+		"archived": {
+			body: whole, fault: &awstest.Fault{Status: http.StatusForbidden, Code: "InvalidObjectState"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -189,7 +198,8 @@ func TestTrailSetsAsideWhatItCannotRead(t *testing.T) {
 			w.awaitCalls("before", "after")
 			w.settle(feeds)
 			stop()
-			if p := w.awaitProblem(bad.Key()); !p.Lost || p.Scope.Region != awstest.Region || total(feeds).SetAside == 0 {
+			if p := w.awaitProblem(bad.Key()); !p.Lost || p.Scope.Region != awstest.Region ||
+				total(feeds).SetAside == 0 {
 				t.Errorf("problem = %+v, status = %+v; want a counted loss", p, total(feeds))
 			}
 
@@ -199,7 +209,8 @@ func TestTrailSetsAsideWhatItCannotRead(t *testing.T) {
 				w.awaitCalls("inside")
 			}
 			w.settle(feeds)
-			if w.isRead(bad.Delivered.Add(-5*time.Minute)) || !w.isRead(ago(4*time.Hour)) || !w.isRead(ago(2*time.Hour)) {
+			if w.isRead(bad.Delivered.Add(-5*time.Minute)) || !w.isRead(ago(4*time.Hour)) ||
+				!w.isRead(ago(2*time.Hour)) {
 				t.Errorf("coverage = %v, want a hole before %s only", w.read(awstest.Account), bad.Delivered)
 			}
 		})
@@ -272,13 +283,16 @@ func TestTrailInAnotherRegion(t *testing.T) {
 	w.deliver(time.Minute, "write")
 	w.Intercept(func(r awstest.Request) *awstest.Fault {
 		if r.Region != "eu-north-1" {
-			return &awstest.Fault{Status: http.StatusMovedPermanently, Code: "PermanentRedirect", BucketRegion: "eu-north-1"}
+			return &awstest.Fault{
+				Status: http.StatusMovedPermanently, Code: "PermanentRedirect", BucketRegion: "eu-north-1",
+			}
 		}
 		return nil
 	})
 	w.start(trailSince(time.Time{}))
 	w.awaitCalls("write")
-	if astray := slices.DeleteFunc(w.Requests("ListObjectsV2"), func(r awstest.Request) bool { return r.Region == "eu-north-1" }); len(astray) != 1 {
+	if astray := slices.DeleteFunc(w.Requests("ListObjectsV2"),
+		func(r awstest.Request) bool { return r.Region == "eu-north-1" }); len(astray) != 1 {
 		t.Errorf("%d requests went to the wrong region, want only the first", len(astray))
 	}
 }

@@ -41,7 +41,8 @@ func (f *Feeds) newQueue(cfg aws.Config, objects *objects, address string) (*que
 	address = strings.TrimSpace(address)
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil {
-		return nil, errors.New("--sqs-queue takes a queue's URL, like https://sqs.eu-west-1.amazonaws.com/111122223333/driftwindow")
+		return nil, errors.New(
+			"--sqs-queue takes a queue's URL, like https://sqs.eu-west-1.amazonaws.com/111122223333/driftwindow")
 	}
 	region := cmp.Or(firstMatch(strings.Split(u.Hostname(), "."), regionName.MatchString), cfg.Region)
 	if region == "" {
@@ -88,7 +89,9 @@ func (q *queue) receive(ctx context.Context) error {
 	var failure error
 	for i, err := range errs {
 		if err == nil {
-			done = append(done, types.DeleteMessageBatchRequestEntry{Id: aws.String(strconv.Itoa(i)), ReceiptHandle: got.Messages[i].ReceiptHandle})
+			done = append(done, types.DeleteMessageBatchRequestEntry{
+				Id: aws.String(strconv.Itoa(i)), ReceiptHandle: got.Messages[i].ReceiptHandle,
+			})
 		} else if _, ok := errors.AsType[unreadable](err); !ok {
 			failure = err
 		}
@@ -119,7 +122,8 @@ func (q *queue) handle(ctx context.Context, m types.Message) error {
 	if err := q.publish(ctx, writes, q.state.Started); err != nil || malformed == nil {
 		return err
 	}
-	q.log.Warn("message cannot be read, and is left for the dead-letter policy", "message", aws.ToString(m.MessageId), "error", malformed)
+	q.log.Warn("message cannot be read, and is left for the dead-letter policy",
+		"message", aws.ToString(m.MessageId), "error", malformed)
 	q.count(func(status *Status) { status.SetAside++ })
 	return unreadable{malformed}
 }
@@ -156,10 +160,12 @@ func (q *queue) probe(ctx context.Context, _ bool) Probe {
 		return p
 	}
 	if got.Attributes[string(types.QueueAttributeNameRedrivePolicy)] == "" {
-		p.Warnings = append(p.Warnings, "an unreadable message will come back until it expires; give the queue a dead-letter queue")
+		p.Warnings = append(p.Warnings,
+			"an unreadable message will come back until it expires; give the queue a dead-letter queue")
 	}
 	if opts := q.feeds.opts; opts.Lookup == nil && len(opts.Trails) == 0 {
-		p.Warnings = append(p.Warnings, "a queue cannot show that it missed nothing, so no period will count as read; add --lookup-events or --trail")
+		p.Warnings = append(p.Warnings, "a queue cannot show that it missed nothing, "+
+			"so no period will count as read; add --lookup-events or --trail")
 	}
 	return p
 }

@@ -21,7 +21,9 @@ func eventBridge(e awstest.Event) string {
 }
 
 func throughSNS(message string) string {
-	return fmt.Sprintf(`{"Type":"Notification","MessageId":"1","TopicArn":"arn:aws:sns:eu-west-1:111122223333:t","Message":%q}`, message)
+	return fmt.Sprintf(
+		`{"Type":"Notification","MessageId":"1","TopicArn":"arn:aws:sns:eu-west-1:111122223333:t","Message":%q}`,
+		message)
 }
 
 func s3Notice(event, key string) string {
@@ -62,7 +64,8 @@ func TestQueueReadsEveryKindOfMessage(t *testing.T) {
 			feeds, _ := w.start(w.queue())
 			w.await("an empty queue", func() bool { return len(w.Queued()) == 0 })
 			w.wantOnce("event", "direct", "bridged", "one", "two")
-			if reports := w.published(func(e drift.Evidence) bool { return e.Coverage != nil }); len(reports) > 0 || total(feeds).SetAside > 0 {
+			if reports := w.published(func(e drift.Evidence) bool { return e.Coverage != nil }); len(reports) > 0 ||
+				total(feeds).SetAside > 0 {
 				t.Errorf("reports = %v, status = %+v; want no claim and no fault", reports, total(feeds))
 			}
 		})
