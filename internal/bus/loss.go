@@ -59,6 +59,15 @@ func (c *Checkpoints) Loss() *Loss {
 	return c.run.loss
 }
 
+// ResourcesAfterLoss returns the Resources of the Loss, and whether there is one.
+func (c *Checkpoints) ResourcesAfterLoss() (stored []drift.Resource, lost bool) {
+	loss := c.Loss()
+	if loss == nil {
+		return nil, false
+	}
+	return loss.Resources, true
+}
+
 // AwaitLoss looks for a notice at every interval, until there is one for this run or ctx ends.
 func (r *Run) AwaitLoss(ctx context.Context, interval time.Duration) (*Loss, error) {
 	for {

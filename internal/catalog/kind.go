@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftwindow/driftwindow/internal/catalog/cache"
 	"github.com/driftwindow/driftwindow/internal/catalog/document"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/text/cache"
 )
 
 // A Kind reads the specs and statuses of a kind of managed resource, of any cloud.
@@ -20,7 +20,7 @@ type Kind struct {
 
 	name    string   // in lower case
 	dialect *Dialect // nil if the kind's cloud has no catalog
-	states  cache.Map[stateKey, State]
+	states  *cache.Map[stateKey, State]
 }
 
 // PlainKind returns a kind whose cloud has no catalog. Each field is the setting of its own name.
@@ -42,7 +42,7 @@ func (c *Catalog) Kind(provider, group, name string) Kind {
 // Cached returns a Kind that reads no state twice. It grows with what it has read,
 // and is not safe for concurrent use.
 func (k Kind) Cached() Kind {
-	k.states = cache.Map[stateKey, State]{}
+	k.states = &cache.Map[stateKey, State]{}
 	return k
 }
 

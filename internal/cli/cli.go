@@ -18,6 +18,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // The exit codes.
@@ -110,7 +112,7 @@ func Version() string {
 // complain prints a line for each of the causes that an error joins.
 func complain(w io.Writer, name string, err error) {
 	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintf(w, "%s: %s\n", name, Plain(strings.TrimSpace(line)))
+		fmt.Fprintf(w, "%s: %s\n", name, text.Plain(strings.TrimSpace(line)))
 	}
 }
 

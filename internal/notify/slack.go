@@ -9,9 +9,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // Slack refuses a message whose header has more than 150 characters, or a section
@@ -76,9 +76,9 @@ func plainBlock(kind string, limit int, lines ...string) slackBlock {
 
 // inert returns text as one line in which no client can find a mention or a URL,
 // however it treats plain text.
-func inert(text string, limit int) string {
-	text = strings.NewReplacer("<", "‹", ">", "›", "://", "[:]//").Replace(cli.Plain(clip(text, limit)))
-	return clip(regexp.MustCompile(`\B@`).ReplaceAllString(text, "＠"), limit)
+func inert(s string, limit int) string {
+	s = strings.NewReplacer("<", "‹", ">", "›", "://", "[:]//").Replace(text.Plain(clip(s, limit)))
+	return clip(regexp.MustCompile(`\B@`).ReplaceAllString(s, "＠"), limit)
 }
 
 func clip(text string, limit int) string {

@@ -1,5 +1,5 @@
-// Package text reads files as people have them: compressed or not, in UTF-8 or
-// in the UTF-16 that PowerShell writes.
+// Package text reads and cleans text: files as people have them (compressed or not, in
+// UTF-8 or in the UTF-16 that PowerShell writes), typed times, and text for a terminal.
 package text
 
 import (
@@ -53,7 +53,7 @@ func Open(r io.Reader) (io.Reader, error) {
 	} else if !compressed {
 		return utf8Of(stream), nil
 	}
-	kept := &tape{source: stream}
+	kept := &rewindable{source: stream}
 	return open(kept, kept.rewound)
 }
 
@@ -101,7 +101,7 @@ func (d *decoded) Read(p []byte) (int, error) {
 	}
 	rest := d.source
 	if err != nil {
-		rest = &tape{err: err}
+		rest = &rewindable{err: err}
 	}
 	d.source = transform.NewReader(io.MultiReader(bytes.NewReader(slices.Clone(p[:n])), rest),
 		unicode.BOMOverride(transform.Nop))
@@ -123,44 +123,45 @@ func open(r io.Reader, again func() *io.SectionReader) (io.Reader, error) {
 	return utf8Of(&inflater{source: source, content: counter{Reader: unzipped}, again: again}), nil
 }
 
-// A tape keeps the start of a stream, so that it can be read a second time.
-type tape struct {
-	source io.Reader
-	kept   []byte
-	played int
-	err    error
+// A rewindable reader keeps the start of a stream, so that it can be read a second time.
+type rewindable struct {
+	source   io.Reader
+	kept     []byte
+	position int
+	err      error
 }
 
-func (t *tape) Read(p []byte) (int, error) {
+func (r *rewindable) Read(p []byte) (int, error) {
+	available := r.position < len(r.kept) || r.readAhead()
 	switch {
-	case t.played < len(t.kept) || t.record():
-		n := copy(p, t.kept[t.played:])
-		t.played += n
+	case available:
+		n := copy(p, r.kept[r.position:])
+		r.position += n
 		return n, nil
-	case t.err != nil:
-		return 0, t.err
+	case r.err != nil:
+		return 0, r.err
 	}
-	return t.source.Read(p)
+	return r.source.Read(p)
 }
 
-// record keeps some more, and reports whether there was room and reason to try.
-func (t *tape) record() bool {
-	if t.err != nil || len(t.kept) >= maxKept {
+// readAhead keeps some more, and reports whether there was room and reason to try.
+func (r *rewindable) readAhead() bool {
+	if r.err != nil || len(r.kept) >= maxKept {
 		return false
 	}
-	t.kept = slices.Grow(t.kept, 4<<10)
+	r.kept = slices.Grow(r.kept, 4<<10)
 	var n int
-	n, t.err = t.source.Read(t.kept[len(t.kept):cap(t.kept)])
-	t.kept = t.kept[:len(t.kept)+n]
+	n, r.err = r.source.Read(r.kept[len(r.kept):cap(r.kept)])
+	r.kept = r.kept[:len(r.kept)+n]
 	return true
 }
 
-// rewound reads ahead as far as the tape goes, and returns all that is on it.
-func (t *tape) rewound() *io.SectionReader {
+// rewound reads ahead as far as may be kept, and returns all that is kept.
+func (r *rewindable) rewound() *io.SectionReader {
 	for more := true; more; {
-		more = t.record()
+		more = r.readAhead()
 	}
-	return io.NewSectionReader(bytes.NewReader(t.kept), 0, int64(len(t.kept)))
+	return io.NewSectionReader(bytes.NewReader(r.kept), 0, int64(len(r.kept)))
 }
 
 type counter struct {

@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -32,7 +31,7 @@ func (w *Watcher) Identify(ctx context.Context) (drift.Cluster, error) {
 }
 
 // With returns a Watcher for the next run on the same cluster. Only one may run at a time.
-func (w *Watcher) With(controlPlane string, checkpoints *bus.Checkpoints) *Watcher {
+func (w *Watcher) With(controlPlane string, checkpoints Checkpoints) *Watcher {
 	next := &Watcher{options: w.options, api: w.api, continuity: w.continuity}
 	next.options.ControlPlane, next.options.Checkpoints = controlPlane, checkpoints
 	return next
@@ -40,7 +39,7 @@ func (w *Watcher) With(controlPlane string, checkpoints *bus.Checkpoints) *Watch
 
 // Recognizes reports whether checkpoints may be of this cluster: they name no
 // resource, or one that it has.
-func (w *Watcher) Recognizes(ctx context.Context, checkpoints *bus.Checkpoints) (bool, error) {
+func (w *Watcher) Recognizes(ctx context.Context, checkpoints Checkpoints) (bool, error) {
 	remembered, err := (&roster{checkpoints: checkpoints, controlPlane: w.options.ControlPlane}).load(ctx)
 	if err != nil || len(remembered) == 0 {
 		return true, err

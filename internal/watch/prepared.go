@@ -4,7 +4,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/text/memo"
+	"github.com/driftwindow/driftwindow/internal/text/cache"
 )
 
 // A prepared entry has had the work done that does not depend on those before it.
@@ -68,7 +68,7 @@ func looks(o *object, known repeats) (above drift.Role, managed bool) {
 	if role := gitOpsRole(o.group(), o.Kind); role != "" {
 		return role, false
 	}
-	spec := memo.Of(known.shapes, o.Spec, shapeOf)
+	spec := cache.GetText(known.shapes, o.Spec, shapeOf)
 	var status struct {
 		AtProvider present `json:"atProvider"`
 	}

@@ -7,9 +7,19 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
+
+// Checkpoints keep values from one run to the next.
+type Checkpoints interface {
+	// Load reads the value that was last saved under a key.
+	Load(ctx context.Context, key string, into any) (found bool, err error)
+	// Save stores a value as JSON.
+	Save(ctx context.Context, key string, value any) error
+	// ResourcesAfterLoss reports whether published evidence was lost before this run,
+	// and if so, which resources the store takes to exist.
+	ResourcesAfterLoss() (stored []drift.Resource, lost bool)
+}
 
 // rosterParts keeps each checkpoint small. It is part of the stored format.
 const rosterParts = 64
@@ -45,7 +55,7 @@ func (r remains) gone() drift.Observation {
 // that the next run can tell which were deleted in between. Without checkpoints
 // it does nothing.
 type roster struct {
-	checkpoints  *bus.Checkpoints
+	checkpoints  Checkpoints
 	controlPlane string
 	parts        [rosterParts]map[string]*remains // by UID
 	unsaved      [rosterParts]bool
@@ -71,8 +81,8 @@ func (r *roster) load(ctx context.Context) (map[string][]remains, error) {
 			r.parts[part][each.Resource.UID] = each
 		}
 	}
-	if loss := r.checkpoints.Loss(); loss != nil {
-		r.restore(loss.Resources)
+	if stored, lost := r.checkpoints.ResourcesAfterLoss(); lost {
+		r.restore(stored)
 	}
 	for _, part := range r.parts {
 		for _, each := range part {

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/rest"
 
-	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/drift/serverclock"
 )
@@ -35,7 +34,7 @@ type Options struct {
 	Heartbeat    time.Duration
 	Log          *slog.Logger
 	// Checkpoints let a run report the resources that were deleted since the last.
-	Checkpoints *bus.Checkpoints
+	Checkpoints Checkpoints
 	// CrossplaneNamespace is where the providers' Deployments are looked for first.
 	CrossplaneNamespace string
 	// Clock is kept to the API server's, and dates the evidence.

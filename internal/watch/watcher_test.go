@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,9 +14,9 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/go-json-experiment/json"
+
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
 )
 
@@ -346,22 +345,26 @@ func TestASinkThatIsAwayPushesBackAndLosesNothing(t *testing.T) {
 	check(t, false, w.watched(kind, stalled.Add(slack)))
 }
 
+type memoryCheckpoints map[string][]byte
+
+func (m memoryCheckpoints) Load(_ context.Context, key string, into any) (bool, error) {
+	if m[key] == nil {
+		return false, nil
+	}
+	return true, json.Unmarshal(m[key], into)
+}
+
+func (m memoryCheckpoints) Save(_ context.Context, key string, value any) (err error) {
+	m[key], err = json.Marshal(value)
+	return err
+}
+
+func (memoryCheckpoints) ResourcesAfterLoss() ([]drift.Resource, bool) { return nil, false }
+
 func TestDeletionsBetweenRunsAreReportedOnce(t *testing.T) {
 	t.Parallel()
 	c := sharedCluster(t)
-	nats, err := bus.Connect(t.Context(), embeddedtest.NATS(t), slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(nats.Close)
-	if err := nats.Prepare(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	var opts Options
-	opts.Checkpoints, err = nats.Checkpoints(t.Context(), "test")
-	if err != nil {
-		t.Fatal(err)
-	}
+	opts := Options{Checkpoints: memoryCheckpoints{}}
 	kind, removed := install(t, c, "stays"), install(t, c, "removed")
 	c.Create(t, kind, "kept", size(1))
 	c.Create(t, kind, "lost", "spec: {deletionPolicy: Orphan}")

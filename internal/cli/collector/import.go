@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/telemetry"
+	"github.com/driftwindow/driftwindow/internal/text"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
@@ -55,8 +55,6 @@ func (c *Import) Validate() error {
 // Run returns nil once NATS has acknowledged everything. A bad file fails the
 // import, but only after the others have been published.
 func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error {
-	// Most of what is read is garbage at once.
-	defer debug.SetGCPercent(debug.SetGCPercent(200))
 	tracing, flush, err := telemetry.Tracing(ctx, service, cli.Version(), log)
 	if err != nil {
 		return err
@@ -179,7 +177,7 @@ type ControlPlane string
 
 // Validate refuses a name that could not be told from another when printed.
 func (name ControlPlane) Validate() error {
-	if s := string(name); s == "" || s != strings.TrimSpace(s) || s != cli.Plain(s) || len(s) > 100 {
+	if s := string(name); s == "" || s != strings.TrimSpace(s) || s != text.Plain(s) || len(s) > 100 {
 		return errors.New("a name is 1 to 100 printable characters, with no space at either end")
 	}
 	return nil

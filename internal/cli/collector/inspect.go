@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/target"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // Inspect shows how CloudTrail files are understood, with no server and no network.
@@ -29,8 +29,6 @@ type Inspect struct {
 // Run prints the records in the order of their files, and then fails if
 // something could not be read.
 func (c *Inspect) Run(ctx context.Context, s cli.Streams) error {
-	// The heap is a few megabytes, and would be collected every few files.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	format := (&inspectTable{}).write
 	if c.Output == "json" {
 		format = writeInspected
@@ -110,7 +108,7 @@ func (t *inspectTable) write(out *bytes.Buffer, r inspected) error {
 	row := func(cells ...string) {
 		var line strings.Builder
 		for i, width := range []int{19, 36, 5, 22, 0} {
-			fmt.Fprintf(&line, "%-*s  ", width, cli.Plain(cells[i]))
+			fmt.Fprintf(&line, "%-*s  ", width, text.Plain(cells[i]))
 		}
 		fmt.Fprintln(out, strings.TrimRight(line.String(), " "))
 	}

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // A Verdict is how a check came out.
@@ -33,7 +33,7 @@ func (r *Report) add(v Verdict, subject, text string) { *r = append(*r, Finding{
 // Print writes a line for each finding.
 func (r Report) Print(w io.Writer) error {
 	for _, f := range r {
-		if _, err := fmt.Fprintf(w, "%-7s  %-10s  %s\n", f.Verdict, f.Subject, cli.Plain(f.Text)); err != nil {
+		if _, err := fmt.Fprintf(w, "%-7s  %-10s  %s\n", f.Verdict, f.Subject, text.Plain(f.Text)); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // Audit has a running reporter check its database against the ledger.
@@ -33,14 +34,14 @@ func (c *Audit) Run(ctx context.Context, s cli.Streams) error {
 	}
 	var out strings.Builder
 	for _, finding := range audit.Findings {
-		fmt.Fprintln(&out, cli.Plain(finding.String()))
+		fmt.Fprintln(&out, text.Plain(finding.String()))
 	}
 	if audit.More > 0 {
 		fmt.Fprintf(&out, "and %d more\n", audit.More)
 	}
 	if len(audit.Findings) == 0 {
 		fmt.Fprintf(&out, "The database is as the ledger says. Rows checked: %d. Leaves: %d.\nSigned by the key %s.\n",
-			audit.Rows, audit.Leaves, cli.Plain(audit.Key))
+			audit.Rows, audit.Leaves, text.Plain(audit.Key))
 	}
 	if c.Output == render.JSON {
 		err = render.Line(s.Out, audit)

@@ -10,6 +10,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/cli/client"
 	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
 	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // Bundle writes a period's record with its proofs.
@@ -48,7 +49,7 @@ func (c *Bundle) Run(ctx context.Context, s cli.Streams) error {
 			c.Dir, render.Count(manifest.Lacking, "row"))
 	}
 	_, err = fmt.Fprintf(s.Out, "Wrote %s %s to %s.\nSigned by the key %s.\n",
-		render.Count(manifest.Incidents, "incident"), periodOf(manifest), cli.Plain(c.Dir), fingerprint)
+		render.Count(manifest.Incidents, "incident"), periodOf(manifest), text.Plain(c.Dir), fingerprint)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // Imports lists what collector import has published.
@@ -46,9 +47,9 @@ func (c *Imports) Run(ctx context.Context, s cli.Streams) error {
 		if r := each.Retraction; r != nil {
 			state = fmt.Sprintf("retracted by %s at %s: %s", r.Reviewer, render.Clock(r.Time), r.Reason)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%s\n", cli.Plain(each.Name), render.Clock(each.Arrived.From),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%s\n", text.Plain(each.Name), render.Clock(each.Arrived.From),
 			render.Clock(each.Period.From), render.Clock(each.Period.Until), each.Facts, len(each.Coverage),
-			cli.Plain(state))
+			text.Plain(state))
 	}
 	return table.Flush()
 }
@@ -85,7 +86,7 @@ func (c *Retract) Run(ctx context.Context, s cli.Streams) error {
 	}
 	wrong := done.Retraction.Import
 	_, err = fmt.Fprintf(s.Out, "Retracted %s: %s, and %s of coverage. Incidents withdrawn or revised: %d.\n",
-		cli.Plain(wrong.Name), render.Count(wrong.Facts, "fact"), render.Count(len(wrong.Coverage), "span"),
+		text.Plain(wrong.Name), render.Count(wrong.Facts, "fact"), render.Count(len(wrong.Coverage), "span"),
 		done.Revisions)
 	return err
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 const day = 24 * time.Hour
@@ -126,6 +127,6 @@ func (c *Keygen) Run(s cli.Streams) error {
 		return err
 	}
 	_, err = fmt.Fprintf(s.Out, "Private key: %s\nPublic key:  %s\nFingerprint: %s\n",
-		cli.Plain(c.File), cli.Plain(ledger.PublicFile(c.File)), ledger.Fingerprint(key.Public()))
+		text.Plain(c.File), text.Plain(ledger.PublicFile(c.File)), ledger.Fingerprint(key.Public()))
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/cli/client"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // Recorrelate has a running reporter apply its rules to all stored evidence.
@@ -30,7 +31,7 @@ func (c *Recorrelate) Run(ctx context.Context, s cli.Streams) error {
 	}
 	sometimes := rate.Sometimes{Interval: 2 * time.Second}
 	last, err := service.Recorrelate(ctx, func(p client.Progress) {
-		show := func() { fmt.Fprintf(s.Err, "%s: %d of %d\n", cli.Plain(p.Stage), p.Done, p.Total) }
+		show := func() { fmt.Fprintf(s.Err, "%s: %d of %d\n", text.Plain(p.Stage), p.Done, p.Total) }
 		if p.Done == p.Total {
 			show()
 			return

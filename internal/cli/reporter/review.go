@@ -209,7 +209,7 @@ func (c *Review) print(s cli.Streams, reviews []drift.Review) error {
 			r.Ticket, r.Note,
 		}
 		for i, cell := range cells {
-			cells[i] = cli.Plain(cmp.Or(strings.Join(strings.Fields(cell), " "), "-"))
+			cells[i] = text.Plain(cmp.Or(strings.Join(strings.Fields(cell), " "), "-"))
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
 	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // Verify checks a bundle, offline.
@@ -42,7 +43,7 @@ func (c *Verify) Run(s cli.Streams) (err error) {
 	}
 	var out strings.Builder
 	say := func(label, format string, args ...any) {
-		fmt.Fprintf(&out, "%-11s%s\n", label, cli.Plain(fmt.Sprintf(format, args...)))
+		fmt.Fprintf(&out, "%-11s%s\n", label, text.Plain(fmt.Sprintf(format, args...)))
 	}
 	fmt.Fprintf(&out, "Verified: %s %s.\n\n", render.Count(r.Incidents, "incident"), periodOf(r.Manifest))
 	say("Key", "%s", r.Signer)

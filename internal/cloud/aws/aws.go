@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
-	"github.com/driftwindow/driftwindow/internal/catalog/cache"
 	"github.com/driftwindow/driftwindow/internal/catalog/document"
 	"github.com/driftwindow/driftwindow/internal/cloud"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/text"
+	"github.com/driftwindow/driftwindow/internal/text/cache"
 )
 
 //go:embed entries/*.yaml
@@ -24,8 +24,8 @@ var builtIn embed.FS
 type Cloud struct {
 	entries *catalog.Catalog
 	// Both caches are nil unless the cloud is Cached.
-	kinds     cache.Map[kindKey, *kind]
-	documents cache.Map[callKey, document.Node]
+	kinds     *cache.Map[kindKey, *kind]
+	documents *cache.Map[callKey, document.Node]
 }
 
 // Load is New for the files at some paths.
@@ -83,7 +83,7 @@ func (c *Cloud) Objects() []*catalog.Object { return c.entries.Objects() }
 // only in their conditions, and the evidence of a resource is also that of its parts.
 func (c *Cloud) Cached() cloud.Cloud {
 	return &Cloud{
-		entries: c.entries, kinds: cache.Map[kindKey, *kind]{}, documents: cache.Map[callKey, document.Node]{},
+		entries: c.entries, kinds: &cache.Map[kindKey, *kind]{}, documents: &cache.Map[callKey, document.Node]{},
 	}
 }
 
@@ -107,7 +107,7 @@ type kind struct {
 	cloud      *Cloud
 	services   []string // under which its calls are logged; never empty
 	global     bool
-	identities cache.Map[identityKey, catalog.Identity]
+	identities *cache.Map[identityKey, catalog.Identity]
 }
 
 type kindKey struct{ apiGroup, name string }
@@ -137,7 +137,7 @@ func (c *Cloud) newKind(key kindKey) *kind {
 		k.services = []string{group}
 	}
 	if c.kinds != nil {
-		k.Kind, k.identities = k.Cached(), cache.Map[identityKey, catalog.Identity]{}
+		k.Kind, k.identities = k.Cached(), &cache.Map[identityKey, catalog.Identity]{}
 	}
 	return k
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // maxCell is under what Excel holds in a cell, even in UTF-16. It would spill
@@ -24,16 +24,16 @@ var (
 )
 
 // inert makes text a cell that a spreadsheet neither evaluates nor rounds.
-func inert(text string) string {
-	text = cli.Plain(strings.Join(strings.Fields(text), " "))
-	text = formula.ReplaceAllString(text, "$1'$2")
-	if numeral.MatchString(text) {
-		return "'" + text
+func inert(s string) string {
+	s = text.Plain(strings.Join(strings.Fields(s), " "))
+	s = formula.ReplaceAllString(s, "$1'$2")
+	if numeral.MatchString(s) {
+		return "'" + s
 	}
-	if len(text) > maxCell {
-		return strings.ToValidUTF8(text[:maxCell], "") + "…"
+	if len(s) > maxCell {
+		return strings.ToValidUTF8(s[:maxCell], "") + "…"
 	}
-	return text
+	return s
 }
 
 type cell struct{ column, text string }

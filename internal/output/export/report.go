@@ -12,10 +12,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 var (
@@ -69,7 +69,7 @@ func (t *tally) add(in drift.Incident, now time.Time) {
 // count and the digest come last, so that only a whole report has them.
 func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]) (Receipt, error) {
 	page, err := template.New("").Funcs(template.FuncMap{
-		"plain": cli.Plain, "plainLines": cli.PlainLines,
+		"plain": text.Plain, "plainLines": text.PlainLines,
 		"clock": render.Clock, "duration": render.Duration, "count": render.Count,
 		"scope": render.ScopeName, "channel": render.ChannelName, "noActor": render.AbsentActor,
 		"edit":      render.DescribeEdit,

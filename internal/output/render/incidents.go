@@ -11,8 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // A Format is a way to write results.
@@ -118,8 +118,8 @@ const (
 
 func (p *page) title(resource, severity, id string) {
 	// Long names often differ only at their ends, so they overflow, uncut.
-	room := max(width-2*len(gap)-severityColumn-idColumn, length(cli.Plain(resource)))
-	p.line(cell(resource, room), gap, cell(severity, severityColumn), gap, cli.Plain(id))
+	room := max(width-2*len(gap)-severityColumn-idColumn, length(text.Plain(resource)))
+	p.line(cell(resource, room), gap, cell(severity, severityColumn), gap, text.Plain(id))
 }
 
 func (p *page) columns(actor, change, start, duration, outcome string) {
@@ -237,12 +237,12 @@ func Difference(f drift.Field, room int) string {
 }
 
 // withMore appends how many others there are, and cuts the text, not the number.
-func withMore(text string, columns int, format string, more int) string {
+func withMore(s string, columns int, format string, more int) string {
 	if more == 0 {
-		return text
+		return s
 	}
 	suffix := fmt.Sprintf(format, more)
-	return cell(text, min(length(cli.Plain(text)), columns-len(suffix))) + suffix
+	return cell(s, min(length(text.Plain(s)), columns-len(suffix))) + suffix
 }
 
 // DescribeEdit says who edited what in Kubernetes, and when.

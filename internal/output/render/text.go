@@ -1,5 +1,5 @@
 // Package render writes incidents and coverage for people and for programs.
-// Whatever it writes for a terminal goes through cli.Plain.
+// Whatever it writes for a terminal goes through text.Plain.
 package render
 
 import (
@@ -11,8 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // width is the number of columns that text is set to.
@@ -36,10 +36,10 @@ func (p *page) heading(title string) {
 
 // hang adds text after a plain label, wrapped so that it hangs under its own
 // start. No word is broken: an ARN or an ID must survive being copied.
-func (p *page) hang(label, text string) {
+func (p *page) hang(label, s string) {
 	indent := length(label)
 	line := label
-	for i, word := range strings.Split(cli.Plain(text), " ") {
+	for i, word := range strings.Split(text.Plain(s), " ") {
 		switch {
 		case i == 0:
 			line += word
@@ -62,7 +62,7 @@ func length(s string) int { return utf8.RuneCountInString(s) }
 
 // cell makes text plain and exactly as wide as its column.
 func cell(s string, columns int) string {
-	runes := []rune(cli.Plain(s))
+	runes := []rune(text.Plain(s))
 	if len(runes) > columns {
 		return string(runes[:columns-1]) + "…"
 	}

@@ -11,10 +11,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/output/render"
 	"github.com/driftwindow/driftwindow/internal/store"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 const (
@@ -170,11 +170,11 @@ func (q *query) refuse(name, format string, args ...any) {
 }
 
 func (q *query) time(name string) time.Time {
-	var t cli.Time
-	if err := t.UnmarshalText([]byte(q.Get(name))); err != nil {
+	t, err := text.ParseMoment(q.Get(name), time.Now())
+	if err != nil {
 		q.refuse(name, "%s: %v.", name, err)
 	}
-	return drift.Instant(t.Time)
+	return drift.Instant(t)
 }
 
 // list returns the choices that a parameter names, in any letter case.

@@ -10,10 +10,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // words are the templates' functions. Escaping is html/template's job; plain
@@ -45,8 +45,8 @@ func words() template.FuncMap {
 		"label":         func(name any) string { return label(fmt.Sprint(name)) },
 		"labels":        drift.LabelPairs,
 		"ownerFacts":    render.OwnerFacts,
-		"plain":         cli.Plain,
-		"plainLines":    cli.PlainLines,
+		"plain":         text.Plain,
+		"plainLines":    text.PlainLines,
 		"scope":         render.ScopeName,
 		"settingOrigin": render.SettingOrigin,
 		"stamp":         stamp,

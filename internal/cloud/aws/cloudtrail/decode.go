@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/text"
-	"github.com/driftwindow/driftwindow/internal/text/memo"
+	"github.com/driftwindow/driftwindow/internal/text/cache"
 )
 
 // Options say which records are wanted.
@@ -62,7 +62,7 @@ type decoder struct {
 	problems int
 
 	payloads   budget
-	identities *memo.Memo[identity]
+	identities *cache.Map[string, identity]
 	// buffer, if set, is one of bufferSize that an earlier file has left.
 	buffer *bufio.Reader
 	// These are not in use, and kept for their memory.
@@ -75,12 +75,12 @@ const (
 	headSize = 4 << 10
 	// bufferSize holds a record with the largest request and response that CloudTrail logs.
 	bufferSize = 256 << 10
-	// memoBytes of each part that records repeat are remembered, which is some hundreds of sessions.
-	memoBytes = 256 << 10
+	// cacheBytes of each part that records repeat are remembered, which is some hundreds of sessions.
+	cacheBytes = 256 << 10
 )
 
 func (d *decoder) file(r io.Reader) error {
-	d.resembles, d.identities = true, memo.New[identity](memoBytes)
+	d.resembles, d.identities = true, cache.Limited[identity](cacheBytes)
 	buffered := d.buffer
 	d.buffer = nil
 	if buffered == nil {
@@ -299,7 +299,7 @@ func (d *decoder) record(o *object, w wrapping) error {
 	} else if d.WritesOnly {
 		return nil
 	}
-	return d.each(o.record(at, write, memo.Of(d.identities, []byte(o[userIdentity]), identityOf), w.account))
+	return d.each(o.record(at, write, cache.GetText(d.identities, []byte(o[userIdentity]), identityOf), w.account))
 }
 
 func (d *decoder) unwrap(o *object, w wrapping) error {

@@ -5,21 +5,21 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/driftwindow/driftwindow/internal/text/memo"
+	"github.com/driftwindow/driftwindow/internal/text/cache"
 )
 
 // A prover shows that records are well-formed. It cuts each at members that all
 // have. If each part is a list of members then so is the whole, and the cuts were
 // not inside a value. Most parts repeat all through a file, and are checked once.
 type prover struct {
-	members, endings *memo.Memo[bool]
+	members, endings *cache.Map[string, bool]
 	// The latest good part of each place, with its comma, is the likeliest to come next.
 	caller, origin, request []byte
 	rest, object            []byte
 }
 
 func newProver() *prover {
-	return &prover{members: memo.New[bool](memoBytes), endings: memo.New[bool](memoBytes)}
+	return &prover{members: cache.Limited[bool](cacheBytes), endings: cache.Limited[bool](cacheBytes)}
 }
 
 // prove reports false for a record that it cannot cut, which may still be valid.
@@ -33,7 +33,7 @@ func (p *prover) prove(record []byte) (valid, read bool) {
 		p.part(&p.origin, `,"requestParameters":`, 'q') &&
 		p.part(&p.request, `,"requestID":`, 'I') &&
 		p.word(`"requestID":"`) && p.word(`"eventID":"`) &&
-		memo.Of(p.endings, p.rest, p.endsPlainly)
+		cache.GetText(p.endings, p.rest, p.endsPlainly)
 	return valid, valid && bytes.HasPrefix(p.rest, []byte(`"readOnly":true`))
 }
 
@@ -44,7 +44,7 @@ func (p *prover) part(last *[]byte, seam string, rare byte) bool {
 		return true
 	}
 	i := index(p.rest, seam, rare)
-	if i < 0 || !memo.Of(p.members, p.rest[:i], p.areMembers) {
+	if i < 0 || !cache.GetText(p.members, p.rest[:i], p.areMembers) {
 		return false
 	}
 	i += len(",")
