@@ -35,6 +35,16 @@ func announcesKey(word string) bool {
 	return false
 }
 
+// isKeyParameter reports whether a query's parameter holds a key, however plain.
+// In a path, some of these words are ordinary: /auth/login.
+func isKeyParameter(name string) bool {
+	switch string(fold(nil, name)) {
+	case "code", "accesscode", "passcode", "auth", "jwt", "hmac":
+		return true
+	}
+	return secretLabel(name) || signature(name) || announcesKey(name)
+}
+
 // announcesHook reports whether a path goes on as a webhook's does.
 func announcesHook(segment string) bool {
 	word := strings.ToLower(segment)
@@ -56,7 +66,7 @@ func looksRandom(piece string) bool {
 	runs := strings.FieldsFunc(unescaped(piece), func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})
-	if isUUID(runs) {
+	if isUUID(runs) || isBase64(strings.Join(runs, "")) {
 		return true
 	}
 	random := 0
@@ -76,6 +86,26 @@ func isUUID(runs []string) bool {
 		}
 	}
 	return false
+}
+
+// isBase64 judges a piece without its punctuation, since the "-" and "_" of Base64 cut
+// a key into runs that are too short to judge. Names have few capitals among their
+// small letters, or are all capitals; in a key about half of the letters are.
+func isBase64(run string) bool {
+	capitals, small, changes := 0, 0, 0
+	for i, r := range run {
+		switch {
+		case unicode.IsUpper(r):
+			capitals++
+		case unicode.IsLower(r):
+			small++
+		}
+		if i > 0 && unicode.IsLower(r) != unicode.IsLower(rune(run[i-1])) {
+			changes++
+		}
+	}
+	mixed := 4*capitals >= small && small > 0
+	return len(run) >= 14 && mixed && changes >= 4 && 5*changes >= len(run)
 }
 
 // isRandomRun judges letters and digits by how often they change from one kind

@@ -69,6 +69,11 @@ func secrets() map[string]string {
 		"URLs in a list":            `{"a":"see (https://a.example.com/«zQ4xT9bLw2»,https://b.example.com/«zQ4xT9bLw2»)."}`,
 		"a URL as a member's name":  `{"https://example.com/«zQ4xT9bLw2»":"on"}`,
 		"a URL in a document":       `{"a":"{\"url\":\"https://example.com/«zQ4xT9bLw2»\"}"}`,
+		"Zapier":                    `{"a":"https://hooks.zapier.com/hooks/catch/«123456»/«bqwxkzp»/"}`,
+		"a webhook of CodeBuild":    `{"payloadUrl":"https://codebuild.eu-west-1.amazonaws.com/webhooks?t=«zQ4xT9bLw2»&v=1"}`,
+		"a device's push address":   `{"a":"https://fcm.googleapis.com/fcm/send/«zQ4xT9bLw2»"}`,
+		"plain keys in a query":     `{"a":"https://example.com/auth/login?auth=«abc»&access_code=«def»"}`,
+		"a token as the user":       `{"a":"HTTPS://«tok»@example.com","b":"wss://«tok»@example.com"}`,
 		"a Git URL":                 `{"module":"git::https://git.example.com/«zQ4xT9bLw2»/infra.git?ref=v1"}`,
 		"white space is kept":       "{ \"a\" : 1.50 ,\n \"token\" : \"«a»\" }",
 	}
@@ -107,6 +112,8 @@ func settings() map[string]string {
 		"an ARN":                  `{"a":"arn:aws:iam::111122223333:oidc-provider/login.example.com/9f8e7d6c5b4a3928"}`,
 		"other clouds' resources": `{"a":"https://www.googleapis.com/compute/v1/projects/123456789012345678"}`,
 		"named paths":             `{"a":"https://example.com/oauth2/targetHttpsProxies/route53/infra-7f3a9c2b.git?v=2026-01-31"}`,
+		"repositories":            `{"a":"https://dev.azure.com/acme/PlatformEngineering2024/_git/infra","b":"https://github.com/acme/webhook-service/tree/Main?ref=9f8e7d6c5b4a3928"}`,
+		"names with capitals":     `{"a":"https://example.com/Payments-Service-Production/DescribeLoadBalancers/README_FIRST.md"}`,
 		"named hooks":             `{"a":"https://example.com/webhooks/v2/github","b":"https://example.com/hooks/{id}/key/${KEY}"}`,
 		"a bypass is no password": `{"networkRules":{"bypass":"AzureServices"}}`,
 	}

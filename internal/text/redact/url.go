@@ -74,13 +74,16 @@ type endpoint struct {
 	path span
 }
 
-// namesResource reports whether the path is a cloud's name for a resource. Such
-// paths look random, grant nothing, and join calls to resources.
+// namesResource reports whether the path is the name of a cloud's resource or of a
+// repository. Such paths may look random, grant nothing, and are matched by rules.
 func (u endpoint) namesResource() bool {
-	for _, service := range []string{".execute-api.", ".elb.", ".compute.", ".compute-1."} {
+	for _, service := range []string{".execute-api.", ".elb.", ".compute.", ".compute-1.", "fcm.googleapis."} {
 		if strings.Contains(u.host, service) {
-			return false // the path is the user's own
+			return false // the path is the user's own, or a device's token
 		}
+	}
+	if slices.Contains([]string{"github.com", "gitlab.com", "bitbucket.org", "dev.azure.com"}, u.host) {
+		return true
 	}
 	under := func(domain string) bool { return u.host == domain || strings.HasSuffix(u.host, "."+domain) }
 	segments := strings.Split(u.text[u.path.start:u.path.end], "/")
@@ -107,9 +110,11 @@ func (u endpoint) pathKeys() []edit {
 	for i, at := range segments {
 		pagerDuty := segment(i+1) == "enqueue"
 		slack := u.host == "hooks.slack.com" && i > 0
-		discord := inHook && len(segment(i-1)) >= 10 && isNumber(segment(i-1))
+		afterNumber := inHook && isNumber(segment(i-1))
+		discord := afterNumber && len(segment(i-1)) >= 10
+		zapier := afterNumber && len(segment(i-1)) >= 5 && i == len(segments)-1
 		telegram := strings.HasPrefix(segment(i), "bot") && strings.Contains(segment(i), ":")
-		byPlace := announced || pagerDuty || slack || discord || telegram
+		byPlace := announced || pagerDuty || slack || discord || zapier || telegram
 		byShape := looksRandom(segment(i)) || inHook && !isPlainName(segment(i))
 		if mayBeKey(segment(i)) && (byPlace || byShape) {
 			edits, announced = append(edits, u.hide(at)), false
@@ -120,7 +125,7 @@ func (u endpoint) pathKeys() []edit {
 	return edits
 }
 
-// queryKeys goes by names alone in the URL of a resource, whose version may look random.
+// queryKeys keeps the ID and the version of a resource, which may look random.
 func (u endpoint) queryKeys(resource bool) []edit {
 	var edits []edit
 	for _, at := range pieces(u.text, span{u.path.end, len(u.text)}, "?&#;") {
@@ -133,8 +138,8 @@ func (u endpoint) queryKeys(resource bool) []edit {
 		if presigned || !mayBeKey(value) || harmless(value) {
 			continue
 		}
-		byName := secretLabel(name) || signature(name) || announcesKey(name) || name == "code"
-		if byName || !resource && looksRandom(value) {
+		identifies := resource && (name == "" || endsIn(fold(nil, name), "id", "version", "ref", "arn", "name"))
+		if isKeyParameter(name) || !identifies && looksRandom(value) {
 			edits = append(edits, u.hide(span{at.end - len(value), at.end}))
 		}
 	}

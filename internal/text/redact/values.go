@@ -70,7 +70,7 @@ func userinfo(text string) []edit {
 		if i < 0 {
 			return edits
 		}
-		web := strings.HasSuffix(text[:start+i], "http") || strings.HasSuffix(text[:start+i], "https")
+		web := isEndpointScheme(text[:start+i])
 		start += i + len("://")
 		authority := text[start:until(text, start, "/ \t\r\n\"")]
 		at := strings.LastIndexByte(authority, '@')
