@@ -8,8 +8,11 @@ import (
 
 // Substance is a digest of what a reviewer judges: who changed what, for how
 // long, how it ended and how grave it is. More evidence for the same facts, or a
-// new ID, leaves it as it was.
+// new ID, or the redaction of a secret, leaves it as it was.
 func (i Incident) Substance() string {
+	if i.KeptSubstance != "" {
+		return i.KeptSubstance
+	}
 	digest := sha256.New()
 	fmt.Fprintln(digest, i.Outcome, i.Severity, i.Exception != nil, i.Withdrawn, i.MoreChanges,
 		i.Window.Start.Earliest.UnixMilli())

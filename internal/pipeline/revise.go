@@ -7,17 +7,50 @@ import (
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/text/redact"
 )
 
-// revise is correlate.Revise for a resource whose evidence before a horizon may
+// revise returns the revisions that bring a resource's stored incidents up to date.
+func revise(stored, current []drift.Incident, horizon, at time.Time) []drift.Incident {
+	// How the last revision came about is no difference that calls for another.
+	plain := slices.Clone(stored)
+	for i := range plain {
+		plain[i].Retrospective, plain[i].Retraction, plain[i].KeptSubstance = false, nil, ""
+	}
+	revisions := reviseUnsettled(plain, current, horizon, at)
+	keepSubstances(stored, revisions)
+	return revisions
+}
+
+// keepSubstances lets a review stand when a revision only redacts a key that the
+// reviewed one showed.
+func keepSubstances(stored, revisions []drift.Incident) {
+	if len(revisions) == 0 {
+		return
+	}
+	byID := make(map[string]*drift.Incident, len(stored))
+	for i := range stored {
+		byID[stored[i].ID] = &stored[i]
+	}
+	for i, in := range revisions {
+		for _, id := range append([]string{in.ID}, in.FormerIDs...) {
+			old := byID[id]
+			if old == nil || !old.Stands() {
+				continue
+			}
+			redacted := redact.Incident(*old)
+			redacted.KeptSubstance = ""
+			if substance := in.Substance(); redacted.Substance() == substance && old.Substance() != substance {
+				revisions[i].KeptSubstance = old.Substance()
+			}
+		}
+	}
+}
+
+// reviseUnsettled is correlate.Revise for a resource whose evidence before a horizon may
 // have expired. What ended by then is settled: it is neither withdrawn for want
 // of evidence nor made again from what is left.
-func revise(stored, current []drift.Incident, horizon, at time.Time) []drift.Incident {
-	// Why the last revision was made is no difference that calls for another.
-	stored = slices.Clone(stored)
-	for i := range stored {
-		stored[i].Retrospective, stored[i].Retraction = false, nil
-	}
+func reviseUnsettled(stored, current []drift.Incident, horizon, at time.Time) []drift.Incident {
 	if horizon.IsZero() {
 		return correlate.Revise(stored, current, at)
 	}

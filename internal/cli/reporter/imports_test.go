@@ -36,6 +36,8 @@ func TestFromAWrongImportToTheAuditor(t *testing.T) {
 	command("imports").exits(0, "prod/bad").exits(0, "stands")
 	command("retract", "prod/bad", "--reason", " ").exits(1, "give the reason")
 	command("retract", "prod/typo", "--reason", reason).exits(1, "reporter imports lists them")
+	command("retract", "prod/bad", "--reason", reason, "--reviewer", pipelinetest.Person).
+		exits(1, "nobody can clear their own change")
 	command("retract", "prod/bad", "--reason", reason, "--reviewer", "ada").
 		exits(0, "1 fact, and 1 span of coverage. Incidents withdrawn or revised: 1.")
 	command("retract", "prod/bad", "--reason", reason).exits(1, "retracted already")
@@ -59,4 +61,23 @@ func TestFromAWrongImportToTheAuditor(t *testing.T) {
 	}
 	expect.OK(t, os.WriteFile(filepath.Join(after, "retractions.jsonl"), nil, 0o600))
 	launch(t, "verify", after).exits(1, "retraction prod%2Fbad")
+}
+
+func TestOnlyTheLastImportOfOnesOwnChangeNeedsAnotherReviewer(t *testing.T) {
+	t.Parallel()
+	local := bus.Flags{DataDir: t.TempDir()}
+	p := serving(t, "--data-dir", local.DataDir, "--retention", "forever")
+	b := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}
+	var imported []drift.Evidence
+	for _, name := range []string{"1", "2"} {
+		call := b.Opened(time.Minute)
+		call[0].Origin = drift.Origin{Channel: drift.ChannelFile, Import: name}
+		imported = publish(t, local, call)
+	}
+	p.lists(1, slices.Concat(imported, publish(t, local, b.Seen(0, true), pipelinetest.Watched("prod", 0, time.Hour))))
+	retract := func(name string) *process {
+		return launch(t, "retract", name, "--reason", "Wrong", "--reviewer", pipelinetest.Person, "--url", p.url)
+	}
+	retract("prod/1").exits(0, "Incidents withdrawn or revised: 0.")
+	retract("prod/2").exits(1, "nobody can clear their own change")
 }

@@ -9,8 +9,6 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
-	"github.com/driftwindow/driftwindow/internal/server/access"
-	"github.com/driftwindow/driftwindow/internal/server/review"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -54,11 +52,11 @@ func (s service) importRoutes(routes huma.API) {
 }
 
 func (s service) retract(ctx context.Context, request *retractionRequest) (*answer[retracted], error) {
-	r, err := review.Retraction(access.From(ctx), request.Body.Import, request.Body.Reason, request.Body.Reviewer)
-	if err != nil {
-		return nil, s.problem(ctx, err)
+	var revisions int
+	r, err := s.Desk.Retraction(ctx, request.Body.Import, request.Body.Reason, request.Body.Reviewer)
+	if err == nil {
+		r, revisions, err = s.Pipeline.Retract(ctx, r)
 	}
-	r, revisions, err := s.Pipeline.Retract(ctx, r)
 	switch {
 	case errors.Is(err, store.ErrNoImport):
 		return nil, huma.Error404NotFound(store.ErrNoImport.Error())
