@@ -31,7 +31,7 @@ type Flags struct {
 	NATSInbox       string `name:"nats-inbox" placeholder:"PREFIX" help:"Subject prefix for replies, if NATS permissions do not allow _INBOX."`
 }
 
-var errAway = errors.New("NATS cannot be reached")
+var errUnreachable = errors.New("NATS cannot be reached")
 
 // A Bus is a connection to NATS that mends itself until it is closed.
 type Bus struct {
@@ -154,13 +154,13 @@ func (b *Bus) whileConnected(ctx context.Context, call func(context.Context) err
 	go func() {
 		select {
 		case <-dropped:
-			cancel(errAway)
+			cancel(errUnreachable)
 		case <-ctx.Done():
 		}
 	}()
 	err := call(ctx)
-	if err != nil && errors.Is(context.Cause(ctx), errAway) {
-		return errAway
+	if err != nil && errors.Is(context.Cause(ctx), errUnreachable) {
+		return errUnreachable
 	}
 	return err
 }

@@ -12,14 +12,14 @@ import (
 const (
 	leaseStream = "DRIFTWINDOW_LEASES"
 	leasePrefix = "driftwindow-lease."
-	// claimTime is how long an answer is awaited. A cluster that is electing gives none.
-	claimTime = 2 * time.Second
+	// leaseTimeout is how long an answer is awaited. A cluster that is electing gives none.
+	leaseTimeout = 2 * time.Second
 )
 
-var errClaimed = errors.New("another claim came first")
+var errLeaseChanged = errors.New("another claim came first")
 
-// A claim is the state of a lease. It is free if it has no Holder.
-type claim struct {
+// A leaseRecord is the state of a lease. It is free if it has no Holder.
+type leaseRecord struct {
 	Holder  string  `json:"holder"`
 	Seconds float64 `json:"seconds"`
 	// Database is the holder's, as in Lease.
@@ -31,17 +31,17 @@ type claim struct {
 	sequence uint64
 }
 
-func (c claim) length() time.Duration { return time.Duration(c.Seconds * float64(time.Second)) }
+func (c leaseRecord) length() time.Duration { return time.Duration(c.Seconds * float64(time.Second)) }
 
-// A register is the subject that holds a lease's last claim. It is in a plain stream,
+// A leaseSubject is the subject that holds a lease's last claim. It is in a plain stream,
 // since a key-value bucket may be read from a node that is behind.
-type register struct {
+type leaseSubject struct {
 	bus     *Bus
 	subject string
 	stream  jetstream.Stream
 }
 
-func (s *register) last(ctx context.Context) (c claim, err error) {
+func (s *leaseSubject) last(ctx context.Context) (c leaseRecord, err error) {
 	err = s.within(ctx, func(ctx context.Context) (err error) {
 		if s.stream == nil {
 			s.stream, err = s.bus.leases(ctx)
@@ -66,7 +66,7 @@ func (s *register) last(ctx context.Context) (c claim, err error) {
 }
 
 // replace writes a claim if the one that it was made from is still the last.
-func (s *register) replace(ctx context.Context, c claim) error {
+func (s *leaseSubject) replace(ctx context.Context, c leaseRecord) error {
 	text, err := json.Marshal(c)
 	if err != nil {
 		return err
@@ -74,14 +74,14 @@ func (s *register) replace(ctx context.Context, c claim) error {
 	return s.within(ctx, func(ctx context.Context) error {
 		_, err := s.bus.js.Publish(ctx, s.subject, text, jetstream.WithExpectLastSequencePerSubject(c.sequence))
 		if lostRace(err) {
-			return errClaimed
+			return errLeaseChanged
 		}
 		return err
 	})
 }
 
-func (s *register) within(ctx context.Context, call func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, claimTime)
+func (s *leaseSubject) within(ctx context.Context, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, leaseTimeout)
 	defer cancel()
 	return s.bus.whileConnected(ctx, call)
 }

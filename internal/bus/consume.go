@@ -166,7 +166,7 @@ func (b *Bus) setAside(ctx context.Context, msg jetstream.Msg, cause error) erro
 			"Driftwindow-Reason":  {reason},
 		},
 		// Only a message that no collector made can be too large to keep whole.
-		Data: msg.Data()[:min(len(msg.Data()), b.room())],
+		Data: msg.Data()[:min(len(msg.Data()), b.maxPayload())],
 	})
 	if err != nil {
 		return fmt.Errorf("set a message aside: %w", err)

@@ -110,7 +110,7 @@ func (e Event) message() *nats.Msg {
 
 // PublishEvent returns once a stream has the event.
 func (b *Bus) PublishEvent(ctx context.Context, e Event) error {
-	if b.conn.IsConnected() && len(e.Data) > b.room() {
+	if b.conn.IsConnected() && len(e.Data) > b.maxPayload() {
 		return ErrTooLarge
 	}
 	msg := e.message()
@@ -128,7 +128,7 @@ func (b *Bus) PublishHistory(ctx context.Context, events []Event) error {
 	messages, size := make([]*nats.Msg, len(events)), 0
 	for i, e := range events {
 		size += len(e.Data)
-		if size > batchBytes || len(e.Data) > b.room() {
+		if size > batchBytes || len(e.Data) > b.maxPayload() {
 			return errors.New("the events are too large for one batch")
 		}
 		messages[i] = e.message()
@@ -155,7 +155,7 @@ func (b *Bus) EventCursor(ctx context.Context, otherwise int64) (position int64,
 	if err := b.PrepareEvents(ctx); err != nil {
 		return 0, false, err
 	}
-	err = b.settling(ctx, func(ctx context.Context) error {
+	err = b.retryInCluster(ctx, func(ctx context.Context) error {
 		kept, err := b.lastOn(ctx, notifyStream, cursorSubject)
 		if kept != nil {
 			fresh = false
@@ -216,12 +216,12 @@ func (b *Bus) lastOn(ctx context.Context, name, subjects string) (*jetstream.Raw
 
 // SaveEventCursor moves the cursor.
 func (b *Bus) SaveEventCursor(ctx context.Context, position int64) error {
-	return b.keep(ctx, cursorSubject, strconv.AppendInt(nil, position, 10))
+	return b.saveState(ctx, cursorSubject, strconv.AppendInt(nil, position, 10))
 }
 
-// keep writes a piece of state until that succeeds. To give up would be to do again
+// saveState writes a piece of state until that succeeds. To give up would be to do again
 // what has just been done.
-func (b *Bus) keep(ctx context.Context, subject string, value []byte) error {
+func (b *Bus) saveState(ctx context.Context, subject string, value []byte) error {
 	return b.retry(ctx, "write to the NATS stream "+notifyStream, func() error {
 		return explain(b.whileConnected(ctx, func(ctx context.Context) error {
 			_, err := b.js.Publish(ctx, subject, value)

@@ -27,11 +27,11 @@ type Lease struct {
 	// replica that can. While there is none it keeps the lease, which so does not go to and fro.
 	Worker Worker
 
-	claims register
-	name   string
-	length time.Duration
-	log    *slog.Logger
-	warn   rate.Sometimes
+	subject leaseSubject
+	name    string
+	length  time.Duration
+	log     *slog.Logger
+	warn    rate.Sometimes
 
 	mu      sync.Mutex
 	term    uint64
@@ -53,7 +53,7 @@ type Worker struct {
 // Lease returns a lease on a role, under a name that no other process has.
 func (b *Bus) Lease(role, name string, length time.Duration) *Lease {
 	return &Lease{
-		claims: register{bus: b, subject: leasePrefix + role}, name: name, length: length,
+		subject: leaseSubject{bus: b, subject: leasePrefix + role}, name: name, length: length,
 		log: b.log.With("lease", role), warn: rate.Sometimes{Interval: 30 * time.Second}, open: make(chan struct{}),
 	}
 }
@@ -125,7 +125,7 @@ func (l *Lease) win(ctx context.Context) error {
 	var seen uint64
 	since := time.Now()
 	for {
-		c, err := l.claims.last(ctx)
+		c, err := l.subject.last(ctx)
 		if err == nil {
 			renewed := seen != 0 && c.sequence != seen
 			if c.sequence != seen {
@@ -147,7 +147,7 @@ func (l *Lease) win(ctx context.Context) error {
 				return ErrOtherDatabase
 			case c.Next == "" && (wanted || c.Offered && l.canWork(ctx)):
 				c.Next = l.name
-				err = l.claims.replace(ctx, c)
+				err = l.subject.replace(ctx, c)
 			}
 		}
 		if !l.pause(ctx, err) {
@@ -161,8 +161,8 @@ func (l *Lease) win(ctx context.Context) error {
 func (l *Lease) keep(ctx context.Context, end func()) {
 	renewed := time.Now()
 	for err := error(nil); l.pause(ctx, err); {
-		var c claim
-		c, err = l.claims.last(ctx)
+		var c leaseRecord
+		c, err = l.subject.last(ctx)
 		if err != nil {
 			continue
 		}
@@ -198,17 +198,17 @@ func (l *Lease) keep(ctx context.Context, end func()) {
 
 // canWork is bounded, since a standby must go on watching the claim.
 func (l *Lease) canWork(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, claimTime)
+	ctx, cancel := context.WithTimeout(ctx, leaseTimeout)
 	defer cancel()
 	return l.Worker.Try != nil && l.Worker.Try(ctx) == nil
 }
 
 // claim takes or renews the lease. The holder stops a fifth short of its length,
 // counted from before the write, so that it stops before any other begins.
-func (l *Lease) claim(ctx context.Context, c claim) error {
+func (l *Lease) claim(ctx context.Context, c leaseRecord) error {
 	until := time.Now().Add(l.length - l.length/5)
 	c.Holder, c.Seconds, c.Database = l.name, l.length.Seconds(), l.Database
-	err := l.claims.replace(ctx, c)
+	err := l.subject.replace(ctx, c)
 	if err == nil {
 		l.locked(func() { l.until = until })
 	}
@@ -218,14 +218,14 @@ func (l *Lease) claim(ctx context.Context, c claim) error {
 // release hands the lease to whoever asked for it. Should that fail, it runs out.
 func (l *Lease) release(ctx context.Context) {
 	l.locked(func() { l.until = time.Time{}; l.shut() })
-	for err := errClaimed; errors.Is(err, errClaimed); {
-		var c claim
-		c, err = l.claims.last(ctx)
+	for err := errLeaseChanged; errors.Is(err, errLeaseChanged); {
+		var c leaseRecord
+		c, err = l.subject.last(ctx)
 		if err != nil || c.Holder != l.name {
 			return
 		}
 		c.Holder, c.Next, c.Offered = c.Next, "", false
-		err = l.claims.replace(ctx, c)
+		err = l.subject.replace(ctx, c)
 	}
 }
 
@@ -246,7 +246,7 @@ func (l *Lease) locked(do func()) {
 
 // pause waits between two looks at the claim, and reports whether to go on.
 func (l *Lease) pause(ctx context.Context, failed error) bool {
-	if failed != nil && !errors.Is(failed, errClaimed) && ctx.Err() == nil {
+	if failed != nil && !errors.Is(failed, errLeaseChanged) && ctx.Err() == nil {
 		l.warn.Do(func() { l.log.Warn("cannot reach the lease in NATS; retrying", "error", explain(failed)) })
 	}
 	select {

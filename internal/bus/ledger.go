@@ -120,7 +120,7 @@ func (j *Journal) read(ctx context.Context) ([]byte, error) {
 // an error other than ErrOvertaken, the entry may be there or not.
 func (j *Journal) Append(ctx context.Context, entry []byte) error {
 	parts := slices.Collect(
-		slices.Chunk(j.bus.codec.encoder.EncodeAll(entry, nil), min(max(j.bus.room(), 1<<10), partBytes)))
+		slices.Chunk(j.bus.codec.encoder.EncodeAll(entry, nil), min(max(j.bus.maxPayload(), 1<<10), partBytes)))
 	first := j.last + 1
 	err := j.bus.whileConnected(ctx, func(ctx context.Context) error {
 		for i, part := range parts {

@@ -9,31 +9,31 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// Sparing returns a sink for a source that has to go on: evidence that this NATS
+// SkipOversized returns a sink for a source that has to go on: evidence that this NATS
 // can never take is reported as a blind spot, and the rest of its batch is sent.
-func (b *Bus) Sparing(sink drift.Sink) drift.Sink {
+func (b *Bus) SkipOversized(sink drift.Sink) drift.Sink {
 	return func(ctx context.Context, batch []drift.Evidence) error {
 		err := sink(ctx, batch)
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		rest, spared := slices.Clone(batch), false
+		rest, skipped := slices.Clone(batch), false
 		for i, e := range batch {
 			if b.tooLarge(e) {
-				rest[i], spared = lost(e), true
+				rest[i], skipped = lost(e), true
 				b.log.Error("evidence was set aside", "cause", rest[i].Coverage.Problem)
 			}
 		}
-		if !spared {
+		if !skipped {
 			return err
 		}
 		// The reports of what was read must not arrive before the exceptions to them.
-		slices.SortStableFunc(rest, func(a, b drift.Evidence) int { return claims(a) - claims(b) })
+		slices.SortStableFunc(rest, func(a, b drift.Evidence) int { return sendOrder(a) - sendOrder(b) })
 		return sink(ctx, rest)
 	}
 }
 
-func claims(e drift.Evidence) int {
+func sendOrder(e drift.Evidence) int {
 	if e.Coverage != nil && !e.Coverage.Lost {
 		return 1
 	}
@@ -41,12 +41,12 @@ func claims(e drift.Evidence) int {
 }
 
 func (b *Bus) tooLarge(e drift.Evidence) bool {
-	if e.Coverage != nil || e.Validate() != nil || b.room() <= 0 {
+	if e.Coverage != nil || e.Validate() != nil || b.maxPayload() <= 0 {
 		return false
 	}
 	messages, err := b.codec.encode([]drift.Evidence{e})
 	// Stamping its origin will add a little.
-	return err != nil || len(messages[0].Data)+(1<<10) > b.room()
+	return err != nil || len(messages[0].Data)+(1<<10) > b.maxPayload()
 }
 
 // lost reports the second in which a piece of evidence lay.

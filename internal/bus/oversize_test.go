@@ -15,7 +15,7 @@ func TestOversizedEvidenceBecomesABlindSpot(t *testing.T) {
 	t.Parallel()
 	b := connect(t, bus.Flags{NATSURL: outside(t, &server.Options{JetStream: true}).ClientURL()}, quiet())
 	expect.OK(t, b.Prepare(t.Context()))
-	sink := b.Sparing(b.Sink("prod"))
+	sink := b.SkipOversized(b.Sink("prod"))
 	wantError(t, sink(t.Context(), calls("")), "no ID")
 
 	huge := bulky("huge", 2<<20)

@@ -45,8 +45,8 @@ func scopeToken(e drift.Evidence, scope drift.Scope) string {
 	return token(scope.Account)
 }
 
-// confined reports how a piece reaches beyond what its subject names, if it does.
-func confined(e drift.Evidence) error {
+// checkScope reports how a piece reaches beyond what its subject names, if it does.
+func checkScope(e drift.Evidence) error {
 	r, _ := e.Resource()
 	switch _, kubernetes := e.ControlPlane(); {
 	case strings.Contains(r.UID, "/"):

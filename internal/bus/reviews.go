@@ -31,31 +31,31 @@ var ErrReviewOvertaken = errors.New("another review came first")
 // message, and so is recorded whole or not at all.
 type Submission struct {
 	// First is the sequence of the first of its reviews.
-	First         uint64        `json:"first"`
-	Time          time.Time     `json:"time"`
-	Verdict       drift.Verdict `json:"verdict"`
-	Note          string        `json:"note,omitempty"`
-	Ticket        string        `json:"ticket,omitempty"`
-	Reviewer      string        `json:"reviewer"`
-	Authenticated bool          `json:"authenticated"`
-	Judged        []Judged      `json:"judged"`
+	First         uint64             `json:"first"`
+	Time          time.Time          `json:"time"`
+	Verdict       drift.Verdict      `json:"verdict"`
+	Note          string             `json:"note,omitempty"`
+	Ticket        string             `json:"ticket,omitempty"`
+	Reviewer      string             `json:"reviewer"`
+	Authenticated bool               `json:"authenticated"`
+	Revisions     []ReviewedRevision `json:"judged"`
 }
 
-// Judged names a revision of an incident.
-type Judged struct {
+// ReviewedRevision names a revision of an incident.
+type ReviewedRevision struct {
 	Incident     string `json:"incident"`
 	ControlPlane string `json:"controlPlane"`
 	Revision     int    `json:"revision"`
-	Substance    string `json:"substance"`
+	Digest       string `json:"substance"`
 }
 
 // Reviews returns one review for each incident.
 func (s Submission) Reviews() []drift.Review {
-	reviews := make([]drift.Review, len(s.Judged))
-	for i, j := range s.Judged {
+	reviews := make([]drift.Review, len(s.Revisions))
+	for i, j := range s.Revisions {
 		reviews[i] = drift.Review{
 			Sequence: s.First + uint64(i), Time: s.Time,
-			Incident: j.Incident, ControlPlane: j.ControlPlane, Revision: j.Revision, Substance: j.Substance,
+			Incident: j.Incident, ControlPlane: j.ControlPlane, Revision: j.Revision, Digest: j.Digest,
 			Verdict: s.Verdict, Note: s.Note, Ticket: s.Ticket, Reviewer: s.Reviewer, Authenticated: s.Authenticated,
 		}
 	}
@@ -113,7 +113,7 @@ func (l *ReviewLog) Head(ctx context.Context) (ReviewHead, error) {
 		return ReviewHead{}, err
 	}
 	head.newest, head.end = msg.Sequence, max(head.end, msg.Sequence)
-	head.Last = last.First + uint64(len(last.Judged)) - 1
+	head.Last = last.First + uint64(len(last.Revisions)) - 1
 	return head, nil
 }
 
@@ -162,7 +162,7 @@ func (l *ReviewLog) read(ctx context.Context, from uint64) (s Submission, messag
 
 func submissionOf(msg *jetstream.RawStreamMsg) (s Submission, _ error) {
 	if format := msg.Header.Get(formatHeader); format != reviewFormat || json.Unmarshal(msg.Data, &s) != nil ||
-		s.First == 0 || len(s.Judged) == 0 {
+		s.First == 0 || len(s.Revisions) == 0 {
 		return s, fmt.Errorf("message %d of the NATS stream %s is damaged, or in the format %q of a later release",
 			msg.Sequence, reviewStream, format)
 	}

@@ -23,7 +23,7 @@ func submission(first uint64, incidents int) bus.Submission {
 	return bus.Submission{
 		First: first, Time: time.Date(2026, 3, 31, 12, 0, 0, 0, time.UTC), Verdict: drift.Authorized, Note: "n",
 		Ticket: "t", Reviewer: "r", Authenticated: true,
-		Judged: slices.Repeat([]bus.Judged{{Incident: "i", ControlPlane: "prod", Revision: 2, Substance: "s"}},
+		Revisions: slices.Repeat([]bus.ReviewedRevision{{Incident: "i", ControlPlane: "prod", Revision: 2, Digest: "s"}},
 			incidents),
 	}
 }

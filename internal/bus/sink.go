@@ -74,11 +74,11 @@ func (b *Bus) send(ctx context.Context, msg *nats.Msg) error {
 	})
 }
 
-// room is the size of the largest payload that the server takes.
-func (b *Bus) room() int { return int(b.conn.MaxPayload()) - headerBytes }
+// maxPayload is the size of the largest payload that the server takes.
+func (b *Bus) maxPayload() int { return int(b.conn.MaxPayload()) - headerBytes }
 
 func (b *Bus) fits(payload []byte) error {
-	if len(payload) > b.room() {
+	if len(payload) > b.maxPayload() {
 		return fmt.Errorf("a message of %d KiB is %w for NATS: raise its max_payload to 8MB",
 			len(payload)>>10, errTooLarge)
 	}

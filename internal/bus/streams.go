@@ -25,8 +25,8 @@ const (
 	checkpointBytes = 128 << 20
 )
 
-// settleTime is several elections long.
-const settleTime = 30 * time.Second
+// electionTimeout is several elections long.
+const electionTimeout = 30 * time.Second
 
 // Status is what the streams hold.
 type Status struct {
@@ -48,7 +48,7 @@ func (b *Bus) Prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = b.settling(ctx, func(ctx context.Context) error {
+	err = b.retryInCluster(ctx, func(ctx context.Context) error {
 		_, err := b.js.KeyValue(ctx, checkpointBucket)
 		if errors.Is(err, jetstream.ErrBucketNotFound) {
 			_, err = b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
@@ -99,7 +99,7 @@ func lostRace(err error) bool {
 // ensure returns a stream's configuration, after making it if need be.
 func (b *Bus) ensure(ctx context.Context, want jetstream.StreamConfig) (jetstream.StreamConfig, error) {
 	var stream jetstream.Stream
-	err := b.settling(ctx, func(ctx context.Context) (err error) {
+	err := b.retryInCluster(ctx, func(ctx context.Context) (err error) {
 		stream, err = b.js.Stream(ctx, want.Name)
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			stream, err = b.js.CreateStream(ctx, want)
@@ -115,9 +115,9 @@ func (b *Bus) ensure(ctx context.Context, want jetstream.StreamConfig) (jetstrea
 	return stream.CachedInfo().Config, nil
 }
 
-// settling gives a cluster time. While it elects a leader, or makes a stream for
+// retryInCluster gives a cluster time. While it elects a leader, or makes a stream for
 // another reporter, it may give any error or no answer.
-func (b *Bus) settling(ctx context.Context, call func(context.Context) error) error {
+func (b *Bus) retryInCluster(ctx context.Context, call func(context.Context) error) error {
 	if b.replicas() == 1 {
 		return call(ctx)
 	}
@@ -125,7 +125,7 @@ func (b *Bus) settling(ctx context.Context, call func(context.Context) error) er
 		ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 		defer cancel()
 		return struct{}{}, call(ctx)
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(200*time.Millisecond)), backoff.WithMaxElapsedTime(settleTime))
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(200*time.Millisecond)), backoff.WithMaxElapsedTime(electionTimeout))
 	return err
 }
 
@@ -152,7 +152,7 @@ func explain(err error) error {
 	api, _ := errors.AsType[*jetstream.APIError](err)
 	switch {
 	case errors.Is(err, nats.ErrReconnectBufExceeded):
-		return errAway
+		return errUnreachable
 	case errors.Is(err, jetstream.ErrNoStreamResponse), errors.Is(err, jetstream.ErrBucketNotFound):
 		return fmt.Errorf("%w; `reporter serve` makes the streams, so start it against this NATS", err)
 	case api != nil && api.ErrorCode == streamFull:

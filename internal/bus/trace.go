@@ -63,16 +63,16 @@ func (b *Bus) traced(
 	return err
 }
 
-// A lineage is the spans that published a batch's messages. A span has only one
+// A senderSpans is the spans that published a batch's messages. A span has only one
 // parent, so the batch continues one trace and links to the others.
-type lineage struct {
+type senderSpans struct {
 	parent trace.SpanContext
 	weight int
 	all    []trace.SpanContext
 }
 
 // add prefers as the parent the first sampled message that is more than a heartbeat.
-func (l *lineage) add(from trace.SpanContext, evidence []drift.Evidence) {
+func (l *senderSpans) add(from trace.SpanContext, evidence []drift.Evidence) {
 	if !from.IsValid() || slices.ContainsFunc(l.all, from.Equal) {
 		return
 	}
@@ -89,7 +89,7 @@ func (l *lineage) add(from trace.SpanContext, evidence []drift.Evidence) {
 	l.all = append(l.all, from)
 }
 
-func (l *lineage) links() []trace.Link {
+func (l *senderSpans) links() []trace.Link {
 	var links []trace.Link
 	for _, from := range l.all {
 		if !from.Equal(l.parent) {

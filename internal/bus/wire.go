@@ -150,7 +150,7 @@ func decodeLine(subject string, line []byte) (e drift.Evidence, err error) {
 	if err := json.Unmarshal(line, &e); err != nil {
 		return e, err
 	}
-	if err := cmp.Or(e.Validate(), confined(e)); err != nil {
+	if err := cmp.Or(e.Validate(), checkScope(e)); err != nil {
 		return e, err
 	}
 	if want := subjectOf(e); want != subject {

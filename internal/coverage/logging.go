@@ -19,8 +19,8 @@ const (
 	startLogging = "StartLogging"
 )
 
-// Bears reports whether a piece of evidence matters to Survey.
-func Bears(e drift.Evidence) bool { return e.Coverage != nil || switchesLogging(e) }
+// Relevant reports whether a piece of evidence matters to Survey.
+func Relevant(e drift.Evidence) bool { return e.Coverage != nil || switchesLogging(e) }
 
 func switchesLogging(e drift.Evidence) bool {
 	return e.Call != nil && e.Call.Service() == "cloudtrail" &&

@@ -49,7 +49,7 @@ func (s survey) existedBy(t time.Time) (names []string) {
 // and went before the first watch has left no trace.
 func (s survey) expect(names []string, from time.Time) {
 	for _, name := range names {
-		until := drift.Earlier(cmp.Or(s.roster[name], s.now), s.now)
+		until := drift.Earlier(cmp.Or(s.collectors[name], s.now), s.now)
 		s.expected[planeScope(name)] = drift.Spans(nil).With(drift.Span{From: from, Until: until})
 	}
 }
@@ -112,7 +112,7 @@ func (s survey) sourcesAt(t time.Time, evidence []drift.Evidence, managed []Mana
 	if !t.Before(s.now) {
 		return s.sources()
 	}
-	sources := s.roster.survey(evidence, managed, t).sources()
+	sources := s.collectors.survey(evidence, managed, t).sources()
 	for i, source := range sources {
 		if source.State != Current || !source.ReadUntil.Before(t) {
 			continue
@@ -121,7 +121,7 @@ func (s survey) sourcesAt(t time.Time, evidence []drift.Evidence, managed []Mana
 		j := slices.IndexFunc(s.feeds, func(f *feed) bool {
 			return f.scope == source.Scope && f.channel == source.Channel
 		})
-		if len(s.vouched(s.feeds[j]).Gaps(drift.Span{From: source.ReadUntil, Until: t})) > 0 {
+		if len(s.readOrLagging(s.feeds[j]).Gaps(drift.Span{From: source.ReadUntil, Until: t})) > 0 {
 			sources[i].State = Silent
 		}
 		if sources[i].State == Silent && !source.Retired.IsZero() {

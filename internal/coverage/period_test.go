@@ -101,7 +101,7 @@ func TestNoPeriodIsFalselyClean(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report := coverage.Roster(nil).Survey(c.evidence, nil, c.query)
+			report := coverage.ExpectedCollectors(nil).Survey(c.evidence, nil, c.query)
 			var got []string
 			for _, s := range report.BlindSpots {
 				from, ongoing := fmt.Sprint(s.From.Sub(minute(0)).Round(time.Millisecond).Minutes()), ""
@@ -126,7 +126,7 @@ func TestASourceIsNotCurrentWithinAGap(t *testing.T) {
 		coverage.Silent:  {watched(0, 599), watched(599.9, 600)},
 		coverage.Current: {watched(0, 599)},
 	} {
-		expect.Equal(t, "state", want, coverage.Roster(nil).Survey(evidence, nil, upTo(599.5)).Sources[0].State)
+		expect.Equal(t, "state", want, coverage.ExpectedCollectors(nil).Survey(evidence, nil, upTo(599.5)).Sources[0].State)
 	}
 }
 
@@ -138,15 +138,15 @@ func TestSummary(t *testing.T) {
 		Period: minutes(0, 590), RecordBegins: minute(100), BlindSpots: 3, UnwatchedSeconds: 140 * 60,
 		UnreadSeconds:     5 * 60,
 		KubernetesSeconds: 130 * 60, CloudTrailSeconds: 20 * 60,
-	}, coverage.Roster(nil).Survey(evidence, nil, over(0, 590)).Summary())
+	}, coverage.ExpectedCollectors(nil).Survey(evidence, nil, over(0, 590)).Summary())
 	expect.Equal(t, "a period that is still to be read",
 		coverage.Summary{Period: minutes(590, 595), UnreadSeconds: 5 * 60},
-		coverage.Roster(nil).Survey(evidence, nil, over(590, 595)).Summary())
+		coverage.ExpectedCollectors(nil).Survey(evidence, nil, over(590, 595)).Summary())
 
 	gone := []coverage.Managed{{ControlPlane: "prod", Region: "us-east-1", Span: minutes(300, 310)}}
 	expect.Equal(t, "a resource of unknown account that has gone since",
 		coverage.Summary{Period: minutes(300, 400), UnknownAccounts: true},
-		coverage.Roster(nil).Survey(evidence, gone, over(300, 400)).Summary())
+		coverage.ExpectedCollectors(nil).Survey(evidence, gone, over(300, 400)).Summary())
 }
 
 func TestEverythingWatched(t *testing.T) {
@@ -193,7 +193,7 @@ func TestEverythingWatched(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			// It is of the present, whatever the period.
-			report := coverage.Roster(nil).Survey(c.evidence, c.managed, over(30, 40))
+			report := coverage.ExpectedCollectors(nil).Survey(c.evidence, c.managed, over(30, 40))
 			expect.Equal(t, "shortfalls", c.want, report.Shortfalls)
 			expect.Equal(t, "everything watched", c.want == nil, report.EverythingWatched)
 		})

@@ -12,11 +12,11 @@ import (
 // Survey finds the sources and the blind spots of a period. It needs the evidence
 // that Bears on it, from before and after the period too. Order and repeats make
 // no difference.
-func (r Roster) Survey(all []drift.Evidence, managed []Managed, q Query) Report {
+func (r ExpectedCollectors) Survey(all []drift.Evidence, managed []Managed, q Query) Report {
 	evidence, managed := q.narrow(all, managed)
 	s, period := r.survey(evidence, managed, q.Now), q.elapsed()
-	s.unheard = r.Unheard(all)
-	maps.DeleteFunc(s.unheard, func(name string, _ time.Time) bool { return !q.Selects(name) })
+	s.neverReported = r.NeverReported(all)
+	maps.DeleteFunc(s.neverReported, func(name string, _ time.Time) bool { return !q.Selects(name) })
 
 	report := Report{Period: period, Sources: s.sourcesAt(period.Until, evidence, managed)}
 	if first := s.firstWatch(); !first.IsZero() {
@@ -24,16 +24,16 @@ func (r Roster) Survey(all []drift.Evidence, managed []Managed, q Query) Report 
 	}
 	start, begins := period.From, report.RecordBegins
 	// A control plane that has never reported is missed since any other source began.
-	if begins.IsZero() && len(s.unheard) > 0 {
+	if begins.IsZero() && len(s.neverReported) > 0 {
 		begins = firstRead(all)
 	}
 	if start.IsZero() && !begins.After(period.Until) {
 		start = begins
 	}
-	s.expect(slices.Concat(q.ControlPlanes, s.existedBy(period.Until), slices.Collect(maps.Keys(s.unheard))), start)
+	s.expect(slices.Concat(q.ControlPlanes, s.existedBy(period.Until), slices.Collect(maps.Keys(s.neverReported))), start)
 	// With no source at all, the report says already that nothing is watched.
 	if !begins.IsZero() {
-		report.Sources = append(report.Sources, s.unheard.sources(drift.Span{From: start, Until: period.Until})...)
+		report.Sources = append(report.Sources, s.neverReported.sources(drift.Span{From: start, Until: period.Until})...)
 		slices.SortStableFunc(report.Sources, func(a, b Source) int { return compareScopes(a.Scope, b.Scope) })
 	}
 
@@ -67,17 +67,17 @@ func (r Roster) Survey(all []drift.Evidence, managed []Managed, q Query) Report 
 
 // A survey is all that had been reported by one moment.
 type survey struct {
-	now             time.Time
-	roster, unheard Roster
-	feeds           []*feed
-	stops           []stop
+	now                       time.Time
+	collectors, neverReported ExpectedCollectors
+	feeds                     []*feed
+	stops                     []stop
 	// managed is when each scope had resources, and expected when it had to be read regardless.
 	managed, expected map[drift.Scope]drift.Spans
 }
 
-func (r Roster) survey(evidence []drift.Evidence, managed []Managed, now time.Time) survey {
+func (r ExpectedCollectors) survey(evidence []drift.Evidence, managed []Managed, now time.Time) survey {
 	s := survey{
-		now: now, roster: r, feeds: feedsOf(evidence, now), stops: stopsOf(evidence, now),
+		now: now, collectors: r, feeds: feedsOf(evidence, now), stops: stopsOf(evidence, now),
 		managed: map[drift.Scope]drift.Spans{}, expected: map[drift.Scope]drift.Spans{},
 	}
 	for _, m := range managed {
@@ -96,22 +96,22 @@ func (r Roster) survey(evidence []drift.Evidence, managed []Managed, now time.Ti
 // lifetime returns when resources existed in a control plane that was in service.
 func (s survey) lifetime(m Managed) drift.Span {
 	until := cmp.Or(m.Span.Until, s.now)
-	return drift.Span{From: m.Span.From, Until: drift.Earlier(until, cmp.Or(s.roster[m.ControlPlane], until))}
+	return drift.Span{From: m.Span.From, Until: drift.Earlier(until, cmp.Or(s.collectors[m.ControlPlane], until))}
 }
 
 func (s survey) sources() []Source {
 	var sources []Source
 	for _, f := range s.feeds {
-		if f.scope.GroupKind == "" && (f.worked() || s.troubled(f)) {
+		if f.scope.GroupKind == "" && (f.worked() || s.failuresMatter(f)) {
 			sources = append(sources, f.source(s.now))
 		}
 	}
 	return sources
 }
 
-// troubled reports whether the failures of a feed that never worked still matter.
+// failuresMatter reports whether the failures of a feed that never worked still matter.
 // A queue is no source but while it fails, since it vouches for nothing.
-func (s survey) troubled(f *feed) bool {
+func (s survey) failuresMatter(f *feed) bool {
 	if f.channel == drift.ChannelSQS {
 		return f.failing(s.now)
 	}
@@ -140,23 +140,23 @@ func (s survey) scopes() []drift.Scope {
 	return slices.Compact(scopes)
 }
 
-// A suspect is a cause that accounts for whatever is missing within its spans.
-type suspect struct {
+// An explanation is a cause that accounts for whatever is missing within its spans.
+type explanation struct {
 	cause  Cause
 	spans  drift.Spans
 	detail func(drift.Span) string
 }
 
-func saying(text string) func(drift.Span) string { return func(drift.Span) string { return text } }
+func fixedDetail(text string) func(drift.Span) string { return func(drift.Span) string { return text } }
 
-// blame shares out the missing time among the suspects, the first ones first.
-func blame(scope drift.Scope, missing drift.Spans, suspects []suspect) []BlindSpot {
+// explainGaps shares out the missing time among the suspects, the first ones first.
+func explainGaps(scope drift.Scope, missing drift.Spans, explanations []explanation) []BlindSpot {
 	var spots []BlindSpot
-	for _, suspect := range suspects {
-		rest := missing.Without(suspect.spans)
+	for _, explanation := range explanations {
+		rest := missing.Without(explanation.spans)
 		for _, span := range missing.Without(rest) {
 			spots = append(spots,
-				BlindSpot{Scope: scope, Span: span, Cause: suspect.cause, Detail: suspect.detail(span)})
+				BlindSpot{Scope: scope, Span: span, Cause: explanation.cause, Detail: explanation.detail(span)})
 		}
 		missing = rest
 	}
@@ -178,17 +178,17 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 	})
 
 	var stopped, read, listed, collected drift.Spans
-	var known, failures []suspect
+	var known, failures []explanation
 	wanted := s.managed[scope]
 	for _, stop := range stops {
 		stopped = stopped.With(stop.span)
-		known = append(known, suspect{LoggingStopped, drift.Spans{stop.span}, saying(stop.String())})
+		known = append(known, explanation{LoggingStopped, drift.Spans{stop.span}, fixedDetail(stop.String())})
 		if stop.scope() == scope {
 			wanted = wanted.With(stop.span)
 		}
 	}
 	for _, f := range feeds {
-		good := s.vouched(f).Without(s.lostBy(f, feeds))
+		good := s.readOrLagging(f).Without(s.lostBy(f, feeds))
 		if f.channel != drift.ChannelLookup { // which needs no trail
 			good = good.Without(stopped)
 		}
@@ -198,8 +198,8 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 		read, listed = union(read, good), union(listed, s.listed(f))
 		// A failure is noticed a little after it begins, and reported until a
 		// little before it ends.
-		failures = append(failures, suspect{failure, f.failures.spans(ordinaryLag(scope.Source)), f.failures.during})
-		known = append(known, suspect{EvidenceLost, s.lost(f, feeds), f.losses.during})
+		failures = append(failures, explanation{failure, f.failures.spans(ordinaryLag(scope.Source)), f.failures.during})
+		known = append(known, explanation{EvidenceLost, s.lost(f, feeds), f.losses.during})
 		if looked := union(f.read, f.listed); len(looked) > 0 && f.channel != drift.ChannelFile {
 			collected = collected.With(drift.Span{From: looked[0].From, Until: cmp.Or(f.retired, s.now)})
 		}
@@ -218,24 +218,24 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 		return justBefore && len(s.managed[scope].Gaps(gap)) == 0
 	})
 	missing = union(missing, s.expected[scope].Without(read))
-	idle := suspect{
-		TrailIdle, listed, saying("the trail delivered no log file: either nothing happened or nothing was logged"),
+	idle := explanation{
+		TrailIdle, listed, fixedDetail("the trail delivered no log file: either nothing happened or nothing was logged"),
 	}
-	down := suspect{CollectorDown, collected, saying("no collector reported: it was stopped or cut off")}
+	down := explanation{CollectorDown, collected, fixedDetail("no collector reported: it was stopped or cut off")}
 	absence := s.absence(scope, read)
 	absence.spans = missing
-	return blame(scope, missing, slices.Concat(known, []suspect{idle}, failures, []suspect{down, absence}))
+	return explainGaps(scope, missing, slices.Concat(known, []explanation{idle}, failures, []explanation{down, absence}))
 }
 
 // absence accounts for the time in which a scope had no collector at all.
-func (s survey) absence(scope drift.Scope, read drift.Spans) suspect {
+func (s survey) absence(scope drift.Scope, read drift.Spans) explanation {
 	if scope.Source == drift.SourceCloudTrail {
-		return suspect{cause: NotRead, detail: saying("CloudTrail was not read where resources are managed")}
+		return explanation{cause: NotRead, detail: fixedDetail("CloudTrail was not read where resources are managed")}
 	}
-	_, unheard := s.unheard[scope.ControlPlane]
-	return suspect{cause: NotWatched, detail: func(gap drift.Span) string {
+	_, neverReported := s.neverReported[scope.ControlPlane]
+	return explanation{cause: NotWatched, detail: func(gap drift.Span) string {
 		switch {
-		case unheard:
+		case neverReported:
 			return "the control plane is in the fleet, and its collector has never reported"
 		case len(read) == 0:
 			return "no collector has ever watched a control plane of this name"
@@ -246,9 +246,9 @@ func (s survey) absence(scope drift.Scope, read drift.Spans) suspect {
 	}}
 }
 
-// vouched returns what a feed has read, and what it is yet to read in the
+// readOrLagging returns what a feed has read, and what it is yet to read in the
 // ordinary course of things: lag is freshness, not a blind spot.
-func (s survey) vouched(f *feed) drift.Spans {
+func (s survey) readOrLagging(f *feed) drift.Spans {
 	if source := f.source(s.now); source.State == Current {
 		return f.read.With(drift.Span{From: source.ReadUntil, Until: s.now})
 	}
@@ -296,20 +296,20 @@ func (s survey) lost(f *feed, feeds []*feed) drift.Spans {
 func (s survey) kindSpots(scope drift.Scope) []BlindSpot {
 	plane := planeScope(scope.ControlPlane)
 	var missing drift.Spans
-	var suspects []suspect
+	var explanations []explanation
 	var heartbeat time.Time
 	for _, f := range s.feeds {
 		switch {
 		case f.scope == scope:
 			for _, p := range []problems{f.losses, f.failures} {
 				missing = union(missing, before(p.spans(0), f.retired))
-				suspects = append(suspects, suspect{KindUnwatched, p.spans(0), p.during})
+				explanations = append(explanations, explanation{KindUnwatched, p.spans(0), p.during})
 			}
 		case f.scope == plane && f.source(s.now).State == Current:
 			heartbeat = drift.Later(heartbeat, f.source(s.now).ReadUntil)
 		}
 	}
-	spots := blame(scope, missing, suspects)
+	spots := explainGaps(scope, missing, explanations)
 	for i, spot := range spots {
 		// The problem is repeated with every heartbeat for as long as it lasts.
 		spots[i].Ongoing = !heartbeat.IsZero() && !spot.Until.Before(heartbeat)

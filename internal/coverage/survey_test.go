@@ -254,7 +254,7 @@ func TestBlindSpots(t *testing.T) {
 			if c.evidence[0].Coverage.Scope.Source == drift.SourceCloudTrail {
 				c.evidence = append(c.evidence, watched(0, 600))
 			}
-			report := coverage.Roster(nil).Survey(c.evidence, c.managed, within)
+			report := coverage.ExpectedCollectors(nil).Survey(c.evidence, c.managed, within)
 			if diff := cmp.Diff(c.want, describe(report.BlindSpots)); diff != "" {
 				t.Fatalf("blind spots (-want +got):\n%s", diff)
 			}
@@ -270,7 +270,7 @@ func TestBlindSpots(t *testing.T) {
 			for range 20 {
 				again := slices.Concat(c.evidence, c.evidence[:random.IntN(len(c.evidence))])
 				random.Shuffle(len(again), func(i, j int) { again[i], again[j] = again[j], again[i] })
-				if diff := cmp.Diff(report, coverage.Roster(nil).Survey(again, c.managed, within)); diff != "" {
+				if diff := cmp.Diff(report, coverage.ExpectedCollectors(nil).Survey(again, c.managed, within)); diff != "" {
 					t.Fatalf("order and repeats made a difference:\n%s", diff)
 				}
 			}
@@ -280,7 +280,7 @@ func TestBlindSpots(t *testing.T) {
 
 func TestUnknownAccountsAreSaid(t *testing.T) {
 	for account, want := range map[string]bool{"": true, "111122223333": false} {
-		if got := coverage.Roster(nil).Survey(nil, managedIn(account, "eu-west-1", 0),
+		if got := coverage.ExpectedCollectors(nil).Survey(nil, managedIn(account, "eu-west-1", 0),
 			over(0, 60)).UnknownAccounts; got != want {
 			t.Errorf("account %q: got %v", account, got)
 		}
@@ -289,7 +289,7 @@ func TestUnknownAccountsAreSaid(t *testing.T) {
 
 func TestSources(t *testing.T) {
 	unidentified := drift.Scope{Source: drift.SourceCloudTrail, Region: "us-east-1"}
-	got := coverage.Roster(nil).Survey([]drift.Evidence{
+	got := coverage.ExpectedCollectors(nil).Survey([]drift.Evidence{
 		watched(0, 599),
 		failed(plane("Key.kms.aws.upbound.io"), drift.ChannelWatch, 0, 599, "forbidden"),
 		read(drift.ChannelFile, 0, 10),
@@ -359,7 +359,7 @@ func TestStates(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []coverage.State
-			for _, source := range coverage.Roster(nil).Survey(c.evidence, nil, upTo(600)).Sources {
+			for _, source := range coverage.ExpectedCollectors(nil).Survey(c.evidence, nil, upTo(600)).Sources {
 				got = append(got, source.State)
 			}
 			if diff := cmp.Diff(c.want, got); diff != "" {
@@ -382,7 +382,7 @@ func TestBears(t *testing.T) {
 		{elsewhere, false},
 		{drift.Observation{}.Evidence(minute(1), drift.ChannelWatch), false},
 	} {
-		if got := coverage.Bears(c.evidence); got != c.want {
+		if got := coverage.Relevant(c.evidence); got != c.want {
 			t.Errorf("Bears(%s) = %t", c.evidence.ID, got)
 		}
 	}

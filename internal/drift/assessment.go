@@ -62,7 +62,7 @@ func (i Incident) StatusAfter(latest *Review) ReviewStatus {
 	switch {
 	case latest == nil:
 		return ReviewStatus{State: Unreviewed}
-	case latest.Substance != i.Substance():
+	case latest.Digest != i.ReviewDigest():
 		return ReviewStatus{State: Reopened, Latest: latest}
 	}
 	return ReviewStatus{State: ReviewState(latest.Verdict), Latest: latest}

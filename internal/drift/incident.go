@@ -53,9 +53,9 @@ type Record struct {
 	Retrospective bool `json:"retrospective,omitzero"`
 	// Retraction is set if the retraction of an import caused the revision.
 	Retraction *RetractionNote `json:"retraction,omitempty"`
-	// KeptSubstance is the Substance of an earlier revision that showed a secret, and
+	// KeptDigest is the ReviewDigest of an earlier revision that showed a secret, and
 	// differs from this one in nothing else that a reviewer judges.
-	KeptSubstance string `json:"keptSubstance,omitempty"`
+	KeptDigest string `json:"keptSubstance,omitempty"`
 }
 
 // Stands reports whether the incident is neither withdrawn nor superseded.

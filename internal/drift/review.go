@@ -11,13 +11,13 @@ type Review struct {
 	Incident     string    `json:"incident"`
 	ControlPlane string    `json:"controlPlane"`
 	Revision     int       `json:"revision"`
-	// Substance is that of the judged revision. An incident whose substance has
+	// Digest is that of the judged revision. An incident whose substance has
 	// changed since is due for another review.
-	Substance string  `json:"substance"`
-	Verdict   Verdict `json:"verdict"`
-	Note      string  `json:"note,omitempty"`
-	Ticket    string  `json:"ticket,omitempty"`
-	Reviewer  string  `json:"reviewer"`
+	Digest   string  `json:"substance"`
+	Verdict  Verdict `json:"verdict"`
+	Note     string  `json:"note,omitempty"`
+	Ticket   string  `json:"ticket,omitempty"`
+	Reviewer string  `json:"reviewer"`
 	// Authenticated means that a sign-in vouches for the reviewer's name.
 	Authenticated bool `json:"authenticated"`
 }

@@ -194,14 +194,14 @@ func OfCoverage(feed string, e drift.Evidence) (Row, error) {
 	return rowOf(Coverage, e.Coverage.Span, subject, part, e)
 }
 
-// A Ruling records the rules that were in force from a moment on.
-type Ruling struct {
+// A RulesRecord records the rules that were in force from a moment on.
+type RulesRecord struct {
 	Since time.Time `json:"since"`
 	settings.Settings
 }
 
 // OfRuling returns the row of a ruling.
-func OfRuling(r Ruling) (Row, error) {
+func OfRuling(r RulesRecord) (Row, error) {
 	return rowOf(Rules, moment(r.Since), r.Fingerprint, strconv.FormatInt(r.Since.UnixMilli(), 10), r)
 }
 

@@ -100,7 +100,7 @@ func (c courier) take(ctx context.Context, sub *bus.Subscription, received bus.R
 		}
 		return selected
 	}
-	for _, notice := range noticesOf(in, sub.Told, wanted) {
+	for _, notice := range noticesOf(in, sub.Notified, wanted) {
 		if err := c.deliver(ctx, notice.event(event), received.Published); err != nil {
 			return err
 		}
@@ -117,7 +117,7 @@ func remember(ctx context.Context, sub *bus.Subscription, n notice, revised time
 	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, cancel) })()
-	return sub.Remember(lingering, n.subject, bus.Told{Open: n.opens(), Revised: revised})
+	return sub.Remember(lingering, n.subject, bus.Notified{Open: n.opens(), Revised: revised})
 }
 
 // deliver returns nil once a notice is delivered or given up on.

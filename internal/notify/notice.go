@@ -64,7 +64,7 @@ func isNews(in drift.Incident, learned, added time.Time) bool {
 // noticesOf returns what a revision means to a webhook that has been told some
 // things. Whatever was opened is closed, wanted or not. Once those notices have been
 // told, neither this revision nor an earlier one gives any more.
-func noticesOf(in drift.Incident, told map[string]bus.Told, wanted func() bool) []notice {
+func noticesOf(in drift.Incident, told map[string]bus.Notified, wanted func() bool) []notice {
 	// Its successor has been published already, with this ID among its former ones.
 	if in.SupersededBy != "" {
 		return nil

@@ -74,7 +74,7 @@ func TestNotices(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			told := map[string]bus.Told{}
+			told := map[string]bus.Notified{}
 			hear := func(i int) (got []string) {
 				s := steps[i]
 				in := drift.Incident{ID: s.id, Record: drift.Record{
@@ -85,7 +85,7 @@ func TestNotices(t *testing.T) {
 					in.Window.End = &drift.Edge{}
 				}
 				for _, n := range noticesOf(in, told, func() bool { return !s.unwanted }) {
-					told[n.subject], got = bus.Told{
+					told[n.subject], got = bus.Notified{
 						Open: n.opens(), Revised: in.Revised,
 					}, append(got, fmt.Sprint(n.reason, " ", n.subject))
 				}

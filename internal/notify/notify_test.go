@@ -201,7 +201,7 @@ func (r *rig) oddLedgers(t *testing.T) {
 	expect.OK(t, err)
 	// record stores an entry's leaves, and returns what stores its rows.
 	record := func(revisions ...drift.Incident) (rest func()) {
-		rows, err := store.Vouch(revisions, ledger.OfRevision)
+		rows, err := store.WithLedgerRows(revisions, ledger.OfRevision)
 		expect.OK(t, err)
 		records := store.Records{Revisions: rows}
 		size += int64(len(rows))

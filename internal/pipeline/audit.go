@@ -138,7 +138,7 @@ func (p *Pipeline) auditIncidents(ctx context.Context, a *store.Auditor) error {
 
 // owed returns the revisions that starting over would make, under unchanged rules.
 func (w *writer) owed(ctx context.Context, ids []drift.ResourceID) ([]drift.Incident, error) {
-	if err := w.settle(ctx); err != nil {
+	if err := w.correlateDirty(ctx); err != nil {
 		return nil, err
 	}
 	// The running retraction has yet to reach some resources.

@@ -41,13 +41,13 @@ func (w *writer) withDeployments(ctx context.Context, n int, run func(rules corr
 			run(rules, i)
 		})
 		for _, questions := range byPeriod(slices.Concat(asked...)) {
-			var subjects []drift.IndexKey
+			var keys []drift.IndexKey
 			var span drift.Span
 			for _, q := range questions {
-				answered[q], subjects, span = true, append(subjects, q.Key), span.Hull(q.Span)
+				answered[q], keys, span = true, append(keys, q.Key), span.Hull(q.Span)
 			}
-			slices.Sort(subjects)
-			states, err := w.Store.Deployed(ctx, slices.Compact(subjects), span)
+			slices.Sort(keys)
+			states, err := w.Store.Deployed(ctx, slices.Compact(keys), span)
 			if err != nil {
 				return err
 			}
@@ -86,13 +86,13 @@ func byPeriod(questions []owner.Question) [][]owner.Question {
 	return periods
 }
 
-// touchDeployed adds the resources that have an incident on which news of a deployer
+// markDeployed adds the resources that have an incident on which news of a deployer
 // bears. No resource reads these subjects, so a sync concerns none but those.
-func (a agenda) touchDeployed(touched touches, news map[drift.IndexKey]touch) {
-	for subject, t := range news {
-		for id, spans := range a[owner.WaitScope(subject)] {
+func (a waitIndex) markDeployed(dirty dirtySet, news map[drift.IndexKey]dirtyMark) {
+	for key, t := range news {
+		for id, spans := range a[owner.WaitScope(key)] {
 			if i := slices.IndexFunc(spans, func(s drift.Span) bool { return !s.Until.Before(t.since) }); i >= 0 {
-				touched.add(id, touch{since: spans[i].From, urgent: t.urgent})
+				dirty.add(id, dirtyMark{since: spans[i].From, urgent: t.urgent})
 			}
 		}
 	}

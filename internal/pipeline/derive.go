@@ -38,11 +38,11 @@ func (w *writer) correlate(ctx context.Context, states []store.State) (revised i
 	for i := range states {
 		states[i].Snapshot = nil // so none is left to do again
 	}
-	filed, stored, err := w.load(ctx, states)
+	indexed, stored, err := w.load(ctx, states)
 	if err != nil {
 		return 0, err
 	}
-	r, err := w.derive(ctx, states, filed, stored)
+	r, err := w.derive(ctx, states, indexed, stored)
 	if err != nil {
 		return 0, err
 	}
@@ -51,7 +51,7 @@ func (w *writer) correlate(ctx context.Context, states []store.State) (revised i
 
 // derive applies the rules to what load has returned.
 func (w *writer) derive(
-	ctx context.Context, states []store.State, filed map[drift.IndexKey][]*drift.Evidence,
+	ctx context.Context, states []store.State, indexed map[drift.IndexKey][]*drift.Evidence,
 	stored map[drift.ResourceID][]drift.Incident,
 ) (r results, _ error) {
 	if err := w.loadInferences(ctx); err != nil {
@@ -59,7 +59,7 @@ func (w *writer) derive(
 	}
 	at := w.stamp()
 	outcomes, inferred, err := w.withInferences(states, func(states []store.State) ([]outcome, error) {
-		return w.outcomes(ctx, states, filed, stored, at)
+		return w.outcomes(ctx, states, indexed, stored, at)
 	})
 	if err != nil {
 		return results{}, err
@@ -68,8 +68,8 @@ func (w *writer) derive(
 	for i, state := range states {
 		switch o := outcomes[i]; {
 		case o.ok:
-			w.agenda.remove(state)
-			w.agenda.add(o.state)
+			w.waits.remove(state)
+			w.waits.add(o.state)
 			r.states, r.revisions, r.matched = append(r.states, o.state), append(r.revisions, o.revisions...),
 				append(r.matched, o.matched...)
 		case state.Snapshot == nil:
@@ -93,12 +93,12 @@ func (w *writer) commit(ctx context.Context, r results) error {
 	if len(r.states) == 0 {
 		return nil
 	}
-	rows, err := store.Vouch(r.revisions, ledger.OfRevision)
+	rows, err := store.WithLedgerRows(r.revisions, ledger.OfRevision)
 	if err != nil {
 		return err
 	}
-	if err := w.recordAlong(ctx, store.Records{Revisions: rows}, func() error {
-		return w.Store.Discount(ctx, r.matched, w.head.Time)
+	if err := w.recordWith(ctx, store.Records{Revisions: rows}, func() error {
+		return w.Store.ClearUnmatched(ctx, r.matched, w.head.Time)
 	}); err != nil {
 		return err
 	}
@@ -110,36 +110,36 @@ func (w *writer) commit(ctx context.Context, r results) error {
 // nothing of the writer but its store, and so may run beside a commit.
 func (w *writer) load(
 	ctx context.Context, states []store.State,
-) (filed map[drift.IndexKey][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, _ error) {
+) (indexed map[drift.IndexKey][]*drift.Evidence, stored map[drift.ResourceID][]drift.Incident, _ error) {
 	since := map[drift.IndexKey]time.Time{}
 	horizons := make(map[drift.ResourceID]time.Time, len(states))
 	for _, state := range states {
 		from := cmp.Or(state.Snapshot, &drift.Snapshot{})
 		horizons[state.ID] = from.Horizon
-		for _, subject := range state.Reads {
-			if known, ok := since[subject]; !ok || from.Time.Before(known) {
-				since[subject] = from.Time
+		for _, key := range state.Reads {
+			if known, ok := since[key]; !ok || from.Time.Before(known) {
+				since[key] = from.Time
 			}
 		}
 	}
-	err := together(
-		func() (err error) { filed, err = w.Store.Filed(ctx, since); return err },
+	err := concurrently(
+		func() (err error) { indexed, err = w.Store.IndexedEvidence(ctx, since); return err },
 		func() (err error) { stored, err = w.Store.RecentIncidents(ctx, horizons); return err },
 	)
-	return filed, stored, err
+	return indexed, stored, err
 }
 
 // evidenceOf returns what a resource reads, since its snapshot if it has one.
 func evidenceOf(
-	state store.State, filed map[drift.IndexKey][]*drift.Evidence,
+	state store.State, indexed map[drift.IndexKey][]*drift.Evidence,
 ) (evidence []drift.Evidence, byID map[string]*drift.Evidence) {
 	most := 0
-	for _, subject := range state.Reads {
-		most += len(filed[subject])
+	for _, key := range state.Reads {
+		most += len(indexed[key])
 	}
 	evidence, byID = make([]drift.Evidence, 0, most), make(map[string]*drift.Evidence, most)
-	for _, subject := range state.Reads {
-		for _, e := range filed[subject] {
+	for _, key := range state.Reads {
+		for _, e := range indexed[key] {
 			if byID[e.ID] == nil && (state.Snapshot == nil || !e.Time.Before(state.Snapshot.Time)) {
 				byID[e.ID], evidence = e, append(evidence, *e)
 			}
@@ -149,20 +149,20 @@ func evidenceOf(
 }
 
 func (w *writer) outcomes(
-	ctx context.Context, states []store.State, filed map[drift.IndexKey][]*drift.Evidence,
+	ctx context.Context, states []store.State, indexed map[drift.IndexKey][]*drift.Evidence,
 	stored map[drift.ResourceID][]drift.Incident, at time.Time,
 ) ([]outcome, error) {
 	outcomes := make([]outcome, len(states))
 	return outcomes, w.withDeployments(ctx, len(states), func(rules correlate.Rules, i int) {
-		outcomes[i] = w.resource(rules, states[i], filed, stored[states[i].ID], at)
+		outcomes[i] = w.resource(rules, states[i], indexed, stored[states[i].ID], at)
 	})
 }
 
 func (w *writer) resource(
-	rules correlate.Rules, state store.State, filed map[drift.IndexKey][]*drift.Evidence, stored []drift.Incident,
+	rules correlate.Rules, state store.State, indexed map[drift.IndexKey][]*drift.Evidence, stored []drift.Incident,
 	at time.Time,
 ) outcome {
-	evidence, byID := evidenceOf(state, filed)
+	evidence, byID := evidenceOf(state, indexed)
 	result, ok := rules.Resource(state.ID, state.Snapshot, evidence, &w.coverage)
 	if !ok {
 		return outcome{}

@@ -10,21 +10,21 @@ import (
 
 // TakeOnce is Take with the writer that the pipeline has, and with no second attempt.
 func (p *Pipeline) TakeOnce(ctx context.Context, batch []drift.Evidence) error {
-	if err := p.writer.take(ctx, batch); err != nil {
+	if err := p.writer.ingest(ctx, batch); err != nil {
 		return err
 	}
-	return p.writer.settle(ctx)
+	return p.writer.correlateDirty(ctx)
 }
 
 // TakeSingly is Take with each resource in a chunk of its own.
 func (p *Pipeline) TakeSingly(ctx context.Context, batch []drift.Evidence) error {
 	return p.step(ctx, func(w *writer) error {
-		if err := w.take(ctx, batch); err != nil {
+		if err := w.ingest(ctx, batch); err != nil {
 			return err
 		}
-		if err := w.settleChunks(ctx, slices.Chunk(slices.Sorted(maps.Keys(w.touched)), 1)); err != nil {
+		if err := w.correlateChunks(ctx, slices.Chunk(slices.Sorted(maps.Keys(w.dirty)), 1)); err != nil {
 			return err
 		}
-		return w.settleThese(ctx, nil)
+		return w.correlateResources(ctx, nil)
 	})
 }

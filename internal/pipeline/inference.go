@@ -37,13 +37,13 @@ func (w *writer) loadInferences(ctx context.Context) error {
 		return err
 	}
 	upToDate := func(l provider.Lookup) bool { return !inferred.Outdated(l) }
-	outdated, err := w.Store.RestingOn(ctx, slices.DeleteFunc(slices.Collect(maps.Keys(lookups)), upToDate),
+	outdated, err := w.Store.DependentResources(ctx, slices.DeleteFunc(slices.Collect(maps.Keys(lookups)), upToDate),
 		w.appliedRules())
 	if err != nil {
 		return err
 	}
 	for _, id := range outdated {
-		w.touched.add(id, touch{})
+		w.dirty.add(id, dirtyMark{})
 	}
 	w.Rules.Inferred = inferred
 	return nil

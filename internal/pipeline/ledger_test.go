@@ -22,7 +22,7 @@ func (r *rig) review(sequence uint64, in drift.Incident) []drift.Review {
 	r.t.Helper()
 	reviews := []drift.Review{{
 		Sequence: sequence, Time: pipelinetest.At(48 * hour), Incident: in.ID, ControlPlane: in.Resource.ControlPlane,
-		Revision: in.Revision, Substance: in.Substance(), Verdict: drift.Unauthorized,
+		Revision: in.Revision, Digest: in.ReviewDigest(), Verdict: drift.Unauthorized,
 		Reviewer: "compliance@example.com",
 	}}
 	expect.OK(r.t, r.pipeline.Reviews(r.t.Context(), reviews))

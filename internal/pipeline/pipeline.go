@@ -85,8 +85,8 @@ type Pipeline struct {
 	mu     sync.Mutex
 	writer *writer // nil at first, and after a failure
 	term   uint64  // of the lease, in which the writer was made
-	// lullEnds when imported evidence is taken to have stopped coming.
-	lullEnds time.Time
+	// debounceUntil when imported evidence is taken to have stopped coming.
+	debounceUntil time.Time
 	// began is when the latest writer did, in Unix milliseconds. A scrape cannot wait for mu.
 	began atomic.Int64
 
@@ -110,10 +110,10 @@ func (p *Pipeline) Start(ctx context.Context) error {
 // it is stored. After an error the same evidence must be offered again.
 func (p *Pipeline) Take(ctx context.Context, batch []drift.Evidence) error {
 	return p.step(ctx, func(w *writer) error {
-		if err := w.take(ctx, batch); err != nil {
+		if err := w.ingest(ctx, batch); err != nil {
 			return err
 		}
-		return w.settle(ctx)
+		return w.correlateDirty(ctx)
 	})
 }
 
@@ -199,13 +199,13 @@ type writer struct {
 
 	coverage coverage.Map
 	feeds    map[string]drift.Spans
-	agenda   agenda
+	waits    waitIndex
 	// retractions name the imports whose evidence does not count.
 	retractions drift.Retractions
 	// touched are the resources that are yet to be correlated, and held the states
 	// of some, which need not be read again.
-	touched touches
-	held    map[drift.ResourceID]store.State
+	dirty  dirtySet
+	cached map[drift.ResourceID]store.State
 }
 
 // stamp returns the time, later than any that it returned before: the store lets
@@ -215,9 +215,9 @@ func (w *writer) stamp() time.Time {
 	return w.last
 }
 
-// together runs steps side by side. One that fails does not cancel the others,
+// concurrently runs steps side by side. One that fails does not cancel the others,
 // since an abandoned insert could still land, behind the back of the next batch.
-func together(steps ...func() error) error {
+func concurrently(steps ...func() error) error {
 	var group errgroup.Group
 	for _, step := range steps {
 		group.Go(step)

@@ -26,13 +26,13 @@ func (w *writer) record(ctx context.Context, r store.Records) error {
 	if len(r.Rows())+len(r.Drafts) == 0 {
 		return nil
 	}
-	return w.recordAlong(ctx, r)
+	return w.recordWith(ctx, r)
 }
 
-// recordAlong also writes working rows, which must bear the entry's time. So it
+// recordWith also writes working rows, which must bear the entry's time. So it
 // makes an entry even of nothing: that shows that no other writer has come between,
 // and gives a time that is before all of any later writer's.
-func (w *writer) recordAlong(ctx context.Context, r store.Records, work ...func() error) error {
+func (w *writer) recordWith(ctx context.Context, r store.Records, work ...func() error) error {
 	entry := ledger.Entry{Head: w.head, Rows: r.Rows()}
 	entry.Tree, entry.Drafts, entry.Time = w.head.Tree.Clone(), maps.Clone(w.head.Drafts), w.stamp()
 	for _, row := range entry.Rows {
@@ -65,7 +65,7 @@ func (w *writer) recordAlong(ctx context.Context, r store.Records, work ...func(
 	if len(r.Drafts) > 0 {
 		work = append(work, func() error { return w.markDraft(ctx) })
 	}
-	return together(append(work, func() error { return w.Store.Project(ctx, entry, r) })...)
+	return concurrently(append(work, func() error { return w.Store.Project(ctx, entry, r) })...)
 }
 
 func (w *writer) append(ctx context.Context, entry ledger.Entry) error {
@@ -82,8 +82,8 @@ func (w *writer) append(ctx context.Context, entry ledger.Entry) error {
 	return err
 }
 
-// recordSettled tells the next writer that there is no batch to finish.
-func (w *writer) recordSettled(ctx context.Context) error {
+// recordCorrelated tells the next writer that there is no batch to finish.
+func (w *writer) recordCorrelated(ctx context.Context) error {
 	entry := ledger.Entry{Head: w.head}
 	if entry.Settled == entry.Tree.Size {
 		return nil
@@ -96,7 +96,7 @@ func coverageRow(e drift.Evidence) (ledger.Row, error) { return ledger.OfCoverag
 
 // recordCoverage stores spans that are new or have grown.
 func (w *writer) recordCoverage(ctx context.Context, spans []drift.Evidence) error {
-	drafts, err := store.Vouch(spans, coverageRow)
+	drafts, err := store.WithLedgerRows(spans, coverageRow)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (w *writer) recordDrafts(ctx context.Context) error {
 			return err
 		}
 		row.Body, row.Leaf.Digest = body, ledger.Sum(body) // as it is stored, perhaps by another release
-		r.Coverage = append(r.Coverage, store.Vouched[drift.Evidence]{Value: e, Row: row})
+		r.Coverage = append(r.Coverage, store.Recorded[drift.Evidence]{Value: e, Row: row})
 	}
 	return w.record(ctx, r)
 }
@@ -134,24 +134,24 @@ func (w *writer) begin(ctx context.Context) (err error) {
 	}
 	var r store.Records
 	if w.head.Ruling != w.Settings.Fingerprint {
-		ruling := ledger.Ruling{Since: w.stamp(), Settings: w.Settings}
-		r.Rulings, err = store.Vouch([]ledger.Ruling{ruling}, ledger.OfRuling)
+		rules := ledger.RulesRecord{Since: w.stamp(), Settings: w.Settings}
+		r.Rules, err = store.WithLedgerRows([]ledger.RulesRecord{rules}, ledger.OfRuling)
 		if err != nil {
 			return err
 		}
-		if err := w.noteRules(ctx, ruling.Since); err != nil {
+		if err := w.noteRules(ctx, rules.Since); err != nil {
 			return err
 		}
 	} else if err := w.noteOutdated(ctx); err != nil {
 		return err
 	}
-	return w.recordAlong(ctx, r)
+	return w.recordWith(ctx, r)
 }
 
 // Reviews puts reviews in the ledger and then in the store. One that the ledger
 // has held before is passed over, also if it has expired since.
 func (p *Pipeline) Reviews(ctx context.Context, reviews []drift.Review) error {
-	rows, err := store.Vouch(reviews, ledger.OfReview)
+	rows, err := store.WithLedgerRows(reviews, ledger.OfReview)
 	if err != nil {
 		return err
 	}
@@ -164,7 +164,7 @@ func (p *Pipeline) Reviews(ctx context.Context, reviews []drift.Review) error {
 		if err != nil {
 			return err
 		}
-		var news []store.Vouched[drift.Review]
+		var news []store.Recorded[drift.Review]
 		for _, row := range rows {
 			if _, known := logged[row.Leaf.Digest]; !known {
 				logged[row.Leaf.Digest], news = row.Leaf, append(news, row)
@@ -192,7 +192,7 @@ func (p *Pipeline) Mark(ctx context.Context) (m Mark, err error) {
 		if err := w.journal.Current(ctx); err != nil {
 			return err
 		}
-		if err := w.settle(ctx); err != nil {
+		if err := w.correlateDirty(ctx); err != nil {
 			return err
 		}
 		if err := w.recordDrafts(ctx); err != nil {

@@ -47,8 +47,8 @@ func (p *Pipeline) Recorrelate(ctx context.Context, report func(Progress)) error
 		return err
 	}
 	defer unpin()
-	steady := context.WithoutCancel(ctx)
-	err = p.step(steady, func(w *writer) error { return w.recordProgress(steady, w.head.Recorrelation.Restarted()) })
+	uncancelled := context.WithoutCancel(ctx)
+	err = p.step(uncancelled, func(w *writer) error { return w.recordProgress(uncancelled, w.head.Recorrelation.Restarted()) })
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (p *Pipeline) FinishRecorrelation(ctx context.Context, report func(Progress
 		return err
 	}
 	// A step that was begun is finished even if ctx ends, so that no insert is left in flight.
-	steady := context.WithoutCancel(ctx)
+	uncancelled := context.WithoutCancel(ctx)
 	var pace pacer
 	for {
 		total := resources
@@ -108,8 +108,8 @@ func (p *Pipeline) FinishRecorrelation(ctx context.Context, report func(Progress
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		err := p.step(steady, func(w *writer) error {
-			err := w.advance(steady, &pace)
+		err := p.step(uncancelled, func(w *writer) error {
+			err := w.advance(uncancelled, &pace)
 			at = w.head.Recorrelation
 			return err
 		})
@@ -156,7 +156,7 @@ func (w *writer) advance(ctx context.Context, pace *pacer) (err error) {
 	at, began := w.head.Recorrelation, time.Now()
 	switch at.Stage {
 	case ledger.Filing:
-		at, err = w.fileNext(ctx, at, pace.next(at.Stage, evidenceAtOnce))
+		at, err = w.indexNext(ctx, at, pace.next(at.Stage, evidenceAtOnce))
 	case ledger.Correlating:
 		at, err = w.correlateNext(ctx, at, pace.next(at.Stage, recorrelateAtOnce))
 	default:
@@ -169,7 +169,7 @@ func (w *writer) advance(ctx context.Context, pace *pacer) (err error) {
 	return w.recordProgress(ctx, at)
 }
 
-func (w *writer) fileNext(ctx context.Context, at ledger.Recorrelation, size int) (ledger.Recorrelation, error) {
+func (w *writer) indexNext(ctx context.Context, at ledger.Recorrelation, size int) (ledger.Recorrelation, error) {
 	list := w.Store.EvidenceIDs
 	if at.OnlyRetracted {
 		list = w.Store.RetractedIDs
@@ -179,10 +179,10 @@ func (w *writer) fileNext(ctx context.Context, at ledger.Recorrelation, size int
 		return at, err
 	}
 	if len(ids) == 0 {
-		return ledger.Recorrelation{Stage: ledger.Correlating, Retraction: at.Retraction}, w.unfileRetracted(ctx)
+		return ledger.Recorrelation{Stage: ledger.Correlating, Retraction: at.Retraction}, w.unindexRetracted(ctx)
 	}
 	// What these touch is left to the next stage, which has all of it filed.
-	_, copies, err := w.refile(ctx, ids)
+	_, copies, err := w.reindex(ctx, ids)
 	at.After, at.Done = ids[len(ids)-1], at.Done+copies
 	return at, err
 }
@@ -248,14 +248,14 @@ func (w *writer) appliedRules() string {
 	return w.fingerprint
 }
 
-// refile files stored facts anew. It returns what they touch, and how many copies they have.
-func (w *writer) refile(ctx context.Context, ids []string) (touches, int, error) {
+// reindex files stored facts anew. It returns what they touch, and how many copies they have.
+func (w *writer) reindex(ctx context.Context, ids []string) (dirtySet, int, error) {
 	copies, err := w.Store.Copies(ctx, ids)
 	if err != nil {
 		return nil, 0, err
 	}
 	in := w.merge(copies, nil)
-	return in.touched, len(copies), w.file(ctx, in)
+	return in.dirty, len(copies), w.storeBatch(ctx, in)
 }
 
 // startOver correlates resources from all their evidence.

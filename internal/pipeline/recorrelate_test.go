@@ -88,7 +88,7 @@ func TestOnlyLiveDriftIsNewsUnderNewRules(t *testing.T) {
 
 	alerts := map[drift.ResourceID]bool{}
 	within := drift.Span{From: pipelinetest.At(0), Until: time.Now()}
-	expect.OK(t, r.store.EachRecent(t.Context(), within, func(in store.Glance) error {
+	expect.OK(t, r.store.EachRecent(t.Context(), within, func(in store.IncidentSummary) error {
 		alerts[drift.ResourceID(in.Resource)] = in.Found != nil
 		return nil
 	}))

@@ -15,7 +15,7 @@ import (
 func newWriter(ctx context.Context, o Options) (*writer, error) {
 	w := &writer{
 		Options: o, fingerprint: o.Rules.Fingerprint(),
-		feeds: map[string]drift.Spans{}, agenda: agenda{}, touched: touches{}, held: map[drift.ResourceID]store.State{},
+		feeds: map[string]drift.Spans{}, waits: waitIndex{}, dirty: dirtySet{}, cached: map[drift.ResourceID]store.State{},
 	}
 	rebuilt, err := w.findHead(ctx)
 	if err != nil {
@@ -33,7 +33,7 @@ func newWriter(ctx context.Context, o Options) (*writer, error) {
 	if err := w.begin(ctx); err != nil {
 		return nil, err
 	}
-	unsettled, err := w.subjectsSince(ctx, w.head.Settled, ledger.Evidence)
+	uncorrelated, err := w.subjectsSince(ctx, w.head.Settled, ledger.Evidence)
 	if err != nil {
 		return nil, err
 	}
@@ -42,21 +42,21 @@ func newWriter(ctx context.Context, o Options) (*writer, error) {
 		return nil, err
 	}
 	for _, state := range waiting {
-		w.agenda.add(state)
+		w.waits.add(state)
 	}
 	if err := w.loadCoverage(ctx, rebuilt || draftsLost); err != nil {
 		return nil, err
 	}
-	if len(unsettled) > evidenceAtOnce {
-		w.Log.Info("catching up on evidence that was stored but not yet correlated", "pieces", len(unsettled))
+	if len(uncorrelated) > evidenceAtOnce {
+		w.Log.Info("catching up on evidence that was stored but not yet correlated", "pieces", len(uncorrelated))
 	}
 	// Evidence that is in the ledger takes effect, whether or not it is offered again.
-	for ids := range slices.Chunk(unsettled, evidenceAtOnce) {
-		touched, _, err := w.refile(ctx, ids)
+	for ids := range slices.Chunk(uncorrelated, evidenceAtOnce) {
+		dirty, _, err := w.reindex(ctx, ids)
 		if err != nil {
 			return nil, err
 		}
-		w.touched.join(touched)
+		w.dirty.join(dirty)
 	}
 	return w, nil
 }
@@ -137,7 +137,7 @@ func (w *writer) rebuildHead(ctx context.Context, signed string, c ledger.Checkp
 	}
 	// The mark was lost too, but it is never far behind.
 	w.head = ledger.Head{
-		Checkpoint: signed, Tree: tree, Time: c.Time, Settled: max(c.Size-2*maxUnsettled, 0), Horizon: index.Horizon,
+		Checkpoint: signed, Tree: tree, Time: c.Time, Settled: max(c.Size-2*maxUncorrelated, 0), Horizon: index.Horizon,
 	}
 	return nil
 }
@@ -146,19 +146,19 @@ func (w *writer) rebuildHead(ctx context.Context, signed string, c ledger.Checkp
 // With no kinds, any kind counts.
 func (w *writer) subjectsSince(
 	ctx context.Context, position int64, kinds ...ledger.Kind,
-) (subjects []string, err error) {
+) (keys []string, err error) {
 	if position >= w.head.Tree.Size {
 		return nil, nil
 	}
 	err = w.Store.Leaves(ctx, position, w.head.Tree.Size, func(stored store.StoredLeaf) error {
 		if leaf, err := ledger.ParseLeaf(stored.Line); err == nil &&
 			(kinds == nil || slices.Contains(kinds, leaf.Kind)) {
-			subjects = append(subjects, leaf.Subject())
+			keys = append(keys, leaf.Subject())
 		}
 		return nil
 	})
-	slices.Sort(subjects)
-	return slices.Compact(subjects), err
+	slices.Sort(keys)
+	return slices.Compact(keys), err
 }
 
 // loadCoverage takes in the spans that the ledger vouches for. Any other would be
@@ -176,9 +176,9 @@ func (w *writer) loadCoverage(ctx context.Context, draftsLost bool) error {
 	var reports, adopted []drift.Evidence
 	for _, body := range spans.Bodies() {
 		e, err := ledger.Decode[drift.Evidence](body)
-		_, vouched := logged[ledger.Sum(body)]
+		_, inLedger := logged[ledger.Sum(body)]
 		switch sound := err == nil && e.Coverage != nil; {
-		case sound && (vouched || w.head.Drafts[ledger.CoverageName(store.Feed(e), e.Coverage.From)] == body):
+		case sound && (inLedger || w.head.Drafts[ledger.CoverageName(store.Feed(e), e.Coverage.From)] == body):
 			reports = append(reports, e)
 		case sound && draftsLost:
 			reports, adopted = append(reports, e), append(adopted, e)
@@ -188,9 +188,9 @@ func (w *writer) loadCoverage(ctx context.Context, draftsLost bool) error {
 	}
 	// Coverage may have been stored without being acted on, so it touches whatever
 	// awaits it. The snapshots that it made void were removed before it was stored.
-	w.cover(reports, w.touched)
-	for id := range w.touched {
-		w.touched[id] = touch{urgent: true}
+	w.addCoverage(reports, w.dirty)
+	for id := range w.dirty {
+		w.dirty[id] = dirtyMark{urgent: true}
 	}
 	return w.recordCoverage(ctx, adopted)
 }

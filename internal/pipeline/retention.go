@@ -41,7 +41,7 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 	// Each page is one step, between which batches are taken.
 	step := func(ctx context.Context, expire func(*writer) (int, error)) error {
 		return p.step(ctx, func(w *writer) error {
-			if err := w.settle(ctx); err != nil {
+			if err := w.correlateDirty(ctx); err != nil {
 				return err
 			}
 			removed, err := expire(w)
@@ -54,7 +54,7 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 	err = step(ctx, func(w *writer) (_ int, err error) {
 		lister = w
 		// Evidence as old as the horizon is still taken, however late it comes.
-		aged, err = w.Store.Aged(ctx, drift.Span{From: drift.Earlier(w.expired, w.head.Horizon), Until: before})
+		aged, err = w.Store.ExpiryCandidates(ctx, drift.Span{From: drift.Earlier(w.expired, w.head.Horizon), Until: before})
 		return 0, err
 	})
 	for ids := range slices.Chunk(aged, expireAtOnce) {
@@ -63,8 +63,8 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 			break
 		}
 		// A page that was begun is finished, so that no insert is left in flight.
-		steady := context.WithoutCancel(ctx)
-		err = step(steady, func(w *writer) (int, error) { return w.expireResources(steady, ids, before) })
+		uncancelled := context.WithoutCancel(ctx)
+		err = step(uncancelled, func(w *writer) (int, error) { return w.expireResources(uncancelled, ids, before) })
 	}
 	// The list and the removal are one step, since a new resource may read old calls.
 	for after, more := "", true; more && err == nil; {
@@ -116,32 +116,32 @@ func (w *writer) recordExpiry(
 	return len(r.Expired), w.record(ctx, r)
 }
 
-// A past is all that is stored of one resource.
-type past struct {
+// A resourceHistory is all that is stored of one resource.
+type resourceHistory struct {
 	store.State
 	evidence []drift.Evidence
 	// lasting are the incidents that stay, and due those that go.
-	lasting, due []drift.Incident
+	kept, due []drift.Incident
 }
 
-func (w *writer) pasts(ctx context.Context, ids []drift.ResourceID, before time.Time) ([]past, error) {
+func (w *writer) histories(ctx context.Context, ids []drift.ResourceID, before time.Time) ([]resourceHistory, error) {
 	states, err := w.statesFromScratch(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	filed, stored, err := w.load(ctx, states)
-	pasts := make([]past, len(states))
+	indexed, stored, err := w.load(ctx, states)
+	histories := make([]resourceHistory, len(states))
 	for i, state := range states {
-		pasts[i].State = state
-		pasts[i].evidence, _ = evidenceOf(state, filed)
-		pasts[i].lasting, pasts[i].due = partIncidents(stored[state.ID], before)
+		histories[i].State = state
+		histories[i].evidence, _ = evidenceOf(state, indexed)
+		histories[i].kept, histories[i].due = splitIncidents(stored[state.ID], before)
 	}
-	return pasts, err
+	return histories, err
 }
 
-// partIncidents tells the incidents that stay from those that go. An ID keeps
+// splitIncidents tells the incidents that stay from those that go. An ID keeps
 // resolving for as long as the incident in which it lives on.
-func partIncidents(stored []drift.Incident, before time.Time) (lasting, due []drift.Incident) {
+func splitIncidents(stored []drift.Incident, before time.Time) (kept, due []drift.Incident) {
 	byID := make(map[string]drift.Incident, len(stored))
 	for _, in := range stored {
 		byID[in.ID] = in
@@ -154,81 +154,81 @@ func partIncidents(stored []drift.Incident, before time.Time) (lasting, due []dr
 		if ledger.Ended(last, before) || !last.Stands() && last.Window.End == nil && last.Revised.Before(before) {
 			due = append(due, in)
 		} else {
-			lasting = append(lasting, in)
+			kept = append(kept, in)
 		}
 	}
-	return lasting, due
+	return kept, due
 }
 
 func (w *writer) expireResources(ctx context.Context, ids []drift.ResourceID, before time.Time) (int, error) {
-	pasts, err := w.pasts(ctx, ids, before)
+	histories, err := w.histories(ctx, ids, before)
 	if err != nil {
 		return 0, err
 	}
 	var incidents []drift.Incident
-	doomed := map[string]drift.Evidence{}
-	for _, p := range pasts {
+	expiring := map[string]drift.Evidence{}
+	for _, p := range histories {
 		incidents = append(incidents, p.due...)
 		for _, e := range p.evidence {
 			// A provider's settings stay, as coverage does, since they hold for any time.
 			r, _ := e.Resource()
-			own := r.ID() == p.ID || e.Ancestor != nil || e.Call != nil && !coverage.Bears(e)
+			own := r.ID() == p.ID || e.Ancestor != nil || e.Call != nil && !coverage.Relevant(e)
 			if own && e.Time.Before(before) {
-				doomed[e.ID] = e
+				expiring[e.ID] = e
 			}
 		}
 	}
-	for _, p := range pasts {
-		p.spare(doomed, before)
+	for _, p := range histories {
+		p.keepRequired(expiring, before)
 	}
-	others, err := w.otherReaders(ctx, doomed, ids, before)
+	others, err := w.otherReaders(ctx, expiring, ids, before)
 	if err != nil {
 		return 0, err
 	}
 	for _, p := range others {
-		p.spare(doomed, before)
+		p.keepRequired(expiring, before)
 	}
 	// Sparing a fact for one resource changes what is left to another.
-	pasts = append(pasts, others...)
+	histories = append(histories, others...)
 	needed, err := w.neededInferences(ctx, before)
 	if err != nil {
 		return 0, err
 	}
-	for spared := true; spared; {
-		spared = w.spareWhatMatters(pasts, doomed, needed, before)
+	for changed := true; changed; {
+		changed = w.keepNeeded(histories, expiring, needed, before)
 	}
 
-	var thinned []store.State
-	for _, p := range pasts {
-		if p.loses(doomed) {
-			thinned = append(thinned, p.State)
+	var reduced []store.State
+	for _, p := range histories {
+		if p.loses(expiring) {
+			reduced = append(reduced, p.State)
 		}
 	}
 	// No snapshot may know more than the evidence that is left.
-	if err := w.recordAlong(ctx, store.Records{}, func() error { return w.setStates(ctx, thinned) }); err != nil {
+	if err := w.recordWith(ctx, store.Records{}, func() error { return w.setStates(ctx, reduced) }); err != nil {
 		return 0, err
 	}
-	rows, err := w.recordExpiry(ctx, slices.Sorted(maps.Keys(doomed)), incidents, before)
+	rows, err := w.recordExpiry(ctx, slices.Sorted(maps.Keys(expiring)), incidents, before)
 	if err != nil {
 		return 0, err
 	}
 	_, err = w.correlate(ctx,
-		slices.DeleteFunc(thinned, func(state store.State) bool { return state.Rules != w.fingerprint }))
+		slices.DeleteFunc(reduced, func(state store.State) bool { return state.Rules != w.fingerprint }))
 	return rows, err
 }
 
 // otherReaders returns the resources besides the given ones that read any of the facts.
 func (w *writer) otherReaders(
 	ctx context.Context, facts map[string]drift.Evidence, known []drift.ResourceID, before time.Time,
-) ([]past, error) {
-	subjects := map[drift.IndexKey]bool{}
+) ([]resourceHistory, error) {
+	keys := map[drift.IndexKey]bool{}
 	for _, e := range facts {
-		filed, _ := w.Rules.IndexKeys(e)
-		for _, subject := range filed {
-			subjects[subject] = true
+		indexed, _ := w.Rules.IndexKeys(e)
+		for _, key := range indexed {
+			keys[key] = true
 		}
 	}
-	readers, err := w.Store.Readers(ctx, slices.Collect(maps.Keys(subjects)))
+	readers, err := w.Store.Readers(ctx, slices.Collect(maps.Keys(keys)))
 	if err != nil {
 		return nil, err
 	}
@@ -239,19 +239,19 @@ func (w *writer) otherReaders(
 	for _, id := range known {
 		delete(ids, id)
 	}
-	return w.pasts(ctx, slices.Sorted(maps.Keys(ids)), before)
+	return w.histories(ctx, slices.Sorted(maps.Keys(ids)), before)
 }
 
-// spare keeps all since the first lasting incident began, and what the resource
+// keepRequired keeps all since the first lasting incident began, and what the resource
 // was like just before: its last observation, the Events' counts since, and its ancestors.
-func (p past) spare(doomed map[string]drift.Evidence, before time.Time) {
+func (p resourceHistory) keepRequired(expiring map[string]drift.Evidence, before time.Time) {
 	if p.gone(before) {
 		return
 	}
 	cut := before
-	for _, in := range p.lasting {
+	for _, in := range p.kept {
 		for _, citation := range in.Evidence {
-			delete(doomed, citation.ID)
+			delete(expiring, citation.ID)
 		}
 		if in.Stands() {
 			cut = drift.Earlier(cut, in.Window.Start.Earliest)
@@ -262,7 +262,7 @@ func (p past) spare(doomed map[string]drift.Evidence, before time.Time) {
 	for _, e := range slices.SortedFunc(slices.Values(p.evidence), inOrder) {
 		switch r, _ := e.Resource(); {
 		case !e.Time.Before(cut):
-			delete(doomed, e.ID)
+			delete(expiring, e.ID)
 		case e.Ancestor != nil && e.Ancestor.Gone:
 			delete(above, r.UID)
 		case e.Ancestor != nil:
@@ -275,12 +275,12 @@ func (p past) spare(doomed map[string]drift.Evidence, before time.Time) {
 			counted[e.Event.Name] = e
 		}
 	}
-	delete(doomed, observed.ID)
+	delete(expiring, observed.ID)
 	for _, e := range counted {
-		delete(doomed, e.ID)
+		delete(expiring, e.ID)
 	}
 	for _, e := range above {
-		delete(doomed, e.ID)
+		delete(expiring, e.ID)
 	}
 }
 
@@ -290,27 +290,27 @@ func inOrder(a, b drift.Evidence) int {
 }
 
 // gone reports whether nothing of the resource needs to be kept.
-func (p past) gone(before time.Time) bool {
-	return len(p.lasting) == 0 && !p.Managed.Until.IsZero() && p.Managed.Until.Before(before)
+func (p resourceHistory) gone(before time.Time) bool {
+	return len(p.kept) == 0 && !p.Managed.Until.IsZero() && p.Managed.Until.Before(before)
 }
 
-func (p past) loses(doomed map[string]drift.Evidence) bool {
-	return slices.ContainsFunc(p.evidence, func(e drift.Evidence) bool { _, is := doomed[e.ID]; return is })
+func (p resourceHistory) loses(expiring map[string]drift.Evidence) bool {
+	return slices.ContainsFunc(p.evidence, func(e drift.Evidence) bool { _, is := expiring[e.ID]; return is })
 }
 
-// spareWhatMatters correlates each resource with and without the doomed evidence,
+// keepNeeded correlates each resource with and without the doomed evidence,
 // and spares all of it where that makes a difference. It reports whether it did.
-func (w *writer) spareWhatMatters(
-	pasts []past, doomed map[string]drift.Evidence, needed map[drift.ResourceID][]provider.Inference, before time.Time,
+func (w *writer) keepNeeded(
+	histories []resourceHistory, expiring map[string]drift.Evidence, needed map[drift.ResourceID][]provider.Inference, before time.Time,
 ) bool {
-	matters := make([]bool, len(pasts))
-	w.Rules.ForEach(len(pasts), func(rules correlate.Rules, i int) {
-		p := pasts[i]
-		if !p.loses(doomed) {
+	matters := make([]bool, len(histories))
+	w.Rules.ForEach(len(histories), func(rules correlate.Rules, i int) {
+		p := histories[i]
+		if !p.loses(expiring) {
 			return
 		}
 		left := slices.DeleteFunc(slices.Clone(p.evidence), func(e drift.Evidence) bool {
-			_, is := doomed[e.ID]
+			_, is := expiring[e.ID]
 			return is
 		})
 		whole, _ := rules.Resource(p.ID, nil, p.evidence, &w.coverage)
@@ -319,14 +319,14 @@ func (w *writer) spareWhatMatters(
 			return slices.Contains(whole.Inferences, i) && !slices.Contains(thin.Inferences, i)
 		}
 		// Incidents that other rules gave cannot be derived here, so nothing is known of them.
-		matters[i] = p.Rules != w.fingerprint && len(p.lasting) > 0 || slices.ContainsFunc(needed[p.ID], lost) ||
+		matters[i] = p.Rules != w.fingerprint && len(p.kept) > 0 || slices.ContainsFunc(needed[p.ID], lost) ||
 			len(revise(whole.Incidents, thin.Incidents, before, before)) > 0 ||
 			!p.gone(before) && (whole.External != thin.External || !whole.Managed.From.Equal(thin.Managed.From))
 	})
-	for i, p := range pasts {
+	for i, p := range histories {
 		for _, e := range p.evidence {
 			if matters[i] {
-				delete(doomed, e.ID)
+				delete(expiring, e.ID)
 			}
 		}
 	}

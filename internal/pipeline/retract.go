@@ -79,14 +79,14 @@ func (p *Pipeline) recordRetraction(ctx context.Context, r drift.Retraction) (dr
 
 func (w *writer) retract(ctx context.Context, r *drift.Retraction) error {
 	// What the import gave is recorded first, with its coverage, so that the ledger shows what was withdrawn.
-	if err := w.settle(ctx); err != nil {
+	if err := w.correlateDirty(ctx); err != nil {
 		return err
 	}
 	if err := w.recordDrafts(ctx); err != nil {
 		return err
 	}
 	r.Time = w.stamp()
-	rows, err := store.Vouch([]drift.Retraction{*r}, ledger.OfRetraction)
+	rows, err := store.WithLedgerRows([]drift.Retraction{*r}, ledger.OfRetraction)
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (w *writer) unretracted(batch []drift.Evidence) []drift.Evidence {
 	if len(w.retractions) == 0 {
 		return batch
 	}
-	standing := make([]drift.Evidence, 0, len(batch))
+	kept := make([]drift.Evidence, 0, len(batch))
 	for _, e := range batch {
 		for id, n := e.Origin.Import, 2; id != ""; n++ {
 			r := w.retractions.Of(e.Origin)
@@ -123,18 +123,18 @@ func (w *writer) unretracted(batch []drift.Evidence) []drift.Evidence {
 			}
 			e.Origin.Import = fmt.Sprint(id, "-", n)
 		}
-		standing = append(standing, e)
+		kept = append(kept, e)
 	}
-	standing = slices.DeleteFunc(standing, w.retracted)
-	if len(standing) < len(batch) {
-		w.Log.Warn("passed over evidence of an import that has been retracted", "pieces", len(batch)-len(standing))
+	kept = slices.DeleteFunc(kept, w.retracted)
+	if len(kept) < len(batch) {
+		w.Log.Warn("passed over evidence of an import that has been retracted", "pieces", len(batch)-len(kept))
 	}
-	return standing
+	return kept
 }
 
-// unfileRetracted ends the filing. It comes after the standing copies have been filed,
+// unindexRetracted ends the filing. It comes after the standing copies have been filed,
 // so that a fact which has one is never missing.
-func (w *writer) unfileRetracted(ctx context.Context) error {
+func (w *writer) unindexRetracted(ctx context.Context) error {
 	if len(w.retractions) == 0 {
 		return nil
 	}
@@ -142,8 +142,8 @@ func (w *writer) unfileRetracted(ctx context.Context) error {
 	if w.head.Recorrelation.OnlyRetracted { // the earlier ones were finished before the last began
 		retractions = retractions[len(retractions)-1:]
 	}
-	return w.recordAlong(ctx, store.Records{}, func() error {
-		return w.Store.UnfileRetracted(ctx, retractions, w.head.Time)
+	return w.recordWith(ctx, store.Records{}, func() error {
+		return w.Store.UnindexRetracted(ctx, retractions, w.head.Time)
 	})
 }
 

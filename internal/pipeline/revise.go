@@ -15,7 +15,7 @@ func revise(stored, current []drift.Incident, horizon, at time.Time) []drift.Inc
 	// How the last revision came about is no difference that calls for another.
 	plain := slices.Clone(stored)
 	for i := range plain {
-		plain[i].Retrospective, plain[i].Retraction, plain[i].KeptSubstance = false, nil, ""
+		plain[i].Retrospective, plain[i].Retraction, plain[i].KeptDigest = false, nil, ""
 	}
 	revisions := reviseUnsettled(plain, current, horizon, at)
 	keepSubstances(stored, revisions)
@@ -39,9 +39,9 @@ func keepSubstances(stored, revisions []drift.Incident) {
 				continue
 			}
 			redacted := redact.Incident(*old)
-			redacted.KeptSubstance = ""
-			if substance := in.Substance(); redacted.Substance() == substance && old.Substance() != substance {
-				revisions[i].KeptSubstance = old.Substance()
+			redacted.KeptDigest = ""
+			if digest := in.ReviewDigest(); redacted.ReviewDigest() == digest && old.ReviewDigest() != digest {
+				revisions[i].KeptDigest = old.ReviewDigest()
 			}
 		}
 	}

@@ -17,7 +17,7 @@ func TestAReviewStandsWhenAKeyThatItShowedIsRedacted(t *testing.T) {
 			Observed: `"https://events.example.com/integration/hunter3/enqueue"`,
 		}},
 	}
-	review := &drift.Review{Substance: reviewed.Substance(), Verdict: drift.Authorized}
+	review := &drift.Review{Digest: reviewed.ReviewDigest(), Verdict: drift.Authorized}
 	const stands = drift.ReviewState(drift.Authorized)
 
 	stored, current := reviewed, redact.Incident(reviewed)

@@ -13,8 +13,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
-// maxHeld bounds the states in memory, which take a few kilobytes each.
-const maxHeld = 50_000
+// maxCached bounds the states in memory, which take a few kilobytes each.
+const maxCached = 50_000
 
 // A state is rewritten too often to have leaves, and yet a false snapshot would
 // give false incidents. So each bears a seal that takes the key to make.
@@ -38,8 +38,8 @@ func (o Options) sealed(state store.State) bool {
 func (w *writer) setStates(ctx context.Context, states []store.State) error {
 	parallel.Each(len(states), func(i int) { states[i].Seal = w.seal(states[i]) })
 	for _, state := range states {
-		if _, held := w.held[state.ID]; held {
-			w.held[state.ID] = state
+		if _, held := w.cached[state.ID]; held {
+			w.cached[state.ID] = state
 		}
 	}
 	return w.Store.SetStates(ctx, states, w.head.Time)
@@ -49,7 +49,7 @@ func (w *writer) setStates(ctx context.Context, states []store.State) error {
 // holds on to them until they have been correlated.
 func (w *writer) states(ctx context.Context, ids []drift.ResourceID) ([]store.State, error) {
 	stored, err := w.storedStates(ctx,
-		slices.DeleteFunc(slices.Clone(ids), func(id drift.ResourceID) bool { return w.held[id].ID != "" }))
+		slices.DeleteFunc(slices.Clone(ids), func(id drift.ResourceID) bool { return w.cached[id].ID != "" }))
 	if err != nil {
 		return nil, err
 	}
@@ -59,12 +59,12 @@ func (w *writer) states(ctx context.Context, ids []drift.ResourceID) ([]store.St
 	}
 	states := make([]store.State, len(ids))
 	for i, id := range ids {
-		state, held := w.held[id]
+		state, held := w.cached[id]
 		if !held {
 			state = read[id]
 			state.ID = id
-			if len(w.held) < maxHeld {
-				w.held[id] = state
+			if len(w.cached) < maxCached {
+				w.cached[id] = state
 			}
 		}
 		states[i] = state

@@ -91,7 +91,7 @@ func (x *Index) where(condition func(*drift.Evidence) bool) (found []drift.Evide
 func (x *Index) Report() Report {
 	report := Report{Now: cmp.Or(x.at, x.latest), index: x}
 	for _, e := range x.all {
-		if coverage.Bears(*e) {
+		if coverage.Relevant(*e) {
 			report.Watch = append(report.Watch, *e)
 		}
 	}

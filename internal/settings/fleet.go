@@ -152,9 +152,9 @@ func retirementOf(e yamldoc.Entry, now time.Time) (time.Time, error) {
 	}
 }
 
-// Roster returns what a survey of coverage needs of the fleet.
-func (f Fleet) Roster() coverage.Roster {
-	roster := coverage.Roster{}
+// ExpectedCollectors returns what a survey of coverage needs of the fleet.
+func (f Fleet) ExpectedCollectors() coverage.ExpectedCollectors {
+	roster := coverage.ExpectedCollectors{}
 	for name, plane := range f {
 		roster[name] = plane.Retired
 	}

@@ -88,7 +88,7 @@ func TestAnOpenWindowLosesItsExceptionWhenThatExpires(t *testing.T) {
 	}
 	after := at(2*time.Hour + time.Millisecond)
 	if in := after.Incidents[0]; in.Exception != nil || !after.Due.IsZero() ||
-		in.Substance() == before.Incidents[0].Substance() {
+		in.ReviewDigest() == before.Incidents[0].ReviewDigest() {
 		t.Errorf("after the expiry, got %+v, due at %s", in.Assessment, after.Due)
 	}
 }

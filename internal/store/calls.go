@@ -30,9 +30,9 @@ func (s *Store) CountUnmatched(ctx context.Context, calls []drift.Evidence, at t
 	})
 }
 
-// Discount stops counting calls as unmatched. It writes nothing for those that
+// ClearUnmatched stops counting calls as unmatched. It writes nothing for those that
 // did not count.
-func (s *Store) Discount(ctx context.Context, calls []drift.Evidence, at time.Time) error {
+func (s *Store) ClearUnmatched(ctx context.Context, calls []drift.Evidence, at time.Time) error {
 	if len(calls) == 0 {
 		return nil
 	}

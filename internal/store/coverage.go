@@ -13,8 +13,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/settings"
 )
 
-// Logging is the subject of the calls that stop and start trails.
-const Logging drift.IndexKey = "driftwindow:logging"
+// LoggingKey is the subject of the calls that stop and start trails.
+const LoggingKey drift.IndexKey = "driftwindow:logging"
 
 // Feed names what coverage reports must share in order to be joined: everything
 // but their times.
@@ -66,11 +66,11 @@ func (s *Store) Coverage(ctx context.Context) ([]drift.Evidence, error) {
 // Fleet returns the fleet of the rules that were recorded last, so that every
 // reporter judges coverage by the same one.
 func (s *Store) Fleet(ctx context.Context) (settings.Fleet, error) {
-	rulings, err := bodies[ledger.Ruling](ctx, s, query{name: "ruling"})
-	if len(rulings) == 0 {
+	records, err := bodies[ledger.RulesRecord](ctx, s, query{name: "last_rules"})
+	if len(records) == 0 {
 		return nil, err
 	}
-	return rulings[0].Fleet, err
+	return records[0].Fleet, err
 }
 
 // Survey says what was watched in a period and what was not. Given a control
@@ -83,14 +83,14 @@ func (s *Store) Survey(ctx context.Context, controlPlane string, within drift.Sp
 func (s *Store) survey(ctx context.Context, q coverage.Query, age time.Duration) (coverage.Report, inventory, error) {
 	var (
 		evidence []drift.Evidence
-		filed    map[drift.IndexKey][]*drift.Evidence
+		indexed  map[drift.IndexKey][]*drift.Evidence
 		fleet    settings.Fleet
 		known    inventory
 	)
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.Go(func() (err error) { evidence, err = s.Coverage(ctx); return err })
 	reads.Go(func() (err error) {
-		filed, err = s.Filed(ctx, map[drift.IndexKey]time.Time{Logging: {}})
+		indexed, err = s.IndexedEvidence(ctx, map[drift.IndexKey]time.Time{LoggingKey: {}})
 		return err
 	})
 	reads.Go(func() (err error) { fleet, err = s.Fleet(ctx); return err })
@@ -98,9 +98,9 @@ func (s *Store) survey(ctx context.Context, q coverage.Query, age time.Duration)
 	if err := reads.Wait(); err != nil {
 		return coverage.Report{}, inventory{}, err
 	}
-	for _, e := range filed[Logging] {
+	for _, e := range indexed[LoggingKey] {
 		evidence = append(evidence, *e)
 	}
 	q.Horizon = known.horizon
-	return fleet.Roster().Survey(evidence, known.managed, q), known, nil
+	return fleet.ExpectedCollectors().Survey(evidence, known.managed, q), known, nil
 }

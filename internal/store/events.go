@@ -23,8 +23,8 @@ type Revision struct {
 	Learned time.Time
 }
 
-// A Stretch is the revisions in a part of the ledger.
-type Stretch struct {
+// A RevisionPage is the revisions in a part of the ledger.
+type RevisionPage struct {
 	Revisions []Revision
 	// Lost are the positions of leaves whose rows have expired or were tampered with.
 	Lost []int64
@@ -39,45 +39,45 @@ type momentRow struct {
 
 // RevisionsFrom returns some revisions in the ledger's order, from a position on.
 // It stops before one whose row is still being stored.
-func (s *Store) RevisionsFrom(ctx context.Context, from int64, limit int) (Stretch, error) {
+func (s *Store) RevisionsFrom(ctx context.Context, from int64, limit int) (RevisionPage, error) {
 	ends, err := all[StoredLeaf](ctx, s, query{name: "events_ends", params: params{"from": from}})
 	if err != nil {
-		return Stretch{}, err
+		return RevisionPage{}, err
 	}
 	if len(ends) == 0 {
 		_, size, err := s.LastLeaf(ctx)
-		return Stretch{Next: min(from, size)}, err
+		return RevisionPage{Next: min(from, size)}, err
 	}
 	// An entry's leaves and rows are stored side by side, but before the next entry's.
-	stretch, whole := Stretch{Next: int64(ends[0].Position) + 1}, from
+	page, whole := RevisionPage{Next: int64(ends[0].Position) + 1}, from
 	if len(ends) > 1 {
 		whole = int64(ends[1].Position) + 1
 	}
 	leaves, err := all[StoredLeaf](ctx, s,
-		query{name: "events_leaves", params: params{"from": from, "until": stretch.Next, "limit": limit}})
+		query{name: "events_leaves", params: params{"from": from, "until": page.Next, "limit": limit}})
 	if err != nil || len(leaves) == 0 {
-		return stretch, err
+		return page, err
 	}
 	if len(leaves) == limit {
-		stretch.Next = int64(leaves[limit-1].Position) + 1
+		page.Next = int64(leaves[limit-1].Position) + 1
 	}
 	rows, err := s.revisionsOf(ctx, leaves)
 	if err != nil {
-		return Stretch{}, err
+		return RevisionPage{}, err
 	}
 	for i, leaf := range leaves {
 		switch position := int64(leaf.Position); {
 		case rows[i] != nil:
-			stretch.Revisions = append(stretch.Revisions,
+			page.Revisions = append(page.Revisions,
 				Revision{Incident: *rows[i], Position: position, Live: !rows[i].Historical})
 		case position < whole:
-			stretch.Lost = append(stretch.Lost, position)
+			page.Lost = append(page.Lost, position)
 		default:
-			stretch.Next = position
-			return stretch, s.trace(ctx, stretch.Revisions)
+			page.Next = position
+			return page, s.trace(ctx, page.Revisions)
 		}
 	}
-	return stretch, s.trace(ctx, stretch.Revisions)
+	return page, s.trace(ctx, page.Revisions)
 }
 
 // revisionsOf returns the row of each leaf, or nil.
@@ -127,14 +127,14 @@ func (s *Store) trace(ctx context.Context, revisions []Revision) error {
 	for _, row := range rows {
 		arrivals[row.ID] = append(arrivals[row.ID], row)
 	}
-	rulings, err := all[momentRow](ctx, s, query{name: "events_rulings"})
+	records, err := all[momentRow](ctx, s, query{name: "events_rules"})
 	for i, r := range revisions {
 		last := lastArrival(r.Incident, arrivals)
 		overruled := func(ruling momentRow) bool {
 			return ruling.Time.After(last.Stored) && !ruling.Time.After(r.Revised)
 		}
 		past := r.Historical || r.Retrospective || last.Historical
-		if !past && !slices.ContainsFunc(rulings, overruled) {
+		if !past && !slices.ContainsFunc(records, overruled) {
 			revisions[i].Learned = last.Stored
 		}
 	}

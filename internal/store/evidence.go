@@ -22,7 +22,7 @@ type evidenceRow struct {
 	Collector    string    `ch:"collector"`
 	Arrived      time.Time `ch:"arrived"`
 	Backfill     bool      `ch:"backfill"`
-	Authority    uint8     `ch:"authority"`
+	Rank         uint8     `ch:"authority"`
 	Stored       time.Time `ch:"stored"`
 	Body         string    `ch:"body"`
 }
@@ -39,7 +39,7 @@ func evidenceColumns(rows []evidenceRow) proto.Input {
 		{Name: "collector", Data: wordColumn(rows, func(r *evidenceRow) string { return r.Collector })},
 		{Name: "arrived", Data: timeColumn(rows, func(r *evidenceRow) time.Time { return r.Arrived })},
 		{Name: "backfill", Data: gather(new(proto.ColBool), rows, func(r *evidenceRow) bool { return r.Backfill })},
-		{Name: "authority", Data: gather(new(proto.ColUInt8), rows, func(r *evidenceRow) uint8 { return r.Authority })},
+		{Name: "authority", Data: gather(new(proto.ColUInt8), rows, func(r *evidenceRow) uint8 { return r.Rank })},
 		{Name: "stored", Data: timeColumn(rows, func(r *evidenceRow) time.Time { return r.Stored })},
 		{Name: "body", Data: textColumn(rows, func(r *evidenceRow) string { return r.Body })},
 	}
@@ -49,7 +49,7 @@ func evidenceRowOf(e drift.Evidence, body string, at time.Time) evidenceRow {
 	row := evidenceRow{
 		ID: e.ID, Time: e.Time, Type: e.Type(), Stored: at, Body: body,
 		Channel: string(e.Origin.Channel), Collector: e.Origin.Collector, Arrived: storable(e.Origin.Arrived),
-		Backfill: e.Origin.Backfill, Authority: e.Origin.Rank(), Import: e.Origin.ImportName(),
+		Backfill: e.Origin.Backfill, Rank: e.Origin.Rank(), Import: e.Origin.ImportName(),
 	}
 	row.ControlPlane, _ = e.ControlPlane()
 	if r, ok := e.Resource(); ok {

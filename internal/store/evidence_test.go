@@ -43,7 +43,7 @@ func testCopies(t *testing.T, s *Store) {
 
 func filedIDs(t *testing.T, s *Store, since map[drift.IndexKey]time.Time) map[drift.IndexKey][]string {
 	t.Helper()
-	filed, err := s.Filed(t.Context(), since)
+	filed, err := s.IndexedEvidence(t.Context(), since)
 	expect.OK(t, err)
 	ids := map[drift.IndexKey][]string{}
 	for subject, evidence := range filed {
@@ -58,15 +58,15 @@ func filedIDs(t *testing.T, s *Store, since map[drift.IndexKey]time.Time) map[dr
 func testFiled(t *testing.T, s *Store) {
 	subjects := []drift.IndexKey{"now", "just now", "today", "dormant", hostile, "unasked"}
 	times := []time.Time{minute(0), minute(-10), minute(-600), minute(0).AddDate(-1, 0, 0), minute(0).AddDate(-2, 0, 0)}
-	var filings []Filing
+	var filings []IndexEntry
 	var ids []string
 	for i, at := range times {
 		filings = append(filings,
-			Filing{Evidence: call(fmt.Sprint(i), "oncall", at, drift.ChannelS3), Subjects: subjects})
+			IndexEntry{Evidence: call(fmt.Sprint(i), "oncall", at, drift.ChannelS3), Keys: subjects})
 		ids = append(ids, fmt.Sprint(i, " by oncall"))
 	}
-	expect.OK(t, s.File(t.Context(), filings))
-	expect.OK(t, s.File(t.Context(), filings))
+	expect.OK(t, s.IndexEvidence(t.Context(), filings))
+	expect.OK(t, s.IndexEvidence(t.Context(), filings))
 	expect.Alike(t, "filed",
 		map[drift.IndexKey][]string{
 			"now": ids[:1], "just now": ids[:2], "today": ids[:3], "dormant": ids[:4], hostile: ids,
@@ -77,22 +77,22 @@ func testFiled(t *testing.T, s *Store) {
 }
 
 func testRepeatInABlock(t *testing.T, s *Store) {
-	filing := Filing{Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Subjects: []drift.IndexKey{"a", "a"}}
-	expect.OK(t, s.File(t.Context(), []Filing{filing, filing}))
+	filing := IndexEntry{Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Keys: []drift.IndexKey{"a", "a"}}
+	expect.OK(t, s.IndexEvidence(t.Context(), []IndexEntry{filing, filing}))
 	expect.Alike(t, "filed", map[drift.IndexKey][]string{"a": {"1 by oncall"}},
 		filedIDs(t, s, map[drift.IndexKey]time.Time{"a": {}}))
 }
 
 func testRetraction(t *testing.T, s *Store) {
-	edited := Filing{
-		Evidence: call("1", "someone-else", minute(1), drift.ChannelFile), Subjects: []drift.IndexKey{"a", "b"},
+	edited := IndexEntry{
+		Evidence: call("1", "someone-else", minute(1), drift.ChannelFile), Keys: []drift.IndexKey{"a", "b"},
 	}
-	genuine := Filing{
-		Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Subjects: []drift.IndexKey{"b", "c"},
-		Overruled: []Place{{"a", minute(1)}, {"b", minute(1)}},
+	genuine := IndexEntry{
+		Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Keys: []drift.IndexKey{"b", "c"},
+		Replaced: []IndexPosition{{"a", minute(1)}, {"b", minute(1)}},
 	}
-	for _, filing := range []Filing{edited, genuine, edited} {
-		expect.OK(t, s.File(t.Context(), []Filing{filing}))
+	for _, filing := range []IndexEntry{edited, genuine, edited} {
+		expect.OK(t, s.IndexEvidence(t.Context(), []IndexEntry{filing}))
 	}
 	expect.Alike(t, "filed", map[drift.IndexKey][]string{"b": {"1 by oncall"}, "c": {"1 by oncall"}},
 		filedIDs(t, s, map[drift.IndexKey]time.Time{"a": {}, "b": {}, "c": {}}))
@@ -130,8 +130,8 @@ func testUnmatched(t *testing.T, s *Store) {
 	expect.OK(t, s.CountUnmatched(ctx, calls, minute(11)))
 	finds(drift.Span{}, 3)
 	finds(drift.Span{From: minute(2), Until: minute(2)}, 1)
-	expect.OK(t, s.Discount(ctx, calls[:1], minute(12)))
-	expect.OK(t, s.Discount(ctx, calls[:1], minute(13)))
+	expect.OK(t, s.ClearUnmatched(ctx, calls[:1], minute(12)))
+	expect.OK(t, s.ClearUnmatched(ctx, calls[:1], minute(13)))
 	finds(drift.Span{}, 2)
 	expect.Alike(t, "view", []string{"2", "3"}, column(t, s, "SELECT id FROM unmatched_writes ORDER BY id"))
 	expect.Alike(t, "rows written", []string{"7"}, column(t, s, "SELECT count() FROM call_matches"))

@@ -16,7 +16,7 @@ import (
 // Count returns how many incidents a filter selects.
 func (s *Store) Count(ctx context.Context, f Filter) (int, error) {
 	if f.onlyPlanes() {
-		_, incidents, err := s.censusOf(ctx, f)
+		_, incidents, err := s.cachedFacets(ctx, f)
 		return incidents, err
 	}
 	q, err := s.list("count", f, time.Now(), nil)

@@ -23,43 +23,43 @@ func tableOf(kind ledger.Kind) string {
 	}[kind]
 }
 
-// A Vouched is a value with its row in the ledger. It is stored under that very
+// A Recorded is a value with its row in the ledger. It is stored under that very
 // body, which another release might not encode in the same way.
-type Vouched[T any] struct {
+type Recorded[T any] struct {
 	Value T
 	ledger.Row
 }
 
-// Vouch pairs values with their rows.
-func Vouch[T any](values []T, rowOf func(T) (ledger.Row, error)) ([]Vouched[T], error) {
-	return parallel.Map(values, func(value T) (Vouched[T], error) {
+// WithLedgerRows pairs values with their rows.
+func WithLedgerRows[T any](values []T, rowOf func(T) (ledger.Row, error)) ([]Recorded[T], error) {
+	return parallel.Map(values, func(value T) (Recorded[T], error) {
 		row, err := rowOf(value)
-		return Vouched[T]{value, row}, err
+		return Recorded[T]{value, row}, err
 	})
 }
 
 // Records are what one entry of the ledger adds to the store and takes from it.
 type Records struct {
-	Evidence    []Vouched[drift.Evidence]
-	Revisions   []Vouched[drift.Incident]
-	Reviews     []Vouched[drift.Review]
-	Coverage    []Vouched[drift.Evidence]
-	Rulings     []Vouched[ledger.Ruling]
-	Retractions []Vouched[drift.Retraction]
+	Evidence    []Recorded[drift.Evidence]
+	Revisions   []Recorded[drift.Incident]
+	Reviews     []Recorded[drift.Review]
+	Coverage    []Recorded[drift.Evidence]
+	Rules       []Recorded[ledger.RulesRecord]
+	Retractions []Recorded[drift.Retraction]
 	Expired     []ledger.Row
 	// Drafts is coverage that has no leaf yet.
-	Drafts []Vouched[drift.Evidence]
+	Drafts []Recorded[drift.Evidence]
 }
 
 // Rows returns the rows that get leaves.
 func (r Records) Rows() []ledger.Row {
 	return slices.Concat(
-		rowsOf(r.Rulings), rowsOf(r.Evidence), rowsOf(r.Coverage), rowsOf(r.Revisions), rowsOf(r.Reviews),
+		rowsOf(r.Rules), rowsOf(r.Evidence), rowsOf(r.Coverage), rowsOf(r.Revisions), rowsOf(r.Reviews),
 		rowsOf(r.Retractions), r.Expired,
 	)
 }
 
-func rowsOf[T any](all []Vouched[T]) []ledger.Row {
+func rowsOf[T any](all []Recorded[T]) []ledger.Row {
 	rows := make([]ledger.Row, len(all))
 	for i, v := range all {
 		rows[i] = v.Row
@@ -80,7 +80,7 @@ func RecordsOf(entry ledger.Entry) (r Records, err error) {
 		case ledger.Coverage:
 			err = appendDecoded(&r.Coverage, row)
 		case ledger.Rules:
-			err = appendDecoded(&r.Rulings, row)
+			err = appendDecoded(&r.Rules, row)
 		case ledger.Retraction:
 			err = appendDecoded(&r.Retractions, row)
 		case ledger.Expiry:
@@ -98,9 +98,9 @@ func RecordsOf(entry ledger.Entry) (r Records, err error) {
 	return r, nil
 }
 
-func appendDecoded[T any](to *[]Vouched[T], row ledger.Row) error {
+func appendDecoded[T any](to *[]Recorded[T], row ledger.Row) error {
 	value, err := decode[T](row.Body)
-	*to = append(*to, Vouched[T]{value, row})
+	*to = append(*to, Recorded[T]{value, row})
 	return err
 }
 
@@ -120,7 +120,7 @@ func leafColumns(rows []StoredLeaf) proto.Input {
 	}
 }
 
-type rulingRow struct {
+type rulesRow struct {
 	Since time.Time `ch:"since"`
 	Body  string    `ch:"body"`
 }
@@ -146,27 +146,27 @@ func (s *Store) Project(ctx context.Context, entry ledger.Entry, r Records) erro
 	})
 	inserts.Go(func() error {
 		return insert(ctx, s, tableOf(ledger.Coverage), slices.Concat(r.Coverage, r.Drafts),
-			func(v Vouched[drift.Evidence]) (spanRow, error) {
+			func(v Recorded[drift.Evidence]) (spanRow, error) {
 				row, err := spanRowOf(v.Value)
 				row.Body = v.Body
 				return row, err
 			})
 	})
 	inserts.Go(func() error {
-		return insert(ctx, s, tableOf(ledger.Review), r.Reviews, func(v Vouched[drift.Review]) (reviewRow, error) {
+		return insert(ctx, s, tableOf(ledger.Review), r.Reviews, func(v Recorded[drift.Review]) (reviewRow, error) {
 			row, err := reviewRowOf(v.Value)
 			row.Body = v.Body
 			return row, err
 		})
 	})
 	inserts.Go(func() error {
-		return insert(ctx, s, tableOf(ledger.Rules), r.Rulings, func(v Vouched[ledger.Ruling]) (rulingRow, error) {
-			return rulingRow{v.Value.Since, v.Body}, nil
+		return insert(ctx, s, tableOf(ledger.Rules), r.Rules, func(v Recorded[ledger.RulesRecord]) (rulesRow, error) {
+			return rulesRow{v.Value.Since, v.Body}, nil
 		})
 	})
 	inserts.Go(func() error {
 		return insert(ctx, s, tableOf(ledger.Retraction), r.Retractions,
-			func(v Vouched[drift.Retraction]) (retractionRow, error) {
+			func(v Recorded[drift.Retraction]) (retractionRow, error) {
 				return retractionRowOf(v.Value, v.Body), nil
 			})
 	})
@@ -202,7 +202,7 @@ func (s *Store) Logged(ctx context.Context, kind ledger.Kind, bodies []string) (
 		digests[i].key = ledger.Sum(body).String()
 	}
 	found, err := all[StoredLeaf](ctx, s,
-		query{name: "ledger_vouched", params: params{"kind": string(kind)}, sets: sets{"digests": digests}})
+		query{name: "ledger_by_digest", params: params{"kind": string(kind)}, sets: sets{"digests": digests}})
 	leaves := make(map[ledger.Digest]ledger.Leaf, len(found))
 	for _, stored := range found {
 		if leaf, err := ledger.ParseLeaf(stored.Line); err == nil { // any other vouches for nothing

@@ -195,13 +195,13 @@ func alike(a, b reflect.Value) bool {
 
 // Rulings checks the recorded rules.
 func (a *Auditor) Rulings(ctx context.Context) error {
-	return inspection[rulingRow, ledger.Ruling]{
+	return inspection[rulesRow, ledger.RulesRecord]{
 		table: tableOf(ledger.Rules), kind: ledger.Rules,
-		key: func(r rulingRow) (string, string, string) {
+		key: func(r rulesRow) (string, string, string) {
 			return "", "of " + r.Since.UTC().Format(time.RFC3339Nano), r.Body
 		},
-		want: func(ruling ledger.Ruling, _ rulingRow, _ *ledger.Claim) (rulingRow, error) {
-			return rulingRow{Since: ruling.Since}, nil
+		want: func(ruling ledger.RulesRecord, _ rulesRow, _ *ledger.Claim) (rulesRow, error) {
+			return rulesRow{Since: ruling.Since}, nil
 		},
 	}.all(ctx, a)
 }

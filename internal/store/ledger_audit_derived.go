@@ -50,8 +50,8 @@ func (a *Auditor) Evidence(ctx context.Context, d Derivation) error {
 				return row, err
 			}
 			filed, read := d.Filing(e)
-			if best := facts[e.ID]; best == nil || row.Authority > best.authority ||
-				row.Authority == best.authority && claim.Position < best.claim.Position {
+			if best := facts[e.ID]; best == nil || row.Rank > best.authority ||
+				row.Rank == best.authority && claim.Position < best.claim.Position {
 				facts[e.ID] = factOf(e, row, claim, filed)
 			}
 			for _, subject := range read {
@@ -98,7 +98,7 @@ func (a *Auditor) Evidence(ctx context.Context, d Derivation) error {
 }
 
 func factOf(e drift.Evidence, row evidenceRow, claim *ledger.Claim, subjects []drift.IndexKey) *fact {
-	f := &fact{claim: claim, authority: row.Authority, digest: ledger.Sum(row.Body), subjects: subjects}
+	f := &fact{claim: claim, authority: row.Rank, digest: ledger.Sum(row.Body), subjects: subjects}
 	if c := e.Call; c != nil {
 		f.call = &callRow{Time: e.Time, ID: e.ID, Account: c.Account, Region: c.Region, Source: c.Source, Name: c.Name}
 	}
@@ -132,8 +132,8 @@ func (a *Auditor) filings(ctx context.Context, facts map[string]*fact, reported 
 	label := func(id string, subject drift.IndexKey) string {
 		return fmt.Sprintf("%s under %q", quoted("evidence", id), subject)
 	}
-	err := finalRows(ctx, a, table, func(row filingRow) {
-		f, subject := facts[row.ID], drift.IndexKey(row.Subject)
+	err := finalRows(ctx, a, table, func(row indexRow) {
+		f, subject := facts[row.ID], drift.IndexKey(row.Key)
 		switch {
 		case row.Body == "" || reported[row.ID]:
 			return
@@ -145,7 +145,7 @@ func (a *Auditor) filings(ctx context.Context, facts map[string]*fact, reported 
 			a.Note(table, label(row.ID, subject), row.ID, "was edited: its body is not the one in the ledger")
 		default:
 			a.compare(table, label(row.ID, subject), row.ID,
-				filingRow{Subject: row.Subject, Time: f.claim.Time.From, ID: row.ID, Authority: f.authority}, row)
+				indexRow{Key: row.Key, Time: f.claim.Time.From, ID: row.ID, Rank: f.authority}, row)
 		}
 		f.filed = append(f.filed, subject)
 	})
@@ -165,12 +165,12 @@ func (a *Auditor) readers(ctx context.Context, reads map[Reader]bool) (map[drift
 	const table = "subject_readers"
 	stored, read := map[Reader]bool{}, map[drift.IndexKey]bool{}
 	err := finalRows(ctx, a, table, func(row readerRow) {
-		subject := drift.IndexKey(row.Subject)
+		subject := drift.IndexKey(row.Key)
 		stored[Reader{subject, drift.ResourceID(row.ResourceID)}], read[subject] = true, true
 	})
 	for reader := range reads {
 		if !stored[reader] {
-			a.Note(table, fmt.Sprintf("%s under %q", quoted("resource", string(reader.Resource)), reader.Subject), "",
+			a.Note(table, fmt.Sprintf("%s under %q", quoted("resource", string(reader.Resource)), reader.Key), "",
 				"was removed")
 		}
 	}

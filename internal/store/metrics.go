@@ -15,8 +15,8 @@ type Cohort struct {
 	Excepted     bool   `json:"excepted"     ch:"is_excepted"`
 }
 
-// A Glance is the little that the metrics need of an incident.
-type Glance struct {
+// A IncidentSummary is the little that the metrics need of an incident.
+type IncidentSummary struct {
 	Cohort
 	Resource      string    `ch:"resource"`
 	Outcome       string    `ch:"state"`
@@ -31,7 +31,7 @@ type Glance struct {
 
 // EachRecent passes on the standing incidents that were open at some time of a
 // period, whose Until stands for now.
-func (s *Store) EachRecent(ctx context.Context, within drift.Span, each func(Glance) error) error {
+func (s *Store) EachRecent(ctx context.Context, within drift.Span, each func(IncidentSummary) error) error {
 	return stream(ctx, s, query{name: "metrics_recent", params: params{"since": within.From, "now": within.Until}},
 		each)
 }

@@ -115,7 +115,7 @@ type Facets struct {
 // Facets returns the values by which a filter could be narrowed.
 func (s *Store) Facets(ctx context.Context, f Filter) (Facets, error) {
 	if f.onlyPlanes() {
-		facets, _, err := s.censusOf(ctx, f)
+		facets, _, err := s.cachedFacets(ctx, f)
 		return facets, err
 	}
 	q, err := s.list("facets", f, time.Now(), nil)

@@ -46,8 +46,8 @@ func (s *Store) Lookups(ctx context.Context, rules string) (map[provider.Lookup]
 	return lookups, err
 }
 
-// RestingOn returns the resources that rest on any of the lookups, under some rules.
-func (s *Store) RestingOn(ctx context.Context, lookups []provider.Lookup, rules string) ([]drift.ResourceID, error) {
+// DependentResources returns the resources that rest on any of the lookups, under some rules.
+func (s *Store) DependentResources(ctx context.Context, lookups []provider.Lookup, rules string) ([]drift.ResourceID, error) {
 	if len(lookups) == 0 {
 		return nil, nil
 	}
@@ -70,11 +70,11 @@ func (s *Store) providerSettings(ctx context.Context, report coverage.Report) ([
 			controlPlanes = append(controlPlanes, source.Scope.ControlPlane)
 		}
 	}
-	rulings, err := bodies[ledger.Ruling](ctx, s, query{name: "ruling"})
-	if err != nil || len(rulings) == 0 {
+	records, err := bodies[ledger.RulesRecord](ctx, s, query{name: "last_rules"})
+	if err != nil || len(records) == 0 {
 		return nil, err
 	}
-	rules, err := ruleset.OfProviders(rulings[0].Settings)
+	rules, err := ruleset.OfProviders(records[0].Settings)
 	if err != nil {
 		return nil, err
 	}

@@ -17,9 +17,9 @@ func (s *Store) Oldest(ctx context.Context) (time.Time, error) {
 	return row.Time, err
 }
 
-// Aged returns, in order, the resources that may have something to expire at the
+// ExpiryCandidates returns, in order, the resources that may have something to expire at the
 // end of a period, if all that was due at its start has been dealt with.
-func (s *Store) Aged(ctx context.Context, within drift.Span) ([]drift.ResourceID, error) {
+func (s *Store) ExpiryCandidates(ctx context.Context, within drift.Span) ([]drift.ResourceID, error) {
 	rows, err := all[ownedRow](ctx, s, query{name: "retention_due", params: period(within)})
 	ids := make([]drift.ResourceID, len(rows))
 	for i, row := range rows {
@@ -31,7 +31,7 @@ func (s *Store) Aged(ctx context.Context, within drift.Span) ([]drift.ResourceID
 // Unread returns a page of the IDs of the facts before a time that no resource reads.
 func (s *Store) Unread(ctx context.Context, before time.Time, after string, limit int) ([]string, error) {
 	rows, err := all[ownedRow](ctx, s, query{name: "retention_unread", params: params{
-		"before": before, "after": after, "limit": limit, "logging": string(Logging), "deployers": owner.DeployerPrefix,
+		"before": before, "after": after, "limit": limit, "logging": string(LoggingKey), "deployers": owner.DeployerPrefix,
 	}})
 	ids := make([]string, len(rows))
 	for i, row := range rows {
@@ -114,8 +114,8 @@ func (s *Store) purge(ctx context.Context, from, until int64) error {
 		{"windows_purge", windowsTable},
 		{"retention_purge", tableOf(ledger.Review)},
 		{"retention_purge", tableOf(ledger.Evidence)},
-		{"retention_unfile", "subject_evidence"},
-		{"retention_unfile", "call_matches"},
+		{"retention_unindex", "subject_evidence"},
+		{"retention_unindex", "call_matches"},
 	} {
 		if err := s.exec(
 			ctx,

@@ -90,13 +90,13 @@ func (s *Store) RetractedIDs(ctx context.Context, after string, limit int) ([]st
 	return page(ctx, s, "retracted_ids", after, limit)
 }
 
-// UnfileRetracted takes retracted copies out of the tables that correlation works with.
+// UnindexRetracted takes retracted copies out of the tables that correlation works with.
 // They stay in the record.
-func (s *Store) UnfileRetracted(ctx context.Context, retractions drift.Retractions, at time.Time) error {
+func (s *Store) UnindexRetracted(ctx context.Context, retractions drift.Retractions, at time.Time) error {
 	for _, r := range retractions {
 		wrong := period(r.Import.Arrived)
 		wrong["name"], wrong["collector"], wrong["unnamed"] = r.Import.Name, r.Import.Collector, r.Import.Unnamed()
-		if err := s.exec(ctx, query{name: "retracted_unfile", params: wrong}); err != nil {
+		if err := s.exec(ctx, query{name: "retracted_unindex", params: wrong}); err != nil {
 			return err
 		}
 	}

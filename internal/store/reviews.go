@@ -14,7 +14,7 @@ type reviewRow struct {
 	Time          time.Time `ch:"time"`
 	ControlPlane  string    `ch:"control_plane"`
 	Revision      uint32    `ch:"revision"`
-	Substance     string    `ch:"substance"`
+	ReviewDigest  string    `ch:"substance"`
 	Verdict       string    `ch:"verdict"`
 	Note          string    `ch:"note"`
 	Ticket        string    `ch:"ticket"`
@@ -27,7 +27,7 @@ func reviewRowOf(r drift.Review) (reviewRow, error) {
 	body, err := encode(r)
 	return reviewRow{
 		Sequence: r.Sequence, Time: storable(r.Time), Incident: r.Incident, ControlPlane: r.ControlPlane,
-		Revision: uint32(r.Revision), Substance: r.Substance,
+		Revision: uint32(r.Revision), ReviewDigest: r.Digest,
 		Verdict: string(r.Verdict), Note: r.Note, Ticket: r.Ticket, Reviewer: r.Reviewer,
 		Authenticated: r.Authenticated, Body: body,
 	}, err

@@ -12,8 +12,8 @@ import (
 func reviewOf(in drift.Incident, sequence uint64, verdict drift.Verdict) drift.Review {
 	return drift.Review{
 		Sequence: sequence, Time: minute(200), Incident: in.ID, ControlPlane: in.Resource.ControlPlane,
-		Revision:  in.Revision,
-		Substance: in.Substance(), Verdict: verdict, Note: hostile, Reviewer: "reviewer@example.com",
+		Revision: in.Revision,
+		Digest:   in.ReviewDigest(), Verdict: verdict, Note: hostile, Reviewer: "reviewer@example.com",
 	}
 }
 

@@ -39,7 +39,7 @@ type revisionRow struct {
 	AllowedSeconds   int64      `ch:"allowed_seconds"`
 	Exception        string     `ch:"exception"`
 	ExceptionExpires *time.Time `ch:"exception_expires"`
-	Substance        string     `ch:"substance"`
+	ReviewDigest     string     `ch:"substance"`
 	FormerIDs        []string   `ch:"former_ids"`
 	Words            string     `ch:"words"`
 	Owner            string     `ch:"owner"`
@@ -55,7 +55,7 @@ func rowOf(in drift.Incident) (revisionRow, error) {
 		Outcome: string(in.Outcome), Attribution: string(in.Attribution), Historical: in.Historical,
 		StartEarliest: storable(in.Window.Start.Earliest), StartLatest: storable(in.Window.Start.Latest),
 		Severity: string(in.Severity), Rule: in.Rule, Controls: in.Controls, AllowedSeconds: in.AllowedSeconds,
-		Substance: in.Substance(), FormerIDs: in.FormerIDs, Words: words(in),
+		ReviewDigest: in.ReviewDigest(), FormerIDs: in.FormerIDs, Words: words(in),
 		Owner: in.Owner.Name, Labels: drift.LabelPairs(in.Labels),
 	}
 	if in.Exception != nil {
@@ -94,7 +94,7 @@ type pastRevision struct {
 }
 
 // histories returns the stored revisions of the incidents that have any, by ID.
-func (s *Store) histories(ctx context.Context, revisions []Vouched[drift.Incident]) (map[string][]pastRevision, error) {
+func (s *Store) histories(ctx context.Context, revisions []Recorded[drift.Incident]) (map[string][]pastRevision, error) {
 	var resources, ids []member
 	for _, v := range revisions {
 		if in := v.Value; in.Revision > 1 {
@@ -114,12 +114,12 @@ func (s *Store) histories(ctx context.Context, revisions []Vouched[drift.Inciden
 }
 
 // projectRevisions stores revisions, those of one incident in their order.
-func (s *Store) projectRevisions(ctx context.Context, revisions []Vouched[drift.Incident]) error {
+func (s *Store) projectRevisions(ctx context.Context, revisions []Recorded[drift.Incident]) error {
 	histories, err := s.histories(ctx, revisions)
 	if err != nil {
 		return err
 	}
-	rows, err := parallel.Map(revisions, func(v Vouched[drift.Incident]) (revisionRow, error) { return rowOf(v.Value) })
+	rows, err := parallel.Map(revisions, func(v Recorded[drift.Incident]) (revisionRow, error) { return rowOf(v.Value) })
 	if err != nil {
 		return err
 	}

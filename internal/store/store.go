@@ -34,7 +34,7 @@ type Store struct {
 	replicas uint64
 	// shapes holds each table's columns, once an insert has asked.
 	shapes      sync.Map
-	census      census
+	facetCache  facetCache
 	inventories inventoryCache
 }
 

@@ -37,7 +37,7 @@ type windowRow struct {
 	Actors        []string  `ch:"actors"`
 	ActorARNs     []string  `ch:"actor_arns"`
 	Fields        []string  `ch:"fields"`
-	Substance     string    `ch:"substance"`
+	ReviewDigest  string    `ch:"substance"`
 	FormerIDs     []string  `ch:"former_ids"`
 	Changes       string    `ch:"changes"`
 
@@ -55,7 +55,7 @@ func windowOf(in drift.Incident, r revisionRow) (windowRow, error) {
 		ResourceID: r.ResourceID, ControlPlane: r.ControlPlane, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
 		Account: r.Account, Region: r.Region, ExternalName: r.ExternalName, ARN: r.ARN, Owner: r.Owner,
 		Labels: in.Labels,
-		Actors: r.Actors, ActorARNs: r.ActorARNs, Fields: r.Fields, Substance: r.Substance, FormerIDs: r.FormerIDs,
+		Actors: r.Actors, ActorARNs: r.ActorARNs, Fields: r.Fields, ReviewDigest: r.ReviewDigest, FormerIDs: r.FormerIDs,
 		Changes:        changes,
 		AllowedSeconds: r.AllowedSeconds, ExceptionExpires: r.ExceptionExpires,
 	}, err

@@ -72,7 +72,7 @@ func (a *archive) reads(ctx context.Context) ([]read, error) {
 		read{name: "The overview page", run: a.get("/")},
 		read{name: "Metrics of open and recent incidents", run: func(ctx context.Context) error {
 			return a.store.EachRecent(ctx, drift.Span{From: a.now.AddDate(0, 0, -1), Until: a.now},
-				func(store.Glance) error { return nil })
+				func(store.IncidentSummary) error { return nil })
 		}},
 		read{name: "Metrics of awaited reviews", run: func(ctx context.Context) error {
 			_, err := a.store.ReviewQueues(ctx, a.now, time.Hour)

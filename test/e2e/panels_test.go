@@ -292,9 +292,9 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 		incident("beyond", logs, 50, 90, drift.SeverityMedium, odd)
 	beyond.FormerIDs = []string{"former"}
 	expect.OK(t, storetest.AddReviews(t.Context(), s, []drift.Review{
-		{Sequence: 1001, Incident: "beyond", Substance: beyond.Substance(), Verdict: drift.Unauthorized},
-		{Sequence: 1002, Incident: "former", Substance: beyond.Substance(), Verdict: drift.Authorized},
-		{Sequence: 1003, Incident: "overlapping", Substance: "earlier", Verdict: drift.Authorized},
+		{Sequence: 1001, Incident: "beyond", Digest: beyond.ReviewDigest(), Verdict: drift.Unauthorized},
+		{Sequence: 1002, Incident: "former", Digest: beyond.ReviewDigest(), Verdict: drift.Authorized},
+		{Sequence: 1003, Incident: "overlapping", Digest: "earlier", Verdict: drift.Authorized},
 	}))
 	expect.OK(t, storetest.AddRevisions(t.Context(), s, []drift.Incident{
 		incident("before", logs, -120, -60, drift.SeverityCritical, "oncall"),

@@ -84,7 +84,7 @@ func (c *Run) collect(ctx context.Context, log *slog.Logger) error {
 		collecting.Go(func() error { return runs.followKubernetes(ctx, cluster.watcher, cluster.Binding) })
 	}
 	if len(c.Sources.PromptGroup) > 0 {
-		sink := nats.Sparing(ops.measure(nats.Sink(name)))
+		sink := nats.SkipOversized(ops.measure(nats.Sink(name)))
 		answerer, err := c.Sources.answerer(
 			prompt.AnswererOptions{ControlPlane: name, Bus: nats, Checkpoints: checkpoints, Sink: sink, Log: log})
 		if err != nil {

@@ -70,7 +70,7 @@ func (r runs) followCloudTrail(ctx context.Context, feeds *feed.Feeds) error {
 	}
 }
 
-func (r *runs) sink(run *bus.Run) drift.Sink { return r.nats.Sparing(r.ops.measure(run.Sink())) }
+func (r *runs) sink(run *bus.Run) drift.Sink { return r.nats.SkipOversized(r.ops.measure(run.Sink())) }
 
 // A reader reads a source until ctx ends, and then returns nil.
 type reader func(ctx context.Context, run *bus.Run) error

@@ -63,7 +63,7 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 		return unread // An empty list would pass for a clean record.
 	}
 	found.Incidents = c.chosen(found.Incidents, labels)
-	return errors.Join(unread, c.print(s, found, coverage.Roster{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
+	return errors.Join(unread, c.print(s, found, coverage.ExpectedCollectors{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
 }
 
 // rules returns the rules as of --at.
@@ -112,7 +112,7 @@ func (c *Replay) read(ctx context.Context, s cli.Streams, sink drift.Sink) error
 	return errors.Join(kubeErr, trailErr)
 }
 
-func (c *Replay) print(s cli.Streams, found replay.Report, roster coverage.Roster) error {
+func (c *Replay) print(s cli.Streams, found replay.Report, roster coverage.ExpectedCollectors) error {
 	var summary render.Summary
 	var err error
 	if incidents := export.Listed(found.Incidents); c.Explain {
@@ -126,7 +126,7 @@ func (c *Replay) print(s cli.Streams, found replay.Report, roster coverage.Roste
 	return errors.Join(summary.Write(s.Err), render.Findings(s.Err, c.survey(found, roster)))
 }
 
-func (c *Replay) survey(found replay.Report, roster coverage.Roster) coverage.Report {
+func (c *Replay) survey(found replay.Report, roster coverage.ExpectedCollectors) coverage.Report {
 	report := roster.Survey(found.Watch, found.Managed(), coverage.Query{Now: found.Now})
 	report.Loops, report.Unmatched = found.Loops, tally(found.Unmatched)
 	report.Providers = found.ProviderSettings(c.ControlPlane)

@@ -138,7 +138,7 @@ func TestBundles(t *testing.T) {
 	reviewed, lasting := listed[1], listed[3]
 	expect.OK(t, p.Reviews(t.Context(), []drift.Review{{
 		Sequence: 1, Time: pipelinetest.At(3 * day), Incident: reviewed.ID, Revision: 1,
-		Substance: reviewed.Substance(), Verdict: drift.Unauthorized,
+		Digest: reviewed.ReviewDigest(), Verdict: drift.Unauthorized,
 	}}))
 	whole := bundleOf(t, p, pipelinetest.At(day), pipelinetest.At(2*day))
 	verify := func(t *testing.T, f folder) error {

@@ -17,7 +17,7 @@ import (
 
 // A basis is what the incidents must follow from.
 type basis struct {
-	rulings     []ledger.Ruling
+	rulings     []ledger.RulesRecord
 	retractions drift.Retractions
 	copies      []channelCopy
 }
@@ -30,7 +30,7 @@ type channelCopy struct {
 func (b *basis) take(claim *ledger.Claim, body string, made time.Time) error {
 	switch claim.Kind {
 	case ledger.Rules:
-		ruling, err := ledger.Decode[ledger.Ruling](body)
+		ruling, err := ledger.Decode[ledger.RulesRecord](body)
 		b.rulings = append(b.rulings, ruling)
 		return err
 	case ledger.Retraction:
@@ -67,7 +67,7 @@ func (b *basis) evidence() []drift.Evidence {
 // derive checks that the rules give the period's incidents from the evidence, and no others.
 func (v *verifier) derive() {
 	rulings := v.basis.rulings
-	slices.SortFunc(rulings, func(a, b ledger.Ruling) int { return b.Since.Compare(a.Since) })
+	slices.SortFunc(rulings, func(a, b ledger.RulesRecord) int { return b.Since.Compare(a.Since) })
 	if len(rulings) == 0 {
 		v.fail(rulesFile, errors.New("the ledger records no rules"))
 		return

@@ -12,15 +12,15 @@ import (
 
 // survey says what was watched in the bundle's period, as it was known when the bundle was made.
 func (m Manifest) survey(
-	ruling ledger.Ruling, evidence []drift.Evidence, managed []coverage.Managed, horizon time.Time,
+	ruling ledger.RulesRecord, evidence []drift.Evidence, managed []coverage.Managed, horizon time.Time,
 ) coverage.Report {
-	return ruling.Fleet.Roster().Survey(evidence, managed,
+	return ruling.Fleet.ExpectedCollectors().Survey(evidence, managed,
 		coverage.Query{Period: m.Elapsed(), Now: m.Made, Horizon: horizon})
 }
 
 // surveyForeign works out the blind spots of another release's bundle, whose own
 // report may list fewer. Rules serve only to tell where its resources were.
-func (v *verifier) surveyForeign(ruling ledger.Ruling) {
+func (v *verifier) surveyForeign(ruling ledger.RulesRecord) {
 	rules, err := ruleset.Upgraded(ruling.Settings)
 	if err != nil {
 		return

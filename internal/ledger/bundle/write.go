@@ -61,7 +61,7 @@ type writer struct {
 	// ledger vouches for, so that a row slipped into a table hides no blind spot.
 	watch []drift.Evidence
 	// ruling is the last of the rules, which says who was to be watching.
-	ruling      ledger.Ruling
+	ruling      ledger.RulesRecord
 	retractions drift.Retractions
 }
 
@@ -141,7 +141,7 @@ func (w *writer) rows(ctx context.Context) error {
 func (w *writer) note(kind ledger.Kind, body string) error {
 	switch kind {
 	case ledger.Rules:
-		ruling, err := ledger.Decode[ledger.Ruling](body)
+		ruling, err := ledger.Decode[ledger.RulesRecord](body)
 		if ruling.Since.After(w.ruling.Since) {
 			w.ruling = ruling
 		}
@@ -152,7 +152,7 @@ func (w *writer) note(kind ledger.Kind, body string) error {
 		return err
 	case ledger.Evidence, ledger.Coverage:
 		e, err := ledger.Decode[drift.Evidence](body)
-		if coverage.Bears(e) && !store.Retracted(w.retractions, e) && !e.CoversFuture(w.manifest.Made) {
+		if coverage.Relevant(e) && !store.Retracted(w.retractions, e) && !e.CoversFuture(w.manifest.Made) {
 			w.watch = append(w.watch, e)
 		}
 		return err

@@ -64,7 +64,7 @@ func open() drift.Incident {
 func noted(note string) drift.Incident {
 	in := closed()
 	in.Review = in.StatusAfter(&drift.Review{
-		Substance: in.Substance(), Verdict: drift.Authorized, Note: note, Reviewer: "reviewer@example.com",
+		Digest: in.ReviewDigest(), Verdict: drift.Authorized, Note: note, Reviewer: "reviewer@example.com",
 	})
 	return in
 }
@@ -215,7 +215,7 @@ func TestReport(t *testing.T) {
 	}
 
 	out.Reset()
-	nothing := coverage.Roster(nil).Survey(nil, nil, coverage.Query{Now: minute(60)})
+	nothing := coverage.ExpectedCollectors(nil).Survey(nil, nil, coverage.Query{Now: minute(60)})
 	_, err = export.Report(&out, export.Statement{Coverage: nothing}, export.Listed(nil))
 	expect.OK(t, err)
 	if page := out.String(); !regexp.MustCompile(`<b>0 incidents</b>.*Nothing was watched.*</p>`).MatchString(page) {

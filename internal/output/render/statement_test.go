@@ -29,7 +29,7 @@ func TestStatement(t *testing.T) {
 		},
 		"This period has not been read yet.": {From: second(595)},
 	} {
-		report := coverage.Roster(nil).Survey([]drift.Evidence{watch}, nil,
+		report := coverage.ExpectedCollectors(nil).Survey([]drift.Evidence{watch}, nil,
 			coverage.Query{Period: period, Now: second(600)})
 		expect.Equal(t, "statement", want, Statement(report.Summary()))
 	}
@@ -45,7 +45,7 @@ func TestStatementTellsAMissingTrailFromAMissingWatch(t *testing.T) {
 }
 
 func TestAnEmptyInstallationIsNotACleanRecord(t *testing.T) {
-	report := coverage.Roster(nil).Survey(nil, nil, coverage.Query{Now: second(600)})
+	report := coverage.ExpectedCollectors(nil).Survey(nil, nil, coverage.Query{Now: second(600)})
 	var table, notes strings.Builder
 	expect.OK(t, Coverage(&table, report))
 	check(t, table.String(), `

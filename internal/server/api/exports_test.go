@@ -49,7 +49,7 @@ func rated(t *testing.T) *store.Store {
 	incidents[2].Assessment = drift.Assessment{Severity: drift.SeverityCritical, Controls: []string{"pci:1.2.2"}}
 	expect.OK(t, storetest.AddRevisions(t.Context(), s, incidents))
 	expect.OK(t, storetest.AddReviews(t.Context(), s, []drift.Review{
-		{Sequence: 1, Incident: "id2", Substance: incidents[2].Substance(), Verdict: drift.Unauthorized},
+		{Sequence: 1, Incident: "id2", Digest: incidents[2].ReviewDigest(), Verdict: drift.Unauthorized},
 	}))
 	return s
 }

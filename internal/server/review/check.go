@@ -16,12 +16,12 @@ import (
 )
 
 // check returns what a submission judges, or the first reason to refuse it.
-func (d *Desk) check(ctx context.Context, p access.Principal, j Judgement, on []Request) ([]bus.Judged, error) {
+func (d *Desk) check(ctx context.Context, p access.Principal, j Judgement, on []Request) ([]bus.ReviewedRevision, error) {
 	standing, err := d.standing(ctx, on)
 	if err != nil {
 		return nil, err
 	}
-	var judged []bus.Judged
+	var judged []bus.ReviewedRevision
 	taken := map[string]bool{}
 	for _, r := range on {
 		in, ok := standing[r.Incident]
@@ -49,7 +49,7 @@ func (d *Desk) check(ctx context.Context, p access.Principal, j Judgement, on []
 		if !taken[in.ID] {
 			taken[in.ID] = true
 			judged = append(judged,
-				bus.Judged{Incident: r.Incident, ControlPlane: plane, Revision: r.Revision, Substance: in.Substance()})
+				bus.ReviewedRevision{Incident: r.Incident, ControlPlane: plane, Revision: r.Revision, Digest: in.ReviewDigest()})
 		}
 	}
 	return judged, nil
@@ -93,7 +93,7 @@ func (d *Desk) unchanged(ctx context.Context, r Request, in drift.Incident) erro
 	switch i := slices.IndexFunc(revisions, func(seen drift.Incident) bool { return seen.Revision == r.Revision }); {
 	case i < 0:
 		return fmt.Errorf("%w: %s has no revision %d", ErrInvalid, r.Incident, r.Revision)
-	case revisions[i].Substance() != in.Substance():
+	case revisions[i].ReviewDigest() != in.ReviewDigest():
 		return fmt.Errorf("%w: new evidence has revised %s; look at it again", ErrConflict, r.Incident)
 	}
 	return nil

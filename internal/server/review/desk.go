@@ -93,7 +93,7 @@ func (d *Desk) attempt(ctx context.Context, p access.Principal, j Judgement, on 
 		return nil, err
 	}
 	s := bus.Submission{
-		First: last + 1, Time: drift.Instant(time.Now()), Judged: judged,
+		First: last + 1, Time: drift.Instant(time.Now()), Revisions: judged,
 		Verdict: j.Verdict, Note: j.Note, Ticket: j.Ticket, Reviewer: j.Reviewer, Authenticated: p.Authenticated,
 	}
 

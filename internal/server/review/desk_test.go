@@ -130,8 +130,8 @@ func TestDesk(t *testing.T) {
 		expect.OK(t, err)
 		expect.Equal(t, "review", []drift.Review{{
 			Sequence: 1, Time: first[0].Time, Incident: "plain", ControlPlane: "prod", Revision: 1,
-			Substance: in.Substance(),
-			Verdict:   drift.NeedsFollowUp, Note: "asked\nwaiting", Ticket: "HTTPS://tickets.example.com/1",
+			Digest:  in.ReviewDigest(),
+			Verdict: drift.NeedsFollowUp, Note: "asked\nwaiting", Ticket: "HTTPS://tickets.example.com/1",
 			Reviewer: "reviewer@example.com", Authenticated: true,
 		}}, first)
 		expect.Equal(t, "status", drift.ReviewStatus{State: "needs_follow_up", Latest: &first[0]},

@@ -239,7 +239,7 @@ func news(before, after drift.Incident) string {
 		return "Replaced by " + after.SupersededBy
 	case len(changed) > 0:
 		return "Revised: " + strings.Join(changed, ", ")
-	case before.Substance() != after.Substance():
+	case before.ReviewDigest() != after.ReviewDigest():
 		return "Revised in its calls, values, edits or exception"
 	}
 	return "Revised in its evidence or details, with the same findings"

@@ -98,7 +98,7 @@ func incidents(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time
 	}
 
 	within, begun := drift.Span{From: now.Add(-recently), Until: now}, map[string]int{}
-	return o.Store.EachRecent(ctx, within, func(in store.Glance) error {
+	return o.Store.EachRecent(ctx, within, func(in store.IncidentSummary) error {
 		plane, severity, class := in.ControlPlane, in.Severity, classOf(in.Cohort, in.Review)
 		if class == live && !fleet[plane].Retired.IsZero() {
 			class = retired

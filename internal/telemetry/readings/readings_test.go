@@ -272,7 +272,7 @@ func (r *rig) classes(t *testing.T) {
 	expect.OK(t, storetest.AddReviews(t.Context(), r.Store, []drift.Review{
 		{
 			Sequence: 1, Time: r.began, Incident: approved.ID, ControlPlane: "prod", Revision: 1,
-			Substance: approved.Substance(), Verdict: drift.Authorized,
+			Digest: approved.ReviewDigest(), Verdict: drift.Authorized,
 		},
 	}))
 	r.want(t, "incidents that must page nobody", sums{

@@ -16,25 +16,25 @@ import (
 
 // AddEvidence stores evidence as of a time.
 func AddEvidence(ctx context.Context, s *store.Store, batch []drift.Evidence, at time.Time) error {
-	rows, err := store.Vouch(batch, unlogged)
+	rows, err := store.WithLedgerRows(batch, unlogged)
 	return cmp.Or(err, s.Project(ctx, ledger.Entry{Head: ledger.Head{Time: at}}, store.Records{Evidence: rows}))
 }
 
 // AddCoverage stores reports of coverage.
 func AddCoverage(ctx context.Context, s *store.Store, reports []drift.Evidence) error {
-	rows, err := store.Vouch(reports, unlogged)
+	rows, err := store.WithLedgerRows(reports, unlogged)
 	return cmp.Or(err, s.Project(ctx, ledger.Entry{}, store.Records{Coverage: rows}))
 }
 
 // AddRevisions stores revisions of incidents.
 func AddRevisions(ctx context.Context, s *store.Store, revisions []drift.Incident) error {
-	rows, err := store.Vouch(revisions, unlogged)
+	rows, err := store.WithLedgerRows(revisions, unlogged)
 	return cmp.Or(err, s.Project(ctx, ledger.Entry{}, store.Records{Revisions: rows}))
 }
 
 // AddReviews stores reviews.
 func AddReviews(ctx context.Context, s *store.Store, reviews []drift.Review) error {
-	rows, err := store.Vouch(reviews, unlogged)
+	rows, err := store.WithLedgerRows(reviews, unlogged)
 	return cmp.Or(err, s.Project(ctx, ledger.Entry{}, store.Records{Reviews: rows}))
 }
 

@@ -155,7 +155,7 @@ func TestTrailClaimsOnlyTheTimeBetweenItsFiles(t *testing.T) {
 	if diff := cmp.Diff(drift.Spans{{From: first, Until: last}}, w.read(awstest.Account)); diff != "" {
 		t.Errorf("coverage (-want +got):\n%s", diff)
 	}
-	report := coverage.Roster(nil).Survey(w.published(all), nil,
+	report := coverage.ExpectedCollectors(nil).Survey(w.published(all), nil,
 		coverage.Query{Period: drift.Span{From: first}, Now: time.Now()})
 	report.BlindSpots = slices.DeleteFunc(report.BlindSpots, func(s coverage.BlindSpot) bool {
 		return s.Cause == coverage.NotWatched

@@ -16,7 +16,7 @@ func by(collector string, e drift.Evidence) drift.Evidence {
 }
 
 func TestRoster(t *testing.T) {
-	retired := coverage.Roster{"prod": minute(300)}
+	retired := coverage.ExpectedCollectors{"prod": minute(300)}
 	manages := func(plane string) coverage.Managed {
 		return coverage.Managed{
 			ControlPlane: plane, Account: account, Region: "us-east-1", Span: drift.Span{From: minute(0)},
@@ -27,7 +27,7 @@ func TestRoster(t *testing.T) {
 	}.Evidence(drift.ChannelWatch)
 	ownTrail := by("prod", read(drift.ChannelLookup, 0, 285))
 	for name, c := range map[string]struct {
-		roster   coverage.Roster
+		roster   coverage.ExpectedCollectors
 		evidence []drift.Evidence
 		managed  []coverage.Managed
 		want     []string
@@ -37,7 +37,7 @@ func TestRoster(t *testing.T) {
 			[]string{"prod retired", "prod collector_down 100-120", "prod collector_down 280-300"},
 		},
 		"one that is retired later is silent until then": {
-			coverage.Roster{"prod": minute(700)}, []drift.Evidence{watched(0, 280)}, nil,
+			coverage.ExpectedCollectors{"prod": minute(700)}, []drift.Evidence{watched(0, 280)}, nil,
 			[]string{"prod silent", "prod collector_down 280-600"},
 		},
 		"one that runs on is current, and need not have": {
@@ -66,18 +66,18 @@ func TestRoster(t *testing.T) {
 			[]string{"dev current", "prod retired", account + " retired", account + " current"},
 		},
 		"one that never reported is missed": {
-			coverage.Roster{"dev": {}, "prod": {}, "trail": {}, "gone": minute(1)},
+			coverage.ExpectedCollectors{"dev": {}, "prod": {}, "trail": {}, "gone": minute(1)},
 			[]drift.Evidence{watched(10, 600), by("trail", read(drift.ChannelS3, 20, 590))}, nil,
 			[]string{"dev silent", "prod current", account + " current", "dev not_watched 10-600"},
 		},
 		"retiring one that never reported does not erase that": {
-			coverage.Roster{"dev": minute(300), "later": minute(700)}, []drift.Evidence{watched(10, 600)}, nil,
+			coverage.ExpectedCollectors{"dev": minute(300), "later": minute(700)}, []drift.Evidence{watched(10, 600)}, nil,
 			[]string{
 				"dev retired", "later silent", "prod current", "dev not_watched 10-300", "later not_watched 10-600",
 			},
 		},
 		"one that joined later is not missed before": {
-			coverage.Roster{"prod": {}}, []drift.Evidence{dev, watched(700, 800)}, nil, []string{"dev current"},
+			coverage.ExpectedCollectors{"prod": {}}, []drift.Evidence{dev, watched(700, 800)}, nil, []string{"dev current"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -15,55 +15,55 @@ import (
 // two such chunks are held.
 const resourcesAtOnce = 5000
 
-// settle correlates all the resources that have been touched, and then those that
+// correlateDirty correlates all the resources that have been touched, and then those that
 // their inferences outdate.
-func (w *writer) settle(ctx context.Context) error {
+func (w *writer) correlateDirty(ctx context.Context) error {
 	for round := range provider.MaxRounds {
-		if err := w.loadInferences(ctx); err != nil || round > 0 && len(w.touched) == 0 {
+		if err := w.loadInferences(ctx); err != nil || round > 0 && len(w.dirty) == 0 {
 			return err
 		}
-		reads := make(map[drift.ResourceID][]drift.IndexKey, len(w.touched))
-		for id := range w.touched {
-			reads[id] = w.held[id].Reads
+		reads := make(map[drift.ResourceID][]drift.IndexKey, len(w.dirty))
+		for id := range w.dirty {
+			reads[id] = w.cached[id].Reads
 		}
-		if err := w.settleThese(ctx, correlate.OrderBySharedKeys(reads)); err != nil {
+		if err := w.correlateResources(ctx, correlate.OrderBySharedKeys(reads)); err != nil {
 			return err
 		}
 	}
 	return w.loadInferences(ctx)
 }
 
-// settleThese correlates some of them, and moves the ledger's mark if none is left.
-func (w *writer) settleThese(ctx context.Context, touched []drift.ResourceID) error {
-	if err := w.settleChunks(ctx, slices.Chunk(touched, resourcesAtOnce)); err != nil || len(w.touched) > 0 {
+// correlateResources correlates some of them, and moves the ledger's mark if none is left.
+func (w *writer) correlateResources(ctx context.Context, dirty []drift.ResourceID) error {
+	if err := w.correlateChunks(ctx, slices.Chunk(dirty, resourcesAtOnce)); err != nil || len(w.dirty) > 0 {
 		return err
 	}
-	w.touched, w.held = touches{}, map[drift.ResourceID]store.State{}
-	return w.recordSettled(ctx)
+	w.dirty, w.cached = dirtySet{}, map[drift.ResourceID]store.State{}
+	return w.recordCorrelated(ctx)
 }
 
-// settleChunks loads each chunk while the results of the one before wait for the
+// correlateChunks loads each chunk while the results of the one before wait for the
 // disk. They share no resource, so neither reads what the other writes.
-func (w *writer) settleChunks(ctx context.Context, chunks iter.Seq[[]drift.ResourceID]) error {
+func (w *writer) correlateChunks(ctx context.Context, chunks iter.Seq[[]drift.ResourceID]) error {
 	finish := func() error { return nil }
 	for ids := range chunks {
 		states, err := w.resumable(ctx, ids)
 		if err != nil {
 			return err
 		}
-		var filed map[drift.IndexKey][]*drift.Evidence
+		var indexed map[drift.IndexKey][]*drift.Evidence
 		var stored map[drift.ResourceID][]drift.Incident
-		if err := together(finish, func() (err error) {
-			filed, stored, err = w.load(ctx, states)
+		if err := concurrently(finish, func() (err error) {
+			indexed, stored, err = w.load(ctx, states)
 			return err
 		}); err != nil {
 			return err
 		}
-		r, err := w.derive(ctx, states, filed, stored)
+		r, err := w.derive(ctx, states, indexed, stored)
 		if err != nil {
 			return err
 		}
-		finish = func() error { return w.conclude(ctx, ids, r) }
+		finish = func() error { return w.commitChunk(ctx, ids, r) }
 	}
 	return finish()
 }
@@ -74,21 +74,21 @@ func (w *writer) resumable(ctx context.Context, ids []drift.ResourceID) ([]store
 	states = slices.DeleteFunc(states, func(state store.State) bool { return len(state.Reads) == 0 })
 	for i, state := range states {
 		// A former writer may have stored a snapshot since the news was filed.
-		if state.Rules != w.appliedRules() || w.touched[state.ID].voids(state) {
+		if state.Rules != w.appliedRules() || w.dirty[state.ID].invalidates(state) {
 			states[i].Snapshot = nil
 		}
 	}
 	return states, err
 }
 
-// conclude stores a chunk's results, after which its resources are no longer touched.
-func (w *writer) conclude(ctx context.Context, ids []drift.ResourceID, r results) error {
+// commitChunk stores a chunk's results, after which its resources are no longer touched.
+func (w *writer) commitChunk(ctx context.Context, ids []drift.ResourceID, r results) error {
 	if err := w.commit(ctx, r); err != nil {
 		return err
 	}
 	for _, id := range ids {
-		delete(w.touched, id)
-		delete(w.held, id)
+		delete(w.dirty, id)
+		delete(w.cached, id)
 	}
 	_, err := w.correlate(ctx, r.again)
 	return err

@@ -6,12 +6,12 @@ import (
 	"fmt"
 )
 
-// Substance is a digest of what a reviewer judges: who changed what, for how
+// ReviewDigest is a digest of what a reviewer judges: who changed what, for how
 // long, how it ended and how grave it is. More evidence for the same facts, or a
 // new ID, or the redaction of a secret, leaves it as it was.
-func (i Incident) Substance() string {
-	if i.KeptSubstance != "" {
-		return i.KeptSubstance
+func (i Incident) ReviewDigest() string {
+	if i.KeptDigest != "" {
+		return i.KeptDigest
 	}
 	digest := sha256.New()
 	fmt.Fprintln(digest, i.Outcome, i.Severity, i.Exception != nil, i.Withdrawn, i.MoreChanges,

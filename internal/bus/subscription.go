@@ -12,21 +12,21 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// The state of a webhook is on placePrefix+NAME, and on toldPrefix+NAME.ID for each incident.
+// The state of a webhook is on positionPrefix+NAME, and on notifiedPrefix+NAME.ID for each incident.
 const (
-	placePrefix = notifySubjects + "v1.webhook."
-	toldPrefix  = notifySubjects + "v1.told."
+	positionPrefix = notifySubjects + "v1.webhook."
+	notifiedPrefix = notifySubjects + "v1.told."
 )
 
-// Told is the last that a webhook was told of an incident.
-type Told struct {
+// Notified is the last that a webhook was told of an incident.
+type Notified struct {
 	Open bool `json:"open"`
 	// Revised is when the revision that it was told was made.
 	Revised time.Time `json:"revised"`
 }
 
-// A place is how far a webhook has read.
-type place struct {
+// A position is how far a webhook has read.
+type position struct {
 	Added time.Time `json:"added"`
 	// Sequence and Time are those of the last event. A sequence means nothing in a
 	// stream other than the one that was made at Stream.
@@ -38,13 +38,13 @@ type place struct {
 // A Subscription is one webhook's reading of the live events, with what it has been
 // told. After any error, open it anew. It is not safe for concurrent use.
 type Subscription struct {
-	// Told is by the ID under which an incident was opened. Remember changes it.
-	Told map[string]Told
+	// Notified is by the ID under which an incident was opened. Remember changes it.
+	Notified map[string]Notified
 
-	bus    *Bus
-	name   string
-	place  place
-	reader reader
+	bus      *Bus
+	name     string
+	position position
+	reader   reader
 }
 
 // A Received is a live event as a webhook reads it.
@@ -57,7 +57,7 @@ type Received struct {
 
 // Subscribe goes on where a webhook left off. One that is new begins at a time.
 func (b *Bus) Subscribe(ctx context.Context, name string, added time.Time) (*Subscription, error) {
-	s := &Subscription{Told: map[string]Told{}, bus: b, name: token(name), place: place{Added: added, Time: added}}
+	s := &Subscription{Notified: map[string]Notified{}, bus: b, name: token(name), position: position{Added: added, Time: added}}
 	if err := b.whileConnected(ctx, s.open); err != nil {
 		return nil, fmt.Errorf("read the NATS stream %s: %w", liveStream, explain(err))
 	}
@@ -69,9 +69,9 @@ func (s *Subscription) open(ctx context.Context) error {
 		return err
 	}
 	known := false
-	err := eachKept(ctx, s.bus, placePrefix+s.name, func(_ string, kept place) { s.place, known = kept, true })
+	err := eachState(ctx, s.bus, positionPrefix+s.name, func(_ string, kept position) { s.position, known = kept, true })
 	if err == nil {
-		err = eachKept(ctx, s.bus, toldPrefix+s.name+".*", func(id string, told Told) { s.Told[id] = told })
+		err = eachState(ctx, s.bus, notifiedPrefix+s.name+".*", func(id string, notified Notified) { s.Notified[id] = notified })
 	}
 	if err != nil {
 		return err
@@ -83,14 +83,14 @@ func (s *Subscription) open(ctx context.Context) error {
 	// The consumer is made anew from the place. One that was taken over would hold
 	// back what the last leader had in hand.
 	config := jetstream.ConsumerConfig{Durable: webhookConsumer(s.name), AckPolicy: jetstream.AckNonePolicy}
-	if made := stream.CachedInfo().Created; s.place.Sequence > 0 && made.Equal(s.place.Stream) {
-		config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, s.place.Sequence+1
+	if made := stream.CachedInfo().Created; s.position.Sequence > 0 && made.Equal(s.position.Stream) {
+		config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, s.position.Sequence+1
 	} else {
-		config.DeliverPolicy, config.OptStartTime = jetstream.DeliverByStartTimePolicy, new(s.place.Time)
-		s.place.Stream, s.place.Sequence = made, 0
+		config.DeliverPolicy, config.OptStartTime = jetstream.DeliverByStartTimePolicy, new(s.position.Time)
+		s.position.Stream, s.position.Sequence = made, 0
 	}
 	if !known {
-		if err := s.save(ctx, placePrefix+s.name, s.place); err != nil {
+		if err := s.save(ctx, positionPrefix+s.name, s.position); err != nil {
 			return err
 		}
 	}
@@ -103,8 +103,8 @@ func (s *Subscription) open(ctx context.Context) error {
 
 func webhookConsumer(name string) string { return "webhook-" + name }
 
-// eachKept passes on the state on some subjects, each with its subject's last token.
-func eachKept[T any](ctx context.Context, b *Bus, subjects string, take func(token string, value T)) error {
+// eachState passes on the state on some subjects, each with its subject's last token.
+func eachState[T any](ctx context.Context, b *Bus, subjects string, take func(token string, value T)) error {
 	stream, err := b.js.Stream(ctx, notifyStream)
 	if err != nil {
 		return err
@@ -126,7 +126,7 @@ func eachKept[T any](ctx context.Context, b *Bus, subjects string, take func(tok
 }
 
 // Added returns when the webhook first subscribed.
-func (s *Subscription) Added() time.Time { return s.place.Added }
+func (s *Subscription) Added() time.Time { return s.position.Added }
 
 // Read waits a moment for events, and hands them on in order. Those that it has
 // handed on may come again unless it returns nil.
@@ -146,34 +146,34 @@ func (s *Subscription) Read(ctx context.Context, handle func(Received) error) er
 		}
 		event := Received{Data: msg.Data(), Published: meta.Timestamp}
 		event.Learned, _ = time.Parse(time.RFC3339Nano, msg.Headers().Get(learnedHeader)) // zero if there is none
-		if last := s.place.Sequence; last > 0 && meta.Sequence.Stream > last {
+		if last := s.position.Sequence; last > 0 && meta.Sequence.Stream > last {
 			event.Missed = meta.Sequence.Stream - last - 1
 		}
 		if err := handle(event); err != nil {
 			return err
 		}
-		s.place.Sequence, s.place.Time = meta.Sequence.Stream, meta.Timestamp
+		s.position.Sequence, s.position.Time = meta.Sequence.Stream, meta.Timestamp
 	}
 	if len(messages) == 0 {
 		return nil
 	}
-	return s.save(ctx, placePrefix+s.name, s.place)
+	return s.save(ctx, positionPrefix+s.name, s.position)
 }
 
 // Remember keeps what the webhook was told of an incident, whose ID is a token.
-func (s *Subscription) Remember(ctx context.Context, id string, told Told) error {
-	s.Told[id] = told
-	return s.save(ctx, toldPrefix+s.name+"."+token(id), told)
+func (s *Subscription) Remember(ctx context.Context, id string, notified Notified) error {
+	s.Notified[id] = notified
+	return s.save(ctx, notifiedPrefix+s.name+"."+token(id), notified)
 }
 
 // Forget drops the incidents that were told as closed before a time.
 func (s *Subscription) Forget(ctx context.Context, before time.Time) error {
-	for id, told := range s.Told {
-		if !told.Open && told.Revised.Before(before) {
-			if err := s.bus.drop(ctx, toldPrefix+s.name+"."+token(id)); err != nil {
+	for id, notified := range s.Notified {
+		if !notified.Open && notified.Revised.Before(before) {
+			if err := s.bus.drop(ctx, notifiedPrefix+s.name+"."+token(id)); err != nil {
 				return err
 			}
-			delete(s.Told, id)
+			delete(s.Notified, id)
 		}
 	}
 	return nil
@@ -184,7 +184,7 @@ func (s *Subscription) save(ctx context.Context, subject string, value any) erro
 	if err != nil {
 		return err
 	}
-	return s.bus.keep(ctx, subject, text)
+	return s.bus.saveState(ctx, subject, text)
 }
 
 // drop removes the state on some subjects.
@@ -202,7 +202,7 @@ func (b *Bus) drop(ctx context.Context, subjects string) error {
 // Unsubscribe removes all trace of the webhooks other than those named, so that
 // one that comes back is new. It returns their names.
 func (b *Bus) Unsubscribe(ctx context.Context, except []string) (removed []string, err error) {
-	err = eachKept(ctx, b, placePrefix+"*", func(name string, _ place) {
+	err = eachState(ctx, b, positionPrefix+"*", func(name string, _ position) {
 		if !slices.ContainsFunc(except, func(kept string) bool { return token(kept) == name }) {
 			removed = append(removed, name)
 		}
@@ -215,7 +215,7 @@ func (b *Bus) Unsubscribe(ctx context.Context, except []string) (removed []strin
 			!errors.Is(err, jetstream.ErrConsumerNotFound) {
 			return nil, fmt.Errorf("remove the NATS consumer %s: %w", webhookConsumer(name), explain(err))
 		}
-		for _, subjects := range []string{toldPrefix + name + ".*", placePrefix + name} {
+		for _, subjects := range []string{notifiedPrefix + name + ".*", positionPrefix + name} {
 			if err := b.drop(ctx, subjects); err != nil {
 				return nil, err
 			}

@@ -12,56 +12,56 @@ import (
 	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
-// A Filing is a fact with the subjects under which it is to be found.
-type Filing struct {
+// A IndexEntry is a fact with the subjects under which it is to be found.
+type IndexEntry struct {
 	Evidence drift.Evidence
 	// Body is the Evidence's JSON, if that is at hand.
-	Body     string
-	Subjects []drift.IndexKey
-	// Overruled are the places in which lesser copies of the fact were filed.
-	Overruled []Place
+	Body string
+	Keys []drift.IndexKey
+	// Replaced are the places in which lesser copies of the fact were filed.
+	Replaced []IndexPosition
 }
 
-// A Place is where a fact is filed.
-type Place struct {
-	Subject drift.IndexKey
-	Time    time.Time
+// A IndexPosition is where a fact is filed.
+type IndexPosition struct {
+	Key  drift.IndexKey
+	Time time.Time
 }
 
-type filingRow struct {
-	Subject   string    `ch:"subject"`
-	Time      time.Time `ch:"time"`
-	ID        string    `ch:"id"`
-	Authority uint8     `ch:"authority"`
-	Body      string    `ch:"body"`
+type indexRow struct {
+	Key  string    `ch:"subject"`
+	Time time.Time `ch:"time"`
+	ID   string    `ch:"id"`
+	Rank uint8     `ch:"authority"`
+	Body string    `ch:"body"`
 }
 
-func filingColumns(rows []filingRow) proto.Input {
+func filingColumns(rows []indexRow) proto.Input {
 	return proto.Input{
-		{Name: "subject", Data: textColumn(rows, func(r *filingRow) string { return r.Subject })},
-		{Name: "time", Data: timeColumn(rows, func(r *filingRow) time.Time { return r.Time })},
-		{Name: "id", Data: textColumn(rows, func(r *filingRow) string { return r.ID })},
-		{Name: "authority", Data: gather(new(proto.ColUInt8), rows, func(r *filingRow) uint8 { return r.Authority })},
-		{Name: "body", Data: textColumn(rows, func(r *filingRow) string { return r.Body })},
+		{Name: "subject", Data: textColumn(rows, func(r *indexRow) string { return r.Key })},
+		{Name: "time", Data: timeColumn(rows, func(r *indexRow) time.Time { return r.Time })},
+		{Name: "id", Data: textColumn(rows, func(r *indexRow) string { return r.ID })},
+		{Name: "authority", Data: gather(new(proto.ColUInt8), rows, func(r *indexRow) uint8 { return r.Rank })},
+		{Name: "body", Data: textColumn(rows, func(r *indexRow) string { return r.Body })},
 	}
 }
 
-// File files facts under their subjects, in place of any lesser copies.
-func (s *Store) File(ctx context.Context, filings []Filing) error {
-	rows, err := parallel.Map(filings, func(f Filing) (rows []filingRow, err error) {
+// IndexEvidence files facts under their subjects, in place of any lesser copies.
+func (s *Store) IndexEvidence(ctx context.Context, entries []IndexEntry) error {
+	rows, err := parallel.Map(entries, func(f IndexEntry) (rows []indexRow, err error) {
 		e := f.Evidence
-		for _, place := range f.Overruled {
-			if !place.Time.Equal(e.Time) || !slices.Contains(f.Subjects, place.Subject) {
+		for _, place := range f.Replaced {
+			if !place.Time.Equal(e.Time) || !slices.Contains(f.Keys, place.Key) {
 				rows = append(rows,
-					filingRow{Subject: string(place.Subject), Time: place.Time, ID: e.ID, Authority: e.Origin.Rank()})
+					indexRow{Key: string(place.Key), Time: place.Time, ID: e.ID, Rank: e.Origin.Rank()})
 			}
 		}
 		if f.Body == "" {
 			f.Body, err = encode(e)
 		}
-		for _, subject := range f.Subjects {
+		for _, subject := range f.Keys {
 			rows = append(rows,
-				filingRow{Subject: string(subject), Time: e.Time, ID: e.ID, Authority: e.Origin.Rank(), Body: f.Body})
+				indexRow{Key: string(subject), Time: e.Time, ID: e.ID, Rank: e.Origin.Rank(), Body: f.Body})
 		}
 		return rows, err
 	})
@@ -74,9 +74,9 @@ func (s *Store) File(ctx context.Context, filings []Filing) error {
 // decodeAtOnce rows keep all processors busy, and spare holding every body as text too.
 const decodeAtOnce = 1024
 
-// Filed returns the evidence under each subject from the given time on, in no
+// IndexedEvidence returns the evidence under each subject from the given time on, in no
 // order.
-func (s *Store) Filed(
+func (s *Store) IndexedEvidence(
 	ctx context.Context, since map[drift.IndexKey]time.Time,
 ) (map[drift.IndexKey][]*drift.Evidence, error) {
 	if len(since) == 0 {
@@ -87,7 +87,7 @@ func (s *Store) Filed(
 		Body     string   `ch:"body"`
 	}
 	var rows []row
-	filed := make(map[drift.IndexKey][]*drift.Evidence, len(since))
+	indexed := make(map[drift.IndexKey][]*drift.Evidence, len(since))
 	flush := func() error {
 		evidence, err := parallel.Map(rows, func(r row) (drift.Evidence, error) {
 			return decode[drift.Evidence](r.Body)
@@ -95,7 +95,7 @@ func (s *Store) Filed(
 		for i := range evidence {
 			for _, name := range rows[i].Subjects {
 				if subject := drift.IndexKey(name); !evidence[i].Time.Before(since[subject]) {
-					filed[subject] = append(filed[subject], &evidence[i])
+					indexed[subject] = append(indexed[subject], &evidence[i])
 				}
 			}
 		}
@@ -112,10 +112,10 @@ func (s *Store) Filed(
 	if err == nil {
 		err = flush()
 	}
-	return filed, err
+	return indexed, err
 }
 
-// tiered groups subjects by how far they reach back, as filed.sql wants them.
+// tiered groups subjects by how far they reach back, as indexed.sql wants them.
 func tiered(since map[drift.IndexKey]time.Time) query {
 	ages := [...]time.Duration{time.Hour, 48 * time.Hour, 20 * 365 * 24 * time.Hour}
 	var newest time.Time
@@ -127,7 +127,7 @@ func tiered(since map[drift.IndexKey]time.Time) query {
 		tier, _ := slices.BinarySearch(ages[:], newest.Sub(t))
 		tiers[tier] = append(tiers[tier], member{string(subject), t})
 	}
-	q := query{name: "filed", params: params{}, sets: sets{}}
+	q := query{name: "indexed", params: params{}, sets: sets{}}
 	for tier, members := range tiers {
 		oldest := never()
 		for _, m := range members {
@@ -140,19 +140,19 @@ func tiered(since map[drift.IndexKey]time.Time) query {
 
 // A Reader is a resource on which the evidence under a subject bears.
 type Reader struct {
-	Subject  drift.IndexKey
+	Key      drift.IndexKey
 	Resource drift.ResourceID
 }
 
 type readerRow struct {
-	Subject    string `ch:"subject"`
+	Key        string `ch:"subject"`
 	ResourceID string `ch:"resource_id"`
 }
 
 // AddReaders records that resources read subjects.
 func (s *Store) AddReaders(ctx context.Context, readers []Reader) error {
 	return insert(ctx, s, "subject_readers", readers, func(r Reader) (readerRow, error) {
-		return readerRow{string(r.Subject), string(r.Resource)}, nil
+		return readerRow{string(r.Key), string(r.Resource)}, nil
 	})
 }
 
@@ -164,7 +164,7 @@ func (s *Store) Readers(ctx context.Context, subjects []drift.IndexKey) ([]Reade
 	rows, err := all[readerRow](ctx, s, query{name: "readers", sets: sets{"subjects": keys(subjects)}})
 	readers := make([]Reader, len(rows))
 	for i, row := range rows {
-		readers[i] = Reader{drift.IndexKey(row.Subject), drift.ResourceID(row.ResourceID)}
+		readers[i] = Reader{drift.IndexKey(row.Key), drift.ResourceID(row.ResourceID)}
 	}
 	return readers, err
 }

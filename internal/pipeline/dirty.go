@@ -8,15 +8,15 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
-// A touch is news for a resource.
-type touch struct {
+// A dirtyMark is news for a resource.
+type dirtyMark struct {
 	// since is the earliest moment of which there is news, or zero for no moment in particular.
 	since time.Time
 	// urgent news cannot be put off.
 	urgent bool
 }
 
-func (t touch) with(other touch) touch {
+func (t dirtyMark) with(other dirtyMark) dirtyMark {
 	if t.since.IsZero() || !other.since.IsZero() && other.since.Before(t.since) {
 		t.since = other.since
 	}
@@ -24,23 +24,23 @@ func (t touch) with(other touch) touch {
 	return t
 }
 
-// voids reports whether the news is older than a state's snapshot.
-func (t touch) voids(state store.State) bool {
+// invalidates reports whether the news is older than a state's snapshot.
+func (t dirtyMark) invalidates(state store.State) bool {
 	return state.Snapshot != nil && !t.since.IsZero() && t.since.Before(state.Snapshot.Time)
 }
 
-// touches are resources to correlate.
-type touches map[drift.ResourceID]touch
+// dirtySet are resources to correlate.
+type dirtySet map[drift.ResourceID]dirtyMark
 
-func (t touches) add(id drift.ResourceID, news touch) { t[id] = t[id].with(news) }
+func (t dirtySet) add(id drift.ResourceID, news dirtyMark) { t[id] = t[id].with(news) }
 
-func (t touches) join(others touches) {
+func (t dirtySet) join(others dirtySet) {
 	for id, news := range others {
 		t.add(id, news)
 	}
 }
 
-func (t touches) urgent() (ids []drift.ResourceID) {
+func (t dirtySet) urgent() (ids []drift.ResourceID) {
 	for id, news := range t {
 		if news.urgent {
 			ids = append(ids, id)

@@ -20,19 +20,19 @@ const (
 	GatherTime = 1500 * time.Millisecond
 )
 
-// A gathering is a batch in the making.
-type gathering struct {
+// A pendingBatch is a batch in the making.
+type pendingBatch struct {
 	taken, left []jetstream.Msg
 	batch       []Message
 	bytes       int
-	senders     lineage
+	senders     senderSpans
 	// patience is how long it may wait for more messages, and zero once it must not.
-	patience time.Time
+	deadline time.Time
 }
 
 // gather makes a batch of the first of some messages, and of any that follow in time.
-func (b *Bus) gather(ctx context.Context, r *reader, messages []jetstream.Msg) (*gathering, error) {
-	g := &gathering{left: messages, patience: time.Now().Add(GatherTime)}
+func (b *Bus) gather(ctx context.Context, r *reader, messages []jetstream.Msg) (*pendingBatch, error) {
+	g := &pendingBatch{left: messages, deadline: time.Now().Add(GatherTime)}
 	for len(g.left) > 0 && !g.full() {
 		msg := g.left[0]
 		opened, size, err := b.open(msg)
@@ -67,7 +67,7 @@ func (b *Bus) open(msg jetstream.Msg) (opened Message, size int, err error) {
 }
 
 // take moves the next message into the batch. One that was set aside may have no evidence.
-func (g *gathering) take(opened Message, size int) {
+func (g *pendingBatch) take(opened Message, size int) {
 	evidence := opened.Evidence
 	g.senders.add(extract(g.left[0]), evidence)
 	g.taken, g.left = append(g.taken, g.left[0]), g.left[1:]
@@ -75,12 +75,12 @@ func (g *gathering) take(opened Message, size int) {
 		g.batch, g.bytes = append(g.batch, opened), g.bytes+size
 	}
 	if slices.ContainsFunc(evidence, func(e drift.Evidence) bool { return !e.Origin.Historical() || e.EndsImport() }) {
-		g.patience = time.Time{}
+		g.deadline = time.Time{}
 	}
 }
 
-func (g *gathering) full() bool { return g.bytes >= batchBytes }
+func (g *pendingBatch) full() bool { return g.bytes >= batchBytes }
 
-func (g *gathering) canWait() bool {
-	return !g.full() && len(g.taken) < gatherMessages && time.Now().Before(g.patience)
+func (g *pendingBatch) canWait() bool {
+	return !g.full() && len(g.taken) < gatherMessages && time.Now().Before(g.deadline)
 }

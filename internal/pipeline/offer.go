@@ -13,10 +13,10 @@ import (
 const (
 	// lull is the least pause in imported evidence after which it is correlated.
 	// It outlasts the gathering of the next batch.
-	lull = bus.GatherTime + time.Second
-	// maxUnsettled is how many leaves may wait for that. It bounds what a new
+	importDebounce = bus.GatherTime + time.Second
+	// maxUncorrelated is how many leaves may wait for that. It bounds what a new
 	// writer has to take again.
-	maxUnsettled = 1_000_000
+	maxUncorrelated = 1_000_000
 	// idleCheck is how often Run looks for what has been put off.
 	idleCheck = time.Second
 	// retryAfter a failure, Run tries again.
@@ -31,15 +31,15 @@ func (p *Pipeline) Offer(ctx context.Context, batch []drift.Evidence) error {
 	return p.step(ctx, func(w *writer) error {
 		if slices.ContainsFunc(batch, imported) {
 			// A machine that is slow to store a batch is as slow to bring the next.
-			defer func(began time.Time) { p.lullEnds = time.Now().Add(max(lull, time.Since(began))) }(time.Now())
+			defer func(began time.Time) { p.debounceUntil = time.Now().Add(max(importDebounce, time.Since(began))) }(time.Now())
 		}
-		if err := w.take(ctx, batch); err != nil {
+		if err := w.ingest(ctx, batch); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(batch, drift.Evidence.EndsImport) || w.head.Tree.Size-w.head.Settled > maxUnsettled {
-			return w.settle(ctx)
+		if slices.ContainsFunc(batch, drift.Evidence.EndsImport) || w.head.Tree.Size-w.head.Settled > maxUncorrelated {
+			return w.correlateDirty(ctx)
 		}
-		return w.settleThese(ctx, w.touched.urgent())
+		return w.correlateResources(ctx, w.dirty.urgent())
 	})
 }
 
@@ -53,14 +53,14 @@ func (p *Pipeline) Run(ctx context.Context) {
 		case <-time.After(wait):
 		}
 		// Being stopped must not cut an insert short.
-		steady := context.WithoutCancel(ctx)
-		err := p.step(steady, func(w *writer) error {
-			wait = time.Until(p.lullEnds)
+		uncancelled := context.WithoutCancel(ctx)
+		err := p.step(uncancelled, func(w *writer) error {
+			wait = time.Until(p.debounceUntil)
 			if wait > 0 {
 				return nil
 			}
 			wait = idleCheck
-			return w.settle(steady)
+			return w.correlateDirty(uncancelled)
 		})
 		if err != nil {
 			wait = retryAfter

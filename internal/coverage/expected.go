@@ -8,25 +8,25 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// A Roster names the collectors that are expected to report, each with the time
+// An ExpectedCollectors names the collectors that are expected to report, each with the time
 // at which its control plane was retired, or else zero.
-type Roster map[string]time.Time
+type ExpectedCollectors map[string]time.Time
 
-// Unheard returns the part of the roster of which nothing was ever heard.
-func (r Roster) Unheard(evidence []drift.Evidence) Roster {
-	unheard := maps.Clone(r)
+// NeverReported returns the part of the roster of which nothing was ever heard.
+func (r ExpectedCollectors) NeverReported(evidence []drift.Evidence) ExpectedCollectors {
+	neverReported := maps.Clone(r)
 	for _, e := range evidence {
 		if e.Coverage != nil {
-			delete(unheard, e.Coverage.Scope.ControlPlane)
-			delete(unheard, e.Origin.Collector)
+			delete(neverReported, e.Coverage.Scope.ControlPlane)
+			delete(neverReported, e.Origin.Collector)
 		}
 	}
-	return unheard
+	return neverReported
 }
 
 // sources returns a source that was never read for each control plane that was in
 // service during a period.
-func (r Roster) sources(period drift.Span) (sources []Source) {
+func (r ExpectedCollectors) sources(period drift.Span) (sources []Source) {
 	for _, name := range slices.Sorted(maps.Keys(r)) {
 		source := Source{Scope: planeScope(name), Channel: drift.ChannelWatch, State: Silent}
 		if retired := r[name]; !retired.IsZero() && !retired.After(period.Until) {
@@ -42,7 +42,7 @@ func (r Roster) sources(period drift.Span) (sources []Source) {
 
 // retired returns when a feed ceased to be expected, if it had by a time: with
 // its control plane or, for CloudTrail, with the last collector that read it.
-func (r Roster) retired(f *feed, now time.Time) (last time.Time) {
+func (r ExpectedCollectors) retired(f *feed, now time.Time) (last time.Time) {
 	names := f.collectors
 	if f.scope.Source == drift.SourceKubernetes {
 		names = []string{f.scope.ControlPlane}
@@ -58,7 +58,7 @@ func (r Roster) retired(f *feed, now time.Time) (last time.Time) {
 
 // retire marks the feeds from which no more is expected. A trail that a control
 // plane in service still needs, and that nobody else reads, is not one of them.
-func (s survey) retire(r Roster) {
+func (s survey) retire(r ExpectedCollectors) {
 	for _, f := range s.feeds {
 		f.retired = r.retired(f, s.now)
 	}

@@ -9,10 +9,10 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
-// cover takes in a batch's coverage and touches the resources that await it. It
+// addCoverage takes in a batch's coverage and touches the resources that await it. It
 // returns the reports that add anything, joined with those before them, so that
 // years of heartbeats are one span.
-func (w *writer) cover(batch []drift.Evidence, touched touches) []drift.Evidence {
+func (w *writer) addCoverage(batch []drift.Evidence, dirty dirtySet) []drift.Evidence {
 	type name struct {
 		feed string
 		from time.Time
@@ -24,7 +24,7 @@ func (w *writer) cover(batch []drift.Evidence, touched touches) []drift.Evidence
 		}
 		report := *e.Coverage
 		// A report of one instant fills no gap, and still moves the clock.
-		w.agenda.touch(touched, report.Scope,
+		w.waits.markWaiting(dirty, report.Scope,
 			w.coverage.Add(e).With(drift.Span{From: report.Until, Until: report.Until}))
 
 		feed := store.Feed(e)
@@ -43,8 +43,8 @@ func (w *writer) cover(batch []drift.Evidence, touched touches) []drift.Evidence
 	return slices.Collect(maps.Values(joined))
 }
 
-// An agenda holds the periods whose coverage resources are waiting for.
-type agenda map[drift.Scope]map[drift.ResourceID]drift.Spans
+// A waitIndex holds the periods whose coverage resources are waiting for.
+type waitIndex map[drift.Scope]map[drift.ResourceID]drift.Spans
 
 // waits includes the resource's due time: a control plane's clock is the end of
 // its coverage, so to wait for a time is to await coverage from then on.
@@ -58,7 +58,7 @@ func waits(state store.State) []drift.Wait {
 	})
 }
 
-func (a agenda) add(state store.State) {
+func (a waitIndex) add(state store.State) {
 	for _, wait := range waits(state) {
 		if a[wait.Scope] == nil {
 			a[wait.Scope] = map[drift.ResourceID]drift.Spans{}
@@ -67,7 +67,7 @@ func (a agenda) add(state store.State) {
 	}
 }
 
-func (a agenda) remove(state store.State) {
+func (a waitIndex) remove(state store.State) {
 	for _, wait := range waits(state) {
 		delete(a[wait.Scope], state.ID)
 		if len(a[wait.Scope]) == 0 {
@@ -76,8 +76,8 @@ func (a agenda) remove(state store.State) {
 	}
 }
 
-// touch adds the resources that await news of a scope.
-func (a agenda) touch(touched touches, scope drift.Scope, news drift.Spans) {
+// markWaiting adds the resources that await news of a scope.
+func (a waitIndex) markWaiting(dirty dirtySet, scope drift.Scope, news drift.Spans) {
 	for awaited, resources := range a {
 		if !bears(scope, awaited) {
 			continue
@@ -85,7 +85,7 @@ func (a agenda) touch(touched touches, scope drift.Scope, news drift.Spans) {
 		for id, spans := range resources {
 			for _, span := range spans {
 				if i := slices.IndexFunc(news, span.Overlaps); i >= 0 {
-					touched.add(id, touch{since: drift.Later(span.From, news[i].From), urgent: true})
+					dirty.add(id, dirtyMark{since: drift.Later(span.From, news[i].From), urgent: true})
 				}
 			}
 		}
