@@ -7,9 +7,9 @@ import (
 )
 
 // ParseLabels reads a filter of KEY=VALUE pairs, of which each text may hold
-// several between commas.
-func ParseLabels(texts ...string) (map[string]string, error) {
-	var labels map[string]string
+// several between commas. It returns them as LabelPairs does.
+func ParseLabels(texts ...string) ([]string, error) {
+	labels := map[string]string{}
 	for pair := range strings.SplitSeq(strings.Join(texts, ","), ",") {
 		key, value, _ := strings.Cut(pair, "=")
 		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
@@ -20,12 +20,10 @@ func ParseLabels(texts ...string) (map[string]string, error) {
 			return nil, fmt.Errorf("%.60q is not like environment=production: separate several with commas", pair)
 		case labels[key] != "" && labels[key] != value:
 			return nil, fmt.Errorf("%.60q cannot have two values, since all labels must match: keep one", key)
-		case labels == nil:
-			labels = map[string]string{}
 		}
 		labels[key] = value
 	}
-	return labels, nil
+	return LabelPairs(labels), nil
 }
 
 // LabelPairs returns labels as KEY=VALUE, in order.

@@ -10,7 +10,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/replay"
-	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
@@ -60,7 +59,7 @@ func synced(at time.Duration) []drift.Evidence {
 
 // deployedAt lists what had been applied at the start of each incident.
 func (r *rig) deployedAt() (sources []string) {
-	for _, incident := range r.list(store.Filter{}) {
+	for _, incident := range r.list(drift.Filter{}) {
 		sources = append(sources, fmt.Sprint(incident.Owner.Sources))
 	}
 	slices.Sort(sources)
@@ -81,12 +80,12 @@ func TestASyncCorrelatesOnlyWhatItBearsOn(t *testing.T) {
 	r.take(fleet, watched(9*day), pipelinetest.Read(0, 9*day))
 	expect.Alike(t, "revisions", slices.Repeat([]string{"[{git  30m0s}]"}, 50), r.deployedAt())
 
-	before := r.list(store.Filter{})
+	before := r.list(drift.Filter{})
 	_, unrelated := r.cost(above(7*hour, "GitRepository", "flux", "other", drift.Ancestor{Role: drift.RoleSource}))
 	if _, read := r.cost(synced(7 * hour)); read > 2*unrelated {
 		t.Errorf("a sync read %d bytes, and news of nobody's repository %d", read, unrelated)
 	}
-	expect.Alike(t, "incidents after a sync", before, r.list(store.Filter{}))
+	expect.Alike(t, "incidents after a sync", before, r.list(drift.Filter{}))
 
 	// A late one revises incidents that are behind their snapshots, also after a restart.
 	r.restart()
@@ -140,5 +139,5 @@ func TestOwnersDoNotDependOnOrder(t *testing.T) {
 	expect.Alike(t, "revisions", slices.Concat(slices.Repeat([]string{"[{git  0s}]"}, 3),
 		slices.Repeat([]string{"[{git  2h0m0s}]"}, 3)), r.deployedAt())
 	expect.Alike(t, "incidents", pipelinetest.Plain(replay.All(r.rules, r.evidence, time.Time{}).Incidents),
-		pipelinetest.Plain(r.list(store.Filter{})))
+		pipelinetest.Plain(r.list(drift.Filter{})))
 }

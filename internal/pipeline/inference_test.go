@@ -8,7 +8,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/replay"
-	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
@@ -43,7 +42,7 @@ func TestWhatOneResourceShowsRevisesTheOthers(t *testing.T) {
 			t.Fatalf("%s it is %s, want %s", when, got, outcome)
 		}
 		replayed := replay.All(r.rules, r.evidence, time.Time{}).Incidents
-		expect.Alike(t, "incidents "+when, pipelinetest.Plain(replayed), pipelinetest.Plain(r.list(store.Filter{})))
+		expect.Alike(t, "incidents "+when, pipelinetest.Plain(replayed), pipelinetest.Plain(r.list(drift.Filter{})))
 	}
 	want("with only a user agent to go by", drift.Undone)
 

@@ -13,7 +13,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/replay"
-	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
@@ -77,7 +76,7 @@ func TestAnAuditPassesRightAfterACutAnywhere(t *testing.T) {
 		r.restart()
 		r.sound("after a cut at insert " + plane)
 		incidents++
-		expect.Alike(t, "incidents after a cut at insert "+plane, incidents, len(r.list(store.Filter{})))
+		expect.Alike(t, "incidents after a cut at insert "+plane, incidents, len(r.list(drift.Filter{})))
 	}
 }
 
@@ -332,7 +331,7 @@ func TestRetention(t *testing.T) {
 	}
 	stands := func(when string) {
 		t.Helper()
-		expect.Alike(t, "incidents "+when, kept(), pipelinetest.Plain(r.list(store.Filter{Withdrawn: true})))
+		expect.Alike(t, "incidents "+when, kept(), pipelinetest.Plain(r.list(drift.Filter{Withdrawn: true})))
 		r.sound(when)
 	}
 
@@ -371,7 +370,7 @@ func TestRetentionChangesNoLastingIncident(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.take(history(rand.New(rand.NewPCG(3, 0))))
-	all := r.list(store.Filter{})
+	all := r.list(drift.Filter{})
 	for before := 3*hour + 7*minute; before < 24*hour; before += 6 * hour {
 		if r.expire(before) == 0 && before < 12*hour {
 			t.Errorf("nothing expired before %s", before)
@@ -379,7 +378,7 @@ func TestRetentionChangesNoLastingIncident(t *testing.T) {
 		all = slices.DeleteFunc(all, func(in drift.Incident) bool {
 			return in.Window.End != nil && in.Window.End.Latest.Before(pipelinetest.At(before))
 		})
-		expect.Alike(t, fmt.Sprint("incidents after ", before), all, r.list(store.Filter{Withdrawn: true}))
+		expect.Alike(t, fmt.Sprint("incidents after ", before), all, r.list(drift.Filter{Withdrawn: true}))
 	}
 	r.sound("at the end")
 }
@@ -405,7 +404,7 @@ func TestRetentionRereadsOnlyWhatHasComeOfAge(t *testing.T) {
 	if read[2*day] > read[day]/4 {
 		t.Errorf("the first expiry read %d bytes, and the next %d", read[day], read[2*day])
 	}
-	expect.Alike(t, "incidents that are left of the busy one", 1, len(r.list(store.Filter{Name: busy.Name})))
+	expect.Alike(t, "incidents that are left of the busy one", 1, len(r.list(drift.Filter{Name: busy.Name})))
 	expect.Alike(t, "the open incident", standing, r.only(open))
 	r.sound("at the end")
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/replay"
-	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
@@ -32,7 +31,7 @@ func (r *rig) agreesWithReplay() {
 	r.t.Helper()
 	want := replay.All(r.rules, r.evidence, time.Time{})
 	expect.Alike(r.t, "incidents against replay's",
-		pipelinetest.Plain(want.Incidents), pipelinetest.Plain(r.list(store.Filter{})))
+		pipelinetest.Plain(want.Incidents), pipelinetest.Plain(r.list(drift.Filter{})))
 	expect.Alike(r.t, "unmatched writes against replay's", len(want.Unmatched), r.unmatched())
 	loops, err := r.store.Loops(r.t.Context(), "", drift.Span{})
 	expect.OK(r.t, err)
@@ -110,7 +109,7 @@ func TestCloudTrailBeforeItsResourceIsKnown(t *testing.T) {
 	r.take(b.Opened(24*minute), b.Closed(30*minute+second), bucket{Name: "nobody's"}.Opened(minute))
 	r.take(b.Opened(24 * minute))
 	expect.Alike(t, "unmatched writes", 3, r.unmatched())
-	expect.Alike(t, "incidents", nil, r.list(store.Filter{}))
+	expect.Alike(t, "incidents", nil, r.list(drift.Filter{}))
 
 	r.restart()
 	r.take(b.Seen(0, true), b.Reverted(30*minute, 1), watched(31*minute))
@@ -163,9 +162,9 @@ func TestAWSsWordOverrulesAFiles(t *testing.T) {
 
 		expect.Alike(t, "start", pipelinetest.At(2*minute), r.only(changed).Window.Start.Earliest)
 		expect.Alike(t, "revision", 1, r.only(changed).Revision)
-		expect.Alike(t, "the file's incidents", nil, r.list(store.Filter{Name: blamed.Name}))
+		expect.Alike(t, "the file's incidents", nil, r.list(drift.Filter{Name: blamed.Name}))
 		expect.Alike(t, "a withdrawn one is left",
-			fileFirst, len(r.list(store.Filter{Name: blamed.Name, Withdrawn: true})) == 1)
+			fileFirst, len(r.list(drift.Filter{Name: blamed.Name, Withdrawn: true})) == 1)
 		expect.Alike(t, "unmatched writes", 0, r.unmatched())
 	}
 }
@@ -223,7 +222,7 @@ func TestIncidentsAndIDsEqualReplays(t *testing.T) {
 		n := min(1+dice.IntN(48), len(rest))
 		r.take(rest[:n])
 		rest = rest[n:]
-		for _, in := range r.list(store.Filter{}) {
+		for _, in := range r.list(drift.Filter{}) {
 			shown[in.ID] = true
 		}
 		if dice.IntN(5) == 0 {
@@ -270,7 +269,7 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 					unwatched.Seen(0, true), unwatched.Reverted(2*hour+minute, 1),
 					pipelinetest.Watched(plane, 0, hour), pipelinetest.Watched(plane, 2*hour, 4*hour+minute),
 				)
-				shown := r.list(store.Filter{ControlPlane: plane})
+				shown := r.list(drift.Filter{ControlPlane: plane})
 				pieces := [][]drift.Evidence{
 					late.Seen(5*hour, true),
 					slices.Concat(fresh.Seen(0, true), fresh.Opened(5*hour-minute), late.Opened(24*minute),
@@ -296,7 +295,7 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 					r.take(pieces...)
 				}
 
-				incidents := r.list(store.Filter{ControlPlane: plane, Withdrawn: true})
+				incidents := r.list(drift.Filter{ControlPlane: plane, Withdrawn: true})
 				expect.Alike(t, "incidents after a cut at insert "+plane, pipelinetest.Plain(
 					replay.All(r.rules, r.evidence, time.Time{}).Incidents), pipelinetest.Plain(incidents))
 				var revisions []int
@@ -426,7 +425,7 @@ func TestOtherRules(t *testing.T) {
 	r.rules.ProviderPrincipals = []string{"*"}
 	r.restart()
 	r.take(touched.Seen(7*hour, true), watched(7*hour))
-	expect.Alike(t, "incidents from an outdated snapshot", nil, r.list(store.Filter{Name: touched.Name}))
+	expect.Alike(t, "incidents from an outdated snapshot", nil, r.list(drift.Filter{Name: touched.Name}))
 
 	var last pipeline.Progress
 	var stages []ledger.Stage

@@ -74,7 +74,7 @@ func TestOnlyLiveDriftIsNewsUnderNewRules(t *testing.T) {
 	r.rules.ProviderPrincipals = []string{"*"}
 	r.restart()
 	r.take(past.Seen(0, true), past.Opened(minute), past.Closed(2*minute), live.Seen(0, true), watched(hour))
-	expect.Alike(t, "incidents while everyone is the provider", nil, r.list(store.Filter{}))
+	expect.Alike(t, "incidents while everyone is the provider", nil, r.list(drift.Filter{}))
 
 	r.rules = shared.rules
 	r.restart()

@@ -237,7 +237,7 @@ func (r *rig) cost(parts ...[]drift.Evidence) (requests, bytesRead int64) {
 	return r.tap.requests.Load(), r.tap.bytesRead.Load()
 }
 
-func (r *rig) list(f store.Filter) []drift.Incident {
+func (r *rig) list(f drift.Filter) []drift.Incident {
 	r.t.Helper()
 	incidents, _, err := r.store.Page(r.t.Context(), f, "", "", 100_000)
 	expect.OK(r.t, err)
@@ -247,7 +247,7 @@ func (r *rig) list(f store.Filter) []drift.Incident {
 // only returns a bucket's one incident.
 func (r *rig) only(b pipelinetest.Bucket) drift.Incident {
 	r.t.Helper()
-	incidents := r.list(store.Filter{ControlPlane: b.Plane, Name: b.Name})
+	incidents := r.list(drift.Filter{ControlPlane: b.Plane, Name: b.Name})
 	if len(incidents) != 1 {
 		r.t.Fatalf("%s has %d incidents, want one: %+v", b.Name, len(incidents), incidents)
 	}

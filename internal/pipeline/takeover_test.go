@@ -131,7 +131,7 @@ func TestAnImportIsCorrelatedOnceAndHoldsUpNothingLive(t *testing.T) {
 	offer(imported(recorded.Seen(0, true), recorded.Reverted(30*minute, 1)))
 	offer(imported(recorded.Opened(24*minute)), live.Seen(0, true), live.Opened(minute), watched(2*minute))
 	expect.Alike(t, "the live incident", drift.Pending, r.only(live).Outcome)
-	expect.Alike(t, "imported incidents before their coverage", nil, r.list(store.Filter{Name: recorded.Name}))
+	expect.Alike(t, "imported incidents before their coverage", nil, r.list(drift.Filter{Name: recorded.Name}))
 	offer(imported(recorded.Closed(30*minute+second), watched(hour)))
 	expect.Alike(t, "revision", 1, r.only(recorded).Revision)
 
@@ -146,7 +146,7 @@ func TestAnImportIsCorrelatedOnceAndHoldsUpNothingLive(t *testing.T) {
 	await := func(b bucket) {
 		t.Helper()
 		for deadline := time.Now().Add(
-			2 * minute); len(r.list(store.Filter{Name: b.Name})) == 0; time.Sleep(100 * time.Millisecond) {
+			2 * minute); len(r.list(drift.Filter{Name: b.Name})) == 0; time.Sleep(100 * time.Millisecond) {
 			if time.Now().After(deadline) {
 				t.Fatalf("%s was never correlated", b.Name)
 			}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 	"unique"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
 // A facetCache remembers how many incidents stand and which facets they have, so
@@ -47,7 +49,7 @@ func (f *Facets) lists() []*[]string {
 }
 
 // onlyPlanes reports whether the filter selects by nothing but control plane.
-func (f Filter) onlyPlanes() bool {
+func onlyPlanes(f drift.Filter) bool {
 	f.ControlPlanes, f.ControlPlane = nil, ""
 	// An empty list selects all, as no list does.
 	for _, field := range reflect.ValueOf(f).Fields() {
@@ -60,7 +62,7 @@ func (f Filter) onlyPlanes() bool {
 
 // cachedFacets returns the facets and the number of the incidents in the control
 // planes that a filter selects.
-func (s *Store) cachedFacets(ctx context.Context, f Filter) (facets Facets, incidents int, err error) {
+func (s *Store) cachedFacets(ctx context.Context, f drift.Filter) (facets Facets, incidents int, err error) {
 	s.facetCache.Lock()
 	defer s.facetCache.Unlock()
 	if err := s.recount(ctx); err != nil {
@@ -133,7 +135,7 @@ func (c *facetCache) add(counts []facetCount, sign int) {
 }
 
 func (s *Store) countsOf(ctx context.Context, days []int64) (map[int64][]facetCount, error) {
-	q, err := s.list("facets", Filter{}, time.Now(), params{"days": days})
+	q, err := s.list("facets", drift.Filter{}, time.Now(), params{"days": days})
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +152,8 @@ func (s *Store) countsOf(ctx context.Context, days []int64) (map[int64][]facetCo
 				n = int(r.Incidents)
 			}
 			for _, value := range *values {
-				counts[r.Day] = append(counts[r.Day], facetCount{unique.Make(facetValue{r.ControlPlanes[0], facet, value}), n})
+				counts[r.Day] = append(counts[r.Day],
+					facetCount{unique.Make(facetValue{r.ControlPlanes[0], facet, value}), n})
 			}
 		}
 		return nil

@@ -14,8 +14,8 @@ import (
 )
 
 // Count returns how many incidents a filter selects.
-func (s *Store) Count(ctx context.Context, f Filter) (int, error) {
-	if f.onlyPlanes() {
+func (s *Store) Count(ctx context.Context, f drift.Filter) (int, error) {
+	if onlyPlanes(f) {
 		_, incidents, err := s.cachedFacets(ctx, f)
 		return incidents, err
 	}
@@ -32,7 +32,7 @@ func (s *Store) Count(ctx context.Context, f Filter) (int, error) {
 // Each passes every incident that a filter selects to a function, until it
 // fails. They come newest first by their starts as first recorded. Unlike pages
 // they are read at one moment, so that no revision can hide one or repeat it.
-func (s *Store) Each(ctx context.Context, f Filter, each func(drift.Incident) error) error {
+func (s *Store) Each(ctx context.Context, f drift.Filter, each func(drift.Incident) error) error {
 	const batch = 2048
 	q, err := s.list("each", f, time.Now(), nil)
 	if err != nil {
@@ -64,7 +64,7 @@ func (s *Store) Each(ctx context.Context, f Filter, each func(drift.Incident) er
 }
 
 // All is Each as an iterator. An error is the last thing that it yields.
-func (s *Store) All(ctx context.Context, f Filter) iter.Seq2[drift.Incident, error] {
+func (s *Store) All(ctx context.Context, f drift.Filter) iter.Seq2[drift.Incident, error] {
 	return func(yield func(drift.Incident, error) bool) {
 		stopped := errors.New("stopped")
 		err := s.Each(ctx, f, func(in drift.Incident) error {

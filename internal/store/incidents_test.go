@@ -63,12 +63,12 @@ func sampleIncidents() []drift.Incident {
 	return []drift.Incident{closed, open, odd, withdrawn, superseded}
 }
 
-func listed(t *testing.T, s *Store, f Filter) []string {
+func listed(t *testing.T, s *Store, f drift.Filter) []string {
 	t.Helper()
 	return sorted(t, s, f, "", 10)
 }
 
-func sorted(t *testing.T, s *Store, f Filter, order Order, pageSize int) (ids []string) {
+func sorted(t *testing.T, s *Store, f drift.Filter, order Order, pageSize int) (ids []string) {
 	t.Helper()
 	for cursor := ""; ; {
 		page, next, err := s.Page(t.Context(), f, order, cursor, pageSize)
@@ -90,18 +90,18 @@ func testRevisions(t *testing.T, s *Store) {
 	for _, in := range []drift.Incident{first, first, moved, moved} {
 		expect.OK(t, s.addRevisions(ctx, []drift.Incident{in}))
 	}
-	expect.Alike(t, "list", []string{"first"}, listed(t, s, Filter{}))
+	expect.Alike(t, "list", []string{"first"}, listed(t, s, drift.Filter{}))
 	expect.Alike(t, "view", []string{"('first',2)"}, column(t, s, "SELECT (id, revision) FROM incidents"))
 
 	gone := revised(moved, func(in *drift.Incident) { in.SupersededBy = "second" })
 	second, third := incident("second", 9), incident("third", 8)
 	second.SupersededBy = "third"
 	expect.OK(t, s.addRevisions(ctx, []drift.Incident{gone, second, third}))
-	expect.Alike(t, "list", []string{"third"}, listed(t, s, Filter{Withdrawn: true}))
+	expect.Alike(t, "list", []string{"third"}, listed(t, s, drift.Filter{Withdrawn: true}))
 	expect.Alike(t, "view", []string{"third"}, column(t, s, "SELECT id FROM incidents"))
 	expect.Alike(t, "view by the old start", nil,
 		column(t, s, "SELECT id FROM incidents WHERE start_earliest > '2026-03-02 12:09:30'"))
-	expect.Alike(t, "list by the old start", nil, listed(t, s, Filter{Within: drift.Span{Until: minute(0)}}))
+	expect.Alike(t, "list by the old start", nil, listed(t, s, drift.Filter{To: minute(0)}))
 
 	got, err := s.Incident(ctx, "first")
 	expect.OK(t, err)
@@ -145,65 +145,67 @@ func testRecent(t *testing.T, s *Store) {
 func testFilters(t *testing.T, s *Store) {
 	expect.OK(t, s.addRevisions(t.Context(), sampleIncidents()))
 	for name, c := range map[string]struct {
-		filter Filter
+		filter drift.Filter
 		want   []string
 	}{
-		"none":          {Filter{}, []string{"odd", "open", "closed"}},
-		"withdrawn too": {Filter{Withdrawn: true}, []string{"withdrawn", "odd", "open", "closed"}},
+		"none":          {drift.Filter{}, []string{"odd", "open", "closed"}},
+		"withdrawn too": {drift.Filter{Withdrawn: true}, []string{"withdrawn", "odd", "open", "closed"}},
 		"a period keeps old open ones": {
-			Filter{Within: drift.Span{From: minute(20), Until: minute(25)}}, []string{"open"},
+			drift.Filter{From: minute(20), To: minute(25)}, []string{"open"},
 		},
 		"a period that touches the end": {
-			Filter{Within: drift.Span{From: minute(5).Add(time.Second), Until: minute(6)}}, []string{"closed"},
+			drift.Filter{From: minute(5).Add(time.Second), To: minute(6)}, []string{"closed"},
 		},
 		"a period past any column": {
-			Filter{Within: drift.Span{From: minute(0).AddDate(-900, 0, 0), Until: minute(0).AddDate(900, 0, 0)}},
+			drift.Filter{From: minute(0).AddDate(-900, 0, 0), To: minute(0).AddDate(900, 0, 0)},
 			[]string{"odd", "open", "closed"},
 		},
-		"control plane": {Filter{ControlPlane: "prod"}, []string{"open", "closed"}},
+		"control plane": {drift.Filter{ControlPlane: "prod"}, []string{"open", "closed"}},
 		"a label": {
-			Filter{Labels: map[string]string{"environment": "prod"}}, []string{"open", "closed"},
+			drift.Filter{Labels: []string{"environment=prod"}}, []string{"open", "closed"},
 		},
 		"all of the labels": {
-			Filter{Labels: map[string]string{"environment": "prod", "team": "billing"}}, []string{"closed"},
+			drift.Filter{Labels: []string{"environment=prod", "team=billing"}}, []string{"closed"},
 		},
-		"another label's value":         {Filter{Labels: map[string]string{"team": "prod"}}, nil},
-		"owner":                         {Filter{Owner: hostile}, []string{"odd"}},
-		"an owner among the words":      {Filter{Search: "ArgoCD"}, []string{"closed"}},
-		"account":                       {Filter{Account: "111122223333"}, []string{"open", "closed"}},
-		"kind in another case":          {Filter{Kind: "bucket"}, []string{"open", "closed"}},
-		"name in the cloud":             {Filter{Name: "invoices-x7k2p"}, []string{"open", "closed"}},
-		"actor in another case":         {Filter{Actor: "oncall@EXAMPLE.com"}, []string{"closed"}},
-		"a later change's actor by ARN": {Filter{Actor: "arn:second"}, []string{"closed"}},
+		"another label's value":         {drift.Filter{Labels: []string{"team=prod"}}, nil},
+		"owner":                         {drift.Filter{Owner: hostile}, []string{"odd"}},
+		"an owner among the words":      {drift.Filter{Search: "ArgoCD"}, []string{"closed"}},
+		"account":                       {drift.Filter{Account: "111122223333"}, []string{"open", "closed"}},
+		"kind in another case":          {drift.Filter{Kind: "bucket"}, []string{"open", "closed"}},
+		"name in the cloud":             {drift.Filter{Name: "invoices-x7k2p"}, []string{"open", "closed"}},
+		"actor in another case":         {drift.Filter{Actor: "oncall@EXAMPLE.com"}, []string{"closed"}},
+		"a later change's actor by ARN": {drift.Filter{Actor: "arn:second"}, []string{"closed"}},
 		"outcomes": {
-			Filter{Outcomes: []string{"reverted", "paused", hostile}}, []string{"odd", "closed"},
+			drift.Filter{Outcomes: []drift.Outcome{"reverted", "paused", hostile}}, []string{"odd", "closed"},
 		},
 		"text stays text": {
-			Filter{ControlPlane: hostile, Account: hostile, Kind: hostile, Name: hostile, Actor: hostile},
+			drift.Filter{ControlPlane: hostile, Account: hostile, Kind: hostile, Name: hostile, Actor: hostile},
 			[]string{"odd"},
 		},
-		"nothing":                      {Filter{Name: "%"}, nil},
-		"the planes that one may see":  {Filter{ControlPlanes: []string{hostile, "test"}}, []string{"odd"}},
-		"a plane that one may not see": {Filter{ControlPlanes: []string{"test"}, ControlPlane: "prod"}, nil},
-		"no plane at all":              {Filter{ControlPlanes: []string{}}, nil},
-		"IDs":                          {Filter{IDs: []string{"open", "superseded"}}, []string{"open"}},
-		"one resource":                 {Filter{Resource: "prod/1"}, []string{"open", "closed"}},
-		"severities":                   {Filter{Severities: []string{"high", "critical"}}, []string{"closed"}},
-		"a control, not its prefix":    {Filter{Control: "SOC2:cc8"}, []string{"open"}},
-		"a framework":                  {Filter{Control: "nist"}, []string{"closed"}},
-		"still open":                   {Filter{Open: true}, []string{"odd", "open"}},
-		"overdue, unless excepted":     {Filter{Overdue: true}, []string{"odd", "closed"}},
-		"all words, in any case":       {Filter{Search: " putbucketACL  Invoices "}, []string{"closed"}},
-		"a word too many":              {Filter{Search: "putbucketacl logs"}, nil},
-		"words stay text":              {Filter{Search: hostile}, []string{"odd"}},
-		"a wildcard is no wildcard":    {Filter{Search: "inv_ices"}, nil},
+		"nothing":                      {drift.Filter{Name: "%"}, nil},
+		"the planes that one may see":  {drift.Filter{ControlPlanes: []string{hostile, "test"}}, []string{"odd"}},
+		"a plane that one may not see": {drift.Filter{ControlPlanes: []string{"test"}, ControlPlane: "prod"}, nil},
+		"no plane at all":              {drift.Filter{ControlPlanes: []string{}}, nil},
+		"IDs":                          {drift.Filter{IDs: []string{"open", "superseded"}}, []string{"open"}},
+		"one resource":                 {drift.Filter{Resource: "prod/1"}, []string{"open", "closed"}},
+		"severities": {
+			drift.Filter{Severities: []drift.Severity{"high", "critical"}}, []string{"closed"},
+		},
+		"a control, not its prefix": {drift.Filter{Control: "SOC2:cc8"}, []string{"open"}},
+		"a framework":               {drift.Filter{Control: "nist"}, []string{"closed"}},
+		"still open":                {drift.Filter{Open: true}, []string{"odd", "open"}},
+		"overdue, unless excepted":  {drift.Filter{Overdue: true}, []string{"odd", "closed"}},
+		"all words, in any case":    {drift.Filter{Search: " putbucketACL  Invoices "}, []string{"closed"}},
+		"a word too many":           {drift.Filter{Search: "putbucketacl logs"}, nil},
+		"words stay text":           {drift.Filter{Search: hostile}, []string{"odd"}},
+		"a wildcard is no wildcard": {drift.Filter{Search: "inv_ices"}, nil},
 	} {
 		expect.Alike(t, name, c.want, listed(t, s, c.filter))
 	}
 	expect.Alike(t, "overdue and excepted in the view",
 		[]string{"('closed',true,false)", "('odd',true,false)", "('open',false,true)"},
 		column(t, s, "SELECT (id, overdue, excepted) FROM incidents ORDER BY id"))
-	facets, err := s.Facets(t.Context(), Filter{ControlPlanes: []string{"prod"}})
+	facets, err := s.Facets(t.Context(), drift.Filter{ControlPlanes: []string{"prod"}})
 	expect.OK(t, err)
 	expect.Alike(t, "facets", Facets{
 		ControlPlanes: []string{"prod"}, Accounts: []string{"111122223333"}, Kinds: []string{"Bucket"},
@@ -214,7 +216,7 @@ func testFilters(t *testing.T, s *Store) {
 		expect.Alike(t, "owner and labels in "+view, []string{"argocd:billing"},
 			column(t, s, "SELECT owner FROM "+view+" WHERE labels['team'] = 'billing'"))
 	}
-	owners, err := s.ByOwner(t.Context(), Filter{Within: drift.Span{Until: minute(40)}})
+	owners, err := s.ByOwner(t.Context(), drift.Filter{To: minute(40)})
 	expect.OK(t, err)
 	expect.Alike(t, "by owner", []OwnerTally{
 		{"argocd:billing", Tally{Incidents: 1, Resources: 1, Overdue: 1, AwaitingReview: 1, ExposedSeconds: 301}},
@@ -264,13 +266,13 @@ func testPaging(t *testing.T, s *Store) {
 		for _, in := range incidents {
 			want = append(want, in.ID)
 		}
-		expect.Alike(t, "IDs by "+string(order), want, sorted(t, s, Filter{}, order, 13))
+		expect.Alike(t, "IDs by "+string(order), want, sorted(t, s, drift.Filter{}, order, 13))
 	}
 
-	_, next, err := s.Page(t.Context(), Filter{}, "duration", "", 1)
+	_, next, err := s.Page(t.Context(), drift.Filter{}, "duration", "", 1)
 	expect.OK(t, err)
 	for order, cursor := range map[Order]string{"severity": next, "start": "Zm9v", "-start": "!", "id; --": ""} {
-		if _, _, err := s.Page(t.Context(), Filter{}, order, cursor, 1); !errors.Is(err, ErrCursor) {
+		if _, _, err := s.Page(t.Context(), drift.Filter{}, order, cursor, 1); !errors.Is(err, ErrCursor) {
 			t.Errorf("order %q with cursor %q gave %v", order, cursor, err)
 		}
 	}
@@ -285,7 +287,7 @@ func testEach(t *testing.T, s *Store) {
 	expect.OK(t, s.addRevisions(ctx, incidents))
 	expect.OK(t, s.addReviews(ctx, []drift.Review{reviewOf(incidents[2099], 1, drift.Authorized)}))
 	var got []drift.Incident
-	expect.OK(t, s.Each(ctx, Filter{}, func(in drift.Incident) error {
+	expect.OK(t, s.Each(ctx, drift.Filter{}, func(in drift.Incident) error {
 		// A start that moves back would be listed twice by pages.
 		got = append(got, in)
 		if len(got) == 1 {
@@ -299,16 +301,16 @@ func testEach(t *testing.T, s *Store) {
 			t.Fatalf("incident %d is %s, %s", i, in.ID, in.Review.State)
 		}
 	}
-	count, err := s.Count(ctx, Filter{})
+	count, err := s.Count(ctx, drift.Filter{})
 	expect.OK(t, err)
 	expect.Alike(t, "count", []int{2100, 2100}, []int{len(got), count})
 
-	for range s.All(ctx, Filter{}) {
+	for range s.All(ctx, drift.Filter{}) {
 		break
 	}
 	cancelled, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if err := s.Each(cancelled, Filter{}, func(drift.Incident) error { cancel(); return nil }); err == nil {
+	if err := s.Each(cancelled, drift.Filter{}, func(drift.Incident) error { cancel(); return nil }); err == nil {
 		t.Error("a list that was cut off passed for complete")
 	}
 }

@@ -44,7 +44,7 @@ func (t Tally) Exposed() time.Duration {
 }
 
 // Overview sums up the incidents that a filter selects.
-func (s *Store) Overview(ctx context.Context, f Filter) (Overview, error) {
+func (s *Store) Overview(ctx context.Context, f drift.Filter) (Overview, error) {
 	tallies, err := s.tallies(ctx, f, false)
 	overview := Overview{Tally: tallies["all"]}
 	for _, severity := range slices.Backward(drift.Severities()) {
@@ -62,7 +62,7 @@ type OwnerTally struct {
 
 // ByOwner sums up what a filter selects for each owner, in the order of their
 // names. The incidents that have none come last.
-func (s *Store) ByOwner(ctx context.Context, f Filter) ([]OwnerTally, error) {
+func (s *Store) ByOwner(ctx context.Context, f drift.Filter) ([]OwnerTally, error) {
 	tallies, err := s.tallies(ctx, f, true)
 	owners := make([]OwnerTally, 0, len(tallies))
 	for _, name := range slices.Sorted(maps.Keys(tallies)) {
@@ -74,7 +74,7 @@ func (s *Store) ByOwner(ctx context.Context, f Filter) ([]OwnerTally, error) {
 	return owners, err
 }
 
-func (s *Store) tallies(ctx context.Context, f Filter, byOwner bool) (map[string]Tally, error) {
+func (s *Store) tallies(ctx context.Context, f drift.Filter, byOwner bool) (map[string]Tally, error) {
 	q, err := s.list("overview", f, time.Now(), params{"with_reviews": true, "by_owner": byOwner})
 	if err != nil {
 		return nil, err
@@ -113,8 +113,8 @@ type Facets struct {
 }
 
 // Facets returns the values by which a filter could be narrowed.
-func (s *Store) Facets(ctx context.Context, f Filter) (Facets, error) {
-	if f.onlyPlanes() {
+func (s *Store) Facets(ctx context.Context, f drift.Filter) (Facets, error) {
+	if onlyPlanes(f) {
 		facets, _, err := s.cachedFacets(ctx, f)
 		return facets, err
 	}

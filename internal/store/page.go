@@ -61,7 +61,7 @@ func parseCursor(cursor string, order Order) (position, error) {
 // Page returns up to limit incidents from a cursor on, and the cursor of the
 // next page if there is one. The first page's cursor is empty.
 func (s *Store) Page(
-	ctx context.Context, f Filter, order Order, cursor string, limit int,
+	ctx context.Context, f drift.Filter, order Order, cursor string, limit int,
 ) (incidents []drift.Incident, next string, err error) {
 	after, err := parseCursor(cursor, cmp.Or(order, "-start"))
 	if err != nil || limit < 1 {
@@ -72,10 +72,7 @@ func (s *Store) Page(
 	if by == "start" {
 		name = "page_by_start"
 	}
-	var ranks []string
-	for _, severity := range drift.Severities() {
-		ranks = append(ranks, string(severity))
-	}
+	ranks := drift.Strings(drift.Severities())
 	q, err := s.list(name, f, after.Now, params{
 		"by": by, "descending": descending, "ranks": ranks, "limit": limit + 1,
 		"after_text": after.Text, "after_number": after.Number, "after_start": after.Start, "after_id": after.ID,

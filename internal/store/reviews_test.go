@@ -25,7 +25,8 @@ func testReviews(t *testing.T, s *Store) {
 		in, err := s.Incident(ctx, id)
 		expect.OK(t, err)
 		expect.Alike(t, when, want, in.Review.State)
-		expect.Alike(t, when+", by filter", []string{in.ID}, listed(t, s, Filter{Reviews: []string{string(want)}}))
+		expect.Alike(t, when+", by filter", []string{in.ID},
+			listed(t, s, drift.Filter{Reviews: []string{string(want)}}))
 		expect.Alike(t, when+", in the view", []string{string(want)},
 			column(t, s, fmt.Sprintf("SELECT review_state FROM incidents WHERE id = '%s'", in.ID)))
 	}
@@ -57,7 +58,7 @@ func testReviews(t *testing.T, s *Store) {
 	judge(heir, drift.Unauthorized)
 	stands("after another review", heir.ID, "unauthorized")
 	expect.Alike(t, "by another state", nil,
-		listed(t, s, Filter{Reviews: []string{"authorized", "unreviewed", "reopened"}}))
+		listed(t, s, drift.Filter{Reviews: []drift.ReviewState{"authorized", "unreviewed", "reopened"}}))
 
 	got, err := s.Reviews(ctx, heir)
 	expect.OK(t, err)
@@ -93,7 +94,7 @@ func testOverview(t *testing.T, s *Store) {
 	expect.OK(t, s.addReviews(ctx,
 		[]drift.Review{reviewOf(incidents[1], 1, drift.Authorized), reviewOf(incidents[2], 2, drift.NeedsFollowUp)}))
 
-	got, err := s.Overview(ctx, Filter{Within: drift.Span{From: minute(0), Until: minute(60)}})
+	got, err := s.Overview(ctx, drift.Filter{From: minute(0), To: minute(60)})
 	expect.OK(t, err)
 	expect.Alike(t, "overview", Overview{
 		Tally: Tally{
@@ -114,7 +115,7 @@ func testOverview(t *testing.T, s *Store) {
 			{drift.SeverityInfo, Tally{Incidents: 1, Resources: 1, AwaitingReview: 1, ExposedSeconds: 2 * 60}},
 		},
 	}, got)
-	got, err = s.Overview(ctx, Filter{ControlPlanes: []string{}})
+	got, err = s.Overview(ctx, drift.Filter{ControlPlanes: []string{}})
 	expect.OK(t, err)
 	expect.Alike(t, "overview of nothing", Tally{}, got.Tally)
 }

@@ -36,10 +36,10 @@ func testDerived(t *testing.T, s *Store) {
 		expect.Alike(t, "windows "+when, standing, column(t, s,
 			"SELECT (id, owner, toUnixTimestamp(start_earliest)) FROM windows WHERE end_latest IS NULL OR end_latest "+
 				"> '2026-03-02 12:01:00' ORDER BY id"))
-		for _, f := range []Filter{{}, {ControlPlanes: []string{"test"}}} {
+		for _, f := range []drift.Filter{{}, {ControlPlanes: []string{"test"}}} {
 			facets, count, err := s.cachedFacets(ctx, f)
 			expect.OK(t, err)
-			f.Within.Until = never() // which selects the same, and is read from the table
+			f.To = never() // which selects the same, and is read from the table
 			wantFacets, err := s.Facets(ctx, f)
 			expect.OK(t, err)
 			wantCount, err := s.Count(ctx, f)
@@ -86,10 +86,10 @@ func testDerived(t *testing.T, s *Store) {
 	agree("after some have expired")
 
 	expect.OK(t, s.addRevisions(ctx, []drift.Incident{incident("new", 0)}))
-	_, _, err := s.cachedFacets(ctx, Filter{})
+	_, _, err := s.cachedFacets(ctx, drift.Filter{})
 	expect.OK(t, err)
 	if _, _, err := s.cachedFacets(clickhouse.Context(ctx,
-		clickhouse.WithSettings(clickhouse.Settings{"force_optimize_projection": 1})), Filter{}); err != nil {
+		clickhouse.WithSettings(clickhouse.Settings{"force_optimize_projection": 1})), drift.Filter{}); err != nil {
 		t.Errorf("a census of days that have not changed reads more than their marks: %v", err)
 	}
 }

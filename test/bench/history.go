@@ -92,7 +92,7 @@ func benchHistory(ctx context.Context, b *bench) (err error) {
 		if c.past != nil {
 			want += 365
 		}
-		if found, err := c.pipeline.Store.Count(ctx, store.Filter{}); err != nil || found != want {
+		if found, err := c.pipeline.Store.Count(ctx, drift.Filter{}); err != nil || found != want {
 			return errors.Join(err, fmt.Errorf("%s: %d incidents are stored, and %d should be", c.work, found, want))
 		}
 		if i > 0 {

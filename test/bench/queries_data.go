@@ -94,11 +94,11 @@ func (a *archive) cover(ctx context.Context) error {
 // incidents and one of the oldest. Such a part spans the whole of its table.
 func (a *archive) revise(ctx context.Context) error {
 	const batches, each = 4, 5
-	newest, _, err := a.store.Page(ctx, store.Filter{}, "-start", "", batches*each)
+	newest, _, err := a.store.Page(ctx, drift.Filter{}, "-start", "", batches*each)
 	if err != nil {
 		return err
 	}
-	oldest, _, err := a.store.Page(ctx, store.Filter{}, "start", "", batches)
+	oldest, _, err := a.store.Page(ctx, drift.Filter{}, "start", "", batches)
 	if err != nil {
 		return err
 	}

@@ -29,11 +29,11 @@ type read struct {
 }
 
 func (a *archive) reads(ctx context.Context) ([]read, error) {
-	old, _, err := a.store.Page(ctx, store.Filter{Within: drift.Span{Until: a.now.AddDate(0, 0, -300)}}, "", "", 1)
+	old, _, err := a.store.Page(ctx, drift.Filter{To: a.now.AddDate(0, 0, -300)}, "", "", 1)
 	if err != nil || len(old) == 0 {
 		return nil, cmp.Or(err, store.ErrNotFound)
 	}
-	newest, _, err := a.store.Page(ctx, store.Filter{}, "", "", 1)
+	newest, _, err := a.store.Page(ctx, drift.Filter{}, "", "", 1)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (a *archive) reads(ctx context.Context) ([]read, error) {
 		return nil, err
 	}
 	count := func(s *store.Store) func(context.Context) error {
-		return func(ctx context.Context) error { _, err := s.Count(ctx, store.Filter{}); return err }
+		return func(ctx context.Context) error { _, err := s.Count(ctx, drift.Filter{}); return err }
 	}
 	reads := append([]read{
 		{name: "The list page", bounded: true, run: a.get("/incidents")},

@@ -177,7 +177,7 @@ func (b *bench) importAll(ctx context.Context, r load.Recording) (used usage, da
 		// The time counts only if they are also the right ones.
 		used.wall = time.Since(began)
 		outcomes := map[drift.Outcome]int{}
-		for in, err := range api.Incidents(ctx, client.Filter{}) {
+		for in, err := range api.Incidents(ctx, drift.Filter{}, "") {
 			if err != nil {
 				return err
 			}

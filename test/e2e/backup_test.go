@@ -20,7 +20,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
-	"github.com/driftwindow/driftwindow/internal/cli/client"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
@@ -115,7 +114,7 @@ func (w *world) collects(t *testing.T, queue sandbox.Resource, change func() tru
 	w.collector, err = w.Collect(t.Context(), w.reporter, flags...)
 	expect.OK(t, err)
 	w.incident(t, queue, drift.Reverted, change())
-	report, err := w.reporter.Coverage(t.Context(), client.Scope{})
+	report, err := w.reporter.Coverage(t.Context(), drift.Filter{})
 	expect.OK(t, err)
 	for _, spot := range report.BlindSpots {
 		if spot.Scope.Source == drift.SourceCloudTrail {

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/cli/client"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
@@ -174,7 +173,7 @@ func (w *world) collectorStopped(t *testing.T) {
 	if w.AWS.Traffic().Continued == paged {
 		t.Error("LookupEvents was not paged")
 	}
-	report, err := w.reporter.Coverage(t.Context(), client.Scope{From: watched})
+	report, err := w.reporter.Coverage(t.Context(), drift.Filter{From: watched})
 	expect.OK(t, err)
 	printed := w.run(t, "coverage")
 	if !slices.ContainsFunc(report.BlindSpots, func(s coverage.BlindSpot) bool {

@@ -17,7 +17,6 @@ import (
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
-	"github.com/driftwindow/driftwindow/internal/cli/client"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/promtest"
@@ -119,7 +118,7 @@ func (o overview) expected(t *testing.T, view grafana.View) (map[string]figures,
 	t.Helper()
 	incidents, err := o.reporter.List(t.Context(), sandbox.Resource{})
 	expect.OK(t, err)
-	report, err := o.reporter.Coverage(t.Context(), client.Scope{})
+	report, err := o.reporter.Coverage(t.Context(), drift.Filter{})
 	expect.OK(t, err)
 	plain := func(legend, query string) figures {
 		return o.ask(t, grafana.Document{}, view, grafana.Target{PromQL: query, Legend: legend})

@@ -185,7 +185,7 @@ func (r reader) showsTheSandbox(t *testing.T, s *store.Store) {
 		incidents []drift.Incident
 		exposed   = func(in drift.Incident) time.Duration { return in.Window.Longest(within.Until).Duration() }
 	)
-	for in, err := range s.All(t.Context(), store.Filter{}) {
+	for in, err := range s.All(t.Context(), drift.Filter{}) {
 		expect.OK(t, err)
 		incidents, total = append(incidents, in), total+exposed(in)
 		byActor[in.Actor.Name] = append(byActor[in.Actor.Name], in)
@@ -439,7 +439,8 @@ func (r reader) showsTheHour(t *testing.T, s *store.Store) {
 	annotation := dashboard(t, "annotations/drift-windows")
 	shaded := r.rows(t, annotation, annotation.Target, grafana.View{From: minute(25), To: minute(60)})
 	want := row(minute(50), minute(90),
-		`<a href="http://127.0.0.1:8470/incidents/beyond">Bucket logs (prod)</a>, changed by o\&apos; OR 1 --$__toTime_ms &lt;b&gt;+é`, "medium,reverted")
+		`<a href="http://127.0.0.1:8470/incidents/beyond">Bucket logs (prod)</a>, `+
+			`changed by o\&apos; OR 1 --$__toTime_ms &lt;b&gt;+é`, "medium,reverted")
 	if len(shaded) != 2 || shaded[0] != want || !strings.HasSuffix(shaded[1], `/old">`+queue+"</a> | low,unenforced") {
 		t.Errorf("the annotation gives %q, want %q and then the old open window", shaded, want)
 	}

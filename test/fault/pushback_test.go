@@ -12,6 +12,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/cli/client"
 	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/testutil/awstest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
@@ -90,7 +91,7 @@ func TestAFullStreamPushesBackToTheSource(t *testing.T) {
 
 	c, err := client.New(r.replicas[0].said().URL)
 	expect.OK(t, err)
-	report, err := read(r, "the coverage", func() (coverage.Report, error) { return c.Coverage(r.ctx, client.Scope{}) })
+	report, err := read(r, "the coverage", func() (coverage.Report, error) { return c.Coverage(r.ctx, drift.Filter{}) })
 	expect.OK(t, err)
 	if !slices.ContainsFunc(report.BlindSpots, func(spot coverage.BlindSpot) bool {
 		return spot.Cause == coverage.EvidenceLost && spot.Scope.Account == ro.account

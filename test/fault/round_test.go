@@ -221,7 +221,7 @@ func (ro *round) lookOn(ctx context.Context) {
 			continue
 		}
 		brief, cancel := context.WithTimeout(ctx, 5*time.Second)
-		for in, err := range c.Incidents(brief, client.Filter{Scope: client.Scope{ControlPlane: ro.plane}}) {
+		for in, err := range c.Incidents(brief, drift.Filter{ControlPlane: ro.plane}, "") {
 			if err == nil {
 				ro.shown[in.ID] = true
 			}

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/cli/client"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
@@ -94,7 +93,7 @@ func TestARestoreLosesNothingSilently(t *testing.T) {
 					t.Errorf("%s: the drift that stands since %s has the window %+v", plane, drifted, window)
 				}
 			}
-			report := expect.Must(in.client.Coverage(t.Context(), client.Scope{}))
+			report := expect.Must(in.client.Coverage(t.Context(), drift.Filter{}))
 			for _, region := range regions {
 				stored := slices.ContainsFunc(report.Unmatched, func(u coverage.Unmatched) bool {
 					return u.Region == region
@@ -129,7 +128,7 @@ func trail(region string) drift.Scope {
 func (in *installation) read(region string, until time.Time) {
 	in.Helper()
 	in.until(region+" is read", func() bool {
-		sources := expect.Must(in.client.Coverage(in.Context(), client.Scope{})).Sources
+		sources := expect.Must(in.client.Coverage(in.Context(), drift.Filter{})).Sources
 		return slices.ContainsFunc(sources, func(s coverage.Source) bool {
 			return s.Scope == trail(region) && s.ReadUntil.After(until)
 		})

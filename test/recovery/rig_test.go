@@ -195,7 +195,7 @@ func (in *installation) awaitReporter() {
 			in.Fatal("the reporter has exited")
 		default:
 		}
-		_, err := in.client.Coverage(in.Context(), client.Scope{})
+		_, err := in.client.Coverage(in.Context(), drift.Filter{})
 		return err == nil
 	})
 }
@@ -215,7 +215,7 @@ func (in *installation) watched(name string) {
 	for range 2 {
 		now := time.Now()
 		in.until(name+" is watched", func() bool {
-			for _, s := range expect.Must(in.client.Coverage(in.Context(), client.Scope{})).Sources {
+			for _, s := range expect.Must(in.client.Coverage(in.Context(), drift.Filter{})).Sources {
 				if s.Scope.ControlPlane == name && s.ReadUntil.After(now) {
 					return true
 				}
@@ -227,7 +227,7 @@ func (in *installation) watched(name string) {
 
 // blind reports whether a moment lies in a blind spot of a scope.
 func (in *installation) blind(scope drift.Scope, at time.Time) bool {
-	for _, spot := range expect.Must(in.client.Coverage(in.Context(), client.Scope{})).BlindSpots {
+	for _, spot := range expect.Must(in.client.Coverage(in.Context(), drift.Filter{})).BlindSpots {
 		if spot.Scope == scope && spot.Overlaps(drift.Span{From: at, Until: at}) {
 			return true
 		}
@@ -241,7 +241,7 @@ func watchOf(name string) drift.Scope {
 
 func (in *installation) incidents(controlPlane, name string) (found []drift.Incident) {
 	in.Helper()
-	for incident, err := range in.client.Incidents(in.Context(), client.Filter{Name: name}) {
+	for incident, err := range in.client.Incidents(in.Context(), drift.Filter{Name: name}, "") {
 		expect.OK(in, err)
 		if incident.Resource.ControlPlane == controlPlane {
 			found = append(found, incident)

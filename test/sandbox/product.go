@@ -94,7 +94,7 @@ func (r *Reporter) ready(ctx context.Context) error {
 // List returns the incidents of a resource, or of all if it has no name.
 func (r *Reporter) List(ctx context.Context, of Resource) ([]drift.Incident, error) {
 	var incidents []drift.Incident
-	for in, err := range r.Incidents(ctx, client.Filter{Kind: of.Kind, Name: of.Name}) {
+	for in, err := range r.Incidents(ctx, drift.Filter{Kind: of.Kind, Name: of.Name}, "") {
 		if err != nil {
 			return nil, err
 		}
@@ -107,7 +107,7 @@ func (r *Reporter) List(ctx context.Context, of Resource) ([]drift.Incident, err
 // a moment. The incidents of a batch are stored just after its coverage, so
 // the lack of one means something only once a later moment is known too.
 func (r *Reporter) Knows(ctx context.Context, moment time.Time, sources ...drift.Source) error {
-	report, err := r.Coverage(ctx, client.Scope{})
+	report, err := r.Coverage(ctx, drift.Filter{})
 	if err != nil {
 		return err
 	}

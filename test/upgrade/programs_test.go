@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/cli/client"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/test/aws"
@@ -169,7 +168,7 @@ func (u *upgraded) collector(t *testing.T) {
 		}
 	}
 
-	for _, source := range expect.Must(u.reporter.Coverage(ctx, client.Scope{})).Sources {
+	for _, source := range expect.Must(u.reporter.Coverage(ctx, drift.Filter{})).Sources {
 		if strings.Contains(source.Problem, "checkpoint") {
 			t.Errorf("the collector cannot go on from its checkpoint: %s", source.Problem)
 		}

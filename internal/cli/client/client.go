@@ -46,73 +46,14 @@ func New(address string) (*Client, error) {
 	return &Client{base: base, http: &http.Client{Timeout: timeout}}, nil
 }
 
-// A Scope limits an answer to a period and a control plane. Its zero value is no limit.
-type Scope struct {
-	From, To     time.Time
-	ControlPlane string
-}
-
-// A Filter selects incidents. Its zero value selects all that are not withdrawn.
-type Filter struct {
-	Scope
-	Labels                     map[string]string
-	Owner                      string
-	Account, Kind, Name, Actor string
-	Outcomes                   []drift.Outcome
-	Severities                 []drift.Severity
-	Reviews                    []drift.ReviewState
-	Control, Search            string
-	Open, Overdue, Withdrawn   bool
-	// Sort is as the API takes it, such as -duration.
-	Sort string
-}
-
-func (s Scope) query() url.Values {
-	query := url.Values{}
-	for name, t := range map[string]time.Time{"from": s.From, "to": s.To} {
-		if !t.IsZero() {
-			query.Set(name, t.UTC().Format(time.RFC3339Nano))
-		}
-	}
-	if s.ControlPlane != "" {
-		query.Set("controlPlane", s.ControlPlane)
-	}
-	return query
-}
-
-func (f Filter) query() url.Values {
-	query := f.Scope.query()
-	for name, value := range map[string]string{
-		"account": f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "control": f.Control, "q": f.Search,
-		"sort":  f.Sort,
-		"label": commas(drift.LabelPairs(f.Labels)), "owner": f.Owner,
-		"outcome": commas(f.Outcomes), "severity": commas(f.Severities), "review": commas(f.Reviews),
-	} {
-		if value != "" {
-			query.Set(name, value)
-		}
-	}
-	for name, set := range map[string]bool{"open": f.Open, "overdue": f.Overdue, "withdrawn": f.Withdrawn} {
-		if set {
-			query.Set(name, "true")
-		}
-	}
-	return query
-}
-
-func commas[T ~string](values []T) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = string(value)
-	}
-	return strings.Join(texts, ",")
-}
-
-// Incidents yields every incident that the filter selects, page by page. An
-// error is the last thing that it yields.
-func (c *Client) Incidents(ctx context.Context, f Filter) iter.Seq2[drift.Incident, error] {
+// Incidents yields every incident that the filter selects, page by page, in an order
+// such as -duration or, if that is empty, the API's own. An error is the last thing that it yields.
+func (c *Client) Incidents(ctx context.Context, f drift.Filter, sort string) iter.Seq2[drift.Incident, error] {
 	return func(yield func(drift.Incident, error) bool) {
-		query := f.query()
+		query := f.Query()
+		if sort != "" {
+			query.Set("sort", sort)
+		}
 		query.Set("limit", pageSize)
 		for {
 			var page struct {
@@ -159,10 +100,11 @@ func (c *Client) Evidence(ctx context.Context, id string) ([]drift.Evidence, err
 	return answer.Evidence, err
 }
 
-// Coverage returns what was and was not watched.
-func (c *Client) Coverage(ctx context.Context, s Scope) (coverage.Report, error) {
+// Coverage returns what was and was not watched in a filter's period and control plane.
+func (c *Client) Coverage(ctx context.Context, f drift.Filter) (coverage.Report, error) {
+	scope := drift.Filter{From: f.From, To: f.To, ControlPlane: f.ControlPlane}
 	var report coverage.Report
-	err := c.get(ctx, &report, s.query(), "coverage")
+	err := c.get(ctx, &report, scope.Query(), "coverage")
 	if err == nil && report.Period.Until.IsZero() {
 		err = c.foreign("its answer is no coverage report")
 	}

@@ -22,13 +22,13 @@ func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
 	return server
 }
 
-func list(t *testing.T, address string, f client.Filter) (ids []string, _ error) {
+func list(t *testing.T, address string, f drift.Filter) (ids []string, _ error) {
 	t.Helper()
 	c, err := client.New(address)
 	if err != nil {
 		return nil, err
 	}
-	for in, err := range c.Incidents(t.Context(), f) {
+	for in, err := range c.Incidents(t.Context(), f, "") {
 		if err != nil {
 			return ids, err
 		}
@@ -38,8 +38,8 @@ func list(t *testing.T, address string, f client.Filter) (ids []string, _ error)
 }
 
 func TestIncidentsPagesThroughEverythingWithTheFilter(t *testing.T) {
-	filter := client.Filter{
-		Scope: client.Scope{From: time.Date(2026, 3, 2, 1, 0, 0, 0, time.FixedZone("", 3600)), ControlPlane: "prod"},
+	filter := drift.Filter{
+		From: time.Date(2026, 3, 2, 1, 0, 0, 0, time.FixedZone("", 3600)), ControlPlane: "prod",
 		Actor: "a&b=c", Outcomes: []drift.Outcome{drift.Pending, drift.Paused}, Withdrawn: true,
 	}
 	want := url.Values{
@@ -93,7 +93,7 @@ func TestFailuresAreOneClearLine(t *testing.T) {
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			_, err := list(t, c.address, client.Filter{})
+			_, err := list(t, c.address, drift.Filter{})
 			if got := fmt.Sprint(err); !strings.Contains(got, c.want) || strings.Contains(got, "\n") ||
 				strings.Contains(got, "hunter2") {
 				t.Errorf("error is %q, want one line with %q and no password", got, c.want)

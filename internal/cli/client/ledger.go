@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 )
 
@@ -35,7 +36,7 @@ func (c *Client) Audit(ctx context.Context) (ledger.Audit, error) {
 func (c *Client) Bundle(
 	ctx context.Context, from, to time.Time, keep func(name string, content io.Reader) error,
 ) error {
-	response, err := c.await(ctx, "bundle", Scope{From: from, To: to}.query())
+	response, err := c.await(ctx, "bundle", drift.Filter{From: from, To: to}.Query())
 	if err != nil {
 		return err
 	}

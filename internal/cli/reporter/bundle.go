@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"github.com/driftwindow/driftwindow/internal/cli"
-	"github.com/driftwindow/driftwindow/internal/cli/client"
+	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
 	"github.com/driftwindow/driftwindow/internal/output/render"
 	"github.com/driftwindow/driftwindow/internal/text"
@@ -53,7 +53,7 @@ func (c *Bundle) Run(ctx context.Context, s cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	report, err := service.Coverage(ctx, client.Scope{From: manifest.From, To: manifest.Elapsed().Until})
+	report, err := service.Coverage(ctx, drift.Filter{From: manifest.From, To: manifest.Elapsed().Until})
 	if err != nil {
 		return fmt.Errorf("the bundle is whole, and reporter verify shows its blind spots: %w", err)
 	}

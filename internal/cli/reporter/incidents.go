@@ -55,11 +55,11 @@ type ScopeFlags struct {
 	ControlPlane string   `group:"Filters" placeholder:"NAME" help:"Only this control plane."`
 }
 
-func (f ScopeFlags) scope() (client.Scope, error) {
+func (f ScopeFlags) scope() (drift.Filter, error) {
 	if !f.To.IsZero() && f.To.Before(f.From.Time) {
-		return client.Scope{}, errors.New("--to is before --from: swap them")
+		return drift.Filter{}, errors.New("--to is before --from: swap them")
 	}
-	return client.Scope{From: f.From.Time, To: f.To.Time, ControlPlane: f.ControlPlane}, nil
+	return drift.Filter{From: f.From.Time, To: f.To.Time, ControlPlane: f.ControlPlane}, nil
 }
 
 // WhoseFlags select incidents by whose they are.
@@ -68,7 +68,7 @@ type WhoseFlags struct {
 	Owner string   `group:"Filters" placeholder:"NAME" help:"Only this owner, such as argocd:billing or claim:billing/invoices."`
 }
 
-func (f WhoseFlags) labels() (map[string]string, error) {
+func (f WhoseFlags) labels() ([]string, error) {
 	labels, err := drift.ParseLabels(f.Label...)
 	if err != nil {
 		return nil, fmt.Errorf("--label %w", err)
@@ -107,32 +107,33 @@ func (c *Incidents) Run(ctx context.Context, s cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	summary, err := c.list(s.Out, service.Incidents(ctx, filter), c.Sort, time.Now())
+	summary, err := c.list(s.Out, service.Incidents(ctx, filter, c.Sort), c.Sort, time.Now())
 	if err != nil {
 		return err
 	}
 	if err := summary.Write(s.Err); err != nil {
 		return err
 	}
-	report, err := service.Coverage(ctx, filter.Scope)
+	report, err := service.Coverage(ctx, filter)
 	if err != nil {
 		return fmt.Errorf("the list is whole, but its blind spots are not known: %w", err)
 	}
 	return render.Caveats(s.Err, report)
 }
 
-func (c *Incidents) filter() (client.Filter, error) {
+func (c *Incidents) filter() (drift.Filter, error) {
 	scope, scopeErr := c.scope()
 	outcomes, outcomeErr := among("--outcome", c.Outcome, drift.Outcomes())
 	severities, severityErr := among("--severity", c.Severity, drift.Severities())
 	reviews, reviewErr := among("--review", c.Review, drift.ReviewStates())
 	labels, labelErr := c.labels()
-	return client.Filter{
+	return drift.Filter{
 		Labels: labels, Owner: c.Owner,
-		Scope: scope, Account: c.Account, Kind: c.Kind, Name: c.Name, Actor: c.Actor, Control: c.Control,
+		From: scope.From, To: scope.To, ControlPlane: scope.ControlPlane,
+		Account: c.Account, Kind: c.Kind, Name: c.Name, Actor: c.Actor, Control: c.Control,
 		Search:   c.Search,
 		Outcomes: outcomes, Severities: severities, Reviews: reviews, Open: c.Open, Overdue: c.Overdue,
-		Withdrawn: c.Withdrawn, Sort: c.Sort,
+		Withdrawn: c.Withdrawn,
 	}, cmp.Or(scopeErr, outcomeErr, severityErr, reviewErr, labelErr)
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/prompt"
-	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 // PromptFlags say whether and when providers are asked to revert at once.
@@ -46,7 +45,7 @@ func (f PromptFlags) duty(_ context.Context, svc *service) (duty, error) {
 		DryRun:   f.PromptDryRun,
 		Retired:  func(name string) bool { return !svc.pipeline.Rules.Planes[name].Retired.IsZero() },
 		Pending: func(ctx context.Context) iter.Seq2[drift.Incident, error] {
-			return svc.store.All(ctx, store.Filter{Open: true, Outcomes: []string{string(drift.Pending)}})
+			return svc.store.All(ctx, drift.Filter{Open: true, Outcomes: []drift.Outcome{drift.Pending}})
 		},
 		Open: func(ctx context.Context, ids []drift.ResourceID) (map[drift.ResourceID][]drift.Incident, error) {
 			horizons := map[drift.ResourceID]time.Time{}

@@ -63,7 +63,8 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 		return unread // An empty list would pass for a clean record.
 	}
 	found.Incidents = c.chosen(found.Incidents, labels)
-	return errors.Join(unread, c.print(s, found, coverage.ExpectedCollectors{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
+	return errors.Join(unread,
+		c.print(s, found, coverage.ExpectedCollectors{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
 }
 
 // rules returns the rules as of --at.
@@ -81,12 +82,11 @@ func (c *Replay) rules(s cli.Streams) (correlate.Rules, error) {
 }
 
 // chosen returns the incidents that the filters select, in the order of --sort.
-func (c *Replay) chosen(incidents []drift.Incident, labels map[string]string) []drift.Incident {
-	for key, value := range labels {
-		incidents = slices.DeleteFunc(incidents, func(in drift.Incident) bool { return in.Labels[key] != value })
-	}
+func (c *Replay) chosen(incidents []drift.Incident, labels []string) []drift.Incident {
 	incidents = slices.DeleteFunc(incidents, func(in drift.Incident) bool {
-		return c.Owner != "" && in.Owner.Name != c.Owner
+		has := drift.LabelPairs(in.Labels)
+		lacksLabel := slices.ContainsFunc(labels, func(label string) bool { return !slices.Contains(has, label) })
+		return lacksLabel || c.Owner != "" && in.Owner.Name != c.Owner
 	})
 	if c.Sort == byOwner {
 		slices.SortStableFunc(incidents, func(a, b drift.Incident) int {

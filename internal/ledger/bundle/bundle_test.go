@@ -133,7 +133,7 @@ func TestBundles(t *testing.T) {
 	take(daily.Seen(0, true), open.Seen(0, true), open.Opened(time.Minute), drifts(0))
 	earlier := bundleOf(t, p, time.Time{}, time.Time{}).saved(t)
 	take(drifts(1), drifts(2))
-	listed, _, err := s.Page(t.Context(), store.Filter{}, "", "", 10)
+	listed, _, err := s.Page(t.Context(), drift.Filter{}, "", "", 10)
 	expect.OK(t, err)
 	reviewed, lasting := listed[1], listed[3]
 	expect.OK(t, p.Reviews(t.Context(), []drift.Review{{

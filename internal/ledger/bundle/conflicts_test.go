@@ -47,7 +47,7 @@ func checked(t *testing.T, p *pipeline.Pipeline) map[string][]drift.Incident {
 	expect.OK(t, err)
 	expect.Alike(t, "why verify derived nothing", "", verified.Underived)
 	incidents := map[string][]drift.Incident{}
-	expect.OK(t, p.Store.Each(t.Context(), store.Filter{}, func(in drift.Incident) error {
+	expect.OK(t, p.Store.Each(t.Context(), drift.Filter{}, func(in drift.Incident) error {
 		incidents[in.Resource.Name] = append(incidents[in.Resource.Name], in)
 		return nil
 	}))

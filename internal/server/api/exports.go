@@ -91,7 +91,7 @@ func (s service) send(ctx context.Context, w http.ResponseWriter, f file, r Sele
 	out := &download{file: f, to: w}
 	var receipt export.Receipt
 	var err error
-	out.coverage, err = s.note(ctx, r.Scope)
+	out.coverage, err = s.note(ctx, r.scope())
 	if err == nil {
 		receipt, err = f.write(ctx, out, r)
 	}
@@ -148,7 +148,7 @@ func (s service) report(ctx context.Context, w io.Writer, r Selection) (export.R
 		return export.Receipt{}, err
 	}
 	visible := access.From(ctx).ControlPlanes
-	watched, err := s.Store.VisibleSurvey(ctx, r.ControlPlane, visible, r.period())
+	watched, err := s.Store.VisibleSurvey(ctx, r.ControlPlane, visible, r.Period())
 	if errors.Is(err, store.ErrHidden) {
 		return export.Receipt{}, huma.Error403Forbidden(err.Error())
 	} else if err != nil {
@@ -170,17 +170,17 @@ func (r Selection) inWords(visible []string) []export.Filter {
 	return slices.DeleteFunc([]export.Filter{
 		{Name: "Access limited to", Value: strings.Join(visible, ", ")},
 		{Name: "Control plane", Value: r.ControlPlane},
-		{Name: "Labels", Value: strings.Join(r.Label, ", ")},
+		{Name: "Labels", Value: strings.Join(r.Labels, ", ")},
 		{Name: "Owner", Value: r.Owner},
 		{Name: "Account", Value: r.Account},
 		{Name: "Kind", Value: r.Kind},
 		{Name: "Name", Value: r.Name},
-		{Name: "Resource", Value: r.Resource},
+		{Name: "Resource", Value: string(r.Resource)},
 		{Name: "Actor", Value: r.Actor},
-		{Name: "Outcome", Value: strings.Join(r.Outcome, ", ")},
-		{Name: "Severity", Value: strings.Join(r.Severity, ", ")},
+		{Name: "Outcome", Value: strings.Join(drift.Strings(r.Outcomes), ", ")},
+		{Name: "Severity", Value: strings.Join(drift.Strings(r.Severities), ", ")},
 		{Name: "Control", Value: r.Control},
-		{Name: "Review", Value: strings.Join(r.Review, ", ")},
+		{Name: "Review", Value: strings.Join(drift.Strings(r.Reviews), ", ")},
 		{Name: "Search", Value: r.Search},
 		{Name: "Open", Value: flag(r.Open, "only windows that have not ended")},
 		{Name: "Overdue", Value: flag(r.Overdue, "only windows longer than allowed")},

@@ -56,44 +56,23 @@ func (s *Scope) Resolve(ctx huma.Context) []error {
 }
 
 // A Selection is the filter that lists, overviews and exports share.
-type Selection struct {
-	Scope
-	Label     []string `query:"label" maxItems:"32" doc:"Labels of the control plane that must all match, as KEY=VALUE separated by commas."`
-	Owner     string   `query:"owner" maxLength:"1024" doc:"The owner's name, such as argocd:billing."`
-	Account   string   `query:"account" maxLength:"1024"`
-	Kind      string   `query:"kind" maxLength:"1024" doc:"In any letter case."`
-	Name      string   `query:"name" maxLength:"2048" doc:"The resource's name in Kubernetes or in its cloud."`
-	Resource  string   `query:"resource" maxLength:"1024" doc:"One resource, as its control plane, a slash and its UID."`
-	Actor     string   `query:"actor" maxLength:"2048" doc:"The name, in any letter case, or the ARN behind any of the changes."`
-	Outcome   []string `query:"outcome" maxItems:"32" enum:"reverted,undone,adopted,removed,absorbed,paused,revert_failing,unenforced,pending" doc:"Separated by commas."`
-	Severity  []string `query:"severity" maxItems:"32" enum:"info,low,medium,high,critical" doc:"Separated by commas."`
-	Control   string   `query:"control" maxLength:"256" doc:"As in soc2:CC8.1, or a framework alone."`
-	Review    []string `query:"review" maxItems:"32" enum:"unreviewed,reopened,authorized,unauthorized,false_positive,needs_follow_up" doc:"Separated by commas."`
-	Search    string   `query:"q" maxLength:"512" doc:"Words that must all occur among the IDs, names, actors, calls, fields and rule."`
-	Open      bool     `query:"open" doc:"Only windows that have not ended."`
-	Overdue   bool     `query:"overdue" doc:"Only windows that lasted longer than the policy allows."`
-	Withdrawn bool     `query:"withdrawn" doc:"Also the incidents that later evidence disproved."`
-}
+type Selection struct{ drift.Filter }
+
+func (r Selection) scope() Scope { return Scope{From: r.From, To: r.To, ControlPlane: r.ControlPlane} }
 
 // Resolve is called by huma to check the parameters together.
 func (r *Selection) Resolve(ctx huma.Context) []error {
-	if _, err := drift.ParseLabels(r.Label...); err != nil {
+	if _, err := drift.ParseLabels(r.Labels...); err != nil {
 		return []error{&huma.ErrorDetail{Location: "query.label", Message: err.Error()}}
 	}
-	return r.Scope.Resolve(ctx)
+	return new(r.scope()).Resolve(ctx)
 }
 
 // filter returns the selection, within what the caller may see.
-func (r Selection) filter(ctx context.Context) store.Filter {
-	labels, _ := drift.ParseLabels(r.Label...) // Resolve has checked them.
-	return store.Filter{
-		Labels: labels, Owner: r.Owner,
-		ControlPlanes: access.From(ctx).ControlPlanes,
-		Within:        r.period(), ControlPlane: r.ControlPlane, Resource: drift.ResourceID(r.Resource),
-		Account: r.Account, Kind: r.Kind, Name: r.Name, Actor: r.Actor, Outcomes: r.Outcome, Severities: r.Severity,
-		Control: r.Control,
-		Reviews: r.Review, Search: r.Search, Open: r.Open, Overdue: r.Overdue, Withdrawn: r.Withdrawn,
-	}
+func (r Selection) filter(ctx context.Context) drift.Filter {
+	r.Labels, _ = drift.ParseLabels(r.Labels...) // Resolve has checked them.
+	r.ControlPlanes = access.From(ctx).ControlPlanes
+	return r.Filter
 }
 
 type listRequest struct {
@@ -115,7 +94,7 @@ func (s service) list(ctx context.Context, r *listRequest) (page incidentPage, e
 		return err
 	}
 	if r.Cursor == "" {
-		page.Coverage, err = s.noteWhile(ctx, r.Scope, read)
+		page.Coverage, err = s.noteWhile(ctx, r.scope(), read)
 	} else {
 		err = read(ctx)
 	}

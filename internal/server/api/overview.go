@@ -23,7 +23,7 @@ func (s service) overviewRoutes(routes huma.API) {
 		OperationID: "get-overview", Path: "/overview",
 		Summary: "Sum up incidents: what is open, overdue or awaits review, and the time exposed by severity",
 	}, func(ctx context.Context, r *Selection) (t totals, err error) {
-		t.Coverage, err = s.noteWhile(ctx, r.Scope, func(ctx context.Context) (err error) {
+		t.Coverage, err = s.noteWhile(ctx, r.scope(), func(ctx context.Context) (err error) {
 			t.Overview, err = s.Store.Overview(ctx, r.filter(ctx))
 			return err
 		})
@@ -33,7 +33,7 @@ func (s service) overviewRoutes(routes huma.API) {
 		OperationID: "list-owners", Path: "/owners",
 		Summary: "Sum up incidents for each owner, with those that have none last",
 	}, func(ctx context.Context, r *Selection) (list ownerList, err error) {
-		list.Coverage, err = s.noteWhile(ctx, r.Scope, func(ctx context.Context) (err error) {
+		list.Coverage, err = s.noteWhile(ctx, r.scope(), func(ctx context.Context) (err error) {
 			list.Owners, err = s.Store.ByOwner(ctx, r.filter(ctx))
 			return err
 		})

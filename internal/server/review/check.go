@@ -16,7 +16,9 @@ import (
 )
 
 // check returns what a submission judges, or the first reason to refuse it.
-func (d *Desk) check(ctx context.Context, p access.Principal, j Judgement, on []Request) ([]bus.ReviewedRevision, error) {
+func (d *Desk) check(
+	ctx context.Context, p access.Principal, j Judgement, on []Request,
+) ([]bus.ReviewedRevision, error) {
 	standing, err := d.standing(ctx, on)
 	if err != nil {
 		return nil, err
@@ -49,7 +51,9 @@ func (d *Desk) check(ctx context.Context, p access.Principal, j Judgement, on []
 		if !taken[in.ID] {
 			taken[in.ID] = true
 			judged = append(judged,
-				bus.ReviewedRevision{Incident: r.Incident, ControlPlane: plane, Revision: r.Revision, Digest: in.ReviewDigest()})
+				bus.ReviewedRevision{
+					Incident: r.Incident, ControlPlane: plane, Revision: r.Revision, Digest: in.ReviewDigest(),
+				})
 		}
 	}
 	return judged, nil
@@ -65,7 +69,7 @@ func (d *Desk) standing(ctx context.Context, on []Request) (map[string]drift.Inc
 		ids = append(ids, r.Incident)
 	}
 	found := make(map[string]drift.Incident, len(ids))
-	return found, d.opts.Store.Each(ctx, store.Filter{IDs: ids}, func(in drift.Incident) error {
+	return found, d.opts.Store.Each(ctx, drift.Filter{IDs: ids}, func(in drift.Incident) error {
 		found[in.ID] = in
 		return nil
 	})

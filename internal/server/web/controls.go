@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -61,7 +60,7 @@ func (q *query) menus(f store.Facets) []control {
 func (q *query) labelSet(occurring []string) control {
 	set, chosen := control{
 		Name: "label", Label: "Labels of the control plane, which must all match",
-	}, drift.LabelPairs(q.filter.Labels)
+	}, q.filter.Labels
 	for _, pair := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(occurring, chosen)))) {
 		set.Options = append(set.Options, option{pair, pair, slices.Contains(chosen, pair)})
 	}

@@ -268,7 +268,7 @@ func (s site) readBlindSpots(ctx context.Context, v visit, d *dossier) error {
 }
 
 func (s site) readOthers(ctx context.Context, v visit, d *dossier) error {
-	others, next, err := s.Store.Page(ctx, store.Filter{ControlPlanes: v.who.ControlPlanes, Resource: d.Resource.ID()},
+	others, next, err := s.Store.Page(ctx, drift.Filter{ControlPlanes: v.who.ControlPlanes, Resource: d.Resource.ID()},
 		"", "", othersShown)
 	d.Others = v.entries(slices.DeleteFunc(others, func(in drift.Incident) bool { return in.ID == d.ID }))
 	if next != "" {

@@ -68,7 +68,7 @@ func (s site) show(v visit, l *listing, p page) (page, error) {
 	l.Query = q
 	reads, ctx := errgroup.WithContext(v.Context())
 	reads.Go(func() error {
-		facets, err := s.Store.Facets(ctx, store.Filter{ControlPlanes: v.who.ControlPlanes})
+		facets, err := s.Store.Facets(ctx, drift.Filter{ControlPlanes: v.who.ControlPlanes})
 		l.Menus, l.Labels, l.Owners = q.menus(facets), q.labelSet(facets.Labels), facets.Owners[:min(len(facets.Owners),
 			ownersOffered)]
 		return err
@@ -122,7 +122,7 @@ func (l *listing) axis(spots []coverage.BlindSpot) drift.Span {
 			shown = shown.Hull(spot.Span)
 		}
 	}
-	axis, chosen := around(shown), l.Query.filter.Within
+	axis, chosen := around(shown), l.Query.filter.Period()
 	if !chosen.From.IsZero() {
 		axis.From = chosen.From
 	}

@@ -89,7 +89,7 @@ func (r *rig) fill(t *testing.T) {
 		pipelinetest.Watched("staging", 0, 60*m),
 		pipelinetest.Read(0, 60*m),
 	)))
-	for in, err := range r.store.All(t.Context(), store.Filter{}) {
+	for in, err := range r.store.All(t.Context(), drift.Filter{}) {
 		expect.OK(t, err)
 		r.ids[in.Resource.Name] = in.ID
 	}

@@ -39,18 +39,18 @@ func (s site) overview(v visit) (page, error) {
 	}
 	planes := v.who.ControlPlanes
 	reads, ctx := errgroup.WithContext(v.Context())
-	gravest := func(into *[]entry, f store.Filter) {
+	gravest := func(into *[]entry, f drift.Filter) {
 		reads.Go(func() error {
 			incidents, _, err := s.Store.Page(ctx, f, "-severity", "", briefsShown)
 			*into = v.entries(incidents)
 			return err
 		})
 	}
-	gravest(&o.Exposed, store.Filter{ControlPlanes: planes, Open: true})
+	gravest(&o.Exposed, drift.Filter{ControlPlanes: planes, Open: true})
 	gravest(&o.Waiting,
-		store.Filter{ControlPlanes: planes, Reviews: []string{string(drift.Unreviewed), string(drift.Reopened)}})
+		drift.Filter{ControlPlanes: planes, Reviews: []drift.ReviewState{drift.Unreviewed, drift.Reopened}})
 	reads.Go(func() (err error) {
-		o.Exposure, err = s.Store.Overview(ctx, store.Filter{ControlPlanes: planes})
+		o.Exposure, err = s.Store.Overview(ctx, drift.Filter{ControlPlanes: planes})
 		o.Now = o.Exposure.Tally
 		if err == nil && len(q.ends()) > 0 {
 			o.Exposure, err = s.Store.Overview(ctx, q.filter)

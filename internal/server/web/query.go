@@ -31,7 +31,7 @@ type query struct {
 	untidy bool
 	now    time.Time
 
-	filter store.Filter
+	filter drift.Filter
 	limit  int
 	// Problems say which parameters cannot be used, and lead to the URL without each.
 	Problems []link
@@ -53,7 +53,7 @@ func scopeParameters() []parameter {
 }
 
 func listParameters() []parameter {
-	severities := names(drift.Severities())
+	severities := drift.Strings(drift.Severities())
 	slices.Reverse(severities)
 	truth := []string{"true", "false"}
 	return append(scopeParameters(),
@@ -67,30 +67,18 @@ func listParameters() []parameter {
 		parameter{name: "actor", label: "Actor"},
 		parameter{name: "control", label: "Control"},
 		parameter{name: "severity", label: "Severity", choices: severities, many: true},
-		parameter{name: "outcome", label: "Outcome", choices: names(drift.Outcomes()), many: true},
-		parameter{
-			name: "review", label: "Review",
-			choices: append(names([]drift.ReviewState{drift.Unreviewed, drift.Reopened}), names(drift.Verdicts())...),
-			many:    true,
-		},
+		parameter{name: "outcome", label: "Outcome", choices: drift.Strings(drift.Outcomes()), many: true},
+		parameter{name: "review", label: "Review", choices: drift.Strings(drift.ReviewStates()), many: true},
 		parameter{name: "open", label: "Still open", choices: truth},
 		parameter{name: "overdue", label: "Overdue", choices: truth},
 		parameter{name: "withdrawn", label: "Include withdrawn", choices: truth},
-		parameter{name: "sort", choices: names(store.Orders())},
+		parameter{name: "sort", choices: drift.Strings(store.Orders())},
 		parameter{name: "limit"},
 		parameter{name: "cursor"},
 	)
 }
 
 func (p parameter) isSwitch() bool { return slices.Contains(p.choices, "true") }
-
-func names[T ~string](constants []T) []string {
-	names := make([]string, len(constants))
-	for i, c := range constants {
-		names[i] = string(c)
-	}
-	return names
-}
 
 // query reads the visit's URL. A misspelt filter must not pass for a list of
 // everything, so whatever is not among the known parameters is a problem.
@@ -117,22 +105,9 @@ func (v visit) query(known []parameter) *query {
 		}
 	}
 
-	labels, err := drift.ParseLabels(q.Get("label"))
-	if err != nil {
-		q.refuse("label", "label: %v.", err)
-	}
-	q.filter = store.Filter{
-		Labels: labels, Owner: q.Get("owner"),
-		Within:        drift.Span{From: q.time("from"), Until: q.time("to")},
-		ControlPlanes: v.who.ControlPlanes, ControlPlane: q.Get("controlPlane"),
-		Resource: drift.ResourceID(q.Get("resource")),
-		Search:   q.Get("q"), Account: q.Get("account"), Kind: q.Get("kind"), Name: q.Get("name"),
-		Actor:      q.Get("actor"),
-		Control:    q.Get("control"),
-		Severities: q.list("severity"), Outcomes: q.list("outcome"), Reviews: q.list("review"),
-		Open: q.on("open"), Overdue: q.on("overdue"), Withdrawn: q.on("withdrawn"),
-	}
-	if within := q.filter.Within; !within.Until.IsZero() && within.Until.Before(within.From) {
+	q.readFilter()
+	q.filter.ControlPlanes = v.who.ControlPlanes
+	if within := q.filter.Period(); !within.Until.IsZero() && within.Until.Before(within.From) {
 		q.refuse("to", "The period ends before it begins: swap from and to.")
 	}
 	if text := q.Get("limit"); text != "" {
@@ -142,6 +117,28 @@ func (v visit) query(known []parameter) *query {
 		}
 	}
 	return q
+}
+
+// readFilter takes more spellings than the API does: dates, durations and any letter case.
+func (q *query) readFilter() {
+	labels, err := drift.ParseLabels(q.Get("label"))
+	if err != nil {
+		q.refuse("label", "label: %v.", err)
+	}
+	values := q.withPlainChoices("label", strings.Join(labels, ","), "from", "", "to", "")
+	q.filter, _ = drift.ParseFilter(values) // check has refused any value that it cannot read
+	q.filter.From, q.filter.To = q.time("from"), q.time("to")
+}
+
+// withPlainChoices is with, but spells the choices as the API wants them.
+func (q *query) withPlainChoices(pairs ...string) url.Values {
+	values := q.with(pairs...)
+	for _, p := range listParameters() {
+		if p.choices != nil && values.Has(p.name) {
+			values.Set(p.name, strings.Join(q.list(p.name), ","))
+		}
+	}
+	return values
 }
 
 func nameList(parameters []parameter) string {
@@ -188,7 +185,7 @@ func (q *query) order() string { return cmp.Or(strings.Join(q.list("sort"), ""),
 
 // past is the period as far as it has come: nobody is blind to the future.
 func (q *query) past() drift.Span {
-	within := q.filter.Within
+	within := q.filter.Period()
 	if within.Until.IsZero() || within.Until.After(q.now) {
 		within.Until = q.now
 	}
@@ -235,12 +232,7 @@ func (q *query) CoverageURL() string {
 
 // Export returns the URL of all that the filter selects, spelled as the API wants.
 func (q *query) Export(file string) string {
-	values := q.with("limit", "", "sort", "")
-	for _, p := range listParameters() {
-		if p.choices != nil && values.Has(p.name) {
-			values.Set(p.name, strings.Join(q.list(p.name), ","))
-		}
-	}
+	values := q.withPlainChoices("limit", "", "sort", "")
 	for name, t := range q.ends() {
 		values.Set(name, stamp(t))
 	}
@@ -249,7 +241,7 @@ func (q *query) Export(file string) string {
 
 // ends returns the ends of the period that are given, by parameter.
 func (q *query) ends() map[string]time.Time {
-	ends := map[string]time.Time{"from": q.filter.Within.From, "to": q.filter.Within.Until}
+	ends := map[string]time.Time{"from": q.filter.From, "to": q.filter.To}
 	maps.DeleteFunc(ends, func(_ string, t time.Time) bool { return t.IsZero() })
 	return ends
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/server/review"
-	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 // seenFormat spells a review.Request in a form.
@@ -157,7 +156,7 @@ func (s site) selected(v visit, ids []string) ([]drift.Incident, error) {
 		return nil, nil
 	}
 	found, _, err := s.Store.Page(v.Context(),
-		store.Filter{IDs: ids, ControlPlanes: v.who.ControlPlanes, Withdrawn: true}, "", "", len(ids))
+		drift.Filter{IDs: ids, ControlPlanes: v.who.ControlPlanes, Withdrawn: true}, "", "", len(ids))
 	if err != nil {
 		return nil, err
 	}
