@@ -68,7 +68,7 @@ func (s survey) retire(r ExpectedCollectors) {
 			continue
 		}
 		feeds := slices.DeleteFunc(slices.Clone(s.feeds), func(f *feed) bool {
-			return !related(f.scope, scope) || !f.worked() || f.channel == drift.ChannelFile
+			return !f.scope.MayEqual(scope) || !f.worked() || f.channel == drift.ChannelFile
 		})
 		if !slices.ContainsFunc(feeds, func(f *feed) bool { return f.retired.IsZero() }) {
 			needed = append(needed, feeds...)

@@ -76,7 +76,7 @@ func (s survey) loggedElsewhere(f *feed, service string) (spans drift.Spans) {
 func (s survey) unconfirmed(scope drift.Scope) bool {
 	return !slices.ContainsFunc(s.feeds, func(f *feed) bool {
 		confirmed := f.lastRead.Coverage != nil && f.lastRead.Coverage.Unconfirmed == ""
-		return confirmed && related(f.scope, scope) && f.source(s.now).State == Current
+		return confirmed && f.scope.MayEqual(scope) && f.source(s.now).State == Current
 	})
 }
 

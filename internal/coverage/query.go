@@ -58,6 +58,6 @@ func (q Query) narrow(evidence []drift.Evidence, managed []Managed) ([]drift.Evi
 // MayBeIn reports whether any of some resources may be in an account and region.
 func MayBeIn(managed []Managed, account, region string) bool {
 	return slices.ContainsFunc(managed, func(m Managed) bool {
-		return !m.OutsideAWS && related(trailScope(m.Account, m.Region), trailScope(account, region))
+		return !m.OutsideAWS && trailScope(m.Account, m.Region).MayEqual(trailScope(account, region))
 	})
 }

@@ -123,7 +123,7 @@ func (s survey) failuresMatter(f *feed) bool {
 func (s survey) identified(f *feed) bool {
 	return slices.ContainsFunc(s.feeds, func(other *feed) bool {
 		joined := feed{lastGood: other.lastGood, failures: f.failures}
-		return other.worked() && other.channel == f.channel && related(f.scope, other.scope) && !joined.failing(s.now)
+		return other.worked() && other.channel == f.channel && f.scope.MayEqual(other.scope) && !joined.failing(s.now)
 	})
 }
 
@@ -171,10 +171,10 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 	if scope.Source == drift.SourceCloudTrail {
 		failure = SourceFailing
 	}
-	feeds := slices.DeleteFunc(slices.Clone(s.feeds), func(f *feed) bool { return !related(f.scope, scope) })
+	feeds := slices.DeleteFunc(slices.Clone(s.feeds), func(f *feed) bool { return !f.scope.MayEqual(scope) })
 	stops := slices.DeleteFunc(slices.Clone(s.stops), func(stop stop) bool {
 		// A trail may span regions, and the call does not say whether it does.
-		return !related(trailScope(stop.call.Account, ""), scope)
+		return !trailScope(stop.call.Account, "").MayEqual(scope)
 	})
 
 	var stopped, read, listed, collected drift.Spans
@@ -267,7 +267,7 @@ func (s survey) listed(f *feed) drift.Spans {
 func (s survey) lostBy(f *feed, feeds []*feed) drift.Spans {
 	var lost drift.Spans
 	for _, other := range feeds {
-		if other.channel == f.channel && related(other.scope, f.scope) {
+		if other.channel == f.channel && other.scope.MayEqual(f.scope) {
 			lost = union(lost, s.lost(other, feeds))
 		}
 	}
@@ -362,14 +362,6 @@ func planeScope(controlPlane string) drift.Scope {
 
 func trailScope(account, region string) drift.Scope {
 	return drift.Scope{Source: drift.SourceCloudTrail, Account: account, Region: region}
-}
-
-// related reports whether two scopes may be the same, given that an account or
-// a region is not always known.
-func related(a, b drift.Scope) bool {
-	may := func(a, b string) bool { return a == b || a == "" || b == "" }
-	return a.Source == b.Source && a.ControlPlane == b.ControlPlane && a.GroupKind == b.GroupKind &&
-		may(a.Account, b.Account) && may(a.Region, b.Region)
 }
 
 func union(sets ...drift.Spans) drift.Spans {

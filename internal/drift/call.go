@@ -55,7 +55,7 @@ func (c Call) Omitted() bool {
 }
 
 // An Actor is whoever made a call. The caller chooses session names and user
-// agents, so Name and Channel are claims; ARN and Role are AWS's word.
+// agents, so Name and Channel are unverified; AWS sets ARN and Role.
 type Actor struct {
 	// Name is the source identity, the session name, the user name or "root".
 	Name string `json:"name"`

@@ -1,24 +1,5 @@
 package drift
 
-// A Source is one of the two logs that Driftwindow reads.
-type Source string
-
-// The sources.
-const (
-	SourceKubernetes Source = "kubernetes"
-	SourceCloudTrail Source = "cloudtrail"
-)
-
-// A Scope is what a source is read for: a control plane or one of its kinds,
-// or an account and region.
-type Scope struct {
-	Source       Source `json:"source"`
-	ControlPlane string `json:"controlPlane,omitempty"`
-	GroupKind    string `json:"kind,omitempty"`
-	Account      string `json:"account,omitempty"`
-	Region       string `json:"region,omitempty"`
-}
-
 // Coverage is a collector's report that it has read a scope for a span of time
 // or, with a Problem, that it could not. Heartbeats repeat From and move Until.
 type Coverage struct {

@@ -38,7 +38,7 @@ type Sink func(ctx context.Context, batch []Evidence) error
 // A Channel is a way by which evidence reaches a collector.
 type Channel string
 
-// The channels. Only a file's content is not the word of Kubernetes or AWS.
+// The channels. All but a file come straight from Kubernetes or AWS.
 const (
 	ChannelWatch  Channel = "watch"
 	ChannelLookup Channel = "lookup-events"
@@ -58,7 +58,7 @@ type Origin struct {
 }
 
 // Historical reports whether the evidence was read after the fact, in which
-// case nobody should be woken up for it.
+// case nobody is paged for it.
 func (o Origin) Historical() bool { return o.Backfill || o.Channel == ChannelFile }
 
 // Rank orders the copies of one fact, the preferred one highest: what a source said

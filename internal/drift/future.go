@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// MaxClockOffset is how far ahead evidence may be dated. Whoever judges it may
+// MaxClockOffset is how far ahead evidence may be dated. The reporter may
 // have a slow clock, and AWS stops answering one that is further off than this.
 const MaxClockOffset = 15 * time.Minute
 
@@ -29,7 +29,7 @@ func RefuseFuture(date, now time.Time) error {
 
 // CoversFuture reports whether this is coverage of a time that had not come when
 // it was reported, or still has not. Earlier releases stored such reports. Where
-// the reading really ended is not known, so they vouch for nothing.
+// the reading really ended is not known, so they do not count as coverage.
 func (e Evidence) CoversFuture(now time.Time) bool {
 	if e.Coverage == nil || e.Coverage.Problem != "" {
 		return false

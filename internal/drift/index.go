@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// An IndexKey is a key under which evidence is indexed. New evidence bears on the
+// An IndexKey is a key under which evidence is indexed. New evidence affects the
 // resources that read one of its keys, and on no others.
 type IndexKey string
 
@@ -21,7 +21,7 @@ type Snapshot struct {
 	// Horizon is the time before which incidents have ended for good.
 	Horizon time.Time `json:"horizon"`
 	State   JSON      `json:"state"`
-	// Coverage sums up what State rests on besides the resource's evidence.
+	// Coverage sums up what State depends on besides the resource's evidence.
 	Coverage string `json:"coverage"`
 }
 

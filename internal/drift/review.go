@@ -11,14 +11,14 @@ type Review struct {
 	Incident     string    `json:"incident"`
 	ControlPlane string    `json:"controlPlane"`
 	Revision     int       `json:"revision"`
-	// Digest is that of the judged revision. An incident whose substance has
+	// Digest is the ReviewDigest of the reviewed revision. An incident whose digest has
 	// changed since is due for another review.
 	Digest   string  `json:"substance"`
 	Verdict  Verdict `json:"verdict"`
 	Note     string  `json:"note,omitempty"`
 	Ticket   string  `json:"ticket,omitempty"`
 	Reviewer string  `json:"reviewer"`
-	// Authenticated means that a sign-in vouches for the reviewer's name.
+	// Authenticated means that the reviewer's name comes from a sign-in.
 	Authenticated bool `json:"authenticated"`
 }
 

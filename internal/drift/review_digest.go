@@ -7,7 +7,7 @@ import (
 )
 
 // ReviewDigest is a digest of what a reviewer judges: who changed what, for how
-// long, how it ended and how grave it is. More evidence for the same facts, or a
+// long, how it ended and how severe it is. More evidence for the same facts, or a
 // new ID, or the redaction of a secret, leaves it as it was.
 func (i Incident) ReviewDigest() string {
 	if i.KeptDigest != "" {

@@ -79,7 +79,7 @@ func (a waitIndex) remove(state store.State) {
 // markWaiting adds the resources that await news of a scope.
 func (a waitIndex) markWaiting(dirty dirtySet, scope drift.Scope, news drift.Spans) {
 	for awaited, resources := range a {
-		if !bears(scope, awaited) {
+		if !scope.Overlaps(awaited) {
 			continue
 		}
 		for id, spans := range resources {
@@ -90,12 +90,4 @@ func (a waitIndex) markWaiting(dirty dirtySet, scope drift.Scope, news drift.Spa
 			}
 		}
 	}
-}
-
-// bears reports whether news of one scope can matter to those who await another.
-// A part that is left empty stands for any.
-func bears(news, awaited drift.Scope) bool {
-	may := func(a, b string) bool { return a == b || a == "" || b == "" }
-	return news.Source == awaited.Source && news.ControlPlane == awaited.ControlPlane &&
-		may(news.GroupKind, awaited.GroupKind) && may(news.Account, awaited.Account) && may(news.Region, awaited.Region)
 }

@@ -37,9 +37,7 @@ func (r *Report) examineReach(
 		where := fmt.Sprintf("%s in account %s, region %s",
 			count(places[place], "resource"), cmp.Or(place.Account, "unknown"), cmp.Or(place.Region, "unknown"))
 		switch {
-		case slices.ContainsFunc(sources, func(s drift.Scope) bool {
-			return fits(place.Account, s.Account) && fits(place.Region, s.Region)
-		}):
+		case slices.ContainsFunc(sources, func(s drift.Scope) bool { return s.Serves(place) }):
 			if place.Account != "" && place.Region != "" {
 				reached += places[place]
 			} else {
@@ -57,8 +55,6 @@ func (r *Report) examineReach(
 		r.add(OK, subject, "a source is set up for the account and region of "+count(reached, "resource"))
 	}
 }
-
-func fits(wanted, offered string) bool { return wanted == "" || wanted == offered }
 
 // identify says how the missing part of a place can become known.
 func identify(place drift.Scope) string {

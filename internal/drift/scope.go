@@ -1,0 +1,37 @@
+package drift
+
+// A Source is one of the two logs that Driftwindow reads.
+type Source string
+
+// The sources.
+const (
+	SourceKubernetes Source = "kubernetes"
+	SourceCloudTrail Source = "cloudtrail"
+)
+
+// A Scope is what a source is read for: a control plane or one of its kinds,
+// or an account and region.
+type Scope struct {
+	Source       Source `json:"source"`
+	ControlPlane string `json:"controlPlane,omitempty"`
+	GroupKind    string `json:"kind,omitempty"`
+	Account      string `json:"account,omitempty"`
+	Region       string `json:"region,omitempty"`
+}
+
+// MayEqual reports whether two scopes may be the same, given that an account or
+// a region is not always known.
+func (s Scope) MayEqual(other Scope) bool { return s.GroupKind == other.GroupKind && s.Overlaps(other) }
+
+// Overlaps is MayEqual, except that a control plane also overlaps each of its kinds.
+func (s Scope) Overlaps(other Scope) bool {
+	mayEqual := func(a, b string) bool { return a == b || a == "" || b == "" }
+	return s.Source == other.Source && s.ControlPlane == other.ControlPlane &&
+		mayEqual(s.GroupKind, other.GroupKind) && mayEqual(s.Account, other.Account) && mayEqual(s.Region, other.Region)
+}
+
+// Serves reports whether reading this scope reaches the account and region of another, as far
+// as those are known. A scope whose own are unknown cannot be relied on for known ones.
+func (s Scope) Serves(wanted Scope) bool {
+	return (wanted.Account == "" || wanted.Account == s.Account) && (wanted.Region == "" || wanted.Region == s.Region)
+}
