@@ -8,7 +8,6 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/server/access"
-	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 // Retraction returns the context's principal's retraction of an import, if they may make
@@ -46,7 +45,7 @@ func (d *Desk) checkOwnChanges(ctx context.Context, p access.Principal, j Judgem
 	if err != nil {
 		return err
 	}
-	return d.opts.Store.Each(ctx, store.Filter{}, func(in drift.Incident) error {
+	return d.opts.Store.Each(ctx, drift.Filter{}, func(in drift.Incident) error {
 		refusal := d.independent(ctx, p, j, in)
 		if !errors.Is(refusal, ErrOwnChange) && !errors.Is(refusal, ErrForbidden) {
 			return refusal
