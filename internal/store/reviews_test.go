@@ -26,7 +26,7 @@ func testReviews(t *testing.T, s *Store) {
 		expect.OK(t, err)
 		expect.Alike(t, when, want, in.Review.State)
 		expect.Alike(t, when+", by filter", []string{in.ID},
-			listed(t, s, drift.Filter{Reviews: []string{string(want)}}))
+			listed(t, s, drift.Filter{Reviews: []drift.ReviewState{want}}))
 		expect.Alike(t, when+", in the view", []string{string(want)},
 			column(t, s, fmt.Sprintf("SELECT review_state FROM incidents WHERE id = '%s'", in.ID)))
 	}
