@@ -86,7 +86,9 @@ func selected(report coverage.Report, q coverage.Query, managed []coverage.Manag
 		return restricted && !q.Selects(r.Import.Collector)
 	})
 	report.Providers = slices.DeleteFunc(report.Providers, func(p coverage.ProviderSetting) bool {
-		return !q.Selects(p.ControlPlane)
+		// The flag serves the whole fleet, so it may name other control planes' accounts.
+		givenPrincipal := p.Setting == coverage.Principal && p.Origin == coverage.OriginGiven
+		return !q.Selects(p.ControlPlane) || restricted && givenPrincipal
 	})
 	// A resource of unknown account may be in any. That must keep a blind spot in
 	// the report, but not show others' writes to someone whose access is limited.
