@@ -289,7 +289,8 @@ func TestTwoClustersManageOneResource(t *testing.T) {
 	}
 	tl.rules.Planes = map[string]correlate.Plane{"staging": {ProviderPrincipals: []string{"*:role/crossplane-staging"}}}
 	other := tl.queue()
-	other.Resource.ControlPlane, other.spec["visibilityTimeoutSeconds"], other.status["visibilityTimeoutSeconds"] = "staging", 5, 5
+	other.Resource.ControlPlane = "staging"
+	other.spec["visibilityTimeoutSeconds"], other.status["visibilityTimeoutSeconds"] = 5, 5
 	other.publish()
 	tl.at("5m").setTimeout(staging, "5")
 	tl.at("10m").setTimeout(controlPlane(), "60")

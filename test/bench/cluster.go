@@ -77,9 +77,11 @@ func manifests(kind, n int) [][]byte {
 func widgetCRD(kind int) []byte {
 	return fmt.Appendf(
 		nil,
-		`{"metadata":{"name":"widgets.%[1]s","uid":"crd-%[1]s"},"status":{"conditions":[{"type":"Established","status":"True"}]},`+
+		`{"metadata":{"name":"widgets.%[1]s","uid":"crd-%[1]s"},"status":{"conditions":[{"type":"Established",`+
+			`"status":"True"}]},`+
 			`"spec":{"group":"%[1]s","names":{"kind":"Widget","plural":"widgets","categories":["managed"]},`+
-			`"versions":[{"name":"v1","served":true,"storage":true,"schema":{"openAPIV3Schema":{"description":"%s"}}}]}}`,
+			`"versions":[{"name":"v1","served":true,"storage":true,`+
+			`"schema":{"openAPIV3Schema":{"description":"%s"}}}]}}`,
 		widgets(kind).Group, strings.Repeat("word ", 5000))
 }
 

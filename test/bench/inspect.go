@@ -112,9 +112,12 @@ func decompress(paths []string) (time.Duration, error) {
 }
 
 // writesQuery does less than inspect: it finds no targets and redacts nothing.
-const writesQuery = `SELECT r.eventID, r.eventTime, r.eventSource, r.eventName, r.recipientAccountId, r.awsRegion, r.userIdentity.arn, r.userAgent
-FROM file('%s/*.json.gz', JSONEachRow, 'Records Array(Tuple(eventID String, eventTime String, eventSource String, eventName String,
-	recipientAccountId String, awsRegion String, userIdentity Tuple(arn String), userAgent String, readOnly Bool, errorCode String))')
+const writesQuery = `SELECT r.eventID, r.eventTime, r.eventSource, r.eventName, r.recipientAccountId,
+	r.awsRegion, r.userIdentity.arn, r.userAgent
+FROM file('%s/*.json.gz', JSONEachRow,
+	'Records Array(Tuple(eventID String, eventTime String, eventSource String, eventName String,
+	recipientAccountId String, awsRegion String, userIdentity Tuple(arn String), userAgent String,
+	readOnly Bool, errorCode String))')
 ARRAY JOIN Records AS r WHERE NOT r.readOnly AND r.errorCode = '' FORMAT JSONEachRow`
 
 // queryFiles times ClickHouse's finding the writes.

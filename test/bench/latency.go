@@ -35,7 +35,8 @@ spec:
   scope: Cluster
   names: {kind: BucketPublicAccessBlock, plural: bucketpublicaccessblocks, categories: [managed]}
   versions:
-  - {name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+  - {name: v1beta1, served: true, storage: true,
+     schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
 `
 
 const blockManifest = `
@@ -46,7 +47,8 @@ spec:
   forProvider: {bucket: %[1]s, region: eu-west-1, blockPublicAcls: true}
 status:
   atProvider: {id: %[1]s, bucket: %[1]s, region: eu-west-1, blockPublicAcls: true}
-  conditions: [{type: Ready, status: "True", reason: Available}, {type: Synced, status: "True", reason: ReconcileSuccess}]
+  conditions: [{type: Ready, status: "True", reason: Available},
+    {type: Synced, status: "True", reason: ReconcileSuccess}]
 `
 
 // benchLatency times drift from just before it is written to a real API server

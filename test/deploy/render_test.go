@@ -84,7 +84,8 @@ func TestBadValuesAreRefused(t *testing.T) {
 		},
 		"replicas with no NATS": {"reporter.replicas=2", "set nats.url and reporter.ledgerKeySecret"},
 		"a webhook's URL": {
-			"reporter.webhooks[0].name=a,reporter.webhooks[0].format=slack,reporter.webhooks[0].url=https://example.com", "/reporter/webhooks/0",
+			"reporter.webhooks[0].name=a,reporter.webhooks[0].format=slack," +
+				"reporter.webhooks[0].url=https://example.com", "/reporter/webhooks/0",
 		},
 		"a webhook's missing file": {
 			"reporter.webhooks[0].name=a,reporter.webhooks[0].format=slack,reporter.webhooks[0].urlFile=a",

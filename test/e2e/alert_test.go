@@ -103,8 +103,10 @@ func TestAlertsAndTraces(t *testing.T) {
 	// The window's end resolves one alert. The other holds, so that nobody misses it.
 	expect.OK(t, w.oncall().RevokeIngress(id, ssh))
 	firing("DriftwindowCriticalExposure")
-	holds(`sum(driftwindow_incidents_opened_total) == 1 and sum(driftwindow_incidents_closed_total{outcome="undone"}) == 1`)
-	holds(`min(driftwindow_collector_source_up) == 1 and sum(driftwindow_collector_evidence_published_total{type="call"}) >= 2`)
+	holds(`sum(driftwindow_incidents_opened_total) == 1 and ` +
+		`sum(driftwindow_incidents_closed_total{outcome="undone"}) == 1`)
+	holds(`min(driftwindow_collector_source_up) == 1 and ` +
+		`sum(driftwindow_collector_evidence_published_total{type="call"}) >= 2`)
 
 	t.Run("every link is to a page that exists", func(t *testing.T) {
 		rules, err := os.ReadFile(rulesFile)

@@ -67,7 +67,8 @@ func withReader(t *testing.T, dir string) (*store.Store, reader) {
 		"conf.d/users.xml": "<clickhouse><users_config>users.xml</users_config></clickhouse>",
 		"users.xml": `<clickhouse><profiles><default/><reader><readonly>1</readonly></reader></profiles><users>
 			<default><password/><profile>default</profile></default>
-			<grafana><password>reader</password><profile>reader</profile><grants>` + grants.String() + `</grants></grafana>
+			<grafana><password>reader</password><profile>reader</profile>
+			<grants>` + grants.String() + `</grants></grafana>
 		</users></clickhouse>`,
 	})
 	s, err := store.Open(t.Context(), dsn)

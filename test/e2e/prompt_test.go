@@ -26,7 +26,8 @@ func TestPromptRevert(t *testing.T) {
 	policy := filepath.Join(t.TempDir(), "policy.yaml")
 	expect.OK(t, os.WriteFile(policy, []byte(`
 exceptions:
-  - {name: upkeep, when: 'resource.name == "migrating" && field.path == "deletionProtection"', reason: A change window, expires: 2199-01-01}
+  - {name: upkeep, when: 'resource.name == "migrating" && field.path == "deletionProtection"',
+     reason: A change window, expires: 2199-01-01}
 `), 0o600))
 	var err error
 	receivers := receive(t, `owner.name == "`+team+`" && severity >= high`)

@@ -150,7 +150,8 @@ func (r *rig) oneLedger() error {
 	}
 	rows, err := read(r, "the ledger", func() ([]string, error) {
 		return r.column(`SELECT concat(toString(position), '\0', leaf, '\0', checkpoint)
-			FROM (SELECT position, leaf, max(checkpoint) AS checkpoint FROM ledger_leaves GROUP BY position, leaf) ORDER BY position`)
+			FROM (SELECT position, leaf, max(checkpoint) AS checkpoint FROM ledger_leaves GROUP BY position, leaf)
+			ORDER BY position`)
 	})
 	if err != nil {
 		return err

@@ -99,11 +99,16 @@ func (u update) writeLine(w *bufio.Writer, version int) {
 
 func (u update) eventObject(version int) string {
 	s, e := u.state, u.event
-	return fmt.Sprintf(`{"kind":"Event","apiVersion":"v1","metadata":{"name":"%[1]s.%[2]x","namespace":"default","uid":"%[3]s","resourceVersion":"%[4]d","creationTimestamp":"%[5]s",`+
-		`"managedFields":[{"manager":"provider","operation":"Update","apiVersion":"v1","time":"%[6]s","fieldsType":"FieldsV1","fieldsV1":{"f:count":{},"f:firstTimestamp":{},`+
-		`"f:involvedObject":{},"f:lastTimestamp":{},"f:message":{},"f:reason":{},"f:reportingComponent":{},"f:source":{"f:component":{}},"f:type":{}}}]},`+
-		`"involvedObject":{"kind":"%[7]s","namespace":"%[8]s","name":"%[1]s","uid":"%[9]s","apiVersion":"%[10]s"},"reason":"%[11]s","message":"The provider reports %[11]s",`+
-		`"source":{"component":"managed/%[10]s, kind=%[12]s"},"firstTimestamp":"%[5]s","lastTimestamp":"%[6]s","count":%[13]d,"type":"Normal","eventTime":null,`+
+	return fmt.Sprintf(`{"kind":"Event","apiVersion":"v1","metadata":{"name":"%[1]s.%[2]x","namespace":"default",`+
+		`"uid":"%[3]s","resourceVersion":"%[4]d","creationTimestamp":"%[5]s",`+
+		`"managedFields":[{"manager":"provider","operation":"Update","apiVersion":"v1","time":"%[6]s",`+
+		`"fieldsType":"FieldsV1","fieldsV1":{"f:count":{},"f:firstTimestamp":{},`+
+		`"f:involvedObject":{},"f:lastTimestamp":{},"f:message":{},"f:reason":{},"f:reportingComponent":{},`+
+		`"f:source":{"f:component":{}},"f:type":{}}}]},`+
+		`"involvedObject":{"kind":"%[7]s","namespace":"%[8]s","name":"%[1]s","uid":"%[9]s","apiVersion":"%[10]s"},`+
+		`"reason":"%[11]s","message":"The provider reports %[11]s",`+
+		`"source":{"component":"managed/%[10]s, kind=%[12]s"},"firstTimestamp":"%[5]s","lastTimestamp":"%[6]s",`+
+		`"count":%[13]d,"type":"Normal","eventTime":null,`+
 		`"reportingComponent":"managed/%[10]s, kind=%[12]s","reportingInstance":""}`,
 		s.name, e.first.UnixNano(), e.uid, version, second(e.first), second(u.at), s.kind.name, s.namespace(), s.uid,
 		s.kind.apiVersion, e.reason, strings.ToLower(s.kind.name), e.count)
@@ -125,7 +130,8 @@ func (s state) object(version int) string {
 	}
 	k := s.kind
 	group, _, _ := strings.Cut(k.apiVersion, "/")
-	add(true, `{"apiVersion":"%s","kind":"%s","metadata":{"annotations":{"argocd.argoproj.io/tracking-id":"%s-infrastructure:%s/%[2]s:%[5]s/%[6]s"`,
+	add(true, `{"apiVersion":"%s","kind":"%s",`+
+		`"metadata":{"annotations":{"argocd.argoproj.io/tracking-id":"%s-infrastructure:%s/%[2]s:%[5]s/%[6]s"`,
 		k.apiVersion, k.name, s.team, group, s.namespace(), s.name)
 	add(s.stage >= pending, `,"crossplane.io/external-create-pending":"%s"`, second(s.born))
 	add(s.stage >= creating, `,"crossplane.io/external-create-succeeded":"%s"`, second(s.born))
@@ -136,7 +142,8 @@ func (s state) object(version int) string {
 	add(!s.deleted.IsZero(), `,"deletionGracePeriodSeconds":0,"deletionTimestamp":"%s"`, second(s.deleted))
 	add(s.stage >= finalized, `,"finalizers":["finalizer.managedresource.crossplane.io"]`)
 
-	const entry = `{"apiVersion":"%s","fieldsType":"FieldsV1","fieldsV1":%s,"manager":"%s","operation":"Update",%s"time":"%s"}`
+	const entry = `{"apiVersion":"%s","fieldsType":"FieldsV1","fieldsV1":%s,"manager":"%s","operation":"Update",` +
+		`%s"time":"%s"}`
 	add(true, `,"generation":%d,"managedFields":[`+entry, s.generation, k.apiVersion, k.specFields, "argocd-controller",
 		"", second(s.edited))
 	add(s.stage >= named, ","+entry, k.apiVersion, providerFields, "provider", "", second(s.born))
@@ -154,8 +161,10 @@ func (s state) object(version int) string {
 	return b.String() + "}"
 }
 
-const providerFields = `{"f:metadata":{"f:annotations":{"f:crossplane.io/external-create-pending":{},"f:crossplane.io/external-create-succeeded":{},` +
-	`"f:crossplane.io/external-name":{}},"f:finalizers":{".":{},"v:\"finalizer.managedresource.crossplane.io\"":{}}},"f:spec":{"f:initProvider":{}}}`
+const providerFields = `{"f:metadata":{"f:annotations":{"f:crossplane.io/external-create-pending":{},` +
+	`"f:crossplane.io/external-create-succeeded":{},` +
+	`"f:crossplane.io/external-name":{}},"f:finalizers":{".":{},"v:\"finalizer.managedresource.crossplane.io\"":{}}},` +
+	`"f:spec":{"f:initProvider":{}}}`
 
 func (s state) atProvider() string {
 	if s.stage < ready {

@@ -29,8 +29,10 @@ func (t *team) assume(role, name, agent string) *session {
 	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
 	return &session{
 		agent: agent, address: fmt.Sprint("203.0.113.", 1+t.dice.IntN(250)),
-		identity: fmt.Sprintf(`{"type":"AssumedRole","principalId":"AROA%[1]s:%[2]s","arn":"arn:aws:sts::%[3]s:assumed-role/%[4]s/%[2]s","accountId":"%[3]s","accessKeyId":"ASIA%[5]s",`+
-			`"sessionContext":{"sessionIssuer":{"type":"Role","principalId":"AROA%[1]s","arn":"arn:aws:iam::%[3]s:role/%[4]s","accountId":"%[3]s","userName":"%[4]s"},`+
+		identity: fmt.Sprintf(`{"type":"AssumedRole","principalId":"AROA%[1]s:%[2]s",`+
+			`"arn":"arn:aws:sts::%[3]s:assumed-role/%[4]s/%[2]s","accountId":"%[3]s","accessKeyId":"ASIA%[5]s",`+
+			`"sessionContext":{"sessionIssuer":{"type":"Role","principalId":"AROA%[1]s",`+
+			`"arn":"arn:aws:iam::%[3]s:role/%[4]s","accountId":"%[3]s","userName":"%[4]s"},`+
 			`"attributes":{"creationDate":"%[6]s","mfaAuthenticated":"false"}}}`,
 			t.letters(alphabet, 17), name, t.account, role, t.letters(alphabet, 16), second(t.start)),
 	}
@@ -99,9 +101,12 @@ func (t *team) writeRecord(w *bufio.Writer, c call) {
 	}
 	fmt.Fprintf(
 		w,
-		`{"eventVersion":"1.11","userIdentity":%s,"eventTime":"%s","eventSource":"%s.amazonaws.com","eventName":"%s","awsRegion":"%s","sourceIPAddress":"%s","userAgent":"%s",`+
-			`%s"requestParameters":%s,"responseElements":%s,"requestID":"%s","eventID":"%s","readOnly":%t,"eventType":"AwsApiCall","managementEvent":true,"recipientAccountId":"%s",`+
-			`"eventCategory":"Management","tlsDetails":{"tlsVersion":"TLSv1.3","cipherSuite":"TLS_AES_128_GCM_SHA256","clientProvidedHostHeader":"%[3]s.%[5]s.amazonaws.com"}}`,
+		`{"eventVersion":"1.11","userIdentity":%s,"eventTime":"%s","eventSource":"%s.amazonaws.com","eventName":"%s",`+
+			`"awsRegion":"%s","sourceIPAddress":"%s","userAgent":"%s",`+
+			`%s"requestParameters":%s,"responseElements":%s,"requestID":"%s","eventID":"%s","readOnly":%t,`+
+			`"eventType":"AwsApiCall","managementEvent":true,"recipientAccountId":"%s",`+
+			`"eventCategory":"Management","tlsDetails":{"tlsVersion":"TLSv1.3",`+
+			`"cipherSuite":"TLS_AES_128_GCM_SHA256","clientProvidedHostHeader":"%[3]s.%[5]s.amazonaws.com"}}`,
 		c.by.identity, second(c.at), c.service, c.name, region, c.by.address, c.by.agent,
 		refusal, c.on.fill(c.request, c.changed), response, t.uuid(), t.uuid(), c.read, t.account)
 }

@@ -103,7 +103,8 @@ func control[K kind](ctx context.Context, m manager.Manager, opts Options) error
 	reconciler := managed.NewReconciler(m, resource.ManagedKind(gvk),
 		managed.WithTypedExternalConnector(managed.TypedExternalConnectorFn[*object[K]](
 			func(context.Context, *object[K]) (managed.TypedExternalClient[*object[K]], error) { return e, nil })),
-		managed.WithRecorder(xpevent.NewAPIRecorder(m.GetEventRecorderFor(name))), //nolint:staticcheck // Providers still emit core/v1 Events.
+		//nolint:staticcheck // Providers still emit core/v1 Events.
+		managed.WithRecorder(xpevent.NewAPIRecorder(m.GetEventRecorderFor(name))),
 		managed.WithManagementPolicies(),
 		managed.WithInitializers(),
 		managed.WithPollInterval(opts.Poll),

@@ -40,8 +40,10 @@ func (e Event) JSON() string {
 		fmt.Sprintf(`{"eventVersion":"1.11","eventID":%[1]q,"eventTime":%[2]q,"eventSource":"s3.amazonaws.com",`+
 			`"eventName":%[3]q,"readOnly":%[4]t,"awsRegion":%[5]q,"recipientAccountId":%[6]q,"userAgent":%[7]q,`+
 			`"eventType":"AwsApiCall","eventCategory":"Management","requestParameters":{"bucketName":"invoices"},`+
-			`"userIdentity":{"type":"AssumedRole","accountId":%[6]q,"arn":"arn:aws:sts::%[6]s:assumed-role/%[8]s/session",`+
-			`"sessionContext":{"sessionIssuer":{"type":"Role","userName":%[8]q,"arn":"arn:aws:iam::%[6]s:role/%[8]s"}}}}`,
+			`"userIdentity":{"type":"AssumedRole","accountId":%[6]q,`+
+			`"arn":"arn:aws:sts::%[6]s:assumed-role/%[8]s/session",`+
+			`"sessionContext":{"sessionIssuer":{"type":"Role","userName":%[8]q,`+
+			`"arn":"arn:aws:iam::%[6]s:role/%[8]s"}}}}`,
 			e.ID, e.Time.UTC().Format(time.RFC3339), name, e.ReadOnly, e.region(), e.account(),
 			cmp.Or(e.UserAgent, "aws-cli/2"), role))
 }

@@ -186,7 +186,7 @@ func (c *Cluster) launch(name string, args ...string) (*process, error) {
 		return nil, err
 	}
 	defer log.Close()
-	p.cmd = exec.Command(filepath.Join(c.assets, name), args...) //nolint:gosec,noctx // the tester's own programs, which kill ends
+	p.cmd = exec.Command(filepath.Join(c.assets, name), args...)
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = log, log, diesWithParent()
 	if err := p.cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start %s from KUBEBUILDER_ASSETS: %w", name, err)

@@ -65,7 +65,8 @@ spec:
   scope: %s
   names: {kind: %s, plural: %s, categories: [%s]}
   versions:
-  - {name: %s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+  - {name: %s, served: true, storage: true,
+     schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
 `, k.Group, scope, k.Name, k.Plural(), strings.Join(categories, ", "), k.Version))
 	await(t, k.CRD()+" to be served", func(ctx context.Context) bool {
 		_, err := c.Resource(k).List(ctx, metav1.ListOptions{Limit: 1})
@@ -157,10 +158,12 @@ func (u *User) Allow(t testing.TB, kinds ...Kind) {
 		u.cluster.Create(t, Kind{rbac, "v1", "ClusterRole", false}, name,
 			fmt.Sprintf(`rules: [{apiGroups: [%q], resources: [%s], verbs: [list, watch]}]`, k.Group, k.Plural()))
 		u.cluster.Create(t, Kind{rbac, "v1", "ClusterRoleBinding", false}, name,
-			fmt.Sprintf(`{roleRef: {kind: ClusterRole, name: %q}, subjects: [{kind: ServiceAccount, namespace: default, name: %q}]}`, name, u.name))
+			fmt.Sprintf(`{roleRef: {kind: ClusterRole, name: %q}, subjects: [{kind: ServiceAccount, `+
+				`namespace: default, name: %q}]}`, name, u.name))
 		await(t, "the permission for "+k.Plural(), func(context.Context) bool {
 			review := u.cluster.Create(t, Kind{"authorization.k8s.io", "v1", "SubjectAccessReview", false}, "",
-				fmt.Sprintf(`spec: {user: "system:serviceaccount:default:%s", resourceAttributes: {group: %q, resource: %s, verb: watch}}`, u.name, k.Group, k.Plural()))
+				fmt.Sprintf(`spec: {user: "system:serviceaccount:default:%s", resourceAttributes: {group: %q, `+
+					`resource: %s, verb: watch}}`, u.name, k.Group, k.Plural()))
 			allowed, _, _ := unstructured.NestedBool(review.Object, "status", "allowed")
 			return allowed
 		})
