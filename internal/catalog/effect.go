@@ -34,9 +34,9 @@ type View struct {
 	State    State
 	// Written holds what earlier calls set, and the IDs that they and parts revealed.
 	Written Settings
-	// Own is the resource's claim on its parent, and Parts are the claims on it.
-	Own   Claim
-	Parts []Claim
+	// Own is what the resource declares of its parent, and Parts what others declare of it.
+	Own   PartSettings
+	Parts []PartSettings
 }
 
 // Effect turns what was read into writes, with those that are only implied: of

@@ -193,35 +193,35 @@ func isReference(path string) bool {
 		func(mark string) bool { return strings.Contains(path, mark) })
 }
 
-// A Claim is what a part declares of its parent.
-type Claim struct {
+// PartSettings are what a part declares of its parent.
+type PartSettings struct {
 	Settings
-	// Kind and Name let a part without an entry claim the calls that are named after it.
+	// Kind and Name let a part without an entry take the calls that are named after it.
 	Kind string `json:"kind,omitempty"`
 	Name string `json:"name,omitempty"`
 }
 
-// Claim returns the settings of its parent that an observed part declares.
-func (k Kind) Claim(state State) Claim {
+// PartSettings returns the settings of its parent that an observed part declares.
+func (k Kind) PartSettings(state State) PartSettings {
 	if !k.Part() {
-		return Claim{Kind: k.name, Name: state.name}
+		return PartSettings{Kind: k.name, Name: state.name}
 	}
-	claim := Claim{Settings: newSettings()}
+	part := PartSettings{Settings: newSettings()}
 	for _, m := range slices.Concat(k.Entry.Spec, k.Entry.Fields) {
 		if state.Declared.Whole[m.Setting] {
-			claim.Whole[m.Setting] = true
+			part.Whole[m.Setting] = true
 		}
 		for key, value := range state.Declared.Values {
 			if key.Setting() == m.Setting {
-				claim.Values[key] = value
+				part.Values[key] = value
 			}
 		}
 	}
-	maps.Copy(claim.IDs, state.Declared.IDs)
+	maps.Copy(part.IDs, state.Declared.IDs)
 	for id, key := range state.Observed.IDs {
-		if claim.Has(key) {
-			claim.IDs[id] = key
+		if part.Has(key) {
+			part.IDs[id] = key
 		}
 	}
-	return claim
+	return part
 }

@@ -95,7 +95,7 @@ func (r *callRules) take(evidence []drift.Evidence) {
 func (r *callRules) sort(evidence []drift.Evidence) (changes, restores []call) {
 	view := catalog.View{
 		Identity: r.identity.all(), State: r.res.settings, Written: r.writes.Written,
-		Own: r.res.claim, Parts: r.declarations.claims(r.res.cloud.Span(evidence[0])),
+		Own: r.res.asPart, Parts: r.declarations.partsIn(r.res.cloud.Span(evidence[0])),
 	}
 	for _, e := range evidence {
 		c, about := r.read(e, view)

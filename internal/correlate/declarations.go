@@ -25,7 +25,7 @@ type declarations struct {
 
 // A partPeriod is what a part declares of this resource, for a time.
 type partPeriod struct {
-	catalog.Claim
+	catalog.PartSettings
 	From, Until time.Time
 }
 
@@ -70,24 +70,24 @@ func (d *declarations) byPart(key catalog.Key, span drift.Span) bool {
 // concerns reports whether a call's write is this resource's business, and not that
 // of its parent or of another part.
 func (d *declarations) concerns(c call, key catalog.Key) bool {
-	return !c.OnParent || d.res.claim.Has(key) || d.EditedFrom[key] != ""
+	return !c.OnParent || d.res.asPart.Has(key) || d.EditedFrom[key] != ""
 }
 
-// claims returns what the parts declared during a span.
-func (d *declarations) claims(span drift.Span) (claims []catalog.Claim) {
+// partsIn returns what the parts declared during a span.
+func (d *declarations) partsIn(span drift.Span) (parts []catalog.PartSettings) {
 	for _, part := range d.Parts {
 		if part.overlaps(span) {
-			claims = append(claims, part.Claim)
+			parts = append(parts, part.PartSettings)
 		}
 	}
-	return claims
+	return parts
 }
 
 // noteEdits follows the declared members that a call has edited into others.
 func (d *declarations) noteEdits(c call) {
 	for _, w := range c.Writes {
 		root := cmp.Or(d.EditedFrom[w.Replaces], w.Replaces)
-		if root != "" && root != w.Key && (d.res.claim.Has(root) || d.byPart(root, c.span)) {
+		if root != "" && root != w.Key && (d.res.asPart.Has(root) || d.byPart(root, c.span)) {
 			d.EditedFrom[w.Key] = root
 		}
 	}
@@ -110,11 +110,11 @@ func (d *declarations) findParts(evidence []drift.Evidence) (found []drift.Obser
 
 func (d *declarations) periodOf(part drift.Observation) partPeriod {
 	kind := d.identity.kindOf(part).Settings()
-	return partPeriod{Claim: kind.Claim(d.res.controller.Settings(part, kind)), From: part.Created}
+	return partPeriod{PartSettings: kind.PartSettings(d.res.controller.Settings(part, kind)), From: part.Created}
 }
 
 // notePart takes in an observation of a part, and returns what it now declares.
-func (d *declarations) notePart(e drift.Evidence) catalog.Claim {
+func (d *declarations) notePart(e drift.Evidence) catalog.PartSettings {
 	o := *e.Observation
 	was, is := d.Parts[o.Resource.UID], d.periodOf(o)
 	is.From = was.From
@@ -127,7 +127,7 @@ func (d *declarations) notePart(e drift.Evidence) catalog.Claim {
 		is.Until = e.Time
 	}
 	d.Parts[o.Resource.UID] = is
-	return is.Claim
+	return is.PartSettings
 }
 
 func (d *declarations) forgetPartsBefore(t time.Time) {

@@ -162,7 +162,7 @@ func (r *existenceRules) takeGone(o observation) {
 // provedDeleted reports whether evidence shows that the external resource is gone.
 // The end of the managed resource does not, since anyone can take its finalizer off.
 func (r *existenceRules) provedDeleted() bool {
-	hasOneSetting := r.res.kind.Part() && len(r.res.claim.Values) == 1
+	hasOneSetting := r.res.kind.Part() && len(r.res.asPart.Values) == 1
 	absent := r.episodes.Any(func(ep *episode.Episode) bool {
 		return ep.IsOpen() && ep.Value == catalog.Absent && (ep.Key == catalog.Exists || hasOneSetting && ep.Declared)
 	})

@@ -112,7 +112,7 @@ func (i *identity) learnWrittenAccounts(evidence []drift.Evidence) {
 		if e.Call == nil || slices.Contains(i.WrittenAccounts, e.Call.Account) || !i.provider.Made(e) {
 			continue
 		}
-		if _, about := i.res.cloudKind.Effect(*e.Call, catalog.View{Identity: i.Own, Own: i.res.claim}); about {
+		if _, about := i.res.cloudKind.Effect(*e.Call, catalog.View{Identity: i.Own, Own: i.res.asPart}); about {
 			i.WrittenAccounts = union(i.WrittenAccounts, e.Call.Account)
 		}
 	}

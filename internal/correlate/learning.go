@@ -56,7 +56,7 @@ func (l *principalLearning) noteCall(c call) {
 	}
 	acts, agrees, differs := c.Rest != nil && !c.OnParent, false, false
 	for _, w := range c.Writes {
-		if c.OnParent && !l.res.claim.Has(w.Key) {
+		if c.OnParent && !l.res.asPart.Has(w.Key) {
 			continue
 		}
 		acts = true

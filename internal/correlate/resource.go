@@ -36,7 +36,7 @@ type resource struct {
 	profile  controller.Profile
 	status   controller.Status
 	settings catalog.State
-	claim    catalog.Claim
+	asPart   catalog.PartSettings
 	timing   provider.Timing
 }
 
@@ -80,7 +80,7 @@ func (r *resource) connect(rules Rules, cov *coverage.Map) {
 func (r *resource) read() {
 	r.profile, r.status = r.controller.Profile(r.Last), r.controller.Status(r.Last)
 	r.settings = r.controller.Settings(r.Last, r.kind)
-	r.claim = r.kind.Claim(r.settings)
+	r.asPart = r.kind.PartSettings(r.settings)
 }
 
 // observe moves on to the next state.

@@ -38,10 +38,10 @@ func (r specRules) take(o observation) {
 // takePart takes in an observation of a part, which may declare what has drifted.
 func (r specRules) takePart(e drift.Evidence) {
 	part := e.Observation
-	claim := r.declarations.notePart(e)
-	r.writes.noteIDs(claim.IDs)
+	declared := r.declarations.notePart(e)
+	r.writes.noteIDs(declared.IDs)
 	for _, ep := range r.episodes.Open() {
-		if !part.Gone && ep.Value.Same(claim.Get(ep.Key)) {
+		if !part.Gone && ep.Value.Same(declared.Get(ep.Key)) {
 			edit := r.res.editOf(e, drift.Observation{}, r.res.controller.SpecField(""))
 			r.adopt(e, ep, edit, part.Resource.String()+" declares the drifted value")
 		}

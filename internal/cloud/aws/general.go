@@ -30,7 +30,7 @@ func (k *kind) general(call drift.Call, doc document.Node, v catalog.View) (cata
 	if !own && !onParent {
 		return catalog.Effect{}, false
 	}
-	takesCall := func(part catalog.Claim) bool { return namedAfter(part, thing, doc) }
+	takesCall := func(part catalog.PartSettings) bool { return namedAfter(part, thing, doc) }
 	if !onParent && slices.ContainsFunc(v.Parts, takesCall) {
 		return catalog.Effect{}, true
 	}
@@ -112,7 +112,7 @@ func (k *kind) names(t target.Target, thing, word string, identifiers []string) 
 
 // namedAfter reports whether a call on a parent is named after this part of it, as
 // PutBucketCors is after BucketCorsConfiguration.
-func namedAfter(c catalog.Claim, thing string, doc document.Node) bool {
+func namedAfter(c catalog.PartSettings, thing string, doc document.Node) bool {
 	core := func(word string) string {
 		return strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(word, "configuration"), "config"), "s")
 	}

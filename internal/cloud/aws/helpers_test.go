@@ -49,7 +49,7 @@ func callOn(name string, request, response drift.JSON) drift.Call {
 
 func viewOf(k *kind, o drift.Observation) catalog.View {
 	state := k.State(o)
-	return catalog.View{Identity: k.Identity(o), State: state, Own: k.Claim(state)}
+	return catalog.View{Identity: k.Identity(o), State: state, Own: k.PartSettings(state)}
 }
 
 // reaches reports whether a call is filed where the resource looks for calls.

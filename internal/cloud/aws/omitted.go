@@ -30,7 +30,7 @@ func (k *kind) omitted(entry catalog.CallEntry, v catalog.View) catalog.Effect {
 	}
 	slices.Sort(keys)
 	keys = slices.Compact(keys)
-	declaresAll := func(c catalog.Claim) bool {
+	declaresAll := func(c catalog.PartSettings) bool {
 		lacks := func(key catalog.Key) bool { return !c.Has(key) && !c.Whole[string(key)] }
 		return len(keys) > 0 && !slices.ContainsFunc(keys, lacks)
 	}
