@@ -92,7 +92,7 @@ func (w *writer) recordCorrelated(ctx context.Context) error {
 	return w.append(ctx, entry)
 }
 
-func coverageRow(e drift.Evidence) (ledger.Row, error) { return ledger.OfCoverage(store.Feed(e), e) }
+func coverageRow(e drift.Evidence) (ledger.Row, error) { return ledger.OfCoverage(ledger.Feed(e), e) }
 
 // recordCoverage stores spans that are new or have grown.
 func (w *writer) recordCoverage(ctx context.Context, spans []drift.Evidence) error {

@@ -178,7 +178,7 @@ func (w *writer) loadCoverage(ctx context.Context, draftsLost bool) error {
 		e, err := ledger.Decode[drift.Evidence](body)
 		_, inLedger := logged[ledger.Sum(body)]
 		switch sound := err == nil && e.Coverage != nil; {
-		case sound && (inLedger || w.head.Drafts[ledger.CoverageName(store.Feed(e), e.Coverage.From)] == body):
+		case sound && (inLedger || w.head.Drafts[ledger.CoverageName(ledger.Feed(e), e.Coverage.From)] == body):
 			reports = append(reports, e)
 		case sound && draftsLost:
 			reports, adopted = append(reports, e), append(adopted, e)

@@ -39,4 +39,4 @@ func (w *writer) resumeRestored(ctx context.Context, entry ledger.Entry) error {
 	return w.Store.Project(ctx, entry, records)
 }
 
-func spanName(e drift.Evidence) string { return ledger.CoverageName(store.Feed(e), e.Coverage.From) }
+func spanName(e drift.Evidence) string { return ledger.CoverageName(ledger.Feed(e), e.Coverage.From) }

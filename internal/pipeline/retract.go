@@ -106,7 +106,7 @@ func (w *writer) noteRetraction(r drift.Retraction) {
 	w.head.Recorrelation = ledger.Recorrelation{Stage: ledger.Filing, Retraction: r.Import.Name, OnlyRetracted: true}
 }
 
-func (w *writer) retracted(e drift.Evidence) bool { return store.Retracted(w.retractions, e) }
+func (w *writer) retracted(e drift.Evidence) bool { return ledger.Retracted(w.retractions, e) }
 
 // unretracted leaves out what still comes of a retracted import. If its files have been
 // imported again since, that is a new import, with a number after the name.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -27,7 +28,7 @@ func (w *writer) addCoverage(batch []drift.Evidence, dirty dirtySet) []drift.Evi
 		w.waits.markWaiting(dirty, report.Scope,
 			w.coverage.Add(e).With(drift.Span{From: report.Until, Until: report.Until}))
 
-		feed := store.Feed(e)
+		feed := ledger.Feed(e)
 		if slices.ContainsFunc(w.feeds[feed], func(held drift.Span) bool {
 			return !held.From.After(report.From) && !held.Until.Before(report.Until)
 		}) {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,20 +14,6 @@ import (
 
 // LoggingKey is the subject of the calls that stop and start trails.
 const LoggingKey drift.IndexKey = "driftwindow:logging"
-
-// Feed names what coverage reports must share in order to be joined: everything
-// but their times.
-func Feed(e drift.Evidence) string {
-	c, o := e.Coverage, e.Origin
-	parts := []string{
-		string(c.Scope.Source), c.Scope.ControlPlane, c.Scope.GroupKind, c.Scope.Account, c.Scope.Region,
-		string(o.Channel), o.Collector, c.Problem + c.Caveat,
-	}
-	if o.Import != "" {
-		parts = append(parts, o.Import)
-	}
-	return fmt.Sprintf("%q %t %t", parts, c.Lost, o.Backfill)
-}
 
 type spanRow struct {
 	Feed         string    `ch:"feed"`
@@ -50,7 +35,7 @@ func spanRowOf(e drift.Evidence) (spanRow, error) {
 	body, err := encode(e)
 	c := e.Coverage
 	return spanRow{
-		Feed: Feed(e), From: storable(c.From), Until: storable(c.Until),
+		Feed: ledger.Feed(e), From: storable(c.From), Until: storable(c.Until),
 		Source: string(c.Scope.Source), ControlPlane: c.Scope.ControlPlane, Kind: c.Scope.GroupKind,
 		Account: c.Scope.Account, Region: c.Scope.Region,
 		Channel: string(e.Origin.Channel), Collector: e.Origin.Collector,

@@ -69,7 +69,7 @@ func (s *Store) importParts(ctx context.Context) (parts []importPart, _ error) {
 				Name: o.ImportName(), Collector: o.Collector, Arrived: drift.Span{From: o.Arrived, Until: o.Arrived},
 				Period: c.Span,
 				Coverage: []drift.ImportedSpan{
-					{Name: ledger.CoverageName(Feed(e), c.From), Scope: c.Scope, Span: c.Span},
+					{Name: ledger.CoverageName(ledger.Feed(e), c.From), Scope: c.Scope, Span: c.Span},
 				},
 			}})
 		}

@@ -45,7 +45,7 @@ func (a *Auditor) Evidence(ctx context.Context, d Derivation) error {
 			if claim.Recorded.IsZero() { // its checkpoint is a finding of its own
 				row.Stored = got.Stored
 			}
-			if Retracted(a.retractions, e) {
+			if ledger.Retracted(a.retractions, e) {
 				retracted[e.ID] = true
 				return row, err
 			}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -29,21 +28,6 @@ func retractionRowOf(r drift.Retraction, body string) retractionRow {
 		row.Spans = append(row.Spans, span.Name)
 	}
 	return row
-}
-
-// Retracted reports whether a copy of a fact, or a span of coverage, is among what was retracted.
-func Retracted(all drift.Retractions, e drift.Evidence) bool {
-	if len(all) == 0 || e.Origin.Channel != drift.ChannelFile {
-		return false
-	}
-	if e.Coverage == nil || e.Origin.Import != "" {
-		return all.Of(e.Origin) != nil
-	}
-	// Unnamed imports share their spans, so the time of arrival does not tell.
-	name := ledger.CoverageName(Feed(e), e.Coverage.From)
-	return slices.ContainsFunc(all, func(r drift.Retraction) bool {
-		return slices.ContainsFunc(r.Import.Coverage, func(span drift.ImportedSpan) bool { return span.Name == name })
-	})
 }
 
 // Retractions returns all that are stored.

@@ -9,6 +9,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
+	"github.com/driftwindow/driftwindow/internal/ledger/verify"
 	"github.com/driftwindow/driftwindow/internal/output/render"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
@@ -37,7 +38,7 @@ func (c *Bundle) Run(ctx context.Context, s cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	manifest, fingerprint, err := bundle.Save(c.Dir, func(keep func(string, io.Reader) error) error {
+	manifest, fingerprint, err := verify.Save(c.Dir, func(keep func(string, io.Reader) error) error {
 		return service.Bundle(ctx, c.From.Time, c.To.Time, keep)
 	})
 	if err != nil {

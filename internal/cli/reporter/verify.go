@@ -9,7 +9,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
-	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
+	"github.com/driftwindow/driftwindow/internal/ledger/verify"
 	"github.com/driftwindow/driftwindow/internal/output/render"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
@@ -37,7 +37,7 @@ func (c *Verify) Run(s cli.Streams) (err error) {
 			return fmt.Errorf("--key: %w", err)
 		}
 	}
-	r, err := bundle.Verify(c.Dir, ring, c.Since)
+	r, err := verify.Bundle(c.Dir, ring, c.Since)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (c *Verify) Run(s cli.Streams) (err error) {
 }
 
 // reservations says what a bundle that is whole and unaltered still leaves open.
-func reservations(r bundle.Result, say func(label, format string, args ...any)) {
+func reservations(r verify.Result, say func(label, format string, args ...any)) {
 	if r.To.After(r.Made) {
 		say("Unfinished", "the bundle was made before the period's end, %s", utc(r.To))
 	}

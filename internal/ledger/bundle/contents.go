@@ -8,10 +8,13 @@ import (
 	"github.com/driftwindow/driftwindow/internal/ledger"
 )
 
-// contents work out what a bundle must hold. The writer and the verifier share
-// them, and they go by the leaves alone, so no table can leave anything out.
-type contents struct {
-	index  *ledger.Index
+// Contents works out what a bundle must hold. The writer and the verifier share
+// it, and it goes by the leaves alone, so no table can leave anything out.
+type Contents struct {
+	Index *ledger.Index
+	// Withdrawn counts the incidents of the period whose last revision withdraws them.
+	Withdrawn int
+
 	period drift.Span
 	// concerned holds the incidents of which any revision overlaps the period.
 	concerned map[string]bool
@@ -21,12 +24,12 @@ type contents struct {
 	// incidents are the last revisions of the concerned ones that still overlap it.
 	incidents []drift.Incident
 	reviews   map[string]drift.Review // the last under each ID
-	withdrawn int
 }
 
-func newContents(index *ledger.Index, period drift.Span) *contents {
-	c := &contents{
-		index: index, period: period, latest: index.Latest(),
+// NewContents returns the contents of a period's bundle, with no row added yet.
+func NewContents(index *ledger.Index, period drift.Span) *Contents {
+	c := &Contents{
+		Index: index, period: period, latest: index.Latest(),
 		concerned: map[string]bool{}, present: map[*ledger.Claim]bool{}, reviews: map[string]drift.Review{},
 	}
 	for claim := range index.Standing(ledger.Revision) {
@@ -37,26 +40,26 @@ func newContents(index *ledger.Index, period drift.Span) *contents {
 	return c
 }
 
-// wants reports whether a row belongs in the bundle. All evidence does: that a
+// Wants reports whether a row belongs in the bundle. All evidence does: that a
 // resource had no incident in the period follows only from its whole history.
-func (c *contents) wants(claim *ledger.Claim) bool {
+func (c *Contents) Wants(claim *ledger.Claim) bool {
 	if claim == nil || claim.Lapsed {
 		return false
 	}
 	return claim.Kind != ledger.Revision && claim.Kind != ledger.Review || c.concerned[claim.Subject()]
 }
 
-// learn takes in a revision before any row is judged: an incident of the period
-// brings in those that it superseded.
-func (c *contents) learn(body string) error {
-	claim := c.index.Of(ledger.Revision, body)
+// ScanRevision must see every revision before any row is added: an incident of the
+// period brings in those that it superseded.
+func (c *Contents) ScanRevision(body string) error {
+	claim := c.Index.Of(ledger.Revision, body)
 	if claim == nil || c.latest[claim.Subject()] != claim || !claim.Overlaps(c.period) {
 		return nil
 	}
 	delete(c.latest, claim.Subject()) // a row that comes twice is one incident
 	in, err := ledger.Decode[drift.Incident](body)
 	if in.Withdrawn {
-		c.withdrawn++
+		c.Withdrawn++
 	}
 	if err == nil && in.Stands() {
 		c.incidents = append(c.incidents, in)
@@ -67,8 +70,11 @@ func (c *contents) learn(body string) error {
 	return err
 }
 
-// take notes that a wanted row is there.
-func (c *contents) take(claim *ledger.Claim, body string) error {
+// Has reports whether a row was added.
+func (c *Contents) Has(claim *ledger.Claim) bool { return c.present[claim] }
+
+// Add notes that a wanted row is there.
+func (c *Contents) Add(claim *ledger.Claim, body string) error {
 	c.present[claim] = true
 	if claim.Kind != ledger.Review {
 		return nil
@@ -80,18 +86,18 @@ func (c *contents) take(claim *ledger.Claim, body string) error {
 	return err
 }
 
-// lacking returns the wanted rows of a kind that were not taken.
-func (c *contents) lacking(kind ledger.Kind) (claims []*ledger.Claim) {
-	for claim := range c.index.Standing(kind) {
-		if c.wants(claim) && !c.present[claim] {
+// Missing returns the wanted rows of a kind that were not added.
+func (c *Contents) Missing(kind ledger.Kind) (claims []*ledger.Claim) {
+	for claim := range c.Index.Standing(kind) {
+		if c.Wants(claim) && !c.present[claim] {
 			claims = append(claims, claim)
 		}
 	}
 	return claims
 }
 
-// list returns the period's incidents with their reviews, the newest first.
-func (c *contents) list() []drift.Incident {
+// Incidents returns the period's incidents with their reviews, the newest first.
+func (c *Contents) Incidents() []drift.Incident {
 	for i, in := range c.incidents {
 		var last *drift.Review
 		for _, id := range append([]string{in.ID}, in.FormerIDs...) {
@@ -107,22 +113,22 @@ func (c *contents) list() []drift.Incident {
 	return c.incidents
 }
 
-// A rowFile holds the rows of one kind, each on a line as it was hashed.
-type rowFile struct {
-	name string
-	kind ledger.Kind
+// A RowFile holds the rows of one kind, each on a line as it was hashed.
+type RowFile struct {
+	Name string
+	Kind ledger.Kind
 }
 
-// rowFiles goes by the leaves, so that no manifest can hide a retraction. They come
+// RowFiles goes by the leaves, so that no manifest can hide a retraction. Retractions come
 // first, since they say which of the other rows count.
-func (c *contents) rowFiles() (files []rowFile) {
+func (c *Contents) RowFiles() (files []RowFile) {
 	if c.retractions() > 0 {
-		files = append(files, rowFile{retractionsFile, ledger.Retraction})
+		files = append(files, RowFile{RetractionsFile, ledger.Retraction})
 	}
-	return append(files, []rowFile{
-		{rulesFile, ledger.Rules}, {coverageFile, ledger.Coverage}, {evidenceFile, ledger.Evidence},
-		{revisionsFile, ledger.Revision}, {reviewsFile, ledger.Review},
+	return append(files, []RowFile{
+		{RulesFile, ledger.Rules}, {CoverageFile, ledger.Coverage}, {EvidenceFile, ledger.Evidence},
+		{RevisionsFile, ledger.Revision}, {ReviewsFile, ledger.Review},
 	}...)
 }
 
-func (c *contents) retractions() int { return len(slices.Collect(c.index.Standing(ledger.Retraction))) }
+func (c *Contents) retractions() int { return len(slices.Collect(c.Index.Standing(ledger.Retraction))) }

@@ -1,5 +1,5 @@
-// Package bundle writes a period's record as a folder that proves itself, and
-// verifies such a folder with nothing else at hand.
+// Package bundle defines and writes bundles: a period's record with its proofs, as a
+// folder of files. Package verify checks them.
 package bundle
 
 import (
@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 )
@@ -27,30 +28,30 @@ const (
 const (
 	ManifestFile    = "manifest.txt"
 	KeyFile         = "key.pub"
-	readmeFile      = "README.txt"
-	checkpointFile  = "checkpoint.txt"
-	leavesFile      = "leaves.txt"
-	rulesFile       = "rules.jsonl"
-	coverageFile    = "coverage.jsonl"
-	evidenceFile    = "evidence.jsonl"
-	revisionsFile   = "revisions.jsonl"
-	reviewsFile     = "reviews.jsonl"
-	retractionsFile = "retractions.jsonl"
-	incidentsFile   = "incidents.jsonl"
-	reportFile      = "report.html"
+	ReadmeFile      = "README.txt"
+	CheckpointFile  = "checkpoint.txt"
+	LeavesFile      = "leaves.txt"
+	RulesFile       = "rules.jsonl"
+	CoverageFile    = "coverage.jsonl"
+	EvidenceFile    = "evidence.jsonl"
+	RevisionsFile   = "revisions.jsonl"
+	ReviewsFile     = "reviews.jsonl"
+	RetractionsFile = "retractions.jsonl"
+	IncidentsFile   = "incidents.jsonl"
+	ReportFile      = "report.html"
 )
 
 // Files lists the files that a manifest can name.
-func Files() []string { return Manifest{Retractions: 1}.names() }
+func Files() []string { return Manifest{Retractions: 1}.Names() }
 
-// names lists the files that this manifest must name.
-func (m Manifest) names() []string {
+// Names lists the files that this manifest must name.
+func (m Manifest) Names() []string {
 	names := []string{
-		readmeFile, KeyFile, checkpointFile, leavesFile, rulesFile, coverageFile,
-		evidenceFile, revisionsFile, reviewsFile, incidentsFile, reportFile,
+		ReadmeFile, KeyFile, CheckpointFile, LeavesFile, RulesFile, CoverageFile,
+		EvidenceFile, RevisionsFile, ReviewsFile, IncidentsFile, ReportFile,
 	}
 	if m.Retractions > 0 {
-		names = append(names, retractionsFile)
+		names = append(names, RetractionsFile)
 	}
 	return names
 }
@@ -77,7 +78,8 @@ type Manifest struct {
 	Files map[string]string `json:"files"`
 }
 
-func (m Manifest) period() drift.Span {
+// Period returns the bounds of the bundle, with an open end as the distant future.
+func (m Manifest) Period() drift.Span {
 	if m.To.IsZero() {
 		return drift.Span{From: m.From, Until: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
 	}
@@ -86,7 +88,15 @@ func (m Manifest) period() drift.Span {
 
 // Elapsed returns the part of the period that had passed when the bundle was made.
 func (m Manifest) Elapsed() drift.Span {
-	return drift.Span{From: m.From, Until: drift.Earlier(m.Made, m.period().Until)}
+	return drift.Span{From: m.From, Until: drift.Earlier(m.Made, m.Period().Until)}
+}
+
+// Survey says what was watched in the bundle's period, as it was known when the bundle was made.
+func (m Manifest) Survey(
+	ruling ledger.RulesRecord, evidence []drift.Evidence, managed []coverage.Managed, horizon time.Time,
+) coverage.Report {
+	return ruling.Fleet.Roster().Survey(evidence, managed,
+		coverage.Query{Period: m.Elapsed(), Now: m.Made, Horizon: horizon})
 }
 
 func (m Manifest) sign(key *ledger.Key) (string, error) {
@@ -101,12 +111,14 @@ func (m Manifest) sign(key *ledger.Key) (string, error) {
 	return key.Sign(first + "\n" + string(text) + "\n")
 }
 
-func openManifest(ring ledger.Ring, signed string) (m Manifest, err error) {
+// OpenManifest checks the signature of a manifest and returns its content.
+func OpenManifest(ring ledger.Ring, signed string) (m Manifest, err error) {
 	text, err := ring.Open(signed)
 	if err != nil {
 		return Manifest{}, err
 	}
-	switch first, rest, _ := strings.Cut(text, "\n"); {
+	first, rest, _ := strings.Cut(text, "\n")
+	switch {
 	case first == format, first == formatWithRetractions:
 		return m, json.Unmarshal([]byte(rest), &m)
 	case strings.HasPrefix(first, formatFamily):

@@ -14,9 +14,29 @@ import (
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/output/export"
 	"github.com/driftwindow/driftwindow/internal/output/render"
-	"github.com/driftwindow/driftwindow/internal/pipeline"
-	"github.com/driftwindow/driftwindow/internal/store"
 )
+
+// A Store is the database as the writer reads it.
+type Store interface {
+	// Index passes on the line of each leaf up to a checkpoint, and fails unless they are those that were signed.
+	Index(ctx context.Context, c ledger.Checkpoint, each func(line string) error) (*ledger.Index, ledger.Tree, error)
+	Bodies(ctx context.Context, kind ledger.Kind, take func(body string) error) error
+	// RetractionBodies returns the retractions in the order in which they were made.
+	RetractionBodies(ctx context.Context) ([]string, error)
+	Managed(ctx context.Context, controlPlane string) ([]coverage.Managed, error)
+}
+
+// A Source is the record at one checkpoint. No row may expire while it is read.
+type Source struct {
+	Store      Store
+	Key        *ledger.Key
+	Checkpoint ledger.Checkpoint
+	// Coverage holds the bodies of the spans at the checkpoint, since every heartbeat changes their table.
+	Coverage []string
+	// Outdated and Recorrelating are stated in the Manifest.
+	Outdated      int
+	Recorrelating bool
+}
 
 // A Request asks for the bundle of a period, either end of which may be zero.
 type Request struct {
@@ -26,37 +46,29 @@ type Request struct {
 	Create func(name string) (io.Writer, error)
 }
 
-// Write streams a bundle, the manifest last. It holds only rows that the ledger
-// vouches for. Batches go on being taken meanwhile.
-func Write(ctx context.Context, p *pipeline.Pipeline, r Request) error {
-	outdated, err := p.Store.Outdated(ctx, p.Rules.Fingerprint())
+// Write streams a bundle, the manifest last. It holds only rows that have a leaf.
+func Write(ctx context.Context, source Source, r Request) error {
+	w := writer{Request: r, source: source, manifest: Manifest{
+		From: r.From.UTC(), To: r.To.UTC(), Made: drift.Instant(time.Now()), Release: r.Release,
+		Outdated: source.Outdated, Recorrelating: source.Recorrelating, Files: map[string]string{},
+	}}
+	for _, part := range []func(context.Context) error{w.proof, w.rows, w.report} {
+		if err := part(ctx); err != nil {
+			return err
+		}
+	}
+	signed, err := w.manifest.sign(source.Key)
 	if err != nil {
 		return err
 	}
-	return p.Holding(ctx, func(mark pipeline.Mark) error {
-		w := writer{Request: r, source: p, mark: mark, manifest: Manifest{
-			From: r.From.UTC(), To: r.To.UTC(), Made: drift.Instant(time.Now()), Release: r.Release,
-			Outdated: outdated, Recorrelating: mark.Recorrelation.Running(), Files: map[string]string{},
-		}}
-		for _, part := range []func(context.Context) error{w.proof, w.rows, w.report} {
-			if err := part(ctx); err != nil {
-				return err
-			}
-		}
-		signed, err := w.manifest.sign(p.Key)
-		if err != nil {
-			return err
-		}
-		return w.text(ManifestFile, signed)
-	})
+	return w.text(ManifestFile, signed)
 }
 
 type writer struct {
 	Request
-	source   *pipeline.Pipeline
-	mark     pipeline.Mark
+	source   Source
 	manifest Manifest
-	contents *contents
+	contents *Contents
 	// watch is the evidence of what was watched. It is taken from the rows that the
 	// ledger vouches for, so that a row slipped into a table hides no blind spot.
 	watch []drift.Evidence
@@ -96,44 +108,44 @@ func line(file io.Writer, text string) error {
 // has been open since then has no later one.
 func (w *writer) proof(ctx context.Context) error {
 	var signed string
-	err := w.file(leavesFile, func(file io.Writer) error {
-		index, tree, err := w.source.Store.Index(ctx, w.mark.Checkpoint, func(leaf string) error {
+	err := w.file(LeavesFile, func(file io.Writer) error {
+		index, tree, err := w.source.Store.Index(ctx, w.source.Checkpoint, func(leaf string) error {
 			return line(file, leaf)
 		})
 		if err != nil {
 			return err
 		}
-		w.contents = newContents(index, w.manifest.period())
+		w.contents = NewContents(index, w.manifest.Period())
 		// The last append may have been signed with a key that has been replaced since.
-		signed, err = w.source.Key.Checkpoint(tree, w.mark.Time)
+		signed, err = w.source.Key.Checkpoint(tree, w.source.Checkpoint.Time)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return cmp.Or(w.text(checkpointFile, signed), w.text(KeyFile, w.source.Key.Public()+"\n"),
-		w.text(readmeFile, readme))
+	return cmp.Or(w.text(CheckpointFile, signed), w.text(KeyFile, w.source.Key.Public()+"\n"),
+		w.text(ReadmeFile, readme))
 }
 
 func (w *writer) rows(ctx context.Context) error {
-	if err := w.source.Store.Bodies(ctx, ledger.Revision, w.contents.learn); err != nil {
+	if err := w.source.Store.Bodies(ctx, ledger.Revision, w.contents.ScanRevision); err != nil {
 		return err
 	}
 	w.manifest.Retractions = w.contents.retractions()
-	for _, f := range w.contents.rowFiles() {
-		err := w.file(f.name, func(file io.Writer) error {
-			return w.bodies(ctx, f.kind, func(body string) error {
-				claim := w.contents.index.Of(f.kind, body)
-				if !w.contents.wants(claim) || w.contents.present[claim] {
+	for _, f := range w.contents.RowFiles() {
+		err := w.file(f.Name, func(file io.Writer) error {
+			return w.bodies(ctx, f.Kind, func(body string) error {
+				claim := w.contents.Index.Of(f.Kind, body)
+				if !w.contents.Wants(claim) || w.contents.Has(claim) {
 					return nil
 				}
-				return cmp.Or(w.contents.take(claim, body), w.note(f.kind, body), line(file, body))
+				return cmp.Or(w.contents.Add(claim, body), w.note(f.Kind, body), line(file, body))
 			})
 		})
 		if err != nil {
 			return err
 		}
-		w.manifest.Lacking += len(w.contents.lacking(f.kind))
+		w.manifest.Lacking += len(w.contents.Missing(f.Kind))
 	}
 	return nil
 }
@@ -152,7 +164,7 @@ func (w *writer) note(kind ledger.Kind, body string) error {
 		return err
 	case ledger.Evidence, ledger.Coverage:
 		e, err := ledger.Decode[drift.Evidence](body)
-		if coverage.Relevant(e) && !store.Retracted(w.retractions, e) && !e.CoversFuture(w.manifest.Made) {
+		if coverage.Relevant(e) && !ledger.Retracted(w.retractions, e) && !e.CoversFuture(w.manifest.Made) {
 			w.watch = append(w.watch, e)
 		}
 		return err
@@ -164,7 +176,7 @@ func (w *writer) bodies(ctx context.Context, kind ledger.Kind, take func(string)
 	var bodies []string
 	switch kind {
 	case ledger.Coverage:
-		bodies = w.mark.Spans.Bodies()
+		bodies = w.source.Coverage
 	case ledger.Retraction:
 		var err error
 		bodies, err = w.source.Store.RetractionBodies(ctx)
@@ -183,33 +195,33 @@ func (w *writer) bodies(ctx context.Context, kind ledger.Kind, take func(string)
 }
 
 func (w *writer) report(ctx context.Context) error {
-	now, incidents := w.manifest.Made, w.contents.list()
+	now, incidents := w.manifest.Made, w.contents.Incidents()
 	w.manifest.Incidents = len(incidents)
 	managed, err := w.source.Store.Managed(ctx, "")
 	if err != nil {
 		return err
 	}
-	watched := w.manifest.survey(w.ruling, w.watch, managed, w.contents.index.Horizon)
-	watched.Retractions = w.retractions.During(w.manifest.period())
+	watched := w.manifest.Survey(w.ruling, w.watch, managed, w.contents.Index.Horizon)
+	watched.Retractions = w.retractions.During(w.manifest.Period())
 	statement := export.Statement{Coverage: watched, Now: now, Version: w.Release}
-	if horizon := w.contents.index.Horizon; horizon.After(w.From) {
+	if horizon := w.contents.Index.Horizon; horizon.After(w.From) {
 		statement.Filters = []export.Filter{
 			{Name: "Retention", Value: "incidents that ended before " + horizon.Format(time.RFC3339) + " have expired"},
 		}
 	}
-	if n := w.contents.withdrawn; n > 0 {
+	if n := w.contents.Withdrawn; n > 0 {
 		statement.Filters = append(statement.Filters, export.Filter{
 			Name: "Withdrawn",
 			Value: render.Count(n, "incident") +
-				" that later evidence, other rules or a retraction took off the list, kept in " + revisionsFile,
+				" that later evidence, other rules or a retraction took off the list, kept in " + RevisionsFile,
 		})
 	}
 	return cmp.Or(
-		w.file(incidentsFile, func(file io.Writer) error {
+		w.file(IncidentsFile, func(file io.Writer) error {
 			_, err := export.Write(file, export.JSONLines, export.Listed(incidents), now)
 			return err
 		}),
-		w.file(reportFile, func(file io.Writer) error {
+		w.file(ReportFile, func(file io.Writer) error {
 			_, err := export.Report(file, statement, export.Listed(incidents))
 			return err
 		}),

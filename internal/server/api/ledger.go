@@ -13,6 +13,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
+	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/server/access"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
@@ -81,10 +82,24 @@ func wholeInstallation(ctx context.Context, what string) error {
 		" covers the whole installation, and your access is limited to some control planes: exports take filters")
 }
 
+// WriteBundle writes a bundle of the pipeline's record, which goes on taking evidence meanwhile.
+func WriteBundle(ctx context.Context, p *pipeline.Pipeline, r bundle.Request) error {
+	outdated, err := p.Store.Outdated(ctx, p.Rules.Fingerprint())
+	if err != nil {
+		return err
+	}
+	return p.Holding(ctx, func(end pipeline.Mark) error {
+		return bundle.Write(ctx, bundle.Source{
+			Store: p.Store, Key: p.Key, Checkpoint: end.Checkpoint, Coverage: end.Spans.Bodies(),
+			Outdated: outdated, Recorrelating: end.Recorrelation.Running(),
+		}, r)
+	})
+}
+
 func (s service) bundle(exchange huma.Context, period BundlePeriod) {
 	r, w := humago.Unwrap(exchange)
 	parts, begun := multipart.NewWriter(w), false
-	err := bundle.Write(r.Context(), s.Pipeline, bundle.Request{
+	err := WriteBundle(r.Context(), s.Pipeline, bundle.Request{
 		From: period.From, To: period.To, Release: s.Version,
 		Create: func(name string) (io.Writer, error) {
 			w.Header().Set("Content-Type", parts.FormDataContentType())

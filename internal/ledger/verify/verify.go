@@ -1,4 +1,7 @@
-package bundle
+// Package verify checks a bundle with nothing else at hand: its signatures, its
+// files, that no row was left out, and that its incidents follow from its evidence.
+// It uses neither the database nor the message bus.
+package verify
 
 import (
 	"errors"
@@ -14,6 +17,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
 )
 
 // maxFailures are listed for each file. The rest are counted.
@@ -21,7 +25,7 @@ const maxFailures = 10
 
 // A Result says what a verification established.
 type Result struct {
-	Manifest
+	bundle.Manifest
 	// Signer is the fingerprint of the key that signed.
 	Signer string
 	Leaves int64
@@ -42,10 +46,10 @@ type Result struct {
 	Retracted drift.Retractions
 }
 
-// Verify checks the bundle in a folder. With no ring it goes by the bundle's own
+// Bundle checks the bundle in a folder. With no ring it goes by the bundle's own
 // key, whose fingerprint must then be compared. If since is not empty, it is the
 // folder of an earlier bundle. The error has one line for each failure.
-func Verify(dir string, ring ledger.Ring, since string) (Result, error) {
+func Bundle(dir string, ring ledger.Ring, since string) (Result, error) {
 	v := verifier{dir: dir}
 	v.Rows = map[ledger.Kind]int{}
 	if v.open(ring) && v.files() && v.leaves(since) {
@@ -59,7 +63,7 @@ type verifier struct {
 	dir  string
 	ring ledger.Ring
 
-	contents *contents
+	contents *bundle.Contents
 	basis    basis
 
 	failures []error
@@ -77,7 +81,7 @@ func (v *verifier) fail(file string, err error) {
 }
 
 func (v *verifier) failed() error {
-	for _, file := range Files() {
+	for _, file := range bundle.Files() {
 		if more := v.counts[file] - maxFailures; more > 0 {
 			v.failures = append(v.failures, fmt.Errorf("%s: and %d more failures", file, more))
 		}
@@ -94,32 +98,32 @@ func (v *verifier) open(ring ledger.Ring) bool {
 	whose := "the one given with --key"
 	v.ring = ring
 	if ring == nil {
-		file, err := openFile(v.dir, KeyFile)
+		file, err := openFile(v.dir, bundle.KeyFile)
 		if err == nil {
 			file.Close()
-			v.ring, err = ledger.ReadRing(filepath.Join(v.dir, KeyFile))
+			v.ring, err = ledger.ReadRing(filepath.Join(v.dir, bundle.KeyFile))
 		}
-		whose = "the one in " + KeyFile
+		whose = "the one in " + bundle.KeyFile
 		if err != nil {
-			v.fail(KeyFile, err)
+			v.fail(bundle.KeyFile, err)
 			return false
 		}
 	}
 	var err error
-	v.Manifest, err = signedFile(v.dir, ManifestFile, func(signed string) (Manifest, error) {
+	v.Manifest, err = signedFile(v.dir, bundle.ManifestFile, func(signed string) (bundle.Manifest, error) {
 		for _, public := range v.ring {
 			if _, err := (ledger.Ring{public}).Open(signed); err == nil {
 				v.Signer = ledger.Fingerprint(public)
 			}
 		}
-		return openManifest(v.ring, signed)
+		return bundle.OpenManifest(v.ring, signed)
 	})
 	if errors.Is(err, ledger.ErrOtherKey) {
 		err = fmt.Errorf("%w than %s (%s): the bundle is another installation's, or was signed anew",
 			err, whose, ledger.Fingerprint(v.ring[0]))
 	}
 	if err != nil {
-		v.fail(ManifestFile, err)
+		v.fail(bundle.ManifestFile, err)
 	}
 	return err == nil
 }
@@ -143,7 +147,7 @@ func signedFile[T any](dir, name string, open func(signed string) (T, error)) (v
 // more about any that differ.
 func (v *verifier) files() (readable bool) {
 	readable = true
-	for _, name := range v.names() {
+	for _, name := range v.Names() {
 		if err := checkFile(v.dir, name, v.Files[name]); err != nil {
 			v.fail(name, err)
 			readable = readable && errors.Is(err, errChanged)
@@ -154,7 +158,7 @@ func (v *verifier) files() (readable bool) {
 		v.fail(v.dir, err)
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); name != ManifestFile && !slices.Contains(v.names(), name) && !litter(name) {
+		if name := entry.Name(); name != bundle.ManifestFile && !slices.Contains(v.Names(), name) && !litter(name) {
 			v.fail(name, errors.New("it is not part of the bundle, and nothing vouches for it"))
 		}
 	}
@@ -163,9 +167,9 @@ func (v *verifier) files() (readable bool) {
 
 // leaves holds the leaves to the checkpoint, and to that of an earlier bundle.
 func (v *verifier) leaves(since string) bool {
-	head, err := signedFile(v.dir, checkpointFile, v.ring.Checkpoint)
+	head, err := signedFile(v.dir, bundle.CheckpointFile, v.ring.Checkpoint)
 	if err != nil {
-		v.fail(checkpointFile, err)
+		v.fail(bundle.CheckpointFile, err)
 		return false
 	}
 	earlier, extends := v.earlier(since, head)
@@ -173,7 +177,7 @@ func (v *verifier) leaves(since string) bool {
 		index ledger.Index
 		tree  ledger.Tree
 	)
-	err = eachLine(v.dir, leavesFile, func(_ int, line string) error {
+	err = eachLine(v.dir, bundle.LeavesFile, func(_ int, line string) error {
 		leaf, err := ledger.ParseLeaf(line)
 		if err == nil {
 			_, err = index.Add(tree.Size, leaf)
@@ -192,7 +196,7 @@ func (v *verifier) leaves(since string) bool {
 		err = errors.New("its leaves do not give the root of the signed checkpoint")
 	}
 	if err != nil {
-		v.fail(leavesFile, err)
+		v.fail(bundle.LeavesFile, err)
 		return false
 	}
 	if extends && v.Extends == 0 {
@@ -200,7 +204,7 @@ func (v *verifier) leaves(since string) bool {
 			fmt.Errorf("the ledger was forked or rewritten: its first %d leaves are not those of the earlier bundle",
 				earlier.Size))
 	}
-	v.Leaves, v.Horizon, v.contents = tree.Size, index.Horizon, newContents(&index, v.period())
+	v.Leaves, v.Horizon, v.contents = tree.Size, index.Horizon, bundle.NewContents(&index, v.Period())
 	return true
 }
 
@@ -213,13 +217,13 @@ func (v *verifier) earlier(since string, head ledger.Checkpoint) (ledger.Checkpo
 		v.fail("--since", err)
 		return ledger.Checkpoint{}, false
 	}
-	earlier, err := signedFile(since, checkpointFile, v.ring.Checkpoint)
+	earlier, err := signedFile(since, bundle.CheckpointFile, v.ring.Checkpoint)
 	switch {
 	case errors.Is(err, ledger.ErrOtherKey):
 		err = errors.New("the earlier bundle was signed with another key: it is another installation's, " +
 			"or this one was signed anew; if the key was replaced, give both in --key")
 	case err != nil:
-		err = fmt.Errorf("%s: %w", filepath.Join(since, checkpointFile), err)
+		err = fmt.Errorf("%s: %w", filepath.Join(since, bundle.CheckpointFile), err)
 	case earlier.Size > head.Size:
 		err = fmt.Errorf("the earlier bundle has %d leaves and this one only %d: they are the wrong way round, "+
 			"or the ledger was rolled back", earlier.Size, head.Size)
@@ -234,56 +238,57 @@ func (v *verifier) earlier(since string, head ledger.Checkpoint) (ledger.Checkpo
 // then all that follows from them.
 func (v *verifier) rows() {
 	// What is wrong with a revision shows in the second reading.
-	_ = eachLine(v.dir, revisionsFile, func(_ int, body string) error { return v.contents.learn(body) })
+	_ = eachLine(v.dir, bundle.RevisionsFile, func(_ int, body string) error { return v.contents.ScanRevision(body) })
 	sound := true
-	for _, f := range v.contents.rowFiles() {
-		before := v.counts[f.name]
+	for _, f := range v.contents.RowFiles() {
+		before := v.counts[f.Name]
 		v.rowsOf(f)
-		sound = sound && v.counts[f.name] == before
+		sound = sound && v.counts[f.Name] == before
 	}
 	if sound {
 		v.Retracted = v.basis.retractions
+		v.List, v.Withdrawn = v.contents.Incidents(), v.contents.Withdrawn
 		v.derive()
 		v.list()
 	}
 }
 
-func (v *verifier) rowsOf(f rowFile) {
-	err := eachLine(v.dir, f.name, func(number int, body string) error {
-		switch claim := v.contents.index.Of(f.kind, body); {
+func (v *verifier) rowsOf(f bundle.RowFile) {
+	err := eachLine(v.dir, f.Name, func(number int, body string) error {
+		claim := v.contents.Index.Of(f.Kind, body)
+		switch {
 		case claim == nil:
-			v.fail(f.name, fmt.Errorf("line %d was edited or added: the ledger has no leaf for it", number))
-		case v.contents.present[claim]:
-			v.fail(f.name, fmt.Errorf("line %d repeats %s", number, claim))
-		case !v.contents.wants(claim):
-			v.fail(f.name, fmt.Errorf("line %d is %s, which has lapsed or is not of the period", number, claim))
+			v.fail(f.Name, fmt.Errorf("line %d was edited or added: the ledger has no leaf for it", number))
+		case v.contents.Has(claim):
+			v.fail(f.Name, fmt.Errorf("line %d repeats %s", number, claim))
+		case !v.contents.Wants(claim):
+			v.fail(f.Name, fmt.Errorf("line %d is %s, which has lapsed or is not of the period", number, claim))
 		default:
-			v.Rows[f.kind]++
-			return errors.Join(v.contents.take(claim, body), v.basis.take(claim, body, v.Made))
+			v.Rows[f.Kind]++
+			return errors.Join(v.contents.Add(claim, body), v.basis.take(claim, body, v.Made))
 		}
 		return nil
 	})
 	if err != nil {
-		v.fail(f.name, err)
+		v.fail(f.Name, err)
 		return
 	}
-	for _, claim := range v.contents.lacking(f.kind) {
-		v.fail(f.name, fmt.Errorf("%s of %s was left out", claim, claim.Time.From.Format(time.RFC3339)))
+	for _, claim := range v.contents.Missing(f.Kind) {
+		v.fail(f.Name, fmt.Errorf("%s of %s was left out", claim, claim.Time.From.Format(time.RFC3339)))
 	}
 }
 
 // list holds the list of incidents to the revisions and reviews, and the report to the list.
 func (v *verifier) list() {
 	want := map[string]drift.Incident{}
-	v.List, v.Withdrawn = v.contents.list(), v.contents.withdrawn
 	for _, in := range v.List {
 		want[in.ID] = in
 	}
 	if len(want) != v.Incidents {
-		v.fail(ManifestFile,
+		v.fail(bundle.ManifestFile,
 			fmt.Errorf("it counts %d incidents, and the ledger has %d in the period", v.Incidents, len(want)))
 	}
-	err := eachLine(v.dir, incidentsFile, func(number int, line string) error {
+	err := eachLine(v.dir, bundle.IncidentsFile, func(number int, line string) error {
 		got, err := ledger.Decode[drift.Incident](line)
 		in, listed := want[got.ID]
 		delete(want, got.ID)
@@ -292,30 +297,30 @@ func (v *verifier) list() {
 		}
 		switch {
 		case err != nil || !listed:
-			v.fail(incidentsFile,
+			v.fail(bundle.IncidentsFile,
 				fmt.Errorf("line %d is no incident that the ledger has in the period, or repeats one", number))
 		case encoded(in) != encoded(got):
-			v.fail(incidentsFile,
+			v.fail(bundle.IncidentsFile,
 				fmt.Errorf("line %d: incident %s is not its last revision with its last review", number, in.ID))
 		}
 		return nil
 	})
 	if err != nil {
-		v.fail(incidentsFile, err)
+		v.fail(bundle.IncidentsFile, err)
 	}
-	for _, in := range v.contents.incidents {
+	for _, in := range v.List {
 		if _, left := want[in.ID]; left && err == nil {
-			v.fail(incidentsFile, fmt.Errorf("incident %s of %s was left out", in.ID, in.Resource))
+			v.fail(bundle.IncidentsFile, fmt.Errorf("incident %s of %s was left out", in.ID, in.Resource))
 		}
 	}
 	states := false
-	err = eachLine(v.dir, reportFile, func(_ int, line string) error {
-		states = states || strings.Contains(line, v.Files[incidentsFile])
+	err = eachLine(v.dir, bundle.ReportFile, func(_ int, line string) error {
+		states = states || strings.Contains(line, v.Files[bundle.IncidentsFile])
 		return nil
 	})
 	if err != nil || !states {
-		v.fail(reportFile,
-			fmt.Errorf("it does not state the digest of %s, so it reports on another list", incidentsFile))
+		v.fail(bundle.ReportFile,
+			fmt.Errorf("it does not state the digest of %s, so it reports on another list", bundle.IncidentsFile))
 	}
 }
 

@@ -1,4 +1,4 @@
-package bundle
+package verify
 
 import (
 	"errors"
@@ -10,23 +10,24 @@ import (
 	"slices"
 
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
 )
 
 // Save keeps the files that fetch passes on in a new or empty folder, and checks
 // that they arrived whole. If not, it leaves none of them behind.
 func Save(
 	dir string, fetch func(keep func(name string, content io.Reader) error) error,
-) (m Manifest, fingerprint string, err error) {
+) (m bundle.Manifest, fingerprint string, err error) {
 	entries, err := os.ReadDir(dir)
 	made := errors.Is(err, fs.ErrNotExist)
 	if made {
 		err = os.MkdirAll(dir, 0o700)
 	}
 	if err != nil {
-		return Manifest{}, "", fmt.Errorf("cannot use the folder: %w", err)
+		return bundle.Manifest{}, "", fmt.Errorf("cannot use the folder: %w", err)
 	}
 	if len(entries) > 0 {
-		return Manifest{}, "", fmt.Errorf(
+		return bundle.Manifest{}, "", fmt.Errorf(
 			"%s is not empty: name a new folder, since an earlier bundle is worth keeping", dir)
 	}
 	var kept []string
@@ -41,7 +42,7 @@ func Save(
 		}
 	}()
 	err = fetch(func(name string, content io.Reader) error {
-		if name != ManifestFile && !slices.Contains(Files(), name) {
+		if name != bundle.ManifestFile && !slices.Contains(bundle.Files(), name) {
 			return fmt.Errorf(
 				"the reporter sent a file %.40q that this release does not know: use the same release as it", name)
 		}
@@ -54,7 +55,7 @@ func Save(
 		return errors.Join(err, file.Sync(), file.Close())
 	})
 	if err != nil {
-		return Manifest{}, "", err
+		return bundle.Manifest{}, "", err
 	}
 	v := verifier{dir: dir}
 	if v.open(nil) {
@@ -62,7 +63,7 @@ func Save(
 	}
 	err = v.failed()
 	if err != nil {
-		return Manifest{}, "", fmt.Errorf("the bundle did not arrive whole: %w", err)
+		return bundle.Manifest{}, "", fmt.Errorf("the bundle did not arrive whole: %w", err)
 	}
 	return v.Manifest, ledger.Fingerprint(v.ring[0]), nil
 }

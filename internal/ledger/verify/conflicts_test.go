@@ -1,4 +1,4 @@
-package bundle_test
+package verify_test
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
+	"github.com/driftwindow/driftwindow/internal/ledger/verify"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
@@ -43,7 +43,7 @@ func emptyPipeline(t *testing.T) *pipeline.Pipeline {
 func checked(t *testing.T, p *pipeline.Pipeline) map[string][]drift.Incident {
 	t.Helper()
 	expect.Alike(t, "findings", nil, expect.Must(p.Audit(t.Context())).Findings)
-	verified, err := bundle.Verify(bundleOf(t, p, time.Time{}, time.Time{}).saved(t), p.Key.Ring, "")
+	verified, err := verify.Bundle(bundleOf(t, p, time.Time{}, time.Time{}).saved(t), p.Key.Ring, "")
 	expect.OK(t, err)
 	expect.Alike(t, "why verify derived nothing", "", verified.Underived)
 	incidents := map[string][]drift.Incident{}

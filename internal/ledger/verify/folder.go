@@ -1,4 +1,4 @@
-package bundle
+package verify
 
 import (
 	"bufio"
@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
 
@@ -32,7 +33,7 @@ func notABundle(dir string) error {
 		return fmt.Errorf("cannot read the bundle: %w", err)
 	}
 	if !info.IsDir() {
-		if name := filepath.Base(dir); name == ManifestFile || slices.Contains(Files(), name) {
+		if name := filepath.Base(dir); name == bundle.ManifestFile || slices.Contains(bundle.Files(), name) {
 			return fmt.Errorf("%s is one file of a bundle: give its folder", dir)
 		}
 		return fmt.Errorf("%s is a file, and a bundle is a folder: if it is a zip or tar archive, unpack it first", dir)
@@ -41,19 +42,19 @@ func notABundle(dir string) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the bundle: %w", err)
 	}
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ManifestFile }) {
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == bundle.ManifestFile }) {
 		return nil
 	}
 	for _, entry := range entries {
 		inner := filepath.Join(dir, entry.Name())
-		if _, err := os.Stat(filepath.Join(inner, ManifestFile)); err == nil {
+		if _, err := os.Stat(filepath.Join(inner, bundle.ManifestFile)); err == nil {
 			return fmt.Errorf("the bundle is one folder further down, as after unpacking an archive: give %s", inner)
 		}
 		if slices.Contains([]string{".zip", ".tar", ".gz", ".tgz", ".7z"}, strings.ToLower(filepath.Ext(inner))) {
-			return fmt.Errorf("%s has no %s, but an archive: unpack %s first", dir, ManifestFile, inner)
+			return fmt.Errorf("%s has no %s, but an archive: unpack %s first", dir, bundle.ManifestFile, inner)
 		}
 	}
-	return fmt.Errorf("%s has no %s: it is not a bundle, or not a whole one", dir, ManifestFile)
+	return fmt.Errorf("%s has no %s: it is not a bundle, or not a whole one", dir, bundle.ManifestFile)
 }
 
 // litter reports whether a file is one that file managers, archivers and Git leave about.

@@ -1,4 +1,4 @@
-package bundle
+package verify
 
 import (
 	"cmp"
@@ -10,9 +10,9 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
 	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
-	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 // A basis is what the incidents must follow from.
@@ -39,7 +39,7 @@ func (b *basis) take(claim *ledger.Claim, body string, made time.Time) error {
 		return err
 	case ledger.Evidence, ledger.Coverage:
 		e, err := ledger.Decode[drift.Evidence](body)
-		if !store.Retracted(b.retractions, e) && !e.CoversFuture(made) {
+		if !ledger.Retracted(b.retractions, e) && !e.CoversFuture(made) {
 			b.copies = append(b.copies, channelCopy{e, claim.Position})
 		}
 		return cmp.Or(err, e.Validate())
@@ -69,7 +69,7 @@ func (v *verifier) derive() {
 	rulings := v.basis.rulings
 	slices.SortFunc(rulings, func(a, b ledger.RulesRecord) int { return b.Since.Compare(a.Since) })
 	if len(rulings) == 0 {
-		v.fail(rulesFile, errors.New("the ledger records no rules"))
+		v.fail(bundle.RulesFile, errors.New("the ledger records no rules"))
 		return
 	}
 	rules, err := ruleset.Of(rulings[0].Settings)
@@ -80,12 +80,12 @@ func (v *verifier) derive() {
 		return
 	}
 	if err != nil {
-		v.fail(rulesFile, err)
+		v.fail(bundle.RulesFile, err)
 		return
 	}
 	evidence := v.basis.evidence()
 	found := replay.All(rules, evidence, time.Time{})
-	watched, faults := v.survey(rulings[0], evidence, found.Managed(), v.Horizon), v.faults(found.Incidents)
+	watched, faults := v.Survey(rulings[0], evidence, found.Managed(), v.Horizon), v.faults(found.Incidents)
 	v.Watched = &watched
 
 	// A resource keeps its incidents under earlier rules until it is correlated again.
@@ -115,7 +115,7 @@ func (v *verifier) derive() {
 	}
 	for _, id := range slices.Sorted(maps.Keys(faults)) {
 		for _, fault := range faults[id] {
-			v.fail(incidentsFile, fault)
+			v.fail(bundle.IncidentsFile, fault)
 		}
 	}
 }
@@ -131,7 +131,7 @@ func (v *verifier) faults(derived []drift.Incident) map[drift.ResourceID][]error
 	for _, in := range derived {
 		unrecorded[in.ID] = in
 	}
-	for _, in := range v.contents.incidents {
+	for _, in := range v.List {
 		want, follows := unrecorded[in.ID]
 		delete(unrecorded, in.ID)
 		in.Record, in.Review = drift.Record{}, drift.ReviewStatus{}
@@ -146,9 +146,21 @@ func (v *verifier) faults(derived []drift.Incident) map[drift.ResourceID][]error
 	for _, in := range derived {
 		row, err := ledger.OfRevision(in)
 		if _, left := unrecorded[in.ID]; left && !ledger.Ended(in, v.Horizon) &&
-			(err != nil || row.Leaf.Overlaps(v.period())) {
+			(err != nil || row.Leaf.Overlaps(v.Period())) {
 			fault(in, "follows from the evidence, and was not recorded")
 		}
 	}
 	return faults
+}
+
+// surveyForeign works out the blind spots of another release's bundle, whose own
+// report may list fewer. Rules serve only to tell where its resources were.
+func (v *verifier) surveyForeign(ruling ledger.RulesRecord) {
+	rules, err := ruleset.Upgraded(ruling.Settings)
+	if err != nil {
+		return
+	}
+	evidence := v.basis.evidence()
+	watched := v.Survey(ruling, evidence, replay.All(rules, evidence, time.Time{}).Managed(), v.Horizon)
+	v.Watched = &watched
 }

@@ -1,4 +1,4 @@
-package bundle_test
+package verify_test
 
 import (
 	"crypto/sha256"
@@ -17,7 +17,9 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
+	"github.com/driftwindow/driftwindow/internal/ledger/verify"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
+	"github.com/driftwindow/driftwindow/internal/server/api"
 	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
@@ -45,7 +47,7 @@ type folder map[string]string
 func bundleOf(t *testing.T, p *pipeline.Pipeline, from, to time.Time) folder {
 	t.Helper()
 	files := map[string]*strings.Builder{}
-	expect.OK(t, bundle.Write(t.Context(), p,
+	expect.OK(t, api.WriteBundle(t.Context(), p,
 		bundle.Request{From: from, To: to, Release: "v0.0.0", Create: func(name string) (io.Writer, error) {
 			files[name] = &strings.Builder{}
 			return files[name], nil
@@ -141,13 +143,13 @@ func TestBundles(t *testing.T) {
 		Digest: reviewed.ReviewDigest(), Verdict: drift.Unauthorized,
 	}}))
 	whole := bundleOf(t, p, pipelinetest.At(day), pipelinetest.At(2*day))
-	verify := func(t *testing.T, f folder) error {
-		_, err := bundle.Verify(f.saved(t), p.Key.Ring, "")
+	check := func(t *testing.T, f folder) error {
+		_, err := verify.Bundle(f.saved(t), p.Key.Ring, "")
 		return err
 	}
 
 	t.Run("a period has what overlaps it, however long ago it began", func(t *testing.T) {
-		got := expect.Must(bundle.Verify(whole.saved(t), nil, earlier))
+		got := expect.Must(verify.Bundle(whole.saved(t), nil, earlier))
 		if got.Incidents != 2 || got.Underived != "" || got.Extends == 0 ||
 			got.Signer != ledger.Fingerprint(p.Key.Public()) {
 			t.Errorf("got %+v", got)
@@ -165,7 +167,7 @@ func TestBundles(t *testing.T) {
 		if !strings.Contains(before, spot) || !strings.Contains(after["report.html"], spot) {
 			t.Errorf("the blind spot is not in both of\n%s\n%s", before, after["report.html"])
 		}
-		if got := expect.Must(bundle.Verify(after.saved(t), nil, "")).Watched; len(got.BlindSpots) != 1 {
+		if got := expect.Must(verify.Bundle(after.saved(t), nil, "")).Watched; len(got.BlindSpots) != 1 {
 			t.Errorf("verify found %+v", got)
 		}
 	})
@@ -177,18 +179,18 @@ func TestBundles(t *testing.T) {
 				func(s string) string { return s[strings.Index(s, "\n")+1:] },
 				func(s string) string { return s + s[:strings.Index(s, "\n")+1] },
 			} {
-				fails(t, verify(t, whole.with(name, edit)), name+": ")
+				fails(t, check(t, whole.with(name, edit)), name+": ")
 			}
-			fails(t, verify(t, whole.with(name, replacing("\n", "\r\n"))), name+": its line endings")
-			fails(t, verify(t, whole.with(name, func(s string) string { return "\ufeff" + s })),
+			fails(t, check(t, whole.with(name, replacing("\n", "\r\n"))), name+": its line endings")
+			fails(t, check(t, whole.with(name, func(s string) string { return "\ufeff" + s })),
 				name+": its line endings or encoding")
 			dir := whole.saved(t)
 			expect.OK(t, os.Remove(filepath.Join(dir, name)))
-			_, err := bundle.Verify(dir, nil, "")
+			_, err := verify.Bundle(dir, nil, "")
 			fails(t, err, name)
 		}
-		fails(t, verify(t, whole.with("errata.html", func(string) string { return "" })), "errata.html: it is not part")
-		expect.OK(t, verify(t, whole.with(".DS_Store", func(string) string { return "" })))
+		fails(t, check(t, whole.with("errata.html", func(string) string { return "" })), "errata.html: it is not part")
+		expect.OK(t, check(t, whole.with(".DS_Store", func(string) string { return "" })))
 	})
 
 	t.Run("the key's holder cannot edit rows under the same leaves", func(t *testing.T) {
@@ -216,24 +218,24 @@ func TestBundles(t *testing.T) {
 			{bundle.ManifestFile, replacing("bundle/v1", "bundle/v3"), "use a newer reporter"},
 			{bundle.ManifestFile, replacing(`"from": "2026-03-03`, `"from": "2026-03-01`), "was left out"},
 		} {
-			fails(t, verify(t, whole.with(c.file, c.edit).signed(p.Key)), c.want)
+			fails(t, check(t, whole.with(c.file, c.edit).signed(p.Key)), c.want)
 		}
 	})
 
 	t.Run("a log that was signed anew or forked", func(t *testing.T) {
 		resigned := whole.forked(pipelinetest.Key(t), "nothing holds this")
-		fails(t, verify(t, resigned), "signed with another key")
+		fails(t, check(t, resigned), "signed with another key")
 		if got := expect.Must(
-			bundle.Verify(resigned.saved(t), nil, "")); got.Signer == ledger.Fingerprint(p.Key.Public()) {
+			verify.Bundle(resigned.saved(t), nil, "")); got.Signer == ledger.Fingerprint(p.Key.Public()) {
 			t.Error("another key has the same fingerprint")
 		}
-		_, err := bundle.Verify(resigned.saved(t), nil, earlier)
+		_, err := verify.Bundle(resigned.saved(t), nil, earlier)
 		fails(t, err, "--since: the earlier bundle was signed with another key")
 
-		_, err = bundle.Verify(whole.forked(p.Key, lasting.ID).saved(t), p.Key.Ring, earlier)
+		_, err = verify.Bundle(whole.forked(p.Key, lasting.ID).saved(t), p.Key.Ring, earlier)
 		fails(t, err, "--since: the ledger was forked")
 		fails(t, err, "follows from the evidence, and was not recorded")
-		_, err = bundle.Verify(earlier, nil, whole.saved(t))
+		_, err = verify.Bundle(earlier, nil, whole.saved(t))
 		fails(t, err, "wrong way round")
 	})
 
@@ -244,7 +246,7 @@ func TestBundles(t *testing.T) {
 			filepath.Join(packed, "q3.zip"): "unpack it first", packed: "but an archive",
 			unpacked: "one folder further down", filepath.Join(unpacked, "q3", "report.html"): "give its folder",
 		} {
-			_, err := bundle.Verify(dir, nil, "")
+			_, err := verify.Bundle(dir, nil, "")
 			fails(t, err, want)
 		}
 	})
@@ -258,7 +260,7 @@ func TestBundles(t *testing.T) {
 			},
 		} {
 			dir := filepath.Join(t.TempDir(), "q3")
-			_, _, err := bundle.Save(dir, func(keep func(string, io.Reader) error) error {
+			_, _, err := verify.Save(dir, func(keep func(string, io.Reader) error) error {
 				return errors.Join(keep("leaves.txt", strings.NewReader(whole["leaves.txt"])), last(keep))
 			})
 			fails(t, err, want)
@@ -266,7 +268,7 @@ func TestBundles(t *testing.T) {
 				t.Errorf("%s: files were left behind", want)
 			}
 		}
-		_, _, err := bundle.Save(earlier, nil)
+		_, _, err := verify.Save(earlier, nil)
 		fails(t, err, "is not empty")
 	})
 
@@ -278,14 +280,14 @@ func TestBundles(t *testing.T) {
 		options.Rules.ProviderPrincipals = []string{"*"}
 		options.Settings = pipelinetest.Settings(t, options.Rules)
 		got := expect.Must(
-			bundle.Verify(bundleOf(t, pipeline.New(options), time.Time{}, time.Time{}).saved(t), nil, earlier))
+			verify.Bundle(bundleOf(t, pipeline.New(options), time.Time{}, time.Time{}).saved(t), nil, earlier))
 		if got.Incidents != 3 || got.Outdated != 2 || got.Underived != "" || !got.Horizon.Equal(pipelinetest.At(day)) {
 			t.Errorf("got %+v", got)
 		}
 
 		options.Settings.Version, options.Settings.Fingerprint = "0", "0"
 		foreign := bundleOf(t, pipeline.New(options), pipelinetest.At(day), pipelinetest.At(2*day)).saved(t)
-		if got := expect.Must(bundle.Verify(foreign, nil, earlier)); !strings.Contains(got.Underived,
+		if got := expect.Must(verify.Bundle(foreign, nil, earlier)); !strings.Contains(got.Underived,
 			"verify with release v0.0.0") {
 			t.Errorf("under another version of the rules, got %+v", got)
 		}
@@ -301,7 +303,7 @@ func TestBundles(t *testing.T) {
 		lenient := pipeline.New(options)
 		expect.OK(t, lenient.Recorrelate(t.Context(), func(pipeline.Progress) {}))
 		f := bundleOf(t, lenient, time.Time{}, time.Time{})
-		if got := expect.Must(bundle.Verify(f.saved(t), nil, "")); got.Withdrawn != 1 ||
+		if got := expect.Must(verify.Bundle(f.saved(t), nil, "")); got.Withdrawn != 1 ||
 			!strings.Contains(f["report.html"], "Withdrawn: 1 incident") {
 			t.Errorf("%d were withdrawn, and the report is\n%s", got.Withdrawn, f["report.html"])
 		}
@@ -310,7 +312,7 @@ func TestBundles(t *testing.T) {
 
 // The sample is never made again: auditors keep bundles like it.
 func TestTheFirstFormatStaysReadable(t *testing.T) {
-	got := expect.Must(bundle.Verify(filepath.Join("testdata", "v1"), nil, ""))
+	got := expect.Must(verify.Bundle(filepath.Join("testdata", "v1"), nil, ""))
 	if got.Incidents != 2 || got.Rows[ledger.Review] != 1 {
 		t.Errorf("got %+v", got)
 	}
