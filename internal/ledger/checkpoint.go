@@ -27,7 +27,7 @@ func (k *Key) Checkpoint(t Tree, at time.Time) (string, error) {
 }
 
 // Checkpoint checks a checkpoint's signature and returns what it says.
-func (r Ring) Checkpoint(signed string) (Checkpoint, error) {
+func (r PublicKeys) Checkpoint(signed string) (Checkpoint, error) {
 	text, err := r.Open(signed)
 	if err != nil {
 		return Checkpoint{}, err

@@ -24,12 +24,12 @@ type Head struct {
 	Checkpoint string    `json:"checkpoint"`
 	Tree       Tree      `json:"tree"`
 	Time       time.Time `json:"time"`
-	// Settled counts the leaves from which all that follows was known to be stored.
-	Settled int64 `json:"settled"`
+	// Applied counts the leaves from which all that follows was known to be stored.
+	Applied int64 `json:"settled"`
 	// Horizon is the time before which retention has removed rows, if it has.
 	Horizon time.Time `json:"horizon,omitzero"`
-	// Ruling is the fingerprint of the rules that were recorded last.
-	Ruling string `json:"ruling,omitempty"`
+	// RulesFingerprint is the fingerprint of the rules that were recorded last.
+	RulesFingerprint string `json:"ruling,omitempty"`
 	// RulesChanged is when they took the place of others, if they did.
 	RulesChanged  time.Time     `json:"rulesChanged,omitzero"`
 	Recorrelation Recorrelation `json:"recorrelation,omitzero"`

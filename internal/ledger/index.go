@@ -13,9 +13,9 @@ type Index struct {
 	// Horizon is the time before which retention has removed rows, if it has.
 	Horizon time.Time
 
-	claims   []*Claim
-	byDigest map[Digest]*Claim
-	byName   map[rowName]*Claim
+	leaves   []*IndexedLeaf
+	byDigest map[Digest]*IndexedLeaf
+	byName   map[rowName]*IndexedLeaf
 }
 
 type rowName struct {
@@ -23,23 +23,25 @@ type rowName struct {
 	name string
 }
 
-// A Claim is a leaf that stands for a row.
-type Claim struct {
+// A IndexedLeaf is a leaf that stands for a row.
+type IndexedLeaf struct {
 	Leaf
 	// Position is the leaf's place in the log, from 0.
 	Position int64
 	// Recorded is the time of the first checkpoint that held the leaf, if known.
 	Recorded time.Time
-	// Lapsed means that the row has expired, or is coverage that has since grown.
-	Lapsed bool
+	// Obsolete means that the row has expired, or is coverage that has since grown.
+	Obsolete bool
 }
 
-func (c *Claim) String() string { return fmt.Sprintf("%s %s (leaf %d)", c.Kind, c.Name, c.Position) }
+func (c *IndexedLeaf) String() string {
+	return fmt.Sprintf("%s %s (leaf %d)", c.Kind, c.Name, c.Position)
+}
 
 // Add takes the next leaf. An expiry excuses only a row that was there to expire.
-func (x *Index) Add(position int64, l Leaf) (*Claim, error) {
+func (x *Index) Add(position int64, l Leaf) (*IndexedLeaf, error) {
 	if x.byDigest == nil {
-		x.byDigest, x.byName = map[Digest]*Claim{}, map[rowName]*Claim{}
+		x.byDigest, x.byName = map[Digest]*IndexedLeaf{}, map[rowName]*IndexedLeaf{}
 	}
 	if l.Kind == Expiry {
 		x.Horizon = drift.Later(x.Horizon, l.Time.From)
@@ -51,23 +53,23 @@ func (x *Index) Add(position int64, l Leaf) (*Claim, error) {
 			expired.Kind == Evidence && !expired.Time.Until.Before(l.Time.From):
 			return nil, fmt.Errorf("leaf %d expires %s, which was not due", position, expired)
 		}
-		expired.Lapsed = true
+		expired.Obsolete = true
 		return expired, nil
 	}
-	claim := &Claim{Leaf: l, Position: position}
+	claim := &IndexedLeaf{Leaf: l, Position: position}
 	if shorter := x.byName[rowName{l.Kind, l.Name}]; shorter != nil && l.Kind == Coverage {
-		shorter.Lapsed = true
+		shorter.Obsolete = true
 	}
 	// A row that was lost and came again is still one row.
 	if same := x.byDigest[l.Digest]; same != nil {
-		same.Lapsed = true
+		same.Obsolete = true
 	}
-	x.claims, x.byDigest[l.Digest], x.byName[rowName{l.Kind, l.Name}] = append(x.claims, claim), claim, claim
+	x.leaves, x.byDigest[l.Digest], x.byName[rowName{l.Kind, l.Name}] = append(x.leaves, claim), claim, claim
 	return claim, nil
 }
 
 // Of returns the claim that vouches for a row of a kind, or nil. It may have lapsed.
-func (x *Index) Of(kind Kind, body string) *Claim {
+func (x *Index) Of(kind Kind, body string) *IndexedLeaf {
 	if claim := x.byDigest[Sum(body)]; claim != nil && claim.Kind == kind {
 		return claim
 	}
@@ -75,13 +77,13 @@ func (x *Index) Of(kind Kind, body string) *Claim {
 }
 
 // Named returns the last claim under a name, or nil. It may have lapsed.
-func (x *Index) Named(kind Kind, name string) *Claim { return x.byName[rowName{kind, name}] }
+func (x *Index) Named(kind Kind, name string) *IndexedLeaf { return x.byName[rowName{kind, name}] }
 
-// Standing yields the claims of a kind that have not lapsed, in the log's order.
-func (x *Index) Standing(kind Kind) iter.Seq[*Claim] {
-	return func(yield func(*Claim) bool) {
-		for _, claim := range x.claims {
-			if claim.Kind == kind && !claim.Lapsed && !yield(claim) {
+// Current yields the claims of a kind that have not lapsed, in the log's order.
+func (x *Index) Current(kind Kind) iter.Seq[*IndexedLeaf] {
+	return func(yield func(*IndexedLeaf) bool) {
+		for _, claim := range x.leaves {
+			if claim.Kind == kind && !claim.Obsolete && !yield(claim) {
 				return
 			}
 		}
@@ -89,9 +91,9 @@ func (x *Index) Standing(kind Kind) iter.Seq[*Claim] {
 }
 
 // Latest returns the last revision of each incident that has not expired.
-func (x *Index) Latest() map[string]*Claim {
-	latest := map[string]*Claim{}
-	for claim := range x.Standing(Revision) {
+func (x *Index) Latest() map[string]*IndexedLeaf {
+	latest := map[string]*IndexedLeaf{}
+	for claim := range x.Current(Revision) {
 		latest[claim.Subject()] = claim
 	}
 	return latest

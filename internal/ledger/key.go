@@ -38,8 +38,8 @@ type Key struct {
 	signer note.Signer
 	public string
 	seal   [sha256.Size]byte
-	// Ring holds its public half, and those of the keys that it replaced.
-	Ring Ring
+	// Trusted holds its public half, and those of the keys that it replaced.
+	Trusted PublicKeys
 }
 
 // MakeKey writes a new key to a file that only its owner can read, and the
@@ -97,7 +97,7 @@ func ReadKey(file string) (*Key, error) {
 		return nil, err
 	}
 	words[i] = k.public
-	k.Ring, err = ringOf(file, words)
+	k.Trusted, err = parsePublicKeys(file, words)
 	return k, err
 }
 
@@ -126,11 +126,11 @@ func Fingerprint(public string) string {
 	return "SHA256:" + base64.RawStdEncoding.EncodeToString(sum[:])
 }
 
-// A Ring is the public keys whose signatures are accepted.
-type Ring []string
+// A PublicKeys is the public keys whose signatures are accepted.
+type PublicKeys []string
 
-// ReadRing reads a file of public keys, one a line.
-func ReadRing(file string) (Ring, error) {
+// ReadPublicKeys reads a file of public keys, one a line.
+func ReadPublicKeys(file string) (PublicKeys, error) {
 	words, err := readWords(file)
 	if err != nil {
 		return nil, err
@@ -139,10 +139,10 @@ func ReadRing(file string) (Ring, error) {
 		return nil, fmt.Errorf("%s is a private key, which must stay with the reporter: use its public half, %s",
 			file, filepath.Base(PublicFile(file)))
 	}
-	return ringOf(file, words)
+	return parsePublicKeys(file, words)
 }
 
-func ringOf(file string, words []string) (Ring, error) {
+func parsePublicKeys(file string, words []string) (PublicKeys, error) {
 	for _, word := range words {
 		if _, err := note.NewVerifier(word); err != nil {
 			return nil, fmt.Errorf("%s holds something that is not a public key such as %s+1a2b3c4d+AQ…", file, keyName)
@@ -156,7 +156,7 @@ func ringOf(file string, words []string) (Ring, error) {
 }
 
 // Open returns the text of a note that one of the keys has signed.
-func (r Ring) Open(signed string) (string, error) {
+func (r PublicKeys) Open(signed string) (string, error) {
 	verifiers := make([]note.Verifier, len(r))
 	for i, public := range r {
 		var err error

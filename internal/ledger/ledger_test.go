@@ -103,7 +103,7 @@ func TestAnExpiryExcusesOnlyWhatWasDue(t *testing.T) {
 		expect.Must(index.Add(1, young.Leaf))
 		_, err := index.Add(2, ledger.Expire(c.row.Leaf, at(5)).Leaf)
 		claim := index.Of(ledger.Evidence, c.row.Body)
-		if lapsed := claim != nil && claim.Lapsed; lapsed != (c.want == "") ||
+		if lapsed := claim != nil && claim.Obsolete; lapsed != (c.want == "") ||
 			!strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: lapsed is %t, with the error %v, want %q", name, lapsed, err, c.want)
 		}
@@ -134,28 +134,28 @@ func TestKeys(t *testing.T) {
 		return path
 	}
 
-	for name, ring := range map[string]ledger.Ring{
-		"the public half":     expect.Must(ledger.ReadRing(filepath.Join(dir, "ledger.pub"))),
-		"as Notepad saves it": expect.Must(ledger.ReadRing(saved("\ufeff " + key.Public() + "\r\n\r\n"))),
+	for name, ring := range map[string]ledger.PublicKeys{
+		"the public half":     expect.Must(ledger.ReadPublicKeys(filepath.Join(dir, "ledger.pub"))),
+		"as Notepad saves it": expect.Must(ledger.ReadPublicKeys(saved("\ufeff " + key.Public() + "\r\n\r\n"))),
 		"a key that follows it": expect.Must(
-			ledger.ReadKey(saved(string(expect.Must(os.ReadFile(next))) + key.Public()))).Ring,
+			ledger.ReadKey(saved(string(expect.Must(os.ReadFile(next))) + key.Public()))).Trusted,
 	} {
 		if c, err := ring.Checkpoint(signed); err != nil || !tree.Is(c) || !c.Time.Equal(at(9)) {
 			t.Errorf("%s: got %+v, %v", name, c, err)
 		}
 	}
-	if _, err := expect.Must(ledger.ReadKey(next)).Ring.Checkpoint(signed); !errors.Is(err, ledger.ErrOtherKey) {
+	if _, err := expect.Must(ledger.ReadKey(next)).Trusted.Checkpoint(signed); !errors.Is(err, ledger.ErrOtherKey) {
 		t.Errorf("another key gave %v", err)
 	}
-	if _, err := key.Ring.Checkpoint(strings.Replace(signed, "\n1\n", "\n2\n", 1)); !errors.Is(err, ledger.ErrAltered) {
+	if _, err := key.Trusted.Checkpoint(strings.Replace(signed, "\n1\n", "\n2\n", 1)); !errors.Is(err, ledger.ErrAltered) {
 		t.Errorf("an edited checkpoint gave %v", err)
 	}
 
 	secret := strings.TrimSpace(string(expect.Must(os.ReadFile(file))))
-	_, asPublic := ledger.ReadRing(file)
+	_, asPublic := ledger.ReadPublicKeys(file)
 	_, asPrivate := ledger.ReadKey(ledger.PublicFile(file))
 	_, damaged := ledger.ReadKey(saved(secret[:len(secret)-4]))
-	_, empty := ledger.ReadRing(saved(""))
+	_, empty := ledger.ReadPublicKeys(saved(""))
 	for want, err := range map[string]error{
 		"is a private key": asPublic, "holds no private key": asPrivate, "is damaged": damaged, "holds no key": empty,
 	} {

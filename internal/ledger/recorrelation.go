@@ -7,8 +7,8 @@ type Stage string
 
 // The stages, in order.
 const (
-	// Filing puts each fact under the subjects that today's rules give it.
-	Filing Stage = "filing"
+	// Indexing puts each fact under the subjects that today's rules give it.
+	Indexing Stage = "filing"
 	// Correlating starts each resource over.
 	Correlating Stage = "correlating"
 	Finished    Stage = "finished"
@@ -33,12 +33,12 @@ type Recorrelation struct {
 }
 
 // Running reports whether there is work left.
-func (r Recorrelation) Running() bool { return r.Stage == Filing || r.Stage == Correlating }
+func (r Recorrelation) Running() bool { return r.Stage == Indexing || r.Stage == Correlating }
 
-// Refiling reports whether some evidence is still filed by earlier rules.
-func (r Recorrelation) Refiling() bool { return !r.KeepBefore.IsZero() }
+// Reindexing reports whether some evidence is still filed by earlier rules.
+func (r Recorrelation) Reindexing() bool { return !r.KeepBefore.IsZero() }
 
 // Restarted returns the recorrelation at its beginning.
 func (r Recorrelation) Restarted() Recorrelation {
-	return Recorrelation{Stage: Filing, KeepBefore: r.KeepBefore, Retraction: r.Retraction}
+	return Recorrelation{Stage: Indexing, KeepBefore: r.KeepBefore, Retraction: r.Retraction}
 }

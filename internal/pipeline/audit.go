@@ -63,7 +63,7 @@ func (p *Pipeline) Holding(ctx context.Context, read func(Mark) error) error {
 }
 
 func (p *Pipeline) auditTables(ctx context.Context, m Mark) (*store.Auditor, error) {
-	a, err := p.Store.Audit(ctx, p.Key.Ring, m.Checkpoint)
+	a, err := p.Store.Audit(ctx, p.Key.Trusted, m.Checkpoint)
 	if err != nil {
 		return nil, err
 	}
@@ -81,14 +81,14 @@ func (p *Pipeline) auditTables(ctx context.Context, m Mark) (*store.Auditor, err
 func (p *Pipeline) derivation(at ledger.Recorrelation) store.Derivation {
 	filing := func(e drift.Evidence) (filed, read []drift.IndexKey) {
 		filed, read = p.Rules.IndexKeys(e)
-		if !at.Refiling() || e.ID <= at.After {
+		if !at.Reindexing() || e.ID <= at.After {
 			return withLogging(filed, e), read
 		}
 		resource, _ := e.Resource()
 		foreign := func(s drift.IndexKey) bool { return s != drift.OwnKey(resource.ID()) }
 		return slices.DeleteFunc(filed, foreign), slices.DeleteFunc(read, foreign)
 	}
-	retracting := at.Retraction != "" && at.Stage == ledger.Filing
+	retracting := at.Retraction != "" && at.Stage == ledger.Indexing
 	return store.Derivation{Filing: filing, Sealed: p.sealed, Retracting: retracting}
 }
 

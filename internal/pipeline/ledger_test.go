@@ -129,7 +129,7 @@ func TestTheLedgerOutlastsNATSButNotItsKey(t *testing.T) {
 	r.agreesWithReplay()
 
 	r.key = pipelinetest.Key(t)
-	r.key.Ring = append(r.key.Ring, key.Public())
+	r.key.Trusted = append(r.key.Trusted, key.Public())
 	r.restart()
 	expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
 	r.take(watched(3 * hour))

@@ -436,7 +436,7 @@ func TestOtherRules(t *testing.T) {
 			t.Errorf("a second recorrelation gave %v", err)
 		}
 	}))
-	expect.Alike(t, "stages", []ledger.Stage{ledger.Filing, ledger.Correlating, ledger.Finished},
+	expect.Alike(t, "stages", []ledger.Stage{ledger.Indexing, ledger.Correlating, ledger.Finished},
 		slices.Compact(stages))
 	expect.Alike(t, "resources done", [2]int{2, 2}, [2]int{last.Done, last.Total})
 	withdrawn, err := r.store.Incident(t.Context(), shown.ID)

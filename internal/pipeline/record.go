@@ -41,7 +41,7 @@ func (w *writer) recordWith(ctx context.Context, r store.Records, work ...func()
 		case ledger.Coverage:
 			delete(entry.Drafts, row.Leaf.Name)
 		case ledger.Rules:
-			entry.Ruling = row.Leaf.Subject()
+			entry.RulesFingerprint = row.Leaf.Subject()
 		case ledger.Expiry:
 			entry.Horizon = drift.Later(entry.Horizon, row.Leaf.Time.From)
 		}
@@ -85,10 +85,10 @@ func (w *writer) append(ctx context.Context, entry ledger.Entry) error {
 // recordCorrelated tells the next writer that there is no batch to finish.
 func (w *writer) recordCorrelated(ctx context.Context) error {
 	entry := ledger.Entry{Head: w.head}
-	if entry.Settled == entry.Tree.Size {
+	if entry.Applied == entry.Tree.Size {
 		return nil
 	}
-	entry.Settled = entry.Tree.Size
+	entry.Applied = entry.Tree.Size
 	return w.append(ctx, entry)
 }
 
@@ -207,7 +207,7 @@ func (p *Pipeline) Mark(ctx context.Context) (m Mark, err error) {
 			return err
 		}
 		m.Signed, m.Recorrelation = w.head.Checkpoint, w.head.Recorrelation
-		m.Checkpoint, err = w.Key.Ring.Checkpoint(m.Signed)
+		m.Checkpoint, err = w.Key.Trusted.Checkpoint(m.Signed)
 		if err != nil {
 			return fmt.Errorf("the ledger's last checkpoint: %w", err)
 		}

@@ -98,7 +98,7 @@ func (p *Pipeline) FinishRecorrelation(ctx context.Context, report func(Progress
 	var pace pacer
 	for {
 		total := resources
-		if at.Stage == ledger.Filing {
+		if at.Stage == ledger.Indexing {
 			total = evidence
 		}
 		report(Progress{Stage: at.Stage, Done: at.Done, Total: max(total, at.Done), Revisions: at.Revisions})
@@ -208,7 +208,7 @@ func (w *writer) recordProgress(ctx context.Context, at ledger.Recorrelation) er
 // takes effect with the entry that records them, so no crash leaves one without the other.
 func (w *writer) noteRules(ctx context.Context, since time.Time) error {
 	// The ledger is new, or NATS has lost its head and only the states tell of earlier rules.
-	if w.head.Ruling == "" {
+	if w.head.RulesFingerprint == "" {
 		if n := len(w.retractions); n > 0 {
 			w.noteRetraction(w.retractions[n-1]) // nothing shows whether it was finished
 		}
@@ -218,7 +218,7 @@ func (w *writer) noteRules(ctx context.Context, since time.Time) error {
 		}
 	}
 	at := w.head.Recorrelation.Restarted()
-	if !at.Refiling() {
+	if !at.Reindexing() {
 		// Drift that was going on when the last writer stopped is news, and must not wait.
 		at.KeepBefore = w.head.Time.Add(-lateCalls)
 	}
@@ -242,7 +242,7 @@ func (w *writer) noteOutdated(ctx context.Context) error {
 // appliedRules is what a state says of its rules. One that was made before all
 // evidence was filed by them counts as outdated afterwards.
 func (w *writer) appliedRules() string {
-	if w.head.Recorrelation.Refiling() {
+	if w.head.Recorrelation.Reindexing() {
 		return w.fingerprint + "-refiling"
 	}
 	return w.fingerprint

@@ -56,7 +56,7 @@ func TestNewRulesFileTheEvidenceAgainAcrossRestarts(t *testing.T) {
 		r.sound(fmt.Sprint("after ", stages))
 		at = r.stepAndRestart()
 	}
-	expect.Alike(t, "steps", []ledger.Stage{ledger.Filing, ledger.Correlating, ledger.Correlating, ledger.Finished},
+	expect.Alike(t, "steps", []ledger.Stage{ledger.Indexing, ledger.Correlating, ledger.Correlating, ledger.Finished},
 		stages)
 	expect.Alike(t, "outdated resources", 0, expect.Must(r.store.Outdated(t.Context(), r.rules.Fingerprint())))
 	r.agreesWithReplay()

@@ -79,7 +79,7 @@ func (w *writer) findHead(ctx context.Context) (rebuilt bool, err error) {
 	}
 	// Whoever can write to ClickHouse must not be able to stop the recording, so what
 	// is unsound there is left to the audit for as long as NATS has the end.
-	switch c, err := w.Key.Ring.Checkpoint(last.Checkpoint); {
+	switch c, err := w.Key.Trusted.Checkpoint(last.Checkpoint); {
 	case err == nil && c.Size == stored && supersedes(c, entry):
 		return true, w.rebuildHead(ctx, last.Checkpoint, c)
 	case stored > 0 && text == nil && errors.Is(err, ledger.ErrOtherKey):
@@ -109,7 +109,7 @@ func (o Options) signed(text []byte) (ledger.Entry, error) {
 	if err != nil {
 		return entry, fmt.Errorf("read the ledger's last entry in NATS: %w", err)
 	}
-	switch c, err := o.Key.Ring.Checkpoint(entry.Checkpoint); {
+	switch c, err := o.Key.Trusted.Checkpoint(entry.Checkpoint); {
 	case errors.Is(err, ledger.ErrOtherKey):
 		return entry, ErrWrongKey
 	case err != nil || !entry.Tree.Is(c):

@@ -31,7 +31,7 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 	if err != nil {
 		return 0, err
 	}
-	if at.Refiling() || at.Retraction != "" {
+	if at.Reindexing() || at.Retraction != "" {
 		return 0, ErrBusy
 	}
 	if err := p.reading.Acquire(ctx, readers); err != nil {

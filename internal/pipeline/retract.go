@@ -103,7 +103,7 @@ func (w *writer) retract(ctx context.Context, r *drift.Retraction) error {
 // noteRetraction calls for a recorrelation, with the ledger's next entry. Only the
 // import's facts are filed again, but its coverage may have served any resource.
 func (w *writer) noteRetraction(r drift.Retraction) {
-	w.head.Recorrelation = ledger.Recorrelation{Stage: ledger.Filing, Retraction: r.Import.Name, OnlyRetracted: true}
+	w.head.Recorrelation = ledger.Recorrelation{Stage: ledger.Indexing, Retraction: r.Import.Name, OnlyRetracted: true}
 }
 
 func (w *writer) retracted(e drift.Evidence) bool { return ledger.Retracted(w.retractions, e) }

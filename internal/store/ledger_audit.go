@@ -29,13 +29,13 @@ type Auditor struct {
 }
 
 // Audit checks the leaves against a checkpoint, and returns an auditor that goes by them.
-func (s *Store) Audit(ctx context.Context, ring ledger.Ring, head ledger.Checkpoint) (*Auditor, error) {
+func (s *Store) Audit(ctx context.Context, ring ledger.PublicKeys, head ledger.Checkpoint) (*Auditor, error) {
 	a := &Auditor{store: s, anchors: map[string]time.Time{}}
 	var (
 		tree       ledger.Tree
 		next, good int64 // the next position, and the size up to which all was signed
 		broken     bool  // no root matches from the first fault on
-		entry      []*ledger.Claim
+		entry      []*ledger.IndexedLeaf
 	)
 	fault := func(from, until int64, problem string) {
 		row := fmt.Sprintf("leaf %d", from)
@@ -63,7 +63,7 @@ func (s *Store) Audit(ctx context.Context, ring ledger.Ring, head ledger.Checkpo
 		reach(position)
 		tree.Add(stored.Line)
 		leaf, err := ledger.ParseLeaf(stored.Line)
-		var claim *ledger.Claim
+		var claim *ledger.IndexedLeaf
 		if err == nil {
 			claim, err = a.index.Add(position, leaf)
 		}
@@ -107,13 +107,13 @@ type inspection[Row, T any] struct {
 	// key returns what a row says that it is.
 	key func(Row) (subject, name, body string)
 	// want returns the row that a vouched value gives.
-	want func(T, Row, *ledger.Claim) (Row, error)
+	want func(T, Row, *ledger.IndexedLeaf) (Row, error)
 	// required holds the claims whose rows the table must have. Nil is all.
-	required []*ledger.Claim
+	required []*ledger.IndexedLeaf
 }
 
 func (c inspection[Row, T]) run(a *Auditor, scan func(func(Row) error) error) error {
-	found, edited := map[*ledger.Claim]bool{}, map[string]bool{}
+	found, edited := map[*ledger.IndexedLeaf]bool{}, map[string]bool{}
 	err := scan(func(row Row) error {
 		a.Rows++
 		subject, name, body := c.key(row)
@@ -125,7 +125,7 @@ func (c inspection[Row, T]) run(a *Auditor, scan func(func(Row) error) error) er
 			a.Note(c.table, named.String(), subject, "was edited: its body is not the one in the ledger")
 		case claim == nil:
 			a.Note(c.table, label, subject, "was slipped in: the ledger has no leaf for it")
-		case claim.Lapsed:
+		case claim.Obsolete:
 			a.Note(c.table, claim.String(), subject, "was put back after it had expired or been replaced")
 		default:
 			found[claim] = true
@@ -140,7 +140,7 @@ func (c inspection[Row, T]) run(a *Auditor, scan func(func(Row) error) error) er
 		return nil
 	})
 	if c.required == nil {
-		c.required = slices.Collect(a.index.Standing(c.kind))
+		c.required = slices.Collect(a.index.Current(c.kind))
 	}
 	for _, claim := range c.required {
 		if !found[claim] && !edited[claim.Name] {
@@ -208,7 +208,7 @@ func (a *Auditor) Rulings(ctx context.Context) error {
 
 // Revisions checks the log of revisions, and the tables from which lists and dashboards are read.
 func (a *Auditor) Revisions(ctx context.Context) error {
-	for claim := range a.index.Standing(ledger.Revision) {
+	for claim := range a.index.Current(ledger.Revision) {
 		if id := claim.Subject(); claim.Name == ledger.RevisionName(id, 1) {
 			a.anchors[id] = claim.Time.From
 		}
@@ -218,7 +218,7 @@ func (a *Auditor) Revisions(ctx context.Context) error {
 		key: func(r revisionRow) (string, string, string) {
 			return r.ID, ledger.RevisionName(r.ID, int(r.Revision)), r.Body
 		},
-		want: func(in drift.Incident, _ revisionRow, _ *ledger.Claim) (revisionRow, error) {
+		want: func(in drift.Incident, _ revisionRow, _ *ledger.IndexedLeaf) (revisionRow, error) {
 			row, err := rowOf(in)
 			row.Anchor = a.anchors[in.ID]
 			return row, err
@@ -228,7 +228,7 @@ func (a *Auditor) Revisions(ctx context.Context) error {
 		return err
 	}
 	// Here earlier revisions linger until a merge, and lose to the latest.
-	c.table, c.required = "latest_revisions", []*ledger.Claim{}
+	c.table, c.required = "latest_revisions", []*ledger.IndexedLeaf{}
 	for _, claim := range a.index.Latest() {
 		c.required = append(c.required, claim)
 	}
@@ -245,7 +245,7 @@ func (a *Auditor) Reviews(ctx context.Context) error {
 		key: func(r reviewRow) (string, string, string) {
 			return r.Incident, ledger.ReviewName(r.Incident, r.Sequence), r.Body
 		},
-		want: func(r drift.Review, _ reviewRow, _ *ledger.Claim) (reviewRow, error) { return reviewRowOf(r) },
+		want: func(r drift.Review, _ reviewRow, _ *ledger.IndexedLeaf) (reviewRow, error) { return reviewRowOf(r) },
 	}.all(ctx, a)
 }
 
@@ -274,7 +274,7 @@ func (a *Auditor) Coverage(spans Spans) error {
 	err := inspection[spanRow, drift.Evidence]{
 		table: tableOf(ledger.Coverage), kind: ledger.Coverage,
 		key:  func(r spanRow) (string, string, string) { return "", ledger.CoverageName(r.Feed, r.From), r.Body },
-		want: func(e drift.Evidence, _ spanRow, _ *ledger.Claim) (spanRow, error) { return spanRowOf(e) },
+		want: func(e drift.Evidence, _ spanRow, _ *ledger.IndexedLeaf) (spanRow, error) { return spanRowOf(e) },
 	}.run(a, func(take func(spanRow) error) error {
 		for _, row := range spans.rows {
 			if err := take(row); err != nil {

@@ -22,7 +22,7 @@ type Derivation struct {
 
 // A fact is what an audit keeps of a piece of evidence's preferred copy.
 type fact struct {
-	claim     *ledger.Claim
+	claim     *ledger.IndexedLeaf
 	authority uint8
 	// digest is that of the copy as this release encodes it.
 	digest   ledger.Digest
@@ -39,7 +39,7 @@ func (a *Auditor) Evidence(ctx context.Context, d Derivation) error {
 		key: func(r evidenceRow) (string, string, string) {
 			return r.ID, ledger.EvidenceName(r.ID, drift.Channel(r.Channel), r.Import), r.Body
 		},
-		want: func(e drift.Evidence, got evidenceRow, claim *ledger.Claim) (evidenceRow, error) {
+		want: func(e drift.Evidence, got evidenceRow, claim *ledger.IndexedLeaf) (evidenceRow, error) {
 			body, err := encode(e)
 			row := evidenceRowOf(e, body, claim.Recorded)
 			if claim.Recorded.IsZero() { // its checkpoint is a finding of its own

@@ -94,7 +94,7 @@ func (a *Auditor) Retractions(ctx context.Context) error {
 		key: func(r retractionRow) (string, string, string) {
 			return r.Import, ledger.RetractionName(r.Import, r.Time), r.Body
 		},
-		want: func(r drift.Retraction, _ retractionRow, _ *ledger.Claim) (retractionRow, error) {
+		want: func(r drift.Retraction, _ retractionRow, _ *ledger.IndexedLeaf) (retractionRow, error) {
 			a.retractions = append(a.retractions, r)
 			return retractionRowOf(r, ""), nil
 		},

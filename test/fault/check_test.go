@@ -144,7 +144,7 @@ func (r *rig) audit() error {
 // oneLedger finds a fork: two leaves in one position, or a checkpoint, stored or
 // ever given to an audit, that is not of the one tree which the leaves make.
 func (r *rig) oneLedger() error {
-	ring, err := ledger.ReadRing(ledger.PublicFile(r.key()))
+	ring, err := ledger.ReadPublicKeys(ledger.PublicFile(r.key()))
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func TestAnAuditPassesAtEveryStepOfAnUpgrade(t *testing.T) {
 				t.Errorf("at %+v: %s", at, finding)
 			}
 		}))
-		expect.Alike(t, "stages", []ledger.Stage{ledger.Filing, ledger.Correlating, ledger.Finished},
+		expect.Alike(t, "stages", []ledger.Stage{ledger.Indexing, ledger.Correlating, ledger.Finished},
 			slices.Compact(stages))
 		expect.Alike(t, "outdated resources", 0, expect.Must(s.Outdated(ctx, rules.Fingerprint())))
 	})

@@ -30,9 +30,9 @@ func (*Verify) Help() string {
 
 // Run says what holds, or fails with a line for each thing that does not.
 func (c *Verify) Run(s cli.Streams) (err error) {
-	var ring ledger.Ring
+	var ring ledger.PublicKeys
 	if c.Key != "" {
-		ring, err = ledger.ReadRing(c.Key)
+		ring, err = ledger.ReadPublicKeys(c.Key)
 		if err != nil {
 			return fmt.Errorf("--key: %w", err)
 		}

@@ -18,9 +18,9 @@ type Contents struct {
 	period drift.Span
 	// concerned holds the incidents of which any revision overlaps the period.
 	concerned map[string]bool
-	latest    map[string]*ledger.Claim
+	latest    map[string]*ledger.IndexedLeaf
 
-	present map[*ledger.Claim]bool
+	present map[*ledger.IndexedLeaf]bool
 	// incidents are the last revisions of the concerned ones that still overlap it.
 	incidents []drift.Incident
 	reviews   map[string]drift.Review // the last under each ID
@@ -30,9 +30,9 @@ type Contents struct {
 func NewContents(index *ledger.Index, period drift.Span) *Contents {
 	c := &Contents{
 		Index: index, period: period, latest: index.Latest(),
-		concerned: map[string]bool{}, present: map[*ledger.Claim]bool{}, reviews: map[string]drift.Review{},
+		concerned: map[string]bool{}, present: map[*ledger.IndexedLeaf]bool{}, reviews: map[string]drift.Review{},
 	}
-	for claim := range index.Standing(ledger.Revision) {
+	for claim := range index.Current(ledger.Revision) {
 		if claim.Overlaps(period) {
 			c.concerned[claim.Subject()] = true
 		}
@@ -42,8 +42,8 @@ func NewContents(index *ledger.Index, period drift.Span) *Contents {
 
 // Wants reports whether a row belongs in the bundle. All evidence does: that a
 // resource had no incident in the period follows only from its whole history.
-func (c *Contents) Wants(claim *ledger.Claim) bool {
-	if claim == nil || claim.Lapsed {
+func (c *Contents) Wants(claim *ledger.IndexedLeaf) bool {
+	if claim == nil || claim.Obsolete {
 		return false
 	}
 	return claim.Kind != ledger.Revision && claim.Kind != ledger.Review || c.concerned[claim.Subject()]
@@ -71,10 +71,10 @@ func (c *Contents) ScanRevision(body string) error {
 }
 
 // Has reports whether a row was added.
-func (c *Contents) Has(claim *ledger.Claim) bool { return c.present[claim] }
+func (c *Contents) Has(claim *ledger.IndexedLeaf) bool { return c.present[claim] }
 
 // Add notes that a wanted row is there.
-func (c *Contents) Add(claim *ledger.Claim, body string) error {
+func (c *Contents) Add(claim *ledger.IndexedLeaf, body string) error {
 	c.present[claim] = true
 	if claim.Kind != ledger.Review {
 		return nil
@@ -87,8 +87,8 @@ func (c *Contents) Add(claim *ledger.Claim, body string) error {
 }
 
 // Missing returns the wanted rows of a kind that were not added.
-func (c *Contents) Missing(kind ledger.Kind) (claims []*ledger.Claim) {
-	for claim := range c.Index.Standing(kind) {
+func (c *Contents) Missing(kind ledger.Kind) (claims []*ledger.IndexedLeaf) {
+	for claim := range c.Index.Current(kind) {
 		if c.Wants(claim) && !c.present[claim] {
 			claims = append(claims, claim)
 		}
@@ -131,4 +131,4 @@ func (c *Contents) RowFiles() (files []RowFile) {
 	}...)
 }
 
-func (c *Contents) retractions() int { return len(slices.Collect(c.Index.Standing(ledger.Retraction))) }
+func (c *Contents) retractions() int { return len(slices.Collect(c.Index.Current(ledger.Retraction))) }

@@ -112,7 +112,7 @@ func (m Manifest) sign(key *ledger.Key) (string, error) {
 }
 
 // OpenManifest checks the signature of a manifest and returns its content.
-func OpenManifest(ring ledger.Ring, signed string) (m Manifest, err error) {
+func OpenManifest(ring ledger.PublicKeys, signed string) (m Manifest, err error) {
 	text, err := ring.Open(signed)
 	if err != nil {
 		return Manifest{}, err

@@ -43,7 +43,7 @@ func emptyPipeline(t *testing.T) *pipeline.Pipeline {
 func checked(t *testing.T, p *pipeline.Pipeline) map[string][]drift.Incident {
 	t.Helper()
 	expect.Alike(t, "findings", nil, expect.Must(p.Audit(t.Context())).Findings)
-	verified, err := verify.Bundle(bundleOf(t, p, time.Time{}, time.Time{}).saved(t), p.Key.Ring, "")
+	verified, err := verify.Bundle(bundleOf(t, p, time.Time{}, time.Time{}).saved(t), p.Key.Trusted, "")
 	expect.OK(t, err)
 	expect.Alike(t, "why verify derived nothing", "", verified.Underived)
 	incidents := map[string][]drift.Incident{}

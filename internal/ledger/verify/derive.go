@@ -27,7 +27,7 @@ type channelCopy struct {
 	position int64
 }
 
-func (b *basis) take(claim *ledger.Claim, body string, made time.Time) error {
+func (b *basis) take(claim *ledger.IndexedLeaf, body string, made time.Time) error {
 	switch claim.Kind {
 	case ledger.Rules:
 		ruling, err := ledger.Decode[ledger.RulesRecord](body)

@@ -49,7 +49,7 @@ type Result struct {
 // Bundle checks the bundle in a folder. With no ring it goes by the bundle's own
 // key, whose fingerprint must then be compared. If since is not empty, it is the
 // folder of an earlier bundle. The error has one line for each failure.
-func Bundle(dir string, ring ledger.Ring, since string) (Result, error) {
+func Bundle(dir string, ring ledger.PublicKeys, since string) (Result, error) {
 	v := verifier{dir: dir}
 	v.Rows = map[ledger.Kind]int{}
 	if v.open(ring) && v.files() && v.leaves(since) {
@@ -61,7 +61,7 @@ func Bundle(dir string, ring ledger.Ring, since string) (Result, error) {
 type verifier struct {
 	Result
 	dir  string
-	ring ledger.Ring
+	ring ledger.PublicKeys
 
 	contents *bundle.Contents
 	basis    basis
@@ -90,7 +90,7 @@ func (v *verifier) failed() error {
 }
 
 // open checks the manifest's signature, and reports whether it holds.
-func (v *verifier) open(ring ledger.Ring) bool {
+func (v *verifier) open(ring ledger.PublicKeys) bool {
 	if err := notABundle(v.dir); err != nil {
 		v.failures = append(v.failures, err)
 		return false
@@ -101,7 +101,7 @@ func (v *verifier) open(ring ledger.Ring) bool {
 		file, err := openFile(v.dir, bundle.KeyFile)
 		if err == nil {
 			file.Close()
-			v.ring, err = ledger.ReadRing(filepath.Join(v.dir, bundle.KeyFile))
+			v.ring, err = ledger.ReadPublicKeys(filepath.Join(v.dir, bundle.KeyFile))
 		}
 		whose = "the one in " + bundle.KeyFile
 		if err != nil {
@@ -112,7 +112,7 @@ func (v *verifier) open(ring ledger.Ring) bool {
 	var err error
 	v.Manifest, err = signedFile(v.dir, bundle.ManifestFile, func(signed string) (bundle.Manifest, error) {
 		for _, public := range v.ring {
-			if _, err := (ledger.Ring{public}).Open(signed); err == nil {
+			if _, err := (ledger.PublicKeys{public}).Open(signed); err == nil {
 				v.Signer = ledger.Fingerprint(public)
 			}
 		}

@@ -144,7 +144,7 @@ func TestBundles(t *testing.T) {
 	}}))
 	whole := bundleOf(t, p, pipelinetest.At(day), pipelinetest.At(2*day))
 	check := func(t *testing.T, f folder) error {
-		_, err := verify.Bundle(f.saved(t), p.Key.Ring, "")
+		_, err := verify.Bundle(f.saved(t), p.Key.Trusted, "")
 		return err
 	}
 
@@ -232,7 +232,7 @@ func TestBundles(t *testing.T) {
 		_, err := verify.Bundle(resigned.saved(t), nil, earlier)
 		fails(t, err, "--since: the earlier bundle was signed with another key")
 
-		_, err = verify.Bundle(whole.forked(p.Key, lasting.ID).saved(t), p.Key.Ring, earlier)
+		_, err = verify.Bundle(whole.forked(p.Key, lasting.ID).saved(t), p.Key.Trusted, earlier)
 		fails(t, err, "--since: the ledger was forked")
 		fails(t, err, "follows from the evidence, and was not recorded")
 		_, err = verify.Bundle(earlier, nil, whole.saved(t))
