@@ -200,8 +200,8 @@ type RulesRecord struct {
 	settings.Settings
 }
 
-// OfRuling returns the row of a ruling.
-func OfRuling(r RulesRecord) (Row, error) {
+// OfRules returns the row of a ruling.
+func OfRules(r RulesRecord) (Row, error) {
 	return rowOf(Rules, moment(r.Since), r.Fingerprint, strconv.FormatInt(r.Since.UnixMilli(), 10), r)
 }
 

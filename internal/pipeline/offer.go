@@ -36,7 +36,7 @@ func (p *Pipeline) Offer(ctx context.Context, batch []drift.Evidence) error {
 		if err := w.ingest(ctx, batch); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(batch, drift.Evidence.EndsImport) || w.head.Tree.Size-w.head.Settled > maxUncorrelated {
+		if slices.ContainsFunc(batch, drift.Evidence.EndsImport) || w.head.Tree.Size-w.head.Applied > maxUncorrelated {
 			return w.correlateDirty(ctx)
 		}
 		return w.correlateResources(ctx, w.dirty.urgent())

@@ -133,9 +133,9 @@ func (w *writer) begin(ctx context.Context) (err error) {
 		return err
 	}
 	var r store.Records
-	if w.head.Ruling != w.Settings.Fingerprint {
+	if w.head.RulesFingerprint != w.Settings.Fingerprint {
 		rules := ledger.RulesRecord{Since: w.stamp(), Settings: w.Settings}
-		r.Rules, err = store.WithLedgerRows([]ledger.RulesRecord{rules}, ledger.OfRuling)
+		r.Rules, err = store.WithLedgerRows([]ledger.RulesRecord{rules}, ledger.OfRules)
 		if err != nil {
 			return err
 		}

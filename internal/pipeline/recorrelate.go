@@ -155,7 +155,7 @@ func (p *pacer) took(d time.Duration) {
 func (w *writer) advance(ctx context.Context, pace *pacer) (err error) {
 	at, began := w.head.Recorrelation, time.Now()
 	switch at.Stage {
-	case ledger.Filing:
+	case ledger.Indexing:
 		at, err = w.indexNext(ctx, at, pace.next(at.Stage, evidenceAtOnce))
 	case ledger.Correlating:
 		at, err = w.correlateNext(ctx, at, pace.next(at.Stage, recorrelateAtOnce))

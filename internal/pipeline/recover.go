@@ -33,7 +33,7 @@ func newWriter(ctx context.Context, o Options) (*writer, error) {
 	if err := w.begin(ctx); err != nil {
 		return nil, err
 	}
-	uncorrelated, err := w.subjectsSince(ctx, w.head.Settled, ledger.Evidence)
+	uncorrelated, err := w.subjectsSince(ctx, w.head.Applied, ledger.Evidence)
 	if err != nil {
 		return nil, err
 	}

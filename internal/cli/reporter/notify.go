@@ -7,31 +7,19 @@ import (
 	"strings"
 
 	"github.com/driftwindow/driftwindow/internal/cli"
-	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/notify"
 )
 
-// NotifyFlags say who is told of incidents.
+// NotifyFlags say who is notified of incidents.
 type NotifyFlags struct {
 	Webhooks string `type:"path" placeholder:"FILE" help:"Webhooks to tell of incidents as they open and close, in YAML."`
 }
 
-func (f NotifyFlags) duty(ctx context.Context, svc *service) (_ duty, err error) {
-	o := notify.Options{
-		Store: svc.store, Bus: svc.bus, Pages: svc.url, Patience: notify.DefaultPatience(), Metrics: svc.metrics,
-		Log: svc.log,
+func (f NotifyFlags) webhooks() ([]notify.Webhook, error) {
+	if f.Webhooks == "" {
+		return nil, nil
 	}
-	if f.Webhooks != "" {
-		o.Webhooks, err = notify.Load(f.Webhooks)
-		if err != nil {
-			return duty{}, err
-		}
-	}
-	n, err := notify.New(ctx, o)
-	if err != nil {
-		return duty{}, err
-	}
-	return duty{run: n.Run, revised: func([]drift.Incident) { n.Wake() }}, nil
+	return notify.Load(f.Webhooks)
 }
 
 // Webhook checks a file of webhooks, and tries some of them.

@@ -1,10 +1,8 @@
 package reporter
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"strings"
 	"time"
 
@@ -33,30 +31,4 @@ func (f PromptFlags) criteria() (prompt.Criteria, error) {
 		return c, fmt.Errorf("--prompt-max-age must be above zero and at most 24h, not %s", c.MaxAge)
 	}
 	return c, nil
-}
-
-func (f PromptFlags) duty(_ context.Context, svc *service) (duty, error) {
-	criteria, err := f.criteria()
-	if err != nil || criteria.Severity == "" {
-		return duty{}, err
-	}
-	asker := prompt.NewAsker(prompt.AskerOptions{
-		Criteria: criteria,
-		DryRun:   f.PromptDryRun,
-		Retired:  func(name string) bool { return !svc.pipeline.Rules.Planes[name].Retired.IsZero() },
-		Pending: func(ctx context.Context) iter.Seq2[drift.Incident, error] {
-			return svc.store.All(ctx, drift.Filter{Open: true, Outcomes: []drift.Outcome{drift.Pending}})
-		},
-		Open: func(ctx context.Context, ids []drift.ResourceID) (map[drift.ResourceID][]drift.Incident, error) {
-			horizons := map[drift.ResourceID]time.Time{}
-			for _, id := range ids {
-				horizons[id] = time.Now()
-			}
-			return svc.store.RecentIncidents(ctx, horizons)
-		},
-		Evidence: svc.store.Evidence,
-		Send:     svc.bus.RequestPrompt,
-		Log:      svc.log,
-	})
-	return duty{run: asker.Run, revised: asker.Revised}, nil
 }

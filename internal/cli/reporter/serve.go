@@ -1,27 +1,16 @@
 package reporter
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
-	"runtime"
-	"sync"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cli"
-	"github.com/driftwindow/driftwindow/internal/embedded"
-	"github.com/driftwindow/driftwindow/internal/server/api"
-	"github.com/driftwindow/driftwindow/internal/telemetry"
+	"github.com/driftwindow/driftwindow/internal/server"
+	"github.com/driftwindow/driftwindow/internal/server/access"
 )
-
-// grace is how long a batch and the requests under way may take at shutdown.
-const grace = 10 * time.Second
-
-// ballast is heap that is never touched, and so takes no memory itself. Little
-// else outlives a batch, so without it each would take several collections.
-const ballast = 96 << 20
 
 // Serve runs the service.
 type Serve struct {
@@ -38,6 +27,32 @@ type Serve struct {
 	NotifyFlags
 }
 
+// HTTPFlags say where the service listens, and whom it lets in.
+type HTTPFlags struct {
+	Listen    string          `default:"127.0.0.1:8470" placeholder:"HOST:PORT" help:"Address of the pages, the API and the probes: on loopback, unless there is sign-in (default: ${default})."`
+	OpsListen string          `placeholder:"HOST:PORT" help:"Another address, which may be any, for the probes and the metrics alone. It has no sign-in."`
+	TLS       access.TLSFlags `embed:""`
+	Access    access.Flags    `embed:""`
+}
+
+// ReplicaFlags say how reporters of one NATS and ClickHouse take turns.
+type ReplicaFlags struct {
+	Lease time.Duration `default:"10s" placeholder:"DURATION" help:"How long the leading reporter may be silent before another takes over (default: ${default})."`
+}
+
+// TelemetryFlags say how the service measures. Tracing has the OTEL_ variables.
+type TelemetryFlags struct {
+	ReviewWithin time.Duration `default:"72h" placeholder:"DURATION" help:"How long an incident may await its review before the metrics call that overdue (default: ${default})."`
+}
+
+// Validate refuses a limit that no review could meet.
+func (f TelemetryFlags) Validate() error {
+	if f.ReviewWithin <= 0 {
+		return errors.New("--review-within must be above zero, such as 72h")
+	}
+	return nil
+}
+
 // Help is shown by serve --help.
 func (*Serve) Help() string {
 	return `With neither --nats-url nor --clickhouse-dsn, both run inside the data folder.
@@ -47,83 +62,31 @@ func (*Serve) Help() string {
 }
 
 // Run serves until ctx ends or an engine dies.
-func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error {
+func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) (err error) {
 	if c.Lease < time.Second {
 		return errors.New("--lease must be a second or more, such as 10s")
 	}
-	defer runtime.KeepAlive(make([]byte, ballast))
-	inForce, rules, err := c.load()
+	o := server.Options{
+		Listen: c.Listen, OpsListen: c.OpsListen, TLS: c.TLS, Access: c.Access,
+		NATS: c.Flags, ClickHouseDSN: c.ClickHouseDSN, ClickHouseLibrary: c.ClickHouseLibrary, Lease: c.Lease,
+		LedgerKey: c.LedgerKey, Retention: c.Retention.Duration, ReviewWithin: c.ReviewWithin,
+		PromptDryRun: c.PromptDryRun, Version: cli.Version(), Progress: s.Err, Log: log,
+	}
+	o.Settings, o.Rules, err = c.load()
 	if err != nil {
 		return err
 	}
-	var folder *embedded.Folder
-	if c.NATSURL == "" || c.ClickHouseDSN == "" {
-		folder, err = embedded.Open(c.DataDir)
-		if err != nil {
-			return err
-		}
-		defer folder.Close()
-	}
-	running, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	front, err := c.listen(ctx, fail, log)
+	o.RemoteListener, err = c.door(c.NATSURL != "")
 	if err != nil {
 		return err
 	}
-	defer front.close()
-	if folder != nil {
-		go func() {
-			select {
-			case err := <-folder.Done():
-				fail(err)
-			case <-running.Done():
-			}
-		}()
-	}
-
-	svc := &service{
-		url: cmp.Or(c.Access.PublicURL, front.url), metrics: telemetry.NewRegistry("driftwindow", cli.Version()),
-		log: log,
-	}
-	defer svc.close()
-	if err := c.open(running, svc, folder, s); err != nil {
-		return err
-	}
-	if err := c.assemble(running, svc, rules, inForce); err != nil {
-		return err
-	}
-	instruments, err := c.instrument(running, svc)
+	o.Prompt, err = c.criteria()
 	if err != nil {
 		return err
 	}
-	defer instruments.flush()
-
-	lingering, cutOff := context.WithCancel(context.WithoutCancel(ctx))
-	defer cutOff()
-	context.AfterFunc(running, func() { time.AfterFunc(grace, cutOff) })
-	svc.duties = append(svc.duties, duty{run: func(term context.Context) {
-		if err := svc.receive(term, lingering, instruments.measure(lingering, svc.take)); term.Err() == nil {
-			fail(err)
-		}
-	}})
-	var stopping sync.WaitGroup
-	stopping.Go(func() {
-		<-running.Done()
-		if front.shutdown(lingering) != nil {
-			log.Warn("cut off the requests that were still under way")
-		}
-	})
-	fail(svc.lead(running, func() {
-		front.open(api.New(api.Options{
-			Store: svc.store, Pipeline: svc.pipeline, Desk: svc.desk, Pages: svc.pages(), Metrics: instruments.metrics,
-			Ready: svc.ready, Version: cli.Version(), Log: log,
-		}))
-		svc.announce(front.url)
-	}))
-	stopping.Wait()
-	if ctx.Err() == nil {
-		return context.Cause(running)
+	o.Webhooks, err = c.webhooks()
+	if err != nil {
+		return err
 	}
-	log.Info("stopped")
-	return nil
+	return server.Run(ctx, o)
 }

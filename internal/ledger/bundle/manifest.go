@@ -95,7 +95,7 @@ func (m Manifest) Elapsed() drift.Span {
 func (m Manifest) Survey(
 	ruling ledger.RulesRecord, evidence []drift.Evidence, managed []coverage.Managed, horizon time.Time,
 ) coverage.Report {
-	return ruling.Fleet.Roster().Survey(evidence, managed,
+	return ruling.Fleet.ExpectedCollectors().Survey(evidence, managed,
 		coverage.Query{Period: m.Elapsed(), Now: m.Made, Horizon: horizon})
 }
 

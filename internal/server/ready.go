@@ -1,4 +1,4 @@
-package reporter
+package server
 
 import (
 	"context"
@@ -12,7 +12,8 @@ func (svc *service) ready(ctx context.Context) error {
 			return err
 		}
 	}
-	switch lock := svc.pipeline.Lock; {
+	lock := svc.pipeline.Lock
+	switch {
 	case svc.store.Ping(ctx) != nil:
 		return errors.New("ClickHouse does not answer")
 	case !svc.bus.Connected():

@@ -1,4 +1,4 @@
-package reporter
+package server
 
 import (
 	"context"
@@ -11,13 +11,13 @@ import (
 )
 
 // receive takes the collectors' messages until the term ends. A batch in hand may
-// be finished until lingering ends.
-func (svc *service) receive(term, lingering context.Context, sink drift.Sink) error {
+// be finished until draining ends.
+func (svc *service) receive(term, draining context.Context, sink drift.Sink) error {
 	checked := receipt.Receiver(receipt.Options{
-		Store: svc.store, Bus: svc.bus, Sink: sink, Reset: svc.pipeline.Rest, Log: svc.log,
+		Store: svc.store, Bus: svc.bus, Sink: sink, Reset: svc.pipeline.Rest, Log: svc.Log,
 	})
 	take := func(traced context.Context, messages []bus.Message) error {
-		err := checked.Take(trace.ContextWithSpan(lingering, trace.SpanFromContext(traced)), messages)
+		err := checked.Take(trace.ContextWithSpan(draining, trace.SpanFromContext(traced)), messages)
 		svc.stuck.Store(err != nil)
 		return err
 	}

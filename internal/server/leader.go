@@ -1,4 +1,4 @@
-package reporter
+package server
 
 import (
 	"context"
@@ -14,39 +14,19 @@ import (
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 )
 
-// ReplicaFlags say how reporters of one NATS and ClickHouse take turns.
-type ReplicaFlags struct {
-	Lease time.Duration `default:"10s" placeholder:"DURATION" help:"How long the leading reporter may be silent before another takes over (default: ${default})."`
+func (svc *service) newLease(role string) *bus.Lease {
+	host, _ := os.Hostname() // only to help whoever reads the lease
+	return svc.bus.Lease(role, host+"-"+rand.Text(), svc.Lease)
 }
 
-func (f ReplicaFlags) lease(b *bus.Bus, role string) *bus.Lease {
-	host, _ := os.Hostname() // only to help whoever reads the claim
-	return b.Lease(role, host+"-"+rand.Text(), f.Lease)
-}
-
-// A duty is work that only the leader does. The zero duty is none.
-type duty struct {
-	// run lasts until ctx ends, and is called again for each term.
-	run func(ctx context.Context)
-	// revised hears of revisions once they are stored, and must not block.
-	revised func([]drift.Incident)
-}
-
-func (svc *service) revised(revisions []drift.Incident) {
-	for _, d := range svc.duties {
-		if d.revised != nil {
-			d.revised(revisions)
-		}
-	}
-}
-
-// lead does the duties whenever this replica holds the lease, until ctx ends or it
+// lead runs the tasks whenever this replica holds the lease, until ctx ends or it
 // proves unfit. It calls serve when it first leads or stands by.
 func (svc *service) lead(ctx context.Context, serve func()) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var serving bool
-	placed := func(err error) bool {
+	// roleKnown takes the outcome of becoming leader or standby, and reports whether to go on.
+	roleKnown := func(err error) bool {
 		switch {
 		case errors.Is(err, pipeline.ErrWrongKey):
 			fail(fmt.Errorf("%w than %s: pass that one as --ledger-key or, to replace it, "+
@@ -63,14 +43,15 @@ func (svc *service) lead(ctx context.Context, serve func()) error {
 	for ctx.Err() == nil {
 		waiting, stopWaiting := context.WithCancel(ctx)
 		var standby sync.WaitGroup
-		standby.Go(func() { svc.standBy(waiting, placed) })
+		standby.Go(func() { svc.standBy(waiting, roleKnown) })
 		stop := func() { stopWaiting(); standby.Wait() }
 		err := svc.lease.Hold(ctx, func(term context.Context) {
 			stop()
 			release := svc.keepWriteLock(ctx, fail)
 			defer release()
-			if placed(svc.pipeline.Start(ctx)) {
-				svc.work(term)
+			fit := roleKnown(svc.pipeline.Start(ctx))
+			if fit {
+				svc.runTasks(term)
 			}
 		})
 		stop()
@@ -82,23 +63,21 @@ func (svc *service) lead(ctx context.Context, serve func()) error {
 	return context.Cause(ctx)
 }
 
-func (svc *service) work(term context.Context) {
-	svc.log.Info("leading")
+func (svc *service) runTasks(term context.Context) {
+	svc.Log.Info("leading")
 	var running sync.WaitGroup
-	for _, d := range svc.duties {
-		if d.run != nil {
-			running.Go(func() { d.run(term) })
-		}
+	for _, task := range svc.tasks {
+		running.Go(func() { task.run(term) })
 	}
 	running.Wait()
 	svc.pipeline.Rest()
 	svc.stuck.Store(false)
 }
 
-// standBy finds out now, and not on the night when the replica is needed, whether
-// it has the leader's key.
-func (svc *service) standBy(ctx context.Context, placed func(error) bool) {
-	announce := sync.OnceFunc(func() { svc.log.Info("standing by") })
+// standBy checks now, rather than at a takeover, that the replica has
+// the leader's key.
+func (svc *service) standBy(ctx context.Context, roleKnown func(error) bool) {
+	announce := sync.OnceFunc(func() { svc.Log.Info("standing by") })
 	for wait := 10 * time.Millisecond; sleep(ctx, wait); wait = min(2*wait, time.Second) {
 		if !svc.lease.Standby() {
 			continue
@@ -107,7 +86,8 @@ func (svc *service) standBy(ctx context.Context, placed func(error) bool) {
 		if err != nil && !errors.Is(err, pipeline.ErrWrongKey) {
 			continue
 		}
-		if !placed(err) {
+		fit := roleKnown(err)
+		if !fit {
 			return
 		}
 		announce()
@@ -132,10 +112,11 @@ func (svc *service) anotherLeads() bool {
 	return replaced && err == nil
 }
 
-// project stores reviews. A standby waits for the leader to find them in NATS.
-func (svc *service) project(ctx context.Context, reviews []drift.Review) error {
+// storeReviews stores reviews. A standby waits for the leader to find them in NATS.
+func (svc *service) storeReviews(ctx context.Context, reviews []drift.Review) error {
 	for {
-		if err := svc.pipeline.Reviews(ctx, reviews); !errors.Is(err, bus.ErrNotHeld) {
+		err := svc.pipeline.Reviews(ctx, reviews)
+		if !errors.Is(err, bus.ErrNotHeld) {
 			return err
 		}
 		if stored, err := svc.store.LastReview(ctx); err != nil || stored >= reviews[len(reviews)-1].Sequence {

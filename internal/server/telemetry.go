@@ -1,8 +1,7 @@
-package reporter
+package server
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -10,24 +9,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/telemetry"
 	"github.com/driftwindow/driftwindow/internal/telemetry/readings"
 )
-
-// TelemetryFlags say how the service measures. Tracing has the OTEL_ variables.
-type TelemetryFlags struct {
-	ReviewWithin time.Duration `default:"72h" placeholder:"DURATION" help:"How long an incident may await its review before the metrics call that overdue (default: ${default})."`
-}
-
-// Validate refuses a limit that no review could meet.
-func (f TelemetryFlags) Validate() error {
-	if f.ReviewWithin <= 0 {
-		return errors.New("--review-within must be above zero, such as 72h")
-	}
-	return nil
-}
 
 // instruments observe a service.
 type instruments struct {
@@ -37,8 +22,8 @@ type instruments struct {
 	flush func()
 }
 
-func (f TelemetryFlags) instrument(ctx context.Context, svc *service) (*instruments, error) {
-	tracing, flush, err := telemetry.Tracing(ctx, "driftwindow-reporter", cli.Version(), svc.log)
+func (svc *service) instrument(ctx context.Context) (*instruments, error) {
+	tracing, flush, err := telemetry.Tracing(ctx, "driftwindow-reporter", svc.Version, svc.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +31,7 @@ func (f TelemetryFlags) instrument(ctx context.Context, svc *service) (*instrume
 
 	registry := svc.metrics
 	registry.MustRegister(unlessStandby{svc, readings.New(readings.Options{
-		Store: svc.store, Bus: svc.bus, ReviewWithin: f.ReviewWithin, Log: svc.log,
+		Store: svc.store, Bus: svc.bus, ReviewWithin: svc.ReviewWithin, Log: svc.Log,
 	})})
 	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "driftwindow_leader", Help: "Whether this replica is the one that writes.",
@@ -60,7 +45,7 @@ func (f TelemetryFlags) instrument(ctx context.Context, svc *service) (*instrume
 	}, []string{"result"})
 	batches.WithLabelValues("stored")
 	batches.WithLabelValues("failed")
-	return &instruments{metrics: telemetry.Handler(registry, svc.log), batches: batches, flush: flush}, nil
+	return &instruments{metrics: telemetry.Handler(registry, svc.Log), batches: batches, flush: flush}, nil
 }
 
 // unlessStandby leaves what all replicas would give alike to the leader, so that

@@ -1,4 +1,4 @@
-package reporter
+package server
 
 import (
 	"context"
@@ -10,12 +10,12 @@ import (
 
 // writeLock returns the lock on an outside ClickHouse, and has the lease handed over
 // when it cannot be renewed. The embedded one has the data folder's lock, and needs none.
-func (c *Serve) writeLock(svc *service) *writelock.Lock {
-	if c.ClickHouseDSN == "" {
+func (svc *service) writeLock() *writelock.Lock {
+	if svc.ClickHouseDSN == "" {
 		return nil
 	}
 	lock := writelock.New(writelock.Options{
-		Store: svc.store, Name: svc.lease.Name(), Term: svc.lease.Term, Lease: c.Lease, Log: svc.log,
+		Store: svc.store, Name: svc.lease.Name(), Term: svc.lease.Term, Lease: svc.Lease, Log: svc.Log,
 	})
 	svc.lease.Worker = bus.Worker{Failing: lock.Failing, Try: lock.Try}
 	return lock
