@@ -137,7 +137,7 @@ func (w *writer) rebuildHead(ctx context.Context, signed string, c ledger.Checkp
 	}
 	// The mark was lost too, but it is never far behind.
 	w.head = ledger.Head{
-		Checkpoint: signed, Tree: tree, Time: c.Time, Settled: max(c.Size-2*maxUncorrelated, 0), Horizon: index.Horizon,
+		Checkpoint: signed, Tree: tree, Time: c.Time, Applied: max(c.Size-2*maxUncorrelated, 0), Horizon: index.Horizon,
 	}
 	return nil
 }

@@ -111,7 +111,7 @@ func (s *Store) purge(ctx context.Context, from, until int64) error {
 	for _, step := range []struct{ statement, table string }{
 		{"retention_purge", tableOf(ledger.Revision)}, // first, or the repair would bring its rows back
 		{"retention_purge", "latest_revisions"},
-		{"windows_purge", windowsTable},
+		{"windows_purge", WindowsTable},
 		{"retention_purge", tableOf(ledger.Review)},
 		{"retention_purge", tableOf(ledger.Evidence)},
 		{"retention_unindex", "subject_evidence"},

@@ -86,17 +86,3 @@ func (s *Store) UnindexRetracted(ctx context.Context, retractions drift.Retracti
 	}
 	return s.exec(ctx, query{name: "retracted_calls", params: params{"at": at}})
 }
-
-// Retractions checks the retractions, and notes those that are sound for the checks of evidence.
-func (a *Auditor) Retractions(ctx context.Context) error {
-	return inspection[retractionRow, drift.Retraction]{
-		table: tableOf(ledger.Retraction), kind: ledger.Retraction,
-		key: func(r retractionRow) (string, string, string) {
-			return r.Import, ledger.RetractionName(r.Import, r.Time), r.Body
-		},
-		want: func(r drift.Retraction, _ retractionRow, _ *ledger.IndexedLeaf) (retractionRow, error) {
-			a.retractions = append(a.retractions, r)
-			return retractionRowOf(r, ""), nil
-		},
-	}.all(ctx, a)
-}

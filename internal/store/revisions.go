@@ -139,7 +139,7 @@ func (s *Store) projectRevisions(ctx context.Context, revisions []Recorded[drift
 	}
 	var inserts errgroup.Group
 	inserts.Go(func() error { return insertRows(ctx, s, tableOf(ledger.Revision), rows) })
-	inserts.Go(func() error { return insertRows(ctx, s, windowsTable, windows) })
+	inserts.Go(func() error { return insertRows(ctx, s, WindowsTable, windows) })
 	return inserts.Wait()
 }
 

@@ -6,10 +6,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/ledger"
 )
-
-const windowsTable = "windows_by_end"
 
 // A windowRow is a standing incident under its end or, if Gone, a tombstone
 // that says that the incident has no such end any more.
@@ -105,55 +102,4 @@ func (s *Store) Sweep(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// windows holds the table of windows to latest_revisions, which has been checked.
-func (a *Auditor) windows(ctx context.Context) error {
-	// What follows from a row that is already a finding would only repeat it.
-	reported := map[string]bool{}
-	for _, f := range a.Findings {
-		reported[f.Subject] = true
-	}
-	digestOf := func(row windowRow, err error) (ledger.Digest, error) {
-		if err != nil {
-			return ledger.Digest{}, err
-		}
-		text, err := encode(row)
-		return ledger.Sum(text), err
-	}
-	missing := map[string]ledger.Digest{}
-	err := stream(ctx, a.store, query{name: "windows_wanted"}, func(stored revisionRow) error {
-		if reported[stored.ID] {
-			return nil
-		}
-		in, err := decode[drift.Incident](stored.Body)
-		if err == nil {
-			missing[stored.ID], err = digestOf(windowOf(in, stored))
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	note := func(id, problem string) {
-		if !reported[id] {
-			a.Note(windowsTable, quoted("incident", id), id, problem)
-		}
-	}
-	err = finalRows(ctx, a, windowsTable, func(row windowRow) {
-		if row.Gone {
-			return
-		}
-		want, wanted := missing[row.ID]
-		delete(missing, row.ID)
-		if got, err := digestOf(row, nil); !wanted {
-			note(row.ID, "was slipped in: no standing incident has such a window")
-		} else if err != nil || got != want {
-			note(row.ID, "was edited: it is not what the latest revision gives")
-		}
-	})
-	for id := range missing {
-		note(id, "was removed")
-	}
-	return err
 }

@@ -68,7 +68,7 @@ func testDerived(t *testing.T, s *Store) {
 	}
 
 	// A deletion waits for merges to be allowed, which may then clear hidden rows by themselves.
-	for _, table := range []string{windowsTable, "latest_revisions"} {
+	for _, table := range []string{WindowsTable, "latest_revisions"} {
 		expect.OK(t, s.conn.Exec(ctx, "SYSTEM START MERGES "+table))
 	}
 	old := fmt.Sprintf("SELECT count() > 0 FROM windows_by_end WHERE gone AND revised < '%s'",
@@ -79,7 +79,7 @@ func testDerived(t *testing.T, s *Store) {
 	expect.OK(t, s.addRevisions(ctx, batches[4]))
 	agree("after a sweep")
 
-	for _, table := range []string{windowsTable, "latest_revisions"} {
+	for _, table := range []string{WindowsTable, "latest_revisions"} {
 		expect.OK(t, s.conn.Exec(ctx, "DELETE FROM "+table+" WHERE toUInt8(id) >= 25"))
 	}
 	incidents = incidents[:25]
