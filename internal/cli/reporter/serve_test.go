@@ -271,8 +271,11 @@ func TestServeOutlastsAnOutageOfClickHouse(t *testing.T) {
 	local := bus.Flags{DataDir: t.TempDir()}
 	p := serving(t, "--data-dir", local.DataDir, "--clickhouse-dsn", dsn.String())
 
+	before := publish(t, local, stillOpen("logs"))
+	p.lists(1, before) // so that it has finished starting
+
 	down.Store(true)
-	evidence := publish(t, local, stillOpen("invoices"))
+	evidence := slices.Concat(before, publish(t, local, stillOpen("invoices")))
 	p.until("it failed to store the batch", func() bool {
 		return strings.Contains(p.log.String(), "cannot store evidence")
 	})
@@ -281,7 +284,7 @@ func TestServeOutlastsAnOutageOfClickHouse(t *testing.T) {
 	launch(t, "incidents", "--url", p.url).exits(1, "ClickHouse did not answer")
 
 	down.Store(false)
-	p.lists(1, evidence)
+	p.lists(2, evidence)
 	p.probes("/readyz", http.StatusOK)
 	if secret := dsn.Query().Get("http_path"); strings.Contains(p.log.String(), secret[1:]) {
 		t.Errorf("the log holds the DSN's secret:\n%s", &p.log)
