@@ -1,5 +1,5 @@
-// Package controller is what the rules need to know of a controller, the program that
-// holds cloud resources to their specs. Each controller is a package below this one.
+// Package controller is what the collector and the rules need to know of a controller, the
+// program that holds cloud resources to their specs. Each controller is a package below this one.
 package controller
 
 import (
@@ -11,6 +11,8 @@ import (
 
 // An Adapter says what one controller's objects mean.
 type Adapter interface {
+	Reader
+
 	// Manages reports whether an object is this controller's.
 	Manages(drift.Resource) bool
 	// Profile says how the controller polls and updates a resource.
@@ -84,11 +86,14 @@ type Lineage struct {
 type Set []Adapter
 
 // For returns the controller of an object.
-func (s Set) For(r drift.Resource) Adapter {
-	for _, a := range s[:len(s)-1] {
+func (s Set) For(r drift.Resource) Adapter { return s[s.Index(r)] }
+
+// Index returns the position of an object's controller.
+func (s Set) Index(r drift.Resource) int {
+	for i, a := range s[:len(s)-1] {
 		if a.Manages(r) {
-			return a
+			return i
 		}
 	}
-	return s[len(s)-1]
+	return len(s) - 1
 }

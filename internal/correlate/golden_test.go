@@ -26,7 +26,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
-	"github.com/driftwindow/driftwindow/internal/watch"
+	"github.com/driftwindow/driftwindow/internal/watch/recording"
 )
 
 var writeGolden = flag.Bool("write-golden", false, "write the golden incidents of a rules version that has none")
@@ -111,7 +111,7 @@ func goldenFleet(t *testing.T) goldenCase {
 		c.Evidence = append(c.Evidence, batch...)
 		return nil
 	}
-	expect.Must(watch.Files(t.Context(), "testdata/golden/kube.jsonl.gz", nil, plane, keep))
+	expect.Must(recording.Read(t.Context(), "testdata/golden/kube.jsonl.gz", nil, plane, ruleset.Controllers(), keep))
 	expect.Must(cloudtrail.Files(t.Context(), []string{"testdata/golden/cloudtrail.json.gz"}, nil, true, keep))
 	return c
 }

@@ -56,16 +56,16 @@ type Answerer struct {
 	AnswererOptions
 	cluster cluster
 	overall *rate.Limiter
-	recent  map[drift.ResourceID]memo
+	recent  map[drift.ResourceID]recentAnswers
 	// intent is a prompt that may have been made, and has not been published.
 	intent *drift.Evidence
 }
 
-// A memo holds what was lately said of a resource.
-type memo struct {
+// recentAnswers holds what was lately said of a resource.
+type recentAnswers struct {
 	// answers are those about one change, of which none is published twice.
-	answers       []drift.PromptAnswer
-	said, actedAt time.Time
+	answers              []drift.PromptAnswer
+	publishedAt, actedAt time.Time
 }
 
 // NewAnswerer returns an Answerer. It makes no request.
@@ -78,13 +78,16 @@ func NewAnswerer(cfg *rest.Config, opts AnswererOptions) (*Answerer, error) {
 	// It starts with one prompt in hand, so that restarting earns no burst.
 	overall := rate.NewLimiter(rate.Limit(opts.PerMinute/60), burst)
 	overall.AllowN(time.Now(), burst-1)
-	return &Answerer{AnswererOptions: opts, cluster: c, overall: overall, recent: map[drift.ResourceID]memo{}}, nil
+	return &Answerer{
+		AnswererOptions: opts, cluster: c, overall: overall, recent: map[drift.ResourceID]recentAnswers{},
+	}, nil
 }
 
 // Run answers until ctx ends, and then returns nil. Whatever goes wrong in the
 // cluster is an answer; only a failure of NATS is an error.
 func (a *Answerer) Run(ctx context.Context) error {
-	if err := a.run(ctx); ctx.Err() == nil {
+	err := a.run(ctx)
+	if ctx.Err() == nil {
 		return err
 	}
 	return nil
@@ -123,7 +126,9 @@ func (a *Answerer) run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case now := <-tidy.C:
-			maps.DeleteFunc(a.recent, func(_ drift.ResourceID, m memo) bool { return now.Sub(m.said) > MaxInterval })
+			maps.DeleteFunc(a.recent, func(_ drift.ResourceID, m recentAnswers) bool {
+				return now.Sub(m.publishedAt) > MaxInterval
+			})
 		case request := <-requests:
 			// The API server may be back by now, and the next intent replaces this one.
 			err = a.resolve(finishing)
@@ -135,7 +140,7 @@ func (a *Answerer) run(ctx context.Context) error {
 	return err
 }
 
-// answer decides on a request and publishes the answer, unless that is no news.
+// answer decides on a request and publishes the answer, unless that is a repeat.
 func (a *Answerer) answer(ctx context.Context, request drift.PromptRequest) error {
 	change := drift.Change{EventID: request.Change, Time: request.Changed}
 	if slices.ContainsFunc(a.recent[request.Resource.ID()].answers,
@@ -181,18 +186,18 @@ func (a *Answerer) decide(ctx context.Context, request drift.PromptRequest) (dri
 	if done {
 		return answerAt(last, request, drift.PromptMade, ""), nil // the same fact as before the restart
 	}
-	if reason := o.objection(); reason != "" {
+	if reason := o.refusalReason(); reason != "" {
 		return a.refusal(request, reason), nil
 	}
-	absorbs, err := a.cluster.mayAbsorb(ctx, o, request.Undeclared)
+	lateInitializes, err := a.cluster.mayLateInitialize(ctx, o, request.Undeclared)
 	switch {
 	case err != nil:
 		return drift.Evidence{}, err
-	case absorbs:
+	case lateInitializes:
 		return a.refusal(request, drift.PromptWouldAbsorb), nil
 	case request.Excepted:
 		return a.refusal(request, drift.PromptExcepted), nil
-	// The memo stands in where the annotation was removed, or in a dry run never set.
+	// The last answer counts where the annotation was removed, or in a dry run never set.
 	case a.Clock.Now().Sub(last).Abs() < a.Interval,
 		a.Clock.Now().Sub(a.recent[request.Resource.ID()].actedAt) < a.Interval:
 		return a.deferral(request, drift.PromptResourceLimit), nil
@@ -214,7 +219,7 @@ func (a *Answerer) act(ctx context.Context, request drift.PromptRequest, o objec
 	answer := answerAt(a.Clock.Now(), request, drift.PromptDryRun, "")
 	if !dryRun {
 		answer = answerAt(answer.Time, request, drift.PromptMade, "")
-		if err := a.intend(ctx, &answer); err != nil {
+		if err := a.saveIntent(ctx, &answer); err != nil {
 			return drift.Evidence{}, err
 		}
 		if a.stale(request) {
@@ -228,7 +233,7 @@ func (a *Answerer) act(ctx context.Context, request drift.PromptRequest, o objec
 	return answer, err
 }
 
-func (a *Answerer) intend(ctx context.Context, intent *drift.Evidence) error {
+func (a *Answerer) saveIntent(ctx context.Context, intent *drift.Evidence) error {
 	a.intent = intent
 	return a.Checkpoints.Save(ctx, intentKey, intent)
 }
@@ -246,7 +251,7 @@ func (a *Answerer) resolve(ctx context.Context) error {
 	case err == nil && o.GetAnnotations()[Annotation] == token(a.intent.Time, prompt.Change):
 		return a.publish(ctx, *a.intent)
 	}
-	return a.intend(ctx, nil)
+	return a.saveIntent(ctx, nil)
 }
 
 func (a *Answerer) publish(ctx context.Context, answer drift.Evidence) error {
@@ -260,14 +265,14 @@ func (a *Answerer) publish(ctx context.Context, answer drift.Evidence) error {
 			return err
 		}
 		a.Log.Info(prompt.String(), "resource", prompt.Resource.String(), "change", prompt.Change)
-		m.answers, m.said = append(m.answers, prompt.PromptAnswer), time.Now()
+		m.answers, m.publishedAt = append(m.answers, prompt.PromptAnswer), time.Now()
 	}
 	if prompt.Acted() {
 		m.actedAt = answer.Time
 	}
 	a.recent[prompt.Resource.ID()] = m
 	if a.intent != nil && a.intent.ID == answer.ID {
-		return a.intend(ctx, nil)
+		return a.saveIntent(ctx, nil)
 	}
 	return nil
 }

@@ -55,7 +55,8 @@ spec:
           spec:
             type: object
             x-kubernetes-preserve-unknown-fields: true
-            properties: {forProvider: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {multiAz: {type: boolean}}}}
+            properties: {forProvider: {type: object, x-kubernetes-preserve-unknown-fields: true, `+
+		`properties: {multiAz: {type: boolean}}}}
           status:
             type: object
             properties: {atProvider: {type: object, properties: {multiAz: {type: boolean}, ingress: {type: string}}}}`)
@@ -233,7 +234,7 @@ func TestAnswerer(t *testing.T) {
 func (s *site) judges(t *testing.T) {
 	type request = drift.PromptRequest
 	undeclared := func(paths ...string) func(*request) { return func(r *request) { r.Undeclared = paths } }
-	const absorbs = "refused late_initialization"
+	const lateInitializes = "refused late_initialization"
 	for name, tc := range map[string]struct {
 		object  string
 		request func(*request)
@@ -278,20 +279,20 @@ func (s *site) judges(t *testing.T) {
 		"a request from the future": {request: func(r *request) {
 			r.Sent = time.Now().Add(time.Hour)
 		}, want: "deferred stale"},
-		"a field that the spec lacks": {request: undeclared("ingress", "multiAz"), want: absorbs},
-		"a call of unknown effect":    {request: undeclared("(ModifyDBInstance)"), want: absorbs},
+		"a field that the spec lacks": {request: undeclared("ingress", "multiAz"), want: lateInitializes},
+		"a call of unknown effect":    {request: undeclared("(ModifyDBInstance)"), want: lateInitializes},
 		"a field of the status alone": {request: undeclared("ingress"), want: "prompted"},
 		"a field that the spec now has": {
 			object: `spec: {forProvider: {multiAz: false}}`, request: undeclared("multiAz"), want: "prompted",
 		},
 		"an empty collection": {
-			object: `spec: {forProvider: {tags: {}}}`, request: undeclared("tags"), want: absorbs,
+			object: `spec: {forProvider: {tags: {}}}`, request: undeclared("tags"), want: lateInitializes,
 		},
 		"a block that has the field": {
 			object: `spec: {forProvider: {vpc: [{public: true}]}}`, request: undeclared("vpc.public"), want: "prompted",
 		},
 		"a block that lacks it": {
-			object: `spec: {forProvider: {vpc: {id: a}}}`, request: undeclared("vpc.public"), want: absorbs,
+			object: `spec: {forProvider: {vpc: {id: a}}}`, request: undeclared("vpc.public"), want: lateInitializes,
 		},
 		"no late initialization": {
 			object: `spec: {managementPolicies: [Observe, Update]}`, request: undeclared("multiAz"), want: "prompted",
@@ -357,7 +358,7 @@ func (s *site) keepsLimits(t *testing.T) {
 	r, other, c := s.create(t, databases(), "{}"), s.create(t, databases(), "{}"), s.start(t, s.Config, slow)
 	c.ask(r, "prompted")
 	c.ask(nextChange(r), "deferred resource_limit")
-	c.send(nextChange(r)) // which is no news
+	c.send(nextChange(r)) // which is a repeat
 	c.ask(other, "deferred overall_limit")
 
 	c.stop()

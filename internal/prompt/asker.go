@@ -43,8 +43,8 @@ type Asker struct {
 	AskerOptions
 	wake chan struct{}
 
-	mu     sync.Mutex
-	agenda map[drift.ResourceID]item
+	mu       sync.Mutex
+	schedule map[drift.ResourceID]item
 }
 
 // An item is a resource to look at.
@@ -57,7 +57,7 @@ type item struct {
 
 // NewAsker returns an Asker that asks nothing until it runs.
 func NewAsker(opts AskerOptions) *Asker {
-	return &Asker{AskerOptions: opts, wake: make(chan struct{}, 1), agenda: map[drift.ResourceID]item{}}
+	return &Asker{AskerOptions: opts, wake: make(chan struct{}, 1), schedule: map[drift.ResourceID]item{}}
 }
 
 // Revised takes note of incidents that have been stored. It does not block.
@@ -67,8 +67,9 @@ func (a *Asker) Revised(incidents []drift.Incident) {
 	defer a.mu.Unlock()
 	for _, in := range incidents {
 		change, ok := a.wanted(in, now)
-		if id := in.Resource.ID(); ok && change.EventID != a.agenda[id].asked && !a.Retired(in.Resource.ControlPlane) {
-			a.agenda[id] = item{due: now}
+		if id := in.Resource.ID(); ok && change.EventID != a.schedule[id].asked &&
+			!a.Retired(in.Resource.ControlPlane) {
+			a.schedule[id] = item{due: now}
 			select {
 			case a.wake <- struct{}{}:
 			default:
@@ -98,10 +99,11 @@ func (a *Asker) Run(ctx context.Context) {
 			continue
 		}
 		// Waiting comes before reading, so that a request tells of the present.
-		if pace.WaitN(ctx, len(due)) != nil {
+		if err := pace.WaitN(ctx, len(due)); err != nil {
 			return
 		}
-		if err := a.ask(ctx, due); err != nil && ctx.Err() == nil {
+		err := a.ask(ctx, due)
+		if err != nil && ctx.Err() == nil {
 			a.Log.Warn("cannot request prompts; retrying", "error", err)
 		}
 	}
@@ -122,17 +124,17 @@ func (a *Asker) resume(ctx context.Context) error {
 func (a *Asker) take(now time.Time) (due map[drift.ResourceID]item, next time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	ids := slices.SortedFunc(maps.Keys(a.agenda), func(x, y drift.ResourceID) int {
-		return a.agenda[x].due.Compare(a.agenda[y].due)
+	ids := slices.SortedFunc(maps.Keys(a.schedule), func(x, y drift.ResourceID) int {
+		return a.schedule[x].due.Compare(a.schedule[y].due)
 	})
 	due, next = map[drift.ResourceID]item{}, now.Add(repeatAfter)
 	for _, id := range ids[:min(len(ids), requestsPerSecond)] {
-		it := a.agenda[id]
+		it := a.schedule[id]
 		if it.due.After(now) {
 			return due, it.due
 		}
 		it.due = next
-		a.agenda[id], due[id] = it, it
+		a.schedule[id], due[id] = it, it
 	}
 	return due, next
 }
@@ -204,11 +206,11 @@ func (a *Asker) reschedule(id drift.ResourceID, was item, next *item) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch {
-	case a.agenda[id] != was:
+	case a.schedule[id] != was:
 	case next == nil:
-		delete(a.agenda, id)
+		delete(a.schedule, id)
 	default:
-		a.agenda[id] = *next
+		a.schedule[id] = *next
 	}
 }
 

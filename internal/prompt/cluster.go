@@ -82,8 +82,8 @@ func unlessGone(err error) error {
 	return err
 }
 
-// mayAbsorb reports whether a reconcile could copy any of some paths into the spec.
-func (c cluster) mayAbsorb(ctx context.Context, o object, undeclared []string) (bool, error) {
+// mayLateInitialize reports whether a reconcile could copy any of some paths into the spec.
+func (c cluster) mayLateInitialize(ctx context.Context, o object, undeclared []string) (bool, error) {
 	unset := o.unset(undeclared)
 	if len(unset) == 0 {
 		return false, nil

@@ -50,8 +50,8 @@ func (o object) allows(action string) bool {
 	return !set || slices.Contains(policies, "*") || slices.Contains(policies, action)
 }
 
-// objection returns why the object must be left alone, if it must.
-func (o object) objection() drift.PromptReason {
+// refusalReason returns why the object must be left alone, if it must.
+func (o object) refusalReason() drift.PromptReason {
 	optsOut := func(pairs map[string]string) bool {
 		value, set := pairs[OptOut]
 		return set && !strings.EqualFold(strings.TrimSpace(value), "true")

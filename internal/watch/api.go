@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -17,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/driftwindow/driftwindow/internal/controller/kube"
 )
 
 // requestTimeout ends a request that is not a watch, and the opening of one that is.
@@ -43,24 +44,8 @@ func Connect(kubeconfig, context string) (*rest.Config, error) {
 }
 
 func unusable(err error) error {
-	return fmt.Errorf("the kubeconfig cannot be used: %s; check --kubeconfig and --context", oneLine(err))
+	return fmt.Errorf("the kubeconfig cannot be used: %s; check --kubeconfig and --context", kube.OneLine(err))
 }
-
-// A collection is all objects of one kind, in every namespace.
-type collection struct {
-	group, version, plural, kind string
-}
-
-func crdCollection() collection {
-	return collection{"apiextensions.k8s.io", "v1", "customresourcedefinitions", "CustomResourceDefinition"}
-}
-
-func eventCollection() collection { return collection{"", "v1", "events", "Event"} }
-
-// String names the collection as RBAC does.
-func (c collection) String() string { return strings.TrimSuffix(c.plural+"."+c.group, ".") }
-
-func (c collection) groupKind() string { return c.kind + "." + c.group }
 
 // An api makes the only requests that this package needs: list and watch. It
 // decodes replies itself, since a dynamic client would build a map of everything.
@@ -85,11 +70,11 @@ func newAPI(cfg *rest.Config) (*api, error) {
 	return &api{client: client, host: client.Get().URL().Host}, nil
 }
 
-func (a *api) get(c collection) *rest.Request {
-	if c.group == "" {
-		return a.client.Get().AbsPath("api", c.version, c.plural)
+func (a *api) get(c kube.Collection) *rest.Request {
+	if c.Group == "" {
+		return a.client.Get().AbsPath("api", c.Version, c.Plural)
 	}
-	return a.client.Get().AbsPath("apis", c.group, c.version, c.plural)
+	return a.client.Get().AbsPath("apis", c.Group, c.Version, c.Plural)
 }
 
 type page struct {
@@ -97,7 +82,7 @@ type page struct {
 		ResourceVersion string `json:"resourceVersion"`
 		Continue        string `json:"continue"`
 	} `json:"metadata"`
-	Items []object `json:"items"`
+	Items []kube.Object `json:"items"`
 }
 
 func readPage(ctx context.Context, request *rest.Request) (page, error) {
@@ -109,7 +94,7 @@ func readPage(ctx context.Context, request *rest.Request) (page, error) {
 		return p, err
 	}
 	defer body.Close()
-	err = json.UnmarshalRead(body, &p, lenient())
+	err = json.UnmarshalRead(body, &p, kube.Lenient())
 	if err == nil && p.Metadata.ResourceVersion == "" {
 		err = errors.New("the reply is not a Kubernetes list")
 	}
@@ -117,14 +102,16 @@ func readPage(ctx context.Context, request *rest.Request) (page, error) {
 }
 
 // list holds one page at a time, and returns the resourceVersion to watch from.
-func (a *api) list(ctx context.Context, c collection, each func(*object) error) (string, error) {
+func (a *api) list(ctx context.Context, c kube.Collection, each func(*kube.Object) error) (string, error) {
 	return a.listAt(ctx, c, "", each)
 }
 
 // listAt lists a collection as it was at a resourceVersion or, without one, as it is.
-func (a *api) listAt(ctx context.Context, c collection, version string, each func(*object) error) (string, error) {
+func (a *api) listAt(
+	ctx context.Context, c kube.Collection, version string, each func(*kube.Object) error,
+) (string, error) {
 	limit := "250"
-	if c == crdCollection() {
+	if c == kube.CRDs() {
 		limit = "25" // a schema can take a megabyte
 	}
 	for next := ""; ; {
@@ -149,30 +136,48 @@ func (a *api) listAt(ctx context.Context, c collection, version string, each fun
 	}
 }
 
+// listOptional is a controller.Lister.
+func (a *api) listOptional(
+	ctx context.Context, c kube.Collection, namespace string, each func(*kube.Object),
+) (denied bool, err error) {
+	path := c
+	if namespace != "" {
+		path.Plural = "namespaces/" + namespace + "/" + c.Plural
+	}
+	_, err = a.list(ctx, path, func(o *kube.Object) error {
+		each(o)
+		return nil
+	})
+	if err == nil || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return apierrors.IsForbidden(err), nil
+	}
+	return false, a.explain(c, err)
+}
+
 // head returns the resourceVersion that a collection has reached. It is a
 // consistent read, which an API server without its etcd cannot answer.
-func (a *api) head(ctx context.Context, c collection) (uint64, error) {
+func (a *api) head(ctx context.Context, c kube.Collection) (uint64, error) {
 	p, err := a.first(ctx, c)
-	return parseVersion(p.Metadata.ResourceVersion), err
+	return kube.ParseVersion(p.Metadata.ResourceVersion), err
 }
 
 // first returns the metadata of a collection's first object.
-func (a *api) first(ctx context.Context, c collection) (page, error) {
+func (a *api) first(ctx context.Context, c kube.Collection) (page, error) {
 	return readPage(ctx, a.get(c).Param("limit", "1").SetHeader("Accept", acceptMetadata))
 }
 
-func (a *api) exists(ctx context.Context, c collection, name string) (bool, error) {
+func (a *api) exists(ctx context.Context, c kube.Collection, name string) (bool, error) {
 	p, err := readPage(ctx, a.get(c).Param("fieldSelector", "metadata.name="+name))
 	return len(p.Items) > 0, err
 }
 
-func (a *api) watch(c collection, version string, seconds int64) *rest.Request {
+func (a *api) watch(c kube.Collection, version string, seconds int64) *rest.Request {
 	return a.get(c).Param("watch", "true").Param("allowWatchBookmarks", "true").
 		Param("resourceVersion", version).Param("timeoutSeconds", strconv.FormatInt(seconds, 10))
 }
 
 // permitted tries both requests that following a collection takes.
-func (a *api) permitted(ctx context.Context, c collection) error {
+func (a *api) permitted(ctx context.Context, c kube.Collection) error {
 	version, err := a.head(ctx, c)
 	if err != nil {
 		return err
@@ -181,7 +186,7 @@ func (a *api) permitted(ctx context.Context, c collection) error {
 }
 
 // tryWatch does not wait for a server that is still filling its cache.
-func (a *api) tryWatch(ctx context.Context, c collection, version string) error {
+func (a *api) tryWatch(ctx context.Context, c kube.Collection, version string) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	body, err := a.watch(c, version, 1).MaxRetries(0).Stream(ctx)
@@ -195,7 +200,7 @@ func (a *api) tryWatch(ctx context.Context, c collection, version string) error 
 }
 
 // explain words a failed request as one line that says what to do.
-func (a *api) explain(c collection, err error) error {
+func (a *api) explain(c kube.Collection, err error) error {
 	var (
 		status  apierrors.APIStatus
 		request *url.Error
@@ -211,20 +216,10 @@ func (a *api) explain(c collection, err error) error {
 		return fmt.Errorf("the Kubernetes API server at %s does not answer; check the cluster and the network", a.host)
 	case errors.As(err, &status):
 		return fmt.Errorf("the Kubernetes API server at %s does not serve %s: %s; check the cluster and its providers",
-			a.host, c, oneLine(err))
+			a.host, c, kube.OneLine(err))
 	case errors.As(err, &request):
 		err = request.Err // without the long URL
 	}
 	return fmt.Errorf("cannot reach the Kubernetes API server at %s: %s; check the cluster and --kubeconfig",
-		a.host, oneLine(err))
-}
-
-func oneLine(err error) string {
-	return fmt.Sprintf("%.300s", strings.ToValidUTF8(strings.Join(strings.Fields(err.Error()), " "), "?"))
-}
-
-// parseVersion gives zero, which orders nothing, for what is not a number.
-func parseVersion(resourceVersion string) uint64 {
-	version, _ := strconv.ParseUint(resourceVersion, 10, 64)
-	return version
+		a.host, kube.OneLine(err))
 }

@@ -6,6 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/driftwindow/driftwindow/internal/controller/kube"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -43,20 +44,20 @@ type continuity struct {
 
 // probe asks the server, with reads that it cannot answer without its etcd.
 func (c *continuity) probe(ctx context.Context, a *api) error {
-	crds, err := a.first(ctx, crdCollection())
+	crds, err := a.first(ctx, kube.CRDs())
 	if err != nil {
-		return a.explain(crdCollection(), err)
+		return a.explain(kube.CRDs(), err)
 	}
 	if err := c.checkCluster(ctx, a, crds); err != nil {
 		return err
 	}
-	found := revisions{crds: parseVersion(crds.Metadata.ResourceVersion)}
-	found.events, err = a.head(ctx, eventCollection())
+	found := revisions{crds: kube.ParseVersion(crds.Metadata.ResourceVersion)}
+	found.events, err = a.head(ctx, kube.Events())
 	switch {
 	case apierrors.IsForbidden(err):
 		found.events = c.last.events // the watch of Events reports it, and resources are still published
 	case err != nil:
-		return a.explain(eventCollection(), err)
+		return a.explain(kube.Events(), err)
 	}
 	return c.advance(found)
 }

@@ -11,16 +11,19 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/watchtest"
 )
 
-// restarting runs a witness as the collector does: again after each restore of etcd.
-func restarting(t *testing.T, cfg *rest.Config) *witness {
+// restarting runs a testWatcher as the collector does: again after each restore of etcd.
+func restarting(t *testing.T, cfg *rest.Config) *testWatcher {
 	t.Helper()
-	watcher, err := New(cfg, Options{ControlPlane: "test", Heartbeat: 200 * time.Millisecond})
+	watcher, err := New(cfg,
+		Options{ControlPlane: "test", Controllers: ruleset.Controllers(), Heartbeat: 200 * time.Millisecond})
 	expect.OK(t, err)
-	w := &witness{Watcher: watcher, t: t}
+	w := &testWatcher{Watcher: watcher, t: t}
 	done := make(chan error)
 	go func() {
 		err := ErrRestored
@@ -35,11 +38,11 @@ func restarting(t *testing.T, cfg *rest.Config) *witness {
 }
 
 // awaitLast waits until the newest evidence about the resource a is as summarized.
-func (w *witness) awaitLast(kind kubetest.Kind, want string) {
+func (w *testWatcher) awaitLast(kind kubetest.Kind, want string) {
 	w.t.Helper()
 	eventually(w.t, want, func() bool {
 		other := func(e drift.Evidence) bool { return e.Observation.Resource.Name != "a" }
-		got := summaries(slices.DeleteFunc(w.about(kind, 1), other))
+		got := watchtest.Summaries(slices.DeleteFunc(w.about(kind, 1), other))
 		return len(got) > 0 && slices.Contains([]string{want, want + " listed"}, got[len(got)-1])
 	})
 }
@@ -95,7 +98,7 @@ func TestARestoredEtcdIsListedAgain(t *testing.T) {
 	restore()
 	expect.OK(t, c.StartServer())
 	advance(250)
-	eventually(t, "the break to be long", func() bool { return time.Since(during) > 2*slack })
+	eventually(t, "the break to be long", func() bool { return time.Since(during) > 2*maxDelay })
 	proxy.Mend()
 	w.awaitLast(kind, `a {"size":3}`)
 	w.awaitWatched(kind)
@@ -142,7 +145,7 @@ func TestAClusterIsKnownWithOrWithoutItsNamespace(t *testing.T) {
 	c := sharedCluster(t)
 	install(t, c, "identity")
 	identify := func(cfg *rest.Config) (*Watcher, drift.Cluster) {
-		w := expect.Must(New(cfg, Options{ControlPlane: "test"}))
+		w := expect.Must(New(cfg, options()))
 		cluster, err := w.Identify(t.Context())
 		expect.OK(t, err)
 		return w, cluster

@@ -6,7 +6,10 @@ import (
 	"maps"
 	"time"
 
+	"github.com/driftwindow/driftwindow/internal/controller/kube"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/watch/clock"
+	"github.com/driftwindow/driftwindow/internal/watch/reduce"
 )
 
 // resources is the handler of one managed kind. It publishes the updates that
@@ -18,43 +21,43 @@ type resources struct {
 }
 
 type knownResource struct {
-	remains
-	fingerprint fingerprint
+	resourceSummary
+	fingerprint reduce.Fingerprint
 	version     uint64
 	dated       time.Time // the latest time that its provider has written into it
 }
 
-func newResources(run *run, health *health, remembered []remains) *resources {
+func newResources(run *run, health *health, remembered []resourceSummary) *resources {
 	r := &resources{run: run, health: health, known: map[string]*knownResource{}}
 	for _, resource := range remembered {
-		r.known[resource.Resource.UID] = &knownResource{remains: resource}
+		r.known[resource.Resource.UID] = &knownResource{resourceSummary: resource}
 	}
 	return r
 }
 
 func (r *resources) handle(ctx context.Context, u update) error {
 	uid := u.object.Metadata.UID
-	s, err := reduce(u.object, r.run.ControlPlane, &r.run.accounts, repeats{})
+	s, err := r.run.reducer.Resource(u.object)
 	if err != nil {
 		return r.unreadable(ctx, u, err)
 	}
 	r.health.canRead(uid)
-	s.draft.Gone, s.draft.Listed, s.draft.AgeMillis = u.gone, u.listed, u.ageMillis()
-	known, dated := r.known[uid], providerTime(&s.draft)
-	r.run.clocks.correctResource(&s.draft, &u.object.Metadata, known != nil && !u.listed && dated.After(known.dated))
+	s.Draft.Gone, s.Draft.Listed, s.Draft.AgeMillis = u.gone, u.listed, u.ageMillis()
+	known, dated := r.known[uid], clock.ProviderTime(&s.Draft)
+	r.run.clocks.CorrectResource(&s.Draft, &u.object.Metadata, known != nil && !u.listed && dated.After(known.dated))
 	// The rules must hear of a resourceVersion that went back, or they take later states for repeats.
-	if known != nil && known.fingerprint == s.fingerprint && s.draft.Version >= known.version && !u.gone {
+	if known != nil && known.fingerprint == s.Fingerprint && s.Draft.Version >= known.version && !u.gone {
 		known.dated = dated
 		return nil
 	}
-	o := s.observation()
+	o := s.Observation()
 	if err := r.run.outbox.put(ctx, o.Evidence(u.at, drift.ChannelWatch)); err != nil {
 		return err
 	}
 	if u.gone {
 		delete(r.known, uid)
 	} else {
-		r.known[uid] = &knownResource{remainsOf(o), s.fingerprint, o.Version, dated}
+		r.known[uid] = &knownResource{summaryOf(o), s.Fingerprint, o.Version, dated}
 	}
 	return nil
 }
@@ -62,7 +65,8 @@ func (r *resources) handle(ctx context.Context, u update) error {
 // unreadable reports one object and goes on, so that it cannot hide the others.
 func (r *resources) unreadable(ctx context.Context, u update, cause error) error {
 	meta := u.object.Metadata
-	r.health.cannotRead(meta.UID, fmt.Sprintf("%s cannot be read: %s; correct the resource", meta.Name, oneLine(cause)))
+	r.health.cannotRead(meta.UID,
+		fmt.Sprintf("%s cannot be read: %s; correct the resource", meta.Name, kube.OneLine(cause)))
 	if r.known[meta.UID] == nil {
 		r.known[meta.UID] = &knownResource{}
 	}
@@ -72,7 +76,7 @@ func (r *resources) unreadable(ctx context.Context, u update, cause error) error
 	return nil
 }
 
-func (r *resources) sweep(ctx context.Context, present map[string]bool) error {
+func (r *resources) prune(ctx context.Context, present map[string]bool) error {
 	for uid := range r.known {
 		if present[uid] {
 			continue
@@ -104,19 +108,19 @@ type events struct {
 
 func (e events) handle(ctx context.Context, u update) error {
 	uid := u.object.Metadata.UID
-	uncertain := e.run.clocks.correctEvent(u.object)
-	event, ok := u.object.event(e.run.ControlPlane)
+	uncertain := e.run.clocks.CorrectEvent(u.object)
+	event, ok := e.run.reducer.Event(u.object)
 	if ok && e.counts[uid] != event.Count {
 		// Last is cut to the second, and better than our time only for an Event
 		// that was found later or that the provider delivered late.
-		happened := endOfSecond(event.Last)
+		happened := kube.EndOfSecond(event.Last)
 		arrived, _ := e.run.Clock.Correct(u.at)
-		event.ClockErrorMillis = millis(arrivalError(uncertain))
+		event.ClockErrorMillis = clock.Millis(clock.ArrivalError(uncertain))
 		evidence := event.Evidence(u.at, drift.ChannelWatch)
-		isPast := plausible(happened) == nil && happened.Sub(arrived) < time.Second
-		if isPast && (u.listed || arrived.Sub(happened) > lateEvent) {
-			event.ClockErrorMillis = millis(uncertain)
-			evidence = foundLater(event, drift.ChannelWatch)
+		isPast := kube.CheckPlausible(happened) == nil && happened.Sub(arrived) < time.Second
+		if isPast && (u.listed || arrived.Sub(happened) > kube.LateEvent) {
+			event.ClockErrorMillis = clock.Millis(uncertain)
+			evidence = reduce.ListedEvent(event, drift.ChannelWatch)
 		}
 		if err := e.run.outbox.put(ctx, evidence); err != nil {
 			return err
@@ -129,7 +133,7 @@ func (e events) handle(ctx context.Context, u update) error {
 	return nil
 }
 
-func (e events) sweep(_ context.Context, present map[string]bool) error {
+func (e events) prune(_ context.Context, present map[string]bool) error {
 	maps.DeleteFunc(e.counts, func(uid string, _ int) bool { return !present[uid] })
 	return nil
 }

@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	// slack is how late an update may be taken and still count as seen when it happened.
-	slack = 2 * time.Second
-	// patience is how long a break may last that has lost nothing: Events and
+	// maxDelay is how late an update may be taken and still count as seen when it happened.
+	maxDelay = 2 * time.Second
+	// harmlessBreak is how long a break may last that has lost nothing: Events and
 	// CRDs are still there to be listed, and an empty kind had nothing to show.
-	patience = 5 * time.Second
+	harmlessBreak = 5 * time.Second
 
 	problemListed = "the kind had to be listed, so states in between were not seen"
 	problemLate   = "the watch was interrupted, so its updates were seen late"
@@ -44,43 +44,43 @@ type health struct {
 	first   chan struct{} // closed once the informer has come up or failed
 
 	mu       sync.Mutex
-	broken   time.Time       // since when it is not whole; zero while it is
+	broken   time.Time       // since when it has been broken; zero while it works
 	problem  string          // why, if that is known
 	list     time.Time       // when a list during this break began
 	occupied bool            // it had objects at some time
 	busy     time.Time       // the time of the update being handled
 	tried    context.Context // the last session in which it came up or failed
-	mended   time.Time
+	resumed  time.Time
 	retired  bool
 	gaps     []gap          // ended, and not yet reported
 	unread   map[string]gap // objects that cannot be read, by UID
 }
 
-// interrupt notes that the watch was whole until a time, unless it is broken
+// interrupt notes that the watch worked until a time, unless it is broken
 // already, and returns when the break began.
-func (h *health) interrupt(whole time.Time) time.Time {
+func (h *health) interrupt(since time.Time) time.Time {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.broken = cmp.Or(h.broken, whole)
+	h.broken = cmp.Or(h.broken, since)
 	return h.broken
 }
 
-// doubt moves a break back to when the server was last known to answer.
-func (h *health) doubt(whole time.Time) {
+// backdate moves a break back to when the server was last known to answer.
+func (h *health) backdate(since time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.broken = drift.Earlier(cmp.Or(h.broken, whole), whole)
+	h.broken = drift.Earlier(cmp.Or(h.broken, since), since)
 }
 
-// fail reports whether the problem is news.
+// fail reports whether the problem is new.
 func (h *health) fail(session context.Context, problem string) bool {
 	defer h.changed()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	news := h.problem != problem
+	isNew := h.problem != problem
 	h.problem = problem
 	h.settle(session)
-	return news
+	return isNew
 }
 
 func (h *health) listed(began time.Time, occupied bool) {
@@ -103,8 +103,8 @@ func (h *health) currentAt() time.Time {
 	return drift.Later(h.broken, h.list)
 }
 
-// mend ends a break, and keeps it for the report if it may have hidden something.
-func (h *health) mend(session context.Context) {
+// resume ends a break, and keeps it for the report if it may have hidden something.
+func (h *health) resume(session context.Context) {
 	defer h.changed()
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -112,7 +112,7 @@ func (h *health) mend(session context.Context) {
 		return
 	}
 	ended := h.gapUntil(now())
-	h.mended = ended.Until
+	h.resumed = ended.Until
 	if ended.Duration() > h.tolerance() || h.role == managed && h.occupied && !h.list.IsZero() {
 		h.record(ended)
 	}
@@ -140,14 +140,14 @@ func (h *health) retire() {
 
 func (h *health) tolerance() time.Duration {
 	if h.role == managed && h.occupied {
-		return slack
+		return maxDelay
 	}
-	return patience
+	return harmlessBreak
 }
 
 func (h *health) gapUntil(until time.Time) gap {
 	cause := problemLate
-	if !h.list.IsZero() || h.mended.IsZero() {
+	if !h.list.IsZero() || h.resumed.IsZero() {
 		cause = problemListed
 	}
 	return gap{drift.Span{From: h.broken, Until: until}, cmp.Or(h.problem, cause)}
@@ -170,7 +170,7 @@ func (h *health) begin(late bool) time.Time {
 	defer h.mu.Unlock()
 	h.busy, h.occupied = now(), true
 	if late && h.role == managed {
-		h.record(gap{drift.Span{From: h.mended, Until: h.busy}, problemLate})
+		h.record(gap{drift.Span{From: h.resumed, Until: h.busy}, problemLate})
 	}
 	return h.busy
 }
@@ -209,17 +209,17 @@ func (h *health) settled(session context.Context) bool {
 	return h.tried == session
 }
 
-// A verdict is what can be said of an informer at a heartbeat.
-type verdict struct {
+// A watchStatus is what can be said of an informer at a heartbeat.
+type watchStatus struct {
 	until time.Time // how far coverage may reach
 	gaps  []gap
 }
 
-// judge gives the verdict at a time, on coverage that runs from another.
-func (h *health) judge(from, at time.Time) verdict {
+// statusAt gives the status at a time, on coverage that runs from another.
+func (h *health) statusAt(from, at time.Time) watchStatus {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	v := verdict{until: drift.Earlier(at, cmp.Or(h.busy, at)), gaps: h.gaps}
+	v := watchStatus{until: drift.Earlier(at, cmp.Or(h.busy, at)), gaps: h.gaps}
 	h.gaps = nil
 	for _, uid := range slices.Sorted(maps.Keys(h.unread)) {
 		g := h.unread[uid]

@@ -26,7 +26,7 @@ func TestWhichBreaksAreGaps(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				h, from := (&run{}).newHealth(tc.role), now()
-				h.mend(t.Context())
+				h.resume(t.Context())
 				h.occupied = tc.occupied
 				time.Sleep(time.Hour)
 				broke := h.interrupt(now())
@@ -34,12 +34,12 @@ func TestWhichBreaksAreGaps(t *testing.T) {
 					h.listed(now(), tc.occupied)
 				}
 				time.Sleep(tc.lasts)
-				if v := h.judge(from, now()); v.until.After(broke) && len(v.gaps) == 0 {
+				if v := h.statusAt(from, now()); v.until.After(broke) && len(v.gaps) == 0 {
 					t.Error("coverage passes a break that is not over, and does not mention it")
 				}
 
-				h.mend(t.Context())
-				v := h.judge(from, now())
+				h.resume(t.Context())
+				v := h.statusAt(from, now())
 				check(t, now(), v.until)
 				var want, got []string
 				if tc.want != "" {
@@ -57,11 +57,11 @@ func TestWhichBreaksAreGaps(t *testing.T) {
 func TestCoverageWaitsForAnUpdateThatIsBeingHandled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h, from := (&run{}).newHealth(managed), now()
-		h.mend(t.Context())
+		h.resume(t.Context())
 		taken := h.begin(false)
 		time.Sleep(time.Minute)
-		check(t, taken, h.judge(from, now()).until)
+		check(t, taken, h.statusAt(from, now()).until)
 		h.end()
-		check(t, now(), h.judge(from, now()).until)
+		check(t, now(), h.statusAt(from, now()).until)
 	})
 }

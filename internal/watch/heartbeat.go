@@ -12,22 +12,22 @@ import (
 var errOverdue = errors.New(
 	"the collector was held up, so its watches were not checked; check NATS, the reporter and the collector's CPU")
 
-// A link lets informers run while the API server answers, and holds them all
+// A sessionGate lets informers run while the API server answers, and holds them all
 // back while it does not. Each such period is a session.
-type link struct {
+type sessionGate struct {
 	mu      sync.Mutex
 	session context.Context
 	next    chan struct{} // closed when another session begins
 }
 
-func (l *link) begin(session context.Context) {
+func (l *sessionGate) begin(session context.Context) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	close(l.next)
 	l.session, l.next = session, make(chan struct{})
 }
 
-func (l *link) await(ctx context.Context) (context.Context, error) {
+func (l *sessionGate) await(ctx context.Context) (context.Context, error) {
 	for {
 		l.mu.Lock()
 		session, next := l.session, l.next
@@ -59,13 +59,17 @@ type heartbeat struct {
 func (h *heartbeat) beat(ctx context.Context) error {
 	pause := retries()
 	pause.MaxInterval = min(pause.MaxInterval, h.Heartbeat)
-	for h.answered = now(); ; {
+	h.answered = now()
+	for {
 		err := h.probe(ctx)
 		if err == nil {
 			pause.Reset()
 			err = h.session(ctx)
 		}
-		if ctx.Err() != nil || h.report(ctx, gap{drift.Span{From: h.answered, Until: now()}, err.Error()}) != nil {
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // The end of ctx is no failure.
+		}
+		if err := h.report(ctx, gap{drift.Span{From: h.answered, Until: now()}, err.Error()}); err != nil {
 			return nil //nolint:nilerr // A report fails only once ctx has ended.
 		}
 		if endsRun(err) {
@@ -82,7 +86,7 @@ func (h *heartbeat) probe(ctx context.Context) error {
 	sent := now()
 	if !h.covered.From.IsZero() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, patience)
+		ctx, cancel = context.WithTimeout(ctx, harmlessBreak)
 		defer cancel()
 	}
 	if err := h.continuity.probe(ctx, h.api); err != nil {
@@ -97,12 +101,12 @@ func (h *heartbeat) session(ctx context.Context) error {
 	session, end := context.WithCancel(ctx)
 	defer func() {
 		end()
-		h.uncover()
+		h.endCoverage()
 		for _, s := range h.sources() {
-			s.health.doubt(h.answered)
+			s.health.backdate(h.answered)
 		}
 	}()
-	h.link.begin(session)
+	h.sessions.begin(session)
 
 	ticker := time.NewTicker(h.Heartbeat)
 	defer ticker.Stop()
@@ -119,7 +123,7 @@ func (h *heartbeat) session(ctx context.Context) error {
 		}
 		// A clock that was set back is as little to be trusted as one that jumped.
 		waited := now().Sub(h.answered)
-		if !h.covered.From.IsZero() && (waited < 0 || waited > h.Heartbeat+patience) {
+		if !h.covered.From.IsZero() && (waited < 0 || waited > h.Heartbeat+harmlessBreak) {
 			return errOverdue
 		}
 		if err := h.probe(session); err != nil {
@@ -140,7 +144,7 @@ func (h *heartbeat) settled(session context.Context) bool {
 	return true
 }
 
-// cover reports as much as every informer vouches for, after the exceptions.
+// cover reports the period that every informer has watched, after the exceptions.
 func (h *heartbeat) cover(session context.Context) error {
 	at, span := h.answered, h.covered
 	if span.From.IsZero() {
@@ -158,7 +162,7 @@ func (h *heartbeat) cover(session context.Context) error {
 		outage  gap
 	)
 	for _, s := range append(h.sources(), h.kinds.takeRemoved()...) {
-		v := s.health.judge(span.From, at)
+		v := s.health.statusAt(span.From, at)
 		span.Until = drift.Earlier(span.Until, v.until)
 		for _, g := range v.gaps {
 			switch {
@@ -181,7 +185,7 @@ func (h *heartbeat) cover(session context.Context) error {
 		}
 	}
 	if outage.problem != "" {
-		h.uncover()
+		h.endCoverage()
 		return h.report(session, outage)
 	}
 	return nil
@@ -195,7 +199,7 @@ func (h *heartbeat) extend(span drift.Span) {
 	h.ready.Store(true)
 }
 
-func (h *heartbeat) uncover() {
+func (h *heartbeat) endCoverage() {
 	h.covered = drift.Span{}
 	h.ready.Store(false)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/driftwindow/driftwindow/internal/controller/kube"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -40,7 +41,7 @@ func (w *Watcher) With(controlPlane string, checkpoints Checkpoints) *Watcher {
 // Recognizes reports whether checkpoints may be of this cluster: they name no
 // resource, or one that it has.
 func (w *Watcher) Recognizes(ctx context.Context, checkpoints Checkpoints) (bool, error) {
-	remembered, err := (&roster{checkpoints: checkpoints, controlPlane: w.options.ControlPlane}).load(ctx)
+	remembered, err := (&resourceIndex{checkpoints: checkpoints, controlPlane: w.options.ControlPlane}).load(ctx)
 	if err != nil || len(remembered) == 0 {
 		return true, err
 	}
@@ -57,11 +58,11 @@ func (w *Watcher) Recognizes(ctx context.Context, checkpoints Checkpoints) (bool
 func (a *api) identify(ctx context.Context) (drift.Cluster, error) {
 	namespace, err := a.systemNamespace(ctx)
 	if err != nil {
-		return drift.Cluster{}, a.explain(collection{version: "v1", plural: "namespaces"}, err)
+		return drift.Cluster{}, a.explain(kube.Collection{Version: "v1", Plural: "namespaces"}, err)
 	}
-	crds, err := readPage(ctx, a.get(crdCollection()).SetHeader("Accept", acceptMetadata))
+	crds, err := readPage(ctx, a.get(kube.CRDs()).SetHeader("Accept", acceptMetadata))
 	if err != nil {
-		return drift.Cluster{}, a.explain(crdCollection(), err)
+		return drift.Cluster{}, a.explain(kube.CRDs(), err)
 	}
 	return drift.Cluster{Namespace: namespace, CRDs: longestLived(crds.Items), Server: a.host}, nil
 }
@@ -78,22 +79,22 @@ func (a *api) systemNamespace(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var namespace object
-	err = json.Unmarshal(text, &namespace, lenient())
+	var namespace kube.Object
+	err = json.Unmarshal(text, &namespace, kube.Lenient())
 	return namespace.Metadata.UID, err
 }
 
 // longestLived returns the UIDs of the CRDs that are least likely to be replaced:
 // Crossplane's own, and then the oldest.
-func longestLived(crds []object) []string {
-	rank := func(crd object) int {
+func longestLived(crds []kube.Object) []string {
+	rank := func(crd kube.Object) int {
 		if strings.HasSuffix(crd.Metadata.Name, ".pkg.crossplane.io") {
 			return 0
 		}
 		return 1
 	}
-	slices.SortStableFunc(crds, func(a, b object) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Metadata.Created.at.Compare(b.Metadata.Created.at))
+	slices.SortStableFunc(crds, func(a, b kube.Object) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Metadata.Created.At.Compare(b.Metadata.Created.At))
 	})
 	var uids []string
 	for _, crd := range crds[:min(len(crds), identifyingCRDs)] {

@@ -2,75 +2,20 @@ package watch
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
-	"slices"
 	"sync"
 
-	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/controller/kube"
+	"github.com/driftwindow/driftwindow/internal/watch/reduce"
 )
 
-// A definition is what is read of a CRD.
-type definition struct {
-	collection
-	managed     bool
-	established bool
-	// above is the kind's role above managed resources, if it has one.
-	above drift.Role
-}
-
-func readDefinition(crd *object) (definition, error) {
-	var spec struct {
-		Group string `json:"group"`
-		Names struct {
-			Kind       string   `json:"kind"`
-			Plural     string   `json:"plural"`
-			Categories []string `json:"categories"`
-		} `json:"names"`
-		Versions []struct {
-			Name    string `json:"name"`
-			Served  bool   `json:"served"`
-			Storage bool   `json:"storage"`
-		} `json:"versions"`
-	}
-	var status resourceStatus
-	if err := errors.Join(decodePart(crd.Spec, &spec), decodePart(crd.Status, &status)); err != nil {
-		return definition{}, fmt.Errorf("read the CRD %s: %w", crd.Metadata.Name, err)
-	}
-	d := definition{
-		collection: collection{group: spec.Group, plural: spec.Names.Plural, kind: spec.Names.Kind},
-		managed:    slices.Contains(spec.Names.Categories, "managed"),
-		established: slices.ContainsFunc(status.Conditions, func(c condition) bool {
-			return c.Type == "Established" && c.Status == "True"
-		}),
-	}
-	switch categories := spec.Names.Categories; {
-	case slices.Contains(categories, "composite"):
-		d.above = drift.RoleComposite
-	case slices.Contains(categories, "claim"):
-		d.above = drift.RoleClaim
-	default:
-		d.above = gitOpsRole(d.group, d.kind)
-	}
-	// Any other than the storage version takes the provider's conversion webhook.
-	// If none is served, the requests fail and the kind is reported.
-	served := false
-	for _, v := range spec.Versions {
-		if d.version == "" || v.Served && (v.Storage || !served) {
-			d.version, served = v.Name, v.Served
-		}
-	}
-	return d, nil
-}
-
 // kinds is the handler of CRDs. It keeps an informer running for each kind of
-// managed resource, of ancestor and of AWS ProviderConfig.
+// managed resource, of ancestor and of config.
 type kinds struct {
 	run *run
 	ctx context.Context // the informers' lifetime
-	// remembered are the resources of an earlier run, by kind, until a CRD claims them.
-	remembered map[string][]remains
+	// remembered are the resources of an earlier run, by kind, until their CRD is seen.
+	remembered map[string][]resourceSummary
 	listed     chan struct{} // closed after the first list of CRDs
 
 	mu      sync.Mutex // held to change these, or to read them outside the handler
@@ -80,40 +25,42 @@ type kinds struct {
 
 type kind struct {
 	uid        string // the CRD's
-	collection collection
+	collection kube.Collection
 	handler    handler
 	health     *health
 	stop       func() // returns once the informer has
 }
 
-func (k *kind) source() source { return source{k.collection.groupKind(), k.health} }
+func (k *kind) source() source { return source{k.collection.GroupKind(), k.health} }
 
 func (k *kinds) handle(ctx context.Context, u update) error {
 	crd := u.object.Metadata
-	k.run.providers.noteCRD(u)
+	d, err := kube.ReadDefinition(u.object)
+	class := k.run.reducer.ClassifyKind(d)
+	k.run.providers.noteCRD(crd.UID, d, class.Managed && !u.gone)
 	if u.gone {
 		return k.remove(ctx, crd.Name)
 	}
-	d, err := readDefinition(u.object)
-	if err != nil || !d.established {
+	if err != nil || !d.Established {
 		return err
 	}
-	next := kind{uid: crd.UID, collection: d.collection}
+	next := kind{uid: crd.UID, collection: d.Collection}
 	// A kind with known resources stays watched even if it has lost its category.
-	switch old, known := k.byCRD[crd.Name], k.remembered[d.groupKind()]; {
+	switch old, known := k.byCRD[crd.Name], k.remembered[d.GroupKind()]; {
 	case old != nil && old.uid == next.uid && old.collection == next.collection:
 		return nil
 	case old != nil:
 		old.stop()
 		next.handler, next.health = old.handler, old.health
-	case d.managed || len(known) > 0:
+	case class.Managed || len(known) > 0:
 		next.health = k.run.newHealth(managed)
 		next.handler = newResources(k.run, next.health, known)
-		delete(k.remembered, d.groupKind())
-	case isAWSConfig(d.group, d.kind):
+		delete(k.remembered, d.GroupKind())
+	case class.Config:
 		next.handler, next.health = newConfigs(k.run), k.run.newHealth(optional)
-	case d.above != "":
-		next.handler, next.health = &ancestors{run: k.run, role: d.above, known: pedigree{}}, k.run.newHealth(optional)
+	case class.Role != "":
+		next.handler = &ancestors{run: k.run, role: class.Role, known: reduce.AncestorTracker{}}
+		next.health = k.run.newHealth(optional)
 	default:
 		return nil
 	}
@@ -121,8 +68,8 @@ func (k *kinds) handle(ctx context.Context, u update) error {
 	return nil
 }
 
-func (k *kinds) sweep(ctx context.Context, present map[string]bool) error {
-	k.run.providers.sweepCRDs(present)
+func (k *kinds) prune(ctx context.Context, present map[string]bool) error {
+	k.run.providers.pruneCRDs(present)
 	for crd, each := range maps.Clone(k.byCRD) {
 		if present[each.uid] {
 			continue
@@ -132,7 +79,7 @@ func (k *kinds) sweep(ctx context.Context, present map[string]bool) error {
 		}
 	}
 	for name, known := range k.remembered {
-		if err := newResources(k.run, &health{}, known).sweep(ctx, nil); err != nil {
+		if err := newResources(k.run, &health{}, known).prune(ctx, nil); err != nil {
 			return err
 		}
 		delete(k.remembered, name)
@@ -170,7 +117,7 @@ func (k *kinds) awaitConfigs(ctx context.Context) {
 	case <-k.listed:
 	case <-ctx.Done():
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, harmlessBreak)
 	defer cancel()
 	k.run.providers.await(ctx)
 	for _, s := range k.sources(optional) {
@@ -188,10 +135,10 @@ func (k *kinds) remove(ctx context.Context, crd string) error {
 		return nil
 	}
 	old.stop()
-	// This news may be late: the CRD may be back, and the informer know its new resources.
-	back, err := k.run.api.exists(ctx, crdCollection(), crd)
+	// This update may be late: the CRD may be back, and the informer know its new resources.
+	back, err := k.run.api.exists(ctx, kube.CRDs(), crd)
 	if err == nil && !back {
-		err = old.handler.sweep(ctx, nil)
+		err = old.handler.prune(ctx, nil)
 	}
 	if err != nil || back {
 		k.start(crd, *old)

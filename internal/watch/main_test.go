@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"slices"
@@ -9,11 +10,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"k8s.io/client-go/rest"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/watchtest"
+	"github.com/driftwindow/driftwindow/internal/watch/recording"
 )
 
 // shared is the API server of the tests that leave it in one piece. Each keeps
@@ -57,8 +61,8 @@ func reader(t *testing.T, c *kubetest.Cluster, kinds ...kubetest.Kind) *kubetest
 	return user
 }
 
-// A witness runs a Watcher and keeps what it publishes.
-type witness struct {
+// A testWatcher runs a Watcher and keeps what it publishes.
+type testWatcher struct {
 	*Watcher
 	t    *testing.T
 	stop func()
@@ -68,14 +72,14 @@ type witness struct {
 	evidence []drift.Evidence
 }
 
-func startWitness(t *testing.T, cfg *rest.Config, opts Options) *witness {
+func startWatcher(t *testing.T, cfg *rest.Config, opts Options) *testWatcher {
 	t.Helper()
-	opts.ControlPlane, opts.Heartbeat = "test", 200*time.Millisecond
+	opts.ControlPlane, opts.Controllers, opts.Heartbeat = "test", ruleset.Controllers(), 200*time.Millisecond
 	watcher, err := New(cfg, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := &witness{Watcher: watcher, t: t}
+	w := &testWatcher{Watcher: watcher, t: t}
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- watcher.Run(ctx, w.sink) }()
@@ -89,15 +93,15 @@ func startWitness(t *testing.T, cfg *rest.Config, opts Options) *witness {
 	return w
 }
 
-// watching starts a witness and waits for its first heartbeat.
-func watching(t *testing.T, cfg *rest.Config, opts Options) *witness {
+// watching starts a testWatcher and waits for its first heartbeat.
+func watching(t *testing.T, cfg *rest.Config, opts Options) *testWatcher {
 	t.Helper()
-	w := startWitness(t, cfg, opts)
+	w := startWatcher(t, cfg, opts)
 	w.awaitBeat()
 	return w
 }
 
-func (w *witness) sink(_ context.Context, batch []drift.Evidence) error {
+func (w *testWatcher) sink(_ context.Context, batch []drift.Evidence) error {
 	w.away.Lock()
 	defer w.away.Unlock()
 	w.mu.Lock()
@@ -111,7 +115,7 @@ func (w *witness) sink(_ context.Context, batch []drift.Evidence) error {
 	return nil
 }
 
-func (w *witness) all() []drift.Evidence {
+func (w *testWatcher) all() []drift.Evidence {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.Clip(w.evidence)
@@ -127,7 +131,7 @@ func eventually(t testing.TB, what string, done func() bool) {
 }
 
 // awaitBeat waits until the coverage has passed this moment.
-func (w *witness) awaitBeat() {
+func (w *testWatcher) awaitBeat() {
 	w.t.Helper()
 	at := time.Now()
 	eventually(w.t, "a heartbeat", func() bool {
@@ -137,7 +141,7 @@ func (w *witness) awaitBeat() {
 	})
 }
 
-func (w *witness) awaitProblem(groupKind, words string) {
+func (w *testWatcher) awaitProblem(groupKind, words string) {
 	w.t.Helper()
 	eventually(w.t, "a problem that says "+words, func() bool {
 		return slices.ContainsFunc(w.all(), func(e drift.Evidence) bool {
@@ -147,8 +151,8 @@ func (w *witness) awaitProblem(groupKind, words string) {
 	})
 }
 
-// watched reports whether the published coverage vouches for a kind at a time.
-func (w *witness) watched(kind kubetest.Kind, at time.Time) bool {
+// watched reports whether the published coverage includes a kind at a time.
+func (w *testWatcher) watched(kind kubetest.Kind, at time.Time) bool {
 	at, covered := drift.Instant(at), false
 	for _, e := range w.all() {
 		switch c := e.Coverage; {
@@ -162,8 +166,8 @@ func (w *witness) watched(kind kubetest.Kind, at time.Time) bool {
 	return covered
 }
 
-// awaitWatched waits until a kind is vouched for again.
-func (w *witness) awaitWatched(kind kubetest.Kind) {
+// awaitWatched waits until a kind is covered again.
+func (w *testWatcher) awaitWatched(kind kubetest.Kind) {
 	w.t.Helper()
 	eventually(w.t, "the coverage of "+groupKind(kind), func() bool {
 		at := time.Now()
@@ -175,7 +179,7 @@ func (w *witness) awaitWatched(kind kubetest.Kind) {
 func groupKind(k kubetest.Kind) string { return k.Name + "." + k.Group }
 
 // about waits for at least n pieces of evidence about a kind, and returns all.
-func (w *witness) about(kind kubetest.Kind, n int) []drift.Evidence {
+func (w *testWatcher) about(kind kubetest.Kind, n int) []drift.Evidence {
 	w.t.Helper()
 	var found []drift.Evidence
 	eventually(w.t, "evidence about "+groupKind(kind), func() bool {
@@ -192,10 +196,10 @@ func (w *witness) about(kind kubetest.Kind, n int) []drift.Evidence {
 
 // expect compares all evidence about a kind with its summaries. A machine too
 // busy to watch in time may mark more as listed, if the coverage says so too.
-func (w *witness) expect(kind kubetest.Kind, want ...string) {
+func (w *testWatcher) expect(kind kubetest.Kind, want ...string) {
 	w.t.Helper()
 	found := w.about(kind, len(want))
-	got := summaries(found)
+	got := watchtest.Summaries(found)
 	for i := range want {
 		if got[i] == want[i]+" listed" {
 			w.awaitBeat()
@@ -209,14 +213,23 @@ func (w *witness) expect(kind kubetest.Kind, want ...string) {
 
 func check[T any](t *testing.T, want, got T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("-want +got:\n%s", diff)
-	}
+	expect.Equal(t, "the result", want, got)
 }
 
-func checkError(t *testing.T, err error, words string) {
+func options() Options {
+	return Options{ControlPlane: "test", Controllers: ruleset.Controllers()}
+}
+
+// evidenceIn reads a recording, for tests that hold it against a live watch.
+func evidenceIn(t *testing.T, file []byte) (evidence []drift.Evidence) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "\n") {
-		t.Errorf("got the error %q, want one line that says %q", err, words)
+	_, err := recording.Read(t.Context(), "-", bytes.NewReader(file), "test", ruleset.Controllers(),
+		func(_ context.Context, batch []drift.Evidence) error {
+			evidence = append(evidence, batch...)
+			return nil
+		})
+	if err != nil {
+		t.Fatal(err)
 	}
+	return evidence
 }

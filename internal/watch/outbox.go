@@ -7,9 +7,12 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/drift/serverclock"
+	"github.com/driftwindow/driftwindow/internal/watch/clock"
 )
 
 const (
+	// batchSize is how much evidence is handed to the sink at once.
+	batchSize = 1000
 	// outboxBytes bounds the evidence that waits for the sink.
 	outboxBytes = 16 << 20
 	// evidenceBytes is about the size of evidence without its JSON fields.
@@ -44,7 +47,7 @@ func (o *outbox) weight(e *drift.Evidence) int64 {
 
 // put takes evidence that is dated by this machine's clock.
 func (o *outbox) put(ctx context.Context, e drift.Evidence) error {
-	e = onServerClock(o.clock, e)
+	e = clock.OnServer(o.clock, e)
 	if err := o.room.Acquire(ctx, o.weight(&e)); err != nil {
 		return err
 	}
@@ -53,8 +56,8 @@ func (o *outbox) put(ctx context.Context, e drift.Evidence) error {
 }
 
 // publish hands on what has gathered, batch by batch, until the queue is closed.
-// The roster is saved at each heartbeat and at the end.
-func (o *outbox) publish(ctx context.Context, sink drift.Sink, roster *roster) error {
+// The index is saved at each heartbeat and at the end.
+func (o *outbox) publish(ctx context.Context, sink drift.Sink, index *resourceIndex) error {
 	for first := range o.queue {
 		batch := []drift.Evidence{*first}
 		for len(batch) < batchSize && len(o.queue) > 0 {
@@ -67,15 +70,15 @@ func (o *outbox) publish(ctx context.Context, sink drift.Sink, roster *roster) e
 		for i, e := range batch {
 			o.room.Release(o.weight(&batch[i]))
 			if e.Observation != nil {
-				roster.note(e.Observation)
+				index.note(e.Observation)
 			}
 			beat = beat || e.Coverage != nil
 		}
 		if beat {
-			if err := roster.save(ctx); err != nil {
+			if err := index.save(ctx); err != nil {
 				return err
 			}
 		}
 	}
-	return roster.save(ctx)
+	return index.save(ctx)
 }

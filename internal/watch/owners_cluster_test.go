@@ -14,6 +14,19 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/watchtest"
+)
+
+const (
+	byArgo     = "argocd-controller"
+	byClaim    = "apiextensions.crossplane.io/claim"
+	byComposer = "apiextensions.crossplane.io/composed/5d41402a"
+	byKubectl  = "kubectl-edit"
+	byProvider = "provider"
+
+	inGit     = `{repoURL: "https://ci:hunter2@git.example.com/infra", path: db, helm: {values: "password: hunter2"}}`
+	shortened = `status: {atProvider: {backupRetentionPeriod: 1}}`
+	declared  = `spec: {forProvider: {backupRetentionPeriod: 1}}`
 )
 
 // The test writes what Crossplane, its provider and Argo CD would.
@@ -33,7 +46,8 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 		c.Install(t, all[i], category)
 	}
 	stamp := func(ago time.Duration) string { return time.Now().Add(-ago).UTC().Format(time.RFC3339) }
-	labels := strings.Replace(claimLabels, "billing", "default", 1)
+	labels := `labels: {crossplane.io/composite: invoices-x7k2p, crossplane.io/claim-name: invoices,
+		crossplane.io/claim-namespace: default}`
 	tracking := `annotations: {argocd.argoproj.io/tracking-id: "billing:db.example.com/Database:default/invoices"}`
 	first := fmt.Sprintf(`{revision: r1, source: %s, deployStartedAt: %q, deployedAt: %q}`,
 		inGit, stamp(time.Hour), stamp(time.Hour))
@@ -48,7 +62,7 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 	} {
 		c.CreateAs(t, byComposer, kind, "invoices-db",
 			fmt.Sprintf(`{metadata: {%s, %s}, spec: {forProvider: {region: eu-west-1, %s}}}`,
-				labels, controlledBy("XDatabase", "invoices-x7k2p"), settings))
+				labels, watchtest.ControlledBy("XDatabase", "invoices-x7k2p"), settings))
 		c.PatchAs(t, byProvider, kind, "invoices-db", `status: {atProvider: {`+settings+
 			`}, conditions: [{type: Ready, status: "True"}, {type: Synced, status: "True"}]}`)
 	}
@@ -74,16 +88,16 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 	bare := watching(t, limited.Config, Options{Log: slog.New(slog.NewTextHandler(&log, nil))})
 	full.about(claims, 1)
 	full.about(composites, 1)
-	rules := ownerRules(t)
+	rules := watchtest.Rules()
 	owners := func(evidence []drift.Evidence) (lines []string) {
 		for _, incident := range replay.All(rules, evidence, time.Time{}).Incidents {
 			lines = append(lines,
-				fmt.Sprintf("%s %s: %s", incident.Resource.Kind, incident.Outcome, ownerLine(incident.Owner)))
+				fmt.Sprintf("%s %s: %s", incident.Resource.Kind, incident.Outcome, watchtest.OwnerLine(incident.Owner)))
 		}
 		slices.Sort(lines)
 		return lines
 	}
-	await := func(w *witness, want ...string) {
+	await := func(w *testWatcher, want ...string) {
 		t.Helper()
 		for deadline := time.Now().Add(time.Minute); !slices.Equal(want, owners(w.all())) &&
 			time.Now().Before(deadline); {
@@ -118,8 +132,10 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 	c.PatchAs(t, byComposer, instances, "invoices-db", declared)
 	c.PatchAs(t, byKubectl, subnets, "invoices-db", `spec: {forProvider: {description: public}}`)
 	await(full, "Instance adopted: "+whole, "SecurityGroup pending: "+whole, "SubnetGroup adopted: "+whole)
-	c.PatchAs(t, byArgo, apps, "billing", fmt.Sprintf(`status: {operationState: {phase: Succeeded, finishedAt: %[2]q, syncResult: {revision: r2, source: %[3]s}},
-		history: [%[4]s, {revision: r2, source: %[3]s, deployStartedAt: %[1]q, deployedAt: %[2]q}]}`, began, stamp(0), inGit, first))
+	c.PatchAs(t, byArgo, apps, "billing", fmt.Sprintf(`status: {operationState: {phase: Succeeded, `+
+		`finishedAt: %[2]q, syncResult: {revision: r2, source: %[3]s}},
+		history: [%[4]s, {revision: r2, source: %[3]s, deployStartedAt: %[1]q, `+
+		`deployedAt: %[2]q}]}`, began, stamp(0), inGit, first))
 	await(full, "Instance adopted: "+whole+" adopted by r2", "SecurityGroup pending: "+whole,
 		"SubnetGroup adopted: "+whole)
 
@@ -133,7 +149,8 @@ func TestOwnerOfAComposedDatabase(t *testing.T) {
 		history: [%s, {revision: r3, source: %s, deployStartedAt: %[3]q, deployedAt: %[3]q}]}`, first, inGit, began))
 	proxy.Mend()
 	found := full.about(apps, seen+1)[seen].Ancestor
-	if revision := lastSync(found.Applied)[0].Sources[0].Revision; revision != "r3" || !found.Listed {
+	if revision := found.Applied[len(found.Applied)-1].Sources[0].Revision; revision != "r3" ||
+		!found.Listed {
 		t.Errorf("after the outage the Application has applied %s, and listed is %t: want r3 from a list",
 			revision, found.Listed)
 	}

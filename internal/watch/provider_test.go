@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,66 +14,10 @@ import (
 )
 
 const (
-	podRole      = "arn:aws:iam::111111111111:role/pod"
-	templateRole = "arn:aws:iam::111111111111:role/template"
+	podRole        = "arn:aws:iam::111111111111:role/pod"
+	templateRole   = "arn:aws:iam::111111111111:role/template"
+	annotationRole = "eks.amazonaws.com/role-arn"
 )
-
-func TestThePollIntervalOfAContainer(t *testing.T) {
-	const (
-		upjet  = "s3.aws.m.upbound.io"
-		hidden = "valueFrom: {secretKeyRef: {name: s, key: k}}"
-	)
-	for name, tc := range map[string]struct {
-		group, container string
-		want             time.Duration
-		source           string
-	}{
-		"one argument":   {upjet, "args: [--debug, --poll=5m]", 5 * time.Minute, "--poll in D"},
-		"two arguments":  {upjet, "args: [--poll, 1h]", time.Hour, "--poll in D"},
-		"in the command": {upjet, "command: [provider, --poll], args: [1h]", time.Hour, "--poll in D"},
-		"a longer flag":  {upjet, "args: [--poll-state-metric=5s]", 10 * time.Minute, "default"},
-		"the flag wins": {
-			upjet, "args: [--poll=5m], env: [{name: PROVIDER_POLL, value: 1h}]", 5 * time.Minute, "--poll",
-		},
-		"references": {
-			upjet, "args: ['--poll=$(B)'], env: [{name: A, value: '2'}, {name: B, value: '$(A)h'}]", 2 * time.Hour,
-			"--poll",
-		},
-		"an escaped reference": {upjet, "args: ['--poll=$$(A)'], env: [{name: A, value: 2h}]", 0, "--poll"},
-		"a hidden reference":   {upjet, "args: ['--poll=$(A)'], env: [{name: A, " + hidden + "}]", 0, "valueFrom"},
-		"a hidden argument":    {upjet, "args: ['$(A)'], env: [{name: A, " + hidden + "}]", 0, "may hide"},
-		"another flag's value": {
-			upjet, "args: [--sync, '$(A)'], env: [{name: A, " + hidden + "}]", 10 * time.Minute, "default",
-		},
-		"a script":    {upjet, "command: [sh, -c, provider --poll=1h]", 0, "may hide"},
-		"no duration": {upjet, "args: [--poll=hunter2]", 0, "not a positive duration"},
-		"the variable": {
-			upjet, "env: [{name: PROVIDER_POLL, value: 30m}], envFrom: [{}]", 30 * time.Minute, "PROVIDER_POLL in D",
-		},
-		"a hidden variable": {upjet, "env: [{name: PROVIDER_POLL, " + hidden + "}]", 0, "valueFrom"},
-		"envFrom":           {upjet, "envFrom: [{secretRef: {name: s}}]", 0, "envFrom"},
-		"another one's variable": {
-			"s3.aws.crossplane.io", "env: [{name: PROVIDER_POLL, value: 30m}]", time.Minute, "default",
-		},
-		"an unknown provider":     {"sql.example.com", "env: [{name: TOKEN, value: hunter2}]", 0, "not known"},
-		"an unknown one's --poll": {"sql.example.com", "args: [--poll=3m]", 3 * time.Minute, "--poll"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var spec deploymentSpec
-			containers := "[{name: sidecar, args: [--poll=1s]}, {name: package-runtime, " + tc.container + "}]"
-			if err := decodePart(parse(t, "spec: {template: {spec: {containers: "+containers+"}}}").Spec,
-				&spec); err != nil {
-				t.Fatal(err)
-			}
-			pod := readPod(spec, "D")
-			got := pod.poll(tc.group)
-			if got.value != tc.want || !strings.Contains(got.source, tc.source) ||
-				strings.Contains(fmt.Sprint(pod), "hunter2") {
-				t.Errorf("got %v of %v, want %s from %q and no secret", got, pod, tc.want, tc.source)
-			}
-		})
-	}
-}
 
 func ownedBy(revision string) string {
 	return fmt.Sprintf("metadata: {ownerReferences: [{apiVersion: pkg.crossplane.io/v1, kind: ProviderRevision, "+
@@ -82,7 +25,8 @@ func ownedBy(revision string) string {
 }
 
 func podTemplate(arg string) string {
-	return fmt.Sprintf(`{selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {serviceAccountName: runner,
+	return fmt.Sprintf(`{selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, `+
+		`spec: {serviceAccountName: runner,
   containers: [{name: package-runtime, image: provider, args: [%s], env: [{name: TOKEN, value: hunter2}]}]}}}`, arg)
 }
 
@@ -99,7 +43,7 @@ func settings(evidence []drift.Evidence, key drift.ProviderKey) []drift.Provider
 	return facts
 }
 
-func (w *witness) expectSettings(key drift.ProviderKey, want ...string) {
+func (w *testWatcher) expectSettings(key drift.ProviderKey, want ...string) {
 	w.t.Helper()
 	eventually(w.t, "facts about "+key.String(), func() bool { return len(settings(w.all(), key)) >= len(want) })
 	w.awaitBeat()
@@ -116,8 +60,8 @@ func TestProvidersAreReadFromTheCluster(t *testing.T) {
 		c           = sharedCluster(t)
 		deployments = kubetest.Kind{Group: "apps", Version: "v1", Name: "Deployment", Namespaced: true}
 		accounts    = kubetest.Kind{Version: "v1", Name: "ServiceAccount", Namespaced: true}
-		revisions   = kubetest.Kind{Group: packageGroup, Version: "v1", Name: "ProviderRevision"}
-		runtimes    = kubetest.Kind{Group: packageGroup, Version: "v1beta1", Name: "DeploymentRuntimeConfig"}
+		revisions   = kubetest.Kind{Group: "pkg.crossplane.io", Version: "v1", Name: "ProviderRevision"}
+		runtimes    = kubetest.Kind{Group: "pkg.crossplane.io", Version: "v1beta1", Name: "DeploymentRuntimeConfig"}
 		config      = kubetest.Kind{Group: "aws.polled.example.com", Version: "v1", Name: "ProviderConfig"}
 		kind        = install(t, c, "s3.aws.polled")
 	)
@@ -163,7 +107,7 @@ func TestProvidersAreReadFromTheCluster(t *testing.T) {
 	}
 	for _, key := range []drift.ProviderKey{groupKey, configKey} {
 		check(t, settings(w.all(), key), settings(surveyed, key))
-		check(t, settings(w.all(), key), settings(mustRead(t, string(recorded)), key))
+		check(t, settings(w.all(), key), settings(evidenceIn(t, recorded), key))
 	}
 
 	fallback := watching(t, reader(t, c, kind, revisions, runtimes).Config, Options{})
@@ -185,29 +129,4 @@ func TestProvidersAreReadFromTheCluster(t *testing.T) {
 	if text, _ := json.Marshal(w.all()); strings.Contains(string(text), "hunter2") {
 		t.Error("a variable's value was published")
 	}
-}
-
-func TestARecordingGivesEachChangeToAProvider(t *testing.T) {
-	owner := func(revision string) string {
-		return `{"apiVersion":"pkg.crossplane.io/v1","kind":"ProviderRevision","name":"` + revision + `"}`
-	}
-	deployment := func(revision, poll string) string {
-		return fmt.Sprintf(`{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":%q,"ownerReferences":[%s]},`+
-			`"spec":{"template":{"spec":{"containers":[{"name":"package-runtime","args":["--poll=%s"]}]}}}}`, revision,
-			owner(revision), poll)
-	}
-	crd := `{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition","metadata":{"name":"widgets.example.com",` +
-		`"ownerReferences":[` + owner("old") + "," + owner("new") +
-		`]},"spec":{"group":"example.com","names":{"categories":["managed"]}}}`
-	// One kind follows the other, as when their files are joined.
-	text := revert() + timed("09:00:00.3", "ADDED", deployment("old", "1h")) + timed("09:01:00", "ADDED",
-		deployment("new", "1m")) +
-		timed("09:02:00", "DELETED", deployment("old", "1h")) + timed("09:00:00.2", "ADDED", crd)
-	var got []string
-	for _, e := range mustRead(t, text) {
-		if e.Provider != nil {
-			got = append(got, fmt.Sprint(e.Time.Format(time.TimeOnly), " ", e.Provider.PollSeconds))
-		}
-	}
-	check(t, []string{"09:00:00 3600", "09:02:00 60"}, got)
 }

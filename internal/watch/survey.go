@@ -5,20 +5,26 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/driftwindow/driftwindow/internal/controller/kube"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/watch/reduce"
 )
 
 // installed is what a cluster's CRDs say.
 type installed struct {
-	managed, configs []collection
-	ancestors        []definition
-	crds             map[string]ownedKind // of the managed kinds
-	crossplane       bool
+	managed, configs []kube.Collection
+	ancestors        []ancestorCollection
+	definitions      []kube.Definition // of the managed kinds
+	hasController    bool
+}
+
+type ancestorCollection struct {
+	kube.Collection
+	role drift.Role
 }
 
 // Check returns one line on why the cluster cannot be watched, if so: no
@@ -36,7 +42,7 @@ func (w *Watcher) Check(ctx context.Context) error {
 		return nil
 	}
 	for _, c := range found.managed {
-		if !apierrors.IsForbidden(w.api.permitted(ctx, c)) {
+		if err := w.api.permitted(ctx, c); !apierrors.IsForbidden(err) {
 			return nil
 		}
 	}
@@ -45,31 +51,33 @@ func (w *Watcher) Check(ctx context.Context) error {
 }
 
 func (w *Watcher) discover(ctx context.Context) (installed, error) {
-	found := installed{crds: map[string]ownedKind{}}
-	for _, c := range []collection{crdCollection(), eventCollection()} {
+	var found installed
+	reducer := w.newReducer()
+	for _, c := range []kube.Collection{kube.CRDs(), kube.Events()} {
 		if err := w.api.permitted(ctx, c); err != nil {
 			return found, w.api.explain(c, err)
 		}
 	}
-	_, err := w.api.list(ctx, crdCollection(), func(crd *object) error {
-		d, err := readDefinition(crd)
+	_, err := w.api.list(ctx, kube.CRDs(), func(crd *kube.Object) error {
+		d, err := kube.ReadDefinition(crd)
+		class := reducer.ClassifyKind(d)
 		switch {
-		case !d.established:
-		case d.managed:
-			found.managed = append(found.managed, d.collection)
-			found.crds[crd.Metadata.Name], _ = readOwnedKind(crd)
-		case isAWSConfig(d.group, d.kind):
-			found.configs = append(found.configs, d.collection)
-		case d.above != "":
-			found.ancestors = append(found.ancestors, d)
+		case !d.Established:
+		case class.Managed:
+			found.managed = append(found.managed, d.Collection)
+			found.definitions = append(found.definitions, d)
+		case class.Config:
+			found.configs = append(found.configs, d.Collection)
+		case class.Role != "":
+			found.ancestors = append(found.ancestors, ancestorCollection{d.Collection, class.Role})
 		}
-		found.crossplane = found.crossplane || d.managed || strings.HasSuffix(d.group, ".crossplane.io")
+		found.hasController = found.hasController || class.Managed || class.Builtin
 		return err
 	})
 	switch {
 	case err != nil:
-		return found, w.api.explain(crdCollection(), err)
-	case !found.crossplane:
+		return found, w.api.explain(kube.CRDs(), err)
+	case !found.hasController:
 		return found, fmt.Errorf("the cluster at %s has no Crossplane; install it with a provider, "+
 			"or choose another cluster with --context", w.api.host)
 	}
@@ -105,41 +113,39 @@ func (w *Watcher) Survey(ctx context.Context) (Survey, error) {
 	if err != nil {
 		return Survey{}, err
 	}
-	reader := &setupReader{api: w.api, namespace: w.options.CrossplaneNamespace}
-	setup, err := reader.read(ctx, found.crds, true)
+	reducer := w.newReducer()
+	setups := reducer.NewSetups(w.options.ControllerNamespace)
+	err = setups.Load(ctx, w.api.listOptional, found.definitions, true)
 	var all Survey
 	if err == nil {
-		all.Providers = setup.facts(w.options.ControlPlane)
+		all.Providers = setups.Facts(w.options.ControlPlane)
 	} else {
 		all.Problems = append(all.Problems, err.Error())
 	}
-	var accounts accounts
 	for _, c := range found.configs {
 		// A ProviderConfig that cannot be read only leaves out the account.
-		_, _ = w.api.list(ctx, c, func(o *object) error {
-			config := readConfig(o, w.options.ControlPlane)
-			accounts.learn(config)
-			all.Providers = append(all.Providers, config)
+		_, _ = w.api.list(ctx, c, func(o *kube.Object) error {
+			all.Providers = append(all.Providers, reducer.Config(o))
 			return nil
 		})
 	}
 
-	slices.SortFunc(found.managed, func(a, b collection) int { return cmp.Compare(a.groupKind(), b.groupKind()) })
+	slices.SortFunc(found.managed, func(a, b kube.Collection) int { return cmp.Compare(a.GroupKind(), b.GroupKind()) })
 	parts := make([]Survey, len(found.managed))
 	var lists errgroup.Group
 	lists.SetLimit(maxLists)
 	for i, c := range found.managed {
 		lists.Go(func() error {
-			parts[i] = w.surveyKind(ctx, c, &accounts)
+			parts[i] = w.surveyKind(ctx, c, reducer)
 			return ctx.Err()
 		})
 	}
-	slices.SortFunc(found.ancestors, func(a, b definition) int { return cmp.Compare(a.String(), b.String()) })
+	slices.SortFunc(found.ancestors, func(a, b ancestorCollection) int { return cmp.Compare(a.String(), b.String()) })
 	all.Ancestors = make([]AncestorKind, len(found.ancestors))
 	for i, d := range found.ancestors {
 		lists.Go(func() error {
 			all.Ancestors[i] = AncestorKind{
-				d.String(), d.above, apierrors.IsForbidden(w.api.permitted(ctx, d.collection)),
+				d.String(), d.role, apierrors.IsForbidden(w.api.permitted(ctx, d.Collection)),
 			}
 			return ctx.Err()
 		})
@@ -156,20 +162,24 @@ func (w *Watcher) Survey(ctx context.Context) (Survey, error) {
 	return all, nil
 }
 
-func (w *Watcher) surveyKind(ctx context.Context, c collection, accounts *accounts) Survey {
-	survey := Survey{Kinds: []string{c.groupKind()}}
-	version, err := w.api.list(ctx, c, func(o *object) error {
-		s, err := reduce(o, w.options.ControlPlane, accounts, repeats{})
+func (w *Watcher) surveyKind(ctx context.Context, c kube.Collection, reducer *reduce.Reducer) Survey {
+	survey := Survey{Kinds: []string{c.GroupKind()}}
+	version, err := w.api.list(ctx, c, func(o *kube.Object) error {
+		s, err := reducer.Resource(o)
 		if err != nil {
 			survey.Problems = append(survey.Problems,
-				fmt.Sprintf("%s %s cannot be read: %s", c.kind, o.Metadata.Name, oneLine(err)))
+				fmt.Sprintf("%s %s cannot be read: %s", c.Kind, o.Metadata.Name, kube.OneLine(err)))
 			return nil
 		}
-		s.draft.Listed = true
-		survey.Observations = append(survey.Observations, s.observation())
+		s.Draft.Listed = true
+		survey.Observations = append(survey.Observations, s.Observation())
 		return nil
 	})
-	if err == nil && apierrors.IsForbidden(w.api.tryWatch(ctx, c, version)) || apierrors.IsForbidden(err) {
+	denied := apierrors.IsForbidden(err)
+	if err == nil {
+		denied = apierrors.IsForbidden(w.api.tryWatch(ctx, c, version))
+	}
+	if denied {
 		survey.Denied = survey.Kinds
 	} else if err != nil {
 		survey.Problems = append(survey.Problems, w.api.explain(c, err).Error())

@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/watchtest"
 )
 
 func TestCheckNamesEachMissingPermission(t *testing.T) {
@@ -19,11 +20,12 @@ func TestCheckNamesEachMissingPermission(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	checkError(t, checked(t, cfg), "permission to read customresourcedefinitions.apiextensions.k8s.io is denied")
+	watchtest.CheckError(t, checked(t, cfg), "permission to read customresourcedefinitions.apiextensions.k8s.io "+
+		"is denied")
 	user.Allow(t, kubetest.CRDs())
-	checkError(t, checked(t, cfg), "permission to read events is denied")
+	watchtest.CheckError(t, checked(t, cfg), "permission to read events is denied")
 	user.Allow(t, kubetest.Events())
-	checkError(t, checked(t, cfg), "crossplane-view")
+	watchtest.CheckError(t, checked(t, cfg), "crossplane-view")
 	user.Allow(t, kind)
 	if err := checked(t, cfg); err != nil {
 		t.Error(err)
@@ -45,7 +47,7 @@ func TestCheckNamesWhatIsWrongWithAConnection(t *testing.T) {
 	} {
 		cfg := rest.CopyConfig(c.Config)
 		change(cfg)
-		checkError(t, checked(t, cfg), want)
+		watchtest.CheckError(t, checked(t, cfg), want)
 	}
 }
 
@@ -53,7 +55,7 @@ func TestConnectNamesWhatIsWrongWithAKubeconfig(t *testing.T) {
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	_, err := Connect(path, "")
-	checkError(t, err, "no such file")
+	watchtest.CheckError(t, err, "no such file")
 	for content, want := range map[string]string{
 		"": "no Kubernetes cluster is configured", "a: b\n\tc": "the kubeconfig cannot be used",
 	} {
@@ -61,10 +63,10 @@ func TestConnectNamesWhatIsWrongWithAKubeconfig(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, err = Connect(path, "")
-		checkError(t, err, want)
+		watchtest.CheckError(t, err, want)
 	}
 	_, err = Connect(kubetest.Kubeconfig(t, &rest.Config{Host: "https://127.0.0.1"}), "staging")
-	checkError(t, err, `context "staging" does not exist`)
+	watchtest.CheckError(t, err, `context "staging" does not exist`)
 }
 
 func TestSurvey(t *testing.T) {
@@ -72,7 +74,7 @@ func TestSurvey(t *testing.T) {
 	c := sharedCluster(t)
 	allowed, denied := install(t, c, "surveyed"), install(t, c, "unsurveyed")
 	c.Create(t, allowed, "a", "spec: {forProvider: {password: hunter2}}")
-	w, err := New(reader(t, c, allowed).Config, Options{ControlPlane: "test"})
+	w, err := New(reader(t, c, allowed).Config, options())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,3 +1,5 @@
+// Package watch follows a live cluster. It publishes the states of managed resources,
+// their Events and their owners as evidence, with reports of when they were watched.
 package watch
 
 import (
@@ -14,8 +16,12 @@ import (
 	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/rest"
 
+	"github.com/driftwindow/driftwindow/internal/controller"
+	"github.com/driftwindow/driftwindow/internal/controller/kube"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/drift/serverclock"
+	"github.com/driftwindow/driftwindow/internal/watch/clock"
+	"github.com/driftwindow/driftwindow/internal/watch/reduce"
 )
 
 const (
@@ -28,15 +34,16 @@ const (
 	grace = 3 * time.Second
 )
 
-// Options configure a Watcher. Only ControlPlane is required.
+// Options configure a Watcher. Only ControlPlane and Controllers are required.
 type Options struct {
 	ControlPlane string
+	Controllers  controller.Set
 	Heartbeat    time.Duration
 	Log          *slog.Logger
 	// Checkpoints let a run report the resources that were deleted since the last.
 	Checkpoints Checkpoints
-	// CrossplaneNamespace is where the providers' Deployments are looked for first.
-	CrossplaneNamespace string
+	// ControllerNamespace is where the controllers' Deployments are looked for first.
+	ControllerNamespace string
 	// Clock is kept to the API server's, and dates the evidence.
 	Clock *serverclock.Clock
 
@@ -57,11 +64,12 @@ func New(cfg *rest.Config, opts Options) (*Watcher, error) {
 	switch {
 	case opts.ControlPlane == "":
 		return nil, errors.New("the control plane has no name; pass --control-plane")
+	case len(opts.Controllers) == 0:
+		return nil, errors.New("there is no controller to watch")
 	case opts.Heartbeat < 0:
 		return nil, errors.New("the heartbeat is negative; pass a --heartbeat such as 15s")
 	}
 	opts.Heartbeat = cmp.Or(opts.Heartbeat, DefaultHeartbeat)
-	opts.CrossplaneNamespace = cmp.Or(opts.CrossplaneNamespace, DefaultCrossplaneNamespace)
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	opts.Clock = cmp.Or(opts.Clock, &serverclock.Clock{})
 	cfg = rest.CopyConfig(cfg)
@@ -77,17 +85,21 @@ func New(cfg *rest.Config, opts Options) (*Watcher, error) {
 // still have problems, which the coverage names.
 func (w *Watcher) Ready() bool { return w.ready.Load() }
 
+func (w *Watcher) newReducer() *reduce.Reducer {
+	return reduce.New(w.options.ControlPlane, w.options.Controllers)
+}
+
 // A run is what the informers and the heartbeat share during one call of Run.
 type run struct {
 	Options
 	api       *api
 	ready     *atomic.Bool
-	link      link
+	sessions  sessionGate
 	lists     *semaphore.Weighted
 	outbox    *outbox
-	accounts  accounts
+	reducer   *reduce.Reducer
 	providers *providers
-	clocks    providerClocks
+	clocks    clock.Providers
 	kinds     *kinds
 	essential []source
 	informers sync.WaitGroup
@@ -104,8 +116,8 @@ type source struct {
 // wrong in the cluster is reported as coverage and retried; the errors are a
 // failure of the sink or the checkpoints, ErrRestored and OtherClusterError.
 func (w *Watcher) Run(ctx context.Context, sink drift.Sink) error {
-	roster := &roster{checkpoints: w.options.Checkpoints, controlPlane: w.options.ControlPlane}
-	remembered, err := roster.load(ctx)
+	index := &resourceIndex{checkpoints: w.options.Checkpoints, controlPlane: w.options.ControlPlane}
+	remembered, err := index.load(ctx)
 	if err != nil {
 		return unlessEnded(ctx, err)
 	}
@@ -114,10 +126,11 @@ func (w *Watcher) Run(ctx context.Context, sink drift.Sink) error {
 	defer stop()
 	r := &run{
 		Options: w.options, api: w.api, ready: &w.ready,
-		link:    link{next: make(chan struct{})},
-		lists:   semaphore.NewWeighted(maxLists),
-		outbox:  newOutbox(cmp.Or(w.options.outboxSize, outboxBytes), w.options.Clock),
-		changed: make(chan struct{}, 1),
+		sessions: sessionGate{next: make(chan struct{})},
+		lists:    semaphore.NewWeighted(maxLists),
+		reducer:  w.newReducer(),
+		outbox:   newOutbox(cmp.Or(w.options.outboxSize, outboxBytes), w.options.Clock),
+		changed:  make(chan struct{}, 1),
 	}
 	r.kinds = &kinds{
 		run: r, ctx: watching, remembered: remembered, listed: make(chan struct{}), byCRD: map[string]*kind{},
@@ -125,8 +138,8 @@ func (w *Watcher) Run(ctx context.Context, sink drift.Sink) error {
 	r.informers.Go(func() { r.followClock(watching) })
 	r.providers = newProviders(r)
 	r.informers.Go(func() { r.providers.follow(watching, r.kinds.listed) })
-	r.followEssential(watching, crdCollection(), r.kinds)
-	r.followEssential(watching, eventCollection(), events{r, map[string]int{}})
+	r.followEssential(watching, kube.CRDs(), r.kinds)
+	r.followEssential(watching, kube.Events(), events{r, map[string]int{}})
 	var ended error
 	r.informers.Go(func() {
 		defer stop()
@@ -140,7 +153,7 @@ func (w *Watcher) Run(ctx context.Context, sink drift.Sink) error {
 		close(r.outbox.queue)
 		time.AfterFunc(grace, abandon)
 	}()
-	err = r.outbox.publish(publishing, sink, roster)
+	err = r.outbox.publish(publishing, sink, index)
 	stop()
 	r.informers.Wait()
 	return unlessEnded(ctx, cmp.Or(ended, err))
@@ -156,7 +169,7 @@ func unlessEnded(ctx context.Context, err error) error {
 // quietly keeps client-go from logging errors that are reported in other words.
 func quietly(ctx context.Context) context.Context { return logr.NewContext(ctx, logr.Discard()) }
 
-func (r *run) followEssential(ctx context.Context, c collection, handler handler) {
+func (r *run) followEssential(ctx context.Context, c kube.Collection, handler handler) {
 	i := &informer{run: r, collection: c, handler: handler, health: r.newHealth(essential)}
 	r.essential = append(r.essential, source{c.String(), i.health})
 	r.informers.Go(func() { i.follow(ctx) })

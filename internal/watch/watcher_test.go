@@ -14,10 +14,9 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/watchtest"
 )
 
 func size(n int) string { return fmt.Sprintf("status: {atProvider: {size: %d}}", n) }
@@ -61,7 +60,7 @@ func TestEventsAndTheirRepeats(t *testing.T) {
 				"name: %s, uid: u}}",
 				reason, last.Format(time.RFC3339), kind.APIVersion(), name))
 	}
-	emit("early", "CreatedExternalResource", clock("08:00:00"))
+	emit("early", "CreatedExternalResource", watchtest.At("08:00:00"))
 	w := watching(t, reader(t, c).Config, Options{})
 
 	emit("a", "UpdatedExternalResource", time.Now())
@@ -75,8 +74,8 @@ func TestEventsAndTheirRepeats(t *testing.T) {
 	check(t, []string{
 		"early CreatedExternalResource x1 listed", "a UpdatedExternalResource x1", "a UpdatedExternalResource x2",
 		"a UpdatedExternalResource x7", "delayed CannotUpdateExternalResource x1 listed",
-	}, summaries(got))
-	check(t, clock("08:00:00.999"), got[0].Time)
+	}, watchtest.Summaries(got))
+	check(t, watchtest.At("08:00:00.999"), got[0].Time)
 }
 
 func TestKindsComeChangeAndGo(t *testing.T) {
@@ -130,7 +129,7 @@ func TestWithoutEventsNothingIsCovered(t *testing.T) {
 	kind, user := install(t, c, "mute"), c.User(t)
 	user.Allow(t, kubetest.CRDs(), kind)
 	c.Create(t, kind, "a", size(1))
-	w := startWitness(t, user.Config, Options{})
+	w := startWatcher(t, user.Config, Options{})
 	w.awaitProblem("", "permission to read events is denied")
 	w.expect(kind, `a {"size":1} listed`)
 	check(t, false, w.Ready())
@@ -204,7 +203,8 @@ func TestAccountsComeFromConfigsThatMayBeRead(t *testing.T) {
 	config := kubetest.Kind{Group: "aws.example.com", Version: "v1", Name: "ProviderConfig"}
 	c.Install(t, config)
 	c.Create(t, config, "prod",
-		`spec: {assumeRoleChain: [{roleARN: "arn:aws:iam::111111111111:role/a"}], credentials: {source: Secret, secretRef: {name: keys}}}`)
+		`spec: {assumeRoleChain: [{roleARN: "arn:aws:iam::111111111111:role/a"}], credentials: {source: Secret, `+
+			`secretRef: {name: keys}}}`)
 	kind := install(t, c, "s3.aws")
 	c.Create(t, kind, "a", "spec: {providerConfigRef: {name: prod}, writeConnectionSecretToRef: {name: out}}")
 
@@ -240,7 +240,7 @@ func TestAnOutageIsAGapAndItsUpdatesArriveLate(t *testing.T) {
 			during := time.Now()
 			w.awaitProblem("", "API server at 127.0.0.1")
 			check(t, false, w.Ready())
-			eventually(t, "the updates to be late", func() bool { return time.Since(during) > slack })
+			eventually(t, "the updates to be late", func() bool { return time.Since(during) > maxDelay })
 
 			proxy.Mend()
 			w.awaitWatched(kind)
@@ -255,7 +255,7 @@ func TestAnOutageIsAGapAndItsUpdatesArriveLate(t *testing.T) {
 func TestARelistFindsWhatChangedAndWhatWent(t *testing.T) {
 	t.Parallel()
 	c := kubetest.New(t)
-	checkError(t, checked(t, c.Config), "has no Crossplane")
+	watchtest.CheckError(t, checked(t, c.Config), "has no Crossplane")
 	kind := install(t, c, "relist")
 	for _, name := range []string{"changed", "deleted", "same"} {
 		c.Create(t, kind, name, size(1)+"\nspec: {deletionPolicy: Orphan}")
@@ -308,7 +308,7 @@ func TestARelistOfOneKindIsAProblemOfThatKind(t *testing.T) {
 	held.Unlock()
 
 	w.awaitWatched(kind)
-	got := summaries(w.about(kind, 2))
+	got := watchtest.Summaries(w.about(kind, 2))
 	check(t, `a {"size":3} listed`, got[len(got)-1])
 	check(t, false, w.watched(kind, during))
 }
@@ -326,7 +326,7 @@ func TestASinkThatIsAwayPushesBackAndLosesNothing(t *testing.T) {
 		c.Patch(t, kind, "a", size(i))
 	}
 	stalled := time.Now()
-	eventually(t, "the waiting updates to be late", func() bool { return time.Since(stalled) > 2*slack })
+	eventually(t, "the waiting updates to be late", func() bool { return time.Since(stalled) > 2*maxDelay })
 	back := drift.Instant(time.Now())
 	w.away.Unlock()
 
@@ -342,24 +342,8 @@ func TestASinkThatIsAwayPushesBackAndLosesNothing(t *testing.T) {
 		t.Errorf("the first update to wait was number %d, but the outbox holds 32", taken)
 	}
 	w.awaitWatched(kind)
-	check(t, false, w.watched(kind, stalled.Add(slack)))
+	check(t, false, w.watched(kind, stalled.Add(maxDelay)))
 }
-
-type memoryCheckpoints map[string][]byte
-
-func (m memoryCheckpoints) Load(_ context.Context, key string, into any) (bool, error) {
-	if m[key] == nil {
-		return false, nil
-	}
-	return true, json.Unmarshal(m[key], into)
-}
-
-func (m memoryCheckpoints) Save(_ context.Context, key string, value any) (err error) {
-	m[key], err = json.Marshal(value)
-	return err
-}
-
-func (memoryCheckpoints) ResourcesAfterLoss() ([]drift.Resource, bool) { return nil, false }
 
 func TestDeletionsBetweenRunsAreReportedOnce(t *testing.T) {
 	t.Parallel()
@@ -370,7 +354,7 @@ func TestDeletionsBetweenRunsAreReportedOnce(t *testing.T) {
 	c.Create(t, kind, "lost", "spec: {deletionPolicy: Orphan}")
 	c.Create(t, removed, "a", size(1))
 	cfg := reader(t, c, kind, removed).Config
-	run := func() *witness {
+	run := func() *testWatcher {
 		w := watching(t, cfg, opts)
 		w.awaitWatched(kind)
 		w.awaitWatched(removed)
@@ -395,7 +379,7 @@ func TestDeletionsBetweenRunsAreReportedOnce(t *testing.T) {
 
 func TestRunEndsWhenTheSinkFails(t *testing.T) {
 	t.Parallel()
-	w, err := New(reader(t, sharedCluster(t)).Config, Options{ControlPlane: "test"})
+	w, err := New(reader(t, sharedCluster(t)).Config, options())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -408,7 +392,7 @@ func TestRunEndsWhenTheSinkFails(t *testing.T) {
 
 func checked(t *testing.T, cfg *rest.Config) error {
 	t.Helper()
-	w, err := New(cfg, Options{ControlPlane: "test"})
+	w, err := New(cfg, options())
 	if err != nil {
 		return err
 	}

@@ -130,7 +130,8 @@ func wantLine(t *testing.T, got outcome, text string) {
 	}
 }
 
-const recording = `{"time":"2026-03-02T12:00:00Z","type":"ADDED","object":{"apiVersion":"s3.aws.upbound.io/v1beta1","kind":"Bucket",` +
+const recording = `{"time":"2026-03-02T12:00:00Z","type":"ADDED","object":{"apiVersion":"s3.aws.upbound.io/v1beta1",` +
+	`"kind":"Bucket",` +
 	`"metadata":{"name":"invoices","uid":"u1","resourceVersion":"1"},"spec":{"forProvider":{"region":"eu-west-1"}}}}` +
 	"\n"
 
@@ -300,7 +301,8 @@ func TestWithACluster(t *testing.T) {
 	cluster.Create(t, buckets, "invoices", "spec: {forProvider: {region: eu-west-1}}")
 	cluster.Create(
 		t, queues, "orders",
-		`{spec: {forProvider: {region: ap-south-1}}, status: {atProvider: {arn: "arn:aws:sqs:ap-south-1:111122223333:orders"}}}`)
+		`{spec: {forProvider: {region: ap-south-1}}, `+
+			`status: {atProvider: {arn: "arn:aws:sqs:ap-south-1:111122223333:orders"}}}`)
 
 	t.Run("run reads both sources", func(t *testing.T) {
 		aws, l := awstest.New(t), listen(t)

@@ -17,9 +17,10 @@ import (
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/telemetry"
 	"github.com/driftwindow/driftwindow/internal/text"
-	"github.com/driftwindow/driftwindow/internal/watch"
+	"github.com/driftwindow/driftwindow/internal/watch/recording"
 )
 
 const (
@@ -160,9 +161,9 @@ func (c *Import) read(ctx context.Context, s cli.Streams, log *slog.Logger, sink
 		}
 	}
 	if c.Kube != "" && ctx.Err() == nil {
-		var doubt watch.Doubt
-		doubt, kubeErr = watch.Files(ctx, c.Kube, s.In, string(c.ControlPlane), sink)
-		for _, warning := range doubt.Warnings() {
+		var uncertainty recording.Uncertainty
+		uncertainty, kubeErr = recording.Read(ctx, c.Kube, s.In, string(c.ControlPlane), ruleset.Controllers(), sink)
+		for _, warning := range uncertainty.Warnings() {
 			log.Warn(warning)
 		}
 	}

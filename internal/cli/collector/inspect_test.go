@@ -12,17 +12,22 @@ import (
 
 // The user's name would clear a terminal, reverse a line and start a new one.
 const inspectInput = `{"Records":[
-{"eventID":"a","eventTime":"2026-03-01T10:00:00Z","eventSource":"rds.amazonaws.com","eventName":"ModifyDBInstance","awsRegion":"eu-west-1",
+{"eventID":"a","eventTime":"2026-03-01T10:00:00Z","eventSource":"rds.amazonaws.com","eventName":"ModifyDBInstance",` +
+	`"awsRegion":"eu-west-1",
  "userIdentity":{"userName":"é\u009b2J\u202e\n","arn":"arn:aws:iam::111122223333:user/dba","accountId":"111122223333"},
  "requestParameters":{"dBInstanceIdentifier":"orders","masterUserPassword":"hunter2"}},
-{"eventID":"b","eventTime":"2026-03-01T09:00:00Z","eventSource":"s3.amazonaws.com","eventName":"GetBucketAcl","readOnly":true,
+{"eventID":"b","eventTime":"2026-03-01T09:00:00Z","eventSource":"s3.amazonaws.com","eventName":"GetBucketAcl",` +
+	`"readOnly":true,
  "userIdentity":{"type":"Root"},"requestParameters":{"bucketName":"logs"}}]}`
 
 func TestInspect(t *testing.T) {
 	const (
-		write = `{"eventId":"a","eventTime":"2026-03-01T10:00:00Z","eventSource":"rds.amazonaws.com","eventName":"ModifyDBInstance","account":"111122223333","region":"eu-west-1",` +
-			`"write":true,"actor":{"name":"é\u009b2J\u202e\n","arn":"arn:aws:iam::111122223333:user/dba","channel":"api"},"targets":["orders"]}` + "\n"
-		read = `{"eventId":"b","eventTime":"2026-03-01T09:00:00Z","eventSource":"s3.amazonaws.com","eventName":"GetBucketAcl","account":"","region":"",` +
+		write = `{"eventId":"a","eventTime":"2026-03-01T10:00:00Z","eventSource":"rds.amazonaws.com",` +
+			`"eventName":"ModifyDBInstance","account":"111122223333","region":"eu-west-1",` +
+			`"write":true,"actor":{"name":"é\u009b2J\u202e\n","arn":"arn:aws:iam::111122223333:user/dba",` +
+			`"channel":"api"},"targets":["orders"]}` + "\n"
+		read = `{"eventId":"b","eventTime":"2026-03-01T09:00:00Z","eventSource":"s3.amazonaws.com",` +
+			`"eventName":"GetBucketAcl","account":"","region":"",` +
 			`"write":false,"actor":{"name":"root","arn":"","type":"Root","channel":"api"},"targets":[]}` + "\n"
 		table = `TIME (UTC)           CALL AND TARGETS                      WRITE  ACTOR                   CHANNEL
 2026-03-01 10:00:00  rds:ModifyDBInstance                  yes    é\u009b2J\u202e\n       api

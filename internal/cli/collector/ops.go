@@ -75,7 +75,8 @@ func (o *ops) serve(address string, log *slog.Logger) (stop func(), _ error) {
 	}
 	go func() {
 		// Evidence matters more than metrics, so collecting goes on.
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		err := server.Serve(listener)
+		if !errors.Is(err, http.ErrServerClosed) {
 			log.Error("stopped serving probes and metrics", "error", err)
 		}
 	}()
@@ -98,7 +99,8 @@ func (o *ops) ready() error {
 	case !o.connected():
 		return errors.New("NATS cannot be reached")
 	case o.kubernetes && !o.watching():
-		return errors.New("Kubernetes is not being watched: the log of collector run has the cause") //nolint:staticcheck // A proper name.
+		//nolint:staticcheck // A proper name.
+		return errors.New("Kubernetes is not being watched: the log of collector run has the cause")
 	}
 	return nil
 }

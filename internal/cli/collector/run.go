@@ -73,7 +73,7 @@ func (c *Run) collect(ctx context.Context, log *slog.Logger) error {
 	defer nats.Close()
 	nats.Trace(tracing)
 	ops.nats.Store(nats)
-	name, checkpoints, err := c.claimName(ctx, nats, cluster, log)
+	name, checkpoints, err := c.bindName(ctx, nats, cluster, log)
 	if err != nil {
 		return err
 	}
@@ -99,9 +99,9 @@ func (c *Run) collect(ctx context.Context, log *slog.Logger) error {
 	return collecting.Wait()
 }
 
-// claimName binds the control plane's name to the cluster, if there is one. It comes
+// bindName binds the control plane's name to the cluster, if there is one. It comes
 // first, so that a collector which is refused has published and saved nothing.
-func (c *Run) claimName(ctx context.Context, nats *bus.Bus, cluster *candidate, log *slog.Logger) (
+func (c *Run) bindName(ctx context.Context, nats *bus.Bus, cluster *candidate, log *slog.Logger) (
 	name string, checkpoints *bus.Checkpoints, err error,
 ) {
 	name = string(c.ControlPlane)

@@ -91,8 +91,9 @@ func (r *runs) one(ctx context.Context, source drift.Source, cluster drift.Bindi
 	})
 	err = read(reading, run)
 	stop()
-	if unheard := awaiting.Wait(); err == nil && r.loss == nil {
-		return unheard
+	awaitErr := awaiting.Wait()
+	if err == nil && r.loss == nil {
+		return awaitErr
 	}
 	if r.loss != nil && r.loss.Owner.ID() == "" {
 		r.log.Warn("the store or NATS has lost what was sent; reading again", "source", source)

@@ -12,6 +12,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail/feed"
 	"github.com/driftwindow/driftwindow/internal/drift/serverclock"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
@@ -88,8 +89,8 @@ func (s *Sources) watcher(opts watch.Options) (*watch.Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts.Heartbeat, opts.CrossplaneNamespace = s.Heartbeat, s.CrossplaneNamespace
-	opts.Clock = &s.clock
+	opts.Heartbeat, opts.ControllerNamespace = s.Heartbeat, s.CrossplaneNamespace
+	opts.Controllers, opts.Clock = ruleset.Controllers(), &s.clock
 	return watch.New(cfg, opts)
 }
 

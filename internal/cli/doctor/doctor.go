@@ -88,7 +88,7 @@ func (r *Report) examineNATS(ctx context.Context, flags bus.Flags) {
 	const subject = "NATS"
 	ctx, cancel := context.WithTimeout(ctx, natsTimeout)
 	defer cancel()
-	// The bus adds to its last failure that the time ran out, which is no news here.
+	// The bus adds to its last failure that the time ran out, which adds nothing here.
 	cause := func(err error) string {
 		return strings.TrimSuffix(err.Error(), " ("+context.DeadlineExceeded.Error()+")")
 	}

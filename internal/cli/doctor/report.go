@@ -25,7 +25,7 @@ type Finding struct {
 	Text    string
 }
 
-// A Report holds the findings in the order in which to mend them.
+// A Report holds the findings in the order in which to fix them.
 type Report []Finding
 
 func (r *Report) add(v Verdict, subject, text string) { *r = append(*r, Finding{v, subject, text}) }

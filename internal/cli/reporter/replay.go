@@ -18,7 +18,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/output/export"
 	"github.com/driftwindow/driftwindow/internal/output/render"
 	"github.com/driftwindow/driftwindow/internal/replay"
-	"github.com/driftwindow/driftwindow/internal/watch"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
+	"github.com/driftwindow/driftwindow/internal/watch/recording"
 )
 
 // Replay finds the incidents in recorded files, with no server and no network.
@@ -97,16 +98,18 @@ func (c *Replay) chosen(incidents []drift.Incident, labels []string) []drift.Inc
 }
 
 func (c *Replay) read(ctx context.Context, s cli.Streams, sink drift.Sink) error {
-	var doubt watch.Doubt
+	var uncertainty recording.Uncertainty
 	var kubeErr error
 	var reading sync.WaitGroup
-	reading.Go(func() { doubt, kubeErr = watch.Files(ctx, c.Kube, s.In, c.ControlPlane, sink) })
+	reading.Go(func() {
+		uncertainty, kubeErr = recording.Read(ctx, c.Kube, s.In, c.ControlPlane, ruleset.Controllers(), sink)
+	})
 	read, trailErr := cloudtrail.Files(ctx, c.Cloudtrail, s.In, c.CloudtrailComplete, sink)
 	reading.Wait()
 	if len(c.Cloudtrail) > 0 {
 		fmt.Fprintf(s.Err, "CloudTrail: %s.\n", read)
 	}
-	for _, warning := range doubt.Warnings() {
+	for _, warning := range uncertainty.Warnings() {
 		fmt.Fprintf(s.Err, "Kubernetes: %s.\n", warning)
 	}
 	return errors.Join(kubeErr, trailErr)

@@ -32,7 +32,7 @@ func again(text string) string {
 	return Text(text)
 }
 
-// mayHoldKey spares decoding the documents that plainly have no key in a URL.
+// mayHoldKey avoids decoding the documents that plainly have no key in a URL.
 func mayHoldKey(text string) bool {
 	if strings.Contains(text, `\/`) || hasEncodedURL(text) {
 		return true

@@ -11,6 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail/fastpath"
 	"github.com/driftwindow/driftwindow/internal/text"
 	"github.com/driftwindow/driftwindow/internal/text/cache"
 )
@@ -75,7 +78,7 @@ const (
 	headSize = 4 << 10
 	// bufferSize holds a record with the largest request and response that CloudTrail logs.
 	bufferSize = 256 << 10
-	// cacheBytes of each part that records repeat are remembered, which is some hundreds of sessions.
+	// cacheBytes of identities are cached, which is some hundreds of sessions.
 	cacheBytes = 256 << 10
 )
 
@@ -119,15 +122,15 @@ func (d *decoder) file(r io.Reader) error {
 
 	var (
 		rest    io.Reader = buffered
-		skimmed int64
+		skipped int64
 	)
 	if d.WritesOnly && !d.plain {
-		rest, skimmed, err = d.skim(buffered)
+		rest, skipped, err = d.skipReads(buffered)
 		if err != nil {
 			return err
 		}
 	}
-	values, err := d.stream(rest, wrapping{skimmed: skimmed})
+	values, err := d.stream(rest, wrapping{skipped: skipped})
 	switch {
 	case err != nil:
 		return err
@@ -136,6 +139,15 @@ func (d *decoder) file(r io.Reader) error {
 	}
 	return d.passedOver()
 }
+
+func (d *decoder) skipReads(r *bufio.Reader) (rest io.Reader, skipped int64, err error) {
+	return fastpath.SkipReads(r, isValid, func() { d.records++ }, func(record []byte) error {
+		_, err := d.stream(bytes.NewReader(record), wrapping{})
+		return err
+	})
+}
+
+func isValid(value []byte) bool { return !tooDeep(value) && jsontext.Value(value).IsValid(lenient()) }
 
 func isConsoleCSV(head []byte) bool {
 	head = bytes.ToLower(bytes.TrimSpace(head))
@@ -156,7 +168,7 @@ func resemblesTrail(head []byte) bool {
 	if len(head) == 0 || head[0] != '{' && head[0] != '[' {
 		return false
 	}
-	if len(head) > len(`{"`) && strings.HasPrefix(logStart, string(head)) {
+	if len(head) > len(`{"`) && strings.HasPrefix(fastpath.LogStart, string(head)) {
 		return true
 	}
 	for _, sign := range []string{
@@ -174,15 +186,15 @@ func resemblesTrail(head []byte) bool {
 type wrapping struct {
 	layers  int
 	account string
-	// skimmed counts the bytes before it that the decoder has not been shown.
-	skimmed int64
+	// skipped counts the bytes before it that the decoder has not been shown.
+	skipped int64
 }
 
 // stream reads JSON values until r ends, and returns how many there were.
 func (d *decoder) stream(r io.Reader, w wrapping) (values int, err error) {
 	in := borrow(&d.inputs)
 	defer func() { d.inputs = append(d.inputs, in) }()
-	in.reset(r, w.skimmed)
+	in.reset(r, w.skipped)
 	for ; in.PeekKind() != 0; values++ {
 		if err := d.value(in, w); err != nil {
 			return values, err
@@ -217,10 +229,12 @@ func (d *decoder) array(in *input, w wrapping) error {
 	if err := in.delimiter(); err != nil {
 		return err
 	}
-	for in.mark(); in.PeekKind() != ']'; in.mark() {
+	in.mark()
+	for in.PeekKind() != ']' {
 		if err := d.value(in, w); err != nil {
 			return err
 		}
+		in.mark()
 	}
 	return in.delimiter()
 }
@@ -278,12 +292,12 @@ func (d *decoder) object(in *input, w wrapping) error {
 	return d.unwrap(o, w)
 }
 
-func borrow[T any](spare *[]*T) *T {
-	if len(*spare) == 0 {
+func borrow[T any](pool *[]*T) *T {
+	if len(*pool) == 0 {
 		return new(T)
 	}
-	last := (*spare)[len(*spare)-1]
-	*spare = (*spare)[:len(*spare)-1]
+	last := (*pool)[len(*pool)-1]
+	*pool = (*pool)[:len(*pool)-1]
 	return last
 }
 
@@ -343,7 +357,7 @@ func (d *decoder) inner(r io.Reader, w wrapping) error {
 	if w.layers > MaxWrappers {
 		return fmt.Errorf("%w: more than %d wrappers around a record", ErrLimit, MaxWrappers)
 	}
-	w.skimmed = 0
+	w.skipped = 0
 	_, err := d.stream(r, w)
 	return err
 }

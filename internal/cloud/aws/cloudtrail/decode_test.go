@@ -142,12 +142,12 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestEndlessInputIsRefusedEarly(t *testing.T) {
 	for name, c := range map[string]struct{ start, repeated, says string }{
-		"a string":         {logStart + recordStart + `"`, "a", "more than 4 MiB"},
+		"a string":         {`{"Records":[{"eventVersion":"`, "a", "more than 4 MiB"},
 		"members":          {`{`, `"a":"` + strings.Repeat("a", 1000) + `",`, "more than 4 MiB"},
-		"white space":      {logStart, " ", "more than 4 MiB"},
+		"white space":      {`{"Records":[`, " ", "more than 4 MiB"},
 		"arrays":           {"", "[", "nesting"},
-		"arrays in a read": {logStart + recordStart + `"1","readOnly":true,"a":`, "[", "nesting"},
-		"lists":            {"", logStart, "nesting"},
+		"arrays in a read": {`{"Records":[{"eventVersion":"1","readOnly":true,"a":`, "[", "nesting"},
+		"lists":            {"", `{"Records":[`, "nesting"},
 		"foreign objects":  {"[", "{},", "no known container"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 // Files sends the writes in files, folders and "-" to a sink, each once.
 //
 // Files do not show whether any are missing, so no coverage follows from them
-// unless the caller vouches that they are complete: that for each account and
+// unless the caller asserts that they are complete: that for each account and
 // region they hold everything from the first record to the last. Even then none
 // is reported if a file could not be read, and what a PutEventSelectors call in
 // them leaves out is reported as lost. A record that is dated in the future is

@@ -143,7 +143,7 @@ func (h *History) Read(id ID, at time.Time, x Exclusions) {
 }
 
 // add keeps the states in order. Of two calls in one second the one that leaves
-// out more comes last, so that doubt leaves a blind spot.
+// out more comes last, so that an unknown order leaves a blind spot.
 func (t *selectorStates) add(state selectorState) {
 	rank := func(s selectorState) string { return fmt.Sprint(s.All, len(s.Services), s.Services, s.Caller) }
 	i, known := slices.BinarySearchFunc(t.States, state, func(a, b selectorState) int {

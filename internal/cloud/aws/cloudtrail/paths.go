@@ -140,7 +140,7 @@ func start(ctx context.Context, paths []string, stdin io.Reader, opts Options) <
 			case <-ctx.Done():
 				return
 			}
-			if send(ctx, begun, f) != nil {
+			if err := send(ctx, begun, f); err != nil {
 				return
 			}
 			go func() {
@@ -187,7 +187,8 @@ func walk(paths []string) iter.Seq[*file] {
 			if path == "-" && slices.Index(paths, "-") < i {
 				continue // It can be read only once.
 			}
-			if !visit(path, nil, yield) {
+			more := visit(path, nil, yield)
+			if !more {
 				return
 			}
 		}
@@ -223,7 +224,8 @@ func visit(path string, parents []fs.FileInfo, yield func(*file) bool) bool {
 		if child == "-" {
 			child = "./-"
 		}
-		if !visit(child, append(parents, info), yield) {
+		more := visit(child, append(parents, info), yield)
+		if !more {
 			return false
 		}
 	}
@@ -263,7 +265,8 @@ func (f *file) read(ctx context.Context, stdin io.Reader, opts Options, buffer *
 		return send(ctx, f.batches, full)
 	}
 	d := decoder{Options: opts, buffer: buffer, each: func(r Record) error {
-		if !f.admit(r, opts) {
+		admitted := f.admit(r, opts)
+		if !admitted {
 			return nil
 		}
 		if batch == nil {

@@ -155,7 +155,8 @@ func tree(dec *jsontext.Decoder) any {
 	switch dec.PeekKind() {
 	case '{':
 		members := map[string]any{}
-		for _, _ = dec.ReadToken(); dec.PeekKind() == '"'; {
+		_, _ = dec.ReadToken()
+		for dec.PeekKind() == '"' {
 			raw, _ := dec.ReadValue()
 			name := unquote(raw)
 			members[name] = tree(dec)
@@ -164,7 +165,8 @@ func tree(dec *jsontext.Decoder) any {
 		return members
 	case '[':
 		elements := []any{}
-		for _, _ = dec.ReadToken(); dec.PeekKind() != ']'; {
+		_, _ = dec.ReadToken()
+		for dec.PeekKind() != ']' {
 			elements = append(elements, tree(dec))
 		}
 		_, _ = dec.ReadToken()

@@ -12,7 +12,8 @@ import (
 func TestEvidence(t *testing.T) {
 	got := only(t, event("a", `"eventSource":"rds.amazonaws.com"`, `"eventName":"ModifyDBInstance"`,
 		`"recipientAccountId":"777788889999"`,
-		`"requestParameters": {"dBInstanceIdentifier": "db", "masterUserPassword": "hunter2", "size": 12345678901234567890}`,
+		`"requestParameters": {"dBInstanceIdentifier": "db", "masterUserPassword": "hunter2", `+
+			`"size": 12345678901234567890}`,
 		`"responseElements": {"pendingModifiedValues": {"port": 5433}}`,
 		`"resources": [{"ARN": "arn:aws:rds:::db:db"}, {"ARNPrefix": "arn:aws:s3:::"}]`)).Evidence(drift.ChannelS3)
 	want := drift.Evidence{
@@ -140,7 +141,8 @@ func TestActorNameAndRole(t *testing.T) {
 		"no ARN":             {`"type":"AssumedRole","principalId":"ROLE:deploy"`, "deploy", ""},
 		"root with an alias": {`"type":"Root","userName":"example-prod"`, "root", ""},
 		"a federated user": {
-			`"type":"FederatedUser","arn":"arn:aws:sts::111122223333:federated-user/dba","sessionContext":{"sessionIssuer":{"arn":"arn:aws:iam::111122223333:user/broker"}}`, "dba", "",
+			`"type":"FederatedUser","arn":"arn:aws:sts::111122223333:federated-user/dba",` +
+				`"sessionContext":{"sessionIssuer":{"arn":"arn:aws:iam::111122223333:user/broker"}}`, "dba", "",
 		},
 		"Identity Center": {`"type":"IdentityCenterUser","accountId":"1","onBehalfOf":{"userId":"u-1"}`, "u-1", ""},
 		"a service":       {`"type":"AWSService","invokedBy":"backup.amazonaws.com"`, "backup.amazonaws.com", ""},
@@ -156,7 +158,8 @@ func TestActorNameAndRole(t *testing.T) {
 }
 
 func TestActorChannel(t *testing.T) {
-	const terraform, console = "APN/1.0 HashiCorp/1.0 Terraform/1.9.0 terraform-provider-aws/6.0.0", `"sessionCredentialFromConsole":"true"`
+	const terraform, console = "APN/1.0 HashiCorp/1.0 Terraform/1.9.0 " +
+		"terraform-provider-aws/6.0.0", `"sessionCredentialFromConsole":"true"`
 	for name, c := range map[string]struct {
 		agent, members string
 		want           drift.Tool
@@ -187,7 +190,8 @@ func TestActorChannel(t *testing.T) {
 }
 
 func TestParseLogName(t *testing.T) {
-	got, ok := ParseLogName("p/AWSLogs/o-1/111122223333/CloudTrail/us-gov-west-1/2026/03/01/111122223333_CloudTrail_us-gov-west-1_20260301T1005Z_a1.json.gz")
+	got, ok := ParseLogName("p/AWSLogs/o-1/111122223333/CloudTrail/us-gov-west-1/2026/03/01/" +
+		"111122223333_CloudTrail_us-gov-west-1_20260301T1005Z_a1.json.gz")
 	if want := (LogName{"111122223333", "us-gov-west-1", time.Date(2026, 3, 1, 10, 5, 0, 0, time.UTC)}); !ok ||
 		got != want {
 		t.Errorf("got %v, %t", got, ok)

@@ -14,9 +14,12 @@ import (
 
 // event returns the record of a write. More members go last, so they override.
 func event(id string, more ...string) string {
-	return `{"eventVersion":"1.11","userIdentity":{"type":"IAMUser","arn":"arn:aws:iam::111122223333:user/oncall","accountId":"111122223333","userName":"oncall"},` +
-		`"eventTime":"2026-03-01T10:00:00Z","eventSource":"s3.amazonaws.com","eventName":"PutBucketPolicy","awsRegion":"eu-west-1",` +
-		`"sourceIPAddress":"192.0.2.1","userAgent":"aws-cli/2.30.0","requestParameters":{"bucketName":"logs"},"responseElements":null,"requestID":"1",` +
+	return `{"eventVersion":"1.11","userIdentity":{"type":"IAMUser","arn":"arn:aws:iam::111122223333:user/oncall",` +
+		`"accountId":"111122223333","userName":"oncall"},` +
+		`"eventTime":"2026-03-01T10:00:00Z","eventSource":"s3.amazonaws.com","eventName":"PutBucketPolicy",` +
+		`"awsRegion":"eu-west-1",` +
+		`"sourceIPAddress":"192.0.2.1","userAgent":"aws-cli/2.30.0","requestParameters":{"bucketName":"logs"},` +
+		`"responseElements":null,"requestID":"1",` +
 		strings.Join(append([]string{`"eventID":"` + id + `"`}, more...), ",") + "}"
 }
 

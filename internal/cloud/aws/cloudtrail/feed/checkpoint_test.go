@@ -16,7 +16,7 @@ func TestTallyNeverHidesAFile(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
 		var listed []logFile
-		var done tally
+		var done hourDigest
 		read := map[logFile]bool{}
 		for round := range 10 {
 			// Files come in any order of name and time, and some expire or are overwritten.
@@ -31,7 +31,7 @@ func TestTallyNeverHidesAFile(t *testing.T) {
 			for _, f := range done.unread(listed) {
 				read[f] = true
 			}
-			done = tally{Files: len(listed), Sum: sumOf(listed)}
+			done = hourDigest{Files: len(listed), Sum: sumOf(listed)}
 			if i := slices.IndexFunc(listed, func(f logFile) bool { return !read[f] }); i >= 0 {
 				t.Fatalf("%+v was never read", listed[i])
 			}

@@ -15,7 +15,7 @@ import (
 const rereadPeriod = 24 * time.Hour
 
 // A measuringClient keeps a clock to AWS's. By one that runs ahead, a source
-// would claim to have read a time that has not come, and never read it.
+// would report as read a time that has not come, and never read it.
 type measuringClient struct {
 	next  aws.HTTPClient
 	clock *serverclock.Clock
@@ -32,12 +32,12 @@ func (c measuringClient) Do(r *http.Request) (*http.Response, error) {
 	return c.clock.Measure(r, c.next.Do)
 }
 
-// rewind takes back what a checkpoint claims of the future, as one does that was
+// rewind takes back what a checkpoint says of the future, as one does that was
 // saved by a clock that ran ahead. The source would read nothing until then.
 func (p *progress) rewind(now time.Time) {
 	if !p.Read.Until.After(now.Add(time.Minute)) {
 		return
 	}
 	again := hourOf(now.Add(-rereadPeriod))
-	p.Read, p.claimed = drift.Span{From: drift.Earlier(p.Read.From, again), Until: again}, nil
+	p.Read, p.reported = drift.Span{From: drift.Earlier(p.Read.From, again), Until: again}, nil
 }

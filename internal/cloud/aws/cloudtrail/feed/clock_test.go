@@ -39,12 +39,12 @@ func (w *world) startRedated(ahead time.Duration) (feeds *feed.Feeds, stop func(
 	return feeds, stop
 }
 
-func TestAFastClockClaimsOnlyWhatHasSettledByAWSs(t *testing.T) {
+func TestAFastClockReportsOnlyWhatHasSettledByAWSs(t *testing.T) {
 	w := newWorld(t)
 	w.startRedated(-10 * time.Minute)
-	w.await("a claim", func() bool { return len(w.read(awstest.Account)) > 0 })
+	w.await("a report of coverage", func() bool { return len(w.read(awstest.Account)) > 0 })
 	if until := w.read(awstest.Account)[0].Until; time.Since(until) < overlap+10*time.Minute-2*time.Second {
-		t.Errorf("claimed up to %s, which by AWS's clock is within the overlap", until)
+		t.Errorf("reported up to %s, which by AWS's clock is within the overlap", until)
 	}
 }
 

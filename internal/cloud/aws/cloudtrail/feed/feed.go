@@ -47,7 +47,7 @@ type Options struct {
 type Pace struct {
 	Interval time.Duration
 	// Overlap is how late CloudTrail is expected to be at most. So much of the
-	// recent past is read again by each poll, and not yet claimed as read.
+	// recent past is read again by each poll, and not yet reported as read.
 	Overlap time.Duration
 }
 

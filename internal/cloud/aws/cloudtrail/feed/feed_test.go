@@ -140,7 +140,7 @@ func (w *world) ids(keep func(drift.Evidence) bool) []string {
 
 func all(drift.Evidence) bool { return true }
 
-// read returns what has been claimed as read in an account's default region.
+// read returns what has been reported as read in an account's default region.
 func (w *world) read(account string) drift.Spans {
 	var spans drift.Spans
 	for _, e := range w.published(func(e drift.Evidence) bool { return e.Coverage != nil }) {

@@ -24,9 +24,9 @@ const (
 	parallelFiles = parallelRequests / 2
 )
 
-// A tally stands for the files of one hour that have been read, in a fixed size
+// An hourDigest stands for the files of one hour that have been read, in a fixed size
 // however many they are.
-type tally struct {
+type hourDigest struct {
 	Files int    `json:"files"`
 	Sum   uint64 `json:"sum,string"`
 	// Withheld means that S3 refused one of them, as it may not always do.
@@ -41,10 +41,10 @@ func sumOf(files []logFile) (sum uint64) {
 	return sum
 }
 
-// unread returns those of an hour's files that are not in the tally. They are
+// unread returns those of an hour's files that are not in the hourDigest. They are
 // the ones written last. If that does not add up, it returns all: a file read
 // twice does no harm, and one that is missed does.
-func (t tally) unread(files []logFile) []logFile {
+func (t hourDigest) unread(files []logFile) []logFile {
 	slices.SortFunc(files, func(a, b logFile) int {
 		return cmp.Or(a.written.Compare(b.written), cmp.Compare(a.key, b.key))
 	})
@@ -73,8 +73,8 @@ type folderReader struct {
 type folderState struct {
 	progress
 	// Newest is the latest delivery, and Hours are keyed by their Unix time.
-	Newest time.Time       `json:"newest,omitzero"`
-	Hours  map[int64]tally `json:"hours"`
+	Newest time.Time            `json:"newest,omitzero"`
+	Hours  map[int64]hourDigest `json:"hours"`
 }
 
 func (r *folderReader) pace() Pace { return r.feeds.opts.TrailPace }
@@ -86,7 +86,7 @@ func (r *folderReader) origin() time.Time {
 func (r *folderReader) resume(ctx context.Context) error {
 	now := r.feeds.clock.Now()
 	r.state.Read = drift.Span{From: hourOf(now.Add(-r.pace().Overlap)), Until: now}
-	r.state.Hours, r.omitted = map[int64]tally{}, map[string]drift.Spans{}
+	r.state.Hours, r.omitted = map[int64]hourDigest{}, map[string]drift.Spans{}
 	return r.load(ctx, &r.state)
 }
 
@@ -96,7 +96,7 @@ func (r *folderReader) follow(ctx context.Context, now time.Time) (more bool, er
 	r.state.rewind(now)
 	read := &r.state.Read
 	fail := func(err error) (bool, error) {
-		r.state.claimed = nil // to be said again, as the sign of recovery
+		r.state.reported = nil // to be said again, as the sign of recovery
 		return false, unread{err, drift.Span{From: drift.Earlier(read.Until, now).Add(-r.pace().Overlap), Until: now}}
 	}
 	from := read.Until.Add(-r.pace().Overlap - time.Minute)
@@ -140,9 +140,9 @@ func (r *folderReader) backfill(ctx context.Context) (more bool, err error) {
 	return from.After(goal), r.commit(ctx)
 }
 
-// commit claims what has settled, and saves the checkpoint. An empty folder
+// commit reports what has settled, and saves the checkpoint. An empty folder
 // looks the same whether nothing happened or nothing was logged, so only the
-// time between the oldest file and the newest is claimed.
+// time between the oldest file and the newest is reported.
 func (r *folderReader) commit(ctx context.Context) error {
 	state := &r.state
 	settled := drift.Span{
@@ -153,7 +153,7 @@ func (r *folderReader) commit(ctx context.Context) error {
 		if err := r.reportSelectors(ctx, settled.From); err != nil {
 			return err
 		}
-		if err := r.claim(ctx, &state.progress, settled); err != nil {
+		if err := r.reportRead(ctx, &state.progress, settled); err != nil {
 			return err
 		}
 		if err := r.reportIdle(ctx, settled); err != nil {
@@ -161,7 +161,7 @@ func (r *folderReader) commit(ctx context.Context) error {
 		}
 	}
 	kept := hourOf(state.Read.Until.Add(-max(folderSweep, r.pace().Overlap+time.Minute))).Unix()
-	maps.DeleteFunc(state.Hours, func(hour int64, _ tally) bool { return hour < kept })
+	maps.DeleteFunc(state.Hours, func(hour int64, _ hourDigest) bool { return hour < kept })
 	if err := r.selectors.save(ctx); err != nil {
 		return err
 	}
@@ -169,12 +169,12 @@ func (r *folderReader) commit(ctx context.Context) error {
 }
 
 // reportSelectors says what the trail's selectors left out, before the period is
-// claimed. It goes on past the newest file, since such a trail may deliver none.
+// reported. It goes on past the newest file, since such a trail may deliver none.
 func (r *folderReader) reportSelectors(ctx context.Context, from time.Time) error {
 	listed := drift.Span{From: from, Until: r.state.Read.Until.Add(-r.pace().Overlap)}
 	found, p := r.selectors.of(ctx, r.folder, listed), &r.state.progress
 	if found.caveat() != p.caveat {
-		p.claimed, p.caveat, p.unconfirmed = nil, found.caveat(), found.unconfirmed
+		p.reported, p.caveat, p.unconfirmed = nil, found.caveat(), found.unconfirmed
 	}
 	for _, loss := range found.losses {
 		if len(r.omitted[loss.Problem].Gaps(loss.Span)) == 0 {
@@ -189,7 +189,7 @@ func (r *folderReader) reportSelectors(ctx context.Context, from time.Time) erro
 }
 
 // reportIdle tells a quiet folder from a stopped collector. The report begins
-// where the claims do, so that those of every quiet night are stored as one.
+// where the reports do, so that those of every quiet night are stored as one.
 func (r *folderReader) reportIdle(ctx context.Context, settled drift.Span) error {
 	listed := drift.Span{From: settled.From, Until: r.state.Read.Until.Add(-r.pace().Overlap)}
 	if !listed.Until.After(drift.Later(settled.From, settled.Until)) {
@@ -214,13 +214,13 @@ func (r *folderReader) scan(ctx context.Context, from, before time.Time, retry b
 	for _, hour := range slices.Backward(slices.Sorted(maps.Keys(hours))) {
 		files, old := hours[hour], r.state.Hours[hour]
 		if retry && old.Withheld {
-			old = tally{}
+			old = hourDigest{}
 		}
 		withheld, err := r.read(ctx, old.unread(files))
 		if err != nil {
 			return err
 		}
-		r.state.Hours[hour] = tally{Files: len(files), Sum: sumOf(files), Withheld: withheld || old.Withheld}
+		r.state.Hours[hour] = hourDigest{Files: len(files), Sum: sumOf(files), Withheld: withheld || old.Withheld}
 		for _, file := range files {
 			r.state.Newest = drift.Later(r.state.Newest, drift.Earlier(file.Delivered, file.written))
 			if r.oldest.IsZero() || file.Delivered.Before(r.oldest) {

@@ -92,10 +92,10 @@ func (l *lookup) backfill(ctx context.Context) (more bool, err error) {
 	return read.From.After(goal), l.commit(ctx)
 }
 
-// commit claims what has been read, and saves the checkpoint.
+// commit reports what has been read, and saves the checkpoint.
 func (l *lookup) commit(ctx context.Context) error {
 	state := &l.state
-	if err := l.claim(ctx, &state.progress, state.Read); err != nil {
+	if err := l.reportRead(ctx, &state.progress, state.Read); err != nil {
 		return err
 	}
 	// The overlap is kept in memory however full it is, as the next poll rereads it.

@@ -70,7 +70,7 @@ func TestLookupPublishesEachWriteOnce(t *testing.T) {
 	}
 }
 
-func TestLookupFindsLateEventsAndClaimsOnlyWhatHasSettled(t *testing.T) {
+func TestLookupFindsLateEventsAndReportsOnlyWhatHasSettled(t *testing.T) {
 	w := newWorld(t)
 	feeds, _ := w.start(feed.Options{Lookup: lookups(), Since: ago(3 * time.Hour)})
 	w.await("the backfill", func() bool { return w.isRead(ago(2 * time.Hour)) })
@@ -81,7 +81,7 @@ func TestLookupFindsLateEventsAndClaimsOnlyWhatHasSettled(t *testing.T) {
 	w.settle(feeds)
 	w.wantOnce("within the overlap", "for the sweep")
 	if until := w.read(awstest.Account)[0].Until; time.Since(until) < overlap {
-		t.Errorf("claimed up to %s, which is within the overlap", until)
+		t.Errorf("reported up to %s, which is within the overlap", until)
 	}
 }
 
@@ -120,7 +120,7 @@ func TestLookupBackfillResumesAndReachesFurtherWhenAsked(t *testing.T) {
 	w.wantOnce(append(ids, "older")...)
 }
 
-func TestLookupClaimsNothingPastWhatAWSKeeps(t *testing.T) {
+func TestLookupReportsNothingPastWhatAWSKeeps(t *testing.T) {
 	w := newWorld(t)
 	const day = 24 * time.Hour
 	// The checkpoint of a collector that has been away for a hundred days.
@@ -134,7 +134,7 @@ func TestLookupClaimsNothingPastWhatAWSKeeps(t *testing.T) {
 	w.await("catching up", func() bool { return w.isRead(ago(88 * day)) })
 	w.wantOnce("kept")
 	if from := w.read(awstest.Account)[0].From; time.Since(from) > 90*day {
-		t.Errorf("claimed from %s, which AWS no longer keeps", from)
+		t.Errorf("reported from %s, which AWS no longer keeps", from)
 	}
 }
 
@@ -159,7 +159,7 @@ func TestLookupMovesOnOnlyAfterTheSink(t *testing.T) {
 	w.awaitRefusals(2)
 	stop()
 	if w.isRead(happened) {
-		t.Error("claimed the time of a write that was not acknowledged")
+		t.Error("reported the time of a write that was not acknowledged")
 	}
 
 	w.refuse(false)

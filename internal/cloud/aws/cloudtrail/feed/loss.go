@@ -9,7 +9,7 @@ import (
 
 // A checkpoint is what a source saves.
 type checkpoint interface {
-	begun() *beginning
+	common() *header
 	// correct corrects it after a loss, so that it stands only for what the store holds.
 	correct(s *source, loss *bus.Loss)
 }
@@ -17,7 +17,7 @@ type checkpoint interface {
 // correct keeps the latest unbroken period that the store holds. What comes after it
 // is then read again by following, and what comes before it by backfilling.
 func (p *progress) correct(s *source, loss *bus.Loss) {
-	p.claimed = nil
+	p.reported = nil
 	var held drift.Spans
 	for _, read := range loss.Read {
 		if read.Channel == s.channel && read.Scope == s.scope {
@@ -40,7 +40,7 @@ func (p *progress) correct(s *source, loss *bus.Loss) {
 }
 
 // correct does nothing for a checkpoint that stands for no evidence.
-func (*beginning) correct(*source, *bus.Loss) {}
+func (*header) correct(*source, *bus.Loss) {}
 
 func (l *lookupState) correct(s *source, loss *bus.Loss) {
 	l.progress.correct(s, loss)
@@ -49,5 +49,5 @@ func (l *lookupState) correct(s *source, loss *bus.Loss) {
 
 func (f *folderState) correct(s *source, loss *bus.Loss) {
 	f.progress.correct(s, loss)
-	f.Read.From, f.Hours = hourOf(f.Read.From), map[int64]tally{}
+	f.Read.From, f.Hours = hourOf(f.Read.From), map[int64]hourDigest{}
 }

@@ -64,7 +64,7 @@ func TestAfterALossWhatTheStoreLacksIsReadAgain(t *testing.T) {
 				for _, e := range published[:at] {
 					c := e.Coverage
 					if c != nil && c.Scope == scope && c.Problem == "" && c.Duration() > 0 && c.Overlaps(made) {
-						t.Errorf("%v was claimed before the call %q was sent again", c.Span, id)
+						t.Errorf("%v was reported before the call %q was sent again", c.Span, id)
 					}
 				}
 			}

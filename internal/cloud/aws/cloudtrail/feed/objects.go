@@ -90,13 +90,15 @@ func (o *objects) list(
 	pages := s3.NewListObjectsV2Paginator(o.client, &query)
 	for pages.HasMorePages() {
 		var page *s3.ListObjectsV2Output
-		if err := o.call(ctx, *query.Bucket, func(inRegion func(*s3.Options)) (err error) {
+		err := o.call(ctx, *query.Bucket, func(inRegion func(*s3.Options)) (err error) {
 			page, err = pages.NextPage(ctx, inRegion)
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return explain(err, "s3:ListBucket")
 		}
-		if !each(page) {
+		more := each(page)
+		if !more {
 			break
 		}
 	}

@@ -85,7 +85,7 @@ func TestSelectorsThatCannotBeReadAreJudgedByTheLogs(t *testing.T) {
 	}
 	for _, e := range w.published(func(e drift.Evidence) bool { return e.Coverage != nil }) {
 		if !strings.Contains(e.Coverage.Caveat, "allow cloudtrail:DescribeTrails") && !e.Coverage.Idle {
-			t.Errorf("got %+v, want a claim that says why", e.Coverage)
+			t.Errorf("got %+v, want a report of coverage that says why", e.Coverage)
 		}
 	}
 	p := feeds.Probe(t.Context())[0]
@@ -113,7 +113,7 @@ func TestSelectorsChangedInTheLogOutlastARestart(t *testing.T) {
 
 	w.evidence = nil
 	w.start(feed.Options{Trails: []string{trailURL}})
-	w.await("the claim", func() bool { return w.isRead(ago(time.Hour)) })
+	w.await("the report of coverage", func() bool { return w.isRead(ago(time.Hour)) })
 	check()
 }
 

@@ -14,7 +14,7 @@ import (
 type Probe struct {
 	Channel drift.Channel
 	Name    string
-	// Scopes are the accounts and regions that the channel can vouch for.
+	// Scopes are the accounts and regions that the channel can report coverage of.
 	Scopes []drift.Scope
 	// Actors made the calls in a small sample of recent records, reads included.
 	Actors []drift.Actor
@@ -41,7 +41,7 @@ func (f *Feeds) probe(ctx context.Context, sample bool) []Probe {
 }
 
 // Check reports a mistake in the set-up: a kind of channel of which nothing
-// works, for a reason that waiting will not mend. One bad account or region
+// works, for a reason that waiting will not fix. One bad account or region
 // among good ones is left to Run, which reports it and keeps trying.
 func (f *Feeds) Check(ctx context.Context) error {
 	probes := f.probe(ctx, false)

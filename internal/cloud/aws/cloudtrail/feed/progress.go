@@ -13,20 +13,20 @@ const (
 	maxLostSpans      = 64
 )
 
-// A beginning is the part that every checkpoint has.
-type beginning struct {
+// A header is the part that every checkpoint has.
+type header struct {
 	Version int `json:"version"`
 	// Started is the source's first start. What happened before it is history.
 	Started time.Time `json:"started"`
 }
 
-func (b *beginning) begun() *beginning { return b }
+func (b *header) common() *header { return b }
 
 // load reads the source's checkpoint into state. At the first start it saves
 // the state as it is, so that a crash cannot move the beginning.
 func (s *source) load(ctx context.Context, state checkpoint) error {
-	b := state.begun()
-	*b = beginning{Version: checkpointVersion, Started: s.feeds.opened}
+	b := state.common()
+	*b = header{Version: checkpointVersion, Started: s.feeds.opened}
 	found, err := s.feeds.checkpoints.Load(ctx, s.key(), state)
 	switch loss := s.feeds.checkpoints.Loss(); {
 	case err != nil:
@@ -50,35 +50,35 @@ func (s *source) key() string { return string(s.channel) + "/" + s.name }
 
 // progress is how much of an account and region's history has been published.
 type progress struct {
-	beginning
+	header
 	// Read grows at both ends, and Lost are the holes in it.
 	Read drift.Span  `json:"read"`
 	Lost drift.Spans `json:"lost,omitempty"`
 
-	claimed drift.Spans
-	// caveat and unconfirmed go with each claim, as in drift.Coverage.
+	reported drift.Spans
+	// caveat and unconfirmed go with each report, as in drift.Coverage.
 	caveat, unconfirmed string
 }
 
 func (p *progress) lose(span drift.Span) {
 	p.Lost = p.Lost.With(span)
 	if len(p.Lost) > maxLostSpans {
-		// Joining two holes bounds the checkpoint, and errs towards claiming less.
+		// Joining two holes bounds the checkpoint, and errs towards reporting less.
 		p.Lost = p.Lost.With(p.Lost[0].Hull(p.Lost[1]))
 	}
 }
 
-// claim reports a period as read, but for its holes and for what has been said.
-func (s *source) claim(ctx context.Context, p *progress, read drift.Span) error {
+// reportRead reports a period as read, but for its holes and for what has been said.
+func (s *source) reportRead(ctx context.Context, p *progress, read drift.Span) error {
 	for _, span := range p.Lost.Gaps(read) {
-		if len(p.claimed.Gaps(span)) == 0 {
+		if len(p.reported.Gaps(span)) == 0 {
 			continue
 		}
-		claim := drift.Coverage{Scope: s.scope, Span: span, Caveat: p.caveat, Unconfirmed: p.unconfirmed}
-		if err := s.report(ctx, claim); err != nil {
+		report := drift.Coverage{Scope: s.scope, Span: span, Caveat: p.caveat, Unconfirmed: p.unconfirmed}
+		if err := s.report(ctx, report); err != nil {
 			return err
 		}
-		p.claimed = p.claimed.With(span)
+		p.reported = p.reported.With(span)
 	}
 	return nil
 }

@@ -47,9 +47,12 @@ func (f *Feeds) newTrail(cfg aws.Config, objects *objects, address string) (*buc
 }
 
 func (t *bucketTrail) run(ctx context.Context) {
-	var state beginning
-	loaded := t.persist(ctx, func(ctx context.Context) error { return t.load(ctx, &state) })
-	if loaded && t.persist(ctx, t.selectors.load) {
+	var state header
+	err := t.retry(ctx, func(ctx context.Context) error { return t.load(ctx, &state) })
+	if err == nil {
+		err = t.retry(ctx, t.selectors.load)
+	}
+	if err == nil {
 		t.watch(ctx, t.source, t.root, state.Started)
 	}
 }
@@ -130,7 +133,8 @@ func (t *bucketTrail) probe(ctx context.Context, sample bool) Probe {
 	}
 	for _, f := range found[:min(len(found), probedFolders)] {
 		for _, file := range f.newest(ctx, now) {
-			if err := f.objects.decode(ctx, file.object, cloudtrail.Options{}, note); err == nil {
+			err := f.objects.decode(ctx, file.object, cloudtrail.Options{}, note)
+			if err == nil {
 				read++
 			} else if withheld(err) {
 				refusal = err

@@ -144,7 +144,7 @@ func TestTrailCatchesUpAfterDaysAway(t *testing.T) {
 	}
 }
 
-func TestTrailClaimsOnlyTheTimeBetweenItsFiles(t *testing.T) {
+func TestTrailReportsOnlyTheTimeBetweenItsFiles(t *testing.T) {
 	w := newWorld(t)
 	first, last := ago(9*time.Hour).Truncate(time.Minute), ago(4*time.Hour).Truncate(time.Minute)
 	w.Deliver(awstest.Log{Delivered: first, Suffix: "a"})
@@ -235,7 +235,8 @@ func TestTrailRetriesWhatIsNotTheFilesFault(t *testing.T) {
 			})
 			feeds, _ := w.start(trailSince(ago(4 * time.Hour)))
 			if p := w.awaitProblem(trailURL); p.Lost || w.isRead(ago(62*time.Minute)) {
-				t.Errorf("problem = %+v, coverage = %v; want neither a loss nor a claim", p, w.read(awstest.Account))
+				t.Errorf("problem = %+v, coverage = %v; want neither a loss nor a report of "+
+					"coverage", p, w.read(awstest.Account))
 			}
 			w.Intercept(nil)
 			w.await("coverage", func() bool { return w.isRead(ago(90 * time.Minute)) })

@@ -44,7 +44,7 @@ type selectors struct {
 }
 
 type selectorCheckpoint struct {
-	beginning
+	header
 	History drift.JSON `json:"history,omitzero"`
 }
 
@@ -95,7 +95,7 @@ func (s *selectors) save(ctx context.Context) error {
 	if err != nil || history == s.state.History {
 		return err
 	}
-	next := selectorCheckpoint{s.state.beginning, history}
+	next := selectorCheckpoint{s.state.header, history}
 	if err := s.source.save(ctx, next); err != nil {
 		return err
 	}

@@ -117,16 +117,16 @@ type step func(ctx context.Context) (rest time.Duration, err error)
 func (s *source) repeat(ctx context.Context, firstRetry time.Duration, next step) {
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval = min(firstRetry, time.Second)
-	for sound := s.feeds.clock.Now(); ; {
+	for lastSuccess := s.feeds.clock.Now(); ; {
 		rest, err := next(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return
 		case err != nil:
-			s.failed(ctx, err, drift.Span{From: sound, Until: s.feeds.clock.Now()})
+			s.failed(ctx, err, drift.Span{From: lastSuccess, Until: s.feeds.clock.Now()})
 			rest = delays.NextBackOff()
 		default:
-			sound = s.feeds.clock.Now()
+			lastSuccess = s.feeds.clock.Now()
 			s.succeeded(time.Now())
 			delays.Reset()
 		}
@@ -138,15 +138,15 @@ func (s *source) repeat(ctx context.Context, firstRetry time.Duration, next step
 	}
 }
 
-// persist retries an attempt until it succeeds, or returns false as ctx ends.
-func (s *source) persist(ctx context.Context, attempt func(context.Context) error) bool {
+// retry repeats an attempt until it succeeds. It fails only once ctx has ended.
+func (s *source) retry(ctx context.Context, attempt func(context.Context) error) error {
 	since := s.feeds.clock.Now()
 	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, attempt(ctx) },
 		backoff.WithMaxElapsedTime(0),
 		backoff.WithNotify(func(err error, _ time.Duration) {
 			s.failed(ctx, err, drift.Span{From: since, Until: s.feeds.clock.Now()})
 		}))
-	return err == nil
+	return err
 }
 
 func (s *source) failed(ctx context.Context, err error, span drift.Span) {
@@ -160,7 +160,7 @@ func (s *source) failed(ctx context.Context, err error, span drift.Span) {
 		status.Errors++
 		status.Problem = err.Error()
 	})
-	// Should the report fail too, the period is still not claimed as read.
+	// Should the report fail too, the period is still not reported as read.
 	_ = s.report(ctx, drift.Coverage{Scope: s.scope, Span: span, Problem: s.name + ": " + err.Error()})
 }
 
@@ -184,18 +184,20 @@ type history interface {
 // tail follows a history, and backfills it between polls, so that a long
 // backfill does not hold up what is happening now.
 func (s *source) tail(ctx context.Context, interval time.Duration, h history) {
-	if !s.persist(ctx, h.resume) {
+	if err := s.retry(ctx, h.resume); err != nil {
 		return
 	}
 	var due time.Time
 	s.repeat(ctx, interval, func(ctx context.Context) (time.Duration, error) {
 		if now := time.Now(); !now.Before(due) {
-			if more, err := h.follow(ctx, s.feeds.clock.Now()); more || err != nil {
+			more, err := h.follow(ctx, s.feeds.clock.Now())
+			if more || err != nil {
 				return 0, err
 			}
 			due = now.Add(interval)
 		}
-		if more, err := h.backfill(ctx); more || err != nil {
+		more, err := h.backfill(ctx)
+		if more || err != nil {
 			return 0, err
 		}
 		return time.Until(due), nil

@@ -28,13 +28,13 @@ const (
 
 // A queue reads CloudTrail events, and notices of log files, from SQS.
 //
-// It claims no coverage. A queue does not say which accounts, regions and calls
+// It reports no coverage. A queue does not say which accounts, regions and calls
 // its rules forward, nor what they dropped, so its silence proves nothing.
 type queue struct {
 	*source
 	client  *sqs.Client
 	objects *objects
-	state   beginning
+	state   header
 }
 
 func (f *Feeds) newQueue(cfg aws.Config, objects *objects, address string) (*queue, error) {
@@ -64,7 +64,8 @@ func firstMatch(parts []string, matches func(string) bool) string {
 }
 
 func (q *queue) run(ctx context.Context) {
-	if q.persist(ctx, func(ctx context.Context) error { return q.load(ctx, &q.state) }) {
+	err := q.retry(ctx, func(ctx context.Context) error { return q.load(ctx, &q.state) })
+	if err == nil {
 		q.repeat(ctx, time.Second, func(ctx context.Context) (time.Duration, error) { return 0, q.receive(ctx) })
 	}
 }
@@ -119,7 +120,8 @@ func (q *queue) handle(ctx context.Context, m types.Message) error {
 		return q.fetch(ctx, announced)
 	}
 	writes, malformed := writesOf(body, q.channel)
-	if err := q.publish(ctx, writes, q.state.Started); err != nil || malformed == nil {
+	err := q.publish(ctx, writes, q.state.Started)
+	if err != nil || malformed == nil {
 		return err
 	}
 	q.log.Warn("message cannot be read, and is left for the dead-letter policy",

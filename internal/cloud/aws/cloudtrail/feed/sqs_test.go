@@ -27,7 +27,8 @@ func throughSNS(message string) string {
 }
 
 func s3Notice(event, key string) string {
-	return fmt.Sprintf(`{"Records":[{"eventSource":"aws:s3","eventName":%q,"userIdentity":{"principalId":"AWS:X"},"s3":{"bucket":{"name":%q},"object":{"key":%q}}}]}`,
+	return fmt.Sprintf(`{"Records":[{"eventSource":"aws:s3","eventName":%q,"userIdentity":{"principalId":"AWS:X"},`+
+		`"s3":{"bucket":{"name":%q},"object":{"key":%q}}}]}`,
 		event, awstest.Bucket, strings.ReplaceAll(url.QueryEscape(key), "%2F", "/"))
 }
 
@@ -53,8 +54,10 @@ func TestQueueReadsEveryKindOfMessage(t *testing.T) {
 				s3Notice("ObjectCreated:Put", file("direct")),
 				s3Notice("ObjectRemoved:Delete", file("removed")),
 				s3Notice("ObjectCreated:Put", "AWSLogs/111122223333/CloudTrail-Digest/eu-west-1/digest.json.gz"),
-				fmt.Sprintf(`{"source":"aws.s3","detail-type":"Object Created","detail":{"bucket":{"name":%q},"object":{"key":%q}}}`, awstest.Bucket, file("bridged")),
-				fmt.Sprintf(`{"source":"aws.s3","detail-type":"Object Deleted","detail":{"bucket":{"name":%q},"object":{"key":%q}}}`, awstest.Bucket, file("deleted")),
+				fmt.Sprintf(`{"source":"aws.s3","detail-type":"Object Created","detail":{"bucket":{"name":%q},`+
+					`"object":{"key":%q}}}`, awstest.Bucket, file("bridged")),
+				fmt.Sprintf(`{"source":"aws.s3","detail-type":"Object Deleted","detail":{"bucket":{"name":%q},`+
+					`"object":{"key":%q}}}`, awstest.Bucket, file("deleted")),
 				trailNotice(file("one"), file("two")),
 				`{"Service":"Amazon S3","Event":"s3:TestEvent","Bucket":"audit-logs"}`,
 				"CloudTrail validation message.",
@@ -66,7 +69,7 @@ func TestQueueReadsEveryKindOfMessage(t *testing.T) {
 			w.wantOnce("event", "direct", "bridged", "one", "two")
 			if reports := w.published(func(e drift.Evidence) bool { return e.Coverage != nil }); len(reports) > 0 ||
 				total(feeds).SetAside > 0 {
-				t.Errorf("reports = %v, status = %+v; want no claim and no fault", reports, total(feeds))
+				t.Errorf("reports = %v, status = %+v; want no report of coverage and no fault", reports, total(feeds))
 			}
 		})
 	}
