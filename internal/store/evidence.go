@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ClickHouse/ch-go/proto"
-
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/text/redact"
 )
@@ -25,24 +23,6 @@ type evidenceRow struct {
 	Rank         uint8     `ch:"authority"`
 	Stored       time.Time `ch:"stored"`
 	Body         string    `ch:"body"`
-}
-
-func evidenceColumns(rows []evidenceRow) proto.Input {
-	return proto.Input{
-		{Name: "id", Data: textColumn(rows, func(r *evidenceRow) string { return r.ID })},
-		{Name: "channel", Data: wordColumn(rows, func(r *evidenceRow) string { return r.Channel })},
-		{Name: "import_name", Data: wordColumn(rows, func(r *evidenceRow) string { return r.Import })},
-		{Name: "time", Data: timeColumn(rows, func(r *evidenceRow) time.Time { return r.Time })},
-		{Name: "type", Data: wordColumn(rows, func(r *evidenceRow) string { return r.Type })},
-		{Name: "control_plane", Data: wordColumn(rows, func(r *evidenceRow) string { return r.ControlPlane })},
-		{Name: "resource_id", Data: textColumn(rows, func(r *evidenceRow) string { return r.ResourceID })},
-		{Name: "collector", Data: wordColumn(rows, func(r *evidenceRow) string { return r.Collector })},
-		{Name: "arrived", Data: timeColumn(rows, func(r *evidenceRow) time.Time { return r.Arrived })},
-		{Name: "backfill", Data: gather(new(proto.ColBool), rows, func(r *evidenceRow) bool { return r.Backfill })},
-		{Name: "authority", Data: gather(new(proto.ColUInt8), rows, func(r *evidenceRow) uint8 { return r.Rank })},
-		{Name: "stored", Data: timeColumn(rows, func(r *evidenceRow) time.Time { return r.Stored })},
-		{Name: "body", Data: textColumn(rows, func(r *evidenceRow) string { return r.Body })},
-	}
 }
 
 func evidenceRowOf(e drift.Evidence, body string, at time.Time) evidenceRow {

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 
-	"github.com/ClickHouse/ch-go/proto"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
 
@@ -22,14 +21,6 @@ type guardedConn struct {
 
 func (c guardedConn) Exec(ctx context.Context, query string, args ...any) error {
 	return c.guard(ctx, func() error { return c.Conn.Exec(ctx, query, args...) })
-}
-
-func (c guardedConn) InsertInput(ctx context.Context, query string, columns proto.Input) error {
-	inserter := c.Conn.(driver.InputInserter) //nolint:forcetypeassert // as is all that clickhouse.Open returns
-	if columns[0].Data.Rows() == 0 {
-		return inserter.InsertInput(ctx, query, columns)
-	}
-	return c.guard(ctx, func() error { return inserter.InsertInput(ctx, query, columns) })
 }
 
 func (c guardedConn) PrepareBatch(

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ClickHouse/ch-go/proto"
-
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/parallel"
 )
@@ -28,22 +26,14 @@ type IndexPosition struct {
 	Time time.Time
 }
 
+const indexTable = "subject_evidence"
+
 type indexRow struct {
 	Key  string    `ch:"subject"`
 	Time time.Time `ch:"time"`
 	ID   string    `ch:"id"`
 	Rank uint8     `ch:"authority"`
 	Body string    `ch:"body"`
-}
-
-func filingColumns(rows []indexRow) proto.Input {
-	return proto.Input{
-		{Name: "subject", Data: textColumn(rows, func(r *indexRow) string { return r.Key })},
-		{Name: "time", Data: timeColumn(rows, func(r *indexRow) time.Time { return r.Time })},
-		{Name: "id", Data: textColumn(rows, func(r *indexRow) string { return r.ID })},
-		{Name: "authority", Data: gather(new(proto.ColUInt8), rows, func(r *indexRow) uint8 { return r.Rank })},
-		{Name: "body", Data: textColumn(rows, func(r *indexRow) string { return r.Body })},
-	}
 }
 
 // IndexEvidence files facts under their subjects, in place of any lesser copies.
@@ -68,7 +58,7 @@ func (s *Store) IndexEvidence(ctx context.Context, entries []IndexEntry) error {
 	if err != nil {
 		return err
 	}
-	return insertColumns(ctx, s.bulk, "subject_evidence", filingColumns(slices.Concat(rows...)))
+	return insertRows(ctx, s, indexTable, slices.Concat(rows...))
 }
 
 // decodeAtOnce rows keep all processors busy, and spare holding every body as text too.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
+	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
@@ -28,8 +29,13 @@ func insertRows[Row any](ctx context.Context, s *Store, table string, rows []Row
 	remembered, _ := s.shapes.Load(table)
 	columns, known := remembered.(shape)
 	action := "ClickHouse insert into " + table
-	ctx = clickhouse.Context(ctx, clickhouse.WithColumnNamesAndTypes(columns), clickhouse.WithSettings(timeLimit(ctx)))
-	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+table)
+	conn, settings := s.conn, timeLimit(ctx)
+	if table == tableOf(ledger.Evidence) || table == indexTable {
+		// Replacing within the block would copy it once more, and every reader allows for repeats.
+		conn, settings["optimize_on_insert"] = s.bulk, 0
+	}
+	ctx = clickhouse.Context(ctx, clickhouse.WithColumnNamesAndTypes(columns), clickhouse.WithSettings(settings))
+	batch, err := conn.PrepareBatch(ctx, "INSERT INTO "+table)
 	if err != nil {
 		return failed(action, err)
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ClickHouse/ch-go/proto"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -112,14 +111,6 @@ type StoredLeaf struct {
 	Checkpoint string `ch:"checkpoint"`
 }
 
-func leafColumns(rows []StoredLeaf) proto.Input {
-	return proto.Input{
-		{Name: "position", Data: gather(new(proto.ColUInt64), rows, func(r *StoredLeaf) uint64 { return r.Position })},
-		{Name: "leaf", Data: textColumn(rows, func(r *StoredLeaf) string { return r.Line })},
-		{Name: "checkpoint", Data: textColumn(rows, func(r *StoredLeaf) string { return r.Checkpoint })},
-	}
-}
-
 type rulesRow struct {
 	Since time.Time `ch:"since"`
 	Body  string    `ch:"body"`
@@ -136,13 +127,13 @@ func (s *Store) Project(ctx context.Context, entry ledger.Entry, r Records) erro
 		leaves[len(leaves)-1].Checkpoint = entry.Checkpoint
 	}
 	var inserts errgroup.Group
-	inserts.Go(func() error { return insertColumns(ctx, s.conn, "ledger_leaves", leafColumns(leaves)) })
+	inserts.Go(func() error { return insertRows(ctx, s, "ledger_leaves", leaves) })
 	inserts.Go(func() error {
 		rows := make([]evidenceRow, len(r.Evidence))
 		for i, v := range r.Evidence {
 			rows[i] = evidenceRowOf(v.Value, v.Body, entry.Time)
 		}
-		return insertColumns(ctx, s.bulk, tableOf(ledger.Evidence), evidenceColumns(rows))
+		return insertRows(ctx, s, tableOf(ledger.Evidence), rows)
 	})
 	inserts.Go(func() error {
 		return insert(ctx, s, tableOf(ledger.Coverage), slices.Concat(r.Coverage, r.Drafts),

@@ -31,7 +31,8 @@ func (s *Store) ExpiryCandidates(ctx context.Context, within drift.Span) ([]drif
 // Unread returns a page of the IDs of the facts before a time that no resource reads.
 func (s *Store) Unread(ctx context.Context, before time.Time, after string, limit int) ([]string, error) {
 	rows, err := all[ownedRow](ctx, s, query{name: "retention_unread", params: params{
-		"before": before, "after": after, "limit": limit, "logging": string(LoggingKey), "deployers": owner.DeployerPrefix,
+		"before": before, "after": after, "limit": limit, "logging": string(LoggingKey),
+		"deployers": owner.DeployerPrefix,
 	}})
 	ids := make([]string, len(rows))
 	for i, row := range rows {
@@ -114,7 +115,7 @@ func (s *Store) purge(ctx context.Context, from, until int64) error {
 		{"windows_purge", WindowsTable},
 		{"retention_purge", tableOf(ledger.Review)},
 		{"retention_purge", tableOf(ledger.Evidence)},
-		{"retention_unindex", "subject_evidence"},
+		{"retention_unindex", indexTable},
 		{"retention_unindex", "call_matches"},
 	} {
 		if err := s.exec(
