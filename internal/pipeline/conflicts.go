@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -62,7 +63,7 @@ func (w *writer) separateConflicts(ctx context.Context, facts []drift.Evidence) 
 	return append(stored, storedVariants...), err
 }
 
-// copies are those of one ID. Among equals in authority, the preferred one is first.
+// copies are those of one ID. Among equals in rank, the preferred one is first.
 type copies []*drift.Evidence
 
 func (c copies) find(key copyKey) *drift.Evidence {
@@ -85,7 +86,7 @@ func (c copies) conflictWith(e *drift.Evidence) bool {
 		return false
 	}
 	preferred := slices.MaxFunc(c, func(a, b *drift.Evidence) int {
-		return int(a.Origin.Rank()) - int(b.Origin.Rank())
+		return cmp.Compare(a.Origin.Rank(), b.Origin.Rank())
 	})
 	outranks := e.Origin.Rank() > preferred.Origin.Rank()
 	if content(*preferred) == content(*e) {

@@ -43,6 +43,7 @@ func (w *writer) ingest(ctx context.Context, batch []drift.Evidence) error {
 // will have it. Coverage is recorded as spans, not as reports.
 func (w *writer) deduplicate(ctx context.Context, batch []drift.Evidence) (preparedBatch, error) {
 	facts := slices.DeleteFunc(slices.Clone(batch), func(e drift.Evidence) bool { return e.Coverage != nil })
+	// Copies that are stored together and have the same Origin.Rank are preferred in this order, as in copies.sql.
 	slices.SortStableFunc(facts, func(a, b drift.Evidence) int {
 		return cmp.Compare(b.Origin.Channel, a.Origin.Channel)
 	})

@@ -41,7 +41,47 @@ func testCopies(t *testing.T, s *Store) {
 	}
 }
 
-func filedIDs(t *testing.T, s *Store, since map[drift.IndexKey]time.Time) map[drift.IndexKey][]string {
+// For each pair of origins, the queries and the view must prefer the copy that Origin.Rank does.
+func testRankAgreesWithSQL(t *testing.T, s *Store) {
+	origins := []drift.Origin{
+		{Channel: drift.ChannelFile},
+		{Channel: drift.ChannelLookup}, {Channel: drift.ChannelLookup, Backfill: true},
+		{Channel: drift.ChannelS3}, {Channel: drift.ChannelS3, Backfill: true},
+		{Channel: drift.ChannelSQS},
+	}
+	var earlier, later []drift.Evidence
+	var ids, want []string
+	for i, first := range origins {
+		for j, second := range origins {
+			if first.Channel == second.Channel {
+				continue // a channel has only one copy
+			}
+			id := fmt.Sprint(i, "-", j)
+			a, b := call(id, "oncall", minute(1), ""), call(id, "oncall", minute(1), "")
+			a.Origin, b.Origin = first, second
+			earlier, later, ids = append(earlier, a), append(later, b), append(ids, id)
+			preferred := first
+			if second.Rank() > first.Rank() {
+				preferred = second
+			}
+			want = append(want, id+" "+string(preferred.Channel))
+		}
+	}
+	expect.OK(t, s.addEvidence(t.Context(), earlier, minute(10)))
+	expect.OK(t, s.addEvidence(t.Context(), later, minute(11)))
+	firstCopies := func(copies []drift.Evidence, err error) (got []string) {
+		expect.OK(t, err)
+		for _, e := range slices.CompactFunc(copies, func(a, b drift.Evidence) bool { return a.ID == b.ID }) {
+			got = append(got, e.ID+" "+string(e.Origin.Channel))
+		}
+		return got
+	}
+	expect.Alike(t, "Copies", want, firstCopies(s.Copies(t.Context(), ids)))
+	expect.Alike(t, "Evidence", want, firstCopies(s.Evidence(t.Context(), ids)))
+	expect.Alike(t, "view", want, column(t, s, "SELECT concat(id, ' ', channel) FROM evidence ORDER BY id"))
+}
+
+func indexedIDs(t *testing.T, s *Store, since map[drift.IndexKey]time.Time) map[drift.IndexKey][]string {
 	t.Helper()
 	filed, err := s.IndexedEvidence(t.Context(), since)
 	expect.OK(t, err)
@@ -55,32 +95,32 @@ func filedIDs(t *testing.T, s *Store, since map[drift.IndexKey]time.Time) map[dr
 	return ids
 }
 
-func testFiled(t *testing.T, s *Store) {
+func testIndexed(t *testing.T, s *Store) {
 	subjects := []drift.IndexKey{"now", "just now", "today", "dormant", hostile, "unasked"}
 	times := []time.Time{minute(0), minute(-10), minute(-600), minute(0).AddDate(-1, 0, 0), minute(0).AddDate(-2, 0, 0)}
-	var filings []IndexEntry
+	var entries []IndexEntry
 	var ids []string
 	for i, at := range times {
-		filings = append(filings,
+		entries = append(entries,
 			IndexEntry{Evidence: call(fmt.Sprint(i), "oncall", at, drift.ChannelS3), Keys: subjects})
 		ids = append(ids, fmt.Sprint(i, " by oncall"))
 	}
-	expect.OK(t, s.IndexEvidence(t.Context(), filings))
-	expect.OK(t, s.IndexEvidence(t.Context(), filings))
+	expect.OK(t, s.IndexEvidence(t.Context(), entries))
+	expect.OK(t, s.IndexEvidence(t.Context(), entries))
 	expect.Alike(t, "filed",
 		map[drift.IndexKey][]string{
 			"now": ids[:1], "just now": ids[:2], "today": ids[:3], "dormant": ids[:4], hostile: ids,
 		},
-		filedIDs(t, s, map[drift.IndexKey]time.Time{
+		indexedIDs(t, s, map[drift.IndexKey]time.Time{
 			"now": times[0], "just now": times[1], "today": times[2], "dormant": times[3], hostile: {},
 		}))
 }
 
 func testRepeatInABlock(t *testing.T, s *Store) {
-	filing := IndexEntry{Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Keys: []drift.IndexKey{"a", "a"}}
-	expect.OK(t, s.IndexEvidence(t.Context(), []IndexEntry{filing, filing}))
+	entry := IndexEntry{Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Keys: []drift.IndexKey{"a", "a"}}
+	expect.OK(t, s.IndexEvidence(t.Context(), []IndexEntry{entry, entry}))
 	expect.Alike(t, "filed", map[drift.IndexKey][]string{"a": {"1 by oncall"}},
-		filedIDs(t, s, map[drift.IndexKey]time.Time{"a": {}}))
+		indexedIDs(t, s, map[drift.IndexKey]time.Time{"a": {}}))
 }
 
 func testRetraction(t *testing.T, s *Store) {
@@ -91,11 +131,11 @@ func testRetraction(t *testing.T, s *Store) {
 		Evidence: call("1", "oncall", minute(1), drift.ChannelS3), Keys: []drift.IndexKey{"b", "c"},
 		Replaced: []IndexPosition{{"a", minute(1)}, {"b", minute(1)}},
 	}
-	for _, filing := range []IndexEntry{edited, genuine, edited} {
-		expect.OK(t, s.IndexEvidence(t.Context(), []IndexEntry{filing}))
+	for _, entry := range []IndexEntry{edited, genuine, edited} {
+		expect.OK(t, s.IndexEvidence(t.Context(), []IndexEntry{entry}))
 	}
 	expect.Alike(t, "filed", map[drift.IndexKey][]string{"b": {"1 by oncall"}, "c": {"1 by oncall"}},
-		filedIDs(t, s, map[drift.IndexKey]time.Time{"a": {}, "b": {}, "c": {}}))
+		indexedIDs(t, s, map[drift.IndexKey]time.Time{"a": {}, "b": {}, "c": {}}))
 }
 
 func testLargeSets(t *testing.T, s *Store) {

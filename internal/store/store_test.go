@@ -52,7 +52,8 @@ func column(t testing.TB, s *Store, sql string) []string {
 func TestStore(t *testing.T) {
 	behaviours := map[string]func(*testing.T, *Store){
 		"copies of a call merge, and AWS's word wins": testCopies,
-		"subjects are read from their own times on":   testFiled,
+		"the rank of copies":                          testRankAgreesWithSQL,
+		"subjects are read from their own times on":   testIndexed,
 		"a repeat within one insert is read once":     testRepeatInABlock,
 		"ClickHouse is told of a deadline":            testTimeLimit,
 		"a better copy retracts a lesser one":         testRetraction,
