@@ -169,7 +169,7 @@ func (r *rig) said(text string) {
 
 func (r *rig) take(parts ...[]drift.Evidence) {
 	r.Helper()
-	expect.OK(r.T, r.pipeline.Take(r.Context(), slices.Concat(parts...)))
+	expect.OK(r.T, pipelinetest.Feed(r.Context(), r.pipeline, slices.Concat(parts...)))
 }
 
 func named(name string) pipelinetest.Bucket { return pipelinetest.Bucket{Plane: "prod", Name: name} }

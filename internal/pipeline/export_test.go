@@ -8,16 +8,16 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// TakeOnce is Take with the writer that the pipeline has, and with no second attempt.
-func (p *Pipeline) TakeOnce(ctx context.Context, batch []drift.Evidence) error {
+// FeedOnce is Offer and Flush with the writer that the pipeline has, and with no second attempt.
+func (p *Pipeline) FeedOnce(ctx context.Context, batch []drift.Evidence) error {
 	if err := p.writer.ingest(ctx, batch); err != nil {
 		return err
 	}
 	return p.writer.correlateDirty(ctx)
 }
 
-// TakeSingly is Take with each resource in a chunk of its own.
-func (p *Pipeline) TakeSingly(ctx context.Context, batch []drift.Evidence) error {
+// FeedSingly is Offer and Flush with each resource in a chunk of its own.
+func FeedSingly(ctx context.Context, p *Pipeline, batch []drift.Evidence) error {
 	return p.step(ctx, func(w *writer) error {
 		if err := w.ingest(ctx, batch); err != nil {
 			return err

@@ -16,7 +16,7 @@ func TestAnEntryLeftInAFormerNATSReplacesNoLeaf(t *testing.T) {
 	// ClickHouse goes away before it has any of the entry.
 	r.sql("RENAME TABLE ledger_leaves TO leaves_away")
 	r.sql("ALTER TABLE evidence_log ADD CONSTRAINT away CHECK id = ''")
-	if r.pipeline.Take(t.Context(), drifting(bucket{Plane: "prod", Name: "unstored"}, 5)) == nil {
+	if pipelinetest.Feed(t.Context(), r.pipeline, drifting(bucket{Plane: "prod", Name: "unstored"}, 5)) == nil {
 		t.Fatal("the batch was stored")
 	}
 	r.sql("RENAME TABLE leaves_away TO ledger_leaves", "ALTER TABLE evidence_log DROP CONSTRAINT away")

@@ -66,7 +66,7 @@ func TestAnAuditPassesRightAfterACutAnywhere(t *testing.T) {
 		expect.OK(t, r.pipeline.Start(t.Context()))
 		r.tap.applied.Store(insert%2 == 0)
 		r.tap.fuse.Store(insert)
-		err := r.pipeline.Take(t.Context(),
+		err := pipelinetest.Feed(t.Context(), r.pipeline,
 			append(drifting(bucket{Plane: plane, Name: plane}, 1), pipelinetest.Watched(plane, 0, 2*hour)...))
 		r.tap.fuse.Store(0)
 		if err == nil {
@@ -93,7 +93,7 @@ func TestTwoWritersKeepOneLedger(t *testing.T) {
 		for _, p := range replicas {
 			racing.Go(func() {
 				for err := errors.New("not yet"); err != nil && t.Context().Err() == nil; {
-					err = p.Take(t.Context(), batch)
+					err = pipelinetest.Feed(t.Context(), p, batch)
 					if err != nil && !strings.Contains(err.Error(), "another reporter") {
 						t.Error(err)
 						return
@@ -291,7 +291,7 @@ func TestAnAuditRaisesNoAlarmWhileEvidenceFlows(t *testing.T) {
 	go func() {
 		var err error
 		for batch := range slices.Chunk(history(rand.New(rand.NewPCG(2, 0))), 24) {
-			err = errors.Join(err, r.pipeline.Take(t.Context(), batch))
+			err = errors.Join(err, pipelinetest.Feed(t.Context(), r.pipeline, batch))
 		}
 		flowing <- err
 	}()

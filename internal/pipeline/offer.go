@@ -23,15 +23,18 @@ const (
 	retryAfter = 2 * time.Second
 )
 
-// Offer is Take for a pipeline that is being Run. What follows from live evidence
-// is stored when it returns. Imported and backfilled evidence is safe by then, but
-// is correlated only once its coverage comes, which is last, or after a lull.
+// Offer is the drift.Sink of a pipeline that is being Run. What follows from live evidence
+// is stored when it returns. Imported and backfilled evidence is durable by then, but is
+// correlated only once its coverage comes, which is last, or after importDebounce.
+// After an error the same evidence must be offered again.
 func (p *Pipeline) Offer(ctx context.Context, batch []drift.Evidence) error {
 	imported := func(e drift.Evidence) bool { return e.Origin.Historical() }
 	return p.step(ctx, func(w *writer) error {
 		if slices.ContainsFunc(batch, imported) {
 			// A machine that is slow to store a batch is as slow to bring the next.
-			defer func(began time.Time) { p.debounceUntil = time.Now().Add(max(importDebounce, time.Since(began))) }(time.Now())
+			defer func(began time.Time) {
+				p.debounceUntil = time.Now().Add(max(importDebounce, time.Since(began)))
+			}(time.Now())
 		}
 		if err := w.ingest(ctx, batch); err != nil {
 			return err
@@ -52,16 +55,13 @@ func (p *Pipeline) Run(ctx context.Context) {
 			return
 		case <-time.After(wait):
 		}
+		wait = p.debounceLeft()
+		if wait > 0 {
+			continue
+		}
 		// Being stopped must not cut an insert short.
-		uncancelled := context.WithoutCancel(ctx)
-		err := p.step(uncancelled, func(w *writer) error {
-			wait = time.Until(p.debounceUntil)
-			if wait > 0 {
-				return nil
-			}
-			wait = idleCheck
-			return w.correlateDirty(uncancelled)
-		})
+		err := p.Flush(context.WithoutCancel(ctx))
+		wait = idleCheck
 		if err != nil {
 			wait = retryAfter
 		}
@@ -69,4 +69,15 @@ func (p *Pipeline) Run(ctx context.Context) {
 			p.Log.Warn("cannot correlate the evidence that is waiting; trying again", "error", err)
 		}
 	}
+}
+
+// Flush correlates all that Offer has put off. It is what Run does whenever no import is arriving.
+func (p *Pipeline) Flush(ctx context.Context) error {
+	return p.step(ctx, func(w *writer) error { return w.correlateDirty(ctx) })
+}
+
+func (p *Pipeline) debounceLeft() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Until(p.debounceUntil)
 }

@@ -106,17 +106,6 @@ func (p *Pipeline) Start(ctx context.Context) error {
 	return p.step(ctx, func(*writer) error { return nil })
 }
 
-// Take is a drift.Sink. It returns nil once the batch and all that follows from
-// it is stored. After an error the same evidence must be offered again.
-func (p *Pipeline) Take(ctx context.Context, batch []drift.Evidence) error {
-	return p.step(ctx, func(w *writer) error {
-		if err := w.ingest(ctx, batch); err != nil {
-			return err
-		}
-		return w.correlateDirty(ctx)
-	})
-}
-
 // Rest forgets what is kept between batches, when another pipeline has taken over.
 func (p *Pipeline) Rest() {
 	p.mu.Lock()

@@ -276,12 +276,12 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 						late.Closed(30*minute+second), pipelinetest.Watched(plane, 0, 5*hour)),
 				}
 
-				take := r.pipeline.Take
+				take := pipelinetest.Feed
 				if c.singly {
-					take = r.pipeline.TakeSingly
+					take = pipeline.FeedSingly
 				}
 				r.tap.fuse.Store(insert)
-				err := take(t.Context(), slices.Concat(pieces...))
+				err := take(t.Context(), r.pipeline, slices.Concat(pieces...))
 				r.tap.fuse.Store(0)
 				if err == nil && insert > 0 {
 					expect.Alike(t, "inserts that were failed, at least", true, insert > 8)

@@ -29,7 +29,7 @@ func fromFile(id string, arrived time.Time, parts ...[]drift.Evidence) []drift.E
 // takeWrong takes evidence that is to be retracted, and so keeps it from replay.
 func (r *rig) takeWrong(evidence []drift.Evidence) {
 	r.t.Helper()
-	expect.OK(r.t, r.pipeline.Take(r.t.Context(), evidence))
+	expect.OK(r.t, pipelinetest.Feed(r.t.Context(), r.pipeline, evidence))
 }
 
 func (r *rig) retract(name string) error {

@@ -225,7 +225,7 @@ func (r *rig) take(parts ...[]drift.Evidence) {
 	r.t.Helper()
 	batch := slices.Concat(parts...)
 	r.evidence = append(r.evidence, batch...)
-	expect.OK(r.t, r.pipeline.Take(r.t.Context(), batch))
+	expect.OK(r.t, pipelinetest.Feed(r.t.Context(), r.pipeline, batch))
 }
 
 // cost returns the requests that a batch takes, and the bytes that it reads.

@@ -49,14 +49,14 @@ func TestAWriterThatWakesAfterItsSuccessorChangesNothing(t *testing.T) {
 		batch := slices.Concat(old.Opened(24*minute), old.Closed(30*minute+second), fresh.Seen(0, true),
 			fresh.Opened(5*hour), pipelinetest.Watched(plane, 0, 5*hour+minute))
 		former := r.replicaOn(own)
-		expect.OK(t, former.Take(t.Context(), before))
+		expect.OK(t, pipelinetest.Feed(t.Context(), former, before))
 		r.evidence = append(r.evidence, before...)
 
 		frozen, thaw := freeze(tapped, request)
 		t.Cleanup(thaw)
 		// Its lease has run out when it wakes, so it begins no second attempt.
 		woken := make(chan error, 1)
-		go func() { woken <- former.TakeOnce(t.Context(), batch) }()
+		go func() { woken <- former.FeedOnce(t.Context(), batch) }()
 		select {
 		case <-frozen:
 		case err := <-woken:

@@ -82,10 +82,10 @@ func TestACollectorCannotSuppressAnothersCall(t *testing.T) {
 	}
 	p := emptyPipeline(t)
 	for _, batch := range batches {
-		expect.OK(t, p.Take(t.Context(), batch))
+		expect.OK(t, pipelinetest.Feed(t.Context(), p, batch))
 	}
 	leaves := expect.Must(p.Mark(t.Context())).Size
-	expect.OK(t, p.Take(t.Context(), slices.Concat(batches[2], batches[1])))
+	expect.OK(t, pipelinetest.Feed(t.Context(), p, slices.Concat(batches[2], batches[1])))
 	expect.Alike(t, "leaves after it all came again", leaves, expect.Must(p.Mark(t.Context())).Size)
 
 	incidents := checked(t, p)
@@ -115,8 +115,8 @@ func TestACollectorCannotSuppressAnothersObservation(t *testing.T) {
 		b := pipelinetest.Bucket{Plane: "prod", Name: name}
 		drifted := sentBy("prod", watch, b.Seen(changedAt, false))
 		forgery[0].ID = drifted.ID
-		expect.OK(t, p.Take(t.Context(), []drift.Evidence{sentBy("spoke", watch, forgery)}))
-		expect.OK(t, p.Take(t.Context(), append(b.Seen(0, true), drifted)))
+		expect.OK(t, pipelinetest.Feed(t.Context(), p, []drift.Evidence{sentBy("spoke", watch, forgery)}))
+		expect.OK(t, pipelinetest.Feed(t.Context(), p, append(b.Seen(0, true), drifted)))
 	}
 	incidents := checked(t, p)
 	for name := range forgeries {
@@ -138,7 +138,7 @@ func TestHonestCopiesOfACallAreOneFact(t *testing.T) {
 		sentBy("prod", origins()["live"], b.Opened(changedAt)),
 		reordered,
 	} {
-		expect.OK(t, p.Take(t.Context(), []drift.Evidence{e}))
+		expect.OK(t, pipelinetest.Feed(t.Context(), p, []drift.Evidence{e}))
 	}
 	expect.Alike(t, "changes", 1, len(checked(t, p)[b.Name][0].Changes))
 	expect.Alike(t, "facts", 2, len(expect.Must(p.Store.EvidenceIDs(t.Context(), "", 10))))

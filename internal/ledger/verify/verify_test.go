@@ -125,7 +125,9 @@ func TestBundles(t *testing.T) {
 	s := expect.Must(store.Open(t.Context(), embeddedtest.ClickHouse(t).HTTP))
 	defer s.Close()
 	p := pipelinetest.New(t, s, pipelinetest.Rules(t))
-	take := func(parts ...[]drift.Evidence) { expect.OK(t, p.Take(t.Context(), slices.Concat(parts...))) }
+	take := func(parts ...[]drift.Evidence) {
+		expect.OK(t, pipelinetest.Feed(t.Context(), p, slices.Concat(parts...)))
+	}
 	daily, open := pipelinetest.Bucket{Plane: "prod", Name: "daily"}, pipelinetest.Bucket{Plane: "prod", Name: "open"}
 	drifts := func(n int) []drift.Evidence {
 		at := time.Duration(n)*day + time.Hour

@@ -104,7 +104,7 @@ func TestAPI(t *testing.T) {
 
 	invoices, logs, exports := pipelinetest.Bucket{Plane: "prod", Name: "invoices"},
 		pipelinetest.Bucket{Plane: "prod", Name: "logs"}, pipelinetest.Bucket{Plane: "test", Name: "exports"}
-	expect.OK(t, p.Take(t.Context(), slices.Concat(
+	expect.OK(t, pipelinetest.Feed(t.Context(), p, slices.Concat(
 		invoices.Seen(0, true), logs.Seen(0, true), exports.Seen(0, true),
 		invoices.Reverted(30*time.Minute, 1), logs.Reverted(45*time.Minute, 1), exports.Opened(55*time.Minute),
 		pipelinetest.Bucket{Name: "nobody's"}.Opened(time.Minute),
@@ -113,7 +113,7 @@ func TestAPI(t *testing.T) {
 	)))
 	shown := get[page](t, h, "incidents?name=invoices").Incidents[0]
 	opened := invoices.Opened(25 * time.Minute)
-	expect.OK(t, p.Take(t.Context(), slices.Concat(opened, pipelinetest.Read(0, time.Hour))))
+	expect.OK(t, pipelinetest.Feed(t.Context(), p, slices.Concat(opened, pipelinetest.Read(0, time.Hour))))
 
 	t.Run("filters", func(t *testing.T) {
 		for query, want := range map[string][]string{

@@ -81,7 +81,7 @@ func (r *rig) fill(t *testing.T) {
 	var err error
 	rules.Policy, err = policy.Parse(text.File{})
 	expect.OK(t, err)
-	expect.OK(t, pipelinetest.New(t, r.store, rules).Take(t.Context(), slices.Concat(
+	expect.OK(t, pipelinetest.Feed(t.Context(), pipelinetest.New(t, r.store, rules), slices.Concat(
 		invoices.Seen(0, true), invoices.Opened(5*m), invoices.Closed(10*m+time.Second), invoices.Reverted(10*m, 1),
 		backups.Seen(0, true), imported, backups.Closed(30*m+time.Second), backups.Reverted(30*m, 1),
 		scratch.Seen(0, true), scratch.Opened(55*m),

@@ -1,12 +1,14 @@
 package pipelinetest
 
 import (
+	"context"
 	"log/slog"
 	"path/filepath"
 	"testing"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/settings"
@@ -22,6 +24,14 @@ func New(t testing.TB, s *store.Store, rules correlate.Rules) *pipeline.Pipeline
 		Store: s, Bus: Bus(t), Key: Key(t), Rules: rules, Settings: Settings(t, rules),
 		Log: slog.New(slog.DiscardHandler),
 	})
+}
+
+// Feed offers a batch as the service does, and then does Run's part without waiting for its timer.
+func Feed(ctx context.Context, p *pipeline.Pipeline, batch []drift.Evidence) error {
+	if err := p.Offer(ctx, batch); err != nil {
+		return err
+	}
+	return p.Flush(ctx)
 }
 
 // Bus connects to a new NATS.
