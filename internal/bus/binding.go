@@ -91,19 +91,19 @@ func (c *Checkpoints) updateBinding(ctx context.Context, update func(drift.Bindi
 	if _, err := c.read(ctx, bindingKey, c.anyCopy); err != nil {
 		return err
 	}
-	return c.bus.request(ctx, "bind the name to its cluster", c.subject(bindingKey), attempt)
+	return c.bus.Request(ctx, "bind the name to its cluster", c.subject(bindingKey), attempt)
 }
 
 // InUse reports whether a collector of this name has saved anything.
 func (c *Checkpoints) InUse(ctx context.Context) (bool, error) {
 	stream, err := c.bus.js.Stream(ctx, "KV_"+checkpointBucket)
 	if err != nil {
-		return false, explain(err)
+		return false, Explain(err)
 	}
 	prefix := strings.TrimSuffix(c.subject(""), token(""))
 	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(prefix+">"))
 	if err != nil {
-		return false, explain(err)
+		return false, Explain(err)
 	}
 	return len(info.State.Subjects) > 0, nil
 }

@@ -66,6 +66,15 @@ func Connect(ctx context.Context, f Flags, log *slog.Logger) (*Bus, error) {
 	return b, nil
 }
 
+// JetStream returns the client, for the packages that keep streams of their own.
+func (b *Bus) JetStream() jetstream.JetStream { return b.js }
+
+// Log returns the logger that the bus was connected with.
+func (b *Bus) Log() *slog.Logger { return b.log }
+
+// Compress returns data as one zstd frame.
+func (b *Bus) Compress(data []byte) []byte { return b.codec.encoder.EncodeAll(data, nil) }
+
 // Close ends the connection.
 func (b *Bus) Close() { b.conn.Close() }
 
@@ -144,9 +153,9 @@ func hostsOf(urls string) (string, error) {
 	return strings.Join(hosts, ", "), nil
 }
 
-// whileConnected makes a call that gives up if the connection drops, since no
+// WhileConnected makes a call that gives up if the connection drops, since no
 // answer would come, and waiting for the timeout would delay recovery.
-func (b *Bus) whileConnected(ctx context.Context, call func(context.Context) error) error {
+func (b *Bus) WhileConnected(ctx context.Context, call func(context.Context) error) error {
 	dropped := b.conn.StatusChanged(nats.RECONNECTING)
 	defer b.conn.RemoveStatusListener(dropped)
 	ctx, cancel := context.WithCancelCause(ctx)

@@ -21,6 +21,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/lease"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
@@ -368,7 +369,7 @@ func TestAFormerLeaderCannotMakeItsSuccessorSkipMessages(t *testing.T) {
 	defer depose()
 	_ = former.Consume(term, func(context.Context, []drift.Evidence) error { // fails, since its term ends
 		depose()
-		return bus.ErrNotHeld
+		return lease.ErrNotHeld
 	})
 	publish(t, successor, "d")
 	receives(t, batches, "b")

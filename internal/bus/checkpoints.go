@@ -28,7 +28,7 @@ type Checkpoints struct {
 // Checkpoints returns a collector's checkpoints, once a reporter has prepared NATS.
 func (b *Bus) Checkpoints(ctx context.Context, collector string) (*Checkpoints, error) {
 	c := &Checkpoints{bus: b, collector: collector}
-	err := b.request(ctx, "open the checkpoints", "$JS.API.STREAM.INFO.KV_"+checkpointBucket,
+	err := b.Request(ctx, "open the checkpoints", "$JS.API.STREAM.INFO.KV_"+checkpointBucket,
 		func(ctx context.Context) (err error) {
 			c.bucket, err = b.js.KeyValue(ctx, checkpointBucket)
 			return err
@@ -60,7 +60,7 @@ type getter func(ctx context.Context, key string) ([]byte, error)
 
 func (c *Checkpoints) read(ctx context.Context, key string, get getter) (value []byte, err error) {
 	subject := "$JS.API.DIRECT.GET.KV_" + checkpointBucket + "." + c.subject(key)
-	err = c.bus.request(ctx, "load a checkpoint", subject, func(ctx context.Context) (err error) {
+	err = c.bus.Request(ctx, "load a checkpoint", subject, func(ctx context.Context) (err error) {
 		value, err = get(ctx, c.key(key))
 		return err
 	})
@@ -99,7 +99,7 @@ func (c *Checkpoints) anyCopy(ctx context.Context, key string) ([]byte, error) {
 // node that is behind may answer, so the value is written back on condition that
 // it is the last, which only the leader can grant.
 func (c *Checkpoints) latest(ctx context.Context, key string) ([]byte, error) {
-	alone := c.bus.replicas() == 1
+	alone := c.bus.Replicas() == 1
 	entry, err := c.bucket.Get(ctx, key)
 	switch {
 	case errors.Is(err, jetstream.ErrKeyNotFound) && alone:
@@ -139,7 +139,7 @@ func (c *Checkpoints) encode(key string, value any) ([]byte, error) {
 		return nil, fmt.Errorf("save the checkpoint %q: %w: it is larger than %d MiB",
 			key, errTooLarge, maxBodyBytes>>20)
 	}
-	payload := c.bus.codec.encoder.EncodeAll(text, nil)
+	payload := c.bus.Compress(text)
 	if err := c.bus.fits(payload); err != nil {
 		return nil, fmt.Errorf("save the checkpoint %q: %w", key, err)
 	}
@@ -147,7 +147,7 @@ func (c *Checkpoints) encode(key string, value any) ([]byte, error) {
 }
 
 func (c *Checkpoints) put(ctx context.Context, key string, payload []byte) error {
-	return c.bus.request(ctx, "save a checkpoint", c.subject(key), func(ctx context.Context) error {
+	return c.bus.Request(ctx, "save a checkpoint", c.subject(key), func(ctx context.Context) error {
 		_, err := c.bucket.Put(ctx, c.key(key), payload)
 		return err
 	})

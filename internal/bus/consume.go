@@ -51,7 +51,7 @@ func evidenceIn(messages []Message) []drift.Evidence {
 // otherwise. One process may consume at a time.
 func (b *Bus) Receive(ctx context.Context, to Receiver) error {
 	err := b.retry(ctx, "read evidence from NATS", func() error {
-		return explain(b.whileConnected(ctx, func(connected context.Context) error {
+		return Explain(b.WhileConnected(ctx, func(connected context.Context) error {
 			// A batch in hand is worth storing even if NATS has gone.
 			return b.consume(connected,
 				Receiver{Begin: to.Begin, Take: func(traced context.Context, batch []Message) error {
@@ -147,7 +147,7 @@ func (b *Bus) deliver(ctx context.Context, r *reader, messages []jetstream.Msg, 
 	// acknowledgements in order, so only its answer to the last is awaited.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	return g.left, b.whileConnected(ctx, g.taken[last].DoubleAck)
+	return g.left, b.WhileConnected(ctx, g.taken[last].DoubleAck)
 }
 
 // setAside keeps an unusable message, with the reason, out of the others' way.
@@ -161,12 +161,12 @@ func (b *Bus) setAside(ctx context.Context, msg jetstream.Msg, cause error) erro
 		Subject: asideSubject,
 		Header: nats.Header{
 			jetstream.MsgIDHeader: {fmt.Sprintf("%d-%d", meta.Sequence.Stream, meta.Timestamp.UnixNano())},
-			formatHeader:          {fmt.Sprintf("%.20s", msg.Headers().Get(formatHeader))},
+			FormatHeader:          {fmt.Sprintf("%.20s", msg.Headers().Get(FormatHeader))},
 			"Driftwindow-Subject": {fmt.Sprintf("%.1100s", msg.Subject())},
 			"Driftwindow-Reason":  {reason},
 		},
 		// Only a message that no collector made can be too large to keep whole.
-		Data: msg.Data()[:min(len(msg.Data()), b.maxPayload())],
+		Data: msg.Data()[:min(len(msg.Data()), b.MaxPayload())],
 	})
 	if err != nil {
 		return fmt.Errorf("set a message aside: %w", err)

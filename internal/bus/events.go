@@ -84,8 +84,8 @@ func (b *Bus) PrepareEvents(ctx context.Context) error {
 			Discard: jetstream.DiscardNew,
 		},
 	} {
-		want.Replicas = b.replicas()
-		if _, err := b.ensure(ctx, want); err != nil {
+		want.Replicas = b.Replicas()
+		if _, err := b.EnsureStream(ctx, want); err != nil {
 			return err
 		}
 	}
@@ -110,13 +110,13 @@ func (e Event) message() *nats.Msg {
 
 // PublishEvent returns once a stream has the event.
 func (b *Bus) PublishEvent(ctx context.Context, e Event) error {
-	if b.conn.IsConnected() && len(e.Data) > b.maxPayload() {
+	if b.conn.IsConnected() && len(e.Data) > b.MaxPayload() {
 		return ErrTooLarge
 	}
 	msg := e.message()
-	return b.whileConnected(ctx, func(ctx context.Context) error {
+	return b.WhileConnected(ctx, func(ctx context.Context) error {
 		if _, err := b.js.PublishMsg(ctx, msg); err != nil {
-			return fmt.Errorf("publish on %s: %w", msg.Subject, explain(err))
+			return fmt.Errorf("publish on %s: %w", msg.Subject, Explain(err))
 		}
 		return nil
 	})
@@ -128,12 +128,12 @@ func (b *Bus) PublishHistory(ctx context.Context, events []Event) error {
 	messages, size := make([]*nats.Msg, len(events)), 0
 	for i, e := range events {
 		size += len(e.Data)
-		if size > batchBytes || len(e.Data) > b.maxPayload() {
+		if size > batchBytes || len(e.Data) > b.MaxPayload() {
 			return errors.New("the events are too large for one batch")
 		}
 		messages[i] = e.message()
 	}
-	return b.whileConnected(ctx, func(ctx context.Context) error {
+	return b.WhileConnected(ctx, func(ctx context.Context) error {
 		stream, err := b.js.Stream(ctx, historicalStream)
 		if err != nil {
 			return err
@@ -174,13 +174,13 @@ func (b *Bus) EventCursor(ctx context.Context, otherwise int64) (position int64,
 		}
 		_, err = b.js.Publish(ctx, cursorSubject, strconv.AppendInt(nil, position, 10),
 			jetstream.WithExpectLastSequencePerSubject(0))
-		if lostRace(err) { // to another replica
+		if LostRace(err) { // to another replica
 			position, fresh, err = b.EventCursor(ctx, otherwise)
 		}
 		return err
 	})
 	if err != nil {
-		return 0, false, fmt.Errorf("read %s in the NATS stream %s: %w", cursorSubject, notifyStream, explain(err))
+		return 0, false, fmt.Errorf("read %s in the NATS stream %s: %w", cursorSubject, notifyStream, Explain(err))
 	}
 	return position, fresh, nil
 }
@@ -223,7 +223,7 @@ func (b *Bus) SaveEventCursor(ctx context.Context, position int64) error {
 // what has just been done.
 func (b *Bus) saveState(ctx context.Context, subject string, value []byte) error {
 	return b.retry(ctx, "write to the NATS stream "+notifyStream, func() error {
-		return explain(b.whileConnected(ctx, func(ctx context.Context) error {
+		return Explain(b.WhileConnected(ctx, func(ctx context.Context) error {
 			_, err := b.js.Publish(ctx, subject, value)
 			if errors.Is(err, jetstream.ErrNoStreamResponse) {
 				err = errors.Join(err, b.PrepareEvents(ctx))

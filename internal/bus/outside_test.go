@@ -1,21 +1,25 @@
 package bus_test
 
 import (
+	"bytes"
 	"crypto/tls"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"net"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/journal"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
@@ -198,11 +202,11 @@ func TestClusterOutlivesANode(t *testing.T) {
 	settle(t, b, bus.Status{})
 
 	// Reviews keep their one order on a replicated stream too.
-	reviews, err := b.ReviewLog(t.Context())
+	reviews, err := journal.OpenReviewLog(t.Context(), b)
 	expect.OK(t, err)
 	head := reviewHead(t, reviews)
-	expect.OK(t, reviews.Append(t.Context(), head, submission(1, 1)))
-	wantError(t, reviews.Append(t.Context(), head, submission(1, 1)), bus.ErrReviewOvertaken.Error())
+	expect.OK(t, reviews.Append(t.Context(), head, submission()))
+	wantError(t, reviews.Append(t.Context(), head, submission()), journal.ErrReviewOvertaken.Error())
 
 	for _, node := range nodes {
 		if node.JetStreamIsStreamLeader(server.DEFAULT_GLOBAL_ACCOUNT, evidenceStream) {
@@ -212,4 +216,65 @@ func TestClusterOutlivesANode(t *testing.T) {
 	}
 	publish(t, b, "after")
 	receives(t, batches, "after")
+}
+
+func reviewHead(t *testing.T, log *journal.ReviewLog) journal.ReviewHead {
+	t.Helper()
+	head, err := log.Head(t.Context())
+	expect.OK(t, err)
+	return head
+}
+
+func submission() journal.Submission {
+	return journal.Submission{First: 1, Revisions: []journal.ReviewedRevision{{Incident: "i"}}}
+}
+
+// A cutter breaks a connection in place of passing on the first acknowledgement.
+type cutter struct {
+	net.Conn
+	cut *atomic.Bool
+}
+
+func (c cutter) Write(p []byte) (int, error) {
+	if bytes.Contains(p, []byte(`"seq":`)) && c.cut.CompareAndSwap(false, true) {
+		return 0, io.ErrClosedPipe
+	}
+	return c.Conn.Write(p)
+}
+
+func TestAReviewWhoseAcknowledgementIsLostIsRecordedOnce(t *testing.T) {
+	t.Parallel()
+	nats := outside(t, &server.Options{JetStream: true})
+	proxy, err := net.Listen("tcp", "127.0.0.1:0")
+	expect.OK(t, err)
+	defer proxy.Close()
+	var cut atomic.Bool
+	go func() {
+		for {
+			client, err := proxy.Accept()
+			if err != nil {
+				return
+			}
+			go func() {
+				defer client.Close()
+				if upstream, err := net.Dial("tcp", nats.Addr().String()); err == nil {
+					defer upstream.Close()
+					go func() { _, _ = io.Copy(upstream, client) }()
+					_, _ = io.Copy(cutter{client, &cut}, struct{ io.Reader }{upstream})
+				}
+			}()
+		}
+	}()
+	log, err := journal.OpenReviewLog(t.Context(),
+		connect(t, bus.Flags{NATSURL: fmt.Sprint("nats://", proxy.Addr())}, quiet()))
+	expect.OK(t, err)
+	expect.OK(t, log.Append(t.Context(), reviewHead(t, log), submission()))
+	recorded := 0
+	expect.OK(t, log.Since(t.Context(), 0, reviewHead(t, log), func(journal.Submission) error {
+		recorded++
+		return nil
+	}))
+	if !cut.Load() || recorded != 1 {
+		t.Errorf("cut: %t; recorded %d times", cut.Load(), recorded)
+	}
 }

@@ -41,12 +41,12 @@ func sendOrder(e drift.Evidence) int {
 }
 
 func (b *Bus) tooLarge(e drift.Evidence) bool {
-	if e.Coverage != nil || e.Validate() != nil || b.maxPayload() <= 0 {
+	if e.Coverage != nil || e.Validate() != nil || b.MaxPayload() <= 0 {
 		return false
 	}
 	messages, err := b.codec.encode([]drift.Evidence{e})
 	// Stamping its origin will add a little.
-	return err != nil || len(messages[0].Data)+(1<<10) > b.maxPayload()
+	return err != nil || len(messages[0].Data)+(1<<10) > b.MaxPayload()
 }
 
 // lost reports the second in which a piece of evidence lay.

@@ -31,12 +31,12 @@ func (b *Bus) RequestPrompt(request drift.PromptRequest) error {
 	body, err := json.Marshal(request)
 	if err == nil {
 		err = b.conn.PublishMsg(&nats.Msg{
-			Subject: PromptSubject(request.Resource.ControlPlane), Header: nats.Header{formatHeader: {promptFormat}},
+			Subject: PromptSubject(request.Resource.ControlPlane), Header: nats.Header{FormatHeader: {promptFormat}},
 			Data: body,
 		})
 	}
 	if err != nil {
-		return fmt.Errorf("request a prompt for %s: %w", request.Resource, explain(err))
+		return fmt.Errorf("request a prompt for %s: %w", request.Resource, Explain(err))
 	}
 	return nil
 }
@@ -72,7 +72,7 @@ func (b *Bus) HearPrompts(controlPlane string, handle func(drift.PromptRequest))
 }
 
 func decodePrompt(msg *nats.Msg, controlPlane string) (request drift.PromptRequest, _ error) {
-	if got := msg.Header.Get(formatHeader); got != promptFormat {
+	if got := msg.Header.Get(FormatHeader); got != promptFormat {
 		return request, fmt.Errorf("the format is %.20q, but this collector reads %q", got, promptFormat)
 	}
 	if len(msg.Data) > maxPromptBytes {

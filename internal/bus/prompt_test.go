@@ -35,7 +35,8 @@ func TestACollectorHearsOnlyValidRequestsAboutItsControlPlane(t *testing.T) {
 	_, err = spoke.HearPrompts("dev", func(r drift.PromptRequest) { heard <- r })
 	wantError(t, err, "may not subscribe to driftwindow.dev.prompt")
 
-	const valid = `{"resource":{"controlPlane":"prod.eu","apiVersion":"s3.aws.upbound.io/v1","kind":"Bucket","name":"invoices","uid":"1"},` +
+	const valid = `{"resource":{"controlPlane":"prod.eu","apiVersion":"s3.aws.upbound.io/v1",` +
+		`"kind":"Bucket","name":"invoices","uid":"1"},` +
 		`"sent":"2026-03-02T09:00:02Z","change":"by hand","changed":"2026-03-02T09:00:00Z"}`
 	conn := operator(t, hubURL).Conn()
 	for _, msg := range []struct{ format, body string }{

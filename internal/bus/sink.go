@@ -68,28 +68,28 @@ func (b *Bus) send(ctx context.Context, msg *nats.Msg) error {
 	// The ID makes NATS drop the repeat when only an acknowledgement was lost.
 	msg.Header.Set(jetstream.MsgIDHeader, rand.Text())
 	inject(ctx, msg)
-	return b.request(ctx, "publish evidence", msg.Subject, func(ctx context.Context) error {
+	return b.Request(ctx, "publish evidence", msg.Subject, func(ctx context.Context) error {
 		_, err := b.js.PublishMsg(ctx, msg)
 		return err
 	})
 }
 
-// maxPayload is the size of the largest payload that the server takes.
-func (b *Bus) maxPayload() int { return int(b.conn.MaxPayload()) - headerBytes }
+// MaxPayload is the size of the largest payload that the server takes.
+func (b *Bus) MaxPayload() int { return int(b.conn.MaxPayload()) - headerBytes }
 
 func (b *Bus) fits(payload []byte) error {
-	if len(payload) > b.maxPayload() {
+	if len(payload) > b.MaxPayload() {
 		return fmt.Errorf("a message of %d KiB is %w for NATS: raise its max_payload to 8MB",
 			len(payload)>>10, errTooLarge)
 	}
 	return nil
 }
 
-// request retries a request unless NATS has denied the subject, which shows only
+// Request retries a request unless NATS has denied the subject, which shows only
 // as a timeout and as the connection's last error.
-func (b *Bus) request(ctx context.Context, action, subject string, attempt func(context.Context) error) error {
+func (b *Bus) Request(ctx context.Context, action, subject string, attempt func(context.Context) error) error {
 	return b.retry(ctx, action, func() error {
-		err := b.whileConnected(ctx, attempt)
+		err := b.WhileConnected(ctx, attempt)
 		if err == nil {
 			return nil
 		}
@@ -103,6 +103,6 @@ func (b *Bus) request(ctx context.Context, action, subject string, attempt func(
 					"this NATS user may not receive replies: pass the prefix that it may subscribe to as --nats-inbox"))
 			}
 		}
-		return explain(err)
+		return Explain(err)
 	})
 }

@@ -41,8 +41,8 @@ type Status struct {
 // Prepare makes the streams that are missing, and leaves the others as their
 // operator has tuned them.
 func (b *Bus) Prepare(ctx context.Context) error {
-	replicas := b.replicas()
-	_, err := b.ensure(ctx, jetstream.StreamConfig{
+	replicas := b.Replicas()
+	_, err := b.EnsureStream(ctx, jetstream.StreamConfig{
 		Name: asideStream, Subjects: []string{asideSubject}, MaxBytes: asideBytes, Replicas: replicas,
 	})
 	if err != nil {
@@ -64,7 +64,7 @@ func (b *Bus) Prepare(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("make the NATS bucket %s: %w", checkpointBucket, err)
 	}
-	got, err := b.ensure(ctx, jetstream.StreamConfig{
+	got, err := b.EnsureStream(ctx, jetstream.StreamConfig{
 		Name: evidenceStream, Subjects: []string{"driftwindow.*.evidence.>"}, MaxBytes: evidenceBytes,
 		Replicas:  replicas,
 		Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew,
@@ -80,24 +80,24 @@ func (b *Bus) Prepare(ctx context.Context) error {
 	return nil
 }
 
-// replicas is how many copies of a new stream are kept.
-func (b *Bus) replicas() int {
+// Replicas is how many copies of a new stream are kept.
+func (b *Bus) Replicas() int {
 	if b.conn.ConnectedClusterName() != "" {
 		return 3
 	}
 	return 1
 }
 
-// lostRace reports whether a publish expected a last sequence that is no longer
+// LostRace reports whether a publish expected a last sequence that is no longer
 // the last. A replicated stream has a code of its own for a race that is undecided.
-func lostRace(err error) bool {
+func LostRace(err error) bool {
 	api, ok := errors.AsType[*jetstream.APIError](err)
 	return ok && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence ||
 		api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant)
 }
 
-// ensure returns a stream's configuration, after making it if need be.
-func (b *Bus) ensure(ctx context.Context, want jetstream.StreamConfig) (jetstream.StreamConfig, error) {
+// EnsureStream returns a stream's configuration, after making it if need be.
+func (b *Bus) EnsureStream(ctx context.Context, want jetstream.StreamConfig) (jetstream.StreamConfig, error) {
 	var stream jetstream.Stream
 	err := b.retryInCluster(ctx, func(ctx context.Context) (err error) {
 		stream, err = b.js.Stream(ctx, want.Name)
@@ -118,14 +118,15 @@ func (b *Bus) ensure(ctx context.Context, want jetstream.StreamConfig) (jetstrea
 // retryInCluster gives a cluster time. While it elects a leader, or makes a stream for
 // another reporter, it may give any error or no answer.
 func (b *Bus) retryInCluster(ctx context.Context, call func(context.Context) error) error {
-	if b.replicas() == 1 {
+	if b.Replicas() == 1 {
 		return call(ctx)
 	}
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 		defer cancel()
 		return struct{}{}, call(ctx)
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(200*time.Millisecond)), backoff.WithMaxElapsedTime(electionTimeout))
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(200*time.Millisecond)),
+		backoff.WithMaxElapsedTime(electionTimeout))
 	return err
 }
 
@@ -133,11 +134,11 @@ func (b *Bus) retryInCluster(ctx context.Context, call func(context.Context) err
 func (b *Bus) Status(ctx context.Context) (Status, error) {
 	evidence, err := b.js.Stream(ctx, evidenceStream)
 	if err != nil {
-		return Status{}, fmt.Errorf("read the NATS stream %s: %w", evidenceStream, explain(err))
+		return Status{}, fmt.Errorf("read the NATS stream %s: %w", evidenceStream, Explain(err))
 	}
 	aside, err := b.js.Stream(ctx, asideStream)
 	if err != nil {
-		return Status{}, fmt.Errorf("read the NATS stream %s: %w", asideStream, explain(err))
+		return Status{}, fmt.Errorf("read the NATS stream %s: %w", asideStream, Explain(err))
 	}
 	status := Status{Backlog: evidence.CachedInfo().State.Msgs, SetAside: aside.CachedInfo().State.LastSeq}
 	if status.Backlog > 0 {
@@ -146,8 +147,8 @@ func (b *Bus) Status(ctx context.Context) (Status, error) {
 	return status, nil
 }
 
-// explain puts the client's commonest errors in the operator's terms.
-func explain(err error) error {
+// Explain puts the client's commonest errors in the operator's terms.
+func Explain(err error) error {
 	const streamFull = 10077
 	api, _ := errors.AsType[*jetstream.APIError](err)
 	switch {

@@ -57,9 +57,11 @@ type Received struct {
 
 // Subscribe goes on where a webhook left off. One that is new begins at a time.
 func (b *Bus) Subscribe(ctx context.Context, name string, added time.Time) (*Subscription, error) {
-	s := &Subscription{Notified: map[string]Notified{}, bus: b, name: token(name), position: position{Added: added, Time: added}}
-	if err := b.whileConnected(ctx, s.open); err != nil {
-		return nil, fmt.Errorf("read the NATS stream %s: %w", liveStream, explain(err))
+	s := &Subscription{
+		Notified: map[string]Notified{}, bus: b, name: token(name), position: position{Added: added, Time: added},
+	}
+	if err := b.WhileConnected(ctx, s.open); err != nil {
+		return nil, fmt.Errorf("read the NATS stream %s: %w", liveStream, Explain(err))
 	}
 	return s, nil
 }
@@ -69,9 +71,14 @@ func (s *Subscription) open(ctx context.Context) error {
 		return err
 	}
 	known := false
-	err := eachState(ctx, s.bus, positionPrefix+s.name, func(_ string, kept position) { s.position, known = kept, true })
+	err := eachState(ctx, s.bus, positionPrefix+s.name, func(_ string, kept position) {
+		s.position, known = kept,
+			true
+	})
 	if err == nil {
-		err = eachState(ctx, s.bus, notifiedPrefix+s.name+".*", func(id string, notified Notified) { s.Notified[id] = notified })
+		err = eachState(ctx, s.bus, notifiedPrefix+s.name+".*", func(id string, notified Notified) {
+			s.Notified[id] = notified
+		})
 	}
 	if err != nil {
 		return err
@@ -132,12 +139,12 @@ func (s *Subscription) Added() time.Time { return s.position.Added }
 // handed on may come again unless it returns nil.
 func (s *Subscription) Read(ctx context.Context, handle func(Received) error) error {
 	var messages []jetstream.Msg
-	err := s.bus.whileConnected(ctx, func(ctx context.Context) (err error) {
+	err := s.bus.WhileConnected(ctx, func(ctx context.Context) (err error) {
 		messages, err = s.reader.next(ctx)
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("read the NATS stream %s: %w", liveStream, explain(err))
+		return fmt.Errorf("read the NATS stream %s: %w", liveStream, Explain(err))
 	}
 	for _, msg := range messages {
 		meta, err := msg.Metadata()
@@ -194,7 +201,7 @@ func (b *Bus) drop(ctx context.Context, subjects string) error {
 		err = stream.Purge(ctx, jetstream.WithPurgeSubject(subjects))
 	}
 	if err != nil {
-		return fmt.Errorf("remove %s from the NATS stream %s: %w", subjects, notifyStream, explain(err))
+		return fmt.Errorf("remove %s from the NATS stream %s: %w", subjects, notifyStream, Explain(err))
 	}
 	return nil
 }
@@ -208,12 +215,12 @@ func (b *Bus) Unsubscribe(ctx context.Context, except []string) (removed []strin
 		}
 	})
 	if err != nil {
-		return nil, fmt.Errorf("read the NATS stream %s: %w", notifyStream, explain(err))
+		return nil, fmt.Errorf("read the NATS stream %s: %w", notifyStream, Explain(err))
 	}
 	for _, name := range removed {
 		if err := b.js.DeleteConsumer(ctx, liveStream, webhookConsumer(name)); err != nil &&
 			!errors.Is(err, jetstream.ErrConsumerNotFound) {
-			return nil, fmt.Errorf("remove the NATS consumer %s: %w", webhookConsumer(name), explain(err))
+			return nil, fmt.Errorf("remove the NATS consumer %s: %w", webhookConsumer(name), Explain(err))
 		}
 		for _, subjects := range []string{notifiedPrefix + name + ".*", positionPrefix + name} {
 			if err := b.drop(ctx, subjects); err != nil {

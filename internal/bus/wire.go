@@ -18,10 +18,12 @@ import (
 	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
+// FormatHeader holds the version of a message's format.
+const FormatHeader = "Driftwindow-Format"
+
 // Format 1 is a zstd frame of JSON lines, one for each piece of evidence.
 const (
-	formatHeader = "Driftwindow-Format"
-	format       = "1"
+	format = "1"
 
 	// messageBytes of JSON fit the default max_payload however badly they compress.
 	messageBytes = 512 << 10
@@ -79,7 +81,7 @@ func (c codec) encode(batch []drift.Evidence) ([]*nats.Msg, error) {
 		if size > 0 {
 			body := bytes.Join(append(lines, nil), []byte("\n"))
 			messages = append(messages, &nats.Msg{
-				Subject: subject, Header: nats.Header{formatHeader: {format}}, Data: c.encoder.EncodeAll(body, nil),
+				Subject: subject, Header: nats.Header{FormatHeader: {format}}, Data: c.encoder.EncodeAll(body, nil),
 			})
 		}
 		lines, size = lines[:0], 0
@@ -117,7 +119,7 @@ func pieceOf(e drift.Evidence) (piece, error) {
 // decode returns a message's evidence and the size of its JSON. NATS permissions
 // can vouch only for the subject, so the evidence has to agree with it.
 func (c codec) decode(subject string, header nats.Header, data []byte) (batch []drift.Evidence, size int, err error) {
-	if got := header.Get(formatHeader); got != format {
+	if got := header.Get(FormatHeader); got != format {
 		return nil, 0, fmt.Errorf("the format is %.20q, but this reporter reads %q", got, format)
 	}
 	body, err := c.decoder.DecodeAll(data, nil)

@@ -196,13 +196,13 @@ func TestUnusableMessages(t *testing.T) {
 		"another account":     {"1", edit(`"1"`, `"2"`), "cloudtrail.2"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if _, _, err := c.decode(subject, nats.Header{formatHeader: {tc.format}}, tc.data); err == nil ||
+			if _, _, err := c.decode(subject, nats.Header{FormatHeader: {tc.format}}, tc.data); err == nil ||
 				!strings.Contains(err.Error(), tc.want) {
 				t.Errorf("want an error with %q, got %.300v", tc.want, err)
 			}
 		})
 	}
-	if batch, _, err := c.decode(subject, nats.Header{formatHeader: {format}},
+	if batch, _, err := c.decode(subject, nats.Header{FormatHeader: {format}},
 		edit(`"call"`, `"addedLater":1,"call"`)); err != nil || len(batch) != 2 {
 		t.Errorf("an unknown member should be passed over: %d pieces, %v", len(batch), err)
 	}

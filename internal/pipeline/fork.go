@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/journal"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
@@ -24,7 +24,7 @@ func (o Options) lock(ctx context.Context) (epoch uint64, err error) {
 func (w *writer) checkLock(ctx context.Context) error {
 	epoch, err := w.lock(ctx)
 	if err == nil && epoch != w.epoch {
-		return bus.ErrOvertaken
+		return journal.ErrOvertaken
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/lease"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -65,7 +66,7 @@ func (p *Pipeline) Run(ctx context.Context) {
 		if err != nil {
 			wait = retryAfter
 		}
-		if err != nil && ctx.Err() == nil && !errors.Is(err, bus.ErrNotHeld) {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, lease.ErrNotHeld) {
 			p.Log.Warn("cannot correlate the evidence that is waiting; trying again", "error", err)
 		}
 	}

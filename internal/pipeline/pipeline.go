@@ -40,6 +40,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/journal"
+	"github.com/driftwindow/driftwindow/internal/bus/lease"
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -64,7 +66,7 @@ type Options struct {
 	Bus *bus.Bus
 	Key *ledger.Key
 	// Lease, if set, is what lets this one of several pipelines write.
-	Lease *bus.Lease
+	Lease *lease.Lease
 	// Lock, if set, keeps out the pipelines that are on another NATS.
 	Lock *writelock.Lock
 	// Settings are what is recorded of the Rules.
@@ -126,7 +128,7 @@ func (p *Pipeline) step(ctx context.Context, work func(*writer) error) (err erro
 		if err != nil {
 			p.writer = nil
 		}
-		if !errors.Is(err, bus.ErrOvertaken) {
+		if !errors.Is(err, journal.ErrOvertaken) {
 			break
 		}
 	}
@@ -179,7 +181,7 @@ type writer struct {
 	Options
 	fingerprint string
 
-	journal *bus.Journal
+	journal *journal.Ledger
 	head    ledger.Head
 	last    time.Time
 

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/lease"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 )
@@ -48,7 +48,9 @@ func (p *Pipeline) Recorrelate(ctx context.Context, report func(Progress)) error
 	}
 	defer unpin()
 	uncancelled := context.WithoutCancel(ctx)
-	err = p.step(uncancelled, func(w *writer) error { return w.recordProgress(uncancelled, w.head.Recorrelation.Restarted()) })
+	err = p.step(uncancelled, func(w *writer) error {
+		return w.recordProgress(uncancelled, w.head.Recorrelation.Restarted())
+	})
 	if err != nil {
 		return err
 	}
@@ -71,7 +73,7 @@ func (p *Pipeline) RunRecorrelations(ctx context.Context) {
 					"stage", progress.Stage, "done", progress.Done, "total", progress.Total)
 			})
 		})
-		if err != nil && ctx.Err() == nil && !errors.Is(err, bus.ErrNotHeld) {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, lease.ErrNotHeld) {
 			p.Log.Warn("cannot correlate the stored evidence again yet; retrying", "error", err)
 		}
 		select {

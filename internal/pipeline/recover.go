@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/driftwindow/driftwindow/internal/bus/journal"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -15,7 +16,8 @@ import (
 func newWriter(ctx context.Context, o Options) (*writer, error) {
 	w := &writer{
 		Options: o, fingerprint: o.Rules.Fingerprint(),
-		feeds: map[string]drift.Spans{}, waits: waitIndex{}, dirty: dirtySet{}, cached: map[drift.ResourceID]store.State{},
+		feeds: map[string]drift.Spans{}, waits: waitIndex{}, dirty: dirtySet{},
+		cached: map[drift.ResourceID]store.State{},
 	}
 	rebuilt, err := w.findHead(ctx)
 	if err != nil {
@@ -65,7 +67,7 @@ func newWriter(ctx context.Context, o Options) (*writer, error) {
 // reports whether NATS had lost the end, so that it came from ClickHouse.
 func (w *writer) findHead(ctx context.Context) (rebuilt bool, err error) {
 	var text []byte
-	w.journal, text, err = w.Bus.Journal(ctx)
+	w.journal, text, err = journal.OpenLedger(ctx, w.Bus)
 	if err != nil {
 		return false, err
 	}
@@ -122,7 +124,7 @@ func (o Options) signed(text []byte) (ledger.Entry, error) {
 // CheckKey tells a standby, which must not write, whether its key could continue
 // the ledger. That is not known while the ledger has no entry.
 func (p *Pipeline) CheckKey(ctx context.Context) (known bool, err error) {
-	_, text, err := p.Bus.Journal(ctx)
+	_, text, err := journal.OpenLedger(ctx, p.Bus)
 	if err == nil {
 		_, err = p.signed(text)
 	}

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/journal"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -75,7 +75,7 @@ func TestAWriterThatWakesAfterItsSuccessorChangesNothing(t *testing.T) {
 			old.Seen(8*hour, true), pipelinetest.Watched(plane, 0, 8*hour))
 		states := r.states(ids)
 		thaw()
-		if err := <-woken; !errors.Is(err, bus.ErrOvertaken) {
+		if err := <-woken; !errors.Is(err, journal.ErrOvertaken) {
 			t.Errorf("frozen at request %d, it woke to %v", request, err)
 		}
 		expect.Alike(t, fmt.Sprint("states after a freeze at request ", request), states, r.states(ids))

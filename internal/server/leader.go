@@ -9,14 +9,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/lease"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 )
 
-func (svc *service) newLease(role string) *bus.Lease {
+func (svc *service) newLease(role string) *lease.Lease {
 	host, _ := os.Hostname() // only to help whoever reads the lease
-	return svc.bus.Lease(role, host+"-"+rand.Text(), svc.Lease)
+	return lease.New(svc.bus, role, host+"-"+rand.Text(), svc.Lease)
 }
 
 // lead runs the tasks whenever this replica holds the lease, until ctx ends or it
@@ -32,7 +32,7 @@ func (svc *service) lead(ctx context.Context, serve func()) error {
 			fail(fmt.Errorf("%w than %s: pass that one as --ledger-key or, to replace it, "+
 				"add its public half to this file", err, svc.keyFile))
 		case serving: // the next batch tries again, and readiness tells of it
-		case err != nil && !errors.Is(err, bus.ErrNotHeld): // which a wait for the write lock can end in
+		case err != nil && !errors.Is(err, lease.ErrNotHeld): // which a wait for the write lock can end in
 			fail(err)
 		default:
 			serving = true
@@ -55,7 +55,7 @@ func (svc *service) lead(ctx context.Context, serve func()) error {
 			}
 		})
 		stop()
-		if errors.Is(err, bus.ErrOtherDatabase) {
+		if errors.Is(err, lease.ErrOtherDatabase) {
 			return fmt.Errorf(
 				"%w: give both the same --clickhouse-dsn or, if its database was made anew, restart that reporter", err)
 		}
@@ -116,7 +116,7 @@ func (svc *service) anotherLeads() bool {
 func (svc *service) storeReviews(ctx context.Context, reviews []drift.Review) error {
 	for {
 		err := svc.pipeline.Reviews(ctx, reviews)
-		if !errors.Is(err, bus.ErrNotHeld) {
+		if !errors.Is(err, lease.ErrNotHeld) {
 			return err
 		}
 		if stored, err := svc.store.LastReview(ctx); err != nil || stored >= reviews[len(reviews)-1].Sequence {

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/lease"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/ledger"
@@ -26,7 +27,7 @@ type service struct {
 	folder   *embedded.Folder
 	store    *store.Store
 	bus      *bus.Bus
-	lease    *bus.Lease
+	lease    *lease.Lease
 	pipeline *pipeline.Pipeline
 	reviews  *review.Desk
 	tasks    []leaderTask
@@ -74,7 +75,7 @@ func (svc *service) connect(ctx context.Context) (err error) {
 		return err
 	}
 	if svc.NATS.NATSURL == "" {
-		if err := svc.bus.FreeLeases(ctx); err != nil {
+		if err := lease.FreeAll(ctx, svc.bus); err != nil {
 			return err
 		}
 	}

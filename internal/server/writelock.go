@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/lease"
 	"github.com/driftwindow/driftwindow/internal/store/writelock"
 )
 
@@ -17,7 +17,7 @@ func (svc *service) writeLock() *writelock.Lock {
 	lock := writelock.New(writelock.Options{
 		Store: svc.store, Name: svc.lease.Name(), Term: svc.lease.Term, Lease: svc.Lease, Log: svc.Log,
 	})
-	svc.lease.Worker = bus.Worker{Failing: lock.Failing, Try: lock.Try}
+	svc.lease.Worker = lease.Worker{Failing: lock.Failing, Try: lock.Try}
 	return lock
 }
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/journal"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/server/access"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -18,12 +18,12 @@ import (
 // check returns what a submission judges, or the first reason to refuse it.
 func (d *Desk) check(
 	ctx context.Context, p access.Principal, j Judgement, on []Request,
-) ([]bus.ReviewedRevision, error) {
+) ([]journal.ReviewedRevision, error) {
 	standing, err := d.standing(ctx, on)
 	if err != nil {
 		return nil, err
 	}
-	var judged []bus.ReviewedRevision
+	var judged []journal.ReviewedRevision
 	taken := map[string]bool{}
 	for _, r := range on {
 		in, ok := standing[r.Incident]
@@ -51,7 +51,7 @@ func (d *Desk) check(
 		if !taken[in.ID] {
 			taken[in.ID] = true
 			judged = append(judged,
-				bus.ReviewedRevision{
+				journal.ReviewedRevision{
 					Incident: r.Incident, ControlPlane: plane, Revision: r.Revision, Digest: in.ReviewDigest(),
 				})
 		}

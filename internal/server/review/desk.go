@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/journal"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/server/access"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -36,14 +37,14 @@ type Options struct {
 // A Desk takes reviews. Several, in several processes, can share NATS and ClickHouse.
 type Desk struct {
 	opts    Options
-	reviews *bus.ReviewLog
+	reviews *journal.ReviewLog
 	// turn saves the submissions of one process from overtaking each other.
 	turn *semaphore.Weighted
 }
 
 // Open returns a desk.
 func Open(ctx context.Context, opts Options) (*Desk, error) {
-	reviews, err := opts.Bus.ReviewLog(ctx)
+	reviews, err := journal.OpenReviewLog(ctx, opts.Bus)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +71,7 @@ func (d *Desk) Submit(ctx context.Context, j Judgement, on ...Request) ([]drift.
 	defer d.turn.Release(1)
 	for {
 		// Each round that is lost is another's review recorded, so some desk always gets on.
-		if reviews, err := d.attempt(ctx, p, j, on); !errors.Is(err, bus.ErrReviewOvertaken) {
+		if reviews, err := d.attempt(ctx, p, j, on); !errors.Is(err, journal.ErrReviewOvertaken) {
 			return reviews, err
 		}
 	}
@@ -92,7 +93,7 @@ func (d *Desk) attempt(ctx context.Context, p access.Principal, j Judgement, on 
 	if err != nil {
 		return nil, err
 	}
-	s := bus.Submission{
+	s := journal.Submission{
 		First: last + 1, Time: drift.Instant(time.Now()), Revisions: judged,
 		Verdict: j.Verdict, Note: j.Note, Ticket: j.Ticket, Reviewer: j.Reviewer, Authenticated: p.Authenticated,
 	}
@@ -101,7 +102,7 @@ func (d *Desk) attempt(ctx context.Context, p access.Principal, j Judgement, on 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTime)
 	defer cancel()
 	switch err := d.reviews.Append(ctx, head, s); {
-	case errors.Is(err, bus.ErrReviewOvertaken):
+	case errors.Is(err, journal.ErrReviewOvertaken):
 		return nil, err
 	case err != nil:
 		d.opts.Log.Error("cannot take a review", "error", err)
@@ -139,12 +140,12 @@ func (d *Desk) confirm(ctx context.Context, r drift.Review) error {
 
 // catchUp stores what the log has and the store lacks, and returns the sequence
 // of the last review. That is the store's if NATS has lost its data.
-func (d *Desk) catchUp(ctx context.Context, head bus.ReviewHead) (uint64, error) {
+func (d *Desk) catchUp(ctx context.Context, head journal.ReviewHead) (uint64, error) {
 	stored, err := d.opts.Store.LastReview(ctx)
 	if err != nil {
 		return 0, err
 	}
-	return max(stored, head.Last), d.reviews.Since(ctx, stored, head, func(s bus.Submission) error {
+	return max(stored, head.Last), d.reviews.Since(ctx, stored, head, func(s journal.Submission) error {
 		return d.opts.Project(ctx, s.Reviews())
 	})
 }

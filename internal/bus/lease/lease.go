@@ -1,4 +1,5 @@
-package bus
+// Package lease lets one reporter at a time hold a role, by records in NATS JetStream.
+package lease
 
 import (
 	"context"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
 )
 
 // ErrNotHeld means that another replica holds the lease, or may by now.
@@ -50,11 +53,11 @@ type Worker struct {
 	Try func(context.Context) error
 }
 
-// Lease returns a lease on a role, under a name that no other process has.
-func (b *Bus) Lease(role, name string, length time.Duration) *Lease {
+// New returns a lease on a role, under a name that no other process has.
+func New(b *bus.Bus, role, name string, length time.Duration) *Lease {
 	return &Lease{
 		subject: leaseSubject{bus: b, subject: leasePrefix + role}, name: name, length: length,
-		log: b.log.With("lease", role), warn: rate.Sometimes{Interval: 30 * time.Second}, open: make(chan struct{}),
+		log: b.Log().With("lease", role), warn: rate.Sometimes{Interval: 30 * time.Second}, open: make(chan struct{}),
 	}
 }
 
@@ -247,7 +250,7 @@ func (l *Lease) locked(do func()) {
 // pause waits between two looks at the claim, and reports whether to go on.
 func (l *Lease) pause(ctx context.Context, failed error) bool {
 	if failed != nil && !errors.Is(failed, errLeaseChanged) && ctx.Err() == nil {
-		l.warn.Do(func() { l.log.Warn("cannot reach the lease in NATS; retrying", "error", explain(failed)) })
+		l.warn.Do(func() { l.log.Warn("cannot reach the lease in NATS; retrying", "error", bus.Explain(failed)) })
 	}
 	select {
 	case <-ctx.Done():

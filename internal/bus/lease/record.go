@@ -1,4 +1,4 @@
-package bus
+package lease
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
 )
 
 const (
@@ -36,7 +38,7 @@ func (c leaseRecord) length() time.Duration { return time.Duration(c.Seconds * f
 // A leaseSubject is the subject that holds a lease's last claim. It is in a plain stream,
 // since a key-value bucket may be read from a node that is behind.
 type leaseSubject struct {
-	bus     *Bus
+	bus     *bus.Bus
 	subject string
 	stream  jetstream.Stream
 }
@@ -44,7 +46,7 @@ type leaseSubject struct {
 func (s *leaseSubject) last(ctx context.Context) (c leaseRecord, err error) {
 	err = s.within(ctx, func(ctx context.Context) (err error) {
 		if s.stream == nil {
-			s.stream, err = s.bus.leases(ctx)
+			s.stream, err = openStream(ctx, s.bus)
 			if err != nil {
 				return err
 			}
@@ -72,8 +74,9 @@ func (s *leaseSubject) replace(ctx context.Context, c leaseRecord) error {
 		return err
 	}
 	return s.within(ctx, func(ctx context.Context) error {
-		_, err := s.bus.js.Publish(ctx, s.subject, text, jetstream.WithExpectLastSequencePerSubject(c.sequence))
-		if lostRace(err) {
+		_, err := s.bus.JetStream().Publish(ctx, s.subject, text,
+			jetstream.WithExpectLastSequencePerSubject(c.sequence))
+		if bus.LostRace(err) {
 			return errLeaseChanged
 		}
 		return err
@@ -83,24 +86,24 @@ func (s *leaseSubject) replace(ctx context.Context, c leaseRecord) error {
 func (s *leaseSubject) within(ctx context.Context, call func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, leaseTimeout)
 	defer cancel()
-	return s.bus.whileConnected(ctx, call)
+	return s.bus.WhileConnected(ctx, call)
 }
 
-func (b *Bus) leases(ctx context.Context) (jetstream.Stream, error) {
-	_, err := b.ensure(ctx, jetstream.StreamConfig{
+func openStream(ctx context.Context, b *bus.Bus) (jetstream.Stream, error) {
+	_, err := b.EnsureStream(ctx, jetstream.StreamConfig{
 		Name: leaseStream, Subjects: []string{leasePrefix + "*"}, MaxMsgsPerSubject: 1, MaxBytes: 1 << 20,
-		Replicas: b.replicas(),
+		Replicas: b.Replicas(),
 	})
 	if err != nil {
 		return nil, err
 	}
-	return b.js.Stream(ctx, leaseStream)
+	return b.JetStream().Stream(ctx, leaseStream)
 }
 
-// FreeLeases is for whoever has just started the one NATS server, and so knows
+// FreeAll is for whoever has just started the one NATS server, and so knows
 // that the holders are gone.
-func (b *Bus) FreeLeases(ctx context.Context) error {
-	stream, err := b.leases(ctx)
+func FreeAll(ctx context.Context, b *bus.Bus) error {
+	stream, err := openStream(ctx, b)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,6 @@
-package bus
+// Package journal puts the ledger's entries, and the reviews, in one order for all
+// reporters. NATS accepts an append only from a writer that has seen the one before.
+package journal
 
 import (
 	"context"
@@ -10,6 +12,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/driftwindow/driftwindow/internal/bus"
 )
 
 // Format 1 is a zstd frame, cut into as many messages as it takes. The last one
@@ -17,6 +21,7 @@ import (
 const (
 	ledgerStream  = "DRIFTWINDOW_LEDGER"
 	ledgerSubject = "driftwindow-ledger"
+	ledgerFormat  = "1"
 	firstHeader   = "Driftwindow-First"
 	afterHeader   = "Driftwindow-After"
 
@@ -29,20 +34,20 @@ const (
 // ErrOvertaken means that another writer has appended since the last read.
 var ErrOvertaken = errors.New("another reporter has appended to the ledger")
 
-// A Journal puts the ledger's entries in one order, however many write. It keeps
+// A Ledger puts the ledger's entries in one order, however many write. It keeps
 // only the last few, and is not safe for concurrent use.
-type Journal struct {
-	bus    *Bus
+type Ledger struct {
+	bus    *bus.Bus
 	stream jetstream.Stream
 	// last is the stream's last message, and whole the end of its last entry.
 	last, whole, trimmed uint64
 }
 
-// Journal returns the end of the ledger, with its last entry if there is one.
+// OpenLedger returns the end of the ledger, with its last entry if there is one.
 // After any error in appending, open it anew.
-func (b *Bus) Journal(ctx context.Context) (j *Journal, entry []byte, err error) {
-	j = &Journal{bus: b}
-	err = b.whileConnected(ctx, func(ctx context.Context) error {
+func OpenLedger(ctx context.Context, b *bus.Bus) (j *Ledger, entry []byte, err error) {
+	j = &Ledger{bus: b}
+	err = b.WhileConnected(ctx, func(ctx context.Context) error {
 		if err := j.open(ctx); err != nil {
 			return err
 		}
@@ -54,17 +59,17 @@ func (b *Bus) Journal(ctx context.Context) (j *Journal, entry []byte, err error)
 	})
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the end of the ledger from the NATS stream %s: %w",
-			ledgerStream, explain(err))
+			ledgerStream, bus.Explain(err))
 	}
 	return j, entry, nil
 }
 
-func (j *Journal) open(ctx context.Context) error {
+func (j *Ledger) open(ctx context.Context) error {
 	want := jetstream.StreamConfig{
 		Name: ledgerStream, Subjects: []string{ledgerSubject}, Discard: jetstream.DiscardNew,
-		Replicas: j.bus.replicas(),
+		Replicas: j.bus.Replicas(),
 	}
-	got, err := j.bus.ensure(ctx, want)
+	got, err := j.bus.EnsureStream(ctx, want)
 	if err != nil {
 		return err
 	}
@@ -73,11 +78,11 @@ func (j *Journal) open(ctx context.Context) error {
 		return errors.New(
 			"it could drop entries: give it file storage, limits retention, and no limit by age or subject")
 	}
-	j.stream, err = j.bus.js.Stream(ctx, ledgerStream)
+	j.stream, err = j.bus.JetStream().Stream(ctx, ledgerStream)
 	return err
 }
 
-func (j *Journal) read(ctx context.Context) ([]byte, error) {
+func (j *Ledger) read(ctx context.Context) ([]byte, error) {
 	state := j.stream.CachedInfo().State
 	j.last, j.trimmed = state.LastSeq, state.FirstSeq
 	if state.Msgs == 0 {
@@ -95,8 +100,8 @@ func (j *Journal) read(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	first, err := strconv.ParseUint(end.Header.Get(firstHeader), 10, 64)
-	if got := end.Header.Get(formatHeader); got != format || err != nil {
-		return nil, fmt.Errorf("its format is %.20q, but this reporter reads %q", got, format)
+	if got := end.Header.Get(bus.FormatHeader); got != ledgerFormat || err != nil {
+		return nil, fmt.Errorf("its format is %.20q, but this reporter reads %q", got, ledgerFormat)
 	}
 	var frame []byte
 	for sequence := first; sequence < end.Sequence; sequence++ {
@@ -118,19 +123,19 @@ func (j *Journal) read(ctx context.Context) ([]byte, error) {
 
 // Append adds an entry after the last that this journal saw, all or nothing. After
 // an error other than ErrOvertaken, the entry may be there or not.
-func (j *Journal) Append(ctx context.Context, entry []byte) error {
+func (j *Ledger) Append(ctx context.Context, entry []byte) error {
 	parts := slices.Collect(
-		slices.Chunk(j.bus.codec.encoder.EncodeAll(entry, nil), min(max(j.bus.maxPayload(), 1<<10), partBytes)))
+		slices.Chunk(j.bus.Compress(entry), min(max(j.bus.MaxPayload(), 1<<10), partBytes)))
 	first := j.last + 1
-	err := j.bus.whileConnected(ctx, func(ctx context.Context) error {
+	err := j.bus.WhileConnected(ctx, func(ctx context.Context) error {
 		for i, part := range parts {
-			header := nats.Header{formatHeader: {format}}
+			header := nats.Header{bus.FormatHeader: {ledgerFormat}}
 			if i < len(parts)-1 {
 				header.Set(afterHeader, strconv.FormatUint(j.whole, 10))
 			} else {
 				header.Set(firstHeader, strconv.FormatUint(first, 10))
 			}
-			ack, err := j.bus.js.PublishMsg(ctx, &nats.Msg{Subject: ledgerSubject, Header: header, Data: part},
+			ack, err := j.bus.JetStream().PublishMsg(ctx, &nats.Msg{Subject: ledgerSubject, Header: header, Data: part},
 				jetstream.WithExpectLastSequence(j.last))
 			if err != nil {
 				return err
@@ -139,11 +144,11 @@ func (j *Journal) Append(ctx context.Context, entry []byte) error {
 		}
 		return nil
 	})
-	if lostRace(err) {
+	if bus.LostRace(err) {
 		return ErrOvertaken
 	}
 	if err != nil {
-		return fmt.Errorf("append to the ledger in NATS: %w", explain(err))
+		return fmt.Errorf("append to the ledger in NATS: %w", bus.Explain(err))
 	}
 	// A trim that fails is made up for by the next.
 	j.whole = j.last
@@ -154,10 +159,10 @@ func (j *Journal) Append(ctx context.Context, entry []byte) error {
 }
 
 // Current fails with ErrOvertaken if the journal is no longer at the end.
-func (j *Journal) Current(ctx context.Context) error {
+func (j *Ledger) Current(ctx context.Context) error {
 	info, err := j.stream.Info(ctx)
 	if err != nil {
-		return fmt.Errorf("read the NATS stream %s: %w", ledgerStream, explain(err))
+		return fmt.Errorf("read the NATS stream %s: %w", ledgerStream, bus.Explain(err))
 	}
 	if info.State.LastSeq != j.last {
 		return ErrOvertaken

@@ -1,4 +1,4 @@
-package bus
+package journal
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -64,7 +65,7 @@ func (s Submission) Reviews() []drift.Review {
 
 // A ReviewLog puts the submissions of all replicas in one order.
 type ReviewLog struct {
-	bus    *Bus
+	bus    *bus.Bus
 	stream jetstream.Stream
 }
 
@@ -76,16 +77,16 @@ type ReviewHead struct {
 	oldest, newest, end uint64
 }
 
-// ReviewLog returns the log, after making its stream if need be.
-func (b *Bus) ReviewLog(ctx context.Context) (*ReviewLog, error) {
+// OpenReviewLog returns the log, after making its stream if need be.
+func OpenReviewLog(ctx context.Context, b *bus.Bus) (*ReviewLog, error) {
 	config := jetstream.StreamConfig{
-		Name: reviewStream, Subjects: []string{reviewSubject}, MaxBytes: reviewBytes, Replicas: b.replicas(),
+		Name: reviewStream, Subjects: []string{reviewSubject}, MaxBytes: reviewBytes, Replicas: b.Replicas(),
 		DenyDelete: true, DenyPurge: true,
 	}
-	if _, err := b.ensure(ctx, config); err != nil {
+	if _, err := b.EnsureStream(ctx, config); err != nil {
 		return nil, err
 	}
-	stream, err := b.js.Stream(ctx, reviewStream)
+	stream, err := b.JetStream().Stream(ctx, reviewStream)
 	if err != nil {
 		return nil, fmt.Errorf("read the NATS stream %s: %w", reviewStream, err)
 	}
@@ -95,9 +96,9 @@ func (b *Bus) ReviewLog(ctx context.Context) (*ReviewLog, error) {
 // Head returns the log's present end.
 func (l *ReviewLog) Head(ctx context.Context) (ReviewHead, error) {
 	// A handle of its own, since Info on a shared one is a data race.
-	stream, err := l.bus.js.Stream(ctx, reviewStream)
+	stream, err := l.bus.JetStream().Stream(ctx, reviewStream)
 	if err != nil {
-		return ReviewHead{}, fmt.Errorf("read the NATS stream %s: %w", reviewStream, explain(err))
+		return ReviewHead{}, fmt.Errorf("read the NATS stream %s: %w", reviewStream, bus.Explain(err))
 	}
 	state := stream.CachedInfo().State
 	head := ReviewHead{oldest: state.FirstSeq, end: state.LastSeq}
@@ -106,7 +107,7 @@ func (l *ReviewLog) Head(ctx context.Context) (ReviewHead, error) {
 	}
 	msg, err := stream.GetLastMsgForSubject(ctx, reviewSubject)
 	if err != nil {
-		return ReviewHead{}, fmt.Errorf("read the NATS stream %s: %w", reviewStream, explain(err))
+		return ReviewHead{}, fmt.Errorf("read the NATS stream %s: %w", reviewStream, bus.Explain(err))
 	}
 	last, err := submissionOf(msg)
 	if err != nil {
@@ -154,14 +155,14 @@ func (l *ReviewLog) Since(ctx context.Context, after uint64, head ReviewHead, ea
 func (l *ReviewLog) read(ctx context.Context, from uint64) (s Submission, message uint64, err error) {
 	msg, err := l.stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(reviewSubject))
 	if err != nil {
-		return s, 0, fmt.Errorf("read message %d of the NATS stream %s: %w", from, reviewStream, explain(err))
+		return s, 0, fmt.Errorf("read message %d of the NATS stream %s: %w", from, reviewStream, bus.Explain(err))
 	}
 	s, err = submissionOf(msg)
 	return s, msg.Sequence, err
 }
 
 func submissionOf(msg *jetstream.RawStreamMsg) (s Submission, _ error) {
-	if format := msg.Header.Get(formatHeader); format != reviewFormat || json.Unmarshal(msg.Data, &s) != nil ||
+	if format := msg.Header.Get(bus.FormatHeader); format != reviewFormat || json.Unmarshal(msg.Data, &s) != nil ||
 		s.First == 0 || len(s.Revisions) == 0 {
 		return s, fmt.Errorf("message %d of the NATS stream %s is damaged, or in the format %q of a later release",
 			msg.Sequence, reviewStream, format)
@@ -177,10 +178,11 @@ func (l *ReviewLog) Append(ctx context.Context, head ReviewHead, s Submission) e
 		return fmt.Errorf("publish a review: %w", err)
 	}
 	id := rand.Text()
-	return l.bus.request(ctx, "publish a review", reviewSubject, func(ctx context.Context) error {
-		msg := &nats.Msg{Subject: reviewSubject, Header: nats.Header{formatHeader: {reviewFormat}}, Data: data}
-		_, err := l.bus.js.PublishMsg(ctx, msg, jetstream.WithMsgID(id), jetstream.WithExpectLastSequence(head.end))
-		if !lostRace(err) {
+	return l.bus.Request(ctx, "publish a review", reviewSubject, func(ctx context.Context) error {
+		msg := &nats.Msg{Subject: reviewSubject, Header: nats.Header{bus.FormatHeader: {reviewFormat}}, Data: data}
+		_, err := l.bus.JetStream().PublishMsg(ctx, msg, jetstream.WithMsgID(id),
+			jetstream.WithExpectLastSequence(head.end))
+		if !bus.LostRace(err) {
 			return err
 		}
 		// What came first may be an earlier attempt whose acknowledgement was lost.

@@ -1,4 +1,4 @@
-package bus_test
+package journal_test
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/journal"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 )
 
@@ -31,9 +32,9 @@ func TestAJournalHasOneEnd(t *testing.T) {
 	defer conn.Close()
 	js, err := jetstream.New(conn)
 	ok(err)
-	endsIn := func(want []byte) *bus.Journal {
+	endsIn := func(want []byte) *journal.Ledger {
 		t.Helper()
-		j, got, err := b.Journal(t.Context())
+		j, got, err := journal.OpenLedger(t.Context(), b)
 		ok(err)
 		if !bytes.Equal(got, want) {
 			t.Fatalf("the last entry has %d bytes (%.20q), want %d (%.20q)", len(got), got, len(want), want)
@@ -44,7 +45,7 @@ func TestAJournalHasOneEnd(t *testing.T) {
 	first, second := endsIn(nil), endsIn(nil)
 	ok(first.Append(t.Context(), []byte("first")))
 	for _, err := range []error{second.Current(t.Context()), second.Append(t.Context(), []byte("a fork"))} {
-		if !errors.Is(err, bus.ErrOvertaken) {
+		if !errors.Is(err, journal.ErrOvertaken) {
 			t.Fatalf("a writer that is behind got %v", err)
 		}
 	}

@@ -1,21 +1,31 @@
-package bus_test
+package lease_test
 
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/bus/lease"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
+func connect(t *testing.T, flags bus.Flags) *bus.Bus {
+	t.Helper()
+	b, err := bus.Connect(t.Context(), flags, slog.New(slog.DiscardHandler))
+	expect.OK(t, err)
+	t.Cleanup(b.Close)
+	return b
+}
+
 // A candidate holds a lease whenever it can, and reports each term's context.
 type candidate struct {
-	*bus.Lease
+	*lease.Lease
 	bus   *bus.Bus
 	terms chan context.Context
 	stop  func()
@@ -24,8 +34,8 @@ type candidate struct {
 func stand(t *testing.T, nats bus.Flags, name string, length time.Duration) candidate {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
-	c := candidate{bus: connect(t, nats, quiet()), terms: make(chan context.Context, 100)}
-	c.Lease = c.bus.Lease("leader", name, length)
+	c := candidate{bus: connect(t, nats), terms: make(chan context.Context, 100)}
+	c.Lease = lease.New(c.bus, "leader", name, length)
 	var running sync.WaitGroup
 	running.Go(func() {
 		for ctx.Err() == nil {
@@ -42,7 +52,7 @@ func (c candidate) standsBy(t *testing.T) {
 	for !c.Standby() {
 		time.Sleep(10 * time.Millisecond)
 	}
-	if _, err := c.Term(); !errors.Is(err, bus.ErrNotHeld) {
+	if _, err := c.Term(); !errors.Is(err, lease.ErrNotHeld) {
 		t.Fatalf("a standby's term: %v, want ErrNotHeld", err)
 	}
 }
@@ -62,7 +72,7 @@ func TestALeaseIsHandedOverAtShutdownAndOnRequest(t *testing.T) {
 	expect.OK(t, err)
 	impatient, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
-	if _, err := second.Pin(impatient); !errors.Is(err, bus.ErrNotHeld) || term.Err() != nil {
+	if _, err := second.Pin(impatient); !errors.Is(err, lease.ErrNotHeld) || term.Err() != nil {
 		t.Fatalf("asking for a pinned lease: %v, and the holder's term: %v; want ErrNotHeld and that it goes on",
 			err, term.Err())
 	}
@@ -90,7 +100,7 @@ func TestALeaseRunsOutForItsHolderBeforeAnotherTakesIt(t *testing.T) {
 	<-first.terms
 	first.bus.Close()
 	<-stand(t, nats, "second", time.Hour).terms
-	if _, err := first.Term(); !errors.Is(err, bus.ErrNotHeld) {
+	if _, err := first.Term(); !errors.Is(err, lease.ErrNotHeld) {
 		t.Errorf("the term of a holder that was cut off: %v, want ErrNotHeld", err)
 	}
 }
@@ -100,11 +110,11 @@ func TestALeaseIsSharedOnlyOnOneDatabase(t *testing.T) {
 	nats := embeddedtest.NATS(t)
 	first := stand(t, nats, "first", time.Second)
 	<-first.terms
-	stranger := connect(t, nats, quiet()).Lease("leader", "stranger", time.Hour)
+	stranger := lease.New(connect(t, nats), "leader", "stranger", time.Hour)
 	stranger.Database = "another"
 	for {
 		err := stranger.Hold(t.Context(), func(context.Context) {})
-		if errors.Is(err, bus.ErrOtherDatabase) {
+		if errors.Is(err, lease.ErrOtherDatabase) {
 			break
 		}
 		expect.OK(t, err) // the first was too slow to renew
@@ -126,9 +136,9 @@ func TestOneHolderAtATime(t *testing.T) {
 	var holders atomic.Int32
 	var all sync.WaitGroup
 	for _, name := range []string{"a", "b", "c", "d"} {
-		lease := connect(t, nats, quiet()).Lease("schema", name, time.Hour)
+		schema := lease.New(connect(t, nats), "schema", name, time.Hour)
 		all.Go(func() {
-			err := lease.Hold(t.Context(), func(context.Context) {
+			err := schema.Hold(t.Context(), func(context.Context) {
 				if holders.Add(1) > 1 {
 					t.Error("two hold the lease")
 				}
@@ -149,7 +159,7 @@ func TestAFreedLeaseIsTakenAtOnce(t *testing.T) {
 	crashed := stand(t, nats, "crashed", time.Hour)
 	<-crashed.terms
 	crashed.bus.Close()
-	expect.OK(t, connect(t, nats, quiet()).FreeLeases(t.Context()))
+	expect.OK(t, lease.FreeAll(t.Context(), connect(t, nats)))
 	_, err := stand(t, nats, "restarted", time.Hour).Pin(t.Context())
 	expect.OK(t, err)
 }
