@@ -26,7 +26,7 @@ type pendingBatch struct {
 	batch       []Message
 	bytes       int
 	senders     senderSpans
-	// patience is how long it may wait for more messages, and zero once it must not.
+	// deadline is until when it may wait for more messages, and zero once it must not.
 	deadline time.Time
 }
 

@@ -33,7 +33,7 @@ type Flags struct {
 
 var errUnreachable = errors.New("NATS cannot be reached")
 
-// A Bus is a connection to NATS that mends itself until it is closed.
+// A Bus is a connection to NATS that reconnects until it is closed.
 type Bus struct {
 	conn   *nats.Conn
 	js     jetstream.JetStream

@@ -95,7 +95,7 @@ func (b *Bus) consume(ctx context.Context, to Receiver) error {
 // replaceConsumer starts over. A consumer would hold back its unacknowledged messages
 // until they time out, and deliver later ones first. A work queue holds just the
 // unacknowledged, so a new consumer gets them at once and in order. Its name is new
-// too: a leader that wakes from a freeze must not share one with its successor.
+// too: a leader that resumes after a pause must not share one with its successor.
 func (b *Bus) replaceConsumer(ctx context.Context) (jetstream.Consumer, error) {
 	stream, err := b.js.Stream(ctx, evidenceStream)
 	if err != nil {

@@ -34,7 +34,8 @@ func ReadLocal(dir string) (Local, error) {
 		return Local{}, err
 	}
 	var l Local
-	if json.Unmarshal(text, &l) != nil || l.Version != 1 {
+	err = json.Unmarshal(text, &l)
+	if err != nil || l.Version != 1 {
 		return Local{}, fmt.Errorf("%s is damaged or from another version: restart the reporter, which writes it anew",
 			path)
 	}

@@ -60,13 +60,14 @@ func (b *Bus) HearPrompts(controlPlane string, handle func(drift.PromptRequest))
 	}
 	stop = func() { _ = subscription.Unsubscribe() } // It fails only once the connection is closed.
 	// A denial shows only as the connection's last error, once the server has answered.
-	if b.conn.Flush() == nil {
-		if last := b.conn.LastError(); errors.Is(last, nats.ErrPermissionViolation) &&
-			strings.Contains(last.Error(), strconv.Quote(subscription.Subject)) {
-			stop()
-			return nil, fmt.Errorf("this NATS user may not subscribe to %s: allow it, or drop --prompt-group",
-				subscription.Subject)
-		}
+	flushErr := b.conn.Flush()
+	last := b.conn.LastError()
+	denied := errors.Is(last, nats.ErrPermissionViolation) &&
+		strings.Contains(last.Error(), strconv.Quote(subscription.Subject))
+	if flushErr == nil && denied {
+		stop()
+		return nil, fmt.Errorf("this NATS user may not subscribe to %s: allow it, or drop --prompt-group",
+			subscription.Subject)
 	}
 	return stop, nil
 }

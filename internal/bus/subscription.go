@@ -87,7 +87,7 @@ func (s *Subscription) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The consumer is made anew from the place. One that was taken over would hold
+	// The consumer is made anew from the position. One that was taken over would hold
 	// back what the last leader had in hand.
 	config := jetstream.ConsumerConfig{Durable: webhookConsumer(s.name), AckPolicy: jetstream.AckNonePolicy}
 	if made := stream.CachedInfo().Created; s.position.Sequence > 0 && made.Equal(s.position.Stream) {
@@ -218,8 +218,8 @@ func (b *Bus) Unsubscribe(ctx context.Context, except []string) (removed []strin
 		return nil, fmt.Errorf("read the NATS stream %s: %w", notifyStream, Explain(err))
 	}
 	for _, name := range removed {
-		if err := b.js.DeleteConsumer(ctx, liveStream, webhookConsumer(name)); err != nil &&
-			!errors.Is(err, jetstream.ErrConsumerNotFound) {
+		err := b.js.DeleteConsumer(ctx, liveStream, webhookConsumer(name))
+		if err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
 			return nil, fmt.Errorf("remove the NATS consumer %s: %w", webhookConsumer(name), Explain(err))
 		}
 		for _, subjects := range []string{notifiedPrefix + name + ".*", positionPrefix + name} {

@@ -117,7 +117,7 @@ func pieceOf(e drift.Evidence) (piece, error) {
 }
 
 // decode returns a message's evidence and the size of its JSON. NATS permissions
-// can vouch only for the subject, so the evidence has to agree with it.
+// can restrict only the subject, so the evidence has to agree with it.
 func (c codec) decode(subject string, header nats.Header, data []byte) (batch []drift.Evidence, size int, err error) {
 	if got := header.Get(FormatHeader); got != format {
 		return nil, 0, fmt.Errorf("the format is %.20q, but this reporter reads %q", got, format)

@@ -8,11 +8,11 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// An ExpectedCollectors names the collectors that are expected to report, each with the time
+// ExpectedCollectors names the collectors that are expected to report, each with the time
 // at which its control plane was retired, or else zero.
 type ExpectedCollectors map[string]time.Time
 
-// NeverReported returns the part of the roster of which nothing was ever heard.
+// NeverReported returns the expected collectors that have never reported.
 func (r ExpectedCollectors) NeverReported(evidence []drift.Evidence) ExpectedCollectors {
 	neverReported := maps.Clone(r)
 	for _, e := range evidence {

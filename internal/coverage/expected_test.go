@@ -71,13 +71,15 @@ func TestRoster(t *testing.T) {
 			[]string{"dev silent", "prod current", account + " current", "dev not_watched 10-600"},
 		},
 		"retiring one that never reported does not erase that": {
-			coverage.ExpectedCollectors{"dev": minute(300), "later": minute(700)}, []drift.Evidence{watched(10, 600)}, nil,
+			coverage.ExpectedCollectors{"dev": minute(300), "later": minute(700)}, []drift.Evidence{watched(10, 600)},
+			nil,
 			[]string{
 				"dev retired", "later silent", "prod current", "dev not_watched 10-300", "later not_watched 10-600",
 			},
 		},
 		"one that joined later is not missed before": {
-			coverage.ExpectedCollectors{"prod": {}}, []drift.Evidence{dev, watched(700, 800)}, nil, []string{"dev current"},
+			coverage.ExpectedCollectors{"prod": {}}, []drift.Evidence{dev, watched(700, 800)}, nil,
+			[]string{"dev current"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 // How far behind a source may be before it counts as silent. A watch reports
 // every 15 seconds. CloudTrail delivers within about 15 minutes, and collectors
-// vouch for a period only after that.
+// report a period as read only after that.
 const (
 	watchLag = 2 * time.Minute
 	trailLag = time.Hour
@@ -32,7 +32,7 @@ func ordinaryLag(source drift.Source) time.Duration {
 type feed struct {
 	scope   drift.Scope
 	channel drift.Channel
-	// collectors are all that have reported, and retired is as in Roster.retired.
+	// collectors are all that have reported, and retired is as in ExpectedCollectors.retired.
 	collectors []string
 	retired    time.Time
 
@@ -122,7 +122,7 @@ func (f *feed) source(now time.Time) Source {
 // worked reports whether the scope was ever read or listed.
 func (f *feed) worked() bool { return f.lastGood.Coverage != nil }
 
-// failing reports whether the collector's last word was a failure.
+// failing reports whether the collector's last report was a failure.
 func (f *feed) failing(now time.Time) bool {
 	if len(f.failures) == 0 {
 		return false

@@ -66,7 +66,8 @@ func (s survey) loggedElsewhere(f *feed, service string) (spans drift.Spans) {
 	feeds := slices.DeleteFunc(slices.Clone(s.feeds), func(other *feed) bool { return other.scope != f.scope })
 	for _, other := range feeds {
 		if other.channel != f.channel {
-			spans = union(spans, s.readOrLagging(other).Without(union(s.lostBy(other, feeds), s.unselected(other, service))))
+			spans = union(spans,
+				s.readOrLagging(other).Without(union(s.lostBy(other, feeds), s.unselected(other, service))))
 		}
 	}
 	return spans

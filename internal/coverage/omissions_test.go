@@ -51,7 +51,8 @@ func TestWhatCloudTrailLeftOutIsABlindSpot(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report := coverage.ExpectedCollectors{}.Survey(append(c.evidence, watched(0, 600)), managedIn(account, "us-east-1", 0),
+			report := coverage.ExpectedCollectors{}.Survey(append(c.evidence, watched(0, 600)),
+				managedIn(account, "us-east-1", 0),
 				coverage.Query{Period: minutes(0, 600), Now: minute(600)})
 			var got []spot
 			for _, s := range report.BlindSpots {
@@ -73,7 +74,8 @@ func TestWhatCloudTrailLeftOutIsABlindSpot(t *testing.T) {
 func TestASourceSaysThatItsSelectorsAreUnknown(t *testing.T) {
 	claim := read(drift.ChannelS3, 0, 585)
 	claim.Coverage.Caveat, claim.Coverage.Unconfirmed = "the selectors cannot be read", "kms"
-	report := coverage.ExpectedCollectors{}.Survey([]drift.Evidence{watched(0, 600), claim}, managedIn(account, "us-east-1", 0),
+	report := coverage.ExpectedCollectors{}.Survey([]drift.Evidence{watched(0, 600), claim},
+		managedIn(account, "us-east-1", 0),
 		coverage.Query{Period: minutes(0, 600), Now: minute(600)})
 	if len(report.BlindSpots) > 0 || report.Sources[1].Caveat != claim.Coverage.Caveat || report.EverythingWatched {
 		t.Errorf("got %+v, want a caveat, no blind spot and no all-clear", report)

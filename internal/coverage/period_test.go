@@ -126,7 +126,8 @@ func TestASourceIsNotCurrentWithinAGap(t *testing.T) {
 		coverage.Silent:  {watched(0, 599), watched(599.9, 600)},
 		coverage.Current: {watched(0, 599)},
 	} {
-		expect.Equal(t, "state", want, coverage.ExpectedCollectors(nil).Survey(evidence, nil, upTo(599.5)).Sources[0].State)
+		expect.Equal(t, "state", want,
+			coverage.ExpectedCollectors(nil).Survey(evidence, nil, upTo(599.5)).Sources[0].State)
 	}
 }
 

@@ -36,7 +36,7 @@ func (q Query) elapsed() drift.Span {
 	return period
 }
 
-// narrow returns what bears on the query's control planes.
+// narrow returns what is relevant to the query's control planes.
 func (q Query) narrow(evidence []drift.Evidence, managed []Managed) ([]drift.Evidence, []Managed) {
 	if q.ControlPlanes == nil {
 		return evidence, managed

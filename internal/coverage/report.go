@@ -62,7 +62,7 @@ const (
 	Current State = "current"
 	// Idle means that a trail is being listed, and has delivered nothing of late.
 	Idle State = "idle"
-	// Failing means that the collector's last word was a problem.
+	// Failing means that the collector's last report was a problem.
 	Failing State = "failing"
 	// Silent means that the collector has stopped reporting.
 	Silent State = "silent"

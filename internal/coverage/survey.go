@@ -10,7 +10,7 @@ import (
 )
 
 // Survey finds the sources and the blind spots of a period. It needs the evidence
-// that Bears on it, from before and after the period too. Order and repeats make
+// that is Relevant, from before and after the period too. Order and repeats make
 // no difference.
 func (r ExpectedCollectors) Survey(all []drift.Evidence, managed []Managed, q Query) Report {
 	evidence, managed := q.narrow(all, managed)
@@ -30,10 +30,12 @@ func (r ExpectedCollectors) Survey(all []drift.Evidence, managed []Managed, q Qu
 	if start.IsZero() && !begins.After(period.Until) {
 		start = begins
 	}
-	s.expect(slices.Concat(q.ControlPlanes, s.existedBy(period.Until), slices.Collect(maps.Keys(s.neverReported))), start)
+	s.expect(slices.Concat(q.ControlPlanes, s.existedBy(period.Until), slices.Collect(maps.Keys(s.neverReported))),
+		start)
 	// With no source at all, the report says already that nothing is watched.
 	if !begins.IsZero() {
-		report.Sources = append(report.Sources, s.neverReported.sources(drift.Span{From: start, Until: period.Until})...)
+		report.Sources = append(report.Sources,
+			s.neverReported.sources(drift.Span{From: start, Until: period.Until})...)
 		slices.SortStableFunc(report.Sources, func(a, b Source) int { return compareScopes(a.Scope, b.Scope) })
 	}
 
@@ -110,7 +112,7 @@ func (s survey) sources() []Source {
 }
 
 // failuresMatter reports whether the failures of a feed that never worked still matter.
-// A queue is no source but while it fails, since it vouches for nothing.
+// A queue is no source but while it fails, since it cannot show that nothing is missing.
 func (s survey) failuresMatter(f *feed) bool {
 	if f.channel == drift.ChannelSQS {
 		return f.failing(s.now)
@@ -149,7 +151,7 @@ type explanation struct {
 
 func fixedDetail(text string) func(drift.Span) string { return func(drift.Span) string { return text } }
 
-// explainGaps shares out the missing time among the suspects, the first ones first.
+// explainGaps gives each missing period the first explanation that covers it.
 func explainGaps(scope drift.Scope, missing drift.Spans, explanations []explanation) []BlindSpot {
 	var spots []BlindSpot
 	for _, explanation := range explanations {
@@ -198,7 +200,8 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 		read, listed = union(read, good), union(listed, s.listed(f))
 		// A failure is noticed a little after it begins, and reported until a
 		// little before it ends.
-		failures = append(failures, explanation{failure, f.failures.spans(ordinaryLag(scope.Source)), f.failures.during})
+		failures = append(failures,
+			explanation{failure, f.failures.spans(ordinaryLag(scope.Source)), f.failures.during})
 		known = append(known, explanation{EvidenceLost, s.lost(f, feeds), f.losses.during})
 		if looked := union(f.read, f.listed); len(looked) > 0 && f.channel != drift.ChannelFile {
 			collected = collected.With(drift.Span{From: looked[0].From, Until: cmp.Or(f.retired, s.now)})
@@ -219,12 +222,14 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 	})
 	missing = union(missing, s.expected[scope].Without(read))
 	idle := explanation{
-		TrailIdle, listed, fixedDetail("the trail delivered no log file: either nothing happened or nothing was logged"),
+		TrailIdle, listed,
+		fixedDetail("the trail delivered no log file: either nothing happened or nothing was logged"),
 	}
 	down := explanation{CollectorDown, collected, fixedDetail("no collector reported: it was stopped or cut off")}
 	absence := s.absence(scope, read)
 	absence.spans = missing
-	return explainGaps(scope, missing, slices.Concat(known, []explanation{idle}, failures, []explanation{down, absence}))
+	return explainGaps(scope, missing,
+		slices.Concat(known, []explanation{idle}, failures, []explanation{down, absence}))
 }
 
 // absence accounts for the time in which a scope had no collector at all.

@@ -270,7 +270,8 @@ func TestBlindSpots(t *testing.T) {
 			for range 20 {
 				again := slices.Concat(c.evidence, c.evidence[:random.IntN(len(c.evidence))])
 				random.Shuffle(len(again), func(i, j int) { again[i], again[j] = again[j], again[i] })
-				if diff := cmp.Diff(report, coverage.ExpectedCollectors(nil).Survey(again, c.managed, within)); diff != "" {
+				if diff := cmp.Diff(report,
+					coverage.ExpectedCollectors(nil).Survey(again, c.managed, within)); diff != "" {
 					t.Fatalf("order and repeats made a difference:\n%s", diff)
 				}
 			}

@@ -96,7 +96,7 @@ func (c copies) conflictWith(e *drift.Evidence) bool {
 	if !outranks {
 		return !sameCollector(preferred)
 	}
-	// What a collector reads from AWS overrules its own files, and nothing else.
+	// What a collector reads from AWS replaces its own files, and nothing else.
 	return slices.ContainsFunc(c, func(other *drift.Evidence) bool {
 		return !sameCollector(other) || other.Origin.Channel != drift.ChannelFile
 	})

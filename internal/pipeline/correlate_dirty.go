@@ -11,15 +11,16 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
-// resourcesAtOnce bounds memory when a batch touches much of a fleet: no more than
+// resourcesAtOnce bounds memory when a batch affects much of a fleet: no more than
 // two such chunks are held.
 const resourcesAtOnce = 5000
 
-// correlateDirty correlates all the resources that have been touched, and then those that
+// correlateDirty correlates all the dirty resources, and then those that
 // their inferences outdate.
 func (w *writer) correlateDirty(ctx context.Context) error {
 	for round := range provider.MaxRounds {
-		if err := w.loadInferences(ctx); err != nil || round > 0 && len(w.dirty) == 0 {
+		err := w.loadInferences(ctx)
+		if err != nil || round > 0 && len(w.dirty) == 0 {
 			return err
 		}
 		reads := make(map[drift.ResourceID][]drift.IndexKey, len(w.dirty))
@@ -33,9 +34,10 @@ func (w *writer) correlateDirty(ctx context.Context) error {
 	return w.loadInferences(ctx)
 }
 
-// correlateResources correlates some of them, and moves the ledger's mark if none is left.
+// correlateResources correlates some of them, and records that in the ledger if none is left.
 func (w *writer) correlateResources(ctx context.Context, dirty []drift.ResourceID) error {
-	if err := w.correlateChunks(ctx, slices.Chunk(dirty, resourcesAtOnce)); err != nil || len(w.dirty) > 0 {
+	err := w.correlateChunks(ctx, slices.Chunk(dirty, resourcesAtOnce))
+	if err != nil || len(w.dirty) > 0 {
 		return err
 	}
 	w.dirty, w.cached = dirtySet{}, map[drift.ResourceID]store.State{}
@@ -68,12 +70,12 @@ func (w *writer) correlateChunks(ctx context.Context, chunks iter.Seq[[]drift.Re
 	return finish()
 }
 
-// resumable returns the states of touched resources, less the snapshots that no longer hold.
+// resumable returns the states of dirty resources, less the snapshots that no longer hold.
 func (w *writer) resumable(ctx context.Context, ids []drift.ResourceID) ([]store.State, error) {
 	states, err := w.states(ctx, ids)
 	states = slices.DeleteFunc(states, func(state store.State) bool { return len(state.Reads) == 0 })
 	for i, state := range states {
-		// A former writer may have stored a snapshot since the news was filed.
+		// A former writer may have stored a snapshot since the evidence was indexed.
 		if state.Rules != w.appliedRules() || w.dirty[state.ID].invalidates(state) {
 			states[i].Snapshot = nil
 		}
@@ -81,7 +83,7 @@ func (w *writer) resumable(ctx context.Context, ids []drift.ResourceID) ([]store
 	return states, err
 }
 
-// commitChunk stores a chunk's results, after which its resources are no longer touched.
+// commitChunk stores a chunk's results, after which its resources are no longer dirty.
 func (w *writer) commitChunk(ctx context.Context, ids []drift.ResourceID, r results) error {
 	if err := w.commit(ctx, r); err != nil {
 		return err

@@ -86,8 +86,8 @@ func byPeriod(questions []owner.Question) [][]owner.Question {
 	return periods
 }
 
-// markDeployed adds the resources that have an incident on which news of a deployer
-// bears. No resource reads these subjects, so a sync concerns none but those.
+// markDeployed adds the resources that have an incident that new evidence of a deployer
+// affects. No resource reads these index keys, so a sync concerns none but those.
 func (a waitIndex) markDeployed(dirty dirtySet, news map[drift.IndexKey]dirtyMark) {
 	for key, t := range news {
 		for id, spans := range a[owner.WaitScope(key)] {

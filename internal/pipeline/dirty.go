@@ -8,11 +8,11 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
-// A dirtyMark is news for a resource.
+// A dirtyMark says that a resource has new evidence or coverage, and must be correlated.
 type dirtyMark struct {
-	// since is the earliest moment of which there is news, or zero for no moment in particular.
+	// since is the earliest moment that is affected, or zero for no moment in particular.
 	since time.Time
-	// urgent news cannot be put off.
+	// urgent marks come from live evidence or from coverage, and cannot be put off.
 	urgent bool
 }
 
@@ -24,12 +24,12 @@ func (t dirtyMark) with(other dirtyMark) dirtyMark {
 	return t
 }
 
-// invalidates reports whether the news is older than a state's snapshot.
+// invalidates reports whether the mark is older than a state's snapshot.
 func (t dirtyMark) invalidates(state store.State) bool {
 	return state.Snapshot != nil && !t.since.IsZero() && t.since.Before(state.Snapshot.Time)
 }
 
-// dirtySet are resources to correlate.
+// A dirtySet holds the resources to correlate.
 type dirtySet map[drift.ResourceID]dirtyMark
 
 func (t dirtySet) add(id drift.ResourceID, news dirtyMark) { t[id] = t[id].with(news) }

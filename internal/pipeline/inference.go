@@ -11,7 +11,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
-// loadInferences reads what the resources show about their providers, and touches
+// loadInferences reads what the resources show about their providers, and marks dirty
 // those that were correlated without it. It does nothing while the writer's
 // inferences are known to be the stored ones.
 func (w *writer) loadInferences(ctx context.Context) error {
@@ -22,7 +22,7 @@ func (w *writer) loadInferences(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A principal that was slipped into the table would hide its changes, so only
+	// A principal that someone added to the table would hide its changes, so only
 	// what a sealed state holds is believed.
 	states, err := w.storedStates(ctx, slices.Compact(slices.Sorted(maps.Values(shownBy))))
 	if err != nil {
@@ -89,7 +89,7 @@ func (w *writer) withInferences(
 }
 
 // neededInferences returns, by the resource that showed each last, the inferences on
-// which other resources rest from a time on. Retention must not take their evidence.
+// which other resources depend from a time on. Retention must not take their evidence.
 func (w *writer) neededInferences(
 	ctx context.Context, since time.Time,
 ) (map[drift.ResourceID][]provider.Inference, error) {

@@ -18,12 +18,12 @@ type preparedBatch struct {
 	news    []store.Recorded[drift.Evidence] // the copies to record
 	entries []store.IndexEntry               // the preferred copy of each fact
 	reads   map[drift.ResourceID][]drift.IndexKey
-	// misdated are overruled copies of calls, at times at which no call was made.
+	// misdated are replaced copies of calls, at times at which no call was made.
 	misdated []drift.Evidence
 	dirty    dirtySet
 }
 
-// ingest stores a batch, and notes the resources that it touches.
+// ingest stores a batch, and notes the resources that it affects.
 func (w *writer) ingest(ctx context.Context, batch []drift.Evidence) error {
 	batch = w.unretracted(batch)
 	in, err := w.deduplicate(ctx, redact.Keyed(w.unexpired(batch), w.Key.Seal))
@@ -39,7 +39,7 @@ func (w *writer) ingest(ctx context.Context, batch []drift.Evidence) error {
 }
 
 // deduplicate returns what is new in a batch, merged with the stored copies of the same
-// facts. What comes again has had its effect, or is past the ledger's mark and
+// facts. What comes again has had its effect, or is still to be correlated and
 // will have it. Coverage is recorded as spans, not as reports.
 func (w *writer) deduplicate(ctx context.Context, batch []drift.Evidence) (preparedBatch, error) {
 	facts := slices.DeleteFunc(slices.Clone(batch), func(e drift.Evidence) bool { return e.Coverage != nil })
@@ -106,7 +106,7 @@ func (w *writer) merge(stored []drift.Evidence, news []store.Recorded[drift.Evid
 	return in
 }
 
-// withLogging adds the subject under which coverage looks for a fact, if it does.
+// withLogging adds the index key under which coverage looks for a fact, if it does.
 func withLogging(keys []drift.IndexKey, e drift.Evidence) []drift.IndexKey {
 	if coverage.Relevant(e) {
 		return append(slices.Clip(keys), store.LoggingKey)
@@ -114,7 +114,7 @@ func withLogging(keys []drift.IndexKey, e drift.Evidence) []drift.IndexKey {
 	return keys
 }
 
-// replace takes back a lesser copy, which may have named other resources or
+// replace takes back a lower-ranked copy, which may have named other resources or
 // another time.
 func (in *preparedBatch) replace(preferred *store.IndexEntry, lowerRanked drift.Evidence, keys []drift.IndexKey) {
 	for _, key := range keys {
@@ -125,7 +125,7 @@ func (in *preparedBatch) replace(preferred *store.IndexEntry, lowerRanked drift.
 	}
 }
 
-// marksByKey returns the news that each subject has.
+// marksByKey returns a mark for each index key that has new evidence.
 func (in *preparedBatch) marksByKey() map[drift.IndexKey]dirtyMark {
 	news := make(map[drift.IndexKey]dirtyMark, len(in.entries))
 	for _, f := range in.entries {
@@ -141,7 +141,7 @@ func (in *preparedBatch) marksByKey() map[drift.IndexKey]dirtyMark {
 }
 
 // storeBatch records evidence and puts it where correlation finds it. Its calls count as
-// unmatched until a resource claims them.
+// unmatched until correlation matches them to a resource.
 func (w *writer) storeBatch(ctx context.Context, in preparedBatch) error {
 	if len(in.entries)+len(in.dirty) == 0 {
 		return nil
@@ -163,13 +163,13 @@ func (w *writer) storeBatch(ctx context.Context, in preparedBatch) error {
 	)
 }
 
-// prepare finds the resources that a batch touches, and stores what they must
-// know before its evidence can be found: which subjects they now read, and that
+// prepare finds the resources that a batch affects, and stores what they must
+// know before its evidence can be found: which index keys they now read, and that
 // they have to start over.
 func (w *writer) prepare(ctx context.Context, in preparedBatch) error {
 	news := in.marksByKey()
 	w.waits.markDeployed(in.dirty, news)
-	// A resource that is observed reads its own subject, so there is no need to ask.
+	// A resource that is observed reads its own index key, so there is no need to ask.
 	for id := range in.reads {
 		in.dirty.add(id, news[drift.OwnKey(id)])
 		delete(news, drift.OwnKey(id))

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// lull is the least pause in imported evidence after which it is correlated.
-	// It outlasts the gathering of the next batch.
+	// importDebounce is the least pause in imported evidence after which it is correlated.
+	// It is longer than the bus waits to fill the next batch.
 	importDebounce = bus.GatherTime + time.Second
 	// maxUncorrelated is how many leaves may wait for that. It bounds what a new
 	// writer has to take again.
@@ -33,9 +33,8 @@ func (p *Pipeline) Offer(ctx context.Context, batch []drift.Evidence) error {
 	return p.step(ctx, func(w *writer) error {
 		if slices.ContainsFunc(batch, imported) {
 			// A machine that is slow to store a batch is as slow to bring the next.
-			defer func(began time.Time) {
-				p.debounceUntil = time.Now().Add(max(importDebounce, time.Since(began)))
-			}(time.Now())
+			began := time.Now()
+			defer func() { p.debounceUntil = time.Now().Add(max(importDebounce, time.Since(began))) }()
 		}
 		if err := w.ingest(ctx, batch); err != nil {
 			return err

@@ -1,14 +1,14 @@
 // Package pipeline turns batches of evidence into stored incidents.
 //
 // ClickHouse has no transactions, so a batch is written in an order in which it
-// can be cut off anywhere and taken again:
+// can be interrupted anywhere and offered again:
 //
-//  1. the evidence, the subjects that resources now read, and the removal of the
-//     snapshots that the batch makes void;
-//  2. the evidence under its subjects, where correlation finds it;
-//  3. the coverage that vouches for it;
-//  4. the revisions, which are whatever differs from the stored ones;
-//  5. the resources' new states.
+//  1. the evidence, the index keys that resources now read, and the removal of the
+//     snapshots that the batch invalidates (ingest.go);
+//  2. the evidence under its index keys, where correlation finds it (ingest.go);
+//  3. the coverage of that evidence (waits.go, record.go);
+//  4. the revisions, which are whatever differs from the stored ones (derive.go);
+//  5. the resources' new states (state.go).
 //
 // Correlation thus never sees less than an earlier attempt did, and no revision
 // is made twice or taken back.
@@ -18,14 +18,14 @@
 // Only then is it stored. A new writer stores the last entry again, so no row is
 // ever without its leaf, and no leaf stays without its row.
 //
-// The ledger also marks how far steps 4 and 5 have come, and a new writer takes
-// the evidence after that mark again. So those steps can be put off, as they are
+// The ledger's head also says how far steps 4 and 5 have come, and a new writer
+// repeats them for the evidence after that. So they can be put off, as they are
 // for an import, which would otherwise correlate its resources with every batch.
 //
-// A writer that was frozen may wake after another has taken over. It can append
-// nothing, and whatever else it still writes is harmless: filings and readers are
-// the same whoever adds them, and states and the counts of calls bear the time of
-// their writer's last entry, so they lose to any that its successor writes.
+// A writer that was paused may resume after another has taken over. It can append
+// nothing, and whatever else it still writes is harmless: index entries and readers
+// are the same whoever adds them, and states and the counts of calls have the time
+// of their writer's last entry, so they lose to any that its successor writes.
 package pipeline
 
 import (
@@ -87,7 +87,7 @@ type Pipeline struct {
 	mu     sync.Mutex
 	writer *writer // nil at first, and after a failure
 	term   uint64  // of the lease, in which the writer was made
-	// debounceUntil when imported evidence is taken to have stopped coming.
+	// debounceUntil is when imported evidence is taken to have stopped coming.
 	debounceUntil time.Time
 	// began is when the latest writer did, in Unix milliseconds. A scrape cannot wait for mu.
 	began atomic.Int64
@@ -115,7 +115,7 @@ func (p *Pipeline) Rest() {
 	p.writer = nil
 }
 
-// step lends out the writer. A failure may leave the writer ahead of the store or
+// step runs work with the writer, under the lock. A failure may leave the writer ahead of the store or
 // behind it, so the next step begins as it would after a crash.
 func (p *Pipeline) step(ctx context.Context, work func(*writer) error) (err error) {
 	p.mu.Lock()
@@ -193,7 +193,7 @@ type writer struct {
 	waits    waitIndex
 	// retractions name the imports whose evidence does not count.
 	retractions drift.Retractions
-	// touched are the resources that are yet to be correlated, and held the states
+	// dirty are the resources that are yet to be correlated, and cached the states
 	// of some, which need not be read again.
 	dirty  dirtySet
 	cached map[drift.ResourceID]store.State

@@ -14,7 +14,7 @@ import (
 )
 
 // draftTime is how long grown coverage waits for a leaf, so that a feed costs a
-// leaf an hour and not one for each heartbeat. Meanwhile the head vouches for it.
+// leaf an hour and not one for each heartbeat. Meanwhile the ledger's head holds it.
 const draftTime = time.Hour
 
 // ErrWrongKey means that the ledger cannot be continued with the given key.
@@ -29,7 +29,7 @@ func (w *writer) record(ctx context.Context, r store.Records) error {
 	return w.recordWith(ctx, r)
 }
 
-// recordWith also writes working rows, which must bear the entry's time. So it
+// recordWith also writes working rows, which must have the entry's time. So it
 // makes an entry even of nothing: that shows that no other writer has come between,
 // and gives a time that is before all of any later writer's.
 func (w *writer) recordWith(ctx context.Context, r store.Records, work ...func() error) error {
@@ -100,7 +100,8 @@ func (w *writer) recordCoverage(ctx context.Context, spans []drift.Evidence) err
 	if err != nil {
 		return err
 	}
-	if err := w.record(ctx, store.Records{Drafts: drafts}); err != nil || w.head.Time.Sub(w.head.Drafted) < draftTime {
+	err = w.record(ctx, store.Records{Drafts: drafts})
+	if err != nil || w.head.Time.Sub(w.head.Drafted) < draftTime {
 		return err
 	}
 	return w.recordDrafts(ctx)

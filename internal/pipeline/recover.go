@@ -137,7 +137,7 @@ func (w *writer) rebuildHead(ctx context.Context, signed string, c ledger.Checkp
 	if err != nil {
 		return fmt.Errorf("NATS has lost the end of the ledger: %w", err)
 	}
-	// The mark was lost too, but it is never far behind.
+	// How far correlation had come was lost too, but it is never far behind.
 	w.head = ledger.Head{
 		Checkpoint: signed, Tree: tree, Time: c.Time, Applied: max(c.Size-2*maxUncorrelated, 0), Horizon: index.Horizon,
 	}
@@ -163,7 +163,7 @@ func (w *writer) subjectsSince(
 	return slices.Compact(keys), err
 }
 
-// loadCoverage takes in the spans that the ledger vouches for. Any other would be
+// loadCoverage takes in the spans that are in the ledger. Any other would be
 // joined to the next heartbeat, and so be given a leaf. If the drafts were lost
 // with NATS, the table is all that there is to go by.
 func (w *writer) loadCoverage(ctx context.Context, draftsLost bool) error {
@@ -185,11 +185,11 @@ func (w *writer) loadCoverage(ctx context.Context, draftsLost bool) error {
 		case sound && draftsLost:
 			reports, adopted = append(reports, e), append(adopted, e)
 		default:
-			w.Log.Error("passed over coverage that the ledger does not vouch for; run reporter audit")
+			w.Log.Error("passed over coverage that is not in the ledger; run reporter audit")
 		}
 	}
-	// Coverage may have been stored without being acted on, so it touches whatever
-	// awaits it. The snapshots that it made void were removed before it was stored.
+	// Coverage may have been stored without being acted on, so it marks dirty whatever
+	// awaits it. The snapshots that it invalidated were removed before it was stored.
 	w.addCoverage(reports, w.dirty)
 	for id := range w.dirty {
 		w.dirty[id] = dirtyMark{urgent: true}

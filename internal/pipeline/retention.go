@@ -25,7 +25,7 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 	if oldest, err := p.Store.Oldest(ctx); err != nil || !oldest.Before(before) {
 		return 0, err
 	}
-	// Until it is filed by the present rules, evidence that they need may seem unread.
+	// Until it is indexed by the present rules, evidence that they need may seem unread.
 	// A retraction finds what to withdraw by its evidence.
 	at, err := p.recorrelation(ctx)
 	if err != nil {
@@ -54,7 +54,8 @@ func (p *Pipeline) Expire(ctx context.Context, before time.Time) (rows int, err 
 	err = step(ctx, func(w *writer) (_ int, err error) {
 		lister = w
 		// Evidence as old as the horizon is still taken, however late it comes.
-		aged, err = w.Store.ExpiryCandidates(ctx, drift.Span{From: drift.Earlier(w.expired, w.head.Horizon), Until: before})
+		aged, err = w.Store.ExpiryCandidates(ctx,
+			drift.Span{From: drift.Earlier(w.expired, w.head.Horizon), Until: before})
 		return 0, err
 	})
 	for ids := range slices.Chunk(aged, expireAtOnce) {
@@ -120,7 +121,7 @@ func (w *writer) recordExpiry(
 type resourceHistory struct {
 	store.State
 	evidence []drift.Evidence
-	// lasting are the incidents that stay, and due those that go.
+	// kept are the incidents that stay, and due those that go.
 	kept, due []drift.Incident
 }
 
@@ -188,7 +189,7 @@ func (w *writer) expireResources(ctx context.Context, ids []drift.ResourceID, be
 	for _, p := range others {
 		p.keepRequired(expiring, before)
 	}
-	// Sparing a fact for one resource changes what is left to another.
+	// Keeping a fact for one resource changes what is left to another.
 	histories = append(histories, others...)
 	needed, err := w.neededInferences(ctx, before)
 	if err != nil {
@@ -242,7 +243,7 @@ func (w *writer) otherReaders(
 	return w.histories(ctx, slices.Sorted(maps.Keys(ids)), before)
 }
 
-// keepRequired keeps all since the first lasting incident began, and what the resource
+// keepRequired keeps all since the first kept incident began, and what the resource
 // was like just before: its last observation, the Events' counts since, and its ancestors.
 func (p resourceHistory) keepRequired(expiring map[string]drift.Evidence, before time.Time) {
 	if p.gone(before) {
@@ -298,10 +299,11 @@ func (p resourceHistory) loses(expiring map[string]drift.Evidence) bool {
 	return slices.ContainsFunc(p.evidence, func(e drift.Evidence) bool { _, is := expiring[e.ID]; return is })
 }
 
-// keepNeeded correlates each resource with and without the doomed evidence,
-// and spares all of it where that makes a difference. It reports whether it did.
+// keepNeeded correlates each resource with and without the expiring evidence,
+// and keeps all of it where that makes a difference. It reports whether it did.
 func (w *writer) keepNeeded(
-	histories []resourceHistory, expiring map[string]drift.Evidence, needed map[drift.ResourceID][]provider.Inference, before time.Time,
+	histories []resourceHistory, expiring map[string]drift.Evidence, needed map[drift.ResourceID][]provider.Inference,
+	before time.Time,
 ) bool {
 	matters := make([]bool, len(histories))
 	w.Rules.ForEach(len(histories), func(rules correlate.Rules, i int) {

@@ -23,7 +23,8 @@ var (
 // it. It returns the retraction as recorded, and how many revisions it caused. Once that
 // is in the ledger, any later writer finishes the work.
 func (p *Pipeline) Retract(ctx context.Context, r drift.Retraction) (_ drift.Retraction, revisions int, _ error) {
-	if !p.recorrelating.TryLock() {
+	locked := p.recorrelating.TryLock()
+	if !locked {
 		return r, 0, ErrBusy
 	}
 	defer p.recorrelating.Unlock()
@@ -101,7 +102,7 @@ func (w *writer) retract(ctx context.Context, r *drift.Retraction) error {
 }
 
 // noteRetraction calls for a recorrelation, with the ledger's next entry. Only the
-// import's facts are filed again, but its coverage may have served any resource.
+// import's facts are indexed again, but its coverage may have served any resource.
 func (w *writer) noteRetraction(r drift.Retraction) {
 	w.head.Recorrelation = ledger.Recorrelation{Stage: ledger.Indexing, Retraction: r.Import.Name, OnlyRetracted: true}
 }
@@ -132,7 +133,7 @@ func (w *writer) unretracted(batch []drift.Evidence) []drift.Evidence {
 	return kept
 }
 
-// unindexRetracted ends the filing. It comes after the standing copies have been filed,
+// unindexRetracted ends the indexing. It comes after the remaining copies have been indexed,
 // so that a fact which has one is never missing.
 func (w *writer) unindexRetracted(ctx context.Context) error {
 	if len(w.retractions) == 0 {

@@ -18,13 +18,13 @@ func revise(stored, current []drift.Incident, horizon, at time.Time) []drift.Inc
 		plain[i].Retrospective, plain[i].Retraction, plain[i].KeptDigest = false, nil, ""
 	}
 	revisions := reviseUnsettled(plain, current, horizon, at)
-	keepSubstances(stored, revisions)
+	keepDigests(stored, revisions)
 	return revisions
 }
 
-// keepSubstances lets a review stand when a revision only redacts a key that the
+// keepDigests lets a review stand when a revision only redacts a key that the
 // reviewed one showed.
-func keepSubstances(stored, revisions []drift.Incident) {
+func keepDigests(stored, revisions []drift.Incident) {
 	if len(revisions) == 0 {
 		return
 	}
@@ -48,7 +48,7 @@ func keepSubstances(stored, revisions []drift.Incident) {
 }
 
 // reviseUnsettled is correlate.Revise for a resource whose evidence before a horizon may
-// have expired. What ended by then is settled: it is neither withdrawn for want
+// have expired. What ended by then is final: it is neither withdrawn for want
 // of evidence nor made again from what is left.
 func reviseUnsettled(stored, current []drift.Incident, horizon, at time.Time) []drift.Incident {
 	if horizon.IsZero() {

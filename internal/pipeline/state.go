@@ -17,7 +17,7 @@ import (
 const maxCached = 50_000
 
 // A state is rewritten too often to have leaves, and yet a false snapshot would
-// give false incidents. So each bears a seal that takes the key to make.
+// give false incidents. So each has a seal: a MAC under the ledger's key.
 func (o Options) seal(state store.State) string {
 	state.Seal = ""
 	body, _ := json.Marshal(state, json.Deterministic(true)) // what fails here cannot be stored either

@@ -10,7 +10,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
-// addCoverage takes in a batch's coverage and touches the resources that await it. It
+// addCoverage takes in a batch's coverage and marks dirty the resources that await it. It
 // returns the reports that add anything, joined with those before them, so that
 // years of heartbeats are one span.
 func (w *writer) addCoverage(batch []drift.Evidence, dirty dirtySet) []drift.Evidence {
@@ -77,7 +77,7 @@ func (a waitIndex) remove(state store.State) {
 	}
 }
 
-// markWaiting adds the resources that await news of a scope.
+// markWaiting adds the resources that wait for the new coverage of a scope.
 func (a waitIndex) markWaiting(dirty dirtySet, scope drift.Scope, news drift.Spans) {
 	for awaited, resources := range a {
 		if !scope.Overlaps(awaited) {

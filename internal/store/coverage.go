@@ -12,7 +12,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/settings"
 )
 
-// LoggingKey is the subject of the calls that stop and start trails.
+// LoggingKey is the index key of the calls that stop and start trails.
 const LoggingKey drift.IndexKey = "driftwindow:logging"
 
 type spanRow struct {
@@ -49,7 +49,7 @@ func (s *Store) Coverage(ctx context.Context) ([]drift.Evidence, error) {
 }
 
 // Fleet returns the fleet of the rules that were recorded last, so that every
-// reporter judges coverage by the same one.
+// reporter assesses coverage by the same one.
 func (s *Store) Fleet(ctx context.Context) (settings.Fleet, error) {
 	records, err := bodies[ledger.RulesRecord](ctx, s, query{name: "last_rules"})
 	if len(records) == 0 {

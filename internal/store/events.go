@@ -9,7 +9,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/ledger"
 )
 
-// A Revision is one that the ledger vouches for, with what is known of its cause.
+// A Revision is one that has a leaf in the ledger, with what is known of its cause.
 type Revision struct {
 	drift.Incident
 	// Position is that of its leaf.
@@ -166,7 +166,7 @@ func (s *Store) traceLives(ctx context.Context, revisions []Revision) error {
 }
 
 // IDs returns the incident's ID, and then those that it had before.
-func (r Revision) IDs() []string { return append([]string{r.ID}, r.FormerIDs...) }
+func (r Revision) IDs() []string { return idsOf(r.Incident) }
 
 type arrival struct {
 	ID         string    `ch:"id"`

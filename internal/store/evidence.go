@@ -71,14 +71,7 @@ func (s *Store) EvidenceIDs(ctx context.Context, after string, limit int) ([]str
 }
 
 func page[ID ~string](ctx context.Context, s *Store, name string, after ID, limit int) ([]ID, error) {
-	rows, err := all[struct {
-		ID string `ch:"id"`
-	}](ctx, s, query{name: name, params: params{"after": string(after), "limit": limit}})
-	ids := make([]ID, len(rows))
-	for i, row := range rows {
-		ids[i] = ID(row.ID)
-	}
-	return ids, err
+	return texts[ID](ctx, s, query{name: name, params: params{"after": string(after), "limit": limit}})
 }
 
 // Size returns how many resources there are, and how many copies of evidence

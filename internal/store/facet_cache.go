@@ -14,7 +14,7 @@ import (
 
 // A facetCache remembers how many incidents stand and which facets they have, so
 // that a list need not read them all for its total and its menus. It is never
-// stale: each use compares every day's mark, which ClickHouse keeps summed up,
+// stale: each use compares every day's checksum, which ClickHouse keeps summed up,
 // and counts again the days in which anyone has added, changed or removed a row.
 type facetCache struct {
 	sync.Mutex
@@ -37,7 +37,7 @@ type facetValue struct {
 }
 
 // A facetCount is a day's part in a total: its incidents for a control plane, and
-// one for any other trait.
+// one for any other value.
 type facetCount struct {
 	facetValue unique.Handle[facetValue]
 	n          int
@@ -88,7 +88,7 @@ func (s *Store) cachedFacets(ctx context.Context, f drift.Filter) (facets Facets
 }
 
 func (s *Store) recount(ctx context.Context) error {
-	// The marks are read first, so a day that changes meanwhile is counted again next time.
+	// The checksums are read first, so a day that changes meanwhile is counted again next time.
 	rows, err := all[struct {
 		Day  int64  `ch:"day"`
 		Mark uint64 `ch:"marks"`

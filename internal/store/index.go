@@ -10,17 +10,17 @@ import (
 	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
-// A IndexEntry is a fact with the subjects under which it is to be found.
+// An IndexEntry is a fact with the index keys under which it is to be found.
 type IndexEntry struct {
 	Evidence drift.Evidence
 	// Body is the Evidence's JSON, if that is at hand.
 	Body string
 	Keys []drift.IndexKey
-	// Replaced are the places in which lesser copies of the fact were filed.
+	// Replaced are the places in which lower-ranked copies of the fact were indexed.
 	Replaced []IndexPosition
 }
 
-// A IndexPosition is where a fact is filed.
+// An IndexPosition is where a fact is indexed.
 type IndexPosition struct {
 	Key  drift.IndexKey
 	Time time.Time
@@ -36,7 +36,7 @@ type indexRow struct {
 	Body string    `ch:"body"`
 }
 
-// IndexEvidence files facts under their subjects, in place of any lesser copies.
+// IndexEvidence stores facts under their index keys, in place of any lower-ranked copies.
 func (s *Store) IndexEvidence(ctx context.Context, entries []IndexEntry) error {
 	rows, err := parallel.Map(entries, func(f IndexEntry) (rows []indexRow, err error) {
 		e := f.Evidence
@@ -61,10 +61,10 @@ func (s *Store) IndexEvidence(ctx context.Context, entries []IndexEntry) error {
 	return insertRows(ctx, s, indexTable, slices.Concat(rows...))
 }
 
-// decodeAtOnce rows keep all processors busy, and spare holding every body as text too.
+// decodeAtOnce rows keep all processors busy, and avoid holding every body as text too.
 const decodeAtOnce = 1024
 
-// IndexedEvidence returns the evidence under each subject from the given time on, in no
+// IndexedEvidence returns the evidence under each index key from the given time on, in no
 // order.
 func (s *Store) IndexedEvidence(
 	ctx context.Context, since map[drift.IndexKey]time.Time,
@@ -105,7 +105,7 @@ func (s *Store) IndexedEvidence(
 	return indexed, err
 }
 
-// tiered groups subjects by how far they reach back, as indexed.sql wants them.
+// tiered groups index keys by how far they reach back, as indexed.sql wants them.
 func tiered(since map[drift.IndexKey]time.Time) query {
 	ages := [...]time.Duration{time.Hour, 48 * time.Hour, 20 * 365 * 24 * time.Hour}
 	var newest time.Time
@@ -128,7 +128,7 @@ func tiered(since map[drift.IndexKey]time.Time) query {
 	return q
 }
 
-// A Reader is a resource on which the evidence under a subject bears.
+// A Reader is a resource that reads the evidence under an index key.
 type Reader struct {
 	Key      drift.IndexKey
 	Resource drift.ResourceID
@@ -139,14 +139,14 @@ type readerRow struct {
 	ResourceID string `ch:"resource_id"`
 }
 
-// AddReaders records that resources read subjects.
+// AddReaders records that resources read index keys.
 func (s *Store) AddReaders(ctx context.Context, readers []Reader) error {
 	return insert(ctx, s, "subject_readers", readers, func(r Reader) (readerRow, error) {
 		return readerRow{string(r.Key), string(r.Resource)}, nil
 	})
 }
 
-// Readers returns the readers of the given subjects.
+// Readers returns the readers of the given index keys.
 func (s *Store) Readers(ctx context.Context, subjects []drift.IndexKey) ([]Reader, error) {
 	if len(subjects) == 0 {
 		return nil, nil

@@ -196,14 +196,14 @@ func (s *Store) Logged(ctx context.Context, kind ledger.Kind, bodies []string) (
 		query{name: "ledger_by_digest", params: params{"kind": string(kind)}, sets: sets{"digests": digests}})
 	leaves := make(map[ledger.Digest]ledger.Leaf, len(found))
 	for _, stored := range found {
-		if leaf, err := ledger.ParseLeaf(stored.Line); err == nil { // any other vouches for nothing
+		if leaf, err := ledger.ParseLeaf(stored.Line); err == nil { // any other proves nothing
 			leaves[leaf.Digest] = leaf
 		}
 	}
 	return leaves, err
 }
 
-// Bodies passes on the body of every row of a kind, vouched for or not.
+// Bodies passes on the body of every row of a kind, with a leaf or not.
 func (s *Store) Bodies(ctx context.Context, kind ledger.Kind, take func(body string) error) error {
 	return stream(ctx, s, query{name: "ledger_bodies", params: params{"table": tableOf(kind)}}, func(r bodyRow) error {
 		return take(r.Body)

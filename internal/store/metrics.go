@@ -51,10 +51,5 @@ func (s *Store) ReviewQueues(ctx context.Context, now time.Time, within time.Dur
 
 // ControlPlanes returns those that were ever watched or imported.
 func (s *Store) ControlPlanes(ctx context.Context) ([]string, error) {
-	rows, err := all[bodyRow](ctx, s, query{name: "metrics_planes"})
-	planes := make([]string, len(rows))
-	for i, row := range rows {
-		planes[i] = row.Body
-	}
-	return planes, err
+	return texts[string](ctx, s, query{name: "metrics_planes"})
 }

@@ -58,7 +58,7 @@ func (s *Store) migrate(ctx context.Context, upTo int64) error {
 // versionsFile has no number, so it is no migration.
 const versionsFile = "versions.sql"
 
-// schemaOf returns the migrations, with the Replicated kin of each engine if asked.
+// schemaOf returns the migrations, with the Replicated variant of each engine if asked.
 // Those would drop a repeated insert, though what it repeats may have been deleted,
 // and the setting of a query that prevents it differs from release to release.
 func schemaOf(replicated bool) (fstest.MapFS, error) {

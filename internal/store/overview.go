@@ -13,7 +13,7 @@ import (
 type Overview struct {
 	// Tally is of them all, but that its ExposedSeconds leave out the severity info.
 	Tally
-	// Severities has every severity, the gravest first.
+	// Severities has every severity, the most severe first.
 	Severities []SeverityTally `json:"severities" nullable:"false"`
 }
 

@@ -29,7 +29,7 @@ func (s *Store) Inferences(ctx context.Context) (map[provider.Inference]drift.Re
 	return shownBy, err
 }
 
-// Lookups returns what the resources that were correlated under some rules rest on,
+// Lookups returns what the resources that were correlated under some rules depend on,
 // each with two of those resources: the same one twice, if it is alone.
 func (s *Store) Lookups(ctx context.Context, rules string) (map[provider.Lookup][2]drift.ResourceID, error) {
 	rows, err := all[struct {
@@ -46,8 +46,10 @@ func (s *Store) Lookups(ctx context.Context, rules string) (map[provider.Lookup]
 	return lookups, err
 }
 
-// DependentResources returns the resources that rest on any of the lookups, under some rules.
-func (s *Store) DependentResources(ctx context.Context, lookups []provider.Lookup, rules string) ([]drift.ResourceID, error) {
+// DependentResources returns the resources that depend on any of the lookups, under some rules.
+func (s *Store) DependentResources(
+	ctx context.Context, lookups []provider.Lookup, rules string,
+) ([]drift.ResourceID, error) {
 	if len(lookups) == 0 {
 		return nil, nil
 	}

@@ -148,6 +148,16 @@ type bodyRow struct {
 	Body string `ch:"body"`
 }
 
+// texts returns the values of a query's one column, id or body.
+func texts[T ~string](ctx context.Context, s *Store, q query) ([]T, error) {
+	rows, err := all[ownedRow](ctx, s, q)
+	values := make([]T, len(rows))
+	for i, row := range rows {
+		values[i] = T(cmp.Or(row.ID, row.Body))
+	}
+	return values, err
+}
+
 // bodies returns the decoded values of a query's one column, body.
 func bodies[T any](ctx context.Context, s *Store, q query) ([]T, error) {
 	rows, err := all[bodyRow](ctx, s, q)

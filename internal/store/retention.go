@@ -20,25 +20,15 @@ func (s *Store) Oldest(ctx context.Context) (time.Time, error) {
 // ExpiryCandidates returns, in order, the resources that may have something to expire at the
 // end of a period, if all that was due at its start has been dealt with.
 func (s *Store) ExpiryCandidates(ctx context.Context, within drift.Span) ([]drift.ResourceID, error) {
-	rows, err := all[ownedRow](ctx, s, query{name: "retention_due", params: period(within)})
-	ids := make([]drift.ResourceID, len(rows))
-	for i, row := range rows {
-		ids[i] = drift.ResourceID(row.ID)
-	}
-	return ids, err
+	return texts[drift.ResourceID](ctx, s, query{name: "retention_due", params: period(within)})
 }
 
 // Unread returns a page of the IDs of the facts before a time that no resource reads.
 func (s *Store) Unread(ctx context.Context, before time.Time, after string, limit int) ([]string, error) {
-	rows, err := all[ownedRow](ctx, s, query{name: "retention_unread", params: params{
-		"before": before, "after": after, "limit": limit, "logging": string(LoggingKey),
-		"deployers": owner.DeployerPrefix,
+	return texts[string](ctx, s, query{name: "retention_unread", params: params{
+		"before": before, "after": after, "limit": limit,
+		"logging": string(LoggingKey), "deployers": owner.DeployerPrefix,
 	}})
-	ids := make([]string, len(rows))
-	for i, row := range rows {
-		ids[i] = row.ID
-	}
-	return ids, err
 }
 
 // An ownedRow belongs to the fact or incident with the ID.
@@ -118,18 +108,15 @@ func (s *Store) purge(ctx context.Context, from, until int64) error {
 		{"retention_unindex", indexTable},
 		{"retention_unindex", "call_matches"},
 	} {
-		if err := s.exec(
-			ctx,
-			query{
-				name: step.statement, params: params{"table": step.table, "from": from, "until": until},
-			}); err != nil {
+		q := query{name: step.statement, params: params{"table": step.table, "from": from, "until": until}}
+		if err := s.exec(ctx, q); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Forget removes what is kept about the resources on which nothing bears any more.
+// Forget removes what is kept about the resources that have no evidence left.
 func (s *Store) Forget(ctx context.Context) error {
 	for _, table := range []string{"resource_states", "subject_readers"} {
 		if err := s.exec(ctx, query{name: "retention_forget", params: params{"table": table}}); err != nil {

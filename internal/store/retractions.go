@@ -37,15 +37,10 @@ func (s *Store) Retractions(ctx context.Context) (drift.Retractions, error) {
 
 // RetractionBodies returns their rows' bodies, in the order in which they were made.
 func (s *Store) RetractionBodies(ctx context.Context) ([]string, error) {
-	rows, err := all[bodyRow](ctx, s, query{name: "retractions"})
-	texts := make([]string, len(rows))
-	for i, row := range rows {
-		texts[i] = row.Body
-	}
-	return texts, err
+	return texts[string](ctx, s, query{name: "retractions"})
 }
 
-// LoggedRetractions returns those that have leaves. One that was slipped into the
+// LoggedRetractions returns those that have leaves. One that someone added to the
 // table must not decide what is recorded next.
 func (s *Store) LoggedRetractions(ctx context.Context) (retractions drift.Retractions, _ error) {
 	texts, err := s.RetractionBodies(ctx)

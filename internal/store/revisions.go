@@ -94,7 +94,9 @@ type pastRevision struct {
 }
 
 // histories returns the stored revisions of the incidents that have any, by ID.
-func (s *Store) histories(ctx context.Context, revisions []Recorded[drift.Incident]) (map[string][]pastRevision, error) {
+func (s *Store) histories(
+	ctx context.Context, revisions []Recorded[drift.Incident],
+) (map[string][]pastRevision, error) {
 	var resources, ids []member
 	for _, v := range revisions {
 		if in := v.Value; in.Revision > 1 {
@@ -119,7 +121,9 @@ func (s *Store) projectRevisions(ctx context.Context, revisions []Recorded[drift
 	if err != nil {
 		return err
 	}
-	rows, err := parallel.Map(revisions, func(v Recorded[drift.Incident]) (revisionRow, error) { return rowOf(v.Value) })
+	rows, err := parallel.Map(revisions, func(v Recorded[drift.Incident]) (revisionRow, error) {
+		return rowOf(v.Value)
+	})
 	if err != nil {
 		return err
 	}

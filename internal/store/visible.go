@@ -81,7 +81,7 @@ func selected(report coverage.Report, q coverage.Query, managed []coverage.Manag
 	report.Loops = slices.DeleteFunc(report.Loops, func(l drift.Loop) bool {
 		return !q.Selects(l.Resource.ControlPlane)
 	})
-	// An import of calls bears on every control plane, but is shown only to those who may see its collector.
+	// An import of calls affects every control plane, but is shown only to those who may see its collector.
 	report.Retractions = slices.DeleteFunc(report.Retractions, func(r drift.Retraction) bool {
 		return restricted && !q.Selects(r.Import.Collector)
 	})

@@ -52,7 +52,8 @@ func windowOf(in drift.Incident, r revisionRow) (windowRow, error) {
 		ResourceID: r.ResourceID, ControlPlane: r.ControlPlane, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
 		Account: r.Account, Region: r.Region, ExternalName: r.ExternalName, ARN: r.ARN, Owner: r.Owner,
 		Labels: in.Labels,
-		Actors: r.Actors, ActorARNs: r.ActorARNs, Fields: r.Fields, ReviewDigest: r.ReviewDigest, FormerIDs: r.FormerIDs,
+		Actors: r.Actors, ActorARNs: r.ActorARNs, Fields: r.Fields, ReviewDigest: r.ReviewDigest,
+		FormerIDs:      r.FormerIDs,
 		Changes:        changes,
 		AllowedSeconds: r.AllowedSeconds, ExceptionExpires: r.ExceptionExpires,
 	}, err

@@ -152,7 +152,10 @@ func (j *Ledger) Append(ctx context.Context, entry []byte) error {
 	}
 	// A trim that fails is made up for by the next.
 	j.whole = j.last
-	if first >= j.trimmed+trimEvery && j.stream.Purge(ctx, jetstream.WithPurgeSequence(first)) == nil {
+	if first < j.trimmed+trimEvery {
+		return nil
+	}
+	if err := j.stream.Purge(ctx, jetstream.WithPurgeSequence(first)); err == nil {
 		j.trimmed = first
 	}
 	return nil

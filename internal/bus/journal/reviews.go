@@ -28,7 +28,7 @@ const (
 // ErrReviewOvertaken means that another submission was appended first.
 var ErrReviewOvertaken = errors.New("another review came first")
 
-// A Submission is one judgement of one or more incidents. It is a single
+// A Submission is one review of one or more incidents. It is a single
 // message, and so is recorded whole or not at all.
 type Submission struct {
 	// First is the sequence of the first of its reviews.
@@ -162,8 +162,9 @@ func (l *ReviewLog) read(ctx context.Context, from uint64) (s Submission, messag
 }
 
 func submissionOf(msg *jetstream.RawStreamMsg) (s Submission, _ error) {
-	if format := msg.Header.Get(bus.FormatHeader); format != reviewFormat || json.Unmarshal(msg.Data, &s) != nil ||
-		s.First == 0 || len(s.Revisions) == 0 {
+	format := msg.Header.Get(bus.FormatHeader)
+	err := json.Unmarshal(msg.Data, &s)
+	if format != reviewFormat || err != nil || s.First == 0 || len(s.Revisions) == 0 {
 		return s, fmt.Errorf("message %d of the NATS stream %s is damaged, or in the format %q of a later release",
 			msg.Sequence, reviewStream, format)
 	}

@@ -19,8 +19,8 @@ var ErrNotHeld = errors.New("this reporter does not hold the lease")
 // ErrOtherDatabase means that the holder is at work on another database.
 var ErrOtherDatabase = errors.New("the reporter that leads on this NATS has another ClickHouse")
 
-// A Lease lets one replica at a time do something. Its holder writes a claim to
-// JetStream again and again, and another may take over once the claim has stood
+// A Lease lets one replica at a time do something. Its holder writes a record to
+// JetStream again and again, and another may take over once the record has stayed
 // unchanged for its length. Each goes by its own stopwatch, so clocks may differ.
 type Lease struct {
 	// Database names what the holder works on, and is set before any use. Replicas
@@ -38,7 +38,7 @@ type Lease struct {
 
 	mu      sync.Mutex
 	term    uint64
-	until   time.Time // when the last claim may have run out
+	until   time.Time // when the last renewal may have run out
 	standby bool
 	// pins counts the callers of Pin, and open is closed while they need not wait.
 	pins int
@@ -146,21 +146,22 @@ func (l *Lease) win(ctx context.Context) error {
 					l.locked(func() { l.term++; close(l.open) })
 					return nil
 				}
-			case foreign && renewed: // one that stands still may be from before a restore
+			case foreign && renewed: // one that is not renewed may be from before a restore
 				return ErrOtherDatabase
 			case c.Next == "" && (wanted || c.Offered && l.canWork(ctx)):
 				c.Next = l.name
 				err = l.subject.replace(ctx, c)
 			}
 		}
-		if !l.pause(ctx, err) {
+		goOn := l.pause(ctx, err)
+		if !goOn {
 			return ctx.Err()
 		}
 	}
 }
 
-// keep renews the claim until ctx ends or another has the lease. While NATS is
-// away the term goes on, since a claim that is still there proves nobody took it.
+// keep renews the lease until ctx ends or another has the lease. While NATS is
+// away the term goes on, since a record that is still there proves nobody took it.
 func (l *Lease) keep(ctx context.Context, end func()) {
 	renewed := time.Now()
 	for err := error(nil); l.pause(ctx, err); {
@@ -199,7 +200,7 @@ func (l *Lease) keep(ctx context.Context, end func()) {
 	}
 }
 
-// canWork is bounded, since a standby must go on watching the claim.
+// canWork is bounded, since a standby must go on watching the lease's record.
 func (l *Lease) canWork(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, leaseTimeout)
 	defer cancel()
@@ -247,7 +248,7 @@ func (l *Lease) locked(do func()) {
 	do()
 }
 
-// pause waits between two looks at the claim, and reports whether to go on.
+// pause waits between two looks at the lease's record, and reports whether to go on.
 func (l *Lease) pause(ctx context.Context, failed error) bool {
 	if failed != nil && !errors.Is(failed, errLeaseChanged) && ctx.Err() == nil {
 		l.warn.Do(func() { l.log.Warn("cannot reach the lease in NATS; retrying", "error", bus.Explain(failed)) })

@@ -35,7 +35,7 @@ type leaseRecord struct {
 
 func (c leaseRecord) length() time.Duration { return time.Duration(c.Seconds * float64(time.Second)) }
 
-// A leaseSubject is the subject that holds a lease's last claim. It is in a plain stream,
+// A leaseSubject is the subject that holds a lease's last record. It is in a plain stream,
 // since a key-value bucket may be read from a node that is behind.
 type leaseSubject struct {
 	bus     *bus.Bus
@@ -67,7 +67,7 @@ func (s *leaseSubject) last(ctx context.Context) (c leaseRecord, err error) {
 	return c, err
 }
 
-// replace writes a claim if the one that it was made from is still the last.
+// replace writes a record if the one that it was made from is still the last.
 func (s *leaseSubject) replace(ctx context.Context, c leaseRecord) error {
 	text, err := json.Marshal(c)
 	if err != nil {

@@ -32,13 +32,13 @@ type Options struct {
 type receiver struct {
 	Options
 	bindings map[string]store.Binding
-	// told is when each collector was last told of a loss in a run.
-	told map[runKey]time.Time
+	// notified is when each collector was last told of a loss in a run.
+	notified map[runKey]time.Time
 }
 
 // Receiver returns what the leading reporter does with the stream of evidence.
 func Receiver(o Options) bus.Receiver {
-	r := &receiver{Options: o, told: map[runKey]time.Time{}}
+	r := &receiver{Options: o, notified: map[runKey]time.Time{}}
 	return bus.Receiver{Begin: r.begin, Take: r.take}
 }
 
@@ -48,13 +48,13 @@ func (r *receiver) begin(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	r.tryToTell(ctx, func(ctx context.Context) error {
+	r.tryToNotify(ctx, func(ctx context.Context) error {
 		for name := range r.bindings {
 			if err := r.restoreBinding(ctx, name); err != nil {
 				return err
 			}
 		}
-		return r.Bus.RestoreCheckpoints(ctx, r.tellAll)
+		return r.Bus.RestoreCheckpoints(ctx, r.notifyAll)
 	})
 	return nil
 }
@@ -67,7 +67,7 @@ func (r *receiver) take(ctx context.Context, messages []bus.Message) error {
 		return err
 	}
 	b := check(messages, known, r.bindings)
-	news := r.untold(b.ended)
+	news := r.notYetNotified(b.ended)
 	if len(news) > 0 {
 		r.Reset()
 	}
@@ -82,7 +82,7 @@ func (r *receiver) take(ctx context.Context, messages []bus.Message) error {
 	if err := r.Store.AdvanceRuns(ctx, b.advancedRuns()); err != nil {
 		return err
 	}
-	r.tryToTell(ctx, func(ctx context.Context) error { return r.tell(ctx, news) })
+	r.tryToNotify(ctx, func(ctx context.Context) error { return r.notify(ctx, news) })
 	return nil
 }
 
@@ -109,15 +109,15 @@ func (r *receiver) restoreBinding(ctx context.Context, name string) error {
 	return checkpoints.RestoreBinding(ctx, r.bindings[name].Binding)
 }
 
-// tellTimeout ends a write that NATS keeps refusing.
-const tellTimeout = 30 * time.Second
+// notifyTimeout ends a write that NATS keeps refusing.
+const notifyTimeout = 30 * time.Second
 
-// tryToTell keeps a full bucket of checkpoints from stopping the recording. Nothing
+// tryToNotify keeps a full bucket of checkpoints from stopping the recording. Nothing
 // wrong is recorded meanwhile, and a run's next message brings another attempt.
-func (r *receiver) tryToTell(ctx context.Context, tell func(context.Context) error) {
-	limited, cancel := context.WithTimeout(ctx, tellTimeout)
+func (r *receiver) tryToNotify(ctx context.Context, notify func(context.Context) error) {
+	limited, cancel := context.WithTimeout(ctx, notifyTimeout)
 	defer cancel()
-	if err := tell(limited); err != nil && ctx.Err() == nil {
+	if err := notify(limited); err != nil && ctx.Err() == nil {
 		r.Log.Error("cannot tell the collectors what the store holds", "error", err)
 	}
 }

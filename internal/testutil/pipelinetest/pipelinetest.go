@@ -67,7 +67,8 @@ func (b Bucket) Resource() drift.Resource {
 // Seen is an observation of whether public ACLs are blocked.
 func (b Bucket) Seen(at time.Duration, blocked bool) []drift.Evidence {
 	settings := func(blocked bool) drift.JSON {
-		return drift.JSON(fmt.Sprintf(`{"blockPublicAcls":%t,"blockPublicPolicy":true,"bucket":%q,"ignorePublicAcls":true,"region":%q,"restrictPublicBuckets":true}`, blocked, b.Name, Region))
+		return drift.JSON(fmt.Sprintf(`{"blockPublicAcls":%t,"blockPublicPolicy":true,"bucket":%q,`+
+			`"ignorePublicAcls":true,"region":%q,"restrictPublicBuckets":true}`, blocked, b.Name, Region))
 	}
 	return []drift.Evidence{drift.Observation{
 		Resource: b.Resource(), Version: uint64(at.Milliseconds()) + 1, Generation: 1, Created: At(0),
@@ -112,7 +113,8 @@ func (b Bucket) put(at time.Duration, blocked bool, actor drift.Actor) []drift.E
 		EventID: fmt.Sprint(b.Name, "-", blocked, "-", at), Source: "s3.amazonaws.com",
 		Name:    "PutBucketPublicAccessBlock",
 		Account: Account, Region: Region, Actor: actor,
-		Request: drift.JSON(fmt.Sprintf(`{"bucketName":%q,"PublicAccessBlockConfiguration":{"BlockPublicAcls":%t,"BlockPublicPolicy":true,"IgnorePublicAcls":true,"RestrictPublicBuckets":true}}`, b.Name, blocked)),
+		Request: drift.JSON(fmt.Sprintf(`{"bucketName":%q,"PublicAccessBlockConfiguration":{"BlockPublicAcls":%t,`+
+			`"BlockPublicPolicy":true,"IgnorePublicAcls":true,"RestrictPublicBuckets":true}}`, b.Name, blocked)),
 	}.Evidence(At(at).Truncate(time.Second), drift.ChannelLookup)}
 }
 

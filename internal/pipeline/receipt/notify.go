@@ -13,16 +13,16 @@ import (
 // collector of the same name may have replaced its own.
 const repeatAfter = 20 * time.Second
 
-// untold returns the endings that their collectors have not just been told of.
-func (r *receiver) untold(ended map[runKey]ending) map[runKey]ending {
-	maps.DeleteFunc(r.told, func(_ runKey, at time.Time) bool { return time.Since(at) > repeatAfter })
+// notYetNotified returns the endings that their collectors have not just been told of.
+func (r *receiver) notYetNotified(ended map[runKey]ending) map[runKey]ending {
+	maps.DeleteFunc(r.notified, func(_ runKey, at time.Time) bool { return time.Since(at) > repeatAfter })
 	news := maps.Clone(ended)
-	maps.DeleteFunc(news, func(key runKey, _ ending) bool { return !r.told[key].IsZero() })
+	maps.DeleteFunc(news, func(key runKey, _ ending) bool { return !r.notified[key].IsZero() })
 	return news
 }
 
-// tell leaves a notice for each run that cannot go on.
-func (r *receiver) tell(ctx context.Context, ended map[runKey]ending) error {
+// notify leaves a notice for each run that cannot go on.
+func (r *receiver) notify(ctx context.Context, ended map[runKey]ending) error {
 	if len(ended) == 0 {
 		return nil
 	}
@@ -44,13 +44,13 @@ func (r *receiver) tell(ctx context.Context, ended map[runKey]ending) error {
 		if err != nil {
 			return err
 		}
-		r.told[key] = time.Now()
+		r.notified[key] = time.Now()
 	}
 	return nil
 }
 
-// tellAll tells every collector that NATS has lost its checkpoints.
-func (r *receiver) tellAll(ctx context.Context) error {
+// notifyAll tells every collector that NATS has lost its checkpoints.
+func (r *receiver) notifyAll(ctx context.Context) error {
 	sources, err := r.Store.RunSources(ctx)
 	if err != nil || len(sources) == 0 {
 		return err
@@ -76,21 +76,21 @@ func (r *receiver) refuse(ctx context.Context, key runKey, refused drift.Cluster
 	if err := r.restoreBinding(ctx, key.collector); err != nil {
 		return err
 	}
-	return r.leave(ctx, key, drift.SourceKubernetes, bus.Loss{Owner: owner})
+	return r.saveNotice(ctx, key, drift.SourceKubernetes, bus.Loss{Owner: owner})
 }
 
 func (r *receiver) reportLoss(ctx context.Context, key runKey, source drift.Source, read []bus.Read) error {
 	if source == drift.SourceCloudTrail {
-		return r.leave(ctx, key, source, bus.Loss{Read: read})
+		return r.saveNotice(ctx, key, source, bus.Loss{Read: read})
 	}
 	resources, err := r.Store.Existing(ctx, key.collector)
 	if err != nil {
 		return err
 	}
-	return r.leave(ctx, key, source, bus.Loss{Resources: resources})
+	return r.saveNotice(ctx, key, source, bus.Loss{Resources: resources})
 }
 
-func (r *receiver) leave(ctx context.Context, key runKey, source drift.Source, loss bus.Loss) error {
+func (r *receiver) saveNotice(ctx context.Context, key runKey, source drift.Source, loss bus.Loss) error {
 	checkpoints, err := r.Bus.Checkpoints(ctx, key.collector)
 	if err != nil {
 		return err
