@@ -150,11 +150,11 @@ func (f *Folder) prepareClickHouse(ctx context.Context, config string) (string, 
 
 // A child is this program, started again as the engine.
 type child struct {
-	cmd      *exec.Cmd
-	lifeline io.Closer // the child exits when this closes, as it does when we die
-	ports    *os.File  // the child writes its ports here once it listens
-	exited   chan struct{}
-	reason   error
+	cmd        *exec.Cmd
+	parentPipe io.Closer // the child exits when this closes, as it does when we die
+	ports      *os.File  // the child writes its ports here once it listens
+	exited     chan struct{}
+	reason     error
 }
 
 func startChild(dir, secret string, args ...string) (*child, error) {
@@ -162,18 +162,18 @@ func startChild(dir, secret string, args ...string) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	childLifeline, lifeline, err := os.Pipe()
+	childLifeline, parentPipe, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer childLifeline.Close()
 	ports, childPorts, err := os.Pipe()
 	if err != nil {
-		return nil, errors.Join(err, lifeline.Close())
+		return nil, errors.Join(err, parentPipe.Close())
 	}
 	defer childPorts.Close()
 
-	var stderr lastWords
+	var stderr tailBuffer
 	cmd := exec.Command(self, append([]string{engineFlag}, args...)...)
 	cmd.Dir = dir
 	// The engine has no use for the reporter's credentials.
@@ -183,9 +183,9 @@ func startChild(dir, secret string, args ...string) (*child, error) {
 	// A group of its own spares it the terminal's interrupt, so the reporter can finish.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
-		return nil, errors.Join(err, lifeline.Close(), ports.Close())
+		return nil, errors.Join(err, parentPipe.Close(), ports.Close())
 	}
-	c := &child{cmd: cmd, lifeline: lifeline, ports: ports, exited: make(chan struct{})}
+	c := &child{cmd: cmd, parentPipe: parentPipe, ports: ports, exited: make(chan struct{})}
 	go func() {
 		defer close(c.exited)
 		_ = cmd.Wait() // ProcessState says how it ended.
@@ -204,7 +204,7 @@ func startChild(dir, secret string, args ...string) (*child, error) {
 func (c *child) stop() {
 	_ = c.cmd.Process.Kill() // It may have exited already.
 	<-c.exited
-	c.lifeline.Close()
+	c.parentPipe.Close()
 }
 
 func (c *child) wait() error {
@@ -212,10 +212,10 @@ func (c *child) wait() error {
 	return c.reason
 }
 
-// lastWords keeps the end of what is written to it.
-type lastWords []byte
+// tailBuffer keeps the end of what is written to it.
+type tailBuffer []byte
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *tailBuffer) Write(p []byte) (int, error) {
 	*w = append(*w, p...)
 	*w = (*w)[max(0, len(*w)-64<<10):]
 	return len(p), nil

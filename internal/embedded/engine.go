@@ -20,8 +20,8 @@ const (
 	configFile = "driftwindow.xml"
 
 	// The child's ends of its pipes, in the order of startChild's ExtraFiles.
-	lifelineFD = 3
-	portsFD    = 4
+	parentPipeFD = 3
+	portsFD      = 4
 )
 
 // Engine must be the first call in main and in TestMain. If the process was
@@ -37,7 +37,7 @@ func Engine() {
 	// A write beyond a limit on the size of files raises this, and should only fail.
 	signal.Ignore(syscall.SIGXFSZ)
 	go func() {
-		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
+		_, _ = io.Copy(io.Discard, os.NewFile(parentPipeFD, "parent"))
 		syscall.Exit(0) // os.Exit may linger, under the race detector for one.
 	}()
 	fmt.Fprintln(os.Stderr, serve(os.Args[2], strings.Split(os.Args[3], ",")))

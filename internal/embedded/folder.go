@@ -80,7 +80,8 @@ func makePrivate(dir string) error {
 	if err != nil || info.Mode()&(os.ModeSticky|os.ModeSetgid) != 0 {
 		return err
 	}
-	if err := os.Chmod(dir, 0o700); !errors.Is(err, os.ErrPermission) {
+	err = os.Chmod(dir, 0o700)
+	if !errors.Is(err, os.ErrPermission) {
 		return err
 	}
 	return nil

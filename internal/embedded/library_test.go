@@ -40,7 +40,8 @@ func registry(t *testing.T) (release, *atomic.Int32) {
 		case "/@example/engine":
 			fmt.Fprintf(
 				w,
-				`{"name":"@example/engine","versions":{"1.0.0":{"name":"@example/engine","version":"1.0.0","dist":{"tarball":"http://%s/engine.tgz"}}}}`, r.Host)
+				`{"name":"@example/engine","versions":{"1.0.0":{"name":"@example/engine","version":"1.0.0",
+					"dist":{"tarball":"http://%s/engine.tgz"}}}}`, r.Host)
 		case "/engine.tgz":
 			downloads.Add(1)
 			_, _ = w.Write(archive.Bytes())

@@ -24,9 +24,9 @@ func (f *Folder) NATS(ctx context.Context, log *slog.Logger) (bus.Flags, error) 
 	return f.SharedNATS(ctx, nil, log)
 }
 
-// SharedNATS is NATS with a door for other machines, unless that is nil.
-func (f *Folder) SharedNATS(ctx context.Context, door *Door, log *slog.Logger) (bus.Flags, error) {
-	start := func(ctx context.Context) (instance, error) { return f.startNATS(ctx, door, log) }
+// SharedNATS is NATS with a listener for other machines, unless that is nil.
+func (f *Folder) SharedNATS(ctx context.Context, remote *RemoteListener, log *slog.Logger) (bus.Flags, error) {
+	start := func(ctx context.Context) (instance, error) { return f.startNATS(ctx, remote, log) }
 	first, err := start(ctx)
 	if err != nil {
 		return bus.Flags{}, err
@@ -35,7 +35,7 @@ func (f *Folder) SharedNATS(ctx context.Context, door *Door, log *slog.Logger) (
 	return bus.Flags{DataDir: f.dir}, nil
 }
 
-func (f *Folder) startNATS(ctx context.Context, door *Door, log *slog.Logger) (instance, error) {
+func (f *Folder) startNATS(ctx context.Context, remote *RemoteListener, log *slog.Logger) (instance, error) {
 	store, err := f.private("nats")
 	if err != nil {
 		return instance{}, fmt.Errorf("start the embedded NATS: %w", err)
@@ -61,9 +61,9 @@ func (f *Folder) startNATS(ctx context.Context, door *Door, log *slog.Logger) (i
 		JetStreamMaxStore:  1 << 40,
 		JetStreamMaxMemory: 64 << 20,
 	}
-	guard := &porter{token: local.Token, ready: make(chan struct{})}
-	if door != nil {
-		options.Websocket, err = door.listener()
+	guard := &authenticator{token: local.Token, ready: make(chan struct{})}
+	if remote != nil {
+		options.Websocket, err = remote.listener()
 		if err != nil {
 			return instance{}, err
 		}
@@ -79,8 +79,8 @@ func (f *Folder) startNATS(ctx context.Context, door *Door, log *slog.Logger) (i
 
 	srv.Start()
 	// Only now: a server that starts with other accounts leaves JetStream off in its own.
-	if door != nil {
-		err = guard.enrol(srv, door.Collectors)
+	if remote != nil {
+		err = guard.addAccounts(srv, remote.Collectors)
 	}
 	for err == nil && !srv.ReadyForConnections(50*time.Millisecond) {
 		select {

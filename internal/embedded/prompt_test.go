@@ -11,11 +11,11 @@ import (
 )
 
 func TestOnlyItsOwnRequestsForPromptsReachACollectorAtTheDoor(t *testing.T) {
-	door := newDoor(t)
+	remote := newDoor(t)
 	folder, err := embedded.Open(t.TempDir())
 	expect.OK(t, err)
 	t.Cleanup(func() { folder.Close() })
-	local, err := folder.SharedNATS(t.Context(), door, quiet())
+	local, err := folder.SharedNATS(t.Context(), remote, quiet())
 	expect.OK(t, err)
 	connect := func(flags bus.Flags) *bus.Bus {
 		b, err := bus.Connect(t.Context(), flags, quiet())
@@ -24,7 +24,7 @@ func TestOnlyItsOwnRequestsForPromptsReachACollectorAtTheDoor(t *testing.T) {
 		return b
 	}
 	hub := connect(local)
-	prod := connect(bus.Flags{NATSURL: "wss://prod.eu:p@" + door.Address, NATSCA: door.CertFile})
+	prod := connect(bus.Flags{NATSURL: "wss://prod.eu:p@" + remote.Address, NATSCA: remote.CertFile})
 	heard := make(chan drift.PromptRequest, 2)
 	for _, controlPlane := range []string{"org", "prod.eu"} {
 		// NATS may take another's subject in silence, or refuse it.

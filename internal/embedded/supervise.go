@@ -78,7 +78,7 @@ func (s supervisor) restart(ctx context.Context) (instance, error) {
 	s.folder.waiting.Add(1)
 	defer s.folder.waiting.Add(-1)
 	for {
-		if err := s.awaitRoom(ctx); err != nil {
+		if err := s.awaitDiskSpace(ctx); err != nil {
 			return instance{}, err
 		}
 		running, err := s.start(ctx)
@@ -88,7 +88,7 @@ func (s supervisor) restart(ctx context.Context) (instance, error) {
 	}
 }
 
-func (s supervisor) awaitRoom(ctx context.Context) error {
+func (s supervisor) awaitDiskSpace(ctx context.Context) error {
 	if s.whileStopped != nil {
 		undo := s.whileStopped()
 		defer undo()
@@ -99,7 +99,8 @@ func (s supervisor) awaitRoom(ctx context.Context) error {
 			return ctx.Err()
 		case <-time.After(retryEvery):
 		}
-		if s.folder.tryWrite() == nil {
+		err := s.folder.tryWrite()
+		if err == nil {
 			return nil
 		}
 	}

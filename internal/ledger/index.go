@@ -23,7 +23,7 @@ type rowName struct {
 	name string
 }
 
-// A IndexedLeaf is a leaf that stands for a row.
+// An IndexedLeaf is a leaf with what the rest of the log says of it.
 type IndexedLeaf struct {
 	Leaf
 	// Position is the leaf's place in the log, from 0.
@@ -38,7 +38,7 @@ func (c *IndexedLeaf) String() string {
 	return fmt.Sprintf("%s %s (leaf %d)", c.Kind, c.Name, c.Position)
 }
 
-// Add takes the next leaf. An expiry excuses only a row that was there to expire.
+// Add takes the next leaf. An expiry is valid only for a row that was there and due.
 func (x *Index) Add(position int64, l Leaf) (*IndexedLeaf, error) {
 	if x.byDigest == nil {
 		x.byDigest, x.byName = map[Digest]*IndexedLeaf{}, map[rowName]*IndexedLeaf{}
@@ -56,7 +56,7 @@ func (x *Index) Add(position int64, l Leaf) (*IndexedLeaf, error) {
 		expired.Obsolete = true
 		return expired, nil
 	}
-	claim := &IndexedLeaf{Leaf: l, Position: position}
+	indexed := &IndexedLeaf{Leaf: l, Position: position}
 	if shorter := x.byName[rowName{l.Kind, l.Name}]; shorter != nil && l.Kind == Coverage {
 		shorter.Obsolete = true
 	}
@@ -64,26 +64,26 @@ func (x *Index) Add(position int64, l Leaf) (*IndexedLeaf, error) {
 	if same := x.byDigest[l.Digest]; same != nil {
 		same.Obsolete = true
 	}
-	x.leaves, x.byDigest[l.Digest], x.byName[rowName{l.Kind, l.Name}] = append(x.leaves, claim), claim, claim
-	return claim, nil
+	x.leaves, x.byDigest[l.Digest], x.byName[rowName{l.Kind, l.Name}] = append(x.leaves, indexed), indexed, indexed
+	return indexed, nil
 }
 
-// Of returns the claim that vouches for a row of a kind, or nil. It may have lapsed.
+// Of returns the leaf of a row of a kind, or nil. It may be obsolete.
 func (x *Index) Of(kind Kind, body string) *IndexedLeaf {
-	if claim := x.byDigest[Sum(body)]; claim != nil && claim.Kind == kind {
-		return claim
+	if indexed := x.byDigest[Sum(body)]; indexed != nil && indexed.Kind == kind {
+		return indexed
 	}
 	return nil
 }
 
-// Named returns the last claim under a name, or nil. It may have lapsed.
+// Named returns the last leaf under a name, or nil. It may be obsolete.
 func (x *Index) Named(kind Kind, name string) *IndexedLeaf { return x.byName[rowName{kind, name}] }
 
-// Current yields the claims of a kind that have not lapsed, in the log's order.
+// Current yields the leaves of a kind that are not obsolete, in the log's order.
 func (x *Index) Current(kind Kind) iter.Seq[*IndexedLeaf] {
 	return func(yield func(*IndexedLeaf) bool) {
-		for _, claim := range x.leaves {
-			if claim.Kind == kind && !claim.Obsolete && !yield(claim) {
+		for _, indexed := range x.leaves {
+			if indexed.Kind == kind && !indexed.Obsolete && !yield(indexed) {
 				return
 			}
 		}
@@ -93,8 +93,8 @@ func (x *Index) Current(kind Kind) iter.Seq[*IndexedLeaf] {
 // Latest returns the last revision of each incident that has not expired.
 func (x *Index) Latest() map[string]*IndexedLeaf {
 	latest := map[string]*IndexedLeaf{}
-	for claim := range x.Current(Revision) {
-		latest[claim.Subject()] = claim
+	for indexed := range x.Current(Revision) {
+		latest[indexed.Subject()] = indexed
 	}
 	return latest
 }

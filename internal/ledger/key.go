@@ -62,7 +62,8 @@ func MakeKey(file string) error {
 	if err := os.Link(draft.Name(), file); err != nil {
 		return err
 	}
-	if dir, err := os.Open(filepath.Dir(file)); err == nil {
+	dir, err := os.Open(filepath.Dir(file))
+	if err == nil {
 		_ = dir.Sync() // which not every file system can
 		dir.Close()
 	}
@@ -126,7 +127,7 @@ func Fingerprint(public string) string {
 	return "SHA256:" + base64.RawStdEncoding.EncodeToString(sum[:])
 }
 
-// A PublicKeys is the public keys whose signatures are accepted.
+// PublicKeys are the keys whose signatures are accepted.
 type PublicKeys []string
 
 // ReadPublicKeys reads a file of public keys, one a line.

@@ -1,6 +1,6 @@
-// Package ledger is the append-only Merkle log in which everything that
-// Driftwindow records is vouched for: its leaves, its tree and its signed
-// checkpoints. It does no I/O but for reading the key.
+// Package ledger is the append-only Merkle log that holds a digest of everything
+// that Driftwindow records: its leaves, its tree and its signed checkpoints.
+// It does no I/O but for reading the key.
 package ledger
 
 import (
@@ -46,7 +46,7 @@ func Sum(body string) Digest { return sha256.Sum256([]byte(body)) }
 
 func (d Digest) String() string { return hex.EncodeToString(d[:]) }
 
-// A Leaf vouches for one row, and outlives it. It tells nothing of what the row says.
+// A Leaf holds the digest of one row, and outlives it. It tells nothing of what the row says.
 type Leaf struct {
 	Kind Kind
 	// Time is when the row's subject happened. Until is zero for an open incident.
@@ -117,7 +117,7 @@ func ParseLeaf(line string) (Leaf, error) {
 	return l, err
 }
 
-// A Row is what a leaf vouches for.
+// A Row is a body with its leaf.
 type Row struct {
 	Leaf Leaf
 	// Body is the JSON that the database and bundles hold, byte for byte.
@@ -200,7 +200,7 @@ type RulesRecord struct {
 	settings.Settings
 }
 
-// OfRules returns the row of a ruling.
+// OfRules returns the row of recorded rules.
 func OfRules(r RulesRecord) (Row, error) {
 	return rowOf(Rules, moment(r.Since), r.Fingerprint, strconv.FormatInt(r.Since.UnixMilli(), 10), r)
 }

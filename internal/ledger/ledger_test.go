@@ -102,8 +102,8 @@ func TestAnExpiryExcusesOnlyWhatWasDue(t *testing.T) {
 		expect.Must(index.Add(0, old.Leaf))
 		expect.Must(index.Add(1, young.Leaf))
 		_, err := index.Add(2, ledger.Expire(c.row.Leaf, at(5)).Leaf)
-		claim := index.Of(ledger.Evidence, c.row.Body)
-		if lapsed := claim != nil && claim.Obsolete; lapsed != (c.want == "") ||
+		indexed := index.Of(ledger.Evidence, c.row.Body)
+		if lapsed := indexed != nil && indexed.Obsolete; lapsed != (c.want == "") ||
 			!strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: lapsed is %t, with the error %v, want %q", name, lapsed, err, c.want)
 		}
@@ -134,20 +134,21 @@ func TestKeys(t *testing.T) {
 		return path
 	}
 
-	for name, ring := range map[string]ledger.PublicKeys{
+	for name, keys := range map[string]ledger.PublicKeys{
 		"the public half":     expect.Must(ledger.ReadPublicKeys(filepath.Join(dir, "ledger.pub"))),
 		"as Notepad saves it": expect.Must(ledger.ReadPublicKeys(saved("\ufeff " + key.Public() + "\r\n\r\n"))),
 		"a key that follows it": expect.Must(
 			ledger.ReadKey(saved(string(expect.Must(os.ReadFile(next))) + key.Public()))).Trusted,
 	} {
-		if c, err := ring.Checkpoint(signed); err != nil || !tree.Is(c) || !c.Time.Equal(at(9)) {
+		if c, err := keys.Checkpoint(signed); err != nil || !tree.Is(c) || !c.Time.Equal(at(9)) {
 			t.Errorf("%s: got %+v, %v", name, c, err)
 		}
 	}
 	if _, err := expect.Must(ledger.ReadKey(next)).Trusted.Checkpoint(signed); !errors.Is(err, ledger.ErrOtherKey) {
 		t.Errorf("another key gave %v", err)
 	}
-	if _, err := key.Trusted.Checkpoint(strings.Replace(signed, "\n1\n", "\n2\n", 1)); !errors.Is(err, ledger.ErrAltered) {
+	altered := strings.Replace(signed, "\n1\n", "\n2\n", 1)
+	if _, err := key.Trusted.Checkpoint(altered); !errors.Is(err, ledger.ErrAltered) {
 		t.Errorf("an edited checkpoint gave %v", err)
 	}
 

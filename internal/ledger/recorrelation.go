@@ -7,7 +7,7 @@ type Stage string
 
 // The stages, in order.
 const (
-	// Indexing puts each fact under the subjects that today's rules give it.
+	// Indexing puts each fact under the keys that today's rules give it.
 	Indexing Stage = "filing"
 	// Correlating starts each resource over.
 	Correlating Stage = "correlating"
@@ -23,11 +23,11 @@ type Recorrelation struct {
 	// Done counts the stage's facts or resources, and Revisions what was stored.
 	Done      int `json:"done,omitzero"`
 	Revisions int `json:"revisions,omitzero"`
-	// KeepBefore is set while evidence is still filed by earlier rules. The incidents
+	// KeepBefore is set while evidence is still indexed by earlier rules. The incidents
 	// that ended before it stay as they are, since a resource may not find all its evidence.
 	KeepBefore time.Time `json:"keepBefore,omitzero"`
 	// Retraction names the import whose evidence is being withdrawn, if any. With
-	// OnlyRetracted no other evidence needs to be filed again.
+	// OnlyRetracted no other evidence needs to be indexed again.
 	Retraction    string `json:"retraction,omitempty"`
 	OnlyRetracted bool   `json:"onlyRetracted,omitzero"`
 }
@@ -35,7 +35,7 @@ type Recorrelation struct {
 // Running reports whether there is work left.
 func (r Recorrelation) Running() bool { return r.Stage == Indexing || r.Stage == Correlating }
 
-// Reindexing reports whether some evidence is still filed by earlier rules.
+// Reindexing reports whether some evidence is still indexed by earlier rules.
 func (r Recorrelation) Reindexing() bool { return !r.KeepBefore.IsZero() }
 
 // Restarted returns the recorrelation at its beginning.

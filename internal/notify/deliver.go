@@ -13,8 +13,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 )
 
-// Patience says how a notice is retried.
-type Patience struct {
+// RetryPolicy says how a notice is retried.
+type RetryPolicy struct {
 	// The pause between attempts doubles from FirstPause to LongestPause.
 	FirstPause, LongestPause time.Duration
 	// A notice whose attempt fails is given up once its event is as old as Failing.
@@ -23,27 +23,27 @@ type Patience struct {
 	Failing, Refused time.Duration
 }
 
-// DefaultPatience outlasts a weekend.
-func DefaultPatience() Patience {
-	return Patience{
+// DefaultRetryPolicy outlasts a weekend.
+func DefaultRetryPolicy() RetryPolicy {
+	return RetryPolicy{
 		FirstPause: time.Second, LongestPause: time.Minute, Failing: 72 * time.Hour, Refused: 15 * time.Minute,
 	}
 }
 
-// A courier takes one webhook its notices, one at a time.
-type courier struct {
+// A sender posts the notices of one webhook, one at a time.
+type sender struct {
 	Webhook
-	patience Patience
-	log      *slog.Logger
-	notices  *prometheus.CounterVec
-	failing  prometheus.Gauge
+	retry   RetryPolicy
+	log     *slog.Logger
+	notices *prometheus.CounterVec
+	failing prometheus.Gauge
 }
 
 // serve delivers to a webhook until ctx ends. If NATS does not know of it, it
 // counts as added at the given time.
 func (n *Notifier) serve(ctx context.Context, hook Webhook, added time.Time) {
-	c := courier{
-		Webhook: hook, patience: n.Patience, log: n.Log.With("webhook", hook.Name),
+	c := sender{
+		Webhook: hook, retry: n.RetryPolicy, log: n.Log.With("webhook", hook.Name),
 		notices: n.metrics.notices.MustCurryWith(prometheus.Labels{"webhook": hook.Name}),
 		failing: n.metrics.failing.WithLabelValues(hook.Name),
 	}
@@ -55,7 +55,7 @@ func (n *Notifier) serve(ctx context.Context, hook Webhook, added time.Time) {
 				c.failing.Set(0)
 				c.log.Debug("following the events for a webhook", "added", sub.Added())
 				err = c.follow(ctx, sub)
-				added = time.Now() // in case NATS has lost what was told
+				added = time.Now() // in case NATS has lost what was sent
 			}
 			if err != nil {
 				c.failing.Set(1)
@@ -66,7 +66,7 @@ func (n *Notifier) serve(ctx context.Context, hook Webhook, added time.Time) {
 }
 
 // follow tidies up, and then reads a subscription for a day.
-func (c courier) follow(ctx context.Context, sub *bus.Subscription) error {
+func (c sender) follow(ctx context.Context, sub *bus.Subscription) error {
 	began := time.Now()
 	err := sub.Forget(ctx, began.Add(-forgetAfter))
 	for err == nil && time.Since(began) < 24*time.Hour {
@@ -76,7 +76,7 @@ func (c courier) follow(ctx context.Context, sub *bus.Subscription) error {
 }
 
 // take sends what an event calls for.
-func (c courier) take(ctx context.Context, sub *bus.Subscription, received bus.Received) error {
+func (c sender) take(ctx context.Context, sub *bus.Subscription, received bus.Received) error {
 	if received.Missed > 0 {
 		c.notices.WithLabelValues(missed).Add(float64(received.Missed))
 		c.log.Error("NATS dropped events before a webhook had read them; raise the limits of DRIFTWINDOW_INCIDENTS",
@@ -90,7 +90,7 @@ func (c courier) take(ctx context.Context, sub *bus.Subscription, received bus.R
 	}
 	in := event.Data
 	wanted := func() bool {
-		if !isNews(in, received.Learned, sub.Added()) {
+		if !isNotifiable(in, received.Learned, sub.Added()) {
 			return false
 		}
 		selected, err := c.selector.Selects(in)
@@ -114,14 +114,14 @@ func (c courier) take(ctx context.Context, sub *bus.Subscription, received bus.R
 
 // remember goes on for a moment after ctx ends, so that a shutdown repeats nothing.
 func remember(ctx context.Context, sub *bus.Subscription, n notice, revised time.Time) error {
-	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	draining, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, cancel) })()
-	return sub.Remember(lingering, n.subject, bus.Notified{Open: n.opens(), Revised: revised})
+	return sub.Remember(draining, n.subject, bus.Notified{Open: n.opens(), Revised: revised})
 }
 
 // deliver returns nil once a notice is delivered or given up on.
-func (c courier) deliver(ctx context.Context, event cloudEvent, published time.Time) error {
+func (c sender) deliver(ctx context.Context, event cloudEvent, published time.Time) error {
 	if !c.sends(event) {
 		return nil
 	}
@@ -139,8 +139,8 @@ func (c courier) deliver(ctx context.Context, event cloudEvent, published time.T
 		} else if refused.IsZero() {
 			refused = time.Now()
 		}
-		if time.Since(published) >= c.patience.Failing ||
-			answer.refuses() && time.Since(refused) >= c.patience.Refused {
+		if time.Since(published) >= c.retry.Failing ||
+			answer.refuses() && time.Since(refused) >= c.retry.Refused {
 			return struct{}{}, backoff.Permanent(err)
 		}
 		if time.Since(logged) > 5*time.Minute {
@@ -151,12 +151,12 @@ func (c courier) deliver(ctx context.Context, event cloudEvent, published time.T
 			return struct{}{}, &backoff.RetryAfterError{Duration: answer.retryAfter}
 		}
 		return struct{}{}, err
-	}, backoff.WithBackOff(pauses(c.patience.FirstPause, c.patience.LongestPause)), backoff.WithMaxElapsedTime(0))
+	}, backoff.WithBackOff(pauses(c.retry.FirstPause, c.retry.LongestPause)), backoff.WithMaxElapsedTime(0))
 	switch {
 	case err == nil:
 		c.failing.Set(0)
 		c.notices.WithLabelValues(delivered).Inc()
-		c.log.Info("told a webhook", "event", event.ID, "incident", event.Data.ID, "reason", event.Reason)
+		c.log.Info("notified a webhook", "event", event.ID, "incident", event.Data.ID, "reason", event.Reason)
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()

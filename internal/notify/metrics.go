@@ -37,11 +37,11 @@ func newMetrics(registry prometheus.Registerer, hooks []Webhook) metrics {
 		}),
 		notices: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "driftwindow_webhook_notices_total",
-			Help: "What became of this process's attempts to tell a webhook.",
+			Help: "What became of this process's attempts to notify a webhook.",
 		}, []string{"webhook", "result"}),
 		failing: with.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "driftwindow_webhook_failing",
-			Help: "1 if the last attempt to tell a webhook, or to read its events, failed.",
+			Help: "1 if the last attempt to notify a webhook, or to read its events, failed.",
 		}, []string{"webhook"}),
 	}
 	m.published.WithLabelValues(string(bus.Live))

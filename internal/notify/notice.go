@@ -51,32 +51,32 @@ func (n notice) event(e cloudEvent) cloudEvent {
 	return e
 }
 
-// isNews reports whether a revision may open anything at a webhook. That is so if
+// isNotifiable reports whether a revision may open anything at a webhook. That is so if
 // the last of its evidence came live, under the present rules and after the
 // webhook was added.
-func isNews(in drift.Incident, learned, added time.Time) bool {
+func isNotifiable(in drift.Incident, learned, added time.Time) bool {
 	if end := in.Window.End; end != nil && (end.Latest.Before(added) || in.Revised.Sub(end.Latest) > staleAfter) {
 		return false
 	}
 	return !learned.Before(added)
 }
 
-// noticesOf returns what a revision means to a webhook that has been told some
-// things. Whatever was opened is closed, wanted or not. Once those notices have been
-// told, neither this revision nor an earlier one gives any more.
-func noticesOf(in drift.Incident, told map[string]bus.Notified, wanted func() bool) []notice {
+// noticesOf returns what a revision means to a webhook that has been sent some
+// notices. Whatever was opened is closed, wanted or not. Once those notices have been
+// sent, neither this revision nor an earlier one gives any more.
+func noticesOf(in drift.Incident, sent map[string]bus.Notified, wanted func() bool) []notice {
 	// Its successor has been published already, with this ID among its former ones.
 	if in.SupersededBy != "" {
 		return nil
 	}
 	var open []string
-	heard := false
+	received := false
 	for _, id := range slices.Concat([]string{in.ID}, in.FormerIDs) {
-		last, known := told[id]
+		last, known := sent[id]
 		if last.Revised.After(in.Revised) {
 			return nil
 		}
-		heard = heard || known
+		received = received || known
 		if last.Open {
 			open = append(open, id)
 		}
@@ -90,13 +90,13 @@ func noticesOf(in drift.Incident, told map[string]bus.Notified, wanted func() bo
 	switch lasts := in.Window.End == nil; {
 	case in.Withdrawn:
 		return closings(withdrawn)
-	case !lasts && heard:
+	case !lasts && received:
 		return closings(ended)
 	case len(open) > 0 || !wanted():
 		return nil
 	case !lasts:
 		return []notice{{foundClosed, in.ID}, {ended, in.ID}}
-	case heard:
+	case received:
 		return []notice{{reopened, in.ID}}
 	}
 	return []notice{{found, in.ID}}

@@ -65,7 +65,7 @@ func TestNotices(t *testing.T) {
 			{id: "a", want: []string{"found a"}}, {id: "b", former: []string{"a"}},
 			{id: "b", former: []string{"a"}, withdrawn: true, want: []string{"withdrawn a"}},
 		},
-		"withdrawn before anyone was told": {
+		"withdrawn before anyone was notified": {
 			{id: "a", unwanted: true}, {id: "a", withdrawn: true},
 		},
 		"reopened": {
@@ -74,7 +74,7 @@ func TestNotices(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			told := map[string]bus.Notified{}
+			sent := map[string]bus.Notified{}
 			hear := func(i int) (got []string) {
 				s := steps[i]
 				in := drift.Incident{ID: s.id, Record: drift.Record{
@@ -84,8 +84,8 @@ func TestNotices(t *testing.T) {
 				if s.closed {
 					in.Window.End = &drift.Edge{}
 				}
-				for _, n := range noticesOf(in, told, func() bool { return !s.unwanted }) {
-					told[n.subject], got = bus.Notified{
+				for _, n := range noticesOf(in, sent, func() bool { return !s.unwanted }) {
+					sent[n.subject], got = bus.Notified{
 						Open: n.opens(), Revised: in.Revised,
 					}, append(got, fmt.Sprint(n.reason, " ", n.subject))
 				}
@@ -122,7 +122,7 @@ func TestIsNews(t *testing.T) {
 		if !c.end.IsZero() {
 			in.Window.End = &drift.Edge{Latest: c.end}
 		}
-		if got := isNews(in, c.learned, added); got != c.want {
+		if got := isNotifiable(in, c.learned, added); got != c.want {
 			t.Errorf("%s: news is %t, want %t", name, got, c.want)
 		}
 	}
@@ -130,7 +130,7 @@ func TestIsNews(t *testing.T) {
 		Window: drift.Window{End: &drift.Edge{Latest: added.Add(-time.Minute)}},
 		Record: drift.Record{Revised: added.Add(time.Minute)},
 	}
-	if isNews(late, late.Revised, added) {
+	if isNotifiable(late, late.Revised, added) {
 		t.Error("late evidence of what closed before the webhook was added is news")
 	}
 }

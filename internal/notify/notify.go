@@ -1,4 +1,4 @@
-// Package notify publishes every revision of an incident on NATS, and tells
+// Package notify publishes every revision of an incident on NATS, and notifies
 // webhooks of openings and closings.
 //
 // The pipeline waits for none of it. The publisher follows the ledger in
@@ -26,10 +26,10 @@ type Options struct {
 	Bus      *bus.Bus
 	Webhooks []Webhook
 	// Pages is the address under which incidents have their pages.
-	Pages    string
-	Patience Patience
-	Metrics  prometheus.Registerer
-	Log      *slog.Logger
+	Pages       string
+	RetryPolicy RetryPolicy
+	Metrics     prometheus.Registerer
+	Log         *slog.Logger
 }
 
 // A Notifier is the publisher and the webhooks of one reporter.

@@ -76,7 +76,7 @@ func (r *rig) publishedOnce(t *testing.T) {
 	for _, msg := range append(r.messages(liveStream, 4), r.messages(historicalStream, 1)...) {
 		var event struct {
 			Data       drift.Incident `json:"data"`
-			Attributes map[string]any `json:",embed"` //nolint:staticcheck // The option is this library's, not encoding/json's.
+			Attributes map[string]any `json:",embed"` //nolint:staticcheck // It is not encoding/json's option.
 		}
 		expect.OK(t, json.Unmarshal(msg.Data, &event))
 		in := event.Data
@@ -302,8 +302,8 @@ func (r *rig) oldNews(*testing.T) {
 	r.take(imported(named("unnamed").Opened(r.soon)))
 	r.take(r.opened("told"))
 	r.take(imported(r.closed("told")))
-	heard := []string{"found lasting", "found unnamed", "found told", "ended told"}
-	r.hears(first, heard...)
+	received := []string{"found lasting", "found unnamed", "found told", "ended told"}
+	r.hears(first, received...)
 
 	// A new webhook hears nothing as what is open becomes unenforced.
 	r.stop()
@@ -312,7 +312,7 @@ func (r *rig) oldNews(*testing.T) {
 	r.take(r.opened("fresh"))
 	r.hears(later, "found fresh")
 	r.take(r.opened("last"))
-	r.hears(first, append(heard, "found fresh", "found last")...)
+	r.hears(first, append(received, "found fresh", "found last")...)
 	r.hears(byActor, "found last")
 }
 
@@ -336,7 +336,7 @@ func (r *rig) recorrelation(t *testing.T) {
 	r.take(r.opened("last"))
 	r.hears(hook, "found reports", "withdrawn reports", "found last")
 
-	// Nor does anything come again when NATS loses all that was told.
+	// Nor does anything come again when NATS loses all that was sent.
 	r.stop()
 	expect.OK(t, r.js.DeleteStream(t.Context(), stateStream))
 	expect.OK(t, r.js.DeleteStream(t.Context(), liveStream))
@@ -405,7 +405,7 @@ func (r *rig) givingUp(t *testing.T) {
 		}
 		return true
 	})
-	r.patience.Refused = 0
+	r.retry.Refused = 0
 	r.start(hook.Webhook)
 	r.take(r.opened("refused"))
 	r.take(r.closed("refused"))
@@ -426,7 +426,7 @@ func (r *rig) givingUp(t *testing.T) {
 	stream, err := r.js.Stream(t.Context(), liveStream)
 	expect.OK(t, err)
 	expect.OK(t, stream.Purge(t.Context(), jetstream.WithPurgeSequence(last.Sequence)))
-	r.patience.Failing = 0
+	r.retry.Failing = 0
 	r.start(hook.Webhook)
 	r.until("it gave up again", func() bool { return count(givenUp) == 1 })
 	r.said("NATS dropped events")

@@ -38,7 +38,11 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-const liveStream, historicalStream, stateStream = "DRIFTWINDOW_INCIDENTS", "DRIFTWINDOW_INCIDENTS_HISTORICAL", "DRIFTWINDOW_NOTIFY"
+const (
+	liveStream       = "DRIFTWINDOW_INCIDENTS"
+	historicalStream = "DRIFTWINDOW_INCIDENTS_HISTORICAL"
+	stateStream      = "DRIFTWINDOW_NOTIFY"
+)
 
 // A rig is a pipeline and a notifier, with a NATS and a ClickHouse of their own.
 type rig struct {
@@ -47,7 +51,7 @@ type rig struct {
 	pipeline *pipeline.Pipeline
 	js       jetstream.JetStream
 	dsn      string
-	patience Patience
+	retry    RetryPolicy
 	log      transcript
 	stop     func()
 	// soon is the time of pipelinetest at which things happen: after every webhook
@@ -83,7 +87,7 @@ func newRig(t *testing.T, flags bus.Flags) *rig {
 	r := &rig{
 		T: t, dsn: embeddedtest.ClickHouse(t).Native,
 		soon: time.Since(pipelinetest.At(0)).Truncate(time.Second) + time.Hour,
-		patience: Patience{
+		retry: RetryPolicy{
 			FirstPause: 10 * time.Millisecond, LongestPause: 250 * time.Millisecond, Failing: time.Hour,
 			Refused: time.Hour,
 		},
@@ -137,7 +141,7 @@ func (r *rig) start(hooks ...Webhook) {
 	r.Helper()
 	n, err := New(r.Context(), Options{
 		Store: r.pipeline.Store, Bus: r.pipeline.Bus, Webhooks: hooks, Pages: "https://drift.example.com",
-		Patience: r.patience, Metrics: prometheus.NewRegistry(), Log: r.pipeline.Log,
+		RetryPolicy: r.retry, Metrics: prometheus.NewRegistry(), Log: r.pipeline.Log,
 	})
 	expect.OK(r.T, err)
 	ctx, cancel := context.WithCancel(r.Context())

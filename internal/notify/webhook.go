@@ -195,7 +195,8 @@ func (w Webhook) signers() (signers []*standardwebhooks.Webhook, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	unfit := w.secret.Errorf(`%s must hold whsec_ and 24 to 64 bytes in base64, such as this prints: echo "whsec_$(openssl rand -base64 32)"`, w.secret.key)
+	unfit := w.secret.Errorf(`%s must hold whsec_ and 24 to 64 bytes in base64, such as this prints: `+
+		`echo "whsec_$(openssl rand -base64 32)"`, w.secret.key)
 	for secret := range strings.FieldsSeq(secrets) {
 		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
 		if err != nil || len(key) < 24 || len(key) > 64 || !strings.HasPrefix(secret, "whsec_") {

@@ -25,7 +25,8 @@ func TestLabelsAndOwnersInExpressions(t *testing.T) {
 		`labels.environment != "" && labels.tier == ""`,
 		`owner.name == "argocd:billing"`,
 		`owner.ns + owner.claim + owner.composite == "paymentsinvoicesinvoices-x7k2p"`,
-		`[owner.deployer, owner.repository, owner.path, owner.revision] == ["billing", "git@example.com:platform", "teams", "4f1c9ab"]`,
+		`[owner.deployer, owner.repository, owner.path, owner.revision] == ` +
+			`["billing", "git@example.com:platform", "teams", "4f1c9ab"]`,
 	} {
 		p := parse(t, fmt.Sprintf("rules: [{name: mine, severity: critical, when: %q}]", when))
 		if with, without := p.Assess(owned), p.Assess(bare); with.Rule != "mine" || with.Risk != "" ||

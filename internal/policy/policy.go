@@ -79,7 +79,7 @@ func (p *Policy) Assess(in drift.Incident) drift.Assessment {
 	var controls []string
 	for _, s := range subjects {
 		found, bears := p.rate(s)
-		gravest, controls = graver(gravest, found), append(controls, bears...)
+		gravest, controls = moreSevere(gravest, found), append(controls, bears...)
 	}
 	slices.Sort(controls)
 	return drift.Assessment{
@@ -98,19 +98,19 @@ func (p *Policy) rate(s *subject) (found finding, controls []string) {
 	for _, r := range p.rules {
 		switch answer, err := r.holds(s); {
 		case err != nil:
-			floor = graver(floor,
+			floor = moreSevere(floor,
 				finding{r.name, "the rule failed, and so is taken to hold: " + err.Error(), r.severity})
 		case answer == yes:
-			found, controls = graver(found, r.finding), append(controls, r.controls...)
+			found, controls = moreSevere(found, r.finding), append(controls, r.controls...)
 		case answer == undecided && r.severity.Rank() >= unrated.severity.Rank():
-			floor = graver(floor, unrated)
+			floor = moreSevere(floor, unrated)
 		}
 	}
-	return graver(cmp.Or(found, unrated), floor), controls
+	return moreSevere(cmp.Or(found, unrated), floor), controls
 }
 
-// graver keeps the first of two findings of one severity.
-func graver(a, b finding) finding {
+// moreSevere keeps the first of two findings of one severity.
+func moreSevere(a, b finding) finding {
 	if b.severity.Rank() > a.severity.Rank() {
 		return b
 	}
@@ -125,7 +125,7 @@ func (p *Policy) except(in drift.Incident, subjects []*subject) *drift.Exception
 		changes, last = append(changes, changeOf(c)), drift.Later(last, c.Time)
 	}
 	if len(changes) == 0 || in.MoreChanges > 0 {
-		changes = append(changes, nil) // of which no exception can vouch for anything
+		changes = append(changes, nil) // of which no exception can cover anything
 	}
 	var found *drift.Exception
 	for _, e := range p.exceptions {

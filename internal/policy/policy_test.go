@@ -32,7 +32,9 @@ func TestUsersRules(t *testing.T) {
 			`{name: mine, when: after > before && after == 2, severity: Low}`, count, "low mine",
 		},
 		"raises": {
-			`{name: mine, settings: tags, when: 'field.member == "team" && resource.controlPlane == "prod"', severity: high}`, tag, "high mine",
+			`{name: mine, settings: tags, when: 'field.member == "team" && resource.controlPlane == "prod"', ` +
+				`severity: high}`,
+			tag, "high mine",
 		},
 		"cannot lower by the way": {`{name: mine, severity: info}`, ssh, "critical risky-port-open"},
 		"replaces a built-in one by name": {

@@ -31,7 +31,7 @@ func (svc *service) lead(ctx context.Context, serve func()) error {
 		case errors.Is(err, pipeline.ErrWrongKey):
 			fail(fmt.Errorf("%w than %s: pass that one as --ledger-key or, to replace it, "+
 				"add its public half to this file", err, svc.keyFile))
-		case serving: // the next batch tries again, and readiness tells of it
+		case serving: // the next batch tries again, and readiness reports it
 		case err != nil && !errors.Is(err, lease.ErrNotHeld): // which a wait for the write lock can end in
 			fail(err)
 		default:
@@ -122,7 +122,8 @@ func (svc *service) storeReviews(ctx context.Context, reviews []drift.Review) er
 		if stored, err := svc.store.LastReview(ctx); err != nil || stored >= reviews[len(reviews)-1].Sequence {
 			return err
 		}
-		if !sleep(ctx, 100*time.Millisecond) {
+		waited := sleep(ctx, 100*time.Millisecond)
+		if !waited {
 			return ctx.Err()
 		}
 	}

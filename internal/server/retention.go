@@ -20,7 +20,8 @@ func (svc *service) retain(ctx context.Context) {
 			return
 		case <-tick:
 		}
-		if err := svc.store.Sweep(ctx); err != nil && ctx.Err() == nil {
+		err := svc.store.Sweep(ctx)
+		if err != nil && ctx.Err() == nil {
 			svc.Log.Warn("cannot sweep the store yet", "error", err)
 		}
 		before := time.Now().UTC().Add(-retention).Truncate(min(retention, day))

@@ -35,7 +35,7 @@ type Options struct {
 	// NATS names an outside server, or the data folder of the embedded one.
 	NATS bus.Flags
 	// RemoteListener, if set, opens the embedded NATS to collectors on other machines.
-	RemoteListener *embedded.Door
+	RemoteListener *embedded.RemoteListener
 	// ClickHouseDSN names an outside server. Without it ClickHouseLibrary is run, or else a downloaded one.
 	ClickHouseDSN, ClickHouseLibrary string
 	// Lease is how long the leader may be silent before another replica takes over.
@@ -124,8 +124,8 @@ func Run(ctx context.Context, o Options) (err error) {
 	})
 	fail(svc.lead(running, func() {
 		listeners.setHandler(api.New(api.Options{
-			Store: svc.store, Pipeline: svc.pipeline, Desk: svc.reviews,
-			Pages:   web.New(web.Options{Store: svc.store, Desk: svc.reviews, Log: o.Log}),
+			Store: svc.store, Pipeline: svc.pipeline, Reviews: svc.reviews,
+			Pages:   web.New(web.Options{Store: svc.store, Reviews: svc.reviews, Log: o.Log}),
 			Metrics: instruments.metrics, Ready: svc.ready, Version: o.Version, Log: o.Log,
 		}))
 		svc.announce(listeners.url)

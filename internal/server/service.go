@@ -29,7 +29,7 @@ type service struct {
 	bus      *bus.Bus
 	lease    *lease.Lease
 	pipeline *pipeline.Pipeline
-	reviews  *review.Desk
+	reviews  *review.Service
 	tasks    []leaderTask
 	// url is where people find the pages.
 	url     string
@@ -110,7 +110,7 @@ func (svc *service) assemble(ctx context.Context) (err error) {
 		Revised: svc.revised, Log: svc.Log,
 	})
 	svc.reviews, err = review.Open(ctx, review.Options{
-		Store: svc.store, Bus: svc.bus, Project: svc.storeReviews, Log: svc.Log,
+		Store: svc.store, Bus: svc.bus, Persist: svc.storeReviews, Log: svc.Log,
 	})
 	if err != nil {
 		return err

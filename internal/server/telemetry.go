@@ -11,7 +11,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/telemetry"
-	"github.com/driftwindow/driftwindow/internal/telemetry/readings"
+	"github.com/driftwindow/driftwindow/internal/telemetry/statemetrics"
 )
 
 // instruments observe a service.
@@ -30,7 +30,7 @@ func (svc *service) instrument(ctx context.Context) (*instruments, error) {
 	svc.bus.Trace(tracing)
 
 	registry := svc.metrics
-	registry.MustRegister(unlessStandby{svc, readings.New(readings.Options{
+	registry.MustRegister(unlessStandby{svc, statemetrics.New(statemetrics.Options{
 		Store: svc.store, Bus: svc.bus, ReviewWithin: svc.ReviewWithin, Log: svc.Log,
 	})})
 	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{

@@ -74,7 +74,8 @@ func TestABadFileIsNamed(t *testing.T) {
 func TestAnOpenWindowLosesItsExceptionWhenThatExpires(t *testing.T) {
 	rules := expect.Must(ruleset.Of(expect.Must(load(
 		t, "",
-		`exceptions: [{name: repair, reason: agreed, expires: "2026-03-02 11:00", when: 'change.role.endsWith("/admin")'}]`))))
+		`exceptions: [{name: repair, reason: agreed, expires: "2026-03-02 11:00", `+
+			`when: 'change.role.endsWith("/admin")'}]`))))
 	bucket := pipelinetest.Bucket{Plane: "prod", Name: "invoices"}
 	at := func(now time.Duration) correlate.Result {
 		evidence := slices.Concat(bucket.Seen(0, true), bucket.Opened(5*time.Minute),

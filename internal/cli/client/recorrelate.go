@@ -45,7 +45,8 @@ func (c *Client) Recorrelate(ctx context.Context, report func(Progress)) (Progre
 	}
 	for lines := jsontext.NewDecoder(answer); ; {
 		var p Progress
-		switch err := json.UnmarshalDecode(lines, &p); {
+		err := json.UnmarshalDecode(lines, &p)
+		switch {
 		case err != nil:
 			return p, fmt.Errorf(
 				"the recorrelation's progress broke off (%w): the reporter finishes it in the background", err)

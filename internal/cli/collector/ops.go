@@ -172,7 +172,7 @@ func (o *ops) Collect(metrics chan<- prometheus.Metric) {
 	}
 
 	var (
-		sheet telemetry.Sheet
+		sheet telemetry.MetricSet
 		up    = sheet.Gauge("driftwindow_collector_source_up",
 			"Whether the last attempt to read a source worked.", "channel", "account", "region")
 		success = sheet.Gauge("driftwindow_collector_source_last_success_timestamp_seconds",

@@ -19,7 +19,8 @@ type Audit struct {
 
 // Help is shown by audit --help.
 func (*Audit) Help() string {
-	return `It names each row that was edited, removed or slipped in, and then exits with 1. The service goes on taking evidence meanwhile.`
+	return `It names each row that was edited, removed or slipped in, and then exits with 1. The ` +
+		`service goes on taking evidence meanwhile.`
 }
 
 // Run prints the findings, and fails if there are any.

@@ -24,7 +24,8 @@ type Bundle struct {
 
 // Help is shown by bundle --help.
 func (*Bundle) Help() string {
-	return `It covers every control plane, and holds all the evidence that is retained, since incidents follow from a resource's whole history.
+	return `It covers every control plane, and holds all the evidence that is retained, since ` +
+		`incidents follow from a resource's whole history.
 
     reporter bundle --from 2026-07-01 --to 2026-10-01 q3`
 }

@@ -194,7 +194,8 @@ func TestReplayInAFleet(t *testing.T) {
 	kube, trail := recorded(t)
 	fleet := saved(
 		t, "fleet.yaml",
-		`controlPlanes: [{name: prod, providerPrincipals: "*:user/crossplane", labels: {team: orders}, retired: 2026-03-03}]`)
+		`controlPlanes: [{name: prod, providerPrincipals: "*:user/crossplane", `+
+			`labels: {team: orders}, retired: 2026-03-03}]`)
 	replay := func(flags ...string) *process {
 		return launch(t, append([]string{
 			"replay", "--kube", kube, "--cloudtrail", trail, "--fleet", fleet, "--control-plane", "prod",

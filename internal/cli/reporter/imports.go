@@ -65,7 +65,8 @@ type Retract struct {
 
 // Help is shown by retract --help.
 func (*Retract) Help() string {
-	return `The import's evidence stays stored and no longer counts. If interrupted, the service finishes a retraction that it has recorded.
+	return `The import's evidence stays stored and no longer counts. If interrupted, the service ` +
+		`finishes a retraction that it has recorded.
 
     reporter imports
     reporter retract prod/5d41402abc4b --reason "Recorded in staging"`

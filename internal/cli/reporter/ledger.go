@@ -50,9 +50,11 @@ type Keygen struct {
 
 // Run writes both halves, and never replaces a key.
 func (c *Keygen) Run(s cli.Streams) error {
-	if err := ledger.MakeKey(c.File); errors.Is(err, fs.ErrExist) {
+	err := ledger.MakeKey(c.File)
+	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists, and may be the key of a ledger: name another file", c.File)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("make a key: %w", err)
 	}
 	key, err := ledger.ReadKey(c.File)

@@ -11,8 +11,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/text"
 )
 
-// DoorFlags open the embedded NATS to collectors on other machines.
-type DoorFlags struct {
+// RemoteListenerFlags open the embedded NATS to collectors on other machines.
+type RemoteListenerFlags struct {
 	NATSListen     string   `name:"nats-listen" group:"Collectors elsewhere" placeholder:"HOST:PORT" help:"Address at which the embedded NATS takes collectors, over TLS. They connect to wss://NAME:PASSWORD@HOST:PORT."`
 	NATSListenCert string   `name:"nats-listen-cert" group:"Collectors elsewhere" type:"path" placeholder:"FILE" help:"Certificate chain of --nats-listen. It is read again for each connection."`
 	NATSListenKey  string   `name:"nats-listen-key" group:"Collectors elsewhere" type:"path" placeholder:"FILE" help:"Private key of --nats-listen-cert."`
@@ -20,8 +20,8 @@ type DoorFlags struct {
 	Accounts       []string `name:"nats-collector-account" group:"Collectors elsewhere" placeholder:"NAME=ACCOUNT" help:"An AWS account on which that collector may report (default: any). Repeatable."`
 }
 
-// door reads the passwords. It returns nil if the embedded NATS stays private.
-func (f DoorFlags) door(outside bool) (*embedded.Door, error) {
+// remoteListener reads the passwords. It returns nil if the embedded NATS stays private.
+func (f RemoteListenerFlags) remoteListener(outside bool) (*embedded.RemoteListener, error) {
 	switch {
 	case f.NATSListen == "" && f.NATSListenCert+f.NATSListenKey == "" && len(f.Collectors)+len(f.Accounts) == 0:
 		return nil, nil
@@ -61,7 +61,7 @@ func (f DoorFlags) door(outside bool) (*embedded.Door, error) {
 		}
 		collectors[name] = collector
 	}
-	return &embedded.Door{
+	return &embedded.RemoteListener{
 		Address: f.NATSListen, CertFile: f.NATSListenCert, KeyFile: f.NATSListenKey, Collectors: collectors,
 	}, nil
 }

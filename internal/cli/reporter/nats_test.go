@@ -12,7 +12,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded"
 )
 
-func TestDoorFlags(t *testing.T) {
+func TestRemoteListenerFlags(t *testing.T) {
 	const password = "0123456789abcdef"
 	file := func(content string) string {
 		path := filepath.Join(t.TempDir(), "password")
@@ -22,33 +22,33 @@ func TestDoorFlags(t *testing.T) {
 		return path
 	}
 	prod := "prod=" + file("\ufeff"+password+"\r\n")
-	flags := func(accounts string, collectors ...string) DoorFlags {
-		return DoorFlags{
+	flags := func(accounts string, collectors ...string) RemoteListenerFlags {
+		return RemoteListenerFlags{
 			NATSListen: "127.0.0.1:4222", NATSListenCert: "c", NATSListenKey: "k", Collectors: collectors,
 			Accounts: strings.Fields(accounts),
 		}
 	}
 
-	door, err := flags("prod=1111-2222-3333 prod=111122223333", prod).door(false)
+	remote, err := flags("prod=1111-2222-3333 prod=111122223333", prod).remoteListener(false)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(map[string]embedded.Collector{"prod": {Password: password, Accounts: []string{"111122223333"}}},
-		door.Collectors); diff != "" {
+		remote.Collectors); diff != "" {
 		t.Error(diff)
 	}
-	if door, err := (DoorFlags{}).door(false); door != nil || err != nil {
-		t.Errorf("without the flags: %v, %v", door, err)
+	if remote, err := (RemoteListenerFlags{}).remoteListener(false); remote != nil || err != nil {
+		t.Errorf("without the flags: %v, %v", remote, err)
 	}
 
 	for name, tc := range map[string]struct {
-		flags   DoorFlags
+		flags   RemoteListenerFlags
 		outside bool
 		want    string
 	}{
 		"an outside NATS": {flags("", prod), true, "--nats-url"},
 		"no certificate": {
-			DoorFlags{NATSListen: "127.0.0.1:4222", Collectors: []string{prod}}, false, "together",
+			RemoteListenerFlags{NATSListen: "127.0.0.1:4222", Collectors: []string{prod}}, false, "together",
 		},
 		"no collector":              {flags(""), false, "together"},
 		"a name alone":              {flags("", "prod"), false, "a name and the file"},
@@ -60,7 +60,7 @@ func TestDoorFlags(t *testing.T) {
 		"a wildcard as the account": {flags("prod=*", prod), false, "12 digits"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := tc.flags.door(tc.outside)
+			_, err := tc.flags.remoteListener(tc.outside)
 			if said := fmt.Sprint(err); !strings.Contains(said, tc.want) || strings.Contains(said, password) {
 				t.Errorf("got %q, want %q and no password", said, tc.want)
 			}

@@ -12,7 +12,7 @@ import (
 
 // NotifyFlags say who is notified of incidents.
 type NotifyFlags struct {
-	Webhooks string `type:"path" placeholder:"FILE" help:"Webhooks to tell of incidents as they open and close, in YAML."`
+	Webhooks string `type:"path" placeholder:"FILE" help:"Webhooks to notify of incidents as they open and close, in YAML."`
 }
 
 func (f NotifyFlags) webhooks() ([]notify.Webhook, error) {

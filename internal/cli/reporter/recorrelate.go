@@ -19,8 +19,9 @@ type Recorrelate struct {
 
 // Help is shown by recorrelate --help.
 func (*Recorrelate) Help() string {
-	return `The service does this by itself when the rules change. Run it after replacing the ledger's key, or when an audit ` +
-		`asks for it. Incidents that come out differently get a new revision. If interrupted, the service finishes it.`
+	return `The service does this by itself when the rules change. Run it after replacing the ledger's ` +
+		`key, or when an audit asks for it. Incidents that come out differently get a new revision. ` +
+		`If interrupted, the service finishes it.`
 }
 
 // Run shows progress until the service has finished.

@@ -18,18 +18,24 @@ func recorded(t *testing.T) (kube, trail string) {
 	t.Helper()
 	const url = "https://sqs.eu-west-1.amazonaws.com/111122223333/orders"
 	seen := func(clock, change string, version, timeout int) string {
-		return fmt.Sprintf(`{"time":"2026-03-02T%sZ","type":%q,"object":{"apiVersion":"sqs.aws.upbound.io/v1beta1","kind":"Queue",
-			"metadata":{"name":"orders","uid":"u1","generation":1,"resourceVersion":"%d","creationTimestamp":"2026-03-02T09:00:00Z",
+		return fmt.Sprintf(`{"time":"2026-03-02T%sZ","type":%q,"object":{"apiVersion":"sqs.aws.upbound.io/v1beta1",
+			"kind":"Queue",
+			"metadata":{"name":"orders","uid":"u1","generation":1,"resourceVersion":"%d",
+			"creationTimestamp":"2026-03-02T09:00:00Z",
 				"annotations":{"crossplane.io/external-name":%q}},
 			"spec":{"forProvider":{"region":"eu-west-1","name":"orders","visibilityTimeoutSeconds":60}},
 			"status":{"atProvider":{"id":%[4]q,"visibilityTimeoutSeconds":%d},
-				"conditions":[{"type":"Ready","status":"True"},{"type":"Synced","status":"True"}]}}}`+"\n", clock, change, version, url, timeout)
+				"conditions":[{"type":"Ready","status":"True"},{"type":"Synced","status":"True"}]}}}`+"\n",
+			clock, change, version, url, timeout)
 	}
 	called := func(clock, user, agent, url string, timeout int) string {
-		return fmt.Sprintf(`{"eventVersion":"1.11","eventID":%q,"eventTime":"2026-03-02T%[1]sZ","eventSource":"sqs.amazonaws.com",
-			"eventName":"SetQueueAttributes","awsRegion":"eu-west-1","recipientAccountId":"111122223333","readOnly":false,"userAgent":%q,
+		return fmt.Sprintf(`{"eventVersion":"1.11","eventID":%q,"eventTime":"2026-03-02T%[1]sZ",
+			"eventSource":"sqs.amazonaws.com",
+			"eventName":"SetQueueAttributes","awsRegion":"eu-west-1","recipientAccountId":"111122223333",
+			"readOnly":false,"userAgent":%q,
 			"userIdentity":{"type":"IAMUser","userName":%q,"arn":"arn:aws:iam::111122223333:user/%[3]s"},
-			"requestParameters":{"queueUrl":%q,"attributes":{"VisibilityTimeout":"%d"}}}`+"\n", clock, agent, user, url, timeout)
+			"requestParameters":{"queueUrl":%q,"attributes":{"VisibilityTimeout":"%d"}}}`+"\n",
+			clock, agent, user, url, timeout)
 	}
 	const updated = `{"time":"2026-03-02T09:07:59Z","type":"ADDED","object":{"apiVersion":"v1","kind":"Event",
 		"metadata":{"name":"orders.1"},"reason":"UpdatedExternalResource","lastTimestamp":"2026-03-02T09:07:59Z",
@@ -88,9 +94,11 @@ func TestReplayOfVouchedFilesByAKnownProviderHasNoCaveat(t *testing.T) {
 
 func TestReplaySaysThatATrailWasStopped(t *testing.T) {
 	kube, trail := recorded(t)
-	stop := saved(t, "stop.json", `{"eventVersion":"1.11","eventID":"stop","eventTime":"2026-03-02T09:04:00Z","eventSource":"cloudtrail.amazonaws.com",
+	stop := saved(t, "stop.json", `{"eventVersion":"1.11","eventID":"stop","eventTime":"2026-03-02T09:04:00Z",
+		"eventSource":"cloudtrail.amazonaws.com",
 		"eventName":"StopLogging","awsRegion":"eu-west-1","recipientAccountId":"111122223333","readOnly":false,
-		"userIdentity":{"type":"Root","arn":"arn:aws:iam::111122223333:root"},"requestParameters":{"name":"audit-trail"}}`)
+		"userIdentity":{"type":"Root","arn":"arn:aws:iam::111122223333:root"},
+		"requestParameters":{"name":"audit-trail"}}`)
 	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--cloudtrail", stop,
 		"--cloudtrail-complete").exits(0, "")
 	if notes := p.log.String(); !strings.Contains(notes, "1 blind spot") || !strings.Contains(notes, "audit-trail") {

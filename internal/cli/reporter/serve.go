@@ -22,7 +22,7 @@ type Serve struct {
 	LedgerFlags
 	ReplicaFlags
 	TelemetryFlags
-	DoorFlags
+	RemoteListenerFlags
 	PromptFlags
 	NotifyFlags
 }
@@ -76,7 +76,7 @@ func (c *Serve) Run(ctx context.Context, s cli.Streams, log *slog.Logger) (err e
 	if err != nil {
 		return err
 	}
-	o.RemoteListener, err = c.door(c.NATSURL != "")
+	o.RemoteListener, err = c.remoteListener(c.NATSURL != "")
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,8 @@ func TestNoCommandGivesAFalseAllClear(t *testing.T) {
 
 func TestReplaySaysWhatPrecedesTheRecordingOutsideAWS(t *testing.T) {
 	seen := func(clock string) string {
-		return `{"time":"2026-03-02T` + clock + `Z","type":"MODIFIED","object":{"apiVersion":"storage.gcp.upbound.io/v1beta1",
+		return `{"time":"2026-03-02T` + clock + `Z","type":"MODIFIED",
+			"object":{"apiVersion":"storage.gcp.upbound.io/v1beta1",
 			"kind":"Bucket","metadata":{"name":"logs","uid":"u1","creationTimestamp":"2026-03-02T08:00:00Z"},
 			"spec":{"forProvider":{"location":"EU"}},"status":{"atProvider":{"location":"EU"}}}}` + "\n"
 	}

@@ -23,21 +23,22 @@ type Verify struct {
 
 // Help is shown by verify --help.
 func (*Verify) Help() string {
-	return `It checks the signature, every file, that nothing of the period was left out, and that the incidents follow from the evidence.
+	return `It checks the signature, every file, that nothing of the period was left out, and that the ` +
+		`incidents follow from the evidence.
 
     reporter verify --key ledger.pub --since q2 q3`
 }
 
 // Run says what holds, or fails with a line for each thing that does not.
 func (c *Verify) Run(s cli.Streams) (err error) {
-	var ring ledger.PublicKeys
+	var keys ledger.PublicKeys
 	if c.Key != "" {
-		ring, err = ledger.ReadPublicKeys(c.Key)
+		keys, err = ledger.ReadPublicKeys(c.Key)
 		if err != nil {
 			return fmt.Errorf("--key: %w", err)
 		}
 	}
-	r, err := verify.Bundle(c.Dir, ring, c.Since)
+	r, err := verify.Bundle(c.Dir, keys, c.Since)
 	if err != nil {
 		return err
 	}
@@ -67,13 +68,13 @@ func (c *Verify) Run(s cli.Streams) (err error) {
 		say("Extends", "the %d leaves of the earlier bundle", r.Extends)
 	}
 	out.WriteString("\n")
-	reservations(r, say)
+	caveats(r, say)
 	_, err = io.WriteString(s.Out, out.String())
 	return err
 }
 
-// reservations says what a bundle that is whole and unaltered still leaves open.
-func reservations(r verify.Result, say func(label, format string, args ...any)) {
+// caveats says what a bundle that is whole and unaltered still leaves open.
+func caveats(r verify.Result, say func(label, format string, args ...any)) {
 	if r.To.After(r.Made) {
 		say("Unfinished", "the bundle was made before the period's end, %s", utc(r.To))
 	}

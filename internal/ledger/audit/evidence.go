@@ -199,7 +199,8 @@ func (c evidenceCheck) checkStates(ctx context.Context) error {
 		delete(missing, row.ID)
 		label := quoted("resource", string(row.ID))
 		if !row.Readable || !c.Sealed(row.State) {
-			c.report(table, label, "", "was edited or slipped in: its body or snapshot does not bear the reporter's seal")
+			c.report(table, label, "",
+				"was edited or slipped in: its body or snapshot does not bear the reporter's seal")
 			return
 		}
 		c.reportEdited(table, label, "", row.Edited)

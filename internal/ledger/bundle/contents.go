@@ -32,9 +32,9 @@ func NewContents(index *ledger.Index, period drift.Span) *Contents {
 		Index: index, period: period, latest: index.Latest(),
 		concerned: map[string]bool{}, present: map[*ledger.IndexedLeaf]bool{}, reviews: map[string]drift.Review{},
 	}
-	for claim := range index.Current(ledger.Revision) {
-		if claim.Overlaps(period) {
-			c.concerned[claim.Subject()] = true
+	for indexed := range index.Current(ledger.Revision) {
+		if indexed.Overlaps(period) {
+			c.concerned[indexed.Subject()] = true
 		}
 	}
 	return c
@@ -42,21 +42,21 @@ func NewContents(index *ledger.Index, period drift.Span) *Contents {
 
 // Wants reports whether a row belongs in the bundle. All evidence does: that a
 // resource had no incident in the period follows only from its whole history.
-func (c *Contents) Wants(claim *ledger.IndexedLeaf) bool {
-	if claim == nil || claim.Obsolete {
+func (c *Contents) Wants(indexed *ledger.IndexedLeaf) bool {
+	if indexed == nil || indexed.Obsolete {
 		return false
 	}
-	return claim.Kind != ledger.Revision && claim.Kind != ledger.Review || c.concerned[claim.Subject()]
+	return indexed.Kind != ledger.Revision && indexed.Kind != ledger.Review || c.concerned[indexed.Subject()]
 }
 
 // ScanRevision must see every revision before any row is added: an incident of the
 // period brings in those that it superseded.
 func (c *Contents) ScanRevision(body string) error {
-	claim := c.Index.Of(ledger.Revision, body)
-	if claim == nil || c.latest[claim.Subject()] != claim || !claim.Overlaps(c.period) {
+	indexed := c.Index.Of(ledger.Revision, body)
+	if indexed == nil || c.latest[indexed.Subject()] != indexed || !indexed.Overlaps(c.period) {
 		return nil
 	}
-	delete(c.latest, claim.Subject()) // a row that comes twice is one incident
+	delete(c.latest, indexed.Subject()) // a row that comes twice is one incident
 	in, err := ledger.Decode[drift.Incident](body)
 	if in.Withdrawn {
 		c.Withdrawn++
@@ -71,12 +71,12 @@ func (c *Contents) ScanRevision(body string) error {
 }
 
 // Has reports whether a row was added.
-func (c *Contents) Has(claim *ledger.IndexedLeaf) bool { return c.present[claim] }
+func (c *Contents) Has(indexed *ledger.IndexedLeaf) bool { return c.present[indexed] }
 
 // Add notes that a wanted row is there.
-func (c *Contents) Add(claim *ledger.IndexedLeaf, body string) error {
-	c.present[claim] = true
-	if claim.Kind != ledger.Review {
+func (c *Contents) Add(indexed *ledger.IndexedLeaf, body string) error {
+	c.present[indexed] = true
+	if indexed.Kind != ledger.Review {
 		return nil
 	}
 	review, err := ledger.Decode[drift.Review](body)
@@ -87,13 +87,13 @@ func (c *Contents) Add(claim *ledger.IndexedLeaf, body string) error {
 }
 
 // Missing returns the wanted rows of a kind that were not added.
-func (c *Contents) Missing(kind ledger.Kind) (claims []*ledger.IndexedLeaf) {
-	for claim := range c.Index.Current(kind) {
-		if c.Wants(claim) && !c.present[claim] {
-			claims = append(claims, claim)
+func (c *Contents) Missing(kind ledger.Kind) (leaves []*ledger.IndexedLeaf) {
+	for indexed := range c.Index.Current(kind) {
+		if c.Wants(indexed) && !c.present[indexed] {
+			leaves = append(leaves, indexed)
 		}
 	}
-	return claims
+	return leaves
 }
 
 // Incidents returns the period's incidents with their reviews, the newest first.

@@ -93,9 +93,9 @@ func (m Manifest) Elapsed() drift.Span {
 
 // Survey says what was watched in the bundle's period, as it was known when the bundle was made.
 func (m Manifest) Survey(
-	ruling ledger.RulesRecord, evidence []drift.Evidence, managed []coverage.Managed, horizon time.Time,
+	recorded ledger.RulesRecord, evidence []drift.Evidence, managed []coverage.Managed, horizon time.Time,
 ) coverage.Report {
-	return ruling.Fleet.ExpectedCollectors().Survey(evidence, managed,
+	return recorded.Fleet.ExpectedCollectors().Survey(evidence, managed,
 		coverage.Query{Period: m.Elapsed(), Now: m.Made, Horizon: horizon})
 }
 
@@ -112,8 +112,8 @@ func (m Manifest) sign(key *ledger.Key) (string, error) {
 }
 
 // OpenManifest checks the signature of a manifest and returns its content.
-func OpenManifest(ring ledger.PublicKeys, signed string) (m Manifest, err error) {
-	text, err := ring.Open(signed)
+func OpenManifest(keys ledger.PublicKeys, signed string) (m Manifest, err error) {
+	text, err := keys.Open(signed)
 	if err != nil {
 		return Manifest{}, err
 	}

@@ -69,11 +69,11 @@ type writer struct {
 	source   Source
 	manifest Manifest
 	contents *Contents
-	// watch is the evidence of what was watched. It is taken from the rows that the
-	// ledger vouches for, so that a row slipped into a table hides no blind spot.
+	// watch is the evidence of what was watched. It is taken from the rows that
+	// have leaves, so that a row slipped into a table hides no blind spot.
 	watch []drift.Evidence
-	// ruling is the last of the rules, which says who was to be watching.
-	ruling      ledger.RulesRecord
+	// rules are the last that were recorded, which say who was to be watching.
+	rules       ledger.RulesRecord
 	retractions drift.Retractions
 }
 
@@ -135,11 +135,11 @@ func (w *writer) rows(ctx context.Context) error {
 	for _, f := range w.contents.RowFiles() {
 		err := w.file(f.Name, func(file io.Writer) error {
 			return w.bodies(ctx, f.Kind, func(body string) error {
-				claim := w.contents.Index.Of(f.Kind, body)
-				if !w.contents.Wants(claim) || w.contents.Has(claim) {
+				indexed := w.contents.Index.Of(f.Kind, body)
+				if !w.contents.Wants(indexed) || w.contents.Has(indexed) {
 					return nil
 				}
-				return cmp.Or(w.contents.Add(claim, body), w.note(f.Kind, body), line(file, body))
+				return cmp.Or(w.contents.Add(indexed, body), w.note(f.Kind, body), line(file, body))
 			})
 		})
 		if err != nil {
@@ -153,9 +153,9 @@ func (w *writer) rows(ctx context.Context) error {
 func (w *writer) note(kind ledger.Kind, body string) error {
 	switch kind {
 	case ledger.Rules:
-		ruling, err := ledger.Decode[ledger.RulesRecord](body)
-		if ruling.Since.After(w.ruling.Since) {
-			w.ruling = ruling
+		recorded, err := ledger.Decode[ledger.RulesRecord](body)
+		if recorded.Since.After(w.rules.Since) {
+			w.rules = recorded
 		}
 		return err
 	case ledger.Retraction:
@@ -201,7 +201,7 @@ func (w *writer) report(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	watched := w.manifest.Survey(w.ruling, w.watch, managed, w.contents.Index.Horizon)
+	watched := w.manifest.Survey(w.rules, w.watch, managed, w.contents.Index.Horizon)
 	watched.Retractions = w.retractions.During(w.manifest.Period())
 	statement := export.Statement{Coverage: watched, Now: now, Version: w.Release}
 	if horizon := w.contents.Index.Horizon; horizon.After(w.From) {

@@ -15,23 +15,23 @@ import (
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 )
 
-// A basis is what the incidents must follow from.
-type basis struct {
-	rulings     []ledger.RulesRecord
+// inputs are what the incidents must follow from.
+type inputs struct {
+	records     []ledger.RulesRecord
 	retractions drift.Retractions
-	copies      []channelCopy
+	copies      []factCopy
 }
 
-type channelCopy struct {
+type factCopy struct {
 	drift.Evidence
 	position int64
 }
 
-func (b *basis) take(claim *ledger.IndexedLeaf, body string, made time.Time) error {
-	switch claim.Kind {
+func (b *inputs) take(indexed *ledger.IndexedLeaf, body string, made time.Time) error {
+	switch indexed.Kind {
 	case ledger.Rules:
-		ruling, err := ledger.Decode[ledger.RulesRecord](body)
-		b.rulings = append(b.rulings, ruling)
+		recorded, err := ledger.Decode[ledger.RulesRecord](body)
+		b.records = append(b.records, recorded)
 		return err
 	case ledger.Retraction:
 		r, err := ledger.Decode[drift.Retraction](body)
@@ -40,7 +40,7 @@ func (b *basis) take(claim *ledger.IndexedLeaf, body string, made time.Time) err
 	case ledger.Evidence, ledger.Coverage:
 		e, err := ledger.Decode[drift.Evidence](body)
 		if !ledger.Retracted(b.retractions, e) && !e.CoversFuture(made) {
-			b.copies = append(b.copies, channelCopy{e, claim.Position})
+			b.copies = append(b.copies, factCopy{e, indexed.Position})
 		}
 		return cmp.Or(err, e.Validate())
 	}
@@ -48,8 +48,8 @@ func (b *basis) take(claim *ledger.IndexedLeaf, body string, made time.Time) err
 }
 
 // evidence returns the coverage, and the copy of each fact that the store prefers.
-func (b *basis) evidence() []drift.Evidence {
-	slices.SortFunc(b.copies, func(a, b channelCopy) int {
+func (b *inputs) evidence() []drift.Evidence {
+	slices.SortFunc(b.copies, func(a, b factCopy) int {
 		return cmp.Or(cmp.Compare(b.Origin.Rank(), a.Origin.Rank()), cmp.Compare(a.position, b.position))
 	})
 	evidence, seen := make([]drift.Evidence, 0, len(b.copies)), make(map[string]bool, len(b.copies))
@@ -66,35 +66,35 @@ func (b *basis) evidence() []drift.Evidence {
 
 // derive checks that the rules give the period's incidents from the evidence, and no others.
 func (v *verifier) derive() {
-	rulings := v.basis.rulings
-	slices.SortFunc(rulings, func(a, b ledger.RulesRecord) int { return b.Since.Compare(a.Since) })
-	if len(rulings) == 0 {
+	records := v.inputs.records
+	slices.SortFunc(records, func(a, b ledger.RulesRecord) int { return b.Since.Compare(a.Since) })
+	if len(records) == 0 {
 		v.fail(bundle.RulesFile, errors.New("the ledger records no rules"))
 		return
 	}
-	rules, err := ruleset.Of(rulings[0].Settings)
+	rules, err := ruleset.Of(records[0].Settings)
 	if errors.Is(err, ruleset.ErrOtherRelease) {
 		v.Underived = fmt.Sprintf("no incident was derived again, because %v; verify with release %s to check that",
 			err, v.Release)
-		v.surveyForeign(rulings[0])
+		v.surveyForeign(records[0])
 		return
 	}
 	if err != nil {
 		v.fail(bundle.RulesFile, err)
 		return
 	}
-	evidence := v.basis.evidence()
+	evidence := v.inputs.evidence()
 	found := replay.All(rules, evidence, time.Time{})
-	watched, faults := v.Survey(rulings[0], evidence, found.Managed(), v.Horizon), v.faults(found.Incidents)
+	watched, faults := v.Survey(records[0], evidence, found.Managed(), v.Horizon), v.faults(found.Incidents)
 	v.Watched = &watched
 
 	// A resource keeps its incidents under earlier rules until it is correlated again.
 	foreign := false
-	for _, ruling := range rulings[1:] {
+	for _, recorded := range records[1:] {
 		if len(faults) == 0 || v.Outdated == 0 {
 			break
 		}
-		rules, err := ruleset.Of(ruling.Settings)
+		rules, err := ruleset.Of(recorded.Settings)
 		if err != nil {
 			foreign = true
 			continue
@@ -155,12 +155,12 @@ func (v *verifier) faults(derived []drift.Incident) map[drift.ResourceID][]error
 
 // surveyForeign works out the blind spots of another release's bundle, whose own
 // report may list fewer. Rules serve only to tell where its resources were.
-func (v *verifier) surveyForeign(ruling ledger.RulesRecord) {
-	rules, err := ruleset.Upgraded(ruling.Settings)
+func (v *verifier) surveyForeign(recorded ledger.RulesRecord) {
+	rules, err := ruleset.Upgraded(recorded.Settings)
 	if err != nil {
 		return
 	}
-	evidence := v.basis.evidence()
-	watched := v.Survey(ruling, evidence, replay.All(rules, evidence, time.Time{}).Managed(), v.Horizon)
+	evidence := v.inputs.evidence()
+	watched := v.Survey(recorded, evidence, replay.All(rules, evidence, time.Time{}).Managed(), v.Horizon)
 	v.Watched = &watched
 }

@@ -22,7 +22,7 @@ const (
 	maxNote = 64 << 10
 	maxLine = 64 << 20
 
-	retyped = "its line endings or encoding were changed, as by Git, a mail program or an editor; " +
+	reencoded = "its line endings or encoding were changed, as by Git, a mail program or an editor; " +
 		"get the bundle again in an archive, or check it out with `* -text` in .gitattributes"
 )
 
@@ -57,8 +57,8 @@ func notABundle(dir string) error {
 	return fmt.Errorf("%s has no %s: it is not a bundle, or not a whole one", dir, bundle.ManifestFile)
 }
 
-// litter reports whether a file is one that file managers, archivers and Git leave about.
-func litter(name string) bool {
+// isClutter reports whether a file is one that file managers, archivers and Git leave about.
+func isClutter(name string) bool {
 	return strings.HasPrefix(name, "._") ||
 		slices.Contains([]string{".ds_store", "__macosx", "thumbs.db", "desktop.ini", ".git", ".gitattributes"},
 			strings.ToLower(name))
@@ -78,7 +78,7 @@ func openFile(dir, name string) (*os.File, error) {
 	return os.Open(path)
 }
 
-// readNote returns a small file as it is, and as it was before any retyping.
+// readNote returns a small file as it is, and as it was before any change of encoding.
 func readNote(dir, name string) (exact, restored string, err error) {
 	file, err := openFile(dir, name)
 	if err != nil {
@@ -111,8 +111,8 @@ func restore(to io.Writer, from io.Reader, limit int64) {
 	}
 }
 
-// errRetyped means that a file would be right but for how its text was saved.
-var errRetyped = errors.New(retyped)
+// errReencoded means that a file would be right but for how its text was saved.
+var errReencoded = errors.New(reencoded)
 
 var errChanged = errors.New("it was changed after the bundle was signed")
 
@@ -131,7 +131,7 @@ func checkFile(dir, name, want string) error {
 	digest.Reset()
 	restore(digest, io.NewSectionReader(file, 0, size), 2*size)
 	if hex.EncodeToString(digest.Sum(nil)) == want {
-		return errRetyped
+		return errReencoded
 	}
 	return errChanged
 }

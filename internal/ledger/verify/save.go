@@ -58,12 +58,13 @@ func Save(
 		return bundle.Manifest{}, "", err
 	}
 	v := verifier{dir: dir}
-	if v.open(nil) {
+	signed := v.open(nil)
+	if signed {
 		v.files()
 	}
 	err = v.failed()
 	if err != nil {
 		return bundle.Manifest{}, "", fmt.Errorf("the bundle did not arrive whole: %w", err)
 	}
-	return v.Manifest, ledger.Fingerprint(v.ring[0]), nil
+	return v.Manifest, ledger.Fingerprint(v.keys[0]), nil
 }

@@ -46,13 +46,15 @@ type Result struct {
 	Retracted drift.Retractions
 }
 
-// Bundle checks the bundle in a folder. With no ring it goes by the bundle's own
+// Bundle checks the bundle in a folder. With no keys it goes by the bundle's own
 // key, whose fingerprint must then be compared. If since is not empty, it is the
 // folder of an earlier bundle. The error has one line for each failure.
-func Bundle(dir string, ring ledger.PublicKeys, since string) (Result, error) {
+func Bundle(dir string, keys ledger.PublicKeys, since string) (Result, error) {
 	v := verifier{dir: dir}
 	v.Rows = map[ledger.Kind]int{}
-	if v.open(ring) && v.files() && v.leaves(since) {
+	// Each step needs what the one before has established.
+	proven := v.open(keys) && v.files() && v.leaves(since)
+	if proven {
 		v.rows()
 	}
 	return v.Result, v.failed()
@@ -61,10 +63,10 @@ func Bundle(dir string, ring ledger.PublicKeys, since string) (Result, error) {
 type verifier struct {
 	Result
 	dir  string
-	ring ledger.PublicKeys
+	keys ledger.PublicKeys
 
 	contents *bundle.Contents
-	basis    basis
+	inputs   inputs
 
 	failures []error
 	counts   map[string]int
@@ -90,18 +92,18 @@ func (v *verifier) failed() error {
 }
 
 // open checks the manifest's signature, and reports whether it holds.
-func (v *verifier) open(ring ledger.PublicKeys) bool {
+func (v *verifier) open(keys ledger.PublicKeys) bool {
 	if err := notABundle(v.dir); err != nil {
 		v.failures = append(v.failures, err)
 		return false
 	}
 	whose := "the one given with --key"
-	v.ring = ring
-	if ring == nil {
+	v.keys = keys
+	if keys == nil {
 		file, err := openFile(v.dir, bundle.KeyFile)
 		if err == nil {
 			file.Close()
-			v.ring, err = ledger.ReadPublicKeys(filepath.Join(v.dir, bundle.KeyFile))
+			v.keys, err = ledger.ReadPublicKeys(filepath.Join(v.dir, bundle.KeyFile))
 		}
 		whose = "the one in " + bundle.KeyFile
 		if err != nil {
@@ -111,16 +113,16 @@ func (v *verifier) open(ring ledger.PublicKeys) bool {
 	}
 	var err error
 	v.Manifest, err = signedFile(v.dir, bundle.ManifestFile, func(signed string) (bundle.Manifest, error) {
-		for _, public := range v.ring {
+		for _, public := range v.keys {
 			if _, err := (ledger.PublicKeys{public}).Open(signed); err == nil {
 				v.Signer = ledger.Fingerprint(public)
 			}
 		}
-		return bundle.OpenManifest(v.ring, signed)
+		return bundle.OpenManifest(v.keys, signed)
 	})
 	if errors.Is(err, ledger.ErrOtherKey) {
 		err = fmt.Errorf("%w than %s (%s): the bundle is another installation's, or was signed anew",
-			err, whose, ledger.Fingerprint(v.ring[0]))
+			err, whose, ledger.Fingerprint(v.keys[0]))
 	}
 	if err != nil {
 		v.fail(bundle.ManifestFile, err)
@@ -128,7 +130,7 @@ func (v *verifier) open(ring ledger.PublicKeys) bool {
 	return err == nil
 }
 
-// signedFile opens a signed note, and names retyping if that is what broke it.
+// signedFile opens a signed note, and names a change of encoding if that is what broke it.
 func signedFile[T any](dir, name string, open func(signed string) (T, error)) (value T, err error) {
 	exact, restored, err := readNote(dir, name)
 	if err != nil {
@@ -137,7 +139,7 @@ func signedFile[T any](dir, name string, open func(signed string) (T, error)) (v
 	value, err = open(exact)
 	if errors.Is(err, ledger.ErrAltered) {
 		if _, again := open(restored); again == nil {
-			err = errRetyped
+			err = errReencoded
 		}
 	}
 	return value, err
@@ -158,7 +160,7 @@ func (v *verifier) files() (readable bool) {
 		v.fail(v.dir, err)
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); name != bundle.ManifestFile && !slices.Contains(v.Names(), name) && !litter(name) {
+		if name := entry.Name(); name != bundle.ManifestFile && !slices.Contains(v.Names(), name) && !isClutter(name) {
 			v.fail(name, errors.New("it is not part of the bundle, and nothing vouches for it"))
 		}
 	}
@@ -167,7 +169,7 @@ func (v *verifier) files() (readable bool) {
 
 // leaves holds the leaves to the checkpoint, and to that of an earlier bundle.
 func (v *verifier) leaves(since string) bool {
-	head, err := signedFile(v.dir, bundle.CheckpointFile, v.ring.Checkpoint)
+	head, err := signedFile(v.dir, bundle.CheckpointFile, v.keys.Checkpoint)
 	if err != nil {
 		v.fail(bundle.CheckpointFile, err)
 		return false
@@ -217,7 +219,7 @@ func (v *verifier) earlier(since string, head ledger.Checkpoint) (ledger.Checkpo
 		v.fail("--since", err)
 		return ledger.Checkpoint{}, false
 	}
-	earlier, err := signedFile(since, bundle.CheckpointFile, v.ring.Checkpoint)
+	earlier, err := signedFile(since, bundle.CheckpointFile, v.keys.Checkpoint)
 	switch {
 	case errors.Is(err, ledger.ErrOtherKey):
 		err = errors.New("the earlier bundle was signed with another key: it is another installation's, " +
@@ -246,7 +248,7 @@ func (v *verifier) rows() {
 		sound = sound && v.counts[f.Name] == before
 	}
 	if sound {
-		v.Retracted = v.basis.retractions
+		v.Retracted = v.inputs.retractions
 		v.List, v.Withdrawn = v.contents.Incidents(), v.contents.Withdrawn
 		v.derive()
 		v.list()
@@ -255,17 +257,17 @@ func (v *verifier) rows() {
 
 func (v *verifier) rowsOf(f bundle.RowFile) {
 	err := eachLine(v.dir, f.Name, func(number int, body string) error {
-		claim := v.contents.Index.Of(f.Kind, body)
+		indexed := v.contents.Index.Of(f.Kind, body)
 		switch {
-		case claim == nil:
+		case indexed == nil:
 			v.fail(f.Name, fmt.Errorf("line %d was edited or added: the ledger has no leaf for it", number))
-		case v.contents.Has(claim):
-			v.fail(f.Name, fmt.Errorf("line %d repeats %s", number, claim))
-		case !v.contents.Wants(claim):
-			v.fail(f.Name, fmt.Errorf("line %d is %s, which has lapsed or is not of the period", number, claim))
+		case v.contents.Has(indexed):
+			v.fail(f.Name, fmt.Errorf("line %d repeats %s", number, indexed))
+		case !v.contents.Wants(indexed):
+			v.fail(f.Name, fmt.Errorf("line %d is %s, which is obsolete or is not of the period", number, indexed))
 		default:
 			v.Rows[f.Kind]++
-			return errors.Join(v.contents.Add(claim, body), v.basis.take(claim, body, v.Made))
+			return errors.Join(v.contents.Add(indexed, body), v.inputs.take(indexed, body, v.Made))
 		}
 		return nil
 	})
@@ -273,8 +275,8 @@ func (v *verifier) rowsOf(f bundle.RowFile) {
 		v.fail(f.Name, err)
 		return
 	}
-	for _, claim := range v.contents.Missing(f.Kind) {
-		v.fail(f.Name, fmt.Errorf("%s of %s was left out", claim, claim.Time.From.Format(time.RFC3339)))
+	for _, indexed := range v.contents.Missing(f.Kind) {
+		v.fail(f.Name, fmt.Errorf("%s of %s was left out", indexed, indexed.Time.From.Format(time.RFC3339)))
 	}
 }
 

@@ -43,11 +43,11 @@ func list(items []string) string { return strings.Join(items, " | ") }
 // cells returns an incident's row. New columns go at the end.
 func cells(in drift.Incident, now time.Time) []cell {
 	var (
-		end       drift.Edge
-		actor     drift.Actor
-		exception drift.Exception
-		review    drift.Review
-		vouched   string
+		end           drift.Edge
+		actor         drift.Actor
+		exception     drift.Exception
+		review        drift.Review
+		authenticated string
 	)
 	if in.Window.End != nil {
 		end = *in.Window.End
@@ -59,7 +59,7 @@ func cells(in drift.Incident, now time.Time) []cell {
 		exception = *in.Exception
 	}
 	if in.Review.Latest != nil {
-		review, vouched = *in.Review.Latest, strconv.FormatBool(in.Review.Latest.Authenticated)
+		review, authenticated = *in.Review.Latest, strconv.FormatBool(in.Review.Latest.Authenticated)
 	}
 	number := func(n int64) string { return strings.TrimPrefix(strconv.FormatInt(n, 10), "0") }
 	r, x := in.Resource, in.External
@@ -85,7 +85,8 @@ func cells(in drift.Incident, now time.Time) []cell {
 		{"excepted", strconv.FormatBool(in.Excepted(now))},
 		{"exception", exception.Name}, {"exception_reason", exception.Reason},
 		{"exception_expires", stamp(exception.Expires)},
-		{"review_state", string(in.Review.State)}, {"reviewer", review.Reviewer}, {"reviewer_authenticated", vouched},
+		{"review_state", string(in.Review.State)}, {"reviewer", review.Reviewer},
+		{"reviewer_authenticated", authenticated},
 		{"reviewed", stamp(review.Time)}, {"review_note", review.Note}, {"review_ticket", review.Ticket},
 		{"historical", strconv.FormatBool(in.Historical)}, {"withdrawn", strconv.FormatBool(in.Withdrawn)},
 		{"review_verdict", string(review.Verdict)}, {"reviewed_id", review.Incident},

@@ -79,7 +79,7 @@ func write(t *testing.T, format export.Format, incidents ...drift.Incident) stri
 	return out.String()
 }
 
-func sheet(t *testing.T, incidents ...drift.Incident) (rows []map[string]string) {
+func csvRecords(t *testing.T, incidents ...drift.Incident) (rows []map[string]string) {
 	t.Helper()
 	text, marked := strings.CutPrefix(write(t, export.CSV, incidents...), "\ufeff")
 	if !marked || strings.Count(text, "\r\n") != len(incidents)+1 || strings.Count(text, "\n") != len(incidents)+1 {
@@ -98,8 +98,8 @@ func sheet(t *testing.T, incidents ...drift.Incident) (rows []map[string]string)
 }
 
 func TestCSV(t *testing.T) {
-	expect.Equal(t, "rows of an empty list", nil, sheet(t))
-	rows := sheet(t, noted("fine"), open())
+	expect.Equal(t, "rows of an empty list", nil, csvRecords(t))
+	rows := csvRecords(t, noted("fine"), open())
 	manual, err := os.ReadFile("../../../docs/exports.md")
 	expect.OK(t, err)
 	for column := range rows[0] {
@@ -127,7 +127,7 @@ func TestACellStaysText(t *testing.T) {
 		"007": "'007", "1234567890123456": "'1234567890123456", "12345678901234e5": "'12345678901234e5", "42": "42",
 		strings.Repeat("ü", 40_000): strings.Repeat("ü", 8000) + "…",
 	} {
-		if got := sheet(t, noted(note))[0]["review_note"]; got != want {
+		if got := csvRecords(t, noted(note))[0]["review_note"]; got != want {
 			t.Errorf("%.40q became %.40q, want %.40q", note, got, want)
 		}
 	}
@@ -147,12 +147,15 @@ func TestOCSF(t *testing.T) {
 		"time": 1772454060000, "start_time": 1772452800000, "end_time": 1772454000001, "duration": 1200001,
 		"message": "Drift in SecurityGroup/web: SSH is open", "risk_details": "SSH is open",
 		"metadata": {"version": "1.8.0", "product": {"name": "Driftwindow"}, "profiles": ["cloud"]},
-		"finding_info": {"uid": "a1", "title": "Drift in SecurityGroup/web: SSH is open", "desc": "added ingress[tcp 22 0.0.0.0/0]",
+		"finding_info": {"uid": "a1", "title": "Drift in SecurityGroup/web: SSH is open",
+		"desc": "added ingress[tcp 22 0.0.0.0/0]",
 			"types": ["Configuration drift"], "analytic": {"name": "risky-port-open", "type_id": 1}},
 		"cloud": {"provider": "AWS", "region": "eu-west-1", "account": {"uid": "011122223333", "type_id": 10}},
 		"resources": [{"uid": "sg-1", "name": "web", "type": "SecurityGroup.ec2.aws.upbound.io"}],
-		"evidences": [{"uid": "e1", "actor": {"user": {"uid": "arn:aws:iam::011122223333:user/oncall", "name": "oncall@example.com"}},
-			"api": {"operation": "AuthorizeSecurityGroupIngress", "service": {"name": "ec2.amazonaws.com"}}, "src_endpoint": {"ip": "192.0.2.7"}}]
+		"evidences": [{"uid": "e1", "actor": {"user": {"uid": "arn:aws:iam::011122223333:user/oncall",
+		"name": "oncall@example.com"}},
+			"api": {"operation": "AuthorizeSecurityGroupIngress", "service": {"name": "ec2.amazonaws.com"}},
+			"src_endpoint": {"ip": "192.0.2.7"}}]
 	}`), &want))
 	got := finding(closed())
 	delete(got, "unmapped")

@@ -26,7 +26,7 @@ func owned() drift.Incident {
 }
 
 func TestOwnersAndLabelsInCSV(t *testing.T) {
-	rows := sheet(t, owned(), open())
+	rows := csvRecords(t, owned(), open())
 	for column, want := range map[string]string{
 		"labels": "cloud=aws | environment=production | team=payments", "owner": "argocd:billing",
 		"composite": "XDatabase/invoices-x7k2p",

@@ -28,8 +28,9 @@ func Problem(w http.ResponseWriter, status int, detail string) {
 type notice struct{ Title, Text, SignIn string }
 
 const (
-	noticeStyle = `:root{color-scheme:light dark}body{font:1rem/1.5 system-ui,sans-serif;max-width:34rem;margin:18vh auto;padding:0 1.25rem;overflow-wrap:anywhere}h1{font-size:1.5rem}`
-	noticePage  = `<!doctype html>
+	noticeStyle = `:root{color-scheme:light dark}body{font:1rem/1.5 system-ui,sans-serif;` +
+		`max-width:34rem;margin:18vh auto;padding:0 1.25rem;overflow-wrap:anywhere}h1{font-size:1.5rem}`
+	noticePage = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">

@@ -84,7 +84,8 @@ func (g *Gate) Guard(next http.Handler, open ...string) http.Handler {
 		mux.Handle("GET "+path, next)
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		switch p, ok := g.admit(w, r); {
+		p, ok := g.admit(w, r)
+		switch {
 		case !ok:
 		case !p.Reviewer && r.Method != http.MethodGet && r.Method != http.MethodHead:
 			Problem(w, http.StatusForbidden, "your role is viewer, which changes nothing")

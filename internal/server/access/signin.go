@@ -64,7 +64,8 @@ func destination(to string) string {
 func (g *Gate) callback(w http.ResponseWriter, r *http.Request) {
 	var a attempt
 	query := r.URL.Query()
-	if !g.jar.get(r, attemptCookie+query.Get("state"), &a) {
+	begun := g.jar.get(r, attemptCookie+query.Get("state"), &a)
+	if !begun {
 		notice{
 			Title: "Sign-in did not finish", SignIn: g.public + signInPath,
 			Text: "It took more than ten minutes, began in another browser, or this one keeps no cookies.",

@@ -33,7 +33,7 @@ const (
 type Options struct {
 	Store    *store.Store
 	Pipeline *pipeline.Pipeline
-	Desk     *review.Desk
+	Reviews  *review.Service
 	// Pages answers what is outside the API. It and Metrics may be nil.
 	Pages, Metrics http.Handler
 	// Ready reports why evidence cannot be taken in, if so.

@@ -24,8 +24,8 @@ const (
 	// needs its share. So only a few run at once, and none for ever.
 	exportsAtOnce = 2
 	exportTime    = time.Hour
-	// exportPatience is how long an export waits for its turn, or for its reader.
-	exportPatience = 30 * time.Second
+	// exportWait is how long an export waits for its turn, or for its reader.
+	exportWait = 30 * time.Second
 
 	rowsTrailer   = "Driftwindow-Rows"
 	digestTrailer = "Driftwindow-Digest"
@@ -75,7 +75,7 @@ func (s service) exportRoutes(routes huma.API) {
 				case turns <- struct{}{}:
 					defer func() { <-turns }()
 					s.send(request.Context(), w, f, *r)
-				case <-time.After(exportPatience):
+				case <-time.After(exportWait):
 					refuse(w, http.StatusTooManyRequests,
 						"other exports are under way: try again when one has finished")
 				case <-request.Context().Done():
@@ -139,7 +139,7 @@ func (d *download) begin() {
 func (d *download) Write(p []byte) (int, error) {
 	d.begin()
 	// Else exportTime is the limit.
-	_ = http.NewResponseController(d.to).SetWriteDeadline(time.Now().Add(exportPatience))
+	_ = http.NewResponseController(d.to).SetWriteDeadline(time.Now().Add(exportWait))
 	return d.to.Write(p)
 }
 

@@ -53,7 +53,7 @@ func (s service) importRoutes(routes huma.API) {
 
 func (s service) retract(ctx context.Context, request *retractionRequest) (*answer[retracted], error) {
 	var revisions int
-	r, err := s.Desk.Retraction(ctx, request.Body.Import, request.Body.Reason, request.Body.Reviewer)
+	r, err := s.Reviews.Retraction(ctx, request.Body.Import, request.Body.Reason, request.Body.Reviewer)
 	if err == nil {
 		r, revisions, err = s.Pipeline.Retract(ctx, r)
 	}

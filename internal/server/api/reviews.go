@@ -37,7 +37,7 @@ func (s service) reviewRoutes(routes huma.API) {
 	})
 }
 
-// A Judgement is what a reviewer says. The desk checks its limits, for the pages too.
+// A Judgement is what a reviewer says. Package review checks its limits, for the pages too.
 type Judgement struct {
 	Verdict  drift.Verdict `json:"verdict" enum:"authorized,unauthorized,false_positive,needs_follow_up"`
 	Note     string        `json:"note,omitempty" doc:"Up to 4,000 characters."`
@@ -87,7 +87,7 @@ func (s service) reviews(ctx context.Context, r *byID) (reviewList, error) {
 func (s service) submit(ctx context.Context, j Judgement, on ...review.Request) (*answer[reviewList], error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTime)
 	defer cancel()
-	reviews, err := s.Desk.Submit(ctx, review.Judgement(j), on...)
+	reviews, err := s.Reviews.Submit(ctx, review.Judgement(j), on...)
 	if err != nil {
 		return nil, s.problem(ctx, err)
 	}

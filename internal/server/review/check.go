@@ -16,19 +16,19 @@ import (
 )
 
 // check returns what a submission judges, or the first reason to refuse it.
-func (d *Desk) check(
+func (svc *Service) check(
 	ctx context.Context, p access.Principal, j Judgement, on []Request,
 ) ([]journal.ReviewedRevision, error) {
-	standing, err := d.standing(ctx, on)
+	current, err := svc.current(ctx, on)
 	if err != nil {
 		return nil, err
 	}
 	var judged []journal.ReviewedRevision
 	taken := map[string]bool{}
 	for _, r := range on {
-		in, ok := standing[r.Incident]
+		in, ok := current[r.Incident]
 		if !ok {
-			in, err = d.opts.Store.Incident(ctx, r.Incident)
+			in, err = svc.opts.Store.Incident(ctx, r.Incident)
 		}
 		plane := in.Resource.ControlPlane
 		switch {
@@ -39,11 +39,11 @@ func (d *Desk) check(
 		case !p.Reviews(plane):
 			return nil, fmt.Errorf("%w: %s is in %q, where your role is viewer", ErrForbidden, r.Incident, plane)
 		}
-		if err := d.unchanged(ctx, r, in); err != nil {
+		if err := svc.unchanged(ctx, r, in); err != nil {
 			return nil, err
 		}
 		if j.Verdict == drift.Authorized || j.Verdict == drift.FalsePositive {
-			if err := d.independent(ctx, p, j, in); err != nil {
+			if err := svc.independent(ctx, p, j, in); err != nil {
 				return nil, err
 			}
 		}
@@ -59,8 +59,8 @@ func (d *Desk) check(
 	return judged, nil
 }
 
-// standing reads in one query the incidents that are named by their present IDs.
-func (d *Desk) standing(ctx context.Context, on []Request) (map[string]drift.Incident, error) {
+// current reads in one query the incidents that are named by their present IDs.
+func (svc *Service) current(ctx context.Context, on []Request) (map[string]drift.Incident, error) {
 	var ids []string
 	for _, r := range on {
 		if r.Incident == "" || len(r.Incident) > maxID {
@@ -69,7 +69,7 @@ func (d *Desk) standing(ctx context.Context, on []Request) (map[string]drift.Inc
 		ids = append(ids, r.Incident)
 	}
 	found := make(map[string]drift.Incident, len(ids))
-	return found, d.opts.Store.Each(ctx, drift.Filter{IDs: ids}, func(in drift.Incident) error {
+	return found, svc.opts.Store.Each(ctx, drift.Filter{IDs: ids}, func(in drift.Incident) error {
 		found[in.ID] = in
 		return nil
 	})
@@ -77,7 +77,7 @@ func (d *Desk) standing(ctx context.Context, on []Request) (map[string]drift.Inc
 
 // unchanged checks that the reviewer saw the incident's latest review, and all
 // that matters of the incident.
-func (d *Desk) unchanged(ctx context.Context, r Request, in drift.Incident) error {
+func (svc *Service) unchanged(ctx context.Context, r Request, in drift.Incident) error {
 	switch latest := in.Review.Latest; {
 	case latest != nil && latest.Sequence != r.After:
 		return fmt.Errorf("%w: %s was judged %s by %q at %s; read that review first",
@@ -87,10 +87,10 @@ func (d *Desk) unchanged(ctx context.Context, r Request, in drift.Incident) erro
 	case r.Incident == in.ID && r.Revision == in.Revision:
 		return nil
 	case r.Incident != in.ID && !slices.Contains(in.FormerIDs, r.Incident):
-		// The review would be filed where the incident does not look.
+		// The review would be stored where the incident does not look.
 		return fmt.Errorf("%w: %s is now %s; look at it again", ErrConflict, r.Incident, in.ID)
 	}
-	revisions, err := d.opts.Store.Revisions(ctx, r.Incident)
+	revisions, err := svc.opts.Store.Revisions(ctx, r.Incident)
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (d *Desk) unchanged(ctx context.Context, r Request, in drift.Incident) erro
 }
 
 // independent checks that whoever clears an incident made none of its changes.
-func (d *Desk) independent(ctx context.Context, p access.Principal, j Judgement, in drift.Incident) error {
+func (svc *Service) independent(ctx context.Context, p access.Principal, j Judgement, in drift.Incident) error {
 	names := p.Actors
 	if !p.Authenticated {
 		names = []string{j.Reviewer} // which stops a slip, though not a lie
@@ -134,7 +134,7 @@ func (d *Desk) independent(ctx context.Context, p access.Principal, j Judgement,
 		return nil
 	}
 	// Whoever made the changes that are not listed is among the service's callers.
-	callers, err := d.opts.Store.Callers(ctx, in.External.Account, sources, in.Window.Longest(time.Now()))
+	callers, err := svc.opts.Store.Callers(ctx, in.External.Account, sources, in.Window.Longest(time.Now()))
 	if err == nil && slices.ContainsFunc(callers, own) {
 		return fmt.Errorf("%w: %s has more changes than it lists, and you called the same service during its window; "+
 			"ask another reviewer", ErrOwnChange, in.ID)

@@ -12,7 +12,7 @@ import (
 
 // Retraction returns the context's principal's retraction of an import, if they may make
 // it and give a reason. The typed name is used only without sign-in.
-func (d *Desk) Retraction(ctx context.Context, name, reason, typedName string) (drift.Retraction, error) {
+func (svc *Service) Retraction(ctx context.Context, name, reason, typedName string) (drift.Retraction, error) {
 	p := access.From(ctx)
 	if !p.ReviewsAll() {
 		return drift.Retraction{}, fmt.Errorf("%w: a retraction can revise any control plane's incidents, "+
@@ -26,7 +26,7 @@ func (d *Desk) Retraction(ctx context.Context, name, reason, typedName string) (
 	if j.Note == "" {
 		return drift.Retraction{}, fmt.Errorf("%w: give the reason why the import is wrong", ErrInvalid)
 	}
-	if err := d.checkOwnChanges(ctx, p, j, name); err != nil {
+	if err := svc.checkOwnChanges(ctx, p, j, name); err != nil {
 		return drift.Retraction{}, err
 	}
 	return drift.Retraction{
@@ -36,21 +36,21 @@ func (d *Desk) Retraction(ctx context.Context, name, reason, typedName string) (
 
 // checkOwnChanges refuses to retract what an incident rests on that the reviewer could
 // not clear, since withdrawing it would clear it too.
-func (d *Desk) checkOwnChanges(ctx context.Context, p access.Principal, j Judgement, name string) error {
-	retracted, err := d.opts.Store.Retractions(ctx)
+func (svc *Service) checkOwnChanges(ctx context.Context, p access.Principal, j Judgement, name string) error {
+	retracted, err := svc.opts.Store.Retractions(ctx)
 	if err != nil || retracted.Named(name) != nil {
 		return err // the pipeline refuses a second retraction
 	}
-	wrong, err := d.opts.Store.Import(ctx, name, retracted)
+	wrong, err := svc.opts.Store.Import(ctx, name, retracted)
 	if err != nil {
 		return err
 	}
-	return d.opts.Store.Each(ctx, drift.Filter{}, func(in drift.Incident) error {
-		refusal := d.independent(ctx, p, j, in)
+	return svc.opts.Store.Each(ctx, drift.Filter{}, func(in drift.Incident) error {
+		refusal := svc.independent(ctx, p, j, in)
 		if !errors.Is(refusal, ErrOwnChange) && !errors.Is(refusal, ErrForbidden) {
 			return refusal
 		}
-		rests, err := d.restsOn(ctx, in, wrong, retracted)
+		rests, err := svc.restsOn(ctx, in, wrong, retracted)
 		if err != nil || !rests {
 			return err
 		}
@@ -59,14 +59,14 @@ func (d *Desk) checkOwnChanges(ctx context.Context, p access.Principal, j Judgem
 }
 
 // restsOn reports whether an incident cites a fact whose only standing copy is an import's.
-func (d *Desk) restsOn(
+func (svc *Service) restsOn(
 	ctx context.Context, in drift.Incident, wrong drift.Import, retracted drift.Retractions,
 ) (bool, error) {
 	ids := make([]string, len(in.Evidence))
 	for i, citation := range in.Evidence {
 		ids[i] = citation.ID
 	}
-	copies, err := d.opts.Store.Copies(ctx, ids)
+	copies, err := svc.opts.Store.Copies(ctx, ids)
 	if err != nil {
 		return false, err
 	}

@@ -133,7 +133,7 @@ func TestInChromium(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.fill(t)
-	_, err := r.desk.Submit(access.With(t.Context(), reviewer()),
+	_, err := r.reviewService.Submit(access.With(t.Context(), reviewer()),
 		review.Judgement{
 			Verdict: drift.NeedsFollowUp, Note: markup, Reviewer: markup,
 			Ticket: `https://tickets.example.com/"><marquee>`,
@@ -213,7 +213,8 @@ func TestInChromium(t *testing.T) {
 			}
 			if bare := eval[[]string](
 				t, b,
-				`[...document.querySelectorAll("input:not([type=hidden]), select, textarea")].filter(e => !e.labels.length && !e.ariaLabel).map(e => e.name)`); len(bare) > 0 {
+				`[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
+					.filter(e => !e.labels.length && !e.ariaLabel).map(e => e.name)`); len(bare) > 0 {
 				t.Errorf("%s has no label for %q", path, bare)
 			}
 			if eval[bool](t, b, `document.querySelector("marquee, script") != null`) {
@@ -265,7 +266,8 @@ const faintText = `(() => {
 	const luminance = colour => {
 		canvas.fillStyle = colour
 		canvas.fillRect(0, 0, 1, 1)
-		const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map(c => (c /= 255) <= .04045 ? c / 12.92 : ((c + .055) / 1.055) ** 2.4)
+		const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data]
+			.map(c => (c /= 255) <= .04045 ? c / 12.92 : ((c + .055) / 1.055) ** 2.4)
 		return .2126 * r + .7152 * g + .0722 * b + .05
 	}
 	const ground = e => {

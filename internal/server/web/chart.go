@@ -43,11 +43,11 @@ type tick struct {
 	Minor bool
 }
 
-// A bar is one lane's drawing, and Says the same in words.
+// A bar is one lane's drawing, and Description the same in words.
 type bar struct {
-	Says  string
-	Ticks []tick
-	Parts []part
+	Description string
+	Ticks       []tick
+	Parts       []part
 	// Arrow is where an open window stands now, and zero for a closed one.
 	Arrow percent
 }
@@ -127,15 +127,17 @@ func (c chart) Window(e entry) bar {
 	w, longest := e.Window, e.Window.Longest(c.now)
 	b := bar{
 		Ticks: c.Ticks,
-		Says:  fmt.Sprintf("Opened between %s and %s", render.Clock(w.Start.Earliest), render.Clock(w.Start.Latest)),
+		Description: fmt.Sprintf("Opened between %s and %s",
+			render.Clock(w.Start.Earliest), render.Clock(w.Start.Latest)),
 	}
 	sure := drift.Span{From: w.Start.Latest, Until: longest.Until}
 	if w.End != nil {
 		sure.Until = w.End.Earliest
-		b.Says += fmt.Sprintf(", closed between %s and %s", render.Clock(w.End.Earliest), render.Clock(w.End.Latest))
+		b.Description += fmt.Sprintf(", closed between %s and %s",
+			render.Clock(w.End.Earliest), render.Clock(w.End.Latest))
 	} else if e.Open {
 		b.Arrow = max(c.at(longest.Until), thinnest)
-		b.Says += ", still open"
+		b.Description += ", still open"
 	}
 	whole := c.part("unsure", longest, thinnest)
 	b.Parts = []part{whole}
@@ -154,7 +156,8 @@ func (c chart) Window(e entry) bar {
 // Blind draws a blind spot.
 func (c chart) Blind(spot coverage.BlindSpot) bar {
 	return bar{
-		Says:  fmt.Sprintf("Blind from %s to %s: %s", render.Clock(spot.From), render.Clock(spot.Until), spot.Detail),
+		Description: fmt.Sprintf("Blind from %s to %s: %s",
+			render.Clock(spot.From), render.Clock(spot.Until), spot.Detail),
 		Ticks: c.Ticks, Parts: []part{c.part("blind", spot.Span, thinnest)},
 	}
 }

@@ -19,8 +19,8 @@ type survey struct {
 	MoreUnmatched int
 }
 
-func (s site) coverage(v visit) (page, error) {
-	q := v.query(scopeParameters())
+func (s pageServer) coverage(req pageRequest) (page, error) {
+	q := req.query(scopeParameters())
 	body := &survey{Query: q, Planes: q.menu("controlPlane", "Control plane", nil)}
 	p := page{template: "coverage", title: "Coverage", body: body}
 	if q.Problems != nil {
@@ -31,7 +31,7 @@ func (s site) coverage(v visit) (page, error) {
 		return page{redirect: q.At(q.Path)}, nil
 	}
 	var err error
-	body.Report, err = s.Store.VisibleSurvey(v.Context(), q.filter.ControlPlane, v.who.ControlPlanes, q.past())
+	body.Report, err = s.Store.VisibleSurvey(req.Context(), q.filter.ControlPlane, req.who.ControlPlanes, q.past())
 	if err != nil {
 		return page{}, err
 	}

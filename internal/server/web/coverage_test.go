@@ -26,7 +26,7 @@ func TestTheCoveragePageJoinsProvidersThatAgree(t *testing.T) {
 			Origin: coverage.OriginCluster, Source: "--poll",
 		})
 	}
-	page, err := template.New("frame.html").Funcs(words()).ParseFS(files,
+	page, err := template.New("frame.html").Funcs(templateFuncs()).ParseFS(files,
 		"templates/frame.html", "templates/parts.html", "templates/filters.html", "templates/coverage.html")
 	expect.OK(t, err)
 	var out strings.Builder

@@ -13,7 +13,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/server/review"
 )
 
-// An entry is an incident as one visitor sees it at one moment.
+// An entry is an incident as one user sees it at one moment.
 type entry struct {
 	drift.Incident
 	Name, URL                                       string
@@ -22,24 +22,24 @@ type entry struct {
 	Open, IsOverdue, IsExcepted, Flagged, MayReview bool
 }
 
-func (v visit) entry(in drift.Incident) entry {
-	longest := in.Window.Longest(v.now)
+func (req pageRequest) entry(in drift.Incident) entry {
+	longest := in.Window.Longest(req.now)
 	return entry{
 		Incident: in,
 		Name:     strings.TrimPrefix(in.Resource.String(), in.Resource.Kind+"/"),
 		URL:      "/incidents/" + url.PathEscape(in.ID),
 		Began:    longest.From, Lasted: longest.Duration(), Allowed: time.Duration(in.AllowedSeconds) * time.Second,
 		Open:      in.Window.End == nil && !in.Withdrawn,
-		IsOverdue: in.Overdue(v.now) && !in.Withdrawn, IsExcepted: in.Excepted(v.now),
+		IsOverdue: in.Overdue(req.now) && !in.Withdrawn, IsExcepted: in.Excepted(req.now),
 		Flagged:   slices.ContainsFunc(in.Edits, func(e drift.Edit) bool { return e.Flagged }),
-		MayReview: v.who.Reviews(in.Resource.ControlPlane) && !in.Withdrawn,
+		MayReview: req.who.Reviews(in.Resource.ControlPlane) && !in.Withdrawn,
 	}
 }
 
-func (v visit) entries(incidents []drift.Incident) []entry {
+func (req pageRequest) entries(incidents []drift.Incident) []entry {
 	entries := make([]entry, len(incidents))
 	for i, in := range incidents {
-		entries[i] = v.entry(in)
+		entries[i] = req.entry(in)
 	}
 	return entries
 }
@@ -58,8 +58,8 @@ func (e entry) Ending() string {
 	return label(string(e.Outcome))
 }
 
-// The sentence that tells an incident is: Who Act the resource, which Suffered
-// so long, Fate.
+// An incident's summary is one sentence: Who, Verb, the resource, Effect, the
+// duration and OutcomeText.
 
 // Who names the actor, and claims no person where none is known.
 func (e entry) Who() string {
@@ -81,18 +81,18 @@ func (e entry) Who() string {
 	return name
 }
 
-// Deed says what was done, for where the resource is named apart.
-func (e entry) Deed() string {
-	verb, object, preposition := e.deed()
+// Change says what was done, for where the resource is named apart.
+func (e entry) Change() string {
+	verb, object, preposition := e.changeText()
 	if preposition == "" {
 		object = "it"
 	}
 	return verb + " " + object
 }
 
-// Act says what was done, up to the resource's name.
-func (e entry) Act() string {
-	verb, object, preposition := e.deed()
+// Verb says what was done, up to the resource's name.
+func (e entry) Verb() string {
+	verb, object, preposition := e.changeText()
 	return strings.TrimSpace(verb + " " + object + " " + preposition)
 }
 
@@ -102,7 +102,7 @@ func (e entry) deleted() bool {
 	})
 }
 
-func (e entry) deed() (verb, object, preposition string) {
+func (e entry) changeText() (verb, object, preposition string) {
 	if e.deleted() {
 		return "deleted", "", ""
 	}
@@ -123,8 +123,8 @@ func (e entry) deed() (verb, object, preposition string) {
 	return "changed", f.Path, "on"
 }
 
-// Suffered leads up to the duration. A change that exposed nothing is not said to.
-func (e entry) Suffered() string {
+// Effect leads up to the duration. A change that exposed nothing is not said to.
+func (e entry) Effect() string {
 	state := "exposed"
 	if e.deleted() {
 		state = "missing"
@@ -137,8 +137,8 @@ func (e entry) Suffered() string {
 	return "was " + state + " for at most"
 }
 
-// Fate says how the window ended, or why it has not.
-func (e entry) Fate() string {
+// OutcomeText says how the window ended, or why it has not.
+func (e entry) OutcomeText() string {
 	return map[drift.Outcome]string{
 		drift.Reverted:      ", until Crossplane reverted the change",
 		drift.Undone:        ", until the change was undone outside Crossplane",

@@ -16,7 +16,7 @@ func TestAct(t *testing.T) {
 		"changed acl and policy on":          {{Path: "acl"}, {Path: "policy"}},
 		"changed acl and 2 other fields on":  {{Path: "acl"}, {Path: "policy"}, {Path: "logging"}},
 	} {
-		if got := (entry{Incident: drift.Incident{Fields: fields}}).Act(); got != want {
+		if got := (entry{Incident: drift.Incident{Fields: fields}}).Verb(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -24,7 +24,7 @@ func TestAct(t *testing.T) {
 
 func TestEveryOutcomeEndsTheSentence(t *testing.T) {
 	for _, outcome := range drift.Outcomes() {
-		if (entry{Incident: drift.Incident{Outcome: outcome}}).Fate() == "" {
+		if (entry{Incident: drift.Incident{Outcome: outcome}}).OutcomeText() == "" {
 			t.Errorf("%s has no wording", outcome)
 		}
 	}

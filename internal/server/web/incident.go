@@ -19,16 +19,16 @@ import (
 
 const othersShown = 10
 
-// A dossier is all that is known of one incident.
-type dossier struct {
+// An incidentView is all that is known of one incident.
+type incidentView struct {
 	entry
-	// Formerly is the former ID by which the visitor came, if any.
+	// Formerly is the former ID by which the user came, if any.
 	Formerly    string
 	Differences []difference
 	Chart       chart
 	Start, End  *edge
-	Exhibits    []exhibit
-	// Imported counts the exhibits that came from files.
+	Items       []evidenceView
+	// Imported counts the items that came from files.
 	Imported int
 	// Retired is when the control plane went out of service, if it has.
 	Retired   time.Time
@@ -40,8 +40,8 @@ type dossier struct {
 	OthersURL string // empty if Others are all
 }
 
-// An exhibit is a numbered piece of evidence.
-type exhibit struct {
+// An evidenceView is a numbered piece of evidence.
+type evidenceView struct {
 	drift.Citation
 	Number                int
 	When, Channel, Origin string
@@ -54,7 +54,7 @@ type exhibit struct {
 
 type edge struct {
 	drift.Edge
-	Exhibit *exhibit
+	Item *evidenceView
 }
 
 type revision struct {
@@ -62,41 +62,43 @@ type revision struct {
 	News string
 }
 
-// visible reads an incident, and denies that one exists which the visitor may not see.
-func (s site) visible(v visit, id string) (drift.Incident, error) {
-	in, err := s.Store.Incident(v.Context(), id)
-	if err == nil && !v.who.Sees(in.Resource.ControlPlane) {
+// visible reads an incident, and denies that one exists which the user may not see.
+func (s pageServer) visible(req pageRequest, id string) (drift.Incident, error) {
+	in, err := s.Store.Incident(req.Context(), id)
+	if err == nil && !req.who.Sees(in.Resource.ControlPlane) {
 		return drift.Incident{}, store.ErrNotFound
 	}
 	return in, err
 }
 
-func (s site) incident(v visit) (page, error) { return s.incidentPage(v, v.blankForm()) }
+func (s pageServer) incident(req pageRequest) (page, error) {
+	return s.incidentPage(req, req.blankForm())
+}
 
-func (s site) incidentPage(v visit, f form) (page, error) {
-	id := v.PathValue("id")
-	in, err := s.visible(v, id)
+func (s pageServer) incidentPage(req pageRequest, f form) (page, error) {
+	id := req.PathValue("id")
+	in, err := s.visible(req, id)
 	if err != nil {
 		return page{}, err
 	}
-	d := &dossier{entry: v.entry(in), Form: f}
+	d := &incidentView{entry: req.entry(in), Form: f}
 	if id != in.ID {
 		if f.Refusal == "" {
 			return page{redirect: address(d.URL, url.Values{"formerly": {id}})}, nil
 		}
 		d.Formerly = id
-	} else if id := v.URL.Query().Get("formerly"); slices.Contains(in.FormerIDs, id) {
+	} else if id := req.URL.Query().Get("formerly"); slices.Contains(in.FormerIDs, id) {
 		d.Formerly = id
 	}
 	for _, field := range in.Fields {
 		d.Differences = append(d.Differences, differenceOf(field))
 	}
 
-	reads, ctx := errgroup.WithContext(v.Context())
+	reads, ctx := errgroup.WithContext(req.Context())
 	reads.Go(func() error { return s.readEvidence(ctx, d) })
 	reads.Go(func() error { return s.readRevisions(ctx, d) })
-	reads.Go(func() error { return s.readBlindSpots(ctx, v, d) })
-	reads.Go(func() error { return s.readOthers(ctx, v, d) })
+	reads.Go(func() error { return s.readBlindSpots(ctx, req, d) })
+	reads.Go(func() error { return s.readOthers(ctx, req, d) })
 	reads.Go(func() (err error) {
 		d.Reviews, err = s.Store.Reviews(ctx, in)
 		slices.SortFunc(d.Reviews, func(a, b drift.Review) int { return cmp.Compare(b.Sequence, a.Sequence) })
@@ -106,7 +108,7 @@ func (s site) incidentPage(v visit, f form) (page, error) {
 }
 
 // Entry lets a template pass the incident on.
-func (d *dossier) Entry() entry { return d.entry }
+func (d *incidentView) Entry() entry { return d.entry }
 
 // A framework is the controls of one standard that an incident bears on.
 type framework struct {
@@ -115,7 +117,7 @@ type framework struct {
 }
 
 // Frameworks groups the controls, each of which leads to its incidents.
-func (d *dossier) Frameworks() []framework {
+func (d *incidentView) Frameworks() []framework {
 	names := map[string]string{
 		"soc2": "SOC 2", "pci": "PCI DSS", "nist": "NIST 800-53", "iso27001": "ISO 27001",
 		"securityhub": "Security Hub",
@@ -137,7 +139,7 @@ func (d *dossier) Frameworks() []framework {
 	return all
 }
 
-func (s site) readEvidence(ctx context.Context, d *dossier) error {
+func (s pageServer) readEvidence(ctx context.Context, d *incidentView) error {
 	citations := slices.SortedStableFunc(slices.Values(d.Evidence), func(a, b drift.Citation) int {
 		return a.Time.Compare(b.Time)
 	})
@@ -160,7 +162,7 @@ func (s site) readEvidence(ctx context.Context, d *dossier) error {
 	}
 	for i, c := range citations {
 		piece := pieces[c.ID]
-		x := exhibit{
+		x := evidenceView{
 			Citation: c, Number: i + 1, When: render.ExactClock(c.Time), Origin: render.Origin(piece),
 			Channel: "Not stored", Doubtful: true,
 			Starts: c.ID == d.Start.Evidence, Ends: d.End != nil && c.ID == d.End.Evidence,
@@ -181,17 +183,17 @@ func (s site) readEvidence(ctx context.Context, d *dossier) error {
 			}
 		}
 		if x.Starts {
-			d.Start.Exhibit = &x
+			d.Start.Item = &x
 		}
 		if x.Ends {
-			d.End.Exhibit = &x
+			d.End.Item = &x
 		}
-		d.Exhibits = append(d.Exhibits, x)
+		d.Items = append(d.Items, x)
 	}
 	return nil
 }
 
-func (s site) readRevisions(ctx context.Context, d *dossier) error {
+func (s pageServer) readRevisions(ctx context.Context, d *incidentView) error {
 	for _, id := range append(slices.Clone(d.FormerIDs), d.ID) {
 		stored, err := s.Store.Revisions(ctx, id)
 		if err != nil && !errors.Is(err, store.ErrNotFound) { // a former one may have expired
@@ -246,10 +248,10 @@ func news(before, after drift.Incident) string {
 }
 
 // readBlindSpots draws the window beside the times at which its sources were blind.
-func (s site) readBlindSpots(ctx context.Context, v visit, d *dossier) error {
-	axis, plane := around(d.Window.Longest(v.now)), d.Resource.ControlPlane
-	within := drift.Span{From: axis.From, Until: drift.Earlier(axis.Until, v.now)}
-	report, err := s.Store.VisibleBlindSpots(ctx, plane, v.who.ControlPlanes, within)
+func (s pageServer) readBlindSpots(ctx context.Context, req pageRequest, d *incidentView) error {
+	axis, plane := around(d.Window.Longest(req.now)), d.Resource.ControlPlane
+	within := drift.Span{From: axis.From, Until: drift.Earlier(axis.Until, req.now)}
+	report, err := s.Store.VisibleBlindSpots(ctx, plane, req.who.ControlPlanes, within)
 	for _, source := range report.Sources {
 		if source.Scope.ControlPlane == plane {
 			d.Retired = source.Retired
@@ -262,15 +264,16 @@ func (s site) readBlindSpots(ctx context.Context, v visit, d *dossier) error {
 			differ(at.GroupKind, d.Resource.GroupKind()) ||
 			differ(at.Account, d.External.Account) || differ(at.Region, d.External.Region)
 	})
-	d.Chart = newChart(axis, v.now, spots, address("/coverage",
+	d.Chart = newChart(axis, req.now, spots, address("/coverage",
 		url.Values{"controlPlane": {plane}, "from": {stamp(within.From)}, "to": {stamp(within.Until)}}))
 	return err
 }
 
-func (s site) readOthers(ctx context.Context, v visit, d *dossier) error {
-	others, next, err := s.Store.Page(ctx, drift.Filter{ControlPlanes: v.who.ControlPlanes, Resource: d.Resource.ID()},
+func (s pageServer) readOthers(ctx context.Context, req pageRequest, d *incidentView) error {
+	others, next, err := s.Store.Page(ctx,
+		drift.Filter{ControlPlanes: req.who.ControlPlanes, Resource: d.Resource.ID()},
 		"", "", othersShown)
-	d.Others = v.entries(slices.DeleteFunc(others, func(in drift.Incident) bool { return in.ID == d.ID }))
+	d.Others = req.entries(slices.DeleteFunc(others, func(in drift.Incident) bool { return in.ID == d.ID }))
 	if next != "" {
 		d.OthersURL = address("/incidents", url.Values{"resource": {string(d.Resource.ID())}})
 	}

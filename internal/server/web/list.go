@@ -35,19 +35,19 @@ type listing struct {
 	total    int
 	tallies  []store.OwnerTally
 
-	// Recorded counts the reviews that the visitor has just made.
+	// Recorded counts the reviews that the user has just made.
 	Recorded int
 	Chart    chart
 }
 
-func (s site) list(v visit) (page, error) {
-	l := &listing{Recorded: v.recorded()}
-	return s.show(v, l, page{template: "list", title: "Incidents", body: l})
+func (s pageServer) list(req pageRequest) (page, error) {
+	l := &listing{Recorded: req.recorded()}
+	return s.show(req, l, page{template: "list", title: "Incidents", body: l})
 }
 
-func (s site) timeline(v visit) (page, error) {
+func (s pageServer) timeline(req pageRequest) (page, error) {
 	l := &listing{}
-	p, err := s.show(v, l, page{template: "timeline", title: "Timeline", body: l})
+	p, err := s.show(req, l, page{template: "timeline", title: "Timeline", body: l})
 	if err != nil || p.status != 0 || p.redirect != "" {
 		return p, err
 	}
@@ -55,20 +55,20 @@ func (s site) timeline(v visit) (page, error) {
 	spots := slices.DeleteFunc(slices.Clone(l.Coverage.BlindSpots), func(s coverage.BlindSpot) bool {
 		return s.From.IsZero()
 	})
-	l.Chart = newChart(l.axis(spots), v.now, spots, l.Query.CoverageURL())
+	l.Chart = newChart(l.axis(spots), req.now, spots, l.Query.CoverageURL())
 	return p, nil
 }
 
 // show fills a listing for its page.
-func (s site) show(v visit, l *listing, p page) (page, error) {
-	q := v.query(listParameters())
+func (s pageServer) show(req pageRequest, l *listing, p page) (page, error) {
+	q := req.query(listParameters())
 	if q.untidy && q.Problems == nil {
 		return page{redirect: q.At(q.Path)}, nil
 	}
 	l.Query = q
-	reads, ctx := errgroup.WithContext(v.Context())
+	reads, ctx := errgroup.WithContext(req.Context())
 	reads.Go(func() error {
-		facets, err := s.Store.Facets(ctx, drift.Filter{ControlPlanes: v.who.ControlPlanes})
+		facets, err := s.Store.Facets(ctx, drift.Filter{ControlPlanes: req.who.ControlPlanes})
 		l.Menus, l.Labels, l.Owners = q.menus(facets), q.labelSet(facets.Labels), facets.Owners[:min(len(facets.Owners),
 			ownersOffered)]
 		return err
@@ -79,7 +79,7 @@ func (s site) show(v visit, l *listing, p page) (page, error) {
 			return err
 		})
 		reads.Go(func() (err error) {
-			l.Coverage, err = s.Store.VisibleBlindSpots(ctx, q.filter.ControlPlane, v.who.ControlPlanes, q.past())
+			l.Coverage, err = s.Store.VisibleBlindSpots(ctx, q.filter.ControlPlane, req.who.ControlPlanes, q.past())
 			return err
 		})
 		if l.Grouped() {
@@ -94,7 +94,7 @@ func (s site) show(v visit, l *listing, p page) (page, error) {
 				q.refuse("cursor", "The cursor is not one that an earlier page of this list gave.")
 				return nil
 			}
-			l.Entries, l.Next = v.entries(incidents), next
+			l.Entries, l.Next = req.entries(incidents), next
 			return err
 		})
 	}
@@ -175,7 +175,7 @@ func (l *listing) Found() string {
 	return found
 }
 
-// Reviewable reports whether the visitor may review anything on the page.
+// Reviewable reports whether the user may review anything on the page.
 func (l *listing) Reviewable() bool {
 	return slices.ContainsFunc(l.Entries, func(e entry) bool { return e.MayReview })
 }

@@ -41,9 +41,9 @@ const markup = `"><marquee>x</marquee><img src=/planted>`
 
 // A rig is the pages and the API over a real ClickHouse and NATS.
 type rig struct {
-	store   *store.Store
-	desk    *review.Desk
-	handler http.Handler
+	store         *store.Store
+	reviewService *review.Service
+	handler       http.Handler
 	// ids are those of the incidents that the pipeline found, by resource name.
 	ids map[string]string
 }
@@ -57,12 +57,14 @@ func newRig(t *testing.T) *rig {
 	b, err := bus.Connect(t.Context(), embeddedtest.NATS(t), log)
 	expect.OK(t, err)
 	t.Cleanup(b.Close)
-	desk, err := review.Open(t.Context(), review.Options{Store: s, Bus: b, Project: storetest.ReviewsInto(s), Log: log})
+	reviewService, err := review.Open(t.Context(),
+		review.Options{Store: s, Bus: b, Persist: storetest.ReviewsInto(s), Log: log})
 	expect.OK(t, err)
-	pages := web.New(web.Options{Store: s, Desk: desk, Log: log})
+	pages := web.New(web.Options{Store: s, Reviews: reviewService, Log: log})
 	return &rig{
-		store: s, desk: desk, handler: api.New(api.Options{Store: s, Desk: desk, Pages: pages, Log: log}),
-		ids: map[string]string{},
+		store: s, reviewService: reviewService,
+		handler: api.New(api.Options{Store: s, Reviews: reviewService, Pages: pages, Log: log}),
+		ids:     map[string]string{},
 	}
 }
 

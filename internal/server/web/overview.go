@@ -29,20 +29,20 @@ type overview struct {
 	Record, ExposureCoverage coverage.Summary
 }
 
-func (s site) overview(v visit) (page, error) {
-	q := v.query(scopeParameters()[:2])
+func (s pageServer) overview(req pageRequest) (page, error) {
+	q := req.query(scopeParameters()[:2])
 	o := &overview{Query: q}
 	p := page{template: "overview", title: "Overview", body: o}
 	if q.Problems != nil {
 		p.status = http.StatusBadRequest
 		return p, nil
 	}
-	planes := v.who.ControlPlanes
-	reads, ctx := errgroup.WithContext(v.Context())
+	planes := req.who.ControlPlanes
+	reads, ctx := errgroup.WithContext(req.Context())
 	gravest := func(into *[]entry, f drift.Filter) {
 		reads.Go(func() error {
 			incidents, _, err := s.Store.Page(ctx, f, "-severity", "", briefsShown)
-			*into = v.entries(incidents)
+			*into = req.entries(incidents)
 			return err
 		})
 	}
@@ -58,11 +58,12 @@ func (s site) overview(v visit) (page, error) {
 		return err
 	})
 	reads.Go(func() (err error) {
-		o.Coverage, err = s.Store.VisibleSurvey(ctx, "", planes, drift.Span{From: v.now.Add(-recently), Until: v.now})
+		o.Coverage, err = s.Store.VisibleSurvey(ctx, "", planes,
+			drift.Span{From: req.now.Add(-recently), Until: req.now})
 		return err
 	})
 	reads.Go(func() error {
-		report, err := s.Store.VisibleBlindSpots(ctx, "", planes, drift.Span{Until: v.now})
+		report, err := s.Store.VisibleBlindSpots(ctx, "", planes, drift.Span{Until: req.now})
 		o.Record = report.Summary()
 		if err == nil && len(q.ends()) > 0 {
 			report, err = s.Store.VisibleBlindSpots(ctx, "", planes, q.past())

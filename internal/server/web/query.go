@@ -80,11 +80,11 @@ func listParameters() []parameter {
 
 func (p parameter) isSwitch() bool { return slices.Contains(p.choices, "true") }
 
-// query reads the visit's URL. A misspelt filter must not pass for a list of
+// query reads the request's URL. A misspelt filter must not pass for a list of
 // everything, so whatever is not among the known parameters is a problem.
-func (v visit) query(known []parameter) *query {
-	q := &query{Path: v.URL.Path, values: url.Values{}, now: v.now, limit: defaultLimit}
-	given, err := url.ParseQuery(v.URL.RawQuery)
+func (req pageRequest) query(known []parameter) *query {
+	q := &query{Path: req.URL.Path, values: url.Values{}, now: req.now, limit: defaultLimit}
+	given, err := url.ParseQuery(req.URL.RawQuery)
 	for name, all := range given {
 		if text := strings.TrimSpace(strings.Join(all, ",")); text != "" {
 			q.values.Set(name, text)
@@ -106,7 +106,7 @@ func (v visit) query(known []parameter) *query {
 	}
 
 	q.readFilter()
-	q.filter.ControlPlanes = v.who.ControlPlanes
+	q.filter.ControlPlanes = req.who.ControlPlanes
 	if within := q.filter.Period(); !within.Until.IsZero() && within.Until.Before(within.From) {
 		q.refuse("to", "The period ends before it begins: swap from and to.")
 	}

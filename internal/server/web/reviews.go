@@ -32,27 +32,27 @@ func (form) Verdicts() []drift.Verdict { return drift.Verdicts() }
 // InDoubt reports whether the review may have been recorded all the same.
 func (f form) InDoubt() bool { return f.status == http.StatusServiceUnavailable }
 
-func (v visit) blankForm() form { return form{SignedIn: v.who.Authenticated} }
+func (req pageRequest) blankForm() form { return form{SignedIn: req.who.Authenticated} }
 
-// submit hands a posted form to the desk. Whatever goes wrong there comes back
+// submit hands a posted form to the review service. Whatever goes wrong there comes back
 // in the form, so that nothing typed is lost.
-func (s site) submit(v visit) (form, error) {
-	if v.ParseForm() != nil {
+func (s pageServer) submit(req pageRequest) (form, error) {
+	if req.ParseForm() != nil {
 		return form{}, errBadForm
 	}
-	f := v.blankForm()
+	f := req.blankForm()
 	f.Judgement = review.Judgement{
-		Verdict: drift.Verdict(v.PostForm.Get("verdict")), Note: v.PostForm.Get("note"),
-		Ticket: v.PostForm.Get("ticket"), Reviewer: v.PostForm.Get("reviewer"),
+		Verdict: drift.Verdict(req.PostForm.Get("verdict")), Note: req.PostForm.Get("note"),
+		Ticket: req.PostForm.Get("ticket"), Reviewer: req.PostForm.Get("reviewer"),
 	}
-	for _, seen := range v.PostForm["on"] {
+	for _, seen := range req.PostForm["on"] {
 		var r review.Request
 		if _, err := fmt.Sscanf(seen, seenFormat, &r.Revision, &r.After, &r.Incident); err != nil {
 			return form{}, errBadForm
 		}
 		f.on = append(f.on, r)
 	}
-	if _, err := s.Desk.Submit(v.Context(), f.Judgement, f.on...); err != nil {
+	if _, err := s.Reviews.Submit(req.Context(), f.Judgement, f.on...); err != nil {
 		f.status, f.Refusal = review.Status(err), capital(err.Error())+"."
 		if f.status == 0 {
 			s.Log.Error("a review failed", "error", err)
@@ -64,23 +64,23 @@ func (s site) submit(v visit) (form, error) {
 }
 
 // refused shows a form again on its page or, if that cannot be read, by itself.
-func (s site) refused(v visit, f form, build func(visit, form) (page, error)) page {
-	p, err := build(v, f)
+func (s pageServer) refused(req pageRequest, f form, build func(pageRequest, form) (page, error)) page {
+	p, err := build(req, f)
 	if err == nil {
 		return p
 	}
-	t := s.failure(v.Context(), err)
+	t := s.failure(req.Context(), err)
 	t.Form = f
 	return t.page()
 }
 
-func (s site) reviewIncident(v visit) (page, error) {
-	f, err := s.submit(v)
+func (s pageServer) reviewIncident(req pageRequest) (page, error) {
+	f, err := s.submit(req)
 	switch {
 	case err != nil:
 		return page{}, err
 	case f.Refusal != "":
-		return s.refused(v, f, s.incidentPage), nil
+		return s.refused(req, f, s.incidentPage), nil
 	}
 	return page{redirect: "/incidents/" + url.PathEscape(f.on[0].Incident) + "#review"}, nil
 }
@@ -95,49 +95,51 @@ type selection struct {
 	Unticked, Changed map[string]bool
 }
 
-func (s site) selection(v visit) (page, error) { return s.selectionPage(v, v.blankForm()) }
+func (s pageServer) selection(req pageRequest) (page, error) {
+	return s.selectionPage(req, req.blankForm())
+}
 
-func (s site) reviewSelection(v visit) (page, error) {
-	f, err := s.submit(v)
+func (s pageServer) reviewSelection(req pageRequest) (page, error) {
+	f, err := s.submit(req)
 	switch {
 	case err != nil:
 		return page{}, err
 	case f.Refusal != "":
-		return s.refused(v, f, s.selectionPage), nil
+		return s.refused(req, f, s.selectionPage), nil
 	}
-	back, _ := url.ParseQuery(v.PostForm.Get("list"))
+	back, _ := url.ParseQuery(req.PostForm.Get("list"))
 	back.Set("recorded", strconv.Itoa(len(f.on)))
 	return page{redirect: address("/incidents", back)}, nil
 }
 
 // recorded takes the count that reviewSelection left out of the list's URL.
-func (v *visit) recorded() int {
-	values := v.URL.Query()
+func (req *pageRequest) recorded() int {
+	values := req.URL.Query()
 	n, err := strconv.ParseUint(values.Get("recorded"), 10, 16)
 	if err == nil {
 		values.Del("recorded")
-		v.Request = v.Clone(v.Context())
-		v.URL.RawQuery = values.Encode()
+		req.Request = req.Clone(req.Context())
+		req.URL.RawQuery = values.Encode()
 	}
 	return int(n)
 }
 
-func (s site) selectionPage(v visit, f form) (page, error) {
-	if v.ParseForm() != nil {
+func (s pageServer) selectionPage(req pageRequest, f form) (page, error) {
+	if req.ParseForm() != nil {
 		return page{}, errBadForm
 	}
-	ids := v.Form["incident"]
+	ids := req.Form["incident"]
 	if len(ids) > review.MaxIncidents {
 		return problem(http.StatusUnprocessableEntity, "Too many incidents are selected",
 			fmt.Sprintf("One review holds up to %d. Go back and select fewer.", review.MaxIncidents)).page(), nil
 	}
-	back, _ := url.ParseQuery(v.Form.Get("list"))
+	back, _ := url.ParseQuery(req.Form.Get("list"))
 	sel := selection{
 		Form: f, List: back.Encode(), Back: address("/incidents", back), Unticked: map[string]bool{},
 		Changed: map[string]bool{},
 	}
-	incidents, err := s.selected(v, ids)
-	sel.Entries = v.entries(incidents)
+	incidents, err := s.selected(req, ids)
+	sel.Entries = req.entries(incidents)
 	for _, in := range incidents {
 		if f.Refusal == "" {
 			break
@@ -151,21 +153,25 @@ func (s site) selectionPage(v visit, f form) (page, error) {
 }
 
 // selected returns incidents in the order given, each once.
-func (s site) selected(v visit, ids []string) ([]drift.Incident, error) {
+func (s pageServer) selected(req pageRequest, ids []string) ([]drift.Incident, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	found, _, err := s.Store.Page(v.Context(),
-		drift.Filter{IDs: ids, ControlPlanes: v.who.ControlPlanes, Withdrawn: true}, "", "", len(ids))
+	found, _, err := s.Store.Page(req.Context(),
+		drift.Filter{IDs: ids, ControlPlanes: req.who.ControlPlanes, Withdrawn: true}, "", "", len(ids))
 	if err != nil {
 		return nil, err
 	}
 	var incidents []drift.Incident
 	for _, id := range ids {
 		var in drift.Incident
-		if i := slices.IndexFunc(found, func(in drift.Incident) bool { return in.ID == id }); i >= 0 {
+		i := slices.IndexFunc(found, func(in drift.Incident) bool { return in.ID == id })
+		if i >= 0 {
 			in = found[i]
-		} else if in, err = s.visible(v, id); err != nil { // it may live on in another
+		} else {
+			in, err = s.visible(req, id) // it may have been merged into another
+		}
+		if err != nil {
 			return nil, err
 		}
 		if !slices.ContainsFunc(incidents, func(other drift.Incident) bool { return other.ID == in.ID }) {

@@ -26,12 +26,12 @@ const contentPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; for
 
 // Options are what the pages show.
 type Options struct {
-	Store *store.Store
-	Desk  *review.Desk
-	Log   *slog.Logger
+	Store   *store.Store
+	Reviews *review.Service
+	Log     *slog.Logger
 }
 
-type site struct {
+type pageServer struct {
 	Options
 	templates map[string]*template.Template
 }
@@ -39,9 +39,9 @@ type site struct {
 // New returns the pages. They show what access.From allows, and so belong behind
 // an access.Gate.
 func New(options Options) http.Handler {
-	s := site{options, map[string]*template.Template{}}
+	s := pageServer{options, map[string]*template.Template{}}
 	for _, name := range []string{"overview", "list", "timeline", "incident", "selection", "coverage", "problem"} {
-		s.templates[name] = template.Must(template.New("frame.html").Funcs(words()).ParseFS(files,
+		s.templates[name] = template.Must(template.New("frame.html").Funcs(templateFuncs()).ParseFS(files,
 			"templates/frame.html", "templates/parts.html", "templates/filters.html", "templates/chart.html",
 			"templates/"+name+".html"))
 	}
@@ -56,14 +56,14 @@ func New(options Options) http.Handler {
 	mux.Handle("POST /reviews", s.serve(s.reviewSelection))
 	mux.Handle("GET /static/style.css", http.FileServerFS(files))
 	mux.Handle("GET /static/icon.svg", http.FileServerFS(files))
-	mux.Handle("/", s.serve(func(visit) (page, error) {
+	mux.Handle("/", s.serve(func(pageRequest) (page, error) {
 		return problem(http.StatusNotFound, "There is no such page", "Check the address.").page(), nil
 	}))
 	return mux
 }
 
-// A visit is a request with who made it, and the one moment that its page is of.
-type visit struct {
+// A pageRequest is a request with who made it, and the one moment that its page is of.
+type pageRequest struct {
 	*http.Request
 	who access.Principal
 	now time.Time
@@ -92,9 +92,9 @@ type frame struct {
 	Body     any
 }
 
-func (s site) serve(build func(visit) (page, error)) http.HandlerFunc {
+func (s pageServer) serve(build func(pageRequest) (page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := visit{r, access.From(r.Context()), drift.Instant(time.Now())}
+		v := pageRequest{r, access.From(r.Context()), drift.Instant(time.Now())}
 		p, err := build(v)
 		if err != nil {
 			p = s.failure(r.Context(), err).page()
@@ -128,23 +128,23 @@ func sections(shown string) []link {
 	}
 }
 
-// A trouble is why there is no page, with the form that it should have shown.
-type trouble struct {
+// An errorView is why there is no page, with the form that it should have shown.
+type errorView struct {
 	Title, Advice string
 	Form          form
 	status        int
 }
 
-func (t trouble) page() page {
+func (t errorView) page() page {
 	return page{template: "problem", title: t.Title, status: t.status, body: t}
 }
 
-func problem(status int, title, advice string) trouble {
-	return trouble{Title: title, Advice: advice, status: status}
+func problem(status int, title, advice string) errorView {
+	return errorView{Title: title, Advice: advice, status: status}
 }
 
 // failure words an error. ClickHouse's own words go to the log.
-func (s site) failure(ctx context.Context, err error) trouble {
+func (s pageServer) failure(ctx context.Context, err error) errorView {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return problem(http.StatusNotFound, "There is no such incident",

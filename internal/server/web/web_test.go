@@ -135,8 +135,10 @@ func (r *rig) testParameterNames(t *testing.T) {
 
 func (r *rig) testBadParameters(t *testing.T) {
 	for path, says := range map[string]string{
-		"/incidents?severity=urgent":               `severity cannot be "urgent". Its values are critical, high, medium, low, info.`,
-		"/incidents?controlplane=prod":             `There is no parameter "controlplane". This page has from, to, controlPlane`,
+		"/incidents?severity=urgent": `severity cannot be "urgent". ` +
+			`Its values are critical, high, medium, low, info.`,
+		"/incidents?controlplane=prod": `There is no parameter "controlplane". ` +
+			`This page has from, to, controlPlane`,
 		"/incidents?from=03/04/2026":               "write the year first",
 		"/incidents?from=2026-04-01&to=2026-03-01": "The period ends before it begins",
 		"/incidents?limit=0":                       "limit must be a number from 1 to 1000",

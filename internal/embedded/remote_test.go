@@ -22,12 +22,12 @@ import (
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
-func newDoor(t *testing.T) *embedded.Door {
+func newDoor(t *testing.T) *embedded.RemoteListener {
 	t.Helper()
 	issuer := httptest.NewTLSServer(nil) // for a free port, and a certificate that names 127.0.0.1
 	issuer.Close()
 	dir := t.TempDir()
-	door := &embedded.Door{
+	remote := &embedded.RemoteListener{
 		Address: issuer.Listener.Addr().String(), CertFile: filepath.Join(dir, "tls.crt"),
 		KeyFile: filepath.Join(dir, "tls.key"),
 		Collectors: map[string]embedded.Collector{
@@ -36,19 +36,19 @@ func newDoor(t *testing.T) *embedded.Door {
 	}
 	key, err := keyutil.MarshalPrivateKeyToPEM(issuer.TLS.Certificates[0].PrivateKey)
 	expect.OK(t, err)
-	expect.OK(t, os.WriteFile(door.KeyFile, key, 0o600))
-	expect.OK(t, os.WriteFile(door.CertFile,
+	expect.OK(t, os.WriteFile(remote.KeyFile, key, 0o600))
+	expect.OK(t, os.WriteFile(remote.CertFile,
 		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}), 0o600))
-	return door
+	return remote
 }
 
-func TestDoor(t *testing.T) {
-	door, dir := newDoor(t), t.TempDir()
+func TestRemoteListener(t *testing.T) {
+	remote, dir := newDoor(t), t.TempDir()
 	start := func() *embedded.Folder {
 		f, err := embedded.Open(dir)
 		expect.OK(t, err)
 		t.Cleanup(func() { f.Close() })
-		_, err = f.SharedNATS(t.Context(), door, quiet())
+		_, err = f.SharedNATS(t.Context(), remote, quiet())
 		expect.OK(t, err)
 		return f
 	}
@@ -65,8 +65,8 @@ func TestDoor(t *testing.T) {
 	expect.OK(t, hub.Prepare(ctx))
 	local, err := bus.ReadLocal(dir)
 	expect.OK(t, err)
-	url := "wss://prod.eu:p@" + door.Address
-	prod := connect(bus.Flags{NATSURL: url, NATSCA: door.CertFile})
+	url := "wss://prod.eu:p@" + remote.Address
+	prod := connect(bus.Flags{NATSURL: url, NATSCA: remote.CertFile})
 	callIn := func(account string) []drift.Evidence {
 		return []drift.Evidence{drift.Call{EventID: "a", Account: account}.Evidence(time.Now(), drift.ChannelLookup)}
 	}
@@ -75,8 +75,9 @@ func TestDoor(t *testing.T) {
 
 	t.Run("collectors publish and keep checkpoints", func(t *testing.T) {
 		expect.OK(t, prod.Sink("prod.eu")(ctx, callIn("111122223333")))
-		expect.OK(t, connect(bus.Flags{NATSURL: "wss://org:o@" + door.Address, NATSCA: door.CertFile}).Sink("org")(ctx,
-			callIn("444455556666")))
+		expect.OK(t,
+			connect(bus.Flags{NATSURL: "wss://org:o@" + remote.Address, NATSCA: remote.CertFile}).Sink("org")(ctx,
+				callIn("444455556666")))
 		if found, err := checkpoints.Load(ctx, "key", new(int)); found || err != nil {
 			t.Errorf("a checkpoint that was never saved: %t, %v", found, err)
 		}
@@ -85,18 +86,18 @@ func TestDoor(t *testing.T) {
 
 	t.Run("others are refused", func(t *testing.T) {
 		for name, url := range map[string]string{
-			"no credential":          "wss://" + door.Address,
-			"another's password":     "wss://prod.eu:o@" + door.Address,
-			"an unknown name":        "wss://dev:@" + door.Address,
-			"the token at the door":  "wss://" + local.Token + "@" + door.Address,
-			"no TLS":                 "ws://prod.eu:p@" + door.Address,
-			"a password on loopback": "nats://prod.eu:p@" + local.Address,
-			"no token on loopback":   "nats://" + local.Address,
+			"no credential":                  "wss://" + remote.Address,
+			"another's password":             "wss://prod.eu:o@" + remote.Address,
+			"an unknown name":                "wss://dev:@" + remote.Address,
+			"the token from another machine": "wss://" + local.Token + "@" + remote.Address,
+			"no TLS":                         "ws://prod.eu:p@" + remote.Address,
+			"a password on loopback":         "nats://prod.eu:p@" + local.Address,
+			"no token on loopback":           "nats://" + local.Address,
 		} {
 			options := []nats.Option{nats.Timeout(time.Minute)}
 			secure := strings.HasPrefix(url, "wss")
 			if secure {
-				options = append(options, nats.RootCAs(door.CertFile))
+				options = append(options, nats.RootCAs(remote.CertFile))
 			}
 			conn, err := nats.Connect(url, options...)
 			conn.Close()
@@ -109,7 +110,7 @@ func TestDoor(t *testing.T) {
 	})
 
 	t.Run("a collector can do nothing more", func(t *testing.T) {
-		conn, err := nats.Connect(url, nats.RootCAs(door.CertFile), nats.Timeout(time.Minute),
+		conn, err := nats.Connect(url, nats.RootCAs(remote.CertFile), nats.Timeout(time.Minute),
 			nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 		expect.OK(t, err)
 		defer conn.Close()
@@ -150,7 +151,8 @@ func TestDoor(t *testing.T) {
 	})
 
 	t.Run("a collector cannot clear another's checkpoints", func(t *testing.T) {
-		conn, err := nats.Connect("wss://org:o@"+door.Address, nats.RootCAs(door.CertFile), nats.Timeout(time.Minute))
+		conn, err := nats.Connect("wss://org:o@"+remote.Address, nats.RootCAs(remote.CertFile),
+			nats.Timeout(time.Minute))
 		expect.OK(t, err)
 		defer conn.Close()
 		_, err = conn.RequestMsgWithContext(ctx, &nats.Msg{
@@ -175,20 +177,20 @@ func TestDoor(t *testing.T) {
 	})
 }
 
-func TestBadDoorsNameTheirCause(t *testing.T) {
+func TestBadRemoteListenersNameTheirCause(t *testing.T) {
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	expect.OK(t, err)
 	defer taken.Close()
-	for want, spoil := range map[string]func(*embedded.Door){
-		"not a host and a port": func(d *embedded.Door) { d.Address = "4222" },
-		"--nats-listen-key":     func(d *embedded.Door) { d.KeyFile = d.CertFile },
-		"already in use":        func(d *embedded.Door) { d.Address = taken.Addr().String() },
+	for want, spoil := range map[string]func(*embedded.RemoteListener){
+		"not a host and a port": func(d *embedded.RemoteListener) { d.Address = "4222" },
+		"--nats-listen-key":     func(d *embedded.RemoteListener) { d.KeyFile = d.CertFile },
+		"already in use":        func(d *embedded.RemoteListener) { d.Address = taken.Addr().String() },
 	} {
-		door := newDoor(t)
-		spoil(door)
+		remote := newDoor(t)
+		spoil(remote)
 		f, err := embedded.Open(t.TempDir())
 		expect.OK(t, err)
-		if _, err := f.SharedNATS(t.Context(), door, quiet()); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := f.SharedNATS(t.Context(), remote, quiet()); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 		expect.OK(t, f.Close())

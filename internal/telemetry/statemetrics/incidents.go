@@ -1,4 +1,4 @@
-package readings
+package statemetrics
 
 import (
 	"cmp"
@@ -66,18 +66,18 @@ func (o *Options) planes(ctx context.Context) ([]string, error) {
 	return planes, err
 }
 
-func incidents(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.Time) error {
+func incidents(ctx context.Context, o *Options, set *telemetry.MetricSet, now time.Time) error {
 	var (
-		open = sheet.Gauge("driftwindow_incidents_open",
+		open = set.Gauge("driftwindow_incidents_open",
 			"Windows that have not ended.", "control_plane", "severity", "class", "outcome")
-		overdue = sheet.Gauge("driftwindow_incidents_overdue",
+		overdue = set.Gauge("driftwindow_incidents_overdue",
 			"Open windows that have lasted longer than the policy allows.", "control_plane", "severity", "class")
-		oldest = sheet.Gauge("driftwindow_oldest_open_incident_start_timestamp_seconds",
+		oldest = set.Gauge("driftwindow_oldest_open_incident_start_timestamp_seconds",
 			"The earliest start of an open window.", "control_plane", "severity", "class")
-		last = sheet.Gauge("driftwindow_last_incident_timestamp_seconds",
+		last = set.Gauge("driftwindow_last_incident_timestamp_seconds",
 			"When a live incident was last found to have this severity, among those open in the past day.",
 			"control_plane", "severity")
-		repeating = sheet.Gauge("driftwindow_repeatedly_drifting_resources",
+		repeating = set.Gauge("driftwindow_repeatedly_drifting_resources",
 			"Resources on which three or more live incidents began in the past day.", "control_plane")
 	)
 	_, standing := outcomes()
@@ -122,11 +122,11 @@ func incidents(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time
 	})
 }
 
-func reviews(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.Time) error {
+func reviews(ctx context.Context, o *Options, set *telemetry.MetricSet, now time.Time) error {
 	var (
-		awaited = sheet.Gauge("driftwindow_reviews_awaited",
+		awaited = set.Gauge("driftwindow_reviews_awaited",
 			"Incidents that are unreviewed or reopened.", "control_plane", "severity", "class")
-		overdue = sheet.Gauge("driftwindow_reviews_overdue",
+		overdue = set.Gauge("driftwindow_reviews_overdue",
 			"Incidents that have awaited a review for longer than allowed.", "control_plane", "severity", "class")
 	)
 	err := o.eachKnown(ctx, []string{historical, excepted, live}, func(plane, severity, class string) {
@@ -145,19 +145,19 @@ func reviews(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.T
 	return err
 }
 
-func totals(ctx context.Context, o *Options, sheet *telemetry.Sheet, _ time.Time) error {
+func totals(ctx context.Context, o *Options, set *telemetry.MetricSet, _ time.Time) error {
 	bounds := store.Bounds()
 	var (
-		opened = sheet.Counter("driftwindow_incidents_opened_total",
+		opened = set.Counter("driftwindow_incidents_opened_total",
 			"Incidents recorded, each once however it is revised.", "control_plane", "severity", "class")
-		closed = sheet.Counter("driftwindow_incidents_closed_total",
+		closed = set.Counter("driftwindow_incidents_closed_total",
 			"Windows that ended, each once however it is revised.", "control_plane", "severity", "class", "outcome")
-		withdrawn = sheet.Counter("driftwindow_incidents_withdrawn_total",
+		withdrawn = set.Counter("driftwindow_incidents_withdrawn_total",
 			"Incidents that later evidence disproved.", "control_plane", "severity", "class")
-		windows = sheet.Histogram("driftwindow_window_duration_seconds",
+		windows = set.Histogram("driftwindow_window_duration_seconds",
 			"The longest possible length of each window, when it ended.",
 			bounds[1:], "control_plane", "severity", "class")
-		delays = sheet.Histogram("driftwindow_detection_delay_seconds",
+		delays = set.Histogram("driftwindow_detection_delay_seconds",
 			"From the time of the evidence that starts a window until its incident is stored.",
 			bounds[:slices.Index(bounds, 3600)+1], "control_plane")
 	)

@@ -16,9 +16,9 @@ import (
 	"github.com/driftwindow/driftwindow/internal/text"
 )
 
-// words are the templates' functions. Escaping is html/template's job; plain
+// templateFuncs are the functions of the templates. Escaping is html/template's job; plain
 // spells out what would still hide or reorder the text around a name.
-func words() template.FuncMap {
+func templateFuncs() template.FuncMap {
 	units := regexp.MustCompile(`0?(\d+)([dhms])`)
 	// A page has room for 4 min 2 s, where a terminal's column has 4m02s.
 	duration := func(d time.Duration) string {

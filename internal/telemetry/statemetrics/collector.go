@@ -1,7 +1,7 @@
-// Package readings gives the reporter's metrics. They are looked up in ClickHouse
+// Package statemetrics gives the reporter's metrics. They are looked up in ClickHouse
 // and NATS at each scrape, which keeps them right across restarts, redeliveries
 // and revisions, and the same on every replica.
-package readings
+package statemetrics
 
 import (
 	"context"
@@ -20,7 +20,7 @@ import (
 const (
 	// timeout leaves time to answer within Prometheus's usual ten seconds.
 	timeout = 8 * time.Second
-	// A reading that takes longer than cheap is reused for restFactor times the excess.
+	// A metricGroup that takes longer than cheap is reused for restFactor times the excess.
 	cheap      = 2 * time.Second
 	restFactor = 10
 
@@ -39,24 +39,24 @@ type Options struct {
 
 // A Collector is a prometheus.Collector.
 type Collector struct {
-	options  Options
-	readings []*reading
-	flights  singleflight.Group
+	options Options
+	groups  []*metricGroup
+	flights singleflight.Group
 }
 
-// A reading is a group of metrics that is had whole or not at all.
-type reading struct {
+// A metricGroup is read whole or not at all.
+type metricGroup struct {
 	name string
-	fill func(context.Context, *Options, *telemetry.Sheet, time.Time) error
+	fill func(context.Context, *Options, *telemetry.MetricSet, time.Time) error
 
-	sheet   *telemetry.Sheet // nil after a failure
+	set     *telemetry.MetricSet // nil after a failure
 	keep    time.Time
 	failing bool
 }
 
 // New returns a Collector, which reads nothing until it is scraped.
 func New(o Options) *Collector {
-	return &Collector{options: o, readings: []*reading{
+	return &Collector{options: o, groups: []*metricGroup{
 		{name: "incidents", fill: incidents},
 		{name: "reviews", fill: reviews},
 		{name: "totals", fill: totals},
@@ -65,38 +65,38 @@ func New(o Options) *Collector {
 	}}
 }
 
-// Describe describes nothing, since a reading that fails has no metrics.
+// Describe describes nothing, since a group that fails has no metrics.
 func (*Collector) Describe(chan<- *prometheus.Desc) {}
 
-// Collect takes the readings side by side. Scrapes that overlap share them.
+// Collect reads the groups concurrently. Scrapes that overlap share them.
 func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
-	var reading sync.WaitGroup
-	for _, r := range c.readings {
-		reading.Go(func() {
+	var running sync.WaitGroup
+	for _, r := range c.groups {
+		running.Go(func() {
 			shared, _, _ := c.flights.Do(r.name, func() (any, error) { return c.take(r), nil })
-			sheet := shared.(*telemetry.Sheet)
-			if sheet != nil {
-				sheet.Collect(metrics)
+			set := shared.(*telemetry.MetricSet)
+			if set != nil {
+				set.Collect(metrics)
 			}
-			var status telemetry.Sheet
+			var status telemetry.MetricSet
 			status.Gauge("driftwindow_reading_up", "Whether a group of metrics could be read.", "reading").At(r.name).
-				Value = telemetry.Flag(sheet != nil)
+				Value = telemetry.Flag(set != nil)
 			status.Collect(metrics)
 		})
 	}
-	reading.Wait()
+	running.Wait()
 }
 
-// take returns nil if the reading fails: zeros would say that all is well.
-func (c *Collector) take(r *reading) *telemetry.Sheet {
+// take returns nil if the group cannot be read: zeros would say that all is well.
+func (c *Collector) take(r *metricGroup) *telemetry.MetricSet {
 	now := time.Now()
 	if now.Before(r.keep) {
-		return r.sheet
+		return r.set
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	r.sheet = &telemetry.Sheet{}
-	err := r.fill(ctx, &c.options, r.sheet, now)
+	r.set = &telemetry.MetricSet{}
+	err := r.fill(ctx, &c.options, r.set, now)
 	switch {
 	case err == nil:
 		r.keep = time.Now().Add(restFactor * (time.Since(now) - cheap))
@@ -105,7 +105,7 @@ func (c *Collector) take(r *reading) *telemetry.Sheet {
 	}
 	r.failing = err != nil
 	if r.failing {
-		r.sheet = nil
+		r.set = nil
 	}
-	return r.sheet
+	return r.set
 }

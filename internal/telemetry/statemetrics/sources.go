@@ -1,4 +1,4 @@
-package readings
+package statemetrics
 
 import (
 	"context"
@@ -12,21 +12,21 @@ import (
 // heldBack is how long a busy provider may hold back its Events.
 const heldBack = 5 * time.Minute
 
-func sources(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.Time) error {
+func sources(ctx context.Context, o *Options, set *telemetry.MetricSet, now time.Time) error {
 	var (
-		states = sheet.Gauge("driftwindow_source_state",
+		states = set.Gauge("driftwindow_source_state",
 			"Whether a source is in this state.", "source", "control_plane", "account", "region", "channel", "state")
-		readUntil = sheet.Gauge("driftwindow_source_read_until_timestamp_seconds",
+		readUntil = set.Gauge("driftwindow_source_read_until_timestamp_seconds",
 			"How far a source has been read.", "source", "control_plane", "account", "region", "channel")
-		blind = sheet.Gauge("driftwindow_blind_spots",
+		blind = set.Gauge("driftwindow_blind_spots",
 			"Blind spots that have not ended.", "cause")
-		everything = sheet.Gauge("driftwindow_everything_watched",
+		everything = set.Gauge("driftwindow_everything_watched",
 			"Whether every managed resource has a live watch and a live trail.")
-		unwatched = sheet.Gauge("driftwindow_unwatched_seconds",
+		unwatched = set.Gauge("driftwindow_unwatched_seconds",
 			"The part of the past day that lies in a blind spot, whether or not that has ended.")
-		unmatched = sheet.Gauge("driftwindow_unmatched_writes",
+		unmatched = set.Gauge("driftwindow_unmatched_writes",
 			"Writes of the past day that were about no managed resource.", "account", "region")
-		loops = sheet.Gauge("driftwindow_update_loops",
+		loops = set.Gauge("driftwindow_update_loops",
 			"Watched resources that their provider keeps updating for no visible cause.", "control_plane")
 	)
 	planes, err := o.planes(ctx)
@@ -81,17 +81,17 @@ func sources(ctx context.Context, o *Options, sheet *telemetry.Sheet, now time.T
 	return nil
 }
 
-func backlog(ctx context.Context, o *Options, sheet *telemetry.Sheet, _ time.Time) error {
+func backlog(ctx context.Context, o *Options, set *telemetry.MetricSet, _ time.Time) error {
 	status, err := o.Bus.Status(ctx)
 	if err != nil {
 		return err
 	}
-	sheet.Gauge("driftwindow_backlog_messages", "Messages in NATS that are not stored yet.").At().
+	set.Gauge("driftwindow_backlog_messages", "Messages in NATS that are not stored yet.").At().
 		Value = float64(status.Backlog)
-	sheet.Counter("driftwindow_messages_set_aside_total", "Messages that could not be used.").At().
+	set.Counter("driftwindow_messages_set_aside_total", "Messages that could not be used.").At().
 		Value = float64(status.SetAside)
 	if status.Backlog > 0 {
-		sheet.Gauge("driftwindow_backlog_oldest_timestamp_seconds",
+		set.Gauge("driftwindow_backlog_oldest_timestamp_seconds",
 			"When the first message of the backlog was published.").
 			At().Value = telemetry.Timestamp(status.Oldest)
 	}

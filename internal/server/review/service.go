@@ -25,35 +25,35 @@ const (
 	followEvery = 500 * time.Millisecond
 )
 
-// Options are what a desk works with.
+// Options are what a service works with.
 type Options struct {
 	Store *store.Store
 	Bus   *bus.Bus
-	// Project puts reviews in the store. It may be given the same ones again.
-	Project func(context.Context, []drift.Review) error
+	// Persist puts reviews in the store. It may be given the same ones again.
+	Persist func(context.Context, []drift.Review) error
 	Log     *slog.Logger
 }
 
-// A Desk takes reviews. Several, in several processes, can share NATS and ClickHouse.
-type Desk struct {
+// A Service takes reviews. Several, in several processes, can share NATS and ClickHouse.
+type Service struct {
 	opts    Options
 	reviews *journal.ReviewLog
 	// turn saves the submissions of one process from overtaking each other.
 	turn *semaphore.Weighted
 }
 
-// Open returns a desk.
-func Open(ctx context.Context, opts Options) (*Desk, error) {
+// Open returns a service.
+func Open(ctx context.Context, opts Options) (*Service, error) {
 	reviews, err := journal.OpenReviewLog(ctx, opts.Bus)
 	if err != nil {
 		return nil, err
 	}
-	return &Desk{opts: opts, reviews: reviews, turn: semaphore.NewWeighted(1)}, nil
+	return &Service{opts: opts, reviews: reviews, turn: semaphore.NewWeighted(1)}, nil
 }
 
 // Submit records a judgement of all the incidents or of none, in the name of
 // the context's principal. The reviews can be read once it returns them.
-func (d *Desk) Submit(ctx context.Context, j Judgement, on ...Request) ([]drift.Review, error) {
+func (svc *Service) Submit(ctx context.Context, j Judgement, on ...Request) ([]drift.Review, error) {
 	p := access.From(ctx)
 	if !p.Reviewer {
 		return nil, fmt.Errorf("%w: your role is viewer", ErrForbidden)
@@ -65,13 +65,14 @@ func (d *Desk) Submit(ctx context.Context, j Judgement, on ...Request) ([]drift.
 	if len(on) == 0 || len(on) > MaxIncidents {
 		return nil, fmt.Errorf("%w: select 1 to %d incidents, not %d", ErrInvalid, MaxIncidents, len(on))
 	}
-	if err := d.turn.Acquire(ctx, 1); err != nil {
+	if err := svc.turn.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer d.turn.Release(1)
+	defer svc.turn.Release(1)
 	for {
-		// Each round that is lost is another's review recorded, so some desk always gets on.
-		if reviews, err := d.attempt(ctx, p, j, on); !errors.Is(err, journal.ErrReviewOvertaken) {
+		// Each round that is lost is another's review recorded, so some service always gets on.
+		reviews, err := svc.attempt(ctx, p, j, on)
+		if !errors.Is(err, journal.ErrReviewOvertaken) {
 			return reviews, err
 		}
 	}
@@ -79,17 +80,19 @@ func (d *Desk) Submit(ctx context.Context, j Judgement, on ...Request) ([]drift.
 
 // attempt checks a submission against all reviews up to the log's head, and
 // appends it only if that is still the head.
-func (d *Desk) attempt(ctx context.Context, p access.Principal, j Judgement, on []Request) ([]drift.Review, error) {
-	head, err := d.reviews.Head(ctx)
+func (svc *Service) attempt(
+	ctx context.Context, p access.Principal, j Judgement, on []Request,
+) ([]drift.Review, error) {
+	head, err := svc.reviews.Head(ctx)
 	if err != nil {
-		d.opts.Log.Error("cannot take a review", "error", err)
+		svc.opts.Log.Error("cannot take a review", "error", err)
 		return nil, ErrAway
 	}
-	last, err := d.catchUp(ctx, head)
+	last, err := svc.catchUp(ctx, head)
 	if err != nil {
 		return nil, err
 	}
-	judged, err := d.check(ctx, p, j, on)
+	judged, err := svc.check(ctx, p, j, on)
 	if err != nil {
 		return nil, err
 	}
@@ -101,21 +104,22 @@ func (d *Desk) attempt(ctx context.Context, p access.Principal, j Judgement, on 
 	// From here on it is seen through, even if the reviewer has left.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTime)
 	defer cancel()
-	switch err := d.reviews.Append(ctx, head, s); {
+	err = svc.reviews.Append(ctx, head, s)
+	switch {
 	case errors.Is(err, journal.ErrReviewOvertaken):
 		return nil, err
 	case err != nil:
-		d.opts.Log.Error("cannot take a review", "error", err)
+		svc.opts.Log.Error("cannot take a review", "error", err)
 		return nil, ErrUnsure
 	}
-	d.opts.Log.Info("reviewed", "sequence", s.First, "incidents", len(judged), "verdict", s.Verdict, "reviewer",
+	svc.opts.Log.Info("reviewed", "sequence", s.First, "incidents", len(judged), "verdict", s.Verdict, "reviewer",
 		s.Reviewer, "authenticated", s.Authenticated)
 	reviews := s.Reviews()
-	if err := d.opts.Project(ctx, reviews); err != nil {
-		d.opts.Log.Error("cannot store a review yet", "error", err)
+	if err := svc.opts.Persist(ctx, reviews); err != nil {
+		svc.opts.Log.Error("cannot store a review yet", "error", err)
 		return nil, ErrDelayed
 	}
-	if err := d.confirm(ctx, reviews[0]); err != nil {
+	if err := svc.confirm(ctx, reviews[0]); err != nil {
 		return nil, err
 	}
 	return reviews, nil
@@ -123,10 +127,10 @@ func (d *Desk) attempt(ctx context.Context, p access.Principal, j Judgement, on 
 
 // confirm checks that the store has this very review. A NATS that acknowledges before
 // it syncs can lose a submission, and give its sequence to the next.
-func (d *Desk) confirm(ctx context.Context, r drift.Review) error {
-	stored, err := d.opts.Store.Reviews(ctx, drift.Incident{ID: r.Incident})
+func (svc *Service) confirm(ctx context.Context, r drift.Review) error {
+	stored, err := svc.opts.Store.Reviews(ctx, drift.Incident{ID: r.Incident})
 	if err != nil {
-		d.opts.Log.Error("cannot read a review back", "error", err)
+		svc.opts.Log.Error("cannot read a review back", "error", err)
 		return ErrDelayed
 	}
 	isThis := func(s drift.Review) bool {
@@ -140,31 +144,31 @@ func (d *Desk) confirm(ctx context.Context, r drift.Review) error {
 
 // catchUp stores what the log has and the store lacks, and returns the sequence
 // of the last review. That is the store's if NATS has lost its data.
-func (d *Desk) catchUp(ctx context.Context, head journal.ReviewHead) (uint64, error) {
-	stored, err := d.opts.Store.LastReview(ctx)
+func (svc *Service) catchUp(ctx context.Context, head journal.ReviewHead) (uint64, error) {
+	stored, err := svc.opts.Store.LastReview(ctx)
 	if err != nil {
 		return 0, err
 	}
-	return max(stored, head.Last), d.reviews.Since(ctx, stored, head, func(s journal.Submission) error {
-		return d.opts.Project(ctx, s.Reviews())
+	return max(stored, head.Last), svc.reviews.Since(ctx, stored, head, func(s journal.Submission) error {
+		return svc.opts.Persist(ctx, s.Reviews())
 	})
 }
 
 // Run stores the reviews that a standby or a crash left in NATS alone, until ctx ends.
-func (d *Desk) Run(ctx context.Context) {
+func (svc *Service) Run(ctx context.Context) {
 	var stored uint64
 	follow := func() error {
-		head, err := d.reviews.Head(ctx)
+		head, err := svc.reviews.Head(ctx)
 		if err != nil || head.Last <= stored {
 			return err
 		}
-		if err := d.turn.Acquire(ctx, 1); err != nil {
+		if err := svc.turn.Acquire(ctx, 1); err != nil {
 			return err
 		}
-		defer d.turn.Release(1)
+		defer svc.turn.Release(1)
 		ctx, cancel := context.WithTimeout(ctx, stepTime)
 		defer cancel()
-		last, err := d.catchUp(ctx, head)
+		last, err := svc.catchUp(ctx, head)
 		if err == nil {
 			stored = last
 		}
@@ -172,8 +176,9 @@ func (d *Desk) Run(ctx context.Context) {
 	}
 	sometimes := rate.Sometimes{Interval: time.Minute}
 	for {
-		if err := follow(); err != nil && ctx.Err() == nil {
-			sometimes.Do(func() { d.opts.Log.Warn("cannot catch up on reviews yet; retrying", "error", err) })
+		err := follow()
+		if err != nil && ctx.Err() == nil {
+			sometimes.Do(func() { svc.opts.Log.Warn("cannot catch up on reviews yet; retrying", "error", err) })
 		}
 		select {
 		case <-ctx.Done():

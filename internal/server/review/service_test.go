@@ -31,22 +31,22 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// A rig is one ClickHouse and one NATS, and the desks of any number of replicas.
+// A rig is one ClickHouse and one NATS, and the services of any number of replicas.
 type rig struct {
 	store *store.Store
 	nats  bus.Flags
 	clock time.Time
 }
 
-func (r *rig) desk(t *testing.T, project func(context.Context, []drift.Review) error) *review.Desk {
+func (r *rig) service(t *testing.T, project func(context.Context, []drift.Review) error) *review.Service {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
 	b, err := bus.Connect(t.Context(), r.nats, log)
 	expect.OK(t, err)
 	t.Cleanup(b.Close)
-	desk, err := review.Open(t.Context(), review.Options{Store: r.store, Bus: b, Project: project, Log: log})
+	service, err := review.Open(t.Context(), review.Options{Store: r.store, Bus: b, Persist: project, Log: log})
 	expect.OK(t, err)
-	return desk
+	return service
 }
 
 // revise stores the next revision of each incident.
@@ -111,12 +111,12 @@ func TestDesk(t *testing.T) {
 	expect.OK(t, err)
 	defer s.Close()
 	r := &rig{store: s, nats: embeddedtest.NATS(t), clock: pipelinetest.At(2 * time.Hour)}
-	desk, reviewer := r.desk(t, storetest.ReviewsInto(s)), as(t, "reviewer@example.com")
+	service, reviewer := r.service(t, storetest.ReviewsInto(s)), as(t, "reviewer@example.com")
 	oncall := drift.Actor{
 		Name: pipelinetest.Person, ARN: "arn:aws:sts::111122223333:assumed-role/admin/" + pipelinetest.Person,
 	}
 	submit := func(ctx context.Context, j review.Judgement, on ...review.Request) error {
-		_, err := desk.Submit(ctx, j, on...)
+		_, err := service.Submit(ctx, j, on...)
 		return err
 	}
 
@@ -126,7 +126,7 @@ func TestDesk(t *testing.T) {
 			Verdict: drift.NeedsFollowUp, Note: " asked\r\nwaiting\r\n", Ticket: " HTTPS://tickets.example.com/1 ",
 			Reviewer: "someone else",
 		}
-		first, err := desk.Submit(reviewer, j, review.On(*in))
+		first, err := service.Submit(reviewer, j, review.On(*in))
 		expect.OK(t, err)
 		expect.Equal(t, "review", []drift.Review{{
 			Sequence: 1, Time: first[0].Time, Incident: "plain", ControlPlane: "prod", Revision: 1,
@@ -139,7 +139,7 @@ func TestDesk(t *testing.T) {
 
 		local := access.With(t.Context(), access.Principal{Reviewer: true})
 		refused(t, submit(local, finds(drift.Authorized), review.On(*in)), review.ErrConflict, "reviewer@example.com")
-		second, err := desk.Submit(local, finds(drift.Authorized), review.On(r.read(t, "plain")))
+		second, err := service.Submit(local, finds(drift.Authorized), review.On(r.read(t, "plain")))
 		expect.OK(t, err)
 		if second[0].Authenticated || second[0].Reviewer != "anonymous" {
 			t.Errorf("without sign-in the review is %+v", second[0])
@@ -200,7 +200,7 @@ func TestDesk(t *testing.T) {
 		refused(t, submit(reviewer, j, on[0], review.Request{Incident: "unknown", Revision: 1}), review.ErrNotFound,
 			"unknown")
 		expect.Equal(t, "state", drift.Unreviewed, r.read(t, "many-0").Review.State)
-		reviews, err := desk.Submit(reviewer, j, on...)
+		reviews, err := service.Submit(reviewer, j, on...)
 		expect.OK(t, err)
 		expect.Equal(t, "the last", &reviews[review.MaxIncidents-1], r.read(t, "many-499").Review.Latest)
 	})
@@ -210,7 +210,7 @@ func TestDesk(t *testing.T) {
 		seen := review.On(*in)
 		in.Why = "more evidence of the same"
 		r.revise(t, in)
-		reviews, err := desk.Submit(reviewer, finds(drift.Authorized), seen, seen)
+		reviews, err := service.Submit(reviewer, finds(drift.Authorized), seen, seen)
 		expect.OK(t, err)
 		expect.Equal(t, "reviews and the revision judged", []int{1, 1}, []int{len(reviews), reviews[0].Revision})
 
@@ -276,18 +276,18 @@ func TestDesk(t *testing.T) {
 	t.Run("of several replicas at once, one gets an incident and all get their own", func(t *testing.T) {
 		const replicas = 4
 		contested := review.On(*r.incident(t, "contested"))
-		var desks []*review.Desk
+		var services []*review.Service
 		var own []review.Request
 		for i := range replicas {
-			desks, own = append(desks, r.desk(t, storetest.ReviewsInto(s))),
+			services, own = append(services, r.service(t, storetest.ReviewsInto(s))),
 				append(own, review.On(*r.incident(t, fmt.Sprint("replica-", i))))
 		}
 		errs := make([]error, replicas)
 		var all sync.WaitGroup
-		for i, desk := range desks {
+		for i, service := range services {
 			all.Go(func() {
-				_, errs[i] = desk.Submit(reviewer, finds(drift.Authorized), contested)
-				if _, err := desk.Submit(reviewer, finds(drift.Authorized), own[i]); err != nil {
+				_, errs[i] = service.Submit(reviewer, finds(drift.Authorized), contested)
+				if _, err := service.Submit(reviewer, finds(drift.Authorized), own[i]); err != nil {
 					t.Error(err)
 				}
 			})
@@ -298,7 +298,7 @@ func TestDesk(t *testing.T) {
 	})
 
 	t.Run("a review that reached only NATS is not overwritten, and is caught up on", func(t *testing.T) {
-		dying := r.desk(t, func(context.Context, []drift.Review) error { return errors.New("ClickHouse is away") })
+		dying := r.service(t, func(context.Context, []drift.Review) error { return errors.New("ClickHouse is away") })
 		lose := func(id string) review.Request {
 			on := review.On(*r.incident(t, id))
 			_, err := dying.Submit(reviewer, finds(drift.Unauthorized), on)
@@ -309,7 +309,7 @@ func TestDesk(t *testing.T) {
 
 		lose("restart")
 		ctx, stop := context.WithCancel(t.Context())
-		r.desk(t, func(ctx context.Context, reviews []drift.Review) error {
+		r.service(t, func(ctx context.Context, reviews []drift.Review) error {
 			defer stop()
 			return storetest.AddReviews(ctx, s, reviews)
 		}).Run(ctx)
@@ -335,7 +335,7 @@ func TestDesk(t *testing.T) {
 		expect.OK(t, err)
 		defer backup.Close()
 		expect.OK(t, storetest.AddReviews(t.Context(), backup, want[:1]))
-		_, err = (&rig{store: backup, nats: r.nats}).desk(t, storetest.ReviewsInto(backup)).Submit(reviewer,
+		_, err = (&rig{store: backup, nats: r.nats}).service(t, storetest.ReviewsInto(backup)).Submit(reviewer,
 			finds(drift.Authorized), review.Request{Incident: "unknown"})
 		refused(t, err, review.ErrNotFound, "")
 		expect.Equal(t, "reviews", want, stored(t, backup))
@@ -344,7 +344,7 @@ func TestDesk(t *testing.T) {
 	t.Run("a NATS that lost its data goes on counting", func(t *testing.T) {
 		before := len(stored(t, s))
 		r.nats = embeddedtest.NATS(t)
-		_, err := r.desk(t, storetest.ReviewsInto(s)).Submit(reviewer, finds(drift.Authorized),
+		_, err := r.service(t, storetest.ReviewsInto(s)).Submit(reviewer, finds(drift.Authorized),
 			review.On(*r.incident(t, "after")))
 		expect.OK(t, err)
 		expect.Equal(t, "reviews", before+1, len(stored(t, s)))
@@ -353,7 +353,7 @@ func TestDesk(t *testing.T) {
 	t.Run("a review whose sequence went to another is not confirmed", func(t *testing.T) {
 		r.nats = embeddedtest.NATS(t)
 		other := r.incident(t, "other")
-		standby := r.desk(t, func(ctx context.Context, reviews []drift.Review) error {
+		standby := r.service(t, func(ctx context.Context, reviews []drift.Review) error {
 			reviews = slices.Clone(reviews)
 			reviews[0].Incident = other.ID
 			return storetest.AddReviews(ctx, s, reviews)

@@ -1,4 +1,4 @@
-package readings_test
+package statemetrics_test
 
 import (
 	"log/slog"
@@ -21,7 +21,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/telemetry"
-	"github.com/driftwindow/driftwindow/internal/telemetry/readings"
+	"github.com/driftwindow/driftwindow/internal/telemetry/statemetrics"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 // A rig is a store and a bus. Each scrape is by a new reporter, as after a restart,
 // and over the other of ClickHouse's protocols.
 type rig struct {
-	readings.Options
+	statemetrics.Options
 	other  *store.Store
 	began  time.Time
 	stored map[string][]drift.Incident // the latest revisions, by resource
@@ -48,7 +48,7 @@ func (r *rig) ago(d time.Duration) time.Time { return r.began.Add(-d) }
 func (r *rig) scrape() string {
 	r.Store, r.other = r.other, r.Store
 	registry := telemetry.NewRegistry("driftwindow", "test")
-	registry.MustRegister(readings.New(r.Options))
+	registry.MustRegister(statemetrics.New(r.Options))
 	answer := httptest.NewRecorder()
 	telemetry.Handler(registry, r.Log).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	return answer.Body.String()
@@ -117,7 +117,7 @@ func (r *rig) record(t *testing.T, age time.Duration, resource string, current .
 func (r *rig) stamp(age time.Duration) float64 { return telemetry.Timestamp(r.ago(age)) }
 
 // The steps tell one story, in which revisions are stored at ever smaller ages.
-func TestReadings(t *testing.T) {
+func TestMetrics(t *testing.T) {
 	dsns := embeddedtest.ClickHouse(t)
 	open := func(dsn string) *store.Store {
 		s, err := store.Open(t.Context(), dsn)
@@ -127,7 +127,7 @@ func TestReadings(t *testing.T) {
 	}
 	r := &rig{
 		other: open(dsns.Native), began: drift.Instant(time.Now()), stored: map[string][]drift.Incident{},
-		Options: readings.Options{
+		Options: statemetrics.Options{
 			Store: open(dsns.HTTP), Bus: pipelinetest.Bus(t), ReviewWithin: 72 * time.Hour,
 			Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 		}}

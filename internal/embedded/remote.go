@@ -13,31 +13,31 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 )
 
-// A Door lets collectors on other machines into the embedded NATS. It speaks
+// A RemoteListener lets collectors on other machines into the embedded NATS. It speaks
 // NATS over secure WebSocket, the one further client listener that a server has,
 // so that the loopback address stays as it is.
-type Door struct {
+type RemoteListener struct {
 	Address           string
 	CertFile, KeyFile string
 	Collectors        map[string]Collector
 }
 
-// A Collector may come through a Door with its name and password.
+// A Collector may come through a RemoteListener with its name and password.
 type Collector struct {
 	Password string
 	// Accounts are the AWS accounts on which it may report. None means any.
 	Accounts []string
 }
 
-func (d *Door) listener() (server.WebsocketOpts, error) {
-	host, number, _ := net.SplitHostPort(d.Address)
+func (l *RemoteListener) listener() (server.WebsocketOpts, error) {
+	host, number, _ := net.SplitHostPort(l.Address)
 	port, err := strconv.ParseUint(number, 10, 16)
 	if err != nil || port == 0 {
-		return server.WebsocketOpts{}, fmt.Errorf("--nats-listen %q is not a host and a port, such as :4222", d.Address)
+		return server.WebsocketOpts{}, fmt.Errorf("--nats-listen %q is not a host and a port, such as :4222", l.Address)
 	}
 	// Handshakes are rare, so each reads the files, and a renewal needs no restart.
 	load := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		certificate, err := tls.LoadX509KeyPair(d.CertFile, d.KeyFile)
+		certificate, err := tls.LoadX509KeyPair(l.CertFile, l.KeyFile)
 		return &certificate, err
 	}
 	if _, err := load(nil); err != nil {
@@ -49,20 +49,20 @@ func (d *Door) listener() (server.WebsocketOpts, error) {
 	}, nil
 }
 
-// A porter admits the holder of the token on loopback, and collectors at the door.
-type porter struct {
+// An authenticator admits the holder of the token on loopback, and collectors at the RemoteListener.
+type authenticator struct {
 	token string
 	// users may be read once ready is closed.
 	users map[string]*server.User
 	ready chan struct{}
 }
 
-// enrol gives each collector a NATS account of its own, which imports only the
+// addAccounts gives each collector a NATS account of its own, which imports only the
 // subjects that it needs. Permissions alone would not confine it: they do not
 // cover a request's reply subject, to which the server publishes on its behalf.
-func (p *porter) enrol(srv *server.Server, collectors map[string]Collector) error {
-	defer close(p.ready)
-	p.users = map[string]*server.User{}
+func (auth *authenticator) addAccounts(srv *server.Server, collectors map[string]Collector) error {
+	defer close(auth.ready)
+	auth.users = map[string]*server.User{}
 	hub := srv.GlobalAccount()
 	for name, collector := range collectors {
 		account, err := srv.RegisterAccount(fmt.Sprintf("collector-%x", name)) // It must fit in a subject.
@@ -81,7 +81,7 @@ func (p *porter) enrol(srv *server.Server, collectors map[string]Collector) erro
 			account.AddStreamImport(hub, requests, "")); err != nil {
 			return fmt.Errorf("let the collector %q hear %s: %w", name, requests, err)
 		}
-		p.users[name] = &server.User{
+		auth.users[name] = &server.User{
 			Username: name, Password: collector.Password, Account: account,
 			// These make the server say what it refuses, where it would be silent.
 			Permissions: &server.Permissions{Publish: &server.SubjectPermission{Allow: subjects}},
@@ -91,13 +91,13 @@ func (p *porter) enrol(srv *server.Server, collectors map[string]Collector) erro
 }
 
 // Check implements server.Authentication.
-func (p *porter) Check(client server.ClientAuthentication) bool {
+func (auth *authenticator) Check(client server.ClientAuthentication) bool {
 	given := client.GetOpts()
 	if client.GetTLSConnectionState() == nil {
-		return subtle.ConstantTimeCompare([]byte(given.Token), []byte(p.token)) == 1
+		return subtle.ConstantTimeCompare([]byte(given.Token), []byte(auth.token)) == 1
 	}
-	<-p.ready
-	user := p.users[given.Username]
+	<-auth.ready
+	user := auth.users[given.Username]
 	if user == nil || subtle.ConstantTimeCompare([]byte(given.Password), []byte(user.Password)) != 1 {
 		return false
 	}

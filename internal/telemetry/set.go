@@ -7,9 +7,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 )
 
-// A Sheet holds the metrics of one scrape, for values that are looked up and not
-// counted in memory. The zero Sheet is empty.
-type Sheet struct {
+// A MetricSet holds the metrics of one scrape, for values that are looked up and not
+// counted in memory. The zero MetricSet is empty.
+type MetricSet struct {
 	families []*Family
 }
 
@@ -31,7 +31,7 @@ type Series struct {
 }
 
 // Gauge adds a gauge.
-func (s *Sheet) Gauge(name, help string, labels ...string) *Family {
+func (s *MetricSet) Gauge(name, help string, labels ...string) *Family {
 	f := &Family{
 		desc: prometheus.NewDesc(name, help, labels, nil), kind: prometheus.GaugeValue, series: map[string]*Series{},
 	}
@@ -40,14 +40,14 @@ func (s *Sheet) Gauge(name, help string, labels ...string) *Family {
 }
 
 // Counter adds a counter.
-func (s *Sheet) Counter(name, help string, labels ...string) *Family {
+func (s *MetricSet) Counter(name, help string, labels ...string) *Family {
 	f := s.Gauge(name, help, labels...)
 	f.kind = prometheus.CounterValue
 	return f
 }
 
 // Histogram adds a histogram.
-func (s *Sheet) Histogram(name, help string, buckets []float64, labels ...string) *Family {
+func (s *MetricSet) Histogram(name, help string, buckets []float64, labels ...string) *Family {
 	f := s.Gauge(name, help, labels...)
 	f.buckets = buckets
 	return f
@@ -76,7 +76,7 @@ func (s *Series) Observe(count uint64, sum, atMost float64) {
 }
 
 // Collect passes every series on to a registry.
-func (s *Sheet) Collect(metrics chan<- prometheus.Metric) {
+func (s *MetricSet) Collect(metrics chan<- prometheus.Metric) {
 	for _, f := range s.families {
 		for _, series := range f.series {
 			metric, err := f.metric(series)
