@@ -39,7 +39,7 @@ func (r *rig) testUnwatched(t *testing.T) {
 // testLive brings staging up to the present, first its watch and then its trail.
 func (r *rig) testLive(t *testing.T) {
 	staging := access.Principal{ControlPlanes: []string{"staging"}}
-	present := time.Since(pipelinetest.At(0)) + time.Hour
+	present := time.Since(pipelinetest.At(0)) + 10*time.Minute // within drift.MaxClockOffset
 	expect.OK(t, storetest.AddCoverage(t.Context(), r.store, pipelinetest.Watched("staging", 0, present)))
 	r.ask(t, staging, "/", nil).expect(t, http.StatusOK, "Not everything is being watched.",
 		"CloudTrail is not being read")

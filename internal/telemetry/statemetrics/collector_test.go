@@ -173,7 +173,7 @@ func (r *rig) sources(t *testing.T) {
 	}
 	plane := func(name string) drift.Scope { return drift.Scope{Source: drift.SourceKubernetes, ControlPlane: name} }
 	expect.OK(t, storetest.AddCoverage(t.Context(), r.Store, []drift.Evidence{
-		covered(plane("prod"), drift.ChannelWatch, -time.Hour), // so that it stays current
+		covered(plane("prod"), drift.ChannelWatch, -10*time.Minute), // so that it stays current
 		covered(plane("dev"), drift.ChannelWatch, time.Hour),
 		covered(plane("recorded"), drift.ChannelFile, time.Hour),
 		covered(drift.Scope{Source: drift.SourceCloudTrail, Account: pipelinetest.Account, Region: "us-east-1"},
