@@ -80,9 +80,8 @@ func readJSON(r io.Reader, each func(entry) error) error {
 			_, err = d.tokens.ReadToken()
 			if err == io.EOF { //nolint:errorlint // a wrapped EOF is a truncation
 				return nil
-			} else if err == nil {
-				err = errNotKubernetes
 			}
+			err = cmp.Or(err, errNotKubernetes)
 		}
 		if err != nil {
 			return err

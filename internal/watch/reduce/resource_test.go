@@ -16,7 +16,7 @@ func newReducer() *Reducer { return New("prod", ruleset.Controllers()) }
 // edited reduces the database after a replacement in its text.
 func edited(t *testing.T, old, replacement string) State {
 	t.Helper()
-	if !strings.Contains(watchtest.Database, old) {
+	if !strings.Contains(watchtest.Database, old) { //nolint:gocritic // The constant is what is searched.
 		t.Fatalf("the database has no %q", old)
 	}
 	s, err := newReducer().Resource(watchtest.Parse(t, strings.Replace(watchtest.Database, old, replacement, 1)))

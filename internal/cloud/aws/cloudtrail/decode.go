@@ -168,7 +168,8 @@ func resemblesTrail(head []byte) bool {
 	if len(head) == 0 || head[0] != '{' && head[0] != '[' {
 		return false
 	}
-	if len(head) > len(`{"`) && strings.HasPrefix(fastpath.LogStart, string(head)) {
+	isCutOff := bytes.HasPrefix([]byte(fastpath.LogStart), head) //nolint:gocritic // The head is the shorter.
+	if len(head) > len(`{"`) && isCutOff {
 		return true
 	}
 	for _, sign := range []string{
