@@ -14,12 +14,15 @@ type Trail struct {
 	Name, Account  string
 	Bucket, Prefix string
 	Organization   bool
+	// Home is its home region, and NotGlobal means that it leaves out global services.
+	Home      string
+	NotGlobal bool
 	// Selectors is the answer of GetEventSelectors. The default logs all management events.
 	Selectors string
 }
 
 func (t Trail) arn() string {
-	return "arn:aws:cloudtrail:" + Region + ":" + cmp.Or(t.Account, Account) + ":trail/" + t.Name
+	return "arn:aws:cloudtrail:" + cmp.Or(t.Home, Region) + ":" + cmp.Or(t.Account, Account) + ":trail/" + t.Name
 }
 
 // SetTrails replaces the trails that CloudTrail describes. At first there are none.
@@ -53,7 +56,8 @@ func (a *AWS) describeTrails(w http.ResponseWriter, call Request) {
 	var list []map[string]any
 	for _, t := range a.visibleTrails(call.Account) {
 		list = append(list, map[string]any{
-			"Name": t.Name, "TrailARN": t.arn(), "HomeRegion": Region, "IsMultiRegionTrail": true,
+			"Name": t.Name, "TrailARN": t.arn(), "HomeRegion": cmp.Or(t.Home, Region),
+			"IsMultiRegionTrail": true, "IncludeGlobalServiceEvents": !t.NotGlobal,
 			"S3BucketName": cmp.Or(t.Bucket, Bucket), "S3KeyPrefix": t.Prefix, "IsOrganizationTrail": t.Organization,
 		})
 	}
@@ -66,7 +70,7 @@ func (a *AWS) eventSelectors(w http.ResponseWriter, call Request, body []byte) {
 	var in struct{ TrailName string }
 	err := json.Unmarshal(body, &in)
 	for _, t := range a.visibleTrails(call.Account) {
-		if err == nil && t.arn() == in.TrailName && call.Region == Region {
+		if err == nil && t.arn() == in.TrailName && call.Region == cmp.Or(t.Home, Region) {
 			reply(w, jsontext.Value(cmp.Or(t.Selectors, all)))
 			return
 		}

@@ -52,6 +52,8 @@ func secrets() map[string]string {
 		"a presigned URL by shape": `{"location":"https://b.example.com/k?X-Amz-Credential=«a%2Fb»&X-Amz-Expires=60&` +
 			`X-Amz-Security-Token=«c»&X-Amz-Signature=«d»"}`,
 		"an Azure SAS URL": `{"uri":"https://a.example.com/c?sv=2024&sig=«a%3D»"}`,
+		"a slash in a password": `{"a":"postgres://app:«k3/Zq+9/x»@db.example.com:5432/app",` +
+			`"b":"https://example.com:8443/users/a@example.com"}`,
 		"credentials in URLs": `{"a":"postgres://app:«p@ss»@db.example.com/app",` +
 			`"b":"https://«tok»@git.example.com/r"}`,
 		"a connection string": `{"dsn":"Server=db;Password=«a»;Encrypt=true"}`,

@@ -72,7 +72,7 @@ func userinfo(text string) []edit {
 		}
 		web := isEndpointScheme(text[:start+i])
 		start += i + len("://")
-		authority := text[start:until(text, start, "/ \t\r\n\"")]
+		authority := authorityOf(text[start:until(text, start, " \t\r\n\"")])
 		at := strings.LastIndexByte(authority, '@')
 		if at < 0 {
 			continue
@@ -82,6 +82,19 @@ func userinfo(text string) []edit {
 			edits = append(edits, edit{span{start + colon + 1, start + at}, drift.Redacted})
 		}
 	}
+}
+
+// authorityOf returns what comes before the path in the rest of a URL. A password may
+// have a slash that nobody has encoded, and then what follows the colon is no port.
+func authorityOf(rest string) string {
+	authority, _, _ := strings.Cut(rest, "/")
+	_, port, hasColon := strings.Cut(authority, ":")
+	at := strings.IndexByte(rest, '@')
+	isHost := !hasColon || isNumber(port) || strings.ContainsAny(authority, "[{$,")
+	if isHost || at < len(authority) || strings.Contains(rest[:at], "://") {
+		return authority
+	}
+	return rest[:until(rest, at, "/")]
 }
 
 // assignments finds the values given to secrets' names in queries, connection

@@ -145,3 +145,12 @@ func TestACallWithoutParametersIsNamedByEveryChannel(t *testing.T) {
 		})
 	}
 }
+
+func TestATrailWithoutGlobalServicesDoesNotCoverIAM(t *testing.T) {
+	w := newWorld(t)
+	w.SetTrails(awstest.Trail{Name: "audit", Home: globalRegion, NotGlobal: true})
+	w.backfill()
+	if s3, iam := w.knows("s3", ago(time.Hour)), w.knows("iam", ago(time.Hour)); !s3 || iam {
+		t.Errorf("S3 is covered: %t, and IAM: %t", s3, iam)
+	}
+}

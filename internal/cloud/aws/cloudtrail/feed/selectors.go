@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudtrail/types"
 	"github.com/go-json-experiment/json"
 
+	awscloud "github.com/driftwindow/driftwindow/internal/cloud/aws"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
@@ -197,9 +198,9 @@ func (s *selectors) ask(ctx context.Context, region string) ([]deliverer, error)
 	var trails []deliverer
 	for _, t := range described.TrailList {
 		if s.isDestinationOf(t) {
-			trailARN := aws.ToString(t.TrailARN)
-			found := deliverer{id: cloudtrail.ParseID(trailARN), organization: aws.ToBool(t.IsOrganizationTrail)}
-			found.err = s.read(ctx, found.id, trailARN)
+			id := cloudtrail.ParseID(aws.ToString(t.TrailARN))
+			found := deliverer{id: id, organization: aws.ToBool(t.IsOrganizationTrail)}
+			found.err = s.read(ctx, id, t)
 			trails = append(trails, found)
 		}
 	}
@@ -211,7 +212,8 @@ func (s *selectors) isDestinationOf(t types.Trail) bool {
 	return aws.ToString(t.S3BucketName) == s.root.bucket && strings.HasPrefix(s.root.key, logs)
 }
 
-func (s *selectors) read(ctx context.Context, id cloudtrail.ID, trailARN string) error {
+func (s *selectors) read(ctx context.Context, id cloudtrail.ID, trail types.Trail) error {
+	trailARN := aws.ToString(trail.TrailARN)
 	parsed, err := arn.Parse(trailARN)
 	if err != nil {
 		return fmt.Errorf("DescribeTrails gave %.200q for a trail's ARN; check AWS_ENDPOINT_URL", trailARN)
@@ -229,9 +231,14 @@ func (s *selectors) read(ctx context.Context, id cloudtrail.ID, trailARN string)
 	if err != nil || !found {
 		return errors.New("GetEventSelectors gave no selectors; try it with the AWS CLI")
 	}
+	excluded := selected.Exclusions()
+	withoutGlobal := trail.IncludeGlobalServiceEvents != nil && !*trail.IncludeGlobalServiceEvents
+	if withoutGlobal && parsed.Region == awscloud.GlobalRegion(parsed.Region) {
+		excluded.Services = append(excluded.Services, "cloudfront", "iam")
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.history.Read(id, drift.Instant(s.source.feeds.clock.Now()), selected.Exclusions())
+	s.history.Read(id, drift.Instant(s.source.feeds.clock.Now()), excluded)
 	return nil
 }
 
