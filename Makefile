@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test faults bench lint run demo dist generate clean
+.PHONY: help build test test-unit faults bench lint run demo dist generate clean
 
 MODULES := $(patsubst %/go.mod,%,./go.mod $(wildcard */go.mod))
 
@@ -9,7 +9,7 @@ NO_AWS := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true
 	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build reporter and collector into bin/
 	go build -o bin/ ./cmd/...
@@ -20,6 +20,9 @@ test: build ## Run every test with the race detector, against real servers
 	$(NO_AWS) KUBEBUILDER_ASSETS="$$assets" CHROMIUM="$$chromium" PROMETHEUS_BIN="$$prometheus" SANDBOX_BIN="$(CURDIR)/bin" \
 		HELM="$$helm" DOCKER_COMPOSE="$$compose" CGO_ENABLED=1 \
 		scripts/each-module "$(MODULES)" go test -race -trimpath=false -count=1 -timeout 20m $(TESTFLAGS) ./...
+
+test-unit: ## Run the tests that need nothing but Go, in under a minute
+	@$(NO_AWS) go test $(TESTFLAGS) $$(scripts/unit-packages)
 
 faults: build ## Kill, freeze and cut off every part at random (FAULT_ROUNDS=200, FAULT_SEED=1)
 	@cd test && $(NO_AWS) SANDBOX_BIN="$(CURDIR)/bin" FAULT_ROUNDS=$(or $(FAULT_ROUNDS),200) go test -v -count=1 -timeout 2h ./fault

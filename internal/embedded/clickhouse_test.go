@@ -24,6 +24,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/leaktest"
 )
 
 func TestMain(m *testing.M) {
@@ -32,7 +33,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, beReporter(os.Args[2], os.Args[3]))
 		os.Exit(1)
 	}
-	m.Run()
+	leaktest.Main(m)
 }
 
 // beReporter runs both engines and prints the DSN, for a test to kill it.

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -30,12 +29,13 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/leaktest"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
 
 func TestMain(m *testing.M) {
 	embedded.Engine()
-	os.Exit(m.Run())
+	leaktest.Main(m)
 }
 
 const (

@@ -33,6 +33,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/store"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/leaktest"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
 
@@ -68,11 +69,13 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	code := m.Run()
-	if err := errors.Join(folder.Close(), os.RemoveAll(dir)); err != nil {
-		log.Fatal(err)
-	}
-	os.Exit(code)
+	leaktest.Main(leaktest.Func(func() int {
+		code := m.Run()
+		if err := errors.Join(folder.Close(), os.RemoveAll(dir)); err != nil {
+			log.Fatal(err)
+		}
+		return code
+	}))
 }
 
 // cuts returns the places at which a test cuts a batch: every stride-th from the

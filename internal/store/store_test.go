@@ -14,11 +14,12 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/leaktest"
 )
 
 func TestMain(m *testing.M) {
 	embedded.Engine()
-	os.Exit(m.Run())
+	leaktest.Main(m)
 }
 
 // hostile is text that breaks any query into which it is spliced.

@@ -3,7 +3,6 @@ package watch
 import (
 	"bytes"
 	"context"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/leaktest"
 	"github.com/driftwindow/driftwindow/internal/testutil/watchtest"
 	"github.com/driftwindow/driftwindow/internal/watch/recording"
 )
@@ -29,11 +29,13 @@ var shared struct {
 }
 
 func TestMain(m *testing.M) {
-	code := m.Run()
-	if shared.cluster != nil {
-		shared.cluster.Stop()
-	}
-	os.Exit(code)
+	leaktest.Main(leaktest.Func(func() int {
+		code := m.Run()
+		if shared.cluster != nil {
+			shared.cluster.Stop()
+		}
+		return code
+	}))
 }
 
 func sharedCluster(t *testing.T) *kubetest.Cluster {

@@ -32,6 +32,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/leaktest"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
 
@@ -42,7 +43,7 @@ func TestMain(m *testing.M) {
 		streams := cli.Streams{Out: os.Stdout, Err: os.Stderr}
 		os.Exit(cli.Run(ctx, "reporter", reporter.Description, &reporter.CLI{}, os.Args[1:], streams))
 	}
-	os.Exit(m.Run())
+	leaktest.Main(m)
 }
 
 // A process is a command of the reporter that runs within the test.

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,12 +24,13 @@ import (
 	"github.com/driftwindow/driftwindow/internal/testutil/accesstest"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/leaktest"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
 
 func TestMain(m *testing.M) {
 	embedded.Engine()
-	os.Exit(m.Run())
+	leaktest.Main(m)
 }
 
 func ask(h http.Handler, method, path string) *httptest.ResponseRecorder {

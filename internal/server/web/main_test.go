@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +25,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/testutil/accesstest"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/leaktest"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/testutil/storetest"
 	"github.com/driftwindow/driftwindow/internal/text"
@@ -33,7 +33,7 @@ import (
 
 func TestMain(m *testing.M) {
 	embedded.Engine()
-	os.Exit(m.Run())
+	leaktest.Main(m)
 }
 
 // markup would show as an element, or ask for a file, if a page took it for HTML.

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +23,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/telemetry/statemetrics"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
+	"github.com/driftwindow/driftwindow/internal/testutil/leaktest"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 	"github.com/driftwindow/driftwindow/internal/testutil/promtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/storetest"
@@ -31,7 +31,7 @@ import (
 
 func TestMain(m *testing.M) {
 	embedded.Engine()
-	os.Exit(m.Run())
+	leaktest.Main(m)
 }
 
 // A rig is a store and a bus. Each scrape is by a new reporter, as after a restart,
@@ -190,7 +190,9 @@ func (r *rig) sources(t *testing.T) {
 		resource := pipelinetest.Bucket{Plane: plane, Name: name}.Resource()
 		return store.State{
 			ID: resource.ID(), Resource: resource,
-			Loop: &drift.Loop{Resource: resource, First: r.ago(9 * time.Hour), Last: r.ago(last), Updates: 9},
+			Loop: &drift.Loop{
+				Resource: resource, First: r.ago(9 * time.Hour), Last: r.ago(last), Updates: 9, GapSeconds: 600,
+			},
 		}
 	}
 	expect.OK(t, r.Store.SetStates(t.Context(), []store.State{
