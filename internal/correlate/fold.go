@@ -22,6 +22,7 @@ type fold struct {
 	Resource     resource
 	Provider     provider.Tracker
 	Repeats      repeats
+	Rollback     rollback
 	Identity     identity
 	Waits        coverageWaits
 	Declarations declarations
@@ -193,6 +194,7 @@ func (f *fold) takeEvent(e drift.Evidence) {
 
 func (f *fold) takeObservation(e drift.Evidence) {
 	res := &f.Resource
+	e = f.Rollback.correct(e, res)
 	o := res.observe(e, f.Polling.earliestTimeOf(e))
 	f.Provider.Observe(res.Last, res.profile)
 	res.timing = f.Provider.TimingAt(e.Time)
