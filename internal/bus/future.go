@@ -24,9 +24,9 @@ func withoutFuture(evidence []drift.Evidence, now time.Time) (kept []drift.Evide
 	if more := len(evidence) - len(kept) - 1; more > 0 {
 		refusal = fmt.Errorf("%w; so are %d more", refusal, more)
 	}
-	// A collector with a wrong clock must not make its coverage look as if it had been of the future.
+	// A collector with a wrong clock must not make its evidence look as if it had been of the future.
 	for i, e := range kept {
-		if e.CoversFuture(now) || drift.RefuseFuture(e.Origin.Arrived, now) != nil {
+		if e.InFuture(now) || drift.RefuseFuture(e.Origin.Arrived, now) != nil {
 			kept[i].Origin.Arrived = drift.Instant(now)
 		}
 	}

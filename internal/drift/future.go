@@ -27,15 +27,22 @@ func RefuseFuture(date, now time.Time) error {
 	return nil
 }
 
-// CoversFuture reports whether this is coverage of a time that had not come when
-// it was reported, or still has not. Earlier releases stored such reports. Where
-// the reading really ended is not known, so they do not count as coverage.
-func (e Evidence) CoversFuture(now time.Time) bool {
-	if e.Coverage == nil || e.Coverage.Problem != "" {
+// InFuture reports whether this tells of a time that had not come when it arrived, or
+// still has not. Earlier releases stored such evidence. When the fact really held, or where
+// the reading ended, is not known, so it counts for nothing.
+func (e Evidence) InFuture(now time.Time) bool {
+	date, arrived := e.Time, e.Origin.Arrived
+	switch {
+	case e.Coverage == nil && arrived.IsZero(): // it was not sent by a collector
 		return false
+	case e.Coverage == nil:
+	case e.Coverage.Problem != "": // which can hide nothing
+		return false
+	default:
+		date = e.Coverage.Until
 	}
-	if arrived := e.Origin.Arrived; !arrived.IsZero() {
+	if !arrived.IsZero() {
 		now = Earlier(now, arrived)
 	}
-	return RefuseFuture(e.Coverage.Until, now) != nil
+	return RefuseFuture(date, now) != nil
 }

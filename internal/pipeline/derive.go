@@ -129,7 +129,8 @@ func (w *writer) load(
 	return indexed, stored, err
 }
 
-// evidenceOf returns what a resource reads, since its snapshot if it has one.
+// evidenceOf returns what a resource reads, since its snapshot if it has one. What an
+// earlier release stored with a date in the future is left out.
 func evidenceOf(
 	state store.State, indexed map[drift.IndexKey][]*drift.Evidence,
 ) (evidence []drift.Evidence, byID map[string]*drift.Evidence) {
@@ -138,9 +139,11 @@ func evidenceOf(
 		most += len(indexed[key])
 	}
 	evidence, byID = make([]drift.Evidence, 0, most), make(map[string]*drift.Evidence, most)
+	now := time.Now()
 	for _, key := range state.Reads {
 		for _, e := range indexed[key] {
-			if byID[e.ID] == nil && (state.Snapshot == nil || !e.Time.Before(state.Snapshot.Time)) {
+			inSnapshot := state.Snapshot != nil && e.Time.Before(state.Snapshot.Time)
+			if byID[e.ID] == nil && !inSnapshot && !e.InFuture(now) {
 				byID[e.ID], evidence = e, append(evidence, *e)
 			}
 		}

@@ -35,3 +35,22 @@ func TestStoredCoverageOfTheFutureHidesNoGap(t *testing.T) {
 	expect.Alike(t, "coverage", []drift.Span{later, later}, covered)
 	r.sound("at the end")
 }
+
+func TestAStoredStateOfTheFutureBeginsAndEndsNoDrift(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	// The pipeline stores whatever it is given, as the first release did. The bus now refuses these.
+	misdated := func(evidence []drift.Evidence) []drift.Evidence {
+		evidence[0].Origin.Arrived = pipelinetest.At(time.Hour)
+		return evidence
+	}
+	const century = 100 * 365 * 24 * time.Hour
+	quiet, open := pipelinetest.Bucket{Plane: "prod", Name: "quiet"}, pipelinetest.Bucket{Plane: "prod", Name: "open"}
+	r.take(quiet.Seen(0, true), misdated(quiet.Seen(century, false)),
+		open.Seen(0, true), open.Seen(20*time.Minute, false), misdated(open.Seen(48*time.Hour, true)),
+		pipelinetest.Watched("prod", 0, 21*time.Minute))
+
+	expect.Alike(t, "the number of incidents", 1, len(r.list(drift.Filter{})))
+	expect.Alike(t, "the outcome", drift.Pending, r.only(open).Outcome)
+	r.sound("at the end")
+}

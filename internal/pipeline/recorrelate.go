@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -10,6 +11,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus/lease"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 // A recorrelation goes in steps of at most these sizes, between which batches are taken.
@@ -257,7 +259,20 @@ func (w *writer) reindex(ctx context.Context, ids []string) (dirtySet, int, erro
 		return nil, 0, err
 	}
 	in := w.merge(copies, nil)
+	w.warnOfFuture(in.entries)
 	return in.dirty, len(copies), w.storeBatch(ctx, in)
+}
+
+// warnOfFuture names the first of the stored facts that correlation leaves out for their dates.
+func (w *writer) warnOfFuture(entries []store.IndexEntry) {
+	now := time.Now()
+	counts := func(entry store.IndexEntry) bool { return !entry.Evidence.InFuture(now) }
+	future := slices.DeleteFunc(slices.Clone(entries), counts)
+	if len(future) > 0 {
+		first := future[0].Evidence
+		w.Log.Warn("left out stored evidence that was dated in the future when it arrived",
+			"pieces", len(future), "first", first.ID, "dated", first.Time, "collector", first.Origin.Collector)
+	}
 }
 
 // startOver correlates resources from all their evidence.

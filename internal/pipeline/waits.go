@@ -20,7 +20,7 @@ func (w *writer) addCoverage(batch []drift.Evidence, dirty dirtySet) []drift.Evi
 	}
 	joined := map[name]drift.Evidence{}
 	for _, e := range batch {
-		if e.Coverage == nil || w.retracted(e) || e.CoversFuture(time.Now()) {
+		if e.Coverage == nil || w.retracted(e) || e.InFuture(time.Now()) {
 			continue
 		}
 		report := *e.Coverage

@@ -164,7 +164,7 @@ func (w *writer) note(kind ledger.Kind, body string) error {
 		return err
 	case ledger.Evidence, ledger.Coverage:
 		e, err := ledger.Decode[drift.Evidence](body)
-		if coverage.Relevant(e) && !ledger.Retracted(w.retractions, e) && !e.CoversFuture(w.manifest.Made) {
+		if coverage.Relevant(e) && !ledger.Retracted(w.retractions, e) && !e.InFuture(w.manifest.Made) {
 			w.watch = append(w.watch, e)
 		}
 		return err

@@ -25,6 +25,7 @@ type inputs struct {
 type factCopy struct {
 	drift.Evidence
 	position int64
+	inFuture bool
 }
 
 func (b *inputs) take(indexed *ledger.IndexedLeaf, body string, made time.Time) error {
@@ -39,25 +40,26 @@ func (b *inputs) take(indexed *ledger.IndexedLeaf, body string, made time.Time) 
 		return err
 	case ledger.Evidence, ledger.Coverage:
 		e, err := ledger.Decode[drift.Evidence](body)
-		if !ledger.Retracted(b.retractions, e) && !e.CoversFuture(made) {
-			b.copies = append(b.copies, factCopy{e, indexed.Position})
+		if !ledger.Retracted(b.retractions, e) {
+			b.copies = append(b.copies, factCopy{e, indexed.Position, e.InFuture(made)})
 		}
 		return cmp.Or(err, e.Validate())
 	}
 	return nil
 }
 
-// evidence returns the coverage, and the copy of each fact that the store prefers.
+// evidence returns the coverage, and the copy of each fact that the store prefers, less
+// what is dated in the future.
 func (b *inputs) evidence() []drift.Evidence {
 	slices.SortFunc(b.copies, func(a, b factCopy) int {
 		return cmp.Or(cmp.Compare(b.Origin.Rank(), a.Origin.Rank()), cmp.Compare(a.position, b.position))
 	})
 	evidence, seen := make([]drift.Evidence, 0, len(b.copies)), make(map[string]bool, len(b.copies))
 	for _, c := range b.copies {
-		if c.Coverage != nil {
+		preferred := c.Coverage != nil || !seen[c.ID]
+		seen[c.ID] = true
+		if preferred && !c.inFuture {
 			evidence = append(evidence, c.Evidence)
-		} else if !seen[c.ID] {
-			seen[c.ID], evidence = true, append(evidence, c.Evidence)
 		}
 	}
 	b.copies = nil

@@ -1,7 +1,7 @@
 -- +goose NO TRANSACTION
 -- +goose Up
 
--- coverage_spans, less what is retracted and what claims the future, as in drift.Evidence.CoversFuture.
+-- coverage_spans, less what is retracted and what claims the future, as in drift.Evidence.InFuture.
 CREATE OR REPLACE VIEW standing_spans DEFINER = CURRENT_USER SQL SECURITY DEFINER AS
 SELECT *
 FROM coverage_spans FINAL
