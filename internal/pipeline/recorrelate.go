@@ -30,7 +30,7 @@ var ErrBusy = errors.New("a recorrelation is already running: wait for it to end
 // Progress says how far a recorrelation has come.
 type Progress struct {
 	Stage ledger.Stage `json:"stage"`
-	// Done and Total count facts while filing, and resources from then on.
+	// Done and Total count facts while indexing, and resources from then on.
 	Done  int `json:"done"`
 	Total int `json:"total"`
 	// Revisions counts the revisions stored so far.
@@ -40,7 +40,8 @@ type Progress struct {
 // Recorrelate runs the pipeline's rules over all stored evidence, and revises the
 // incidents that come out differently. If it is cut short, RunRecorrelations finishes it.
 func (p *Pipeline) Recorrelate(ctx context.Context, report func(Progress)) error {
-	if !p.recorrelating.TryLock() {
+	locked := p.recorrelating.TryLock()
+	if !locked {
 		return ErrBusy
 	}
 	defer p.recorrelating.Unlock()
@@ -185,7 +186,7 @@ func (w *writer) indexNext(ctx context.Context, at ledger.Recorrelation, size in
 	if len(ids) == 0 {
 		return ledger.Recorrelation{Stage: ledger.Correlating, Retraction: at.Retraction}, w.unindexRetracted(ctx)
 	}
-	// What these touch is left to the next stage, which has all of it filed.
+	// What these affect is left to the next stage, which has all of it indexed.
 	_, copies, err := w.reindex(ctx, ids)
 	at.After, at.Done = ids[len(ids)-1], at.Done+copies
 	return at, err
@@ -223,7 +224,7 @@ func (w *writer) noteRules(ctx context.Context, since time.Time) error {
 	}
 	at := w.head.Recorrelation.Restarted()
 	if !at.Reindexing() {
-		// Drift that was going on when the last writer stopped is news, and must not wait.
+		// Drift that was going on when the last writer stopped is current, and must not wait.
 		at.KeepBefore = w.head.Time.Add(-lateCalls)
 	}
 	w.head.RulesChanged, w.head.Recorrelation = since, at
@@ -244,7 +245,7 @@ func (w *writer) noteOutdated(ctx context.Context) error {
 }
 
 // appliedRules is what a state says of its rules. One that was made before all
-// evidence was filed by them counts as outdated afterwards.
+// evidence was indexed by them counts as outdated afterwards.
 func (w *writer) appliedRules() string {
 	if w.head.Recorrelation.Reindexing() {
 		return w.fingerprint + "-refiling"
@@ -252,7 +253,7 @@ func (w *writer) appliedRules() string {
 	return w.fingerprint
 }
 
-// reindex files stored facts anew. It returns what they touch, and how many copies they have.
+// reindex indexes stored facts again. It returns what they affect, and how many copies they have.
 func (w *writer) reindex(ctx context.Context, ids []string) (dirtySet, int, error) {
 	copies, err := w.Store.Copies(ctx, ids)
 	if err != nil {
@@ -277,7 +278,7 @@ func (w *writer) warnOfFuture(entries []store.IndexEntry) {
 
 // startOver correlates resources from all their evidence.
 func (w *writer) startOver(ctx context.Context, ids []drift.ResourceID) (revised int, _ error) {
-	w.expired = time.Time{} // what was spared under other rules may now go
+	w.expired = time.Time{} // what was kept under other rules may now go
 	states, err := w.statesFromScratch(ctx, ids)
 	if err != nil {
 		return 0, err
