@@ -22,7 +22,7 @@ func (s *Sandbox) QueueURL() string { return s.endpoint + aws.TrailQueuePath }
 // CollectAndPrompt starts a collector that reads CloudTrail from the queue,
 // and may prompt the provider in some API groups. It waits until a change made
 // from now on would be prompted for, given a reporter with --prompt-severity.
-// A queue vouches for no period, so Knows needs the flag --lookup-events too.
+// A queue does not count as coverage, so Knows needs the flag --lookup-events too.
 func (s *Sandbox) CollectAndPrompt(
 	ctx context.Context, r *Reporter, groups []string, flags ...string,
 ) (*Process, error) {

@@ -35,7 +35,7 @@ type Import struct {
 	ControlPlane       ControlPlane `required:"" placeholder:"NAME" help:"Name of the control plane that the recording is of."`
 	Kube               string       `placeholder:"FILE" help:"Recorded watch of managed resources and Events, or - for standard input."`
 	CloudTrail         []string     `name:"cloudtrail" sep:"none" placeholder:"PATH" help:"CloudTrail file, folder or -. May be repeated."`
-	CloudTrailComplete bool         `name:"cloudtrail-complete" help:"Vouch that the files hold every write between their first and last record, so that the period counts as read."`
+	CloudTrailComplete bool         `name:"cloudtrail-complete" help:"Declare that the files hold every write between their first and last record, so that the period counts as read."`
 
 	NATS bus.Flags `embed:"" group:"NATS"`
 }

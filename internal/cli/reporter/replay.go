@@ -26,7 +26,7 @@ import (
 type Replay struct {
 	Kube               string   `required:"" placeholder:"FILE" help:"A recorded watch of managed resources and Events, or - for standard input."`
 	Cloudtrail         []string `sep:"none" placeholder:"PATH" help:"A file or folder of CloudTrail records, or -. Repeatable."`
-	CloudtrailComplete bool     `help:"Vouch that the files hold every call between their first and last record, per account and region."`
+	CloudtrailComplete bool     `help:"Declare that the files hold every call between their first and last record, per account and region."`
 	ControlPlane       string   `default:"default" placeholder:"NAME" help:"Name of the recorded control plane, on which the IDs depend."`
 	At                 cli.Time `placeholder:"TIME" help:"Take this as now, and ignore later evidence. The default is the last evidence."`
 	Explain            bool     `help:"Print each incident's evidence and reasons in place of the table."`

@@ -82,7 +82,7 @@ func TestReplayKeepsAllButIncidentsOffStandardOutput(t *testing.T) {
 	}
 }
 
-func TestReplayOfVouchedFilesByAKnownProviderHasNoCaveat(t *testing.T) {
+func TestReplayOfCompleteFilesByAKnownProviderHasNoCaveat(t *testing.T) {
 	kube, trail := recorded(t)
 	p := launch(t, "replay", "--kube", kube, "--cloudtrail", trail, "--cloudtrail-complete", "--provider-principal",
 		"*:user/crossplane").exits(0, "6m01s")

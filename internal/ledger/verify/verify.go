@@ -161,7 +161,7 @@ func (v *verifier) files() (readable bool) {
 	}
 	for _, entry := range entries {
 		if name := entry.Name(); name != bundle.ManifestFile && !slices.Contains(v.Names(), name) && !isClutter(name) {
-			v.fail(name, errors.New("it is not part of the bundle, and nothing vouches for it"))
+			v.fail(name, errors.New("it is not part of the bundle, and no signature covers it"))
 		}
 	}
 	return readable

@@ -1,4 +1,4 @@
--- Rows go by their digests, so nothing is published but what the ledger vouches for.
+-- Rows go by their digests, so nothing is published but what is in the ledger.
 SELECT body
 FROM revision_log
 PREWHERE resource_id IN (SELECT resource_id FROM latest_revisions WHERE id IN (SELECT key FROM ids)) AND id IN (SELECT key FROM ids)
