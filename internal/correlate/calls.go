@@ -69,7 +69,7 @@ type callInputs struct {
 // Rule "same second": which came first is not known. A provider with no other cause to
 // write was reverting. In any other case the drift may have come last, and so it stands.
 func (r *callRules) take(evidence []drift.Evidence) {
-	changes, restores := r.sort(evidence)
+	changes, restores := r.classify(evidence)
 	inDoubt := len(changes) > 0 && len(restores) > 0 && !r.shownBefore(changes[0]) && r.hasOtherCause(restores)
 	if !inDoubt {
 		r.apply(changes)
@@ -88,11 +88,11 @@ func (r *callRules) take(evidence []drift.Evidence) {
 	}
 }
 
-// sort returns the calls that make drift, and those that can only end it.
+// classify returns the calls that make drift, and those that can only end it.
 //
 // Rule "not yet managed": a call from before the resource's creation is not about it,
 // and one from before its spec is known cannot be judged.
-func (r *callRules) sort(evidence []drift.Evidence) (changes, restores []call) {
+func (r *callRules) classify(evidence []drift.Evidence) (changes, restores []call) {
 	view := catalog.View{
 		Identity: r.identity.all(), State: r.res.settings, Written: r.writes.Written,
 		Own: r.res.asPart, Parts: r.declarations.partsIn(r.res.cloud.Span(evidence[0])),
@@ -153,7 +153,7 @@ func (r *callRules) whileManaged(c call, view catalog.View) call {
 	if retired.IsZero() || c.Time.Before(retired) {
 		return c
 	}
-	gaps := r.waits.unwatched(c.span)
+	gaps := r.waits.awaitWatch(c.span)
 	if gaps.Duration() < c.span.Duration() {
 		return c // a watch shows that it ran on
 	}

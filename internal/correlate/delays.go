@@ -93,7 +93,7 @@ func (m *delayMeter) noteDelay(delay drift.Span) {
 	if !m.provider.IsNews(delay.Duration(), m.res.timing) {
 		return
 	}
-	gaps := m.waits.unwatched(delay)
+	gaps := m.waits.awaitWatch(delay)
 	if len(gaps) == 0 { // or the resource may have been paused unseen
 		m.provider.InferDelay(delay.Duration(), delay.Until, m.res.timing)
 	}

@@ -13,8 +13,8 @@ import (
 // episodes are the resource's episodes, with the steps that several rules take on them.
 type episodes struct {
 	episode.Set
-	// Restraints are the edits behind a pause and behind narrowed management policies, by their field.
-	Restraints map[string]drift.Edit
+	// EnforcementEdits are those behind a pause and behind narrowed management policies, by their field.
+	EnforcementEdits map[string]drift.Edit
 
 	res          *resource
 	declarations *declarations
@@ -22,7 +22,7 @@ type episodes struct {
 }
 
 func (s *episodes) connect(res *resource, d *declarations, p *polling) {
-	s.res, s.declarations, s.polling, s.Restraints = res, d, p, made(s.Restraints)
+	s.res, s.declarations, s.polling, s.EnforcementEdits = res, d, p, made(s.EnforcementEdits)
 }
 
 func (s *episodes) groups() []episode.Group {
@@ -38,7 +38,7 @@ func (s *episodes) begin(
 		Want: want, Value: value, Declared: s.declarations.value(key) != catalog.Unknown,
 	})
 	for _, field := range []string{drift.FieldPaused, drift.FieldPolicies} {
-		if edit, ok := s.Restraints[field]; ok {
+		if edit, ok := s.EnforcementEdits[field]; ok {
 			ep.AddEdit(edit)
 		}
 	}
@@ -68,11 +68,11 @@ func (s *episodes) beginFound(
 	return s.begin(e, key, want, value, episode.Edge(e, earliest, e.Time, says))
 }
 
-// noteRestraint takes in an edit of the pause or the management policies.
-func (s *episodes) noteRestraint(e drift.Evidence, edit drift.Edit, restrains bool, says string) {
-	delete(s.Restraints, edit.Field)
+// noteEnforcementEdit takes in an edit of the pause or the management policies.
+func (s *episodes) noteEnforcementEdit(e drift.Evidence, edit drift.Edit, restrains bool, says string) {
+	delete(s.EnforcementEdits, edit.Field)
 	if restrains {
-		s.Restraints[edit.Field] = edit
+		s.EnforcementEdits[edit.Field] = edit
 	}
 	if !restrains && s.res.LastSeen.Equal(s.res.FirstSeen) {
 		return

@@ -146,10 +146,10 @@ func (r *existenceRules) takeGone(o observation) {
 	for _, ep := range r.episodes.Open() {
 		switch {
 		case !r.res.status.Deletes || r.res.status.Failing || r.res.kind.Part() && !ep.Enforced():
-			ep.Doubt()
+			ep.ClearPresumedEnd()
 			ep.Cite(o.Evidence, "the managed resource was deleted, and the real one left")
 		case !proved && !r.deletionSucceeded(since, o.Time):
-			ep.Doubt()
+			ep.ClearPresumedEnd()
 			ep.Cite(o.Evidence, "the managed resource went with no sign that the real one was deleted, "+
 				"as when its finalizer or CRD is removed")
 		default:

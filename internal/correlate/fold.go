@@ -48,7 +48,7 @@ type fold struct {
 	rules    Rules
 	id       drift.ResourceID
 	coverage *coverage.Map
-	reporter reporter
+	builder  incidentBuilder
 }
 
 // connect gives each part the others that it uses.
@@ -79,9 +79,9 @@ func (f *fold) connect() {
 	f.Prompts.res, f.Prompts.episodes = res, eps
 	f.Owner.Configure(owner.Sources{
 		Resource: res.Last.Resource, Controller: res.controller, Episodes: &eps.Set,
-		Deployed: f.rules.Deployed, Unwatched: f.Waits.unwatched,
+		Deployed: f.rules.Deployed, Unwatched: f.Waits.awaitWatch,
 	})
-	f.reporter = reporter{
+	f.builder = incidentBuilder{
 		knowledge: known, identity: &f.Identity, waits: &f.Waits, prompts: &f.Prompts, owner: &f.Owner,
 		policy: f.rules.Policy,
 	}
@@ -199,7 +199,7 @@ func (f *fold) takeObservation(e drift.Evidence) {
 	f.Provider.Observe(res.Last, res.profile)
 	res.timing = f.Provider.TimingAt(e.Time)
 
-	f.status.takeRestraints(o)
+	f.status.takeEnforcement(o)
 	f.Delays.noteObservation(o)
 	f.Learning.noteObservation(o)
 	if o.creates() {
@@ -256,7 +256,7 @@ func (f *fold) reportFinal(now time.Time) {
 	if !horizon.After(f.Episodes.Horizon) {
 		return
 	}
-	for _, group := range f.Episodes.takeFinal(horizon, func(g episode.Group) { f.reporter.report(g, now) }) {
+	for _, group := range f.Episodes.takeFinal(horizon, func(g episode.Group) { f.builder.report(g, now) }) {
 		if group.RevertedWithoutEvent() {
 			f.Updates.expect(1)
 		}
@@ -279,15 +279,15 @@ func (f *fold) result() Result {
 	f.passTime(now)
 	f.Loops.find()
 	for _, group := range f.Episodes.groups() {
-		f.reporter.report(group, now)
+		f.builder.report(group, now)
 	}
-	slices.SortFunc(f.reporter.incidents, ByStart)
+	slices.SortFunc(f.builder.incidents, ByStart)
 
 	due := f.due(now) // which may add to the waits
 	return Result{
 		Resource: resource, External: f.Identity.external(),
 		Managed: drift.Span{From: res.Created, Until: res.Gone}, Observed: res.FirstSeen,
-		Incidents: f.reporter.incidents, Loop: f.Loops.finding(resource), Matched: f.Calls.matched,
+		Incidents: f.builder.incidents, Loop: f.Loops.finding(resource), Matched: f.Calls.matched,
 		Inferences: f.Provider.Inferences, Learned: f.Learning.Learned, Lookups: f.Provider.Lookups,
 		Due: due, Awaits: append(f.Owner.Waits(), f.Waits.list()...),
 	}
@@ -295,12 +295,15 @@ func (f *fold) result() Result {
 
 // due returns when time alone will change an incident, or zero.
 func (f *fold) due(now time.Time) time.Time {
-	times := f.reporter.exceptionEnds()
+	times := f.builder.exceptionEnds()
 	for _, ep := range f.Episodes.Open() {
 		if quiet, ok := f.Existence.quietPeriod(ep); ok {
 			times = append(times, quiet.Until.Add(time.Millisecond))
-		} else if outcome, _ := f.reporter.outlook(ep, now); outcome == drift.Pending && ep.State() == episode.Open {
-			times = append(times, now.Add(f.reporter.remainingWait(ep, now)))
+			continue
+		}
+		outcome, _ := f.builder.openReason(ep, now)
+		if outcome == drift.Pending && ep.State() == episode.Open {
+			times = append(times, now.Add(f.builder.remainingWait(ep, now)))
 		}
 	}
 	if len(times) == 0 {

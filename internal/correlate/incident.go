@@ -13,8 +13,8 @@ import (
 	"github.com/driftwindow/driftwindow/internal/text/redact"
 )
 
-// A reporter makes incidents of groups of episodes.
-type reporter struct {
+// An incidentBuilder makes incidents of groups of episodes.
+type incidentBuilder struct {
 	knowledge
 	identity *identity
 	waits    *coverageWaits
@@ -25,7 +25,7 @@ type reporter struct {
 	incidents []drift.Incident
 }
 
-func (r *reporter) report(g episode.Group, now time.Time) {
+func (r *incidentBuilder) report(g episode.Group, now time.Time) {
 	incident := drift.Incident{
 		ID:       drift.ShortHash(string(r.res.id()), g[0].Anchor, drift.WithoutDigests(string(g[0].Key))),
 		Resource: r.res.Last.Resource, External: r.identity.external(), Labels: r.res.plane.Labels,
@@ -50,7 +50,7 @@ func (r *reporter) report(g episode.Group, now time.Time) {
 }
 
 // describe lists what a group's episodes know, each thing once.
-func (r *reporter) describe(in *drift.Incident, g episode.Group) {
+func (r *incidentBuilder) describe(in *drift.Incident, g episode.Group) {
 	in.Historical, in.Changes = true, []drift.Change{}
 	for _, ep := range g {
 		in.Changes, in.MoreChanges = append(in.Changes, ep.Changes...), max(in.MoreChanges, ep.MoreChanges)
@@ -87,13 +87,13 @@ func distinct[T any](all []T, compare func(a, b T) int) []T {
 // attribute names the actor.
 //
 // Rule "attribution": where there is none, the incident says whether one may yet be found.
-func (r *reporter) attribute(incident *drift.Incident) {
+func (r *incidentBuilder) attribute(incident *drift.Incident) {
 	if len(incident.Changes) > 0 {
 		incident.Actor, incident.Attribution = &incident.Changes[0].Actor, drift.Attributed
 		return
 	}
 	start, external := incident.Window.Start.Span(), incident.External
-	r.waits.unwatched(start)
+	r.waits.awaitWatch(start)
 	unread := r.waits.logRead().Gaps(start)
 	switch {
 	case external.Service == "":
@@ -109,7 +109,7 @@ func (r *reporter) attribute(incident *drift.Incident) {
 }
 
 // exceptionEnds returns when the exceptions of open incidents will have expired.
-func (r *reporter) exceptionEnds() (times []time.Time) {
+func (r *incidentBuilder) exceptionEnds() (times []time.Time) {
 	for _, incident := range r.incidents {
 		if incident.Window.End == nil && incident.Exception != nil {
 			times = append(times, incident.Exception.Expires.Add(time.Millisecond))

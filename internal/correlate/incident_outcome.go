@@ -12,10 +12,10 @@ import (
 // openOutcome returns the outcome of an open group.
 //
 // Rule "open outcome": it is the first that applies to any episode.
-func (r *reporter) openOutcome(g episode.Group, now time.Time) (outcome drift.Outcome, why string) {
+func (r *incidentBuilder) openOutcome(g episode.Group, now time.Time) (outcome drift.Outcome, why string) {
 	order := drift.Outcomes()
 	for _, ep := range g {
-		o, w := r.outlook(ep, now)
+		o, w := r.openReason(ep, now)
 		if outcome == "" || slices.Index(order, o) < slices.Index(order, outcome) {
 			outcome, why = o, w
 		}
@@ -23,8 +23,8 @@ func (r *reporter) openOutcome(g episode.Group, now time.Time) (outcome drift.Ou
 	return outcome, why
 }
 
-// outlook says why an episode is still open.
-func (r *reporter) outlook(ep *episode.Episode, now time.Time) (drift.Outcome, string) {
+// openReason says why an episode is still open.
+func (r *incidentBuilder) openReason(ep *episode.Episode, now time.Time) (drift.Outcome, string) {
 	res := r.res
 	action, allowed := "Update", res.status.Updates
 	partIsMissing := res.kind.Part() && ep.Key.Member() && ep.Value == catalog.Absent && !res.kind.ByID()
@@ -49,8 +49,11 @@ func (r *reporter) outlook(ep *episode.Episode, now time.Time) (drift.Outcome, s
 		return drift.RevertFailing, "the provider's last attempt failed"
 	case state == episode.Deferred:
 		return drift.Pending, res.cloud.Name() + " has accepted the revert, and applies it later"
-	case state == episode.Open && r.remainingWait(ep, now) <= 0:
-		return drift.Unenforced, "two poll intervals of reconciling have passed without a revert"
+	case state == episode.Open:
+		remaining := r.remainingWait(ep, now)
+		if remaining <= 0 {
+			return drift.Unenforced, "two poll intervals of reconciling have passed without a revert"
+		}
 	}
 	return drift.Pending, "the provider is expected to revert it at its next poll"
 }
@@ -58,7 +61,7 @@ func (r *reporter) outlook(ep *episode.Episode, now time.Time) (drift.Outcome, s
 // remainingWait returns how much more time may pass before no revert is expected.
 //
 // Rule "two intervals": only time in which the resource was watched and enforced counts.
-func (r *reporter) remainingWait(ep *episode.Episode, now time.Time) time.Duration {
+func (r *incidentBuilder) remainingWait(ep *episode.Episode, now time.Time) time.Duration {
 	waited := drift.Span{From: drift.Later(drift.Later(ep.LastChanged, ep.Shown), r.polling.Resumed), Until: now}
-	return 2*r.res.timing.Poll - waited.Duration() + r.waits.unwatched(waited).Duration()
+	return 2*r.res.timing.Poll - waited.Duration() + r.waits.awaitWatch(waited).Duration()
 }

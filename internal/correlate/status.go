@@ -150,7 +150,7 @@ func (r statusRules) show(e drift.Evidence, ep *episode.Episode, value catalog.V
 	}
 	ep.Shown = cmp.Or(ep.Shown, e.Time)
 	if ep.IsOpen() {
-		ep.Doubt()
+		ep.ClearPresumedEnd()
 	}
 	// A status that was read before the last call must not replace that call's value.
 	if !ep.HasCall() || e.Time.After(ep.LastChanged.Add(r.res.staleness())) {

@@ -14,8 +14,8 @@ type coverageWaits struct {
 	coverage *coverage.Map
 }
 
-// unwatched returns the parts of a span in which the resource was not watched, and waits for them.
-func (w *coverageWaits) unwatched(span drift.Span) drift.Spans {
+// awaitWatch waits for the parts of a span in which the resource was not watched, and returns them.
+func (w *coverageWaits) awaitWatch(span drift.Span) drift.Spans {
 	gaps := w.res.watched.Gaps(span)
 	for _, gap := range gaps {
 		w.Unwatched = w.Unwatched.Hull(gap)

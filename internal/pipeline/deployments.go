@@ -88,8 +88,8 @@ func byPeriod(questions []owner.Question) [][]owner.Question {
 
 // markDeployed adds the resources that have an incident that new evidence of a deployer
 // affects. No resource reads these index keys, so a sync concerns none but those.
-func (a waitIndex) markDeployed(dirty dirtySet, news map[drift.IndexKey]dirtyMark) {
-	for key, t := range news {
+func (a waitIndex) markDeployed(dirty dirtySet, marks map[drift.IndexKey]dirtyMark) {
+	for key, t := range marks {
 		for id, spans := range a[owner.WaitScope(key)] {
 			if i := slices.IndexFunc(spans, func(s drift.Span) bool { return !s.Until.Before(t.since) }); i >= 0 {
 				dirty.add(id, dirtyMark{since: spans[i].From, urgent: t.urgent})

@@ -32,17 +32,17 @@ func (t dirtyMark) invalidates(state store.State) bool {
 // A dirtySet holds the resources to correlate.
 type dirtySet map[drift.ResourceID]dirtyMark
 
-func (t dirtySet) add(id drift.ResourceID, news dirtyMark) { t[id] = t[id].with(news) }
+func (t dirtySet) add(id drift.ResourceID, mark dirtyMark) { t[id] = t[id].with(mark) }
 
 func (t dirtySet) join(others dirtySet) {
-	for id, news := range others {
-		t.add(id, news)
+	for id, mark := range others {
+		t.add(id, mark)
 	}
 }
 
 func (t dirtySet) urgent() (ids []drift.ResourceID) {
-	for id, news := range t {
-		if news.urgent {
+	for id, mark := range t {
+		if mark.urgent {
 			ids = append(ids, id)
 		}
 	}

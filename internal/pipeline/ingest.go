@@ -15,7 +15,7 @@ import (
 
 // A preparedBatch is a batch as it is to be stored.
 type preparedBatch struct {
-	news    []store.Recorded[drift.Evidence] // the copies to record
+	added   []store.Recorded[drift.Evidence] // the copies to record
 	entries []store.IndexEntry               // the preferred copy of each fact
 	reads   map[drift.ResourceID][]drift.IndexKey
 	// misdated are replaced copies of calls, at times at which no call was made.
@@ -55,13 +55,13 @@ func (w *writer) deduplicate(ctx context.Context, batch []drift.Evidence) (prepa
 	for _, e := range stored {
 		seen[keyOf(&e)] = true
 	}
-	news := facts[:0]
+	added := facts[:0]
 	for _, e := range facts {
 		if k := keyOf(&e); !seen[k] {
-			seen[k], fresh[e.ID], news = true, true, append(news, e)
+			seen[k], fresh[e.ID], added = true, true, append(added, e)
 		}
 	}
-	rows, err := store.WithLedgerRows(news, ledger.OfEvidence)
+	rows, err := store.WithLedgerRows(added, ledger.OfEvidence)
 	if err != nil {
 		return preparedBatch{}, err
 	}
@@ -69,11 +69,11 @@ func (w *writer) deduplicate(ctx context.Context, batch []drift.Evidence) (prepa
 }
 
 // merge prefers one copy of each fact, as the store does.
-func (w *writer) merge(stored []drift.Evidence, news []store.Recorded[drift.Evidence]) preparedBatch {
-	copies := append(make([]drift.Evidence, 0, len(stored)+len(news)), stored...)
+func (w *writer) merge(stored []drift.Evidence, added []store.Recorded[drift.Evidence]) preparedBatch {
+	copies := append(make([]drift.Evidence, 0, len(stored)+len(added)), stored...)
 	copies = slices.DeleteFunc(copies, func(e drift.Evidence) bool { return e.Coverage != nil || w.retracted(e) })
-	bodies := make([]string, len(copies), len(copies)+len(news))
-	for _, row := range news {
+	bodies := make([]string, len(copies), len(copies)+len(added))
+	for _, row := range added {
 		copies, bodies = append(copies, row.Value), append(bodies, row.Body)
 	}
 	order := make([]int, len(copies))
@@ -86,7 +86,7 @@ func (w *writer) merge(stored []drift.Evidence, news []store.Recorded[drift.Evid
 	keys, reads := w.Rules.AllIndexKeys(copies)
 
 	in := preparedBatch{
-		news: news, entries: make([]store.IndexEntry, 0, len(copies)), reads: map[drift.ResourceID][]drift.IndexKey{},
+		added: added, entries: make([]store.IndexEntry, 0, len(copies)), reads: map[drift.ResourceID][]drift.IndexKey{},
 		dirty: dirtySet{},
 	}
 	indexed := make(map[string]int, len(copies))
@@ -127,17 +127,17 @@ func (in *preparedBatch) replace(preferred *store.IndexEntry, lowerRanked drift.
 
 // marksByKey returns a mark for each index key that has new evidence.
 func (in *preparedBatch) marksByKey() map[drift.IndexKey]dirtyMark {
-	news := make(map[drift.IndexKey]dirtyMark, len(in.entries))
+	marks := make(map[drift.IndexKey]dirtyMark, len(in.entries))
 	for _, f := range in.entries {
 		live := !f.Evidence.Origin.Historical()
 		for _, key := range f.Keys {
-			news[key] = news[key].with(dirtyMark{since: f.Evidence.Time, urgent: live})
+			marks[key] = marks[key].with(dirtyMark{since: f.Evidence.Time, urgent: live})
 		}
 		for _, place := range f.Replaced {
-			news[place.Key] = news[place.Key].with(dirtyMark{since: place.Time, urgent: live})
+			marks[place.Key] = marks[place.Key].with(dirtyMark{since: place.Time, urgent: live})
 		}
 	}
-	return news
+	return marks
 }
 
 // storeBatch records evidence and puts it where correlation finds it. Its calls count as
@@ -146,7 +146,7 @@ func (w *writer) storeBatch(ctx context.Context, in preparedBatch) error {
 	if len(in.entries)+len(in.dirty) == 0 {
 		return nil
 	}
-	if err := w.recordWith(ctx, store.Records{Evidence: in.news},
+	if err := w.recordWith(ctx, store.Records{Evidence: in.added},
 		func() error { return w.prepare(ctx, in) }); err != nil {
 		return err
 	}
@@ -167,19 +167,19 @@ func (w *writer) storeBatch(ctx context.Context, in preparedBatch) error {
 // know before its evidence can be found: which index keys they now read, and that
 // they have to start over.
 func (w *writer) prepare(ctx context.Context, in preparedBatch) error {
-	news := in.marksByKey()
-	w.waits.markDeployed(in.dirty, news)
+	marks := in.marksByKey()
+	w.waits.markDeployed(in.dirty, marks)
 	// A resource that is observed reads its own index key, so there is no need to ask.
 	for id := range in.reads {
-		in.dirty.add(id, news[drift.OwnKey(id)])
-		delete(news, drift.OwnKey(id))
+		in.dirty.add(id, marks[drift.OwnKey(id)])
+		delete(marks, drift.OwnKey(id))
 	}
-	readers, err := w.Store.Readers(ctx, slices.Collect(maps.Keys(news)))
+	readers, err := w.Store.Readers(ctx, slices.Collect(maps.Keys(marks)))
 	if err != nil {
 		return err
 	}
 	for _, reader := range readers {
-		in.dirty.add(reader.Resource, news[reader.Key])
+		in.dirty.add(reader.Resource, marks[reader.Key])
 	}
 
 	for ids := range slices.Chunk(slices.Sorted(maps.Keys(in.dirty)), resourcesAtOnce) {

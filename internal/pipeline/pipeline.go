@@ -108,8 +108,8 @@ func (p *Pipeline) Start(ctx context.Context) error {
 	return p.step(ctx, func(*writer) error { return nil })
 }
 
-// Rest forgets what is kept between batches, when another pipeline has taken over.
-func (p *Pipeline) Rest() {
+// Reset forgets what is kept between batches, when another pipeline has taken over.
+func (p *Pipeline) Reset() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.writer = nil

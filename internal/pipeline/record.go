@@ -165,13 +165,13 @@ func (p *Pipeline) Reviews(ctx context.Context, reviews []drift.Review) error {
 		if err != nil {
 			return err
 		}
-		var news []store.Recorded[drift.Review]
+		var added []store.Recorded[drift.Review]
 		for _, row := range rows {
 			if _, known := logged[row.Leaf.Digest]; !known {
-				logged[row.Leaf.Digest], news = row.Leaf, append(news, row)
+				logged[row.Leaf.Digest], added = row.Leaf, append(added, row)
 			}
 		}
-		return w.record(ctx, store.Records{Reviews: news})
+		return w.record(ctx, store.Records{Reviews: added})
 	})
 }
 

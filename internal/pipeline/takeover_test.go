@@ -88,7 +88,7 @@ func TestOnlyTheLatestWriterHasNoSuccessor(t *testing.T) {
 	r := newRig(t)
 	replicas := []*pipeline.Pipeline{r.replica(), r.replica()}
 	for _, leader := range []int{0, 1, 0} {
-		replicas[leader].Rest()
+		replicas[leader].Reset()
 		expect.OK(t, replicas[leader].Start(t.Context()))
 		for i, replica := range replicas {
 			replaced, err := replica.HasSuccessor(t.Context())

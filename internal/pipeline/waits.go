@@ -78,15 +78,15 @@ func (a waitIndex) remove(state store.State) {
 }
 
 // markWaiting adds the resources that wait for the new coverage of a scope.
-func (a waitIndex) markWaiting(dirty dirtySet, scope drift.Scope, news drift.Spans) {
+func (a waitIndex) markWaiting(dirty dirtySet, scope drift.Scope, added drift.Spans) {
 	for awaited, resources := range a {
 		if !scope.Overlaps(awaited) {
 			continue
 		}
 		for id, spans := range resources {
 			for _, span := range spans {
-				if i := slices.IndexFunc(news, span.Overlaps); i >= 0 {
-					dirty.add(id, dirtyMark{since: drift.Later(span.From, news[i].From), urgent: true})
+				if i := slices.IndexFunc(added, span.Overlaps); i >= 0 {
+					dirty.add(id, dirtyMark{since: drift.Later(span.From, added[i].From), urgent: true})
 				}
 			}
 		}

@@ -20,7 +20,7 @@ func (svc *service) newLease(role string) *lease.Lease {
 }
 
 // lead runs the tasks whenever this replica holds the lease, until ctx ends or it
-// proves unfit. It calls serve when it first leads or stands by.
+// cannot lead. It calls serve when it first leads or stands by.
 func (svc *service) lead(ctx context.Context, serve func()) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -49,15 +49,15 @@ func (svc *service) lead(ctx context.Context, serve func()) error {
 			stop()
 			release := svc.keepWriteLock(ctx, fail)
 			defer release()
-			fit := roleKnown(svc.pipeline.Start(ctx))
-			if fit {
+			proceed := roleKnown(svc.pipeline.Start(ctx))
+			if proceed {
 				svc.runTasks(term)
 			}
 		})
 		stop()
 		if errors.Is(err, lease.ErrOtherDatabase) {
 			return fmt.Errorf(
-				"%w: give both the same --clickhouse-dsn or, if its database was made anew, restart that reporter", err)
+				"%w: give both the same --clickhouse-dsn or, if its database was recreated, restart that reporter", err)
 		}
 	}
 	return context.Cause(ctx)
@@ -70,7 +70,7 @@ func (svc *service) runTasks(term context.Context) {
 		running.Go(func() { task.run(term) })
 	}
 	running.Wait()
-	svc.pipeline.Rest()
+	svc.pipeline.Reset()
 	svc.stuck.Store(false)
 }
 
@@ -86,8 +86,8 @@ func (svc *service) standBy(ctx context.Context, roleKnown func(error) bool) {
 		if err != nil && !errors.Is(err, pipeline.ErrWrongKey) {
 			continue
 		}
-		fit := roleKnown(err)
-		if !fit {
+		proceed := roleKnown(err)
+		if !proceed {
 			return
 		}
 		announce()

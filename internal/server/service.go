@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/bus/lease"
-	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
@@ -130,12 +128,4 @@ func (svc *service) close() {
 
 func (svc *service) announce(url string) {
 	svc.Log.Info("serving", "url", url, "ledgerKey", ledger.Fingerprint(svc.pipeline.Key.Public()))
-}
-
-func (svc *service) take(ctx context.Context, batch []drift.Evidence) error {
-	began := time.Now()
-	err := svc.pipeline.Offer(ctx, batch)
-	svc.stuck.Store(err != nil)
-	svc.Log.DebugContext(ctx, "took a batch", "evidence", len(batch), "took", time.Since(began), "error", err)
-	return err
 }

@@ -49,9 +49,9 @@ func (s *Store) IndexEvidence(ctx context.Context, entries []IndexEntry) error {
 		if f.Body == "" {
 			f.Body, err = encode(e)
 		}
-		for _, subject := range f.Keys {
+		for _, key := range f.Keys {
 			rows = append(rows,
-				indexRow{Key: string(subject), Time: e.Time, ID: e.ID, Rank: e.Origin.Rank(), Body: f.Body})
+				indexRow{Key: string(key), Time: e.Time, ID: e.ID, Rank: e.Origin.Rank(), Body: f.Body})
 		}
 		return rows, err
 	})
@@ -84,8 +84,8 @@ func (s *Store) IndexedEvidence(
 		})
 		for i := range evidence {
 			for _, name := range rows[i].Subjects {
-				if subject := drift.IndexKey(name); !evidence[i].Time.Before(since[subject]) {
-					indexed[subject] = append(indexed[subject], &evidence[i])
+				if key := drift.IndexKey(name); !evidence[i].Time.Before(since[key]) {
+					indexed[key] = append(indexed[key], &evidence[i])
 				}
 			}
 		}
@@ -113,9 +113,9 @@ func tiered(since map[drift.IndexKey]time.Time) query {
 		newest = drift.Later(newest, t)
 	}
 	var tiers [len(ages) + 1][]member
-	for subject, t := range since {
+	for key, t := range since {
 		tier, _ := slices.BinarySearch(ages[:], newest.Sub(t))
-		tiers[tier] = append(tiers[tier], member{string(subject), t})
+		tiers[tier] = append(tiers[tier], member{string(key), t})
 	}
 	q := query{name: "indexed", params: params{}, sets: sets{}}
 	for tier, members := range tiers {
@@ -147,11 +147,11 @@ func (s *Store) AddReaders(ctx context.Context, readers []Reader) error {
 }
 
 // Readers returns the readers of the given index keys.
-func (s *Store) Readers(ctx context.Context, subjects []drift.IndexKey) ([]Reader, error) {
-	if len(subjects) == 0 {
+func (s *Store) Readers(ctx context.Context, indexKeys []drift.IndexKey) ([]Reader, error) {
+	if len(indexKeys) == 0 {
 		return nil, nil
 	}
-	rows, err := all[readerRow](ctx, s, query{name: "readers", sets: sets{"subjects": keys(subjects)}})
+	rows, err := all[readerRow](ctx, s, query{name: "readers", sets: sets{"subjects": keys(indexKeys)}})
 	readers := make([]Reader, len(rows))
 	for i, row := range rows {
 		readers[i] = Reader{drift.IndexKey(row.Key), drift.ResourceID(row.ResourceID)}

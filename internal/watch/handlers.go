@@ -42,11 +42,12 @@ func (r *resources) handle(ctx context.Context, u update) error {
 		return r.unreadable(ctx, u, err)
 	}
 	r.health.canRead(uid)
-	s.Draft.Gone, s.Draft.Listed, s.Draft.AgeMillis = u.gone, u.listed, u.ageMillis()
-	known, dated := r.known[uid], clock.ProviderTime(&s.Draft)
-	r.run.clocks.CorrectResource(&s.Draft, &u.object.Metadata, known != nil && !u.listed && dated.After(known.dated))
+	s.Unredacted.Gone, s.Unredacted.Listed, s.Unredacted.AgeMillis = u.gone, u.listed, u.ageMillis()
+	known, dated := r.known[uid], clock.ProviderTime(&s.Unredacted)
+	r.run.clocks.CorrectResource(&s.Unredacted, &u.object.Metadata,
+		known != nil && !u.listed && dated.After(known.dated))
 	// The rules must hear of a resourceVersion that went back, or they take later states for repeats.
-	if known != nil && known.fingerprint == s.Fingerprint && s.Draft.Version >= known.version && !u.gone {
+	if known != nil && known.fingerprint == s.Fingerprint && s.Unredacted.Version >= known.version && !u.gone {
 		known.dated = dated
 		return nil
 	}

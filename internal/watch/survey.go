@@ -171,7 +171,7 @@ func (w *Watcher) surveyKind(ctx context.Context, c kube.Collection, reducer *re
 				fmt.Sprintf("%s %s cannot be read: %s", c.Kind, o.Metadata.Name, kube.OneLine(err)))
 			return nil
 		}
-		s.Draft.Listed = true
+		s.Unredacted.Listed = true
 		survey.Observations = append(survey.Observations, s.Observation())
 		return nil
 	})

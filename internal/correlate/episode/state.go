@@ -70,8 +70,8 @@ func (ep *Episode) LastedUntil(t time.Time) bool { return ep.IsOpen() || !ep.End
 // Presume moves from Open to Presumed.
 func (ep *Episode) Presume(end Ending) { ep.progress.Presumed = &end }
 
-// Doubt moves from Presumed back to Open.
-func (ep *Episode) Doubt() { ep.progress.Presumed = nil }
+// ClearPresumedEnd moves from Presumed back to Open.
+func (ep *Episode) ClearPresumedEnd() { ep.progress.Presumed = nil }
 
 // Defer moves to Deferred, also from an end that was only inferred.
 func (ep *Episode) Defer(revert Ending) {

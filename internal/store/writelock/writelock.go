@@ -54,10 +54,10 @@ type Lock struct {
 	opts   Options
 	length time.Duration
 
-	// turn lets one caller at a time talk to ClickHouse, and guards claim and rivals.
-	turn   *semaphore.Weighted
-	claim  store.WriteLock
-	rivals rivals
+	// turn lets one caller at a time talk to ClickHouse, and guards claim and competitors.
+	turn        *semaphore.Weighted
+	claim       store.WriteLock
+	competitors competitors
 
 	mu           sync.Mutex
 	until        time.Time
@@ -85,7 +85,8 @@ func (l *Lock) Ensure(ctx context.Context) (epoch uint64, err error) {
 			return epoch, err
 		}
 		// At random, so that two which gave way to each other do not meet again.
-		if !sleep(ctx, retryAfter/2+rand.N(retryAfter)) {
+		waited := sleep(ctx, retryAfter/2+rand.N(retryAfter))
+		if !waited {
 			return 0, ctx.Err()
 		}
 	}
@@ -182,7 +183,7 @@ func (l *Lock) read(ctx context.Context) error {
 	if _, held := l.state(); held {
 		return nil
 	}
-	switch holder := l.rivals.holder(term, now, others); {
+	switch holder := l.competitors.holder(term, now, others); {
 	case holder == nil:
 		l.locked(func() { l.epoch = claimsOf(others) })
 		return nil

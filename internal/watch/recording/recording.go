@@ -133,7 +133,7 @@ func (r *recording) addResource(e prepared) error {
 		return e.fault
 	}
 	s, uid := e.state, e.Object.Metadata.UID
-	seen := stateKey{fingerprint: s.Fingerprint, version: s.Draft.Version, gone: e.Type == watch.Deleted}
+	seen := stateKey{fingerprint: s.Fingerprint, version: s.Unredacted.Version, gone: e.Type == watch.Deleted}
 	if seen.version == 0 && !e.Time.At.IsZero() {
 		seen.at = e.Time.At.UnixNano()
 	}
@@ -145,15 +145,15 @@ func (r *recording) addResource(e prepared) error {
 	last := r.last[uid]
 	r.last[uid] = seen
 	// A watch begins by calling all that exists added. What is really new has no past.
-	hasPast := s.Draft.Generation > 1 || s.Draft.AtProvider != "" || s.Draft.Synced != drift.Condition{}
+	hasPast := s.Unredacted.Generation > 1 || s.Unredacted.AtProvider != "" || s.Unredacted.Synced != drift.Condition{}
 	changed := last.fingerprint != seen.fingerprint || last.gone != seen.gone || last.version > seen.version
-	s.Draft.Gone = seen.gone
-	s.Draft.Listed = e.Time.At.IsZero() || e.Type == "" || e.Type == watch.Added && hasPast
-	s.Draft.ClockErrorMillis = clock.Millis(e.clockError)
+	s.Unredacted.Gone = seen.gone
+	s.Unredacted.Listed = e.Time.At.IsZero() || e.Type == "" || e.Type == watch.Added && hasPast
+	s.Unredacted.ClockErrorMillis = clock.Millis(e.clockError)
 	before, known := r.dated[uid]
-	r.dated[uid] = clock.ProviderTime(&s.Draft)
+	r.dated[uid] = clock.ProviderTime(&s.Unredacted)
 	justDated := known && e.Type == watch.Modified && r.dated[uid].After(before)
-	r.providerClocks.CorrectResource(&s.Draft, &e.Object.Metadata, justDated)
+	r.providerClocks.CorrectResource(&s.Unredacted, &e.Object.Metadata, justDated)
 
 	at := e.Time.At
 	if at.IsZero() {
@@ -172,7 +172,7 @@ func (r *recording) addResource(e prepared) error {
 		if !stamped {
 			return nil
 		}
-		kind := s.Draft.Resource.GroupKind()
+		kind := s.Unredacted.Resource.GroupKind()
 		at = drift.Later(r.clocks[kind], own)
 		r.clocks[kind] = at
 		r.advance(at, watching)

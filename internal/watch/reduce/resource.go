@@ -17,7 +17,7 @@ import (
 // A State is a managed resource on its way to becoming an Observation. Most
 // updates do not matter, so the costly steps wait until one is known to.
 type State struct {
-	Draft       drift.Observation // not yet redacted, and without Writers
+	Unredacted  drift.Observation // which has no Writers yet
 	Fingerprint Fingerprint
 
 	values      [3]*value // declared, initial and observed
@@ -53,8 +53,8 @@ func (r *Reducer) Resource(o *kube.Object) (State, error) {
 			return State{}, fmt.Errorf("%s: %w", part.Path, err)
 		}
 	}
-	s.Draft = read.Observation
-	d := &s.Draft
+	s.Unredacted = read.Observation
+	d := &s.Unredacted
 	d.Resource, d.Version, d.Generation = resource, kube.ParseVersion(meta.ResourceVersion), meta.Generation
 	d.Created, d.Deleting = meta.Created.At, meta.Deleting.At
 	d.Markers, d.Controller = markers(meta, s.reader), meta.Controller()
@@ -66,7 +66,7 @@ func (r *Reducer) Resource(o *kube.Object) (State, error) {
 
 // Observation finishes the state for publishing.
 func (s State) Observation() drift.Observation {
-	o := s.Draft
+	o := s.Unredacted
 	o.ForProvider, o.InitProvider, o.AtProvider = s.values[0].redacted(), s.values[1].redacted(), s.values[2].redacted()
 	o.ExternalName = redact.Text(o.ExternalName)
 	for _, entry := range s.writers {
@@ -81,7 +81,7 @@ func (s State) Observation() drift.Observation {
 
 // LastWritten returns the latest time that the resource itself mentions.
 func (s State) LastWritten() time.Time {
-	o := s.Draft
+	o := s.Unredacted
 	latest := o.Created
 	for _, t := range []time.Time{o.Deleting, o.CreateAttempt, o.Ready.Since, o.Synced.Since, o.Async.Since} {
 		latest = drift.Later(latest, t)

@@ -8,13 +8,13 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
-// rivals are the other reporters whose claims were seen in one term of the lease.
-type rivals struct {
+// competitors are the other reporters whose claims were seen in one term of the lease.
+type competitors struct {
 	term   uint64
-	byName map[string]*rival
+	byName map[string]*competitor
 }
 
-type rival struct {
+type competitor struct {
 	store.WriteLock
 	// first is ClickHouse's time when its claim was first seen.
 	first time.Time
@@ -24,9 +24,9 @@ type rival struct {
 }
 
 // holder takes in the others' claims, and returns one that has not run out, or nil.
-func (r *rivals) holder(term uint64, now time.Time, claims []store.WriteLock) (holder *rival) {
+func (r *competitors) holder(term uint64, now time.Time, claims []store.WriteLock) (holder *competitor) {
 	if r.byName == nil || term != r.term {
-		r.term, r.byName = term, map[string]*rival{}
+		r.term, r.byName = term, map[string]*competitor{}
 	}
 	for _, claim := range claims {
 		if claim.Millis == 0 || now.Sub(claim.Seen) >= lengthOf(claim) {
@@ -35,7 +35,7 @@ func (r *rivals) holder(term uint64, now time.Time, claims []store.WriteLock) (h
 		}
 		known := r.byName[claim.Holder]
 		if known == nil {
-			known = &rival{first: drift.Later(now, claim.Seen)}
+			known = &competitor{first: drift.Later(now, claim.Seen)}
 			r.byName[claim.Holder] = known
 		}
 		if claim.Sequence != known.Sequence {
@@ -49,9 +49,9 @@ func (r *rivals) holder(term uint64, now time.Time, claims []store.WriteLock) (h
 	return holder
 }
 
-// leadsElsewhere reports whether a rival has had a lease long after this reporter got
+// leadsElsewhere reports whether a competitor has had a lease long after this reporter got
 // its own. For a moment two can on one NATS, if that has just lost its data.
-func (r *rival) leadsElsewhere() bool { return r.Seen.Sub(r.first) > lengthOf(r.WriteLock) }
+func (r *competitor) leadsElsewhere() bool { return r.Seen.Sub(r.first) > lengthOf(r.WriteLock) }
 
 func lengthOf(claim store.WriteLock) time.Duration {
 	return min(time.Duration(claim.Millis)*time.Millisecond, maxLength)

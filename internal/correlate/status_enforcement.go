@@ -8,9 +8,9 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// takeRestraints follows what keeps the provider from enforcing the spec: a pause,
+// takeEnforcement follows what keeps the provider from enforcing the spec: a pause,
 // the management policies, and its own failures.
-func (r statusRules) takeRestraints(o observation) {
+func (r statusRules) takeEnforcement(o observation) {
 	if o.first {
 		o.was, o.wasStatus.Failing = drift.Observation{}, false
 		if r.res.notPolled() {
@@ -19,12 +19,12 @@ func (r statusRules) takeRestraints(o observation) {
 	}
 	if o.now.Paused != o.was.Paused {
 		edit := r.res.editOf(o.Evidence, o.was, drift.FieldPaused)
-		r.episodes.noteRestraint(o.Evidence, edit, o.now.Paused, "reconciliation was paused or resumed")
+		r.episodes.noteEnforcementEdit(o.Evidence, edit, o.now.Paused, "reconciliation was paused or resumed")
 	}
 	if !slices.Equal(o.now.Policies, o.was.Policies) {
 		edit, narrowed := r.res.editOf(o.Evidence, o.was, drift.FieldPolicies), !r.res.status.Updates ||
 			!r.res.status.Creates
-		r.episodes.noteRestraint(o.Evidence, edit, narrowed, "the management policies were changed")
+		r.episodes.noteEnforcementEdit(o.Evidence, edit, narrowed, "the management policies were changed")
 	}
 	r.followHalt(o)
 	r.followFailure(o)
