@@ -19,8 +19,9 @@ func TestTheManualAndTheCodeNameTheSameRules(t *testing.T) {
 		return found
 	}
 	_, section, _ := strings.Cut(string(expect.Must(os.ReadFile("../../docs/incidents.md"))), "## The rules by name")
-	section, _, _ = strings.Cut(section[strings.Index(section, "|"):], "\n\n")
-	inManual := names("`([^`]+)`", section)
+	_, table, _ := strings.Cut(section, "|")
+	table, _, _ = strings.Cut(table, "\n\n")
+	inManual := names("`([^`]+)`", table)
 
 	var inCode []string
 	for _, path := range append(expect.Must(filepath.Glob("*.go")), expect.Must(filepath.Glob("*/*.go"))...) {

@@ -26,8 +26,8 @@ func (p *prompts) add(e drift.Evidence) {
 			return isAbout(answer, ep.Changes) || mayRevert
 		})
 	})
-	kept := p.Answers[max(len(p.Answers)+1-episode.MaxListed, 0):]
-	p.Answers = append(kept, drift.Prompted{Evidence: e.ID, Time: e.Time, PromptAnswer: e.Prompt.PromptAnswer})
+	p.Answers = p.Answers[max(len(p.Answers)+1-episode.MaxListed, 0):]
+	p.Answers = append(p.Answers, drift.Prompted{Evidence: e.ID, Time: e.Time, PromptAnswer: e.Prompt.PromptAnswer})
 }
 
 // cite gives an incident the answers about its changes, and any other prompt within

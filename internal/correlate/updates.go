@@ -55,8 +55,8 @@ func (r *updateRules) count(e drift.Evidence) (repeats int, since time.Time) {
 	} else if since.Before(r.res.FirstSeen.Truncate(time.Second)) {
 		repeats = 1 // the others may be from before the watch
 	}
-	kept := r.Counters[max(len(r.Counters)+1-maxCounters, 0):]
-	r.Counters = append(kept, counter{event.Name, max(event.Count, 1), e.Time})
+	r.Counters = r.Counters[max(len(r.Counters)+1-maxCounters, 0):]
+	r.Counters = append(r.Counters, counter{event.Name, max(event.Count, 1), e.Time})
 	return repeats, since
 }
 

@@ -38,7 +38,8 @@ func secrets() map[string]string {
 			`"environmentVariables":[{"name":"A","value":"«b»","type":"PLAINTEXT"}]}}`,
 		"an environment as a map":   `{"environment":{"REGION":"«eu»","model_path":"«/m»"}}`,
 		"an environment as strings": `{"env":["MODE=«fast and loose»"]}`,
-		"container definitions":     `{"containerDefinitions":"[{\"image\":\"app:1\",\"environment\":[{\"name\":\"A\",\"value\":\"«b»\"}]}]"}`,
+		"container definitions": `{"containerDefinitions":"[{\"image\":\"app:1\",` +
+			`\"environment\":[{\"name\":\"A\",\"value\":\"«b»\"}]}]"}`,
 		"stack parameters": `{"parameters":[{"parameterValue":"«a»",` +
 			`"parameterKey":"DbPassword"},{"parameterKey":"Size","parameterValue":"2"}]}`,
 		"Helm values": `{"set":[{"name":"auth.rootPassword","value":"«a»"},{"name":"replicas",` +

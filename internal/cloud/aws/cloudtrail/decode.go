@@ -168,7 +168,8 @@ func resemblesTrail(head []byte) bool {
 	if len(head) == 0 || head[0] != '{' && head[0] != '[' {
 		return false
 	}
-	isCutOff := bytes.HasPrefix([]byte(fastpath.LogStart), head) //nolint:gocritic // The head is the shorter.
+	logStart := []byte(fastpath.LogStart)
+	isCutOff := bytes.HasPrefix(logStart, head)
 	if len(head) > len(`{"`) && isCutOff {
 		return true
 	}
