@@ -210,3 +210,23 @@ func TestWithNoIntervalSourcesMayStillDifferBySeconds(t *testing.T) {
 	queue.shows("visibilityTimeoutSeconds", 60)
 	tl.at("5h").want("Queue visibilityTimeoutSeconds reverted from 5m0s..5m1s to 10m0s..10m1s by oncall")
 }
+
+func TestRevertsAMinuteApartAccountForTwoEventsInAGap(t *testing.T) {
+	tl := withoutFlags(t)
+	tl.configNames(providerRole)
+	queue := tl.ready(managed("sqs.aws.crossplane.io/v1beta1", "Queue", "orders"),
+		object{"region": region, "visibilityTimeout": 60}, object{"url": queueURL})
+	tl.at("9m").down("15m")
+	tl.at("9m30s").setTimeout(oncall(), "5")
+	tl.at("10m").setTimeout(controlPlane(), "60")
+	first := tl.now
+	tl.at("10m20s").setTimeout(oncall(), "6")
+	tl.at("10m58s").setTimeout(controlPlane(), "60")
+	event := drift.Event{
+		Resource: queue.Resource, Name: "orders.1", Reason: drift.ReasonUpdated, Count: 2, First: first, Listed: true,
+	}
+	tl.add(event.Evidence(tl.at("10m59s").now, drift.ChannelWatch))
+	if got := tl.at("3h").report().Incidents; len(got) != 2 {
+		t.Errorf("incidents = %v, want the two changes", briefs(got))
+	}
+}

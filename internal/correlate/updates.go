@@ -82,14 +82,17 @@ func (r *updateRules) takeUpdate(e drift.Evidence) bool {
 func (r *updateRules) explain(e drift.Evidence, repeats int, since time.Time, writesBack bool) {
 	r.loops.find()
 	looping := r.loops.continuedBy(repeats, e.Time)
+	// This Event may be put down to several reverts that were close together, and is that of just one.
+	otherReverts := r.revertsBetween(since, e.Time.Add(r.res.timing.ClockSkew)) - 1
 	reverts := r.applyToDrift(e, looping)
+	otherReverts = max(otherReverts, r.revertsBetween(since, e.Time))
 	appliesSpec := r.grace.covers(e.Time)
 	if appliesSpec {
 		r.grace.shorten(e.Time.Add(r.res.timing.MaxPass))
 	}
 	explained := reverts || appliesSpec || writesBack
 
-	missed := max(repeats-1-r.Expected-r.revertsBetween(since, e.Time), 0)
+	missed := max(repeats-1-r.Expected-otherReverts, 0)
 	r.Expected = 0
 	dense := missed+1 >= loopLength && e.Time.Sub(since)/time.Duration(missed) <= r.loops.maxGap()
 	switch {
