@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"os"
 	"os/signal"
@@ -16,7 +15,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -32,6 +30,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/leaktest"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
@@ -255,27 +254,15 @@ func TestServeOnOutsideServers(t *testing.T) {
 
 func TestServeOutlastsAnOutageOfClickHouse(t *testing.T) {
 	t.Parallel()
-	dsn, err := url.Parse(embeddedtest.ClickHouse(t).HTTP)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var down atomic.Bool
-	clickhouse := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: dsn.Host})
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if down.Load() {
-			panic(http.ErrAbortHandler)
-		}
-		clickhouse.ServeHTTP(w, r)
-	}))
-	t.Cleanup(front.Close)
-	dsn.Host = front.Listener.Addr().String()
+	clickhouse := linkTo(t, embeddedtest.ClickHouse(t).HTTP)
+	dsn := expect.Must(url.Parse(clickhouse.dsn))
 	local := bus.Flags{DataDir: t.TempDir()}
 	p := serving(t, "--data-dir", local.DataDir, "--clickhouse-dsn", dsn.String())
 
 	before := publish(t, local, stillOpen("logs"))
 	p.lists(1, before) // so that it has finished starting
 
-	down.Store(true)
+	clickhouse.fault.Store(new(refuse))
 	evidence := slices.Concat(before, publish(t, local, stillOpen("invoices")))
 	p.until("it failed to store the batch", func() bool {
 		return strings.Contains(p.log.String(), "cannot store evidence")
@@ -284,7 +271,7 @@ func TestServeOutlastsAnOutageOfClickHouse(t *testing.T) {
 	p.probes("/healthz", http.StatusOK)
 	launch(t, "incidents", "--url", p.url).exits(1, "ClickHouse did not answer")
 
-	down.Store(false)
+	clickhouse.fault.Store(nil)
 	p.lists(2, evidence)
 	p.probes("/readyz", http.StatusOK)
 	if secret := dsn.Query().Get("http_path"); strings.Contains(p.log.String(), secret[1:]) {

@@ -1,6 +1,8 @@
 package reporter_test
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -34,7 +36,14 @@ func linkTo(t *testing.T, dsn string) *link {
 			l.faults.Add(1)
 			(*fault)(r)
 		}
-		clickhouse.ServeHTTP(w, r)
+		// Otherwise the answer's first byte closes the request's body, and the proxy,
+		// if it has yet to see that body's end, cuts the answer off.
+		if body, err := io.ReadAll(r.Body); err == nil {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			clickhouse.ServeHTTP(w, r)
+		} else {
+			refuse(r)
+		}
 	}))
 	t.Cleanup(front.Close)
 	u.Host = front.Listener.Addr().String()
@@ -91,7 +100,14 @@ func TestALeaderThatLosesClickHouseHandsOver(t *testing.T) {
 
 	mend()
 	second.probes("/readyz", http.StatusOK)
-	launch(t, "audit", "--url", second.url).exits(0, "The database is as the ledger says")
+	// The audit needs the lease, which may still be changing hands.
+	var audit *process
+	second.until("it answered an audit", func() bool {
+		audit = launch(t, "audit", "--url", second.url)
+		<-audit.exited
+		return !strings.Contains(audit.log.String(), "ClickHouse did not answer")
+	})
+	audit.exits(0, "The database is as the ledger says")
 }
 
 func TestReportersWithANATSEachDoNotForkTheLedger(t *testing.T) {
