@@ -32,6 +32,8 @@ bench: build ## Print each figure of docs/performance.md beside its baseline (BE
 	@assets=$$(scripts/tool kubernetes) && cd test && \
 	$(NO_AWS) KUBEBUILDER_ASSETS="$$assets" go run ./bench --bin "$(CURDIR)/bin" $(BENCHFLAGS)
 
+# The linter's cache holds file paths, so one shared with another checkout reports that checkout's files.
+lint: export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
 lint: ## Run golangci-lint on every module, tests included
 	@lint=$$(scripts/tool golangci-lint) && \
 	scripts/each-module "$(MODULES)" "$$lint" run --config "$(CURDIR)/.golangci.yml" ./...
