@@ -37,7 +37,7 @@ func TestRecordingHoldsWhatItPromises(t *testing.T) {
 	read, err := cloudtrail.ReadPaths(t.Context(), []string{r.Trail}, nil, cloudtrail.Options{},
 		func([]cloudtrail.Record) error { return nil })
 	if want := (cloudtrail.Summary{Files: len(r.TrailFiles), Records: r.Records, Writes: r.Writes}); err != nil ||
-		read != want {
+		read.String() != want.String() {
 		t.Errorf("the trail has %v (%v), want %v", read, err, want)
 	}
 

@@ -156,6 +156,9 @@ func (c *Import) read(ctx context.Context, s cli.Streams, log *slog.Logger, sink
 	if len(c.CloudTrail) > 0 {
 		var summary cloudtrail.Summary
 		summary, trailErr = cloudtrail.Files(ctx, c.CloudTrail, s.In, c.CloudTrailComplete, sink)
+		for _, note := range summary.Notes {
+			log.Warn("CloudTrail: " + note.String())
+		}
 		if summary.Files+summary.Skipped > 0 {
 			log.Info("read CloudTrail: " + summary.String())
 		}

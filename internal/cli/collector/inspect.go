@@ -44,6 +44,9 @@ func (c *Inspect) Run(ctx context.Context, s cli.Streams) error {
 			_, err := out.WriteTo(s.Out)
 			return err
 		})
+	for _, note := range read.Notes {
+		fmt.Fprintln(s.Err, text.Plain(note.String()))
+	}
 	if err == nil || read.Records > 0 {
 		fmt.Fprintln(s.Err, read)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/output/render"
 	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
+	"github.com/driftwindow/driftwindow/internal/text"
 	"github.com/driftwindow/driftwindow/internal/watch/recording"
 )
 
@@ -106,6 +107,9 @@ func (c *Replay) read(ctx context.Context, s cli.Streams, sink drift.Sink) error
 	})
 	read, trailErr := cloudtrail.Files(ctx, c.Cloudtrail, s.In, c.CloudtrailComplete, sink)
 	reading.Wait()
+	for _, note := range read.Notes {
+		fmt.Fprintf(s.Err, "CloudTrail: %s.\n", text.Plain(note.String()))
+	}
 	if len(c.Cloudtrail) > 0 {
 		fmt.Fprintf(s.Err, "CloudTrail: %s.\n", read)
 	}

@@ -8,23 +8,23 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// An identity is a record's userIdentity.
+// An identity is a record's userIdentity. Tables spell its members in lower case.
 type identity struct {
-	Type        loose `json:"type"`
-	PrincipalID loose `json:"principalId"`
-	ARN         loose `json:"arn"`
-	AccountID   loose `json:"accountId"`
-	UserName    loose `json:"userName"`
-	InvokedBy   loose `json:"invokedBy"`
+	Type        loose `json:"type,case:ignore"`
+	PrincipalID loose `json:"principalId,case:ignore"`
+	ARN         loose `json:"arn,case:ignore"`
+	AccountID   loose `json:"accountId,case:ignore"`
+	UserName    loose `json:"userName,case:ignore"`
+	InvokedBy   loose `json:"invokedBy,case:ignore"`
 	Session     struct {
-		SourceIdentity loose `json:"sourceIdentity"`
+		SourceIdentity loose `json:"sourceIdentity,case:ignore"`
 		Issuer         struct {
-			ARN loose `json:"arn"`
-		} `json:"sessionIssuer"`
-	} `json:"sessionContext"`
+			ARN loose `json:"arn,case:ignore"`
+		} `json:"sessionIssuer,case:ignore"`
+	} `json:"sessionContext,case:ignore"`
 	OnBehalfOf struct {
-		UserID loose `json:"userId"`
-	} `json:"onBehalfOf"`
+		UserID loose `json:"userId,case:ignore"`
+	} `json:"onBehalfOf,case:ignore"`
 }
 
 func identityOf(text []byte) (id identity) {

@@ -64,6 +64,13 @@ type decoder struct {
 	problem  error
 	problems int
 
+	// header is that of the table being read, and unnamed holds the rows that came before any.
+	header  header
+	unnamed [][]string
+	// caveat is what may be wrong with a table, and morePages means that the last page was not the end.
+	caveat    string
+	morePages bool
+
 	payloads   budget
 	identities *cache.Map[string, identity]
 	// buffer, if set, is one of bufferSize that an earlier file has left.
@@ -115,9 +122,12 @@ func (d *decoder) file(r io.Reader) error {
 		d.unpacked = true
 		return d.file(base64.NewDecoder(base64.StdEncoding, buffered))
 	}
+	if start, isTable := findCSV(head); isTable {
+		return d.csv(buffered, start)
+	}
 	d.resembles = resemblesTrail(head)
 	if start := bytes.TrimSpace(head); len(start) > 0 && start[0] != '{' && start[0] != '[' {
-		return fmt.Errorf("%w: it is not JSON", ErrForeign)
+		return fmt.Errorf("%w: %s", ErrForeign, describeOther(head))
 	}
 
 	var (
@@ -136,8 +146,35 @@ func (d *decoder) file(r io.Reader) error {
 		return err
 	case values == 0:
 		return fmt.Errorf("%w: it is empty", ErrForeign)
+	case d.unnamed != nil:
+		return errNoColumns()
 	}
 	return d.passedOver()
+}
+
+// describeOther says what a file is that is in none of the formats, and what to do if it may hold records.
+func describeOther(head []byte) string {
+	const tarMagicAt = 257
+	switch {
+	case bytes.HasPrefix(head, []byte("PAR1")), bytes.HasPrefix(head, []byte("ORC")):
+		return "it is Parquet or ORC, which is not read (export the rows as CSV or JSON)"
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+		return "it is a ZIP archive or a workbook (unpack it, or save it as CSV)"
+	case len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")):
+		return "it is a tar archive (unpack it)"
+	}
+	return "it is not JSON, nor CSV with CloudTrail's columns"
+}
+
+// caveats returns why a file that was read may not be all that it seems.
+func (d *decoder) caveats() (all []string) {
+	if d.caveat != "" {
+		all = append(all, d.caveat)
+	}
+	if d.morePages {
+		all = append(all, "a NextToken at the end, so records are missing unless the later pages are given too")
+	}
+	return all
 }
 
 func (d *decoder) skipReads(r *bufio.Reader) (rest io.Reader, skipped int64, err error) {
@@ -175,7 +212,7 @@ func resemblesTrail(head []byte) bool {
 	}
 	for _, sign := range []string{
 		`"Records"`, `eventVersion`, `eventID`, `"EventId"`, `"CloudTrailEvent"`, `via CloudTrail`, `"logEvents"`,
-		`"awslogs"`,
+		`"awslogs"`, `"eventversion"`, `"eventid"`, `"useridentity"`, `"QueryResultRows"`, `"QueryStatus"`,
 	} {
 		if bytes.Contains(head, []byte(sign)) {
 			return true
@@ -252,15 +289,22 @@ func (d *decoder) object(in *input, w wrapping) error {
 		return err
 	}
 	in.mark()
-	listed := false
+	var listed, respelled bool
 	for in.PeekKind() != '}' {
 		name, err := in.ReadValue()
 		if err != nil {
 			return in.explain(err)
 		}
 		f := fieldOf(nameOf(name))
-		if f == list && in.PeekKind() == '[' && len(o[eventVersion]) == 0 {
-			if err := d.array(in, w); err != nil {
+		if f == unused {
+			f = columnOf(nameOf(name))
+			respelled = respelled || f == eventID || f == eventTime
+			if len(o[f]) > 0 {
+				f = unused // A record's own spelling counts.
+			}
+		}
+		if read := d.streamer(f, in); read != nil && len(o[eventVersion]) == 0 {
+			if err := read(in, w); err != nil {
 				return err
 			}
 			listed = true
@@ -286,12 +330,31 @@ func (d *decoder) object(in *input, w wrapping) error {
 	case d.WritesOnly && o.isTrue(readOnly) && len(o[eventVersion]) > 0:
 		d.records++
 		return nil
+	case respelled && (o.hasText(quoted) || o.has(summary)): // LookupEvents and inspect repeat some members.
+		return d.unwrap(o, w)
+	case o.isRecord() && (respelled || o.hasText(userIdentity)):
+		return d.row(o, d.nextRow())
 	case o.isRecord():
 		return d.record(o, w)
-	case listed:
-		return nil
+	case listed || o.has(queryStatus):
+		return d.endOfResult(o)
+	case o[rowCells].Kind() == '[':
+		return d.athenaRow(o[rowCells])
 	}
 	return d.unwrap(o, w)
+}
+
+// streamer returns what reads the next value as a stream, if it is that of a member which holds many records.
+func (d *decoder) streamer(f field, in *input) func(*input, wrapping) error {
+	switch {
+	case f == list && in.PeekKind() == '[':
+		return d.array
+	case f == resultSet && in.PeekKind() == '{':
+		return d.value
+	case f == resultRows && in.PeekKind() == '[':
+		return d.lakeRows
+	}
+	return nil
 }
 
 func borrow[T any](pool *[]*T) *T {

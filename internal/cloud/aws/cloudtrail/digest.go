@@ -12,7 +12,7 @@ import (
 func Digest(ctx context.Context, paths []string) (sum []byte, ok bool) {
 	all := sha256.New()
 	for f := range walk(paths) {
-		if f.skipped {
+		if f.skipped != "" {
 			continue
 		}
 		info, err := os.Stat(f.path)

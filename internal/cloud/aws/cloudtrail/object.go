@@ -46,6 +46,15 @@ const (
 	packed  // gzip in base64
 	account // an EventBridge envelope's
 	digest  // a member that only a digest file has
+	summary // a member that only the output of inspect has
+
+	// These are of get-query-results.
+	resultSet // Athena's, which holds the rows
+	rowCells
+	columns
+	resultRows // Lake's
+	queryStatus
+	nextToken
 
 	fields
 )
@@ -96,7 +105,7 @@ func fieldOf(name []byte) field {
 		return addendum
 	case "insightDetails":
 		return insightDetails
-	case "Records", "Events", "logEvents", "events", "Messages":
+	case "Records", "Events", "logEvents", "events", "Messages", "Rows":
 		return list
 	case "detail", "Sns", "awslogs", "kinesis":
 		return wrapped
@@ -108,6 +117,20 @@ func fieldOf(name []byte) field {
 		return account
 	case "digestStartTime":
 		return digest
+	case "targets":
+		return summary
+	case "ResultSet":
+		return resultSet
+	case "Data":
+		return rowCells
+	case "ResultSetMetadata":
+		return columns
+	case "QueryResultRows":
+		return resultRows
+	case "QueryStatus":
+		return queryStatus
+	case "NextToken":
+		return nextToken
 	}
 	return unused
 }

@@ -16,40 +16,6 @@ import (
 	"strings"
 )
 
-// A Summary counts what was read.
-type Summary struct {
-	// Files were read to their end, Failed ones were not, and Skipped ones lay
-	// in a folder and are not CloudTrail's.
-	Files, Failed, Skipped int
-	// Records includes the Writes, and counts repeats.
-	Records, Writes int
-	// Refused names the records that were dated in the future. Their files have not failed.
-	Refused error
-}
-
-// String words the summary for a person.
-func (s Summary) String() string {
-	line := fmt.Sprintf("%s (%s) in %s", plural(s.Records, "record"), plural(s.Writes, "write"),
-		plural(s.Files+s.Failed, "file"))
-	if s.Failed > 0 {
-		line += fmt.Sprintf(", of which %d failed", s.Failed)
-	}
-	if s.Skipped > 0 {
-		line += fmt.Sprintf("; skipped %s", plural(s.Skipped, "other file"))
-	}
-	if s.Files+s.Failed == 0 {
-		line += "; no CloudTrail file was found: check the path, and unpack any archive"
-	}
-	return line
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // These bound the memory that files in progress can take.
 const (
 	maxReaders   = 8
@@ -82,9 +48,13 @@ func ReadPaths(
 		if err := f.refused(); err != nil {
 			sum.Refused = errors.Join(sum.Refused, err)
 		}
+		for _, caveat := range f.caveats {
+			sum.note(f.name(), caveat)
+		}
 		switch {
-		case f.skipped:
+		case f.skipped != "":
 			sum.Skipped++
+			sum.note(f.name(), "skipped, since "+f.skipped)
 		case f.err != nil:
 			sum.Failed++
 			failed = append(failed, fmt.Errorf("%s: %w", f.name(), f.err))
@@ -106,10 +76,12 @@ type file struct {
 	batches chan []Record
 
 	records, writes int
-	skipped         bool
-	err             error
-	future          int
-	refusals        []error
+	// skipped is why the file is not taken for CloudTrail's, if so.
+	skipped  string
+	caveats  []string
+	err      error
+	future   int
+	refusals []error
 }
 
 func (f *file) name() string {
@@ -146,7 +118,7 @@ func start(ctx context.Context, paths []string, stdin io.Reader, opts Options) <
 			go func() {
 				defer func() { buffers <- buffer }()
 				defer close(f.batches)
-				if f.err == nil && !f.skipped {
+				if f.err == nil && f.skipped == "" {
 					f.read(ctx, stdin, opts, buffer)
 				}
 			}()
@@ -209,7 +181,9 @@ func visit(path string, parents []fs.FileInfo, yield func(*file) bool) bool {
 		return yield(f)
 	case !info.IsDir():
 		// Opening a pipe that nobody asked for would block.
-		f.skipped = f.found && !info.Mode().IsRegular()
+		if f.found && !info.Mode().IsRegular() {
+			f.skipped = "it is not a regular file"
+		}
 		return yield(f)
 	case slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
 		return true
@@ -280,10 +254,19 @@ func (f *file) read(ctx context.Context, stdin io.Reader, opts Options, buffer *
 		return flush()
 	}}
 	f.err = errors.Join(d.file(source), flush())
-	f.records, f.writes = d.records, d.writes
+	f.records, f.writes, f.caveats = d.records, d.writes, d.caveats()
 
 	_, named := ParseLogName(filepath.Base(f.path))
-	f.skipped = f.err != nil && f.found && !named && d.records == 0 && (!d.resembles || errors.Is(f.err, ErrForeign))
+	isOther := !named && d.records == 0 && (!d.resembles || errors.Is(f.err, ErrForeign))
+	switch {
+	case f.err == nil || !f.found || !isOther:
+	case errors.Is(f.err, ErrForeign):
+		// Without the count of values, so that like files share a note.
+		reason, _, _ := strings.Cut(f.err.Error(), " (and ")
+		f.skipped = strings.TrimPrefix(reason, ErrForeign.Error()+": ")
+	default:
+		f.skipped = "it is not valid JSON, and does not begin as CloudTrail's files do"
+	}
 }
 
 // size returns about how many bytes the record's text takes.

@@ -46,22 +46,26 @@ func TestRuleForFilesInFolders(t *testing.T) {
 		file, content string
 		skipped       bool
 	}{
-		"notes":                    {"README", "See the ticket.", true},
-		"an empty file":            {".keep", "", true},
-		"other JSON":               {"a.json", `{"kind":"Pod"}`, true},
-		"other JSON, cut":          {"a.json", `{"kind":`, true},
-		"a digest":                 {"d.json.gz", zipped(`{"digestStartTime":"x"}`), true},
-		"an S3 notification":       {"n.json", logFile(`{"eventVersion":"2.1","eventSource":"aws:s3"}`), true},
-		"the output of inspect":    {"out.json", `{"eventId":"a","eventName":"PutBucketPolicy"}`, true},
-		"named like a log":         {logFileName, "<Error>AccessDenied</Error>", false},
-		"named like a log, empty":  {logFileName, "", false},
-		"begins like a log":        {"download", `{ "Records": [{"even`, false},
-		"cut in its first word":    {"download", `{"Rec`, false},
-		"lookup-events, cut":       {"download", `{"Events":[{"EventId":"a","Resou`, false},
-		"an export of a log group": {"000000.gz", zipped("2026-03-01T10:02:00.000Z " + event("x")), false},
-		"a cut record":             {"download", zipped(event("x")[:100]), false},
-		"too damaged to tell":      {"download", zipped(event("x"))[:12], false},
-		"the console's CSV":        {"history.csv", "User name,AWS access key,Event time,Event source\n", false},
+		"notes":                      {"README", "See the ticket.", true},
+		"an empty file":              {".keep", "", true},
+		"other JSON":                 {"a.json", `{"kind":"Pod"}`, true},
+		"other JSON, cut":            {"a.json", `{"kind":`, true},
+		"a digest":                   {"d.json.gz", zipped(`{"digestStartTime":"x"}`), true},
+		"an S3 notification":         {"n.json", logFile(`{"eventVersion":"2.1","eventSource":"aws:s3"}`), true},
+		"the output of inspect":      {"out.json", `{"eventId":"a","eventName":"PutBucketPolicy","targets":[]}`, true},
+		"named like a log":           {logFileName, "<Error>AccessDenied</Error>", false},
+		"named like a log, empty":    {logFileName, "", false},
+		"begins like a log":          {"download", `{ "Records": [{"even`, false},
+		"cut in its first word":      {"download", `{"Rec`, false},
+		"lookup-events, cut":         {"download", `{"Events":[{"EventId":"a","Resou`, false},
+		"an export of a log group":   {"000000.gz", zipped("2026-03-01T10:02:00.000Z " + event("x")), false},
+		"a cut record":               {"download", zipped(event("x")[:100]), false},
+		"too damaged to tell":        {"download", zipped(event("x"))[:12], false},
+		"Parquet":                    {"part-0", "PAR1\x00eventid", true},
+		"another table":              {"costs.csv", "service,resources,cost\ns3,4,12\n", true},
+		"a table that lacks columns": {"q.csv", "eventtime,eventname\n", false},
+		"a cut row":                  {"q.json", `{"eventversion":"1.11","useri`, false},
+		"the console's CSV":          {"history.csv", "User name,AWS access key,Event time,Event source\n", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := folder(t, map[string]string{"0": event("a"), "m/" + c.file: c.content, "z": event("b")})
@@ -71,7 +75,11 @@ func TestRuleForFilesInFolders(t *testing.T) {
 				want.Failed, want.Skipped = 0, 1
 			}
 			got, sum, err := readAll(t, "", dir)
-			if got != "a b" || sum != want || c.skipped != (err == nil) ||
+			if named := len(sum.Notes) == 1 && strings.HasSuffix(sum.Notes[0].String(), ": "+path); named != c.skipped {
+				t.Errorf("the notes are %q", sum.Notes)
+			}
+			sum.Notes = nil
+			if got != "a b" || !cmp.Equal(sum, want) || c.skipped != (err == nil) ||
 				err != nil && !strings.HasPrefix(err.Error(), path+": ") {
 				t.Errorf("in a folder: got %q, %+v, %v", got, sum, err)
 			}

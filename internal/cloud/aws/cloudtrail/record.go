@@ -78,8 +78,8 @@ func (o *object) record(at time.Time, write bool, who identity, envelopeAccount 
 	}}
 	if o.has(insightDetails) {
 		var insight struct {
-			Source loose `json:"eventSource"`
-			Name   loose `json:"eventName"`
+			Source loose `json:"eventSource,case:ignore"`
+			Name   loose `json:"eventName,case:ignore"`
 		}
 		decode(o[insightDetails], &insight)
 		r.Source, r.Name = string(insight.Source), string(insight.Name)
@@ -98,7 +98,7 @@ func (o *object) record(at time.Time, write bool, who identity, envelopeAccount 
 }
 
 type resource struct {
-	ARN  loose `json:"ARN"`
+	ARN  loose `json:"ARN,case:ignore"`
 	Type loose `json:"type"`
 }
 

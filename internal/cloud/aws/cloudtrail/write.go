@@ -16,12 +16,12 @@ func (o *object) isWrite() bool {
 }
 
 func (o *object) isManagementCall() bool {
-	if kind := o.text(eventType); kind != "" && kind != "AwsApiCall" || o.has(insightDetails) {
+	if o.hasText(eventType) && !strings.EqualFold(o.text(eventType), "AwsApiCall") || o.has(insightDetails) {
 		return false
 	}
 	switch {
 	case o.hasText(eventCategory):
-		return o.text(eventCategory) == "Management"
+		return strings.EqualFold(o.text(eventCategory), "Management")
 	case o.has(managementEvent):
 		return !o.isFalse(managementEvent)
 	}
