@@ -77,6 +77,23 @@ func (r *incidentBuilder) describe(in *drift.Incident, g episode.Group) {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID))
 	})
 	in.Fields = distinct(in.Fields, func(a, b drift.Field) int { return cmp.Compare(a.Path, b.Path) })
+	if in.HasSeveralActors() {
+		r.linkFieldsToChanges(in, g)
+	}
+}
+
+// linkFieldsToChanges says which changes set each field, and so who did.
+func (r *incidentBuilder) linkFieldsToChanges(in *drift.Incident, g episode.Group) {
+	eventIDs := map[string][]string{}
+	for _, ep := range g {
+		path := r.res.kind.Path(ep.Key)
+		for _, change := range ep.Changes {
+			eventIDs[path] = append(eventIDs[path], change.EventID)
+		}
+	}
+	for i, field := range in.Fields {
+		in.Fields[i].EventIDs = distinct(eventIDs[field.Path], cmp.Compare)
+	}
 }
 
 func distinct[T any](all []T, compare func(a, b T) int) []T {

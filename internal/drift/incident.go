@@ -1,6 +1,9 @@
 package drift
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // An Incident is a period in which a resource was not as its control plane
 // declared it. It is derived from evidence, and revised when more arrives.
@@ -36,6 +39,21 @@ type Incident struct {
 	Record
 	// Review is added when the incident is read. It is no part of a revision.
 	Review ReviewStatus `json:"review,omitzero"`
+}
+
+// HasSeveralActors reports whether the listed changes were not all made by one actor.
+func (i Incident) HasSeveralActors() bool {
+	return slices.ContainsFunc(i.Changes, func(c Change) bool {
+		first := i.Changes[0].Actor
+		return c.Actor.ARN != first.ARN || c.Actor.Name != first.Name
+	})
+}
+
+// ChangesOf returns the changes that a field's EventIDs name.
+func (i Incident) ChangesOf(f Field) []Change {
+	return slices.DeleteFunc(slices.Clone(i.Changes), func(c Change) bool {
+		return !slices.Contains(f.EventIDs, c.EventID)
+	})
 }
 
 // A Record is what the service adds to an incident by keeping its revisions.
@@ -160,6 +178,8 @@ type Field struct {
 	ObservedUnknown bool `json:"observedUnknown,omitzero"`
 	// Interim holds the other values that it had on the way to Observed.
 	Interim []JSON `json:"interim,omitempty"`
+	// EventIDs are those of the changes that set it. They are given only if the incident has several actors.
+	EventIDs []string `json:"eventIds,omitempty"`
 }
 
 // An Edit is a change in Kubernetes that bears on an incident: to the drifted

@@ -15,48 +15,105 @@ import (
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
-// check returns what a submission judges, or the first reason to refuse it.
-func (svc *Service) check(
-	ctx context.Context, p access.Principal, j Judgement, on []Request,
-) ([]journal.ReviewedRevision, error) {
+// checked is a submission that may be recorded.
+type checked struct {
+	judged []journal.ReviewedRevision
+	// recorded are the reviews that an earlier sending of the same submission left.
+	recorded []drift.Review
+}
+
+// check returns what a submission judges, or else Refusals.
+func (svc *Service) check(ctx context.Context, p access.Principal, j Judgement, on []Request) (checked, error) {
 	current, err := svc.current(ctx, on)
 	if err != nil {
-		return nil, err
+		return checked{}, err
 	}
-	var judged []journal.ReviewedRevision
+	var result checked
+	var refusals Refusals
 	taken := map[string]bool{}
 	for _, r := range on {
-		in, ok := current[r.Incident]
-		if !ok {
-			in, err = svc.opts.Store.Incident(ctx, r.Incident)
+		in, err := svc.reviewable(ctx, p, r.Incident, current)
+		repeated := err == nil && isRepeat(p, j, r, in)
+		if err == nil && !repeated {
+			err = svc.mayJudge(ctx, p, j, r, in)
 		}
-		plane := in.Resource.ControlPlane
 		switch {
-		case errors.Is(err, store.ErrNotFound), err == nil && !p.Sees(plane):
-			return nil, fmt.Errorf("%w: %.64q", ErrNotFound, r.Incident)
+		case Status(err) != 0:
+			refusals = append(refusals, Refusal{r.Incident, err})
+			continue
 		case err != nil:
-			return nil, err
-		case !p.Reviews(plane):
-			return nil, fmt.Errorf("%w: %s is in %q, where your role is viewer", ErrForbidden, r.Incident, plane)
+			return checked{}, err
+		case taken[in.ID]: // An incident may be selected twice, or under two of its IDs.
+		case repeated:
+			result.recorded = append(result.recorded, *in.Review.Latest)
+		default:
+			result.judged = append(result.judged, journal.ReviewedRevision{
+				Incident: r.Incident, ControlPlane: in.Resource.ControlPlane, Revision: r.Revision,
+				Digest: in.ReviewDigest(),
+			})
 		}
-		if err := svc.unchanged(ctx, r, in); err != nil {
-			return nil, err
-		}
-		if j.Verdict == drift.Authorized || j.Verdict == drift.FalsePositive {
-			if err := svc.independent(ctx, p, j, in); err != nil {
-				return nil, err
-			}
-		}
-		// An incident may be selected twice, or under two of its IDs.
-		if !taken[in.ID] {
-			taken[in.ID] = true
-			judged = append(judged,
-				journal.ReviewedRevision{
-					Incident: r.Incident, ControlPlane: plane, Revision: r.Revision, Digest: in.ReviewDigest(),
-				})
-		}
+		taken[in.ID] = true
 	}
-	return judged, nil
+	if refusals != nil {
+		return checked{}, refusals
+	}
+	return result, nil
+}
+
+// reviewable returns an incident if the principal is a reviewer of its control plane.
+func (svc *Service) reviewable(
+	ctx context.Context, p access.Principal, id string, current map[string]drift.Incident,
+) (in drift.Incident, err error) {
+	in, ok := current[id]
+	if !ok {
+		in, err = svc.opts.Store.Incident(ctx, id)
+	}
+	plane := in.Resource.ControlPlane
+	switch {
+	case errors.Is(err, store.ErrNotFound), err == nil && !p.Sees(plane):
+		return in, fmt.Errorf("%w: %.64q", ErrNotFound, id)
+	case err == nil && !p.Reviews(plane):
+		return in, fmt.Errorf("%w: %s is in %q, where your role is viewer", ErrForbidden, id, plane)
+	}
+	return in, err
+}
+
+// isRepeat reports whether the verdict that stands is this very one, sent before by a
+// double click or by a client that got no answer.
+func isRepeat(p access.Principal, j Judgement, r Request, in drift.Incident) bool {
+	latest := in.Review.Latest
+	if latest == nil || latest.Sequence <= r.After || in.Review.State == drift.Reopened {
+		return false
+	}
+	sameRevision := latest.Incident == r.Incident && latest.Revision == r.Revision
+	sameWords := latest.Verdict == j.Verdict && latest.Note == j.Note && latest.Ticket == j.Ticket
+	return sameRevision && sameWords && isBy(*latest, p, j)
+}
+
+func isBy(r drift.Review, p access.Principal, j Judgement) bool {
+	return r.Authenticated == p.Authenticated && strings.EqualFold(r.Reviewer, j.Reviewer)
+}
+
+// mayJudge checks that the reviewer saw the incident as it is. One of its actors may
+// neither clear it nor take the place of someone else's verdict.
+func (svc *Service) mayJudge(ctx context.Context, p access.Principal, j Judgement, r Request, in drift.Incident) error {
+	if err := svc.unchanged(ctx, r, in); err != nil {
+		return err
+	}
+	if j.Verdict == drift.Authorized || j.Verdict == drift.FalsePositive {
+		return svc.independent(ctx, p, j, in)
+	}
+	// A reopened verdict counts too, since the actor can reopen it by another change.
+	judgedByOther := in.Review.State != drift.Unreviewed && (in.Review.Latest == nil || !isBy(*in.Review.Latest, p, j))
+	if !judgedByOther {
+		return nil
+	}
+	err := svc.independent(ctx, p, j, in)
+	if errors.Is(err, ErrOwnChange) {
+		return fmt.Errorf("%w: %s is your change, and someone else has judged it; ask another reviewer",
+			ErrDisplaces, in.ID)
+	}
+	return err
 }
 
 // current reads in one query the incidents that are named by their present IDs.
@@ -113,13 +170,7 @@ func (svc *Service) independent(ctx context.Context, p access.Principal, j Judge
 		return fmt.Errorf("%w: your sign-in has no verified claim to compare with the actors of %s; "+
 			"ask whoever runs the reporter to check --oidc-actor-claim", ErrForbidden, in.ID)
 	}
-	own := func(a drift.Actor) bool {
-		return slices.ContainsFunc(names, func(name string) bool {
-			// Where the name is a source identity, the ARN still ends in the session's.
-			return strings.EqualFold(name, a.Name) || strings.EqualFold(name, a.ARN) ||
-				strings.EqualFold(name, path.Base(a.ARN))
-		})
-	}
+	own := func(a drift.Actor) bool { return isNamed(a, names) }
 	var sources []string
 	for _, change := range in.Changes {
 		if own(change.Actor) {
@@ -140,4 +191,17 @@ func (svc *Service) independent(ctx context.Context, p access.Principal, j Judge
 			"ask another reviewer", ErrOwnChange, in.ID)
 	}
 	return err
+}
+
+// IsActor reports whether someone who is signed in made one of an incident's listed changes.
+func IsActor(p access.Principal, in drift.Incident) bool {
+	return slices.ContainsFunc(in.Changes, func(c drift.Change) bool { return isNamed(c.Actor, p.Actors) })
+}
+
+func isNamed(a drift.Actor, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		// Where the name is a source identity, the ARN still ends in the session's.
+		return strings.EqualFold(name, a.Name) || strings.EqualFold(name, a.ARN) ||
+			strings.EqualFold(name, path.Base(a.ARN))
+	})
 }

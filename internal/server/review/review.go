@@ -33,6 +33,7 @@ var (
 	ErrNotFound  = errors.New("there is no such incident")
 	ErrForbidden = errors.New("you may not review this")
 	ErrOwnChange = errors.New("nobody can clear their own change")
+	ErrDisplaces = errors.New("nobody can replace another person's verdict on their own change")
 	ErrConflict  = errors.New("the incident has changed since you saw it")
 )
 
@@ -52,7 +53,7 @@ func Status(err error) int {
 		return http.StatusUnprocessableEntity
 	case errors.Is(err, ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, ErrForbidden), errors.Is(err, ErrOwnChange):
+	case errors.Is(err, ErrForbidden), errors.Is(err, ErrOwnChange), errors.Is(err, ErrDisplaces):
 		return http.StatusForbidden
 	case errors.Is(err, ErrConflict):
 		return http.StatusConflict
@@ -85,6 +86,14 @@ type Judgement struct {
 	Note, Ticket string
 	// Reviewer is used only without sign-in.
 	Reviewer string
+}
+
+// byReviewer is by, for a principal who must be a reviewer.
+func (j Judgement) byReviewer(p access.Principal) (Judgement, error) {
+	if !p.Reviewer {
+		return j, fmt.Errorf("%w: your role is viewer", ErrForbidden)
+	}
+	return j.by(p)
 }
 
 // by returns the judgement as it is recorded for a principal.

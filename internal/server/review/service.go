@@ -53,12 +53,10 @@ func Open(ctx context.Context, opts Options) (*Service, error) {
 
 // Submit records a judgement of all the incidents or of none, in the name of
 // the context's principal. The reviews can be read once it returns them.
+// Sent again, it returns the same reviews and records nothing.
 func (svc *Service) Submit(ctx context.Context, j Judgement, on ...Request) ([]drift.Review, error) {
 	p := access.From(ctx)
-	if !p.Reviewer {
-		return nil, fmt.Errorf("%w: your role is viewer", ErrForbidden)
-	}
-	j, err := j.by(p)
+	j, err := j.byReviewer(p)
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +76,32 @@ func (svc *Service) Submit(ctx context.Context, j Judgement, on ...Request) ([]d
 	}
 }
 
+// SubmitAll is Submit for any number of incidents. It checks them all first, and then
+// records MaxIncidents at a time. With an error it returns what was recorded before it.
+func (svc *Service) SubmitAll(ctx context.Context, j Judgement, on ...Request) ([]drift.Review, error) {
+	if len(on) <= MaxIncidents {
+		return svc.Submit(ctx, j, on...)
+	}
+	p := access.From(ctx)
+	j, err := j.byReviewer(p)
+	if err != nil {
+		return nil, err
+	}
+	_, err = svc.check(ctx, p, j, on)
+	if err != nil {
+		return nil, err
+	}
+	var recorded []drift.Review
+	for part := range slices.Chunk(on, MaxIncidents) {
+		reviews, err := svc.Submit(ctx, j, part...)
+		if err != nil {
+			return recorded, err
+		}
+		recorded = append(recorded, reviews...)
+	}
+	return recorded, nil
+}
+
 // attempt checks a submission against all reviews up to the log's head, and
 // appends it only if that is still the head.
 func (svc *Service) attempt(
@@ -92,12 +116,12 @@ func (svc *Service) attempt(
 	if err != nil {
 		return nil, err
 	}
-	judged, err := svc.check(ctx, p, j, on)
-	if err != nil {
-		return nil, err
+	result, err := svc.check(ctx, p, j, on)
+	if err != nil || len(result.judged) == 0 {
+		return result.recorded, err
 	}
 	s := journal.Submission{
-		First: last + 1, Time: drift.Instant(time.Now()), Revisions: judged,
+		First: last + 1, Time: drift.Instant(time.Now()), Revisions: result.judged,
 		Verdict: j.Verdict, Note: j.Note, Ticket: j.Ticket, Reviewer: j.Reviewer, Authenticated: p.Authenticated,
 	}
 
@@ -112,8 +136,8 @@ func (svc *Service) attempt(
 		svc.opts.Log.Error("cannot take a review", "error", err)
 		return nil, ErrUnsure
 	}
-	svc.opts.Log.Info("reviewed", "sequence", s.First, "incidents", len(judged), "verdict", s.Verdict, "reviewer",
-		s.Reviewer, "authenticated", s.Authenticated)
+	svc.opts.Log.Info("reviewed", "sequence", s.First, "incidents", len(s.Revisions), "verdict", s.Verdict,
+		"reviewer", s.Reviewer, "authenticated", s.Authenticated)
 	reviews := s.Reviews()
 	if err := svc.opts.Persist(ctx, reviews); err != nil {
 		svc.opts.Log.Error("cannot store a review yet", "error", err)
@@ -122,7 +146,7 @@ func (svc *Service) attempt(
 	if err := svc.confirm(ctx, reviews[0]); err != nil {
 		return nil, err
 	}
-	return reviews, nil
+	return append(result.recorded, reviews...), nil
 }
 
 // confirm checks that the store has this very review. A NATS that acknowledges before

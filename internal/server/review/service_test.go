@@ -235,6 +235,10 @@ func TestDesk(t *testing.T) {
 		refused(t, submit(reviewer, finds(drift.Unauthorized), seen), review.ErrConflict, "judged authorized")
 	})
 
+	t.Run("a submission that is sent twice is recorded once", func(t *testing.T) { r.testRepeat(t, service) })
+	t.Run("all refusals come at once", func(t *testing.T) { r.testRefusals(t, service) })
+	t.Run("an actor displaces nobody's verdict", func(t *testing.T) { r.testDisplacing(t, service) })
+
 	t.Run("nobody clears their own change", func(t *testing.T) {
 		behind := drift.Actor{Name: "source-identity", ARN: "arn:aws:sts::111122223333:assumed-role/admin/session"}
 		on := review.On(*r.incident(t, "own", behind, oncall))
@@ -286,7 +290,7 @@ func TestDesk(t *testing.T) {
 		var all sync.WaitGroup
 		for i, service := range services {
 			all.Go(func() {
-				_, errs[i] = service.Submit(reviewer, finds(drift.Authorized), contested)
+				_, errs[i] = service.Submit(as(t, fmt.Sprint("reviewer-", i)), finds(drift.Authorized), contested)
 				if _, err := service.Submit(reviewer, finds(drift.Authorized), own[i]); err != nil {
 					t.Error(err)
 				}
