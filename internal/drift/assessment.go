@@ -40,6 +40,8 @@ type Exception struct {
 	Name    string    `json:"name"`
 	Reason  string    `json:"reason"`
 	Expires time.Time `json:"expires"`
+	// ApprovedBy makes it a standing approval: what it covers awaits no review.
+	ApprovedBy string `json:"approvedBy,omitempty"`
 }
 
 // Excepted reports whether an exception covers the whole window, as of a time.
@@ -47,32 +49,17 @@ func (i Incident) Excepted(now time.Time) bool {
 	return i.Exception != nil && !i.Window.Longest(now).Until.After(i.Exception.Expires)
 }
 
+// Approved reports whether a standing approval covers the whole window, as of a time.
+func (i Incident) Approved(now time.Time) bool {
+	return i.Excepted(now) && i.Exception.ApprovedBy != ""
+}
+
 // Overdue reports whether the window, open or closed, may have lasted longer
-// than the policy allows, with no exception to cover it.
+// than the policy allows, with no exception to cover it. A withdrawn one never was.
 func (i Incident) Overdue(now time.Time) bool {
 	return i.AllowedSeconds > 0 && i.Window.Longest(now).Duration() > time.Duration(i.AllowedSeconds)*time.Second &&
-		!i.Excepted(now)
+		!i.Excepted(now) && !i.Withdrawn
 }
 
 // Rank orders severities from 1 up, and is 0 for none.
 func (s Severity) Rank() int { return slices.Index(Severities(), s) + 1 }
-
-// StatusAfter returns where the incident stands after its latest review, if it has one.
-func (i Incident) StatusAfter(latest *Review) ReviewStatus {
-	switch {
-	case latest == nil:
-		return ReviewStatus{State: Unreviewed}
-	case latest.Digest != i.ReviewDigest():
-		return ReviewStatus{State: Reopened, Latest: latest}
-	}
-	return ReviewStatus{State: ReviewState(latest.Verdict), Latest: latest}
-}
-
-// ReviewStates lists them all: those that await a review, then the verdicts.
-func ReviewStates() []ReviewState {
-	states := []ReviewState{Unreviewed, Reopened}
-	for _, verdict := range Verdicts() {
-		states = append(states, ReviewState(verdict))
-	}
-	return states
-}

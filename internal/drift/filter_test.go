@@ -17,6 +17,8 @@ func TestFilterSurvivesItsQuery(t *testing.T) {
 		Account: "1", Kind: "Bucket", Name: "logs", Resource: "prod/uid", Actor: "a&b=c", Control: "soc2",
 		Outcomes: drift.Outcomes(), Severities: drift.Severities(), Reviews: drift.ReviewStates(),
 		Search: "two words", Open: true, Overdue: true, Withdrawn: true,
+		IDs: []string{"a", "b"}, Roles: []string{"admin", "deploy"}, Channels: drift.Tools(), Rule: "r", Exception: "e",
+		Ticket: "OPS-1", Excepted: true, Attested: true, Not: []string{"role", "open"},
 	}
 	got, err := drift.ParseFilter(want.Query())
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -25,7 +27,7 @@ func TestFilterSurvivesItsQuery(t *testing.T) {
 }
 
 func TestAccessIsNoQueryParameter(t *testing.T) {
-	if query := (drift.Filter{ControlPlanes: []string{"prod"}, IDs: []string{"a"}}).Query(); len(query) > 0 {
+	if query := (drift.Filter{ControlPlanes: []string{"prod"}}).Query(); len(query) > 0 {
 		t.Errorf("the query is %v", query)
 	}
 	got, err := drift.ParseFilter(url.Values{"": {"prod"}, "ControlPlanes": {"prod"}})
@@ -38,6 +40,15 @@ func TestParseFilterRefusesBadValues(t *testing.T) {
 	for _, name := range []string{"from", "open"} {
 		if _, err := drift.ParseFilter(url.Values{name: {"perhaps"}}); err == nil {
 			t.Errorf("%s=perhaps was accepted", name)
+		}
+	}
+}
+
+func TestANegationMustHaveAnEffect(t *testing.T) {
+	for name, valid := range map[string]bool{"actor": true, "open": true, "role": false, "from": false, "actr": false} {
+		err := drift.Filter{Actor: "root", From: time.Now(), Not: []string{name}}.CheckNot()
+		if valid != (err == nil) {
+			t.Errorf("not=%s gives %v", name, err)
 		}
 	}
 }

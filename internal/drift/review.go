@@ -20,6 +20,10 @@ type Review struct {
 	Reviewer string  `json:"reviewer"`
 	// Authenticated means that the reviewer's name comes from a sign-in.
 	Authenticated bool `json:"authenticated"`
+	// Ended is when an Attested window ended, by the reviewer's word. An Accepted one
+	// may stay open until AcceptedUntil.
+	Ended         time.Time `json:"ended,omitzero"`
+	AcceptedUntil time.Time `json:"acceptedUntil,omitzero"`
 }
 
 // A Verdict is what a review found.
@@ -36,19 +40,15 @@ const (
 // Verdicts lists them all.
 func Verdicts() []Verdict { return []Verdict{Authorized, Unauthorized, FalsePositive, NeedsFollowUp} }
 
-// A ReviewStatus is where an incident stands with its reviewers.
-type ReviewStatus struct {
-	State ReviewState `json:"state"`
-	// Latest is the last review under the incident's ID or a former one.
-	Latest *Review `json:"latest,omitempty"`
-}
-
-// A ReviewState is the verdict that stands, or why none does.
-type ReviewState string
-
-// The states besides the verdicts.
+// What an attestation has in place of a verdict. It is a reviewer's word on an open
+// window, and changes neither the window nor the verdict.
 const (
-	Unreviewed ReviewState = "unreviewed"
-	// Reopened means that the incident was materially revised after its review.
-	Reopened ReviewState = "reopened"
+	Attested Verdict = "attested"
+	Accepted Verdict = "accepted"
 )
+
+// IsAttestation reports whether a review with this verdict is an attestation.
+func (v Verdict) IsAttestation() bool { return v == Attested || v == Accepted }
+
+// Clears reports whether the verdict says that nobody need act.
+func (v Verdict) Clears() bool { return v == Authorized || v == FalsePositive || v.IsAttestation() }

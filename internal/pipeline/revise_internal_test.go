@@ -36,7 +36,7 @@ func TestAReviewStandsWhenAKeyThatItShowedIsRedacted(t *testing.T) {
 			return revise([]drift.Incident{stored}, []drift.Incident{current}, time.Time{}, time.Now())
 		}
 		stored = next()[0]
-		if got := stored.StatusAfter(review).State; got != step.want {
+		if got := stored.Status([]drift.Review{*review}, review.Time).State; got != step.want {
 			t.Errorf("after %s: got %s, want %s", step.name, got, step.want)
 		}
 		if again := next(); len(again) > 0 {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 	"text/template"
@@ -17,6 +18,9 @@ func words(in drift.Incident) string {
 	}, in.FormerIDs...)
 	if in.Exception != nil {
 		all = append(all, in.Exception.Name)
+	}
+	if in.Exception != nil && in.Exception.ApprovedBy != "" {
+		all = append(all, in.Exception.ApprovedBy, in.Exception.Reason)
 	}
 	for _, c := range in.Changes {
 		for _, word := range []string{c.EventID, c.EventName, c.Actor.Name, c.Actor.ARN, c.Actor.Address} {
@@ -39,15 +43,16 @@ func lists() (*template.Template, error) {
 // list returns one of those queries, in which open windows last until now.
 func (s *Store) list(name string, f drift.Filter, now time.Time, more params) (query, error) {
 	q := query{name: name, sets: sets{}, params: params{
-		"now": now, "restricted": f.ControlPlanes != nil, "by_ids": len(f.IDs) > 0, "control_plane": f.ControlPlane,
+		"now": now, "restricted": f.ControlPlanes != nil, "control_plane": f.ControlPlane,
 		"resource": string(f.Resource),
 		"account":  f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "control": f.Control,
 		"outcomes": drift.Strings(f.Outcomes), "severities": drift.Strings(f.Severities),
 		"reviews":  drift.Strings(f.Reviews),
 		"has_from": !f.From.IsZero(), "has_until": !f.To.IsZero(),
 		"labels": drift.Strings(f.Labels), "owner": f.Owner,
-		"search":  strings.Fields(strings.ToLower(f.Search)),
-		"overdue": f.Overdue, "open": f.Open, "withdrawn": f.Withdrawn,
+		"search": strings.Fields(strings.ToLower(f.Search)),
+		"roles":  lowered(f.Roles), "channels": drift.Strings(f.Channels), "rule": f.Rule, "exception": f.Exception,
+		"ticket": strings.ToLower(f.Ticket), "withdrawn": f.Withdrawn,
 	}}
 	maps.Copy(q.params, period(f.Period()))
 	maps.Copy(q.params, more)
@@ -57,8 +62,28 @@ func (s *Store) list(name string, f drift.Filter, now time.Time, more params) (q
 	if len(f.IDs) > 0 {
 		q.sets["ids"] = keys(f.IDs)
 	}
+	// The templates find under "and" how each criterion that applies is joined to the others.
+	and := map[string]string{}
+	for _, c := range f.Criteria() {
+		switch {
+		case c.Negated:
+			and[c.Name] = "AND NOT"
+		case c.Applies():
+			and[c.Name] = "AND"
+		}
+	}
+	choices := maps.Clone(q.params)
+	choices["and"] = and
 	var sql strings.Builder
-	err := s.lists.ExecuteTemplate(&sql, name+".sql", q.params)
+	err := s.lists.ExecuteTemplate(&sql, name+".sql", choices)
 	q.sql = sql.String()
-	return q, err
+	return q, cmp.Or(f.CheckNot(), err)
+}
+
+func lowered(values []string) []string {
+	lower := make([]string, len(values))
+	for i, value := range values {
+		lower[i] = strings.ToLower(strings.TrimSpace(value))
+	}
+	return lower
 }

@@ -20,11 +20,13 @@ type IncidentSummary struct {
 	Cohort
 	Resource      string    `ch:"resource"`
 	Outcome       string    `ch:"state"`
-	Review        string    `ch:"review"`
 	Open          bool      `ch:"is_open"`
 	Overdue       bool      `ch:"is_overdue"`
 	StartEarliest time.Time `ch:"earliest"`
 	StartLatest   time.Time `ch:"latest"`
+	// Review is the verdict that stands, and Attestation that of the one that holds. Either may be empty.
+	Review      string `ch:"review"`
+	Attestation string `ch:"attestation"`
 	// Found is when live evidence first gave the incident its present severity.
 	Found *time.Time `ch:"found"`
 }

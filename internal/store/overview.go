@@ -33,6 +33,10 @@ type Tally struct {
 	// AwaitingReview counts the unreviewed and the reopened.
 	AwaitingReview int `json:"awaitingReview"`
 	NeedsFollowUp  int `json:"needsFollowUp"`
+	// Approved counts those whose verdict is a standing approval, and Attested the
+	// open ones on which an attestation holds. Neither lessens any other total of the evidence.
+	Approved int `json:"approved"`
+	Attested int `json:"attested"`
 	// ExposedSeconds adds up the longest possible windows, cut to the filter's
 	// period, in which a resource's overlapping windows count once.
 	ExposedSeconds float64 `json:"exposedSeconds"`
@@ -45,7 +49,7 @@ func (t Tally) Exposed() time.Duration {
 
 // Overview sums up the incidents that a filter selects.
 func (s *Store) Overview(ctx context.Context, f drift.Filter) (Overview, error) {
-	tallies, err := s.tallies(ctx, f, false)
+	tallies, err := s.tallies(ctx, f, "severity")
 	overview := Overview{Tally: tallies["all"]}
 	for _, severity := range slices.Backward(drift.Severities()) {
 		overview.Severities = append(overview.Severities, SeverityTally{severity, tallies[string(severity)]})
@@ -63,7 +67,7 @@ type OwnerTally struct {
 // ByOwner sums up what a filter selects for each owner, in the order of their
 // names. The incidents that have none come last.
 func (s *Store) ByOwner(ctx context.Context, f drift.Filter) ([]OwnerTally, error) {
-	tallies, err := s.tallies(ctx, f, true)
+	tallies, err := s.tallies(ctx, f, "owner")
 	owners := make([]OwnerTally, 0, len(tallies))
 	for _, name := range slices.Sorted(maps.Keys(tallies)) {
 		owners = append(owners, OwnerTally{name, tallies[name]})
@@ -74,29 +78,46 @@ func (s *Store) ByOwner(ctx context.Context, f drift.Filter) ([]OwnerTally, erro
 	return owners, err
 }
 
-func (s *Store) tallies(ctx context.Context, f drift.Filter, byOwner bool) (map[string]Tally, error) {
-	q, err := s.list("overview", f, time.Now(), params{"with_reviews": true, "by_owner": byOwner})
+// A tallyRow sums up one bucket of the query overview.
+type tallyRow struct {
+	Bucket    string  `ch:"bucket"`
+	Title     string  `ch:"title"`
+	Buckets   uint64  `ch:"buckets"`
+	Incidents uint64  `ch:"incidents"`
+	Resources uint64  `ch:"resources"`
+	Open      uint64  `ch:"open"`
+	Overdue   uint64  `ch:"overdue_incidents"`
+	Excepted  uint64  `ch:"excepted_incidents"`
+	Awaiting  uint64  `ch:"awaiting"`
+	FollowUp  uint64  `ch:"follow_up"`
+	Approved  uint64  `ch:"approved"`
+	Attested  uint64  `ch:"attested_incidents"`
+	Seconds   float64 `ch:"seconds"`
+}
+
+func (r tallyRow) tally() Tally {
+	return Tally{
+		Incidents: int(r.Incidents), Resources: int(r.Resources), Open: int(r.Open), Overdue: int(r.Overdue),
+		Excepted: int(r.Excepted), AwaitingReview: int(r.Awaiting), NeedsFollowUp: int(r.FollowUp),
+		Approved: int(r.Approved), Attested: int(r.Attested), ExposedSeconds: r.Seconds,
+	}
+}
+
+// tallyRows returns a page of buckets or, if limit is 0, all of them in any order.
+func (s *Store) tallyRows(ctx context.Context, f drift.Filter, by string, offset, limit int) ([]tallyRow, error) {
+	q, err := s.list("overview", f, time.Now(),
+		params{"with_reviews": true, "by": by, "offset": offset, "limit": limit})
 	if err != nil {
 		return nil, err
 	}
-	rows, err := all[struct {
-		Bucket    string  `ch:"bucket"`
-		Incidents uint64  `ch:"incidents"`
-		Resources uint64  `ch:"resources"`
-		Open      uint64  `ch:"open"`
-		Overdue   uint64  `ch:"overdue_incidents"`
-		Excepted  uint64  `ch:"excepted_incidents"`
-		Awaiting  uint64  `ch:"awaiting"`
-		FollowUp  uint64  `ch:"follow_up"`
-		Seconds   float64 `ch:"seconds"`
-	}](ctx, s, q)
+	return all[tallyRow](ctx, s, q)
+}
+
+func (s *Store) tallies(ctx context.Context, f drift.Filter, by string) (map[string]Tally, error) {
+	rows, err := s.tallyRows(ctx, f, by, 0, 0)
 	tallies := map[string]Tally{}
 	for _, r := range rows {
-		tallies[r.Bucket] = Tally{
-			Incidents: int(r.Incidents), Resources: int(r.Resources), Open: int(r.Open), Overdue: int(r.Overdue),
-			Excepted:       int(r.Excepted),
-			AwaitingReview: int(r.Awaiting), NeedsFollowUp: int(r.FollowUp), ExposedSeconds: r.Seconds,
-		}
+		tallies[r.Bucket] = r.tally()
 	}
 	return tallies, err
 }

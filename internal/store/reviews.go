@@ -21,6 +21,9 @@ type reviewRow struct {
 	Reviewer      string    `ch:"reviewer"`
 	Authenticated bool      `ch:"authenticated"`
 	Body          string    `ch:"body"`
+
+	Ended         *time.Time `ch:"ended"`
+	AcceptedUntil *time.Time `ch:"accepted_until"`
 }
 
 func reviewRowOf(r drift.Review) (reviewRow, error) {
@@ -29,7 +32,7 @@ func reviewRowOf(r drift.Review) (reviewRow, error) {
 		Sequence: r.Sequence, Time: storable(r.Time), Incident: r.Incident, ControlPlane: r.ControlPlane,
 		Revision: uint32(r.Revision), ReviewDigest: r.Digest,
 		Verdict: string(r.Verdict), Note: r.Note, Ticket: r.Ticket, Reviewer: r.Reviewer,
-		Authenticated: r.Authenticated, Body: body,
+		Authenticated: r.Authenticated, Body: body, Ended: nullable(r.Ended), AcceptedUntil: nullable(r.AcceptedUntil),
 	}, err
 }
 
@@ -58,18 +61,17 @@ func (s *Store) addStatus(ctx context.Context, incidents []drift.Incident) error
 		ids = append(ids, idsOf(in)...)
 	}
 	reviews, err := bodies[drift.Review](ctx, s, query{name: "latest_reviews", sets: sets{"ids": keys(ids)}})
-	latest := make(map[string]*drift.Review, len(reviews))
+	under := make(map[string][]drift.Review, len(reviews))
 	for _, review := range reviews {
-		latest[review.Incident] = &review
+		under[review.Incident] = append(under[review.Incident], review)
 	}
+	now := time.Now()
 	for i, in := range incidents {
-		var last *drift.Review
+		var own []drift.Review
 		for _, id := range idsOf(in) {
-			if review := latest[id]; review != nil && (last == nil || review.Sequence > last.Sequence) {
-				last = review
-			}
+			own = append(own, under[id]...)
 		}
-		in.Review = in.StatusAfter(last)
+		in.Review = in.Status(own, now)
 		incidents[i] = redact.Incident(in)
 	}
 	return err

@@ -44,6 +44,9 @@ type revisionRow struct {
 	Words            string     `ch:"words"`
 	Owner            string     `ch:"owner"`
 	Labels           []string   `ch:"labels"`
+	ApprovedBy       string     `ch:"approved_by"`
+	Roles            []string   `ch:"roles"`
+	Channels         []string   `ch:"channels"`
 }
 
 // rowOf leaves out the anchor, and the body, which is the one in the ledger.
@@ -60,6 +63,7 @@ func rowOf(in drift.Incident) (revisionRow, error) {
 	}
 	if in.Exception != nil {
 		row.Exception, row.ExceptionExpires = in.Exception.Name, new(storable(in.Exception.Expires))
+		row.ApprovedBy = in.Exception.ApprovedBy
 	}
 	if end := in.Window.End; end != nil {
 		row.EndEarliest, row.EndLatest = new(storable(end.Earliest)), new(storable(end.Latest))
@@ -71,6 +75,12 @@ func rowOf(in drift.Incident) (revisionRow, error) {
 		row.Actors = with(row.Actors, change.Actor.Name)
 		row.ActorARNs = with(row.ActorARNs, change.Actor.ARN)
 		row.EventNames = with(row.EventNames, change.EventName)
+		if change.Actor.Role != "" {
+			row.Roles = with(row.Roles, change.Actor.Role)
+		}
+		if change.Actor.Channel != "" {
+			row.Channels = with(row.Channels, string(change.Actor.Channel))
+		}
 	}
 	for _, field := range in.Fields {
 		row.Fields = append(row.Fields, field.Path)

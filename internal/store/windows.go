@@ -41,6 +41,7 @@ type windowRow struct {
 	Labels           map[string]string `ch:"labels"`
 	AllowedSeconds   int64             `ch:"allowed_seconds"`
 	ExceptionExpires *time.Time        `ch:"exception_expires"`
+	ApprovedBy       string            `ch:"approved_by"`
 }
 
 func windowOf(in drift.Incident, r revisionRow) (windowRow, error) {
@@ -55,7 +56,7 @@ func windowOf(in drift.Incident, r revisionRow) (windowRow, error) {
 		Actors: r.Actors, ActorARNs: r.ActorARNs, Fields: r.Fields, ReviewDigest: r.ReviewDigest,
 		FormerIDs:      r.FormerIDs,
 		Changes:        changes,
-		AllowedSeconds: r.AllowedSeconds, ExceptionExpires: r.ExceptionExpires,
+		AllowedSeconds: r.AllowedSeconds, ExceptionExpires: r.ExceptionExpires, ApprovedBy: r.ApprovedBy,
 	}, err
 }
 

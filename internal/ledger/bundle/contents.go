@@ -3,6 +3,7 @@ package bundle
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
@@ -23,14 +24,14 @@ type Contents struct {
 	present map[*ledger.IndexedLeaf]bool
 	// incidents are the last revisions of the concerned ones that still overlap it.
 	incidents []drift.Incident
-	reviews   map[string]drift.Review // the last under each ID
+	reviews   map[string][]drift.Review // by the ID that they name
 }
 
 // NewContents returns the contents of a period's bundle, with no row added yet.
 func NewContents(index *ledger.Index, period drift.Span) *Contents {
 	c := &Contents{
 		Index: index, period: period, latest: index.Latest(),
-		concerned: map[string]bool{}, present: map[*ledger.IndexedLeaf]bool{}, reviews: map[string]drift.Review{},
+		concerned: map[string]bool{}, present: map[*ledger.IndexedLeaf]bool{}, reviews: map[string][]drift.Review{},
 	}
 	for indexed := range index.Current(ledger.Revision) {
 		if indexed.Overlaps(period) {
@@ -80,9 +81,7 @@ func (c *Contents) Add(indexed *ledger.IndexedLeaf, body string) error {
 		return nil
 	}
 	review, err := ledger.Decode[drift.Review](body)
-	if review.Sequence > c.reviews[review.Incident].Sequence {
-		c.reviews[review.Incident] = review
-	}
+	c.reviews[review.Incident] = append(c.reviews[review.Incident], review)
 	return err
 }
 
@@ -96,16 +95,14 @@ func (c *Contents) Missing(kind ledger.Kind) (leaves []*ledger.IndexedLeaf) {
 	return leaves
 }
 
-// Incidents returns the period's incidents with their reviews, the newest first.
-func (c *Contents) Incidents() []drift.Incident {
+// Incidents returns the period's incidents as they stood with their reviewers at a time, the newest first.
+func (c *Contents) Incidents(now time.Time) []drift.Incident {
 	for i, in := range c.incidents {
-		var last *drift.Review
+		var reviews []drift.Review
 		for _, id := range append([]string{in.ID}, in.FormerIDs...) {
-			if review, ok := c.reviews[id]; ok && (last == nil || review.Sequence > last.Sequence) {
-				last = &review
-			}
+			reviews = append(reviews, c.reviews[id]...)
 		}
-		c.incidents[i].Review = in.StatusAfter(last)
+		c.incidents[i].Review = in.Status(reviews, now)
 	}
 	slices.SortFunc(c.incidents, func(a, b drift.Incident) int {
 		return cmp.Or(b.Window.Start.Earliest.Compare(a.Window.Start.Earliest), cmp.Compare(a.ID, b.ID))

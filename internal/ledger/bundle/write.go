@@ -195,7 +195,7 @@ func (w *writer) bodies(ctx context.Context, kind ledger.Kind, take func(string)
 }
 
 func (w *writer) report(ctx context.Context) error {
-	now, incidents := w.manifest.Made, w.contents.Incidents()
+	now, incidents := w.manifest.Made, w.contents.Incidents(w.manifest.Made)
 	w.manifest.Incidents = len(incidents)
 	managed, err := w.source.Store.Managed(ctx, "")
 	if err != nil {

@@ -4,6 +4,7 @@
 package verify
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -249,7 +250,7 @@ func (v *verifier) rows() {
 	}
 	if sound {
 		v.Retracted = v.inputs.retractions
-		v.List, v.Withdrawn = v.contents.Incidents(), v.contents.Withdrawn
+		v.List, v.Withdrawn = v.contents.Incidents(v.Made), v.contents.Withdrawn
 		v.derive()
 		v.list()
 	}
@@ -294,8 +295,9 @@ func (v *verifier) list() {
 		got, err := ledger.Decode[drift.Incident](line)
 		in, listed := want[got.ID]
 		delete(want, got.ID)
-		if v.Underived != "" && in.Review.Latest != nil {
-			in.Review.State = got.Review.State // another release may weigh revisions otherwise
+		if v.Underived != "" && cmp.Or(in.Review.Latest, in.Review.Attestation) != nil {
+			// Another release may weigh revisions otherwise.
+			in.Review.State, in.Review.Attested = got.Review.State, got.Review.Attested
 		}
 		switch {
 		case err != nil || !listed:

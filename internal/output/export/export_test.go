@@ -63,9 +63,9 @@ func open() drift.Incident {
 
 func noted(note string) drift.Incident {
 	in := closed()
-	in.Review = in.StatusAfter(&drift.Review{
+	in.Review = in.Status([]drift.Review{{
 		Digest: in.ReviewDigest(), Verdict: drift.Authorized, Note: note, Reviewer: "reviewer@example.com",
-	})
+	}}, time.Time{})
 	return in
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -148,7 +147,7 @@ func (s service) report(ctx context.Context, w io.Writer, r Selection) (export.R
 		return export.Receipt{}, err
 	}
 	visible := access.From(ctx).ControlPlanes
-	watched, err := s.Store.VisibleSurvey(ctx, r.ControlPlane, visible, r.Period())
+	watched, err := s.Store.VisibleSurvey(ctx, r.OnlyPlane(), visible, r.Period())
 	if errors.Is(err, store.ErrHidden) {
 		return export.Receipt{}, huma.Error403Forbidden(err.Error())
 	} else if err != nil {
@@ -160,30 +159,17 @@ func (s service) report(ctx context.Context, w io.Writer, r Selection) (export.R
 }
 
 // inWords lists all that narrows a selection besides its period, the caller's rights included.
-func (r Selection) inWords(visible []string) []export.Filter {
-	flag := func(set bool, words string) string {
-		if set {
-			return words
-		}
-		return ""
+func (r Selection) inWords(visible []string) (words []export.Filter) {
+	if len(visible) > 0 {
+		words = append(words, export.Filter{Name: "Access limited to", Value: strings.Join(visible, ", ")})
 	}
-	return slices.DeleteFunc([]export.Filter{
-		{Name: "Access limited to", Value: strings.Join(visible, ", ")},
-		{Name: "Control plane", Value: r.ControlPlane},
-		{Name: "Labels", Value: strings.Join(r.Labels, ", ")},
-		{Name: "Owner", Value: r.Owner},
-		{Name: "Account", Value: r.Account},
-		{Name: "Kind", Value: r.Kind},
-		{Name: "Name", Value: r.Name},
-		{Name: "Resource", Value: string(r.Resource)},
-		{Name: "Actor", Value: r.Actor},
-		{Name: "Outcome", Value: strings.Join(drift.Strings(r.Outcomes), ", ")},
-		{Name: "Severity", Value: strings.Join(drift.Strings(r.Severities), ", ")},
-		{Name: "Control", Value: r.Control},
-		{Name: "Review", Value: strings.Join(drift.Strings(r.Reviews), ", ")},
-		{Name: "Search", Value: r.Search},
-		{Name: "Open", Value: flag(r.Open, "only windows that have not ended")},
-		{Name: "Overdue", Value: flag(r.Overdue, "only windows longer than allowed")},
-		{Name: "Withdrawn", Value: flag(r.Withdrawn, "included")},
-	}, func(f export.Filter) bool { return f.Value == "" })
+	for _, c := range r.Criteria() {
+		if c.Applies() {
+			words = append(words, export.Filter{Name: c.Label, Value: c.InWords()})
+		}
+	}
+	if r.Withdrawn {
+		words = append(words, export.Filter{Name: "Withdrawn", Value: "included"})
+	}
+	return words
 }

@@ -58,12 +58,15 @@ func (s *Scope) Resolve(ctx huma.Context) []error {
 // A Selection is the filter that lists, overviews and exports share.
 type Selection struct{ drift.Filter }
 
-func (r Selection) scope() Scope { return Scope{From: r.From, To: r.To, ControlPlane: r.ControlPlane} }
+func (r Selection) scope() Scope { return Scope{From: r.From, To: r.To, ControlPlane: r.OnlyPlane()} }
 
 // Resolve is called by huma to check the parameters together.
 func (r *Selection) Resolve(ctx huma.Context) []error {
 	if _, err := drift.ParseLabels(r.Labels...); err != nil {
 		return []error{&huma.ErrorDetail{Location: "query.label", Message: err.Error()}}
+	}
+	if err := r.CheckNot(); err != nil {
+		return []error{&huma.ErrorDetail{Location: "query.not", Message: err.Error()}}
 	}
 	return new(r.scope()).Resolve(ctx)
 }

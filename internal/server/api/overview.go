@@ -40,6 +40,10 @@ func (s service) overviewRoutes(routes huma.API) {
 		return list, err
 	})
 	get(s, routes, huma.Operation{
+		OperationID: "list-groups", Path: "/groups",
+		Summary: "Sum up incidents by actor, role, rule, resource, owner or exception, the largest group first",
+	}, s.groups)
+	get(s, routes, huma.Operation{
 		OperationID: "get-facets", Path: "/facets",
 		Summary: "List the control planes, labels, owners, accounts, kinds and controls that occur among incidents",
 	}, func(ctx context.Context, r *Selection) (store.Facets, error) {

@@ -79,7 +79,7 @@ func (s pageServer) show(req pageRequest, l *listing, p page) (page, error) {
 			return err
 		})
 		reads.Go(func() (err error) {
-			l.Coverage, err = s.Store.VisibleBlindSpots(ctx, q.filter.ControlPlane, req.who.ControlPlanes, q.past())
+			l.Coverage, err = s.Store.VisibleBlindSpots(ctx, q.filter.OnlyPlane(), req.who.ControlPlanes, q.past())
 			return err
 		})
 		if l.Grouped() {

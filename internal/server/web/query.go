@@ -65,12 +65,21 @@ func listParameters() []parameter {
 		parameter{name: "name", label: "Name"},
 		parameter{name: "resource", label: "Resource"},
 		parameter{name: "actor", label: "Actor"},
+		parameter{name: "role", label: "Assumed role"},
+		parameter{name: "rule", label: "Rule"},
+		parameter{name: "exception", label: "Exception"},
+		parameter{name: "ticket", label: "Ticket"},
+		parameter{name: "id", label: "ID"},
 		parameter{name: "control", label: "Control"},
 		parameter{name: "severity", label: "Severity", choices: severities, many: true},
 		parameter{name: "outcome", label: "Outcome", choices: drift.Strings(drift.Outcomes()), many: true},
 		parameter{name: "review", label: "Review", choices: drift.Strings(drift.ReviewStates()), many: true},
+		parameter{name: "channel", label: "Channel", choices: drift.Strings(drift.Tools()), many: true},
 		parameter{name: "open", label: "Still open", choices: truth},
 		parameter{name: "overdue", label: "Overdue", choices: truth},
+		parameter{name: "excepted", label: "Excepted", choices: truth},
+		parameter{name: "attested", label: "Attested or accepted", choices: truth},
+		parameter{name: "not", many: true},
 		parameter{name: "withdrawn", label: "Include withdrawn", choices: truth},
 		parameter{name: "sort", choices: drift.Strings(store.Orders())},
 		parameter{name: "limit"},
@@ -128,6 +137,9 @@ func (q *query) readFilter() {
 	values := q.withPlainChoices("label", strings.Join(labels, ","), "from", "", "to", "")
 	q.filter, _ = drift.ParseFilter(values) // check has refused any value that it cannot read
 	q.filter.From, q.filter.To = q.time("from"), q.time("to")
+	if err := q.filter.CheckNot(); err != nil {
+		q.refuse("not", "not: %v.", err)
+	}
 }
 
 // withPlainChoices is with, but spells the choices as the API wants them.
@@ -223,7 +235,7 @@ func (q *query) with(pairs ...string) url.Values {
 func (q *query) CoverageURL() string {
 	values := url.Values{}
 	for _, p := range scopeParameters() {
-		if text := q.Get(p.name); text != "" {
+		if text := q.Get(p.name); text != "" && !slices.Contains(q.filter.Not, p.name) {
 			values.Set(p.name, text)
 		}
 	}
@@ -250,9 +262,9 @@ func (q *query) ends() map[string]time.Time {
 func (q *query) Chips() []link {
 	var chips []link
 	for _, p := range listParameters() {
-		says := p.label + ": " + q.Get(p.name)
+		says, negated := p.label+": "+q.Get(p.name), slices.Contains(q.filter.Not, p.name)
 		switch t, isEnd := q.ends()[p.name]; {
-		case p.label == "" || q.Get(p.name) == "" || p.isSwitch() && !q.on(p.name):
+		case !negated && (p.label == "" || q.Get(p.name) == "" || p.isSwitch() && !q.on(p.name)):
 			continue
 		case isEnd:
 			says = p.label + " " + render.Clock(t) + " UTC"
@@ -261,7 +273,7 @@ func (q *query) Chips() []link {
 		case p.many && p.choices != nil:
 			says = p.label + ": " + strings.ToLower(label(strings.Join(q.list(p.name), " or ")))
 		}
-		chips = append(chips, link{Label: says, URL: q.With(p.name, "")})
+		chips = append(chips, link{Label: q.negation(p, says), URL: q.Without(p.name)})
 	}
 	return chips
 }

@@ -13,7 +13,10 @@ standing AS (
 )
 SELECT any(control_plane) AS plane, standing.severity AS severity, any(historical) AS is_historical, any(excepted) AS is_excepted,
     any(resource_id) AS resource, any(outcome) AS state, any(open) AS is_open, any(overdue) AS is_overdue,
-    argMax(multiIf(verdict = '', 'unreviewed', judged = substance, toString(verdict), 'reopened'), sequence) AS review,
+    argMaxIf(if(judged = substance, toString(verdict), ''), sequence, NOT attests) AS review,
+    if(argMax(attests, sequence) OR argMaxIf(verdict, sequence, NOT attests) != 'needs_follow_up',
+        argMaxIf(if(judged = substance AND coalesce(accepted_until > {now:DateTime64(3, 'UTC')}, true), toString(verdict), ''), sequence, attests),
+        '') AS attestation,
     any(start_earliest) AS earliest, any(start_latest) AS latest, if(argMin(first_retrospective, rated), NULL, min(rated)) AS found
 FROM standing
 LEFT JOIN (
@@ -23,7 +26,8 @@ LEFT JOIN (
     GROUP BY id, severity
 ) AS ratings ON rated_id = kin AND rating = standing.severity
 LEFT JOIN (
-    SELECT incident, sequence, verdict, substance AS judged FROM review_log WHERE incident IN (SELECT kin FROM standing)
+    SELECT incident, sequence, verdict, verdict IN ('attested', 'accepted') AS attests, accepted_until, substance AS judged
+    FROM review_log WHERE incident IN (SELECT kin FROM standing)
 ) AS judgements ON incident = kin
 GROUP BY id, standing.severity
 SETTINGS join_use_nulls = 0

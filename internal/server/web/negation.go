@@ -1,0 +1,57 @@
+package web
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// Negations offers each filter that the form has, or that is in use.
+func (q *query) Negations() control {
+	set := control{Name: "not", Label: "Leave out, in place of showing, what matches"}
+	for _, c := range q.filter.Criteria() {
+		if c.Applies() || c.Name != "id" && c.Name != "resource" {
+			set.Options = append(set.Options, option{c.Name, c.Label, c.Negated})
+		}
+	}
+	return set
+}
+
+// negation rewords a chip if its filter is negated, or asks for any value.
+func (q *query) negation(p parameter, says string) string {
+	negated, anyValue := slices.Contains(q.filter.Not, p.name), q.Get(p.name) == drift.Any
+	switch {
+	case anyValue && negated:
+		return p.label + ": none"
+	case anyValue:
+		return p.label + ": any"
+	case negated && p.isSwitch():
+		return "Not " + strings.ToLower(says)
+	case negated:
+		return strings.Replace(says, ": ", ": not ", 1)
+	}
+	return says
+}
+
+// Without returns the URL of the first page without a filter.
+func (q *query) Without(name string) string { return address(q.Path, q.withFilter(name, "", false)) }
+
+// Only returns the URL of the list with a filter set to a value or, if that is
+// empty, to the incidents that have none.
+func (q *query) Only(name, value string) string {
+	values := q.withFilter(name, value, false)
+	if value == "" {
+		values = q.withFilter(name, drift.Any, true)
+	}
+	return address("/incidents", values)
+}
+
+func (q *query) withFilter(name, value string, negated bool) url.Values {
+	not := slices.DeleteFunc(slices.Clone(q.filter.Not), func(other string) bool { return other == name })
+	if negated {
+		not = append(not, name)
+	}
+	return q.with(name, value, "not", strings.Join(not, ","))
+}
