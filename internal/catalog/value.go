@@ -25,7 +25,7 @@ const (
 )
 
 // Same reports whether two values are known to mean the same. Providers leave
-// Same false and zero, so those are as good as absent. No two secrets are the same,
+// out false and zero, so those are as good as absent. No two secrets are the same,
 // unless their digests show it.
 func (v Value) Same(other Value) bool {
 	if v == Unknown || other == Unknown || v.secret() || other.secret() {
@@ -58,19 +58,10 @@ func (v Value) RedactedOtherwise(later Value) bool {
 	return v.secret() && !later.secret()
 }
 
-// Resembles reports whether the cloud may merely have spelled one value as the other:
-// Resembles another case, as an ARN for a name, or with a minor version added.
-func (v Value) Resembles(other Value) bool {
-	if v.Same(other) || v.secret() || other.secret() || v.RedactedOtherwise(other) {
-		return true
-	}
-	short, long := strings.ToLower(strings.Trim(string(v), `"`)), strings.ToLower(strings.Trim(string(other), `"`))
-	if len(short) > len(long) {
-		short, long = long, short
-	}
-	addsVersion := strings.HasPrefix(long, short+".")
-	isARNOfName := strings.HasPrefix(long, "arn:") && strings.HasSuffix(long, short)
-	return short == long || short != "" && (addsVersion || isARNOfName)
+// Comparable reports whether a difference between two values would show. It does not
+// between secrets, or where one was redacted in another way.
+func (v Value) Comparable(later Value) bool {
+	return v != Unknown && later != Unknown && !v.secret() && !later.secret() && !v.RedactedOtherwise(later)
 }
 
 // Overlaps reports whether two calls of unknown effect may have set the same

@@ -54,14 +54,3 @@ func TestValuesAreComparedByMeaning(t *testing.T) {
 		}
 	}
 }
-
-func TestResembles(t *testing.T) {
-	for pair, want := range map[[2]Value]bool{
-		{`15`, `15.4`}: true, {`"GP3"`, `"gp3"`}: true, {`"k"`, `"arn:aws:kms:eu-west-1:1:key/k"`}: true,
-		{`1`, `15`}: false, {Absent, `"a"`}: false,
-	} {
-		if pair[0].Resembles(pair[1]) != want {
-			t.Errorf("%s resembles %s: got %t", pair[0], pair[1], !want)
-		}
-	}
-}

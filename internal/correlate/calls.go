@@ -81,7 +81,11 @@ func (r *callRules) take(evidence []drift.Evidence) {
 	for _, c := range restores {
 		for _, w := range c.Writes {
 			ep := r.episodes.Current(w.Key)
-			if ep != nil && ep.Declared && !w.Pending && ep.LastChanged.Equal(c.span.Until) {
+			if ep == nil || w.Pending || !ep.LastChanged.Equal(c.span.Until) {
+				continue
+			}
+			// The next poll would find the drift, or show it in the status.
+			if ep.Declared || w.Key.Satisfies(r.res.settings.Observed.Get(w.Key), ep.Want) {
 				ep.Presume(c.ending(r.outcomeOf(c)))
 			}
 		}
@@ -182,7 +186,7 @@ func (r *callRules) shownBefore(c call) bool {
 func (r *callRules) awaitingCall(w catalog.Write, c call) *episode.Episode {
 	since := r.earliest(c)
 	ep := r.episodes.Last(w.Key, since)
-	if ep == nil || ep.HasCall() || ep.Start.Latest.Before(since) || w.Value.Same(ep.Want) {
+	if ep == nil || ep.HasCall() || ep.Start.Latest.Before(since) || w.Key.Satisfies(w.Value, ep.Want) {
 		return nil
 	}
 	return ep
@@ -231,7 +235,7 @@ func (r *callRules) restores(w catalog.Write, c call) bool {
 		putsBack := ep.Value == catalog.Absent && w.Value == catalog.Present
 		return takesOut || putsBack
 	}
-	return w.Value.Same(want)
+	return w.Key.Satisfies(w.Value, want)
 }
 
 // endable returns a setting's episode if a call can end it or date its end better, or else nil.

@@ -41,7 +41,7 @@ func (r specRules) takePart(e drift.Evidence) {
 	declared := r.declarations.notePart(e)
 	r.writes.noteIDs(declared.IDs)
 	for _, ep := range r.episodes.Open() {
-		if !part.Gone && ep.Value.Same(declared.Get(ep.Key)) {
+		if !part.Gone && ep.Key.Satisfies(ep.Value, declared.Get(ep.Key)) {
 			edit := r.res.editOf(e, drift.Observation{}, r.res.controller.SpecField(""))
 			r.adopt(e, ep, edit, part.Resource.String()+" declares the drifted value")
 		}
@@ -99,7 +99,7 @@ func (r specRules) takeEdit(o observation, key catalog.Key) (byProvider bool) {
 	// Without managedFields, a field that appears may be the provider's doing.
 	mayBeCopied := edit.Manager == "" && old == catalog.Unknown && r.res.status.LateInitializes
 	byProvider = edit.Editor == drift.EditorProvider || mayBeCopied
-	if old != catalog.Unknown && !old.Same(o.before.Observed.Get(key)) {
+	if old != catalog.Unknown && !key.Satisfies(o.before.Observed.Get(key), old) {
 		r.grace.noteUnapplied(key, old)
 	}
 
@@ -113,7 +113,7 @@ func (r specRules) takeEdit(o observation, key catalog.Key) (byProvider bool) {
 		ep.Absorb(o.Time)
 		ep.AddEdit(edit)
 		ep.Cite(o.Evidence, "the provider copied the drifted "+r.res.kind.Path(key)+" into the spec")
-	case want.Same(ep.Value):
+	case key.Satisfies(ep.Value, want):
 		r.adopt(o.Evidence, ep, edit, "the spec was changed to the drifted value")
 	default:
 		ep.Redeclare(want, o.Time)
@@ -130,7 +130,7 @@ func (r specRules) revealedByCopy(o observation, key catalog.Key, value catalog.
 		return ep // the provider's write back was dated a moment too early
 	}
 	old := o.before.Observed.Get(key)
-	moved := r.res.WasReady && r.res.kind.Lists(key) && old != catalog.Unknown && !old.Same(value)
+	moved := r.res.WasReady && r.res.kind.Lists(key) && old != catalog.Unknown && !key.Equivalent(old, value)
 	explained := r.grace.covers(o.Time) || r.existence.recreating()
 	if !moved || explained || r.declarations.byPart(key, r.polling.sincePreviousPoll(o.Time)) {
 		return nil

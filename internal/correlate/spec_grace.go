@@ -46,5 +46,5 @@ func (g *specGrace) noteUnapplied(key catalog.Key, value catalog.Value) {
 // explains reports whether a value that the status shows is a declared one, applied late.
 func (g *specGrace) explains(key catalog.Key, value catalog.Value, at time.Time) bool {
 	unapplied, ok := g.Unapplied[key]
-	return ok && unapplied == value && g.covers(at)
+	return ok && (unapplied == value || key.Satisfies(value, unapplied)) && g.covers(at)
 }

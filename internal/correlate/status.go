@@ -42,8 +42,10 @@ func (r statusRules) compareWithSpec(e drift.Evidence, before catalog.State, sin
 	settings := r.res.settings
 	for _, key := range catalog.Keys(settings.Declared, settings.Observed) {
 		want, value := r.declarations.value(key), settings.Observed.Get(key)
-		comparable := want != catalog.Unknown && value != catalog.Unknown && want == before.Declared.Get(key)
-		if !comparable || value.Resembles(want) || settings.Left(key) {
+		comparable := value.Comparable(want) && want == before.Declared.Get(key)
+		// A provider that enforces the spec looks the alias up, and updates the resource if it is another's.
+		leftToProvider := want.MayBeAliasOf(value) && !r.polling.halted()
+		if !comparable || key.Satisfies(value, want) || leftToProvider || settings.Left(key) {
 			continue
 		}
 		if ep := r.episodes.Last(key, e.Time.Add(-r.res.timing.MaxPollGap)); ep != nil {
@@ -67,7 +69,7 @@ func (r statusRules) take(o observation) {
 	previous, settled := map[catalog.Key]catalog.Value{}, false
 	for _, key := range catalog.Differing(o.before.Observed, r.res.settings.Observed) {
 		if old, value := o.before.Observed.Get(key), r.observed(o, key); old != value && value != catalog.Unknown {
-			previous[key], settled = old, settled || value.Same(r.declarations.value(key))
+			previous[key], settled = old, settled || key.Satisfies(value, r.declarations.value(key))
 		}
 	}
 	if len(previous) > 0 && (settled || o.Time.After(r.polling.Updating.Add(r.res.timing.ClockSkew))) {
@@ -77,7 +79,7 @@ func (r statusRules) take(o observation) {
 	var found []*episode.Episode
 	for _, key := range catalog.Keys(catalog.Settings{Values: previous}) {
 		old, value := previous[key], r.observed(o, key)
-		if value.Same(r.writes.Written.Get(key)) {
+		if key.Satisfies(value, r.writes.Written.Get(key)) {
 			delete(previous, key) // no later call can be its cause
 		}
 		found = append(found, r.takeMove(o, key, old, value)...)
@@ -95,14 +97,14 @@ func (r statusRules) takeMove(o observation, key catalog.Key, old, value catalog
 	switch {
 	case current != nil:
 		r.follow(o, current, value)
-	case recent != nil && value.Same(recent.Value) && recent.Shown.IsZero():
+	case recent != nil && key.Satisfies(value, recent.Value) && recent.Shown.IsZero():
 		// Some providers publish what they saw only after they have put it right.
 		r.show(o.Evidence, recent, value)
 		return nil
 	case r.isDrift(o, key, old, value):
 		want := r.declarations.value(key)
-		if want == catalog.Unknown {
-			want = old
+		if want == catalog.Unknown || want.MayBeAliasOf(old) {
+			want = old // which says more exactly what the spec means
 		}
 		ep := r.episodes.beginFound(o.Evidence, key, want, value, r.res.profile.StatusField+" showed the drift")
 		r.show(o.Evidence, ep, value)
@@ -126,8 +128,9 @@ func (r statusRules) observed(o observation, key catalog.Key) catalog.Value {
 //
 // Rule "moved status": a declared setting leaves an unchanged spec, or an undeclared
 // one that the catalog lists changes.
+// Rule "spelling": another spelling of a value is that value, before the move and after it.
 func (r statusRules) isDrift(o observation, key catalog.Key, old, value catalog.Value) bool {
-	moved := old != catalog.Unknown && !old.Same(value) && !old.RedactedOtherwise(value)
+	moved := old != catalog.Unknown && !key.Equivalent(old, value) && !old.RedactedOtherwise(value)
 	if !r.res.canDrift() || !moved || r.res.settings.Left(key) {
 		return false
 	}
@@ -135,10 +138,22 @@ func (r statusRules) isDrift(o observation, key catalog.Key, old, value catalog.
 		return false
 	}
 	if want := r.declarations.value(key); want != catalog.Unknown {
-		return old.Same(want) && want == o.before.Declared.Get(key) && !r.grace.explains(key, value, o.Time)
+		unchanged := want == o.before.Declared.Get(key)
+		return unchanged && r.leaves(o, key, old, value) && !r.grace.explains(key, value, o.Time)
 	}
-	explained := r.grace.covers(o.Time) || value.Same(r.writes.Written.Get(key))
+	explained := r.grace.covers(o.Time) || key.Satisfies(value, r.writes.Written.Get(key))
 	return r.res.kind.Lists(key) && !r.res.kind.Part() && !explained
+}
+
+// leaves reports whether a move takes a setting away from its declared value.
+func (r statusRules) leaves(o observation, key catalog.Key, old, value catalog.Value) bool {
+	want := r.declarations.value(key)
+	if !key.Satisfies(old, want) {
+		// The status may have shown what an alias stands for, unless the alias is new.
+		return want.MayBeAliasOf(old) && !key.Satisfies(value, want) && !r.grace.covers(o.Time)
+	}
+	// A name fits the resources of that name in every project and account.
+	return !key.Satisfies(value, want) || old.BothLinks(value)
 }
 
 // show takes in that the status shows an episode's setting drifted.
@@ -163,7 +178,7 @@ func (r statusRules) show(e drift.Evidence, ep *episode.Episode, value catalog.V
 func (r statusRules) follow(o observation, ep *episode.Episode, value catalog.Value) {
 	switch {
 	case ep.State() == episode.Absorbed:
-	case !value.Same(ep.Want):
+	case !ep.Key.Satisfies(value, ep.Want):
 		if ep.Shown.IsZero() {
 			r.episodes.linkToUpdate(o.Evidence, ep) // the cloud may take longer than a poll to apply a call
 		}

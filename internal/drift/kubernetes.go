@@ -94,6 +94,8 @@ type Observation struct {
 	Async  Condition `json:"async,omitzero"` // upjet's LastAsyncOperation
 	// Missing means that the provider says the external resource does not exist.
 	Missing bool `json:"missing,omitzero"`
+	// AlreadyExists means that the cloud refused to create it for that reason.
+	AlreadyExists bool `json:"alreadyExists,omitzero"`
 
 	Writers []Writer `json:"writers,omitempty"`
 	// Markers are the labels and annotations that name an owner or address

@@ -16,6 +16,8 @@ type Provider struct {
 	PollSeconds float64 `json:"pollSeconds,omitzero"`
 	// Principal is the ARN of the role that the provider acts as, if the cluster names one.
 	Principal string `json:"principal,omitempty"`
+	// Revisions names the package revisions that serve an API group, with spaces between them.
+	Revisions string `json:"revisions,omitempty"`
 	// Each source says in a few words where the value was read, or why there is none.
 	PollSource      string `json:"pollSource,omitempty"`
 	PrincipalSource string `json:"principalSource,omitempty"`

@@ -89,8 +89,23 @@ func createTimes(annotations map[string]string) []time.Time {
 	return times
 }
 
+// refusedAsExisting reports whether a condition says that a creation failed because
+// the resource is there. Each service of each cloud has its own words for that.
+func refusedAsExisting(c kube.Condition) bool {
+	if c.Status != "False" {
+		return false
+	}
+	message := strings.NewReplacer(" ", "", "_", "").Replace(strings.ToLower(c.Reason + c.Message))
+	says := func(words string) bool { return strings.Contains(message, words) }
+	return says("creat") && slices.ContainsFunc([]string{
+		"alreadyexist", "alreadyowned", "alreadyinuse", "alreadyassociated", "existsexception", "nameexists",
+		"duplicate", "resourceinuse",
+	}, says)
+}
+
 func applyCondition(c kube.Condition, o *drift.Observation) {
 	reduced := drift.Condition{Status: c.Status, Reason: c.Reason, Since: c.Since.At}
+	o.AlreadyExists = o.AlreadyExists || refusedAsExisting(c)
 	switch c.Type {
 	case "Ready":
 		o.Ready = reduced

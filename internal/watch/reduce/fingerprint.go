@@ -36,7 +36,8 @@ func fingerprintOf(o *drift.Observation, creates []time.Time) Fingerprint {
 	words(o.Policies...)
 	number(o.Generation)
 	text = binary.AppendUvarint(text, math.Float64bits(o.PollSeconds))
-	words(strconv.FormatBool(o.Orphan), strconv.FormatBool(o.Paused), strconv.FormatBool(o.Missing))
+	words(strconv.FormatBool(o.Orphan), strconv.FormatBool(o.Paused), strconv.FormatBool(o.Missing),
+		strconv.FormatBool(o.AlreadyExists))
 	for _, t := range append([]time.Time{o.Created, o.Deleting}, creates...) {
 		number(t.Unix())
 		number(int64(t.Nanosecond()))

@@ -14,11 +14,11 @@ import (
 type ProviderFacts map[drift.ProviderKey]drift.Provider
 
 // Update reports whether a fact has changed, and if so keeps it. A value that is now
-// read elsewhere, as after each upgrade of a provider, is no change.
+// read elsewhere is no change.
 func (known ProviderFacts) Update(fact drift.Provider) bool {
 	last, seen := known[fact.ProviderKey]
-	samePoll := last.PollSeconds == fact.PollSeconds
-	if seen && samePoll && last.Principal == fact.Principal && !reasonChanged(last, fact) {
+	same := last.PollSeconds == fact.PollSeconds && last.Principal == fact.Principal && last.Revisions == fact.Revisions
+	if seen && same && !reasonChanged(last, fact) {
 		return false
 	}
 	known[fact.ProviderKey] = fact

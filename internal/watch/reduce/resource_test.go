@@ -76,6 +76,18 @@ func TestObservationDetails(t *testing.T) {
 			"the provider misses the resource", "cannot use hunter2",
 			"'observe failed: external resource does not exist'", func(o o) bool { return o.Missing },
 		},
+		{
+			"a creation is refused", "cannot use hunter2", "'create failed: DBInstanceAlreadyExists'",
+			func(o o) bool { return o.AlreadyExists },
+		},
+		{
+			"a creation is refused in other words", "cannot use hunter2",
+			"'async create failed: a resource with the ID x already exists'", func(o o) bool { return o.AlreadyExists },
+		},
+		{
+			"an update is refused", "cannot use hunter2", "'update failed: InvalidPermission.Duplicate'",
+			func(o o) bool { return !o.AlreadyExists },
+		},
 		{"a large integer keeps its digits", "5432", "9007199254740993", func(o o) bool {
 			return strings.Contains(string(o.AtProvider), "9007199254740993")
 		}},
