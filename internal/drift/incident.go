@@ -34,6 +34,9 @@ type Incident struct {
 	Evidence []Citation `json:"evidence"`
 	// Historical means that only imported or backfilled evidence shows the drift.
 	Historical bool `json:"historical,omitzero"`
+	// SpecAssumed means that a change is older than any known spec. It was judged by the
+	// earliest one, and by what the provider wrote before and after it.
+	SpecAssumed bool `json:"specAssumed,omitzero"`
 
 	Assessment
 	Record
