@@ -37,6 +37,8 @@ type Incident struct {
 	// SpecAssumed means that a change is older than any known spec. It was judged by the
 	// earliest one, and by what the provider wrote before and after it.
 	SpecAssumed bool `json:"specAssumed,omitzero"`
+	// Repeat is set if the same change had been reverted shortly before.
+	Repeat *Repeat `json:"repeat,omitempty"`
 
 	Assessment
 	Record
@@ -181,6 +183,8 @@ type Field struct {
 	ObservedUnknown bool `json:"observedUnknown,omitzero"`
 	// Interim holds the other values that it had on the way to Observed.
 	Interim []JSON `json:"interim,omitempty"`
+	// PermittedBy is the setting of the spec that let the cloud itself make the change.
+	PermittedBy string `json:"permittedBy,omitempty"`
 	// EventIDs are those of the changes that set it. They are given only if the incident has several actors.
 	EventIDs []string `json:"eventIds,omitempty"`
 }
