@@ -30,13 +30,6 @@ type Receiver struct {
 	Take  func(context.Context, []Message) error
 }
 
-// Consume is Receive for a sink that has no use for envelopes.
-func (b *Bus) Consume(ctx context.Context, handle drift.Sink) error {
-	return b.Receive(ctx, Receiver{Take: func(ctx context.Context, messages []Message) error {
-		return handle(ctx, evidenceIn(messages))
-	}})
-}
-
 func evidenceIn(messages []Message) []drift.Evidence {
 	var batch []drift.Evidence
 	for _, m := range messages {

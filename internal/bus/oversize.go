@@ -59,7 +59,7 @@ func lost(e drift.Evidence) drift.Evidence {
 		}
 		what = fmt.Sprintf("a state of %.300q", r.Name)
 	} else {
-		report.Scope = drift.Scope{Source: drift.SourceCloudTrail, Account: e.Call.Account, Region: e.Call.Region}
+		report.Scope = e.Call.Scope()
 		what = fmt.Sprintf("the call %.100q with the event ID %.100q", e.Call.Name, e.ID)
 	}
 	report.Problem = what + " is too large for NATS: raise its max_payload to 8MB"

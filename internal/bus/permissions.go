@@ -9,25 +9,28 @@ import (
 )
 
 // CollectorSubjects returns all that a collector needs to publish to: its
-// evidence on its own control plane and on some accounts, or on any if none is
-// named, and its own checkpoints.
-func CollectorSubjects(collector string, accounts []string) []string {
+// evidence on its own control plane and, in some audit logs, on some accounts, or on
+// any if none is named, and its own checkpoints.
+func CollectorSubjects(collector string, logs []drift.Source, accounts []string) []string {
 	name := token(collector)
 	checkpoints := "$KV." + checkpointBucket + "." + name + ".>"
 	subjects := []string{
-		"driftwindow." + name + ".evidence.kubernetes." + name,
+		subjectPrefix(collector, drift.SourceKubernetes) + name,
 		checkpoints,
 		"$JS.API.DIRECT.GET.KV_" + checkpointBucket + "." + checkpoints,
 		"$JS.API.STREAM.INFO.KV_" + checkpointBucket,
 	}
-	calls := "driftwindow." + name + ".evidence.cloudtrail."
-	if len(accounts) == 0 {
-		return append(subjects, calls+"*")
+	scopes := []string{"*"}
+	if len(accounts) > 0 {
+		scopes = []string{token("")} // A failure can come before its account is known.
 	}
-	// A failure can come before its account is known.
-	subjects = append(subjects, calls+token(""))
 	for _, account := range accounts {
-		subjects = append(subjects, calls+token(account))
+		scopes = append(scopes, token(account))
+	}
+	for _, log := range logs {
+		for _, scope := range scopes {
+			subjects = append(subjects, subjectPrefix(collector, log)+scope)
+		}
 	}
 	return subjects
 }

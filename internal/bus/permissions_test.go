@@ -136,7 +136,7 @@ func TestDocumentedSpokesDoTheirWork(t *testing.T) {
 	f, ctx := documentedFleet(t), patient(t)
 	for _, user := range f.options.Users {
 		if user.Username == "CN=prod" {
-			want := bus.CollectorSubjects("prod", []string{ownAccount})
+			want := bus.CollectorSubjects("prod", []drift.Source{drift.SourceCloudTrail}, []string{ownAccount})
 			if diff := cmp.Diff(slices.Sorted(slices.Values(want)),
 				slices.Sorted(slices.Values(user.Permissions.Publish.Allow))); diff != "" {
 				t.Errorf("the manual and the embedded NATS differ (-embedded +manual):\n%s", diff)

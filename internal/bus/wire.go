@@ -169,12 +169,15 @@ func subjectOf(e drift.Evidence) string {
 	case kubernetes:
 		scope = drift.Scope{Source: drift.SourceKubernetes, ControlPlane: plane}
 	case e.Call != nil:
-		scope = drift.Scope{Source: drift.SourceCloudTrail, Account: e.Call.Account}
+		scope = e.Call.Scope()
 	default:
 		scope = e.Coverage.Scope
 	}
-	return "driftwindow." + token(e.Origin.Collector) + ".evidence." + token(string(scope.Source)) + "." + scopeToken(e,
-		scope)
+	return subjectPrefix(e.Origin.Collector, scope.Source) + scopeToken(e, scope)
+}
+
+func subjectPrefix(collector string, source drift.Source) string {
+	return "driftwindow." + token(collector) + ".evidence." + token(string(source)) + "."
 }
 
 // token makes any text one token of a subject or key, and no two texts the same

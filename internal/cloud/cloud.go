@@ -21,8 +21,6 @@ type Cloud interface {
 
 	// Kind returns what is known of a resource's kind, unless it is another cloud's.
 	Kind(drift.Resource) (Kind, bool)
-	// LogScope returns the part of the audit log that holds a resource's calls.
-	LogScope(drift.External) drift.Scope
 
 	// Logged reports whether a call is from this cloud's audit log.
 	Logged(drift.Call) bool
@@ -47,7 +45,8 @@ type Kind interface {
 	Settings() catalog.Kind
 	// Identity returns the identifiers that an observation shows.
 	Identity(drift.Observation) catalog.Identity
-	// External returns the resource as its cloud knows it.
+	// External returns the resource as its cloud knows it. Its Cloud, Account and Region
+	// must be those of the calls that are about it.
 	External(drift.Observation, catalog.Identity) drift.External
 	// Handles returns what identifiers share with every call that names them.
 	// Other things may share a handle too.

@@ -8,11 +8,10 @@ import (
 // unread stands for any cloud whose audit log is not read. No call is about its resources.
 type unread struct{}
 
-func (unread) Name() string                        { return "the cloud" }
-func (unread) Digest() string                      { return "" }
-func (u unread) Cached() Cloud                     { return u }
-func (unread) LogScope(drift.External) drift.Scope { return drift.Scope{} }
-func (unread) Logged(drift.Call) bool              { return false }
+func (unread) Name() string           { return "the cloud" }
+func (unread) Digest() string         { return "" }
+func (u unread) Cached() Cloud        { return u }
+func (unread) Logged(drift.Call) bool { return false }
 func (unread) Span(call drift.Evidence) drift.Span {
 	return drift.Span{From: call.Time, Until: call.Time}
 }

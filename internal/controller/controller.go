@@ -3,6 +3,8 @@
 package controller
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
@@ -87,6 +89,20 @@ type Set []Adapter
 
 // For returns the controller of an object.
 func (s Set) For(r drift.Resource) Adapter { return s[s.Index(r)] }
+
+// Name names the controllers in a sentence, as alternatives.
+func (s Set) Name() string { return s.either(func(p Product) string { return p.Name }) }
+
+// ViewRole does the same for their ClusterRoles.
+func (s Set) ViewRole() string { return s.either(func(p Product) string { return p.ViewRole }) }
+
+func (s Set) either(word func(Product) string) string {
+	var words []string
+	for _, a := range slices.Backward(s) {
+		words = append(words, word(a.Product()))
+	}
+	return strings.Join(words, " or ")
+}
 
 // Index returns the position of an object's controller.
 func (s Set) Index(r drift.Resource) int {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/driftwindow/driftwindow/internal/cloud"
 	"github.com/driftwindow/driftwindow/internal/controller/kube"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
@@ -14,6 +15,9 @@ import (
 // A Reader is the collector's half of an Adapter: it recognizes the controller's objects
 // in a cluster or a recording, and says which of their parts are evidence.
 type Reader interface {
+	// Product describes the controller as it is installed.
+	Product() Product
+
 	// ClassifyKind says what the objects of a CRD are.
 	ClassifyKind(kube.Definition) Class
 	// ClassifyObject says what an object is by its shape, since a recording may lack its CRD.
@@ -27,7 +31,7 @@ type Reader interface {
 	// ReadComposite reads a composite or a claim, and reports whether it could.
 	ReadComposite(*kube.Object, drift.Role) (Composite, bool)
 	// ReadConfig reads the credentials that resources refer to.
-	ReadConfig(*kube.Object) Config
+	ReadConfig(*kube.Object) cloud.Credentials
 	// IsMarker reports whether a label or annotation is one that Lineage needs.
 	IsMarker(key string) bool
 	// IsRelevant reports whether Events with a reason bear on drift.
@@ -36,6 +40,20 @@ type Reader interface {
 	// NewSetup returns an empty Setup. The namespace is where the controller is looked
 	// for first, or empty for its usual one.
 	NewSetup(namespace string) Setup
+}
+
+// A Product is what a collector needs in order to find a controller, to ask it for a
+// revert, and to give advice on it.
+type Product struct {
+	Name string
+	// CoreGroup is the API group of the CRDs that last as long as it is installed.
+	CoreGroup string
+	// ViewRole is a ClusterRole that may read its managed resources.
+	ViewRole string
+	// PromptAnnotation, if it has one, has it look at a resource whenever its value changes.
+	PromptAnnotation string
+	// Markers show, by role, that a resource has such an ancestor.
+	Markers map[drift.Role]string
 }
 
 // A Class says what an object is to its controller. The zero Class is of no interest.
@@ -73,13 +91,6 @@ type Composite struct {
 	Ancestor drift.Ancestor
 	// Parameters is a digest of what its user declared, which may be secret.
 	Parameters [sha256.Size]byte
-}
-
-// A Config says as whom the resources that refer to it are managed.
-type Config struct {
-	// Source says where the Principal was found, or why none was.
-	Principal, Source string
-	Account           string
 }
 
 // A Setup finds out how often a controller polls, and as whom it acts, from the objects

@@ -33,12 +33,12 @@ func (w *coverageWaits) awaitLog(spans ...drift.Span) {
 // logRead returns the periods for which the audit log that holds the resource's calls was read.
 func (w *coverageWaits) logRead() drift.Spans {
 	external := w.identity.external()
-	return w.coverage.Calls(external.Account, external.Region, external.Service)
+	return w.coverage.Calls(external.LogScope(), external.Service)
 }
 
 func (w *coverageWaits) list() (waits []drift.Wait) {
 	if !w.Unread.Until.IsZero() {
-		waits = append(waits, drift.Wait{Scope: w.res.cloud.LogScope(w.identity.external()), Span: w.Unread})
+		waits = append(waits, drift.Wait{Scope: w.identity.external().LogScope(), Span: w.Unread})
 	}
 	if !w.Unwatched.Until.IsZero() {
 		watch := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: w.res.Last.Resource.ControlPlane}

@@ -104,6 +104,6 @@ func (m *Map) addTrail(report drift.Coverage, channel drift.Channel) drift.Spans
 
 // Calls returns the periods of which every call of a service is known, so that
 // it means something if there is none.
-func (m *Map) Calls(account, region, service string) drift.Spans {
-	return m.trails[trailScope(account, region)].of(service)
+func (m *Map) Calls(log drift.Scope, service string) drift.Spans {
+	return m.trails[log].of(service)
 }

@@ -41,7 +41,7 @@ func (r ExpectedCollectors) sources(period drift.Span) (sources []Source) {
 }
 
 // retired returns when a feed ceased to be expected, if it had by a time: with
-// its control plane or, for CloudTrail, with the last collector that read it.
+// its control plane or, for an audit log, with the last collector that read it.
 func (r ExpectedCollectors) retired(f *feed, now time.Time) (last time.Time) {
 	names := f.collectors
 	if f.scope.Source == drift.SourceKubernetes {
@@ -64,7 +64,7 @@ func (s survey) retire(r ExpectedCollectors) {
 	}
 	var needed []*feed
 	for scope, spans := range s.managed {
-		if scope.Source != drift.SourceCloudTrail || len(spans) == 0 || spans[len(spans)-1].Until.Before(s.now) {
+		if !scope.Source.IsAuditLog() || len(spans) == 0 || spans[len(spans)-1].Until.Before(s.now) {
 			continue
 		}
 		feeds := slices.DeleteFunc(slices.Clone(s.feeds), func(f *feed) bool {

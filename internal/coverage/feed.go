@@ -162,8 +162,15 @@ func (p problems) during(span drift.Span) string {
 }
 
 func compareScopes(a, b drift.Scope) int {
+	rank := func(s drift.Scope) int {
+		if s.Source == drift.SourceKubernetes {
+			return 0
+		}
+		return 1
+	}
 	return cmp.Or(
-		cmp.Compare(b.Source, a.Source), // Kubernetes first
+		cmp.Compare(rank(a), rank(b)),
+		cmp.Compare(a.Source, b.Source),
 		cmp.Compare(a.ControlPlane, b.ControlPlane),
 		cmp.Compare(a.GroupKind, b.GroupKind),
 		cmp.Compare(a.Account, b.Account),

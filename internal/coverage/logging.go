@@ -12,7 +12,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// The calls that switch a trail off and on.
+// The calls that switch a trail off and on. The reader of another log reports such a period as Lost.
 const (
 	stopLogging  = "StopLogging"
 	deleteTrail  = "DeleteTrail"
@@ -23,7 +23,7 @@ const (
 func Relevant(e drift.Evidence) bool { return e.Coverage != nil || switchesLogging(e) }
 
 func switchesLogging(e drift.Evidence) bool {
-	return e.Call != nil && e.Call.Service() == "cloudtrail" &&
+	return e.Call != nil && e.Call.Scope().Source == drift.SourceCloudTrail && e.Call.Service() == "cloudtrail" &&
 		slices.Contains([]string{stopLogging, deleteTrail, startLogging}, e.Call.Name)
 }
 
@@ -34,8 +34,6 @@ type stop struct {
 	span    drift.Span
 	deleted bool
 }
-
-func (s stop) scope() drift.Scope { return trailScope(s.call.Account, s.call.Region) }
 
 func (s stop) String() string {
 	return fmt.Sprintf("%s called %s on the trail %s", cmp.Or(s.call.Actor.Name, "someone"), s.call.Name, s.trail)
@@ -60,7 +58,7 @@ func stopsOf(evidence []drift.Evidence, until time.Time) []stop {
 	var ended, open []stop
 	for _, e := range calls {
 		next := stop{call: *e.Call, trail: trailName(*e.Call), span: drift.Span{From: e.Time, Until: until}}
-		same := func(s stop) bool { return s.scope() == next.scope() && s.trail == next.trail }
+		same := func(s stop) bool { return s.call.Scope() == next.call.Scope() && s.trail == next.trail }
 		if e.Call.Name == startLogging {
 			open = slices.DeleteFunc(open, func(s stop) bool {
 				ends := same(s) || s.deleted && s.call.Account == e.Call.Account

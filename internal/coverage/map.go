@@ -23,7 +23,7 @@ func (m *Map) Add(e drift.Evidence) drift.Spans {
 		m.trails = map[drift.Scope]trails{}
 	}
 	report, spans := e.Coverage, m.read
-	if report.Scope.Source == drift.SourceCloudTrail {
+	if report.Scope.Source.IsAuditLog() {
 		return m.addTrail(*report, e.Origin.Channel)
 	}
 	if report.Problem != "" {
@@ -40,12 +40,6 @@ func (m *Map) Watched(controlPlane, groupKind string) drift.Spans {
 	plane := m.read[scope]
 	scope.GroupKind = groupKind
 	return plane.Without(m.unread[scope])
-}
-
-// Read returns the periods for which CloudTrail was read with nothing lost, or
-// only calls of single services.
-func (m *Map) Read(account, region string) drift.Spans {
-	return m.read[drift.Scope{Source: drift.SourceCloudTrail, Account: account, Region: region}]
 }
 
 // Now returns the end of a control plane's watch, which stands in for the

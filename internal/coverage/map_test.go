@@ -23,7 +23,7 @@ func TestWhatOneChannelLostIsUnreadUntilAnotherReadsIt(t *testing.T) {
 		drift.ChannelS3))
 	m.Add(drift.Coverage{Scope: scope, Span: hours(4, 5), Problem: "throttled"}.Evidence(drift.ChannelS3))
 	m.Add(drift.Coverage{Scope: scope, Span: hours(1, 6)}.Evidence(drift.ChannelS3))
-	if diff := cmp.Diff(drift.Spans{hours(1, 2), hours(3, 6)}, m.Read(scope.Account, scope.Region)); diff != "" {
+	if diff := cmp.Diff(drift.Spans{hours(1, 2), hours(3, 6)}, m.Calls(scope, "s3")); diff != "" {
 		t.Errorf("read (-want +got):\n%s", diff)
 	}
 	news := m.Add(drift.Coverage{Scope: scope, Span: hours(1, 6)}.Evidence(drift.ChannelLookup))

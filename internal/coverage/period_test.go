@@ -156,7 +156,7 @@ func TestEverythingWatched(t *testing.T) {
 		shortfalls = []coverage.Shortfall
 	)
 	watch, trail, bucket := watched(0, 600), read(drift.ChannelLookup, 0, 585), managedIn(account, "us-east-1", 0)
-	azure := coverage.Managed{ControlPlane: "prod", OutsideAWS: true, Span: drift.Span{From: minute(0)}}
+	azure := coverage.Managed{ControlPlane: "prod", NoLog: true, Span: drift.Span{From: minute(0)}}
 	for name, c := range map[string]struct {
 		evidence evidence
 		managed  []coverage.Managed
@@ -181,7 +181,7 @@ func TestEverythingWatched(t *testing.T) {
 			evidence{watch, trail}, managedIn("", "us-east-1", 0), shortfalls{coverage.AccountUnknown},
 		},
 		"a resource outside AWS": {
-			evidence{watch, trail}, append(managedIn(account, "us-east-1", 0), azure), shortfalls{coverage.NotInAWS},
+			evidence{watch, trail}, append(managedIn(account, "us-east-1", 0), azure), shortfalls{coverage.NoAuditLog},
 		},
 		"a second channel that is silent": {
 			evidence{watch, trail, read(drift.ChannelS3, 0, 100)}, bucket, shortfalls{coverage.SourceDown},

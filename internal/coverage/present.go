@@ -15,15 +15,15 @@ const (
 	NoResources Shortfall = "no_resources"
 	// NoLiveWatch means that a control plane has resources and no current watch. A file is none.
 	NoLiveWatch Shortfall = "no_live_watch"
-	// NoLiveTrail means the same of an account and region, and CloudTrail.
+	// NoLiveTrail means the same of an account and region, and its audit log.
 	NoLiveTrail Shortfall = "no_live_trail"
 	// SelectorsUnknown means that a trail may leave out calls: its event selectors
 	// cannot be read, and its logs have not shown that it takes them all.
 	SelectorsUnknown Shortfall = "selectors_unknown"
 	// AccountUnknown means that no source can be said to read a resource's calls.
 	AccountUnknown Shortfall = "account_unknown"
-	// NotInAWS means that a resource has no audit log that could be read.
-	NotInAWS Shortfall = "not_in_aws"
+	// NoAuditLog means that a resource has no audit log that could be read.
+	NoAuditLog Shortfall = "not_in_aws"
 	// SourceDown means that a source is failing or silent.
 	SourceDown Shortfall = "source_down"
 	// OngoingBlindSpot means that a blind spot has not ended.
@@ -50,14 +50,14 @@ func (s survey) shortfalls(managed []Managed, spots []BlindSpot) []Shortfall {
 		if !live[planeScope(m.ControlPlane)] {
 			found = append(found, NoLiveWatch)
 		}
-		switch {
-		case m.OutsideAWS:
-			found = append(found, NotInAWS)
+		switch log := m.logScope(); {
+		case m.NoLog:
+			found = append(found, NoAuditLog)
 		case m.Account == "":
 			found = append(found, AccountUnknown)
-		case !live[trailScope(m.Account, m.Region)] && !live[trailScope(m.Account, "")]:
+		case !live[log] && !live[allRegions(log)]:
 			found = append(found, NoLiveTrail)
-		case s.unconfirmed(trailScope(m.Account, m.Region)):
+		case s.unconfirmed(log):
 			found = append(found, SelectorsUnknown)
 		}
 	}

@@ -45,19 +45,24 @@ func (q Query) narrow(evidence []drift.Evidence, managed []Managed) ([]drift.Evi
 	return slices.DeleteFunc(slices.Clone(evidence), func(e drift.Evidence) bool {
 		switch {
 		case e.Call != nil:
-			return !MayBeIn(managed, e.Call.Account, "") // a trail may span regions
+			return !needs(managed, allRegions(e.Call.Scope())) // a trail may span regions
 		case e.Coverage == nil:
 			return true
 		case e.Coverage.Scope.Source == drift.SourceKubernetes:
 			return !q.Selects(e.Coverage.Scope.ControlPlane)
 		}
-		return !MayBeIn(managed, e.Coverage.Scope.Account, e.Coverage.Scope.Region)
+		return !needs(managed, e.Coverage.Scope)
 	}), managed
 }
 
-// MayBeIn reports whether any of some resources may be in an account and region.
+// needs reports whether a part of an audit log may hold the calls of any of some resources.
+func needs(managed []Managed, log drift.Scope) bool {
+	return slices.ContainsFunc(managed, func(m Managed) bool { return !m.NoLog && m.logScope().MayEqual(log) })
+}
+
+// MayBeIn reports whether any of some resources may be in an account and region of its own cloud.
 func MayBeIn(managed []Managed, account, region string) bool {
 	return slices.ContainsFunc(managed, func(m Managed) bool {
-		return !m.OutsideAWS && trailScope(m.Account, m.Region).MayEqual(trailScope(account, region))
+		return !m.NoLog && m.logScope().MayEqual(Managed{Cloud: m.Cloud, Account: account, Region: region}.logScope())
 	})
 }

@@ -20,8 +20,8 @@ type Report struct {
 	// UnknownAccounts is set if a resource of the period names no account, so that no
 	// source can be said to have read it.
 	UnknownAccounts bool `json:"unknownAccounts,omitzero"`
-	// OutsideAWS is set if the period has a resource that only Kubernetes shows.
-	OutsideAWS bool `json:"outsideAws,omitzero"`
+	// NoAuditLog is set if the period has a resource that only Kubernetes shows.
+	NoAuditLog bool `json:"outsideAws,omitzero"`
 
 	// EverythingWatched means that every managed resource has a live watch and a live
 	// trail now, whatever the period. Otherwise Shortfalls says why not.
@@ -77,10 +77,10 @@ func LiveStates() []State { return []State{Current, Idle, Failing, Silent} }
 
 // A BlindSpot is a period in which drift could have gone unseen or unattributed.
 type BlindSpot struct {
-	// An empty Account or Region of a CloudTrail Scope is one that is not known.
+	// An empty Account or Region of an audit log's Scope is one that is not known.
 	// A Kubernetes Scope with no ControlPlane stands for all.
 	Scope drift.Scope `json:"scope"`
-	// Service is set if only that AWS service's calls are missing.
+	// Service is set if only that service's calls are missing.
 	Service string `json:"service,omitempty"`
 	// Span is cut to the period. A zero From means that all earlier time is blind too.
 	drift.Span
@@ -123,12 +123,25 @@ func Causes() []Cause {
 
 // Managed says where and when a control plane had resources.
 type Managed struct {
-	ControlPlane, Account, Region string
-	// OutsideAWS means that no audit log is read for the resources.
-	OutsideAWS bool
+	ControlPlane string
+	// These are as in a drift.External.
+	Cloud, Account, Region string
+	// NoLog means that no audit log is read for the resources.
+	NoLog bool
 	// Span has a zero Until while the resources exist.
 	Span      drift.Span
 	Resources int
+}
+
+// ManagedAt returns where a resource is, with no time or count.
+func ManagedAt(controlPlane string, x drift.External) Managed {
+	return Managed{
+		ControlPlane: controlPlane, Cloud: x.Cloud, Account: x.Account, Region: x.Region, NoLog: x.Service == "",
+	}
+}
+
+func (m Managed) logScope() drift.Scope {
+	return drift.Scope{Source: drift.AuditLog(m.Cloud), Account: m.Account, Region: m.Region}
 }
 
 // Unmatched counts the writes of one kind that were about no managed resource.

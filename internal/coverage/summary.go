@@ -23,30 +23,38 @@ type Summary struct {
 	// KubernetesSeconds and CloudTrailSeconds are the same for each source. They may overlap.
 	KubernetesSeconds float64 `json:"kubernetesSeconds"`
 	CloudTrailSeconds float64 `json:"cloudTrailSeconds"`
+	// OtherLogsSeconds is the same for the audit logs of all other clouds together.
+	OtherLogsSeconds float64 `json:"otherLogsSeconds,omitzero"`
 	// UnreadSeconds is the end of the period that current sources have yet to read.
 	UnreadSeconds float64 `json:"unreadSeconds"`
 
 	UnknownAccounts bool `json:"unknownAccounts,omitzero"`
-	OutsideAWS      bool `json:"outsideAws,omitzero"`
+	NoAuditLog      bool `json:"outsideAws,omitzero"`
 }
 
 // Summary sums the report up.
 func (r Report) Summary() Summary {
 	s := Summary{
-		Period: r.Period, BlindSpots: len(r.BlindSpots), UnknownAccounts: r.UnknownAccounts, OutsideAWS: r.OutsideAWS,
+		Period: r.Period, BlindSpots: len(r.BlindSpots), UnknownAccounts: r.UnknownAccounts, NoAuditLog: r.NoAuditLog,
 	}
 	if r.RecordBegins.After(r.Period.From) {
 		s.RecordBegins = r.RecordBegins
 	}
 
-	bySource := map[drift.Source]drift.Spans{}
+	var watch, trail, otherLogs drift.Spans
 	for _, spot := range r.BlindSpots {
-		bySource[spot.Scope.Source] = append(bySource[spot.Scope.Source], spot.Span)
+		switch spot.Scope.Source {
+		case drift.SourceKubernetes:
+			watch = append(watch, spot.Span)
+		case drift.SourceCloudTrail:
+			trail = append(trail, spot.Span)
+		default:
+			otherLogs = append(otherLogs, spot.Span)
+		}
 	}
-	watch, trail := union(bySource[drift.SourceKubernetes]), union(bySource[drift.SourceCloudTrail])
-	blind := union(watch, trail)
-	s.UnwatchedSeconds, s.KubernetesSeconds, s.CloudTrailSeconds = seconds(blind...), seconds(watch...),
-		seconds(trail...)
+	blind := union(watch, trail, otherLogs)
+	s.UnwatchedSeconds, s.KubernetesSeconds = seconds(blind...), seconds(union(watch)...)
+	s.CloudTrailSeconds, s.OtherLogsSeconds = seconds(union(trail)...), seconds(union(otherLogs)...)
 	if r.Period.From.IsZero() {
 		s.Period.From = drift.Earlier(r.RecordBegins, r.Period.Until)
 		if len(blind) > 0 {

@@ -58,8 +58,8 @@ func (r ExpectedCollectors) Survey(all []drift.Evidence, managed []Managed, q Qu
 	}
 	for _, m := range managed {
 		if s.lifetime(m).Overlaps(period) {
-			report.OutsideAWS = report.OutsideAWS || m.OutsideAWS
-			report.UnknownAccounts = report.UnknownAccounts || !m.OutsideAWS && m.Account == ""
+			report.NoAuditLog = report.NoAuditLog || m.NoLog
+			report.UnknownAccounts = report.UnknownAccounts || !m.NoLog && m.Account == ""
 		}
 	}
 	report.Shortfalls = s.shortfalls(managed, spots)
@@ -84,8 +84,8 @@ func (r ExpectedCollectors) survey(evidence []drift.Evidence, managed []Managed,
 	}
 	for _, m := range managed {
 		scopes := []drift.Scope{planeScope(m.ControlPlane)}
-		if !m.OutsideAWS {
-			scopes = append(scopes, trailScope(m.Account, m.Region))
+		if !m.NoLog {
+			scopes = append(scopes, m.logScope())
 		}
 		for _, scope := range scopes {
 			s.managed[scope] = s.managed[scope].With(s.lifetime(m))
@@ -114,7 +114,7 @@ func (s survey) sources() []Source {
 // failuresMatter reports whether the failures of a feed that never worked still matter.
 // A queue is no source but while it fails, since it cannot show that nothing is missing.
 func (s survey) failuresMatter(f *feed) bool {
-	if f.channel == drift.ChannelSQS {
+	if f.channel.IsQueue() {
 		return f.failing(s.now)
 	}
 	return len(f.failures) > 0 && !s.identified(f)
@@ -136,7 +136,7 @@ func (s survey) scopes() []drift.Scope {
 		scopes = append(scopes, f.scope)
 	}
 	for _, stop := range s.stops {
-		scopes = append(scopes, stop.scope())
+		scopes = append(scopes, stop.call.Scope())
 	}
 	slices.SortFunc(scopes, compareScopes)
 	return slices.Compact(scopes)
@@ -170,13 +170,13 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 		return s.kindSpots(scope)
 	}
 	failure := WatchBroken
-	if scope.Source == drift.SourceCloudTrail {
+	if scope.Source.IsAuditLog() {
 		failure = SourceFailing
 	}
 	feeds := slices.DeleteFunc(slices.Clone(s.feeds), func(f *feed) bool { return !f.scope.MayEqual(scope) })
 	stops := slices.DeleteFunc(slices.Clone(s.stops), func(stop stop) bool {
 		// A trail may span regions, and the call does not say whether it does.
-		return !trailScope(stop.call.Account, "").MayEqual(scope)
+		return !allRegions(stop.call.Scope()).MayEqual(scope)
 	})
 
 	var stopped, read, listed, collected drift.Spans
@@ -185,7 +185,7 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 	for _, stop := range stops {
 		stopped = stopped.With(stop.span)
 		known = append(known, explanation{LoggingStopped, drift.Spans{stop.span}, fixedDetail(stop.String())})
-		if stop.scope() == scope {
+		if stop.call.Scope() == scope {
 			wanted = wanted.With(stop.span)
 		}
 	}
@@ -234,8 +234,9 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 
 // absence accounts for the time in which a scope had no collector at all.
 func (s survey) absence(scope drift.Scope, read drift.Spans) explanation {
-	if scope.Source == drift.SourceCloudTrail {
-		return explanation{cause: NotRead, detail: fixedDetail("CloudTrail was not read where resources are managed")}
+	if scope.Source.IsAuditLog() {
+		detail := scope.Source.Title() + " was not read where resources are managed"
+		return explanation{cause: NotRead, detail: fixedDetail(detail)}
 	}
 	_, neverReported := s.neverReported[scope.ControlPlane]
 	return explanation{cause: NotWatched, detail: func(gap drift.Span) string {
@@ -279,11 +280,11 @@ func (s survey) lostBy(f *feed, feeds []*feed) drift.Spans {
 	return lost
 }
 
-// lost returns when a feed lost evidence. CloudTrail's reports trail the clock, so
+// lost returns when a feed lost evidence. A log's reports trail the clock, so
 // a loss that reaches as far as its channel has read is not known to have ended.
 func (s survey) lost(f *feed, feeds []*feed) drift.Spans {
 	lost := f.losses.spans(0)
-	if len(lost) == 0 || f.scope.Source != drift.SourceCloudTrail {
+	if len(lost) == 0 || !f.scope.Source.IsAuditLog() {
 		return lost
 	}
 	last := lost[len(lost)-1]
@@ -323,6 +324,9 @@ func (s survey) kindSpots(scope drift.Scope) []BlindSpot {
 }
 
 func remedy(spot BlindSpot) string {
+	if source := spot.Scope.Source; source.IsAuditLog() && source != drift.SourceCloudTrail {
+		return otherLogRemedy(spot)
+	}
 	const backfill = "backfill the period with collector run --since, or collector import --cloudtrail-complete"
 	const review = "review CloudTrail for the period, since Kubernetes keeps no history"
 	afterwards := review
@@ -361,12 +365,27 @@ func remedy(spot BlindSpot) string {
 	return "fix the problem named; collector doctor checks the set-up"
 }
 
+// otherLogRemedy names no flag, since each cloud's reader has its own.
+func otherLogRemedy(spot BlindSpot) string {
+	log := spot.Scope.Source.Title()
+	switch {
+	case !spot.Ongoing || spot.Cause == EvidenceLost:
+		return "backfill the period from " + log
+	case spot.Cause == NotRead:
+		return "have a collector read " + log + " of this account"
+	case spot.Cause == CollectorDown:
+		return "start the collector, or check its connection to NATS"
+	}
+	return "fix the problem named"
+}
+
 func planeScope(controlPlane string) drift.Scope {
 	return drift.Scope{Source: drift.SourceKubernetes, ControlPlane: controlPlane}
 }
 
-func trailScope(account, region string) drift.Scope {
-	return drift.Scope{Source: drift.SourceCloudTrail, Account: account, Region: region}
+func allRegions(log drift.Scope) drift.Scope {
+	log.Region = ""
+	return log
 }
 
 func union(sets ...drift.Spans) drift.Spans {

@@ -6,7 +6,7 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// A Call is a successful mutating AWS call, as CloudTrail recorded it and with
+// A Call is a successful mutating call, as a cloud's audit log recorded it and with
 // its secrets redacted.
 type Call struct {
 	// Cloud is the cloud that logged the call. Empty means AWS.
@@ -22,6 +22,11 @@ type Call struct {
 	Request   JSON     `json:"request,omitzero"`
 	Response  JSON     `json:"response,omitzero"`
 	Resources []string `json:"resources,omitempty"` // the ARNs of the record's own list
+}
+
+// Scope returns the part of the audit log that holds the call.
+func (c Call) Scope() Scope {
+	return Scope{Source: AuditLog(c.Cloud), Account: c.Account, Region: c.Region}
 }
 
 // Service returns the eventSource without its domain: s3, ec2.

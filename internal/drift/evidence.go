@@ -38,14 +38,20 @@ type Sink func(ctx context.Context, batch []Evidence) error
 // A Channel is a way by which evidence reaches a collector.
 type Channel string
 
-// The channels. All but a file come straight from Kubernetes or AWS.
+// The channels. All but a file come straight from Kubernetes or a cloud.
 const (
 	ChannelWatch  Channel = "watch"
 	ChannelLookup Channel = "lookup-events"
 	ChannelS3     Channel = "s3"
 	ChannelSQS    Channel = "sqs"
 	ChannelFile   Channel = "file"
+	// ChannelQueue is any other cloud's queue. Its other channels name themselves.
+	ChannelQueue Channel = "queue"
 )
+
+// IsQueue reports whether a channel cannot show that nothing is missing, and so never
+// reports a period as read.
+func (c Channel) IsQueue() bool { return c == ChannelSQS || c == ChannelQueue }
 
 // Origin says how a piece of evidence arrived.
 type Origin struct {
@@ -93,8 +99,8 @@ func (c Coverage) Evidence(via Channel) Evidence {
 	return identified(Evidence{Time: c.Until, Coverage: &c}, via)
 }
 
-// Evidence returns the call as a fact of its eventTime. Its ID is CloudTrail's,
-// so that copies from several channels merge.
+// Evidence returns the call as a fact of its eventTime. Its ID is the log's own, so that
+// copies from several channels merge. That must have a dash, which no other fact's may.
 func (c Call) Evidence(at time.Time, via Channel) Evidence {
 	return Evidence{ID: c.EventID, Time: Instant(at), Origin: Origin{Channel: via}, Call: &c}
 }
@@ -138,6 +144,9 @@ func (e Evidence) Validate() error {
 	}
 	if err := e.Origin.validateImport(); err != nil {
 		return fmt.Errorf("evidence %q: %w", e.ID, err)
+	}
+	if c := e.Call; c != nil && (Source(c.Cloud) == SourceKubernetes || Source(c.Cloud) == SourceCloudTrail) {
+		return fmt.Errorf("evidence %q is a call of %q, which is not a cloud", e.ID, c.Cloud)
 	}
 	if p := e.Provider; p != nil && (p.ControlPlane == "" || p.Group == "") {
 		return fmt.Errorf("evidence %q lacks its provider's control plane or API group", e.ID)

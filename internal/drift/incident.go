@@ -86,11 +86,21 @@ func (r Record) Stands() bool { return !r.Withdrawn && r.SupersededBy == "" }
 
 // External is a resource as its cloud knows it, as far as Kubernetes shows.
 type External struct {
+	Cloud   string `json:"cloud,omitempty"` // as in a Call
 	Name    string `json:"name,omitempty"`
 	ARN     string `json:"arn,omitempty"`
-	Service string `json:"service,omitempty"` // empty outside AWS
+	Service string `json:"service,omitempty"` // empty in a cloud whose audit log is not read
 	Account string `json:"account,omitempty"`
-	Region  string `json:"region,omitempty"` // where CloudTrail logs its calls
+	Region  string `json:"region,omitempty"` // where its calls are logged
+}
+
+// LogScope returns the part of an audit log that holds the resource's calls. It is
+// zero in a cloud whose log is not read.
+func (x External) LogScope() Scope {
+	if x.Service == "" {
+		return Scope{}
+	}
+	return Scope{Source: AuditLog(x.Cloud), Account: x.Account, Region: x.Region}
 }
 
 // An Outcome says how a window ended, or why it has not.

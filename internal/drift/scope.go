@@ -1,16 +1,36 @@
 package drift
 
-// A Source is one of the two logs that Driftwindow reads.
+import "cmp"
+
+// A Source is what evidence is read from: Kubernetes, or the audit log of a cloud.
 type Source string
 
-// The sources.
+// The sources. The audit log of any cloud but AWS goes by the name of that cloud.
 const (
 	SourceKubernetes Source = "kubernetes"
 	SourceCloudTrail Source = "cloudtrail"
 )
 
+// AuditLog returns the source that holds a cloud's calls. AWS is the cloud with no name.
+func AuditLog(cloud string) Source { return cmp.Or(Source(cloud), SourceCloudTrail) }
+
+// IsAuditLog reports whether a source holds the calls of a cloud.
+func (s Source) IsAuditLog() bool { return s != "" && s != SourceKubernetes }
+
+// Title names a source in a sentence.
+func (s Source) Title() string {
+	switch s {
+	case SourceKubernetes:
+		return "Kubernetes"
+	case SourceCloudTrail:
+		return "CloudTrail"
+	}
+	return "the " + string(s) + " audit log"
+}
+
 // A Scope is what a source is read for: a control plane or one of its kinds,
-// or an account and region.
+// or an account and region. An account is whatever a cloud keeps one log for, such as a
+// subscription or a project. A log that holds all regions together has no Region.
 type Scope struct {
 	Source       Source `json:"source"`
 	ControlPlane string `json:"controlPlane,omitempty"`

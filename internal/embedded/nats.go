@@ -80,7 +80,7 @@ func (f *Folder) startNATS(ctx context.Context, remote *RemoteListener, log *slo
 	srv.Start()
 	// Only now: a server that starts with other accounts leaves JetStream off in its own.
 	if remote != nil {
-		err = guard.addAccounts(srv, remote.Collectors)
+		err = guard.addAccounts(srv, remote)
 	}
 	for err == nil && !srv.ReadyForConnections(50*time.Millisecond) {
 		select {

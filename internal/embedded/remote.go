@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
 // A RemoteListener lets collectors on other machines into the embedded NATS. It speaks
@@ -20,12 +21,14 @@ type RemoteListener struct {
 	Address           string
 	CertFile, KeyFile string
 	Collectors        map[string]Collector
+	// Logs are the audit logs on which they may report.
+	Logs []drift.Source
 }
 
 // A Collector may come through a RemoteListener with its name and password.
 type Collector struct {
 	Password string
-	// Accounts are the AWS accounts on which it may report. None means any.
+	// Accounts are the accounts on which it may report. None means any.
 	Accounts []string
 }
 
@@ -60,16 +63,16 @@ type authenticator struct {
 // addAccounts gives each collector a NATS account of its own, which imports only the
 // subjects that it needs. Permissions alone would not confine it: they do not
 // cover a request's reply subject, to which the server publishes on its behalf.
-func (auth *authenticator) addAccounts(srv *server.Server, collectors map[string]Collector) error {
+func (auth *authenticator) addAccounts(srv *server.Server, remote *RemoteListener) error {
 	defer close(auth.ready)
 	auth.users = map[string]*server.User{}
 	hub := srv.GlobalAccount()
-	for name, collector := range collectors {
+	for name, collector := range remote.Collectors {
 		account, err := srv.RegisterAccount(fmt.Sprintf("collector-%x", name)) // It must fit in a subject.
 		if err != nil {
 			return err
 		}
-		subjects := bus.CollectorSubjects(name, collector.Accounts)
+		subjects := bus.CollectorSubjects(name, remote.Logs, collector.Accounts)
 		for _, subject := range subjects {
 			if err := errors.Join(hub.AddServiceExport(subject, []*server.Account{account}),
 				account.AddServiceImport(hub, subject, subject)); err != nil {

@@ -28,6 +28,7 @@ func newDoor(t *testing.T) *embedded.RemoteListener {
 	issuer.Close()
 	dir := t.TempDir()
 	remote := &embedded.RemoteListener{
+		Logs:    []drift.Source{drift.SourceCloudTrail},
 		Address: issuer.Listener.Addr().String(), CertFile: filepath.Join(dir, "tls.crt"),
 		KeyFile: filepath.Join(dir, "tls.key"),
 		Collectors: map[string]embedded.Collector{

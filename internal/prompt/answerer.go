@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/controller"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/drift/serverclock"
 )
@@ -35,6 +36,7 @@ const (
 // AnswererOptions are a collector's own terms, which no request can loosen.
 type AnswererOptions struct {
 	ControlPlane string
+	Controllers  controller.Set
 	// Groups are the API groups whose managed resources may be annotated.
 	Groups []string
 	// Interval is the least time between two prompts of a resource, and
@@ -71,7 +73,7 @@ type recentAnswers struct {
 // NewAnswerer returns an Answerer. It makes no request.
 func NewAnswerer(cfg *rest.Config, opts AnswererOptions) (*Answerer, error) {
 	opts.Clock = cmp.Or(opts.Clock, &serverclock.Clock{})
-	c, err := newCluster(cfg)
+	c, err := newCluster(cfg, opts.Controllers)
 	if err != nil {
 		return nil, err
 	}
@@ -172,8 +174,9 @@ func (a *Answerer) answer(ctx context.Context, request drift.PromptRequest) erro
 
 // decide prompts the provider, or says why not.
 func (a *Answerer) decide(ctx context.Context, request drift.PromptRequest) (drift.Evidence, error) {
+	canPrompt := a.Controllers.For(request.Resource).Product().PromptAnnotation != ""
 	switch {
-	case !slices.Contains(a.Groups, request.Resource.Group()):
+	case !canPrompt, !slices.Contains(a.Groups, request.Resource.Group()):
 		return a.refusal(request, drift.PromptUnlisted), nil
 	case a.stale(request):
 		return a.deferral(request, drift.PromptStale), nil
@@ -248,7 +251,7 @@ func (a *Answerer) resolve(ctx context.Context) error {
 	switch {
 	case err != nil && !errors.Is(err, errGone):
 		return nil // the next turn looks again
-	case err == nil && o.GetAnnotations()[Annotation] == token(a.intent.Time, prompt.Change):
+	case err == nil && o.Annotations[o.annotation] == token(a.intent.Time, prompt.Change):
 		return a.publish(ctx, *a.intent)
 	}
 	return a.saveIntent(ctx, nil)

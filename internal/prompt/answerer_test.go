@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,11 +20,15 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/controller"
+	"github.com/driftwindow/driftwindow/internal/controller/crossplane"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/prompt"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/testutil/embeddedtest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/kubetest"
+	"github.com/driftwindow/driftwindow/internal/testutil/toytest"
 )
 
 const group = "rds.aws.upbound.io"
@@ -107,7 +113,7 @@ func (s *site) start(t *testing.T, cfg *rest.Config, edits ...func(*prompt.Answe
 	expect.OK(t, err)
 	opts := prompt.AnswererOptions{
 		ControlPlane: t.Name(), Groups: []string{group}, Interval: time.Hour, PerMinute: 1e9, Bus: s.bus,
-		Checkpoints: checkpoints,
+		Checkpoints: checkpoints, Controllers: ruleset.Controllers(),
 		Sink: func(_ context.Context, batch []drift.Evidence) error {
 			c.published <- batch[0]
 			return batch[0].Validate()
@@ -217,7 +223,7 @@ func TestAnswerer(t *testing.T) {
 		s.Patch(t, databases(), r.Resource.Name, `metadata: {annotations: {crossplane.io/paused: "true"}}`)
 		close(paused)
 		c.next(r, "refused paused")
-		if value := s.live(t, r).GetAnnotations()[prompt.Annotation]; value != "" {
+		if value := s.live(t, r).GetAnnotations()[crossplane.AnnotationReconcile]; value != "" {
 			t.Errorf("the paused object was annotated with %q", value)
 		}
 	})
@@ -229,6 +235,23 @@ func TestAnswerer(t *testing.T) {
 		s.Install(t, configs)
 		s.start(t, s.Config).ask(s.create(t, configs, "{}"), "refused gone")
 	})
+	t.Run("asks another controller in its own way", s.promptsAnotherController)
+}
+
+func (s *site) promptsAnotherController(t *testing.T) {
+	stacks := kubetest.Kind{Group: toytest.StackGroup, Version: "v1", Name: "Stack"}
+	s.Install(t, stacks)
+	c := s.start(t, s.Config, func(o *prompt.AnswererOptions) {
+		o.Groups, o.Controllers = []string{stacks.Group}, append(controller.Set{toytest.Controller{}}, o.Controllers...)
+	})
+	c.ask(s.create(t, stacks, "spec: {suspend: true}"), "refused paused")
+
+	r := s.create(t, stacks, "spec: {vars: {size: 1}}")
+	r.Undeclared = []string{"size"}
+	c.ask(r, "prompted")
+	live := expect.Must(s.Resource(stacks).Get(t.Context(), r.Resource.Name, metav1.GetOptions{}))
+	expect.Alike(t, "annotations",
+		[]string{toytest.StackGroup + "/requestedAt"}, slices.Collect(maps.Keys(live.GetAnnotations())))
 }
 
 func (s *site) judges(t *testing.T) {
@@ -345,7 +368,7 @@ func (s *site) promptsOnce(t *testing.T) {
 		t.Error("one change was prompted for twice")
 	}
 
-	unstructured.RemoveNestedField(after.Object, "metadata", "annotations", prompt.Annotation)
+	unstructured.RemoveNestedField(after.Object, "metadata", "annotations", crossplane.AnnotationReconcile)
 	after.SetResourceVersion(before.GetResourceVersion())
 	after.SetManagedFields(before.GetManagedFields())
 	if diff := cmp.Diff(before, after); diff != "" {

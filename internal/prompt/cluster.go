@@ -16,6 +16,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/driftwindow/driftwindow/internal/controller"
+	"github.com/driftwindow/driftwindow/internal/controller/kube"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -26,11 +28,12 @@ var errGone = errors.New("there is no such managed resource")
 
 // A cluster makes the Answerer's requests to the API server.
 type cluster struct {
-	rest    *rest.RESTClient
-	objects *dynamic.DynamicClient
+	rest        *rest.RESTClient
+	objects     *dynamic.DynamicClient
+	controllers controller.Set
 }
 
-func newCluster(cfg *rest.Config) (cluster, error) {
+func newCluster(cfg *rest.Config, controllers controller.Set) (cluster, error) {
 	cfg = dynamic.ConfigFor(cfg)
 	cfg.UserAgent, cfg.WarningHandlerWithContext = fieldManager, rest.NoWarnings{}
 	cfg.Timeout = 10 * time.Second
@@ -39,40 +42,65 @@ func newCluster(cfg *rest.Config) (cluster, error) {
 	if err != nil {
 		return cluster{}, fmt.Errorf("the kubeconfig cannot be used: %w", err)
 	}
-	return cluster{client, dynamic.New(client)}, nil
+	return cluster{client, dynamic.New(client), controllers}, nil
 }
 
-// get returns the very object that a resource names, or errGone. An object of
-// a kind that is not managed, such as a ProviderConfig, is as good as none.
+// get returns the very object that a resource names, or errGone.
 func (c cluster) get(ctx context.Context, r drift.Resource) (object, error) {
+	adapter := c.controllers.For(r)
+	kind, err := c.managedKind(ctx, r, adapter)
+	if err != nil {
+		return object{}, err
+	}
+	var found kube.Object
+	request := c.rest.Get().AbsPath("apis", kind.Group, kind.Version).
+		NamespaceIfScoped(r.Namespace, r.Namespace != "").Resource(kind.Plural).Name(r.Name)
+	if err := read(ctx, request, &found); err != nil {
+		return object{}, err
+	}
+	if found.Metadata.UID != r.UID {
+		return object{}, errGone
+	}
+	resource, err := adapter.ReadResource(&found)
+	return object{
+		Metadata: found.Metadata, Resource: resource, kind: kind, status: adapter.Status(resource.Observation),
+		annotation: adapter.Product().PromptAnnotation,
+	}, err
+}
+
+// managedKind looks up a resource's kind. One that is not managed, such as ProviderConfig,
+// is as good as none.
+func (c cluster) managedKind(ctx context.Context, r drift.Resource, of controller.Reader) (kube.Collection, error) {
 	gv, err := schema.ParseGroupVersion(r.APIVersion)
 	if err != nil {
-		return object{}, errGone
+		return kube.Collection{}, errGone
 	}
 	var served metav1.APIResourceList
-	body, err := c.rest.Get().AbsPath("apis", gv.Group, gv.Version).Do(ctx).Raw()
-	if err == nil {
-		err = json.Unmarshal(body, &served)
+	if err := read(ctx, c.rest.Get().AbsPath("apis", gv.Group, gv.Version), &served); err != nil {
+		return kube.Collection{}, err
 	}
-	if err != nil {
-		return object{}, unlessGone(err)
+	for _, each := range served.APIResources {
+		kind := kube.Collection{Group: gv.Group, Version: gv.Version, Plural: each.Name, Kind: each.Kind}
+		isNamed := each.Kind == r.Kind && !strings.Contains(each.Name, "/")
+		if isNamed && of.ClassifyKind(kube.Definition{Collection: kind, Categories: each.Categories}).Managed {
+			return kind, nil
+		}
 	}
-	i := slices.IndexFunc(served.APIResources, func(kind metav1.APIResource) bool {
-		return kind.Kind == r.Kind && !strings.Contains(kind.Name, "/") && slices.Contains(kind.Categories, "managed")
-	})
-	if i < 0 {
-		return object{}, errGone
+	return kube.Collection{}, errGone
+}
+
+func read(ctx context.Context, request *rest.Request, into any) error {
+	result := request.Do(ctx)
+	if err := result.Error(); err != nil {
+		return unlessGone(err)
 	}
-	plural := served.APIResources[i].Name
-	found, err := c.objects.Resource(gv.WithResource(plural)).Namespace(r.Namespace).Get(ctx, r.Name,
-		metav1.GetOptions{})
-	if err != nil {
-		return object{}, unlessGone(err)
-	}
-	if string(found.GetUID()) != r.UID {
-		return object{}, errGone
-	}
-	return object{found, plural}, nil
+	body, _ := result.Raw() // its error is the one above
+	return kube.DecodePart(body, into)
+}
+
+func (c cluster) collection(kind kube.Collection) dynamic.NamespaceableResourceInterface {
+	version := schema.GroupVersion{Group: kind.Group, Version: kind.Version}
+	return c.objects.Resource(version.WithResource(kind.Plural))
 }
 
 func unlessGone(err error) error {
@@ -89,16 +117,13 @@ func (c cluster) mayLateInitialize(ctx context.Context, o object, undeclared []s
 		return false, nil
 	}
 	// A list needs no permission beyond those of the watch.
-	gvk := o.GroupVersionKind()
-	crds, err := c.objects.Resource(schema.GroupVersionResource{
-		Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions",
-	}).
-		List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + o.plural + "." + gvk.Group})
+	crds, err := c.collection(kube.CRDs()).
+		List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + o.kind.String()})
 	if err != nil {
 		return false, err
 	}
 	return len(crds.Items) == 0 || slices.ContainsFunc(unset, func(path string) bool {
-		return !statusOnly(&crds.Items[0], gvk.Version, path)
+		return !o.statusOnly(&crds.Items[0], path)
 	}), nil
 }
 
@@ -106,7 +131,7 @@ func (c cluster) mayLateInitialize(ctx context.Context, o object, undeclared []s
 // In a dry run the API server checks all the same, and stores nothing.
 func (c cluster) annotate(ctx context.Context, o object, value string, dryRun bool) error {
 	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{
-		"resourceVersion": o.GetResourceVersion(), "annotations": map[string]string{Annotation: value},
+		"resourceVersion": o.ResourceVersion, "annotations": map[string]string{o.annotation: value},
 	}})
 	if err != nil {
 		return err
@@ -115,7 +140,6 @@ func (c cluster) annotate(ctx context.Context, o object, value string, dryRun bo
 	if dryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
-	_, err = c.objects.Resource(o.GroupVersionKind().GroupVersion().WithResource(o.plural)).Namespace(o.GetNamespace()).
-		Patch(ctx, o.GetName(), types.MergePatchType, patch, options)
+	_, err = c.collection(o.kind).Namespace(o.Namespace).Patch(ctx, o.Name, types.MergePatchType, patch, options)
 	return unlessGone(err)
 }

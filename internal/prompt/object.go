@@ -9,23 +9,22 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/driftwindow/driftwindow/internal/controller"
+	"github.com/driftwindow/driftwindow/internal/controller/kube"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-const (
-	// Annotation is the one thing that a collector writes.
-	Annotation = "crossplane.io/reconcile-requested-at"
-	// OptOut keeps a resource from being prompted, with any value but "true".
-	OptOut = "driftwindow.io/prompt-revert"
+// OptOut keeps a resource from being prompted, with any value but "true".
+const OptOut = "driftwindow.io/prompt-revert"
 
-	annotationPaused = "crossplane.io/paused"
-)
-
-// An object is a managed resource as the API server has it now.
+// An object is a managed resource as the API server has it now, and as its controller reads it.
 type object struct {
-	*unstructured.Unstructured
-	// plural names its kind in paths.
-	plural string
+	kube.Metadata
+	controller.Resource
+	kind   kube.Collection
+	status controller.Status
+	// annotation is the one thing that a collector writes.
+	annotation string
 }
 
 // token returns the annotation's value for a prompt. Since it names the change,
@@ -38,16 +37,10 @@ func token(at time.Time, change string) string {
 // prompted returns when the object was last prompted, by anyone who wrote a
 // time, and reports whether that was for the given change.
 func (o object) prompted(change string) (at time.Time, forChange bool) {
-	value := o.GetAnnotations()[Annotation]
+	value := o.Annotations[o.annotation]
 	stamp, _, _ := strings.Cut(value, "/")
 	at, err := time.Parse(time.RFC3339Nano, stamp)
 	return at, err == nil && value == token(at, change)
-}
-
-// allows reports whether the management policies let the provider take an action.
-func (o object) allows(action string) bool {
-	policies, set, _ := unstructured.NestedStringSlice(o.Object, "spec", "managementPolicies")
-	return !set || slices.Contains(policies, "*") || slices.Contains(policies, action)
 }
 
 // refusalReason returns why the object must be left alone, if it must.
@@ -56,15 +49,14 @@ func (o object) refusalReason() drift.PromptReason {
 		value, set := pairs[OptOut]
 		return set && !strings.EqualFold(strings.TrimSpace(value), "true")
 	}
-	policies, set, _ := unstructured.NestedStringSlice(o.Object, "spec", "managementPolicies")
 	switch {
-	case o.GetDeletionTimestamp() != nil:
+	case !o.Deleting.At.IsZero():
 		return drift.PromptGone
-	case optsOut(o.GetAnnotations()), optsOut(o.GetLabels()):
+	case optsOut(o.Annotations), optsOut(o.Labels):
 		return drift.PromptOptedOut
-	case o.GetAnnotations()[annotationPaused] == "true", set && len(policies) == 0:
+	case o.Observation.Paused:
 		return drift.PromptPaused
-	case !o.allows("Update") && !o.allows("Create"):
+	case !o.status.Updates && !o.status.Creates:
 		return drift.PromptObserveOnly
 	}
 	return ""
@@ -73,10 +65,11 @@ func (o object) refusalReason() drift.PromptReason {
 // unset returns those of some paths at which late initialization may write: it
 // fills only what the spec leaves empty, and only if the policies allow it.
 func (o object) unset(paths []string) []string {
-	if !o.allows("LateInitialize") {
+	if !o.status.LateInitializes {
 		return nil
 	}
-	spec, _, _ := unstructured.NestedFieldNoCopy(o.Object, "spec", "forProvider")
+	var spec any
+	_ = kube.DecodePart(o.Declared.Text, &spec) // what cannot be read counts as unset
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return holds(spec, path) })
 }
 
@@ -98,21 +91,26 @@ func holds(value any, path string) bool {
 	return value != nil && value != ""
 }
 
-// statusOnly reports whether a version of a CRD has a path in atProvider and no
-// room for it in forProvider. A path that it has in neither may stand for any field.
-func statusOnly(crd *unstructured.Unstructured, version, path string) bool {
+// statusOnly reports whether the object's CRD has a path among the observed fields and no
+// room for it among the declared. A path that it has in neither may stand for any field.
+func (o object) statusOnly(crd *unstructured.Unstructured, path string) bool {
 	name, _, _ := strings.Cut(path, ".")
 	versions, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
 	list, _ := versions.([]any)
 	for _, entry := range list {
-		if v, _ := entry.(map[string]any); v["name"] == version {
-			has := func(part, block string) bool {
-				_, found, _ := unstructured.NestedFieldNoCopy(v, "schema", "openAPIV3Schema", "properties", part,
-					"properties", block, "properties", name)
-				return found
-			}
-			return has("status", "atProvider") && !has("spec", "forProvider")
+		if v, _ := entry.(map[string]any); v["name"] == o.kind.Version {
+			return hasField(v, o.Observed.Path+"."+name) && !hasField(v, o.Declared.Path+"."+name)
 		}
 	}
 	return false
+}
+
+// hasField reports whether the schema of a CRD's version has a path.
+func hasField(version map[string]any, path string) bool {
+	inSchema := []string{"schema", "openAPIV3Schema"}
+	for name := range strings.SplitSeq(path, ".") {
+		inSchema = append(inSchema, "properties", name)
+	}
+	_, found, _ := unstructured.NestedFieldNoCopy(version, inSchema...)
+	return found
 }

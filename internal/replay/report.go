@@ -38,11 +38,10 @@ func (r Report) Cited() []drift.Evidence {
 // Managed says where and when there were resources, for a survey of coverage.
 func (r Report) Managed() (managed []coverage.Managed) {
 	for _, found := range r.Resources {
-		if x := found.External; !found.Managed.From.IsZero() {
-			managed = append(managed, coverage.Managed{
-				ControlPlane: found.Resource.ControlPlane, Account: x.Account, Region: x.Region,
-				OutsideAWS: x.Service == "", Span: found.Managed, Resources: 1,
-			})
+		if !found.Managed.From.IsZero() {
+			m := coverage.ManagedAt(found.Resource.ControlPlane, found.External)
+			m.Span, m.Resources = found.Managed, 1
+			managed = append(managed, m)
 		}
 	}
 	return managed

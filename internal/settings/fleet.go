@@ -32,13 +32,14 @@ type Plane struct {
 }
 
 // ReadFleet reads a file of control planes, none of which may be retired later than now.
-func ReadFleet(path string, now time.Time) (Fleet, error) {
+// isPrincipal tells the patterns that could name a caller.
+func ReadFleet(path string, now time.Time, isPrincipal func(string) bool) (Fleet, error) {
 	fleet := Fleet{}
 	file, err := text.ReadFile(path)
 	if err == nil {
 		err = yamldoc.Each(file.Text, []string{"controlPlanes"}, func(top yamldoc.Entry) error {
 			for _, node := range top.List("controlPlanes") {
-				if err := fleet.add(node, now); err != nil {
+				if err := fleet.add(node, now, isPrincipal); err != nil {
 					return err
 				}
 			}
@@ -54,13 +55,13 @@ func ReadFleet(path string, now time.Time) (Fleet, error) {
 	return fleet, nil
 }
 
-func (f Fleet) add(node *yaml.Node, now time.Time) error {
+func (f Fleet) add(node *yaml.Node, now time.Time, isPrincipal func(string) bool) error {
 	e, err := yamldoc.EntryOf(node, "name", "providerPrincipals", "pollInterval", "labels", "retired")
 	if err != nil {
 		return err
 	}
 	name, nameErr := e.Get("name", true)
-	principals, principalsErr := principalsOf(e)
+	principals, principalsErr := principalsOf(e, isPrincipal)
 	poll, pollErr := pollOf(e)
 	labels, labelsErr := labelsOf(e.Values["labels"])
 	retired, retiredErr := retirementOf(e, now)
@@ -76,11 +77,10 @@ func (f Fleet) add(node *yaml.Node, now time.Time) error {
 
 // principalsOf refuses what can match no caller, since the provider's every write
 // would then be an incident.
-func principalsOf(e yamldoc.Entry) (principals []string, err error) {
+func principalsOf(e yamldoc.Entry, isPrincipal func(string) bool) (principals []string, err error) {
 	for _, node := range e.List("providerPrincipals") {
 		p := yamldoc.At(node)
-		if !strings.HasPrefix(p.Text, "arn:") && !strings.HasPrefix(p.Text, "*") ||
-			strings.ContainsAny(p.Text, " \t\n") || strings.Count(p.Text, "arn:") > 1 {
+		if !isPrincipal(p.Text) || strings.ContainsAny(p.Text, " \t\n") {
 			return nil, p.Errorf("the principal %q is not one ARN, "+
 				"such as arn:aws:iam::111122223333:role/crossplane-*: list several in brackets", p.Text)
 		}

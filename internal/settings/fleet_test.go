@@ -24,7 +24,7 @@ func readFleet(t *testing.T, content string) (settings.Fleet, error) {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return settings.ReadFleet(path, time.Date(2026, 7, 1, 0, 0, 0, 0, time.UTC))
+	return settings.ReadFleet(path, time.Date(2026, 7, 1, 0, 0, 0, 0, time.UTC), ruleset.Drivers().IsPrincipal)
 }
 
 func documented() string {

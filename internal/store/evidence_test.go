@@ -236,7 +236,7 @@ func testManaged(t *testing.T, s *Store) {
 	got, err := s.Managed(t.Context(), "prod")
 	expect.OK(t, err)
 	expect.Alike(t, "managed", []coverage.Managed{
-		{ControlPlane: "prod", OutsideAWS: true, Span: drift.Span{From: minute(0)}, Resources: 1},
+		{ControlPlane: "prod", NoLog: true, Span: drift.Span{From: minute(0)}, Resources: 1},
 		{
 			ControlPlane: "prod", Account: "1", Region: "eu-west-1",
 			Span: drift.Span{From: minute(0), Until: minute(12)}, Resources: 3,

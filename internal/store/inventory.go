@@ -30,14 +30,9 @@ type inventoryCache struct {
 	reading, mu sync.Mutex
 	last        inventory
 	// open is since when each control plane, account and region of last has had resources.
-	open map[place]time.Time
+	open map[coverage.Managed]time.Time
 	// changed is when a resource was last stored that last does not account for.
 	changed time.Time
-}
-
-type place struct {
-	controlPlane, account, region string
-	outsideAWS                    bool
 }
 
 // inventory returns one that was begun no earlier than a time.
@@ -90,10 +85,12 @@ func (c *inventoryCache) get(since time.Time) (last inventory, fresh bool) {
 }
 
 func (c *inventoryCache) set(next inventory) {
-	open := map[place]time.Time{}
+	open := map[coverage.Managed]time.Time{}
 	for _, m := range next.managed {
 		if m.Span.Until.IsZero() {
-			open[place{m.ControlPlane, m.Account, m.Region, m.OutsideAWS}] = m.Span.From
+			place := m
+			place.Span, place.Resources = drift.Span{}, 0
+			open[place] = m.Span.From
 		}
 	}
 	c.mu.Lock()
@@ -106,8 +103,7 @@ func (c *inventoryCache) stored(states []State) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	unaccounted := func(s State) bool {
-		x := s.External
-		since, known := c.open[place{s.Resource.ControlPlane, x.Account, x.Region, x.Service == ""}]
+		since, known := c.open[coverage.ManagedAt(s.Resource.ControlPlane, s.External)]
 		return !s.Managed.From.IsZero() && (!known || s.Managed.From.Before(since))
 	}
 	if slices.ContainsFunc(states, unaccounted) {

@@ -55,6 +55,9 @@ type resourceColumns struct {
 }
 
 func describe(id drift.ResourceID, r drift.Resource, x drift.External) resourceColumns {
+	if x.Cloud != "" {
+		x.Service = x.Cloud + ":" + x.Service // Clouds give their services the same names.
+	}
 	return resourceColumns{
 		ResourceID: string(id), ControlPlane: r.ControlPlane,
 		APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
@@ -176,10 +179,11 @@ func (s *Store) Loops(ctx context.Context, controlPlane string, within drift.Spa
 func (s *Store) Managed(ctx context.Context, controlPlane string) ([]coverage.Managed, error) {
 	rows, err := all[struct {
 		resourceColumns
-		From       time.Time `ch:"began_first"`
-		Until      time.Time `ch:"ended_last"`
-		Count      uint64    `ch:"count"`
-		OutsideAWS bool      `ch:"outside_aws"`
+		From  time.Time `ch:"began_first"`
+		Until time.Time `ch:"ended_last"`
+		Count uint64    `ch:"count"`
+		Cloud string    `ch:"cloud"`
+		NoLog bool      `ch:"no_log"`
 	}](ctx, s, query{name: "managed", params: params{"control_plane": controlPlane, "never": never()}})
 	managed := make([]coverage.Managed, len(rows))
 	for i, row := range rows {
@@ -187,7 +191,7 @@ func (s *Store) Managed(ctx context.Context, controlPlane string) ([]coverage.Ma
 			row.Until = time.Time{}
 		}
 		managed[i] = coverage.Managed{
-			ControlPlane: row.ControlPlane, Account: row.Account, Region: row.Region, OutsideAWS: row.OutsideAWS,
+			ControlPlane: row.ControlPlane, Cloud: row.Cloud, Account: row.Account, Region: row.Region, NoLog: row.NoLog,
 			Span: drift.Span{From: row.From, Until: row.Until}, Resources: int(row.Count),
 		}
 	}

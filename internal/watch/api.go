@@ -52,6 +52,8 @@ func unusable(err error) error {
 type api struct {
 	client *rest.RESTClient
 	host   string
+	// coreGroups hold the controllers' own CRDs.
+	coreGroups []string
 }
 
 func newAPI(cfg *rest.Config) (*api, error) {

@@ -64,7 +64,7 @@ func (a *api) identify(ctx context.Context) (drift.Cluster, error) {
 	if err != nil {
 		return drift.Cluster{}, a.explain(kube.CRDs(), err)
 	}
-	return drift.Cluster{Namespace: namespace, CRDs: longestLived(crds.Items), Server: a.host}, nil
+	return drift.Cluster{Namespace: namespace, CRDs: longestLived(crds.Items, a.coreGroups), Server: a.host}, nil
 }
 
 // systemNamespace returns the UID of kube-system, or nothing if it may not be read.
@@ -85,10 +85,10 @@ func (a *api) systemNamespace(ctx context.Context) (string, error) {
 }
 
 // longestLived returns the UIDs of the CRDs that are least likely to be replaced:
-// Crossplane's own, and then the oldest.
-func longestLived(crds []kube.Object) []string {
+// the controllers' own, and then the oldest.
+func longestLived(crds []kube.Object, coreGroups []string) []string {
 	rank := func(crd kube.Object) int {
-		if strings.HasSuffix(crd.Metadata.Name, ".pkg.crossplane.io") {
+		if _, group, _ := strings.Cut(crd.Metadata.Name, "."); slices.Contains(coreGroups, group) {
 			return 0
 		}
 		return 1

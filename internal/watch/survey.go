@@ -28,7 +28,7 @@ type ancestorCollection struct {
 }
 
 // Check returns one line on why the cluster cannot be watched, if so: no
-// access, no Crossplane, or a denied permission. As long as one kind may be
+// access, no controller, or a denied permission. As long as one kind may be
 // read, the others are left for the coverage to report.
 func (w *Watcher) Check(ctx context.Context) error {
 	ctx = quietly(ctx)
@@ -37,8 +37,8 @@ func (w *Watcher) Check(ctx context.Context) error {
 		return err
 	}
 	if len(found.managed) == 0 {
-		w.options.Log.Warn(
-			"Crossplane has no managed resource kinds yet; they will be watched once a provider is installed")
+		w.options.Log.Warn(w.options.Controllers.Name() +
+			" has no managed resource kinds yet; they will be watched once a provider is installed")
 		return nil
 	}
 	for _, c := range found.managed {
@@ -47,7 +47,7 @@ func (w *Watcher) Check(ctx context.Context) error {
 		}
 	}
 	return fmt.Errorf("permission to read any managed resource, such as %s, is denied; "+
-		"bind the collector to the ClusterRole crossplane-view", found.managed[0])
+		"bind the collector to the ClusterRole %s", found.managed[0], w.options.Controllers.ViewRole())
 }
 
 func (w *Watcher) discover(ctx context.Context) (installed, error) {
@@ -78,8 +78,8 @@ func (w *Watcher) discover(ctx context.Context) (installed, error) {
 	case err != nil:
 		return found, w.api.explain(kube.CRDs(), err)
 	case !found.hasController:
-		return found, fmt.Errorf("the cluster at %s has no Crossplane; install it with a provider, "+
-			"or choose another cluster with --context", w.api.host)
+		return found, fmt.Errorf("the cluster at %s has no %s; install it with a provider, "+
+			"or choose another cluster with --context", w.api.host, w.options.Controllers.Name())
 	}
 	return found, nil
 }
@@ -93,7 +93,7 @@ type Survey struct {
 	Observations []drift.Observation
 	// Ancestors are the installed kinds that say whose resources are, sorted.
 	Ancestors []AncestorKind
-	// Providers has the API groups, and then the AWS ProviderConfigs that may be read.
+	// Providers has the API groups, and then the ProviderConfigs that may be read.
 	Providers []drift.Provider
 }
 

@@ -78,6 +78,9 @@ func New(cfg *rest.Config, opts Options) (*Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, c := range opts.Controllers {
+		api.coreGroups = append(api.coreGroups, c.Product().CoreGroup)
+	}
 	return &Watcher{options: opts, api: api, continuity: &continuity{}}, nil
 }
 

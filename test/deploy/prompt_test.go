@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/driftwindow/driftwindow/internal/prompt"
+	"github.com/driftwindow/driftwindow/internal/controller/crossplane"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/test/sandbox"
 )
@@ -47,19 +47,19 @@ func (c *cluster) changesOneAnnotation(t *testing.T, p *pod) {
 		return nil
 	}))
 
-	token := func(value string) string { return fmt.Sprintf(`%q:%q`, prompt.Annotation, value) }
+	token := func(value string) string { return fmt.Sprintf(`%q:%q`, crossplane.AnnotationReconcile, value) }
 	prompted := func(value string) {
 		t.Helper()
 		expect.OK(t, patch(merge(`{"metadata":{"annotations":{`+token(value)+`}}}`)))
 		live, err := c.Live(t.Context(), guarded)
 		expect.OK(t, err)
-		if live.GetAnnotations()[prompt.Annotation] != value {
+		if live.GetAnnotations()[crossplane.AnnotationReconcile] != value {
 			t.Errorf("the annotations are %v, want %q among them", live.GetAnnotations(), value)
 		}
 	}
 	prompted("first")
 	prompted("2026-03-02T09:00:00.123Z/0123456789abcdef")
-	expect.OK(t, c.Annotate(t.Context(), guarded, prompt.Annotation, "by hand"))
+	expect.OK(t, c.Annotate(t.Context(), guarded, crossplane.AnnotationReconcile, "by hand"))
 	prompted("after someone else")
 
 	// Each of these comes with the annotation, as a cover.

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/driftwindow/driftwindow/internal/controller/crossplane"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/prompt"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
@@ -151,7 +152,7 @@ func (w *world) notAnnotated(t *testing.T, r sandbox.Resource) {
 	t.Helper()
 	live, err := w.Live(t.Context(), r)
 	expect.OK(t, err)
-	if value, ok := live.GetAnnotations()[prompt.Annotation]; ok {
+	if value, ok := live.GetAnnotations()[crossplane.AnnotationReconcile]; ok {
 		t.Errorf("%s was annotated with %q", r.Name, value)
 	}
 }

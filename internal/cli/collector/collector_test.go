@@ -57,12 +57,14 @@ func listen(t *testing.T) *listener {
 	l := &listener{t: t, flag: "--data-dir=" + flags.DataDir}
 	var consuming sync.WaitGroup
 	consuming.Go(func() {
-		_ = nats.Consume(t.Context(), func(_ context.Context, batch []drift.Evidence) error {
+		_ = nats.Receive(t.Context(), bus.Receiver{Take: func(_ context.Context, messages []bus.Message) error {
 			l.mu.Lock()
 			defer l.mu.Unlock()
-			l.evidence = append(l.evidence, batch...)
+			for _, m := range messages {
+				l.evidence = append(l.evidence, m.Evidence...)
+			}
 			return nil
-		})
+		}})
 	})
 	t.Cleanup(func() { consuming.Wait(); nats.Close() })
 	return l

@@ -37,7 +37,7 @@ func (c *Doctor) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 	if err != nil {
 		return err
 	}
-	setup := doctor.Setup{NATS: c.NATS, Clouds: clouds}
+	setup := doctor.Setup{NATS: c.NATS, Clouds: clouds, Controllers: ruleset.Controllers()}
 	if c.Sources.Kubernetes {
 		setup.Watcher = func() (*watch.Watcher, error) {
 			return c.Sources.watcher(watch.Options{ControlPlane: cmp.Or(c.ControlPlane, "doctor"), Log: log})

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftwindow/driftwindow/internal/prompt"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
@@ -50,6 +51,6 @@ func (s *Sources) answerer(opts prompt.AnswererOptions) (*prompt.Answerer, error
 	}
 	opts.Groups, opts.Interval, opts.PerMinute, opts.DryRun = s.PromptGroup, s.PromptInterval, s.PromptRate,
 		s.PromptDryRun
-	opts.Clock = &s.clock
+	opts.Controllers, opts.Clock = ruleset.Controllers(), &s.clock
 	return prompt.NewAnswerer(cfg, opts)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cloud"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail/feed"
+	"github.com/driftwindow/driftwindow/internal/controller"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
@@ -29,7 +30,9 @@ type Setup struct {
 	Watcher func() (*watch.Watcher, error)
 	Feeds   func(context.Context) (*feed.Feeds, error)
 	NATS    bus.Flags
-	Clouds  cloud.Set
+
+	Clouds      cloud.Set
+	Controllers controller.Set
 }
 
 // Examine runs all the checks, side by side and whichever of them fail.
@@ -41,7 +44,7 @@ func Examine(ctx context.Context, s Setup) Report {
 		checking             sync.WaitGroup
 	)
 	if s.Watcher != nil {
-		checking.Go(func() { resources = cluster.examineCluster(ctx, s.Watcher) })
+		checking.Go(func() { resources = cluster.examineCluster(ctx, s) })
 	}
 	if s.Feeds != nil {
 		checking.Go(func() { probes = trail.examineFeeds(ctx, s.Feeds) })
@@ -55,12 +58,12 @@ func Examine(ctx context.Context, s Setup) Report {
 	return report
 }
 
-func (r *Report) examineCluster(ctx context.Context, connect func() (*watch.Watcher, error)) []drift.Observation {
+func (r *Report) examineCluster(ctx context.Context, s Setup) []drift.Observation {
 	const subject = "Kubernetes"
 	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
 	defer cancel()
 	var survey watch.Survey
-	watcher, err := connect()
+	watcher, err := s.Watcher()
 	if err == nil {
 		survey, err = watcher.Survey(ctx)
 	}
@@ -79,8 +82,8 @@ func (r *Report) examineCluster(ctx context.Context, connect func() (*watch.Watc
 	for _, problem := range survey.Problems {
 		r.add(Problem, subject, problem)
 	}
-	r.examineProviders(survey)
-	r.examineOwners(survey)
+	r.examineProviders(survey, s.Controllers)
+	r.examineOwners(survey, s.Controllers)
 	return survey.Observations
 }
 

@@ -2,15 +2,21 @@ package doctor
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/driftwindow/driftwindow/internal/controller"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
 // examineOwners says what would add detail to owners. None of it is a problem.
-func (r *Report) examineOwners(survey watch.Survey) {
+func (r *Report) examineOwners(survey watch.Survey, controllers controller.Set) {
 	const subject = "Owners"
+	markers := map[drift.Role]string{}
+	for _, c := range controllers {
+		maps.Copy(markers, c.Product().Markers)
+	}
 	readable := 0
 	for _, each := range []struct {
 		role drift.Role
@@ -19,12 +25,12 @@ func (r *Report) examineOwners(survey watch.Survey) {
 		marker, crd string
 	}{
 		{
-			drift.RoleComposite, "the kinds of root composites, and what deploys them", "crossplane.io/composite",
+			drift.RoleComposite, "the kinds of root composites, and what deploys them", markers[drift.RoleComposite],
 			"composites",
 		},
 		{
 			drift.RoleClaim, "what deploys claims, and the revisions that adopt drift through them",
-			"crossplane.io/claim-name", "claims",
+			markers[drift.RoleClaim], "claims",
 		},
 		{
 			drift.RoleApplication, "Argo CD's repositories, paths and revisions", "argocd.argoproj.io/tracking-id",

@@ -6,6 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
@@ -18,7 +19,7 @@ func TestWhatWouldAddToOwners(t *testing.T) {
 			{Resource: "applications.argoproj.io", Role: drift.RoleApplication, Denied: true},
 			{Resource: "xdatabases.example.com", Role: drift.RoleComposite},
 		},
-	})
+	}, ruleset.Controllers())
 	want := Report{
 		{
 			Note, "Owners",

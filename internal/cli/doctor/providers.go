@@ -6,10 +6,11 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail/feed"
+	"github.com/driftwindow/driftwindow/internal/controller"
+	"github.com/driftwindow/driftwindow/internal/controller/kube"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
@@ -22,7 +23,7 @@ var pasteable = regexp.MustCompile(`^arn:[\w+=.@:/-]+$`)
 
 // examineProviders says what the cluster tells of each API group and
 // ProviderConfig, and from where. What it does not tell is no problem.
-func (r *Report) examineProviders(survey watch.Survey) {
+func (r *Report) examineProviders(survey watch.Survey, controllers controller.Set) {
 	found := map[drift.ProviderKey]bool{}
 	pollUnknown := false
 	for _, p := range survey.Providers {
@@ -42,7 +43,9 @@ func (r *Report) examineProviders(survey watch.Survey) {
 	}
 	unread := map[string]bool{}
 	for _, o := range survey.Observations {
-		if key := o.ConfigKey(); strings.HasPrefix(key.Group, "aws.") && !found[key] {
+		key := o.ConfigKey()
+		config := kube.Definition{Collection: kube.Collection{Group: key.Group, Kind: key.Config.Kind}}
+		if !found[key] && controllers.For(o.Resource).ClassifyKind(config).Config {
 			unread[key.String()] = true
 		}
 	}
@@ -57,7 +60,7 @@ func (r *Report) examineProviders(survey watch.Survey) {
 	}
 }
 
-// examineCallers names who called AWS with a Crossplane provider's user agent.
+// examineCallers names who called AWS with a Crossplane provider's user agent, as CloudTrail's reader tells it.
 func (r *Report) examineCallers(probes []feed.Probe) {
 	calls := map[string]int{}
 	for _, p := range probes {

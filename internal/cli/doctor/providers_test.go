@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
@@ -19,7 +20,7 @@ func TestProvidersAreShownWithTheirSources(t *testing.T) {
 			{ProviderKey: prod.GroupKey(), PollSeconds: 3600, PollSource: "--poll", PrincipalSource: "no annotation"},
 			{ProviderKey: prod.ConfigKey(), Principal: role, PrincipalSource: "spec.assumeRole"},
 		},
-	})
+	}, ruleset.Controllers())
 	expect.Alike(t, "findings", Report{
 		{OK, "Provider", "s3.aws.upbound.io: polls every 1h0m0s (--poll); role unknown (no annotation)"},
 		{OK, "Provider", "ProviderConfig.aws.upbound.io/prod: role " + role + " (spec.assumeRole)"},

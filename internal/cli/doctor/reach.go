@@ -11,15 +11,15 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// examineReach finds the accounts and regions that have resources and no source.
+// examineReach finds the accounts and regions of AWS that have resources and no source.
 func (r *Report) examineReach(
 	clouds cloud.Set, resources []drift.Observation, probes []feed.Probe, readsCloudTrail bool,
 ) {
 	const subject = "Coverage"
 	places := map[drift.Scope]int{}
 	for _, o := range resources {
-		if external := clouds.External(o); external.Service != "" {
-			places[drift.Scope{Account: external.Account, Region: external.Region}]++
+		if log := clouds.External(o).LogScope(); log.Source == drift.SourceCloudTrail {
+			places[log]++
 		}
 	}
 	var sources []drift.Scope

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
 
@@ -62,6 +63,7 @@ func (f RemoteListenerFlags) remoteListener(outside bool) (*embedded.RemoteListe
 		collectors[name] = collector
 	}
 	return &embedded.RemoteListener{
+		Logs:    ruleset.Drivers().Logs(),
 		Address: f.NATSListen, CertFile: f.NATSListenCert, KeyFile: f.NATSListenKey, Collectors: collectors,
 	}, nil
 }

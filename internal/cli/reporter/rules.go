@@ -30,7 +30,7 @@ func (f RuleFlags) load() (_ settings.Settings, _ correlate.Rules, err error) {
 	}
 	var fleet settings.Fleet
 	if f.Fleet != "" {
-		fleet, err = settings.ReadFleet(f.Fleet, time.Now())
+		fleet, err = settings.ReadFleet(f.Fleet, time.Now(), ruleset.Drivers().IsPrincipal)
 		if err != nil {
 			return settings.Settings{}, correlate.Rules{}, err
 		}

@@ -87,11 +87,6 @@ func (c *Cloud) Cached() cloud.Cloud {
 	}
 }
 
-// LogScope returns the account and region whose CloudTrail holds a resource's calls.
-func (*Cloud) LogScope(external drift.External) drift.Scope {
-	return drift.Scope{Source: drift.SourceCloudTrail, Account: external.Account, Region: external.Region}
-}
-
 // Logged reports whether a call is from CloudTrail.
 func (*Cloud) Logged(call drift.Call) bool { return call.Cloud == "" }
 

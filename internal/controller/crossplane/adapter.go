@@ -7,12 +7,38 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/cloud"
 	"github.com/driftwindow/driftwindow/internal/controller"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
+// AnnotationReconcile has a provider look at a resource at once, whenever its value changes.
+const AnnotationReconcile = "crossplane.io/reconcile-requested-at"
+
+// What a composition puts on the objects that it makes.
+const (
+	markerComposite      = "crossplane.io/composite"
+	markerResourceName   = "crossplane.io/composition-resource-name"
+	markerClaim          = "crossplane.io/claim-name"
+	markerClaimNamespace = "crossplane.io/claim-namespace"
+)
+
 // Adapter is a controller.Adapter.
-type Adapter struct{}
+type Adapter struct {
+	// Clouds are those whose providers' credentials it reads.
+	Clouds cloud.Drivers
+}
+
+// Product describes Crossplane.
+func (Adapter) Product() controller.Product {
+	return controller.Product{
+		Name:             "Crossplane",
+		CoreGroup:        "pkg.crossplane.io",
+		ViewRole:         "crossplane-view",
+		PromptAnnotation: AnnotationReconcile,
+		Markers:          map[drift.Role]string{drift.RoleComposite: markerComposite, drift.RoleClaim: markerClaim},
+	}
+}
 
 // Manages takes any object, since providers may name their API groups as they like.
 func (Adapter) Manages(drift.Resource) bool { return true }
@@ -102,14 +128,14 @@ func (Adapter) PassesDown(manager string) bool {
 // Lineage reads the labels and annotations that a composition puts on what it makes.
 func (Adapter) Lineage(markers map[string]string, parent drift.Reference) controller.Lineage {
 	l := controller.Lineage{
-		Root:     markers["crossplane.io/composite"],
-		Composed: markers["crossplane.io/composition-resource-name"] != "",
+		Root:     markers[markerComposite],
+		Composed: markers[markerResourceName] != "",
 	}
 	if l.Root == "" && l.Composed {
 		l.Root = parent.Name
 	}
-	if name := markers["crossplane.io/claim-name"]; name != "" {
-		l.Claim = drift.Reference{Namespace: markers["crossplane.io/claim-namespace"], Name: name}
+	if name := markers[markerClaim]; name != "" {
+		l.Claim = drift.Reference{Namespace: markers[markerClaimNamespace], Name: name}
 	}
 	return l
 }

@@ -13,12 +13,12 @@ import (
 )
 
 // ClassifyKind goes by the categories that Crossplane gives its CRDs.
-func (Adapter) ClassifyKind(d kube.Definition) controller.Class {
+func (a Adapter) ClassifyKind(d kube.Definition) controller.Class {
 	class := controller.Class{Builtin: strings.HasSuffix(d.Group, ".crossplane.io")}
 	switch {
 	case slices.Contains(d.Categories, setup.CategoryManaged):
 		class.Managed = true
-	case isAWSConfig(d.Group, d.Kind):
+	case a.isConfig(d.Group, d.Kind):
 		class.Config = true
 	case slices.Contains(d.Categories, "composite"):
 		class.Role = drift.RoleComposite
@@ -29,8 +29,8 @@ func (Adapter) ClassifyKind(d kube.Definition) controller.Class {
 }
 
 // ClassifyObject goes by the fields that Crossplane keeps in a spec.
-func (Adapter) ClassifyObject(o *kube.Object) controller.Class {
-	if isAWSConfig(o.Group(), o.Kind) {
+func (a Adapter) ClassifyObject(o *kube.Object) controller.Class {
+	if a.isConfig(o.Group(), o.Kind) {
 		return controller.Class{Config: true}
 	}
 	var spec specShape
@@ -83,8 +83,7 @@ type specShape struct {
 // IsMarker knows what a composition puts on the objects that it makes.
 func (Adapter) IsMarker(key string) bool {
 	switch key {
-	case "crossplane.io/composite", "crossplane.io/composition-resource-name",
-		"crossplane.io/claim-name", "crossplane.io/claim-namespace":
+	case markerComposite, markerResourceName, markerClaim, markerClaimNamespace:
 		return true
 	}
 	return false
@@ -96,4 +95,4 @@ func (a Adapter) IsRelevant(reason drift.Reason) bool {
 }
 
 // NewSetup returns the setup of Crossplane's providers.
-func (Adapter) NewSetup(namespace string) controller.Setup { return setup.New(namespace) }
+func (a Adapter) NewSetup(namespace string) controller.Setup { return setup.New(namespace, a.Clouds) }

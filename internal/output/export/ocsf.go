@@ -150,6 +150,9 @@ func findingOf(in drift.Incident, now time.Time) finding {
 		if in.External.Account != "" {
 			f.Cloud.Account = entity{UID: in.External.Account, TypeID: awsAccount}
 		}
+		if in.External.Cloud != "" {
+			f.Cloud.Provider, f.Cloud.Account = in.External.Cloud, entity{UID: in.External.Account}
+		}
 	}
 	for _, change := range in.Changes {
 		f.Evidences = append(f.Evidences, evidenceOf(change))

@@ -130,8 +130,8 @@ func (p *page) unmatched(kinds []coverage.Unmatched) {
 
 // ScopeName says what a source is read for.
 func ScopeName(s drift.Scope) string {
-	if s.Source == drift.SourceCloudTrail {
-		return "CloudTrail " + AccountName(s.Account, s.Region)
+	if s.Source.IsAuditLog() {
+		return strings.TrimPrefix(s.Source.Title(), "the ") + " " + AccountName(s.Account, s.Region)
 	}
 	if s.ControlPlane == "" {
 		return "All control planes"

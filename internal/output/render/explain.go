@@ -78,7 +78,7 @@ func (x *explanation) identity() {
 	}
 	for _, c := range x.Changes {
 		x.entry("Change", fmt.Sprintf("%s by %s at %s", c.EventName, cmp.Or(c.Actor.Name, c.Actor.ARN), Clock(c.Time)),
-			"CloudTrail event "+c.EventID)
+			drift.AuditLog(x.External.Cloud).Title()+" event "+c.EventID)
 	}
 	if x.MoreChanges > 0 {
 		x.entry("", "and "+Count(x.MoreChanges, "more change"))
@@ -115,18 +115,19 @@ func (x *explanation) actor() []string {
 	if a := x.Actor; a != nil {
 		return []string{a.Name + prefixed(" via ", string(a.Channel)) + prefixed(" from ", a.Address), a.ARN}
 	}
-	return []string{WhyNoActor(x.Attribution)}
+	return []string{WhyNoActor(x.Attribution, x.External)}
 }
 
 // WhyNoActor says why an incident has no actor.
-func WhyNoActor(a drift.Attribution) string {
+func WhyNoActor(a drift.Attribution, x drift.External) string {
+	log := drift.AuditLog(x.Cloud).Title()
 	switch a {
 	case drift.NoCall:
-		return "no such call: CloudTrail was read for this period and has no call that made this change"
+		return "no such call: " + log + " was read for this period and has no call that made this change"
 	case drift.NoTrail:
 		return "unknown: the resource is not in AWS, so there is no CloudTrail for it"
 	}
-	return "not attributed yet: CloudTrail has not been read for this period"
+	return "not attributed yet: " + log + " has not been read for this period"
 }
 
 func (x *explanation) assessment(now time.Time) {

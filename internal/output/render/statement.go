@@ -43,8 +43,11 @@ func StatementWith(s coverage.Summary, duration func(time.Duration) string) stri
 	case s.CloudTrailSeconds > 0 && s.KubernetesSeconds > 0:
 		said = append(said, fmt.Sprintf("Kubernetes is incomplete for %s, and CloudTrail for %s.",
 			length(s.KubernetesSeconds), length(s.CloudTrailSeconds)))
-	case s.CloudTrailSeconds > 0:
+	case s.CloudTrailSeconds > 0 && s.OtherLogsSeconds == 0:
 		said = append(said, "Only CloudTrail is incomplete.")
+	}
+	if s.OtherLogsSeconds > 0 {
+		said = append(said, "Audit logs outside AWS are incomplete for "+length(s.OtherLogsSeconds)+".")
 	}
 	if !s.RecordBegins.IsZero() {
 		said = append(said, "The record begins at "+begins+", and does not cover the time before.")
@@ -53,9 +56,9 @@ func StatementWith(s coverage.Summary, duration func(time.Duration) string) stri
 		said = append(said, "The last "+length(s.UnreadSeconds)+" is still to be read.")
 	}
 	if s.UnknownAccounts {
-		said = append(said, "Some resources are in an unknown account, whose CloudTrail may not have been read.")
+		said = append(said, "Some resources are in an unknown account, whose audit log may not have been read.")
 	}
-	if s.OutsideAWS {
+	if s.NoAuditLog {
 		said = append(said, "Resources outside AWS are watched in Kubernetes only.")
 	}
 	return strings.Join(said, " ")
@@ -79,10 +82,10 @@ func Shortfall(s coverage.Shortfall) string {
 	return map[coverage.Shortfall]string{
 		coverage.NoResources:      "No managed resource is known.",
 		coverage.NoLiveWatch:      "Some resources are in a control plane that no collector is watching.",
-		coverage.NoLiveTrail:      "Some resources are in an account and region whose CloudTrail is not being read.",
+		coverage.NoLiveTrail:      "Some resources are in an account and region whose audit log is not being read.",
 		coverage.SelectorsUnknown: "A trail's event selectors cannot be read, so it may leave out calls.",
 		coverage.AccountUnknown:   "Some resources are in an unknown account.",
-		coverage.NotInAWS:         "Some resources are outside AWS, where no audit log is read.",
+		coverage.NoAuditLog:       "Some resources are outside AWS, where no audit log is read.",
 		coverage.SourceDown:       "A source is failing or silent.",
 		coverage.OngoingBlindSpot: "A blind spot has not ended.",
 	}[s]

@@ -140,7 +140,7 @@ func afterLoss(evidence []drift.Evidence, run store.Run) []drift.Evidence {
 		origin, report := e.Origin, e.Coverage
 		claimsCoverage := report != nil && (report.Problem == "" || report.Idle)
 		switch {
-		case claimsCoverage && report.Scope.Source == drift.SourceCloudTrail:
+		case claimsCoverage && report.Scope.Source.IsAuditLog():
 			continue // the period is about to be read again
 		case claimsCoverage:
 			span := drift.Span{

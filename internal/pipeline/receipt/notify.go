@@ -3,6 +3,7 @@ package receipt
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
@@ -80,7 +81,8 @@ func (r *receiver) refuse(ctx context.Context, key runKey, refused drift.Cluster
 }
 
 func (r *receiver) reportLoss(ctx context.Context, key runKey, source drift.Source, read []bus.Read) error {
-	if source == drift.SourceCloudTrail {
+	if source.IsAuditLog() {
+		read = slices.DeleteFunc(slices.Clone(read), func(r bus.Read) bool { return r.Scope.Source != source })
 		return r.saveNotice(ctx, key, source, bus.Loss{Read: read})
 	}
 	resources, err := r.Store.Existing(ctx, key.collector)
@@ -99,12 +101,12 @@ func (r *receiver) saveNotice(ctx context.Context, key runKey, source drift.Sour
 	return checkpoints.ReportLoss(ctx, source, loss)
 }
 
-// readByCollector returns the periods of CloudTrail that the store holds.
+// readByCollector returns the periods of audit logs that the store holds.
 func (r *receiver) readByCollector(ctx context.Context) (map[string][]bus.Read, error) {
 	reports, err := r.Store.Coverage(ctx)
 	read := map[string][]bus.Read{}
 	for _, e := range reports {
-		if c := e.Coverage; c.Scope.Source == drift.SourceCloudTrail && c.Problem == "" {
+		if c := e.Coverage; c.Scope.Source.IsAuditLog() && c.Problem == "" {
 			name := e.Origin.Collector
 			read[name] = append(read[name], bus.Read{Channel: e.Origin.Channel, Scope: c.Scope, Span: c.Span})
 		}

@@ -260,7 +260,7 @@ func (s pageServer) readBlindSpots(ctx context.Context, req pageRequest, d *inci
 	differ := func(a, b string) bool { return a != b && a != "" && b != "" }
 	spots := slices.DeleteFunc(report.BlindSpots, func(spot coverage.BlindSpot) bool {
 		at := spot.Scope
-		return at.Source == drift.SourceCloudTrail && d.External.Service == "" ||
+		return at.Source.IsAuditLog() && at.Source != d.External.LogScope().Source ||
 			differ(at.GroupKind, d.Resource.GroupKind()) ||
 			differ(at.Account, d.External.Account) || differ(at.Region, d.External.Region)
 	})

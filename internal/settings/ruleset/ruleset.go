@@ -22,14 +22,14 @@ import (
 // ErrOtherRelease means that settings were made by a release with other built-in rules.
 var ErrOtherRelease = errors.New("the settings were made by a release with other rules")
 
-// Clouds returns the clouds whose audit logs are understood, with the user's catalog entries.
-func Clouds(entries ...text.File) (cloud.Set, error) {
-	amazon, err := aws.New(entries...)
-	return cloud.Set{amazon}, err
-}
+// Drivers lists the clouds whose audit logs are understood.
+func Drivers() cloud.Drivers { return cloud.Drivers{aws.Driver()} }
 
-// Controllers returns the controllers whose objects are understood. Crossplane takes any, so it comes last.
-func Controllers() controller.Set { return controller.Set{crossplane.Adapter{}} }
+// Controllers lists the controllers whose objects are understood. Crossplane takes any, so it comes last.
+func Controllers() controller.Set { return controller.Set{crossplane.Adapter{Clouds: Drivers()}} }
+
+// Clouds returns the clouds of the Drivers, with the user's catalog entries.
+func Clouds(entries ...text.File) (cloud.Set, error) { return Drivers().Load(entries...) }
 
 // Load reads the user's files, of which there may be none, and returns the
 // settings with the rules that they give.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftwindow/driftwindow/internal/cloud"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
@@ -31,9 +32,14 @@ func (s *setup) Facts(controlPlane string) []drift.Provider {
 // ofGroup takes the slowest interval of the revisions that may be running, and
 // their role if they have the same. Earlier revisions stay among a CRD's owners.
 func (s *setup) ofGroup(group string, revisions []string) (poll finding[time.Duration], role finding[string]) {
-	running := s.deployed(revisions)
+	_, family, _ := strings.Cut(group, ".")
+	in, known := s.clouds.ForFamily(family)
+	if !known {
+		in = s.clouds[0]
+	}
+	running := s.deployed(revisions, in)
 	if len(running) == 0 {
-		running = s.configured(revisions)
+		running = s.configured(revisions, in)
 	}
 	if len(running) == 0 {
 		reason := s.whyUnknown(revisions)
@@ -57,34 +63,34 @@ type instance struct {
 	role finding[string]
 }
 
-func (s *setup) deployed(revisions []string) []instance {
+func (s *setup) deployed(revisions []string, in cloud.Driver) []instance {
 	var found []instance
 	for _, name := range slices.Sorted(maps.Keys(s.deployments)) {
 		if d := s.deployments[name]; slices.Contains(revisions, d.revision) {
-			found = append(found, instance{d.providerPod, s.deployedRole(d)})
+			found = append(found, instance{d.providerPod, s.deployedRole(d, in)})
 		}
 	}
 	return found
 }
 
-func (s *setup) deployedRole(d deployment) finding[string] {
+func (s *setup) deployedRole(d deployment, in cloud.Driver) finding[string] {
 	account := cmp.Or(d.serviceAccount, "default")
 	where := "ServiceAccount " + d.namespace + "/" + account
 	if role, seen := s.roles[d.namespace+"/"+account]; seen {
-		return annotatedRole(role, where)
+		return role.find(in, where)
 	}
 	if config, ok := s.runtimeConfigOf(d.revision); ok {
-		return config.roleOf(account, d.revision)
+		return config.roleOf(account, d.revision, in)
 	}
 	return unknown[string](where + " was not found or may not be read")
 }
 
 // configured is the fallback: what Crossplane makes a revision's Deployment from.
-func (s *setup) configured(revisions []string) []instance {
+func (s *setup) configured(revisions []string, in cloud.Driver) []instance {
 	var found []instance
 	for _, revision := range revisions {
 		if config, ok := s.runtimeConfigOf(revision); ok {
-			found = append(found, instance{config.providerPod, config.roleOf(config.serviceAccount, revision)})
+			found = append(found, instance{config.providerPod, config.roleOf(config.serviceAccount, revision, in)})
 		}
 	}
 	return found
@@ -108,18 +114,19 @@ func (s *setup) runtimeConfigOf(name string) (runtimeConfig, bool) {
 }
 
 // roleOf returns the role of a pod's service account, if that is the one that Crossplane makes.
-func (c runtimeConfig) roleOf(account, revision string) finding[string] {
+func (c runtimeConfig) roleOf(account, revision string, in cloud.Driver) finding[string] {
 	if account != "" && account != cmp.Or(c.templateAccount, revision) {
 		return unknown[string]("ServiceAccount " + account + " was not found or may not be read")
 	}
-	return annotatedRole(c.role, c.where)
+	return c.roles.find(in, c.where)
 }
 
-func annotatedRole(arn, where string) finding[string] {
-	if AccountOf(arn) == "" {
-		return unknown[string](where + " names no role in " + annotationRole)
+func (r roles) find(in cloud.Driver, where string) finding[string] {
+	role := r[in.RoleAnnotation]
+	if !in.IsRole(role) {
+		return unknown[string](where + " names no role in " + in.RoleAnnotation)
 	}
-	return finding[string]{arn, annotationRole + " in " + where}
+	return finding[string]{role, in.RoleAnnotation + " in " + where}
 }
 
 func (s *setup) whyUnknown(revisions []string) string {
@@ -130,13 +137,4 @@ func (s *setup) whyUnknown(revisions []string) string {
 		return "permission to list " + strings.Join(s.denied, ", ") + " is denied"
 	}
 	return "no Deployment or DeploymentRuntimeConfig was found that says how the provider runs"
-}
-
-// AccountOf returns the account in a role's ARN, or nothing.
-func AccountOf(arn string) string {
-	parts := strings.Split(arn, ":")
-	if len(parts) < 6 || len(parts[4]) != 12 || strings.Trim(parts[4], "0123456789") != "" {
-		return ""
-	}
-	return parts[4]
 }

@@ -11,7 +11,7 @@ import (
 // Load lists the objects that say how providers run. They are few and seldom change, and no
 // label selects a provider's Deployment, so a watch would be sent every update of every Deployment.
 func (p *Providers) Load(ctx context.Context, list controller.Lister, kinds []kube.Definition, search bool) error {
-	p.setup = newSetup()
+	p.setup = newSetup(p.clouds)
 	owned := false
 	for _, d := range kinds {
 		if slices.Contains(d.Categories, CategoryManaged) {
@@ -38,7 +38,7 @@ func (p *Providers) loadDeployments(ctx context.Context, list controller.Lister,
 		return err
 	}
 	if len(p.deployments) == 0 && search {
-		everywhere := newSetup()
+		everywhere := newSetup(p.clouds)
 		if err := everywhere.load(ctx, list, deploymentCollection(), ""); err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func (p *Providers) loadDeployments(ctx context.Context, list controller.Lister,
 
 func (s *setup) load(ctx context.Context, list controller.Lister, c kube.Collection, namespace string) error {
 	denied, err := list(ctx, c, namespace, func(o *kube.Object) {
-		if change := readSetup(c.GroupKind(), o, false); change != nil {
+		if change := s.read(c.GroupKind(), o, false); change != nil {
 			change(s)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftwindow/driftwindow/internal/cloud"
 	"github.com/driftwindow/driftwindow/internal/controller/kube"
 )
 
@@ -16,8 +17,7 @@ const (
 	// defaultNamespace is where Crossplane's chart puts the providers' pods.
 	defaultNamespace = "crossplane-system"
 
-	packageGroup   = "pkg.crossplane.io"
-	annotationRole = "eks.amazonaws.com/role-arn"
+	packageGroup = "pkg.crossplane.io"
 )
 
 func deploymentCollection() kube.Collection {
@@ -48,9 +48,9 @@ type Providers struct {
 	namespace string // where the providers' Deployments are thought to be
 }
 
-// New returns Providers that know nothing yet.
-func New(namespace string) *Providers {
-	return &Providers{newSetup(), cmp.Or(namespace, defaultNamespace)}
+// New returns Providers that know nothing yet. The first cloud is the one that they are taken to run in.
+func New(namespace string, clouds cloud.Drivers) *Providers {
+	return &Providers{newSetup(clouds), cmp.Or(namespace, defaultNamespace)}
 }
 
 // Change reads a CRD, Provider, ProviderRevision, DeploymentRuntimeConfig, Deployment or ServiceAccount.
@@ -59,7 +59,7 @@ func (p *Providers) Change(o *kube.Object, gone bool) func() {
 	if group == o.APIVersion {
 		group = "" // the core group
 	}
-	change := readSetup(o.Kind+"."+group, o, gone)
+	change := p.read(o.Kind+"."+group, o, gone)
 	if change == nil {
 		return nil
 	}
@@ -69,12 +69,13 @@ func (p *Providers) Change(o *kube.Object, gone bool) func() {
 // A setup holds the objects that say how providers run, reduced. Its maps are
 // by name, which for a namespaced object is namespace/name.
 type setup struct {
+	clouds         cloud.Drivers
 	crds           map[string]ownedKind
 	packages       map[string]providerPackage // by kind/name
 	runtimeConfigs map[string]runtimeConfig
 	deployments    map[string]deployment
-	roles          map[string]string // of service accounts
-	denied         []string          // the collections that may not be read
+	roles          map[string]roles // of service accounts
+	denied         []string         // the collections that may not be read
 }
 
 // An ownedKind is the CRD of a managed kind.
@@ -94,7 +95,19 @@ type providerPackage struct {
 
 type runtimeConfig struct {
 	providerPod
-	templateAccount, role string
+	templateAccount string
+	roles           roles
+}
+
+// roles are the annotations in which a service account names a principal of some cloud.
+type roles map[string]string
+
+func (s *setup) rolesIn(annotations map[string]string) roles {
+	found := roles{}
+	for _, c := range s.clouds {
+		found[c.RoleAnnotation] = annotations[c.RoleAnnotation]
+	}
+	return found
 }
 
 type deployment struct {
@@ -102,9 +115,10 @@ type deployment struct {
 	namespace, revision string
 }
 
-func newSetup() *setup {
+func newSetup(clouds cloud.Drivers) *setup {
 	return &setup{
-		crds: map[string]ownedKind{}, packages: map[string]providerPackage{}, roles: map[string]string{},
+		clouds: clouds,
+		crds:   map[string]ownedKind{}, packages: map[string]providerPackage{}, roles: map[string]roles{},
 		runtimeConfigs: map[string]runtimeConfig{}, deployments: map[string]deployment{},
 	}
 }
@@ -112,9 +126,9 @@ func newSetup() *setup {
 // A setupChange applies one state of an object, which it does not hold on to.
 type setupChange func(*setup)
 
-// readSetup returns nil for an object that says nothing about providers. One
+// read returns nil for an object that says nothing about providers. One
 // that cannot be decoded counts as absent.
-func readSetup(groupKind string, o *kube.Object, gone bool) setupChange {
+func (s *setup) read(groupKind string, o *kube.Object, gone bool) setupChange {
 	name := strings.TrimPrefix(o.Metadata.Namespace+"/"+o.Metadata.Name, "/")
 	switch groupKind {
 	case kube.CRDs().GroupKind():
@@ -125,10 +139,10 @@ func readSetup(groupKind string, o *kube.Object, gone bool) setupChange {
 		p, ok := readPackage(o)
 		return func(s *setup) { keep(s.packages, groupKind+"/"+name, p, ok && !gone) }
 	case runtimeConfigCollection().GroupKind():
-		config, ok := readRuntimeConfig(o)
+		config, ok := s.readRuntimeConfig(o)
 		return func(s *setup) { keep(s.runtimeConfigs, name, config, ok && !gone) }
 	case serviceAccountCollection().GroupKind():
-		role := o.Metadata.Annotations[annotationRole]
+		role := s.rolesIn(o.Metadata.Annotations)
 		return func(s *setup) { keep(s.roles, name, role, !gone) }
 	case deploymentCollection().GroupKind():
 		revisions := packageOwners(o.Metadata.Owners, revisionCollection().Kind)
@@ -183,7 +197,7 @@ func readPackage(o *kube.Object) (providerPackage, bool) {
 	}, err == nil
 }
 
-func readRuntimeConfig(o *kube.Object) (runtimeConfig, bool) {
+func (s *setup) readRuntimeConfig(o *kube.Object) (runtimeConfig, bool) {
 	var spec struct {
 		Deployment struct {
 			Spec deploymentSpec `json:"spec"`
@@ -195,5 +209,5 @@ func readRuntimeConfig(o *kube.Object) (runtimeConfig, bool) {
 	err := kube.DecodePart(o.Spec, &spec)
 	pod := readPod(spec.Deployment.Spec, "DeploymentRuntimeConfig "+o.Metadata.Name)
 	account := spec.ServiceAccount.Metadata
-	return runtimeConfig{pod, account.Name, account.Annotations[annotationRole]}, err == nil
+	return runtimeConfig{pod, account.Name, s.rolesIn(account.Annotations)}, err == nil
 }

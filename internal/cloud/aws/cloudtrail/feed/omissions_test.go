@@ -32,7 +32,8 @@ func (w *world) knows(service string, at time.Time) bool {
 		m.Add(e)
 	}
 	second := drift.Span{From: at, Until: at.Add(time.Second)}
-	return len(m.Calls(awstest.Account, awstest.Region, service).Gaps(second)) == 0
+	log := drift.Scope{Source: drift.SourceCloudTrail, Account: awstest.Account, Region: awstest.Region}
+	return len(m.Calls(log, service).Gaps(second)) == 0
 }
 
 // backfill reads a trail whose files span the last three hours.
