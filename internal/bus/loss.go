@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // intactKey is in every bucket of checkpoints that a reporter has restored. No
@@ -71,10 +72,8 @@ func (c *Checkpoints) ResourcesAfterLoss() (stored []drift.Resource, lost bool) 
 // AwaitLoss looks for a notice at every interval, until there is one for this run or ctx ends.
 func (r *Run) AwaitLoss(ctx context.Context, interval time.Duration) (*Loss, error) {
 	for {
-		select {
-		case <-ctx.Done():
+		if !parallel.Sleep(ctx, interval) {
 			return nil, ctx.Err()
-		case <-time.After(interval):
 		}
 		loss, err := r.takeLoss(ctx)
 		if loss != nil || err != nil {

@@ -4,6 +4,7 @@
 package drift
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -79,6 +80,9 @@ func (o Origin) Rank() uint8 {
 	}
 	return 2
 }
+
+// PreferredFirst compares the origins of two copies of a fact by their Rank, highest first.
+func PreferredFirst(a, b Origin) int { return cmp.Compare(b.Rank(), a.Rank()) }
 
 // EndsImport reports whether this is the coverage that comes last in an import or a backfill.
 func (e Evidence) EndsImport() bool { return e.Origin.Historical() && e.Coverage != nil }

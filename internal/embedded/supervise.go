@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // retryEvery is how often a full disk is tried again.
@@ -94,10 +96,8 @@ func (s supervisor) awaitDiskSpace(ctx context.Context) error {
 		defer undo()
 	}
 	for {
-		select {
-		case <-ctx.Done():
+		if !parallel.Sleep(ctx, retryEvery) {
 			return ctx.Err()
-		case <-time.After(retryEvery):
 		}
 		err := s.folder.tryWrite()
 		if err == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // RetryPolicy says how a notice is retried.
@@ -166,9 +167,6 @@ func (c sender) deliver(ctx context.Context, event cloudEvent, published time.Ti
 		"event", event.ID, "incident", event.Data.ID, "reason", event.Reason, "error", err)
 	// The receiver's wish holds for the next notice too.
 	answer, _ := errors.AsType[answerError](err)
-	select {
-	case <-time.After(answer.retryAfter):
-	case <-ctx.Done():
-	}
+	parallel.Sleep(ctx, answer.retryAfter)
 	return nil
 }

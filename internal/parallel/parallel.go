@@ -1,4 +1,4 @@
-// Package parallel runs a loop on all processors.
+// Package parallel runs a loop on all processors, and lets a goroutine wait between its turns.
 package parallel
 
 import (

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -85,10 +84,8 @@ func (c copies) conflictWith(e *drift.Evidence) bool {
 	if repeated != nil && sameCollector(repeated) {
 		return false
 	}
-	preferred := slices.MaxFunc(c, func(a, b *drift.Evidence) int {
-		return cmp.Compare(a.Origin.Rank(), b.Origin.Rank())
-	})
-	outranks := e.Origin.Rank() > preferred.Origin.Rank()
+	preferred := slices.MinFunc(c, func(a, b *drift.Evidence) int { return drift.PreferredFirst(a.Origin, b.Origin) })
+	outranks := drift.PreferredFirst(e.Origin, preferred.Origin) < 0
 	if content(*preferred) == content(*e) {
 		// Dropped as a repeat, a live record would stay a backfilled one, which alerts nobody.
 		return repeated != nil && outranks && !e.Origin.Historical()

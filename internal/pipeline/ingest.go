@@ -80,9 +80,7 @@ func (w *writer) merge(stored []drift.Evidence, added []store.Recorded[drift.Evi
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Compare(copies[b].Origin.Rank(), copies[a].Origin.Rank())
-	})
+	slices.SortStableFunc(order, func(a, b int) int { return drift.PreferredFirst(copies[a].Origin, copies[b].Origin) })
 	keys, reads := w.Rules.AllIndexKeys(copies)
 
 	in := preparedBatch{

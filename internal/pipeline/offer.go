@@ -9,6 +9,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/bus/lease"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 const (
@@ -50,10 +51,8 @@ func (p *Pipeline) Offer(ctx context.Context, batch []drift.Evidence) error {
 // ctx ends.
 func (p *Pipeline) Run(ctx context.Context) {
 	for wait := time.Duration(0); ; {
-		select {
-		case <-ctx.Done():
+		if !parallel.Sleep(ctx, wait) {
 			return
-		case <-time.After(wait):
 		}
 		wait = p.debounceLeft()
 		if wait > 0 {

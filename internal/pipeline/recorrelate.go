@@ -11,6 +11,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus/lease"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -79,10 +80,8 @@ func (p *Pipeline) RunRecorrelations(ctx context.Context) {
 		if err != nil && ctx.Err() == nil && !errors.Is(err, lease.ErrNotHeld) {
 			p.Log.Warn("cannot correlate the stored evidence again yet; retrying", "error", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !parallel.Sleep(ctx, retryAfter) {
 			return
-		case <-time.After(retryAfter):
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus/lease"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 )
 
@@ -78,7 +79,7 @@ func (svc *service) runTasks(term context.Context) {
 // the leader's key.
 func (svc *service) standBy(ctx context.Context, roleKnown func(error) bool) {
 	announce := sync.OnceFunc(func() { svc.Log.Info("standing by") })
-	for wait := 10 * time.Millisecond; sleep(ctx, wait); wait = min(2*wait, time.Second) {
+	for wait := 10 * time.Millisecond; parallel.Sleep(ctx, wait); wait = min(2*wait, time.Second) {
 		if !svc.lease.Standby() {
 			continue
 		}
@@ -122,19 +123,9 @@ func (svc *service) storeReviews(ctx context.Context, reviews []drift.Review) er
 		if stored, err := svc.store.LastReview(ctx); err != nil || stored >= reviews[len(reviews)-1].Sequence {
 			return err
 		}
-		waited := sleep(ctx, 100*time.Millisecond)
+		waited := parallel.Sleep(ctx, 100*time.Millisecond)
 		if !waited {
 			return ctx.Err()
 		}
-	}
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

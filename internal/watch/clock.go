@@ -3,6 +3,8 @@ package watch
 import (
 	"context"
 	"time"
+
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // clockRequests is how many requests in a row may be spent on measuring the
@@ -22,9 +24,7 @@ func (r *run) followClock(ctx context.Context) {
 		if !needed {
 			wait = time.Second
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !parallel.Sleep(ctx, wait) {
 			return
 		}
 		if needed {

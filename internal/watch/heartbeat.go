@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 var errOverdue = errors.New(
@@ -75,10 +76,7 @@ func (h *heartbeat) beat(ctx context.Context) error {
 		if endsRun(err) {
 			return err
 		}
-		select {
-		case <-time.After(pause.NextBackOff()):
-		case <-ctx.Done():
-		}
+		parallel.Sleep(ctx, pause.NextBackOff())
 	}
 }
 

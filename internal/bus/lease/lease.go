@@ -11,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 // ErrNotHeld means that another replica holds the lease, or may by now.
@@ -253,10 +254,5 @@ func (l *Lease) pause(ctx context.Context, failed error) bool {
 	if failed != nil && !errors.Is(failed, errLeaseChanged) && ctx.Err() == nil {
 		l.warn.Do(func() { l.log.Warn("cannot reach the lease in NATS; retrying", "error", bus.Explain(failed)) })
 	}
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(min(l.length/10, 250*time.Millisecond)):
-		return true
-	}
+	return parallel.Sleep(ctx, min(l.length/10, 250*time.Millisecond))
 }

@@ -21,6 +21,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -85,7 +86,7 @@ func (l *Lock) Ensure(ctx context.Context) (epoch uint64, err error) {
 			return epoch, err
 		}
 		// At random, so that two which gave way to each other do not meet again.
-		waited := sleep(ctx, retryAfter/2+rand.N(retryAfter))
+		waited := parallel.Sleep(ctx, retryAfter/2+rand.N(retryAfter))
 		if !waited {
 			return 0, ctx.Err()
 		}
@@ -97,7 +98,7 @@ func (l *Lock) Ensure(ctx context.Context) (epoch uint64, err error) {
 func (l *Lock) Keep(ctx context.Context) error {
 	l.locked(func() { l.failingSince = time.Time{} }) // what failed in an earlier term
 	defer l.release(ctx)
-	for sleep(ctx, l.length/5) {
+	for parallel.Sleep(ctx, l.length/5) {
 		if _, err := l.opts.Term(); err != nil {
 			l.release(ctx) // so that the next leader need not wait
 			continue
@@ -232,14 +233,4 @@ func (l *Lock) locked(do func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	do()
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
 const progressEvery = 10 * time.Second
@@ -130,10 +131,8 @@ func (s *source) repeat(ctx context.Context, firstRetry time.Duration, next step
 			s.succeeded(time.Now())
 			delays.Reset()
 		}
-		select {
-		case <-ctx.Done():
+		if !parallel.Sleep(ctx, rest) {
 			return
-		case <-time.After(rest):
 		}
 	}
 }
