@@ -40,6 +40,8 @@ type Submission struct {
 	Reviewer      string             `json:"reviewer"`
 	Authenticated bool               `json:"authenticated"`
 	Revisions     []ReviewedRevision `json:"judged"`
+	Ended         time.Time          `json:"ended,omitzero"`
+	AcceptedUntil time.Time          `json:"acceptedUntil,omitzero"`
 }
 
 // ReviewedRevision names a revision of an incident.
@@ -58,6 +60,7 @@ func (s Submission) Reviews() []drift.Review {
 			Sequence: s.First + uint64(i), Time: s.Time,
 			Incident: j.Incident, ControlPlane: j.ControlPlane, Revision: j.Revision, Digest: j.Digest,
 			Verdict: s.Verdict, Note: s.Note, Ticket: s.Ticket, Reviewer: s.Reviewer, Authenticated: s.Authenticated,
+			Ended: s.Ended, AcceptedUntil: s.AcceptedUntil,
 		}
 	}
 	return reviews

@@ -102,7 +102,7 @@ func (c *Client) Evidence(ctx context.Context, id string) ([]drift.Evidence, err
 
 // Coverage returns what was and was not watched in a filter's period and control plane.
 func (c *Client) Coverage(ctx context.Context, f drift.Filter) (coverage.Report, error) {
-	scope := drift.Filter{From: f.From, To: f.To, ControlPlane: f.ControlPlane}
+	scope := drift.Filter{From: f.From, To: f.To, ControlPlane: f.OnlyPlane()}
 	var report coverage.Report
 	err := c.get(ctx, &report, scope.Query(), "coverage")
 	if err == nil && report.Period.Until.IsZero() {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -22,6 +23,9 @@ type Submission struct {
 	Ticket    string        `json:"ticket,omitempty"`
 	Reviewer  string        `json:"reviewer,omitempty"`
 	Incidents []Seen        `json:"incidents"`
+
+	Ended         time.Time `json:"ended,omitzero"`
+	AcceptedUntil time.Time `json:"acceptedUntil,omitzero"`
 }
 
 // Seen names an incident as the reviewer saw it.
@@ -45,12 +49,27 @@ func (c *Client) Reviews(ctx context.Context, id string) ([]drift.Review, error)
 
 // Review records a verdict on all of a submission's incidents, or on none.
 func (c *Client) Review(ctx context.Context, s Submission) ([]drift.Review, error) {
+	reviews, err := c.submit(ctx, s, "")
+	if err == nil && len(reviews) == 0 {
+		err = c.foreign("its answer has no reviews")
+	}
+	return reviews, err
+}
+
+// CheckReview returns why a submission would be refused, and records nothing.
+func (c *Client) CheckReview(ctx context.Context, s Submission) error {
+	_, err := c.submit(ctx, s, "dryRun=true")
+	return err
+}
+
+func (c *Client) submit(ctx context.Context, s Submission, query string) ([]drift.Review, error) {
 	body, err := json.Marshal(s)
 	if err != nil {
 		return nil, errors.New("the review is not UTF-8 text: check the terminal's encoding")
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base.JoinPath("api", "v1", "reviews").String(),
-		bytes.NewReader(body))
+	target := c.base.JoinPath("api", "v1", "reviews")
+	target.RawQuery = query
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -68,8 +87,8 @@ func (c *Client) Review(ctx context.Context, s Submission) ([]drift.Review, erro
 		return nil, c.refusal(response.Status, body)
 	}
 	var answer reviewList
-	if json.Unmarshal(body, &answer) != nil || len(answer.Reviews) == 0 {
-		return nil, c.foreign("its answer has no reviews")
+	if json.Unmarshal(body, &answer) != nil {
+		return nil, c.foreign("its answer is not the API's JSON")
 	}
 	return answer.Reviews, nil
 }

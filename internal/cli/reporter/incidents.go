@@ -1,14 +1,11 @@
 package reporter
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/cli"
@@ -80,21 +77,9 @@ func (f WhoseFlags) labels() ([]string, error) {
 type Incidents struct {
 	ServiceFlags
 	ListFlags
-	ScopeFlags
-	WhoseFlags
-	Account   string   `group:"Filters" placeholder:"ID" help:"Only this AWS account."`
-	Kind      string   `group:"Filters" help:"Only this kind of resource, such as Bucket."`
-	Name      string   `group:"Filters" help:"Only resources of this name."`
-	Actor     string   `group:"Filters" help:"Only changes by this actor."`
-	Outcome   []string `group:"Filters" help:"Only these outcomes: reverted, undone, adopted, removed, absorbed, paused, revert_failing, unenforced, pending."`
-	Severity  []string `group:"Filters" help:"Only these severities: info, low, medium, high, critical."`
-	Control   string   `group:"Filters" help:"Only what bears on this control, such as soc2:CC8.1, or on any of a framework, such as pci."`
-	Review    []string `group:"Filters" placeholder:"STATE" help:"Only these review states: unreviewed, reopened, authorized, unauthorized, false_positive, needs_follow_up."`
-	Search    string   `group:"Filters" placeholder:"WORDS" help:"Only incidents with all these words among their IDs, names, actors, calls, fields and rule."`
-	Open      bool     `group:"Filters" help:"Only windows that have not ended."`
-	Overdue   bool     `group:"Filters" help:"Only windows that lasted longer than the policy allows."`
-	Withdrawn bool     `group:"Filters" help:"Also list incidents that later evidence disproved."`
-	Sort      string   `enum:"-start,start,-duration,duration,-severity,severity,resource,-resource,owner" default:"-start" help:"Order: start, duration, severity, resource, or owner, which groups the table. For the greatest first, write --sort=-duration."`
+	FilterFlags
+	GroupBy string `placeholder:"KEY" help:"Print totals in place of incidents, the largest group first: by actor, role, rule, resource, owner or exception."`
+	Sort    string `enum:"-start,start,-duration,duration,-severity,severity,resource,-resource,owner" default:"-start" help:"Order: start, duration, severity, resource, or owner, which groups the table. For the greatest first, write --sort=-duration."`
 }
 
 // Run prints the incidents, and then what may be missing from them.
@@ -107,11 +92,12 @@ func (c *Incidents) Run(ctx context.Context, s cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	summary, err := c.list(s.Out, service.Incidents(ctx, filter, c.Sort), c.Sort, time.Now())
-	if err != nil {
-		return err
+	if c.GroupBy == "" {
+		err = c.printList(ctx, s, service, filter)
+	} else {
+		err = c.printGroups(ctx, s, service, filter)
 	}
-	if err := summary.Write(s.Err); err != nil {
+	if err != nil {
 		return err
 	}
 	report, err := service.Coverage(ctx, filter)
@@ -121,31 +107,10 @@ func (c *Incidents) Run(ctx context.Context, s cli.Streams) error {
 	return render.Caveats(s.Err, report)
 }
 
-func (c *Incidents) filter() (drift.Filter, error) {
-	scope, scopeErr := c.scope()
-	outcomes, outcomeErr := among("--outcome", c.Outcome, drift.Outcomes())
-	severities, severityErr := among("--severity", c.Severity, drift.Severities())
-	reviews, reviewErr := among("--review", c.Review, drift.ReviewStates())
-	labels, labelErr := c.labels()
-	return drift.Filter{
-		Labels: labels, Owner: c.Owner,
-		From: scope.From, To: scope.To, ControlPlane: scope.ControlPlane,
-		Account: c.Account, Kind: c.Kind, Name: c.Name, Actor: c.Actor, Control: c.Control,
-		Search:   c.Search,
-		Outcomes: outcomes, Severities: severities, Reviews: reviews, Open: c.Open, Overdue: c.Overdue,
-		Withdrawn: c.Withdrawn,
-	}, cmp.Or(scopeErr, outcomeErr, severityErr, reviewErr, labelErr)
-}
-
-// among reads a flag's words in any letter case, with hyphens or underscores.
-func among[T ~string](flag string, typed []string, known []T) ([]T, error) {
-	var values []T
-	for _, word := range typed {
-		value := T(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(word)), "-", "_"))
-		if !slices.Contains(known, value) {
-			return nil, fmt.Errorf("%s %q is none of %v", flag, word, known)
-		}
-		values = append(values, value)
+func (c *Incidents) printList(ctx context.Context, s cli.Streams, service *client.Client, f drift.Filter) error {
+	summary, err := c.list(s.Out, service.Incidents(ctx, f, c.Sort), c.Sort, time.Now())
+	if err != nil {
+		return err
 	}
-	return values, nil
+	return summary.Write(s.Err)
 }

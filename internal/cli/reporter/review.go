@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -32,31 +31,30 @@ type Review struct {
 	Incidents []string `arg:"" name:"incident" help:"ID, or ID@REVISION to judge just the revision that you read. With -, IDs or the JSON of reporter incidents are read from standard input."`
 	ServiceFlags
 	// No part of a review may be left over in a variable from some other day.
-	Verdict  string        `env:"-" placeholder:"VERDICT" help:"authorized, unauthorized, false_positive or needs_follow_up. Without it the reviews so far are listed."`
-	Note     string        `env:"-" placeholder:"TEXT" help:"Why."`
-	Ticket   string        `env:"-" placeholder:"URL" help:"Link to a ticket."`
-	Reviewer string        `placeholder:"NAME" help:"Your name, if the reporter has no sign-in (default: $$USER)."`
-	Replace  bool          `env:"-" help:"Also review incidents on which a verdict stands. The earlier review stays on record."`
-	Output   render.Format `short:"o" enum:"table,json" default:"table" help:"Format: table, or json for one review a line."`
+	Verdict     string        `env:"-" placeholder:"VERDICT" help:"authorized, unauthorized, false_positive or needs_follow_up. With nothing to record, the reviews so far are listed."`
+	Note        string        `env:"-" placeholder:"TEXT" help:"Why."`
+	Ticket      string        `env:"-" placeholder:"ID" help:"A ticket's ID or link."`
+	Ended       cli.Time      `env:"-" placeholder:"TIME" help:"Attest that an open window ended at this time. Give the reason in --note."`
+	AcceptUntil cli.Time      `env:"-" placeholder:"TIME" help:"Accept that a window stays open until this time, or the start of this date. Give the reason in --note."`
+	Reviewer    string        `placeholder:"NAME" help:"Your name, if the reporter has no sign-in (default: $$USER)."`
+	Replace     bool          `env:"-" help:"Also review incidents on which a verdict, an approval or an attestation stands. The earlier review stays on record."`
+	Output      render.Format `short:"o" enum:"table,json" default:"table" help:"Format: table, or json for one review a line."`
 }
 
 // Help is shown by review --help.
 func (*Review) Help() string {
-	return `A selection of up to 500 incidents is reviewed whole or not at all.
+	return `A selection may be of any size. If any incident of it is refused, nothing is recorded.
 
-    reporter review 3f9c2a7d41b8e605 --verdict authorized --ticket https://tickets.example.com/OPS-12
+    reporter review 3f9c2a7d41b8e605 --verdict authorized --ticket OPS-12
+    reporter review 3f9c2a7d41b8e605 --ended "2026-11-03 14:00" --note "The account was closed"
     reporter incidents --severity low --review unreviewed -o json | reporter review - --verdict authorized`
 }
 
 // Run prints the reviews that it recorded or found.
 func (c *Review) Run(ctx context.Context, s cli.Streams) error {
-	verdict := drift.Verdict(
-		strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(c.Verdict))))
-	switch {
-	case verdict == "" && (c.Note+c.Ticket != "" || c.Replace):
-		return fmt.Errorf("a review needs --verdict, one of %v", drift.Verdicts())
-	case verdict != "" && !slices.Contains(drift.Verdicts(), verdict):
-		return fmt.Errorf("--verdict %q is none of %v", c.Verdict, drift.Verdicts())
+	judgements, err := c.judgements()
+	if err != nil {
+		return err
 	}
 	selection, err := c.selection(s.In)
 	if err != nil {
@@ -67,15 +65,44 @@ func (c *Review) Run(ctx context.Context, s cli.Streams) error {
 		return err
 	}
 	var reviews []drift.Review
-	if verdict == "" {
+	if len(judgements) == 0 {
 		reviews, err = history(ctx, service, selection)
 	} else {
-		reviews, err = c.submit(ctx, service, verdict, selection)
+		reviews, err = c.submit(ctx, service, judgements, selection)
 	}
 	if err != nil {
 		return err
 	}
 	return c.print(s, reviews)
+}
+
+// judgements returns what the flags say: a verdict, an attestation, both or neither.
+func (c *Review) judgements() (all []review.Judgement, _ error) {
+	add := func(j review.Judgement) {
+		j.Note, j.Ticket, j.Reviewer = c.Note, c.Ticket, cmp.Or(c.Reviewer, os.Getenv("USER"))
+		all = append(all, j)
+	}
+	typed := strings.Join(strings.Fields(c.Verdict), "_")
+	if typed != "" {
+		verdicts, err := among("--verdict", []string{typed}, drift.Verdicts())
+		if err != nil {
+			return nil, err
+		}
+		add(review.Judgement{Verdict: verdicts[0]})
+	}
+	ends, accepts := !c.Ended.IsZero(), !c.AcceptUntil.IsZero()
+	switch {
+	case ends && accepts:
+		return nil, errors.New("a window has either ended or is accepted: give --ended or --accept-until")
+	case ends:
+		add(review.Judgement{Verdict: drift.Attested, Ended: c.Ended.Time})
+	case accepts:
+		add(review.Judgement{Verdict: drift.Accepted, AcceptedUntil: c.AcceptUntil.Time})
+	}
+	if len(all) == 0 && (c.Note+c.Ticket != "" || c.Replace) {
+		return nil, fmt.Errorf("a review needs --verdict, one of %v, or --ended or --accept-until", drift.Verdicts())
+	}
+	return all, nil
 }
 
 // selection returns the incidents that were named. One that was not given as
@@ -84,10 +111,7 @@ func (c *Review) selection(stdin io.Reader) ([]drift.Incident, error) {
 	var selection []drift.Incident
 	add := func(item string) error {
 		in, err := selected(item)
-		selection = append(selection, in)
-		if len(selection) > review.MaxIncidents {
-			return fmt.Errorf("more than %d incidents are selected: review them in parts", review.MaxIncidents)
-		}
+		selection = append(selection, essentials(in))
 		return err
 	}
 	for _, arg := range c.Incidents {
@@ -157,34 +181,6 @@ func history(ctx context.Context, service *client.Client, selection []drift.Inci
 	return all, nil
 }
 
-func (c *Review) submit(
-	ctx context.Context, service *client.Client, verdict drift.Verdict, selection []drift.Incident,
-) ([]drift.Review, error) {
-	s := client.Submission{
-		Verdict: verdict, Note: c.Note, Ticket: c.Ticket, Reviewer: cmp.Or(c.Reviewer, os.Getenv("USER")),
-	}
-	for _, in := range selection {
-		if in.Review.State == "" {
-			current, err := service.Incident(ctx, in.ID)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", in.ID, err)
-			}
-			in.Review = current.Review
-			if in.Revision == 0 {
-				in = current
-			}
-		}
-		if latest := in.Review.Latest; latest != nil && in.Review.State != drift.Reopened && !c.Replace {
-			return nil, fmt.Errorf("%s was judged %s by %q, so nothing was recorded: "+
-				"read that with reporter review %[1]s, and pass --replace to overrule it", in.ID, latest.Verdict,
-				latest.Reviewer)
-		}
-		seen := review.On(in)
-		s.Incidents = append(s.Incidents, client.Seen{ID: seen.Incident, Revision: seen.Revision, After: seen.After})
-	}
-	return service.Review(ctx, s)
-}
-
 func (c *Review) print(s cli.Streams, reviews []drift.Review) error {
 	if len(reviews) == 0 {
 		fmt.Fprintln(s.Err, "No reviews yet. Record one with --verdict.")
@@ -205,8 +201,8 @@ func (c *Review) print(s cli.Streams, reviews []drift.Review) error {
 			r.Reviewer += " (unauthenticated)"
 		}
 		cells := []string{
-			fmt.Sprint(r.Incident, "@", r.Revision), r.Time.UTC().Format(time.DateTime), string(r.Verdict), r.Reviewer,
-			r.Ticket, r.Note,
+			fmt.Sprint(r.Incident, "@", r.Revision), r.Time.UTC().Format(time.DateTime),
+			cmp.Or(render.Claim(r), string(r.Verdict)), r.Reviewer, r.Ticket, r.Note,
 		}
 		for i, cell := range cells {
 			cells[i] = text.Plain(cmp.Or(strings.Join(strings.Fields(cell), " "), "-"))

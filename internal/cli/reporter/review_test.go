@@ -34,11 +34,10 @@ func TestReview(t *testing.T) {
 	review("", 0, "No reviews yet", invoices.ID)
 	review("", 1, "needs --verdict", invoices.ID, "--note", "fine")
 	review("", 1, "is none of", invoices.ID, "--verdict", "fine")
-	review("", 1, "http or https", invoices.ID, "--verdict", "authorized", "--ticket", "OPS-12")
+	review("", 1, "http or https", invoices.ID, "--verdict", "authorized", "--ticket", "see OPS-12")
 	review("", 1, "ID@REVISION", invoices.ID+"@last", "--verdict", "authorized")
 	review("", 1, "unknown: no incident", invoices.ID, "unknown", "--verdict", "authorized")
 	review("\n", 1, "names no incident", "-", "--verdict", "authorized")
-	review(strings.Repeat(invoices.ID+"\n", 501), 1, "more than 500", "-", "--verdict", "authorized")
 
 	said := review("\ufeff"+strings.ToUpper(invoices.ID)+"\r\n\r\n", 0, "compliance (unauthenticated)",
 		"-", "--verdict", "False-Positive", "--note", "two\nlines \x1b[2J")
@@ -65,6 +64,7 @@ func TestReview(t *testing.T) {
 		if got := p.call("", post); got.status != want {
 			t.Errorf("%s gave %d, want %d: %s", post, got.status, want, got.body)
 		}
+		post.body = strings.Replace(post.body, "authorized", "unauthorized", 1)
 	}
 	launch(t, "audit", "--url", p.url).exits(0, "")
 }

@@ -179,8 +179,14 @@ func standing(in drift.Incident, now time.Time) string {
 	if in.Overdue(now) {
 		notes = append(notes, "overdue: "+Duration(time.Duration(in.AllowedSeconds)*time.Second)+" allowed")
 	}
-	if in.Excepted(now) {
+	switch {
+	case in.Approved(now):
+		notes = append(notes, "approved by "+in.Exception.ApprovedBy+": "+in.Exception.Name)
+	case in.Excepted(now):
 		notes = append(notes, "excepted: "+in.Exception.Name)
+	}
+	if in.Review.Attestation != nil && in.Window.End == nil {
+		notes = append(notes, Attestation(in.Review))
 	}
 	if in.Review.Latest != nil {
 		notes = append(notes, "review: "+string(in.Review.State))

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -33,22 +34,28 @@ func (s service) reviewRoutes(routes huma.API) {
 		for i, in := range r.Body.Incidents {
 			on[i] = review.Request{Incident: in.ID, Revision: in.Revision, After: in.After}
 		}
+		if r.DryRun {
+			return s.check(ctx, r.Body.Judgement, on)
+		}
 		return s.submit(ctx, r.Body.Judgement, on...)
 	})
 }
 
 // A Judgement is what a reviewer says. Package review checks its limits, for the pages too.
 type Judgement struct {
-	Verdict  drift.Verdict `json:"verdict" enum:"authorized,unauthorized,false_positive,needs_follow_up"`
+	Verdict  drift.Verdict `json:"verdict" enum:"authorized,unauthorized,false_positive,needs_follow_up,attested,accepted" doc:"The last two make it an attestation on an open window, which needs a note and leaves the verdict as it is."`
 	Note     string        `json:"note,omitempty" doc:"Up to 4,000 characters."`
-	Ticket   string        `json:"ticket,omitempty" doc:"An http or https link."`
+	Ticket   string        `json:"ticket,omitempty" doc:"An ID such as OPS-12, or an http or https link."`
 	Reviewer string        `json:"reviewer,omitempty" doc:"The name to record if there is no sign-in. Otherwise it is ignored."`
+
+	Ended         time.Time `json:"ended,omitzero" required:"false" doc:"With attested: when the window ended."`
+	AcceptedUntil time.Time `json:"acceptedUntil,omitzero" required:"false" doc:"With accepted: until when it may stay open."`
 }
 
 // Seen says how an incident stood when the reviewer looked.
 type Seen struct {
 	Revision int    `json:"revision" minimum:"1" doc:"The revision that was judged."`
-	After    uint64 `json:"after,omitempty" doc:"The incident's review.latest.sequence, if it had a review."`
+	After    uint64 `json:"after,omitempty" doc:"The incident's review.latest.sequence, if it had a verdict. In an attestation, its review.attestation.sequence."`
 }
 
 type reviewOne struct {
@@ -60,7 +67,8 @@ type reviewOne struct {
 }
 
 type reviewMany struct {
-	Body struct {
+	DryRun bool `query:"dryRun" doc:"Only check it, and answer with no reviews if it would be recorded."`
+	Body   struct {
 		Judgement
 		Incidents []seenIncident `json:"incidents" nullable:"false"`
 	}
@@ -92,4 +100,13 @@ func (s service) submit(ctx context.Context, j Judgement, on ...review.Request) 
 		return nil, s.problem(ctx, err)
 	}
 	return &answer[reviewList]{reviewList{reviews}}, nil
+}
+
+func (s service) check(ctx context.Context, j Judgement, on []review.Request) (*answer[reviewList], error) {
+	ctx, cancel := context.WithTimeout(ctx, queryTime)
+	defer cancel()
+	if err := s.Reviews.Check(ctx, review.Judgement(j), on...); err != nil {
+		return nil, s.problem(ctx, err)
+	}
+	return &answer[reviewList]{}, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +44,7 @@ func (svc *Service) check(ctx context.Context, p access.Principal, j Judgement, 
 			return checked{}, err
 		case taken[in.ID]: // An incident may be selected twice, or under two of its IDs.
 		case repeated:
-			result.recorded = append(result.recorded, *in.Review.Latest)
+			result.recorded = append(result.recorded, *j.replaces(in))
 		default:
 			result.judged = append(result.judged, journal.ReviewedRevision{
 				Incident: r.Incident, ControlPlane: in.Resource.ControlPlane, Revision: r.Revision,
@@ -81,13 +80,17 @@ func (svc *Service) reviewable(
 // isRepeat reports whether the verdict that stands is this very one, sent before by a
 // double click or by a client that got no answer.
 func isRepeat(p access.Principal, j Judgement, r Request, in drift.Incident) bool {
-	latest := in.Review.Latest
-	if latest == nil || latest.Sequence <= r.After || in.Review.State == drift.Reopened {
+	latest, stands := j.replaces(in), in.Review.State != drift.Reopened
+	if j.Verdict.IsAttestation() {
+		stands = in.Review.Attested
+	}
+	if latest == nil || latest.Sequence <= r.After || !stands {
 		return false
 	}
 	sameRevision := latest.Incident == r.Incident && latest.Revision == r.Revision
 	sameWords := latest.Verdict == j.Verdict && latest.Note == j.Note && latest.Ticket == j.Ticket
-	return sameRevision && sameWords && isBy(*latest, p, j)
+	sameTimes := latest.Ended.Equal(j.Ended) && latest.AcceptedUntil.Equal(j.AcceptedUntil)
+	return sameRevision && sameWords && sameTimes && isBy(*latest, p, j)
 }
 
 func isBy(r drift.Review, p access.Principal, j Judgement) bool {
@@ -97,15 +100,18 @@ func isBy(r drift.Review, p access.Principal, j Judgement) bool {
 // mayJudge checks that the reviewer saw the incident as it is. One of its actors may
 // neither clear it nor take the place of someone else's verdict.
 func (svc *Service) mayJudge(ctx context.Context, p access.Principal, j Judgement, r Request, in drift.Incident) error {
-	if err := svc.unchanged(ctx, r, in); err != nil {
+	if err := svc.unchanged(ctx, r, in, j.replaces(in)); err != nil {
 		return err
 	}
-	if j.Verdict == drift.Authorized || j.Verdict == drift.FalsePositive {
+	if err := j.fitsWindow(in); err != nil {
+		return err
+	}
+	if j.Verdict.Clears() {
 		return svc.independent(ctx, p, j, in)
 	}
 	// A reopened verdict counts too, since the actor can reopen it by another change.
 	judgedByOther := in.Review.State != drift.Unreviewed && (in.Review.Latest == nil || !isBy(*in.Review.Latest, p, j))
-	if !judgedByOther {
+	if !judgedByOther && !in.Review.Attested {
 		return nil
 	}
 	err := svc.independent(ctx, p, j, in)
@@ -134,8 +140,8 @@ func (svc *Service) current(ctx context.Context, on []Request) (map[string]drift
 
 // unchanged checks that the reviewer saw the incident's latest review, and all
 // that matters of the incident.
-func (svc *Service) unchanged(ctx context.Context, r Request, in drift.Incident) error {
-	switch latest := in.Review.Latest; {
+func (svc *Service) unchanged(ctx context.Context, r Request, in drift.Incident, latest *drift.Review) error {
+	switch {
 	case latest != nil && latest.Sequence != r.After:
 		return fmt.Errorf("%w: %s was judged %s by %q at %s; read that review first",
 			ErrConflict, r.Incident, latest.Verdict, latest.Reviewer, latest.Time.UTC().Format(time.RFC3339))
@@ -198,10 +204,4 @@ func IsActor(p access.Principal, in drift.Incident) bool {
 	return slices.ContainsFunc(in.Changes, func(c drift.Change) bool { return isNamed(c.Actor, p.Actors) })
 }
 
-func isNamed(a drift.Actor, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		// Where the name is a source identity, the ARN still ends in the session's.
-		return strings.EqualFold(name, a.Name) || strings.EqualFold(name, a.ARN) ||
-			strings.EqualFold(name, path.Base(a.ARN))
-	})
-}
+func isNamed(a drift.Actor, names []string) bool { return slices.ContainsFunc(names, a.Is) }

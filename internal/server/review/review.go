@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -67,18 +68,12 @@ func Status(err error) int {
 type Request struct {
 	Incident string
 	Revision int
-	// After is the sequence of its latest review, or 0 if it had none.
+	// After is the sequence of its latest verdict or, in an attestation, of its latest attestation. It is 0 for none.
 	After uint64
 }
 
-// On returns the request for an incident as it was read.
-func On(in drift.Incident) Request {
-	r := Request{Incident: in.ID, Revision: in.Revision}
-	if latest := in.Review.Latest; latest != nil {
-		r.After = latest.Sequence
-	}
-	return r
-}
+// On returns the request for a verdict on an incident as it was read.
+func On(in drift.Incident) Request { return Judgement{}.On(in) }
 
 // A Judgement is what a reviewer says.
 type Judgement struct {
@@ -86,6 +81,25 @@ type Judgement struct {
 	Note, Ticket string
 	// Reviewer is used only without sign-in.
 	Reviewer string
+	// Ended goes with the verdict Attested, and AcceptedUntil with Accepted.
+	Ended, AcceptedUntil time.Time
+}
+
+// On returns the request for this judgement of an incident as it was read.
+func (j Judgement) On(in drift.Incident) Request {
+	r := Request{Incident: in.ID, Revision: in.Revision}
+	if latest := j.replaces(in); latest != nil {
+		r.After = latest.Sequence
+	}
+	return r
+}
+
+// replaces returns the review whose place the judgement would take. Verdicts and attestations stand side by side.
+func (j Judgement) replaces(in drift.Incident) *drift.Review {
+	if j.Verdict.IsAttestation() {
+		return in.Review.Attestation
+	}
+	return in.Review.Latest
 }
 
 // byReviewer is by, for a principal who must be a reviewer.
@@ -104,8 +118,12 @@ func (j Judgement) by(p access.Principal) (Judgement, error) {
 	// A browser sends a note's line ends as CRLF.
 	j.Note = strings.TrimSpace(strings.ReplaceAll(j.Note, "\r\n", "\n"))
 	j.Ticket, j.Reviewer = strings.TrimSpace(j.Ticket), strings.TrimSpace(j.Reviewer)
-	if !slices.Contains(drift.Verdicts(), j.Verdict) {
+	j.Ended, j.AcceptedUntil = drift.Instant(j.Ended), drift.Instant(j.AcceptedUntil)
+	if !slices.Contains(drift.Verdicts(), j.Verdict) && !j.Verdict.IsAttestation() {
 		return j, fmt.Errorf("%w: the verdict is none of %v", ErrInvalid, drift.Verdicts())
+	}
+	if err := j.checkAttestation(time.Now()); err != nil {
+		return j, err
 	}
 	for _, field := range []struct {
 		name, text string
@@ -121,12 +139,19 @@ func (j Judgement) by(p access.Principal) (Judgement, error) {
 	if strings.ContainsFunc(j.Reviewer, unicode.IsControl) {
 		return j, fmt.Errorf("%w: the reviewer's name must be one line of text", ErrInvalid)
 	}
-	if j.Ticket != "" && !link(j.Ticket) {
-		return j, fmt.Errorf("%w: the ticket must be an http or https link with no user or password, "+
-			"such as https://tickets.example.com/OPS-12", ErrInvalid)
+	if j.Ticket != "" && !link(j.Ticket) && !ticketID(j.Ticket) {
+		return j, fmt.Errorf("%w: the ticket must be an ID such as OPS-12, with no space, "+
+			"or an http or https link with no user or password", ErrInvalid)
 	}
 	j.Reviewer = cmp.Or(j.Reviewer, p.Name, "anonymous")
 	return j, nil
+}
+
+// ticketID takes OPS-12, CHG0001042 and platform/infra#12. Without a colon or an @ it holds no scheme or password.
+func ticketID(text string) bool {
+	const longest, marks = 100, "-_.#/!"
+	isPart := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(marks, r) }
+	return len(text) <= longest && strings.TrimFunc(text, isPart) == "" && !strings.HasPrefix(text, "/")
 }
 
 func link(text string) bool {

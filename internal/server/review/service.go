@@ -76,19 +76,24 @@ func (svc *Service) Submit(ctx context.Context, j Judgement, on ...Request) ([]d
 	}
 }
 
+// Check returns the reasons for which a submission would be refused now, and records nothing.
+func (svc *Service) Check(ctx context.Context, j Judgement, on ...Request) error {
+	p := access.From(ctx)
+	j, err := j.byReviewer(p)
+	if err != nil || len(on) == 0 {
+		return err
+	}
+	_, err = svc.check(ctx, p, j, on)
+	return err
+}
+
 // SubmitAll is Submit for any number of incidents. It checks them all first, and then
 // records MaxIncidents at a time. With an error it returns what was recorded before it.
 func (svc *Service) SubmitAll(ctx context.Context, j Judgement, on ...Request) ([]drift.Review, error) {
 	if len(on) <= MaxIncidents {
 		return svc.Submit(ctx, j, on...)
 	}
-	p := access.From(ctx)
-	j, err := j.byReviewer(p)
-	if err != nil {
-		return nil, err
-	}
-	_, err = svc.check(ctx, p, j, on)
-	if err != nil {
+	if err := svc.Check(ctx, j, on...); err != nil {
 		return nil, err
 	}
 	var recorded []drift.Review
@@ -123,6 +128,7 @@ func (svc *Service) attempt(
 	s := journal.Submission{
 		First: last + 1, Time: drift.Instant(time.Now()), Revisions: result.judged,
 		Verdict: j.Verdict, Note: j.Note, Ticket: j.Ticket, Reviewer: j.Reviewer, Authenticated: p.Authenticated,
+		Ended: j.Ended, AcceptedUntil: j.AcceptedUntil,
 	}
 
 	// From here on it is seen through, even if the reviewer has left.

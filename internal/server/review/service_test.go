@@ -162,7 +162,8 @@ func TestDesk(t *testing.T) {
 			refused(t, submit(reviewer, c.j, on), review.ErrInvalid, c.saying)
 		}
 		for _, ticket := range []string{
-			"OPS-12", "javascript:alert(1)", "javascript://example.com/%0Aalert(1)", "//example.com", "https://",
+			"see OPS-12", "OPS-12\u202e", "u:p@example.com", "javascript:alert(1)",
+			"javascript://example.com/%0Aalert(1)", "//example.com", "https://",
 			"https://u:p@example.com", "https://example.com/\u202e", "https://example.com/a b",
 		} {
 			refused(t, submit(reviewer, review.Judgement{Verdict: drift.Authorized, Ticket: ticket}, on),
@@ -238,6 +239,7 @@ func TestDesk(t *testing.T) {
 	t.Run("a submission that is sent twice is recorded once", func(t *testing.T) { r.testRepeat(t, service) })
 	t.Run("all refusals come at once", func(t *testing.T) { r.testRefusals(t, service) })
 	t.Run("an actor displaces nobody's verdict", func(t *testing.T) { r.testDisplacing(t, service) })
+	t.Run("an attestation stands beside the verdict", func(t *testing.T) { r.testAttestation(t, service) })
 
 	t.Run("nobody clears their own change", func(t *testing.T) {
 		behind := drift.Actor{Name: "source-identity", ARN: "arn:aws:sts::111122223333:assumed-role/admin/session"}

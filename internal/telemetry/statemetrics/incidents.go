@@ -17,6 +17,7 @@ const (
 	historical = "historical"
 	excepted   = "excepted"
 	accepted   = "accepted"
+	attested   = "attested"
 	retired    = "retired"
 	live       = "live"
 )
@@ -24,14 +25,16 @@ const (
 // repeatedly is how many recent incidents make a resource's drift a habit.
 const repeatedly = 3
 
-func classOf(c store.Cohort, review string) string {
-	switch verdict := drift.Verdict(review); {
+func classOf(c store.Cohort, verdict, attestation drift.Verdict) string {
+	switch {
 	case c.Historical:
 		return historical
 	case c.Excepted:
 		return excepted
-	case verdict == drift.Authorized, verdict == drift.FalsePositive:
+	case verdict == drift.Authorized, verdict == drift.FalsePositive, attestation == drift.Accepted:
 		return accepted
+	case attestation == drift.Attested:
+		return attested
 	}
 	return live
 }
@@ -81,14 +84,15 @@ func incidents(ctx context.Context, o *Options, set *telemetry.MetricSet, now ti
 			"Resources on which three or more live incidents began in the past day.", "control_plane")
 	)
 	_, standing := outcomes()
-	err := o.eachKnown(ctx, []string{historical, excepted, accepted, live}, func(plane, severity, class string) {
-		for _, outcome := range standing {
-			open.At(plane, severity, class, string(outcome))
-		}
-		overdue.At(plane, severity, class)
-		last.At(plane, severity)
-		repeating.At(plane)
-	})
+	err := o.eachKnown(ctx, []string{historical, excepted, accepted, attested, live},
+		func(plane, severity, class string) {
+			for _, outcome := range standing {
+				open.At(plane, severity, class, string(outcome))
+			}
+			overdue.At(plane, severity, class)
+			last.At(plane, severity)
+			repeating.At(plane)
+		})
 	if err != nil {
 		return err
 	}
@@ -99,7 +103,8 @@ func incidents(ctx context.Context, o *Options, set *telemetry.MetricSet, now ti
 
 	within, begun := drift.Span{From: now.Add(-recently), Until: now}, map[string]int{}
 	return o.Store.EachRecent(ctx, within, func(in store.IncidentSummary) error {
-		plane, severity, class := in.ControlPlane, in.Severity, classOf(in.Cohort, in.Review)
+		plane, severity := in.ControlPlane, in.Severity
+		class := classOf(in.Cohort, drift.Verdict(in.Review), drift.Verdict(in.Attestation))
 		if class == live && !fleet[plane].Retired.IsZero() {
 			class = retired
 		}
@@ -138,7 +143,7 @@ func reviews(ctx context.Context, o *Options, set *telemetry.MetricSet, now time
 	}
 	queues, err := o.Store.ReviewQueues(ctx, now, o.ReviewWithin)
 	for _, q := range queues {
-		class := classOf(q.Cohort, "")
+		class := classOf(q.Cohort, "", "")
 		awaited.At(q.ControlPlane, q.Severity, class).Value += float64(q.Awaited)
 		overdue.At(q.ControlPlane, q.Severity, class).Value += float64(q.Overdue)
 	}
@@ -177,7 +182,7 @@ func totals(ctx context.Context, o *Options, set *telemetry.MetricSet, _ time.Ti
 
 	all, err := o.Store.Totals(ctx)
 	for _, t := range all {
-		plane, severity, class, atMost := t.ControlPlane, t.Severity, classOf(t.Cohort, ""), cmp.Or(t.AtMost,
+		plane, severity, class, atMost := t.ControlPlane, t.Severity, classOf(t.Cohort, "", ""), cmp.Or(t.AtMost,
 			math.Inf(1))
 		switch t.Event {
 		case store.Opened:
