@@ -168,7 +168,7 @@ func TestInChromium(t *testing.T) {
 		b.tabTo(t, `[href="#review"]`)
 		b.press(t, kb.Enter)
 		b.tabTo(t, "[name=verdict]")
-		b.press(t, kb.ArrowDown+kb.Tab+"No ticket."+kb.Tab+"OPS-7"+kb.Tab+"auditor")
+		b.press(t, kb.ArrowDown+kb.Tab+"No ticket."+kb.Tab+"OPS 7"+kb.Tab+"auditor")
 		b.load(t, http.StatusUnprocessableEntity, chromedp.KeyEvent(kb.Enter))
 		b.tabTo(t, "[name=ticket]") // which selects its text
 		b.press(t, "https://t.example/7")
