@@ -13,6 +13,8 @@ import (
 type existenceRules struct {
 	// Recreating is the start of a creation that may still be running.
 	Recreating time.Time
+	// Refused means that the cloud has answered it by saying that the resource exists.
+	Refused bool
 	// Repointed is when the spec was last pointed at another external resource.
 	Repointed time.Time
 
@@ -54,10 +56,35 @@ func (r *existenceRules) take(o observation) {
 	if o.creates() && !r.recreating() {
 		r.beginRecreation(o)
 	}
+	if r.recreating() {
+		r.followRefusal(o)
+	}
 	readyAgain := o.now.Ready.True() && !r.res.status.Failing && (!o.was.Ready.True() || o.now.Listed)
 	if r.recreating() && readyAgain {
 		r.endRecreation(o)
 	}
+}
+
+// followRefusal takes in whether the cloud has refused a creation because the resource is there.
+//
+// Rule "refused create": the provider had lost sight of the resource, and nobody deleted it.
+func (r *existenceRules) followRefusal(o observation) {
+	r.Refused = o.now.AlreadyExists || r.Refused && (r.res.status.Failing || o.now.Ready.True())
+	absence := r.episodes.Current(catalog.Exists)
+	if absence != nil {
+		// A name stays taken while its resource is being deleted, so a later attempt may yet succeed.
+		absence.Explained = r.Refused
+	}
+	if !r.Refused || !o.now.Ready.True() {
+		return
+	}
+	for _, ep := range r.endedByRecreation() {
+		ep.ClearPresumedEnd()
+	}
+	if absence != nil && !absence.HasCall() {
+		r.episodes.Drop(absence)
+	}
+	r.Recreating, r.Refused = time.Time{}, false
 }
 
 func (r *existenceRules) beginRecreation(o observation) {
@@ -103,6 +130,7 @@ func (r *existenceRules) noteAbsent(o observation, says string) {
 	})
 	if len(known) == 0 {
 		ep := r.episodes.beginFound(o.Evidence, catalog.Exists, catalog.Present, catalog.Absent, says)
+		ep.NeedsCall = o.wasStatus.Failing // with other credentials, a provider may not find what is there
 		r.episodes.linkToCauses(o.Evidence, ep)
 		known = append(known, ep)
 	}

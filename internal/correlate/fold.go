@@ -36,6 +36,8 @@ type fold struct {
 
 	// These parts begin and end episodes, each for one sort of evidence.
 	Calls     callRules
+	Causes    updateCauses
+	Peers     peerRules
 	Existence existenceRules
 	Updates   updateRules
 	status    statusRules
@@ -75,6 +77,8 @@ func (f *fold) connect() {
 	f.Existence.knowledge, f.Existence.waits = known, &f.Waits
 	f.Updates.knowledge, f.Updates.loops, f.Updates.calls = known, &f.Loops, &f.Calls
 	f.spec.knowledge, f.spec.updates, f.spec.existence = known, &f.Updates, &f.Existence
+	f.Causes.knowledge, f.Causes.provider, f.Updates.causes = known, &f.Provider, &f.Causes
+	f.Peers.connect(known, &f.Identity, &f.spec)
 
 	f.Prompts.res, f.Prompts.episodes = res, eps
 	f.Owner.Configure(owner.Sources{
@@ -83,7 +87,7 @@ func (f *fold) connect() {
 	})
 	f.builder = incidentBuilder{
 		knowledge: known, identity: &f.Identity, waits: &f.Waits, prompts: &f.Prompts, owner: &f.Owner,
-		policy: f.rules.Policy,
+		peers: &f.Peers, policy: f.rules.Policy,
 	}
 }
 
@@ -112,7 +116,7 @@ func (f *fold) begin(evidence []drift.Evidence) bool {
 
 // preview learns the provider's settings and the resource's names and parts before
 // any call is judged, since a call may use an identifier before Kubernetes shows it.
-// It returns the parts that are new.
+// It returns the parts and peers that are new.
 func (f *fold) preview(evidence []drift.Evidence) []drift.Observation {
 	for _, e := range evidence {
 		if e.Provider != nil {
@@ -121,7 +125,7 @@ func (f *fold) preview(evidence []drift.Evidence) []drift.Observation {
 	}
 	f.Existence.evidence = evidence
 	f.Identity.learn(evidence)
-	return f.Declarations.findParts(evidence)
+	return append(f.Declarations.findParts(evidence), f.Peers.find(evidence)...)
 }
 
 // step takes in one fact, or the calls of one second.
@@ -143,7 +147,8 @@ func (f *fold) step(facts []drift.Evidence) {
 
 	about, _ := e.Resource()
 	own := about.ID() == f.id
-	if e.Call == nil && !own && !f.Identity.hasPart(e) {
+	ofPeer := f.Peers.has(e)
+	if e.Call == nil && !own && !ofPeer && !f.Identity.hasPart(e) {
 		return
 	}
 	repeated := f.Repeats.note(e)
@@ -160,6 +165,9 @@ func (f *fold) step(facts []drift.Evidence) {
 	switch {
 	case e.Call != nil:
 		f.Calls.take(facts)
+		f.Peers.markCalled(facts)
+	case ofPeer:
+		f.Peers.take(e)
 	case !own:
 		f.spec.takePart(e)
 	case e.Event != nil:
@@ -169,6 +177,7 @@ func (f *fold) step(facts []drift.Evidence) {
 	}
 	f.Owner.AddObservation(e, res.FirstSeen, res.timing.MaxPollGap)
 	if own {
+		f.Peers.markFound(e)
 		res.noteEvidence(e.Time)
 	}
 }
@@ -219,12 +228,14 @@ func (f *fold) takeObservation(e drift.Evidence) {
 		f.Existence.take(o)
 		switch {
 		case !isNew:
+			f.Causes.notePutBack(o)
 			f.status.take(o)
 		case o.now.Listed && o.now.Ready.True() && !f.Existence.recreating():
 			f.status.takeRecreated(o)
 		}
 	}
 
+	f.Causes.noteObservation(o)
 	f.Polling.noteStatusPass(o)
 	becameReady := res.noteReady()
 	if becameReady && !o.first {
@@ -263,6 +274,9 @@ func (f *fold) reportFinal(now time.Time) {
 	}
 	if !f.Polling.halted() {
 		f.Declarations.forgetPartsBefore(horizon)
+	}
+	if horizon.After(f.Resource.FirstSeen) {
+		f.Peers.forgetGoneBefore(horizon)
 	}
 	if len(f.Episodes.All) == 0 {
 		f.Writes.forgetRemoved(f.Resource.settings.Observed, &f.Declarations)

@@ -19,6 +19,7 @@ type incidentBuilder struct {
 	identity *identity
 	waits    *coverageWaits
 	prompts  *prompts
+	peers    *peerRules
 	owner    *owner.Tracker
 	policy   *policy.Policy
 
@@ -26,6 +27,12 @@ type incidentBuilder struct {
 }
 
 func (r *incidentBuilder) report(g episode.Group, now time.Time) {
+	g = slices.DeleteFunc(slices.Clone(g), func(ep *episode.Episode) bool {
+		return ep.Shared || ep.Explained && !ep.HasCall()
+	})
+	if len(g) == 0 {
+		return
+	}
 	incident := drift.Incident{
 		ID:       drift.ShortHash(string(r.res.id()), g[0].Anchor, drift.WithoutDigests(string(g[0].Key))),
 		Resource: r.res.Last.Resource, External: r.identity.external(), Labels: r.res.plane.Labels,
@@ -38,6 +45,10 @@ func (r *incidentBuilder) report(g episode.Group, now time.Time) {
 		incident.Outcome, incident.Why = r.openOutcome(g, now)
 	}
 	r.attribute(&incident)
+	standsAlone := func(ep *episode.Episode) bool { return !ep.NeedsCall }
+	if incident.Attribution == drift.NoCall && !slices.ContainsFunc(g, standsAlone) {
+		return
+	}
 	incident.Owner = r.owner.Of(incident, g)
 	r.prompts.cite(&incident)
 

@@ -31,7 +31,13 @@ func (r *incidentBuilder) openReason(ep *episode.Episode, now time.Time) (drift.
 	if ep.Key == catalog.Exists || partIsMissing {
 		action, allowed = "Create", res.status.Creates
 	}
-	switch state := ep.State(); {
+	state := ep.State()
+	successor := r.peers.enforcer(ep.Key, now)
+	switch {
+	case successor != nil && state != episode.Absorbed:
+		return r.reasonUnder(successor, ep, now)
+	case successor != nil:
+		return drift.Absorbed, successor.Last.Resource.String() + " now enforces the change"
 	case !res.Gone.IsZero():
 		return drift.Unenforced, "the managed resource is gone, and nothing shows that the real one was deleted"
 	case !res.plane.Retired.IsZero():
@@ -58,10 +64,26 @@ func (r *incidentBuilder) openReason(ep *episode.Episode, now time.Time) (drift.
 	return drift.Pending, "the provider is expected to revert it at its next poll"
 }
 
+// reasonUnder says why an episode is still open that another object enforces.
+func (r *incidentBuilder) reasonUnder(p *peer, ep *episode.Episode, now time.Time) (drift.Outcome, string) {
+	name := p.Last.Resource.String()
+	remaining := r.remainingWait(ep, now)
+	switch {
+	case p.status.Failing:
+		return drift.RevertFailing, "the provider's last attempt for " + name + " failed"
+	case remaining <= 0 && ep.State() == episode.Open:
+		return drift.Unenforced, name + " has reconciled for two poll intervals without a revert"
+	}
+	return drift.Pending, name + " is expected to revert it at its next poll"
+}
+
 // remainingWait returns how much more time may pass before no revert is expected.
 //
 // Rule "two intervals": only time in which the resource was watched and enforced counts.
 func (r *incidentBuilder) remainingWait(ep *episode.Episode, now time.Time) time.Duration {
 	waited := drift.Span{From: drift.Later(drift.Later(ep.LastChanged, ep.Shown), r.polling.Resumed), Until: now}
+	if successor := r.peers.enforcer(ep.Key, now); successor != nil {
+		waited.From = drift.Later(waited.From, successor.EnforcingSince)
+	}
 	return 2*r.res.timing.Poll - waited.Duration() + r.waits.awaitWatch(waited).Duration()
 }

@@ -20,7 +20,7 @@ const (
 
 // IndexKeys returns the keys under which a piece of evidence is indexed. For an observation
 // it also returns those that its resource reads, over all time: its own, calls that name
-// it, its provider, its parts, the parent that knows its account, and its ancestors.
+// it, its provider, its parts, its peers, the parent that knows its account, and its ancestors.
 func (r Rules) IndexKeys(e drift.Evidence) (indexed, read []drift.IndexKey) {
 	switch about, _ := e.Resource(); {
 	case e.Call != nil:
@@ -48,6 +48,9 @@ func (r Rules) observationKeys(o drift.Observation) (indexed, read []drift.Index
 	read = append(read, provider.IndexKey(plane, o.GroupKey()), provider.IndexKey(plane, o.ConfigKey()))
 	if !isPart {
 		read = append(read, keysOf("part:"+plane, names)...)
+	}
+	if peers := peerKey(o, kind); peers != "" {
+		indexed, read = append(indexed, peers), append(read, peers)
 	}
 	if len(id.Accounts) == 0 {
 		read = append(read, keysOf("whole:"+plane, parents)...)

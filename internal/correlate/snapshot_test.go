@@ -29,7 +29,7 @@ func shapeOf(t reflect.Type) string {
 
 // A field that an older snapshot lacks would be read as zero, and nobody would know.
 func TestTheSnapshotFormatChangesWithItsFields(t *testing.T) {
-	shapes := map[int]string{5: "015b072c289b9cbf"}
+	shapes := map[int]string{6: "1f784b560c848c5f"}
 	if got := drift.ShortHash(shapeOf(reflect.TypeFor[fold]())); got != shapes[snapshotFormat] {
 		t.Errorf("the fold's fields have changed: raise snapshotFormat, and list it here with %q", got)
 	}

@@ -22,7 +22,8 @@ func (r statusRules) takeFirst(o observation) {
 	// A spec that the provider has had no chance to apply is not drift.
 	edited, timing := r.res.lastEdit(), r.res.timing
 	lastChance := cmp.Or(r.polling.Halted, o.Time).Add(-timing.MaxPass)
-	if edited.After(r.res.Created.Add(timing.ClockSkew)) && edited.After(lastChance) {
+	justEdited := edited.After(r.res.Created.Add(timing.ClockSkew)) && edited.After(lastChance)
+	if justEdited || hasRestoredStatus(o.Evidence, timing) {
 		r.grace.extend(o.Time.Add(timing.MaxEditDelay))
 		return
 	}

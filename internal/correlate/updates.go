@@ -28,6 +28,7 @@ type updateRules struct {
 	knowledge `json:"-"`
 	loops     *loops
 	calls     *callRules
+	causes    *updateCauses
 }
 
 // A counter is the last state of an Event, whose repeats raise its count.
@@ -118,6 +119,7 @@ func (r *updateRules) addMissed(e drift.Evidence, missed, repeats int, since tim
 		start := episode.Edge(e, r.polling.previousPoll(since), e.Time, says)
 		ep := r.episodes.begin(e, episode.UnknownSetting, catalog.Unknown, catalog.Unknown, start)
 		ep.Anchor, ep.Undated = fmt.Sprint(e.ID, "+", i), true
+		ep.NeedsCall = r.res.readsSecrets()
 		r.episodes.End(ep, episode.Between(e, drift.Reverted, since, e.Time, says))
 	}
 }
@@ -133,7 +135,9 @@ func (r *updateRules) writesBack(at time.Time) bool {
 
 func (r *updateRules) beginUnknown(e drift.Evidence, says string) *episode.Episode {
 	r.episodes.endUnseenRevert(e.Time)
-	return r.episodes.beginFound(e, episode.UnknownSetting, catalog.Unknown, catalog.Unknown, says)
+	ep := r.episodes.beginFound(e, episode.UnknownSetting, catalog.Unknown, catalog.Unknown, says)
+	r.causes.assess(e, ep)
+	return ep
 }
 
 // applyToDrift applies an update to the drift that it is for, and reports whether there is any.

@@ -50,6 +50,11 @@ type Facts struct {
 
 	// Undated means that nothing but a jump in an Event's count shows it.
 	Undated bool
+	// Explained means that something other than drift accounts for it, and NeedsCall that
+	// something may. Neither counts once it has a call.
+	Explained, NeedsCall bool
+	// Shared means that another object for the same resource reports it, or has caused it.
+	Shared bool
 	// Live means that some of its evidence was neither imported nor backfilled.
 	Live bool
 

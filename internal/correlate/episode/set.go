@@ -92,7 +92,7 @@ func (s *Set) merge(ep, other *Episode) {
 	switch {
 	case ep.HasCall():
 	case other.HasCall():
-		ep.Start, ep.Anchor = other.Start, other.Anchor
+		ep.Start, ep.Anchor, ep.Shared = other.Start, other.Anchor, other.Shared
 	default:
 		ep.Start.Earliest = drift.Earlier(ep.Start.Earliest, other.Start.Earliest)
 	}

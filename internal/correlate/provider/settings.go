@@ -27,6 +27,7 @@ type clusterSetting struct {
 	Since      time.Time
 	PollMillis int64
 	Principal  string
+	Revisions  string
 }
 
 func (s clusterSetting) poll() time.Duration { return time.Duration(s.PollMillis) * time.Millisecond }
@@ -36,8 +37,10 @@ func (c ClusterSettings) Add(e drift.Evidence) {
 	p := e.Provider
 	key := IndexKey(p.ControlPlane, p.ProviderKey)
 	next := clusterSetting{Since: e.Time, PollMillis: Seconds(p.PollSeconds).Milliseconds(), Principal: p.Principal}
+	next.Revisions = p.Revisions
 	if known := c[key]; len(known) > 0 {
-		if last := known[len(known)-1]; last.PollMillis == next.PollMillis && last.Principal == next.Principal {
+		last := known[len(known)-1]
+		if last.PollMillis == next.PollMillis && last.Principal == next.Principal && last.Revisions == next.Revisions {
 			return
 		}
 	}
@@ -57,7 +60,7 @@ func (c ClusterSettings) Digest(t time.Time) string {
 	for _, key := range slices.Sorted(maps.Keys(c)) {
 		for i, s := range c[key] {
 			if i == 0 || s.Since.Before(t.Add(listingDelay)) {
-				fmt.Fprintln(&text, key, s.Since.UnixMilli(), s.PollMillis, s.Principal)
+				fmt.Fprintln(&text, key, s.Since.UnixMilli(), s.PollMillis, s.Principal, s.Revisions)
 			}
 		}
 	}
@@ -81,6 +84,25 @@ func (c ClusterSettings) pollAt(group drift.IndexKey, t time.Time) time.Duration
 		return 0
 	}
 	return max(current, former)
+}
+
+// LastUpgrade returns when a new revision last began to serve the resource's API group, as of a time, or zero.
+func (t *Tracker) LastUpgrade(at time.Time) (upgrade time.Time) {
+	var running []string
+	for _, s := range t.Settings[t.group] {
+		if s.Since.After(at.Add(listingDelay)) {
+			break
+		}
+		revisions := strings.Fields(s.Revisions)
+		isNew := func(revision string) bool { return !slices.Contains(running, revision) }
+		if len(running) > 0 && slices.ContainsFunc(revisions, isNew) {
+			upgrade = s.Since
+		}
+		if len(revisions) > 0 {
+			running = revisions
+		}
+	}
+	return upgrade
 }
 
 // principalsAt returns the roles that the provider had at a time. The first that was

@@ -1,0 +1,156 @@
+package correlate
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/correlate/episode"
+	"github.com/driftwindow/driftwindow/internal/correlate/provider"
+	"github.com/driftwindow/driftwindow/internal/drift"
+)
+
+// providerStart is how long a provider's new revision may take to begin its work.
+const providerStart = 5 * time.Minute
+
+// updateCauses finds what explains an update, other than drift or an edit of the spec.
+// It only marks the update's episode, which a call or the status can still prove to be drift.
+type updateCauses struct {
+	// VersionChanged is when the object was last seen under another API version.
+	VersionChanged time.Time
+	// Upgrade is the last upgrade that has explained an update, and UpgradeApplied that update's time.
+	Upgrade, UpgradeApplied time.Time
+	// StatusChanged is when anything in the status last changed.
+	StatusChanged time.Time
+
+	knowledge `json:"-"`
+	provider  *provider.Tracker
+}
+
+// assess marks the episode of an update that has just been reported.
+//
+// Rule "changed Secret": a spec that refers to a Secret changes with it, unseen.
+// Rule "quiet update": one that no status and no call gives a cause for is not drift.
+func (c *updateCauses) assess(e drift.Evidence, ep *episode.Episode) {
+	showsDrift := c.statusWouldShowDrift(e)
+	readsSecrets := c.res.readsSecrets()
+	upgraded := c.takeUpgrade(e.Time)
+	ep.Explained = upgraded || showsDrift && (readsSecrets || c.gainedFields(ep))
+	ep.NeedsCall = readsSecrets || showsDrift && !c.isSamePass(ep, c.StatusChanged)
+}
+
+// statusWouldShowDrift reports whether the status repeats the spec, and was watched during an update.
+func (c *updateCauses) statusWouldShowDrift(e drift.Evidence) bool {
+	settings := c.res.settings
+	watched := !e.Event.Listed && !c.polling.Gap.Until.After(e.Time.Add(-c.res.timing.ClockSkew))
+	return c.res.profile.Async && watched && slices.ContainsFunc(catalog.Keys(settings.Declared), settings.Observed.Has)
+}
+
+func (c *updateCauses) isSamePass(update *episode.Episode, at time.Time) bool {
+	return at.Sub(update.Start.Latest).Abs() <= c.res.staleness()
+}
+
+// takeUpgrade reports whether an update is the first since the provider was upgraded.
+//
+// Rule "provider upgrade": a new version may have other defaults, which it applies once.
+func (c *updateCauses) takeUpgrade(at time.Time) bool {
+	upgrade := drift.Later(c.provider.LastUpgrade(at), c.VersionChanged)
+	if !upgrade.After(c.Upgrade) || at.Sub(upgrade) > providerStart+c.res.timing.MaxEditDelay {
+		return false
+	}
+	c.Upgrade, c.UpgradeApplied = upgrade, at
+	return true
+}
+
+// gainedFields reports whether the pass of an update added fields to the status, as a new
+// version of the provider does. A new key below a field may be someone's entry in a map.
+func (c *updateCauses) gainedFields(update *episode.Episode) bool {
+	if !c.isSamePass(update, c.writes.MovedAt) {
+		return false
+	}
+	for key, old := range c.writes.Previous {
+		isField := !strings.Contains(string(key), ".") || c.res.settings.Observed.Get(key).Zero()
+		if old == catalog.Unknown && !key.Member() && isField {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *updateCauses) updates() []*episode.Episode {
+	return c.episodes.Where(func(ep *episode.Episode) bool { return ep.OnlyUpdate() && !ep.Undated })
+}
+
+// notePutBack takes in a status before its moves are followed. If a value that moved
+// with an update goes back, the update was a revert, whatever else could explain it.
+func (c *updateCauses) notePutBack(o observation) {
+	for _, ep := range c.updates() {
+		if !ep.Explained || !c.isSamePass(ep, c.writes.MovedAt) {
+			continue
+		}
+		for key, old := range c.writes.Previous {
+			value := c.res.settings.Observed.Get(key)
+			back := value == old || old == catalog.Unknown && value.Zero()
+			if back && value != o.before.Observed.Get(key) && !isLifecycle(key) {
+				ep.Explained = false
+			}
+		}
+	}
+}
+
+// isLifecycle reports whether a field says what the resource is busy with, and so goes back by itself.
+func isLifecycle(key catalog.Key) bool {
+	name := strings.ToLower(string(key))
+	return strings.HasSuffix(name, "status") || strings.HasSuffix(name, "state") || strings.HasPrefix(name, "pending")
+}
+
+// noteObservation takes in a state after its moves were followed.
+func (c *updateCauses) noteObservation(o observation) {
+	if o.first {
+		return
+	}
+	if o.now.Resource.APIVersion != o.was.Resource.APIVersion {
+		c.VersionChanged = o.Time
+	}
+	if o.now.AtProvider == o.was.AtProvider {
+		return
+	}
+	c.StatusChanged = o.Time
+	readsSecrets := c.res.readsSecrets()
+	for _, ep := range c.updates() {
+		if c.isSamePass(ep, o.Time) {
+			gained := c.res.profile.Async && c.writes.MovedAt.Equal(o.Time) && c.gainedFields(ep)
+			ep.Explained = ep.Explained || gained
+			ep.NeedsCall = readsSecrets || ep.NeedsCall && ep.Explained
+		}
+		if readsSecrets && o.Time.Sub(ep.Start.Latest) <= c.res.timing.MaxPollGap && c.showsNewCredentials(o) {
+			ep.Explained = true
+		}
+	}
+	if o.Time.Sub(c.UpgradeApplied) <= c.res.timing.MaxPollGap {
+		c.episodes.Drop(c.episodes.Where(func(ep *episode.Episode) bool {
+			isNewDefault := !ep.Declared && !ep.Key.Member() && !ep.Key.Opaque()
+			return ep.Anchor == o.ID && isNewDefault
+		})...)
+	}
+}
+
+// showsNewCredentials reports whether the status has begun to say that credentials are being set.
+func (c *updateCauses) showsNewCredentials(o observation) bool {
+	now := c.res.settings.Observed
+	return slices.ContainsFunc(catalog.Differing(o.before.Observed, now), func(key catalog.Key) bool {
+		value := now.Get(key)
+		text := strings.ToLower(string(key) + string(value))
+		mentions := strings.Contains(text, "credentials") || strings.Contains(text, "password")
+		return isLifecycle(key) && mentions && value != catalog.Unknown && !value.Zero()
+	})
+}
+
+// readsSecrets reports whether the spec takes values from a Secret or a ConfigMap, which are not watched.
+func (r *resource) readsSecrets() bool {
+	refers := func(name string) bool {
+		return strings.Contains(string(r.Last.ForProvider), name) || strings.Contains(string(r.Last.InitProvider), name)
+	}
+	return slices.ContainsFunc([]string{`ecretRef":`, `SecretRefs":`, `ecretKeyRef":`, `onfigMapKeyRef":`}, refers)
+}
