@@ -12,7 +12,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/text"
 	"github.com/driftwindow/driftwindow/internal/text/yamldoc"
 )
 
@@ -72,33 +71,6 @@ func (p *Policy) addRule(env *cel.Env, node *yaml.Node, named map[string]bool) e
 	}
 	named[r.name] = true
 	p.rules = append(slices.DeleteFunc(p.rules, func(old rule) bool { return old.name == r.name }), r)
-	return nil
-}
-
-func (p *Policy) addException(env *cel.Env, node *yaml.Node) error {
-	e, err := yamldoc.EntryOf(node, "name", "settings", "when", "reason", "expires")
-	if err != nil {
-		return err
-	}
-	name, nameErr := e.Get("name", true)
-	reason, reasonErr := e.Get("reason", true)
-	expires, expiresErr := e.Get("expires", true)
-	applies, conditionErr := conditionOf(e, env)
-	if err := cmp.Or(nameErr, reasonErr, expiresErr, conditionErr); err != nil {
-		return err
-	}
-	until, ok := text.ParseTime(expires.Text)
-	switch {
-	case !ok:
-		return expires.Errorf("expires %q is not like 2027-03-31, with the year first, or 2027-03-31T18:00:00Z",
-			expires.Text)
-	case applies.when == nil && applies.settings == nil:
-		return e.Errorf("exception %q would cover everything: give it settings or when", name.Text)
-	case slices.ContainsFunc(p.exceptions, func(old exception) bool { return old.Name == name.Text }):
-		return name.Errorf("two exceptions are named %q", name.Text)
-	}
-	p.exceptions = append(p.exceptions,
-		exception{applies, drift.Exception{Name: name.Text, Reason: reason.Text, Expires: drift.Instant(until)}})
 	return nil
 }
 

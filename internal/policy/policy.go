@@ -39,11 +39,6 @@ type finding struct {
 	severity   drift.Severity
 }
 
-type exception struct {
-	condition
-	drift.Exception
-}
-
 // Parse returns the built-in policy with what a file adds, if it has any text.
 func Parse(file text.File) (*Policy, error) {
 	env, err := environment()
@@ -85,7 +80,7 @@ func (p *Policy) Assess(in drift.Incident) drift.Assessment {
 	return drift.Assessment{
 		Severity: gravest.severity, Rule: gravest.name, Risk: gravest.risk, Controls: slices.Compact(controls),
 		AllowedSeconds: int64(p.windows[gravest.severity] / time.Second),
-		Exception:      p.except(in, subjects),
+		Exception:      p.except(in, subjects, time.Time{}),
 	}
 }
 
@@ -115,37 +110,4 @@ func moreSevere(a, b finding) finding {
 		return b
 	}
 	return a
-}
-
-// except returns the exception that covers all of an incident for longest.
-func (p *Policy) except(in drift.Incident, subjects []*subject) *drift.Exception {
-	last := in.Window.Longest(time.Time{}).Until
-	var changes []*change
-	for _, c := range in.Changes {
-		changes, last = append(changes, changeOf(c)), drift.Later(last, c.Time)
-	}
-	if len(changes) == 0 || in.MoreChanges > 0 {
-		changes = append(changes, nil) // of which no exception can cover anything
-	}
-	var found *drift.Exception
-	for _, e := range p.exceptions {
-		if !last.After(e.Expires) && (found == nil || e.Expires.After(found.Expires)) && e.covers(subjects, changes) {
-			found = &e.Exception
-		}
-	}
-	return found
-}
-
-// covers reports whether the exception holds for every field and every change,
-// since an incident does not say which change touched which field.
-func (e exception) covers(subjects []*subject, changes []*change) bool {
-	for _, s := range subjects {
-		for _, c := range changes {
-			s.change = c
-			if answer, _ := e.holds(s); answer != yes {
-				return false
-			}
-		}
-	}
-	return true
 }

@@ -106,7 +106,13 @@ func TestExceptions(t *testing.T) {
 		"changes past the list's limit": {breakGlass, "12:10", func(in *drift.Incident) {
 			by("break-glass")(in)
 			in.MoreChanges = 1
-		}, false},
+		}, true},
+		"the times of changes past the list's limit": {
+			`when: 'change.time < timestamp("2026-03-02T12:01:00Z")'`, "12:10", func(in *drift.Incident) {
+				by("break-glass")(in)
+				in.MoreChanges = 1
+			}, false,
+		},
 		"exposure past the expiry": {breakGlass, "12:09:30", by("break-glass"), false},
 		"an open window": {breakGlass, "12:05", func(in *drift.Incident) {
 			by("break-glass")(in)
