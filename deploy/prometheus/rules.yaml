@@ -14,6 +14,8 @@ groups:
         expr: max by (namespace, control_plane) (driftwindow_last_incident_timestamp_seconds{severity="critical"})
       - record: control_plane:driftwindow_repeatedly_drifting_resources:max
         expr: max by (namespace, control_plane) (driftwindow_repeatedly_drifting_resources)
+      - record: severity:driftwindow_fights:max
+        expr: max by (namespace, control_plane, severity) (driftwindow_fights)
       - record: control_plane:driftwindow_update_loops:max
         expr: max by (namespace, control_plane) (driftwindow_update_loops)
       # One channel that works is enough for an account and region.
@@ -48,9 +50,13 @@ groups:
           link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&severity=critical
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowcriticalexposure
 
+      # A fight counts as one window that stays open, so that its rounds do not page again.
       - alert: DriftwindowCriticalExposure
         expr: |
-          sum by (namespace, control_plane) (last_over_time(outcome:driftwindow_live_incidents_open:max{severity="critical"}[10m])) > 0
+          sum by (namespace, control_plane) (
+            last_over_time(outcome:driftwindow_live_incidents_open:max{severity="critical"}[10m])
+            or last_over_time(severity:driftwindow_fights:max{severity="critical"}[10m])
+          ) > 0
           unless
           (last_over_time(control_plane:driftwindow_last_critical_incident_timestamp_seconds:max[10m]) > 0) > time() - 15 * 60
         labels:
@@ -58,7 +64,7 @@ groups:
           exposure: lasting
         annotations:
           summary: A critical exposure in {{ $labels.control_plane }} is still open.
-          description: "Open critical windows: {{ $value }}."
+          description: "Open critical windows and fights: {{ $value }}."
           link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&open=true&severity=critical
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowcriticalexposure
 
@@ -118,6 +124,16 @@ groups:
           description: "Resources with three or more incidents in a day: {{ $value }}."
           link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&from=24h&sort=resource
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowrepeateddrift
+
+      - alert: DriftwindowFight
+        expr: sum by (namespace, control_plane) (last_over_time(severity:driftwindow_fights:max[10m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Automation in {{ $labels.control_plane }} keeps making a change that Crossplane reverts.
+          description: "Ongoing fights: {{ $value }}."
+          link: http://127.0.0.1:8470/coverage?controlPlane={{ $labels.control_plane | urlquery }}&from=24h#fights
+          runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowfight
 
       # A loop counts for 25 minutes after its last update, so this takes more updates.
       - alert: DriftwindowUpdateLoop

@@ -288,6 +288,38 @@ tests:
           - {labels: '{alertname="DriftwindowRepeatedDrift", severity="warning"}', value: 1}
       - {expr: *firing, eval_time: 50m}
 
+  - name: a fight is one alert for as long as it lasts, whether or not a round is open
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_fights{control_plane="prod", severity="high"}
+        values: 0x4 1x19 stale _x2 1x20 0x9
+      - series: driftwindow_incidents_overdue{control_plane="prod", severity="high", class="fighting"}
+        values: 0x4 1x4 0x4 1x4 0x40
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m}
+      - {expr: *firing, eval_time: 5m, exp_samples: &fight [{labels: '{alertname="DriftwindowFight", severity="warning"}', value: 1}]}
+      - {expr: *firing, eval_time: 12m, exp_samples: *fight}
+      - {expr: *firing, eval_time: 26m, exp_samples: *fight}
+      - {expr: *firing, eval_time: 50m}
+
+  - name: a critical fight is one lasting exposure, also between its rounds
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_fights{control_plane="prod", severity="critical"}
+        values: 1x39 0x9
+      - series: driftwindow_incidents_open{control_plane="prod", severity="critical", class="live", outcome="pending"}
+        values: 0x50
+      - series: driftwindow_incidents_open{control_plane="prod", severity="critical", class="fighting", outcome="pending"}
+        values: 1x4 0x14 1x4 0x30
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertname="DriftwindowCriticalExposure", alertstate="firing"}[1h])
+        eval_time: 45m
+        exp_samples:
+          - labels: '{alertname="DriftwindowCriticalExposure", alertstate="firing", control_plane="prod", exposure="lasting", severity="critical"}'
+            value: 40
+
   - name: an update loop that goes on
     interval: 1m
     input_series:

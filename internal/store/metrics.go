@@ -29,6 +29,11 @@ type IncidentSummary struct {
 	Attestation string `ch:"attestation"`
 	// Found is when live evidence first gave the incident its present severity.
 	Found *time.Time `ch:"found"`
+	// Permitted means that the spec lets the cloud make the change.
+	Permitted bool `ch:"is_permitted"`
+	// Fight is that of which it is a round, if any. It goes on if MayRepeat is set.
+	Fight     string `ch:"in_fight"`
+	MayRepeat bool   `ch:"may_repeat"`
 }
 
 // EachRecent passes on the standing incidents that were open at some time of a

@@ -69,6 +69,7 @@ func TestStore(t *testing.T) {
 		"each revision is kept, and listed once":      testRevisions,
 		"recent incidents begin at the horizon":       testRecent,
 		"windows and the census follow each revision": testDerived,
+		"a fight is one finding with its count":       testFights,
 		"filters select":                              testFilters,
 		"pages hold every incident once, in order":    testPaging,
 		"a revision that missed the list is repaired": testRepair,

@@ -42,6 +42,8 @@ type windowRow struct {
 	AllowedSeconds   int64             `ch:"allowed_seconds"`
 	ExceptionExpires *time.Time        `ch:"exception_expires"`
 	ApprovedBy       string            `ch:"approved_by"`
+	Permitted        bool              `ch:"permitted"`
+	fightColumns
 }
 
 func windowOf(in drift.Incident, r revisionRow) (windowRow, error) {
@@ -57,6 +59,7 @@ func windowOf(in drift.Incident, r revisionRow) (windowRow, error) {
 		FormerIDs:      r.FormerIDs,
 		Changes:        changes,
 		AllowedSeconds: r.AllowedSeconds, ExceptionExpires: r.ExceptionExpires, ApprovedBy: r.ApprovedBy,
+		Permitted: in.Permitted(), fightColumns: fightColumnsOf(in),
 	}, err
 }
 

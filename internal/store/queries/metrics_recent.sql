@@ -5,7 +5,8 @@ WITH
 coalesce(end_latest, greatest({now:DateTime64(3, 'UTC')}, start_latest)) AS last_moment,
 standing AS (
     SELECT id, arrayJoin(arrayPushBack(former_ids, id)) AS kin, control_plane, severity, historical, resource_id, outcome, substance,
-        start_earliest, start_latest, toBool(end_latest IS NULL) AS open,
+        start_earliest, start_latest, toBool(end_latest IS NULL) AS open, permitted, fight,
+        toBool(fight != '' AND addSeconds(last_moment, fight_gap_seconds) >= {now:DateTime64(3, 'UTC')}) AS repeats,
         toBool(coalesce(last_moment <= exception_expires, false)) AS excepted,
         toBool(allowed_seconds > 0 AND dateDiff('millisecond', start_earliest, last_moment) > allowed_seconds * 1000 AND NOT excepted) AS overdue
     FROM windows_by_end FINAL
@@ -13,6 +14,7 @@ standing AS (
 )
 SELECT any(control_plane) AS plane, standing.severity AS severity, any(historical) AS is_historical, any(excepted) AS is_excepted,
     any(resource_id) AS resource, any(outcome) AS state, any(open) AS is_open, any(overdue) AS is_overdue,
+    any(permitted) AS is_permitted, any(fight) AS in_fight, any(repeats) AS may_repeat,
     argMaxIf(if(judged = substance, toString(verdict), ''), sequence, NOT attests) AS review,
     if(argMax(attests, sequence) OR argMaxIf(verdict, sequence, NOT attests) != 'needs_follow_up',
         argMaxIf(if(judged = substance AND coalesce(accepted_until > {now:DateTime64(3, 'UTC')}, true), toString(verdict), ''), sequence, attests),

@@ -138,7 +138,7 @@ func TestMetrics(t *testing.T) {
 		"backlog_messages": 0,
 		"oldest_open_incident_start_timestamp_seconds": absent, "backlog_oldest_timestamp_seconds": absent,
 	})
-	for _, step := range []func(*testing.T){r.sources, r.revisions, r.classes, r.habits} {
+	for _, step := range []func(*testing.T){r.sources, r.revisions, r.classes, r.habits, r.fights} {
 		step(t)
 	}
 
@@ -155,7 +155,7 @@ func TestMetrics(t *testing.T) {
 	for _, table := range []string{"revision_log", "latest_revisions", "windows_by_end"} {
 		expect.OK(t, conn.Exec(t.Context(), "TRUNCATE TABLE "+table))
 	}
-	r.want(t, "after retention", sums{"incidents_open": 0, "incidents_opened_total": 13, "incidents_closed_total": 8})
+	r.want(t, "after retention", sums{"incidents_open": 0, "incidents_opened_total": 20, "incidents_closed_total": 13})
 
 	expect.OK(t, conn.Exec(t.Context(), "DROP TABLE revision_log"))
 	r.Log = slog.New(slog.DiscardHandler)
@@ -300,4 +300,32 @@ func (r *rig) habits(t *testing.T) {
 	r.want(t, "twice in a day", sums{"repeatedly_drifting_resources": 0})
 	r.record(t, 29*time.Minute, "habit", drifts...)
 	r.want(t, "four times in a day", sums{"repeatedly_drifting_resources": 1})
+}
+
+func (r *rig) fights(t *testing.T) {
+	var rounds []drift.Incident
+	for i, minutes := range []int{200, 160, 120, 80, 40, 20} {
+		in := r.incident("round-"+strconv.Itoa(i), "scaled", drift.SeverityHigh, time.Duration(minutes)*time.Minute)
+		if i > 0 {
+			in.Repeat = &drift.Repeat{Of: "round-0", Since: r.began, Round: i + 1, Fight: i > 1, GapSeconds: 3600}
+		}
+		if i < 5 {
+			in = ended(in, time.Minute)
+		}
+		rounds = append(rounds, in)
+	}
+	r.record(t, 28*time.Minute, "scaled", rounds[:4]...)
+	r.want(t, "a fight that is over", sums{"fights": 0, "repeatedly_drifting_resources": 1})
+	r.record(t, 19*time.Minute, "scaled", rounds...)
+	r.want(t, "a fight that goes on", sums{
+		"fights": 1, "fights severity=high": 1, "repeatedly_drifting_resources": 1,
+		"incidents_open class=fighting": 1, "incidents_overdue class=fighting": 1,
+	})
+
+	upgraded := r.incident("upgraded", "database", drift.SeverityInfo, 100*time.Hour)
+	upgraded.Fields[0].PermittedBy, upgraded.Rule, upgraded.AllowedSeconds = "a setting", "permitted-by-spec", 0
+	r.record(t, 18*time.Minute, "database", upgraded)
+	r.want(t, "a change that the spec permits", sums{
+		"incidents_open class=permitted": 1, "reviews_awaited severity=info": 1, "reviews_overdue severity=info": 0,
+	})
 }

@@ -19,6 +19,8 @@ const (
 	accepted   = "accepted"
 	attested   = "attested"
 	retired    = "retired"
+	permitted  = "permitted"
+	fighting   = "fighting"
 	live       = "live"
 )
 
@@ -35,6 +37,21 @@ func classOf(c store.Cohort, verdict, attestation drift.Verdict) string {
 		return accepted
 	case attestation == drift.Attested:
 		return attested
+	}
+	return live
+}
+
+// presentClass also knows the classes that only gauges have.
+func presentClass(in store.IncidentSummary, planeRetired bool) string {
+	switch class := classOf(in.Cohort, drift.Verdict(in.Review), drift.Verdict(in.Attestation)); {
+	case class != live:
+		return class
+	case planeRetired:
+		return retired
+	case in.Permitted:
+		return permitted
+	case in.Fight != "":
+		return fighting
 	}
 	return live
 }
@@ -82,6 +99,8 @@ func incidents(ctx context.Context, o *Options, set *telemetry.MetricSet, now ti
 			"control_plane", "severity")
 		repeating = set.Gauge("driftwindow_repeatedly_drifting_resources",
 			"Resources on which three or more live incidents began in the past day.", "control_plane")
+		fights = set.Gauge("driftwindow_fights",
+			"Changes that automation keeps making and the provider keeps reverting.", "control_plane", "severity")
 	)
 	_, standing := outcomes()
 	err := o.eachKnown(ctx, []string{historical, excepted, accepted, attested, live},
@@ -92,6 +111,7 @@ func incidents(ctx context.Context, o *Options, set *telemetry.MetricSet, now ti
 			overdue.At(plane, severity, class)
 			last.At(plane, severity)
 			repeating.At(plane)
+		fights.At(plane, severity)
 		})
 	if err != nil {
 		return err
@@ -102,11 +122,13 @@ func incidents(ctx context.Context, o *Options, set *telemetry.MetricSet, now ti
 	}
 
 	within, begun := drift.Span{From: now.Add(-recently), Until: now}, map[string]int{}
+	counted := map[string]bool{}
 	return o.Store.EachRecent(ctx, within, func(in store.IncidentSummary) error {
 		plane, severity := in.ControlPlane, in.Severity
-		class := classOf(in.Cohort, drift.Verdict(in.Review), drift.Verdict(in.Attestation))
-		if class == live && !fleet[plane].Retired.IsZero() {
-			class = retired
+		class := presentClass(in, !fleet[plane].Retired.IsZero())
+		if class == fighting && in.MayRepeat && !counted[in.Fight] {
+			counted[in.Fight] = true
+			fights.At(plane, severity).Value++
 		}
 		if in.Open {
 			open.At(plane, severity, class, in.Outcome).Value++

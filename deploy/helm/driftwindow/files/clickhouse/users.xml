@@ -38,6 +38,7 @@
         <query>GRANT SELECT ON driftwindow.incident_revisions</query>
         <query>GRANT SELECT ON driftwindow.incidents</query>
         <query>GRANT SELECT ON driftwindow.loops</query>
+        <query>GRANT SELECT ON driftwindow.fights</query>
         <query>GRANT SELECT ON driftwindow.resources</query>
         <query>GRANT SELECT ON driftwindow.reviews</query>
         <query>GRANT SELECT ON driftwindow.unmatched_writes</query>
