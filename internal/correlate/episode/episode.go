@@ -3,6 +3,7 @@
 package episode
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -99,10 +100,16 @@ func (ep *Episode) AddEdit(edit drift.Edit) {
 	}
 }
 
-// AddChange adds a manual call.
+// AddChange adds a manual call. Past the limit it still lists the first of each operation
+// by each role or user, so that an exception can tell who made the rest.
 func (ep *Episode) AddChange(e drift.Evidence, change drift.Change, says string) {
 	ep.Live = ep.Live || !e.Origin.Historical()
-	if len(ep.Changes) >= MaxListed {
+	principal := func(c drift.Change) string { return cmp.Or(c.Actor.Role, c.Actor.ARN) }
+	repeats := func(listed drift.Change) bool {
+		return listed.EventSource == change.EventSource && listed.EventName == change.EventName &&
+			principal(listed) == principal(change)
+	}
+	if len(ep.Changes) >= MaxListed && slices.ContainsFunc(ep.Changes, repeats) {
 		ep.MoreChanges++
 		return
 	}

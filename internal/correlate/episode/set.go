@@ -97,6 +97,7 @@ func (s *Set) merge(ep, other *Episode) {
 		ep.Start.Earliest = drift.Earlier(ep.Start.Earliest, other.Start.Earliest)
 	}
 	ep.Changes = slices.Concat(ep.Changes, other.Changes)
+	ep.MoreChanges += other.MoreChanges
 	ep.Citations = slices.Concat(ep.Citations, other.Citations)
 	ep.RevertAttempt, ep.Live = drift.Later(ep.RevertAttempt, other.RevertAttempt), ep.Live || other.Live
 	if end := other.End(); end != nil && (end.Exact || ep.Shown.IsZero()) {
