@@ -112,6 +112,7 @@ func goldenFleet(t *testing.T) goldenCase {
 		return nil
 	}
 	expect.Must(recording.Read(t.Context(), "testdata/golden/kube.jsonl.gz", nil, plane, ruleset.Controllers(), keep))
-	expect.Must(cloudtrail.Files(t.Context(), []string{"testdata/golden/cloudtrail.json.gz"}, nil, true, keep))
+	trail := cloudtrail.Files{Paths: []string{"testdata/golden/cloudtrail.json.gz"}, Complete: true}
+	expect.Must(trail.Publish(t.Context(), keep))
 	return c
 }

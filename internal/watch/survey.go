@@ -32,7 +32,7 @@ type ancestorCollection struct {
 // read, the others are left for the coverage to report.
 func (w *Watcher) Check(ctx context.Context) error {
 	ctx = quietly(ctx)
-	found, err := w.discover(ctx)
+	found, err := w.discover(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,8 @@ func (w *Watcher) Check(ctx context.Context) error {
 		"bind the collector to the ClusterRole %s", found.managed[0], w.options.Controllers.ViewRole())
 }
 
-func (w *Watcher) discover(ctx context.Context) (installed, error) {
+// discover reads the CRDs, and passes those of the managed kinds to eachManaged, if that is set.
+func (w *Watcher) discover(ctx context.Context, eachManaged func(*kube.Object) error) (installed, error) {
 	var found installed
 	reducer := w.newReducer()
 	for _, c := range []kube.Collection{kube.CRDs(), kube.Events()} {
@@ -66,6 +67,9 @@ func (w *Watcher) discover(ctx context.Context) (installed, error) {
 		case class.Managed:
 			found.managed = append(found.managed, d.Collection)
 			found.definitions = append(found.definitions, d)
+			if eachManaged != nil {
+				err = cmp.Or(err, eachManaged(crd))
+			}
 		case class.Config:
 			found.configs = append(found.configs, d.Collection)
 		case class.Role != "":
@@ -109,7 +113,7 @@ type AncestorKind struct {
 // for denied kinds, which are in the result.
 func (w *Watcher) Survey(ctx context.Context) (Survey, error) {
 	ctx = quietly(ctx)
-	found, err := w.discover(ctx)
+	found, err := w.discover(ctx, nil)
 	if err != nil {
 		return Survey{}, err
 	}

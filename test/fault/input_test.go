@@ -83,7 +83,7 @@ func newInput(ctx context.Context, dir string, seed uint64, dice *rand.Rand) (*i
 			return nil, err
 		}
 	}
-	_, err = cloudtrail.Files(ctx, in.trail, nil, false, func(_ context.Context, batch []drift.Evidence) error {
+	_, err = cloudtrail.Files{Paths: in.trail}.Publish(ctx, func(_ context.Context, batch []drift.Evidence) error {
 		for _, e := range batch {
 			in.writes = append(in.writes, e.ID)
 		}

@@ -34,7 +34,7 @@ func TestRecordingHoldsWhatItPromises(t *testing.T) {
 		t.Errorf("a fiftieth of size 1 has %d resources, %d records and %d incidents",
 			r.Resources, r.Records, r.Incidents)
 	}
-	read, err := cloudtrail.ReadPaths(t.Context(), []string{r.Trail}, nil, cloudtrail.Options{},
+	read, err := cloudtrail.Files{Paths: []string{r.Trail}}.Read(t.Context(), cloudtrail.Options{},
 		func([]cloudtrail.Record) error { return nil })
 	if want := (cloudtrail.Summary{Files: len(r.TrailFiles), Records: r.Records, Writes: r.Writes}); err != nil ||
 		read.String() != want.String() {

@@ -13,14 +13,16 @@ func (*Run) Help() string {
 func (*Import) Help() string {
 	return `A reporter must be running. Importing a file twice changes nothing.
 
-    collector import --control-plane prod --kube watch.jsonl --cloudtrail AWSLogs/`
+    collector import --control-plane prod --kube watch.jsonl --cloudtrail AWSLogs/
+    collector import --control-plane prod --cloudtrail s3://audit-logs/org --quarter last`
 }
 
 // Help is shown by inspect --help.
 func (*Inspect) Help() string {
 	return `It needs no reporter, and publishes nothing.
 
-    collector inspect --writes AWSLogs/`
+    collector inspect --writes AWSLogs/
+    collector inspect --writes s3://audit-logs/org --from 2d`
 }
 
 // Help is shown by doctor --help.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/cli/trailfiles"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
@@ -34,8 +35,9 @@ const (
 type Import struct {
 	ControlPlane       ControlPlane `required:"" placeholder:"NAME" help:"Name of the control plane that the recording is of."`
 	Kube               string       `placeholder:"FILE" help:"Recorded watch of managed resources and Events, or - for standard input."`
-	CloudTrail         []string     `name:"cloudtrail" sep:"none" placeholder:"PATH" help:"CloudTrail file, folder or -. May be repeated."`
+	CloudTrail         []string     `name:"cloudtrail" sep:"none" placeholder:"PATH" help:"CloudTrail file, folder, s3:// address or -. May be repeated."`
 	CloudTrailComplete bool         `name:"cloudtrail-complete" help:"Declare that the files hold every write between their first and last record, so that the period counts as read."`
+	trailfiles.Flags
 
 	NATS bus.Flags `embed:"" group:"NATS"`
 }
@@ -49,6 +51,8 @@ func (c *Import) Validate() error {
 		return errors.New("--kube and --cloudtrail cannot both read standard input")
 	case c.CloudTrailComplete && len(c.CloudTrail) == 0:
 		return errors.New("--cloudtrail-complete needs --cloudtrail")
+	case c.PeriodFlags != cli.PeriodFlags{} && len(c.CloudTrail) == 0:
+		return errors.New("a period selects CloudTrail records, so it needs --cloudtrail")
 	}
 	return nil
 }
@@ -61,6 +65,10 @@ func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 		return err
 	}
 	defer flush()
+	trail, err := c.trail(ctx, s, log)
+	if err != nil {
+		return err
+	}
 	// Connecting at the first evidence lets a mistyped path fail at once.
 	var connection *bus.Bus
 	var unreachable error
@@ -75,9 +83,9 @@ func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 		return connection.ImportSink(string(c.ControlPlane))
 	})
 	var published int
-	origin := drift.Origin{Collector: string(c.ControlPlane), Import: c.id(ctx)}
+	origin := drift.Origin{Collector: string(c.ControlPlane), Import: c.id(ctx, trail)}
 	err = readAhead(ctx, func(sink drift.Sink) error {
-		return c.read(ctx, s, log, sink)
+		return c.read(ctx, s, log, trail, sink)
 	}, func(ctx context.Context, batch []drift.Evidence) error {
 		for i := range batch {
 			batch[i].Origin.Import = origin.Import
@@ -100,9 +108,19 @@ func (c *Import) Run(ctx context.Context, s cli.Streams, log *slog.Logger) error
 	return err
 }
 
+func (c *Import) trail(ctx context.Context, s cli.Streams, log *slog.Logger) (cloudtrail.Files, error) {
+	period, err := c.Period()
+	if err != nil {
+		return cloudtrail.Files{}, err
+	}
+	files, err := c.Find(ctx, c.CloudTrail, s.In, period, func(line string) { log.Info("CloudTrail: " + line) })
+	files.Period, files.Complete = period, c.CloudTrailComplete
+	return files, err
+}
+
 // id follows from what the files hold, so that importing them twice adds nothing.
 // A pipe cannot be read ahead, and gets a new one each time.
-func (c *Import) id(ctx context.Context) string {
+func (c *Import) id(ctx context.Context, trail cloudtrail.Files) string {
 	const length = 8
 	var kube []string
 	if c.Kube != "" {
@@ -110,8 +128,11 @@ func (c *Import) id(ctx context.Context) string {
 	}
 	digest := sha256.New()
 	fmt.Fprintln(digest, c.CloudTrailComplete)
-	for _, paths := range [][]string{c.CloudTrail, kube} {
-		content, ok := cloudtrail.Digest(ctx, paths)
+	if trail.Period != (drift.Span{}) {
+		fmt.Fprintln(digest, trail.Period.From.Unix(), trail.Period.Until.Unix())
+	}
+	for _, files := range []cloudtrail.Files{trail, {Paths: kube}} {
+		content, ok := files.Digest(ctx)
 		if !ok {
 			content = []byte(rand.Text())
 		}
@@ -151,14 +172,16 @@ func readAhead(ctx context.Context, read func(drift.Sink) error, publish drift.S
 }
 
 // read takes CloudTrail first, so that an incident has its actor from its first revision.
-func (c *Import) read(ctx context.Context, s cli.Streams, log *slog.Logger, sink drift.Sink) error {
+func (c *Import) read(
+	ctx context.Context, s cli.Streams, log *slog.Logger, trail cloudtrail.Files, sink drift.Sink,
+) error {
 	var trailErr, kubeErr error
 	if len(c.CloudTrail) > 0 {
 		var summary cloudtrail.Summary
-		summary, trailErr = cloudtrail.Files(ctx, c.CloudTrail, s.In, c.CloudTrailComplete, sink)
-		for _, note := range summary.Notes {
-			log.Warn("CloudTrail: " + note.String())
-		}
+		summary, trailErr = trailfiles.Read(trail,
+			func(line string) { log.Info("CloudTrail: " + line) },
+			func(line string) { log.Warn("CloudTrail: " + line) },
+			func() (cloudtrail.Summary, error) { return trail.Publish(ctx, sink) })
 		if summary.Files+summary.Skipped > 0 {
 			log.Info("read CloudTrail: " + summary.String())
 		}

@@ -13,17 +13,19 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/driftwindow/driftwindow/internal/cli"
+	"github.com/driftwindow/driftwindow/internal/cli/trailfiles"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/target"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
 
-// Inspect shows how CloudTrail files are understood, with no server and no network.
+// Inspect shows how CloudTrail files are understood, with no server.
 type Inspect struct {
-	Paths  []string `arg:"" name:"path" sep:"none" help:"A file or folder of CloudTrail records, or - for standard input."`
+	Paths  []string `arg:"" name:"path" sep:"none" help:"A file or folder of CloudTrail records, an s3:// address, or - for standard input."`
 	Writes bool     `help:"Print only the successful mutating management calls."`
 	Output string   `enum:"table,json" default:"table" help:"Format: table, or json for one object a line."`
+	trailfiles.Flags
 }
 
 // Run prints the records in the order of their files, and then fails if
@@ -33,20 +35,29 @@ func (c *Inspect) Run(ctx context.Context, s cli.Streams) error {
 	if c.Output == "json" {
 		format = writeInspected
 	}
-	var out bytes.Buffer
-	read, err := cloudtrail.ReadPaths(ctx, c.Paths, s.In, cloudtrail.Options{WritesOnly: c.Writes},
-		func(records []cloudtrail.Record) error {
-			for _, r := range records {
-				if err := format(&out, inspect(r)); err != nil {
-					return err
-				}
-			}
-			_, err := out.WriteTo(s.Out)
-			return err
-		})
-	for _, note := range read.Notes {
-		fmt.Fprintln(s.Err, text.Plain(note.String()))
+	period, err := c.Period()
+	if err != nil {
+		return err
 	}
+	say := func(line string) { fmt.Fprintln(s.Err, text.Plain(line)) }
+	files, err := c.Find(ctx, c.Paths, s.In, period, say)
+	if err != nil {
+		return err
+	}
+	files.Period = period
+	var out bytes.Buffer
+	printAll := func(records []cloudtrail.Record) error {
+		for _, r := range records {
+			if err := format(&out, inspect(r)); err != nil {
+				return err
+			}
+		}
+		_, err := out.WriteTo(s.Out)
+		return err
+	}
+	read, err := trailfiles.Read(files, say, say, func() (cloudtrail.Summary, error) {
+		return files.Read(ctx, cloudtrail.Options{WritesOnly: c.Writes}, printAll)
+	})
 	if err == nil || read.Records > 0 {
 		fmt.Fprintln(s.Err, read)
 	}

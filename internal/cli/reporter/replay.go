@@ -1,40 +1,55 @@
 package reporter
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/cli"
-	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
+	"github.com/driftwindow/driftwindow/internal/cli/trailfiles"
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/output/export"
 	"github.com/driftwindow/driftwindow/internal/output/render"
 	"github.com/driftwindow/driftwindow/internal/replay"
-	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
-	"github.com/driftwindow/driftwindow/internal/text"
-	"github.com/driftwindow/driftwindow/internal/watch/recording"
 )
 
-// Replay finds the incidents in recorded files, with no server and no network.
+// Replay finds the incidents in recorded evidence, with no server. Files on disk need no network either.
 type Replay struct {
-	Kube               string   `required:"" placeholder:"FILE" help:"A recorded watch of managed resources and Events, or - for standard input."`
-	Cloudtrail         []string `sep:"none" placeholder:"PATH" help:"A file or folder of CloudTrail records, or -. Repeatable."`
+	Kube               string   `placeholder:"FILE" help:"The output of kubectl get managed -A -o json or yaml, a recorded watch, or - for standard input."`
+	Kubeconfig         string   `type:"path" placeholder:"FILE" help:"List the managed resources in this cluster now, in place of --kube."`
+	Context            string   `placeholder:"NAME" help:"The same for a context of the kubeconfig, which is kubectl's by default."`
+	Cloudtrail         []string `sep:"none" placeholder:"PATH" help:"A file or folder of CloudTrail records, an s3:// address, or -. Repeatable."`
 	CloudtrailComplete bool     `help:"Declare that the files hold every call between their first and last record, per account and region."`
 	ControlPlane       string   `default:"default" placeholder:"NAME" help:"Name of the recorded control plane, on which the IDs depend."`
 	At                 cli.Time `placeholder:"TIME" help:"Take this as now, and ignore later evidence. The default is the last evidence."`
 	Explain            bool     `help:"Print each incident's evidence and reasons in place of the table."`
 	Sort               string   `enum:"start,owner" default:"start" help:"Order: start, or owner, which groups the table."`
+	Report             string   `type:"path" placeholder:"FILE" help:"Also write the printable report, as one HTML file."`
+	trailfiles.Flags
 	ListFlags
 	WhoseFlags
 	RuleFlags
+}
+
+// Help is shown by replay --help.
+func (*Replay) Help() string {
+	return `It needs no reporter and no collector, and stores nothing.
+
+    reporter replay --context prod --cloudtrail s3://audit-logs --quarter last --report drift.html
+    reporter replay --kube managed.json --cloudtrail AWSLogs/ --cloudtrail-complete`
+}
+
+// Validate refuses to go on without the resources.
+func (c *Replay) Validate() error {
+	if c.Kube == "" && c.Kubeconfig == "" && c.Context == "" {
+		return errors.New(
+			"name the managed resources with --kube FILE, or their cluster with --kubeconfig or --context")
+	}
+	return nil
 }
 
 // Run prints the incidents of whatever can be read, and then fails if
@@ -55,18 +70,24 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	index := replay.NewIndex(rules, c.At.Time)
-	unread := c.read(ctx, s, index.Add)
+	period, err := c.Period()
+	if err != nil {
+		return err
+	}
+	if err := c.checkReportPath(); err != nil {
+		return err
+	}
+	reader := replayReader{Replay: c, period: period, streams: s, index: replay.NewIndex(rules, c.At.Time)}
+	found, unread := reader.read(ctx)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	found := index.Report()
 	if unread != nil && len(found.Resources) == 0 {
 		return unread // An empty list would pass for a clean record.
 	}
-	found.Incidents = c.chosen(found.Incidents, labels)
-	return errors.Join(unread,
-		c.print(s, found, coverage.ExpectedCollectors{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}))
+	found.Incidents = c.chosen(found.Incidents, labels, period)
+	watched := reader.survey(found, coverage.ExpectedCollectors{c.ControlPlane: rules.Planes[c.ControlPlane].Retired})
+	return errors.Join(unread, c.print(s, found, watched), c.writeReport(s, found, watched, unread))
 }
 
 // rules returns the rules as of --at.
@@ -84,11 +105,11 @@ func (c *Replay) rules(s cli.Streams) (correlate.Rules, error) {
 }
 
 // chosen returns the incidents that the filters select, in the order of --sort.
-func (c *Replay) chosen(incidents []drift.Incident, labels []string) []drift.Incident {
+func (c *Replay) chosen(incidents []drift.Incident, labels []string, period drift.Span) []drift.Incident {
 	incidents = slices.DeleteFunc(incidents, func(in drift.Incident) bool {
 		has := drift.LabelPairs(in.Labels)
 		lacksLabel := slices.ContainsFunc(labels, func(label string) bool { return !slices.Contains(has, label) })
-		return lacksLabel || c.Owner != "" && in.Owner.Name != c.Owner
+		return lacksLabel || c.Owner != "" && in.Owner.Name != c.Owner || !overlaps(in.Window, period)
 	})
 	if c.Sort == byOwner {
 		slices.SortStableFunc(incidents, func(a, b drift.Incident) int {
@@ -98,28 +119,7 @@ func (c *Replay) chosen(incidents []drift.Incident, labels []string) []drift.Inc
 	return incidents
 }
 
-func (c *Replay) read(ctx context.Context, s cli.Streams, sink drift.Sink) error {
-	var uncertainty recording.Uncertainty
-	var kubeErr error
-	var reading sync.WaitGroup
-	reading.Go(func() {
-		uncertainty, kubeErr = recording.Read(ctx, c.Kube, s.In, c.ControlPlane, ruleset.Controllers(), sink)
-	})
-	read, trailErr := cloudtrail.Files(ctx, c.Cloudtrail, s.In, c.CloudtrailComplete, sink)
-	reading.Wait()
-	for _, note := range read.Notes {
-		fmt.Fprintf(s.Err, "CloudTrail: %s.\n", text.Plain(note.String()))
-	}
-	if len(c.Cloudtrail) > 0 {
-		fmt.Fprintf(s.Err, "CloudTrail: %s.\n", read)
-	}
-	for _, warning := range uncertainty.Warnings() {
-		fmt.Fprintf(s.Err, "Kubernetes: %s.\n", warning)
-	}
-	return errors.Join(kubeErr, trailErr)
-}
-
-func (c *Replay) print(s cli.Streams, found replay.Report, roster coverage.ExpectedCollectors) error {
+func (c *Replay) print(s cli.Streams, found replay.Report, watched coverage.Report) error {
 	var summary render.Summary
 	var err error
 	if incidents := export.Listed(found.Incidents); c.Explain {
@@ -130,40 +130,5 @@ func (c *Replay) print(s cli.Streams, found replay.Report, roster coverage.Expec
 	if err != nil {
 		return err
 	}
-	return errors.Join(summary.Write(s.Err), render.Findings(s.Err, c.survey(found, roster)))
-}
-
-func (c *Replay) survey(found replay.Report, roster coverage.ExpectedCollectors) coverage.Report {
-	report := roster.Survey(found.Watch, found.Managed(), coverage.Query{Now: found.Now})
-	report.Loops, report.Unmatched = found.Loops, tally(found.Unmatched)
-	report.Providers = found.ProviderSettings(c.ControlPlane)
-	for i, spot := range report.BlindSpots {
-		switch spot.Cause {
-		case coverage.NotRead:
-			report.BlindSpots[i].Detail = "no CloudTrail files are known to be complete for this period"
-			report.BlindSpots[i].Remedy = "pass its files with --cloudtrail, " +
-				"and --cloudtrail-complete if none is missing"
-		case coverage.NotWatched:
-			report.BlindSpots[i].Detail = "the recording does not cover this time"
-			report.BlindSpots[i].Remedy = "replay a longer recording, or review CloudTrail for the period"
-		}
-	}
-	return report
-}
-
-func tally(calls []drift.Evidence) []coverage.Unmatched {
-	counts := map[coverage.Unmatched]int{}
-	for _, e := range calls {
-		counts[coverage.Unmatched{
-			Account: e.Call.Account, Region: e.Call.Region, Source: e.Call.Source, Name: e.Call.Name,
-		}]++
-	}
-	kinds := slices.SortedFunc(maps.Keys(counts), func(a, b coverage.Unmatched) int {
-		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region),
-			cmp.Compare(a.Source, b.Source), cmp.Compare(a.Name, b.Name))
-	})
-	for i, kind := range kinds {
-		kinds[i].Count = counts[kind]
-	}
-	return kinds
+	return errors.Join(summary.Write(s.Err), render.Findings(s.Err, watched))
 }

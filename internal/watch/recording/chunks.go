@@ -5,12 +5,19 @@ import (
 	"io"
 )
 
+// An entrySource calls each for its entries, in order.
+type entrySource func(each func(entry) error) error
+
+func entriesOf(input io.Reader) entrySource {
+	return func(each func(entry) error) error { return readEntries(input, each) }
+}
+
 // chunkBytes is about how much of a file is prepared at once, on all processors.
 const chunkBytes = 1 << 20
 
 // readChunks passes on a stream's entries some at a time and in order. Decoding
 // takes one processor and waits for the disk, so it goes on while take works.
-func readChunks(input io.Reader, take func([]entry) error) error {
+func readChunks(source entrySource, take func([]entry) error) error {
 	var (
 		chunk []entry
 		size  int
@@ -27,7 +34,7 @@ func readChunks(input io.Reader, take func([]entry) error) error {
 		chunk, size = make([]entry, 0, len(chunk)), 0
 		return nil
 	}
-	fault := readEntries(input, func(e entry) error {
+	fault := source(func(e entry) error {
 		chunk, size = append(chunk, e), size+e.size
 		if size < chunkBytes && len(chunk) < batchSize {
 			return nil

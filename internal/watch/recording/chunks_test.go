@@ -31,7 +31,7 @@ func TestChunks(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			var got []string
-			err := readChunks(strings.NewReader(file.String()), func(chunk []entry) error {
+			err := readChunks(entriesOf(strings.NewReader(file.String())), func(chunk []entry) error {
 				first := len(got)
 				for _, e := range chunk {
 					got = append(got, e.Object.Metadata.Name)

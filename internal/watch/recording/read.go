@@ -9,10 +9,13 @@ import (
 	"io"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/driftwindow/driftwindow/internal/controller"
+	"github.com/driftwindow/driftwindow/internal/controller/kube"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/text"
@@ -30,11 +33,32 @@ func Read(
 ) (Uncertainty, error) {
 	rec := newRecording(controlPlane, controllers)
 	err := rec.read(ctx, path, stdin, sink)
-	uncertainty := rec.untimed.Uncertainty
-	uncertainty.NoEvents = len(rec.last) > 0 && !rec.hasEvents
-	uncertainty.Clocks = rec.recorder.ClockCorrections
-	uncertainty.Clocks.ProviderTimes = rec.providerClocks.Corrected()
-	return uncertainty, err
+	return rec.uncertainty(), err
+}
+
+// ReadList is Read for the objects of a cluster that list passes on, and that are current when it returns.
+func ReadList(
+	ctx context.Context, list func(each func(*kube.Object) error) error,
+	controlPlane string, controllers controller.Set, sink drift.Sink,
+) (Uncertainty, error) {
+	rec := newRecording(controlPlane, controllers)
+	var unlisted error // which is about no one entry
+	err := rec.readAll(ctx, "the cluster", sink, func(each func(entry) error) error {
+		unlisted = list(func(o *kube.Object) error { return each(entry{Object: o, size: len(o.Spec) + len(o.Status)}) })
+		if unlisted != nil {
+			return unlisted
+		}
+		return each(entry{Time: kube.Timestamp{At: time.Now().UTC()}, Type: watch.Bookmark, Object: &kube.Object{}})
+	})
+	return rec.uncertainty(), cmp.Or(unlisted, err)
+}
+
+func (r *recording) uncertainty() Uncertainty {
+	uncertainty := r.untimed.Uncertainty
+	uncertainty.NoEvents = len(r.last) > 0 && !r.hasEvents
+	uncertainty.Clocks = r.recorder.ClockCorrections
+	uncertainty.Clocks.ProviderTimes = r.providerClocks.Corrected()
+	return uncertainty
 }
 
 func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink drift.Sink) error {
@@ -54,7 +78,10 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	return r.readAll(ctx, name, sink, entriesOf(input))
+}
 
+func (r *recording) readAll(ctx context.Context, name string, sink drift.Sink, source entrySource) error {
 	var (
 		ready             []prepared
 		entries           int
@@ -86,7 +113,7 @@ func (r *recording) read(ctx context.Context, path string, stdin io.Reader, sink
 		stopped = ctx.Err()
 		return stopped
 	}
-	fault := readChunks(input, func(chunk []entry) error { return take(r.recorder.add(chunk)) })
+	fault := readChunks(source, func(chunk []entry) error { return take(r.recorder.add(chunk)) })
 	if stopped == nil && unusable == nil {
 		fault = cmp.Or(take(r.recorder.release(true)), fault)
 	}

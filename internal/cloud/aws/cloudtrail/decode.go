@@ -23,7 +23,7 @@ type Options struct {
 	// WritesOnly leaves out the other records. Those that say they are reads
 	// need then only be well-formed JSON.
 	WritesOnly bool
-	// Now, if set, makes ReadPaths refuse the records that are dated in the future.
+	// Now, if set, makes Files.Read refuse the records that are dated in the future.
 	Now time.Time
 }
 

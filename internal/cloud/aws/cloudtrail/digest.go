@@ -3,16 +3,22 @@ package cloudtrail
 import (
 	"context"
 	"crypto/sha256"
+	"fmt"
 	"io"
 	"os"
+	"path"
 )
 
-// Digest returns the SHA-256 of what files and folders hold, whatever their names. It
+// Digest returns the SHA-256 of what the files hold, wherever they are. It
 // reports false if it cannot read them all without using them up, as with a pipe.
-func Digest(ctx context.Context, paths []string) (sum []byte, ok bool) {
+func (in Files) Digest(ctx context.Context) (sum []byte, ok bool) {
 	all := sha256.New()
-	for f := range walk(paths) {
+	for f := range in.walk() {
 		if f.skipped != "" {
+			continue
+		}
+		if f.remote != nil {
+			fmt.Fprintln(all, path.Base(f.path), f.remote.Version)
 			continue
 		}
 		info, err := os.Stat(f.path)
@@ -28,8 +34,8 @@ func Digest(ctx context.Context, paths []string) (sum []byte, ok bool) {
 	return all.Sum(nil), true
 }
 
-func digestFile(ctx context.Context, path string) ([]byte, error) {
-	content, err := os.Open(path)
+func digestFile(ctx context.Context, name string) ([]byte, error) {
+	content, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}

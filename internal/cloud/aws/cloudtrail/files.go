@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"slices"
 	"time"
@@ -12,52 +11,86 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// Files sends the writes in files, folders and "-" to a sink, each once.
+// DeliveryDelay is how long after a call its log file is expected to be delivered at most.
+const DeliveryDelay = 15 * time.Minute
+
+// Publish sends the writes in the files to a sink, each once, and then the periods that were read.
 //
-// Files do not show whether any are missing, so no coverage follows from them
-// unless the caller asserts that they are complete: that for each account and
-// region they hold everything from the first record to the last. Even then none
-// is reported if a file could not be read, and what a PutEventSelectors call in
-// them leaves out is reported as lost. A record that is dated in the future is
-// refused, and the others still count.
-func Files(ctx context.Context, paths []string, stdin io.Reader, complete bool, sink drift.Sink) (Summary, error) {
+// A trail's listing shows which periods those are. Other files do not show whether any are
+// missing, so no coverage follows from them unless they are declared Complete, and could
+// all be read. What a PutEventSelectors call in them leaves out is reported as lost.
+// A record that is dated in the future is refused, and the others still count.
+func (in Files) Publish(ctx context.Context, sink drift.Sink) (Summary, error) {
 	seen := map[string]bool{}
 	var selectors History
-	spans := map[drift.Scope]drift.Span{}
-	sum, err := ReadPaths(ctx, paths, stdin, Options{WritesOnly: !complete, Now: time.Now()},
-		func(records []Record) error {
-			var batch []drift.Evidence
-			for _, r := range records {
-				if complete && r.Account != "" && r.Region != "" {
-					scope := drift.Scope{Source: drift.SourceCloudTrail, Account: r.Account, Region: r.Region}
-					// A record's time stands for its whole second.
-					spans[scope] = spans[scope].Hull(drift.Span{From: r.Time, Until: r.Time.Add(time.Second)})
-				}
-				if r.Write && !seen[r.EventID] {
-					seen[r.EventID] = true
-					batch = append(batch, r.Facts(drift.ChannelFile)...)
-					if complete {
-						selectors.Note(r)
-					}
+	var refusal error
+	recorded := map[drift.Scope]drift.Span{}
+	mayCover := in.Complete || len(in.Listings) > 0
+	sum, err := in.Read(ctx, Options{WritesOnly: !in.Complete, Now: time.Now()}, func(records []Record) error {
+		var batch []drift.Evidence
+		for _, r := range records {
+			if in.Complete && r.Account != "" && r.Region != "" {
+				scope := drift.Scope{Source: drift.SourceCloudTrail, Account: r.Account, Region: r.Region}
+				// A record's time stands for its whole second.
+				recorded[scope] = recorded[scope].Hull(drift.Span{From: r.Time, Until: r.Time.Add(time.Second)})
+			}
+			if r.Write && !seen[r.EventID] {
+				seen[r.EventID] = true
+				batch = append(batch, r.Facts(drift.ChannelFile)...)
+				if mayCover {
+					selectors.Note(r)
 				}
 			}
-			if len(batch) == 0 {
-				return nil
-			}
-			return sink(ctx, batch)
-		})
-	if err != nil || len(spans) == 0 {
+		}
+		if len(batch) > 0 {
+			refusal = sink(ctx, batch)
+		}
+		return refusal
+	})
+	if refusal != nil || ctx.Err() != nil || errors.Is(err, errNothingReadable) {
 		return sum, errors.Join(err, sum.Refused)
 	}
 
+	reports := in.delivered(&selectors, sum.unread)
+	if err == nil {
+		reports = append(reports, declared(&selectors, recorded)...)
+	}
 	var coverage []drift.Evidence
-	for _, scope := range slices.SortedFunc(maps.Keys(spans), func(a, b drift.Scope) int {
+	for _, report := range reports {
+		coverage = append(coverage, report.Evidence(drift.ChannelFile))
+	}
+	if len(coverage) > 0 {
+		err = errors.Join(err, sink(ctx, coverage))
+	}
+	return sum, errors.Join(err, sum.Refused)
+}
+
+// declared returns the coverage of files that are complete from their first record to their last.
+func declared(selectors *History, recorded map[drift.Scope]drift.Span) (reports []drift.Coverage) {
+	for _, scope := range slices.SortedFunc(maps.Keys(recorded), func(a, b drift.Scope) int {
 		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region))
 	}) {
-		for _, loss := range selectors.Losses(Logs{Scope: scope}, spans[scope]) {
-			coverage = append(coverage, loss.Evidence(drift.ChannelFile))
-		}
-		coverage = append(coverage, drift.Coverage{Scope: scope, Span: spans[scope]}.Evidence(drift.ChannelFile))
+		reports = append(reports, selectors.Losses(Logs{Scope: scope}, recorded[scope])...)
+		reports = append(reports, drift.Coverage{Scope: scope, Span: recorded[scope]})
 	}
-	return sum, errors.Join(sink(ctx, coverage), sum.Refused)
+	return reports
+}
+
+// delivered returns the coverage that the listings of trails show, less the time of the logs that could not be read.
+func (in Files) delivered(selectors *History, unread []LogName) (reports []drift.Coverage) {
+	for _, path := range slices.Sorted(maps.Keys(in.Listings)) {
+		for _, delivery := range in.Listings[path].Deliveries {
+			scope, missing := delivery.Logs.Scope, drift.Spans{}
+			for _, log := range unread {
+				if log.Account == scope.Account && log.Region == scope.Region {
+					missing = missing.With(log.Holds(DeliveryDelay))
+				}
+			}
+			for _, span := range delivery.Spans.Without(missing) {
+				report := drift.Coverage{Scope: scope, Span: span, Unconfirmed: selectors.Unconfirmed(delivery.Logs)}
+				reports = append(append(reports, selectors.Losses(delivery.Logs, span)...), report)
+			}
+		}
+	}
+	return reports
 }

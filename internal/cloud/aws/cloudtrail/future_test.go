@@ -15,7 +15,7 @@ func TestARecordOfTheFutureIsRefusedAndCoversNothing(t *testing.T) {
 	file := logFile(event("a"), event("misdated", `"eventTime":"2135-03-01T10:00:00Z"`),
 		event("b", `"eventTime":"2026-03-01T11:00:00Z"`))
 	var got []string
-	_, err := Files(t.Context(), []string{"-"}, strings.NewReader(file), true,
+	_, err := Files{Paths: []string{"-"}, Stdin: strings.NewReader(file), Complete: true}.Publish(t.Context(),
 		func(_ context.Context, batch []drift.Evidence) error {
 			for _, e := range batch {
 				got = append(got, fmt.Sprint(e.Type(), " ", e.Time.Format(time.DateTime)))

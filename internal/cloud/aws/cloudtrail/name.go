@@ -4,6 +4,8 @@ import (
 	"path"
 	"regexp"
 	"time"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
 // A LogName is what the name of a trail's log file tells.
@@ -11,6 +13,12 @@ type LogName struct {
 	Account, Region string
 	// Delivered is the minute of delivery. The records may be of any earlier time.
 	Delivered time.Time
+}
+
+// Holds returns when the calls in the file were made, if none was delivered later
+// than a delay. The name gives only the minute of delivery.
+func (n LogName) Holds(delay time.Duration) drift.Span {
+	return drift.Span{From: n.Delivered.Add(-delay), Until: n.Delivered.Add(time.Minute)}
 }
 
 var logName = regexp.MustCompile(`^(\d{12})_CloudTrail_([a-z0-9-]+)_(\d{8}T\d{4}Z)_`)

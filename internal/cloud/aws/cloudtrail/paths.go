@@ -2,68 +2,81 @@ package cloudtrail
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
 // These bound the memory that files in progress can take.
 const (
-	maxReaders   = 8
-	batchRecords = 1000
-	batchBytes   = 1 << 20
-	batchesAhead = 2
+	maxReaders = 8
+	// RemoteReaders is how many files are fetched at once. Logs are small, so each mostly waits.
+	RemoteReaders = 32
+	batchRecords  = 1000
+	batchBytes    = 1 << 20
+	batchesAhead  = 2
 )
 
-// ReadPaths calls each with the records of files, folders and "-" for stdin.
-// Files are read in parallel, but each is called from the caller's goroutine
-// and in the order of the paths, of the names in a folder and of the records in
-// a file. A bad file does not stop the rest: their errors are joined at the end.
-// An error of each does, and is returned as it is.
-func ReadPaths(
-	ctx context.Context, paths []string, stdin io.Reader, opts Options, each func([]Record) error,
-) (Summary, error) {
+// maxFailures is how many failed files are named. One missing permission fails a whole trail.
+const maxFailures = 100
+
+var errNothingReadable = fmt.Errorf("the first %d files all failed, so the rest were not tried", maxFailures)
+
+// Files are the CloudTrail files that a command was given.
+type Files struct {
+	// Paths are files, folders, "-" for Stdin, and the keys of Listings.
+	Paths    []string
+	Stdin    io.Reader
+	Listings map[string]Listing
+	// Period leaves out the records before its From and from its Until on, where those are set.
+	Period drift.Span
+	// Complete declares that, for each account and region, the files hold everything
+	// from their first record to their last.
+	Complete bool
+	// Progress, if set, is kept up to date.
+	Progress *Progress
+}
+
+// Read calls each with the records of the files. They are read in parallel, but
+// each is called from the caller's goroutine and in the order of the paths, of the
+// names in a folder and of the records in a file. A bad file does not stop the rest:
+// their errors are joined at the end. An error of each does, and is returned as it is.
+func (in Files) Read(ctx context.Context, opts Options, each func([]Record) error) (Summary, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	in.Progress = cmp.Or(in.Progress, &Progress{})
 
 	var (
 		sum    Summary
 		failed []error
 	)
-	for f := range start(ctx, paths, stdin, opts) {
+	for f := range in.start(ctx, opts) {
 		if err := f.drain(ctx, each); err != nil {
 			return sum, err
 		}
-		sum.Records += f.records
-		sum.Writes += f.writes
-		if err := f.refused(); err != nil {
-			sum.Refused = errors.Join(sum.Refused, err)
-		}
-		for _, caveat := range f.caveats {
-			sum.note(f.name(), caveat)
-		}
-		switch {
-		case f.skipped != "":
-			sum.Skipped++
-			sum.note(f.name(), "skipped, since "+f.skipped)
-		case f.err != nil:
-			sum.Failed++
+		in.Progress.filesRead.Add(1)
+		sum.add(f)
+		if f.failed() && sum.Failed <= maxFailures {
 			failed = append(failed, fmt.Errorf("%s: %w", f.name(), f.err))
-		default:
-			sum.Files++
+		}
+		if f.remote != nil && sum.Failed == maxFailures && sum.Files == 0 {
+			return sum, errors.Join(failed[0], errNothingReadable)
 		}
 	}
 	if err := ctx.Err(); err != nil {
 		return sum, err
+	}
+	if more := sum.Failed - maxFailures; more > 0 {
+		failed = append(failed, fmt.Errorf("%s failed too", plural(more, "other file")))
 	}
 	return sum, errors.Join(failed...)
 }
@@ -71,11 +84,16 @@ func ReadPaths(
 // A file is one to read. Its results are set once batches is closed.
 type file struct {
 	path string
+	size int64
+	// remote is set if it is not on disk.
+	remote *RemoteFile
 	// found means that it lay in a folder, where not everything need be CloudTrail's.
 	found   bool
 	batches chan []Record
 
 	records, writes int
+	// outside counts the records that were left out for their time.
+	outside int
 	// skipped is why the file is not taken for CloudTrail's, if so.
 	skipped  string
 	caveats  []string
@@ -83,6 +101,8 @@ type file struct {
 	future   int
 	refusals []error
 }
+
+func (f *file) failed() bool { return f.err != nil && f.skipped == "" }
 
 func (f *file) name() string {
 	if f.path == "-" {
@@ -95,16 +115,27 @@ func (f *file) name() string {
 }
 
 // start reads files a few at a time, and hands them out in order as they begin.
-func start(ctx context.Context, paths []string, stdin io.Reader, opts Options) <-chan *file {
+func (in Files) start(ctx context.Context, opts Options) <-chan *file {
+	readers := min(runtime.GOMAXPROCS(0), maxReaders)
+	if len(in.Listings) > 0 {
+		readers = RemoteReaders
+	}
 	// A file needs a buffer, so their number is that of the files in progress.
-	buffers := make(chan *bufio.Reader, min(runtime.GOMAXPROCS(0), maxReaders))
+	buffers := make(chan *bufio.Reader, readers)
 	for range cap(buffers) {
 		buffers <- bufio.NewReaderSize(nil, bufferSize)
 	}
 	begun := make(chan *file, 2*cap(buffers))
 	go func() {
 		defer close(begun)
-		for f := range walk(paths) {
+		for f := range in.walk() {
+			if ctx.Err() != nil {
+				return
+			}
+			in.Progress.files.Add(1)
+			in.Progress.bytes.Add(f.size)
+		}
+		for f := range in.walk() {
 			f.batches = make(chan []Record, batchesAhead)
 			var buffer *bufio.Reader
 			select {
@@ -119,7 +150,7 @@ func start(ctx context.Context, paths []string, stdin io.Reader, opts Options) <
 				defer func() { buffers <- buffer }()
 				defer close(f.batches)
 				if f.err == nil && f.skipped == "" {
-					f.read(ctx, stdin, opts, buffer)
+					f.read(ctx, in, opts, buffer)
 				}
 			}()
 		}
@@ -152,78 +183,27 @@ func (f *file) drain(ctx context.Context, each func([]Record) error) error {
 	}
 }
 
-// walk lists the files that the paths stand for.
-func walk(paths []string) iter.Seq[*file] {
-	return func(yield func(*file) bool) {
-		for i, path := range paths {
-			if path == "-" && slices.Index(paths, "-") < i {
-				continue // It can be read only once.
-			}
-			more := visit(path, nil, yield)
-			if !more {
-				return
-			}
-		}
-	}
-}
-
-// visit yields a file, or those below a folder. It follows links, except back
-// into one of the parents.
-func visit(path string, parents []fs.FileInfo, yield func(*file) bool) bool {
-	f := &file{path: path, found: parents != nil}
-	if path == "-" && !f.found {
-		return yield(f)
-	}
-	info, err := os.Stat(path)
+// open returns the file's content, the reading of which ends with ctx.
+func (f *file) open(ctx context.Context, stdin io.Reader) (io.ReadCloser, error) {
 	switch {
-	case err != nil:
-		f.err = withoutPath(err)
-		return yield(f)
-	case !info.IsDir():
-		// Opening a pipe that nobody asked for would block.
-		if f.found && !info.Mode().IsRegular() {
-			f.skipped = "it is not a regular file"
-		}
-		return yield(f)
-	case slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
-		return true
+	case f.remote != nil:
+		return f.remote.Open(ctx)
+	case f.path == "-":
+		return io.NopCloser(interruptible{ctx, stdin}), nil
 	}
-	entries, err := os.ReadDir(path)
-	f.err = withoutPath(err)
-	if err != nil && !yield(f) {
-		return false
-	}
-	for _, entry := range entries {
-		child := filepath.Join(path, entry.Name())
-		if child == "-" {
-			child = "./-"
-		}
-		more := visit(child, append(parents, info), yield)
-		if !more {
-			return false
-		}
-	}
-	return true
+	opened, err := os.Open(f.path)
+	return opened, withoutPath(err)
 }
 
-func withoutPath(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err
+func (f *file) read(ctx context.Context, in Files, opts Options, buffer *bufio.Reader) {
+	source, err := f.open(ctx, in.Stdin)
+	if err != nil {
+		f.err = err
+		return
 	}
-	return err
-}
-
-func (f *file) read(ctx context.Context, stdin io.Reader, opts Options, buffer *bufio.Reader) {
-	var source io.Reader = interruptible{ctx, stdin}
-	if f.path != "-" {
-		opened, err := os.Open(f.path)
-		if err != nil {
-			f.err = withoutPath(err)
-			return
-		}
-		defer opened.Close()
-		defer context.AfterFunc(ctx, func() { opened.Close() })()
-		source = opened
+	defer source.Close()
+	if f.remote == nil {
+		defer context.AfterFunc(ctx, func() { source.Close() })()
 	}
 
 	var (
@@ -239,6 +219,10 @@ func (f *file) read(ctx context.Context, stdin io.Reader, opts Options, buffer *
 		return send(ctx, f.batches, full)
 	}
 	d := decoder{Options: opts, buffer: buffer, each: func(r Record) error {
+		if r.Time.Before(in.Period.From) || !in.Period.Until.IsZero() && !r.Time.Before(in.Period.Until) {
+			f.outside++
+			return nil
+		}
 		admitted := f.admit(r, opts)
 		if !admitted {
 			return nil
@@ -253,7 +237,7 @@ func (f *file) read(ctx context.Context, stdin io.Reader, opts Options, buffer *
 		}
 		return flush()
 	}}
-	f.err = errors.Join(d.file(source), flush())
+	f.err = errors.Join(d.file(in.Progress.count(source)), flush())
 	f.records, f.writes, f.caveats = d.records, d.writes, d.caveats()
 
 	_, named := ParseLogName(filepath.Base(f.path))

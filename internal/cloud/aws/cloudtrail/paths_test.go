@@ -34,10 +34,11 @@ func folder(t *testing.T, files map[string]string) string {
 func readAll(t *testing.T, stdin string, paths ...string) (string, Summary, error) {
 	t.Helper()
 	var all []Record
-	sum, err := ReadPaths(t.Context(), paths, strings.NewReader(stdin), Options{}, func(records []Record) error {
-		all = append(all, records...)
-		return nil
-	})
+	sum, err := Files{Paths: paths, Stdin: strings.NewReader(stdin)}.Read(t.Context(), Options{},
+		func(records []Record) error {
+			all = append(all, records...)
+			return nil
+		})
 	return ids(all), sum, err
 }
 
@@ -78,8 +79,7 @@ func TestRuleForFilesInFolders(t *testing.T) {
 			if named := len(sum.Notes) == 1 && strings.HasSuffix(sum.Notes[0].String(), ": "+path); named != c.skipped {
 				t.Errorf("the notes are %q", sum.Notes)
 			}
-			sum.Notes = nil
-			if got != "a b" || !cmp.Equal(sum, want) || c.skipped != (err == nil) ||
+			if got != "a b" || sum.String() != want.String() || c.skipped != (err == nil) ||
 				err != nil && !strings.HasPrefix(err.Error(), path+": ") {
 				t.Errorf("in a folder: got %q, %+v, %v", got, sum, err)
 			}
@@ -143,16 +143,15 @@ func TestLinksAreFollowedButNotInCircles(t *testing.T) {
 func TestReadingStopsWhileInputIsSilent(t *testing.T) {
 	silent, end := io.Pipe()
 	defer end.Close()
-	paths := []string{folder(t, map[string]string{"a": event("a")}), "-"}
+	files := Files{Paths: []string{folder(t, map[string]string{"a": event("a")}), "-"}, Stdin: silent}
 
 	full := errors.New("disk full")
-	if _, err := ReadPaths(t.Context(), paths, silent, Options{}, func([]Record) error { return full }); !errors.Is(err,
-		full) {
+	if _, err := files.Read(t.Context(), Options{}, func([]Record) error { return full }); !errors.Is(err, full) {
 		t.Errorf("after a failure: got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if _, err := ReadPaths(ctx, paths, silent, Options{},
+	if _, err := files.Read(ctx, Options{},
 		func([]Record) error { cancel(); return nil }); !errors.Is(err, context.Canceled) {
 		t.Errorf("after an interrupt: got %v", err)
 	}
@@ -176,7 +175,7 @@ func TestFiles(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			_, err := Files(t.Context(), c.paths, nil, c.complete,
+			_, err := Files{Paths: c.paths, Complete: c.complete}.Publish(t.Context(),
 				func(_ context.Context, batch []drift.Evidence) error {
 					for _, e := range batch {
 						if c := e.Coverage; c != nil {

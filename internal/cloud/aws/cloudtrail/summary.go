@@ -1,6 +1,7 @@
 package cloudtrail
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,10 +17,39 @@ type Summary struct {
 	Files, Failed, Skipped int
 	// Records includes the Writes, and counts repeats.
 	Records, Writes int
+	// Outside counts those that would have been taken but for their time.
+	Outside int
 	// Refused names the records that were dated in the future. Their files have not failed.
 	Refused error
 	// Notes say which files were skipped and why, and which may not be all that they seem.
 	Notes []Note
+
+	// unread are the trails' logs among the files that failed.
+	unread []LogName
+}
+
+func (s *Summary) add(f *file) {
+	s.Records += f.records
+	s.Writes += f.writes
+	s.Outside += f.outside
+	if err := f.refused(); err != nil {
+		s.Refused = errors.Join(s.Refused, err)
+	}
+	for _, caveat := range f.caveats {
+		s.note(f.name(), caveat)
+	}
+	switch {
+	case f.skipped != "":
+		s.Skipped++
+		s.note(f.name(), "skipped, since "+f.skipped)
+	case f.err != nil:
+		s.Failed++
+		if log, isLog := ParseLogName(f.path); isLog {
+			s.unread = append(s.unread, log)
+		}
+	default:
+		s.Files++
+	}
 }
 
 // A Note is one remark about some files.
@@ -57,6 +87,9 @@ func (s Summary) String() string {
 		plural(s.Files+s.Failed, "file"))
 	if s.Failed > 0 {
 		line += fmt.Sprintf(", of which %d failed", s.Failed)
+	}
+	if s.Outside > 0 {
+		line += fmt.Sprintf("; left out %d for being outside the period", s.Outside)
 	}
 	if s.Skipped > 0 {
 		line += fmt.Sprintf("; skipped %s", plural(s.Skipped, "other file"))

@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/drift/serverclock"
 )
@@ -78,7 +79,9 @@ type Feeds struct {
 // Config loads the AWS SDK's usual credentials, region and endpoint settings.
 func Config(ctx context.Context) (aws.Config, error) {
 	client := awshttp.NewBuildableClient().WithTimeout(requestTimeout).
-		WithTransportOptions(func(t *http.Transport) { t.ResponseHeaderTimeout = answerTimeout })
+		WithTransportOptions(func(t *http.Transport) {
+			t.ResponseHeaderTimeout, t.MaxIdleConnsPerHost = answerTimeout, cloudtrail.RemoteReaders
+		})
 	cfg, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(client))
 	if err != nil {
 		return cfg, fmt.Errorf("load the AWS settings: %w; check AWS_PROFILE and the AWS config file", err)
@@ -92,7 +95,7 @@ func Open(ctx context.Context, cfg aws.Config, opts Options) (*Feeds, error) {
 	f := &Feeds{opts: opts, sources: map[string]*source{}, opened: time.Now().UTC().Truncate(time.Second)}
 	cfg.HTTPClient = measuring(cfg.HTTPClient, &f.clock)
 	cfg.Credentials = labelled(cfg.Credentials)
-	objects := newObjects(cfg)
+	objects := newObjects(cfg, parallelRequests)
 	for _, address := range distinct(opts.Trails) {
 		t, err := f.newTrail(cfg, objects, address)
 		if err != nil {

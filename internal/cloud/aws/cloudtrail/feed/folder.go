@@ -242,7 +242,7 @@ func (r *folderReader) read(ctx context.Context, files []logFile) (anyWithheld b
 			if _, ok := errors.AsType[unreadable](err); !ok {
 				return err
 			}
-			lost := file.holds(r.pace().Overlap)
+			lost := file.Holds(r.pace().Overlap)
 			mu.Lock()
 			r.state.lose(lost)
 			anyWithheld = anyWithheld || withheld(err)

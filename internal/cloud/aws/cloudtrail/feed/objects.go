@@ -25,12 +25,31 @@ const (
 	parallelRequests = 16
 	// writesPerBatch keeps a large log file from being held in memory whole.
 	writesPerBatch = 500
+	readPermission = "s3:GetObject and, if the trail is encrypted, kms:Decrypt"
 )
 
 // An object is a file in S3.
 type object struct{ bucket, key string }
 
 func (o object) String() string { return "s3://" + o.bucket + "/" + o.key }
+
+// parseAddress reads s3://BUCKET/KEY, and drops the slashes around the key.
+func parseAddress(address string) (object, error) {
+	scheme, rest, _ := strings.Cut(strings.TrimSpace(address), "://")
+	bucket, key, _ := strings.Cut(rest, "/")
+	if !strings.EqualFold(scheme, "s3") || bucket == "" {
+		return object{}, fmt.Errorf("%q is not of the form s3://BUCKET/PREFIX", address)
+	}
+	return object{bucket, strings.Trim(key, "/")}, nil
+}
+
+// asFolder returns the prefix of all that is below a key.
+func (o object) asFolder() object {
+	if o.key != "" {
+		o.key += "/"
+	}
+	return o
+}
 
 // An unreadable error is the object's own: asking again at once will not help.
 type unreadable struct{ error }
@@ -46,14 +65,14 @@ type objects struct {
 	regions map[string]string
 }
 
-func newObjects(cfg aws.Config) *objects {
+func newObjects(cfg aws.Config, requests int64) *objects {
 	client := s3.NewFromConfig(cfg, func(o *s3.Options) {
 		o.Region = cmp.Or(o.Region, "us-east-1")
 		// Only AWS's own endpoints are sure to have a host name for each bucket.
 		o.UsePathStyle = o.BaseEndpoint != nil
 		o.DisableLogOutputChecksumValidationSkipped = true
 	})
-	return &objects{client: client, slots: semaphore.NewWeighted(parallelRequests), regions: map[string]string{}}
+	return &objects{client: client, slots: semaphore.NewWeighted(requests), regions: map[string]string{}}
 }
 
 // call makes a request in the bucket's region, which S3 names when it is asked
@@ -123,26 +142,23 @@ type logFile struct {
 	object
 	cloudtrail.LogName
 	etag    string
+	size    int64
 	written time.Time
 }
 
 func asLogFile(bucket string, listed types.Object) (logFile, bool) {
 	key := aws.ToString(listed.Key)
 	name, ok := cloudtrail.ParseLogName(key)
-	return logFile{object{bucket, key}, name, aws.ToString(listed.ETag), aws.ToTime(listed.LastModified)}, ok
-}
-
-// holds returns when the calls in the file were made, if none came later than
-// the overlap. Its name gives only the minute of delivery.
-func (f logFile) holds(overlap time.Duration) drift.Span {
-	return drift.Span{From: f.Delivered.Add(-overlap), Until: f.Delivered.Add(time.Minute)}
+	return logFile{
+		object: object{bucket, key}, LogName: name,
+		etag: aws.ToString(listed.ETag), size: aws.ToInt64(listed.Size), written: aws.ToTime(listed.LastModified),
+	}, ok
 }
 
 // decode passes on a file's records. A fault of the file itself is unreadable.
 func (o *objects) decode(
 	ctx context.Context, file object, opts cloudtrail.Options, each func(cloudtrail.Record) error,
 ) error {
-	const permission = "s3:GetObject and, if the trail is encrypted, kms:Decrypt"
 	var malformed, refused error
 	err := o.call(ctx, file.bucket, func(inRegion func(*s3.Options)) error {
 		got, err := o.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &file.bucket, Key: &file.key}, inRegion)
@@ -161,9 +177,9 @@ func (o *objects) decode(
 	case refused != nil:
 		return refused
 	case withheld(err):
-		return unreadable{fmt.Errorf("%s: %w", file, explain(err, permission))}
+		return unreadable{fmt.Errorf("%s: %w", file, explain(err, readPermission))}
 	case err != nil:
-		return explain(err, permission)
+		return explain(err, readPermission)
 	case malformed != nil:
 		return unreadable{fmt.Errorf("%s: %w", file, malformed)}
 	}

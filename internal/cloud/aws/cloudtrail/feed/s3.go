@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -27,20 +26,15 @@ type bucketTrail struct {
 }
 
 func (f *Feeds) newTrail(cfg aws.Config, objects *objects, address string) (*bucketTrail, error) {
-	scheme, rest, _ := strings.Cut(strings.TrimSpace(address), "://")
-	bucket, prefix, _ := strings.Cut(rest, "/")
-	if !strings.EqualFold(scheme, "s3") || bucket == "" {
-		return nil, fmt.Errorf(
-			"the trail %q is not of the form s3://BUCKET/PREFIX; for files on disk, use collector import", address)
+	place, err := parseAddress(address)
+	if err != nil {
+		return nil, fmt.Errorf("the trail %w; for files on disk, use collector import", err)
 	}
-	prefix = strings.Trim(prefix, "/")
-	if prefix != "" {
-		prefix += "/"
-	}
+	prefix := place.asFolder().key
 	if !trailPath.MatchString(prefix) {
 		prefix += "AWSLogs/"
 	}
-	root := objects.folder(bucket, prefix)
+	root := objects.folder(place.bucket, prefix)
 	t := &bucketTrail{f.newSource(drift.ChannelS3, root.String(), root.scope), root}
 	t.selectors = f.newSelectors(cfg, root)
 	return t, nil
@@ -82,8 +76,11 @@ func (t *bucketTrail) watch(ctx context.Context, s *source, in folder, started t
 	})
 }
 
-// discover returns the folders of logs at or below a place, and why any are missing.
-func discover(ctx context.Context, in folder) ([]folder, error) {
+// discover returns the wanted folders of logs at or below a place, and why any are missing.
+func discover(ctx context.Context, in folder, wants func(drift.Scope) bool) ([]folder, error) {
+	if !wants(in.scope) {
+		return nil, nil
+	}
 	if in.holdsLogs() {
 		return []folder{in}, nil
 	}
@@ -92,7 +89,7 @@ func discover(ctx context.Context, in folder) ([]folder, error) {
 	var listing sync.WaitGroup
 	for i, child := range children {
 		listing.Go(func() {
-			found[i], errs[i] = discover(ctx, child)
+			found[i], errs[i] = discover(ctx, child, wants)
 			if errs[i] != nil && child.scope.Account != "" {
 				errs[i] = fmt.Errorf("account %s: %w", child.scope.Account, errs[i])
 			}
@@ -104,7 +101,7 @@ func discover(ctx context.Context, in folder) ([]folder, error) {
 
 func (t *bucketTrail) probe(ctx context.Context, sample bool) Probe {
 	p := Probe{Channel: t.channel, Name: t.name}
-	found, err := discover(ctx, t.root)
+	found, err := discover(ctx, t.root, func(drift.Scope) bool { return true })
 	if len(found) == 0 {
 		p.Err = cmp.Or(
 			err,

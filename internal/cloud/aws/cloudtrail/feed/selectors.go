@@ -135,7 +135,7 @@ func (s selection) caveat() string {
 
 // of returns the selection of a folder's logs within a period.
 func (s *selectors) of(ctx context.Context, f folder, within drift.Span) selection {
-	logs := cloudtrail.Logs{Scope: f.scope, Organization: organizationID.MatchString(accountsFolder(f))}
+	logs := f.logs()
 	trails, unknown := s.deliverers(ctx, f.scope)
 	for _, t := range trails {
 		logs.Trails = append(logs.Trails, t.id)
@@ -147,6 +147,11 @@ func (s *selectors) of(ctx context.Context, f folder, within drift.Span) selecti
 		found.unconfirmed = s.history.Unconfirmed(logs)
 	}
 	return found
+}
+
+// logs says whose logs a folder holds.
+func (f folder) logs() cloudtrail.Logs {
+	return cloudtrail.Logs{Scope: f.scope, Organization: organizationID.MatchString(accountsFolder(f))}
 }
 
 // accountsFolder returns the name of the folder that holds the account of a folder of logs.

@@ -141,7 +141,7 @@ func (q *queue) fetch(ctx context.Context, announced []object) error {
 		err := q.objects.forward(ctx, o, q.source, q.state.Started)
 		if _, ok := errors.AsType[unreadable](err); ok {
 			setAside = err
-			lost := logFile{LogName: name}.holds(q.feeds.opts.TrailPace.Overlap)
+			lost := logFile{LogName: name}.Holds(q.feeds.opts.TrailPace.Overlap)
 			err = q.setAside(ctx, scopeOf(name.Account, name.Region), lost, err)
 		}
 		if err != nil {
