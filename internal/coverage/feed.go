@@ -116,6 +116,9 @@ func (f *feed) source(now time.Time) Source {
 	if !f.retired.IsZero() && (s.State == Silent || s.State == Failing) {
 		s.State, s.Problem = Retired, ""
 	}
+	if s.State == Current || s.State == Idle {
+		s.Backfill = f.backfill()
+	}
 	return s
 }
 

@@ -51,6 +51,8 @@ type Source struct {
 	Problem string `json:"problem,omitempty"`
 	// Caveat says why a source that is read may lack calls that nobody knows of.
 	Caveat string `json:"caveat,omitempty"`
+	// Backfill is set while a collector is reading the source's past.
+	Backfill *Backfill `json:"backfill,omitempty"`
 }
 
 // A State says whether a source is being read.
@@ -102,6 +104,7 @@ const (
 	WatchBroken    Cause = "watch_broken"
 	KindUnwatched  Cause = "kind_unwatched"
 	NotRead        Cause = "not_read"
+	Backfilling    Cause = "backfilling"
 	SourceFailing  Cause = "source_failing"
 	TrailIdle      Cause = "trail_idle"
 	EvidenceLost   Cause = "evidence_lost"

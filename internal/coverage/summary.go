@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -14,8 +15,10 @@ type Summary struct {
 	Complete bool `json:"complete"`
 	// RecordBegins is set if the time asked for reaches back before it.
 	RecordBegins time.Time `json:"recordBegins,omitzero"`
-	// NothingWatched means that the period has no length, or precedes the first watch.
+	// NothingWatched means that the period has no length, or precedes the first watch and all that was read back.
 	NothingWatched bool `json:"nothingWatched,omitzero"`
+	// AuditLogBeforeRecord means that an audit log was read for some of the period before RecordBegins.
+	AuditLogBeforeRecord bool `json:"auditLogBeforeRecord,omitzero"`
 
 	BlindSpots int `json:"blindSpots"`
 	// UnwatchedSeconds is the time that lies in at least one blind spot.
@@ -65,9 +68,23 @@ func (r Report) Summary() Summary {
 		s.UnreadSeconds = seconds(drift.Span{From: drift.Later(r.ReadUntil, s.Period.From), Until: r.Period.Until})
 	}
 	noLength := !s.Period.From.Before(s.Period.Until)
-	s.NothingWatched = noLength || r.RecordBegins.IsZero() || r.RecordBegins.After(r.Period.Until)
-	s.Complete = !s.NothingWatched && s.BlindSpots == 0 && s.UnreadSeconds == 0 && !s.UnknownAccounts
+	precedesRecord := r.RecordBegins.IsZero() || r.RecordBegins.After(r.Period.Until)
+	s.AuditLogBeforeRecord = r.hasAuditLogBeforeRecord()
+	s.NothingWatched = noLength || precedesRecord && !s.AuditLogBeforeRecord
+	s.Complete = !noLength && !precedesRecord && s.BlindSpots == 0 && s.UnreadSeconds == 0 && !s.UnknownAccounts
 	return s
+}
+
+func (r Report) hasAuditLogBeforeRecord() bool {
+	// Where retention is what begins the record, the incidents of the time before are gone.
+	hasExpired := slices.ContainsFunc(r.BlindSpots, func(spot BlindSpot) bool { return spot.Cause == Expired })
+	before := drift.Span{From: r.Period.From, Until: drift.Earlier(r.RecordBegins, r.Period.Until)}
+	return !hasExpired && before.From.Before(before.Until) && slices.ContainsFunc(r.Sources, func(s Source) bool {
+		// A poll's overlap reaches a little before the first watch too.
+		begins := s.ReadSince.Add(trailLag)
+		return s.Scope.Source.IsAuditLog() && !s.ReadSince.IsZero() && begins.Before(r.RecordBegins) &&
+			before.Overlaps(drift.Span{From: s.ReadSince, Until: s.ReadUntil})
+	})
 }
 
 // seconds adds up spans, whose length can be more than a time.Duration holds.

@@ -229,7 +229,7 @@ func (s survey) blindSpots(scope drift.Scope) []BlindSpot {
 	absence := s.absence(scope, read)
 	absence.spans = missing
 	return explainGaps(scope, missing,
-		slices.Concat(known, []explanation{idle}, failures, []explanation{down, absence}))
+		slices.Concat(known, []explanation{idle}, failures, []explanation{s.backfilling(feeds), down, absence}))
 }
 
 // absence accounts for the time in which a scope had no collector at all.
@@ -336,6 +336,8 @@ func remedy(spot BlindSpot) string {
 	switch {
 	case spot.Cause == NotLogged, spot.Cause == ParametersOmitted:
 		return omissionRemedy(spot)
+	case spot.Cause == Backfilling:
+		return "none: the collector reads it between its polls, the newest first"
 	case spot.Cause == Expired:
 		return "read a bundle that was made in time, and raise --retention to keep more"
 	case spot.Cause == LoggingStopped && spot.Ongoing:

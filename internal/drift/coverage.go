@@ -1,5 +1,7 @@
 package drift
 
+import "time"
+
 // Coverage is a collector's report that it has read a scope for a span of time
 // or, with a Problem, that it could not. Heartbeats repeat From and move Until.
 type Coverage struct {
@@ -24,6 +26,9 @@ type Coverage struct {
 	// or AllServices. A later report of the same period can confirm it.
 	Caveat      string `json:"caveat,omitempty"`
 	Unconfirmed string `json:"unconfirmed,omitempty"`
+
+	// BackfillGoal is set while the collector is still reading back to this time.
+	BackfillGoal time.Time `json:"backfillGoal,omitzero"`
 }
 
 // AllServices stands in the place of one service's name.

@@ -33,7 +33,8 @@ collector:
     # Such as s3://audit-logs/org.
     trails: []
     queues: []
-    # Backfill from a date, or from a duration ago such as 30d.
+    # How far to read back: a date, a duration ago such as 30d, or now for not at all.
+    # If empty, a new source reads back 90 days, and one from the previous release nothing.
     since: ""
 
   serviceAccount:

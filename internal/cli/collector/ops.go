@@ -166,6 +166,7 @@ func (o *ops) Collect(metrics chan<- prometheus.Metric) {
 			if twin, ok := sources[at]; ok {
 				s.Errors, s.SetAside, s.LastSuccess = s.Errors+twin.Errors, s.SetAside+twin.SetAside,
 					drift.Earlier(s.LastSuccess, twin.LastSuccess)
+				s.BackfillLeft = max(s.BackfillLeft, twin.BackfillLeft)
 			}
 			sources[at] = source{s, down || sources[at].down}
 		}
@@ -181,11 +182,14 @@ func (o *ops) Collect(metrics chan<- prometheus.Metric) {
 			"Attempts to read a source that failed.", "channel", "account", "region")
 		setAside = sheet.Counter("driftwindow_collector_source_set_aside_total",
 			"Log files, messages and events that could not be read.", "channel", "account", "region")
+		backfill = sheet.Gauge("driftwindow_collector_source_backfill_remaining_seconds",
+			"How much of a source's past is still to be read.", "channel", "account", "region")
 	)
 	for l, s := range sources {
 		at := []string{l.channel, l.account, l.region}
 		up.At(at...).Value, success.At(at...).Value = telemetry.Flag(!s.down), telemetry.Timestamp(s.LastSuccess)
 		failures.At(at...).Value, setAside.At(at...).Value = float64(s.Errors), float64(s.SetAside)
+		backfill.At(at...).Value = s.BackfillLeft.Seconds()
 	}
 	sheet.Gauge("driftwindow_collector_nats_connected", "Whether NATS can be reached.").At().
 		Value = telemetry.Flag(o.connected())

@@ -19,6 +19,9 @@ import (
 // maxLookupRate is AWS's limit for an account and region, in requests a second.
 const maxLookupRate = 2
 
+// defaultBackfill is as far back as LookupEvents reaches.
+const defaultBackfill = 90 * 24 * time.Hour
+
 // Sources are the flags that say what to read, the same for run and doctor.
 type Sources struct {
 	Kubernetes bool          `group:"Kubernetes" default:"true" negatable:"" help:"Watch managed resources (default: on)."`
@@ -33,12 +36,12 @@ type Sources struct {
 	LookupRole     []string      `group:"CloudTrail" placeholder:"ARN" help:"Roles to assume, one for each account (default: poll the collector's own account)."`
 	LookupInterval time.Duration `group:"CloudTrail" default:"1m" help:"Time between polls."`
 	LookupOverlap  time.Duration `group:"CloudTrail" default:"15m" help:"How late an event may appear. So much is read again by each poll, and does not yet count as read."`
-	LookupRate     float64       `group:"CloudTrail" default:"2" help:"Most requests a second for an account and region. Lower it to leave some to other tools."`
+	LookupRate     float64       `group:"CloudTrail" default:"2" help:"Most requests a second for an account and region. A backfill keeps to half of it."`
 	Trail          []string      `group:"CloudTrail" placeholder:"s3://BUCKET/PREFIX" help:"Trails to read from S3."`
 	TrailInterval  time.Duration `group:"CloudTrail" default:"1m" help:"Time between listings of a trail."`
 	TrailOverlap   time.Duration `group:"CloudTrail" default:"15m" help:"How long after a call its log file may be delivered."`
 	SQSQueue       []string      `group:"CloudTrail" name:"sqs-queue" placeholder:"URL" help:"Queues of EventBridge events or of notices of log files."`
-	Since          cli.Time      `group:"CloudTrail" placeholder:"TIME" help:"Backfill LookupEvents and trails from a date, or from a duration ago such as 30d."`
+	Since          cli.Time      `group:"CloudTrail" placeholder:"TIME" help:"Backfill LookupEvents and trails from a date, or from a duration ago such as 30d; now means not at all (default: 90 days for a new source)."`
 
 	PromptFlags `embed:"" group:"Prompt revert"`
 
@@ -100,11 +103,12 @@ func (s *Sources) feeds(ctx context.Context, log *slog.Logger) (*feed.Feeds, err
 		return nil, err
 	}
 	opts := feed.Options{
-		Trails:    s.Trail,
-		TrailPace: feed.Pace{Interval: s.TrailInterval, Overlap: s.TrailOverlap},
-		Queues:    s.SQSQueue,
-		Since:     s.Since.Time,
-		Log:       log,
+		Trails:          s.Trail,
+		TrailPace:       feed.Pace{Interval: s.TrailInterval, Overlap: s.TrailOverlap},
+		Queues:          s.SQSQueue,
+		Since:           s.Since.Time,
+		DefaultBackfill: defaultBackfill,
+		Log:             log,
 	}
 	if s.looksUp() {
 		opts.Lookup = &feed.LookupOptions{

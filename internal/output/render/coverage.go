@@ -59,6 +59,10 @@ func (p *page) sources(r coverage.Report) {
 		if s.Problem != "" {
 			p.hang(gap+"! ", s.Problem)
 		}
+		if b := s.Backfill; b != nil {
+			p.hang(gap,
+				fmt.Sprintf("backfill %d%%: read back to %s, of %s", b.Percent, Clock(b.Reached), Clock(b.Goal)))
+		}
 		if s.Caveat != "" {
 			p.hang(gap+"? ", s.Caveat)
 		}

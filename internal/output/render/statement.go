@@ -49,7 +49,9 @@ func StatementWith(s coverage.Summary, duration func(time.Duration) string) stri
 	if s.OtherLogsSeconds > 0 {
 		said = append(said, "Audit logs outside AWS are incomplete for "+length(s.OtherLogsSeconds)+".")
 	}
-	if !s.RecordBegins.IsZero() {
+	if s.AuditLogBeforeRecord {
+		said = append(said, "Kubernetes was first seen at "+begins+"; before that, only the audit log shows drift.")
+	} else if !s.RecordBegins.IsZero() {
 		said = append(said, "The record begins at "+begins+", and does not cover the time before.")
 	}
 	if s.UnreadSeconds > 0 {

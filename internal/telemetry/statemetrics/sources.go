@@ -1,6 +1,7 @@
 package statemetrics
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -18,6 +19,9 @@ func sources(ctx context.Context, o *Options, set *telemetry.MetricSet, now time
 			"Whether a source is in this state.", "source", "control_plane", "account", "region", "channel", "state")
 		readUntil = set.Gauge("driftwindow_source_read_until_timestamp_seconds",
 			"How far a source has been read.", "source", "control_plane", "account", "region", "channel")
+		backfill = set.Gauge("driftwindow_source_backfill_remaining_seconds",
+			"How much of a source's past a backfill has yet to read.",
+			"source", "control_plane", "account", "region", "channel")
 		blind = set.Gauge("driftwindow_blind_spots",
 			"Blind spots that have not ended.", "cause")
 		everything = set.Gauge("driftwindow_everything_watched",
@@ -47,6 +51,10 @@ func sources(ctx context.Context, o *Options, set *telemetry.MetricSet, now time
 			s.Scope.Region, string(s.Channel)
 		for _, state := range coverage.LiveStates() {
 			states.At(source, plane, account, region, channel, string(state)).Value = telemetry.Flag(state == s.State)
+		}
+		if s.Scope.Source.IsAuditLog() {
+			remaining := cmp.Or(s.Backfill, &coverage.Backfill{}).Remaining()
+			backfill.At(source, plane, account, region, channel).Value = remaining.Duration().Seconds()
 		}
 		if !s.ReadUntil.IsZero() {
 			readUntil.At(source, plane, account, region, channel).Value = telemetry.Timestamp(s.ReadUntil)

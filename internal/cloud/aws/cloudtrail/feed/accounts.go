@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +17,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/cloudtrail"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
-	"golang.org/x/time/rate"
 
 	awscloud "github.com/driftwindow/driftwindow/internal/cloud/aws"
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -60,14 +58,15 @@ func (f *Feeds) addLookups(ctx context.Context, cfg aws.Config, opts LookupOptio
 	}
 	for _, account := range slices.Sorted(maps.Keys(accounts)) {
 		for _, region := range regions {
+			quota := newQuota(opts.Rate)
 			client := cloudtrail.NewFromConfig(cfg, func(o *cloudtrail.Options) {
 				o.Region, o.Credentials = region, accounts[account]
-				o.HTTPClient = pacedClient{o.HTTPClient, rate.NewLimiter(rate.Limit(opts.Rate), 1)}
+				o.HTTPClient = pacedClient{o.HTTPClient, quota}
 				o.Retryer = retry.AddWithMaxBackoffDelay(o.Retryer, time.Duration(4/opts.Rate*float64(time.Second)))
 				o.RetryMaxAttempts = cmp.Or(o.RetryMaxAttempts, lookupAttempts)
 			})
 			s := f.newSource(drift.ChannelLookup, "LookupEvents "+account+" "+region, scopeOf(account, region))
-			f.channels = append(f.channels, &lookup{source: s, client: client, pace: opts.Pace})
+			f.channels = append(f.channels, &lookup{source: s, client: client, quota: quota, pace: opts.Pace})
 		}
 	}
 	return nil
@@ -125,17 +124,4 @@ func lookupAccounts(ctx context.Context, cfg aws.Config, roles []string) (map[st
 	}
 	accounts[aws.ToString(caller.Account)] = cfg.Credentials
 	return accounts, nil
-}
-
-// A pacedClient holds every request to a rate, the SDK's retries included.
-type pacedClient struct {
-	next  aws.HTTPClient
-	limit *rate.Limiter
-}
-
-func (c pacedClient) Do(r *http.Request) (*http.Response, error) {
-	if err := c.limit.Wait(r.Context()); err != nil {
-		return nil, err
-	}
-	return c.next.Do(r)
 }

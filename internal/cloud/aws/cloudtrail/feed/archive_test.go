@@ -78,7 +78,8 @@ func TestArchiveDoesNotCoverMissingOrUnreadableFiles(t *testing.T) {
 	}
 	w.wantOnce("3", "5", "6", "7")
 	for at, want := range map[time.Time]bool{
-		march(3): true, march(4): false, march(6): true, march(7).Add(-time.Minute): false, march(7).Add(time.Hour): true,
+		march(3): true, march(4): false, march(6): true, march(7).Add(-time.Minute): false,
+		march(7).Add(time.Hour): true,
 	} {
 		if w.isRead(at) != want {
 			t.Errorf("%s counts as read: %t, want %t", at, !want, want)

@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
@@ -39,9 +40,10 @@ type Options struct {
 	TrailPace Pace
 	// Queues are the URLs of SQS queues.
 	Queues []string
-	// Since is how far back to read. Without it, a source begins at its first start.
-	Since time.Time
-	Log   *slog.Logger
+	// Since is how far back to read. Without it, a new source reads DefaultBackfill back from its first start.
+	Since           time.Time
+	DefaultBackfill time.Duration
+	Log             *slog.Logger
 }
 
 // A Pace says how a channel is polled.
@@ -68,6 +70,8 @@ type Feeds struct {
 	opened   time.Time
 	redate   sync.Once // moves opened to AWS's clock
 	channels []channel
+	// backfills holds a slot for each folder of a trail that is being backfilled.
+	backfills *semaphore.Weighted
 
 	sink        drift.Sink
 	checkpoints *bus.Checkpoints
@@ -93,6 +97,7 @@ func Config(ctx context.Context) (aws.Config, error) {
 func Open(ctx context.Context, cfg aws.Config, opts Options) (*Feeds, error) {
 	// An eventTime is a whole second, and one of this second is not history.
 	f := &Feeds{opts: opts, sources: map[string]*source{}, opened: time.Now().UTC().Truncate(time.Second)}
+	f.backfills = semaphore.NewWeighted(parallelBackfills)
 	cfg.HTTPClient = measuring(cfg.HTTPClient, &f.clock)
 	cfg.Credentials = labelled(cfg.Credentials)
 	objects := newObjects(cfg, parallelRequests)

@@ -20,8 +20,10 @@ const (
 	// folderSweep is how long after the minute in its name a file is still found.
 	folderSweep = 48 * time.Hour
 	folderSlice = 24 * time.Hour
-	// parallelFiles leaves room for other folders while one is backfilled.
+	// parallelFiles leaves room for other folders while one is read.
 	parallelFiles = parallelRequests / 2
+	// parallelBackfills keeps the queue ahead of a poll short, however many folders are to be backfilled.
+	parallelBackfills = 4
 )
 
 // An hourDigest stands for the files of one hour that have been read, in a fixed size
@@ -58,9 +60,9 @@ func (t hourDigest) unread(files []logFile) []logFile {
 type folderReader struct {
 	*source
 	folder folder
-	// trailStarted also holds for a folder that appears later, none of whose
+	// The trail's first start also holds for a folder that appears later, none of whose
 	// files may be skipped for having come before it was noticed.
-	trailStarted time.Time
+	trail header
 
 	state  folderState
 	oldest time.Time
@@ -78,10 +80,6 @@ type folderState struct {
 }
 
 func (r *folderReader) pace() Pace { return r.feeds.opts.TrailPace }
-
-func (r *folderReader) origin() time.Time {
-	return hourOf(r.feeds.origin(r.trailStarted, r.pace()))
-}
 
 func (r *folderReader) resume(ctx context.Context) error {
 	now := r.feeds.clock.Now()
@@ -115,7 +113,7 @@ func (r *folderReader) follow(ctx context.Context, now time.Time) (more bool, er
 	if next := hourOf(read.Until.Add(folderSlice)); next.Before(now) {
 		before, until, more = next, next, true
 	}
-	if err := r.scan(ctx, from, before, sweep); err != nil {
+	if _, err := r.scan(ctx, from, before, sweep, time.Time{}); err != nil {
 		return fail(err)
 	}
 	if sweep {
@@ -125,19 +123,30 @@ func (r *folderReader) follow(ctx context.Context, now time.Time) (more bool, er
 	return more, r.commit(ctx)
 }
 
-func (r *folderReader) backfill(ctx context.Context) (more bool, err error) {
+func (r *folderReader) unread() drift.Span {
+	if r.oldest.IsZero() {
+		return drift.Span{}
+	}
+	return remaining(drift.Later(hourOf(r.feeds.origin(r.trail, r.pace())), r.oldest), r.state.Read.From)
+}
+
+// backfill waits for the folder's turn, and then lists a day at a time.
+func (r *folderReader) backfill(ctx context.Context, deadline time.Time) (err error) {
+	waiting, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	// A poll that took its whole interval has left no time to wait, but may find the slot free.
+	hasTurn := r.feeds.backfills.TryAcquire(1) || r.feeds.backfills.Acquire(waiting, 1) == nil
+	if !hasTurn {
+		return nil
+	}
+	defer r.feeds.backfills.Release(1)
 	read := &r.state.Read
-	goal := drift.Later(r.origin(), hourOf(r.oldest))
-	if r.oldest.IsZero() || !read.From.After(goal) {
-		return false, nil
+	for more := true; more; {
+		from := drift.Later(hourOf(r.unread().From), read.From.Add(-folderSlice))
+		read.From, err = r.scan(ctx, from, read.From, false, deadline)
+		more = err == nil && r.unread().Duration() > 0 && time.Now().Before(deadline)
 	}
-	from := drift.Later(goal, read.From.Add(-folderSlice))
-	if err := r.scan(ctx, from, read.From, false); err != nil {
-		return false, unread{err, drift.Span{From: goal, Until: read.From}}
-	}
-	read.From = from
-	r.logBackfill(r.trailStarted, from, goal)
-	return from.After(goal), r.commit(ctx)
+	return cmp.Or(err, r.commit(ctx))
 }
 
 // commit reports what has settled, and saves the checkpoint. An empty folder
@@ -145,6 +154,7 @@ func (r *folderReader) backfill(ctx context.Context) (more bool, err error) {
 // time between the oldest file and the newest is reported.
 func (r *folderReader) commit(ctx context.Context) error {
 	state := &r.state
+	state.goal = r.unread().From
 	settled := drift.Span{
 		From:  drift.Later(state.Read.From, r.oldest),
 		Until: drift.Earlier(state.Read.Until.Add(-r.pace().Overlap), state.Newest),
@@ -195,15 +205,20 @@ func (r *folderReader) reportIdle(ctx context.Context, settled drift.Span) error
 	if !listed.Until.After(drift.Later(settled.From, settled.Until)) {
 		return nil
 	}
-	return r.report(ctx,
-		drift.Coverage{Scope: r.scope, Span: listed, Problem: "the trail has no new log file", Idle: true})
+	return r.report(ctx, drift.Coverage{
+		Scope: r.scope, Span: listed, Problem: "the trail has no new log file", Idle: true, BackfillGoal: r.state.goal,
+	})
 }
 
-// scan reads the new files of some hours and, with retry, those once withheld.
-func (r *folderReader) scan(ctx context.Context, from, before time.Time, retry bool) error {
+// scan reads the new files of some hours and, with retry, those once withheld. It
+// stops between hours once a deadline, if any, has passed, and returns how far back it has read.
+func (r *folderReader) scan(
+	ctx context.Context, from, before time.Time, retry bool, deadline time.Time,
+) (reached time.Time, _ error) {
+	reached = before
 	files, err := r.folder.files(ctx, from, before)
 	if err != nil {
-		return err
+		return reached, err
 	}
 	hours := map[int64][]logFile{}
 	for _, file := range files {
@@ -218,7 +233,7 @@ func (r *folderReader) scan(ctx context.Context, from, before time.Time, retry b
 		}
 		withheld, err := r.read(ctx, old.unread(files))
 		if err != nil {
-			return err
+			return reached, err
 		}
 		r.state.Hours[hour] = hourDigest{Files: len(files), Sum: sumOf(files), Withheld: withheld || old.Withheld}
 		for _, file := range files {
@@ -227,8 +242,12 @@ func (r *folderReader) scan(ctx context.Context, from, before time.Time, retry b
 				r.oldest = file.Delivered
 			}
 		}
+		reached = time.Unix(hour, 0).UTC()
+		if !deadline.IsZero() && time.Now().After(deadline) {
+			return reached, nil
+		}
 	}
-	return nil
+	return from, nil
 }
 
 // read publishes the files' writes, and sets aside the files that are unreadable.
@@ -238,7 +257,7 @@ func (r *folderReader) read(ctx context.Context, files []logFile) (anyWithheld b
 	reading.SetLimit(parallelFiles)
 	for _, file := range files {
 		reading.Go(func() error {
-			err := r.folder.objects.forward(ctx, file.object, r.source, r.trailStarted)
+			err := r.folder.objects.forward(ctx, file.object, r.source, r.trail.Started)
 			if _, ok := errors.AsType[unreadable](err); !ok {
 				return err
 			}

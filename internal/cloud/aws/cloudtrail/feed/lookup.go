@@ -29,9 +29,11 @@ const (
 type lookup struct {
 	*source
 	client *cloudtrailapi.Client
+	quota  quota
 	pace   Pace
 	state  lookupState
 	swept  time.Time
+	past   *pastListing
 }
 
 type lookupState struct {
@@ -44,7 +46,7 @@ func (l *lookup) run(ctx context.Context) { l.tail(ctx, l.pace.Interval, l) }
 func (l *lookup) resume(ctx context.Context) error {
 	start := l.feeds.opened.Add(-l.pace.Overlap).Truncate(time.Second)
 	l.state.Read = drift.Span{From: start, Until: start}
-	l.state.Sent.Events = map[string]int64{}
+	l.state.Sent.Events, l.past = map[string]int64{}, nil
 	return l.load(ctx, &l.state)
 }
 
@@ -55,7 +57,7 @@ func (l *lookup) follow(ctx context.Context, now time.Time) (more bool, err erro
 	read := &l.state.Read
 	if oldest := now.Add(-lookupRetention).Truncate(time.Second); read.Until.Before(oldest.Add(-time.Minute)) {
 		// What expired while the collector was away remains a blind spot.
-		*read = drift.Span{From: oldest, Until: oldest}
+		*read, l.past = drift.Span{From: oldest, Until: oldest}, nil
 	}
 	window := drift.Span{From: read.Until, Until: drift.Earlier(now, read.Until.Add(lookupSlice+l.pace.Overlap))}
 	if window.Until.Before(window.From) {
@@ -75,26 +77,10 @@ func (l *lookup) follow(ctx context.Context, now time.Time) (more bool, err erro
 	return more, l.commit(ctx)
 }
 
-func (l *lookup) backfill(ctx context.Context) (more bool, err error) {
-	read := &l.state.Read
-	goal := drift.Later(l.feeds.origin(l.state.Started, l.pace),
-		l.feeds.clock.Now().Add(-lookupRetention).Truncate(time.Second))
-	if !read.From.After(goal) {
-		return false, nil
-	}
-	// Both ends of a lookup are inclusive.
-	slice := drift.Span{From: drift.Later(goal, read.From.Add(-lookupSlice)), Until: read.From.Add(-time.Millisecond)}
-	if err := l.read(ctx, slice); err != nil {
-		return false, unread{err, drift.Span{From: goal, Until: read.From}}
-	}
-	read.From = slice.From
-	l.logBackfill(l.state.Started, read.From, goal)
-	return read.From.After(goal), l.commit(ctx)
-}
-
 // commit reports what has been read, and saves the checkpoint.
 func (l *lookup) commit(ctx context.Context) error {
 	state := &l.state
+	state.goal = l.unread().From
 	if err := l.reportRead(ctx, &state.progress, state.Read); err != nil {
 		return err
 	}

@@ -88,8 +88,7 @@ func TestLookupFindsLateEventsAndReportsOnlyWhatHasSettled(t *testing.T) {
 func TestLookupBackfillResumesAndReachesFurtherWhenAsked(t *testing.T) {
 	w := newWorld(t)
 	since := ago(72 * time.Hour)
-	// One an hour, so that some fall on the edges of slices.
-	ids := w.recordMany(72, since, 72*time.Hour)
+	ids := w.recordMany(400, since, 71*time.Hour)
 	w.Record(awstest.Event{ID: "older", Time: since.Add(-time.Hour)})
 	requests := 0
 	w.Intercept(func(r awstest.Request) *awstest.Fault {

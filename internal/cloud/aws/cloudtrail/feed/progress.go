@@ -18,6 +18,9 @@ type header struct {
 	Version int `json:"version"`
 	// Started is the source's first start. What happened before it is history.
 	Started time.Time `json:"started"`
+	// Backfills means that it began with the default backfill. A source that an earlier release
+	// started did not, and an upgrade must not add months of incidents to a reviewed record.
+	Backfills bool `json:"backfills,omitzero"`
 }
 
 func (b *header) common() *header { return b }
@@ -28,6 +31,9 @@ func (s *source) load(ctx context.Context, state checkpoint) error {
 	b := state.common()
 	*b = header{Version: checkpointVersion, Started: s.feeds.opened}
 	found, err := s.feeds.checkpoints.Load(ctx, s.key(), state)
+	if !found {
+		b.Backfills = s.feeds.opts.DefaultBackfill > 0
+	}
 	switch loss := s.feeds.checkpoints.Loss(); {
 	case err != nil:
 		return err
@@ -58,6 +64,8 @@ type progress struct {
 	reported drift.Spans
 	// caveat and unconfirmed go with each report, as in drift.Coverage.
 	caveat, unconfirmed string
+	// goal goes with them too, while a backfill has yet to reach it.
+	goal time.Time
 }
 
 func (p *progress) lose(span drift.Span) {
@@ -74,20 +82,13 @@ func (s *source) reportRead(ctx context.Context, p *progress, read drift.Span) e
 		if len(p.reported.Gaps(span)) == 0 {
 			continue
 		}
-		report := drift.Coverage{Scope: s.scope, Span: span, Caveat: p.caveat, Unconfirmed: p.unconfirmed}
+		report := drift.Coverage{
+			Scope: s.scope, Span: span, Caveat: p.caveat, Unconfirmed: p.unconfirmed, BackfillGoal: p.goal,
+		}
 		if err := s.report(ctx, report); err != nil {
 			return err
 		}
 		p.reported = p.reported.With(span)
 	}
 	return nil
-}
-
-// origin returns how far back a source that was first started then should read.
-func (f *Feeds) origin(started time.Time, pace Pace) time.Time {
-	origin := started.Add(-pace.Overlap)
-	if !f.opts.Since.IsZero() {
-		origin = drift.Earlier(origin, f.opts.Since.UTC())
-	}
-	return origin.Truncate(time.Second)
 }

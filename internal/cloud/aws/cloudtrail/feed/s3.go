@@ -47,16 +47,16 @@ func (t *bucketTrail) run(ctx context.Context) {
 		err = t.retry(ctx, t.selectors.load)
 	}
 	if err == nil {
-		t.watch(ctx, t.source, t.root, state.Started)
+		t.watch(ctx, t.source, t.root, state)
 	}
 }
 
 // watch follows a folder of logs or, higher up in the layout, whatever appears
 // below it. Each place is a source of its own, and so fails alone.
-func (t *bucketTrail) watch(ctx context.Context, s *source, in folder, started time.Time) {
+func (t *bucketTrail) watch(ctx context.Context, s *source, in folder, trail header) {
 	interval := t.feeds.opts.TrailPace.Interval
 	if in.holdsLogs() {
-		s.tail(ctx, interval, &folderReader{source: s, folder: in, trailStarted: started})
+		s.tail(ctx, interval, &folderReader{source: s, folder: in, trail: trail})
 		return
 	}
 	var watching sync.WaitGroup
@@ -69,7 +69,7 @@ func (t *bucketTrail) watch(ctx context.Context, s *source, in folder, started t
 				watched[child] = true
 				below := t.feeds.newSource(t.channel, child.String(), child.scope)
 				below.selectors = t.selectors
-				watching.Go(func() { t.watch(ctx, below, child, started) })
+				watching.Go(func() { t.watch(ctx, below, child, trail) })
 			}
 		}
 		return interval, err

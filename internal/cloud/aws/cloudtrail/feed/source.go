@@ -24,6 +24,8 @@ type Status struct {
 	// SetAside the objects, messages and events that could not be read.
 	Records, Errors, SetAside int64
 	LastSuccess               time.Time
+	// BackfillLeft is how much of the past is still to be read.
+	BackfillLeft time.Duration
 	// Problem is why the last attempt failed, and empty if it did not.
 	Problem string
 }
@@ -170,47 +172,4 @@ func (s *source) succeeded(at time.Time) {
 		}
 		status.LastSuccess, status.Problem = at, ""
 	})
-}
-
-// A history can be read forwards as it grows, and backwards into the past. Each
-// method reads a slice, and says whether another is waiting.
-type history interface {
-	resume(ctx context.Context) error
-	follow(ctx context.Context, now time.Time) (more bool, err error)
-	backfill(ctx context.Context) (more bool, err error)
-}
-
-// tail follows a history, and backfills it between polls, so that a long
-// backfill does not hold up what is happening now.
-func (s *source) tail(ctx context.Context, interval time.Duration, h history) {
-	if err := s.retry(ctx, h.resume); err != nil {
-		return
-	}
-	var due time.Time
-	s.repeat(ctx, interval, func(ctx context.Context) (time.Duration, error) {
-		if now := time.Now(); !now.Before(due) {
-			more, err := h.follow(ctx, s.feeds.clock.Now())
-			if more || err != nil {
-				return 0, err
-			}
-			due = now.Add(interval)
-		}
-		more, err := h.backfill(ctx)
-		if more || err != nil {
-			return 0, err
-		}
-		return time.Until(due), nil
-	})
-}
-
-// logBackfill shows how far a backfill has come on its way from start to goal.
-func (s *source) logBackfill(start, reached, goal time.Time) {
-	if reached.After(goal) && time.Since(s.logged) < progressEvery {
-		return
-	}
-	s.logged = time.Now()
-	var writes int64
-	s.count(func(status *Status) { writes = status.Records })
-	percent := min(100, max(0, int(100*start.Sub(reached).Seconds()/max(1, start.Sub(goal).Seconds()))))
-	s.log.Info("backfill", "reached", reached.UTC().Format(time.RFC3339), "percent", percent, "writes", writes)
 }
