@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"time"
 
@@ -33,8 +34,24 @@ func (s *Store) Count(ctx context.Context, f drift.Filter) (int, error) {
 // fails. They come newest first by their starts as first recorded. Unlike pages
 // they are read at one moment, so that no revision can hide one or repeat it.
 func (s *Store) Each(ctx context.Context, f drift.Filter, each func(drift.Incident) error) error {
+	return s.eachInOrder(ctx, f, "", each)
+}
+
+// wholeList returns the query for all that a filter selects. With no order it needs no sorting.
+func (s *Store) wholeList(f drift.Filter, order Order) (query, error) {
+	if order == "" {
+		return s.list("each", f, time.Now(), nil)
+	}
+	first, err := parseCursor("", order)
+	if err != nil {
+		return query{}, err
+	}
+	return s.pageQuery(f, first, math.MaxInt32)
+}
+
+func (s *Store) eachInOrder(ctx context.Context, f drift.Filter, order Order, each func(drift.Incident) error) error {
 	const batch = 2048
-	q, err := s.list("each", f, time.Now(), nil)
+	q, err := s.wholeList(f, order)
 	if err != nil {
 		return err
 	}
@@ -50,7 +67,7 @@ func (s *Store) Each(ctx context.Context, f drift.Filter, each func(drift.Incide
 		}
 		return err
 	}
-	err = stream(ctx, s, q, func(row bodyRow) error {
+	err = stream(ctx, s, q, func(row pageRow) error {
 		held = append(held, row.Body)
 		if len(held) < batch {
 			return nil
@@ -65,9 +82,14 @@ func (s *Store) Each(ctx context.Context, f drift.Filter, each func(drift.Incide
 
 // All is Each as an iterator. An error is the last thing that it yields.
 func (s *Store) All(ctx context.Context, f drift.Filter) iter.Seq2[drift.Incident, error] {
+	return s.Sorted(ctx, f, "")
+}
+
+// Sorted is All in the order that pages have or, given none, in All's own.
+func (s *Store) Sorted(ctx context.Context, f drift.Filter, order Order) iter.Seq2[drift.Incident, error] {
 	return func(yield func(drift.Incident, error) bool) {
 		stopped := errors.New("stopped")
-		err := s.Each(ctx, f, func(in drift.Incident) error {
+		err := s.eachInOrder(ctx, f, order, func(in drift.Incident) error {
 			if !yield(in, nil) {
 				return stopped
 			}

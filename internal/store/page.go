@@ -58,6 +58,23 @@ func parseCursor(cursor string, order Order) (position, error) {
 	return after, nil
 }
 
+type pageRow struct {
+	position
+	Body string `ch:"body"`
+}
+
+func (s *Store) pageQuery(f drift.Filter, after position, limit int) (query, error) {
+	name := "page"
+	by, descending := strings.CutPrefix(string(after.Order), "-")
+	if by == "start" {
+		name = "page_by_start"
+	}
+	return s.list(name, f, after.Now, params{
+		"by": by, "descending": descending, "ranks": drift.Strings(drift.Severities()), "limit": limit,
+		"after_text": after.Text, "after_number": after.Number, "after_start": after.Start, "after_id": after.ID,
+	})
+}
+
 // Page returns up to limit incidents from a cursor on, and the cursor of the
 // next page if there is one. The first page's cursor is empty.
 func (s *Store) Page(
@@ -67,24 +84,11 @@ func (s *Store) Page(
 	if err != nil || limit < 1 {
 		return nil, "", err
 	}
-	name := "page"
-	by, descending := strings.CutPrefix(string(after.Order), "-")
-	if by == "start" {
-		name = "page_by_start"
-	}
-	ranks := drift.Strings(drift.Severities())
-	q, err := s.list(name, f, after.Now, params{
-		"by": by, "descending": descending, "ranks": ranks, "limit": limit + 1,
-		"after_text": after.Text, "after_number": after.Number, "after_start": after.Start, "after_id": after.ID,
-	})
+	q, err := s.pageQuery(f, after, limit+1)
 	if err != nil {
 		return nil, "", err
 	}
-	type row struct {
-		position
-		Body string `ch:"body"`
-	}
-	rows, err := all[row](ctx, s, q)
+	rows, err := all[pageRow](ctx, s, q)
 	if err != nil {
 		return nil, "", err
 	}
@@ -98,7 +102,9 @@ func (s *Store) Page(
 		}
 		next = base64.RawURLEncoding.EncodeToString([]byte(text))
 	}
-	incidents, err = parallel.Map(rows, func(r row) (drift.Incident, error) { return decode[drift.Incident](r.Body) })
+	incidents, err = parallel.Map(rows, func(r pageRow) (drift.Incident, error) {
+		return decode[drift.Incident](r.Body)
+	})
 	if err != nil {
 		return nil, "", err
 	}

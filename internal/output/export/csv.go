@@ -65,27 +65,23 @@ func cells(in drift.Incident, now time.Time) []cell {
 	r, x := in.Resource, in.External
 	return append([]cell{
 		{"id", in.ID}, {"revision", number(int64(in.Revision))}, {"severity", string(in.Severity)},
-		{"outcome", string(in.Outcome)},
+		{"outcome", outcome(in)},
 		{"control_plane", r.ControlPlane}, {"api_version", r.APIVersion}, {"kind", r.Kind}, {"namespace", r.Namespace},
 		{"name", r.Name},
 		{"account", x.Account}, {"region", x.Region}, {"external_name", x.Name}, {"arn", x.ARN},
 		{"start_earliest", stamp(in.Window.Start.Earliest)}, {"start_latest", stamp(in.Window.Start.Latest)},
 		{"end_earliest", stamp(end.Earliest)}, {"end_latest", stamp(end.Latest)},
-		// Whole seconds read the same under any decimal mark.
-		{
-			"longest_seconds",
-			strconv.FormatInt(int64((in.Window.Longest(now).Duration()+time.Second-1)/time.Second), 10),
-		},
+		{"longest_seconds", longestSeconds(in, now)},
 		{"allowed_seconds", number(in.AllowedSeconds)}, {"overdue", strconv.FormatBool(in.Overdue(now))},
 		{"attribution", string(in.Attribution)}, {"actor", actor.Name}, {"actor_arn", actor.ARN},
 		{"actors", list(actors(in))},
 		{"event_names", list(calls(in))},
 		{"event_ids", list(distinct(in, func(c drift.Change) string { return c.EventID }))},
 		{"fields", list(differences(in))}, {"rule", in.Rule}, {"risk", in.Risk}, {"controls", list(in.Controls)},
-		{"excepted", strconv.FormatBool(in.Excepted(now))},
+		{"excepted", strconv.FormatBool(in.Excepted(now) && !in.Withdrawn)},
 		{"exception", exception.Name}, {"exception_reason", exception.Reason},
 		{"exception_expires", stamp(exception.Expires)},
-		{"review_state", string(in.Review.State)}, {"reviewer", review.Reviewer},
+		{"review_state", reviewState(in)}, {"reviewer", review.Reviewer},
 		{"reviewer_authenticated", authenticated},
 		{"reviewed", stamp(review.Time)}, {"review_note", review.Note}, {"review_ticket", review.Ticket},
 		{"historical", strconv.FormatBool(in.Historical)}, {"withdrawn", strconv.FormatBool(in.Withdrawn)},
@@ -93,6 +89,15 @@ func cells(in drift.Incident, now time.Time) []cell {
 		{"reviewed_revision", number(int64(review.Revision))},
 		{"labels", list(drift.LabelPairs(in.Labels))},
 	}, ownerCells(in.Owner)...)
+}
+
+// longestSeconds is in whole seconds, which read the same under any decimal mark. It is
+// empty for a withdrawn incident, so that a sum of the column leaves that out.
+func longestSeconds(in drift.Incident, now time.Time) string {
+	if in.Withdrawn {
+		return ""
+	}
+	return strconv.FormatInt(int64((in.Window.Longest(now).Duration()+time.Second-1)/time.Second), 10)
 }
 
 func csvRows(now time.Time) (head func(io.Writer) error, row func(io.Writer, drift.Incident) error) {

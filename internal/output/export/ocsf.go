@@ -114,7 +114,7 @@ func findingOf(in drift.Incident, now time.Time) finding {
 	window := in.Window.Longest(now)
 	f := finding{
 		CategoryUID: findings, CategoryName: "Findings", ClassUID: detection, ClassName: "Detection Finding",
-		SeverityID: in.Severity.Rank(), StatusCode: string(in.Outcome), StatusDetail: in.Why, Risk: in.Risk,
+		SeverityID: in.Severity.Rank(), StatusCode: outcome(in), StatusDetail: in.Why, Risk: in.Risk,
 		// The time is not that of the export, so that exporting again repeats a finding exactly.
 		Time: cmp.Or(in.Revised, in.Window.Longest(time.Time{}).Until).UnixMilli(), StartTime: window.From.UnixMilli(),
 		Message: "Drift in " + in.Resource.String() + ": " + cmp.Or(in.Risk, string(in.Outcome)),
@@ -135,7 +135,11 @@ func findingOf(in drift.Incident, now time.Time) finding {
 	f.ActivityID, f.ActivityName = activity(in)
 	f.TypeUID, f.TypeName = detection*100+f.ActivityID, f.ClassName+": "+f.ActivityName
 	f.StatusID, f.Status = status(in, now)
-	if in.Window.End != nil {
+	switch {
+	case in.Withdrawn:
+		f.Message, f.StatusDetail = "Withdrawn: drift in "+in.Resource.String(), whyWithdrawn(in)
+		f.Unmapped.Review.State = ""
+	case in.Window.End != nil:
 		f.EndTime, f.Duration = window.Until.UnixMilli(), window.Duration().Milliseconds()
 	}
 

@@ -58,6 +58,9 @@ func (t *tally) add(in drift.Incident, now time.Time) {
 			*n++
 		}
 	}
+	if in.Withdrawn {
+		return
+	}
 	t.Incidents++
 	count(&t.Open, in.Window.End == nil && in.Stands())
 	count(&t.Overdue, in.Overdue(now))
@@ -74,7 +77,7 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 		"scope": render.ScopeName, "channel": render.ChannelName, "noActor": render.AbsentActor,
 		"edit":      render.DescribeEdit,
 		"statement": render.Statement, "labels": drift.LabelPairs, "ownerFacts": render.OwnerFacts,
-		"actors": actors, "calls": calls, "differences": differences,
+		"whyWithdrawn": whyWithdrawn, "actors": actors, "calls": calls, "differences": differences,
 		"now":    func() time.Time { return s.Now },
 		"policy": ContentSecurityPolicy,
 		"style":  func() template.CSS { return template.CSS(reportStyle) }, //nolint:gosec // our own file
@@ -84,6 +87,7 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 	}
 	end := struct {
 		Receipt
+		Withdrawn       int
 		Tallies, Owners []tally
 		Coverage        coverage.Summary
 	}{Coverage: s.Coverage.Summary(), Tallies: []tally{{Name: "unrated"}}}
@@ -94,6 +98,9 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 	end.Rows, err = layout{
 		head: func(w io.Writer) error { return page.ExecuteTemplate(w, "head", s) },
 		row: func(w io.Writer, in drift.Incident) error {
+			if in.Withdrawn {
+				end.Withdrawn++
+			}
 			end.Tallies[in.Severity.Rank()].add(in, s.Now)
 			owner := owners[in.Owner.Name]
 			owner.add(in, s.Now)
@@ -111,7 +118,7 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 	end.Digest = hex.EncodeToString(digest.Sum(nil))
 	slices.Reverse(end.Tallies)
 	// Where no incident has an owner, the table would only repeat the count.
-	if owners[""].Incidents < end.Rows {
+	if owners[""].Incidents < end.Rows-end.Withdrawn {
 		for _, name := range slices.SortedFunc(maps.Keys(owners), render.CompareOwners) {
 			owner := owners[name]
 			owner.Name = render.OwnerName(name)

@@ -3,6 +3,7 @@ package export
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -14,6 +15,29 @@ func stamp(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format("2006-01-02T15:04:05.000Z")
+}
+
+// outcome is that of the window, which a withdrawn incident never had.
+func outcome(in drift.Incident) string {
+	if in.Withdrawn {
+		return "withdrawn"
+	}
+	return string(in.Outcome)
+}
+
+func whyWithdrawn(in drift.Incident) string {
+	if in.Retraction != nil {
+		return in.Retraction.String()
+	}
+	return "later evidence disproved it"
+}
+
+// reviewState is empty for a withdrawn incident, which awaits no review and keeps no verdict.
+func reviewState(in drift.Incident) string {
+	if in.Withdrawn {
+		return ""
+	}
+	return string(in.Review.State)
 }
 
 // distinct returns what each change says of something, once and in order.
@@ -35,12 +59,16 @@ func calls(in drift.Incident) []string {
 	return distinct(in, func(c drift.Change) string { return c.EventName })
 }
 
-// differences words each field. Policy documents are left to the JSON.
+// differences words each field, with who set it if actors differ. Policy documents are left to the JSON.
 func differences(in drift.Incident) []string {
 	const room = 200
 	var all []string
 	for _, f := range in.Fields {
-		all = append(all, render.Difference(f, room))
+		text := render.Difference(f, room)
+		if setters := actors(drift.Incident{Changes: in.ChangesOf(f)}); len(setters) > 0 {
+			text += " (by " + strings.Join(setters, ", ") + ")"
+		}
+		all = append(all, text)
 	}
 	return all
 }

@@ -167,6 +167,10 @@ func prefixed(prefix, text string) string {
 func (x *explanation) window(now time.Time) {
 	x.heading("Window (UTC)")
 	x.edge("Start", x.Window.Start)
+	if x.Withdrawn {
+		x.entry("Outcome", "withdrawn")
+		return
+	}
 	longest := Duration(x.Window.Longest(now).Duration())
 	if end := x.Window.End; end != nil {
 		x.edge("End", *end)
@@ -197,6 +201,9 @@ func (x *explanation) fields() {
 			before = "declared"
 		}
 		x.hang(gap, f.Path)
+		for _, c := range x.ChangesOf(f) {
+			x.hang(gap+gap+cell("set by", 10), cmp.Or(c.Actor.Name, c.Actor.ARN)+" at "+Clock(c.Time))
+		}
 		x.hang(gap+gap+cell(before, 10), value(f.Desired, f.DesiredUnknown))
 		for _, interim := range f.Interim {
 			x.hang(gap+gap+cell("interim", 10), value(interim, false))

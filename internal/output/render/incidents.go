@@ -149,7 +149,7 @@ func tableRow(w io.Writer, in drift.Incident, now time.Time) error {
 	}
 	outcome := string(in.Outcome)
 	if in.Withdrawn {
-		outcome = "withdrawn"
+		outcome, lasted = "withdrawn", "-"
 	}
 
 	var p page

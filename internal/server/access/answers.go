@@ -23,8 +23,8 @@ func Problem(w http.ResponseWriter, status int, detail string) {
 	}{http.StatusText(status), status, detail})
 }
 
-// A notice is a page for someone who is not let in. It loads nothing, since
-// nothing else is served to them.
+// A notice is a page for a request that is refused. It loads nothing, since its reader
+// may not be let in. Without SignIn it leads to the overview.
 type notice struct{ Title, Text, SignIn string }
 
 const (
@@ -39,7 +39,7 @@ const (
 <main>
 <h1>%[1]s</h1>
 <p>%[2]s</p>
-<p><a href="%[3]s">Sign in to Driftwindow</a></p>
+<p><a href="%[3]s">%[5]s</a></p>
 </main>
 </html>
 `
@@ -51,6 +51,10 @@ func (n notice) show(w http.ResponseWriter, status int) {
 		"form-action 'none'; style-src 'sha256-"+base64.StdEncoding.EncodeToString(style[:])+"'")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	fmt.Fprintf(w, noticePage, html.EscapeString(n.Title), html.EscapeString(n.Text), html.EscapeString(n.SignIn),
-		noticeStyle)
+	link, label := n.SignIn, "Sign in to Driftwindow"
+	if link == "" {
+		link, label = "/", "Go to the overview"
+	}
+	fmt.Fprintf(w, noticePage, html.EscapeString(n.Title), html.EscapeString(n.Text), html.EscapeString(link),
+		noticeStyle, label)
 }

@@ -99,7 +99,7 @@ func (g *Gate) Guard(next http.Handler, open ...string) http.Handler {
 		mux.HandleFunc("POST "+SignOutPath, g.signOut)
 		mux.HandleFunc("GET "+signedOutPath, signedOut)
 	}
-	return http.MaxBytesHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return http.MaxBytesHandler(problemPages(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
 		w.Header().Set("Referrer-Policy", "same-origin")
@@ -116,7 +116,7 @@ func (g *Gate) Guard(next http.Handler, open ...string) http.Handler {
 		default:
 			mux.ServeHTTP(w, r)
 		}
-	}), maxBody)
+	})), maxBody)
 }
 
 // admit returns who made a request, or else answers it.

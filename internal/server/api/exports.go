@@ -33,16 +33,21 @@ const (
 	completeHeader = "Driftwindow-Coverage-Complete"
 )
 
+type exportRequest struct {
+	Selection
+	Sort string `query:"sort" enum:"-start,start,-duration,duration,-severity,severity,resource,-resource,owner" doc:"As for the list. Without it, newest first by the start that was first recorded."`
+}
+
 // A file is one of the exports.
 type file struct {
 	name, id, mediaType, summary string
-	write                        func(context.Context, io.Writer, Selection) (export.Receipt, error)
+	write                        func(context.Context, io.Writer, exportRequest) (export.Receipt, error)
 }
 
 func (s service) exportRoutes(routes huma.API) {
-	lines := func(format export.Format) func(context.Context, io.Writer, Selection) (export.Receipt, error) {
-		return func(ctx context.Context, w io.Writer, r Selection) (export.Receipt, error) {
-			return export.Write(w, format, s.Store.All(ctx, r.filter(ctx)), time.Now())
+	lines := func(format export.Format) func(context.Context, io.Writer, exportRequest) (export.Receipt, error) {
+		return func(ctx context.Context, w io.Writer, r exportRequest) (export.Receipt, error) {
+			return export.Write(w, format, s.Store.Sorted(ctx, r.filter(ctx), store.Order(r.Sort)), time.Now())
 		}
 	}
 	turns := make(chan struct{}, exportsAtOnce)
@@ -67,7 +72,7 @@ func (s service) exportRoutes(routes huma.API) {
 				Description: "The file. If it cannot be completed, the connection is broken off.",
 				Content:     map[string]*huma.MediaType{f.mediaType: {}},
 			}},
-		}, func(_ context.Context, r *Selection) (*huma.StreamResponse, error) {
+		}, func(_ context.Context, r *exportRequest) (*huma.StreamResponse, error) {
 			return &huma.StreamResponse{Body: func(ctx huma.Context) {
 				request, w := humago.Unwrap(ctx)
 				select {
@@ -84,7 +89,7 @@ func (s service) exportRoutes(routes huma.API) {
 	}
 }
 
-func (s service) send(ctx context.Context, w http.ResponseWriter, f file, r Selection) {
+func (s service) send(ctx context.Context, w http.ResponseWriter, f file, r exportRequest) {
 	ctx, cancel := context.WithTimeout(ctx, exportTime)
 	defer cancel()
 	out := &download{file: f, to: w}
@@ -142,7 +147,7 @@ func (d *download) Write(p []byte) (int, error) {
 	return d.to.Write(p)
 }
 
-func (s service) report(ctx context.Context, w io.Writer, r Selection) (export.Receipt, error) {
+func (s service) report(ctx context.Context, w io.Writer, r exportRequest) (export.Receipt, error) {
 	if err := pastStart(r.From); err != nil {
 		return export.Receipt{}, err
 	}
@@ -155,7 +160,7 @@ func (s service) report(ctx context.Context, w io.Writer, r Selection) (export.R
 	}
 	now := drift.Instant(time.Now())
 	statement := export.Statement{Filters: r.inWords(visible), Coverage: watched, Now: now, Version: s.Version}
-	return export.Report(w, statement, s.Store.All(ctx, r.filter(ctx)))
+	return export.Report(w, statement, s.Store.Sorted(ctx, r.filter(ctx), store.Order(r.Sort)))
 }
 
 // inWords lists all that narrows a selection besides its period, the caller's rights included.

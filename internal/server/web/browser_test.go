@@ -23,7 +23,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/server/access"
 	"github.com/driftwindow/driftwindow/internal/server/review"
-	"github.com/driftwindow/driftwindow/internal/testutil/accesstest"
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
@@ -53,6 +52,8 @@ func newBrowser(t *testing.T, pages http.Handler) *browser {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // it will not start as root otherwise
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-quic", true),
+		// Back then loads a page again, as it does for any user whose browser has dropped it.
+		chromedp.Flag("disable-back-forward-cache", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)...)
 	t.Cleanup(cancel)
@@ -140,7 +141,7 @@ func TestInChromium(t *testing.T) {
 		},
 		review.On(r.incident(t, "hostile")))
 	expect.OK(t, err)
-	b := newBrowser(t, accesstest.As(reviewer(), r.handler))
+	b := newBrowser(t, r.behindGate(t))
 	expect.OK(t, chromedp.Do(b.tab, chromedp.EmulateViewport(1280, 800)))
 
 	t.Run("filtering by keyboard puts the filter in the URL", func(t *testing.T) {
@@ -195,6 +196,10 @@ func TestInChromium(t *testing.T) {
 			t.Errorf("the list shows %q, want %q", got, want)
 		}
 	})
+
+	t.Run("reviewing", func(t *testing.T) { r.testReviewing(t, b) })
+	t.Run("reading", func(t *testing.T) { r.testReading(t, b) })
+	t.Run("an error of the API is shown as a page", func(t *testing.T) { r.testErrors(t, b) })
 
 	t.Run("every page fits a phone, labels its controls and keeps names as text", func(t *testing.T) {
 		for _, path := range []string{

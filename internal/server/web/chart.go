@@ -1,7 +1,9 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,8 +28,9 @@ type chart struct {
 	Caption string
 	Ticks   []tick
 
-	Spots []coverage.BlindSpot
-	// MoreSpots are off the axis, or too many to draw.
+	// Spots are the newest blind spots, which have a lane each. Earlier ones share a lane.
+	Spots, Earlier []coverage.BlindSpot
+	// MoreSpots are off the axis.
 	MoreSpots   int
 	CoverageURL string
 }
@@ -81,11 +84,17 @@ func newChart(axis drift.Span, now time.Time, spots []coverage.BlindSpot, covera
 			c.Ticks = append(c.Ticks, tick{x, text, len(c.Ticks)%2 == 1})
 		}
 	}
-	for _, spot := range spots {
-		if spot.Overlaps(axis) && len(c.Spots) < maxSpots {
-			c.Spots = append(c.Spots, spot)
-		} else {
+	newestFirst := func(a, b coverage.BlindSpot) int {
+		return cmp.Or(b.Until.Compare(a.Until), b.From.Compare(a.From))
+	}
+	for _, spot := range slices.SortedStableFunc(slices.Values(spots), newestFirst) {
+		switch {
+		case !spot.Overlaps(axis):
 			c.MoreSpots++
+		case len(c.Spots) < maxSpots:
+			c.Spots = append(c.Spots, spot)
+		default:
+			c.Earlier = append(c.Earlier, spot)
 		}
 	}
 	return c
@@ -160,4 +169,23 @@ func (c chart) Blind(spot coverage.BlindSpot) bar {
 			render.Clock(spot.From), render.Clock(spot.Until), spot.Detail),
 		Ticks: c.Ticks, Parts: []part{c.part("blind", spot.Span, thinnest)},
 	}
+}
+
+// EarlierBlind draws the blind spots that share a lane. Those that touch are one part.
+func (c chart) EarlierBlind() bar {
+	b := bar{Description: render.Count(len(c.Earlier), "earlier blind spot"), Ticks: c.Ticks}
+	var parts []part
+	for _, spot := range c.Earlier {
+		parts = append(parts, c.part("blind", spot.Span, thinnest))
+	}
+	slices.SortFunc(parts, func(a, b part) int { return cmp.Compare(a.X, b.X) })
+	for _, p := range parts {
+		last := len(b.Parts) - 1
+		if last >= 0 && p.X <= b.Parts[last].X+b.Parts[last].Width {
+			b.Parts[last].Width = max(b.Parts[last].Width, p.X+p.Width-b.Parts[last].X)
+		} else {
+			b.Parts = append(b.Parts, p)
+		}
+	}
+	return b
 }

@@ -20,6 +20,8 @@ type difference struct {
 	Before, After value
 	Between       []value
 	Lines         []line
+	// Changes set it, and are given where an incident has several actors.
+	Changes []drift.Change
 }
 
 // A value is lines of JSON, or else Words for what has none.

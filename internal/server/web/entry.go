@@ -16,6 +16,8 @@ import (
 // An entry is an incident as one user sees it at one moment.
 type entry struct {
 	drift.Incident
+	// Back is the query by which its page leads back to the list that it is shown in.
+	Back                                            string
 	Name, URL                                       string
 	Began                                           time.Time
 	Lasted, Allowed                                 time.Duration
@@ -27,10 +29,10 @@ func (req pageRequest) entry(in drift.Incident) entry {
 	return entry{
 		Incident: in,
 		Name:     strings.TrimPrefix(in.Resource.String(), in.Resource.Kind+"/"),
-		URL:      "/incidents/" + url.PathEscape(in.ID),
+		URL:      incidentURL(in.ID),
 		Began:    longest.From, Lasted: longest.Duration(), Allowed: time.Duration(in.AllowedSeconds) * time.Second,
 		Open:      in.Window.End == nil && !in.Withdrawn,
-		IsOverdue: in.Overdue(req.now) && !in.Withdrawn, IsExcepted: in.Excepted(req.now),
+		IsOverdue: in.Overdue(req.now) && !in.Withdrawn, IsExcepted: in.Excepted(req.now) && !in.Withdrawn,
 		Flagged:   slices.ContainsFunc(in.Edits, func(e drift.Edit) bool { return e.Flagged }),
 		MayReview: req.who.Reviews(in.Resource.ControlPlane) && !in.Withdrawn,
 	}
@@ -43,6 +45,11 @@ func (req pageRequest) entries(incidents []drift.Incident) []entry {
 	}
 	return entries
 }
+
+func incidentURL(id string) string { return "/incidents/" + url.PathEscape(id) }
+
+// Link is the URL of its page, with the way back.
+func (e entry) Link() string { return e.URL + e.Back }
 
 // Seen is what a form says that its reviewer saw.
 func (e entry) Seen() string {

@@ -23,7 +23,9 @@ const othersShown = 10
 type incidentView struct {
 	entry
 	// Formerly is the former ID by which the user came, if any.
-	Formerly    string
+	Formerly string
+	// List is the URL of the list by which the user came.
+	List        string
 	Differences []difference
 	Chart       chart
 	Start, End  *edge
@@ -81,17 +83,22 @@ func (s pageServer) incidentPage(req pageRequest, f form) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	d := &incidentView{entry: req.entry(in), Form: f}
+	d := &incidentView{entry: req.entry(in), Form: f, List: req.back()}
+	d.Back = backQuery(d.List)
 	if id != in.ID {
 		if f.Refusal == "" {
-			return page{redirect: address(d.URL, url.Values{"formerly": {id}})}, nil
+			values := req.URL.Query()
+			values.Set("formerly", id)
+			return page{redirect: address(d.URL, values)}, nil
 		}
 		d.Formerly = id
 	} else if id := req.URL.Query().Get("formerly"); slices.Contains(in.FormerIDs, id) {
 		d.Formerly = id
 	}
 	for _, field := range in.Fields {
-		d.Differences = append(d.Differences, differenceOf(field))
+		difference := differenceOf(field)
+		difference.Changes = in.ChangesOf(field)
+		d.Differences = append(d.Differences, difference)
 	}
 
 	reads, ctx := errgroup.WithContext(req.Context())
@@ -274,6 +281,9 @@ func (s pageServer) readOthers(ctx context.Context, req pageRequest, d *incident
 		drift.Filter{ControlPlanes: req.who.ControlPlanes, Resource: d.Resource.ID()},
 		"", "", othersShown)
 	d.Others = req.entries(slices.DeleteFunc(others, func(in drift.Incident) bool { return in.ID == d.ID }))
+	for i := range d.Others {
+		d.Others[i].Back = d.Back
+	}
 	if next != "" {
 		d.OthersURL = address("/incidents", url.Values{"resource": {string(d.Resource.ID())}})
 	}

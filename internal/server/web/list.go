@@ -12,7 +12,6 @@ import (
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/output/render"
-	"github.com/driftwindow/driftwindow/internal/server/review"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -35,14 +34,15 @@ type listing struct {
 	total    int
 	tallies  []store.OwnerTally
 
-	// Recorded counts the reviews that the user has just made.
-	Recorded int
-	Chart    chart
+	// Receipt is of the review that the user has just made.
+	Receipt receipt
+	Chart   chart
 }
 
 func (s pageServer) list(req pageRequest) (page, error) {
-	l := &listing{Recorded: req.recorded()}
-	return s.show(req, l, page{template: "list", title: "Incidents", body: l})
+	result, removal := req.receipt()
+	l := &listing{Receipt: result}
+	return s.show(req, l, page{template: "list", title: "Incidents", body: l, cookie: removal})
 }
 
 func (s pageServer) timeline(req pageRequest) (page, error) {
@@ -101,12 +101,21 @@ func (s pageServer) show(req pageRequest, l *listing, p page) (page, error) {
 	err := reads.Wait()
 	if q.Problems != nil {
 		p.status = http.StatusBadRequest
+		return p, err
+	}
+	// A review can take the whole of the last page out of the list.
+	if err == nil && len(l.Entries) == 0 && q.Cursor() != "" {
+		return page{redirect: q.With("cursor", "")}, nil
+	}
+	for i := range l.Entries {
+		l.Entries[i].Back = backQuery(q.At(q.Path))
 	}
 	return p, err
 }
 
 // axis is the chosen period or else fits what is shown. Open windows then run
 // off it, since one that has lasted a year would flatten all the closed ones.
+// On the first page it reaches the newest blind spot, which may be why no newer incident is shown.
 func (l *listing) axis(spots []coverage.BlindSpot) drift.Span {
 	var shown drift.Span
 	closed := slices.ContainsFunc(l.Entries, func(e entry) bool { return e.Window.End != nil })
@@ -117,9 +126,15 @@ func (l *listing) axis(spots []coverage.BlindSpot) drift.Span {
 			shown = shown.Hull(e.Window.Longest(l.Query.now))
 		}
 	}
-	if len(l.Entries) == 0 {
-		for _, spot := range spots {
+	for _, spot := range spots {
+		switch {
+		case len(l.Entries) == 0:
 			shown = shown.Hull(spot.Span)
+		case l.Query.Cursor() != "" || spot.Until.Before(shown.Until):
+		case spot.Ongoing:
+			shown.Until = drift.Later(shown.Until, spot.From)
+		default:
+			shown.Until = spot.Until
 		}
 	}
 	axis, chosen := around(shown), l.Query.filter.Period()
@@ -180,16 +195,24 @@ func (l *listing) Reviewable() bool {
 	return slices.ContainsFunc(l.Entries, func(e entry) bool { return e.MayReview })
 }
 
-// ReviewAll selects the whole page, if one review can hold it.
-func (l *listing) ReviewAll() string {
+// ReviewPage selects the whole page.
+func (l *listing) ReviewPage() string {
 	values := url.Values{"list": {l.Query.Encoded()}}
 	for _, e := range l.Entries {
 		if e.MayReview {
 			values.Add("incident", e.ID)
 		}
 	}
-	if len(values["incident"]) > review.MaxIncidents {
-		return ""
-	}
 	return address("/reviews", values)
+}
+
+// ReviewMatching selects all that the filter does, if that is more than the page.
+func (l *listing) ReviewMatching() link {
+	if l.total <= len(l.Entries) {
+		return link{}
+	}
+	return link{
+		Label: "Review all " + strconv.Itoa(l.total) + " that match",
+		URL:   address("/reviews", url.Values{"list": {l.Query.with().Encode()}, "all": {"true"}}),
+	}
 }

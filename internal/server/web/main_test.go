@@ -16,6 +16,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/policy"
 	"github.com/driftwindow/driftwindow/internal/server/access"
 	"github.com/driftwindow/driftwindow/internal/server/api"
@@ -44,6 +45,7 @@ type rig struct {
 	store         *store.Store
 	reviewService *review.Service
 	handler       http.Handler
+	pipeline      *pipeline.Pipeline
 	// ids are those of the incidents that the pipeline found, by resource name.
 	ids map[string]string
 }
@@ -83,7 +85,8 @@ func (r *rig) fill(t *testing.T) {
 	var err error
 	rules.Policy, err = policy.Parse(text.File{})
 	expect.OK(t, err)
-	expect.OK(t, pipelinetest.Feed(t.Context(), pipelinetest.New(t, r.store, rules), slices.Concat(
+	r.pipeline = pipelinetest.New(t, r.store, rules)
+	expect.OK(t, pipelinetest.Feed(t.Context(), r.pipeline, slices.Concat(
 		invoices.Seen(0, true), invoices.Opened(5*m), invoices.Closed(10*m+time.Second), invoices.Reverted(10*m, 1),
 		backups.Seen(0, true), imported, backups.Closed(30*m+time.Second), backups.Reverted(30*m, 1),
 		scratch.Seen(0, true), scratch.Opened(55*m),

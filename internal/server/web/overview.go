@@ -1,8 +1,12 @@
 package web
 
 import (
+	"context"
 	"net/http"
+	"net/url"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,6 +18,8 @@ import (
 
 const (
 	briefsShown = 6
+	// criticalShown is how long the list of what is exposed may grow for critical incidents.
+	criticalShown = 25
 	// recently is how far back the overview counts blind spots.
 	recently = 30 * 24 * time.Hour
 )
@@ -23,7 +29,9 @@ type overview struct {
 	Query            *query
 	Now              store.Tally
 	Exposed, Waiting []entry
-	Exposure         store.Overview
+	// FalsePositives counts the open windows that were judged so, which Exposed leaves out.
+	FalsePositives int
+	Exposure       store.Overview
 	// Coverage is of recent days, Record of all time, and ExposureCoverage of the query's period.
 	Coverage                 coverage.Report
 	Record, ExposureCoverage coverage.Summary
@@ -39,16 +47,24 @@ func (s pageServer) overview(req pageRequest) (page, error) {
 	}
 	planes := req.who.ControlPlanes
 	reads, ctx := errgroup.WithContext(req.Context())
-	gravest := func(into *[]entry, f drift.Filter) {
-		reads.Go(func() error {
-			incidents, _, err := s.Store.Page(ctx, f, "-severity", "", briefsShown)
-			*into = req.entries(incidents)
-			return err
+	open := drift.Filter{ControlPlanes: planes, Open: true, Reviews: notFalsePositive()}
+	waiting := drift.Filter{ControlPlanes: planes, Reviews: []drift.ReviewState{drift.Unreviewed, drift.Reopened}}
+	reads.Go(func() error {
+		incidents, err := s.gravest(ctx, open, criticalShown)
+		o.Exposed = req.entries(incidents)
+		return err
+	})
+	reads.Go(func() error {
+		incidents, err := s.gravest(ctx, waiting, briefsShown)
+		o.Waiting = req.entries(incidents)
+		return err
+	})
+	reads.Go(func() (err error) {
+		o.FalsePositives, err = s.Store.Count(ctx, drift.Filter{
+			ControlPlanes: planes, Open: true, Reviews: []drift.ReviewState{drift.ReviewState(drift.FalsePositive)},
 		})
-	}
-	gravest(&o.Exposed, drift.Filter{ControlPlanes: planes, Open: true})
-	gravest(&o.Waiting,
-		drift.Filter{ControlPlanes: planes, Reviews: []drift.ReviewState{drift.Unreviewed, drift.Reopened}})
+		return err
+	})
 	reads.Go(func() (err error) {
 		o.Exposure, err = s.Store.Overview(ctx, drift.Filter{ControlPlanes: planes})
 		o.Now = o.Exposure.Tally
@@ -72,6 +88,43 @@ func (s pageServer) overview(req pageRequest) (page, error) {
 		return err
 	})
 	return p, reads.Wait()
+}
+
+// gravest returns a few of the gravest incidents, and of one severity the oldest first.
+func (s pageServer) gravest(ctx context.Context, f drift.Filter, criticalLimit int) ([]drift.Incident, error) {
+	var found []drift.Incident
+	for _, severity := range slices.Backward(drift.Severities()) {
+		limit := briefsShown - len(found)
+		if severity == drift.SeverityCritical {
+			limit = criticalLimit
+		}
+		f.Severities = []drift.Severity{severity}
+		incidents, _, err := s.Store.Page(ctx, f, "start", "", limit)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, incidents...)
+	}
+	return found, nil
+}
+
+func notFalsePositive() []drift.ReviewState {
+	return slices.DeleteFunc(drift.ReviewStates(), func(state drift.ReviewState) bool {
+		return state == drift.ReviewState(drift.FalsePositive)
+	})
+}
+
+// AllExposed leads to all of which Exposed are the first, if there are more.
+func (o *overview) AllExposed() link {
+	total := o.Now.Open - o.FalsePositives
+	if total <= len(o.Exposed) {
+		return link{}
+	}
+	values := url.Values{"open": {"true"}, "sort": {"-severity"}}
+	if o.FalsePositives > 0 {
+		values.Set("review", strings.Join(drift.Strings(notFalsePositive()), ","))
+	}
+	return link{Label: "Show all " + strconv.Itoa(total), URL: address("/incidents", values)}
 }
 
 // Reading counts the sources that are being read now.

@@ -116,7 +116,7 @@ func (req pageRequest) query(known []parameter) *query {
 
 	q.readFilter()
 	q.filter.ControlPlanes = req.who.ControlPlanes
-	if within := q.filter.Period(); !within.Until.IsZero() && within.Until.Before(within.From) {
+	if !q.filter.To.IsZero() && q.lastMoment().Before(q.filter.From) {
 		q.refuse("to", "The period ends before it begins: swap from and to.")
 	}
 	if text := q.Get("limit"); text != "" {
@@ -128,6 +128,21 @@ func (req pageRequest) query(known []parameter) *query {
 	return q
 }
 
+// withQuery returns the request as if its URL had another query.
+func (req pageRequest) withQuery(encoded string) pageRequest {
+	req.Request = req.Clone(req.Context())
+	req.URL.RawQuery = encoded
+	return req
+}
+
+// lastMoment is the end of the period, but within the day if that was given as a date.
+func (q *query) lastMoment() time.Time {
+	if text.IsDate(q.Get("to")) {
+		return q.filter.To.Add(-time.Millisecond)
+	}
+	return q.filter.To
+}
+
 // readFilter takes more spellings than the API does: dates, durations and any letter case.
 func (q *query) readFilter() {
 	labels, err := drift.ParseLabels(q.Get("label"))
@@ -136,7 +151,7 @@ func (q *query) readFilter() {
 	}
 	values := q.withPlainChoices("label", strings.Join(labels, ","), "from", "", "to", "")
 	q.filter, _ = drift.ParseFilter(values) // check has refused any value that it cannot read
-	q.filter.From, q.filter.To = q.time("from"), q.time("to")
+	q.filter.From, q.filter.To = q.time("from", text.ParseMoment), q.time("to", text.ParseEnd)
 	if err := q.filter.CheckNot(); err != nil {
 		q.refuse("not", "not: %v.", err)
 	}
@@ -178,8 +193,8 @@ func (q *query) refuse(name, format string, args ...any) {
 	q.Problems = append(q.Problems, link{Label: fmt.Sprintf(format, args...), URL: q.With(name, "")})
 }
 
-func (q *query) time(name string) time.Time {
-	t, err := text.ParseMoment(q.Get(name), time.Now())
+func (q *query) time(name string, parse func(string, time.Time) (time.Time, error)) time.Time {
+	t, err := parse(q.Get(name), q.now)
 	if err != nil {
 		q.refuse(name, "%s: %v.", name, err)
 	}
@@ -242,9 +257,9 @@ func (q *query) CoverageURL() string {
 	return address("/coverage", values)
 }
 
-// Export returns the URL of all that the filter selects, spelled as the API wants.
+// Export returns the URL of all that the filter selects, in its order and spelled as the API wants.
 func (q *query) Export(file string) string {
-	values := q.withPlainChoices("limit", "", "sort", "")
+	values := q.withPlainChoices("limit", "", "sort", q.order())
 	for name, t := range q.ends() {
 		values.Set(name, stamp(t))
 	}
@@ -266,6 +281,8 @@ func (q *query) Chips() []link {
 		switch t, isEnd := q.ends()[p.name]; {
 		case !negated && (p.label == "" || q.Get(p.name) == "" || p.isSwitch() && !q.on(p.name)):
 			continue
+		case p.name == "to" && text.IsDate(q.Get("to")):
+			says = "To the end of " + q.lastMoment().Format(time.DateOnly) + " UTC"
 		case isEnd:
 			says = p.label + " " + render.Clock(t) + " UTC"
 		case p.isSwitch():

@@ -1,15 +1,18 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/server/review"
+	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 // seenFormat spells a review.Request in a form.
@@ -21,9 +24,15 @@ var errBadForm = errors.New("the form cannot be read")
 type form struct {
 	review.Judgement
 	SignedIn bool
-	Refusal  string
-	status   int
+	// Overrule means that the verdict is also for the incidents of a selection that have one.
+	Overrule bool
 	on       []review.Request
+
+	// Recorded counts the reviews that were recorded, which a long selection has even after a failure.
+	Recorded int
+	Refusal  string
+	refusals review.Refusals
+	status   int
 }
 
 // Verdicts are the form's choices.
@@ -34,9 +43,19 @@ func (f form) InDoubt() bool { return f.status == http.StatusServiceUnavailable 
 
 func (req pageRequest) blankForm() form { return form{SignedIn: req.who.Authenticated} }
 
-// submit hands a posted form to the review service. Whatever goes wrong there comes back
-// in the form, so that nothing typed is lost.
-func (s pageServer) submit(req pageRequest) (form, error) {
+// ticked returns the values of a set of checkboxes, of which each may hold several. After
+// Back, a browser restores boxes of one name by their position, so each is named NAME.ID.
+func ticked(values url.Values, name string) []string {
+	var all []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if key == name || strings.HasPrefix(key, name+".") {
+			all = append(all, strings.Fields(strings.Join(values[key], " "))...)
+		}
+	}
+	return all
+}
+
+func (req pageRequest) postedForm() (form, error) {
 	if req.ParseForm() != nil {
 		return form{}, errBadForm
 	}
@@ -45,22 +64,42 @@ func (s pageServer) submit(req pageRequest) (form, error) {
 		Verdict: drift.Verdict(req.PostForm.Get("verdict")), Note: req.PostForm.Get("note"),
 		Ticket: req.PostForm.Get("ticket"), Reviewer: req.PostForm.Get("reviewer"),
 	}
-	for _, seen := range req.PostForm["on"] {
+	f.Overrule = req.PostForm.Get("overrule") == "true"
+	for _, seen := range ticked(req.PostForm, "on") {
 		var r review.Request
 		if _, err := fmt.Sscanf(seen, seenFormat, &r.Revision, &r.After, &r.Incident); err != nil {
 			return form{}, errBadForm
 		}
 		f.on = append(f.on, r)
 	}
-	if _, err := s.Reviews.Submit(req.Context(), f.Judgement, f.on...); err != nil {
-		f.status, f.Refusal = review.Status(err), capital(err.Error())+"."
-		if f.status == 0 {
-			s.Log.Error("a review failed", "error", err)
-			f.status, f.Refusal = http.StatusServiceUnavailable,
-				"The review could not be stored: the log of reporter serve has the cause."
-		}
-	}
 	return f, nil
+}
+
+// submit hands a form to the review service. Whatever goes wrong there comes back
+// in the form, so that nothing typed is lost.
+func (s pageServer) submit(req pageRequest, f *form, on []review.Request) {
+	reviews, err := s.Reviews.SubmitAll(req.Context(), f.Judgement, on...)
+	f.Recorded = len(reviews)
+	if err != nil {
+		s.refuse(f, err)
+	}
+}
+
+func (s pageServer) refuse(f *form, err error) {
+	f.status, f.Refusal = review.Status(err), capital(err.Error())+"."
+	f.refusals, _ = errors.AsType[review.Refusals](err)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		f.status, f.Refusal = http.StatusNotFound, "There is no such incident."
+	case f.status == 0:
+		if !errors.Is(err, context.Canceled) { // as the first request of a double click is
+			s.Log.Error("a review failed", "error", err)
+		}
+		f.status, f.Refusal = http.StatusServiceUnavailable,
+			"The review could not be stored: the log of reporter serve has the cause."
+	case errors.Is(err, review.ErrConflict):
+		f.Overrule = false // The choice was made before the new verdicts were seen.
+	}
 }
 
 // refused shows a form again on its page or, if that cannot be read, by itself.
@@ -75,108 +114,13 @@ func (s pageServer) refused(req pageRequest, f form, build func(pageRequest, for
 }
 
 func (s pageServer) reviewIncident(req pageRequest) (page, error) {
-	f, err := s.submit(req)
-	switch {
-	case err != nil:
+	f, err := req.postedForm()
+	if err != nil {
 		return page{}, err
-	case f.Refusal != "":
+	}
+	s.submit(req, &f, f.on)
+	if f.Refusal != "" {
 		return s.refused(req, f, s.incidentPage), nil
 	}
-	return page{redirect: "/incidents/" + url.PathEscape(f.on[0].Incident) + "#review"}, nil
-}
-
-// A selection is several incidents about to get one verdict.
-type selection struct {
-	Entries []entry
-	Form    form
-	// List is the query of the list from which they were chosen, and Back its URL.
-	List, Back string
-	// These mark incidents by ID after a refusal.
-	Unticked, Changed map[string]bool
-}
-
-func (s pageServer) selection(req pageRequest) (page, error) {
-	return s.selectionPage(req, req.blankForm())
-}
-
-func (s pageServer) reviewSelection(req pageRequest) (page, error) {
-	f, err := s.submit(req)
-	switch {
-	case err != nil:
-		return page{}, err
-	case f.Refusal != "":
-		return s.refused(req, f, s.selectionPage), nil
-	}
-	back, _ := url.ParseQuery(req.PostForm.Get("list"))
-	back.Set("recorded", strconv.Itoa(len(f.on)))
-	return page{redirect: address("/incidents", back)}, nil
-}
-
-// recorded takes the count that reviewSelection left out of the list's URL.
-func (req *pageRequest) recorded() int {
-	values := req.URL.Query()
-	n, err := strconv.ParseUint(values.Get("recorded"), 10, 16)
-	if err == nil {
-		values.Del("recorded")
-		req.Request = req.Clone(req.Context())
-		req.URL.RawQuery = values.Encode()
-	}
-	return int(n)
-}
-
-func (s pageServer) selectionPage(req pageRequest, f form) (page, error) {
-	if req.ParseForm() != nil {
-		return page{}, errBadForm
-	}
-	ids := req.Form["incident"]
-	if len(ids) > review.MaxIncidents {
-		return problem(http.StatusUnprocessableEntity, "Too many incidents are selected",
-			fmt.Sprintf("One review holds up to %d. Go back and select fewer.", review.MaxIncidents)).page(), nil
-	}
-	back, _ := url.ParseQuery(req.Form.Get("list"))
-	sel := selection{
-		Form: f, List: back.Encode(), Back: address("/incidents", back), Unticked: map[string]bool{},
-		Changed: map[string]bool{},
-	}
-	incidents, err := s.selected(req, ids)
-	sel.Entries = req.entries(incidents)
-	for _, in := range incidents {
-		if f.Refusal == "" {
-			break
-		}
-		i := slices.IndexFunc(f.on, func(r review.Request) bool {
-			return r.Incident == in.ID || slices.Contains(in.FormerIDs, r.Incident)
-		})
-		sel.Unticked[in.ID], sel.Changed[in.ID] = i < 0, i >= 0 && f.on[i] != review.On(in)
-	}
-	return page{template: "selection", title: "Review", status: f.status, body: sel}, err
-}
-
-// selected returns incidents in the order given, each once.
-func (s pageServer) selected(req pageRequest, ids []string) ([]drift.Incident, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	found, _, err := s.Store.Page(req.Context(),
-		drift.Filter{IDs: ids, ControlPlanes: req.who.ControlPlanes, Withdrawn: true}, "", "", len(ids))
-	if err != nil {
-		return nil, err
-	}
-	var incidents []drift.Incident
-	for _, id := range ids {
-		var in drift.Incident
-		i := slices.IndexFunc(found, func(in drift.Incident) bool { return in.ID == id })
-		if i >= 0 {
-			in = found[i]
-		} else {
-			in, err = s.visible(req, id) // it may have been merged into another
-		}
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(incidents, func(other drift.Incident) bool { return other.ID == in.ID }) {
-			incidents = append(incidents, in)
-		}
-	}
-	return incidents, nil
+	return page{redirect: incidentURL(f.on[0].Incident) + backQuery(req.back()) + "#review"}, nil
 }

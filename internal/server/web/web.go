@@ -75,6 +75,7 @@ type page struct {
 	body            any
 	status          int // zero is OK
 	redirect        string
+	cookie          *http.Cookie
 }
 
 type link struct {
@@ -100,6 +101,9 @@ func (s pageServer) serve(build func(pageRequest) (page, error)) http.HandlerFun
 			p = s.failure(r.Context(), err).page()
 		}
 		w.Header().Set("Content-Security-Policy", contentPolicy)
+		if p.cookie != nil {
+			http.SetCookie(w, p.cookie)
+		}
 		if p.redirect != "" {
 			http.Redirect(w, r, p.redirect, http.StatusSeeOther)
 			return

@@ -226,7 +226,9 @@ func (r *rig) testAccess(t *testing.T) {
 func (r *rig) testReviews(t *testing.T) {
 	id, other := r.ids["invoices"], r.ids["backups"]
 	page := "/incidents/" + id
-	seen := func(path string) []string { return r.ask(t, reviewer(), path, nil).all(`name="on" value="([^"]*)"`) }
+	seen := func(path string) []string {
+		return r.ask(t, reviewer(), path, nil).all(`name="on[^"]*" value="([^"]*)"`)
+	}
 	form := url.Values{
 		"on": seen(page), "verdict": {"authorized"}, "note": {"\nfirst line\nsecond line\u202e"},
 		"ticket": {"javascript:x"}, "reviewer": {"auditor"},
@@ -255,6 +257,7 @@ func (r *rig) testReviews(t *testing.T) {
 	// Someone reviews one incident while a selection that holds it is open.
 	both := seen("/reviews?incident=" + id + "&incident=" + other)
 	r.ask(t, reviewer(), page+"/reviews", form).expect(t, http.StatusSeeOther)
+	form.Set("ticket", "https://tickets.example.com/OPS-2")
 	a = r.ask(t, reviewer(), page+"/reviews", form)
 	a.expect(t, http.StatusConflict, "Authorized by auditor unauthenticated", `second line\u202e`)
 	kept(t, a)
@@ -267,11 +270,10 @@ func (r *rig) testReviews(t *testing.T) {
 		t.Errorf("%d incidents are marked as changed, and the other is %s", n, r.incident(t, other).Review.State)
 	}
 
-	form["on"] = a.all(`name="on" value="([^"]*)"`)
+	form["on"] = a.all(`name="on[^"]*" value="([^"]*)"`)
 	a = r.ask(t, reviewer(), "/reviews", form)
 	a.expect(t, http.StatusSeeOther)
-	r.ask(t, reviewer(), a.location, nil).expect(t, http.StatusOK, "Your verdict stands on 2 incidents",
-		"Control plane: prod")
+	expect.Equal(t, "the way back", "/incidents?controlPlane=prod", a.location)
 
 	form["on"] = []string{"nonsense"}
 	r.ask(t, reviewer(), "/reviews", form).expect(t, http.StatusBadRequest, "The form cannot be read")
