@@ -1,5 +1,5 @@
 # The built-in policy. docs/policy.md describes the format, which is also that of --policy.
-# A field takes the highest severity among the rules that hold, and medium if none does.
+# A field takes the highest severity among the rules that hold, and otherwise goes to those in general.yaml.
 
 windows:
   critical: 15m
@@ -47,6 +47,34 @@ rules:
     severity: medium
     risk: a function's code or its environment was changed
     controls: [nist:SI-7]
+
+  - name: detection-deleted
+    settings: [(exists)]
+    kinds:
+      [^guardduty, ^securityhub, ^macie2, ^inspector, ^inspector2, ^detective, ^accessanalyzer, ^configservice, event data store,
+       cloudwatch * alarm, metric filter, subscription filter, flow log, query log, logging, access log, activity stream, scanning]
+    when: off(after) && !resource.kind.matches("^(Findings)?Filter$|^ArchiveRule$") # which only hide findings
+    severity: high
+    risk: something that detects or records was deleted
+    controls: [soc2:CC7.2, pci:10.7.2, nist:SI-4, nist:AU-12, iso27001:A.8.16]
+
+  - name: protection-deleted
+    settings: [(exists)]
+    kinds:
+      [^waf, ^wafv2, ^wafregional, ^networkfirewall, authorizer, guardrail, public access block, encryption, password policy,
+       permission boundary, organization policy, mfa device, secret rotation, code signing, dnssec, risk]
+    when: off(after)
+    severity: high
+    risk: a firewall, an authorizer or another safeguard was deleted
+    controls: [soc2:CC6.1, soc2:CC6.6, nist:AC-3, nist:SC-7, iso27001:A.8.20]
+
+  - name: backup-deleted
+    settings: [(exists)]
+    kinds: [^backup, ^dlm, backup$, backup policy, snapshot$, snapshot schedule, lock, replication$]
+    when: off(after)
+    severity: high
+    risk: a backup, or what makes or guards backups, was deleted
+    controls: [nist:CP-9, iso27001:A.8.13]
 
   - name: resource-deleted
     settings: [(exists)]
@@ -122,6 +150,11 @@ rules:
     risk: a route leads to an internet gateway
     controls: [pci:1.4.1]
 
+  - name: route-changed
+    settings: [ec2:routes]
+    severity: medium
+    risk: traffic takes another route, or has none
+
   - name: database-public
     settings: [rds:publiclyAccessible]
     when: after == true
@@ -182,7 +215,8 @@ rules:
 
   - name: policy-public
     settings: &documents [policy, iam:assumeRolePolicy, iam:inlinePolicies]
-    when: grantsEveryone(without(after, before))
+    # An endpoint's policy only narrows what callers in its network may do anyway.
+    when: resource.kind != "VPCEndpoint" && grantsEveryone(without(after, before))
     severity: critical
     risk: a policy grants access to everyone
     controls: *public
@@ -259,6 +293,12 @@ rules:
     when: off(after) || after == "Inactive"
     severity: info
     risk: a credential or a grant was taken away
+
+  - name: grant-added
+    settings: [kms:grants, lambda:permissions]
+    when: '!off(after)'
+    severity: medium
+    risk: someone else may use a key or a function
 
   - name: function-role-changed
     settings: [lambda:role]

@@ -111,9 +111,9 @@ func TestBuiltInRules(t *testing.T) {
 			"s3:tags[team]", `"a"`, `"b"`, "low tag-changed soc2:CC8.1 pci:6.5.1 nist:CM-3 iso27001:A.8.32",
 		},
 		"a label outside AWS":    {":labels[team]", "", `"b"`, "low tag-changed"},
-		"an unknown call":        {"s3:(BucketCors)", unknown, unknown, "medium unrated soc2:CC8.1"},
-		"an unknown setting":     {"ecs:desiredCount", "1", "2", "medium unrated"},
-		"another service's word": {"waf:ingress[tcp 22 0.0.0.0/0]", "true", "", "medium unrated"},
+		"an unknown call":        {"s3:(BucketThing)", unknown, unknown, "medium unrated soc2:CC8.1"},
+		"an unknown setting":     {"ecs:frobnicate", "1", "2", "medium unrated"},
+		"another service's word": {"waf:ingress[tcp 22 0.0.0.0/0]", "true", "", "medium network-path-changed"},
 		"a queue's timeout":      {"sqs:visibilityTimeoutSeconds", "30", "60", "low tuning-changed"},
 		"a deletion":             {"s3:(exists)", "true", "", "high resource-deleted"},
 		"public access unblocked": {
@@ -163,14 +163,14 @@ func TestBuiltInRules(t *testing.T) {
 			"s3:policy", document(ownRead), document(ownRead, denyAll), "info policy-narrowed",
 		},
 		"a denial removed":           {"s3:policy", document(ownRead, denyAll), "", "medium policy-widened"},
-		"an unknown policy deleted":  {"s3:policy", unknown, "", "medium unrated"},
+		"an unknown policy deleted":  {"s3:policy", unknown, "", "medium permissions-changed"},
 		"a policy that is no policy": {"s3:policy", document(ownRead), `"cut off"`, "medium policy-widened"},
 		"a redacted policy":          {"s3:policy", document(ownRead), `"[redacted]"`, "medium unrated"},
 		"a public function": {
 			"lambda:permissions[open]", "", `"* lambda:invokefunction"`, "critical function-public",
 		},
 		"a function for one account": {
-			"lambda:permissions[open]", "", `"* lambda:invokefunction 111122223333"`, "medium unrated",
+			"lambda:permissions[open]", "", `"* lambda:invokefunction 111122223333"`, "medium grant-added",
 		},
 		"a function's open URL": {"lambda:functionUrls[url]", `"AWS_IAM"`, `"NONE"`, "critical function-public"},
 

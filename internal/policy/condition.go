@@ -23,7 +23,14 @@ const maxCost = 100_000
 type condition struct {
 	// settings are as in s3:acl, or tags for any service. None means all.
 	settings []string
-	when     cel.Program
+	// The kind must have one of kinds, and the name one of words and none of except, where any are given.
+	kinds, words, except []phrase
+	when                 cel.Program
+}
+
+func (c condition) fitsWords(s *subject) bool {
+	return (c.kinds == nil || s.kind.hasAny(c.kinds)) && (c.words == nil || s.name.hasAny(c.words)) &&
+		!s.name.hasAny(c.except)
 }
 
 type answer int
@@ -36,7 +43,7 @@ const (
 )
 
 func (c condition) holds(s *subject) (answer, error) {
-	if len(c.settings) > 0 && !slices.ContainsFunc(c.settings, s.isAbout) {
+	if len(c.settings) > 0 && !slices.ContainsFunc(c.settings, s.isAbout) || !c.fitsWords(s) {
 		return no, nil
 	}
 	if c.when == nil {
@@ -61,7 +68,7 @@ func environment() (environments, error) {
 	rule, err := cel.NewEnv(
 		ext.NativeTypes(ext.ParseStructTags(true), reflect.TypeFor[incident](), reflect.TypeFor[resource](),
 			reflect.TypeFor[field](), reflect.TypeFor[change](), reflect.TypeFor[traffic](), reflect.TypeFor[owner]()),
-		ext.Strings(),
+		ext.Strings(), ext.Sets(),
 		cel.CrossTypeNumericComparisons(true),
 		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
 
@@ -72,12 +79,16 @@ func environment() (environments, error) {
 		cel.Variable("field", object("field")),
 		cel.Variable("before", cel.DynType),
 		cel.Variable("after", cel.DynType),
+		cel.Variable("move", cel.StringType),
+		cel.Variable("added", cel.ListType(cel.StringType)),
+		cel.Variable("removed", cel.ListType(cel.StringType)),
 		cel.Variable("opened", cel.ListType(object("traffic"))),
 		cel.Variable("closed", cel.ListType(object("traffic"))),
 		cel.Variable("changes", cel.ListType(object("change"))),
 
 		predicate("off", func(v any) bool { return v == nil || v == false || v == 0.0 }),
 		predicate("world", func(v any) bool { return slices.ContainsFunc(texts(v), world) }),
+		predicate("isDocument", func(v any) bool { return len(statements(v)) > 0 }),
 		predicate("allows", func(v any) bool { return mayHave(v, "Allow") }),
 		predicate("denies", func(v any) bool { return mayHave(v, "Deny") }),
 		predicate("grantsEveryone", func(v any) bool {

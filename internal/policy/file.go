@@ -21,12 +21,17 @@ func (p *Policy) add(env environments, content string) error {
 		return err
 	}
 	named := map[string]bool{}
-	return yamldoc.Each(content, []string{"rules", "windows", "exceptions"}, func(file yamldoc.Entry) error {
+	sections := []string{"rules", "general", "windows", "exceptions"}
+	var general []rule
+	// A file's general rules are tried before those that are there.
+	defer func() { p.general = append(general, p.general...) }()
+	return yamldoc.Each(content, sections, func(file yamldoc.Entry) error {
 		for _, section := range []struct {
 			key string
 			add func(*yaml.Node) error
 		}{
-			{"rules", func(node *yaml.Node) error { return p.addRule(env.rule, node, named) }},
+			{"rules", func(node *yaml.Node) error { return p.addRule(&p.rules, env.rule, node, named) }},
+			{"general", func(node *yaml.Node) error { return p.addRule(&general, env.rule, node, named) }},
 			{"windows", p.addWindows},
 			{"exceptions", func(node *yaml.Node) error { return p.addException(env.exception, node) }},
 		} {
@@ -40,9 +45,10 @@ func (p *Policy) add(env environments, content string) error {
 	})
 }
 
-// addRule adds a rule, in place of a built-in one of the same name.
-func (p *Policy) addRule(env *cel.Env, node *yaml.Node, named map[string]bool) error {
-	e, err := yamldoc.EntryOf(node, "name", "settings", "when", "severity", "risk", "controls")
+// addRule adds a rule to a list, in place of any built-in one of the same name.
+func (p *Policy) addRule(list *[]rule, env *cel.Env, node *yaml.Node, named map[string]bool) error {
+	e, err := yamldoc.EntryOf(node, "name", "settings", "kinds", "words", "except", "when", "severity", "risk",
+		"controls")
 	if err != nil {
 		return err
 	}
@@ -70,7 +76,9 @@ func (p *Policy) addRule(env *cel.Env, node *yaml.Node, named map[string]bool) e
 		r.controls = append(r.controls, strings.ToLower(framework)+":"+id)
 	}
 	named[r.name] = true
-	p.rules = append(slices.DeleteFunc(p.rules, func(old rule) bool { return old.name == r.name }), r)
+	replaced := func(old rule) bool { return old.name == r.name }
+	p.rules, p.general = slices.DeleteFunc(p.rules, replaced), slices.DeleteFunc(p.general, replaced)
+	*list = append(*list, r)
 	return nil
 }
 
@@ -86,11 +94,31 @@ func conditionOf(e yamldoc.Entry, env *cel.Env) (c condition, err error) {
 	if node := e.Values["settings"]; node != nil && c.settings == nil {
 		return c, yamldoc.At(node).Errorf("settings is empty: name some, or leave it out to mean all")
 	}
-	when, err := e.Get("when", false)
+	var kindsErr, wordsErr, exceptErr error
+	c.kinds, kindsErr = phrasesOf(e, "kinds")
+	c.words, wordsErr = phrasesOf(e, "words")
+	c.except, exceptErr = phrasesOf(e, "except")
+	when, whenErr := e.Get("when", false)
+	err = cmp.Or(kindsErr, wordsErr, exceptErr, whenErr)
 	if err == nil && when.Text != "" {
 		c.when, err = compile(env, when)
 	}
 	return c, err
+}
+
+func phrasesOf(e yamldoc.Entry, key string) (phrases []phrase, _ error) {
+	for _, node := range e.List(key) {
+		p, ok := parsePhrase(yamldoc.At(node).Text)
+		if !ok {
+			return nil, yamldoc.At(node).Errorf("%s: %q is not like access log or ^log * bucket$: "+
+				"list phrases in brackets, each with a word besides enabled, status and the like", key, node.Value)
+		}
+		phrases = append(phrases, p)
+	}
+	if node := e.Values[key]; node != nil && phrases == nil {
+		return nil, yamldoc.At(node).Errorf("%s is empty: name some, or leave it out", key)
+	}
+	return phrases, nil
 }
 
 func (p *Policy) addWindows(node *yaml.Node) error {

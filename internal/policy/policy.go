@@ -14,17 +14,33 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/text"
+	"github.com/driftwindow/driftwindow/internal/text/cache"
 )
 
-//go:embed builtin.yaml
-var builtIn string
+var (
+	//go:embed builtin.yaml
+	builtIn string
+	//go:embed general.yaml
+	general string
+)
+
+// The findings that come from no rule in a file.
+const (
+	// RuleUnrated is that of a change which no rule knows.
+	RuleUnrated = "unrated"
+	// RulePermitted is that of a change which the spec lets the cloud make.
+	RulePermitted = "permitted-by-spec"
+)
 
 // A Policy does not change once loaded, and is safe for concurrent use.
 type Policy struct {
 	digest     string
 	rules      []rule
+	general    []rule
 	windows    map[drift.Severity]time.Duration
 	exceptions []exception
+	// candidates holds the general rules whose words fit, by kind and name.
+	candidates *cache.Map[string, []*rule]
 }
 
 type rule struct {
@@ -45,9 +61,12 @@ func Parse(file text.File) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256([]byte(builtIn + "\x00" + file.Text))
-	p := &Policy{digest: hex.EncodeToString(sum[:16]), windows: map[drift.Severity]time.Duration{}}
-	for _, f := range []text.File{{Name: "built-in", Text: builtIn}, file} {
+	sum := sha256.Sum256([]byte(builtIn + general + "\x00" + file.Text))
+	p := &Policy{
+		digest: hex.EncodeToString(sum[:16]), windows: map[drift.Severity]time.Duration{},
+		candidates: cache.Limited[[]*rule](1 << 20),
+	}
+	for _, f := range []text.File{{Name: "built-in", Text: builtIn}, {Name: "general", Text: general}, file} {
 		if err := p.add(env, f.Text); err != nil {
 			return nil, fmt.Errorf("policy %s: %w", f.Name, err)
 		}
@@ -77,32 +96,68 @@ func (p *Policy) Assess(in drift.Incident) drift.Assessment {
 		gravest, controls = moreSevere(gravest, found), append(controls, bears...)
 	}
 	slices.Sort(controls)
+	allowed := p.windows[gravest.severity]
+	if in.Permitted() {
+		allowed = 0
+	}
 	return drift.Assessment{
 		Severity: gravest.severity, Rule: gravest.name, Risk: gravest.risk, Controls: slices.Compact(controls),
-		AllowedSeconds: int64(p.windows[gravest.severity] / time.Second),
+		AllowedSeconds: int64(allowed / time.Second),
 		Exception:      p.except(in, subjects, time.Time{}),
 	}
 }
 
 // rate returns the gravest finding about one field, and the controls of every
 // rule that holds.
-func (p *Policy) rate(s *subject) (found finding, controls []string) {
-	unrated := finding{name: "unrated", risk: "no rule knows what this change did", severity: drift.SeverityMedium}
-	// The floor is what the rules that gave no answer might have said.
-	var floor finding
-	for _, r := range p.rules {
-		switch answer, err := r.holds(s); {
-		case err != nil:
-			floor = moreSevere(floor,
-				finding{r.name, "the rule failed, and so is taken to hold: " + err.Error(), r.severity})
-		case answer == yes:
-			found, controls = moreSevere(found, r.finding), append(controls, r.controls...)
-		case answer == undecided && r.severity.Rank() >= unrated.severity.Rank():
-			floor = moreSevere(floor, unrated)
-		}
+func (p *Policy) rate(s *subject) (finding, []string) {
+	var named opinion
+	for i := range p.rules {
+		named.ask(&p.rules[i], s)
 	}
-	return moreSevere(cmp.Or(found, unrated), floor), controls
+	if s.field.PermittedBy != "" {
+		risk := "the cloud made this change, as " + s.field.PermittedBy + " in the spec permits"
+		return finding{RulePermitted, risk, drift.SeverityInfo}, named.controls
+	}
+	if named.bySetting {
+		return named.result(), named.controls
+	}
+	// A rule about a whole team, say, may lower what is routine, but must not hide an exposure.
+	general := p.rateByMeaning(s)
+	if named.found.severity != "" && general.found.severity.Rank() < drift.SeverityHigh.Rank() {
+		return named.result(), named.controls
+	}
+	gravest := moreSevere(moreSevere(named.found, named.floor), general.result())
+	return gravest, append(named.controls, general.controls...)
 }
+
+// An opinion is what some rules have found about a field.
+type opinion struct {
+	found finding
+	// floor is what the rules that gave no answer might have said.
+	floor    finding
+	controls []string
+	// bySetting means that a rule which names the setting has rated it.
+	bySetting bool
+}
+
+func unrated() finding {
+	return finding{RuleUnrated, "no rule knows what this change did", drift.SeverityMedium}
+}
+
+func (o *opinion) ask(r *rule, s *subject) {
+	switch answer, err := r.holds(s); {
+	case err != nil:
+		o.floor = moreSevere(o.floor,
+			finding{r.name, "the rule failed, and so is taken to hold: " + err.Error(), r.severity})
+	case answer == yes:
+		o.found, o.controls = moreSevere(o.found, r.finding), append(o.controls, r.controls...)
+		o.bySetting = o.bySetting || r.severity != "" && r.settings != nil
+	case answer == undecided && r.severity.Rank() >= drift.SeverityMedium.Rank():
+		o.floor = moreSevere(o.floor, unrated())
+	}
+}
+
+func (o *opinion) result() finding { return moreSevere(cmp.Or(o.found, unrated()), o.floor) }
 
 // moreSevere keeps the first of two findings of one severity.
 func moreSevere(a, b finding) finding {

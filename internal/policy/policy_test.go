@@ -17,7 +17,7 @@ import (
 )
 
 func TestUsersRules(t *testing.T) {
-	count, ssh, tag := drifted("ecs:desiredCount", "1", "2"), drifted("ec2:ingress[tcp 22 0.0.0.0/0]",
+	count, ssh, tag := drifted("ecs:frobnicate", "1", "2"), drifted("ec2:ingress[tcp 22 0.0.0.0/0]",
 		"", "true"), drifted("s3:tags[team]", "", `"a"`)
 	endless := "true"
 	for range 8 {
@@ -55,11 +55,12 @@ func TestUsersRules(t *testing.T) {
 			`{name: mine, when: '` + endless + `', severity: high}`, tag, "high mine the rule failed",
 		},
 		"does not take unknown for absent": {
-			`{name: mine, when: after == null, severity: info}`, drifted("ecs:role", "1", unknown), "medium unrated",
+			`{name: mine, when: after == null, severity: info}`, drifted("ecs:frobnicate", "1", unknown),
+			"medium unrated",
 		},
 		"does not take unknown for another": {
 			`{name: mine, when: 'after != 1 || after.a != 1 || !has(after.a) || !(after in [1])', severity: info}`,
-			drifted("ecs:role", "1", unknown), "medium unrated",
+			drifted("ecs:frobnicate", "1", unknown), "medium unrated",
 		},
 		"that cannot tell is not low": {
 			`{name: mine, when: 'changes.exists(c, c.actor == "root")', severity: critical}`, tag, "medium unrated",
@@ -159,7 +160,7 @@ func TestABadPolicyIsRefusedWithItsLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"rules:\n- name: a\n\tseverity: low": "it is not valid YAML",
 		"- a list":                           "line 1: expected lines",
-		"\nrule: []":                         `line 2: "rule" is none of rules, windows, exceptions`,
+		"\nrule: []":                         `line 2: "rule" is none of rules, general, windows, exceptions`,
 		"rules:\n- name: a":                  "line 2: severity is missing",
 		"rules:\n- name: a\n  severity: bad": `line 3: severity "bad" is none of`,
 		rule + "  Severity: high":            "line 4: severity is given twice",
@@ -224,8 +225,8 @@ func TestTheManualsExampleLoadsHoweverItIsSaved(t *testing.T) {
 }
 
 func TestTheManualListsEveryRuleUnderItsSeverity(t *testing.T) {
-	page := manual(t)
-	for _, r := range parse(t, "").rules {
+	page, p := manual(t), parse(t, "")
+	for _, r := range append(p.rules, p.general...) {
 		row := regexp.MustCompile("(?m)^\\| `" + string(r.severity) + "` .*`" + r.name + "`")
 		if r.severity != "" && !row.MatchString(page) {
 			t.Errorf("docs/policy.md does not list %s as %s", r.name, r.severity)

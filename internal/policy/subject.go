@@ -40,6 +40,7 @@ type field struct {
 	Declared    bool   `cel:"declared"`
 	BeforeKnown bool   `cel:"beforeKnown"`
 	AfterKnown  bool   `cel:"afterKnown"`
+	PermittedBy string `cel:"permittedBy"`
 }
 
 type change struct {
@@ -67,6 +68,8 @@ type subject struct {
 	field         field
 	before, after any
 	change        *change
+	// kind and name are what a rule's phrases are looked for in.
+	kind, name words
 }
 
 func subjectsOf(in drift.Incident) []*subject {
@@ -76,10 +79,12 @@ func subjectsOf(in drift.Incident) []*subject {
 	}
 	var subjects []*subject
 	for _, f := range fields {
-		s := subject{in: &in, field: field{Path: f.Path, Setting: f.Setting, Declared: f.Declared}}
+		s := subject{in: &in, kind: kindOf(in.Resource)}
+		s.field = field{Path: f.Path, Setting: f.Setting, Declared: f.Declared, PermittedBy: f.PermittedBy}
 		if _, member, ok := strings.Cut(f.Path, "["); ok {
 			s.field.Member = strings.TrimSuffix(member, "]")
 		}
+		s.name = nameOf(in.Resource, f.Setting, s.field.Member)
 		s.before, s.field.BeforeKnown = decode(f.Desired, f.DesiredUnknown)
 		s.after, s.field.AfterKnown = decode(f.Observed, f.ObservedUnknown)
 		subjects = append(subjects, &s)
@@ -97,11 +102,13 @@ func decode(text drift.JSON, unknown bool) (value any, known bool) {
 	if unknown || text == "" {
 		return nil, !unknown
 	}
-	if json.Unmarshal([]byte(text), &value) != nil || value == drift.Redacted {
+	if json.Unmarshal([]byte(text), &value) != nil || isRedacted(value) {
 		return nil, false
 	}
 	return value, true
 }
+
+func isRedacted(value any) bool { return value == drift.Redacted }
 
 func (s *subject) isAbout(setting string) bool {
 	if service, name, ok := strings.Cut(setting, ":"); ok {
@@ -133,6 +140,14 @@ func (s *subject) ResolveName(name string) (any, bool) {
 		return wrap(s.before), true
 	case "after":
 		return ifKnown(s.field.AfterKnown, wrap(s.after)), true
+	case "move":
+		return ifKnown(s.field.AfterKnown, string(s.move())), true
+	case "added":
+		before, after := s.values()
+		return ifKnown(s.field.AfterKnown, gainedLeaves(after, before)), true
+	case "removed":
+		before, after := s.values()
+		return ifKnown(s.field.AfterKnown, gainedLeaves(before, after)), true
 	case "opened":
 		return ifKnown(s.field.AfterKnown, s.traffic(true)), true
 	case "closed":
