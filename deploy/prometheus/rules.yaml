@@ -65,7 +65,7 @@ groups:
         annotations:
           summary: A critical exposure in {{ $labels.control_plane }} is still open.
           description: "Open critical windows and fights: {{ $value }}."
-          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&open=true&severity=critical
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&open=true&severity=critical&not=attested
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowcriticalexposure
 
       - alert: DriftwindowWindowOverdue
@@ -75,7 +75,7 @@ groups:
         annotations:
           summary: A window in {{ $labels.control_plane }} is open for longer than the policy allows.
           description: "Overdue windows of critical or high severity: {{ $value }}."
-          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&open=true&overdue=true&severity=critical,high
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&open=true&overdue=true&severity=critical,high&not=attested
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowwindowoverdue
 
       - alert: DriftwindowWindowOverdue
@@ -85,7 +85,7 @@ groups:
         annotations:
           summary: A window in {{ $labels.control_plane }} is open for longer than the policy allows.
           description: "Overdue windows of medium or lesser severity: {{ $value }}."
-          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&open=true&overdue=true&severity=medium,low,info
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&open=true&overdue=true&severity=medium,low,info&not=attested
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowwindowoverdue
 
       # CloudTrail can take 15 minutes to show that a change was undone.
@@ -100,7 +100,7 @@ groups:
         annotations:
           summary: Drift in {{ $labels.control_plane }} will not be reverted.
           description: "Windows that stay open until someone acts: {{ $value }}."
-          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&outcome=unenforced,absorbed,paused&severity=critical,high,medium
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&outcome=unenforced,absorbed,paused&severity=critical,high,medium&not=attested
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowdriftnotenforced
 
       - alert: DriftwindowRevertFailing
@@ -111,7 +111,7 @@ groups:
         annotations:
           summary: Crossplane keeps failing to revert drift in {{ $labels.control_plane }}.
           description: "Windows whose revert is failing: {{ $value }}."
-          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&outcome=revert_failing
+          link: http://127.0.0.1:8470/incidents?controlPlane={{ $labels.control_plane | urlquery }}&outcome=revert_failing&not=attested
           runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowrevertfailing
 
       - alert: DriftwindowRepeatedDrift

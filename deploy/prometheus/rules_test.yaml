@@ -162,6 +162,20 @@ tests:
       - {expr: *firing, eval_time: 5m}
       - {expr: *firing, eval_time: 45m}
 
+  - name: an attestation ends the alerts on its window
+    interval: 1m
+    input_series:
+      - *reporter
+      - series: driftwindow_incidents_overdue{control_plane="prod", severity="critical", class="live"}
+        values: 1x9 0x20
+      - series: driftwindow_incidents_overdue{control_plane="prod", severity="critical", class="attested"}
+        values: 0x9 1x20
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="DriftwindowWindowOverdue"})
+        eval_time: 9m
+        exp_samples: [{labels: "{}", value: 1}]
+      - {expr: *firing, eval_time: 12m}
+
   - name: a lesser change that awaits its revert pages nobody
     interval: 1m
     input_series:
@@ -231,7 +245,7 @@ tests:
             exp_annotations:
               summary: Drift in prod will not be reverted.
               description: "Windows that stay open until someone acts: 3."
-              link: http://127.0.0.1:8470/incidents?controlPlane=prod&outcome=unenforced,absorbed,paused&severity=critical,high,medium
+              link: http://127.0.0.1:8470/incidents?controlPlane=prod&outcome=unenforced,absorbed,paused&severity=critical,high,medium&not=attested
               runbook_url: https://github.com/driftwindow/driftwindow/blob/main/docs/runbooks.md#driftwindowdriftnotenforced
 
   - name: a stray tag, and a change that is soon undone, need nobody

@@ -29,7 +29,7 @@ SELECT number, lower(hex(intHash64(number + 2000000000))) AS id, more % 50000 AS
     concat(replaceOne(toString(start_earliest), ' ', 'T'), 'Z') AS began,
     concat(replaceOne(toString(revised), ' ', 'T'), 'Z') AS ended,
     concat('[{"eventId":"', event_id, '","eventName":"PutBucketAcl","eventSource":"s3.amazonaws.com","time":"', began,
-        '","actor":{"name":"', actor, '","arn":"', actor_arn, '"}}]') AS changes
+        '","actor":{"name":"', actor, '","arn":"', actor_arn, '","role":"arn:aws:iam::111122220000:role/', if(dice % 50 = 0, 'deploy', 'admin'), '"}}]') AS changes
 FROM numbers(${incidents});
 
 CREATE VIEW placed AS SELECT * FROM generated ANY LEFT JOIN fleet USING resource;
@@ -61,8 +61,8 @@ SELECT id, revised, true, start_earliest, start_latest
 FROM generated
 WHERE end_latest > fromUnixTimestamp64Milli(toInt64(${now}), 'UTC') - INTERVAL 1 DAY;
 
-INSERT INTO review_log (incident, sequence, time, revision, substance, verdict, reviewer, body)
-SELECT id, number + 1, revised, 1, substance, 'authorized', 'auditor@example.com',
+INSERT INTO review_log (incident, sequence, time, revision, substance, verdict, note, ticket, reviewer, body)
+SELECT id, number + 1, revised, 1, substance, 'authorized', 'Planned work', concat('CHG-', toString(number % 10000)), 'auditor@example.com',
     concat('{"sequence":', toString(number + 1), ',"incident":"', id, '","substance":"', substance, '","verdict":"authorized"}')
 FROM generated
 WHERE number % 5 = 0;

@@ -49,6 +49,7 @@ func (a *archive) reads(ctx context.Context) ([]read, error) {
 	count := func(s *store.Store) func(context.Context) error {
 		return func(ctx context.Context) error { _, err := s.Count(ctx, drift.Filter{}); return err }
 	}
+	quarter := a.now.AddDate(0, -3, 0).Format(time.RFC3339)
 	reads := append([]read{
 		{name: "The list page", bounded: true, run: a.get("/incidents")},
 		{name: "Its total and menus, after a revision", bounded: true, prepare: revise, run: count(a.store)},
@@ -69,6 +70,12 @@ func (a *archive) reads(ctx context.Context) ([]read, error) {
 		read{name: "The list page of one severity", run: a.get("/incidents?severity=high")},
 		read{name: "The list page of the unreviewed", run: a.get("/incidents?review=unreviewed")},
 		read{name: "The list page by duration", run: a.get("/incidents?sort=-duration")},
+		read{name: "The list page of one role", run: a.get("/incidents?role=deploy")},
+		read{name: "The list page of all other roles", run: a.get("/incidents?role=deploy&not=role")},
+		read{name: "The list page of one ticket", run: a.get("/incidents?ticket=CHG-500")},
+		read{name: "A search of names and notes", run: a.get("/incidents?q=planned+engineer-7@")},
+		read{name: "A quarter's totals by actor", run: a.get("/api/v1/groups?by=actor&from=" + quarter)},
+		read{name: "A quarter's totals by resource", run: a.get("/api/v1/groups?by=resource&from=" + quarter)},
 		read{name: "The overview page", run: a.get("/")},
 		read{name: "Metrics of open and recent incidents", run: func(ctx context.Context) error {
 			return a.store.EachRecent(ctx, drift.Span{From: a.now.AddDate(0, 0, -1), Until: a.now},

@@ -296,6 +296,8 @@ func addTheHour(t *testing.T, s *store.Store) (logs, orders drift.Resource) {
 		{Sequence: 1001, Incident: "beyond", Digest: beyond.ReviewDigest(), Verdict: drift.Unauthorized},
 		{Sequence: 1002, Incident: "former", Digest: beyond.ReviewDigest(), Verdict: drift.Authorized},
 		{Sequence: 1003, Incident: "overlapping", Digest: "earlier", Verdict: drift.Authorized},
+		// It is the last review, and is no verdict.
+		{Sequence: 1004, Incident: "beyond", Digest: "while open", Verdict: drift.Attested, Ended: minute(80)},
 	}))
 	expect.OK(t, storetest.AddRevisions(t.Context(), s, []drift.Incident{
 		incident("before", logs, -120, -60, drift.SeverityCritical, "oncall"),
