@@ -215,6 +215,9 @@ func TestInChromium(t *testing.T) {
 					"document.documentElement.scrollWidth - document.documentElement.clientWidth"); over > 0 {
 					t.Errorf("%s is %d px too wide for %d px", path, over, width)
 				}
+				if broken := eval[[]string](t, b, brokenWords); len(broken) > 0 {
+					t.Errorf("at %d px, the tables of %s break %q", width, path, broken)
+				}
 			}
 			if bare := eval[[]string](
 				t, b,
@@ -264,6 +267,20 @@ func TestInChromium(t *testing.T) {
 		}
 	})
 }
+
+// brokenWords lists the words of ordinary length that a table spreads over two lines.
+const brokenWords = `[...document.querySelectorAll("table")].flatMap(table => {
+	const broken = [], texts = document.createTreeWalker(table, NodeFilter.SHOW_TEXT)
+	while (texts.nextNode()) {
+		for (const word of texts.currentNode.data.matchAll(/(?<=^|\s)[\w@.]{2,26}(?=\s|$)/g)) {
+			const range = new Range()
+			range.setStart(texts.currentNode, word.index)
+			range.setEnd(texts.currentNode, word.index + word[0].length)
+			if (range.getClientRects().length > 1) broken.push(word[0])
+		}
+	}
+	return broken
+})`
 
 // faintText lists the texts whose contrast, as WCAG 2 reckons it, is under 4.5.
 const faintText = `(() => {
