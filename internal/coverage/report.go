@@ -31,6 +31,7 @@ type Report struct {
 	// Survey leaves these to its caller, since they follow from correlation.
 	Retractions drift.Retractions `json:"retractions,omitempty"`
 	Loops       []drift.Loop      `json:"loops"`
+	Fights      []drift.Fight     `json:"fights,omitempty"`
 	Unmatched   []Unmatched       `json:"unmatched"`
 	Providers   []ProviderSetting `json:"providers"`
 }

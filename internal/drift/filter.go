@@ -30,6 +30,7 @@ type Filter struct {
 	Kind         string        `query:"kind" label:"Kind" maxLength:"1024" doc:"In any letter case."`
 	Name         string        `query:"name" label:"Name" maxLength:"2048" doc:"The resource's name in Kubernetes or in its cloud."`
 	Resource     ResourceID    `query:"resource" label:"Resource" maxLength:"1024" doc:"One resource, as its control plane, a slash and its UID."`
+	Fight        string        `query:"fight" label:"Fight" maxLength:"256" doc:"The rounds of a fight, by its ID, which is that of the first."`
 	Actor        string        `query:"actor" label:"Actor" maxLength:"2048" doc:"The name, in any letter case, or the ARN behind any of the changes, or * for any."`
 	Roles        []string      `query:"role" label:"Assumed role" maxItems:"32" doc:"Names or ARNs of the role behind any of the changes, separated by commas, or * for any."`
 	Channels     []Tool        `query:"channel" label:"Channel" maxItems:"32" enum:"console,cli,terraform,cloudformation,aws-service,crossplane,api" doc:"What any of the changes was made with, separated by commas."`

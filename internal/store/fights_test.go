@@ -38,10 +38,25 @@ func testFights(t *testing.T, s *Store) {
 	expect.Alike(t, "after it", nil, fights("", drift.Span{From: minute(86)}, 146))
 	expect.Alike(t, "another control plane's", nil, fights("test", drift.Span{}, 146))
 
+	// Late evidence gives the first round another ID, and a link with the old one still leads to the rounds.
+	renamed := []drift.Incident{
+		revised(rounds[0], func(in *drift.Incident) { in.SupersededBy = "first" }),
+		revised(rounds[0], func(in *drift.Incident) { in.ID, in.Revision, in.FormerIDs = "first", 1, []string{in.ID} }),
+	}
+	for i := range rounds[1:] {
+		rounds[i+1] = revised(rounds[i+1], func(in *drift.Incident) { in.Repeat.Of = "first" })
+	}
+	expect.OK(t, s.addRevisions(ctx, append(renamed, rounds[1:]...)))
+	for id, want := range map[string]int{"first": 5, "round-1": 5, "bystander": 1, "nothing": 0} {
+		count, err := s.Count(ctx, drift.Filter{Fight: id})
+		expect.OK(t, err)
+		expect.Alike(t, "rounds of "+id, want, count)
+	}
+
 	last := rounds[4]
-	last.Revision, last.Revised, last.Withdrawn = 2, minute(500), true
+	last.Revision, last.Revised, last.Withdrawn = 3, minute(500), true
 	expect.OK(t, s.addRevisions(ctx, []drift.Incident{last}))
-	expect.Alike(t, "without a withdrawn round", []string{"round-1 4 autoscaler false"}, fights("", drift.Span{}, 146))
-	expect.Alike(t, "the view", []string{"('round-1',4,'autoscaler')"},
+	expect.Alike(t, "without a withdrawn round", []string{"first 4 autoscaler false"}, fights("", drift.Span{}, 146))
+	expect.Alike(t, "the view", []string{"('first',4,'autoscaler')"},
 		column(t, s, "SELECT (id, rounds, actor) FROM fights"))
 }

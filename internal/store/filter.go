@@ -44,8 +44,8 @@ func lists() (*template.Template, error) {
 func (s *Store) list(name string, f drift.Filter, now time.Time, more params) (query, error) {
 	q := query{name: name, sets: sets{}, params: params{
 		"now": now, "restricted": f.ControlPlanes != nil, "control_plane": f.ControlPlane,
-		"resource": string(f.Resource),
-		"account":  f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "control": f.Control,
+		"resource": string(f.Resource), "fight": f.Fight,
+		"account": f.Account, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "control": f.Control,
 		"outcomes": drift.Strings(f.Outcomes), "severities": drift.Strings(f.Severities),
 		"reviews":  drift.Strings(f.Reviews),
 		"has_from": !f.From.IsZero(), "has_until": !f.To.IsZero(),

@@ -32,6 +32,10 @@ func (s *Store) VisibleSurvey(
 	if err != nil {
 		return coverage.Report{}, err
 	}
+	report.Fights, err = s.Fights(ctx, controlPlane, report.Period, q.Now)
+	if err != nil {
+		return coverage.Report{}, err
+	}
 	report.Unmatched, err = s.Unmatched(ctx, report.Period)
 	if err != nil {
 		return coverage.Report{}, err
@@ -80,6 +84,9 @@ func selected(report coverage.Report, q coverage.Query, managed []coverage.Manag
 	}
 	report.Loops = slices.DeleteFunc(report.Loops, func(l drift.Loop) bool {
 		return !q.Selects(l.Resource.ControlPlane)
+	})
+	report.Fights = slices.DeleteFunc(report.Fights, func(f drift.Fight) bool {
+		return !q.Selects(f.Resource.ControlPlane)
 	})
 	// An import of calls affects every control plane, but is shown only to those who may see its collector.
 	report.Retractions = slices.DeleteFunc(report.Retractions, func(r drift.Retraction) bool {

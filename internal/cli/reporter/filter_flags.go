@@ -20,6 +20,7 @@ type FilterFlags struct {
 	Role      []string `group:"Filters" help:"Only changes made under these roles, by name or ARN."`
 	Channel   []string `group:"Filters" help:"Only changes made with these: console, cli, terraform, cloudformation, aws-service, crossplane, api."`
 	Resource  string   `group:"Filters" placeholder:"KEY" help:"Only this resource, as its control plane, a slash and its UID."`
+	Fight     string   `group:"Filters" placeholder:"ID" help:"Only the rounds of this fight."`
 	Rule      string   `group:"Filters" placeholder:"NAME" help:"Only what this rule rated."`
 	Exception string   `group:"Filters" placeholder:"NAME" help:"Only incidents with this exception or standing approval."`
 	Ticket    string   `group:"Filters" env:"-" placeholder:"ID" help:"Only incidents that were reviewed with this ticket, by its ID or link, or * for any."`
@@ -46,7 +47,7 @@ func (f FilterFlags) filter() (drift.Filter, error) {
 	filter := drift.Filter{
 		From: scope.From, To: scope.To, ControlPlane: scope.ControlPlane, Labels: labels, Owner: f.Owner,
 		Account: f.Account, Kind: f.Kind, Name: f.Name, Resource: drift.ResourceID(f.Resource),
-		Actor: f.Actor, Roles: f.Role, Channels: channels,
+		Fight: strings.ToLower(strings.TrimSpace(f.Fight)), Actor: f.Actor, Roles: f.Role, Channels: channels,
 		Outcomes: outcomes, Severities: severities, Rule: f.Rule, Control: f.Control, Exception: f.Exception,
 		Reviews: reviews, Ticket: strings.TrimSpace(f.Ticket), Search: f.Search,
 		Open: f.Open, Overdue: f.Overdue, Excepted: f.Excepted, Attested: f.Attested, Withdrawn: f.Withdrawn,

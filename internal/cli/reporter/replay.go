@@ -29,6 +29,7 @@ type Replay struct {
 	Explain            bool     `help:"Print each incident's evidence and reasons in place of the table."`
 	Sort               string   `enum:"start,owner" default:"start" help:"Order: start, or owner, which groups the table."`
 	Report             string   `type:"path" placeholder:"FILE" help:"Also write the printable report, as one HTML file."`
+	Fight              string   `group:"Filters" placeholder:"ID" help:"Only the rounds of this fight."`
 	trailfiles.Flags
 	ListFlags
 	WhoseFlags
@@ -106,10 +107,13 @@ func (c *Replay) rules(s cli.Streams) (correlate.Rules, error) {
 
 // chosen returns the incidents that the filters select, in the order of --sort.
 func (c *Replay) chosen(incidents []drift.Incident, labels []string, period drift.Span) []drift.Incident {
+	fight := strings.ToLower(strings.TrimSpace(c.Fight))
 	incidents = slices.DeleteFunc(incidents, func(in drift.Incident) bool {
 		has := drift.LabelPairs(in.Labels)
 		lacksLabel := slices.ContainsFunc(labels, func(label string) bool { return !slices.Contains(has, label) })
-		return lacksLabel || c.Owner != "" && in.Owner.Name != c.Owner || !overlaps(in.Window, period)
+		otherOwner := c.Owner != "" && in.Owner.Name != c.Owner
+		isRound := in.ID == fight || in.Repeat != nil && in.Repeat.Of == fight
+		return lacksLabel || otherOwner || fight != "" && !isRound || !overlaps(in.Window, period)
 	})
 	if c.Sort == byOwner {
 		slices.SortStableFunc(incidents, func(a, b drift.Incident) int {

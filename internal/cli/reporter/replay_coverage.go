@@ -22,6 +22,7 @@ func (r *replayReader) survey(found replay.Report, roster coverage.ExpectedColle
 	report.Unmatched = tally(slices.DeleteFunc(found.Unmatched, func(call drift.Evidence) bool {
 		return !inPeriod(drift.Span{From: call.Time, Until: call.Time})
 	}))
+	report.Fights = drift.Fights(found.Incidents, found.Now)
 	report.Providers = found.ProviderSettings(r.ControlPlane)
 	for i := range report.BlindSpots {
 		r.reword(&report.BlindSpots[i])

@@ -85,6 +85,7 @@ func (p *page) findings(r coverage.Report) {
 			"or read CloudTrail back to the provider's last write to them")
 	}
 
+	p.fights(r.Fights)
 	if len(r.Loops) > 0 {
 		p.heading(Count(len(r.Loops),
 			"update loop") + ": the provider keeps updating for no visible cause, which is not drift")

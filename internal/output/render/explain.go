@@ -137,6 +137,9 @@ func (x *explanation) assessment(now time.Time) {
 	x.heading("Assessment")
 	x.entry("Severity", string(x.Severity)+prefixed(": ", x.Risk), "rule "+x.Rule)
 	x.entry("Controls", strings.Join(x.Controls, ", "))
+	if x.Repeat != nil {
+		x.entry("Repeats", Round(*x.Repeat))
+	}
 	if x.AllowedSeconds > 0 {
 		allowed := Duration(time.Duration(x.AllowedSeconds) * time.Second)
 		if x.Overdue(now) {

@@ -188,6 +188,9 @@ func standing(in drift.Incident, now time.Time) string {
 	if in.Review.Attestation != nil && in.Window.End == nil {
 		notes = append(notes, Attestation(in.Review))
 	}
+	if in.InFight() {
+		notes = append(notes, Round(*in.Repeat))
+	}
 	if in.Review.Latest != nil {
 		notes = append(notes, "review: "+string(in.Review.State))
 	}

@@ -76,6 +76,7 @@ func Caveats(w io.Writer, r coverage.Report) error {
 	if len(r.BlindSpots) > 0 || len(r.Loops) > 0 {
 		p.line("See reporter coverage for the details.")
 	}
+	p.fights(r.Fights)
 	return p.flush(w)
 }
 

@@ -17,7 +17,7 @@ import (
 func (s service) coverageRoutes(routes huma.API) {
 	get(s, routes, huma.Operation{
 		OperationID: "get-coverage", Path: "/coverage",
-		Summary: "Say what was watched and what was not, with update loops and unmatched writes",
+		Summary: "Say what was watched and what was not, with fights, update loops and unmatched writes",
 	}, s.coverage)
 }
 

@@ -38,6 +38,9 @@ type incidentView struct {
 	Reviews   []drift.Review
 	Form      form
 
+	// Rounds counts the incidents of the series that this one is in, be it the only one.
+	Rounds int
+
 	Others    []entry
 	OthersURL string // empty if Others are all
 }
@@ -106,6 +109,10 @@ func (s pageServer) incidentPage(req pageRequest, f form) (page, error) {
 	reads.Go(func() error { return s.readRevisions(ctx, d) })
 	reads.Go(func() error { return s.readBlindSpots(ctx, req, d) })
 	reads.Go(func() error { return s.readOthers(ctx, req, d) })
+	reads.Go(func() (err error) {
+		d.Rounds, err = s.Store.Count(ctx, drift.Filter{Fight: d.FirstRound()})
+		return err
+	})
 	reads.Go(func() (err error) {
 		d.Reviews, err = s.Store.Reviews(ctx, in)
 		slices.SortFunc(d.Reviews, func(a, b drift.Review) int { return cmp.Compare(b.Sequence, a.Sequence) })

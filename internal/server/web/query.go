@@ -64,6 +64,7 @@ func listParameters() []parameter {
 		parameter{name: "kind", label: "Kind"},
 		parameter{name: "name", label: "Name"},
 		parameter{name: "resource", label: "Resource"},
+		parameter{name: "fight", label: "Fight"},
 		parameter{name: "actor", label: "Actor"},
 		parameter{name: "role", label: "Assumed role"},
 		parameter{name: "rule", label: "Rule"},

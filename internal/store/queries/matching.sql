@@ -16,6 +16,14 @@ end_latest IS NULL AND NOT withdrawn AS is_open,
     SELECT incident FROM review_log
     WHERE ticket != '' AND ({ticket:String} IN ('*', lowerUTF8(ticket)) OR has(splitByRegexp('[/?&=#]', lowerUTF8(ticket)), {ticket:String}))
 ),{{end}}
+{{if .and.fight}}fought_over AS (SELECT resource_id FROM latest_revisions WHERE id = {fight:String}),
+first_round AS (
+    SELECT id FROM revision_log WHERE resource_id IN fought_over AND (id = {fight:String} OR has(former_ids, {fight:String}))
+),
+rounds AS (
+    SELECT id, any(anchor) AS round_anchor FROM revision_log WHERE resource_id IN fought_over
+    GROUP BY id HAVING id IN first_round OR argMax(JSONExtractString(body, 'repeat', 'of'), revision) IN first_round
+),{{end}}
 matching AS (
     SELECT *
     FROM {{if or .and.review .and.attested .with_reviews}}reviewed_revisions{{else}}latest_revisions FINAL{{end}}
@@ -33,6 +41,7 @@ matching AS (
         {{with .and.label}}        {{.}} hasAll(labels, {labels:Array(String)}){{end}}
         {{with .and.owner}}        {{.}} ({{if eq $.owner "*"}}owner != ''{{else}}owner = {owner:String}{{end}}){{end}}
         {{with .and.resource}}     {{.}} (resource_id = {resource:String} AND anchor IN (SELECT anchor FROM revision_log WHERE resource_id = {resource:String})){{end}}
+        {{with .and.fight}}        {{.}} (id IN (SELECT id FROM rounds) AND anchor IN (SELECT round_anchor FROM rounds)){{end}}
         {{with .and.account}}      {{.}} (account = {account:String}){{end}}
         {{with .and.kind}}         {{.}} (lower(kind) = lower({kind:String})){{end}}
         {{with .and.name}}         {{.}} (name = {name:String} OR external_name = {name:String}){{end}}
