@@ -5,6 +5,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/correlate/provider"
 	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/coverage/inventory"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/text/redact"
 )
@@ -17,6 +18,8 @@ type Result struct {
 	Managed drift.Span
 	// Observed is the time of the first observation.
 	Observed time.Time
+	// History is for the inventory.
+	History inventory.History
 
 	// Incidents leaves out those that ended before the given snapshot's Horizon.
 	Incidents []drift.Incident

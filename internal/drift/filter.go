@@ -48,6 +48,9 @@ type Filter struct {
 	Attested     bool          `query:"attested" label:"Attested or accepted" doc:"Only open windows that a reviewer has attested as ended, or accepted until a time to come."`
 	Withdrawn    bool          `query:"withdrawn" doc:"Also the incidents that later evidence disproved."`
 	Not          []string      `query:"not" maxItems:"32" doc:"The parameters that must not match, separated by commas. One that is true or false needs no value."`
+
+	Sample int    `query:"sample" minimum:"1" maximum:"10000" doc:"Of what the other parameters select, only so many: those for which SHA-256 of the seed, a colon and the ID is lowest."`
+	Seed   string `query:"seed" maxLength:"200" doc:"Any text. The same one gives the same sample."`
 }
 
 // A Criterion is a part of a Filter that can be negated.
@@ -172,6 +175,10 @@ func parseParameter(into reflect.Value, text string) error {
 		for item := range strings.SplitSeq(text, ",") {
 			into.Set(reflect.Append(into, reflect.ValueOf(item).Convert(into.Type().Elem())))
 		}
+	case reflect.Int:
+		number, err := strconv.Atoi(text)
+		into.SetInt(int64(number))
+		return err
 	case reflect.Bool:
 		set, err := strconv.ParseBool(text)
 		into.SetBool(set)

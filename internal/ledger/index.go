@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"encoding/hex"
 	"fmt"
 	"iter"
 	"time"
@@ -49,7 +50,7 @@ func (x *Index) Add(position int64, l Leaf) (*IndexedLeaf, error) {
 		switch {
 		case expired == nil:
 			return nil, fmt.Errorf("leaf %d expires %s, which the ledger never held", position, l.Name)
-		case expired.Kind == Coverage, expired.Kind == Rules, expired.Kind == Retraction,
+		case expired.Kind == Coverage, expired.Kind == Rules, expired.Kind == Retraction, expired.Kind == SignOff,
 			expired.Kind == Evidence && !expired.Time.Until.Before(l.Time.From):
 			return nil, fmt.Errorf("leaf %d expires %s, which was not due", position, expired)
 		}
@@ -74,6 +75,15 @@ func (x *Index) Of(kind Kind, body string) *IndexedLeaf {
 		return indexed
 	}
 	return nil
+}
+
+// WithDigest returns the leaf that has a digest, given in hexadecimal, or nil. It may be obsolete.
+func (x *Index) WithDigest(digest string) *IndexedLeaf {
+	decoded, err := hex.DecodeString(digest)
+	if err != nil || len(decoded) != len(Digest{}) {
+		return nil
+	}
+	return x.byDigest[Digest(decoded)]
 }
 
 // Named returns the last leaf under a name, or nil. It may be obsolete.

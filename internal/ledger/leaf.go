@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger/signoff"
 	"github.com/driftwindow/driftwindow/internal/settings"
 )
 
@@ -33,6 +34,8 @@ const (
 	Rules    Kind = "rules"
 	// Retraction stands for the word that an import was wrong.
 	Retraction Kind = "retraction"
+	// SignOff has the signed period for its time.
+	SignOff Kind = "signoff"
 	// Expiry has the digest and name of a row that retention removed, and the
 	// time before which rows were due.
 	Expiry Kind = "expiry"
@@ -100,7 +103,7 @@ func ParseLeaf(line string) (Leaf, error) {
 		return Leaf{}, errors.New("it is not a kind, a time, a digest and a name")
 	}
 	l := Leaf{Kind: Kind(fields[0]), Name: fields[3]}
-	if !slices.Contains([]Kind{Evidence, Revision, Review, Coverage, Rules, Retraction, Expiry}, l.Kind) {
+	if !slices.Contains([]Kind{Evidence, Revision, Review, Coverage, Rules, Retraction, SignOff, Expiry}, l.Kind) {
 		return Leaf{}, fmt.Errorf("its kind %.20q is unknown", l.Kind)
 	}
 	from, until, lasts := strings.Cut(fields[1], "/")
@@ -152,6 +155,11 @@ func copyPart(via drift.Channel, importName string) string {
 // RetractionName names the retraction of an import.
 func RetractionName(importName string, at time.Time) string {
 	return name(importName, strconv.FormatInt(at.UnixMilli(), 10))
+}
+
+// SignOffName names a sign-off.
+func SignOffName(id string, at time.Time) string {
+	return name(id, strconv.FormatInt(at.UnixMilli(), 10))
 }
 
 // RevisionName names one revision of an incident.
@@ -208,6 +216,11 @@ func OfRules(r RulesRecord) (Row, error) {
 // OfRetraction returns the row of a retraction.
 func OfRetraction(r drift.Retraction) (Row, error) {
 	return rowOf(Retraction, moment(r.Time), r.Import.Name, strconv.FormatInt(r.Time.UnixMilli(), 10), r)
+}
+
+// OfSignOff returns the row of a sign-off.
+func OfSignOff(s signoff.SignOff) (Row, error) {
+	return rowOf(SignOff, s.Period, s.ID, strconv.FormatInt(s.Time.UnixMilli(), 10), s)
 }
 
 // Expire returns the record that a row was removed for being older than a time.

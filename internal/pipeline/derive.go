@@ -174,7 +174,7 @@ func (w *writer) resource(
 	o := outcome{ok: true, revisions: revise(stored, result.Incidents, horizon, at), state: store.State{
 		ID: state.ID, Reads: state.Reads,
 		Resource: result.Resource, External: result.External, Managed: result.Managed, Loop: result.Loop,
-		Due: result.Due, Awaits: result.Awaits,
+		History: result.History, Due: result.Due, Awaits: result.Awaits,
 		Inferences: result.Inferences, Learned: result.Learned, Lookups: result.Lookups,
 		Rules: w.appliedRules(), Snapshot: cmp.Or(result.Snapshot, state.Snapshot),
 	}}

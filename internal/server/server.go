@@ -125,7 +125,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	fail(svc.lead(running, func() {
 		listeners.setHandler(api.New(api.Options{
 			Store: svc.store, Pipeline: svc.pipeline, Reviews: svc.reviews,
-			Pages:   web.New(web.Options{Store: svc.store, Reviews: svc.reviews, Log: o.Log}),
+			Pages:   web.New(web.Options{Store: svc.store, Pipeline: svc.pipeline, Reviews: svc.reviews, Log: o.Log}),
 			Metrics: instruments.metrics, Ready: svc.ready, Version: o.Version, Log: o.Log,
 		}))
 		svc.announce(listeners.url)

@@ -64,13 +64,15 @@ func (s *Store) Survey(ctx context.Context, controlPlane string, within drift.Sp
 	return s.VisibleSurvey(ctx, controlPlane, nil, within)
 }
 
-// survey finds the sources and the blind spots, by an inventory of at most some age.
-func (s *Store) survey(ctx context.Context, q coverage.Query, age time.Duration) (coverage.Report, inventory, error) {
+// survey finds the sources and the blind spots, by managedScopes of at most some age.
+func (s *Store) survey(
+	ctx context.Context, q coverage.Query, age time.Duration,
+) (coverage.Report, managedScopes, error) {
 	var (
 		evidence []drift.Evidence
 		indexed  map[drift.IndexKey][]*drift.Evidence
 		fleet    settings.Fleet
-		known    inventory
+		known    managedScopes
 	)
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.Go(func() (err error) { evidence, err = s.Coverage(ctx); return err })
@@ -79,9 +81,9 @@ func (s *Store) survey(ctx context.Context, q coverage.Query, age time.Duration)
 		return err
 	})
 	reads.Go(func() (err error) { fleet, err = s.Fleet(ctx); return err })
-	reads.Go(func() (err error) { known, err = s.inventory(ctx, time.Now().Add(-age)); return err })
+	reads.Go(func() (err error) { known, err = s.managedScopes(ctx, time.Now().Add(-age)); return err })
 	if err := reads.Wait(); err != nil {
-		return coverage.Report{}, inventory{}, err
+		return coverage.Report{}, managedScopes{}, err
 	}
 	for _, e := range indexed[LoggingKey] {
 		evidence = append(evidence, *e)

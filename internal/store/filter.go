@@ -37,7 +37,8 @@ func words(in drift.Incident) string {
 // choose among clauses, so that a filter that is not set costs nothing.
 func lists() (*template.Template, error) {
 	return template.ParseFS(files, "queries/matching.sql", "queries/page*.sql", "queries/each.sql",
-		"queries/count.sql", "queries/overview.sql", "queries/facets.sql")
+		"queries/count.sql", "queries/overview.sql", "queries/facets.sql", "queries/inventory.sql",
+		"queries/trend.sql", "queries/review_states.sql")
 }
 
 // list returns one of those queries, in which open windows last until now.
@@ -53,6 +54,7 @@ func (s *Store) list(name string, f drift.Filter, now time.Time, more params) (q
 		"search": strings.Fields(strings.ToLower(f.Search)),
 		"roles":  lowered(f.Roles), "channels": drift.Strings(f.Channels), "rule": f.Rule, "exception": f.Exception,
 		"ticket": strings.ToLower(f.Ticket), "withdrawn": f.Withdrawn,
+		"sample": f.Sample, "seed": f.Seed,
 	}}
 	maps.Copy(q.params, period(f.Period()))
 	maps.Copy(q.params, more)

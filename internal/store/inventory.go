@@ -2,111 +2,167 @@ package store
 
 import (
 	"context"
+	"encoding/hex"
+	"errors"
+	"iter"
+	"maps"
 	"slices"
-	"sync"
+	"strings"
 	"time"
 
-	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/coverage/inventory"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/settings"
 )
 
-// inventoryLife is how long a list may go by an earlier inventory. It is less than
-// the time between two heartbeats, so that coverage is hardly less fresh for it.
-const inventoryLife = 10 * time.Second
-
-// An inventory is the part of a survey that takes reading every resource.
-type inventory struct {
-	taken   time.Time
-	managed []coverage.Managed
-	// horizon is the time before which incidents have expired, by the ledger's first leaves.
-	horizon time.Time
-	leaves  uint64
+type inventoryRow struct {
+	resourceColumns
+	History     string    `ch:"history"`
+	Created     time.Time `ch:"created"`
+	Ended       time.Time `ch:"ended"`
+	Cursor      string    `ch:"cursor"`
+	Incidents   uint64    `ch:"incidents"`
+	Open        uint64    `ch:"open"`
+	Gravest     string    `ch:"gravest"`
+	Exposed     float64   `ch:"exposed"`
+	IncidentIDs []string  `ch:"incident_ids"`
 }
 
-// An inventoryCache lets lists share an inventory. A writer that stores a resource
-// in a new place makes it stale at once, since that may be a new blind spot.
-type inventoryCache struct {
-	// reading is held while an inventory is taken, and mu only briefly, so that the writer never waits.
-	reading, mu sync.Mutex
-	last        inventory
-	// open is since when each control plane, account and region of last has had resources.
-	open map[coverage.Managed]time.Time
-	// changed is when a resource was last stored that last does not account for.
-	changed time.Time
-}
-
-// inventory returns one that was begun no earlier than a time.
-func (s *Store) inventory(ctx context.Context, since time.Time) (inventory, error) {
-	c := &s.inventories
-	if last, fresh := c.get(since); fresh {
-		return last, nil
-	}
-	c.reading.Lock()
-	defer c.reading.Unlock()
-	last, fresh := c.get(since)
-	if fresh {
-		return last, nil
-	}
-	next := inventory{taken: time.Now()}
-	var err error
-	next.managed, err = s.Managed(ctx, "")
+// CountInventory counts what Inventory lists.
+func (s *Store) CountInventory(ctx context.Context, f drift.Filter) (inventory.Count, error) {
+	q, _, err := s.inventoryQuery(ctx, f, params{"count": true})
 	if err != nil {
-		return inventory{}, err
+		return inventory.Count{}, err
 	}
-	next.horizon, next.leaves, err = s.horizon(ctx, last.horizon, last.leaves)
-	if err != nil {
-		return inventory{}, err
-	}
-	c.set(next)
-	return next, nil
-}
-
-// horizon brings a horizon up to date with the leaves that were added since it was read.
-func (s *Store) horizon(ctx context.Context, known time.Time, leaves uint64) (time.Time, uint64, error) {
 	row, err := one[struct {
-		Leaves  uint64    `ch:"leaves"`
-		Horizon time.Time `ch:"horizon"`
-	}](ctx, s, query{name: "horizon", params: params{"from": leaves}})
-	switch {
-	case err != nil:
-		return time.Time{}, 0, err
-	case row.Leaves < leaves: // the database was restored
-		return s.horizon(ctx, time.Time{}, 0)
-	case row.Horizon.Unix() > 0:
-		known = drift.Later(known, row.Horizon)
-	}
-	return known, row.Leaves, nil
+		Managed  uint64 `ch:"managed"`
+		Affected uint64 `ch:"affected"`
+	}](ctx, s, q)
+	return inventory.Count{Resources: int(row.Managed), Affected: int(row.Affected)}, err
 }
 
-func (c *inventoryCache) get(since time.Time) (last inventory, fresh bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.last, !c.last.taken.Before(since) && c.last.taken.After(c.changed)
-}
-
-func (c *inventoryCache) set(next inventory) {
-	open := map[coverage.Managed]time.Time{}
-	for _, m := range next.managed {
-		if m.Span.Until.IsZero() {
-			place := m
-			place.Span, place.Resources = drift.Span{}, 0
-			open[place] = m.Span.From
+// Inventory yields the resources that were managed in a filter's period, by control plane,
+// kind and name. Of the filter it heeds what describes a resource: the control planes and
+// their labels, the owner, the account, the kind and the name. An error comes last.
+func (s *Store) Inventory(ctx context.Context, f drift.Filter) iter.Seq2[inventory.Item, error] {
+	return func(yield func(inventory.Item, error) bool) {
+		stopped := errors.New("stopped")
+		err := s.eachItem(ctx, f, nil, func(item inventory.Item, _ string) error {
+			if !yield(item, nil) {
+				return stopped
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, stopped) {
+			yield(inventory.Item{}, err)
 		}
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.last, c.open = next, open
 }
 
-// stored takes note of states that are now in the database.
-func (c *inventoryCache) stored(states []State) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	unaccounted := func(s State) bool {
-		since, known := c.open[coverage.ManagedAt(s.Resource.ControlPlane, s.External)]
-		return !s.Managed.From.IsZero() && (!known || s.Managed.From.Before(since))
+// InventoryPage returns up to limit items from a cursor on, and the next page's cursor if there is one.
+func (s *Store) InventoryPage(
+	ctx context.Context, f drift.Filter, cursor string, limit int,
+) (items []inventory.Item, next string, _ error) {
+	if _, err := hex.DecodeString(cursor); err != nil {
+		return nil, "", ErrCursor
 	}
-	if slices.ContainsFunc(states, unaccounted) {
-		c.changed = time.Now()
+	var last string
+	err := s.eachItem(ctx, f, params{"after": cursor, "limit": limit + 1}, func(item inventory.Item, at string) error {
+		if len(items) == limit {
+			next = last
+		} else {
+			items, last = append(items, item), at
+		}
+		return nil
+	})
+	return items, next, err
+}
+
+func (s *Store) eachItem(
+	ctx context.Context, f drift.Filter, page params, take func(item inventory.Item, cursor string) error,
+) error {
+	watched, err := s.VisibleBlindSpots(ctx, f.ControlPlane, f.ControlPlanes, f.Period())
+	if err != nil {
+		return err
 	}
+	spans, err := s.Coverage(ctx)
+	if err != nil {
+		return err
+	}
+	q, fleet, err := s.inventoryQuery(ctx, f, page)
+	if err != nil {
+		return err
+	}
+	meter := inventory.NewMeter(watched, spans)
+	return stream(ctx, s, q, func(row inventoryRow) (err error) {
+		var history inventory.History
+		if row.History != "" { // which an earlier release did not keep
+			history, err = decode[inventory.History](row.History)
+			if err != nil {
+				return err
+			}
+		}
+		item := row.item()
+		item.Labels = fleet[row.ControlPlane].Labels
+		meter.Measure(&item, history)
+		return take(item, row.Cursor)
+	})
+}
+
+func (r inventoryRow) item() inventory.Item {
+	item := inventory.Item{
+		Resource: drift.Resource{
+			ControlPlane: r.ControlPlane, APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
+			UID: r.ResourceID[min(len(r.ControlPlane+"/"), len(r.ResourceID)):],
+		},
+		External: drift.External{
+			Name: r.ExternalName, ARN: r.ARN, Service: r.Service, Account: r.Account, Region: r.Region,
+		},
+		Created: r.Created, Incidents: int(r.Incidents), Open: int(r.Open), Severity: drift.Severity(r.Gravest),
+		ExposedSeconds: r.Exposed, IncidentIDs: r.IncidentIDs,
+	}
+	if cloud, service, named := strings.Cut(r.Service, ":"); named {
+		item.External.Cloud, item.External.Service = cloud, service
+	}
+	if r.Ended.Before(never()) {
+		item.Ended = r.Ended
+	}
+	return item
+}
+
+func (s *Store) inventoryQuery(ctx context.Context, f drift.Filter, more params) (query, settings.Fleet, error) {
+	fleet, err := s.Fleet(ctx)
+	if err != nil {
+		return query{}, nil, err
+	}
+	p := params{
+		"only_owner": f.Owner, "only_account": f.Account, "only_kind": f.Kind, "only_name": f.Name,
+		"never": never(), "ranks": drift.Strings(drift.Severities()),
+	}
+	maps.Copy(p, more)
+	scope := drift.Filter{From: f.From, To: f.To, ControlPlane: f.ControlPlane, ControlPlanes: labelled(fleet, f)}
+	q, err := s.list("inventory", scope, time.Now(), p)
+	q.sets["retired"] = nil
+	for name, plane := range fleet {
+		if !plane.Retired.IsZero() {
+			q.sets["retired"] = append(q.sets["retired"], member{name, plane.Retired})
+		}
+	}
+	return q, fleet, err
+}
+
+// labelled narrows the control planes of a filter to those that have its labels.
+func labelled(fleet settings.Fleet, f drift.Filter) []string {
+	if len(f.Labels) == 0 {
+		return f.ControlPlanes
+	}
+	planes := []string{}
+	for name, plane := range fleet {
+		lacks := func(pair string) bool { return !slices.Contains(drift.LabelPairs(plane.Labels), pair) }
+		visible := f.ControlPlanes == nil || slices.Contains(f.ControlPlanes, name)
+		if visible && !slices.ContainsFunc(f.Labels, lacks) {
+			planes = append(planes, name)
+		}
+	}
+	return planes
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/ledger/signoff"
 	"github.com/driftwindow/driftwindow/internal/parallel"
 )
 
@@ -19,6 +20,7 @@ func tableOf(kind ledger.Kind) string {
 	return map[ledger.Kind]string{
 		ledger.Evidence: "evidence_log", ledger.Revision: "revision_log", ledger.Review: "review_log",
 		ledger.Coverage: "coverage_spans", ledger.Rules: "ruling_log", ledger.Retraction: "retraction_log",
+		ledger.SignOff: "signoff_log",
 	}[kind]
 }
 
@@ -45,6 +47,7 @@ type Records struct {
 	Coverage    []Recorded[drift.Evidence]
 	Rules       []Recorded[ledger.RulesRecord]
 	Retractions []Recorded[drift.Retraction]
+	SignOffs    []Recorded[signoff.SignOff]
 	Expired     []ledger.Row
 	// Drafts is coverage that has no leaf yet.
 	Drafts []Recorded[drift.Evidence]
@@ -54,7 +57,7 @@ type Records struct {
 func (r Records) Rows() []ledger.Row {
 	return slices.Concat(
 		rowsOf(r.Rules), rowsOf(r.Evidence), rowsOf(r.Coverage), rowsOf(r.Revisions), rowsOf(r.Reviews),
-		rowsOf(r.Retractions), r.Expired,
+		rowsOf(r.Retractions), rowsOf(r.SignOffs), r.Expired,
 	)
 }
 
@@ -82,6 +85,8 @@ func RecordsOf(entry ledger.Entry) (r Records, err error) {
 			err = appendDecoded(&r.Rules, row)
 		case ledger.Retraction:
 			err = appendDecoded(&r.Retractions, row)
+		case ledger.SignOff:
+			err = appendDecoded(&r.SignOffs, row)
 		case ledger.Expiry:
 			r.Expired = append(r.Expired, row)
 		}
@@ -161,6 +166,12 @@ func (s *Store) Project(ctx context.Context, entry ledger.Entry, r Records) erro
 				return retractionRowOf(v.Value, v.Body), nil
 			})
 	})
+	inserts.Go(func() error {
+		return insert(ctx, s, tableOf(ledger.SignOff), r.SignOffs,
+			func(v Recorded[signoff.SignOff]) (signOffRow, error) {
+				return signOffRowOf(v.Value, v.Body), nil
+			})
+	})
 	inserts.Go(func() error { return s.projectRevisions(ctx, r.Revisions) })
 	if err := inserts.Wait(); err != nil || len(r.Expired) == 0 {
 		return err
@@ -201,6 +212,25 @@ func (s *Store) Logged(ctx context.Context, kind ledger.Kind, bodies []string) (
 		}
 	}
 	return leaves, err
+}
+
+// loggedValues decodes those bodies of a kind that have leaves.
+func loggedValues[T any](ctx context.Context, s *Store, kind ledger.Kind, bodies []string) (values []T, _ error) {
+	logged, err := s.Logged(ctx, kind, bodies)
+	if err != nil {
+		return nil, err
+	}
+	for _, body := range bodies {
+		if _, ok := logged[ledger.Sum(body)]; !ok {
+			continue
+		}
+		value, err := decode[T](body)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, nil
 }
 
 // Bodies passes on the body of every row of a kind, with a leaf or not.

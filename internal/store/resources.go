@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/correlate/provider"
 	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/coverage/inventory"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/parallel"
 )
@@ -16,10 +17,11 @@ type State struct {
 	ID    drift.ResourceID `json:"-"`
 	Reads []drift.IndexKey `json:"reads"`
 
-	Resource drift.Resource `json:"resource,omitzero"`
-	External drift.External `json:"external,omitzero"`
-	Managed  drift.Span     `json:"managed,omitzero"`
-	Loop     *drift.Loop    `json:"loop,omitempty"`
+	Resource drift.Resource    `json:"resource,omitzero"`
+	External drift.External    `json:"external,omitzero"`
+	Managed  drift.Span        `json:"managed,omitzero"`
+	Loop     *drift.Loop       `json:"loop,omitempty"`
+	History  inventory.History `json:"history,omitzero"`
 
 	Due    time.Time    `json:"due,omitzero"`
 	Awaits []drift.Wait `json:"awaits,omitempty"`
@@ -78,13 +80,14 @@ type stateRow struct {
 	Learned      *time.Time `ch:"learned"`
 	Lookups      []string   `ch:"lookups"`
 	Rules        string     `ch:"rules"`
+	History      string     `ch:"history"`
 	Body         string     `ch:"body"`
 	Snapshot     string     `ch:"snapshot"`
 }
 
 // SetStates replaces the states of resources.
 func (s *Store) SetStates(ctx context.Context, states []State, at time.Time) error {
-	defer s.inventories.stored(states)
+	defer s.managed.stored(states)
 	return insert(ctx, s, "resource_states", states, func(state State) (stateRow, error) {
 		return stateRowOf(state, at)
 	})
@@ -108,6 +111,12 @@ func stateRowOf(state State, at time.Time) (row stateRow, err error) {
 	}
 	if loop := state.Loop; loop != nil {
 		row.LoopFirst, row.LoopLast, row.LoopUpdates = nullable(loop.First), nullable(loop.Last), uint64(loop.Updates)
+	}
+	if !state.History.Observed.IsZero() {
+		row.History, err = encode(state.History)
+		if err != nil {
+			return row, err
+		}
 	}
 	row.Body, err = encode(state)
 	if err == nil && state.Snapshot != nil {
@@ -191,8 +200,9 @@ func (s *Store) Managed(ctx context.Context, controlPlane string) ([]coverage.Ma
 			row.Until = time.Time{}
 		}
 		managed[i] = coverage.Managed{
-			ControlPlane: row.ControlPlane, Cloud: row.Cloud, Account: row.Account, Region: row.Region, NoLog: row.NoLog,
-			Span: drift.Span{From: row.From, Until: row.Until}, Resources: int(row.Count),
+			ControlPlane: row.ControlPlane, Cloud: row.Cloud, Account: row.Account, Region: row.Region,
+			NoLog: row.NoLog,
+			Span:  drift.Span{From: row.From, Until: row.Until}, Resources: int(row.Count),
 		}
 	}
 	return managed, err

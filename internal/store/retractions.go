@@ -42,26 +42,12 @@ func (s *Store) RetractionBodies(ctx context.Context) ([]string, error) {
 
 // LoggedRetractions returns those that have leaves. One that someone added to the
 // table must not decide what is recorded next.
-func (s *Store) LoggedRetractions(ctx context.Context) (retractions drift.Retractions, _ error) {
+func (s *Store) LoggedRetractions(ctx context.Context) (drift.Retractions, error) {
 	texts, err := s.RetractionBodies(ctx)
 	if err != nil {
 		return nil, err
 	}
-	logged, err := s.Logged(ctx, ledger.Retraction, texts)
-	if err != nil {
-		return nil, err
-	}
-	for _, text := range texts {
-		if _, ok := logged[ledger.Sum(text)]; !ok {
-			continue
-		}
-		r, err := decode[drift.Retraction](text)
-		if err != nil {
-			return nil, err
-		}
-		retractions = append(retractions, r)
-	}
-	return retractions, nil
+	return loggedValues[drift.Retraction](ctx, s, ledger.Retraction, texts)
 }
 
 // RetractedIDs returns a page of the IDs of the facts that have a retracted copy, in order.

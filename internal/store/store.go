@@ -33,9 +33,9 @@ type Store struct {
 	// replicas is zero unless the database has the Replicated engine.
 	replicas uint64
 	// shapes holds each table's columns, once an insert has asked.
-	shapes      sync.Map
-	facetCache  facetCache
-	inventories inventoryCache
+	shapes     sync.Map
+	facetCache facetCache
+	managed    managedCache
 }
 
 // Open connects and migrates, for a process that has the database to itself.

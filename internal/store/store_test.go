@@ -64,7 +64,7 @@ func TestStore(t *testing.T) {
 		"managed periods are joined":                  testManaged,
 		"coverage is surveyed by control plane":       testSurvey,
 		"coverage keeps to what is visible":           testVisibleSurvey,
-		"lists share an inventory":                    testInventory,
+		"lists share what was managed":                testManagedCache,
 		"expired time is blind":                       testHorizon,
 		"each revision is kept, and listed once":      testRevisions,
 		"recent incidents begin at the horizon":       testRecent,
@@ -90,7 +90,7 @@ func TestStore(t *testing.T) {
 					expect.OK(t, s.conn.Exec(t.Context(), "TRUNCATE TABLE "+table))
 					expect.OK(t, s.conn.Exec(t.Context(), "SYSTEM STOP MERGES "+table))
 				}
-				s.inventories = inventoryCache{}
+				s.managed = managedCache{}
 				t.Run(name, func(t *testing.T) { behaviour(t, s) })
 			}
 		})

@@ -61,7 +61,7 @@ func (s *Store) VisibleBlindSpots(
 	if err != nil {
 		return coverage.Report{}, err
 	}
-	report, _, err := s.survey(ctx, q, inventoryLife)
+	report, _, err := s.survey(ctx, q, managedLife)
 	return report, err
 }
 

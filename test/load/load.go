@@ -91,16 +91,18 @@ func Write(dir string, o Options) (Recording, error) {
 		r.TrailFiles = append(r.TrailFiles, path)
 		files.Go(func() error { return create(path, t.writeTrail) })
 	}
-	slices.SortStableFunc(watched, func(a, b update) int { return a.at.Compare(b.at) })
-	files.Go(func() error {
-		return create(r.Kube, func(w *bufio.Writer) error {
-			for i, u := range watched {
-				u.writeLine(w, i+1)
-			}
-			return nil
-		})
-	})
+	files.Go(func() error { return writeWatch(r.Kube, watched) })
 	return r, files.Wait()
+}
+
+func writeWatch(path string, watched []update) error {
+	slices.SortStableFunc(watched, func(a, b update) int { return a.at.Compare(b.at) })
+	return create(path, func(w *bufio.Writer) error {
+		for i, u := range watched {
+			u.writeLine(w, i+1)
+		}
+		return nil
+	})
 }
 
 func (r *Recording) count(t *team) {

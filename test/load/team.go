@@ -16,6 +16,7 @@ type team struct {
 	name            string
 	account, region string
 	start           time.Time
+	length          time.Duration
 
 	provider, person, pipeline *session
 
@@ -27,7 +28,7 @@ type team struct {
 
 func newTeam(seed uint64, number int, start time.Time) *team {
 	t := &team{
-		dice: rand.New(rand.NewPCG(seed, uint64(number))), start: start,
+		dice: rand.New(rand.NewPCG(seed, uint64(number))), start: start, length: duration,
 		account: fmt.Sprintf("1%010d%d", seed%1e10, number%10),
 		region:  []string{"us-east-1", "eu-west-1", "us-west-2"}[number%3],
 	}

@@ -69,7 +69,7 @@ func (t *team) writeTrail(file *bufio.Writer) error {
 	for i := range t.reads() {
 		c := call{
 			on: t.resources[t.dice.IntN(len(t.resources))], by: t.provider, read: true,
-			at: t.start.Add(duration / time.Duration(t.reads()) * time.Duration(i)),
+			at: t.start.Add(t.length / time.Duration(t.reads()) * time.Duration(i)),
 		}
 		c.operation = c.on.kind.read
 		if t.dice.IntN(4) == 0 {

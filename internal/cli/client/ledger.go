@@ -34,9 +34,13 @@ func (c *Client) Audit(ctx context.Context) (ledger.Audit, error) {
 
 // Bundle passes on each file of a period's bundle as it arrives.
 func (c *Client) Bundle(
-	ctx context.Context, from, to time.Time, keep func(name string, content io.Reader) error,
+	ctx context.Context, from, to time.Time, allEvidence bool, keep func(name string, content io.Reader) error,
 ) error {
-	response, err := c.await(ctx, "bundle", drift.Filter{From: from, To: to}.Query())
+	query := drift.Filter{From: from, To: to}.Query()
+	if allEvidence {
+		query.Set("allEvidence", "true")
+	}
+	response, err := c.await(ctx, "bundle", query)
 	if err != nil {
 		return err
 	}

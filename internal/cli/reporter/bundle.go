@@ -17,15 +17,16 @@ import (
 // Bundle writes a period's record with its proofs.
 type Bundle struct {
 	ServiceFlags
-	From cli.Time `placeholder:"TIME" help:"Leave out the incidents that ended before this: a time, a date, or a duration ago such as 90d."`
-	To   cli.Time `placeholder:"TIME" help:"Leave out the incidents that began after this. A date is its first moment."`
-	Dir  string   `arg:"" type:"path" help:"Folder to write, which must be new or empty."`
+	From        cli.Time `placeholder:"TIME" help:"Leave out the incidents that ended before this: a time, a date, or a duration ago such as 90d."`
+	To          cli.Time `placeholder:"TIME" help:"Leave out the incidents that began after this. A date is its first moment."`
+	AllEvidence bool     `env:"-" help:"Disclose the calls that match no managed resource too, and not only their digests."`
+	Dir         string   `arg:"" type:"path" help:"Folder to write, which must be new or empty."`
 }
 
 // Help is shown by bundle --help.
 func (*Bundle) Help() string {
-	return `It covers every control plane, and holds all the evidence that is retained, since ` +
-		`incidents follow from a resource's whole history.
+	return `It covers every control plane, and holds the retained evidence of every managed resource, since ` +
+		`incidents follow from a resource's whole history. Of other calls it has only digests.
 
     reporter bundle --from 2026-07-01 --to 2026-10-01 q3`
 }
@@ -40,7 +41,7 @@ func (c *Bundle) Run(ctx context.Context, s cli.Streams) error {
 		return err
 	}
 	manifest, fingerprint, err := verify.Save(c.Dir, func(keep func(string, io.Reader) error) error {
-		return service.Bundle(ctx, c.From.Time, c.To.Time, keep)
+		return service.Bundle(ctx, c.From.Time, c.To.Time, c.AllEvidence, keep)
 	})
 	if err != nil {
 		return err
@@ -54,6 +55,10 @@ func (c *Bundle) Run(ctx context.Context, s cli.Streams) error {
 		render.Count(manifest.Incidents, "incident"), periodOf(manifest), text.Plain(c.Dir), fingerprint)
 	if err != nil {
 		return err
+	}
+	if manifest.Withheld > 0 {
+		fmt.Fprintf(s.Out, "It has only digests for %s of calls that match no managed resource.\n",
+			render.Count(manifest.Withheld, "row"))
 	}
 	report, err := service.Coverage(ctx, drift.Filter{From: manifest.From, To: manifest.Elapsed().Until})
 	if err != nil {

@@ -78,6 +78,7 @@ type Incidents struct {
 	ServiceFlags
 	ListFlags
 	FilterFlags
+	SampleFlags
 	GroupBy string `placeholder:"KEY" help:"Print totals in place of incidents, the largest group first: by actor, role, rule, resource, owner or exception."`
 	Sort    string `enum:"-start,start,-duration,duration,-severity,severity,resource,-resource,owner" default:"-start" help:"Order: start, duration, severity, resource, or owner, which groups the table. For the greatest first, write --sort=-duration."`
 }
@@ -85,6 +86,11 @@ type Incidents struct {
 // Run prints the incidents, and then what may be missing from them.
 func (c *Incidents) Run(ctx context.Context, s cli.Streams) error {
 	filter, err := c.filter()
+	if err != nil {
+		return err
+	}
+	filter.Seed = c.Seed
+	filter.Sample, err = c.size()
 	if err != nil {
 		return err
 	}
@@ -98,6 +104,9 @@ func (c *Incidents) Run(ctx context.Context, s cli.Streams) error {
 		err = c.printGroups(ctx, s, service, filter)
 	}
 	if err != nil {
+		return err
+	}
+	if err := describeSample(ctx, s.Err, service, filter); err != nil {
 		return err
 	}
 	report, err := service.Coverage(ctx, filter)

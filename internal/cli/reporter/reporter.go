@@ -15,6 +15,9 @@ type CLI struct {
 	Incidents   Incidents   `cmd:"" help:"List the incidents that a running reporter has recorded."`
 	Explain     Explain     `cmd:"" help:"Show one incident's evidence, and which fact set each edge and the outcome."`
 	Review      Review      `cmd:"" help:"Record a verdict on incidents, or list their reviews."`
+	Inventory   Inventory   `cmd:"" help:"List the managed resources of a period: how long each was watched, and its incidents."`
+	Signoff     Signoff     `cmd:"" help:"Sign a period, with its counts, open items and blind spots, into the ledger."`
+	Signoffs    Signoffs    `cmd:"" help:"List sign-offs, and what has changed since."`
 	Coverage    Coverage    `cmd:"" help:"Show what is being watched, and the blind spots."`
 	Imports     Imports     `cmd:"" help:"List what collector import has published."`
 	Retract     Retract     `cmd:"" help:"Withdraw what rests on a wrong import."`

@@ -18,7 +18,8 @@ import (
 type Verify struct {
 	Key   string `type:"path" placeholder:"FILE" help:"Public key that must have signed. Without it, compare the fingerprint that is printed."`
 	Since string `type:"path" placeholder:"DIR" env:"-" help:"Earlier bundle that this one must extend."`
-	Dir   string `arg:"" type:"path" help:"Folder that reporter bundle wrote."`
+	SampleFlags
+	Dir string `arg:"" type:"path" help:"Folder that reporter bundle wrote."`
 }
 
 // Help is shown by verify --help.
@@ -26,11 +27,16 @@ func (*Verify) Help() string {
 	return `It checks the signature, every file, that nothing of the period was left out, and that the ` +
 		`incidents follow from the evidence.
 
-    reporter verify --key ledger.pub --since q2 q3`
+    reporter verify --key ledger.pub --since q2 q3
+    reporter verify --key ledger.pub --sample 25 --seed "Audit 2026" q3`
 }
 
 // Run says what holds, or fails with a line for each thing that does not.
 func (c *Verify) Run(s cli.Streams) (err error) {
+	size, err := c.size()
+	if err != nil {
+		return err
+	}
 	var keys ledger.PublicKeys
 	if c.Key != "" {
 		keys, err = ledger.ReadPublicKeys(c.Key)
@@ -55,10 +61,18 @@ func (c *Verify) Run(s cli.Streams) (err error) {
 	say("Files", "all are as they were signed on %s", utc(r.Made))
 	say("Complete", "against a ledger of %d leaves: evidence %d, revisions %d, reviews %d, spans of coverage %d",
 		r.Leaves, r.Rows[ledger.Evidence], r.Rows[ledger.Revision], r.Rows[ledger.Review], r.Rows[ledger.Coverage])
+	if r.Watched != nil {
+		say("Scope", "%s in the period, by the evidence", render.Count(r.Resources, "managed resource"))
+	}
 	if r.Underived == "" {
 		say("Derived", "the recorded rules give these incidents from the evidence, and no others")
 	} else {
 		say("Unchecked", "%s", r.Underived)
+	}
+	if r.WithheldCalls > 0 {
+		say("Withheld", "%s, given only as digests. The ledger has each, and no incident cites one. Not checked: "+
+			"that they match no managed resource and stop no trail. A bundle made with --all-evidence shows that",
+			render.Count(r.WithheldCalls, "call"))
 	}
 	if r.Horizon.After(r.From) {
 		say("Expired", "retention has removed the incidents that ended before %s, which is within the period",
@@ -69,6 +83,14 @@ func (c *Verify) Run(s cli.Streams) (err error) {
 	}
 	out.WriteString("\n")
 	caveats(r, say)
+	signOffs(r, say)
+	if size > 0 {
+		out.WriteString("\n")
+		say("Sample", "%s", render.Sample(size, len(r.List), c.Seed))
+		for _, in := range drift.Sample(r.List, size, c.Seed) {
+			say("", "%s  %s in %s", in.ID, in.Resource, in.Resource.ControlPlane)
+		}
+	}
 	_, err = io.WriteString(s.Out, out.String())
 	return err
 }
@@ -117,6 +139,16 @@ func caveats(r verify.Result, say func(label, format string, args ...any)) {
 	}
 	if sets := r.Rows[ledger.Rules]; sets > 1 {
 		say("Rules", "changed %s since the record began: see rules.jsonl", render.Count(sets-1, "time"))
+	}
+}
+
+// signOffs says who signed what, and lists the incidents that have changed since.
+func signOffs(r verify.Result, say func(label, format string, args ...any)) {
+	for _, signed := range r.Signed {
+		say("Signed", "%s", render.Signed(signed.ListedSignOff))
+		for _, change := range signed.Incidents {
+			say("", "%s", render.IncidentChange(change))
+		}
 	}
 }
 

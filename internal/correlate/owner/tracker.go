@@ -167,21 +167,43 @@ func (t *Tracker) Of(incident drift.Incident, g episode.Group) drift.Owner {
 		return drift.Owner{}
 	}
 	c := t.chainAbove(own, start)
-	owner := drift.Owner{Composite: c.composite, Claim: c.claim}
+	owner := drift.Owner{Name: c.ownerName(), Composite: c.composite, Claim: c.claim}
 	d, deployed := t.deployerOf(c, start)
-	switch {
-	case deployed:
+	if deployed {
 		owner.Name = d.ownerName()
 		owner.Deployer, owner.Sources = t.applied(d, start)
-	case c.claim.Name != "":
-		owner.Name = "claim:" + qualified(c.claim)
-	case c.composite.Name != "":
-		owner.Name = "composite:" + qualified(c.composite)
 	}
 	if incident.Outcome == drift.Adopted {
 		owner.AdoptedBy = t.adoptedBy(g)
 	}
 	return owner
+}
+
+// NameAt returns the name of the resource's owner at a time. It is asked of every
+// resource, so it goes by the markers alone and looks up no deployer.
+func (t *Tracker) NameAt(at time.Time) string {
+	markersOnly := Tracker{Links: t.Links}
+	markersOnly.Configure(Sources{Resource: t.sources.Resource, Controller: t.sources.Controller})
+	own, ok := t.stateAt(at, t.isOwn)
+	if !ok {
+		return ""
+	}
+	c := t.chainAbove(own, at)
+	if d, deployed := markersOnly.deployerOf(c, at); deployed {
+		return d.ownerName()
+	}
+	return c.ownerName()
+}
+
+// ownerName names the top of a chain that no deployer is above.
+func (c chain) ownerName() string {
+	switch {
+	case c.claim.Name != "":
+		return "claim:" + qualified(c.claim)
+	case c.composite.Name != "":
+		return "composite:" + qualified(c.composite)
+	}
+	return ""
 }
 
 func qualified(r drift.Reference) string {

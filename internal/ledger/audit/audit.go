@@ -62,7 +62,7 @@ func Run(ctx context.Context, source Source) (ledger.Audit, error) {
 	a := &auditor{Source: source}
 	for _, step := range []func(context.Context) error{
 		a.checkLeaves, a.checkRules, a.checkCoverage, a.checkRevisions, a.checkWindows, a.checkReviews,
-		a.checkRetractions, a.checkEvidence, a.dropConcurrentFindings, a.checkIncidents,
+		a.checkSignOffs, a.checkRetractions, a.checkEvidence, a.dropConcurrentFindings, a.checkIncidents,
 	} {
 		if err := step(ctx); err != nil {
 			return ledger.Audit{}, err

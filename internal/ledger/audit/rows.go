@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/ledger/signoff"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -72,6 +73,10 @@ func (a *auditor) checkRules(ctx context.Context) error {
 
 func (a *auditor) checkReviews(ctx context.Context) error {
 	return tableCheck[drift.Review]{scan: a.Store.ScanReviews()}.run(ctx, a)
+}
+
+func (a *auditor) checkSignOffs(ctx context.Context) error {
+	return tableCheck[signoff.SignOff]{scan: a.Store.ScanSignOffs()}.run(ctx, a)
 }
 
 // checkRetractions also keeps the sound ones, for checkEvidence.

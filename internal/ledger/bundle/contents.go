@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
+	"github.com/driftwindow/driftwindow/internal/ledger/signoff"
 )
 
 // Contents works out what a bundle must hold. The writer and the verifier share
@@ -25,6 +26,9 @@ type Contents struct {
 	// incidents are the last revisions of the concerned ones that still overlap it.
 	incidents []drift.Incident
 	reviews   map[string][]drift.Review // by the ID that they name
+	signOffs  []signoff.SignOff
+	// revisions are kept only if there are sign-offs to compare them with.
+	revisions []drift.Incident
 }
 
 // NewContents returns the contents of a period's bundle, with no row added yet.
@@ -41,13 +45,19 @@ func NewContents(index *ledger.Index, period drift.Span) *Contents {
 	return c
 }
 
-// Wants reports whether a row belongs in the bundle. All evidence does: that a
-// resource had no incident in the period follows only from its whole history.
+// Wants reports whether a row belongs in the bundle. All evidence does, or is named as withheld:
+// that a resource had no incident in the period follows only from its whole history.
 func (c *Contents) Wants(indexed *ledger.IndexedLeaf) bool {
 	if indexed == nil || indexed.Obsolete {
 		return false
 	}
-	return indexed.Kind != ledger.Revision && indexed.Kind != ledger.Review || c.concerned[indexed.Subject()]
+	switch indexed.Kind {
+	case ledger.Revision, ledger.Review:
+		return c.concerned[indexed.Subject()]
+	case ledger.SignOff:
+		return signoff.Within(indexed.Time, c.period)
+	}
+	return true
 }
 
 // ScanRevision must see every revision before any row is added: an incident of the
@@ -77,12 +87,32 @@ func (c *Contents) Has(indexed *ledger.IndexedLeaf) bool { return c.present[inde
 // Add notes that a wanted row is there.
 func (c *Contents) Add(indexed *ledger.IndexedLeaf, body string) error {
 	c.present[indexed] = true
-	if indexed.Kind != ledger.Review {
-		return nil
+	switch {
+	case indexed.Kind == ledger.Review:
+		review, err := ledger.Decode[drift.Review](body)
+		c.reviews[review.Incident] = append(c.reviews[review.Incident], review)
+		return err
+	case indexed.Kind == ledger.SignOff:
+		signed, err := ledger.Decode[signoff.SignOff](body)
+		c.signOffs = append(c.signOffs, signed)
+		return err
+	case indexed.Kind == ledger.Revision && len(c.signOffs) > 0:
+		in, err := ledger.Decode[drift.Incident](body)
+		c.revisions = append(c.revisions, in)
+		return err
 	}
-	review, err := ledger.Decode[drift.Review](body)
-	c.reviews[review.Incident] = append(c.reviews[review.Incident], review)
-	return err
+	return nil
+}
+
+// Cited returns the IDs of the facts that the period's incidents cite.
+func (c *Contents) Cited() map[string]bool {
+	cited := map[string]bool{}
+	for _, in := range c.incidents {
+		for _, citation := range in.Evidence {
+			cited[citation.ID] = true
+		}
+	}
+	return cited
 }
 
 // Missing returns the wanted rows of a kind that were not added.
@@ -116,10 +146,13 @@ type RowFile struct {
 	Kind ledger.Kind
 }
 
-// RowFiles goes by the leaves, so that no manifest can hide a retraction. Retractions come
-// first, since they say which of the other rows count.
+// RowFiles goes by the leaves, so that no manifest can hide a retraction or a sign-off. These
+// come first, since they say which of the other rows count and which to keep.
 func (c *Contents) RowFiles() (files []RowFile) {
-	if c.retractions() > 0 {
+	if c.count(ledger.SignOff) > 0 {
+		files = append(files, RowFile{SignOffsFile, ledger.SignOff})
+	}
+	if c.count(ledger.Retraction) > 0 {
 		files = append(files, RowFile{RetractionsFile, ledger.Retraction})
 	}
 	return append(files, []RowFile{
@@ -128,4 +161,12 @@ func (c *Contents) RowFiles() (files []RowFile) {
 	}...)
 }
 
-func (c *Contents) retractions() int { return len(slices.Collect(c.Index.Current(ledger.Retraction))) }
+// count returns how many rows of a kind are wanted.
+func (c *Contents) count(kind ledger.Kind) (rows int) {
+	for indexed := range c.Index.Current(kind) {
+		if c.Wants(indexed) {
+			rows++
+		}
+	}
+	return rows
+}

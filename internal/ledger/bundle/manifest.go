@@ -16,12 +16,11 @@ import (
 )
 
 // The first line of a manifest. Bundles are kept for years, so whatever changes
-// what a verifier must do takes a new version, and this one stays readable.
+// what a verifier must do takes a new version, and the earlier ones stay readable.
+// Version 2 added retractions, and version 3 sign-offs, attestations and withheld calls.
 const (
 	formatFamily = "driftwindow/bundle/"
-	format       = formatFamily + "v1"
-	// formatWithRetractions adds their file. A verifier that passed it over would count their evidence.
-	formatWithRetractions = formatFamily + "v2"
+	format       = formatFamily + "v3"
 )
 
 // The files of a bundle.
@@ -37,12 +36,14 @@ const (
 	RevisionsFile   = "revisions.jsonl"
 	ReviewsFile     = "reviews.jsonl"
 	RetractionsFile = "retractions.jsonl"
+	SignOffsFile    = "signoffs.jsonl"
+	WithheldFile    = "withheld.txt"
 	IncidentsFile   = "incidents.jsonl"
 	ReportFile      = "report.html"
 )
 
 // Files lists the files that a manifest can name.
-func Files() []string { return Manifest{Retractions: 1}.Names() }
+func Files() []string { return Manifest{Retractions: 1, SignOffs: 1, Withheld: 1}.Names() }
 
 // Names lists the files that this manifest must name.
 func (m Manifest) Names() []string {
@@ -52,6 +53,12 @@ func (m Manifest) Names() []string {
 	}
 	if m.Retractions > 0 {
 		names = append(names, RetractionsFile)
+	}
+	if m.SignOffs > 0 {
+		names = append(names, SignOffsFile)
+	}
+	if m.Withheld > 0 {
+		names = append(names, WithheldFile)
 	}
 	return names
 }
@@ -67,6 +74,10 @@ type Manifest struct {
 	Incidents int `json:"incidents"`
 	// Retractions counts the imports that were ever retracted.
 	Retractions int `json:"retractions,omitzero"`
+	// SignOffs counts those of periods within the bundle's.
+	SignOffs int `json:"signOffs,omitzero"`
+	// Withheld counts the rows of calls that match no managed resource, of which only the digests are given.
+	Withheld int `json:"withheld,omitzero"`
 	// Outdated counts the resources whose incidents earlier rules gave.
 	Outdated int `json:"outdated,omitzero"`
 	// Recorrelating means that the incidents were being derived again, so that some
@@ -95,8 +106,19 @@ func (m Manifest) Elapsed() drift.Span {
 func (m Manifest) Survey(
 	recorded ledger.RulesRecord, evidence []drift.Evidence, managed []coverage.Managed, horizon time.Time,
 ) coverage.Report {
-	return recorded.Fleet.ExpectedCollectors().Survey(evidence, managed,
-		coverage.Query{Period: m.Elapsed(), Now: m.Made, Horizon: horizon})
+	return m.SurveyOf(m.Elapsed(), "", recorded, evidence, managed, horizon)
+}
+
+// SurveyOf is Survey for any period, in one control plane or, if that is empty, in all.
+func (m Manifest) SurveyOf(
+	period drift.Span, controlPlane string,
+	recorded ledger.RulesRecord, evidence []drift.Evidence, managed []coverage.Managed, horizon time.Time,
+) coverage.Report {
+	q := coverage.Query{Period: period, Now: m.Made, Horizon: horizon}
+	if controlPlane != "" {
+		q.ControlPlanes = []string{controlPlane}
+	}
+	return recorded.Fleet.ExpectedCollectors().Survey(evidence, managed, q)
 }
 
 func (m Manifest) sign(key *ledger.Key) (string, error) {
@@ -104,11 +126,7 @@ func (m Manifest) sign(key *ledger.Key) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	first := format
-	if m.Retractions > 0 {
-		first = formatWithRetractions
-	}
-	return key.Sign(first + "\n" + string(text) + "\n")
+	return key.Sign(format + "\n" + string(text) + "\n")
 }
 
 // OpenManifest checks the signature of a manifest and returns its content.
@@ -119,11 +137,11 @@ func OpenManifest(keys ledger.PublicKeys, signed string) (m Manifest, err error)
 	}
 	first, rest, _ := strings.Cut(text, "\n")
 	switch {
-	case first == format, first == formatWithRetractions:
+	case first == formatFamily+"v1", first == formatFamily+"v2", first == format:
 		return m, json.Unmarshal([]byte(rest), &m)
 	case strings.HasPrefix(first, formatFamily):
 		return Manifest{}, fmt.Errorf("it has the format %.40s, and this release reads up to %s: use a newer reporter",
-			first, formatWithRetractions)
+			first, format)
 	}
 	return Manifest{}, fmt.Errorf("it is no manifest of the format %s", format)
 }
@@ -137,6 +155,9 @@ To check that it is complete and unaltered, with no network or database:
 
 Get KEYFILE, or the key's fingerprint, from the operator by another way than
 this folder came. Keep the folder: --since checks that a later one extends it.
+
+To draw a sample of its incidents that anyone can draw again, add
+--sample N --seed TEXT: those for which SHA-256 of TEXT:ID is lowest.
 
 The files are checked byte for byte. Pass them on in an archive, since mail
 programs and Git may change their line endings.

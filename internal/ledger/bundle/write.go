@@ -9,11 +9,14 @@ import (
 	"io"
 	"time"
 
+	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/coverage/inventory"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/output/export"
 	"github.com/driftwindow/driftwindow/internal/output/render"
+	"github.com/driftwindow/driftwindow/internal/output/summary"
 )
 
 // A Store is the database as the writer reads it.
@@ -24,6 +27,7 @@ type Store interface {
 	// RetractionBodies returns the retractions in the order in which they were made.
 	RetractionBodies(ctx context.Context) ([]string, error)
 	Managed(ctx context.Context, controlPlane string) ([]coverage.Managed, error)
+	CountInventory(ctx context.Context, f drift.Filter) (inventory.Count, error)
 }
 
 // A Source is the record at one checkpoint. No row may expire while it is read.
@@ -33,6 +37,10 @@ type Source struct {
 	Checkpoint ledger.Checkpoint
 	// Coverage holds the bodies of the spans at the checkpoint, since every heartbeat changes their table.
 	Coverage []string
+	// Rules are those in force. UnrelatedCalls returns, for each resource, the IDs of the
+	// calls that it finds under its index keys and that do not bear on it.
+	Rules          correlate.Rules
+	UnrelatedCalls func(context.Context) (map[drift.ResourceID][]string, error)
 	// Outdated and Recorrelating are stated in the Manifest.
 	Outdated      int
 	Recorrelating bool
@@ -42,6 +50,8 @@ type Source struct {
 type Request struct {
 	From, To time.Time
 	Release  string
+	// AllEvidence discloses the calls that match no managed resource too.
+	AllEvidence bool
 	// Create begins a file, and so ends the one before.
 	Create func(name string) (io.Writer, error)
 }
@@ -75,6 +85,7 @@ type writer struct {
 	// rules are the last that were recorded, which say who was to be watching.
 	rules       ledger.RulesRecord
 	retractions drift.Retractions
+	trend       *summary.TrendCounter
 }
 
 func (w *writer) file(name string, write func(io.Writer) error) error {
@@ -128,10 +139,13 @@ func (w *writer) proof(ctx context.Context) error {
 }
 
 func (w *writer) rows(ctx context.Context) error {
-	if err := w.source.Store.Bodies(ctx, ledger.Revision, w.contents.ScanRevision); err != nil {
+	if err := w.scanRevisions(ctx); err != nil {
 		return err
 	}
-	w.manifest.Retractions = w.contents.retractions()
+	if err := w.withhold(ctx); err != nil {
+		return err
+	}
+	w.manifest.Retractions, w.manifest.SignOffs = w.contents.count(ledger.Retraction), w.contents.count(ledger.SignOff)
 	for _, f := range w.contents.RowFiles() {
 		err := w.file(f.Name, func(file io.Writer) error {
 			return w.bodies(ctx, f.Kind, func(body string) error {
@@ -204,6 +218,10 @@ func (w *writer) report(ctx context.Context) error {
 	watched := w.manifest.Survey(w.rules, w.watch, managed, w.contents.Index.Horizon)
 	watched.Retractions = w.retractions.During(w.manifest.Period())
 	statement := export.Statement{Coverage: watched, Now: now, Version: w.Release}
+	statement.Summary, err = w.summary(ctx, incidents, managed)
+	if err != nil {
+		return err
+	}
 	if horizon := w.contents.Index.Horizon; horizon.After(w.From) {
 		statement.Filters = []export.Filter{
 			{Name: "Retention", Value: "incidents that ended before " + horizon.Format(time.RFC3339) + " have expired"},

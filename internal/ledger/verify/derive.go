@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/ledger/bundle"
@@ -87,8 +88,8 @@ func (v *verifier) derive() {
 	}
 	evidence := v.inputs.evidence()
 	found := replay.All(rules, evidence, time.Time{})
-	watched, faults := v.Survey(records[0], evidence, found.Managed(), v.Horizon), v.faults(found.Incidents)
-	v.Watched = &watched
+	v.survey(records[0], evidence, found)
+	faults := v.faults(found.Incidents)
 
 	// A resource keeps its incidents under earlier rules until it is correlated again.
 	foreign := false
@@ -163,6 +164,16 @@ func (v *verifier) surveyForeign(recorded ledger.RulesRecord) {
 		return
 	}
 	evidence := v.inputs.evidence()
-	watched := v.Survey(recorded, evidence, replay.All(rules, evidence, time.Time{}).Managed(), v.Horizon)
-	v.Watched = &watched
+	v.survey(recorded, evidence, replay.All(rules, evidence, time.Time{}))
+}
+
+// survey works out what was watched, and out of how many resources.
+func (v *verifier) survey(recorded ledger.RulesRecord, evidence []drift.Evidence, found replay.Report) {
+	managed := found.Managed()
+	v.scope = func(period drift.Span, controlPlane string) (coverage.Report, int, error) {
+		survey := v.SurveyOf(period, controlPlane, recorded, evidence, managed, v.Horizon)
+		return survey, found.CountManaged(period, controlPlane), nil
+	}
+	watched := v.Survey(recorded, evidence, managed, v.Horizon)
+	v.Watched, v.Resources = &watched, found.CountManaged(v.Elapsed(), "")
 }

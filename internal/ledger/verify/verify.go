@@ -45,6 +45,12 @@ type Result struct {
 	Withdrawn int
 	// Retracted holds the retractions of imports, whatever their period.
 	Retracted drift.Retractions
+	// WithheldCalls counts those of which the bundle has only digests.
+	WithheldCalls int
+	// Resources counts the managed resources of the period, if Watched is known.
+	Resources int
+	// Signed holds the sign-offs within the period, the latest first.
+	Signed []bundle.SignedPeriod
 }
 
 // Bundle checks the bundle in a folder. With no keys it goes by the bundle's own
@@ -68,6 +74,8 @@ type verifier struct {
 
 	contents *bundle.Contents
 	inputs   inputs
+	// scope is nil if this release cannot read the recorded rules.
+	scope bundle.Scope
 
 	failures []error
 	counts   map[string]int
@@ -242,26 +250,31 @@ func (v *verifier) earlier(since string, head ledger.Checkpoint) (ledger.Checkpo
 func (v *verifier) rows() {
 	// What is wrong with a revision shows in the second reading.
 	_ = eachLine(v.dir, bundle.RevisionsFile, func(_ int, body string) error { return v.contents.ScanRevision(body) })
-	sound := true
+	withheld := v.withheld()
+	sound := v.counts[bundle.WithheldFile] == 0
 	for _, f := range v.contents.RowFiles() {
 		before := v.counts[f.Name]
-		v.rowsOf(f)
+		v.rowsOf(f, withheld)
 		sound = sound && v.counts[f.Name] == before
 	}
 	if sound {
 		v.Retracted = v.inputs.retractions
 		v.List, v.Withdrawn = v.contents.Incidents(v.Made), v.contents.Withdrawn
+		v.WithheldCalls = len(withheld)
 		v.derive()
 		v.list()
+		v.Signed, _ = v.contents.SignedPeriods(v.scope) // which reads nothing more
 	}
 }
 
-func (v *verifier) rowsOf(f bundle.RowFile) {
+func (v *verifier) rowsOf(f bundle.RowFile, withheld map[string]bool) {
 	err := eachLine(v.dir, f.Name, func(number int, body string) error {
 		indexed := v.contents.Index.Of(f.Kind, body)
 		switch {
 		case indexed == nil:
 			v.fail(f.Name, fmt.Errorf("line %d was edited or added: the ledger has no leaf for it", number))
+		case isPartlyWithheld(indexed, withheld):
+			v.fail(f.Name, fmt.Errorf("line %d is %s, of which a copy is withheld", number, indexed))
 		case v.contents.Has(indexed):
 			v.fail(f.Name, fmt.Errorf("line %d repeats %s", number, indexed))
 		case !v.contents.Wants(indexed):

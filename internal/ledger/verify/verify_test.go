@@ -217,7 +217,7 @@ func TestBundles(t *testing.T) {
 			{"leaves.txt", without(lasting.ID), "and the signed checkpoint"},
 			{"leaves.txt", replacing("/..", "/2026-03-02T10:00:00.000Z"), "do not give the root"},
 			{"report.html", func(string) string { return "All is well." }, "reports on another list"},
-			{bundle.ManifestFile, replacing("bundle/v1", "bundle/v3"), "use a newer reporter"},
+			{bundle.ManifestFile, replacing("bundle/v3", "bundle/v4"), "use a newer reporter"},
 			{bundle.ManifestFile, replacing(`"from": "2026-03-03`, `"from": "2026-03-01`), "was left out"},
 		} {
 			fails(t, check(t, whole.with(c.file, c.edit).signed(p.Key)), c.want)

@@ -100,13 +100,13 @@ func longestSeconds(in drift.Incident, now time.Time) string {
 	return strconv.FormatInt(int64((in.Window.Longest(now).Duration()+time.Second-1)/time.Second), 10)
 }
 
-func csvRows(now time.Time) (head func(io.Writer) error, row func(io.Writer, drift.Incident) error) {
+func csvRows[T any](cellsOf func(T) []cell) (head func(io.Writer) error, row func(io.Writer, T) error) {
 	var line strings.Builder
 	records := csv.NewWriter(&line)
 	records.UseCRLF = true
-	write := func(w io.Writer, in drift.Incident, text func(cell) string) error {
+	write := func(w io.Writer, value T, text func(cell) string) error {
 		var record []string
-		for _, c := range cells(in, now) {
+		for _, c := range cellsOf(value) {
 			record = append(record, text(c))
 		}
 		defer line.Reset()
@@ -118,9 +118,10 @@ func csvRows(now time.Time) (head func(io.Writer) error, row func(io.Writer, dri
 	}
 	head = func(w io.Writer) error {
 		line.WriteString("\ufeff") // without which Excel does not read UTF-8
-		return write(w, drift.Incident{}, func(c cell) string { return c.column })
+		var blank T
+		return write(w, blank, func(c cell) string { return c.column })
 	}
-	return head, func(w io.Writer, in drift.Incident) error {
-		return write(w, in, func(c cell) string { return inert(c.text) })
+	return head, func(w io.Writer, value T) error {
+		return write(w, value, func(c cell) string { return inert(c.text) })
 	}
 }

@@ -40,10 +40,10 @@ const brokeOff = "INCOMPLETE: this export broke off here. Discard it and export 
 
 // Write writes incidents as they come. Open windows last until now.
 func Write(w io.Writer, format Format, incidents iter.Seq2[drift.Incident, error], now time.Time) (Receipt, error) {
-	l := layout{broken: brokeOff + "\n"}
+	l := layout[drift.Incident]{noun: "incident", broken: brokeOff + "\n"}
 	switch format {
 	case CSV:
-		l.head, l.row = csvRows(now)
+		l.head, l.row = csvRows(func(in drift.Incident) []cell { return cells(in, now) })
 	case JSONLines:
 		l.row = func(w io.Writer, in drift.Incident) error { return render.Line(w, in) }
 	case OCSF:
@@ -51,8 +51,13 @@ func Write(w io.Writer, format Format, incidents iter.Seq2[drift.Incident, error
 	default:
 		return Receipt{}, fmt.Errorf("there is no export format %q", format)
 	}
+	return l.writeFile(w, incidents)
+}
+
+// writeFile is write, with the digest of what was written.
+func (l layout[T]) writeFile(w io.Writer, values iter.Seq2[T, error]) (Receipt, error) {
 	digest := sha256.New()
-	rows, err := l.write(io.MultiWriter(w, digest), incidents)
+	rows, err := l.write(io.MultiWriter(w, digest), values)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -70,15 +75,17 @@ func Listed(incidents []drift.Incident) iter.Seq2[drift.Incident, error] {
 	}
 }
 
-type layout struct {
+type layout[T any] struct {
+	// noun names what a row is.
+	noun   string
 	head   func(io.Writer) error
-	row    func(io.Writer, drift.Incident) error
+	row    func(io.Writer, T) error
 	broken string
 }
 
-// write writes nothing at all if the list fails before its first incident, so
+// write writes nothing at all if the list fails before its first row, so
 // that a server can still answer with an error.
-func (l layout) write(to io.Writer, incidents iter.Seq2[drift.Incident, error]) (rows int, err error) {
+func (l layout[T]) write(to io.Writer, values iter.Seq2[T, error]) (rows int, err error) {
 	w := bufio.NewWriterSize(to, 64<<10)
 	begin := func() error {
 		if rows > 0 || l.head == nil {
@@ -86,7 +93,7 @@ func (l layout) write(to io.Writer, incidents iter.Seq2[drift.Incident, error]) 
 		}
 		return l.head(w)
 	}
-	for in, err := range incidents {
+	for value, err := range values {
 		if err != nil && rows == 0 {
 			return 0, err
 		}
@@ -94,12 +101,12 @@ func (l layout) write(to io.Writer, incidents iter.Seq2[drift.Incident, error]) 
 			err = begin()
 		}
 		if err == nil {
-			err = l.row(w, in)
+			err = l.row(w, value)
 		}
 		if err != nil {
 			_, _ = w.WriteString(l.broken) // fails only if the reader has gone
 			_ = w.Flush()
-			return rows, fmt.Errorf("the export is incomplete, after %s: %w", render.Count(rows, "incident"), err)
+			return rows, fmt.Errorf("the export is incomplete, after %s: %w", render.Count(rows, l.noun), err)
 		}
 		rows++
 	}

@@ -21,6 +21,8 @@ import (
 var (
 	//go:embed report.html
 	reportPage string
+	//go:embed summary.html
+	summaryPage string
 	//go:embed report.css
 	reportStyle string
 )
@@ -31,6 +33,8 @@ type Statement struct {
 	Filters []Filter
 	// Coverage gives the period, what was watched in it and what was not.
 	Coverage coverage.Report
+	// Summary may be nil.
+	Summary *Summary
 	// Now is when the report is made. Open windows last until then.
 	Now     time.Time
 	Version string
@@ -77,11 +81,12 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 		"scope": render.ScopeName, "channel": render.ChannelName, "noActor": render.AbsentActor,
 		"edit":      render.DescribeEdit,
 		"statement": render.Statement, "labels": drift.LabelPairs, "ownerFacts": render.OwnerFacts,
+		"seconds": render.Seconds, "signed": render.Signed,
 		"whyWithdrawn": whyWithdrawn, "actors": actors, "calls": calls, "differences": differences,
 		"now":    func() time.Time { return s.Now },
 		"policy": ContentSecurityPolicy,
 		"style":  func() template.CSS { return template.CSS(reportStyle) }, //nolint:gosec // our own file
-	}).Parse(reportPage)
+	}).Parse(reportPage + summaryPage)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -95,7 +100,8 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 		end.Tallies = append(end.Tallies, tally{Name: string(severity)})
 	}
 	digest, owners := sha256.New(), map[string]tally{}
-	end.Rows, err = layout{
+	end.Rows, err = layout[drift.Incident]{
+		noun: "incident",
 		head: func(w io.Writer) error { return page.ExecuteTemplate(w, "head", s) },
 		row: func(w io.Writer, in drift.Incident) error {
 			if in.Withdrawn {

@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger/signoff"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/server/access"
 	"github.com/driftwindow/driftwindow/internal/server/review"
@@ -52,6 +53,9 @@ func New(options Options) http.Handler {
 	s := service{options}
 	s.incidentRoutes(routes)
 	s.overviewRoutes(routes)
+	s.trendRoutes(routes)
+	s.inventoryRoutes(routes)
+	s.signOffRoutes(routes)
 	s.exportRoutes(routes)
 	s.reviewRoutes(routes)
 	s.coverageRoutes(routes)
@@ -174,7 +178,9 @@ func (s service) problem(ctx context.Context, err error) huma.StatusError {
 		return huma.Error403Forbidden(err.Error())
 	case errors.Is(err, store.ErrNotFound):
 		return huma.Error404NotFound("no incident ever had this ID")
-	case errors.Is(err, pipeline.ErrBusy):
+	case errors.Is(err, store.ErrNoSignOff):
+		return huma.Error404NotFound(err.Error())
+	case errors.Is(err, pipeline.ErrBusy), errors.Is(err, signoff.ErrChanged):
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return huma.Error504GatewayTimeout("the query took too long: narrow it with from and to")

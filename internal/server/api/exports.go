@@ -66,27 +66,39 @@ func (s service) exportRoutes(routes huma.API) {
 			"Make a printable report of a period, with its scope and blind spots", s.report,
 		},
 	} {
-		huma.Register(routes, huma.Operation{
-			OperationID: f.id, Method: http.MethodGet, Path: prefix + "/exports/" + f.name, Summary: f.summary,
-			Responses: map[string]*huma.Response{"200": {
-				Description: "The file. If it cannot be completed, the connection is broken off.",
-				Content:     map[string]*huma.MediaType{f.mediaType: {}},
-			}},
-		}, func(_ context.Context, r *exportRequest) (*huma.StreamResponse, error) {
-			return &huma.StreamResponse{Body: func(ctx huma.Context) {
-				request, w := humago.Unwrap(ctx)
-				select {
-				case turns <- struct{}{}:
-					defer func() { <-turns }()
-					s.send(request.Context(), w, f, *r)
-				case <-time.After(exportWait):
-					refuse(w, http.StatusTooManyRequests,
-						"other exports are under way: try again when one has finished")
-				case <-request.Context().Done():
-				}
-			}}, nil
+		addExport(s, routes, f, turns, func(r *exportRequest) exportRequest { return *r })
+	}
+	for _, f := range s.inventoryFiles() {
+		addExport(s, routes, f, turns, func(r *ResourceSelection) exportRequest {
+			return exportRequest{Selection: r.selection()}
 		})
 	}
+}
+
+// addExport adds the route of a file whose parameters are those of Request.
+func addExport[Request any](
+	s service, routes huma.API, f file, turns chan struct{}, selection func(*Request) exportRequest,
+) {
+	huma.Register(routes, huma.Operation{
+		OperationID: f.id, Method: http.MethodGet, Path: prefix + "/exports/" + f.name, Summary: f.summary,
+		Responses: map[string]*huma.Response{"200": {
+			Description: "The file. If it cannot be completed, the connection is broken off.",
+			Content:     map[string]*huma.MediaType{f.mediaType: {}},
+		}},
+	}, func(_ context.Context, r *Request) (*huma.StreamResponse, error) {
+		return &huma.StreamResponse{Body: func(ctx huma.Context) {
+			request, w := humago.Unwrap(ctx)
+			select {
+			case turns <- struct{}{}:
+				defer func() { <-turns }()
+				s.send(request.Context(), w, f, selection(r))
+			case <-time.After(exportWait):
+				refuse(w, http.StatusTooManyRequests,
+					"other exports are under way: try again when one has finished")
+			case <-request.Context().Done():
+			}
+		}}, nil
+	})
 }
 
 func (s service) send(ctx context.Context, w http.ResponseWriter, f file, r exportRequest) {
@@ -160,6 +172,15 @@ func (s service) report(ctx context.Context, w io.Writer, r exportRequest) (expo
 	}
 	now := drift.Instant(time.Now())
 	statement := export.Statement{Filters: r.inWords(visible), Coverage: watched, Now: now, Version: s.Version}
+	sample, err := s.sampleInWords(ctx, r.filter(ctx))
+	if err != nil {
+		return export.Receipt{}, err
+	}
+	statement.Filters = append(statement.Filters, sample...)
+	statement.Summary, err = s.summary(ctx, r.filter(ctx))
+	if err != nil {
+		return export.Receipt{}, err
+	}
 	return export.Report(w, statement, s.Store.Sorted(ctx, r.filter(ctx), store.Order(r.Sort)))
 }
 

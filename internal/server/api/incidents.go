@@ -65,6 +65,9 @@ func (r *Selection) Resolve(ctx huma.Context) []error {
 	if _, err := drift.ParseLabels(r.Labels...); err != nil {
 		return []error{&huma.ErrorDetail{Location: "query.label", Message: err.Error()}}
 	}
+	if err := drift.CheckSample(r.Sample, r.Seed); err != nil {
+		return []error{&huma.ErrorDetail{Location: "query.sample", Message: err.Error()}}
+	}
 	if err := r.CheckNot(); err != nil {
 		return []error{&huma.ErrorDetail{Location: "query.not", Message: err.Error()}}
 	}

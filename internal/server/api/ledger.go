@@ -20,8 +20,9 @@ import (
 
 // A BundlePeriod is the period of which a bundle is made.
 type BundlePeriod struct {
-	From time.Time `query:"from" doc:"Leave out the incidents that ended before this."`
-	To   time.Time `query:"to" doc:"Leave out the incidents that began after this."`
+	From        time.Time `query:"from" doc:"Leave out the incidents that ended before this."`
+	To          time.Time `query:"to" doc:"Leave out the incidents that began after this."`
+	AllEvidence bool      `query:"allEvidence" doc:"Disclose the calls that match no managed resource too, and not only their digests."`
 }
 
 // Both routes read the whole record, so they last as long as their clients wait.
@@ -91,6 +92,7 @@ func WriteBundle(ctx context.Context, p *pipeline.Pipeline, r bundle.Request) er
 	return p.Holding(ctx, func(end pipeline.Mark) error {
 		return bundle.Write(ctx, bundle.Source{
 			Store: p.Store, Key: p.Key, Checkpoint: end.Checkpoint, Coverage: end.Spans.Bodies(),
+			Rules: p.Rules, UnrelatedCalls: p.UnrelatedCalls,
 			Outdated: outdated, Recorrelating: end.Recorrelation.Running(),
 		}, r)
 	})
@@ -100,7 +102,7 @@ func (s service) bundle(exchange huma.Context, period BundlePeriod) {
 	r, w := humago.Unwrap(exchange)
 	parts, begun := multipart.NewWriter(w), false
 	err := WriteBundle(r.Context(), s.Pipeline, bundle.Request{
-		From: period.From, To: period.To, Release: s.Version,
+		From: period.From, To: period.To, Release: s.Version, AllEvidence: period.AllEvidence,
 		Create: func(name string) (io.Writer, error) {
 			w.Header().Set("Content-Type", parts.FormDataContentType())
 			begun = true

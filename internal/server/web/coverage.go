@@ -35,13 +35,7 @@ func (s pageServer) coverage(req pageRequest) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	var planes []string
-	for _, source := range body.Sources {
-		if plane := source.Scope.ControlPlane; plane != "" && !slices.Contains(planes, plane) {
-			planes = append(planes, plane)
-		}
-	}
-	body.Planes = q.menu("controlPlane", "Control plane", planes)
+	body.Planes = q.menu("controlPlane", "Control plane", planesOf(body.Report))
 	slices.SortStableFunc(body.BlindSpots, func(a, b coverage.BlindSpot) int { return b.Until.Compare(a.Until) })
 	slices.SortStableFunc(body.Unmatched, func(a, b coverage.Unmatched) int { return cmp.Compare(b.Count, a.Count) })
 	if more := len(body.Unmatched) - unmatchedShown; more > 0 {

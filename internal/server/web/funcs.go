@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"html/template"
+	"maps"
 	"net/url"
 	"regexp"
 	"strings"
@@ -30,7 +31,7 @@ func templateFuncs() template.FuncMap {
 		}
 		return strings.Join(parts, "\u00a0")
 	}
-	return template.FuncMap{
+	funcs := template.FuncMap{
 		"absentActor":   render.AbsentActor,
 		"account":       render.AccountName,
 		"capital":       capital,
@@ -55,6 +56,8 @@ func templateFuncs() template.FuncMap {
 		"shortfall":     render.Shortfall,
 		"statement":     func(s coverage.Summary) string { return render.StatementWith(s, duration) },
 	}
+	maps.Copy(funcs, periodFuncs(duration))
+	return funcs
 }
 
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }

@@ -62,10 +62,13 @@ func newRig(t *testing.T) *rig {
 	reviewService, err := review.Open(t.Context(),
 		review.Options{Store: s, Bus: b, Persist: storetest.ReviewsInto(s), Log: log})
 	expect.OK(t, err)
-	pages := web.New(web.Options{Store: s, Reviews: reviewService, Log: log})
+	rules := pipelinetest.Rules(t)
+	rules.Policy = expect.Must(policy.Parse(text.File{}))
+	writer := pipelinetest.New(t, s, rules)
+	pages := web.New(web.Options{Store: s, Pipeline: writer, Reviews: reviewService, Log: log})
 	return &rig{
-		store: s, reviewService: reviewService,
-		handler: api.New(api.Options{Store: s, Reviews: reviewService, Pages: pages, Log: log}),
+		store: s, pipeline: writer, reviewService: reviewService,
+		handler: api.New(api.Options{Store: s, Pipeline: writer, Reviews: reviewService, Pages: pages, Log: log}),
 		ids:     map[string]string{},
 	}
 }
@@ -81,11 +84,6 @@ func (r *rig) fill(t *testing.T) {
 	scratch := pipelinetest.Bucket{Plane: "staging", Name: "scratch"}
 	imported := backups.Opened(21 * m)
 	imported[0].Origin.Channel = drift.ChannelFile
-	rules := pipelinetest.Rules(t)
-	var err error
-	rules.Policy, err = policy.Parse(text.File{})
-	expect.OK(t, err)
-	r.pipeline = pipelinetest.New(t, r.store, rules)
 	expect.OK(t, pipelinetest.Feed(t.Context(), r.pipeline, slices.Concat(
 		invoices.Seen(0, true), invoices.Opened(5*m), invoices.Closed(10*m+time.Second), invoices.Reverted(10*m, 1),
 		backups.Seen(0, true), imported, backups.Closed(30*m+time.Second), backups.Reverted(30*m, 1),

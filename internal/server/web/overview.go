@@ -13,6 +13,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/summary"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
 
@@ -24,7 +25,7 @@ const (
 	recently = 30 * 24 * time.Hour
 )
 
-// An overview is of now, but for Exposure, which is of the query's period.
+// An overview is of now, but for Exposure and Trend, which are of the query's period.
 type overview struct {
 	Query            *query
 	Now              store.Tally
@@ -32,6 +33,7 @@ type overview struct {
 	// FalsePositives counts the open windows that were judged so, which Exposed leaves out.
 	FalsePositives int
 	Exposure       store.Overview
+	Trend          summary.Trend
 	// Coverage is of recent days, Record of all time, and ExposureCoverage of the query's period.
 	Coverage                 coverage.Report
 	Record, ExposureCoverage coverage.Summary
@@ -87,6 +89,7 @@ func (s pageServer) overview(req pageRequest) (page, error) {
 		o.ExposureCoverage = report.Summary()
 		return err
 	})
+	reads.Go(func() (err error) { o.Trend, err = s.Store.Trend(ctx, q.filter); return err })
 	return p, reads.Wait()
 }
 

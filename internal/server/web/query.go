@@ -82,6 +82,8 @@ func listParameters() []parameter {
 		parameter{name: "attested", label: "Attested or accepted", choices: truth},
 		parameter{name: "not", many: true},
 		parameter{name: "withdrawn", label: "Include withdrawn", choices: truth},
+		parameter{name: "sample", label: "Sample of"},
+		parameter{name: "seed"},
 		parameter{name: "sort", choices: drift.Strings(store.Orders())},
 		parameter{name: "limit"},
 		parameter{name: "cursor"},
@@ -150,9 +152,10 @@ func (q *query) readFilter() {
 	if err != nil {
 		q.refuse("label", "label: %v.", err)
 	}
-	values := q.withPlainChoices("label", strings.Join(labels, ","), "from", "", "to", "")
+	values := q.withPlainChoices("label", strings.Join(labels, ","), "from", "", "to", "", "sample", "")
 	q.filter, _ = drift.ParseFilter(values) // check has refused any value that it cannot read
 	q.filter.From, q.filter.To = q.time("from", text.ParseMoment), q.time("to", text.ParseEnd)
+	q.readSample()
 	if err := q.filter.CheckNot(); err != nil {
 		q.refuse("not", "not: %v.", err)
 	}
@@ -284,6 +287,9 @@ func (q *query) Chips() []link {
 			continue
 		case p.name == "to" && text.IsDate(q.Get("to")):
 			says = "To the end of " + q.lastMoment().Format(time.DateOnly) + " UTC"
+		case p.name == "sample":
+			chips = append(chips, q.sampleChip())
+			continue
 		case isEnd:
 			says = p.label + " " + render.Clock(t) + " UTC"
 		case p.isSwitch():

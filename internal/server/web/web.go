@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/pipeline"
 	"github.com/driftwindow/driftwindow/internal/server/access"
 	"github.com/driftwindow/driftwindow/internal/server/review"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -26,9 +27,10 @@ const contentPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; for
 
 // Options are what the pages show.
 type Options struct {
-	Store   *store.Store
-	Reviews *review.Service
-	Log     *slog.Logger
+	Store    *store.Store
+	Pipeline *pipeline.Pipeline
+	Reviews  *review.Service
+	Log      *slog.Logger
 }
 
 type pageServer struct {
@@ -40,10 +42,13 @@ type pageServer struct {
 // an access.Gate.
 func New(options Options) http.Handler {
 	s := pageServer{options, map[string]*template.Template{}}
-	for _, name := range []string{"overview", "list", "timeline", "incident", "selection", "coverage", "problem"} {
+	for _, name := range []string{
+		"overview", "list", "timeline", "incident", "selection", "coverage", "problem",
+		"inventory", "signoffs", "signoff",
+	} {
 		s.templates[name] = template.Must(template.New("frame.html").Funcs(templateFuncs()).ParseFS(files,
 			"templates/frame.html", "templates/parts.html", "templates/filters.html", "templates/chart.html",
-			"templates/"+name+".html"))
+			"templates/period.html", "templates/"+name+".html"))
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", s.serve(s.overview))
@@ -54,6 +59,10 @@ func New(options Options) http.Handler {
 	mux.Handle("POST /incidents/{id}/reviews", s.serve(s.reviewIncident))
 	mux.Handle("GET /reviews", s.serve(s.selection))
 	mux.Handle("POST /reviews", s.serve(s.reviewSelection))
+	mux.Handle("GET /inventory", s.serve(s.inventory))
+	mux.Handle("GET /signoffs", s.serve(s.signOffs))
+	mux.Handle("POST /signoffs", s.serve(s.sign))
+	mux.Handle("GET /signoffs/{id}", s.serve(s.signOff))
 	mux.Handle("GET /static/style.css", http.FileServerFS(files))
 	mux.Handle("GET /static/icon.svg", http.FileServerFS(files))
 	mux.Handle("/", s.serve(func(pageRequest) (page, error) {
@@ -129,6 +138,8 @@ func sections(shown string) []link {
 		{"Incidents", "/incidents", shown == "list" || shown == "incident" || shown == "selection"},
 		{"Timeline", "/timeline", shown == "timeline"},
 		{"Coverage", "/coverage", shown == "coverage"},
+		{"Inventory", "/inventory", shown == "inventory"},
+		{"Sign-off", "/signoffs", shown == "signoffs" || shown == "signoff"},
 	}
 }
 
@@ -153,6 +164,9 @@ func (s pageServer) failure(ctx context.Context, err error) errorView {
 	case errors.Is(err, store.ErrNotFound):
 		return problem(http.StatusNotFound, "There is no such incident",
 			"The ID is mistyped, or the incident has expired, or it is of a control plane that you may not see.")
+	case errors.Is(err, store.ErrNoSignOff):
+		return problem(http.StatusNotFound, "There is no such sign-off",
+			"The ID is mistyped, or it covers a control plane that you may not see.")
 	case errors.Is(err, store.ErrHidden):
 		return problem(http.StatusForbidden, "You may not see this control plane",
 			"Ask whoever runs the reporter for access.")

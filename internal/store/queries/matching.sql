@@ -26,11 +26,16 @@ rounds AS (
 ),{{end}}
 matching AS (
     SELECT *
+    {{template "selected" .}}
+    {{/* The same sample as drift.Sample draws. */}}
+    {{if .sample}}AND id IN (SELECT id {{template "selected" .}} ORDER BY SHA256(concat({seed:String}, ':', id)) LIMIT {sample:UInt32}){{end}}
+)
+{{- define "selected"}}
     FROM {{if or .and.review .and.attested .with_reviews}}reviewed_revisions{{else}}latest_revisions FINAL{{end}}
     {{template "where" .}}
         {{with .and.review}}   {{.}} has({reviews:Array(String)}, review_state){{end}}
         {{with .and.attested}} {{.}} attested{{end}}
-)
+{{end}}
 {{- define "where"}}
     WHERE superseded_by = '' {{if not .withdrawn}}AND NOT withdrawn{{end}}
         {{if .has_until}}          AND start_earliest <= {until:DateTime64(3, 'UTC')}{{end}}

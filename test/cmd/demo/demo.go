@@ -61,8 +61,12 @@ func (d *demo) run(ctx context.Context) (err error) {
 		d.say("Stopped everything, and removed its data (%v).", cmp.Or(context.Cause(ctx), errors.New("it failed")))
 	}()
 
+	history, err := writePast(filepath.Join(d.box.Dir, "past"), time.Now().UTC())
+	if err != nil {
+		return err
+	}
 	d.say("Starting Driftwindow: the reporter with its NATS and ClickHouse, and a collector.")
-	d.reporter, err = d.box.Serve(ctx, d.address, "--prompt-severity=critical")
+	d.reporter, err = d.box.Serve(ctx, d.address, "--prompt-severity=critical", "--fleet", history.fleet)
 	if err != nil {
 		return err
 	}
@@ -86,6 +90,11 @@ func (d *demo) run(ctx context.Context) (err error) {
 	if err := d.show(ctx, "explain", first.ID); err != nil {
 		return err
 	}
+	fmt.Fprintln(d.out)
+	if err := d.importPast(ctx, history); err != nil {
+		return err
+	}
+	d.inviteToReview(history)
 	d.say("The pages are at %s. More drift follows, until you press Ctrl-C.", d.reporter.URL)
 	d.say("Try %s, or coverage, or explain ID.", d.typed("incidents"))
 	for next := 1; ; next++ {

@@ -10,7 +10,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
-func testInventory(t *testing.T, s *Store) {
+func testManagedCache(t *testing.T, s *Store) {
 	ctx, since := t.Context(), drift.Span{From: minute(0)}
 	list := func() (unread []string, taken time.Time) {
 		report, err := s.VisibleBlindSpots(ctx, "", nil, drift.Span{})
@@ -20,16 +20,16 @@ func testInventory(t *testing.T, s *Store) {
 				unread = append(unread, spot.Scope.Account)
 			}
 		}
-		return unread, s.inventories.last.taken
+		return unread, s.managed.last.taken
 	}
 	expect.OK(t, s.SetStates(ctx, []State{state("prod", "a", "1", since)}, minute(1)))
 	list()
 
 	expect.OK(t, s.SetStates(ctx, []State{state("prod", "b", "1", since)}, minute(2)))
-	// However long this test takes, the inventory is not too old.
+	// However long this test takes, the cache is not too old.
 	young := time.Now().Add(time.Hour)
-	if _, fresh := s.inventories.get(time.Time{}); fresh {
-		s.inventories.last.taken = young
+	if _, fresh := s.managed.get(time.Time{}); fresh {
+		s.managed.last.taken = young
 	}
 	unread, taken := list()
 	expect.Alike(t, "unread accounts", []string{"1"}, unread)
@@ -37,7 +37,7 @@ func testInventory(t *testing.T, s *Store) {
 		t.Error("a list read every resource again, though the new one is where others are")
 	}
 
-	s.inventories.last.taken = time.Now()
+	s.managed.last.taken = time.Now()
 	expect.OK(t, s.SetStates(ctx, []State{state("prod", "c", "2", since)}, minute(3)))
 	unread, _ = list()
 	expect.Alike(t, "unread accounts, right after a resource in a new one", []string{"1", "2"}, unread)

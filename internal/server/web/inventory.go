@@ -1,0 +1,91 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/coverage/inventory"
+	"github.com/driftwindow/driftwindow/internal/store"
+)
+
+// An inventoryView is one page of the managed resources of a period.
+type inventoryView struct {
+	Query    *query
+	Items    []inventory.Item
+	Next     string
+	Count    inventory.Count
+	Coverage coverage.Report
+	Planes   control
+}
+
+func inventoryParameters() []parameter {
+	return slices.DeleteFunc(listParameters(), func(p parameter) bool {
+		return !slices.Contains(
+			[]string{"from", "to", "controlPlane", "label", "owner", "account", "kind", "name", "limit", "cursor"},
+			p.name)
+	})
+}
+
+func (s pageServer) inventory(req pageRequest) (page, error) {
+	q := req.query(inventoryParameters())
+	view := &inventoryView{Query: q, Planes: q.menu("controlPlane", "Control plane", nil)}
+	p := page{template: "inventory", title: "Inventory", body: view}
+	if q.Problems != nil {
+		p.status = http.StatusBadRequest
+		return p, nil
+	}
+	if q.untidy {
+		return page{redirect: q.At(q.Path)}, nil
+	}
+	reads, ctx := errgroup.WithContext(req.Context())
+	reads.Go(func() (err error) { view.Count, err = s.Store.CountInventory(ctx, q.filter); return err })
+	reads.Go(func() (err error) {
+		view.Coverage, err = s.Store.VisibleBlindSpots(ctx, q.filter.ControlPlane, req.who.ControlPlanes, q.past())
+		return err
+	})
+	reads.Go(func() (err error) {
+		view.Items, view.Next, err = s.Store.InventoryPage(ctx, q.filter, q.Cursor(), q.limit)
+		return err
+	})
+	err := reads.Wait()
+	if errors.Is(err, store.ErrCursor) {
+		q.refuse("cursor", "The cursor is not one that an earlier page of this list gave.")
+		p.status = http.StatusBadRequest
+		return p, nil
+	}
+	view.Planes = q.menu("controlPlane", "Control plane", planesOf(view.Coverage))
+	return p, err
+}
+
+// planesOf returns the control planes that a survey has a source of.
+func planesOf(survey coverage.Report) (planes []string) {
+	for _, source := range survey.Sources {
+		if plane := source.Scope.ControlPlane; plane != "" && !slices.Contains(planes, plane) {
+			planes = append(planes, plane)
+		}
+	}
+	return planes
+}
+
+// IncidentsURL leads to a resource's incidents in the period.
+func (v *inventoryView) IncidentsURL(item inventory.Item) string {
+	return v.Query.scoped("/incidents", url.Values{"resource": {string(item.Resource.ID())}})
+}
+
+// scoped returns the URL of another page for the same period and control plane, with more parameters.
+func (q *query) scoped(path string, values url.Values) string {
+	for _, p := range scopeParameters() {
+		if text := q.Get(p.name); text != "" {
+			values.Set(p.name, text)
+		}
+	}
+	return address(path, values)
+}
+
+// Scoped returns the URL of another page for the same period and control plane.
+func (q *query) Scoped(path string) string { return q.scoped(path, url.Values{}) }
