@@ -30,6 +30,8 @@ type Cloud interface {
 	// Handles returns a text for each thing that a call may have changed, which it
 	// shares with that thing's Kind.Handles.
 	Handles(drift.Call) []string
+	// Deleted returns the identifiers of what a call may have deleted.
+	Deleted(drift.Call) []string
 
 	// Principal returns the role or user behind a caller, as NormalPrincipal spells it.
 	Principal(drift.Actor) string
@@ -55,6 +57,9 @@ type Kind interface {
 	Owns(id, part catalog.Identity) bool
 	// Effect returns what a call does to a resource, and whether it is about it at all.
 	Effect(drift.Call, catalog.View) (catalog.Effect, bool)
+	// Additions returns the settings in a status that someone must have made, since the cloud
+	// gives them to no resource by itself. Each has the value of a new resource, or Unknown.
+	Additions(drift.Observation) map[catalog.Key]catalog.Value
 }
 
 // A Set holds the clouds whose audit logs are read.

@@ -16,6 +16,7 @@ func (unread) Span(call drift.Evidence) drift.Span {
 	return drift.Span{From: call.Time, Until: call.Time}
 }
 func (unread) Handles(drift.Call) []string               { return nil }
+func (unread) Deleted(drift.Call) []string               { return nil }
 func (unread) Principal(drift.Actor) string              { return "" }
 func (unread) NormalPrincipal(string) string             { return "" }
 func (unread) MatchesPrincipal(string, drift.Actor) bool { return false }
@@ -28,6 +29,8 @@ func (k unreadKind) Settings() catalog.Kind                    { return k.settin
 func (unreadKind) Identity(drift.Observation) catalog.Identity { return catalog.Identity{} }
 func (unreadKind) Handles([]string) []string                   { return nil }
 func (unreadKind) Owns(_, _ catalog.Identity) bool             { return false }
+
+func (unreadKind) Additions(drift.Observation) map[catalog.Key]catalog.Value { return nil }
 
 func (unreadKind) External(o drift.Observation, _ catalog.Identity) drift.External {
 	return drift.External{Name: o.ExternalName}

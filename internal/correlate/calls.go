@@ -35,6 +35,13 @@ func (c call) ending(outcome drift.Outcome) episode.Ending {
 	return episode.Ending{Edge: at, Outcome: outcome, Exact: true, Citation: episode.Citation(c.Evidence, at.Why)}
 }
 
+func (c call) change() drift.Change {
+	return drift.Change{
+		EventID: cmp.Or(c.Call.EventID, c.ID), EventName: c.Call.Name, EventSource: c.Call.Source,
+		Time: c.Time, Actor: c.Call.Actor,
+	}
+}
+
 // only returns the call with just some of its writes.
 func (c call) only(keep func(catalog.Write) bool) call {
 	c.Rest, c.Writes = nil, slices.DeleteFunc(c.Writes, func(w catalog.Write) bool { return !keep(w) })
@@ -94,8 +101,7 @@ func (r *callRules) take(evidence []drift.Evidence) {
 
 // classify returns the calls that make drift, and those that can only end it.
 //
-// Rule "not yet managed": a call from before the resource's creation is not about it,
-// and one from before its spec is known cannot be judged.
+// Rule "not yet managed": a call from before the resource's creation is not about it.
 func (r *callRules) classify(evidence []drift.Evidence) (changes, restores []call) {
 	view := catalog.View{
 		Identity: r.identity.all(), State: r.res.settings, Written: r.writes.Written,
@@ -110,7 +116,6 @@ func (r *callRules) classify(evidence []drift.Evidence) (changes, restores []cal
 		c = r.whileManaged(c, view)
 		changesSetting := func(w catalog.Write) bool { return !r.restores(w, c) }
 		switch {
-		case !c.span.Until.After(r.res.SpecKnownSince):
 		case c.byProvider, c.Rest == nil && !slices.ContainsFunc(c.Writes, changesSetting):
 			restores = append(restores, c)
 		default:

@@ -1,7 +1,6 @@
 package correlate
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
@@ -64,10 +63,7 @@ func (r *callRules) takeWrite(c call, w catalog.Write) bool {
 		ep.Start.Latest = c.span.Until // the call before may have been reverted in its own second
 	}
 	ep.DriftAgain(w.Value, c.span.Until)
-	ep.AddChange(c.Evidence, drift.Change{
-		EventID: cmp.Or(c.Call.EventID, c.ID), EventName: c.Call.Name, EventSource: c.Call.Source,
-		Time: c.Time, Actor: c.Call.Actor,
-	}, c.edge().Why)
+	ep.AddChange(c.Evidence, c.change(), c.edge().Why)
 	return true
 }
 

@@ -43,6 +43,10 @@ type fold struct {
 	status    statusRules
 	spec      specRules
 
+	// These are for the time before the first observation.
+	past       lookBack
+	FirstSight firstSightRules
+
 	// These add to the incidents.
 	Prompts prompts
 	Owner   owner.Tracker
@@ -79,6 +83,9 @@ func (f *fold) connect() {
 	f.spec.knowledge, f.spec.updates, f.spec.existence = known, &f.Updates, &f.Existence
 	f.Causes.knowledge, f.Causes.provider, f.Updates.causes = known, &f.Provider, &f.Causes
 	f.Peers.connect(known, &f.Identity, &f.spec)
+	f.past.knowledge, f.past.provider, f.past.identity, f.past.calls = known, &f.Provider, &f.Identity, &f.Calls
+	f.FirstSight.knowledge, f.FirstSight.past = known, &f.past
+	f.FirstSight.status, f.FirstSight.coverage = &f.status, f.coverage
 
 	f.Prompts.res, f.Prompts.episodes = res, eps
 	f.Owner.Configure(owner.Sources{
@@ -111,6 +118,7 @@ func (f *fold) begin(evidence []drift.Evidence) bool {
 	f.connect()
 	f.Learning.addCreation(f.Resource.Last.CreateAttemptTime())
 	f.preview(evidence)
+	f.past.begin(evidence, i)
 	return true
 }
 
@@ -157,14 +165,13 @@ func (f *fold) step(facts []drift.Evidence) {
 	}
 	at := f.rules.timeOf(e)
 	f.Learning.finish(at)
-	if e.Call == nil || !at.Before(res.SpecKnownSince) {
-		f.passTime(at)
-		f.reportFinal(at)
-	}
+	f.past.passTime(at)
+	f.passTime(at)
+	f.reportFinal(at)
 
 	switch {
 	case e.Call != nil:
-		f.Calls.take(facts)
+		f.past.take(facts)
 		f.Peers.markCalled(facts)
 	case ofPeer:
 		f.Peers.take(e)
@@ -221,6 +228,8 @@ func (f *fold) takeObservation(e drift.Evidence) {
 		f.Existence.takeGone(o)
 	case o.first:
 		f.status.takeFirst(o)
+		f.past.takeFirst(o)
+		f.FirstSight.takeFirst(o)
 	default:
 		f.takeSpec(o)
 		// A new resource's status differs from the old one's, and has not moved.
@@ -236,6 +245,7 @@ func (f *fold) takeObservation(e drift.Evidence) {
 	}
 
 	f.Causes.noteObservation(o)
+	f.FirstSight.confirm(o)
 	f.Polling.noteStatusPass(o)
 	becameReady := res.noteReady()
 	if becameReady && !o.first {
@@ -290,14 +300,16 @@ func (f *fold) result() Result {
 	now := drift.Later(f.coverage.Now(resource.ControlPlane), res.LastEvidence)
 	res.timing = f.Provider.TimingAt(now)
 	f.Learning.finish(now.AddDate(1, 0, 0)) // the calls so far are all that there is to go by
+	f.past.passTime(endOfTime())
 	f.passTime(now)
 	f.Loops.find()
+	partsListed := f.FirstSight.holdBack(now)
 	for _, group := range f.Episodes.groups() {
 		f.builder.report(group, now)
 	}
 	slices.SortFunc(f.builder.incidents, ByStart)
 
-	due := f.due(now) // which may add to the waits
+	due := f.due(now, partsListed) // which may add to the waits
 	return Result{
 		Resource: resource, External: f.Identity.external(),
 		Managed: drift.Span{From: res.Created, Until: res.Gone}, Observed: res.FirstSeen,
@@ -308,8 +320,11 @@ func (f *fold) result() Result {
 }
 
 // due returns when time alone will change an incident, or zero.
-func (f *fold) due(now time.Time) time.Time {
+func (f *fold) due(now, partsListed time.Time) time.Time {
 	times := f.builder.exceptionEnds()
+	if !partsListed.IsZero() {
+		times = append(times, partsListed)
+	}
 	for _, ep := range f.Episodes.Open() {
 		if quiet, ok := f.Existence.quietPeriod(ep); ok {
 			times = append(times, quiet.Until.Add(time.Millisecond))

@@ -118,6 +118,9 @@ func (i *identity) learnWrittenAccounts(evidence []drift.Evidence) {
 	}
 }
 
+// addName takes in an identifier that no observation shows.
+func (i *identity) addName(name string) { i.Own = i.Own.With(catalog.Identity{Names: []string{name}}) }
+
 // noteReplaced takes in that the managed resource now stands for another external one.
 func (i *identity) noteReplaced(o observation) {
 	i.Former, i.Replaced = union(i.Former, i.of(o.was).Names...), o.Time

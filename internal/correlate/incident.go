@@ -49,6 +49,7 @@ func (r *incidentBuilder) report(g episode.Group, now time.Time) {
 	if incident.Attribution == drift.NoCall && !slices.ContainsFunc(g, standsAlone) {
 		return
 	}
+	incident.SpecAssumed = drift.Later(incident.Window.Start.Earliest, r.res.Created).Before(r.res.SpecKnownSince)
 	incident.Owner = r.owner.Of(incident, g)
 	r.prompts.cite(&incident)
 
@@ -126,8 +127,7 @@ func (r *incidentBuilder) attribute(incident *drift.Incident) {
 	switch {
 	case external.Service == "":
 		incident.Attribution = drift.NoTrail
-	case len(unread) > 0 || start.From.Before(r.res.SpecKnownSince):
-		// Calls from before the spec is known were read, perhaps, but not judged.
+	case len(unread) > 0:
 		incident.Attribution = drift.Awaited
 		r.waits.awaitLog(unread...)
 	default:

@@ -24,7 +24,7 @@ const (
 func (r Rules) IndexKeys(e drift.Evidence) (indexed, read []drift.IndexKey) {
 	switch about, _ := e.Resource(); {
 	case e.Call != nil:
-		return keysOf("call", r.Clouds.ForCall(*e.Call).Handles(*e.Call)), nil
+		return r.callKeys(e), nil
 	case e.Event != nil, e.Prompt != nil:
 		return []drift.IndexKey{drift.OwnKey(about.ID())}, nil
 	case e.Ancestor != nil:
@@ -35,6 +35,15 @@ func (r Rules) IndexKeys(e drift.Evidence) (indexed, read []drift.IndexKey) {
 		return r.observationKeys(*e.Observation)
 	}
 	return nil, nil
+}
+
+func (r Rules) callKeys(e drift.Evidence) []drift.IndexKey {
+	cloud := r.Clouds.ForCall(*e.Call)
+	keys := keysOf("call", cloud.Handles(*e.Call))
+	if len(cloud.Deleted(*e.Call)) > 0 {
+		keys = append(keys, deletionKey(e.Call.Service(), e.Time))
+	}
+	return keys
 }
 
 func (r Rules) observationKeys(o drift.Observation) (indexed, read []drift.IndexKey) {
@@ -48,6 +57,7 @@ func (r Rules) observationKeys(o drift.Observation) (indexed, read []drift.Index
 	read = append(read, provider.IndexKey(plane, o.GroupKey()), provider.IndexKey(plane, o.ConfigKey()))
 	if !isPart {
 		read = append(read, keysOf("part:"+plane, names)...)
+		read = append(read, deletionKeys(o, kind)...)
 	}
 	if peers := peerKey(o, kind); peers != "" {
 		indexed, read = append(indexed, peers), append(read, peers)

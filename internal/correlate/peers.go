@@ -78,7 +78,7 @@ func (r *peerRules) add(e drift.Evidence) *peer {
 	p.read(r.identity)
 	p.Key = peerKey(p.Last, p.kind)
 	if p.Last.Listed && p.Last.Ready.True() {
-		p.JudgesSince = firstSeen(e).SpecKnownSince
+		p.JudgesSince = firstSeen(e).Created
 	}
 	r.Peers[p.Last.Resource.UID] = p
 	r.HadPredecessor = r.HadPredecessor || p.Last.Created.Before(r.res.Created)
@@ -97,6 +97,9 @@ func (r *peerRules) current(at time.Time) (peers []*peer) {
 		return nil
 	}
 	key := peerKey(r.res.Last, r.res.cloudKind)
+	if r.res.LastSeen.IsZero() {
+		key = r.Keys[0] // its first status also names it for the calls before
+	}
 	for _, uid := range slices.Sorted(maps.Keys(r.Peers)) {
 		p := r.Peers[uid]
 		// One that was deleted in a gap of the watch is known only by not being listed again.

@@ -20,7 +20,7 @@ type resource struct {
 	// LastEvidence is the time of its last observation or Event.
 	LastEvidence  time.Time
 	Created, Gone time.Time
-	// SpecKnownSince is the time from which calls can be judged against the spec.
+	// SpecKnownSince is the time from which calls are judged against a known spec.
 	SpecKnownSince time.Time
 	// Exists means that there is or was an external resource.
 	Exists, WasReady bool
@@ -62,7 +62,8 @@ func observes(e drift.Evidence, id drift.ResourceID) bool {
 // firstSeen returns a resource as it was before its first observation, whose spec
 // also holds for the time since it was last written.
 func firstSeen(e drift.Evidence) resource {
-	r := resource{Last: *e.Observation, FirstSeen: e.Time, Exists: e.Observation.Ready.True()}
+	r := resource{Last: *e.Observation, FirstSeen: e.Time}
+	r.Exists = r.Last.Ready.True() || r.Last.AtProvider != ""
 	r.Created = drift.Earlier(cmp.Or(r.Last.Created, e.Time), e.Time)
 	r.SpecKnownSince = drift.Later(r.Created, drift.Earlier(specWritten(r.Last, e.Time), e.Time))
 	r.Last.AtProvider = ""
@@ -98,6 +99,24 @@ func (r *resource) observe(e drift.Evidence, since time.Time) observation {
 	r.Exists = r.Exists || o.now.Ready.True() || o.now.AtProvider != ""
 	r.read()
 	return o
+}
+
+// doubtSpecUntil takes in that the first observation may be as late as a time.
+func (r *resource) doubtSpecUntil(t time.Time) {
+	if r.Last.Generation != 1 {
+		r.SpecKnownSince = t
+	}
+}
+
+// assume shows the resource as it is taken to have been at a time before its first
+// observation, until restore is called.
+func (r *resource) assume(settings catalog.State, at time.Time) (restore func()) {
+	known, deleting := r.settings, r.Last.Deleting
+	r.settings = settings
+	if at.Before(deleting) {
+		r.Last.Deleting = time.Time{}
+	}
+	return func() { r.settings, r.Last.Deleting = known, deleting }
 }
 
 func (r *resource) noteEvidence(at time.Time) { r.LastEvidence = at }

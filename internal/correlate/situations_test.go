@@ -425,11 +425,8 @@ func TestDriftAtFirstSightReachesBackUnlessCloudTrailDatesIt(t *testing.T) {
 		{Manager: "argocd-controller", Time: origin().Add(2 * time.Hour), Fields: []string{"forProvider.tags.team"}},
 	}
 	queue.shows("visibilityTimeoutSeconds", 5)
-	const undated = "Queue visibilityTimeoutSeconds pending from 0s..9h0m0s to open by awaited"
-	tl.want(undated)
+	tl.want("Queue visibilityTimeoutSeconds pending from 0s..9h0m0s to open by awaited")
 
-	tl.at("1h").setTimeout(oncall(), "7") // the spec may have said 7 then
-	tl.at("9h").want(undated)
 	tl.at("8h55m").setTimeout(oncall(), "5")
 	tl.at("9h").want("Queue visibilityTimeoutSeconds pending from 8h55m0s..8h55m1s to open by oncall")
 }

@@ -13,7 +13,7 @@ import (
 const (
 	// snapshotFormat changes whenever a field of the fold comes, goes or changes its
 	// meaning. A snapshot of another format is discarded, and the resource starts over.
-	snapshotFormat = 6
+	snapshotFormat = 7
 	// snapshotLag is how far a snapshot stays behind, so that an audit log's usual delay
 	// does not make a resource start over.
 	snapshotLag = 30 * time.Minute
@@ -29,7 +29,7 @@ func (f *fold) nextSnapshotTime(evidence []drift.Evidence, from *drift.Snapshot)
 		newest = drift.Earlier(newest, now)
 	}
 	next := newest.Add(-snapshotLag).Truncate(time.Second)
-	if !next.After(f.Resource.FirstSeen) || from != nil && !next.After(from.Time) {
+	if !next.After(f.past.until) || from != nil && !next.After(from.Time) {
 		return time.Time{}
 	}
 	return next

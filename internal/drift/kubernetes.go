@@ -60,7 +60,7 @@ type Observation struct {
 	AgeMillis int64 `json:"ageMillis,omitzero"`
 	// After is set in a recording without times: the state came about between
 	// then and the time of the evidence, and none before it was missed.
-	// If nothing says how much later than After it was, it is Undated.
+	// A state that may be far later than the time of the evidence is Undated.
 	After   time.Time `json:"after,omitzero"`
 	Undated bool      `json:"undated,omitzero"`
 	// ClockErrorMillis is what stays uncertain of its times, either way, after a

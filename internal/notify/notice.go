@@ -52,8 +52,7 @@ func (n notice) event(e cloudEvent) cloudEvent {
 }
 
 // isNotifiable reports whether a revision may open anything at a webhook. That is so if
-// the last of its evidence came live, under the present rules and after the
-// webhook was added.
+// it was learned of after the webhook was added, as store.Revision.Learned says.
 func isNotifiable(in drift.Incident, learned, added time.Time) bool {
 	if end := in.Window.End; end != nil && (end.Latest.Before(added) || in.Revised.Sub(end.Latest) > staleAfter) {
 		return false

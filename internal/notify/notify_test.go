@@ -34,6 +34,7 @@ func TestOnOneServer(t *testing.T) {
 	r.then("history goes together, once and in order", r.history)
 	r.then("late evidence opens nothing twice", r.lateEvidence)
 	r.then("old news is not sent", r.oldNews)
+	r.then("what a backfill finds is sent once, if a watch shows it open", r.backfilled)
 	r.then("what is given up on is said", r.givingUp)
 	r.then("rows that are late, altered or large", r.oddLedgers)
 }
@@ -313,7 +314,7 @@ func (r *rig) oldNews(*testing.T) {
 	r.hears(later, "found fresh")
 	r.take(r.opened("last"))
 	r.hears(first, append(received, "found fresh", "found last")...)
-	r.hears(byActor, "found last")
+	r.hears(byActor, "found unnamed", "found last")
 }
 
 func (r *rig) recorrelation(t *testing.T) {

@@ -41,11 +41,14 @@ func (w *writer) citingOnlyBefore(
 			cited = append(cited, c.ID)
 		}
 	}
-	later, err := w.Store.StoredSince(ctx, cited, t)
+	live, atAll, err := w.Store.StoredSince(ctx, cited, t)
 	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(revisions, func(in *drift.Incident) bool {
-		return slices.ContainsFunc(in.Evidence, func(c drift.Citation) bool { return later[c.ID] })
+		// What a backfill finds is news if a watch shows it to be still open.
+		stillOpen := !in.Historical && in.Window.End == nil
+		isLater := func(c drift.Citation) bool { return live[c.ID] || stillOpen && atAll[c.ID] }
+		return slices.ContainsFunc(in.Evidence, isLater)
 	}), nil
 }

@@ -18,8 +18,8 @@ type Revision struct {
 	// historical.
 	Live bool
 	// Learned is when the last of the evidence that it cites was stored. It is zero
-	// if that evidence was imported or backfilled, or if the rules have changed
-	// since, for then the revision only takes another view of the past.
+	// if the revision only takes another view of the past: the rules have changed since,
+	// or that evidence was imported or backfilled and the window is closed.
 	Learned time.Time
 }
 
@@ -133,7 +133,7 @@ func (s *Store) trace(ctx context.Context, revisions []Revision) error {
 		overruled := func(ruling momentRow) bool {
 			return ruling.Time.After(last.Stored) && !ruling.Time.After(r.Revised)
 		}
-		past := r.Historical || r.Retrospective || last.Historical
+		past := r.Historical || r.Retrospective || last.Historical && r.Window.End != nil
 		if !past && !slices.ContainsFunc(records, overruled) {
 			revisions[i].Learned = last.Stored
 		}
@@ -191,17 +191,22 @@ func lastArrival(in drift.Incident, arrivals map[string][]arrival) (last arrival
 	return last
 }
 
-// StoredSince tells which of the given facts have a copy, read as it happened, that
-// was first stored at or after a time.
-func (s *Store) StoredSince(ctx context.Context, ids []string, since time.Time) (map[string]bool, error) {
+// StoredSince tells which of the given facts were first stored at or after a time: as
+// a copy that was read live, and in any way.
+func (s *Store) StoredSince(
+	ctx context.Context, ids []string, since time.Time,
+) (live, atAll map[string]bool, _ error) {
 	rows, err := s.arrivals(ctx, keys(ids))
-	later := map[string]bool{}
+	live, atAll = map[string]bool{}, map[string]bool{}
 	for _, row := range rows {
-		if !row.Historical && !row.Stored.Before(since) {
-			later[row.ID] = true
+		later := !row.Stored.Before(since)
+		otherCopyLater, hasOtherCopy := atAll[row.ID]
+		atAll[row.ID] = later && (otherCopyLater || !hasOtherCopy)
+		if later && !row.Historical {
+			live[row.ID] = true
 		}
 	}
-	return later, err
+	return live, atAll, err
 }
 
 func (s *Store) arrivals(ctx context.Context, ids []member) ([]arrival, error) {

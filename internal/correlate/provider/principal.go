@@ -33,6 +33,9 @@ func (t *Tracker) Made(call drift.Evidence) bool {
 	if stated || !caller.mayBeProvider() {
 		return stated
 	}
+	if t.presumed.holds(caller, call.Time) {
+		return true
+	}
 	known := t.lookUp(principals, t.config)
 	// A ProviderConfig whose resources have shown nothing most likely shares the provider's own role.
 	if !anyStated && !known.confirmed && len(known.callers) == 0 {

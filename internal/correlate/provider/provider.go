@@ -40,6 +40,7 @@ type Tracker struct {
 	given    Given
 	inferred *Inferred
 	cloud    cloud.Cloud
+	presumed presumption
 
 	last          drift.Observation
 	profile       controller.Profile

@@ -63,6 +63,9 @@ func (Cloud) Logged(call drift.Call) bool { return call.Cloud == Name }
 // Handles are names.
 func (Cloud) Handles(call drift.Call) []string { return []string{call.Source} }
 
+// Deleted returns nothing, since no call deletes.
+func (Cloud) Deleted(drift.Call) []string { return nil }
+
 // Principal is the caller's name.
 func (Cloud) Principal(actor drift.Actor) string { return actor.Name }
 
@@ -91,6 +94,8 @@ func (kind) Owns(_, _ catalog.Identity) bool { return false }
 func (kind) Identity(o drift.Observation) catalog.Identity {
 	return catalog.Identity{Names: []string{o.Resource.Name}}
 }
+
+func (kind) Additions(drift.Observation) map[catalog.Key]catalog.Value { return nil }
 
 func (kind) External(o drift.Observation, _ catalog.Identity) drift.External {
 	return drift.External{Cloud: Name, Service: "boxes", Account: o.Account, Name: o.Resource.Name}

@@ -134,8 +134,9 @@ func (d *untimedStates) assignTimes() iter.Seq2[write, time.Time] {
 
 func (d *untimedStates) note(w write, earliest, latest time.Time, bounded bool) {
 	if w.watched {
-		w.held.After, w.held.Undated = earliest, !bounded
+		w.held.After = earliest
 	}
+	w.held.Undated = !bounded
 	switch {
 	case w.dated:
 	case bounded:

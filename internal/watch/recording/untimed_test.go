@@ -48,7 +48,7 @@ func TestStatesWithoutTimes(t *testing.T) {
 		{
 			"are said to be undated if nothing follows",
 			first + drifted,
-			[]string{"00:00:00 to 08:00:00", "08:00:00 to 08:00:00 or later"},
+			[]string{"00:00:00 to 08:00:00 or later", "08:00:00 to 08:00:00 or later"},
 			Uncertainty{Unbounded: 2, NoEvents: true},
 		},
 		{

@@ -1,0 +1,45 @@
+package correlate_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/driftwindow/driftwindow/internal/correlate"
+	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/replay"
+)
+
+// TestLookingBackGivesTheTrueWindows has only the calls, and the last state as kubectl prints it.
+func TestLookingBackGivesTheTrueWindows(t *testing.T) {
+	forAll(t, 0, 30, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
+		last := w.observation()
+		if last.Gone {
+			return "", nil
+		}
+		last.Listed, last.Writers, last.Generation = true, nil, last.Generation+1
+		evidence := slices.DeleteFunc(w.evidence, func(e drift.Evidence) bool { return e.Call == nil })
+		tagged := *evidence[0].Call // the queue's first creation, whose record leaves the tag out
+		tagged.EventID, tagged.Name = "tagged", "TagQueue"
+		tagged.Request = object{"queueUrl": queueURL, "tags": object{"owner": "team-1"}}.json()
+		evidence = append(evidence, tagged.Evidence(evidence[0].Time, drift.ChannelLookup))
+		evidence = append(evidence, last.Evidence(w.now, drift.ChannelFile), watchedFor(w.now, w.now))
+		incidents := replay.All(withFewerFlags(w, rules), evidence, w.now).Incidents
+		for _, x := range w.exposures {
+			// Where the spec was changed during the drift, calls alone do not say to what.
+			found := slices.ContainsFunc(incidents, x.in) && x.covered(incidents, w.now)
+			if !found && !x.masked {
+				return fmt.Sprint("understated: ", x), incidents
+			}
+		}
+		for _, i := range incidents {
+			// No call shows the tag that the queue was made again with, so a new one that waits looks like drift.
+			waitingTag := i.SpecAssumed && i.Actor == nil && i.Fields[0].Path == owner &&
+				w.actual[owner] != w.declared[owner]
+			if !waitingTag && !slices.ContainsFunc(w.exposures, func(x *exposure) bool { return x.in(i) }) {
+				return "invented: " + brief(i), incidents
+			}
+		}
+		return "", nil
+	})
+}

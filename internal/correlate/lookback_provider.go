@@ -1,0 +1,62 @@
+package correlate
+
+import (
+	"github.com/driftwindow/driftwindow/internal/catalog"
+	"github.com/driftwindow/driftwindow/internal/correlate/provider"
+)
+
+// presumeProvider marks the past calls that must be the provider's, where no principal is
+// known. Otherwise each earlier spec that it applied would be taken for drift.
+//
+// Rule "presumed principal": it is the one caller that has the provider's user agent, wrote
+// what the spec says, and left nothing behind that the spec contradicts. That holds only
+// for this resource, and only until its spec is known.
+func (l *lookBack) presumeProvider(calls []*call) {
+	byCaller, lastWriter := map[provider.Caller][]*call{}, map[catalog.Key]*call{}
+	for _, c := range calls {
+		for _, w := range c.Writes {
+			lastWriter[w.Key] = c
+		}
+		caller, possible := l.provider.Presumable(c.Evidence)
+		if possible {
+			byCaller[caller] = append(byCaller[caller], c)
+		}
+	}
+	var fitting []provider.Caller
+	for caller, own := range byCaller {
+		if l.actsAsProvider(own, lastWriter) {
+			fitting = append(fitting, caller)
+		}
+	}
+	if len(fitting) != 1 {
+		return
+	}
+	l.provider.Presume(fitting[0], l.res.SpecKnownSince)
+	for _, c := range calls {
+		c.byProvider = l.provider.Made(c.Evidence)
+	}
+}
+
+// actsAsProvider reports whether one caller's calls come to what the first observation declares.
+func (l *lookBack) actsAsProvider(calls []*call, lastWriter map[catalog.Key]*call) bool {
+	agrees := false
+	for _, c := range calls {
+		for _, w := range c.Writes {
+			declared := w.Key.Satisfies(w.Value, l.declarations.value(w.Key)) || l.declarations.byPart(w.Key, c.span)
+			if !declared && lastWriter[w.Key] == c && l.contradictsSpec(w) {
+				return false
+			}
+			agrees = agrees || declared
+		}
+	}
+	return agrees
+}
+
+// contradictsSpec reports whether the provider would not have left a write standing.
+func (l *lookBack) contradictsSpec(w catalog.Write) bool {
+	if want := l.declarations.value(w.Key); want != catalog.Unknown {
+		return w.Value != catalog.Unknown && !w.Key.Satisfies(w.Value, want)
+	}
+	_, added := l.additions[w.Key]
+	return added || w.Key.Member() && w.Value != catalog.Absent
+}
