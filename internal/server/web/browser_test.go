@@ -130,6 +130,36 @@ func eval[T any](t *testing.T, b *browser, expression string) T {
 	return value
 }
 
+// checkLayout checks that the page fits a phone and a small laptop, labels its controls and keeps names as text.
+func (b *browser) checkLayout(t *testing.T) {
+	t.Helper()
+	path := eval[string](t, b, "location.pathname + location.search")
+	b.unfold(t)
+	for _, width := range []int64{375, 1024} {
+		expect.OK(t, chromedp.Do(b.tab, chromedp.EmulateViewport(width, 800)))
+		over := eval[int](t, b, "document.documentElement.scrollWidth - document.documentElement.clientWidth")
+		if over > 0 {
+			t.Errorf("%s is %d px too wide for %d px", path, over, width)
+		}
+		if broken := eval[[]string](t, b, brokenWords); len(broken) > 0 {
+			t.Errorf("at %d px, the tables of %s break %q", width, path, broken)
+		}
+	}
+	bare := eval[[]string](t, b, `[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
+		.filter(e => !e.labels.length && !e.ariaLabel).map(e => e.name)`)
+	if len(bare) > 0 {
+		t.Errorf("%s has no label for %q", path, bare)
+	}
+	if eval[bool](t, b, `document.querySelector("marquee, script") != null`) {
+		t.Errorf("%s took text for markup", path)
+	}
+}
+
+func (b *browser) unfold(t *testing.T) {
+	t.Helper()
+	eval[bool](t, b, `[...document.querySelectorAll("details")].every(d => d.open = true)`)
+}
+
 func TestInChromium(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
@@ -204,30 +234,11 @@ func TestInChromium(t *testing.T) {
 	t.Run("every page fits a phone, labels its controls and keeps names as text", func(t *testing.T) {
 		for _, path := range []string{
 			"/", "/incidents?q=marquee", "/incidents?sort=owner", "/timeline", "/coverage", "/incidents/hostile",
-			"/incidents/merged",
+			"/incidents/merged", "/api/v1/exports/report.html?controlPlane=lab",
 			"/incidents/" + r.ids["scratch"], "/reviews?incident=hostile&incident=merged",
 		} {
 			b.open(t, path)
-			eval[bool](t, b, `[...document.querySelectorAll("details")].every(d => d.open = true)`)
-			for _, width := range []int64{375, 1024} {
-				expect.OK(t, chromedp.Do(b.tab, chromedp.EmulateViewport(width, 800)))
-				if over := eval[int](t, b,
-					"document.documentElement.scrollWidth - document.documentElement.clientWidth"); over > 0 {
-					t.Errorf("%s is %d px too wide for %d px", path, over, width)
-				}
-				if broken := eval[[]string](t, b, brokenWords); len(broken) > 0 {
-					t.Errorf("at %d px, the tables of %s break %q", width, path, broken)
-				}
-			}
-			if bare := eval[[]string](
-				t, b,
-				`[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
-					.filter(e => !e.labels.length && !e.ariaLabel).map(e => e.name)`); len(bare) > 0 {
-				t.Errorf("%s has no label for %q", path, bare)
-			}
-			if eval[bool](t, b, `document.querySelector("marquee, script") != null`) {
-				t.Errorf("%s took text for markup", path)
-			}
+			b.checkLayout(t)
 			if strings.Contains(path, "hostile") &&
 				!strings.Contains(eval[string](t, b, "document.body.innerText"), markup) {
 				t.Errorf("%s does not show the name as it is", path)

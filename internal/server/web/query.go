@@ -263,7 +263,10 @@ func (q *query) CoverageURL() string {
 
 // Export returns the URL of all that the filter selects, in its order and spelled as the API wants.
 func (q *query) Export(file string) string {
-	values := q.withPlainChoices("limit", "", "sort", q.order())
+	values := q.withPlainChoices("limit", "")
+	if q.Path == wholeList {
+		values.Set("sort", q.order())
+	}
 	for name, t := range q.ends() {
 		values.Set(name, stamp(t))
 	}

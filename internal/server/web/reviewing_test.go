@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -33,8 +34,14 @@ func (b *browser) tick(t *testing.T, value string) {
 // fill sets fields, given as names and values in turn.
 func (b *browser) fill(t *testing.T, pairs ...string) {
 	t.Helper()
-	for i := 0; i < len(pairs); i += 2 {
-		eval[string](t, b, fmt.Sprintf(`document.querySelector("[name=%s]").value = %q`, pairs[i], pairs[i+1]))
+	b.fillIn(t, "main", pairs...)
+}
+
+// fillIn is fill within the element that a selector names.
+func (b *browser) fillIn(t *testing.T, within string, pairs ...string) {
+	t.Helper()
+	for pair := range slices.Chunk(pairs, 2) {
+		eval[string](t, b, fmt.Sprintf(`document.querySelector("%s [name=%s]").value = %q`, within, pair[0], pair[1]))
 	}
 }
 
