@@ -87,9 +87,11 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 	if unread != nil && len(found.Resources) == 0 {
 		return unread // An empty list would pass for a clean record.
 	}
+	roster := coverage.ExpectedCollectors{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}
+	first := c.firstPage(found, labels, period, roster)
 	found.Incidents = c.chosen(found.Incidents, labels, period)
-	watched := reader.survey(found, coverage.ExpectedCollectors{c.ControlPlane: rules.Planes[c.ControlPlane].Retired})
-	return errors.Join(unread, c.print(s, found, watched), c.writeReport(s, found, watched, unread))
+	watched := reader.survey(found, roster)
+	return errors.Join(unread, c.print(s, found, watched), c.writeReport(s, found, watched, first, unread))
 }
 
 // rules returns the rules as of --at.

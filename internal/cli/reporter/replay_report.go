@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/coverage"
+	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/output/export"
 	"github.com/driftwindow/driftwindow/internal/replay"
 )
@@ -36,8 +37,26 @@ func (c *Replay) checkReportPath() error {
 	return nil
 }
 
+// firstPage sums up a period for the report, if one is asked for, from the incidents of all time.
+func (c *Replay) firstPage(
+	found replay.Report, labels []string, period drift.Span, roster coverage.ExpectedCollectors,
+) *export.Summary {
+	if c.Report == "" {
+		return nil
+	}
+	survey := func(span drift.Span) coverage.Report {
+		return roster.Survey(found.Watch, found.Managed(), coverage.Query{Period: span, Now: found.Now})
+	}
+	incidents := c.chosen(slices.Clone(found.Incidents), labels, drift.Span{})
+	first := export.Summarize(incidents, period, found.CountManaged(period, ""), found.Now, survey)
+	first.Filtered = len(incidents) < len(found.Incidents)
+	return first
+}
+
 // writeReport writes the printable report. unread is why some of the input is missing from it.
-func (c *Replay) writeReport(s cli.Streams, found replay.Report, watched coverage.Report, unread error) error {
+func (c *Replay) writeReport(
+	s cli.Streams, found replay.Report, watched coverage.Report, first *export.Summary, unread error,
+) error {
 	if c.Report == "" {
 		return nil
 	}
@@ -54,7 +73,7 @@ func (c *Replay) writeReport(s cli.Streams, found replay.Report, watched coverag
 	}
 	statement := export.Statement{
 		Filters:  slices.DeleteFunc(filters, func(f export.Filter) bool { return f.Value == "" }),
-		Coverage: watched, Now: found.Now, Version: cli.Version(),
+		Coverage: watched, Summary: first, Now: found.Now, Version: cli.Version(),
 	}
 	var page bytes.Buffer
 	if _, err := export.Report(&page, statement, export.Listed(found.Incidents)); err != nil {
