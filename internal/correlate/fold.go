@@ -51,6 +51,8 @@ type fold struct {
 	Prompts prompts
 	Owner   owner.Tracker
 
+	Suspensions suspensions
+
 	rules    Rules
 	id       drift.ResourceID
 	coverage *coverage.Map
@@ -218,6 +220,7 @@ func (f *fold) takeObservation(e drift.Evidence) {
 	f.status.takeEnforcement(o)
 	f.Delays.noteObservation(o)
 	f.Learning.noteObservation(o)
+	f.Suspensions.note(o, res)
 	if o.creates() {
 		f.Writes.noteCreated()
 	}
@@ -312,7 +315,7 @@ func (f *fold) result() Result {
 	due := f.due(now, partsListed) // which may add to the waits
 	return Result{
 		Resource: resource, External: f.Identity.external(),
-		Managed: drift.Span{From: res.Created, Until: res.Gone}, Observed: res.FirstSeen,
+		Managed: drift.Span{From: res.Created, Until: res.Gone}, Observed: res.FirstSeen, History: f.history(now),
 		Incidents: f.builder.incidents, Loop: f.Loops.finding(resource), Matched: f.Calls.matched,
 		Inferences: f.Provider.Inferences, Learned: f.Learning.Learned, Lookups: f.Provider.Lookups,
 		Due: due, Awaits: append(f.Owner.Waits(), f.Waits.list()...),
