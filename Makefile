@@ -14,12 +14,11 @@ help: ## List these targets
 build: ## Build reporter and collector into bin/
 	go build -o bin/ ./cmd/...
 
-test: build ## Run every test with the race detector, against real servers
+test: build ## Run every test against real servers, those of the code with the race detector
 	@assets=$$(scripts/tool kubernetes) && chromium=$$(scripts/tool chromium) && prometheus=$$(scripts/tool prometheus) && \
 	helm=$$(scripts/tool helm) && compose=$$(scripts/tool docker-compose) && \
 	$(NO_AWS) KUBEBUILDER_ASSETS="$$assets" CHROMIUM="$$chromium" PROMETHEUS_BIN="$$prometheus" SANDBOX_BIN="$(CURDIR)/bin" \
-		HELM="$$helm" DOCKER_COMPOSE="$$compose" CGO_ENABLED=1 \
-		scripts/each-module "$(MODULES)" go test -race -trimpath=false -count=1 -timeout 20m $(TESTFLAGS) ./...
+		HELM="$$helm" DOCKER_COMPOSE="$$compose" scripts/test "$(MODULES)" $(TESTFLAGS)
 
 test-unit: ## Run the tests that need nothing but Go, in under a minute
 	@$(NO_AWS) go test $(TESTFLAGS) $$(scripts/unit-packages)

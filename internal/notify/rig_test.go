@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -52,34 +51,11 @@ type rig struct {
 	js       jetstream.JetStream
 	dsn      string
 	retry    RetryPolicy
-	log      transcript
+	log      expect.Transcript
 	stop     func()
 	// soon is the time of pipelinetest at which things happen: after every webhook
 	// has been added, however slow the test.
 	soon time.Duration
-}
-
-type transcript struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (w *transcript) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.text.Write(p)
-}
-
-func (w *transcript) String() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.text.String()
-}
-
-func (w *transcript) reset() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.text.Reset()
 }
 
 func newRig(t *testing.T, flags bus.Flags) *rig {
@@ -128,7 +104,7 @@ func (r *rig) then(name string, part func(*testing.T)) {
 			expect.OK(t, err)
 			expect.OK(t, stream.Purge(t.Context()))
 		}
-		r.log.reset()
+		r.log.Reset()
 	})
 	r.T = whole
 	if !passed {

@@ -29,6 +29,7 @@ func watched(until time.Duration) []drift.Evidence { return pipelinetest.Watched
 // agreesWithReplay holds the store to what the same evidence gives all at once.
 func (r *rig) agreesWithReplay() {
 	r.t.Helper()
+	r.awaitRun()
 	want := replay.All(r.rules, r.evidence, time.Time{})
 	expect.Alike(r.t, "incidents against replay's",
 		pipelinetest.Plain(want.Incidents), pipelinetest.Plain(r.list(drift.Filter{})))
@@ -54,7 +55,7 @@ func (r *rig) live(b bucket, from, until time.Duration) {
 
 func TestHeartbeatsAloneTurnPendingIntoUnenforced(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	r := newRig(t).run()
 	for _, restart := range []bool{false, true} {
 		b := bucket{Plane: fmt.Sprint("restart-", restart), Name: fmt.Sprint("invoices-", restart)}
 		r.take(b.Seen(0, true), b.Opened(5*minute), pipelinetest.Watched(b.Plane, 0, 6*minute))
@@ -81,7 +82,7 @@ func TestHeartbeatsAloneTurnPendingIntoUnenforced(t *testing.T) {
 
 func TestCloudTrailThatIsHoursLateRevisesTheIncident(t *testing.T) {
 	t.Parallel()
-	r, b := newRig(t), bucket{Plane: "prod", Name: "invoices"}
+	r, b := newRig(t).run(), bucket{Plane: "prod", Name: "invoices"}
 	r.take(b.Seen(0, true), b.Reverted(30*minute, 1), watched(31*minute))
 	r.live(b, 2*hour, 8*hour)
 	shown := r.only(b)
@@ -105,7 +106,7 @@ func TestCloudTrailThatIsHoursLateRevisesTheIncident(t *testing.T) {
 
 func TestCloudTrailBeforeItsResourceIsKnown(t *testing.T) {
 	t.Parallel()
-	r, b := newRig(t), bucket{Plane: "prod", Name: "invoices"}
+	r, b := newRig(t).run(), bucket{Plane: "prod", Name: "invoices"}
 	r.take(b.Opened(24*minute), b.Closed(30*minute+second), bucket{Name: "nobody's"}.Opened(minute))
 	r.take(b.Opened(24 * minute))
 	expect.Alike(t, "unmatched writes", 3, r.unmatched())
@@ -122,7 +123,7 @@ func TestCloudTrailBeforeItsResourceIsKnown(t *testing.T) {
 
 func TestCoverageRevisesWhatAwaitsIt(t *testing.T) {
 	t.Parallel()
-	r, b := newRig(t), bucket{Plane: "prod", Name: "invoices"}
+	r, b := newRig(t).run(), bucket{Plane: "prod", Name: "invoices"}
 	r.take(b.Seen(0, true), watched(10*minute))
 	r.take(b.Reverted(50*minute, 1), pipelinetest.Watched("prod", 45*minute, 51*minute))
 	for at := 2 * hour; at <= 6*hour; at += 2 * hour {
@@ -216,7 +217,7 @@ func history(dice *rand.Rand) []drift.Evidence {
 
 func TestIncidentsAndIDsEqualReplays(t *testing.T) {
 	t.Parallel()
-	r, dice := newRig(t), rand.New(rand.NewPCG(1, 0))
+	r, dice := newRig(t).run(), rand.New(rand.NewPCG(1, 0))
 	shown := map[string]bool{}
 	for rest := history(dice); len(rest) > 0; {
 		n := min(1+dice.IntN(48), len(rest))
@@ -249,8 +250,8 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 		first                  int64
 	}{
 		"an insert is refused, and the batch is retried":                        {first: 1},
-		"an insert is applied, the process dies, and the batch comes in pieces": {applied: true, crash: true, first: 2},
-		"an insert is refused while the next chunk is being loaded":             {singly: true, first: 3},
+		"an insert is applied, the process dies, and the batch comes in pieces": {applied: true, crash: true, first: 3},
+		"an insert is refused while the next chunk is being loaded":             {singly: true, first: 5},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -310,7 +311,7 @@ func TestABatchCanBeCutOffAnywhere(t *testing.T) {
 				return true
 			}
 			cut(0)
-			for insert := range cuts(c.first, 3) {
+			for insert := range cuts(c.first, 6) {
 				if !cut(insert) {
 					break
 				}

@@ -23,12 +23,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/embedded"
 	"github.com/driftwindow/driftwindow/internal/ledger"
 	"github.com/driftwindow/driftwindow/internal/pipeline"
+	"github.com/driftwindow/driftwindow/internal/replay"
 	"github.com/driftwindow/driftwindow/internal/settings"
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
 	"github.com/driftwindow/driftwindow/internal/store"
@@ -140,6 +144,8 @@ type rig struct {
 	settings map[string]settings.Settings // by the rules' fingerprint, since they are slow to make
 	pipeline *pipeline.Pipeline
 	evidence []drift.Evidence
+	// stop ends the pipeline's Run, and is nil if the rig does without.
+	stop func()
 }
 
 func newRig(t testing.TB) *rig {
@@ -174,7 +180,39 @@ func (r *rig) connect() (*tap, *store.Store) {
 }
 
 // restart forgets all that is not stored.
-func (r *rig) restart() { r.pipeline = r.replica() }
+func (r *rig) restart() {
+	if r.stop == nil {
+		r.pipeline = r.replica()
+	} else {
+		r.stop()
+		r.run()
+	}
+}
+
+// run restarts the pipeline as the service does, with Run beside Offer. Tests that count
+// or cut off requests do without, since Run makes its own at any moment.
+func (r *rig) run() *rig {
+	p := r.replica()
+	ctx, cancel := context.WithCancel(r.t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { p.Run(ctx) })
+	r.pipeline, r.stop = p, func() { cancel(); running.Wait() }
+	r.t.Cleanup(r.stop)
+	return r
+}
+
+// awaitRun gives Run the time to finish what Offer has put off.
+func (r *rig) awaitRun() {
+	if r.stop == nil {
+		return
+	}
+	want := pipelinetest.Plain(replay.All(r.rules, r.evidence, time.Time{}).Incidents)
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		if cmp.Equal(want, pipelinetest.Plain(r.list(drift.Filter{})), cmpopts.EquateEmpty()) {
+			return
+		}
+	}
+}
 
 func (r *rig) replica() *pipeline.Pipeline { return r.replicaOn(r.store) }
 
@@ -228,7 +266,10 @@ func (r *rig) take(parts ...[]drift.Evidence) {
 	r.t.Helper()
 	batch := slices.Concat(parts...)
 	r.evidence = append(r.evidence, batch...)
-	expect.OK(r.t, pipelinetest.Feed(r.t.Context(), r.pipeline, batch))
+	expect.OK(r.t, r.pipeline.Offer(r.t.Context(), batch))
+	if r.stop == nil {
+		expect.OK(r.t, r.pipeline.Flush(r.t.Context()))
+	}
 }
 
 // cost returns the requests that a batch takes, and the bytes that it reads.

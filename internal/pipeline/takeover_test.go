@@ -1,14 +1,12 @@
 package pipeline_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/driftwindow/driftwindow/internal/bus/journal"
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -40,7 +38,7 @@ func TestAWriterThatWakesAfterItsSuccessorChangesNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	tapped, own := r.connect()
-	for request := range cuts(4, 3) {
+	for request := range cuts(4, 6) {
 		plane := fmt.Sprint("plane-", request)
 		old, fresh := bucket{Plane: plane, Name: "old-" + plane}, bucket{Plane: plane, Name: "fresh-" + plane}
 		ids := []drift.ResourceID{old.Resource().ID(), fresh.Resource().ID()}
@@ -137,24 +135,12 @@ func TestAnImportIsCorrelatedOnceAndHoldsUpNothingLive(t *testing.T) {
 
 	// No coverage comes, and the writer that acknowledged the import dies.
 	offer(imported(cut.Seen(0, true), cut.Opened(minute)))
-	r.restart()
-	ctx, stop := context.WithCancel(t.Context())
-	var running sync.WaitGroup
-	running.Go(func() { r.pipeline.Run(ctx) })
-	defer running.Wait()
-	defer stop()
-	await := func(b bucket) {
-		t.Helper()
-		for deadline := time.Now().Add(
-			2 * minute); len(r.list(drift.Filter{Name: b.Name})) == 0; time.Sleep(100 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatalf("%s was never correlated", b.Name)
-			}
-		}
-	}
-	await(cut)
+	r.run()
+	r.awaitRun()
+	r.only(cut)
 	paused := bucket{Plane: "prod", Name: "paused"}
 	offer(imported(paused.Seen(0, true), paused.Opened(minute)))
-	await(paused)
+	r.awaitRun()
+	r.only(paused)
 	r.agreesWithReplay()
 }

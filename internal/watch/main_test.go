@@ -29,6 +29,7 @@ var shared struct {
 }
 
 func TestMain(m *testing.M) {
+	expect.MostlyWaiting(4)
 	leaktest.Main(leaktest.Func(func() int {
 		code := m.Run()
 		if shared.cluster != nil {

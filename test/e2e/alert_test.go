@@ -36,9 +36,12 @@ const (
 // TestAlertsAndTraces has a real Prometheus, with the rules as they are shipped,
 // and an OTLP receiver follow one incident.
 func TestAlertsAndTraces(t *testing.T) {
+	t.Parallel()
 	ctx, traces := t.Context(), receiveTraces(t)
-	box, err := sandbox.Start(ctx,
-		sandbox.Options{Bin: os.Getenv("SANDBOX_BIN"), Trail: aws.TrailOptions{Delay: time.Second}})
+	box, err := sandbox.Start(ctx, sandbox.Options{
+		Bin: os.Getenv("SANDBOX_BIN"), Trail: aws.TrailOptions{Delay: time.Second},
+		Env: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + traces.url, "OTEL_BSP_SCHEDULE_DELAY=200"},
+	})
 	expect.OK(t, err)
 	t.Cleanup(box.Stop)
 	// Prometheus comes first, since it takes five seconds to find its targets.
@@ -147,17 +150,16 @@ func fetch(t *testing.T, url string) string {
 
 // A receiver keeps the spans that are sent to it over OTLP, by service.
 type receiver struct {
+	url   string
 	mu    sync.Mutex
 	spans map[string][]*tracepb.Span
 }
 
-// receiveTraces has the programs that the test starts send their spans to a receiver.
 func receiveTraces(t *testing.T) *receiver {
 	r := &receiver{spans: map[string][]*tracepb.Span{}}
 	server := httptest.NewServer(r)
 	t.Cleanup(server.Close)
-	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", server.URL)
-	t.Setenv("OTEL_BSP_SCHEDULE_DELAY", "200")
+	r.url = server.URL
 	return r
 }
 

@@ -18,6 +18,7 @@ import (
 // TestEndToEnd shares one world. Many things happen at once, and then the collector is
 // away. What was kept of both is searched for secrets, shown on dashboards and restored.
 func TestEndToEnd(t *testing.T) {
+	t.Parallel()
 	w := start(t)
 	overview := w.scrapedTwice(t)
 	t.Run("watched", func(t *testing.T) {

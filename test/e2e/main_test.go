@@ -20,6 +20,7 @@ import (
 func TestMain(m *testing.M) {
 	embedded.Engine() // The search for secrets opens the reporter's ClickHouse.
 	sandbox.Quiet()
+	expect.MostlyWaiting(3)
 	m.Run()
 }
 

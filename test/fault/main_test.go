@@ -3,7 +3,6 @@
 package fault
 
 import (
-	"flag"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -16,13 +15,14 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/embedded"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 const (
 	// patience is how long anything may take that has no deadline of its own.
 	patience = 4 * time.Minute
 	// rigsAtOnce is more than there may be processors, since a rig mostly waits
-	// for timeouts and elections. The flag -parallel overrides it.
+	// for timeouts and elections.
 	rigsAtOnce = 6
 )
 
@@ -36,11 +36,9 @@ func TestMain(m *testing.M) {
 	case clickHouseRole:
 		err = beClickHouse(args[0], args[1], log)
 	default:
-		err = flag.Set("test.parallel", strconv.Itoa(rigsAtOnce))
-		if err == nil {
-			m.Run()
-			return
-		}
+		expect.MostlyWaiting(rigsAtOnce)
+		m.Run()
+		return
 	}
 	log.Error("stopped", "error", err)
 	os.Exit(1)

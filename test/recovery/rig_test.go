@@ -33,6 +33,7 @@ var clusters struct {
 
 func TestMain(m *testing.M) {
 	embedded.Engine()
+	expect.MostlyWaiting(4)
 	m.Run()
 	for _, c := range clusters.both {
 		if c.Cluster != nil {
@@ -174,7 +175,7 @@ const patience = 2 * time.Minute
 
 func (in *installation) until(what string, done func() bool) {
 	in.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(400 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			in.Fatalf("waited in vain until %s", what)
 		}

@@ -35,6 +35,7 @@ func (s *Sandbox) Command(ctx context.Context, program string, args ...string) *
 		"AWS_SECRET_ACCESS_KEY=sandbox",
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull,
 	)
+	cmd.Env = append(cmd.Env, s.Env...)
 	return cmd
 }
 

@@ -39,6 +39,8 @@ type Options struct {
 	// Poll is the provider's poll interval. The default is three seconds.
 	Poll  time.Duration
 	Trail aws.TrailOptions
+	// Env is added to the environment of both programs.
+	Env []string
 }
 
 // A Sandbox is a running control plane and its account.

@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
 
 func TestServeTellsWebhooks(t *testing.T) {
 	t.Parallel()
-	var posts transcript
+	var posts expect.Transcript
 	slack := httptest.NewServer(
 		http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(&posts, r.Body) }))
 	defer slack.Close()

@@ -48,7 +48,7 @@ func TestEmptyingTheQueue(t *testing.T) {
 
 	run := func(stdin string, code int, args ...string) string {
 		t.Helper()
-		var out, errs transcript
+		var out, errs expect.Transcript
 		got := cli.Run(t.Context(), "reporter", reporter.Description, &reporter.CLI{}, append(args, "--url", p.url),
 			cli.Streams{In: strings.NewReader(stdin), Out: &out, Err: &errs})
 		if got != code {

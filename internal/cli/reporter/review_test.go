@@ -9,6 +9,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/cli"
 	"github.com/driftwindow/driftwindow/internal/cli/reporter"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 	"github.com/driftwindow/driftwindow/internal/testutil/pipelinetest"
 )
 
@@ -20,7 +21,7 @@ func TestReview(t *testing.T) {
 	invoices, logs := p.incidentsOf("", "invoices")[0], p.incidentsOf("", "logs")[0]
 	review := func(stdin string, code int, saying string, args ...string) string {
 		t.Helper()
-		var said transcript
+		var said expect.Transcript
 		got := cli.Run(t.Context(), "reporter", reporter.Description, &reporter.CLI{},
 			append([]string{"review", "--url", p.url, "--reviewer", "compliance"}, args...),
 			cli.Streams{In: strings.NewReader(stdin), Out: &said, Err: &said})

@@ -1,7 +1,6 @@
 package reporter_test
 
 import (
-	"bytes"
 	"context"
 	"log/slog"
 	"net/http"
@@ -14,7 +13,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -42,34 +40,18 @@ func TestMain(m *testing.M) {
 		streams := cli.Streams{Out: os.Stdout, Err: os.Stderr}
 		os.Exit(cli.Run(ctx, "reporter", reporter.Description, &reporter.CLI{}, os.Args[1:], streams))
 	}
+	expect.MostlyWaiting(4)
 	leaktest.Main(m)
 }
 
 // A process is a command of the reporter that runs within the test.
 type process struct {
 	t        *testing.T
-	out, log transcript
+	out, log expect.Transcript
 	stop     context.CancelFunc
 	exited   chan struct{}
 	code     int
 	url      string // once serving
-}
-
-type transcript struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (w *transcript) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.text.Write(p)
-}
-
-func (w *transcript) String() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.text.String()
 }
 
 func launch(t *testing.T, args ...string) *process {
@@ -96,9 +78,11 @@ func (p *process) exits(code int, saying string) *process {
 
 func (p *process) until(what string, holds func() bool) {
 	p.t.Helper()
-	for deadline := time.After(2 * time.Minute); !holds(); {
+	// The pauses grow, since asking keeps the reporter from its work.
+	for deadline, pause := time.After(2*time.Minute), 10*time.Millisecond; !holds(); {
 		select {
-		case <-time.After(20 * time.Millisecond):
+		case <-time.After(pause):
+			pause = min(2*pause, 250*time.Millisecond)
 		case <-p.exited:
 			p.t.Fatalf("the reporter exited before %s:\n%s", what, &p.log)
 		case <-deadline:

@@ -53,7 +53,7 @@ func (b *inputs) take(indexed *ledger.IndexedLeaf, body string, made time.Time) 
 // what is dated in the future.
 func (b *inputs) evidence() []drift.Evidence {
 	slices.SortFunc(b.copies, func(a, b factCopy) int {
-		return cmp.Or(cmp.Compare(b.Origin.Rank(), a.Origin.Rank()), cmp.Compare(a.position, b.position))
+		return cmp.Or(drift.PreferredFirst(a.Origin, b.Origin), cmp.Compare(a.position, b.position))
 	})
 	evidence, seen := make([]drift.Evidence, 0, len(b.copies)), make(map[string]bool, len(b.copies))
 	for _, c := range b.copies {

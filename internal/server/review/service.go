@@ -14,6 +14,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/bus/journal"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/parallel"
 	"github.com/driftwindow/driftwindow/internal/server/access"
 	"github.com/driftwindow/driftwindow/internal/store"
 )
@@ -210,10 +211,8 @@ func (svc *Service) Run(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			sometimes.Do(func() { svc.opts.Log.Warn("cannot catch up on reviews yet; retrying", "error", err) })
 		}
-		select {
-		case <-ctx.Done():
+		if !parallel.Sleep(ctx, followEvery) {
 			return
-		case <-time.After(followEvery):
 		}
 	}
 }

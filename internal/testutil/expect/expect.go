@@ -1,4 +1,4 @@
-// Package expect holds the few checks that all tests make.
+// Package expect holds the few checks and helpers that all tests use.
 package expect
 
 import (

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/driftwindow/driftwindow/internal/bus"
@@ -63,6 +64,10 @@ func Key(t testing.TB) *ledger.Key {
 // catalog and policy.
 func Settings(t testing.TB, rules correlate.Rules) settings.Settings {
 	t.Helper()
+	s, usual := loaded()
+	if slices.Equal(rules.ProviderPrincipals, usual.ProviderPrincipals) && rules.PollInterval == usual.PollInterval {
+		return s
+	}
 	s, _, err := ruleset.Load(rules.ProviderPrincipals, rules.PollInterval, nil, "", nil)
 	if err != nil {
 		t.Fatal(err)

@@ -6,12 +6,15 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/settings"
 	"github.com/driftwindow/driftwindow/internal/settings/ruleset"
+	"github.com/driftwindow/driftwindow/internal/testutil/expect"
 )
 
 // Who makes the calls, and where.
@@ -25,14 +28,15 @@ const (
 // At returns the time so long after all histories begin.
 func At(after time.Duration) time.Time { return time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC).Add(after) }
 
+// loaded is made once, since parsing the catalog and the policy takes longer than most tests.
+var loaded = sync.OnceValues(func() (settings.Settings, correlate.Rules) {
+	s, rules, err := ruleset.Load([]string{Provider}, 10*time.Minute, nil, "", nil)
+	return s, expect.Must(rules, err)
+})
+
 // Rules know the Provider, which polls every ten minutes.
-func Rules(t testing.TB) correlate.Rules {
-	t.Helper()
-	rules, err := ruleset.Of(
-		Settings(t, correlate.Rules{ProviderPrincipals: []string{Provider}, PollInterval: 10 * time.Minute}))
-	if err != nil {
-		t.Fatal(err)
-	}
+func Rules(testing.TB) correlate.Rules {
+	_, rules := loaded()
 	return rules
 }
 

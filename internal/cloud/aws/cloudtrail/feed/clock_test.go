@@ -1,10 +1,8 @@
 package feed_test
 
 import (
-	"context"
 	"log/slog"
 	"net/http"
-	"sync"
 	"testing"
 	"time"
 
@@ -31,12 +29,7 @@ func (w *world) startRedated(ahead time.Duration) (feeds *feed.Feeds, stop func(
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	ctx, cancel := context.WithCancel(w.t.Context())
-	var running sync.WaitGroup
-	running.Go(func() { feeds.Run(ctx, w.sink, w.checkpoints) })
-	stop = func() { cancel(); running.Wait() }
-	w.t.Cleanup(stop)
-	return feeds, stop
+	return feeds, w.run(feeds)
 }
 
 func TestAFastClockReportsOnlyWhatHasSettledByAWSs(t *testing.T) {

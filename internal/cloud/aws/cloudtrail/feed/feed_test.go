@@ -82,12 +82,16 @@ func (w *world) start(opts feed.Options) (feeds *feed.Feeds, stop func()) {
 	if err != nil {
 		w.t.Fatal(err)
 	}
+	return feeds, w.run(feeds)
+}
+
+func (w *world) run(feeds *feed.Feeds) (stop func()) {
 	ctx, cancel := context.WithCancel(w.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { feeds.Run(ctx, w.sink, w.checkpoints) })
 	stop = func() { cancel(); running.Wait() }
 	w.t.Cleanup(stop)
-	return feeds, stop
+	return stop
 }
 
 func (w *world) sink(_ context.Context, batch []drift.Evidence) error {
