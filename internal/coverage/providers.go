@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // A ProviderSetting is something that correlation takes to be true of a control
@@ -83,16 +84,16 @@ func (r Report) SharedSettings() []SharedSetting {
 			})
 		}
 		last := &shared[len(shared)-1]
-		last.For, last.Sources = append(last.For, p.For), append(last.Sources, p.Source)
+		if p.For != "" {
+			last.For = append(last.For, p.For)
+		}
+		if p.Source != "" {
+			last.Sources = append(last.Sources, p.Source)
+		}
 		last.Since = drift.Later(last.Since, p.Since)
 	}
 	for i, s := range shared {
-		shared[i].For, shared[i].Sources = distinct(s.For), distinct(s.Sources)
+		shared[i].For, shared[i].Sources = text.Distinct(s.For), text.Distinct(s.Sources)
 	}
 	return shared
-}
-
-func distinct(names []string) []string {
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -178,15 +177,10 @@ func (w Webhook) address() (string, error) {
 	case u.User != nil && w.url.key == "url":
 		return "", w.url.Errorf(
 			"a URL with a password is a secret: name its file as urlFile, or its variable as urlEnv")
-	case u.Scheme == "http" && w.Format == Slack && !loopback(u.Hostname()):
+	case u.Scheme == "http" && w.Format == Slack && !text.IsLoopback(u.Hostname()):
 		return "", w.url.Errorf("%s: a Slack URL must begin with https://", w.url.key)
 	}
 	return address, nil
-}
-
-func loopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return err == nil && ip.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
 // signers returns one for each secret. There are two while one replaces the other.

@@ -3,16 +3,14 @@ package client
 import (
 	"errors"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"strings"
+
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // UseToken makes every request carry a bearer token.
 func (c *Client) UseToken(token string) error {
-	host := c.base.Hostname()
-	if ip, _ := netip.ParseAddr(host); c.base.Scheme != "https" && !ip.IsLoopback() &&
-		!strings.EqualFold(host, "localhost") {
+	if c.base.Scheme != "https" && !text.IsLoopback(c.base.Hostname()) {
 		return errors.New("a token is not sent to another machine in the clear: give --url with https://")
 	}
 	c.http.Transport = bearer{token: token, to: c.base}

@@ -2,11 +2,9 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"net/http"
 	"net/url"
@@ -109,35 +107,6 @@ func (c *Client) Coverage(ctx context.Context, f drift.Filter) (coverage.Report,
 		err = c.foreign("its answer is no coverage report")
 	}
 	return report, err
-}
-
-func (c *Client) get(ctx context.Context, into any, query url.Values, path ...string) error {
-	target := c.base.JoinPath("api", "v1").JoinPath(path...)
-	target.RawQuery = query.Encode()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Accept", "application/json")
-	response, err := c.http.Do(request)
-	if err != nil {
-		// The outer error only repeats the whole URL.
-		cause := cmp.Or(errors.Unwrap(err), err)
-		return fmt.Errorf("no reporter answers at %s (%w): start reporter serve, or pass --url",
-			c.base.Redacted(), cause)
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
-	if err != nil {
-		return fmt.Errorf("the answer from %s broke off: %w", c.base.Redacted(), err)
-	}
-	if response.StatusCode != http.StatusOK {
-		return c.refusal(response.Status, body)
-	}
-	if json.Unmarshal(body, into) != nil {
-		return c.foreign("its answer is not the API's JSON")
-	}
-	return nil
 }
 
 // refusal turns the API's problem details into one line.

@@ -24,8 +24,8 @@ type Retracted struct {
 // Retract retracts an import, and waits until what rested on it is withdrawn.
 func (c *Client) Retract(ctx context.Context, name, reason, reviewer string) (Retracted, error) {
 	var answer Retracted
-	request := map[string]string{"import": name, "reason": reason, "reviewer": reviewer}
-	err := c.post(ctx, "retractions", "retraction", "reporter imports", request, &answer)
+	body := map[string]string{"import": name, "reason": reason, "reviewer": reviewer}
+	err := c.post(ctx, "retractions", "retraction", "reporter imports", body, &answer)
 	if err == nil && answer.Retraction.Time.IsZero() {
 		err = c.foreign("its answer is no retraction")
 	}

@@ -17,7 +17,8 @@ import (
 // Inventory yields the managed resources of a filter's period as they arrive. An error comes last.
 func (c *Client) Inventory(ctx context.Context, f drift.Filter) iter.Seq2[inventory.Item, error] {
 	return func(yield func(inventory.Item, error) bool) {
-		response, err := c.await(ctx, "exports/inventory.jsonl", f.Query())
+		export := request{path: []string{"exports", "inventory.jsonl"}, query: f.Query(), patient: true}
+		response, err := c.send(ctx, export)
 		if err != nil {
 			yield(inventory.Item{}, err)
 			return

@@ -1,18 +1,12 @@
 package client
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
-	"net/http"
-	"net/url"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/ledger"
@@ -20,16 +14,12 @@ import (
 
 // Audit has the reporter check its database against the ledger, however long that takes.
 func (c *Client) Audit(ctx context.Context) (ledger.Audit, error) {
-	response, err := c.await(ctx, "audit", nil)
-	if err != nil {
-		return ledger.Audit{}, err
-	}
-	defer response.Body.Close()
 	var audit ledger.Audit
-	if json.UnmarshalRead(io.LimitReader(response.Body, maxAnswer), &audit) != nil || audit.Checkpoint == "" {
-		return ledger.Audit{}, c.foreign("its answer is no audit")
+	err := c.call(ctx, request{path: []string{"audit"}, patient: true}, &audit)
+	if err == nil && audit.Checkpoint == "" {
+		err = c.foreign("its answer is no audit")
 	}
-	return audit, nil
+	return audit, err
 }
 
 // Bundle passes on each file of a period's bundle as it arrives.
@@ -40,7 +30,7 @@ func (c *Client) Bundle(
 	if allEvidence {
 		query.Set("allEvidence", "true")
 	}
-	response, err := c.await(ctx, "bundle", query)
+	response, err := c.send(ctx, request{path: []string{"bundle"}, query: query, patient: true})
 	if err != nil {
 		return err
 	}
@@ -64,28 +54,4 @@ func (c *Client) Bundle(
 			return fmt.Errorf("the bundle broke off: %w", err)
 		}
 	}
-}
-
-// await gets an answer that has no limit of time.
-func (c *Client) await(ctx context.Context, path string, query url.Values) (*http.Response, error) {
-	target := c.base.JoinPath("api", "v1", path)
-	target.RawQuery = query.Encode()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
-	if err != nil {
-		return nil, err
-	}
-	patient := *c.http
-	patient.Timeout = 0
-	response, err := patient.Do(request)
-	if err != nil {
-		return nil, fmt.Errorf("no reporter answers at %s (%w): start reporter serve, or pass --url",
-			c.base.Redacted(), cmp.Or(errors.Unwrap(err), err))
-	}
-	if response.StatusCode != http.StatusOK {
-		defer response.Body.Close()
-		// What cannot be read is no problem details either.
-		body, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
-		return nil, c.refusal(response.Status, body)
-	}
-	return response, nil
 }

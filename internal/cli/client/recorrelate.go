@@ -1,9 +1,7 @@
 package client
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -25,25 +23,12 @@ type Progress struct {
 // Recorrelate has the reporter run its rules over all stored evidence, however
 // long that takes, and returns its last word.
 func (c *Client) Recorrelate(ctx context.Context, report func(Progress)) (Progress, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost,
-		c.base.JoinPath("api", "v1", "recorrelations").String(), nil)
+	response, err := c.send(ctx, request{method: http.MethodPost, path: []string{"recorrelations"}, patient: true})
 	if err != nil {
 		return Progress{}, err
 	}
-	patient := *c.http
-	patient.Timeout = 0
-	response, err := patient.Do(request)
-	if err != nil {
-		return Progress{}, fmt.Errorf("no reporter answers at %s (%w): start reporter serve, or pass --url",
-			c.base.Redacted(), cmp.Or(errors.Unwrap(err), err))
-	}
 	defer response.Body.Close()
-	answer := io.LimitReader(response.Body, maxAnswer)
-	if response.StatusCode != http.StatusOK {
-		body, _ := io.ReadAll(answer) // what cannot be read is no problem details either
-		return Progress{}, c.refusal(response.Status, body)
-	}
-	for lines := jsontext.NewDecoder(answer); ; {
+	for lines := jsontext.NewDecoder(io.LimitReader(response.Body, maxAnswer)); ; {
 		var p Progress
 		err := json.UnmarshalDecode(lines, &p)
 		switch {

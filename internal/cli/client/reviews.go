@@ -1,12 +1,8 @@
 package client
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"time"
@@ -49,7 +45,7 @@ func (c *Client) Reviews(ctx context.Context, id string) ([]drift.Review, error)
 
 // Review records a verdict on all of a submission's incidents, or on none.
 func (c *Client) Review(ctx context.Context, s Submission) ([]drift.Review, error) {
-	reviews, err := c.submit(ctx, s, "")
+	reviews, err := c.submit(ctx, s, nil)
 	if err == nil && len(reviews) == 0 {
 		err = c.foreign("its answer has no reviews")
 	}
@@ -58,37 +54,19 @@ func (c *Client) Review(ctx context.Context, s Submission) ([]drift.Review, erro
 
 // CheckReview returns why a submission would be refused, and records nothing.
 func (c *Client) CheckReview(ctx context.Context, s Submission) error {
-	_, err := c.submit(ctx, s, "dryRun=true")
+	_, err := c.submit(ctx, s, url.Values{"dryRun": {"true"}})
 	return err
 }
 
-func (c *Client) submit(ctx context.Context, s Submission, query string) ([]drift.Review, error) {
+func (c *Client) submit(ctx context.Context, s Submission, query url.Values) ([]drift.Review, error) {
 	body, err := json.Marshal(s)
 	if err != nil {
 		return nil, errors.New("the review is not UTF-8 text: check the terminal's encoding")
 	}
-	target := c.base.JoinPath("api", "v1", "reviews")
-	target.RawQuery = query
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := c.http.Do(request)
-	if err == nil {
-		defer response.Body.Close()
-		body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("no answer from %s (%w): look whether the review was recorded before you "+
-			"submit it again", c.base.Redacted(), cmp.Or(errors.Unwrap(err), err))
-	}
-	if response.StatusCode != http.StatusCreated {
-		return nil, c.refusal(response.Status, body)
-	}
 	var answer reviewList
-	if json.Unmarshal(body, &answer) != nil {
-		return nil, c.foreign("its answer is not the API's JSON")
-	}
-	return answer.Reviews, nil
+	err = c.call(ctx, request{
+		method: http.MethodPost, path: []string{"reviews"}, query: query, body: body,
+		ifUnanswered: "look whether the review was recorded before you submit it again",
+	}, &answer)
+	return answer.Reviews, err
 }

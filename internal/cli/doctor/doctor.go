@@ -16,6 +16,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail/feed"
 	"github.com/driftwindow/driftwindow/internal/controller"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/render"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
@@ -72,8 +73,9 @@ func (r *Report) examineCluster(ctx context.Context, s Setup) []drift.Observatio
 		return nil
 	}
 	if readable := len(survey.Kinds) - len(survey.Denied); readable > 0 {
-		r.add(OK, subject, fmt.Sprintf("%s of %s can be read", count(len(survey.Observations), "managed resource"),
-			count(readable, "kind")))
+		r.add(OK, subject,
+			fmt.Sprintf("%s of %s can be read", render.Count(len(survey.Observations), "managed resource"),
+				render.Count(readable, "kind")))
 	}
 	if len(survey.Denied) > 0 {
 		r.add(Problem, subject,
@@ -122,7 +124,8 @@ func (r *Report) examineFeeds(ctx context.Context, open func(context.Context) (*
 		case p.Err != nil:
 			r.add(Problem, subject, p.Name+": "+p.Err.Error())
 		case p.Channel == drift.ChannelS3:
-			r.add(OK, subject, fmt.Sprintf("%s has logs of %s", p.Name, count(len(p.Scopes), "account-region pair")))
+			r.add(OK, subject,
+				fmt.Sprintf("%s has logs of %s", p.Name, render.Count(len(p.Scopes), "account-region pair")))
 		default:
 			r.add(OK, subject, p.Name+" answers")
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/controller"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/render"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
@@ -64,6 +65,6 @@ func (r *Report) examineOwners(survey watch.Survey, controllers controller.Set) 
 		}
 	}
 	if readable > 0 {
-		r.add(OK, subject, count(readable, "kind")+" above managed resources can be read")
+		r.add(OK, subject, render.Count(readable, "kind")+" above managed resources can be read")
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/controller"
 	"github.com/driftwindow/driftwindow/internal/controller/kube"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/render"
 	"github.com/driftwindow/driftwindow/internal/watch"
 )
 
@@ -75,6 +76,6 @@ func (r *Report) examineCallers(probes []feed.Probe) {
 		r.add(Note, providerSubject, fmt.Sprintf("%s made %s with Crossplane's user agent, which anyone can send; "+
 			"it counts as the provider if the cluster names it, "+
 			"or once its calls go with the provider's own creations and updates",
-			principal, count(calls[principal], "call")))
+			principal, render.Count(calls[principal], "call")))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/cloud"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail/feed"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/render"
 )
 
 // examineReach finds the accounts and regions of AWS that have resources and no source.
@@ -35,7 +36,7 @@ func (r *Report) examineReach(
 		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region))
 	}) {
 		where := fmt.Sprintf("%s in account %s, region %s",
-			count(places[place], "resource"), cmp.Or(place.Account, "unknown"), cmp.Or(place.Region, "unknown"))
+			render.Count(places[place], "resource"), cmp.Or(place.Account, "unknown"), cmp.Or(place.Region, "unknown"))
 		switch {
 		case slices.ContainsFunc(sources, func(s drift.Scope) bool { return s.Serves(place) }):
 			if place.Account != "" && place.Region != "" {
@@ -52,7 +53,7 @@ func (r *Report) examineReach(
 		}
 	}
 	if reached > 0 {
-		r.add(OK, subject, "a source is set up for the account and region of "+count(reached, "resource"))
+		r.add(OK, subject, "a source is set up for the account and region of "+render.Count(reached, "resource"))
 	}
 }
 

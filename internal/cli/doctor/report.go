@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/driftwindow/driftwindow/internal/output/render"
 	"github.com/driftwindow/driftwindow/internal/text"
 )
 
@@ -49,16 +50,9 @@ func (r Report) Err() error {
 		}
 	}
 	if problems > 0 {
-		return fmt.Errorf("found %s", count(problems, "problem"))
+		return fmt.Errorf("found %s", render.Count(problems, "problem"))
 	}
 	return nil
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // some lists the first few of what may be a thousand names.

@@ -3,7 +3,6 @@ package access
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -75,13 +74,8 @@ func secureURL(flag, address string) (*url.URL, error) {
 	case err != nil || u.Hostname() == "" || u.User != nil || u.RawQuery+u.Fragment != "" ||
 		u.Scheme != "https" && u.Scheme != "http":
 		return nil, fmt.Errorf("sign-in needs %s as an address such as https://host.example.com", flag)
-	case u.Scheme == "http" && !loopback(u.Hostname()):
+	case u.Scheme == "http" && !text.IsLoopback(u.Hostname()):
 		return nil, fmt.Errorf("%s must begin with https://, unless it is on loopback", flag)
 	}
 	return u, nil
-}
-
-func loopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return err == nil && ip.IsLoopback() || strings.EqualFold(host, "localhost")
 }

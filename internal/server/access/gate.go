@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // maxBody is several times the largest review.
@@ -106,7 +108,7 @@ func (g *Gate) Guard(next http.Handler, open ...string) http.Handler {
 		w.Header().Set("Cache-Control", "no-store")
 		switch {
 		// Another site could read through a browser by pointing a name of its own at loopback.
-		case g.provider == nil && !loopback((&url.URL{Host: r.Host}).Hostname()):
+		case g.provider == nil && !text.IsLoopback((&url.URL{Host: r.Host}).Hostname()):
 			Problem(w, http.StatusForbidden,
 				"without sign-in the reporter answers only as localhost or a loopback address")
 		case g.origins.Check(r) != nil:

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // TLSFlags have the reporter serve HTTPS itself.
@@ -24,7 +26,7 @@ func (g *Gate) Listen(address string, f TLSFlags) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--listen %q is not a host and a port, such as 127.0.0.1:8470", address)
 	}
-	if g.provider == nil && !loopback(host) {
+	if g.provider == nil && !text.IsLoopback(host) {
 		return nil, fmt.Errorf("--listen %q is open to other machines, and there is no sign-in: "+
 			"use a loopback address, such as 127.0.0.1:8470, or set --oidc-issuer", address)
 	}

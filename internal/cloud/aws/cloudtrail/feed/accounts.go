@@ -20,6 +20,7 @@ import (
 
 	awscloud "github.com/driftwindow/driftwindow/internal/cloud/aws"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 // lookupAttempts is generous because other tools share the account's rate, and
@@ -88,14 +89,14 @@ func lookupRegions(named []string, fallback string) ([]string, error) {
 		}
 		regions = append(regions, region, awscloud.GlobalRegion(region))
 	}
-	return distinct(regions), nil
+	return text.Distinct(regions), nil
 }
 
 // lookupAccounts returns the credentials with which to read each account.
 func lookupAccounts(ctx context.Context, cfg aws.Config, roles []string) (map[string]aws.CredentialsProvider, error) {
 	client := sts.NewFromConfig(cfg)
 	accounts := map[string]aws.CredentialsProvider{}
-	for _, role := range distinct(roles) {
+	for _, role := range text.Distinct(roles) {
 		parsed, err := arn.Parse(role)
 		if err != nil || !accountID.MatchString(parsed.AccountID) || !strings.HasPrefix(parsed.Resource, "role/") {
 			return nil, fmt.Errorf("%q is not a role's ARN; write it like arn:aws:iam::111122223333:role/driftwindow",

@@ -22,6 +22,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/drift/serverclock"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 const (
@@ -101,14 +102,14 @@ func Open(ctx context.Context, cfg aws.Config, opts Options) (*Feeds, error) {
 	cfg.HTTPClient = measuring(cfg.HTTPClient, &f.clock)
 	cfg.Credentials = labelled(cfg.Credentials)
 	objects := newObjects(cfg, parallelRequests)
-	for _, address := range distinct(opts.Trails) {
+	for _, address := range text.Distinct(opts.Trails) {
 		t, err := f.newTrail(cfg, objects, address)
 		if err != nil {
 			return nil, err
 		}
 		f.channels = append(f.channels, t)
 	}
-	for _, address := range distinct(opts.Queues) {
+	for _, address := range text.Distinct(opts.Queues) {
 		q, err := f.newQueue(cfg, objects, address)
 		if err != nil {
 			return nil, err
@@ -147,8 +148,4 @@ func (f *Feeds) Status() []Status {
 		return cmp.Or(cmp.Compare(a.Channel, b.Channel), cmp.Compare(a.Name, b.Name))
 	})
 	return all
-}
-
-func distinct(values []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(values)))
 }

@@ -19,6 +19,7 @@ import (
 	awscloud "github.com/driftwindow/driftwindow/internal/cloud/aws"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/cloudtrail"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/text"
 )
 
 const (
@@ -284,5 +285,5 @@ func (s *selectors) probe(ctx context.Context, folders []folder, p *Probe) {
 	if s.source.feeds.opts.Lookup != nil {
 		caveats, p.Omissions = append(caveats, p.Omissions...), nil
 	}
-	p.Omissions, p.Warnings = distinct(p.Omissions), append(p.Warnings, distinct(caveats)...)
+	p.Omissions, p.Warnings = text.Distinct(p.Omissions), append(p.Warnings, text.Distinct(caveats)...)
 }
