@@ -103,6 +103,7 @@ func TestEmptyingTheQueue(t *testing.T) {
 	expect.Equal(t, "still open", many+3, count("--open"))
 	expect.Equal(t, "the attested window", gone.Window, p.incidentsOf("", "gone")[0].Window)
 	says(run("", 0, "incidents", "--search", "account closed"), "by the word of auditor (unauthenticated)")
+	says(run("", 0, "incidents", "--name", "gone", "-o", "csv"), ",attested,true,2026-03-02T10:00:00.000Z,,auditor,")
 	says(p.call("", reading("/metrics")).body,
 		`driftwindow_incidents_overdue{class="attested",control_plane="prod",severity="high"} 1`,
 		`driftwindow_incidents_overdue{class="live",control_plane="prod",severity="high"} 0`)
@@ -110,5 +111,9 @@ func TestEmptyingTheQueue(t *testing.T) {
 	bundle := filepath.Join(t.TempDir(), "bundle")
 	run("", 0, "audit")
 	run("", 0, "bundle", bundle)
-	says(launch(t, "verify", bundle).exits(0, "").out.String(), "Verified: 504 incidents")
+	says(launch(t, "verify", bundle).exits(0, "").out.String(), "Verified: 504 incidents",
+		"Approved 1 incident under website, which security@example.com approved until 2200-01-01",
+		"Attested 2 incidents still open")
+	says(string(expect.Must(os.ReadFile(filepath.Join(bundle, "report.html")))),
+		"standing approval website, by security@example.com", "accepted until 2200-01-01 00:00:00, by the word of")
 }

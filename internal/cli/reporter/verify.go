@@ -3,6 +3,8 @@ package reporter
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -105,15 +107,19 @@ func caveats(r verify.Result, say func(label, format string, args ...any)) {
 	} else {
 		say("Watched", "%s", render.Statement(r.Watched.Summary()))
 	}
-	var historical, awaiting, unauthenticated int
+	var historical, awaiting, unauthenticated, attested int
 	for _, in := range r.List {
 		if in.Historical {
 			historical++
 		}
-		switch latest := in.Review.Latest; {
-		case latest == nil || in.Review.State == drift.Reopened:
+		if in.Review.Attested {
+			attested++
+		}
+		typed := func(r *drift.Review) bool { return r != nil && !r.Authenticated }
+		switch {
+		case in.Review.State.Awaits():
 			awaiting++
-		case !latest.Authenticated:
+		case typed(in.Review.Latest), typed(in.Review.Attestation):
 			unauthenticated++
 		}
 	}
@@ -124,6 +130,7 @@ func caveats(r verify.Result, say func(label, format string, args ...any)) {
 	}{
 		{"Imported", historical, "shown only by imported or backfilled evidence"},
 		{"Unreviewed", awaiting, "not reviewed, or revised since"},
+		{"Attested", attested, "still open by the evidence, and ended or accepted by a reviewer's word"},
 		{"Reviewers", unauthenticated, "reviewed without sign-in, under a name that was typed"},
 		{
 			"Withdrawn", r.Withdrawn,
@@ -134,6 +141,7 @@ func caveats(r verify.Result, say func(label, format string, args ...any)) {
 			say(line.label, "%s %s", render.Count(line.incidents, "incident"), line.text)
 		}
 	}
+	approvals(r.List, say)
 	for _, retraction := range r.Retracted {
 		say("Retracted", "on %s, %s", utc(retraction.Time), retraction.Note())
 	}
@@ -149,6 +157,19 @@ func signOffs(r verify.Result, say func(label, format string, args ...any)) {
 		for _, change := range signed.Incidents {
 			say("", "%s", render.IncidentChange(change))
 		}
+	}
+}
+
+// approvals says who approved what and until when, where that stands in for a review.
+func approvals(list []drift.Incident, say func(label, format string, args ...any)) {
+	covered := map[string]int{}
+	for _, in := range list {
+		if e := in.Exception; e != nil && in.Review.State == drift.Approved {
+			covered[fmt.Sprintf("%s, which %s approved until %s", e.Name, e.ApprovedBy, utc(e.Expires))]++
+		}
+	}
+	for _, approval := range slices.Sorted(maps.Keys(covered)) {
+		say("Approved", "%s under %s", render.Count(covered[approval], "incident"), approval)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -63,7 +64,7 @@ func cells(in drift.Incident, now time.Time) []cell {
 	}
 	number := func(n int64) string { return strings.TrimPrefix(strconv.FormatInt(n, 10), "0") }
 	r, x := in.Resource, in.External
-	return append([]cell{
+	return slices.Concat([]cell{
 		{"id", in.ID}, {"revision", number(int64(in.Revision))}, {"severity", string(in.Severity)},
 		{"outcome", outcome(in)},
 		{"control_plane", r.ControlPlane}, {"api_version", r.APIVersion}, {"kind", r.Kind}, {"namespace", r.Namespace},
@@ -88,7 +89,7 @@ func cells(in drift.Incident, now time.Time) []cell {
 		{"review_verdict", string(review.Verdict)}, {"reviewed_id", review.Incident},
 		{"reviewed_revision", number(int64(review.Revision))},
 		{"labels", list(drift.LabelPairs(in.Labels))},
-	}, ownerCells(in.Owner)...)
+	}, ownerCells(in.Owner), queueCells(in, exception))
 }
 
 // longestSeconds is in whole seconds, which read the same under any decimal mark. It is

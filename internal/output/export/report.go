@@ -69,7 +69,7 @@ func (t *tally) add(in drift.Incident, now time.Time) {
 	count(&t.Open, in.Window.End == nil && in.Stands())
 	count(&t.Overdue, in.Overdue(now))
 	count(&t.Excepted, in.Excepted(now))
-	count(&t.NeedingReview, in.Review.Latest == nil || in.Review.State == drift.Reopened)
+	count(&t.NeedingReview, in.Review.State.Awaits())
 }
 
 // Report writes a page to print or to hand over, which needs no other file. The
@@ -79,7 +79,7 @@ func Report(w io.Writer, s Statement, incidents iter.Seq2[drift.Incident, error]
 		"plain": text.Plain, "plainLines": text.PlainLines,
 		"clock": render.Clock, "duration": render.Duration, "count": render.Count,
 		"scope": render.ScopeName, "channel": render.ChannelName, "noActor": render.AbsentActor,
-		"edit":      render.DescribeEdit,
+		"edit": render.DescribeEdit, "attestation": render.Attestation,
 		"statement": render.Statement, "labels": drift.LabelPairs, "ownerFacts": render.OwnerFacts,
 		"seconds": render.Seconds, "signed": render.Signed,
 		"whyWithdrawn": whyWithdrawn, "actors": actors, "calls": calls, "differences": differences,

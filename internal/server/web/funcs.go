@@ -36,6 +36,7 @@ func templateFuncs() template.FuncMap {
 		"account":       render.AccountName,
 		"capital":       capital,
 		"channel":       render.ChannelName,
+		"claim":         render.Claim,
 		"clock":         render.Clock,
 		"count":         render.Count,
 		"edit":          render.DescribeEdit,

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -67,12 +68,7 @@ func (s pageServer) show(req pageRequest, l *listing, p page) (page, error) {
 	}
 	l.Query = q
 	reads, ctx := errgroup.WithContext(req.Context())
-	reads.Go(func() error {
-		facets, err := s.Store.Facets(ctx, drift.Filter{ControlPlanes: req.who.ControlPlanes})
-		l.Menus, l.Labels, l.Owners = q.menus(facets), q.labelSet(facets.Labels), facets.Owners[:min(len(facets.Owners),
-			ownersOffered)]
-		return err
-	})
+	reads.Go(func() error { return s.readMenus(ctx, req, l) })
 	if q.Problems == nil {
 		reads.Go(func() (err error) {
 			l.total, err = s.Store.Count(ctx, q.filter)
@@ -111,6 +107,13 @@ func (s pageServer) show(req pageRequest, l *listing, p page) (page, error) {
 		l.Entries[i].Back = backQuery(q.At(q.Path))
 	}
 	return p, err
+}
+
+func (s pageServer) readMenus(ctx context.Context, req pageRequest, l *listing) error {
+	facets, err := s.Store.Facets(ctx, drift.Filter{ControlPlanes: req.who.ControlPlanes})
+	l.Menus, l.Labels = l.Query.menus(facets), l.Query.labelSet(facets.Labels)
+	l.Owners = facets.Owners[:min(len(facets.Owners), ownersOffered)]
+	return err
 }
 
 // axis is the chosen period or else fits what is shown. Open windows then run

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -40,12 +41,12 @@ func (q *query) Without(name string) string { return address(q.Path, q.withFilte
 
 // Only returns the URL of the list with a filter set to a value or, if that is
 // empty, to the incidents that have none.
-func (q *query) Only(name, value string) string {
-	values := q.withFilter(name, value, false)
-	if value == "" {
-		values = q.withFilter(name, drift.Any, true)
-	}
-	return address("/incidents", values)
+func (q *query) Only(name, value string) string { return q.only(name, value).At("/incidents") }
+
+func (q *query) only(name, value string) *query {
+	narrowed := *q
+	narrowed.values = q.withFilter(name, cmp.Or(value, drift.Any), value == "")
+	return &narrowed
 }
 
 func (q *query) withFilter(name, value string, negated bool) url.Values {

@@ -27,6 +27,8 @@ type form struct {
 	// Overrule means that the verdict is also for the incidents of a selection that have one.
 	Overrule bool
 	on       []review.Request
+	// Attestation is the form beside it, for an open window.
+	Attestation typedAttestation
 
 	// Recorded counts the reviews that were recorded, which a long selection has even after a failure.
 	Recorded int

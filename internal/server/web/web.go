@@ -44,11 +44,11 @@ func New(options Options) http.Handler {
 	s := pageServer{options, map[string]*template.Template{}}
 	for _, name := range []string{
 		"overview", "list", "timeline", "incident", "selection", "coverage", "problem",
-		"inventory", "signoffs", "signoff",
+		"inventory", "signoffs", "signoff", "groups",
 	} {
 		s.templates[name] = template.Must(template.New("frame.html").Funcs(templateFuncs()).ParseFS(files,
 			"templates/frame.html", "templates/parts.html", "templates/filters.html", "templates/chart.html",
-			"templates/period.html", "templates/"+name+".html"))
+			"templates/period.html", "templates/queue.html", "templates/"+name+".html"))
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", s.serve(s.overview))
@@ -57,6 +57,8 @@ func New(options Options) http.Handler {
 	mux.Handle("GET /coverage", s.serve(s.coverage))
 	mux.Handle("GET /incidents/{id}", s.serve(s.incident))
 	mux.Handle("POST /incidents/{id}/reviews", s.serve(s.reviewIncident))
+	mux.Handle("POST /incidents/{id}/attestations", s.serve(s.attest))
+	mux.Handle("GET /groups", s.serve(s.groups))
 	mux.Handle("GET /reviews", s.serve(s.selection))
 	mux.Handle("POST /reviews", s.serve(s.reviewSelection))
 	mux.Handle("GET /inventory", s.serve(s.inventory))
@@ -135,7 +137,10 @@ func (s pageServer) serve(build func(pageRequest) (page, error)) http.HandlerFun
 func sections(shown string) []link {
 	return []link{
 		{"Overview", "/", shown == "overview"},
-		{"Incidents", "/incidents", shown == "list" || shown == "incident" || shown == "selection"},
+		{
+			"Incidents", "/incidents",
+			shown == "list" || shown == "incident" || shown == "selection" || shown == "groups",
+		},
 		{"Timeline", "/timeline", shown == "timeline"},
 		{"Coverage", "/coverage", shown == "coverage"},
 		{"Inventory", "/inventory", shown == "inventory"},
