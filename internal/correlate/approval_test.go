@@ -37,6 +37,7 @@ func TestAnApprovalCoversAControllerPastTheListsLimit(t *testing.T) {
 		return incidents[0].Exception.Name
 	}
 	expect.Equal(t, "the controller alone", "approval", exception(4*time.Hour))
+	expect.Equal(t, "after the approval ran out", "plain", exception(24*time.Hour))
 
 	other := b.Opened(3 * time.Hour)
 	other[0].Call.Actor = drift.Actor{Name: "oncall", Role: "arn:aws:iam::111122223333:role/other"}

@@ -55,8 +55,8 @@ func (r *incidentBuilder) report(g episode.Group, now time.Time) {
 
 	incident = redact.Incident(incident)
 	incident.Assessment = r.policy.Assess(incident)
-	if !incident.Excepted(now) {
-		incident.Exception = nil
+	if incident.Exception != nil && !incident.Excepted(now) {
+		incident.Exception = r.policy.Except(incident, now) // Another may outlast it.
 	}
 	r.incidents = append(r.incidents, incident)
 }

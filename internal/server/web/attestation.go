@@ -22,11 +22,11 @@ func (s pageServer) attest(req pageRequest) (page, error) {
 		return page{}, err
 	}
 	typed := typedAttestation{Judgement: f.Judgement, When: req.PostForm.Get("when"), Refused: true}
-	when, err := text.ParseMoment(typed.When, req.now)
 	if f.Verdict == drift.Accepted {
-		f.AcceptedUntil = when
+		f.AcceptedUntil, err = text.ParseEnd(typed.When, req.now)
 	} else {
-		f.Verdict, f.Ended = drift.Attested, when
+		f.Verdict = drift.Attested
+		f.Ended, err = text.ParseMoment(typed.When, req.now)
 	}
 	if err != nil {
 		s.refuse(&f, fmt.Errorf("%w: %w", review.ErrInvalid, err))

@@ -68,7 +68,12 @@ func (s pageServer) groups(req pageRequest) (page, error) {
 		g.fill(groups, count, int(offset))
 		return err
 	})
-	return p, reads.Wait()
+	err = reads.Wait()
+	// A review can take the whole of the last page away.
+	if err == nil && len(g.Rows) == 0 && offset > 0 {
+		return page{redirect: q.At(q.Path)}, nil
+	}
+	return p, err
 }
 
 func (g *grouping) fill(groups []store.Group, count, offset int) {
