@@ -23,6 +23,9 @@ type Notified struct {
 	Open bool `json:"open"`
 	// Revised is when the revision that it was told was made.
 	Revised time.Time `json:"revised"`
+	// Of a fight, Round is the ID of the latest round, and NextRoundBy when it is over without another.
+	Round       string    `json:"round,omitempty"`
+	NextRoundBy time.Time `json:"nextRoundBy,omitzero"`
 }
 
 // A position is how far a webhook has read.

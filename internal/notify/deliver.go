@@ -12,6 +12,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/bus"
 	"github.com/driftwindow/driftwindow/internal/parallel"
+	"github.com/driftwindow/driftwindow/internal/store"
 )
 
 // RetryPolicy says how a notice is retried.
@@ -34,20 +35,26 @@ func DefaultRetryPolicy() RetryPolicy {
 // A sender posts the notices of one webhook, one at a time.
 type sender struct {
 	Webhook
+	store   *store.Store
+	pages   string
 	retry   RetryPolicy
 	log     *slog.Logger
 	notices *prometheus.CounterVec
 	failing prometheus.Gauge
 }
 
-// serve delivers to a webhook until ctx ends. If NATS does not know of it, it
-// counts as added at the given time.
-func (n *Notifier) serve(ctx context.Context, hook Webhook, added time.Time) {
-	c := sender{
-		Webhook: hook, retry: n.RetryPolicy, log: n.Log.With("webhook", hook.Name),
+func (n *Notifier) sender(hook Webhook) sender {
+	return sender{
+		Webhook: hook, store: n.Store, pages: n.Pages, retry: n.RetryPolicy, log: n.Log.With("webhook", hook.Name),
 		notices: n.metrics.notices.MustCurryWith(prometheus.Labels{"webhook": hook.Name}),
 		failing: n.metrics.failing.WithLabelValues(hook.Name),
 	}
+}
+
+// serve delivers to a webhook until ctx ends. If NATS does not know of it, it
+// counts as added at the given time.
+func (n *Notifier) serve(ctx context.Context, hook Webhook, added time.Time) {
+	c := n.sender(hook)
 	defer c.failing.Set(0)
 	for ctx.Err() == nil {
 		persist(ctx, c.log, "read a webhook's events", func() error {
@@ -71,7 +78,15 @@ func (c sender) follow(ctx context.Context, sub *bus.Subscription) error {
 	began := time.Now()
 	err := sub.Forget(ctx, began.Add(-forgetAfter))
 	for err == nil && time.Since(began) < 24*time.Hour {
-		err = sub.Read(ctx, func(received bus.Received) error { return c.take(ctx, sub, received) })
+		behind := false
+		err = sub.Read(ctx, func(received bus.Received) error {
+			behind = true
+			return c.take(ctx, sub, received)
+		})
+		// An unread event may be a fight's next round.
+		if err == nil && !behind {
+			err = c.endFights(ctx, sub, time.Now())
+		}
 	}
 	return err
 }
@@ -91,7 +106,7 @@ func (c sender) take(ctx context.Context, sub *bus.Subscription, received bus.Re
 	}
 	in := event.Data
 	wanted := func() bool {
-		if !isNotifiable(in, received.Learned, sub.Added()) {
+		if in.Permitted() || !isNotifiable(in, received.Learned, sub.Added()) {
 			return false
 		}
 		selected, err := c.selector.Selects(in)
@@ -101,12 +116,18 @@ func (c sender) take(ctx context.Context, sub *bus.Subscription, received bus.Re
 		}
 		return selected
 	}
-	for _, notice := range noticesOf(in, sub.Notified, wanted) {
+	if in.InFight() {
+		if err := c.takeRound(ctx, sub, event, received.Published, wanted); err != nil {
+			return err
+		}
+	}
+	for _, notice := range noticesOf(in, sub.Notified, func() bool { return !in.InFight() && wanted() }) {
 		if err := c.deliver(ctx, notice.event(event), received.Published); err != nil {
 			return err
 		}
 		// An opening that was given up on may yet have arrived, so its closing is owed.
-		if err := remember(ctx, sub, notice, in.Revised); err != nil {
+		told := bus.Notified{Open: notice.opens(), Revised: in.Revised}
+		if err := remember(ctx, sub, notice.subject, told); err != nil {
 			return err
 		}
 	}
@@ -114,11 +135,11 @@ func (c sender) take(ctx context.Context, sub *bus.Subscription, received bus.Re
 }
 
 // remember goes on for a moment after ctx ends, so that a shutdown repeats nothing.
-func remember(ctx context.Context, sub *bus.Subscription, n notice, revised time.Time) error {
+func remember(ctx context.Context, sub *bus.Subscription, subject string, told bus.Notified) error {
 	draining, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, cancel) })()
-	return sub.Remember(draining, n.subject, bus.Notified{Open: n.opens(), Revised: revised})
+	return sub.Remember(draining, subject, told)
 }
 
 // deliver returns nil once a notice is delivered or given up on.

@@ -26,6 +26,9 @@ const (
 	// These two close.
 	ended     reason = "ended"
 	withdrawn reason = "withdrawn"
+	// These open and close a fight, whose rounds then have no notices.
+	fightBegan reason = "fight"
+	fightEnded reason = "fight_ended"
 )
 
 // A notice is an opening or a closing.
@@ -35,7 +38,9 @@ type notice struct {
 	subject string
 }
 
-func (n notice) opens() bool { return n.reason != ended && n.reason != withdrawn }
+func (n notice) opens() bool {
+	return n.reason != ended && n.reason != withdrawn && n.reason != fightEnded
+}
 
 // event returns the notice as caused by a revision's event.
 func (n notice) event(e cloudEvent) cloudEvent {

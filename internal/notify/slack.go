@@ -90,7 +90,10 @@ func clip(text string, limit int) string {
 
 func headline(e cloudEvent) string {
 	in := e.Data
-	state := map[reason]string{found: "Open", reopened: "Open again", ended: "Closed", withdrawn: "Withdrawn"}[e.Reason]
+	state := map[reason]string{
+		found: "Open", reopened: "Open again", ended: "Closed", withdrawn: "Withdrawn",
+		fightBegan: "Fight", fightEnded: "Fight ended",
+	}[e.Reason]
 	return fmt.Sprintf("%s: %s drift on %s", state, in.Severity, in.Resource)
 }
 
@@ -133,6 +136,9 @@ func exposure(in drift.Incident) (lines []string) {
 			"Exposed for "+render.Duration(longest.Duration())+" at most, from "+render.Clock(longest.From)+" UTC")
 	}
 	lines = append(lines, fmt.Sprintf("Outcome: %s (%s)", in.Outcome, in.Why))
+	if in.InFight() {
+		lines = append(lines, "This is "+render.Round(*in.Repeat)+". Its rounds are not announced one by one.")
+	}
 	if in.Exception != nil {
 		lines = append(lines, "Exception: "+in.Exception.Name)
 	}

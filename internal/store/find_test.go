@@ -64,6 +64,7 @@ func testFind(t *testing.T, s *Store) {
 		{drift.Filter{Kind: "queue"}, []string{"none"}},
 		{drift.Filter{Name: "logs"}, []string{"none"}},
 		{drift.Filter{Resource: "test/2"}, []string{"none"}},
+		{drift.Filter{Fight: "one"}, []string{"one"}},
 		{drift.Filter{Actor: "job"}, []string{"two"}},
 		{drift.Filter{Actor: drift.Any}, []string{"one", "two"}},
 		{drift.Filter{Roles: []string{"admin"}}, []string{"one", "two"}},
