@@ -79,11 +79,12 @@ func (r *incidentBuilder) reasonUnder(p *peer, ep *episode.Episode, now time.Tim
 
 // remainingWait returns how much more time may pass before no revert is expected.
 //
-// Rule "two intervals": only time in which the resource was watched and enforced counts.
+// Rule "two intervals": only time in which the resource is known to have been enforced counts.
 func (r *incidentBuilder) remainingWait(ep *episode.Episode, now time.Time) time.Duration {
 	waited := drift.Span{From: drift.Later(drift.Later(ep.LastChanged, ep.Shown), r.polling.Resumed), Until: now}
 	if successor := r.peers.enforcer(ep.Key, now); successor != nil {
 		waited.From = drift.Later(waited.From, successor.EnforcingSince)
 	}
-	return 2*r.res.timing.Poll - waited.Duration() + r.waits.awaitWatch(waited).Duration()
+	inDoubt := r.waits.awaitWatch(waited).Without(r.res.reconciledBeforeWatch())
+	return 2*r.res.timing.Poll - waited.Duration() + inDoubt.Duration()
 }

@@ -1,6 +1,7 @@
 package correlate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
@@ -84,7 +85,7 @@ func (l *lookBack) specAt(
 		(countered || counter == nil || w.call.span.From.Sub(previous.call.span.Until) > l.revertWait(w))
 	// The provider may have applied a newer spec by a call that cannot be read, or been unable to.
 	mayBeApplied := w.value.Same(next) &&
-		(l.unreadCallBetween(previous.call.span.From, w.call.span.Until) || counter == nil && l.haltedAt(w))
+		(l.unreadCallBetween(previous.call.span.Until, w.call.span.Until) || counter == nil && l.haltedAt(w))
 	if adopted || mayBeApplied {
 		return next, next
 	}
@@ -107,6 +108,17 @@ func (l *lookBack) leftStanding(w, later pastWrite) bool {
 	reconciling := first.Synced.True() && !first.Synced.Since.IsZero() && l.res.status.Updates
 	since := drift.Later(w.call.span.Until, first.Synced.Since)
 	return reconciling && later.call.span.From.Sub(since) > wait
+}
+
+// reconciledBeforeWatch returns the time before the first watch in which the resource was
+// neither paused nor failing, or its condition would be newer.
+func (r *resource) reconciledBeforeWatch() drift.Spans {
+	synced := r.Last.Synced
+	i := slices.IndexFunc(r.watched, func(watch drift.Span) bool { return !watch.Until.Before(r.FirstSeen) })
+	if i < 0 || !synced.True() || synced.Since.IsZero() || !synced.Since.Before(r.watched[i].From) {
+		return nil
+	}
+	return drift.Spans{{From: synced.Since, Until: r.watched[i].From}}
 }
 
 // haltedAt reports whether the provider is known not to have enforced the spec at a write.

@@ -98,7 +98,7 @@ func TestPastCallsAreJudgedByTheSpecOfTheirTime(t *testing.T) {
 		},
 		"one that may be older does not": {
 			writes: []write{{"2h", oncall, "5"}},
-			want:   []string{field + "pending from 2h0m0s..2h0m1s to open by oncall"},
+			want:   []string{field + "unenforced from 2h0m0s..2h0m1s to open by oncall"},
 		},
 		"calls before the resource was managed do not count": {
 			writes: []write{{"1h", oncall, "5"}, {"2h1m", provider, "60"}},
@@ -138,6 +138,17 @@ func TestPastCallsAreJudgedByTheSpecOfTheirTime(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAPastHotfixIsHeldAgainstTheCreation(t *testing.T) {
+	tl := newTimeline(t)
+	q := tl.queue()
+	tl.unobserved(q)
+	tl.call(controlPlane(), "sqs", "CreateQueue",
+		object{"queueName": "orders", "attributes": object{"VisibilityTimeout": "30"}}, object{"queueUrl": queueURL})
+	tl.at("2h").setTimeout(person("oncall"), "60")
+	tl.at("9h").firstListed(q)
+	tl.want("Queue visibilityTimeoutSeconds adopted from 2h0m0s..2h0m1s to 2h0m0s..9h0m0s by oncall")
 }
 
 func TestASpecThatIsKnownIsNotAssumed(t *testing.T) {
