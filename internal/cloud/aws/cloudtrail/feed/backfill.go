@@ -31,7 +31,10 @@ func (s *source) tail(ctx context.Context, interval time.Duration, h history) {
 	}
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval, delays.MaxInterval = min(interval, time.Second), 10*interval
-	var pollDue, backfillDue time.Time
+	var (
+		pollDue, backfillDue time.Time
+		failures             int // in a row
+	)
 	s.repeat(ctx, interval, func(ctx context.Context) (time.Duration, error) {
 		if now := time.Now(); !now.Before(pollDue) {
 			more, err := h.follow(ctx, s.feeds.clock.Now())
@@ -46,11 +49,13 @@ func (s *source) tail(ctx context.Context, interval time.Duration, h history) {
 				return 0, ctx.Err()
 			}
 			if err == nil {
+				failures = 0
 				delays.Reset()
 			} else {
+				failures++
 				backfillDue = time.Now().Add(delays.NextBackOff())
 			}
-			s.backfilled(ctx, h.unread(), err)
+			s.backfilled(ctx, h.unread(), err, failures)
 		}
 		left := h.unread().Duration()
 		s.count(func(status *Status) { status.BackfillLeft = left })
@@ -63,12 +68,14 @@ func (s *source) tail(ctx context.Context, interval time.Duration, h history) {
 
 // backfilled says how a step of the backfill went. LookupEvents throttling is no failure: it
 // means that other tools need the quota, and the backfill gives way to them.
-func (s *source) backfilled(ctx context.Context, left drift.Span, err error) {
+func (s *source) backfilled(ctx context.Context, left drift.Span, err error, failures int) {
 	var writes int64
 	s.count(func(status *Status) { writes = status.Records })
 	switch {
 	case throttled(err) && s.channel == drift.ChannelLookup:
 		s.log.Info("the backfill was throttled, and pauses")
+	case failures == 1: // One broken connection is not worth a report.
+		s.log.Debug("a step of the backfill failed, and will be retried", "error", err)
 	case err != nil:
 		s.log.Warn("the backfill failed, and will be retried", "error", err)
 		s.count(func(status *Status) { status.Errors++ })

@@ -9,8 +9,12 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// maxDebt is how long a burst of polls can keep a backfill waiting.
-const maxDebt = time.Minute
+const (
+	// backfillShare is a little under half, since a poll does not wait for its part of it.
+	backfillShare = 0.45
+	// maxDebt is how long a burst of polls can keep a backfill waiting.
+	maxDebt = time.Minute
+)
 
 // A quota shares out the requests that may be made in an account and region. Polls may use all
 // of them. A backfill goes on only while it and the polls together stay within half.
@@ -19,7 +23,8 @@ type quota struct {
 }
 
 func newQuota(perSecond float64) quota {
-	return quota{all: rate.NewLimiter(rate.Limit(perSecond), 1), half: rate.NewLimiter(rate.Limit(perSecond/2), 1)}
+	limit := rate.Limit(perSecond)
+	return quota{all: rate.NewLimiter(limit, 1), half: rate.NewLimiter(backfillShare*limit, 1)}
 }
 
 // untilSpare returns how long it is until a request would be within half the rate.
