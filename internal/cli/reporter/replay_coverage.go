@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/output/render"
 	"github.com/driftwindow/driftwindow/internal/replay"
 )
 
@@ -50,6 +51,10 @@ func (r *replayReader) reword(spot *coverage.BlindSpot) {
 		spot.Detail = "the recording does not cover this time, so only CloudTrail shows it: a resource that has " +
 			"since been deleted is missed, and so is a change that the spec has since taken over"
 		spot.Remedy = "replay a longer recording, or review the writes that matched no resource and the specs' history"
+		if len(r.trails) > 0 {
+			spot.Detail += "; drift that began before " + render.Clock(r.listed.From) +
+				" is found only if it still shows"
+		}
 		if len(r.Cloudtrail) == 0 {
 			spot.Detail = "the recording does not cover this time"
 			spot.Remedy = "replay a longer recording, or pass the period's files with --cloudtrail"

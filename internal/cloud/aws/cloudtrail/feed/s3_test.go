@@ -239,7 +239,7 @@ func TestTrailRetriesWhatIsNotTheFilesFault(t *testing.T) {
 					"coverage", p, w.read(awstest.Account))
 			}
 			w.Intercept(nil)
-			w.await("coverage", func() bool { return w.isRead(ago(90 * time.Minute)) })
+			w.await("coverage", func() bool { return w.isRead(ago(3 * time.Hour)) })
 			w.wantOnce("before", "write")
 			if n := total(feeds).SetAside; n > 0 {
 				t.Errorf("set aside %d files, want none", n)
