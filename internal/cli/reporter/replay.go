@@ -90,6 +90,11 @@ func (c *Replay) Run(ctx context.Context, s cli.Streams) error {
 	roster := coverage.ExpectedCollectors{c.ControlPlane: rules.Planes[c.ControlPlane].Retired}
 	first := c.firstPage(found, labels, period, roster)
 	found.Incidents = c.chosen(found.Incidents, labels, period)
+	for i, in := range found.Incidents {
+		if in.Approved(found.Now) { // the one verdict that needs no service
+			found.Incidents[i].Review.State = drift.Approved
+		}
+	}
 	watched := reader.survey(found, roster)
 	return errors.Join(unread, c.print(s, found, watched), c.writeReport(s, found, watched, first, unread))
 }

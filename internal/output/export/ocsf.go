@@ -177,7 +177,8 @@ func activity(in drift.Incident) (int, string) {
 
 func status(in drift.Incident, now time.Time) (int, string) {
 	switch {
-	case !in.Stands() || in.Excepted(now) || in.Review.State == drift.ReviewState(drift.FalsePositive):
+	case !in.Stands() || in.Excepted(now) || in.Review.Attested ||
+		in.Review.State == drift.ReviewState(drift.FalsePositive):
 		return 3, "Suppressed"
 	case in.Window.End != nil && in.Review.State != drift.ReviewState(drift.NeedsFollowUp):
 		return 4, "Resolved"

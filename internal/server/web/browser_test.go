@@ -228,13 +228,14 @@ func TestInChromium(t *testing.T) {
 	})
 
 	t.Run("reviewing", func(t *testing.T) { r.testReviewing(t, b) })
+	t.Run("the queue", func(t *testing.T) { r.testQueue(t, b) })
 	t.Run("reading", func(t *testing.T) { r.testReading(t, b) })
 	t.Run("an error of the API is shown as a page", func(t *testing.T) { r.testErrors(t, b) })
 
 	t.Run("every page fits a phone, labels its controls and keeps names as text", func(t *testing.T) {
 		for _, path := range []string{
 			"/", "/incidents?q=marquee", "/incidents?sort=owner", "/timeline", "/coverage", "/incidents/hostile",
-			"/incidents/merged", "/api/v1/exports/report.html?controlPlane=lab",
+			"/groups", "/incidents/queue-0", "/incidents/merged", "/api/v1/exports/report.html?controlPlane=lab",
 			"/incidents/" + r.ids["scratch"], "/reviews?incident=hostile&incident=merged",
 		} {
 			b.open(t, path)

@@ -65,6 +65,13 @@ func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
 
 // label spells a constant for people: revert_failing is "Revert failing".
 func label(name string) string {
+	irregular := map[drift.Tool]string{
+		drift.ToolCLI: "CLI", drift.ToolAPI: "API", drift.ToolCloudFormation: "CloudFormation",
+		drift.ToolService: "AWS service",
+	}
+	if spelled, ok := irregular[drift.Tool(name)]; ok {
+		return spelled
+	}
 	return capital(strings.NewReplacer("follow_up", "follow-up", "_", " ").Replace(name))
 }
 

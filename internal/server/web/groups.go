@@ -31,7 +31,8 @@ type groupRow struct {
 }
 
 func groupParameters() []parameter {
-	isOfTheList := func(p parameter) bool { return p.name == "cursor" }
+	// A group of a sample could not lead to its incidents, since its list would draw another.
+	isOfTheList := func(p parameter) bool { return slices.Contains([]string{"cursor", "sample", "seed"}, p.name) }
 	return append(slices.DeleteFunc(listParameters(), isOfTheList),
 		parameter{name: "by", choices: drift.Strings(store.Groupings())}, parameter{name: "offset"})
 }
@@ -114,7 +115,7 @@ func (g *grouping) ListURL() string { return g.Query.ungrouped().At("/incidents"
 func (q *query) Groupings() (links []link) {
 	for _, by := range store.Groupings() {
 		links = append(links, link{
-			Label: label(string(by)), URL: address("/groups", q.with("by", string(by))),
+			Label: label(string(by)), URL: address("/groups", q.with("by", string(by), "sample", "", "seed", "")),
 			Current: q.Path == "/groups" && q.grouping() == by,
 		})
 	}

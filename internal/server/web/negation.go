@@ -13,7 +13,7 @@ import (
 func (q *query) Negations() control {
 	set := control{Name: "not", Label: "Leave out, in place of showing, what matches"}
 	for _, c := range q.filter.Criteria() {
-		if c.Applies() || c.Name != "id" && c.Name != "resource" {
+		if c.Applies() || !slices.Contains([]string{"id", "resource", "fight"}, c.Name) {
 			set.Options = append(set.Options, option{c.Name, c.Label, c.Negated})
 		}
 	}
