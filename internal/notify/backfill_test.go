@@ -27,6 +27,24 @@ func edited(seen []drift.Evidence, edit func(*drift.Observation)) []drift.Eviden
 	return []drift.Evidence{o.Evidence(seen[0].Time, drift.ChannelWatch)}
 }
 
+// listed is the first observation of an EC2 resource, in a control plane that is new.
+func (r *rig) listed(kind, name, spec, status string) []drift.Evidence {
+	return edited(pipelinetest.Bucket{Plane: "new", Name: name}.Seen(r.soon, true), func(o *drift.Observation) {
+		o.Resource.APIVersion, o.Resource.Kind, o.Listed = "ec2.aws.upbound.io/v1beta1", kind, true
+		o.ForProvider, o.AtProvider = drift.JSON(spec), drift.JSON(status)
+	})
+}
+
+func (r *rig) openGroup(name, id string) []drift.Evidence {
+	return r.listed("SecurityGroup", name, `{"region":"eu-west-1"}`,
+		`{"id":"`+id+`","ingress":[{"cidrBlocks":["0.0.0.0/0"],"fromPort":22,"protocol":"tcp","toPort":22}]}`)
+}
+
+func (r *rig) sshRule(group string) []drift.Evidence {
+	rule := `{"cidrIpv4":"0.0.0.0/0","fromPort":22,"ipProtocol":"tcp","securityGroupId":"` + group + `","toPort":22}`
+	return r.listed("SecurityGroupIngressRule", "ssh", rule, rule)
+}
+
 // Each bucket was opened and reverted long ago, and opened again. The watch begins later.
 func (r *rig) backfilled(t *testing.T) {
 	hook := r.receiver("hook", `resource.name.startsWith("past-")`)
@@ -55,8 +73,14 @@ func (r *rig) backfilled(t *testing.T) {
 	r.take(named("past-closed").Seen(r.soon, true))
 	r.take(past("past-closed"), backfill(named("past-closed").Closed(3*time.Hour)))
 
+	// What nothing declares waits until the watch has listed the parts, which its first heartbeat says.
+	r.take(r.openGroup("past-declared", "sg-0aaa1111"), r.openGroup("past-undeclared", "sg-0bbb2222"))
+	r.take(r.sshRule("sg-0aaa1111"))
+	r.take(pipelinetest.Watched("new", r.soon+time.Second, r.soon+time.Second+time.Millisecond))
+
 	r.take(r.opened("past-last"))
-	r.hears(hook, "found past-dated", "found past-paused", "found past-imported", "found past-last")
+	r.hears(hook, "found past-dated", "found past-paused", "found past-imported", "found past-undeclared",
+		"found past-last")
 
 	// The alerts count those that are not historical, from when they were found.
 	var alerting []string
@@ -69,5 +93,6 @@ func (r *rig) backfilled(t *testing.T) {
 		return nil
 	}))
 	slices.Sort(alerting)
-	expect.Alike(t, "incidents that raise alerts", []string{"dated", "imported", "last", "paused"}, alerting)
+	expect.Alike(t, "incidents that raise alerts", []string{"dated", "imported", "last", "paused", "undeclared"},
+		alerting)
 }

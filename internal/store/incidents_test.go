@@ -95,10 +95,11 @@ func testRevisions(t *testing.T, s *Store) {
 
 	gone := revised(moved, func(in *drift.Incident) { in.SupersededBy = "second" })
 	second, third := incident("second", 9), incident("third", 8)
-	second.SupersededBy = "third"
+	second.SupersededBy, third.SpecAssumed = "third", true
 	expect.OK(t, s.addRevisions(ctx, []drift.Incident{gone, second, third}))
 	expect.Alike(t, "list", []string{"third"}, listed(t, s, drift.Filter{Withdrawn: true}))
 	expect.Alike(t, "view", []string{"third"}, column(t, s, "SELECT id FROM incidents"))
+	expect.Alike(t, "assumed", []string{"third"}, column(t, s, "SELECT id FROM incidents WHERE spec_assumed"))
 	expect.Alike(t, "view by the old start", nil,
 		column(t, s, "SELECT id FROM incidents WHERE start_earliest > '2026-03-02 12:09:30'"))
 	expect.Alike(t, "list by the old start", nil, listed(t, s, drift.Filter{To: minute(0)}))

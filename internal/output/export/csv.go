@@ -89,7 +89,7 @@ func cells(in drift.Incident, now time.Time) []cell {
 		{"review_verdict", string(review.Verdict)}, {"reviewed_id", review.Incident},
 		{"reviewed_revision", number(int64(review.Revision))},
 		{"labels", list(drift.LabelPairs(in.Labels))},
-	}, ownerCells(in.Owner), queueCells(in, exception))
+	}, ownerCells(in.Owner), queueCells(in, exception), []cell{{"spec_assumed", strconv.FormatBool(in.SpecAssumed)}})
 }
 
 // longestSeconds is in whole seconds, which read the same under any decimal mark. It is

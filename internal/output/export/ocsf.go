@@ -108,6 +108,7 @@ type unmapped struct {
 	Exception    *drift.Exception   `json:"exception,omitempty"`
 	Review       drift.ReviewStatus `json:"review,omitzero"`
 	Historical   bool               `json:"historical"`
+	SpecAssumed  bool               `json:"specAssumed,omitzero"`
 	Repeat       *drift.Repeat      `json:"repeat,omitempty"`
 }
 
@@ -129,7 +130,7 @@ func findingOf(in drift.Incident, now time.Time) finding {
 			Record: in.Record, ControlPlane: in.Resource.ControlPlane, Window: in.Window, Attribution: in.Attribution,
 			Fields:   in.Fields,
 			Controls: in.Controls, Overdue: in.Overdue(now), Exception: in.Exception, Review: in.Review,
-			Historical: in.Historical, Repeat: in.Repeat,
+			Historical: in.Historical, SpecAssumed: in.SpecAssumed, Repeat: in.Repeat,
 		},
 	}
 	f.Severity = []string{"Unknown", "Informational", "Low", "Medium", "High", "Critical"}[f.SeverityID]

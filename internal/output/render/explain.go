@@ -87,6 +87,13 @@ func (x *explanation) identity() {
 		x.entry("Revision", fmt.Sprintf("%d, of %s", x.Revision, Clock(x.Revised)))
 	}
 	x.entry("Formerly", strings.Join(x.FormerIDs, ", "))
+	if x.SpecAssumed {
+		x.entry("Note",
+			"The spec of that time is assumed: from the earliest spec known, and from what the provider wrote.")
+	}
+	if x.SpecAssumed {
+		x.entry("Note", "The spec of that time is assumed: from the earliest spec known, and from what the provider wrote.")
+	}
 	if x.Historical {
 		x.entry("Note", "Only imported or backfilled evidence shows this drift.")
 	}

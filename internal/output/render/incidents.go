@@ -188,6 +188,9 @@ func standing(in drift.Incident, now time.Time) string {
 	if in.Review.Attestation != nil && in.Window.End == nil {
 		notes = append(notes, Attestation(in.Review))
 	}
+	if in.SpecAssumed {
+		notes = append(notes, "spec of that time assumed")
+	}
 	if in.InFight() {
 		notes = append(notes, Round(*in.Repeat))
 	}
