@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-unit faults bench lint run demo dist generate clean
+.PHONY: help build test test-unit faults bench lint run demo dist generate catalog clean
 
 MODULES := $(patsubst %/go.mod,%,./go.mod $(wildcard */go.mod))
 
@@ -51,6 +51,10 @@ dist: ## Write release archives into dist/ (PLATFORMS=linux/amd64, VERSION=1.2.0
 generate: ## Rewrite the dashboards' JSON and docs/configuration.md
 	cd dashboards && go run ./cmd/generate
 	page=$$(go run ./internal/cli/reference) && printf '%s\n' "$$page" > docs/configuration.md
+
+catalog: ## Rewrite the generated catalog from its pinned sources, and the counts in docs/catalog.md
+	sources=$$(scripts/catalog-sources) && go run ./internal/cloud/aws/generated/generate --sources "$$sources"
+	UPDATE_DOCS=1 go test -run TheManualLists ./internal/cloud/aws
 
 clean: ## Remove what the other targets built or installed here
 	rm -rf bin dist .tools

@@ -5,13 +5,10 @@ package catalog
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -74,19 +71,18 @@ func Read(paths ...string) ([]text.File, error) {
 // replace entries for the same kind or call.
 func Parse(dialect Dialect, builtIn, userFiles []text.File) (*Catalog, error) {
 	c := &Catalog{
-		General: General{Services: map[string][]string{}},
+		General: General{Services: map[string][]string{}, HomeRegions: map[string]string{}},
 		dialect: dialect, kinds: map[string]objectKind{}, calls: map[string][]ObjectCall{},
 	}
-	digest := sha256.New()
 	for i, file := range slices.Concat(builtIn, userFiles) {
 		err := c.add([]byte(file.Text), i >= len(builtIn))
 		if err != nil {
 			return nil, fmt.Errorf("catalog %s: %w", file.Name, err)
 		}
-		digest.Write([]byte(file.Text))
 	}
-	c.digest = hex.EncodeToString(digest.Sum(nil)[:16])
-	return c, nil
+	var err error
+	c.digest, err = c.meaning()
+	return c, err
 }
 
 func (c *Catalog) add(content []byte, withLines bool) error {
@@ -155,15 +151,7 @@ func callName(service, name string) string { return strings.ToLower(service + ":
 // Calls returns the entries of a call, one for each object that it may change.
 func (c *Catalog) Calls(service, name string) []ObjectCall { return c.calls[callName(service, name)] }
 
-// IsInert reports whether a call is listed as leaving every setting as it was.
-func (c *Catalog) IsInert(service, name string) bool {
-	return slices.ContainsFunc(c.Inert, func(pattern string) bool {
-		inert, _ := path.Match(strings.ToLower(pattern), callName(service, name))
-		return inert
-	})
-}
-
-// Digest changes whenever an entry does.
+// Digest changes whenever the meaning of an entry does.
 func (c *Catalog) Digest() string { return c.digest }
 
 // Objects returns the entries, for documents and tests. They must not be changed.

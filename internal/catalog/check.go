@@ -70,6 +70,11 @@ func (f file) check(p position) error {
 			return p.in("inert").at(i).errorf("%q needs the form service:Name, in which * stands for any text", pattern)
 		}
 	}
+	for i, routine := range f.Routine {
+		if !slices.Contains([]Caller{Anyone, Program, Service}, routine.By) {
+			return p.in("routine").at(i).errorf("by %q is unknown; use anyone, program or service", routine.By)
+		}
+	}
 	return nil
 }
 

@@ -14,6 +14,8 @@ type Write struct {
 	Replaces Key
 	// Pending means that the cloud applies the value later.
 	Pending bool
+	// Routine means that this is what the resource is for, unless the setting is declared.
+	Routine bool
 }
 
 // An Effect is what a call does to one resource.
@@ -21,6 +23,12 @@ type Effect struct {
 	Writes []Write
 	// Rest stands for the parameters that no rule could read, if there are any.
 	Rest *Write
+	// Inexact means that the call may have changed more than its writes say. Possible
+	// holds the writes that are changes only if the status comes to show them.
+	Inexact  bool
+	Possible []Write
+	// InProgress means that the cloud's answer says that it has only begun.
+	InProgress bool
 	// OnParent means that the call is on the object of which the resource is a
 	// part, so that most of its writes may be another's business.
 	OnParent bool

@@ -2,6 +2,9 @@ package catalog
 
 import (
 	"maps"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/driftwindow/driftwindow/internal/catalog/document"
 )
@@ -18,6 +21,8 @@ type General struct {
 	Services map[string][]string `yaml:"services"`
 	// Global lists the groups, and the kinds as Kind.group, that have no region.
 	Global []string `yaml:"global"`
+	// HomeRegions holds the region in which such a group or kind logs, if not in the usual one.
+	HomeRegions map[string]string `yaml:"homeRegions"`
 	// Caseless lists the services in which the case of a name does not matter.
 	Caseless []string `yaml:"caseless"`
 	// Within lists the fields without which a name is not unique, such as clusterName.
@@ -25,12 +30,60 @@ type General struct {
 	// Inert lists the calls, as service:Name, that are logged as writes and
 	// leave every setting as it was. A * stands for any text.
 	Inert []string `yaml:"inert"`
-	// Noise lists the parameters that say how to make a call, not what to set.
+	// Noise lists the parameters that say how to make a call, not what to set. They may have a * too.
 	Noise []string `yaml:"noise"`
+	// Routine lists what resources are for, and so is no change unless it is declared.
+	Routine []Routine `yaml:"routine"`
+}
+
+// A Routine is calls, as service:Name, and settings that some sort of caller is meant
+// to make and move. A * stands for any text.
+type Routine struct {
+	By       Caller   `yaml:"by"`
+	Calls    []string `yaml:"calls"`
+	Settings []string `yaml:"settings"`
+}
+
+// A Caller is a sort of caller.
+type Caller string
+
+// The callers. A service of the cloud is a program too.
+const (
+	Anyone  Caller = "anyone"
+	Program Caller = "program"
+	Service Caller = "service"
+)
+
+// IsRoutine reports whether a caller is meant to make a call or to move a setting.
+func (g *General) IsRoutine(by Caller, service, name string, key Key) bool {
+	return slices.ContainsFunc(g.Routine, func(r Routine) bool {
+		isCaller := r.By == Anyone || r.By == by || r.By == Program && by == Service
+		return isCaller && (matchesAny(r.Calls, service+":"+name) || matchesAny(r.Settings, key.Setting()))
+	})
+}
+
+// IsInert reports whether a call is listed as leaving every setting as it was.
+func (g *General) IsInert(service, name string) bool { return matchesAny(g.Inert, service+":"+name) }
+
+// IsNoise reports whether a parameter says how to make a call, and not what to set.
+func (g *General) IsNoise(param string) bool {
+	top, _, _ := strings.Cut(param, ".")
+	return matchesAny(g.Noise, top) || document.Under(g.Noise, param)
+}
+
+// matchesAny reports whether a text fits a pattern in which * stands for any text, whatever the case.
+func matchesAny(patterns []string, text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := path.Match(strings.ToLower(pattern), text)
+		return matches
+	})
 }
 
 func (g *General) add(more General) {
 	maps.Copy(g.Services, more.Services)
+	maps.Copy(g.HomeRegions, more.HomeRegions)
+	g.Routine = append(g.Routine, more.Routine...)
 	g.Global = append(g.Global, more.Global...)
 	g.Caseless = append(g.Caseless, more.Caseless...)
 	g.Within = append(g.Within, more.Within...)

@@ -18,6 +18,10 @@ type Identity struct {
 	// Within holds the fields without which a name is not unique, such as the
 	// cluster of a node group.
 	Within map[string]string `json:"within,omitempty"`
+	// Fields holds the other fields by which calls find it, such as a record's type.
+	Fields map[string]string `json:"fields,omitempty"`
+	// Settings holds what a part is to each of its parents, as record[www.example.com A] is to a zone.
+	Settings []Key `json:"settings,omitempty"`
 	// Accounts is empty while it is not known, and Region also if there is none.
 	Accounts []string `json:"accounts,omitempty"`
 	Region   string   `json:"region,omitempty"`
@@ -34,6 +38,13 @@ func (id Identity) With(later Identity) Identity {
 	if len(later.Within) > 0 {
 		id.Within = later.Within
 	}
+	if len(later.Fields) > 0 {
+		fields := maps.Clone(later.Fields)
+		for field, value := range id.Fields {
+			fields[field] = cmp.Or(fields[field], value)
+		}
+		id.Fields = fields
+	}
 	return id
 }
 
@@ -41,7 +52,7 @@ func (id Identity) With(later Identity) Identity {
 func (id Identity) Equal(other Identity) bool {
 	return slices.Equal(id.Names, other.Names) && slices.Equal(id.Parents, other.Parents) &&
 		slices.Equal(id.Accounts, other.Accounts) &&
-		id.Region == other.Region && maps.Equal(id.Within, other.Within)
+		id.Region == other.Region && maps.Equal(id.Within, other.Within) && maps.Equal(id.Fields, other.Fields)
 }
 
 // Union returns the texts of all lists, sorted and each once, but for empty and redacted ones.

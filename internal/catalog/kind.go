@@ -47,7 +47,7 @@ func (k Kind) Cached() Kind {
 }
 
 // Part reports whether an entry makes the kind a part of another object, as a
-// Part is of its bucket.
+// policy is of its bucket.
 func (k Kind) Part() bool { return k.Entry.Parent != "" }
 
 // ByID reports whether the provider puts back a rule that was edited in place.
@@ -76,6 +76,17 @@ func (k Kind) Path(key Key) string {
 	return string(key)
 }
 
+// SettingAt returns the setting that is held by a field, unless that is part of a collection.
+func (k Kind) SettingAt(field string) (Key, bool) {
+	for _, m := range slices.Concat(k.Entry.Spec, k.Entry.Fields) {
+		if document.Under(m.Paths(), field) {
+			isPlain := m.From == field && m.As == "" && m.Values == nil && k.Object.Shape(m.Setting) == ShapeValue
+			return Key(m.Setting), isPlain
+		}
+	}
+	return Key(field), k.Object.Shape(field) == ShapeValue
+}
+
 // Fields returns, in order, the single-valued settings of a resource in some state.
 func (k Kind) Fields(state State) []Key {
 	keys := Keys(state.Declared, state.Observed, state.initial)
@@ -98,7 +109,7 @@ type State struct {
 }
 
 // Left reports whether the spec leaves a setting to others, by naming it only
-// Left initProvider.
+// in initProvider.
 func (s State) Left(key Key) bool {
 	if _, declared := s.Declared.Values[key]; declared {
 		return false
@@ -199,6 +210,8 @@ type PartSettings struct {
 	// Kind and Name let a part without an entry take the calls that are named after it.
 	Kind string `json:"kind,omitempty"`
 	Name string `json:"name,omitempty"`
+	// Identity lets a part with a generated entry take the calls that name it.
+	Identity Identity `json:"identity,omitzero"`
 }
 
 // PartSettings returns the settings of its parent that an observed part declares.

@@ -31,7 +31,7 @@ func (k Key) Member() bool { return strings.HasSuffix(string(k), "]") }
 func (k Key) Opaque() bool { return k != Exists && strings.HasPrefix(string(k), "(") }
 
 // NamedAfter reports whether an opaque key's call has a setting's last name in
-// NamedAfter own, as DecreaseStreamRetentionPeriod has retentionPeriod.
+// its own, as DecreaseStreamRetentionPeriod has retentionPeriod.
 func (k Key) NamedAfter(setting Key) bool {
 	return strings.Contains(strings.ToLower(k.Setting()), strings.ToLower(document.Leaf(setting.Setting())))
 }
@@ -116,6 +116,9 @@ func Flatten(n document.Node) map[string]Value {
 			return
 		}
 		for _, block := range ordered(blocks) {
+			if chosen := Choice(block); chosen != Absent && path != "" {
+				columns[path] = append(columns[path], chosen)
+			}
 			for i, name := range block.Names {
 				walk(strings.TrimPrefix(path+"."+strings.ReplaceAll(name, "[", "("), "."), block.Items[i])
 			}
@@ -130,6 +133,25 @@ func Flatten(n document.Node) map[string]Value {
 		leaves[path] = listOf(column)
 	}
 	return leaves
+}
+
+// Choice returns the value of a block that only says which of its blocks is there,
+// as {allow: {}} does, or else Absent.
+func Choice(block document.Node) Value {
+	var chosen []string
+	for i, name := range block.Names {
+		switch members := block.Items[i].Elements(); {
+		case len(members) == 0:
+		case members[0].Kind != '{', !members[0].Blank() && !document.Under([]string{"allow", "block"}, name):
+			return Absent
+		default:
+			chosen = append(chosen, strings.ToLower(name))
+		}
+	}
+	if len(chosen) != 1 {
+		return Absent
+	}
+	return Quoted(chosen[0])
 }
 
 const blockName = "id|name|key"

@@ -53,6 +53,8 @@ type Kind interface {
 	// Handles returns what identifiers share with every call that names them.
 	// Other things may share a handle too.
 	Handles(identifiers []string) []string
+	// CallHandles returns the handles of all calls that can be about a resource.
+	CallHandles(catalog.Identity) []string
 	// Owns reports whether a part, observed under the same handle, is a part of this resource.
 	Owns(id, part catalog.Identity) bool
 	// Effect returns what a call does to a resource, and whether it is about it at all.

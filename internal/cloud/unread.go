@@ -28,6 +28,7 @@ type unreadKind struct{ settings catalog.Kind }
 func (k unreadKind) Settings() catalog.Kind                    { return k.settings }
 func (unreadKind) Identity(drift.Observation) catalog.Identity { return catalog.Identity{} }
 func (unreadKind) Handles([]string) []string                   { return nil }
+func (unreadKind) CallHandles(catalog.Identity) []string       { return nil }
 func (unreadKind) Owns(_, _ catalog.Identity) bool             { return false }
 
 func (unreadKind) Additions(drift.Observation) map[catalog.Key]catalog.Value { return nil }

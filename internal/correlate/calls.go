@@ -114,7 +114,7 @@ func (r *callRules) classify(evidence []drift.Evidence) (changes, restores []cal
 		}
 		r.matched = append(r.matched, e.ID)
 		c = r.whileManaged(c, view)
-		changesSetting := func(w catalog.Write) bool { return !r.restores(w, c) }
+		changesSetting := func(w catalog.Write) bool { return !r.restores(w, c) && !r.isRoutine(w) }
 		switch {
 		case c.byProvider, c.Rest == nil && !slices.ContainsFunc(c.Writes, changesSetting):
 			restores = append(restores, c)
@@ -209,6 +209,7 @@ func (r *callRules) apply(calls []call) {
 		} else {
 			r.delays.noteChange(c)
 			r.takeManualCall(c)
+			r.notePossibleCause(c)
 		}
 		r.writes.noteCall(c, r.declarations)
 	}
@@ -258,12 +259,13 @@ func (r *callRules) endable(key catalog.Key, c call) *episode.Episode {
 // restore ends a setting's episode with a write, and reports whether there was one.
 //
 // Rule "deferred revert": one that the cloud applies later ends only when the status shows it.
+// So does one that is in progress, if the status has shown the drift.
 func (r *callRules) restore(c call, w catalog.Write, outcome drift.Outcome) bool {
 	ep := r.endable(w.Key, c)
 	switch {
 	case ep == nil:
 		return false
-	case !w.Pending:
+	case !w.Pending && (!c.InProgress || !ep.StatusWillShowRevert()):
 		r.episodes.End(ep, c.ending(outcome))
 	case ep.DeferredRevert() == nil && (ep.IsOpen() || ep.Shown.IsZero()):
 		ep.Defer(c.ending(outcome))

@@ -38,6 +38,13 @@ func (r *callRules) takeWrite(c call, w catalog.Write) bool {
 	if r.res.settings.Left(w.Key) {
 		return true
 	}
+	if r.isRoutine(w) {
+		// Automation that moves a value takes it over from whoever set it by hand.
+		if takesOver := !w.Key.Member() && !w.Key.Opaque(); takesOver || r.restores(w, c) {
+			r.restore(c, w, drift.Undone)
+		}
+		return true
+	}
 	ep := r.awaitingCall(w, c)
 	switch {
 	case ep != nil:
@@ -67,6 +74,25 @@ func (r *callRules) takeWrite(c call, w catalog.Write) bool {
 	return true
 }
 
+// isRoutine reports whether a write is no change, whatever its value.
+//
+// Rule "automation": what a resource is for is no drift, unless the setting is declared.
+func (r *callRules) isRoutine(w catalog.Write) bool {
+	return w.Routine && r.declarations.value(w.Key) == catalog.Unknown
+}
+
+func (r *callRules) notePossibleCause(c call) {
+	writes := slices.Clone(c.Writes)
+	if c.Rest != nil {
+		writes = append(writes, *c.Rest)
+	}
+	if len(writes) > 0 && len(slices.DeleteFunc(writes, r.isRoutine)) == 0 {
+		return
+	}
+	changed := r.episodes.Any(func(ep *episode.Episode) bool { return ep.HasCall() && ep.LastChanged.Equal(c.span.Until) })
+	r.episodes.PossibleCauses.add(c, changed)
+}
+
 // isOthersBusiness reports whether a write begins no episode of this resource.
 func (r *callRules) isOthersBusiness(c call, w catalog.Write) bool {
 	return r.res.deleting() || !r.declarations.concerns(c, w.Key) || r.declarations.byPart(w.Key, c.span)
@@ -77,7 +103,13 @@ func (r *callRules) begin(c call, w catalog.Write) *episode.Episode {
 	if want == catalog.Unknown && w.Value == catalog.Present && (w.Key.Member() || r.res.kind.Lasting(w.Key)) {
 		want = catalog.Absent
 	}
+	// A provider leaves out of its status what is not set.
+	givesValue := w.Value.Same(w.Value) && !w.Value.Zero() // which no unknown or hidden one is
+	if want == catalog.Unknown && c.Inexact && givesValue && !w.Key.Opaque() {
+		want = catalog.Absent
+	}
 	ep := r.episodes.begin(c.Evidence, w.Key, want, w.Value, c.edge())
+	ep.Inexact = c.Inexact
 	ep.NotYetApplied, ep.Added = w.Pending, w.Value != catalog.Absent
 	return ep
 }

@@ -34,7 +34,20 @@ func (r *callRules) takeProviderCall(c call) {
 		}
 	}
 	if len(writes) > 0 {
+		r.noteOnInexact(c, outcome)
 		r.reviseUpdate(c, outcome)
+	}
+}
+
+// noteOnInexact keeps a call with the episodes that it may have ended unrecognized.
+func (r *callRules) noteOnInexact(c call, outcome drift.Outcome) {
+	end := c.ending(outcome)
+	for _, ep := range r.episodes.Where(func(ep *episode.Episode) bool { return ep.Inexact }) {
+		if ep.IsOpen() {
+			ep.ProviderCall = &end
+		} else if ep.End().Evidence == c.ID {
+			r.episodes.explainUpdate(ep)
+		}
 	}
 }
 
@@ -49,6 +62,9 @@ func (r *callRules) reviseUpdate(c call, outcome drift.Outcome) {
 		switch {
 		case !ep.LastedUntil(r.earliest(c)):
 		case vague:
+			if ep.OnlyUpdate() {
+				r.episodes.PossibleCauses.explain(ep) // a change to something that no status shows
+			}
 			r.episodes.End(ep, c.ending(outcome)) // what the update was for is not known, so it ends with its last call
 		case endedByEvent && c.Rest == nil && outcome == drift.Reverted:
 			ep.Reopen()

@@ -110,7 +110,11 @@ func (d *declarations) findParts(evidence []drift.Evidence) (found []drift.Obser
 
 func (d *declarations) periodOf(part drift.Observation) partPeriod {
 	kind := d.identity.kindOf(part).Settings()
-	return partPeriod{PartSettings: kind.PartSettings(d.res.controller.Settings(part, kind)), From: part.Created}
+	declared := kind.PartSettings(d.res.controller.Settings(part, kind))
+	if !kind.Part() {
+		declared.Identity = d.identity.of(part)
+	}
+	return partPeriod{PartSettings: declared, From: part.Created}
 }
 
 // notePart takes in an observation of a part, and returns what it now declares.

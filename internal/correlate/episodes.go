@@ -15,6 +15,7 @@ type episodes struct {
 	episode.Set
 	// EnforcementEdits are those behind a pause and behind narrowed management policies, by their field.
 	EnforcementEdits map[string]drift.Edit
+	PossibleCauses   possibleCauses
 
 	res          *resource
 	declarations *declarations
@@ -117,6 +118,18 @@ func (s *episodes) linkToUpdate(e drift.Evidence, shown ...*episode.Episode) {
 	s.Merge(declared, s.Where(func(ep *episode.Episode) bool {
 		stillTried := ep.IsOpen() && s.polling.halted()
 		return ep.OnlyUpdate() && !ep.Undated && (!ep.RevertAttempt.Before(recent) || stillTried)
+	}))
+}
+
+// explainUpdate lets the revert of an undeclared setting explain the update that made it.
+// Terraform resets what a spec leaves out, unless the cloud computes it.
+func (s *episodes) explainUpdate(ep *episode.Episode) {
+	if ep.Declared || ep.Key.Opaque() {
+		return
+	}
+	since := drift.Later(ep.Start.Earliest, ep.End().Earliest.Add(-s.res.timing.MaxPollGap))
+	s.Merge([]*episode.Episode{ep}, s.Where(func(update *episode.Episode) bool {
+		return update.OnlyUpdate() && !update.Undated && !update.RevertAttempt.Before(since)
 	}))
 }
 

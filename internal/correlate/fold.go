@@ -267,6 +267,7 @@ func (f *fold) takeSpec(o observation) {
 
 // passTime applies what time alone decides.
 func (f *fold) passTime(now time.Time) {
+	f.status.reopenSlowReverts(now)
 	for _, ep := range f.Episodes.Open() {
 		f.Existence.confirmPresumedEnd(ep, now)
 	}
@@ -336,6 +337,11 @@ func (f *fold) due(now, partsListed time.Time) time.Time {
 		outcome, _ := f.builder.openReason(ep, now)
 		if outcome == drift.Pending && ep.State() == episode.Open {
 			times = append(times, now.Add(f.builder.remainingWait(ep, now)))
+		}
+	}
+	for _, ep := range f.Episodes.All {
+		if due, awaited := f.status.statusDue(ep); awaited && !now.After(due) {
+			times = append(times, due.Add(time.Millisecond))
 		}
 	}
 	if len(times) == 0 {

@@ -14,7 +14,11 @@ import (
 // Rule "open outcome": it is the first that applies to any episode.
 func (r *incidentBuilder) openOutcome(g episode.Group, now time.Time) (outcome drift.Outcome, why string) {
 	order := drift.Outcomes()
+	revertComes := slices.ContainsFunc(g, (*episode.Episode).Enforced)
 	for _, ep := range g {
+		if revertComes && ep.Inexact && !ep.Enforced() && ep.State() == episode.Open {
+			continue // it may well go with the others
+		}
 		o, w := r.openReason(ep, now)
 		if outcome == "" || slices.Index(order, o) < slices.Index(order, outcome) {
 			outcome, why = o, w

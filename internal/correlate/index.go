@@ -53,7 +53,7 @@ func (r Rules) observationKeys(o drift.Observation) (indexed, read []drift.Index
 	isPart := kind.Settings().Part()
 
 	indexed = append(keysOf("part:"+plane, parents), own)
-	read = append(keysOf("call", slices.Concat(names, parents)), own)
+	read = append(keysOf("call", kind.CallHandles(id)), own)
 	read = append(read, provider.IndexKey(plane, o.GroupKey()), provider.IndexKey(plane, o.ConfigKey()))
 	if !isPart {
 		read = append(read, keysOf("part:"+plane, names)...)

@@ -87,7 +87,9 @@ func (p *peer) read(identity *identity) {
 
 func (p *peer) enforces() bool { return p.status.Updates && !p.Last.Paused }
 
-func (p *peer) declares(key catalog.Key) bool { return key == catalog.Exists || p.settings.Declared.Has(key) }
+func (p *peer) declares(key catalog.Key) bool {
+	return key == catalog.Exists || p.settings.Declared.Has(key)
+}
 
 // shows returns a setting's value in the status.
 func (p *peer) shows(key catalog.Key) catalog.Value {

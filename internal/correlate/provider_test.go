@@ -99,6 +99,8 @@ func TestAProviderThatIsSeenToBeSlowerIsNotTakenAtItsWord(t *testing.T) {
 	tl.at("1h")
 	billing.shows("visibilityTimeoutSeconds", 5)
 	setBilling(controlPlane(), "60")
+	tl.at("1h2s")
+	billing.shows("visibilityTimeoutSeconds", 60)
 	tl.at("3h30m").want(
 		"Queue visibilityTimeoutSeconds pending from 0s..3h0m0s to open by awaited",
 		"Queue visibilityTimeoutSeconds reverted from 10m0s..10m1s to 1h0m0s..1h0m1s by oncall")

@@ -41,7 +41,8 @@ func (r specRules) takePart(e drift.Evidence) {
 	declared := r.declarations.notePart(e)
 	r.writes.noteIDs(declared.IDs)
 	for _, ep := range r.episodes.Open() {
-		if !part.Gone && ep.Key.Satisfies(ep.Value, declared.Get(ep.Key)) {
+		isThePart := part.Ready.True() && ep.Value != catalog.Absent && slices.Contains(declared.Identity.Settings, ep.Key)
+		if !part.Gone && (isThePart || ep.Key.Satisfies(ep.Value, declared.Get(ep.Key))) {
 			edit := r.res.editOf(e, drift.Observation{}, r.res.controller.SpecField(""))
 			r.adopt(e, ep, edit, part.Resource.String()+" declares the drifted value")
 		}
@@ -131,12 +132,20 @@ func (r specRules) revealedByCopy(o observation, key catalog.Key, value catalog.
 	}
 	old := o.before.Observed.Get(key)
 	moved := r.res.WasReady && r.res.kind.Lists(key) && old != catalog.Unknown && !key.Equivalent(old, value)
+	since := r.polling.previousPoll(o.Time)
+	afterCall := r.possiblyWritten(key, o.Time) || r.episodes.Any(func(ep *episode.Episode) bool {
+		return ep.OfUnknownCall() && ep.IsOpen() && !ep.LastChanged.Before(since)
+	})
+	if afterCall && r.res.WasReady && !old.Same(value) && !value.Zero() {
+		moved = true
+	}
 	explained := r.grace.covers(o.Time) || r.existence.recreating()
 	if !moved || explained || r.declarations.byPart(key, r.polling.sincePreviousPoll(o.Time)) {
 		return nil
 	}
 	ep := r.episodes.beginFound(o.Evidence, key, old, value, "the provider copied a new value into the spec")
 	r.episodes.linkToCauses(o.Evidence, ep)
+	r.episodes.PossibleCauses.explain(ep)
 	return ep
 }
 

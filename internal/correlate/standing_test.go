@@ -47,7 +47,7 @@ func TestAnUpdateWithAnotherCauseLeavesACallOfUnknownEffectStanding(t *testing.T
 		group.updated("e", 1)
 		tl.at("17m1s").call(controlPlane(), "autoscaling", "UpdateAutoScalingGroup",
 			update("newInstancesProtectedFromScaleIn", true), nil)
-		tl.at("2h").want("AutoscalingGroup (AutoScalingGroup) unenforced from 15m0s..15m1s to open by oncall")
+		tl.at("2h").want("AutoscalingGroup maxInstanceLifetime unenforced from 15m0s..15m1s to open by oncall")
 	})
 	t.Run("drift of a declared setting", func(t *testing.T) {
 		tl := newTimeline(t)
@@ -58,7 +58,7 @@ func TestAnUpdateWithAnotherCauseLeavesACallOfUnknownEffectStanding(t *testing.T
 		tl.at("20m1s").call(controlPlane(), "kinesis", "AddTagsToStream", tag("shop"), nil)
 		tl.at("2h").want(standing, "Stream tags[team] reverted from 17m0s..17m1s to 20m1s..20m2s by dba")
 	})
-	t.Run("another call of unknown effect", func(t *testing.T) {
+	t.Run("another call", func(t *testing.T) {
 		tl := newTimeline(t)
 		stream := tl.sharedStream()
 		tl.at("17m").call(person("dba"), "kinesis", "DecreaseStreamRetentionPeriod", retain(24), nil)
@@ -68,7 +68,7 @@ func TestAnUpdateWithAnotherCauseLeavesACallOfUnknownEffectStanding(t *testing.T
 		tl.at("20m1s").call(controlPlane(), "kinesis", "IncreaseStreamRetentionPeriod", retain(48), nil)
 		tl.at("20m3s")
 		stream.shows("retentionPeriod", 48)
-		tl.at("2h").want(standing, "Stream retentionPeriod reverted from 17m0s..17m1s to 19m40s..20m3s by dba")
+		tl.at("2h").want(standing, "Stream retentionPeriod reverted from 17m0s..17m1s to 20m1s..20m2s by dba")
 	})
 }
 
@@ -178,7 +178,7 @@ func TestANameDeepInARequestIsNotTheResourcesOwn(t *testing.T) {
 		object{"hostedZoneId": zone, "changeBatch": object{"changes": []object{
 			{"action": "UPSERT", "resourceRecordSet": object{"name": "www.example.com.", "type": "A"}},
 		}}}, nil)
-	tl.at("1h").want("Zone (ResourceRecordSets) unenforced from 5m0s..5m1s to open by oncall")
+	tl.at("1h").want("Zone record[www.example.com A] unenforced from 5m0s..5m1s to open by oncall")
 }
 
 func TestAValueThatWasOverwrittenIsStillShown(t *testing.T) {

@@ -86,6 +86,7 @@ func (r statusRules) take(o observation) {
 		found = append(found, r.takeMove(o, key, old, value)...)
 	}
 	r.episodes.linkToCauses(o.Evidence, found...)
+	r.takeInexact(o, found)
 	r.writes.noteMoved(previous, o.Time)
 	if o.before.Pending && !r.res.settings.Pending {
 		r.endDeferred(o)
@@ -104,7 +105,9 @@ func (r statusRules) takeMove(o observation, key catalog.Key, old, value catalog
 		return nil
 	case r.isDrift(o, key, old, value):
 		want := r.declarations.value(key)
-		if want == catalog.Unknown || want.MayBeAliasOf(old) {
+		if want == catalog.Unknown && old == catalog.Unknown {
+			want = catalog.Absent
+		} else if want == catalog.Unknown || want.MayBeAliasOf(old) {
 			want = old // which says more exactly what the spec means
 		}
 		ep := r.episodes.beginFound(o.Evidence, key, want, value, r.res.profile.StatusField+" showed the drift")
@@ -116,10 +119,12 @@ func (r statusRules) takeMove(o observation, key catalog.Key, old, value catalog
 }
 
 // observed returns a setting's value in the status, which leaves out a collection
-// when its last member goes.
+// when its last member goes, and a field that is emptied.
 func (r statusRules) observed(o observation, key catalog.Key) catalog.Value {
 	now := r.res.settings.Observed
-	if !now.Has(key) && key.Member() && o.before.Observed.Has(key) {
+	ep := r.episodes.Current(key)
+	mayBeEmptied := key.Member() || ep != nil && ep.Inexact || r.possiblyWritten(key, o.Time)
+	if !now.Has(key) && mayBeEmptied && o.before.Observed.Has(key) {
 		return catalog.Absent
 	}
 	return now.Get(key)
@@ -132,6 +137,8 @@ func (r statusRules) observed(o observation, key catalog.Key) catalog.Value {
 // Rule "spelling": another spelling of a value is that value, before the move and after it.
 func (r statusRules) isDrift(o observation, key catalog.Key, old, value catalog.Value) bool {
 	moved := old != catalog.Unknown && !key.Equivalent(old, value) && !old.RedactedOtherwise(value)
+	written := r.possiblyWritten(key, o.Time)
+	moved = moved || written && old == catalog.Unknown && !value.Zero()
 	if !r.res.canDrift() || !moved || r.res.settings.Left(key) {
 		return false
 	}
@@ -143,7 +150,7 @@ func (r statusRules) isDrift(o observation, key catalog.Key, old, value catalog.
 		return unchanged && r.leaves(o, key, old, value) && !r.grace.explains(key, value, o.Time)
 	}
 	explained := r.grace.covers(o.Time) || key.Satisfies(value, r.writes.Written.Get(key))
-	return r.res.kind.Lists(key) && !r.res.kind.Part() && !explained
+	return (r.res.kind.Lists(key) || written) && !r.res.kind.Part() && !explained
 }
 
 // leaves reports whether a move takes a setting away from its declared value.
@@ -188,6 +195,9 @@ func (r statusRules) follow(o observation, ep *episode.Episode, value catalog.Va
 		// Only what was shown to have drifted is shown to be back. This may be a late word on an earlier drift.
 	case !o.now.Undated:
 		r.episodes.End(ep, r.restored(o, ep))
+		if ep.ProviderCall != nil {
+			r.episodes.explainUpdate(ep)
+		}
 	case !ep.RevertAttempt.IsZero():
 		// The state gives no latest time, so only an update or a call can end the window.
 		end := r.restored(o, ep)
@@ -202,10 +212,15 @@ func (r statusRules) follow(o observation, ep *episode.Episode, value catalog.Va
 func (r statusRules) restored(o observation, ep *episode.Episode) episode.Ending {
 	outcome, says := drift.Reverted, r.res.profile.StatusField+" showed the setting restored"
 	earliest := drift.Later(ep.Shown.Add(-r.res.endMargin()), r.polling.previousPoll(o.Time))
+	called := ep.ProviderCall != nil && !ep.ProviderCall.Latest.Before(drift.Later(ep.LastChanged, ep.Shown.Add(-r.res.staleness())))
 	switch deferred := ep.DeferredRevert(); {
 	case deferred != nil:
 		outcome, earliest = deferred.Outcome, drift.Later(earliest, deferred.Earliest)
 		says += ", some time after the call that " + r.res.cloud.Name() + " put off"
+	case called && o.Time.Sub(ep.ProviderCall.Latest) <= minStatusDelay:
+		return *ep.ProviderCall
+	case called && !ep.Declared:
+		earliest, says = drift.Earlier(earliest, ep.ProviderCall.Earliest), says+", after a call of the control plane"
 	case !ep.Declared || !r.res.status.Updates:
 		outcome, says = drift.Undone, says+", though the control plane does not enforce it"
 	case ep.RevertAttempt.IsZero() || o.now.Listed:

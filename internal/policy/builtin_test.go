@@ -249,6 +249,9 @@ func TestBuiltInRulesAndTheCatalogNameTheSameSettings(t *testing.T) {
 		for setting := range object.Settings {
 			key := object.Service + ":" + setting
 			known = append(known, setting, key)
+			if setting == "parameter" || setting == "setting" {
+				continue // each member is rated by its own name
+			}
 			about := subjectsOf(drifted(key, "", ""))[0].isAbout
 			if !slices.ContainsFunc(rules, func(r rule) bool {
 				return r.severity != "" && slices.ContainsFunc(r.settings, about)

@@ -22,6 +22,9 @@ func bucketACL(from []document.Node) catalog.Value {
 	case "log-delivery-write":
 		grants = []string{"LogDelivery READ_ACP", "LogDelivery WRITE"}
 	default:
+		if grants = grantHeaders(from[0]); len(grants) > 0 {
+			break
+		}
 		items, _ := document.Node{Kind: '[', Items: from}.All("AccessControlList.Grant|grant|.")
 		for _, item := range items {
 			user := item.First("grantee.id|id")
@@ -47,4 +50,22 @@ func bucketACL(from []document.Node) catalog.Value {
 		return catalog.Quoted("private")
 	}
 	return catalog.Quoted(strings.Join(catalog.Union(grants), ", "))
+}
+
+// grantHeaders reads grants that were given as headers: x-amz-grant-read: uri="…/AllUsers", id="…".
+func grantHeaders(headers document.Node) (grants []string) {
+	for i, name := range headers.Names {
+		permission, isGrant := strings.CutPrefix(strings.ToLower(name), "x-amz-grant-")
+		if !isGrant {
+			continue
+		}
+		permission = strings.ToUpper(strings.ReplaceAll(permission, "-", "_"))
+		for _, list := range headers.Items[i].Elements() {
+			for grantee := range strings.SplitSeq(list.Text, ",") {
+				_, who, _ := strings.Cut(grantee, "=")
+				grants = append(grants, lastName(strings.Trim(who, `" `))+" "+permission)
+			}
+		}
+	}
+	return grants
 }

@@ -1,8 +1,9 @@
 // Package aws says how AWS names its resources and what the calls in CloudTrail
-// mean: by general rules for any kind, and exactly where it has an entry.
+// mean: by a written entry, else by a generated one, else by general rules.
 package aws
 
 import (
+	"cmp"
 	"embed"
 	"io/fs"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/catalog/document"
 	"github.com/driftwindow/driftwindow/internal/cloud"
+	"github.com/driftwindow/driftwindow/internal/cloud/aws/generated"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/text"
 	"github.com/driftwindow/driftwindow/internal/text/cache"
@@ -22,7 +24,8 @@ var builtIn embed.FS
 
 // A Cloud is AWS as a cloud.Cloud. Unless it is Cached, it is safe for concurrent use.
 type Cloud struct {
-	entries *catalog.Catalog
+	entries   *catalog.Catalog
+	generated *generated.Entries
 	// Both caches are nil unless the cloud is Cached.
 	kinds     *cache.Map[kindKey, *kind]
 	documents *cache.Map[callKey, document.Node]
@@ -56,7 +59,9 @@ func New(userFiles ...text.File) (*Cloud, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cloud{entries: entries}, nil
+	c := &Cloud{entries: entries}
+	c.generated, err = generated.Load()
+	return c, err
 }
 
 func dialect() catalog.Dialect {
@@ -73,8 +78,8 @@ func dialect() catalog.Dialect {
 // Name is how an incident's texts call AWS.
 func (*Cloud) Name() string { return "AWS" }
 
-// Digest changes whenever an entry does.
-func (c *Cloud) Digest() string { return c.entries.Digest() }
+// Digest changes whenever the meaning of an entry does, be it written or generated.
+func (c *Cloud) Digest() string { return drift.ShortHash(c.entries.Digest(), c.generated.Digest()) }
 
 // Objects returns the entries, for documents and tests. They must not be changed.
 func (c *Cloud) Objects() []*catalog.Object { return c.entries.Objects() }
@@ -83,7 +88,8 @@ func (c *Cloud) Objects() []*catalog.Object { return c.entries.Objects() }
 // only in their conditions, and the evidence of a resource is also that of its parts.
 func (c *Cloud) Cached() cloud.Cloud {
 	return &Cloud{
-		entries: c.entries, kinds: &cache.Map[kindKey, *kind]{}, documents: &cache.Map[callKey, document.Node]{},
+		entries: c.entries, generated: c.generated,
+		kinds: &cache.Map[kindKey, *kind]{}, documents: &cache.Map[callKey, document.Node]{},
 	}
 }
 
@@ -102,6 +108,10 @@ type kind struct {
 	cloud      *Cloud
 	services   []string // under which its calls are logged; never empty
 	global     bool
+	homeRegion string
+	provider   string
+	// generated is nil if the kind has no generated entry, or is a part by a written one.
+	generated  *generated.Kind
 	identities *cache.Map[identityKey, catalog.Identity]
 }
 
@@ -130,6 +140,11 @@ func (c *Cloud) newKind(key kindKey) *kind {
 		k.services = []string{k.Object.Service}
 	} else if k.services == nil {
 		k.services = []string{group}
+	}
+	k.homeRegion = cmp.Or(c.entries.HomeRegions[key.name+"."+group], c.entries.HomeRegions[group])
+	k.provider = provider
+	if !k.Part() {
+		k.generated = c.generated.Service(k.services[0]).Kind(provider, key.name+"."+group)
 	}
 	if c.kinds != nil {
 		k.Kind, k.identities = k.Cached(), &cache.Map[identityKey, catalog.Identity]{}

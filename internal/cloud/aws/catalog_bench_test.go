@@ -22,3 +22,11 @@ func BenchmarkState(b *testing.B) {
 		viewOf(k, o)
 	}
 }
+
+// A program decodes only the services that it meets.
+func BenchmarkLoadEveryService(b *testing.B) {
+	b.ReportAllocs()
+	for b.Loop() {
+		load(b).generated.All()
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -166,45 +165,34 @@ func TestTheManualListsEveryEntry(t *testing.T) {
 	}
 }
 
+// listing counts the kinds by what covers them, and names those of two sorts.
 func listing(c *Cloud) string {
+	written, generated, general := map[string][]string{}, map[string][]string{}, map[string][]string{}
+	add := func(into map[string][]string, provider, kind string) {
+		if entryOf(c, provider, kind).Kind != "" {
+			into = written
+		}
+		into[provider] = catalog.Union(into[provider], []string{kind})
+	}
+	for _, service := range c.generated.All() {
+		for _, kind := range service.Kinds {
+			add(generated, kind.Provider, kind.Name)
+		}
+		for _, name := range service.Unjoined {
+			provider, kind, _ := strings.Cut(name, " ")
+			add(general, provider, kind)
+		}
+	}
 	var out strings.Builder
-	for _, o := range c.Objects() {
-		fmt.Fprintf(&out, "\n### %s %s\n\n", o.Service, o.Name)
-		for _, provider := range []string{catalog.Upjet, catalog.Classic} {
-			var kinds []string
-			for _, kind := range o.Kinds {
-				if name, _, _ := strings.Cut(kind.Kind, "."); kind.Provider == "" || kind.Provider == provider {
-					kinds = append(kinds, name)
-				}
-			}
-			if len(kinds) > 0 {
-				fmt.Fprintf(&out, "- Kinds of %s: %s\n", provider, strings.Join(kinds, ", "))
-			}
-		}
-		var settings []string
-		for name, setting := range o.Settings {
-			name = "`" + name + "`"
-			if setting.Automatic {
-				name += "†"
-			}
-			settings = append(settings, name)
-		}
-		slices.Sort(settings)
-		fmt.Fprintf(&out, "- Settings: %s\n\n| Call | Sets |\n|---|---|\n", strings.Join(settings, ", "))
-		for _, call := range o.Calls {
-			var sets []string
-			if call.Creates || call.Deletes {
-				sets = append(sets, "`"+string(catalog.Exists)+"`")
-			}
-			for _, m := range call.Sets {
-				sets = append(sets, "`"+m.Setting+"`")
-			}
-			sets = catalog.Union(sets)
-			if call.ByName {
-				sets = append(sets, "fields by name")
-			}
-			fmt.Fprintf(&out, "| %s | %s |\n", call.Name, strings.Join(sets, ", "))
-		}
+	providers := []string{catalog.Upjet, catalog.Classic}
+	out.WriteString("\n| Provider | Kinds | Exact | Generated | Left to the general rules |\n|---|---|---|---|---|\n")
+	for _, p := range providers {
+		a, b, c := len(written[p]), len(generated[p]), len(general[p])
+		fmt.Fprintf(&out, "| %s | %d | %d | %d | %d |\n", p, a+b+c, a, b, c)
+	}
+	for _, p := range providers {
+		fmt.Fprintf(&out, "\nExact in %s: %s.\n", p, strings.Join(written[p], ", "))
+		fmt.Fprintf(&out, "\nLeft to the general rules in %s: %s.\n", p, strings.Join(general[p], ", "))
 	}
 	return out.String()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/catalog/document"
+	"github.com/driftwindow/driftwindow/internal/cloud/aws/generated"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/target"
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
@@ -24,12 +25,12 @@ func (c *Cloud) Handles(call drift.Call) []string {
 			names = append(names, doc.Texts(entry.Target)...)
 		}
 	}
-	return handles(call.Service(), names)
+	return catalog.Union(handles(call.Service(), names), c.keyHandles(call))
 }
 
 // What a call's document holds beside the request's members.
 const (
-	response = "response"
+	response = generated.Response
 	record   = "call"
 )
 
@@ -75,46 +76,97 @@ func body(text drift.JSON, wrapper string) document.Node {
 // Effect returns what a call does to a resource, and whether it is about the
 // resource at all.
 func (k *kind) Effect(call drift.Call, v catalog.View) (catalog.Effect, bool) {
-	id := v.Identity
-	ownService := k.cloud.Logged(call) && slices.Contains(k.services, call.Service())
+	id, service := v.Identity, call.Service()
+	ownService := slices.Contains(k.services, service) || k.generated != nil && k.generated.Backing == service
 	otherAccount := len(id.Accounts) > 0 && call.Account != "" && !slices.Contains(id.Accounts, call.Account)
-	if !ownService || otherAccount || conflict(id.Region, call.Region) {
+	if !k.cloud.Logged(call) || !ownService || otherAccount || conflict(id.Region, call.Region) {
 		return catalog.Effect{}, false
 	}
 	doc := k.cloud.document(call)
+	effect, about := k.effect(call, doc, v)
+	if about {
+		effect.InProgress = inProgress(doc.Member(response))
+	}
+	// A managed part declares what would otherwise be left to automation.
+	if about && (k.generated == nil || !k.generated.Part) {
+		k.cloud.markRoutine(call, &effect)
+	}
+	return effect, about
+}
+
+// effect reads a call by the first that knows it: a written entry, a generated one,
+// or the general rules.
+func (k *kind) effect(call drift.Call, doc document.Node, v catalog.View) (catalog.Effect, bool) {
+	entries := k.cloud.entries.Calls(call.Service(), call.Name)
+	if len(entries) > 0 && k.Entry.Kind != "" {
+		return k.written(call, entries, doc, v) // the entries say all that the call changes
+	}
+	if !call.Omitted() {
+		if effect, verdict := k.byGeneratedEntry(call, doc, v); verdict != unlisted {
+			return effect, verdict == aboutIt
+		}
+	}
+	if !slices.Contains(k.services, call.Service()) || !k.isWithin(doc, v.Identity) {
+		return catalog.Effect{}, false
+	}
+	effect, about := k.general(call, doc, v)
+	onlyUses := k.cloud.entries.IsInert(call.Service(), call.Name) ||
+		k.cloud.generated.Service(call.Service()).Uses(call.Name)
+	if about && onlyUses {
+		return catalog.Effect{}, true
+	}
+	return effect, about
+}
+
+// isWithin reports whether a call names no other cluster, or the like, than the resource's.
+func (k *kind) isWithin(doc document.Node, id catalog.Identity) bool {
 	for field, value := range id.Within {
 		named := doc.First(field)
 		if other := doc.First("name"); named == "" && !k.among(id.Names, parseIdentifier(other)) {
 			named = other // a parameter in the URL may be logged under this name, as EKS's cluster is
 		}
 		if named != "" && parseIdentifier(named).name != parseIdentifier(value).name {
-			return catalog.Effect{}, false
+			return false
 		}
 	}
-	names := id.Names
+	return true
+}
+
+func (k *kind) written(
+	call drift.Call, entries []catalog.ObjectCall, doc document.Node, v catalog.View,
+) (catalog.Effect, bool) {
+	names := v.Identity.Names
 	if k.Part() {
-		names = id.Parents
+		names = v.Identity.Parents
 	}
 	isOwnName := func(text string) bool { return k.among(names, parseIdentifier(text)) }
-	entries := k.cloud.entries.Calls(call.Service(), call.Name)
 	for _, entry := range entries {
 		named := entry.Object == k.Object && slices.ContainsFunc(targets(call, entry.CallEntry, doc), isOwnName)
-		if !named || !entry.AppliesTo(doc) {
-			continue
-		}
-		if call.Omitted() && !entry.Deletes {
+		switch {
+		case !named || !entry.AppliesTo(doc) || !k.isWithin(doc, v.Identity):
+		case call.Omitted() && !entry.Deletes:
 			return k.omitted(entry.CallEntry, v), true
+		case !entry.Deletes && k.isTakenByPart(call, doc, v):
+			return catalog.Effect{}, true
+		default:
+			return k.exact(entry.CallEntry, doc, v), true
 		}
-		return k.exact(entry.CallEntry, doc, v), true
 	}
-	if len(entries) > 0 && k.Entry.Kind != "" {
-		return catalog.Effect{}, false // the entries say what the call changes, and it is not this
+	return catalog.Effect{}, false
+}
+
+// inProgress reports whether a response says that the change has only begun.
+func inProgress(answer document.Node) bool {
+	for _, block := range append([]document.Node{answer}, answer.Items...) {
+		for i, name := range block.Names {
+			isStatus := strings.HasSuffix(strings.ToLower(name), "status") || strings.HasSuffix(strings.ToLower(name), "state")
+			if isStatus && slices.Contains([]string{"inprogress", "pending", "updating", "modifying", "updateinprogress"},
+				generated.Name(block.Items[i].Text)) {
+				return true
+			}
+		}
 	}
-	effect, about := k.general(call, doc, v)
-	if about && k.cloud.entries.IsInert(call.Service(), call.Name) {
-		return catalog.Effect{}, true
-	}
-	return effect, about
+	return false
 }
 
 // exact reads a call by its entry.
@@ -126,16 +178,22 @@ func (k *kind) exact(entry catalog.CallEntry, doc document.Node, v catalog.View)
 		r.Apply(m)
 		read, params[m.Setting] = append(read, m.Paths()...), append(params[m.Setting], m.Paths()...)
 	}
+	var extra []catalog.Write
 	if entry.ByName && !k.Part() {
 		fields, given := k.Fields(v.State), k.parameters(doc, read)
 		for _, param := range slices.Sorted(maps.Keys(given)) {
-			key, ok := findField(fields, param)
+			key, ok := k.fieldOf(entry.Name, param, fields)
 			if !ok && (entry.Creates || given[param].Zero()) {
 				continue // a default, or what only a creation takes
 			}
 			key = cmp.Or(key, catalog.Key(param))
-			if _, set := r.Values[key]; !set {
+			_, set := r.Values[key]
+			switch {
+			case set:
+			case ok || v.Written.Has(key):
 				r.Values[key], params[key.Setting()] = given[param], []string{param}
+			default:
+				extra = append(extra, catalog.Write{Key: key, Value: given[param]})
 			}
 		}
 	}
@@ -154,6 +212,10 @@ func (k *kind) exact(entry catalog.CallEntry, doc document.Node, v catalog.View)
 	}
 	effect := r.Effect(v)
 	effect.OnParent = k.Part()
+	addExtra(&effect, extra, doc, v)
+	effect.Inexact = effect.Inexact || !entry.Creates && slices.ContainsFunc(entry.Ignore, func(path string) bool {
+		return doc.Member(path).Exists()
+	})
 	if later, _ := doc.All(entry.Pending); entry.Pending != "" && len(later) > 0 {
 		for i, write := range effect.Writes {
 			effect.Writes[i].Pending = slices.ContainsFunc(append(params[write.Key.Setting()], write.Key.Setting()),

@@ -19,7 +19,7 @@ func (k *kind) general(call drift.Call, doc document.Node, v catalog.View) (cata
 	own, onParent := false, false
 	read := slices.Collect(maps.Values(v.Identity.Within))
 	for _, t := range target.Of(call) {
-		isOwn := k.names(t, thing, word, v.Identity.Names)
+		isOwn := k.names(t, thing, word, v.Identity.Names) || isTagging(action, object) && k.isTagged(t, doc, v.Identity)
 		isParent := !k.Part() && namedAfter(v.Own, thing, doc) &&
 			k.names(t, thing, v.Identity.ParentNoun, v.Identity.Parents)
 		own, onParent = own || isOwn, onParent || isParent
@@ -31,22 +31,15 @@ func (k *kind) general(call drift.Call, doc document.Node, v catalog.View) (cata
 		return catalog.Effect{}, false
 	}
 	takesCall := func(part catalog.PartSettings) bool { return namedAfter(part, thing, doc) }
-	if !onParent && slices.ContainsFunc(v.Parts, takesCall) {
+	if !onParent && !isTagging(action, object) && slices.ContainsFunc(v.Parts, takesCall) {
 		return catalog.Effect{}, true
 	}
 
 	r := k.NewReading(doc, nil)
 	itself := onParent || fits(thing, word) && len(thing) <= len(word)+len(k.services[0])
 	switch {
-	case action == "Tag", action == "Untag", strings.HasPrefix(object, "Tags"), strings.HasSuffix(object, "Tags"):
-		removes := slices.Contains([]string{"Untag", "Remove", "Delete"}, action)
-		const given, taken = "tags|tagSet|tagList|tagsList|tagKeys|tagsToAdd|tagsToRemove|addTags", "removeTagKeys"
-		r.Apply(catalog.Mapping{Setting: catalog.Tags, From: given, Absent: removes})
-		r.Apply(catalog.Mapping{Setting: catalog.Tags, From: taken, Absent: true})
-		// To remove no tags in particular may be to remove them all.
-		if items, present := doc.All(given + "|" + taken); len(items) > 0 || present && !removes {
-			return r.Effect(v), true
-		}
+	case isTagging(action, object):
+		return k.tagging(action, doc, v), true
 	case slices.Contains([]string{"Create", "Run", "Restore", "Copy", "Import", "Allocate", "Request"}, action):
 		// Anything else that is made only refers to the resource.
 		if itself {
@@ -73,6 +66,7 @@ func (k *kind) general(call drift.Call, doc document.Node, v catalog.View) (cata
 		}
 	}
 	effect := r.Effect(v)
+	effect.Inexact = true
 	if len(effect.Writes) == 0 || !rest.Empty() {
 		effect.Rest = opaque(action, object, catalog.ValueOf(rest))
 	}
@@ -156,7 +150,7 @@ func (k *kind) parameters(doc document.Node, read []string) map[string]catalog.V
 	request := doc.Without(response, record)
 	params := map[string]catalog.Value{}
 	for param, value := range catalog.Flatten(request) {
-		if document.Under(read, param) || document.Under(k.cloud.entries.Noise, param) {
+		if document.Under(read, param) || k.cloud.entries.IsNoise(param) {
 			continue
 		}
 		// EC2 wraps each attribute in a block that holds only its value.

@@ -85,21 +85,21 @@ func TestEffect(t *testing.T) {
 			want: map[catalog.Key]catalog.Value{catalog.Exists: catalog.Absent},
 		},
 		"parameters that match no field stand as one change": {
-			of: stream, call: "kinesis:IncreaseStreamRetentionPeriod",
-			request: `{"streamName":"clicks","retentionPeriodHours":48}`,
-			want:    map[catalog.Key]catalog.Value{"(StreamRetentionPeriod)": `{"retentionPeriodHours":48}`},
+			of: stream, call: "kinesis:IncreaseStreamDepth", // a call that is newer than the entries
+			request: `{"streamName":"clicks","depthInHours":48}`,
+			want:    map[catalog.Key]catalog.Value{"(StreamDepth)": `{"depthInHours":48}`},
 		},
 		"a verb that adds": {
-			of: stream, call: "kinesis:EnableEnhancedMonitoring",
+			of: stream, call: "kinesis:EnableStreamTracing",
 			request: `{"streamName":"clicks","shardLevelMetrics":["ALL"]}`,
 			want: map[catalog.Key]catalog.Value{
-				`(EnhancedMonitoring)[{"shardLevelMetrics":"ALL"}]`: catalog.Present,
+				`(StreamTracing)[{"shardLevelMetrics":"ALL"}]`: catalog.Present,
 			},
 		},
 		"its opposite writes the same key": {
-			of: stream, call: "kinesis:DisableEnhancedMonitoring",
+			of: stream, call: "kinesis:DisableStreamTracing",
 			request: `{"streamARN":"` + streamARN + `","shardLevelMetrics":["ALL"]}`,
-			want:    map[catalog.Key]catalog.Value{`(EnhancedMonitoring)[{"shardLevelMetrics":"ALL"}]`: catalog.Absent},
+			want:    map[catalog.Key]catalog.Value{`(StreamTracing)[{"shardLevelMetrics":"ALL"}]`: catalog.Absent},
 		},
 		"tags as a map": {
 			of: stream, call: "kinesis:AddTagsToStream", request: `{"streamName":"clicks","tags":{"content":"0"}}`,
@@ -117,7 +117,7 @@ func TestEffect(t *testing.T) {
 		},
 		"tags in an unknown parameter are still a change": {
 			of: stream, call: "kinesis:TagResource", request: `{"resourceARN":"` + streamARN + `","labels":"x"}`,
-			want: map[catalog.Key]catalog.Value{"(Resource)": `{"labels":"x"}`},
+			want: map[catalog.Key]catalog.Value{"(Tags)": catalog.Unknown},
 		},
 		"a whole collection removes what it leaves out": {
 			of: bucket, call: "s3:PutBucketTagging",
@@ -134,7 +134,7 @@ func TestEffect(t *testing.T) {
 		},
 		"deleting a setting is no deletion": {
 			of: bucket, call: "s3:DeleteBucketCors", request: `{"bucketName":"invoices","cors":""}`,
-			want: map[catalog.Key]catalog.Value{"(BucketCors)": catalog.Absent},
+			want: map[catalog.Key]catalog.Value{"bucketCorsConfiguration": catalog.Absent},
 		},
 		"deleting a function's version is no deletion": {
 			of: lambda, call: "lambda:DeleteFunction", request: `{"functionName":"resize","qualifier":"3"}`,
@@ -214,10 +214,10 @@ func TestEffect(t *testing.T) {
 			request: `{"functionName":"resize","imageConfig":{}}`,
 			want:    map[catalog.Key]catalog.Value{"(UpdateFunctionConfiguration)": catalog.Unknown},
 		},
-		"a hidden environment is a change beside the other settings": {
+		"the empty environment that CloudTrail adds is no change": {
 			of: lambda, call: "lambda:UpdateFunctionConfiguration",
 			request: `{"functionName":"resize","environment":{},"timeout":3}`,
-			want:    map[catalog.Key]catalog.Value{"environment": catalog.Unknown, "timeout": "3"},
+			want:    map[catalog.Key]catalog.Value{"timeout": "3"},
 		},
 		"a policy version that is not the default": {
 			of: policy, call: "iam:CreatePolicyVersion",
@@ -250,6 +250,7 @@ func TestEffect(t *testing.T) {
 				if !k.Owns(v.Identity, of.Identity) {
 					t.Fatalf("%s is no part of it", part.Resource)
 				}
+				of.Own.Identity = of.Identity
 				v.Parts = append(v.Parts, of.Own)
 			}
 			var got map[catalog.Key]catalog.Value

@@ -54,7 +54,7 @@ func viewOf(k *kind, o drift.Observation) catalog.View {
 
 // reaches reports whether a call is filed where the resource looks for calls.
 func reaches(c *Cloud, k *kind, v catalog.View, call drift.Call) bool {
-	own := k.Handles(slices.Concat(v.Identity.Names, v.Identity.Parents))
+	own := k.CallHandles(v.Identity)
 	return slices.ContainsFunc(c.Handles(call), func(handle string) bool { return slices.Contains(own, handle) })
 }
 

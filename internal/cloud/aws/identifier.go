@@ -39,6 +39,8 @@ func parseIdentifier(text string) identifier {
 			return identifier{account: parts[3], name: parts[4]}
 		}
 	}
+	// Route 53 takes a name with or without its last dot, and writes a wildcard in octal.
+	text = strings.Replace(strings.TrimSuffix(text, "."), `\052`, "*", 1)
 	return identifier{name: strings.TrimPrefix(text, "/hostedzone/")}
 }
 
@@ -113,7 +115,7 @@ func verb(call string) (verb, rest string) {
 }
 
 // GlobalRegion returns the region in which global services log their calls, in
-// GlobalRegion partition of the given region.
+// the partition of the given region.
 func GlobalRegion(region string) string {
 	switch {
 	case strings.HasPrefix(region, "cn-"):

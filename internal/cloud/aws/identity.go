@@ -43,8 +43,9 @@ func (k *kind) readIdentity(o identityKey) catalog.Identity {
 		id.Names = slices.DeleteFunc(id.Names, func(name string) bool { return status.Blank() && ofParent(name) })
 		id.Parents, id.ParentNoun = nil, ""
 	}
+	k.addKeys(&id, spec, status.With(externalName, document.Scalar(o.name)))
 	id.Names = slices.DeleteFunc(id.Names, func(name string) bool {
-		return ofParent(name) || k.Part() && !parseIdentifier(name).unique()
+		return ofParent(name) && !k.hasOwnKey() || k.Part() && !parseIdentifier(name).unique()
 	})
 
 	account := status.First("ownerId|registryId|accountId")
@@ -141,18 +142,30 @@ func (k *kind) External(o drift.Observation, id catalog.Identity) drift.External
 	if k.global {
 		// A partition's name ends as its regions begin: aws-cn, aws-us-gov.
 		external.Region = GlobalRegion(strings.TrimPrefix(partition, "aws-") + "-")
+		if external.Region == GlobalRegion("") {
+			external.Region = cmp.Or(k.homeRegion, external.Region)
+		}
 	}
 	return external
 }
 
 // Handles returns, for each identifier, what it shares with every call that
-// Handles it. Other things may share a handle too.
+// names it. Other things may share a handle too.
 func (k *kind) Handles(identifiers []string) []string {
 	var all []string
 	for _, service := range k.services {
 		all = append(all, handles(service, identifiers)...)
 	}
 	return all
+}
+
+// CallHandles returns the handles of the calls that can be about a resource.
+func (k *kind) CallHandles(id catalog.Identity) []string {
+	names := id.Names
+	if !k.hasOwnKey() { // or each of a zone's records would read the calls on all others
+		names = slices.Concat(names, id.Parents)
+	}
+	return catalog.Union(k.Handles(names), k.keyHandles(id))
 }
 
 func handles(service string, identifiers []string) []string {
@@ -172,7 +185,7 @@ func (k *kind) Owns(id, part catalog.Identity) bool {
 	if k.Part() || otherAccount || conflict(id.Region, part.Region) {
 		return false
 	}
-	isOwnType := func(of string) bool { return fits(word, of) }
+	isOwnType := func(of string) bool { return fits(word, of) || k.isParentNoun(of) }
 	isOwnName := func(parent string) bool { return k.among(id.Names, parseIdentifier(parent)) }
 	return slices.ContainsFunc(strings.Fields(part.ParentNoun), isOwnType) &&
 		slices.ContainsFunc(part.Parents, isOwnName)

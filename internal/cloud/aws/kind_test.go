@@ -86,7 +86,9 @@ func TestIdentity(t *testing.T) {
 		},
 	} {
 		_, k := cloud.Set{c}.ForResource(tc.of.Resource)
-		if diff := cmp.Diff(tc.want, k.Identity(tc.of), cmpopts.EquateEmpty()); diff != "" {
+		got := k.Identity(tc.of)
+		got.Fields = nil // TestGeneratedEntries puts them to use
+		if diff := cmp.Diff(tc.want, got, cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}

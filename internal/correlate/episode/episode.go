@@ -39,6 +39,10 @@ type Facts struct {
 	Interim []drift.JSON
 	// Added means that the call which began it gave a value, and did not remove one.
 	Added bool
+	// Inexact means that the call which began it is not known in every effect, and so
+	// nor may its revert be. ProviderCall is then the provider's last call since.
+	Inexact      bool
+	ProviderCall *Ending
 	// NotYetApplied means that the cloud has accepted the change, and applies it later.
 	NotYetApplied bool
 
@@ -76,6 +80,12 @@ func (ep *Episode) OnlyUpdate() bool { return ep.Key == UnknownSetting && !ep.Ha
 
 // OfUnknownCall reports whether the episode stands for a call whose effect is not known.
 func (ep *Episode) OfUnknownCall() bool { return ep.Key.Opaque() && ep.Key != UnknownSetting }
+
+// StatusWillShowRevert reports whether the status has shown the drift, and can be relied
+// on to show its end. Some providers leave in it what was removed.
+func (ep *Episode) StatusWillShowRevert() bool {
+	return !ep.Shown.IsZero() && ep.Declared && ep.Want != catalog.Absent
+}
 
 // SetValue changes the drifted value. The worst of an incident may be an earlier one.
 func (ep *Episode) SetValue(value catalog.Value) {

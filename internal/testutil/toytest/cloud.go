@@ -89,6 +89,8 @@ type kind struct{ settings catalog.Kind }
 
 func (k kind) Settings() catalog.Kind        { return k.settings }
 func (kind) Handles(names []string) []string { return names }
+func (k kind) CallHandles(id catalog.Identity) []string { return k.Handles(id.Names) }
+
 func (kind) Owns(_, _ catalog.Identity) bool { return false }
 
 func (kind) Identity(o drift.Observation) catalog.Identity {

@@ -11,6 +11,7 @@ type place int
 const (
 	ordinary    place = iota
 	secret            // under a name such as password
+	plainValue        // a value that is not meant to be secret but often is, which keeps a digest
 	opaque            // a variable's value, which is hidden whatever it looks like
 	variables         // a map or a list of variables, whose names are kept
 	variable          // one of such a list: NAME=value, or an object with a name and a value
@@ -39,6 +40,8 @@ func (p place) member(name []byte, spelled string) place {
 		return opaque
 	case p == ordinary && endsIn(name, "name", "id", "arn", "type", "status"):
 		return ordinary // Half of all names end so, and none in the lists below.
+	case string(name) == "insecurevalue":
+		return plainValue
 	case secretName(name):
 		return secret
 	case endsIn(name, "issuer", "issuerurl", "issueruri", "jwksuri", "queueurl"):
@@ -118,7 +121,7 @@ func secretName(name []byte) bool {
 			"credentials",
 			"authtokens", "accesstokens", "userdata", "customdata", "startupscript", "connectionstring",
 			"connectionstrings",
-			"plaintext", "presignedurl", "kubeconfig", "headervalue", "insecurevalue", "zipfile", "stringseed",
+			"plaintext", "presignedurl", "kubeconfig", "headervalue", "zipfile", "stringseed",
 			"qrcodepng",
 			"samlassertion", "customergatewayconfiguration", "dockerconfigjson", "secretcode", "authcode",
 			"devicesampleconfiguration", "secrettoauthenticateinitiator", "secrettoauthenticatetarget"):

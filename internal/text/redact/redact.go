@@ -248,6 +248,12 @@ func (s *scanner) judge(at span, in place) {
 	switch {
 	case in == secret:
 		s.hide(at)
+	case in == plainValue:
+		if s.text[at.start] != '"' || masked(value) || value == "" {
+			s.hide(at)
+		} else if !strings.HasPrefix(value, drift.Redacted) {
+			s.replace(at, digestOf("value", value).Marker())
+		}
 	case in == opaque:
 		if raw := s.text[at.start:at.end]; raw != "null" && raw != `""` {
 			s.edits = append(s.edits, edit{at, marker})

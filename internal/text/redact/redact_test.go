@@ -48,7 +48,7 @@ func secrets() map[string]string {
 		"headers": `{"headers":[{"name":"Authorization","value":"«a»"}],` +
 			`"customHeader":[{"name":"X-Verify","value":"«b»"}]}`,
 		"an SSM parameter":        `{"name":"/app/db","type":"SecureString","value":"«a»","keyId":"alias/app"}`,
-		"a plain SSM parameter":   `{"type":"String","value":"«a»","insecureValue":"«b»"}`,
+		"a plain SSM parameter":   `{"type":"String","value":"«a»"}`,
 		"a presigned URL by name": `{"preSignedUrl":"«https://rds.example.com/?a=b»"}`,
 		"a presigned URL by shape": `{"location":"https://b.example.com/k?X-Amz-Credential=«a%2Fb»&X-Amz-Expires=60&` +
 			`X-Amz-Security-Token=«c»&X-Amz-Signature=«d»"}`,
@@ -83,6 +83,7 @@ func secrets() map[string]string {
 			`token=«def%3D»"}`,
 		"a key anywhere in a path": `{"a":"https://example.com/«9f8e7d6c5b4a3928»/ping",` +
 			`"b":"wss://example.com/v3/«zQ4xT9bLw2»"}`,
+		"a parameter's plain value": `{"insecureValue":"«hunter2»"}`,
 		"a UUID": `{"a":"https://example.com/«123e4567-e89b-12d3-a456-426614174000»"}`,
 		"keys of letters alone": `{"a":"https://example.com/«qwhzkdlsmvnbxcrtyupoa»/«PLANTEDKEYVALUEX»/` +
 			`«aBcDeFgHiJkL»"}`,

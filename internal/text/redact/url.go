@@ -153,8 +153,12 @@ func (u endpoint) hide(at span) edit {
 	if masked(key) {
 		return edit{at, drift.Redacted}
 	}
-	sum := sha256.Sum256([]byte("endpoint\x00" + u.host + "\x00" + unescaped(key)))
-	return edit{at, drift.Digest(drift.Unkeyed + hex.EncodeToString(sum[:8])).Marker()}
+	return edit{at, digestOf("endpoint", u.host, unescaped(key)).Marker()}
+}
+
+func digestOf(parts ...string) drift.Digest {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return drift.Digest(drift.Unkeyed + hex.EncodeToString(sum[:8]))
 }
 
 // pieces splits a part of a text, and leaves out what is empty.

@@ -81,14 +81,26 @@ global:
   - Gateway.directconnect
   - GatewayAssociation.directconnect
   - GlobalSettings.backup
+  - MultiRegionAccessPoint.s3control
+  - MultiRegionAccessPointPolicy.s3control
 
-caseless: [elasticache, iam, rds, redshift]
+# Those of them that do not log in us-east-1.
+homeRegions:
+  globalaccelerator: us-west-2
+  networkmanager: us-west-2
+  route53recoverycontrolconfig: us-west-2
+  route53recoveryreadiness: us-west-2
+  MultiRegionAccessPoint.s3control: us-west-2
+  MultiRegionAccessPointPolicy.s3control: us-west-2
+
+caseless: [elasticache, iam, rds, redshift, route53]
 
 # Fields that say where a name is unique.
 within: [apiId, cluster, clusterName, eventBusName, restApiId, userPoolId]
 
 inert:
   - "*:Reboot*"
+  - "*:PutRecord*"
   - "*:Failover*"
   - "*:Invoke*"
   - "*:Publish*"
@@ -98,26 +110,82 @@ inert:
   - "*:Stop*Execution"
   - "*:Start*Query"
   - "*:Stop*Query"
-  - "ecr:*Image*"
+  - "dynamodb:*Item"
+  - "ecr:*Image"
+  - "ecr:StartImageScan"
   - "ecr:*Layer*"
+  - "ecs:*ContainerInstance*"
+  - "ecs:*Task"
+  - "ecs:*TaskProtection"
+  - "ecs:*TaskSet"
   - "iam:DeletePolicyVersion" # never the default one
-  - "kms:RetireGrant"
-  - "kms:RevokeGrant"
-  - "logs:*LogStream"
+  - "logs:PutLogEvents"
   - "secretsmanager:UpdateSecretVersionStage"
   - "sqs:PurgeQueue"
 
+# What resources are for. Where nothing declares the setting, these are no change.
+routine:
+  - by: anyone
+    calls:
+      - secretsmanager:PutSecretValue
+      - secretsmanager:RotateSecret
+    settings: [secretBinary, secretString]
+  - by: program
+    calls:
+      - autoscaling:*Instances
+      - autoscaling:*ScheduledAction
+      - autoscaling:*ScheduledUpdateGroupAction
+      - ec2:*PrivateIpAddresses
+      - ec2:*Ipv6Addresses
+      - ec2:AttachNetworkInterface
+      - ec2:AttachVolume
+      - ec2:DetachVolume
+      - elasticache:*ReplicaCount
+      - elasticache:ModifyReplicationGroupShardConfiguration
+      - elasticloadbalancing:*Targets
+      - elasticloadbalancing:*Instances*LoadBalancer
+      - lambda:*ProvisionedConcurrencyConfig
+      - rds:ModifyCurrentDBClusterCapacity
+      - sagemaker:UpdateEndpointWeightsAndCapacities
+      - vpc-lattice:*Targets
+    settings:
+      - "*desiredCapacity"
+      - "*desiredCount"
+      - "*desiredInstances"
+      - "*desiredSize"
+      - "*desiredVcpus"
+      - "*readCapacity"
+      - "*targetCapacity"
+      - "*writeCapacity"
+      - shardCount
+  - by: service
+    calls:
+      - kms:*Grant
+
 noise:
+  - acceptLanguage
   - allowMajorVersionUpgrade
   - applyImmediately
+  - bypassPolicyLockoutSafetyCheck
   - callerReference
+  - changeToken
   - clientRequestToken
   - clientToken
+  - currentVersion
   - dryRun
+  - expected*
   - force
+  - forceDelete*
+  - forceNewDeployment
+  - forceUpdate*
   - honorCooldown
   - host
   - idempotencyToken
   - ifMatch
   - lockToken
+  - overwrite
+  - resolveConflicts
   - revisionId
+  - scalingType
+  - template
+  - updateToken

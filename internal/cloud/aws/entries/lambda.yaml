@@ -46,8 +46,9 @@ objects:
       - name: UpdateFunctionConfiguration
         target: functionName
         byName: true
-        # CloudTrail logs that the environment was set, and not to what.
-        sets: [*kmsKey, *securityGroups, *subnets, {setting: environment, from: environment, unknown: true}]
+        # CloudTrail logs an empty environment whether or not one was sent, so only the status shows a change.
+        ignore: [environment]
+        sets: [*kmsKey, *securityGroups, *subnets, {setting: environment, from: environment.variables, unknown: true}]
       - {name: AddPermission, target: functionName, sets: [{setting: permissions, member: &statement "{statementId} {qualifier}", value: *permission}]}
       - {name: RemovePermission, target: functionName, sets: [{setting: permissions, member: *statement, absent: true}]}
       - {name: PutFunctionConcurrency, target: functionName, byName: true}

@@ -104,7 +104,7 @@ objects:
           - {setting: restrictPublicBuckets, absent: true}
       - {name: PutBucketPolicy, target: bucketName, sets: [{setting: policy, from: bucketPolicy}]}
       - {name: DeleteBucketPolicy, target: bucketName, sets: [{setting: policy, absent: true}]}
-      - {name: PutBucketAcl, target: bucketName, sets: [{setting: acl, from: x-amz-acl|AccessControlPolicy, as: bucketAcl}]}
+      - {name: PutBucketAcl, target: bucketName, sets: [{setting: acl, from: x-amz-acl|AccessControlPolicy|accessControlList, as: bucketAcl}]}
       - {name: PutBucketOwnershipControls, target: bucketName, sets: [{setting: objectOwnership, from: OwnershipControls.Rule.ObjectOwnership}]}
       - {name: DeleteBucketOwnershipControls, target: bucketName, sets: [{setting: objectOwnership, absent: true}]}
       - name: PutBucketEncryption

@@ -7,7 +7,7 @@ objects:
       value: {automatic: true}
     kinds:
       - {kind: Secret.secretsmanager, provider: upjet, fields: [&kmsKey {setting: kmsKey, from: kmsKeyId}]}
-      - {kind: Secret.secretsmanager, provider: classic, spec: [{setting: kmsKey, from: kmsKeyID}, &policy {setting: policy, from: resourcePolicy}]}
+      - {kind: Secret.secretsmanager, provider: classic, spec: [{setting: kmsKey, from: kmsKeyID}, &policy {setting: policy, from: resourcePolicy}, {setting: value, from: stringSecretRef|binarySecretRef}]}
       - {kind: SecretPolicy.secretsmanager, provider: upjet, parent: secretArn, fields: [{setting: policy, from: policy}]}
     calls:
       - {name: CreateSecret, target: name, creates: true, byName: true, sets: [*kmsKey]}

@@ -19,7 +19,7 @@
     - key: environment
       values: ['{"MODE":"[redacted]"}', "?"]
       kinds: {upjet Function.lambda: [&environment {environment: {variables: {MODE: fast}}}], classic Function.lambda: [*environment]}
-      calls: [{}, {UpdateFunctionConfiguration: {environment: {}}}]
+      calls: [{}, {UpdateFunctionConfiguration: {environment: {variables: HIDDEN_DUE_TO_SECURITY_REASONS}}}]
     - key: reservedConcurrentExecutions
       values: [0, -1]
       kinds: {upjet Function.lambda: [&stopped {reservedConcurrentExecutions: 0}, {reservedConcurrentExecutions: -1}]}
