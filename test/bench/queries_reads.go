@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
+	"github.com/driftwindow/driftwindow/internal/ledger/signoff"
 	"github.com/driftwindow/driftwindow/internal/server/access"
 	"github.com/driftwindow/driftwindow/internal/server/api"
 	"github.com/driftwindow/driftwindow/internal/server/web"
@@ -49,7 +51,7 @@ func (a *archive) reads(ctx context.Context) ([]read, error) {
 	count := func(s *store.Store) func(context.Context) error {
 		return func(ctx context.Context) error { _, err := s.Count(ctx, drift.Filter{}); return err }
 	}
-	quarter := a.now.AddDate(0, -3, 0).Format(time.RFC3339)
+	quarter, yesterday := a.now.AddDate(0, -3, 0).Format(time.RFC3339), a.now.AddDate(0, 0, -1).Format(time.RFC3339)
 	reads := append([]read{
 		{name: "The list page", bounded: true, run: a.get("/incidents")},
 		{name: "Its total and menus, after a revision", bounded: true, prepare: revise, run: count(a.store)},
@@ -76,6 +78,17 @@ func (a *archive) reads(ctx context.Context) ([]read, error) {
 		read{name: "A search of names and notes", run: a.get("/incidents?q=planned+engineer-7@")},
 		read{name: "A quarter's totals by actor", run: a.get("/api/v1/groups?by=actor&from=" + quarter)},
 		read{name: "A quarter's totals by resource", run: a.get("/api/v1/groups?by=resource&from=" + quarter)},
+		read{name: "A quarter's trend", run: a.get("/api/v1/trend?from=" + quarter)},
+		read{name: "A quarter's sample of 25", run: a.get("/incidents?sample=25&seed=audit&from=" + quarter)},
+		read{name: "A quarter's inventory page", run: a.get("/inventory?from=" + quarter)},
+		read{name: "A quarter's inventory of 50,000", run: a.get("/api/v1/exports/inventory.csv?from=" + quarter)},
+		read{name: "A quarter's statement", run: a.get("/api/v1/statement?from=" + quarter + "&to=" + yesterday)},
+		read{name: "A quarter's changes since a sign-off", run: func(ctx context.Context) error {
+			signed := signoff.SignOff{Time: a.now.AddDate(0, 0, -1), LastReview: math.MaxUint32}
+			signed.Period = drift.Span{From: a.now.AddDate(0, -3, 0), Until: signed.Time}
+			_, err := a.store.ChangesSince(ctx, signed, "", 50)
+			return err
+		}},
 		read{name: "The overview page", run: a.get("/")},
 		read{name: "Metrics of open and recent incidents", run: func(ctx context.Context) error {
 			return a.store.EachRecent(ctx, drift.Span{From: a.now.AddDate(0, 0, -1), Until: a.now},
