@@ -68,6 +68,17 @@ func (s *Store) Survey(ctx context.Context, controlPlane string, within drift.Sp
 func (s *Store) survey(
 	ctx context.Context, q coverage.Query, age time.Duration,
 ) (coverage.Report, managedScopes, error) {
+	survey, known, err := s.surveyor(ctx, q, age)
+	if err != nil {
+		return coverage.Report{}, managedScopes{}, err
+	}
+	return survey(q.Period), known, nil
+}
+
+// surveyor reads once what it takes to answer a query for any period.
+func (s *Store) surveyor(
+	ctx context.Context, q coverage.Query, age time.Duration,
+) (func(drift.Span) coverage.Report, managedScopes, error) {
 	var (
 		evidence []drift.Evidence
 		indexed  map[drift.IndexKey][]*drift.Evidence
@@ -83,11 +94,14 @@ func (s *Store) survey(
 	reads.Go(func() (err error) { fleet, err = s.Fleet(ctx); return err })
 	reads.Go(func() (err error) { known, err = s.managedScopes(ctx, time.Now().Add(-age)); return err })
 	if err := reads.Wait(); err != nil {
-		return coverage.Report{}, managedScopes{}, err
+		return nil, managedScopes{}, err
 	}
 	for _, e := range indexed[LoggingKey] {
 		evidence = append(evidence, *e)
 	}
 	q.Horizon = known.horizon
-	return fleet.ExpectedCollectors().Survey(evidence, known.managed, q), known, nil
+	return func(period drift.Span) coverage.Report {
+		q.Period = period
+		return fleet.ExpectedCollectors().Survey(evidence, known.managed, q)
+	}, known, nil
 }

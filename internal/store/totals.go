@@ -69,7 +69,11 @@ func (s *Store) Trend(ctx context.Context, f drift.Filter) (summary.Trend, error
 		return nil, nil
 	}
 	f.From, f.To, f.Withdrawn, f.Sample = trend.Span().From, trend.Span().Until, false, 0
-	survey, err := s.VisibleBlindSpots(ctx, f.OnlyPlane(), f.ControlPlanes, f.Period())
+	visible, err := visibleQuery(f.OnlyPlane(), f.ControlPlanes, f.Period())
+	if err != nil {
+		return nil, err
+	}
+	survey, _, err := s.surveyor(ctx, visible, managedLife)
 	if err != nil {
 		return nil, err
 	}

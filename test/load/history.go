@@ -25,13 +25,13 @@ func WriteHistory(dir string, period drift.Span) (Recording, error) {
 	var watched []update
 	kinds := newKinds()
 	for number := range historyTeams {
-		// Every third number is in the region where IAM's calls are logged too.
-		t := newTeam(7, 3*number, period.From)
+		// Every thirtieth number is in one account, and in the region where IAM's calls are logged too.
+		t := newTeam(7, 30*number, period.From)
 		t.length = period.Duration()
 		t.playHistory(kinds, number == 0)
 		r.count(t)
 		watched = append(watched, t.updates...)
-		path := filepath.Join(r.Trail, fmt.Sprintf("%s_CloudTrail_%s.json.gz", t.account, t.region))
+		path := filepath.Join(r.Trail, fmt.Sprintf("%s_CloudTrail_%s_%d.json.gz", t.account, t.region, number))
 		r.TrailFiles = append(r.TrailFiles, path)
 		if err := create(path, t.writeTrail); err != nil {
 			return Recording{}, err

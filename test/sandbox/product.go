@@ -118,7 +118,8 @@ func (r *Reporter) Knows(ctx context.Context, moment time.Time, sources ...drift
 		}
 	}
 	for _, s := range report.Sources {
-		if slices.Contains(sources, s.Scope.Source) && s.ReadUntil.Before(moment) {
+		live := slices.Contains(coverage.LiveStates(), s.State)
+		if live && slices.Contains(sources, s.Scope.Source) && s.ReadUntil.Before(moment) {
 			return fmt.Errorf("%+v is %s, and read only until %s %s", s.Scope, s.State, s.ReadUntil, s.Problem)
 		}
 	}

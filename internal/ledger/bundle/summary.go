@@ -46,8 +46,9 @@ func (w *writer) summary(
 	first := &export.Summary{
 		Totals: summary.Count(incidents, period, resources, w.manifest.Made), Trend: w.trend.Trend(),
 	}
-	first.Trend.SetCoverage(
-		w.manifest.SurveyOf(first.Trend.Span(), "", w.rules, w.watch, managed, w.contents.Index.Horizon))
+	first.Trend.SetCoverage(func(span drift.Span) coverage.Report {
+		return w.manifest.SurveyOf(span, "", w.rules, w.watch, managed, w.contents.Index.Horizon)
+	})
 	signed, err := w.contents.SignedPeriods(scope)
 	for _, s := range signed {
 		first.SignOffs = append(first.SignOffs, s.ListedSignOff)

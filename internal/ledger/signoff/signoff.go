@@ -47,6 +47,7 @@ type OpenItem struct {
 	Resource drift.Resource    `json:"resource"`
 	Severity drift.Severity    `json:"severity"`
 	Outcome  drift.Outcome     `json:"outcome"`
+	Began    time.Time         `json:"began" doc:"The earliest that its window can have opened."`
 	Open     bool              `json:"open"`
 	Review   drift.ReviewState `json:"review"`
 }
@@ -55,7 +56,7 @@ type OpenItem struct {
 func OpenItemOf(in drift.Incident) OpenItem {
 	return OpenItem{
 		Incident: in.ID, Revision: in.Revision, Resource: in.Resource, Severity: in.Severity, Outcome: in.Outcome,
-		Open: in.Window.End == nil, Review: in.Review.State,
+		Began: in.Window.Start.Earliest, Open: in.Window.End == nil, Review: in.Review.State,
 	}
 }
 

@@ -34,6 +34,6 @@ func Summarize(
 		}
 	}
 	trend := counter.Trend()
-	trend.SetCoverage(survey(trend.Span()))
+	trend.SetCoverage(survey)
 	return &Summary{Totals: summary.Count(listed, period, resources, now), Trend: trend}
 }

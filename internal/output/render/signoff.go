@@ -71,11 +71,12 @@ func PeriodStatement(w io.Writer, s signoff.PeriodStatement) error {
 	p.totals(s.Totals)
 	p.hang("Watched    ", Statement(s.Coverage))
 	if len(s.OpenItems) > 0 {
-		p.heading("Open items")
+		p.heading("Open items (UTC)")
 	}
 	for _, item := range s.OpenItems[:min(len(s.OpenItems), openItemsShown)] {
-		p.hang(gap, fmt.Sprintf("%s  %s, %s, %s: %s", item.Incident, item.Severity, item.Outcome, item.Review,
-			place(item.Resource)))
+		p.hang(gap, fmt.Sprintf("%s  %s  %s, %s, %s", item.Incident, Clock(item.Began), item.Severity, item.Outcome,
+			item.Review))
+		p.hang(gap+gap, place(item.Resource))
 	}
 	if more := len(s.OpenItems) - openItemsShown; more > 0 {
 		p.line(gap, fmt.Sprintf("and %d more in --output json", more))

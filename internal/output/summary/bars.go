@@ -57,7 +57,7 @@ func (p Point) caveat() string {
 	case p.NoRecord && p.Incidents == 0: // a trail may show some from before the record
 		return "no record"
 	case p.UnwatchedSeconds > 0:
-		said = append(said, fmt.Sprintf("%.0f%% not watched", math.Ceil(100*p.UnwatchedSeconds/p.Duration().Seconds())))
+		said = append(said, fmt.Sprintf("%.0f%% not watched", math.Ceil(100*p.UnwatchedSeconds/p.ElapsedSeconds)))
 	}
 	if p.Unfinished {
 		said = append(said, "so far")

@@ -21,7 +21,8 @@ type Point struct {
 	drift.Span
 	Incidents      int     `json:"incidents"`
 	ExposedSeconds float64 `json:"exposedSeconds"`
-	// UnwatchedSeconds is the time in at least one blind spot.
+	// UnwatchedSeconds is the part of ElapsedSeconds that lies in at least one blind spot.
+	ElapsedSeconds   float64 `json:"elapsedSeconds"`
 	UnwatchedSeconds float64 `json:"unwatchedSeconds"`
 	NoRecord         bool    `json:"noRecord,omitzero" doc:"The period precedes the record, or has expired."`
 	Unfinished       bool    `json:"unfinished,omitzero" doc:"The period has not ended."`
@@ -69,15 +70,12 @@ func (t Trend) Span() drift.Span {
 	return drift.Span{From: t[0].From, Until: t[len(t)-1].Until}
 }
 
-// SetCoverage takes a survey of the trend's Span.
-func (t Trend) SetCoverage(survey coverage.Report) {
-	var blind drift.Spans
-	for _, spot := range survey.BlindSpots {
-		blind = blind.With(spot.Span)
-	}
+// SetCoverage surveys each period by itself, so that the trend says of it what its own report does.
+func (t Trend) SetCoverage(survey func(drift.Span) coverage.Report) {
 	for i, p := range t {
-		t[i].UnwatchedSeconds = (p.Duration() - blind.Gaps(p.Span).Duration()).Seconds()
-		t[i].NoRecord = survey.RecordBegins.IsZero() || !survey.RecordBegins.Before(p.Until)
+		watched := survey(p.Span).Summary()
+		t[i].ElapsedSeconds, t[i].UnwatchedSeconds = watched.Period.Duration().Seconds(), watched.UnwatchedSeconds
+		t[i].NoRecord = watched.NothingWatched || !watched.RecordBegins.Before(p.Until)
 	}
 }
 

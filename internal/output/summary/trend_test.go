@@ -53,16 +53,21 @@ func TestATrendSplitsWindowsAndSaysWhatWasNotWatched(t *testing.T) {
 			Window:     drift.Window{Start: drift.Edge{Earliest: window.From}, End: &drift.Edge{Latest: window.Until}},
 		}
 	}
-	counter := summary.NewTrendCounter(span("2026-04-01", "2026-05-01"), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
+	now := time.Date(2026, 4, 19, 0, 0, 0, 0, time.UTC)
+	counter := summary.NewTrendCounter(span("2026-04-01", "2026-05-01"), now)
 	counter.Add(incident(drift.SeverityHigh, span("2026-03-31", "2026-04-03")))
 	counter.Add(incident(drift.SeverityLow, span("2026-04-02", "2026-04-04")))
-	counter.Add(incident(drift.SeverityInfo, span("2026-04-10", "2026-04-20")))
-	trend, blind := counter.Trend(), span("2026-03-01", "2026-04-04")
-	trend.SetCoverage(coverage.Report{RecordBegins: blind.From, BlindSpots: []coverage.BlindSpot{{Span: blind}}})
+	counter.Add(incident(drift.SeverityInfo, span("2026-04-10", "2026-04-12")))
+	trend, watched := counter.Trend(), span("2026-03-01", "2026-04-10")
+	cluster := drift.Scope{Source: drift.SourceKubernetes, ControlPlane: "prod"}
+	evidence := []drift.Evidence{drift.Coverage{Scope: cluster, Span: watched}.Evidence(drift.ChannelWatch)}
+	trend.SetCoverage(func(period drift.Span) coverage.Report {
+		return coverage.ExpectedCollectors{}.Survey(evidence, nil, coverage.Query{Period: period, Now: now})
+	})
 
 	bars := trend.Bars()[3:]
 	expect.Alike(t, "seconds", []float64{0, day, 3 * day},
 		[]float64{bars[0].ExposedSeconds, bars[1].ExposedSeconds, bars[2].ExposedSeconds})
-	expect.Alike(t, "caveats", []string{"no record", "100% not watched", "10% not watched"},
+	expect.Alike(t, "caveats", []string{"no record", "", "50% not watched, so far"},
 		[]string{bars[0].Caveat, bars[1].Caveat, bars[2].Caveat})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
 	"github.com/driftwindow/driftwindow/internal/output/summary"
 	"github.com/driftwindow/driftwindow/internal/server/access"
@@ -157,7 +158,9 @@ func TestClosingAQuarter(t *testing.T) {
 		expect.Alike(t, "totals", summary.Count(all, hour.Period(), 4, time.Now()),
 			expect.Must(r.store.PeriodTotals(t.Context(), hour)))
 		trend := counter.Trend()
-		trend.SetCoverage(expect.Must(r.store.Survey(t.Context(), "", trend.Span())))
+		trend.SetCoverage(func(span drift.Span) coverage.Report {
+			return expect.Must(r.store.Survey(t.Context(), "", span))
+		})
 		expect.Alike(t, "trend", trend, expect.Must(r.store.Trend(t.Context(), hour)))
 	})
 

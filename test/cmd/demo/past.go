@@ -27,7 +27,7 @@ func writePast(dir string, now time.Time) (p past, err error) {
 	current := time.Date(now.Year(), (now.Month()-1)/3*3+1, 1, 0, 0, 0, 0, time.UTC)
 	p.quarter, p.fleet = drift.Span{From: current.AddDate(0, -3, 0), Until: current}, filepath.Join(dir, "fleet.yaml")
 	recorded := drift.Span{
-		From:  current.AddDate(0, -9, 0).Add(-time.Hour),
+		From:  current.AddDate(0, -9, 0),
 		Until: drift.Earlier(current.Add(time.Minute), now.Truncate(time.Second)),
 	}
 	p.Recording, err = load.WriteHistory(dir, recorded)
