@@ -62,6 +62,10 @@ func (w *writer) completeSignOff(ctx context.Context, s signoff.SignOff, seen st
 	if err != nil {
 		return signoff.SignOff{}, err
 	}
+	isEmpty := s.Coverage.NothingWatched && s.Totals.Resources == 0 && s.Totals.Incidents == 0
+	if s.ControlPlane != "" && isEmpty {
+		return signoff.SignOff{}, signoff.ErrUnknownPlane
+	}
 	if seen != "" && seen != s.Digest() {
 		return signoff.SignOff{}, signoff.ErrChanged
 	}

@@ -94,6 +94,7 @@ func TestClosingAQuarter(t *testing.T) {
 	draft := run("signoff", "--dry-run").exits(0, "4: 4 still open")
 	digest := regexp.MustCompile(`--digest (\w+)`).FindStringSubmatch(draft.log.String())[1]
 	run("signoffs").exits(0, "No sign-off is recorded")
+	run("signoff", "--control-plane", "prd").exits(1, "nothing is known of this control plane")
 	run("signoff", "--digest", "0").exits(1, "has changed since you read it")
 	id := strings.Trim(strings.Fields(
 		run("signoff", "--digest", digest, "--reviewer", "compliance").exits(0, "by compliance").out.String())[1], ",")

@@ -18,6 +18,10 @@ const MaxListed = 1000
 // ErrChanged means that a period is no longer as the reviewer read it.
 var ErrChanged = errors.New("the period has changed since you read it: read it again, and then sign")
 
+// ErrUnknownPlane keeps a mistyped name out of the ledger.
+var ErrUnknownPlane = errors.New("nothing is known of this control plane in the period: " +
+	"check its name with reporter coverage")
+
 // A SignOff is a statement that someone has signed. It is never changed or removed.
 type SignOff struct {
 	ID   string    `json:"id"`

@@ -178,7 +178,7 @@ func (s service) problem(ctx context.Context, err error) huma.StatusError {
 		return huma.Error403Forbidden(err.Error())
 	case errors.Is(err, store.ErrNotFound):
 		return huma.Error404NotFound("no incident ever had this ID")
-	case errors.Is(err, store.ErrNoSignOff):
+	case errors.Is(err, store.ErrNoSignOff), errors.Is(err, signoff.ErrUnknownPlane):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, pipeline.ErrBusy), errors.Is(err, signoff.ErrChanged):
 		return huma.Error409Conflict(err.Error())

@@ -96,6 +96,8 @@ func (s pageServer) sign(req pageRequest) (page, error) {
 	switch {
 	case errors.Is(err, pipeline.ErrBusy), errors.Is(err, signoff.ErrChanged):
 		f.status = http.StatusConflict
+	case errors.Is(err, signoff.ErrUnknownPlane):
+		f.status = http.StatusNotFound
 	case f.status == 0:
 		s.Log.Error("a sign-off failed", "error", err)
 		f.status, f.Refusal = http.StatusServiceUnavailable,
