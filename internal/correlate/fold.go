@@ -50,6 +50,7 @@ type fold struct {
 	// These add to the incidents.
 	Prompts prompts
 	Owner   owner.Tracker
+	Fights  fights
 
 	Suspensions suspensions
 
@@ -96,7 +97,7 @@ func (f *fold) connect() {
 	})
 	f.builder = incidentBuilder{
 		knowledge: known, identity: &f.Identity, waits: &f.Waits, prompts: &f.Prompts, owner: &f.Owner,
-		peers: &f.Peers, policy: f.rules.Policy,
+		peers: &f.Peers, fights: &f.Fights, policy: f.rules.Policy,
 	}
 }
 

@@ -21,6 +21,7 @@ type incidentBuilder struct {
 	prompts  *prompts
 	peers    *peerRules
 	owner    *owner.Tracker
+	fights   *fights
 	policy   *policy.Policy
 
 	incidents []drift.Incident
@@ -45,6 +46,7 @@ func (r *incidentBuilder) report(g episode.Group, now time.Time) {
 		incident.Outcome, incident.Why = r.openOutcome(g, now)
 	}
 	r.attribute(&incident)
+	r.notePermissions(&incident)
 	standsAlone := func(ep *episode.Episode) bool { return !ep.NeedsCall }
 	if incident.Attribution == drift.NoCall && !slices.ContainsFunc(g, standsAlone) {
 		return
@@ -58,6 +60,7 @@ func (r *incidentBuilder) report(g episode.Group, now time.Time) {
 	if incident.Exception != nil && !incident.Excepted(now) {
 		incident.Exception = r.policy.Except(incident, now) // Another may outlast it.
 	}
+	r.fights.count(&incident, r.res.timing, now)
 	r.incidents = append(r.incidents, incident)
 }
 
@@ -133,6 +136,18 @@ func (r *incidentBuilder) attribute(incident *drift.Incident) {
 	default:
 		incident.Attribution = drift.NoCall
 		r.waits.awaitLog(start) // it may yet turn out that the log left something out
+	}
+}
+
+// notePermissions marks the fields that the cloud has moved as the spec lets it.
+//
+// Rule "permitted": such a change is an incident, but no exposure. One that a call made is not permitted.
+func (r *incidentBuilder) notePermissions(in *drift.Incident) {
+	if len(in.Changes) > 0 {
+		return
+	}
+	for i, field := range in.Fields {
+		in.Fields[i].PermittedBy = policy.PermittedBy(field, r.res.settings)
 	}
 }
 
