@@ -33,6 +33,7 @@ func TestOnOneServer(t *testing.T) {
 	r.then("a refusal repeats nothing that went before", r.refusedMidway)
 	r.then("history goes together, once and in order", r.history)
 	r.then("late evidence opens nothing twice", r.lateEvidence)
+	r.then("a fight is sent once", r.fight)
 	r.then("old news is not sent", r.oldNews)
 	r.then("what a backfill finds is sent once, if a watch shows it open", r.backfilled)
 	r.then("what is given up on is said", r.givingUp)
