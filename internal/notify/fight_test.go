@@ -10,7 +10,7 @@ import (
 )
 
 func (r *rig) fight(t *testing.T) {
-	all := r.receiver("fights", "")
+	all := r.receiver("fights", "true")
 	r.start(all.Webhook)
 	b := named("scaled")
 	r.take(b.Seen(0, true), pipelinetest.Watched("prod", 0, r.soon+5*time.Minute))
