@@ -118,6 +118,7 @@ func TestGeneralRules(t *testing.T) {
 		{"elbv2/LB:idleTimeout", "60", unknown, "low timing-changed"},
 		{"scheduler/Schedule:state", `"ENABLED"`, `"DISABLED"`, "medium stopped"},
 		{"guardduty/Detector:tags[encryption]", `"on"`, `"off"`, "low tag-changed"},
+		{"route53/Zone:record[login.example.com A]", "", `{"records":"192.0.2.1","ttl":300}`, "medium dns-changed"},
 		{"ecs/Service:frobnicate", "1", "2", "medium unrated"},
 		{"ecs/Service:(Service)", unknown, `{"desiredCount":2,"frobnicate":1}`, "medium unrated"},
 		{"storage/Account:publicNetworkAccessEnabled", "false", "true", "high internet-reachable"},

@@ -62,14 +62,21 @@ func wordsOf(name string) words {
 
 // nameOf returns the words of a setting. One such as enabled, which has none, is about its whole kind.
 func nameOf(r drift.Resource, setting, member string) words {
-	if catalog.Key(setting).Opaque() || setting == catalog.Tags || setting == "labels" {
-		member = "" // which is a value, or anyone's choice
+	if !holdsSettings(setting) {
+		member = "" // anyone may name a tag or a DNS record "encryption"
 	}
 	name := wordsOf(setting + " " + member)
 	if name == " " {
 		return wordsOf(r.Kind)
 	}
 	return name
+}
+
+// holdsSettings reports whether the members of a collection are settings that the cloud has named.
+func holdsSettings(setting string) bool {
+	all := split(setting)
+	return len(all) > 0 && !catalog.Key(setting).Opaque() &&
+		slices.Contains([]string{"parameter", "setting", "attribute", "option", "property", "feature"}, all[len(all)-1])
 }
 
 // kindOf returns the words of a resource's service and kind, as in " guardduty detector ".
