@@ -14,31 +14,22 @@ import (
 // externalName is the field under which a key can read the external name.
 const externalName = "externalName"
 
-// entriesIn returns the kind's generated entries for the calls of one service.
-func (k *kind) entriesIn(service string) []*generated.Call {
+// generatedIn returns the kind's generated entry for each service that logs calls about it.
+func (k *kind) generatedIn() map[string]*generated.Kind {
 	if k.generated == nil {
 		return nil
 	}
-	entry := k.cloud.generated.Service(service).Kind(k.provider, k.generated.Name)
-	if entry == nil {
-		return nil
+	entries := map[string]*generated.Kind{}
+	for _, service := range k.services {
+		entries[service] = k.generated
 	}
-	return entry.Calls
+	if backing := k.generated.Backing; backing != "" {
+		entries[backing] = k.cloud.generated.Service(backing).Kind(k.provider, k.generated.Name)
+	}
+	return entries
 }
 
-func (k *kind) allServices() []string {
-	if k.generated == nil || k.generated.Backing == "" {
-		return k.services
-	}
-	return append(slices.Clone(k.services), k.generated.Backing)
-}
-
-func (k *kind) hasOwnKey() bool {
-	isOwn := func(key generated.Key) bool { return key.Own }
-	return k.generated != nil && slices.ContainsFunc(k.generated.Calls, func(c *generated.Call) bool {
-		return slices.ContainsFunc(c.Keys, isOwn)
-	})
-}
+func (k *kind) hasOwnKey() bool { return k.generated != nil && k.generated.HasOwnKey() }
 
 func (k *kind) isParentNoun(noun string) bool {
 	return k.generated != nil && k.generated.Noun != "" && (noun == k.generated.Noun || noun == generated.AnyParent)
@@ -47,19 +38,17 @@ func (k *kind) isParentNoun(noun string) bool {
 // addKeys adds the fields by which the generated entries find a resource.
 func (k *kind) addKeys(id *catalog.Identity, spec, status document.Node) {
 	fields := map[string]string{}
-	for _, service := range k.allServices() {
-		for _, entry := range k.entriesIn(service) {
-			for _, key := range entry.Keys {
-				field := cmp.Or(key.Field, externalName)
-				value := firstOf(field, spec, status)
-				if value == "" {
-					continue
-				}
-				fields[field] = value
-				if k.generated.Part && key.Parent != "" && key.Field != "" && k.serves(value) {
-					id.Parents = catalog.Union(id.Parents, []string{value})
-					id.ParentNoun = strings.Join(catalog.Union(strings.Fields(id.ParentNoun), []string{key.Parent}), " ")
-				}
+	for _, entry := range k.generatedIn() {
+		for _, key := range slices.Concat(entry.Keys, entry.ParentKeys) {
+			field := cmp.Or(key.Field, externalName)
+			value := firstOf(field, spec, status)
+			if value == "" {
+				continue
+			}
+			fields[field] = value
+			if entry.Part && key.Parent != "" && key.Field != "" && k.serves(value) {
+				id.Parents = catalog.Union(id.Parents, []string{value})
+				id.ParentNoun = strings.Join(catalog.Union(strings.Fields(id.ParentNoun), []string{key.Parent}), " ")
 			}
 		}
 	}
@@ -141,16 +130,19 @@ func (k *kind) identifies(entry *generated.Call, request generated.Request, id c
 
 // keyHandles returns the handles under which a resource finds the calls of its generated entries.
 func (k *kind) keyHandles(id catalog.Identity) (all []string) {
-	for _, service := range k.allServices() {
-		for _, entry := range k.entriesIn(service) {
-			hasOwn := slices.ContainsFunc(entry.Keys, func(key generated.Key) bool { return key.Own })
-			var names []string
-			for _, key := range entry.Keys {
-				if key.Own || !hasOwn && !key.Optional || len(entry.Keys) == 1 {
-					names = append(names, valuesOf(key, id)...)
-				}
+	for service, entry := range k.generatedIn() {
+		var names, parents []string
+		for _, key := range entry.Keys {
+			if key.Own || !entry.HasOwnKey() && (!key.Optional || len(entry.Keys) == 1) {
+				names = append(names, valuesOf(key, id)...)
 			}
-			all = append(all, entryHandles(service, entry, names)...)
+		}
+		for _, key := range entry.ParentKeys {
+			parents = append(parents, valuesOf(key, id)...)
+		}
+		all = slices.Concat(all, handles(service, names), deletionHandles(service, parents))
+		if len(entry.Keys) == 0 {
+			all = append(all, accountWideHandle(service, entry))
 		}
 	}
 	return all
@@ -158,25 +150,26 @@ func (k *kind) keyHandles(id catalog.Identity) (all []string) {
 
 // keyHandles returns the handles of the keys that a call gives.
 func (c *Cloud) keyHandles(call drift.Call) (all []string) {
+	var names, deleted []string
 	for _, entry := range c.generated.Service(call.Service()).Calls(call.Name) {
-		var names []string
+		if len(entry.Keys) == 0 {
+			all = append(all, accountWideHandle(call.Service(), entry.Kind))
+			continue
+		}
+		into := &names
+		if entry.Action == generated.DeleteParent {
+			into = &deleted
+		}
 		for _, request := range entry.Read(c.document(call)) {
 			for _, key := range entry.Keys {
-				names = append(names, request.Texts(key.Param)...)
+				*into = append(*into, request.Texts(key.Param)...)
 			}
 		}
-		all = append(all, entryHandles(call.Service(), entry, names)...)
 	}
-	return all
+	return slices.Concat(all, handles(call.Service(), names), deletionHandles(call.Service(), deleted))
 }
 
-func entryHandles(service string, entry *generated.Call, names []string) []string {
-	switch {
-	case len(entry.Keys) == 0:
-		return []string{service + " " + entry.Kind.Name}
-	case entry.Action == generated.DeleteParent:
-		// Of all calls on its parent, a resource reads only this.
-		return handles(service+" deleted", names)
-	}
-	return handles(service, names)
-}
+// deletionHandles let a resource read the deletion of its parent, and no other call on that.
+func deletionHandles(service string, names []string) []string { return handles(service+" deleted", names) }
+
+func accountWideHandle(service string, entry *generated.Kind) string { return service + " " + entry.Name }

@@ -113,12 +113,13 @@ func (r *requestReading) read(w fieldWrite) {
 		r.unread = r.unread.With(w.field, document.Node{Kind: '[', Items: w.values})
 		return
 	}
-	before, given := current(key, r.view), make([]catalog.Value, len(w.values))
+	before := current(key, r.view)
 	if earlier, written := r.values[key]; written {
 		before = earlier
 	}
-	for i, n := range w.values {
-		given[i] = valueOf(n, before)
+	var given []catalog.Value
+	for _, n := range w.values {
+		given = append(given, valuesOfParameter(n, before)...)
 	}
 	declared := r.view.State.Declared.Get(key)
 	r.values[key] = respell(combine(w.mode, before, given), declared, before)
@@ -138,6 +139,17 @@ func (r *requestReading) readMap(field string, w fieldWrite) {
 			}
 		}
 	}
+}
+
+// valuesOfParameter reads a parameter as its values. Auto Scaling joins subnets by commas.
+func valuesOfParameter(n document.Node, before catalog.Value) (values []catalog.Value) {
+	if !strings.HasPrefix(n.Text, "subnet-") {
+		return []catalog.Value{valueOf(n, before)}
+	}
+	for text := range strings.SplitSeq(n.Text, ",") {
+		values = append(values, catalog.TextValue(strings.TrimSpace(text)))
+	}
+	return values
 }
 
 // valueOf reads a parameter as the field would hold it.
@@ -271,7 +283,10 @@ func (k *kind) fieldOf(call, param string, fields []catalog.Key) (catalog.Key, b
 	if key, ok := findField(fields, param); ok {
 		return key, true
 	}
-	for _, entry := range k.entriesIn(k.services[0]) {
+	if k.generated == nil {
+		return "", false
+	}
+	for _, entry := range k.generated.Calls {
 		field := cmp.Or(entry.Sets[generated.Path(param)], entry.Sets[generated.Path(param+".value")])
 		if entry.Name != call || field == "" || strings.HasSuffix(field, "SecretRef") {
 			continue

@@ -27,6 +27,29 @@ type Kind struct {
 	// Backing is the service of a resource through which it can be changed too.
 	Backing string  `json:"backing,omitempty"`
 	Calls   []*Call `json:"-"`
+	// Keys holds those of its calls, without their parameters and each once. Those of
+	// the calls that delete a parent are in ParentKeys.
+	Keys       []Key `json:"-"`
+	ParentKeys []Key `json:"-"`
+}
+
+func (k *Kind) add(call *Call) {
+	call.Kind, k.Calls = k, append(k.Calls, call)
+	keys := &k.Keys
+	if call.Action == DeleteParent {
+		keys = &k.ParentKeys
+	}
+	for _, key := range call.Keys {
+		key.Param = ""
+		if !slices.Contains(*keys, key) {
+			*keys = append(*keys, key)
+		}
+	}
+}
+
+// HasOwnKey reports whether calls name it by more than its parents.
+func (k *Kind) HasOwnKey() bool {
+	return slices.ContainsFunc(k.Keys, func(key Key) bool { return key.Own })
 }
 
 // HasOwnCalls reports whether the kind is made by a call of its own, and not by its parent's update.

@@ -93,9 +93,8 @@ func (s *Service) add(line Line) {
 		s.Kinds = append(s.Kinds, line.Kind)
 	}
 	if call := line.Call; call != nil {
-		call.Kind = s.Kinds[len(s.Kinds)-1]
 		call.index()
-		call.Kind.Calls = append(call.Kind.Calls, call)
+		s.Kinds[len(s.Kinds)-1].add(call)
 		s.calls[strings.ToLower(call.Name)] = append(s.calls[strings.ToLower(call.Name)], call)
 	}
 }
