@@ -104,6 +104,8 @@ func TestEmptyingTheQueue(t *testing.T) {
 	expect.Equal(t, "the attested window", gone.Window, p.incidentsOf("", "gone")[0].Window)
 	says(run("", 0, "incidents", "--search", "account closed"), "by the word of auditor (unauthenticated)")
 	says(run("", 0, "incidents", "--name", "gone", "-o", "csv"), ",attested,true,2026-03-02T10:00:00.000Z,,auditor,")
+	says(run("", 0, "explain", gone.ID), "by the word of auditor", "The account was closed")
+	says(run("", 0, "explain", website.ID), "approved by security@example.com")
 	says(p.call("", reading("/metrics")).body,
 		`driftwindow_incidents_overdue{class="attested",control_plane="prod",severity="high"} 1`,
 		`driftwindow_incidents_overdue{class="live",control_plane="prod",severity="high"} 0`)

@@ -155,7 +155,10 @@ func (x *explanation) assessment(now time.Time) {
 		x.entry("Allowed", allowed)
 	}
 	if e := x.Exception; e != nil {
-		x.entry("Exception", e.Name+", until "+Clock(e.Expires), e.Reason)
+		x.entry("Exception", e.Name+prefixed(", approved by ", e.ApprovedBy)+", until "+Clock(e.Expires), e.Reason)
+	}
+	if r := x.Review.Attestation; r != nil {
+		x.entry("Attested", Attestation(x.Review), "given at "+Clock(r.Time), r.Note, r.Ticket)
 	}
 	if r := x.Review.Latest; r != nil {
 		by := r.Reviewer
