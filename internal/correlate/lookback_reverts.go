@@ -31,7 +31,10 @@ func (l *lookBack) takeUnreadRevert(c call) {
 		case ep.OfUnknownCall():
 			reverted = atNextPoll && !otherCause && len(awaiting) == 1
 		default:
-			reverted = atNextPoll && c.Rest != nil && ep.Declared && l.showsRestored(ep)
+			last, _ := l.history.last(ep.Key)
+			writtenLater := last.call != nil && last.call.span.Until.After(c.span.Until)
+			mayHaveWritten := c.Rest != nil || ep.Inexact
+			reverted = atNextPoll && mayHaveWritten && !writtenLater && ep.Declared && l.showsRestored(ep)
 		}
 		if reverted {
 			l.episodes.End(ep, c.ending(drift.Reverted))

@@ -300,3 +300,24 @@ func TestTwoObjectsForOneResourceShareAPastIncident(t *testing.T) {
 	tl.at("9h").firstListed(older, newer)
 	tl.want("Queue visibilityTimeoutSeconds reverted from 1h0m0s..1h0m1s to 1h4m0s..1h4m1s by oncall")
 }
+
+func TestAPastRevertThatSetsLessThanItsChange(t *testing.T) {
+	tl := newTimeline(t)
+	const id = "pl-0123456789abcdef0"
+	list := tl.ready(managed("ec2.aws.upbound.io/v1beta1", "ManagedPrefixList", "offices"),
+		object{"region": region, "entry": []object{{"cidr": "10.1.0.0/16", "description": "office"}}},
+		object{"id": id, "ownerId": account})
+	tl.unobserved(list)
+	list.ExternalName, list.Undated = id, true
+	tl.at("1m").firstListed(list)
+	modify := func(actor drift.Actor, how string, entry object) {
+		request := object{"ModifyManagedPrefixListRequest": object{"PrefixListId": id, how: entry}}
+		tl.call(actor, "ec2", "ModifyManagedPrefixList", request, nil)
+	}
+	tl.at("1h")
+	modify(person("oncall"), "AddEntry", object{"Cidr": "0.0.0.0/0", "Description": "temporary"})
+	tl.at("1h4m")
+	modify(controlPlane(), "RemoveEntry", object{"Cidr": "0.0.0.0/0"})
+	tl.at("9h").want(
+		"ManagedPrefixList entry.cidr,entry.description reverted from 1h0m0s..1h0m1s to 1h4m0s..1h4m1s by oncall")
+}
