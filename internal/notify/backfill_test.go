@@ -29,7 +29,7 @@ func edited(seen []drift.Evidence, edit func(*drift.Observation)) []drift.Eviden
 
 // listed is the first observation of an EC2 resource, in a control plane that is new.
 func (r *rig) listed(kind, name, spec, status string) []drift.Evidence {
-	return edited(pipelinetest.Bucket{Plane: "new", Name: name}.Seen(r.soon, true), func(o *drift.Observation) {
+	return edited(pipelinetest.Bucket{Plane: "new", Name: name}.Seen(9*time.Hour, true), func(o *drift.Observation) {
 		o.Resource.APIVersion, o.Resource.Kind, o.Listed = "ec2.aws.upbound.io/v1beta1", kind, true
 		o.ForProvider, o.AtProvider = drift.JSON(spec), drift.JSON(status)
 	})
@@ -53,10 +53,9 @@ func (r *rig) backfilled(t *testing.T) {
 		b := named(name)
 		return backfill(b.Opened(time.Hour), b.Closed(time.Hour+time.Minute), b.Opened(2*time.Hour))
 	}
-	heartbeat := pipelinetest.Watched("prod", r.soon, r.soon+time.Minute)
 
 	// The watch shows the drift, and the backfill then dates it.
-	r.take(named("past-dated").Seen(r.soon, false), heartbeat)
+	r.take(named("past-dated").Seen(r.soon, false))
 	r.take(past("past-dated"))
 
 	// Only the backfill finds it, since the pause keeps the status from showing it.
@@ -76,7 +75,7 @@ func (r *rig) backfilled(t *testing.T) {
 	// What nothing declares waits until the watch has listed the parts, which its first heartbeat says.
 	r.take(r.openGroup("past-declared", "sg-0aaa1111"), r.openGroup("past-undeclared", "sg-0bbb2222"))
 	r.take(r.sshRule("sg-0aaa1111"))
-	r.take(pipelinetest.Watched("new", r.soon+time.Second, r.soon+time.Second+time.Millisecond))
+	r.take(pipelinetest.Watched("new", 9*time.Hour+time.Second, 9*time.Hour+2*time.Second))
 
 	r.take(r.opened("past-last"))
 	r.hears(hook, "found past-dated", "found past-paused", "found past-imported", "found past-undeclared",
