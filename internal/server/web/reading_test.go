@@ -70,7 +70,9 @@ func (r *rig) testReading(t *testing.T, b *browser) {
 				{Path: "tags[team]", EventIDs: []string{"2"}}, {Path: "description", EventIDs: []string{"1"}},
 			}
 		})
-		b.open(t, "/incidents/two-0")
+		b.open(t, "/incidents?controlPlane=two")
+		b.says(t, "oncall and 1 other")
+		b.click(t, http.StatusOK, "two-0")
 		expect.Equal(t, "fields", []string{"tags[team] deployer", "description oncall"}, eval[[]string](t, b,
 			`[...document.querySelectorAll("#fields > ul > li")]
 				.map(li => [...li.querySelectorAll("h3, b")].map(e => e.innerText).join(" "))`))
@@ -95,6 +97,8 @@ func (r *rig) testReading(t *testing.T, b *browser) {
 		b.open(t, "/incidents"+filter)
 		row := eval[string](t, b, `document.querySelector("tbody tr").innerText`)
 		answer{text: row}.expect(t, 0, "Withdrawn", "!Unreviewed", "!overdue", "!\u00a0d")
+		b.click(t, http.StatusOK, "withdrawn-0")
+		b.says(t, "no longer counts", "!Not closed", "!Unreviewed")
 	})
 
 	t.Run("exports are in the list's order", func(t *testing.T) {

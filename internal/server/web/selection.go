@@ -127,6 +127,10 @@ func (s pageServer) selectionPage(req pageRequest, f form) (page, error) {
 		incidents, err = s.selected(req, ticked(req.Form, "incident"))
 	}
 	sel.candidates = req.candidates(incidents, f)
+	back := backQuery(sel.Back)
+	for i := range sel.candidates {
+		sel.candidates[i].Back = back
+	}
 	return page{template: "selection", title: "Review", status: f.status, body: sel}, err
 }
 
