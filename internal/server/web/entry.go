@@ -76,11 +76,11 @@ func (e entry) Who() string {
 	case e.Actor == nil:
 		return "Someone or something"
 	}
-	others := map[string]bool{}
+	others := map[[2]string]bool{}
 	for _, change := range e.Changes {
-		others[change.Actor.ARN] = true
+		others[[2]string{change.Actor.ARN, change.Actor.Name}] = true
 	}
-	delete(others, e.Actor.ARN)
+	delete(others, [2]string{e.Actor.ARN, e.Actor.Name})
 	name := cmp.Or(e.Actor.Name, e.Actor.ARN)
 	if len(others) > 0 {
 		return name + " and " + render.Count(len(others), "other")

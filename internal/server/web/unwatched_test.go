@@ -42,7 +42,7 @@ func (r *rig) testLive(t *testing.T) {
 	present := time.Since(pipelinetest.At(0)) + 10*time.Minute // within drift.MaxClockOffset
 	expect.OK(t, storetest.AddCoverage(t.Context(), r.store, pipelinetest.Watched("staging", 0, present)))
 	r.ask(t, staging, "/", nil).expect(t, http.StatusOK, "Not everything is being watched.",
-		"CloudTrail is not being read")
+		"audit log is not being read")
 
 	expect.OK(t, storetest.AddCoverage(t.Context(), r.store, pipelinetest.Read(0, present)))
 	r.ask(t, staging, "/", nil).expect(t, http.StatusOK, "Everything is being watched.",

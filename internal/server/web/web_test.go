@@ -207,7 +207,7 @@ func (r *rig) testAccess(t *testing.T) {
 	for _, path := range []string{"/", "/incidents", "/timeline", "/coverage", "/incidents/" + r.ids["scratch"]} {
 		r.ask(t, limited, path, nil).expect(t, http.StatusOK,
 			"auditor@example.com Sign out", "You see only these control planes: staging",
-			"!prod", "!invoices", "!Role", "!Record the review", "!Review the selected")
+			"!prod", "!invoices", "!role Role", "!BlockRole", "!Record the review", "!Review the selected")
 	}
 	hidden := r.ids["invoices"]
 	for _, path := range []string{"/incidents/" + hidden, "/incidents/former", "/reviews?incident=" + hidden} {
