@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-unit faults bench lint run demo dist generate catalog clean
+.PHONY: help build test test-unit simulate faults bench lint run demo dist generate catalog clean
 
 MODULES := $(patsubst %/go.mod,%,./go.mod $(wildcard */go.mod))
 
@@ -22,6 +22,9 @@ test: build ## Run every test against real servers, those of the code with the r
 
 test-unit: ## Run the tests that need nothing but Go, in under a minute
 	@$(NO_AWS) go test $(TESTFLAGS) $$(scripts/unit-packages)
+
+simulate: ## Hold the rules against seeded histories, on all processors (HISTORIES=1000000)
+	@GOGC=400 go test -count=1 -timeout 2h -run Simulated ./internal/correlate -histories $(or $(HISTORIES),1000000)
 
 faults: build ## Kill, freeze and cut off every part at random (FAULT_ROUNDS=200, FAULT_SEED=1)
 	@cd test && $(NO_AWS) SANDBOX_BIN="$(CURDIR)/bin" FAULT_ROUNDS=$(or $(FAULT_ROUNDS),200) go test -v -count=1 -timeout 2h ./fault

@@ -61,6 +61,8 @@ type Status struct {
 	Failing bool
 	// DeletionBegun means that it has asked the cloud to delete the resource.
 	DeletionBegun bool
+	// ReadsSecrets means that the spec takes values from objects that are not watched.
+	ReadsSecrets bool
 }
 
 // An Operation is something that a controller did to a cloud resource.

@@ -55,6 +55,8 @@ type callRules struct {
 	// all its effect is known.
 	LastProviderCall time.Time
 	EffectKnown      bool
+	// SlowCalls counts its calls since its last Event that the cloud has only begun to apply.
+	SlowCalls int
 
 	knowledge  `json:"-"`
 	callInputs `json:"-"`
@@ -114,6 +116,7 @@ func (r *callRules) classify(evidence []drift.Evidence) (changes, restores []cal
 		}
 		r.matched = append(r.matched, e.ID)
 		c = r.whileManaged(c, view)
+		r.anticipateEdit(c)
 		changesSetting := func(w catalog.Write) bool { return !r.restores(w, c) && !r.isRoutine(w) }
 		switch {
 		case c.byProvider, c.Rest == nil && !slices.ContainsFunc(c.Writes, changesSetting):
@@ -191,7 +194,12 @@ func (r *callRules) shownBefore(c call) bool {
 func (r *callRules) awaitingCall(w catalog.Write, c call) *episode.Episode {
 	since := r.earliest(c)
 	ep := r.episodes.Last(w.Key, since)
-	if ep == nil || ep.HasCall() || ep.Start.Latest.Before(since) || w.Key.Satisfies(w.Value, ep.Want) {
+	if ep == nil || w.Key.Satisfies(w.Value, ep.Want) {
+		return nil
+	}
+	justFound := !ep.HasCall() && !ep.Start.Latest.Before(since)
+	justGuessed := ep.CauseGuessed && !ep.Shown.Before(since) && w.Key.Satisfies(w.Value, ep.Value)
+	if !justFound && !justGuessed {
 		return nil
 	}
 	return ep
@@ -250,7 +258,7 @@ func (r *callRules) endable(key catalog.Key, c call) *episode.Episode {
 	switch {
 	case ep == nil, ep.WasAbsorbed() && !r.res.deleting():
 		return nil
-	case !ep.IsOpen() && (ep.End().Exact || ep.Undated):
+	case !ep.IsOpen() && (ep.End().Exact || ep.Undated || ep.DeferredRevert() != nil):
 		return nil
 	}
 	return ep
@@ -265,7 +273,7 @@ func (r *callRules) restore(c call, w catalog.Write, outcome drift.Outcome) bool
 	switch {
 	case ep == nil:
 		return false
-	case !w.Pending && (!c.InProgress || !ep.StatusWillShowRevert()):
+	case !w.Pending && (!c.InProgress || !r.statusWillShow(ep, c)):
 		r.episodes.End(ep, c.ending(outcome))
 	case ep.DeferredRevert() == nil && (ep.IsOpen() || ep.Shown.IsZero()):
 		ep.Defer(c.ending(outcome))
@@ -274,12 +282,25 @@ func (r *callRules) restore(c call, w catalog.Write, outcome drift.Outcome) bool
 	return true
 }
 
+// statusWillShow reports whether a status will show when a revert is done. The one that shows
+// the drift may have been missed, or be dated after the call.
+func (r *callRules) statusWillShow(ep *episode.Episode, c call) bool {
+	repeatsSpec := r.res.profile.Async && ep.Declared && ep.Want != catalog.Absent &&
+		r.res.settings.Observed.Has(ep.Key)
+	if ep.StatusWillShowRevert() || !repeatsSpec || !c.byProvider || c.Time.Before(r.res.FirstSeen) {
+		return ep.StatusWillShowRevert()
+	}
+	gaps := r.waits.awaitWatch(drift.Span{From: r.earliest(c), Until: c.span.Until})
+	return len(gaps) > 0 || r.res.Last.ClockErrorMillis > 0
+}
+
 // endAll ends every episode, as the making or removing of the resource does.
 func (r *callRules) endAll(c call, outcome drift.Outcome) {
 	for _, ep := range slices.Clone(r.episodes.All) {
 		canEnd := ep.IsOpen() && !ep.WasAbsorbed() || r.endable(ep.Key, c) == ep
 		outlasts := outcome != drift.Removed && r.res.kind.Lasting(ep.Key)
-		if canEnd && !outlasts {
+		endedBefore := outcome == drift.Removed && !ep.IsOpen() && !ep.Shown.IsZero() && ep.End().Outcome != outcome
+		if canEnd && !outlasts && !endedBefore {
 			r.episodes.End(ep, c.ending(outcome))
 		}
 	}

@@ -48,7 +48,7 @@ func (r *callRules) takeWrite(c call, w catalog.Write) bool {
 	ep := r.awaitingCall(w, c)
 	switch {
 	case ep != nil:
-		ep.Start, ep.Anchor = c.edge(), c.ID
+		ep.Start, ep.Anchor, ep.Changes, ep.CauseGuessed = c.edge(), c.ID, nil, false
 	case w.Key == catalog.Exists && w.Value == catalog.Absent && r.res.deleting():
 		r.endAll(c, drift.Removed)
 		return true
@@ -89,7 +89,9 @@ func (r *callRules) notePossibleCause(c call) {
 	if len(writes) > 0 && len(slices.DeleteFunc(writes, r.isRoutine)) == 0 {
 		return
 	}
-	changed := r.episodes.Any(func(ep *episode.Episode) bool { return ep.HasCall() && ep.LastChanged.Equal(c.span.Until) })
+	changed := r.episodes.Any(func(ep *episode.Episode) bool {
+		return ep.HasCall() && ep.LastChanged.Equal(c.span.Until)
+	})
 	r.episodes.PossibleCauses.add(c, changed)
 }
 

@@ -14,6 +14,10 @@ import (
 // Rule "countered change": it ends only the changes that it counters.
 func (r *callRules) takeProviderCall(c call) {
 	r.LastProviderCall, r.EffectKnown = c.Time, c.Rest == nil
+	r.noteUnseenEdit(c)
+	if c.InProgress {
+		r.SlowCalls++
+	}
 	outcome, writes := r.outcomeOf(c), slices.Clone(c.Writes)
 	if c.Rest != nil {
 		writes = append(writes, *c.Rest)
@@ -70,6 +74,13 @@ func (r *callRules) reviseUpdate(c call, outcome drift.Outcome) {
 			ep.Reopen()
 		}
 	}
+}
+
+// takeSlowCalls returns how many updates the slow calls since the last Event stand for.
+func (r *callRules) takeSlowCalls() int {
+	n := r.SlowCalls
+	r.SlowCalls = 0
+	return n
 }
 
 // madeKnownCalls reports whether the provider has called since a time, to a known effect.

@@ -18,9 +18,12 @@ type declarations struct {
 	Parts map[string]partPeriod
 	// EditedFrom maps a member, such as a firewall rule, to the declared one out of which it was made.
 	EditedFrom map[catalog.Key]catalog.Key
+	Revealed   revealedSpec
 
 	res      *resource
 	identity *identity
+	// lists are the states of the resource that were found after gaps in the watch, for a look ahead.
+	lists []drift.Evidence
 }
 
 // A partPeriod is what a part declares of this resource, for a time.
@@ -48,7 +51,10 @@ func made[K comparable, V any](m map[K]V) map[K]V {
 func (d *declarations) value(key catalog.Key) catalog.Value {
 	declared := d.res.settings.Declared
 	_, edited := d.EditedFrom[key]
+	revealed, editedUnseen := d.Revealed.get(key, d.res.LastSeen)
 	switch {
+	case editedUnseen:
+		return revealed
 	case key == catalog.Exists:
 		return catalog.Present
 	case edited && d.res.kind.ByID() && !declared.Has(key):
@@ -61,6 +67,16 @@ func (d *declarations) value(key catalog.Key) catalog.Value {
 func (d *declarations) byPart(key catalog.Key, span drift.Span) bool {
 	for _, part := range d.Parts {
 		if part.overlaps(span) && (part.Has(key) || part.Has(d.EditedFrom[key])) {
+			return true
+		}
+	}
+	return false
+}
+
+// partRemoved reports whether a part ceased to declare a setting during a span.
+func (d *declarations) partRemoved(key catalog.Key, span drift.Span) bool {
+	for _, part := range d.Parts {
+		if !part.Until.IsZero() && part.overlaps(span) && part.Has(key) {
 			return true
 		}
 	}
@@ -98,6 +114,9 @@ func (d *declarations) noteEdits(c call) {
 func (d *declarations) findParts(evidence []drift.Evidence) (found []drift.Observation) {
 	for _, e := range evidence {
 		o := e.Observation
+		if observes(e, d.res.id()) && o.Listed && o.ForProvider != "" {
+			d.lists = append(d.lists, e)
+		}
 		if o == nil || o.Resource.ID() == d.res.id() {
 			continue
 		}
@@ -128,7 +147,7 @@ func (d *declarations) notePart(e drift.Evidence) catalog.PartSettings {
 		d.Parts[e.ID] = was
 	}
 	if o.Gone {
-		is.Until = e.Time
+		is.Until = cmp.Or(was.Until, e.Time)
 	}
 	d.Parts[o.Resource.UID] = is
 	return is.PartSettings

@@ -63,7 +63,7 @@ func (s *episodes) beginFound(
 	default:
 		says += ", and the poll before had found nothing"
 	}
-	if previous := s.Last(key, earliest); previous != nil && !previous.IsOpen() {
+	if previous := s.Last(key, earliest); previous != nil && !previous.IsOpen() && !previous.Explained {
 		earliest = drift.Later(earliest, previous.End().Earliest)
 	}
 	return s.begin(e, key, want, value, episode.Edge(e, earliest, e.Time, says))
@@ -116,7 +116,10 @@ func (s *episodes) linkToUpdate(e drift.Evidence, shown ...*episode.Episode) {
 	}
 	declared := slices.DeleteFunc(slices.Clone(shown), func(ep *episode.Episode) bool { return !ep.Declared })
 	s.Merge(declared, s.Where(func(ep *episode.Episode) bool {
-		stillTried := ep.IsOpen() && s.polling.halted()
+		// upjet publishes drift as it begins the update, so what a list finds is that of the last one.
+		foundLate := e.Observation.Listed && s.res.profile.Async && !s.polling.halted() &&
+			!ep.RevertAttempt.Before(s.polling.Gap.From)
+		stillTried := ep.IsOpen() && s.polling.halted() || foundLate
 		return ep.OnlyUpdate() && !ep.Undated && (!ep.RevertAttempt.Before(recent) || stillTried)
 	}))
 }
@@ -136,8 +139,20 @@ func (s *episodes) explainUpdate(ep *episode.Episode) {
 // dropUpdatesSince forgets the unexplained updates that a spec change may have caused,
 // and reports whether there were any.
 func (s *episodes) dropUpdatesSince(t time.Time) bool {
-	updates := s.Where(func(ep *episode.Episode) bool { return ep.OnlyUpdate() && ep.Start.Latest.After(t) })
+	updates := s.Where(func(ep *episode.Episode) bool {
+		givenPossibleCause := ep.Key == episode.UnknownSetting && ep.Inexact && ep.RevertAttempt.After(t)
+		return ep.OnlyUpdate() && ep.Start.Latest.After(t) || givenPossibleCause
+	})
 	s.Drop(updates...)
+	return len(updates) > 0
+}
+
+// explainUpdatesSince is dropUpdatesSince for as long as no further update shows otherwise.
+func (s *episodes) explainUpdatesSince(t time.Time) bool {
+	updates := s.Where(func(ep *episode.Episode) bool { return ep.OnlyUpdate() && ep.Start.Latest.After(t) })
+	for _, ep := range updates {
+		ep.Overtaken, ep.Explained = !ep.Explained, true
+	}
 	return len(updates) > 0
 }
 

@@ -117,6 +117,9 @@ func (r *existenceRules) endRecreation(o observation) {
 	if o.now.Listed {
 		ready = drift.Later(o.now.CreateAttemptTime(), o.now.Ready.Since)
 	}
+	if !o.now.Listed {
+		r.grace.end() // the creation has applied the spec
+	}
 	r.grace.extend(ready.Add(r.res.timing.MaxPass))
 }
 
@@ -165,7 +168,9 @@ func (r *existenceRules) expire(now time.Time) {
 // Rule "proof of deletion": unless the real resource is known to be deleted, its drift stands.
 func (r *existenceRules) takeGone(o observation) {
 	r.res.noteGone(o.Time)
-	r.episodes.dropUpdatesSince(o.since) // what the spec was in a gap is not known
+	if o.now.Listed {
+		r.episodes.dropUpdatesSince(o.since) // what the spec was in a gap is not known
+	}
 	r.episodes.endUnseenRevert(o.Time)
 	since, proved := o.since, r.provedDeleted()
 	if !o.now.Deleting.IsZero() {
@@ -182,9 +187,20 @@ func (r *existenceRules) takeGone(o observation) {
 				"as when its finalizer or CRD is removed")
 		default:
 			const says = "the resource was deleted with its managed resource"
-			r.episodes.End(ep, episode.Between(o.Evidence, drift.Removed, since, o.Time, says))
+			end := episode.Between(o.Evidence, drift.Removed, r.earliestEnd(ep, since), o.Time, says)
+			end.Exact = r.res.kind.Part() && ep.HasCall() && ep.Value == catalog.Absent // no call is left to make
+			r.episodes.End(ep, end)
 		}
 	}
+}
+
+// earliestEnd returns how early an episode can have ended that seems to have lasted until a time.
+// Only a poll would have shown a revert that the cloud had put off or, without a log, a person's.
+func (r *existenceRules) earliestEnd(ep *episode.Episode, until time.Time) time.Time {
+	if ep.HasCall() && ep.DeferredRevert() == nil {
+		return until
+	}
+	return r.polling.previousPoll(until)
 }
 
 // provedDeleted reports whether evidence shows that the external resource is gone.

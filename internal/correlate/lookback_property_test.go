@@ -13,16 +13,14 @@ import (
 // TestLookingBackGivesTheTrueWindows has only the calls, and the last state as kubectl prints it.
 func TestLookingBackGivesTheTrueWindows(t *testing.T) {
 	forAll(t, 0, 30, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
-		last := w.observation()
-		if last.Gone {
+		last, state := w.whole.Observation, w.whole.state()
+		last.ForProvider, last.AtProvider = state.spec, state.status
+		last.ProviderAheadMillis = w.collector.providerAhead.Milliseconds()
+		if last.Gone || w.service != "sqs" || w.part != nil {
 			return "", nil
 		}
 		last.Listed, last.Writers, last.Generation = true, nil, last.Generation+1
 		evidence := slices.DeleteFunc(w.evidence, func(e drift.Evidence) bool { return e.Call == nil })
-		tagged := *evidence[0].Call // the queue's first creation, whose record leaves the tag out
-		tagged.EventID, tagged.Name = "tagged", "TagQueue"
-		tagged.Request = object{"queueUrl": queueURL, "tags": object{"owner": "team-1"}}.json()
-		evidence = append(evidence, tagged.Evidence(evidence[0].Time, drift.ChannelLookup))
 		evidence = append(evidence, last.Evidence(w.now, drift.ChannelFile), watchedFor(w.now, w.now))
 		incidents := replay.All(withFewerFlags(w, rules), evidence, w.now).Incidents
 		for _, x := range w.exposures {
@@ -33,10 +31,13 @@ func TestLookingBackGivesTheTrueWindows(t *testing.T) {
 			}
 		}
 		for _, i := range incidents {
-			// No call shows the tag that the queue was made again with, so a new one that waits looks like drift.
-			waitingTag := i.SpecAssumed && i.Actor == nil && i.Fields[0].Path == owner &&
-				w.actual[owner] != w.declared[owner]
-			if !waitingTag && !slices.ContainsFunc(w.exposures, func(x *exposure) bool { return x.in(i) }) {
+			// No call shows a tag that was never there, so a new one that waits looks like drift.
+			waitingTag := i.SpecAssumed && i.Actor == nil && i.Fields[0].Path == "tags[extra]" &&
+				w.cloud.actual[queueExtraTag] != w.whole.declared[queueExtraTag]
+			// Nor does one show whether a value was declared before a person wrote it, or after.
+			mayBeAdopted := i.SpecAssumed && i.Outcome == drift.Adopted
+			if !waitingTag && !mayBeAdopted &&
+				!slices.ContainsFunc(w.exposures, func(x *exposure) bool { return x.in(i) }) {
 				return "invented: " + brief(i), incidents
 			}
 		}

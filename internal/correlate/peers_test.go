@@ -9,13 +9,11 @@ import (
 	"github.com/driftwindow/driftwindow/internal/replay"
 )
 
-const timeout = "visibilityTimeoutSeconds"
-
 // secondQueue is a namespaced object for the timeline's queue, which first shows some timeout.
 func (tl *timeline) secondQueue(declared, shown int) *live {
 	resource := managed("sqs.aws.m.upbound.io/v1beta1", "Queue", "second")
-	return tl.ready(resource, object{"region": region, timeout: declared},
-		object{timeout: shown, "url": queueURL, "arn": "arn:aws:sqs:" + region + ":" + account + ":orders"})
+	return tl.ready(resource, object{"region": region, timeoutField: declared},
+		object{timeoutField: shown, "url": queueURL, "arn": "arn:aws:sqs:" + region + ":" + account + ":orders"})
 }
 
 func (l *live) observesOnly() {
@@ -31,10 +29,10 @@ func (l *live) orphan() {
 // reverts plays a pass of the provider that finds one timeout and sets another.
 func (l *live) reverts(found, set int, at, done string) {
 	l.tl.at(at)
-	l.shows(timeout, found)
+	l.shows(timeoutField, found)
 	l.updated(l.Resource.Name+at, 1)
 	l.tl.at(done)
-	l.shows(timeout, set)
+	l.shows(timeoutField, set)
 }
 
 func TestTwoObjectsForOneResource(t *testing.T) {
@@ -47,10 +45,10 @@ func TestTwoObjectsForOneResource(t *testing.T) {
 			first.observesOnly()
 			second := tl.at("1m").secondQueue(60, 60)
 			tl.at("30m")
-			second.edit("argocd-controller", timeout, 120)
+			second.edit("argocd-controller", timeoutField, 120)
 			second.reverts(60, 120, "30m", "30m2s")
 			tl.at("35m")
-			first.shows(timeout, 120)
+			first.shows(timeoutField, 120)
 		}, nil},
 		"each enforces another value": {func(tl *timeline, first *live) {
 			second := tl.at("1m").secondQueue(120, 60)
@@ -63,11 +61,11 @@ func TestTwoObjectsForOneResource(t *testing.T) {
 			second := tl.at("1m").secondQueue(60, 60)
 			tl.at("30m").setTimeout(oncall(), "5")
 			tl.at("32m")
-			first.shows(timeout, 5)
+			first.shows(timeoutField, 5)
 			second.reverts(5, 60, "35m", "35m2s")
 			tl.at("35m1s").setTimeout(controlPlane(), "60")
 			tl.at("42m")
-			first.shows(timeout, 60)
+			first.shows(timeoutField, 60)
 		}, []string{"second reverted"}},
 		"a call goes to one of two that enforce": {func(tl *timeline, first *live) {
 			tl.at("1m").secondQueue(60, 60)
@@ -79,11 +77,11 @@ func TestTwoObjectsForOneResource(t *testing.T) {
 			first.observesOnly()
 			second := tl.at("1m").secondQueue(60, 60)
 			tl.at("32m")
-			first.shows(timeout, 5)
+			first.shows(timeoutField, 5)
 			second.reverts(5, 60, "35m", "35m2s")
 			second.reverts(5, 60, "41m", "41m2s")
 			tl.at("42m")
-			first.shows(timeout, 60)
+			first.shows(timeoutField, 60)
 		}, []string{"orders reverted", "second reverted"}},
 		"one that went unseen takes no call": {func(tl *timeline, _ *live) {
 			second := tl.at("1m").secondQueue(60, 60)
@@ -93,7 +91,7 @@ func TestTwoObjectsForOneResource(t *testing.T) {
 			tl.at("30m").setTimeout(oncall(), "5")
 		}, []string{"orders unenforced"}},
 		"one for a queue of the same name elsewhere takes none": {func(tl *timeline, _ *live) {
-			tl.at("1m").ready(managed("sqs.aws.m.upbound.io/v1beta1", "Queue", "second"), object{timeout: 5},
+			tl.at("1m").ready(managed("sqs.aws.m.upbound.io/v1beta1", "Queue", "second"), object{timeoutField: 5},
 				object{"arn": "arn:aws:sqs:" + region + ":444455556666:orders"})
 			tl.at("30m").setTimeout(oncall(), "5")
 		}, []string{"orders unenforced"}},
@@ -165,7 +163,7 @@ func TestTwoObjectsForOneResource(t *testing.T) {
 func orphanDrifted(tl *timeline, queue *live) {
 	queue.observesOnly()
 	tl.at("20m")
-	queue.shows(timeout, 5)
+	queue.shows(timeoutField, 5)
 	tl.at("25m")
 	queue.orphan()
 }

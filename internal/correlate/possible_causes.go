@@ -76,6 +76,7 @@ func (p *possibleCauses) explain(ep *episode.Episode) {
 		return
 	}
 	ep.Anchor, ep.Start, ep.Inexact = calls[0].Anchor, calls[0].Start, true
+	ep.CauseGuessed = !calls[0].wrote(ep.Key)
 	for _, c := range calls {
 		ep.Start.Latest = drift.Later(ep.Start.Latest, c.Start.Latest)
 		ep.Changes, ep.Citations = append(ep.Changes, c.Changes...), append(ep.Citations, c.Citations...)

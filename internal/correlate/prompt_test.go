@@ -3,6 +3,7 @@ package correlate_test
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -10,7 +11,6 @@ import (
 
 	"github.com/driftwindow/driftwindow/internal/correlate"
 	"github.com/driftwindow/driftwindow/internal/drift"
-	"github.com/driftwindow/driftwindow/internal/replay"
 )
 
 func TestAnIncidentCitesItsOwnPrompts(t *testing.T) {
@@ -54,9 +54,9 @@ func TestAnIncidentCitesItsOwnPrompts(t *testing.T) {
 	}
 }
 
-func TestPromptsChangeNothingElseAndSurviveSnapshots(t *testing.T) {
-	cited := 0
-	forAll(t, 0, 4, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
+func TestSimulatedPromptsChangeNothingElseAndSurviveSnapshots(t *testing.T) {
+	var cited atomic.Int64
+	forAll(t, 99, 100, func(w *world, rules correlate.Rules) (string, []drift.Incident) {
 		evidence := slices.Clone(w.evidence)
 		for _, e := range w.evidence {
 			if e.Call != nil {
@@ -66,29 +66,27 @@ func TestPromptsChangeNothingElseAndSurviveSnapshots(t *testing.T) {
 				}
 				at := e.Time.Add(time.Duration(w.rand.Int64N(int64(w.poll))))
 				evidence = append(evidence,
-					drift.Prompt{Resource: w.object.Resource, PromptAnswer: answer}.Evidence(at, drift.ChannelWatch))
+					drift.Prompt{Resource: w.whole.Resource, PromptAnswer: answer}.Evidence(at, drift.ChannelWatch))
 			}
 		}
-		prompted, s := replay.All(rules, evidence, time.Time{}).Incidents, &service{
-			rules: rules, id: w.object.Resource.ID(),
-		}
+		s := &service{rules: rules, id: w.whole.Resource.ID()}
+		prompted := correlateAll(rules, evidence, w.whole).Incidents
 		for _, batch := range delayed(evidence, w.rand) {
 			s.take(batch)
 		}
-		if diff := cmp.Diff(prompted, s.standing(), sameIncidents()); diff != "" {
+		if diff := difference(prompted, s.standing()); diff != "" {
 			return "resuming differs: " + diff, nil
 		}
-		prompted = replay.All(rules, evidence, w.now).Incidents
 		for i, in := range prompted {
-			cited += len(in.Prompts)
+			cited.Add(int64(len(in.Prompts)))
 			prompted[i].Prompts, prompted[i].Evidence = nil, slices.DeleteFunc(in.Evidence,
 				func(c drift.Citation) bool {
 					return slices.ContainsFunc(in.Prompts, func(p drift.Prompted) bool { return p.Evidence == c.ID })
 				})
 		}
-		return cmp.Diff(replay.All(rules, w.evidence, w.now).Incidents, prompted), nil
+		return difference(correlateAll(rules, w.evidence, w.whole).Incidents, prompted), nil
 	})
-	if cited == 0 {
+	if cited.Load() == 0 {
 		t.Error("no prompt was ever cited")
 	}
 }

@@ -15,10 +15,10 @@ import (
 func TestEvidenceThatIsAddedApartIsReadTogether(t *testing.T) {
 	t.Parallel()
 	const strays = 4000
-	w := simulate(3)
+	w := simulate(4, []*subject{queueSubject(false)})
 	rules := newRules(t, w.poll)
 	want := replay.All(rules, w.evidence, w.now)
-	alone, _ := rules.Resource(w.object.Resource.ID(), nil, w.evidence, want.Coverage)
+	alone, _ := rules.Resource(w.whole.Resource.ID(), nil, w.evidence, want.Coverage)
 	if len(alone.Incidents) == 0 {
 		t.Fatal("the history has no incident")
 	}

@@ -165,7 +165,7 @@ func TestALoopOfDaysIsOneFindingAndHidesNoChange(t *testing.T) {
 			early = s.largest
 		}
 	}
-	want := []string{"Queue visibilityTimeoutSeconds reverted from 26h0m1s..26h0m2s to 26h0m2s..26h0m3s by oncall"}
+	want := []string{"Queue visibilityTimeoutSeconds reverted from 26h0m1s..26h0m2s to 26h0m1s..26h0m3s by oncall"}
 	if diff := cmp.Diff(want, briefs(s.standing())); diff != "" {
 		t.Errorf("incidents (-want +got):\n%s", diff)
 	}

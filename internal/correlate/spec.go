@@ -40,8 +40,12 @@ func (r specRules) takePart(e drift.Evidence) {
 	part := e.Observation
 	declared := r.declarations.notePart(e)
 	r.writes.noteIDs(declared.IDs)
+	if part.Gone && r.res.controller.Status(*part).DeletionBegun {
+		r.writes.noteRemoved(declared.Values)
+	}
 	for _, ep := range r.episodes.Open() {
-		isThePart := part.Ready.True() && ep.Value != catalog.Absent && slices.Contains(declared.Identity.Settings, ep.Key)
+		isThePart := part.Ready.True() && ep.Value != catalog.Absent &&
+			slices.Contains(declared.Identity.Settings, ep.Key)
 		if !part.Gone && (isThePart || ep.Key.Satisfies(ep.Value, declared.Get(ep.Key))) {
 			edit := r.res.editOf(e, drift.Observation{}, r.res.controller.SpecField(""))
 			r.adopt(e, ep, edit, part.Resource.String()+" declares the drifted value")
@@ -55,6 +59,7 @@ func (r specRules) editOf(o observation, key catalog.Key) drift.Edit {
 
 func (r specRules) takeChange(o observation) {
 	r.grace.beginChange(o.Time)
+	idle := r.grace.Waiting || !r.grace.covers(o.Time) || r.polling.Updating.IsZero()
 	changed, byProvider := r.changedKeys(o), 0
 	for _, key := range changed {
 		copied := r.takeEdit(o, key)
@@ -69,7 +74,11 @@ func (r specRules) takeChange(o observation) {
 	// Events can overtake the edit that they follow from, and a list hides when it was.
 	timing, generations := r.res.timing, o.now.Generation-o.was.Generation
 	edited := drift.Earlier(o.since, drift.Later(o.Time.Add(-timing.ClockSkew), r.res.lastEdit()))
-	updatedSince := r.episodes.dropUpdatesSince(edited)
+	explainUpdates := r.episodes.dropUpdatesSince
+	if !r.res.profile.Async && !o.now.Listed {
+		explainUpdates = r.episodes.explainUpdatesSince // nothing else would show that one was a revert
+	}
+	updatedSince := explainUpdates(edited)
 	applied := updatedSince && !r.polling.halted() && generations <= 1
 	// Late initialization is over within its pass. An edit waits its turn.
 	if applied || byProvider > 0 && byProvider == len(changed) {
@@ -77,6 +86,10 @@ func (r specRules) takeChange(o observation) {
 	} else {
 		r.grace.extend(o.Time.Add(timing.MaxEditDelay))
 	}
+	if r.polling.mayBeUpdating(o.Time) && byProvider == 0 && !r.res.status.Failing {
+		r.grace.enqueue()
+	}
+	r.grace.setWaiting(idle && r.res.WasReady && !updatedSince && byProvider == 0)
 	r.updates.expect(int(max(generations, 1)))
 }
 
@@ -100,11 +113,11 @@ func (r specRules) takeEdit(o observation, key catalog.Key) (byProvider bool) {
 	// Without managedFields, a field that appears may be the provider's doing.
 	mayBeCopied := edit.Manager == "" && old == catalog.Unknown && r.res.status.LateInitializes
 	byProvider = edit.Editor == drift.EditorProvider || mayBeCopied
-	if old != catalog.Unknown && !key.Satisfies(o.before.Observed.Get(key), old) {
+	ep, copied := r.episodes.Current(key), byProvider && old == catalog.Unknown
+	mayBeWaiting := !key.Satisfies(o.before.Observed.Get(key), old) || o.now.Listed && !key.Member()
+	if old != catalog.Unknown && mayBeWaiting {
 		r.grace.noteUnapplied(key, old)
 	}
-
-	ep, copied := r.episodes.Current(key), byProvider && old == catalog.Unknown
 	if ep == nil && copied {
 		ep = r.revealedByCopy(o, key, want)
 	}
@@ -117,6 +130,9 @@ func (r specRules) takeEdit(o observation, key catalog.Key) (byProvider bool) {
 	case key.Satisfies(ep.Value, want):
 		r.adopt(o.Evidence, ep, edit, "the spec was changed to the drifted value")
 	default:
+		if o.now.Listed {
+			ep.AllowUnseenSpec(want)
+		}
 		ep.Redeclare(want, o.Time)
 		ep.AddEdit(edit)
 		ep.Cite(o.Evidence, "the declared "+r.res.kind.Path(key)+" was changed")
@@ -159,12 +175,16 @@ func (r specRules) adopt(e drift.Evidence, ep *episode.Episode, edit drift.Edit,
 		end.Earliest = drift.Earlier(r.polling.Gap.From, edit.Time)
 		end.Latest = drift.Earlier(edit.Time.Add(time.Second), e.Time)
 	}
-	if end.Latest.Before(ep.Start.Earliest) {
+	if end.Latest.Before(ep.Start.Earliest) && len(ep.Interim) == 0 {
 		r.episodes.Drop(ep) // the call wrote what the spec said by then
 		return
 	}
 	if len(ep.Interim) > 0 && end.Latest.Before(ep.LastChanged) {
 		end.Latest, end.Outcome = ep.LastChanged, drift.Undone // only the last call made it so
+		ep.AllowUnseenSpec(ep.Value)
+	}
+	if !ep.HasCall() && !ep.WasAbsorbed() {
+		end.Earliest = drift.Earlier(end.Earliest, r.polling.previousPoll(e.Time)) // someone may have undone it unseen
 	}
 	end.Exact = true
 	ep.AddEdit(edit)

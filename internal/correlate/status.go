@@ -10,7 +10,11 @@ import (
 )
 
 // statusRules begin and end episodes by the values that the status shows.
-type statusRules struct{ knowledge }
+type statusRules struct {
+	knowledge
+	// mayBeSideEffect means that applying the spec can have moved what it does not declare.
+	mayBeSideEffect bool
+}
 
 // takeFirst finds the drift that was there before anyone watched.
 //
@@ -73,6 +77,10 @@ func (r statusRules) take(o observation) {
 			previous[key], settled = old, settled || key.Satisfies(value, r.declarations.value(key))
 		}
 	}
+	if len(previous) > 0 && !o.now.Listed {
+		r.grace.dequeue(o.Time)
+	}
+	r.mayBeSideEffect = r.grace.covers(o.Time) && (settled || !r.precedesUpdate(o))
 	if len(previous) > 0 && (settled || o.Time.After(r.polling.Updating.Add(r.res.timing.ClockSkew))) {
 		r.polling.endUpdate(o.Time)
 	}
@@ -91,30 +99,46 @@ func (r statusRules) take(o observation) {
 	if o.before.Pending && !r.res.settings.Pending {
 		r.endDeferred(o)
 	}
+	switch {
+	case !r.res.profile.Async:
+	case o.now.Listed:
+		r.endDeferredUnseen(o)
+	case o.now.AtProvider != o.was.AtProvider:
+		r.confirmSameSecond(o)
+	}
 }
 
 // takeMove takes in one setting's new value, and returns the episode that it begins, if any.
 func (r statusRules) takeMove(o observation, key catalog.Key, old, value catalog.Value) (begun []*episode.Episode) {
 	current, recent := r.episodes.Current(key), r.episodes.Last(key, o.since.Add(-r.res.staleness()))
 	switch {
+	case current != nil && mayPrecedeCall(o, current, value):
 	case current != nil:
 		r.follow(o, current, value)
 	case recent != nil && key.Satisfies(value, recent.Value) && recent.Shown.IsZero():
 		// Some providers publish what they saw only after they have put it right.
 		r.show(o.Evidence, recent, value)
 		return nil
+	case o.now.Listed && r.hadValue(key, value, o.since):
+		// A list gives the status of the last poll.
 	case r.isDrift(o, key, old, value):
 		want := r.declarations.value(key)
-		if want == catalog.Unknown && old == catalog.Unknown {
+		wasAbsent := old == catalog.Unknown || r.writes.Written.Get(key) == catalog.Absent
+		if want == catalog.Unknown && wasAbsent {
 			want = catalog.Absent
 		} else if want == catalog.Unknown || want.MayBeAliasOf(old) {
 			want = old // which says more exactly what the spec means
 		}
 		ep := r.episodes.beginFound(o.Evidence, key, want, value, r.res.profile.StatusField+" showed the drift")
+		if ep.Declared && !key.Satisfies(old, want) {
+			ep.Start.Earliest = r.res.Created
+			ep.Start.Why = "the status showed the drift, and had not shown the declared value before"
+		}
 		r.show(o.Evidence, ep, value)
 		begun = append(begun, ep)
 	}
 	r.writes.noteShown(key)
+	r.grace.noteMoved(key, o.Time)
 	return begun
 }
 
@@ -130,40 +154,6 @@ func (r statusRules) observed(o observation, key catalog.Key) catalog.Value {
 	return now.Get(key)
 }
 
-// isDrift reports whether a move in the status begins an episode.
-//
-// Rule "moved status": a declared setting leaves an unchanged spec, or an undeclared
-// one that the catalog lists changes.
-// Rule "spelling": another spelling of a value is that value, before the move and after it.
-func (r statusRules) isDrift(o observation, key catalog.Key, old, value catalog.Value) bool {
-	moved := old != catalog.Unknown && !key.Equivalent(old, value) && !old.RedactedOtherwise(value)
-	written := r.possiblyWritten(key, o.Time)
-	moved = moved || written && old == catalog.Unknown && !value.Zero()
-	if !r.res.canDrift() || !moved || r.res.settings.Left(key) {
-		return false
-	}
-	if r.declarations.byPart(key, r.polling.sincePreviousPoll(o.Time)) {
-		return false
-	}
-	if want := r.declarations.value(key); want != catalog.Unknown {
-		unchanged := want == o.before.Declared.Get(key)
-		return unchanged && r.leaves(o, key, old, value) && !r.grace.explains(key, value, o.Time)
-	}
-	explained := r.grace.covers(o.Time) || key.Satisfies(value, r.writes.Written.Get(key))
-	return (r.res.kind.Lists(key) || written) && !r.res.kind.Part() && !explained
-}
-
-// leaves reports whether a move takes a setting away from its declared value.
-func (r statusRules) leaves(o observation, key catalog.Key, old, value catalog.Value) bool {
-	want := r.declarations.value(key)
-	if !key.Satisfies(old, want) {
-		// The status may have shown what an alias stands for, unless the alias is new.
-		return want.MayBeAliasOf(old) && !key.Satisfies(value, want) && !r.grace.covers(o.Time)
-	}
-	// A name fits the resources of that name in every project and account.
-	return !key.Satisfies(value, want) || old.BothLinks(value)
-}
-
 // show takes in that the status shows an episode's setting drifted.
 func (r statusRules) show(e drift.Evidence, ep *episode.Episode, value catalog.Value) {
 	status := r.res.profile.StatusField
@@ -171,7 +161,9 @@ func (r statusRules) show(e drift.Evidence, ep *episode.Episode, value catalog.V
 		ep.NotYetApplied, ep.Start.Latest = false, e.Time
 		ep.Start.Why += ", and " + r.res.cloud.Name() + " had applied it when " + status + " showed it"
 	}
-	ep.Shown = cmp.Or(ep.Shown, e.Time)
+	if ep.Shown.IsZero() {
+		ep.Shown, ep.ShownByList = e.Time, e.Observation.Listed && e.Observation.After.IsZero()
+	}
 	if ep.IsOpen() {
 		ep.ClearPresumedEnd()
 	}
@@ -186,7 +178,7 @@ func (r statusRules) show(e drift.Evidence, ep *episode.Episode, value catalog.V
 func (r statusRules) follow(o observation, ep *episode.Episode, value catalog.Value) {
 	switch {
 	case ep.State() == episode.Absorbed:
-	case !ep.Key.Satisfies(value, ep.Want):
+	case !r.isRestored(ep, value, o.Time):
 		if ep.Shown.IsZero() {
 			r.episodes.linkToUpdate(o.Evidence, ep) // the cloud may take longer than a poll to apply a call
 		}
@@ -203,42 +195,5 @@ func (r statusRules) follow(o observation, ep *episode.Episode, value catalog.Va
 		end := r.restored(o, ep)
 		end.Latest = o.Time.Add(r.res.timing.MaxPollGap)
 		r.episodes.End(ep, end)
-	}
-}
-
-// restored bounds the end of an episode whose setting the status shows restored.
-//
-// Rule "restored status": the end lies between the provider's update and that status.
-func (r statusRules) restored(o observation, ep *episode.Episode) episode.Ending {
-	outcome, says := drift.Reverted, r.res.profile.StatusField+" showed the setting restored"
-	earliest := drift.Later(ep.Shown.Add(-r.res.endMargin()), r.polling.previousPoll(o.Time))
-	called := ep.ProviderCall != nil && !ep.ProviderCall.Latest.Before(drift.Later(ep.LastChanged, ep.Shown.Add(-r.res.staleness())))
-	switch deferred := ep.DeferredRevert(); {
-	case deferred != nil:
-		outcome, earliest = deferred.Outcome, drift.Later(earliest, deferred.Earliest)
-		says += ", some time after the call that " + r.res.cloud.Name() + " put off"
-	case called && o.Time.Sub(ep.ProviderCall.Latest) <= minStatusDelay:
-		return *ep.ProviderCall
-	case called && !ep.Declared:
-		earliest, says = drift.Earlier(earliest, ep.ProviderCall.Earliest), says+", after a call of the control plane"
-	case !ep.Declared || !r.res.status.Updates:
-		outcome, says = drift.Undone, says+", though the control plane does not enforce it"
-	case ep.RevertAttempt.IsZero() || o.now.Listed:
-		earliest = drift.Earlier(earliest, o.since)
-	default:
-		// The cloud may have put off an update that is over, so only the observation bounds it above.
-		earliest, says = ep.RevertAttempt.Add(-r.res.endMargin()), says+", after the provider's update"
-	}
-	return episode.Between(o.Evidence, outcome, earliest, o.Time, says)
-}
-
-// endDeferred ends the reverts that the cloud had put off, once it holds nothing back.
-func (r statusRules) endDeferred(o observation) {
-	says := r.res.profile.StatusField + " no longer shows a change as pending"
-	for _, ep := range r.episodes.Open() {
-		if deferred := ep.DeferredRevert(); deferred != nil {
-			earliest := drift.Later(deferred.Earliest, r.polling.previousPoll(o.Time))
-			r.episodes.End(ep, episode.Between(o.Evidence, deferred.Outcome, earliest, o.Time, says))
-		}
 	}
 }

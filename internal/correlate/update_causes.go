@@ -1,6 +1,7 @@
 package correlate
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,8 @@ type updateCauses struct {
 	Upgrade, UpgradeApplied time.Time
 	// StatusChanged is when anything in the status last changed.
 	StatusChanged time.Time
+	// Edited holds the settings whose declared value has changed, until the status shows it.
+	Edited map[catalog.Key]bool
 
 	knowledge `json:"-"`
 	provider  *provider.Tracker
@@ -34,17 +37,40 @@ type updateCauses struct {
 // Rule "quiet update": one that no status and no call gives a cause for is not drift.
 func (c *updateCauses) assess(e drift.Evidence, ep *episode.Episode) {
 	showsDrift := c.statusWouldShowDrift(e)
-	readsSecrets := c.res.readsSecrets()
+	readsSecrets := c.res.status.ReadsSecrets
 	upgraded := c.takeUpgrade(e.Time)
-	ep.Explained = upgraded || showsDrift && (readsSecrets || c.gainedFields(ep))
+	ep.Explained = upgraded || c.awaitsEdit() || showsDrift && (readsSecrets || c.gainedFields(ep))
 	ep.NeedsCall = readsSecrets || showsDrift && !c.isSamePass(ep, c.StatusChanged)
 }
 
 // statusWouldShowDrift reports whether the status repeats the spec, and was watched during an update.
 func (c *updateCauses) statusWouldShowDrift(e drift.Evidence) bool {
 	settings := c.res.settings
-	watched := !e.Event.Listed && !c.polling.Gap.Until.After(e.Time.Add(-c.res.timing.ClockSkew))
-	return c.res.profile.Async && watched && slices.ContainsFunc(catalog.Keys(settings.Declared), settings.Observed.Has)
+	repeatsSpec := slices.ContainsFunc(catalog.Keys(settings.Declared), settings.Observed.Has)
+	return c.res.profile.Async && !e.Event.Listed && repeatsSpec
+}
+
+// awaitsEdit reports whether the status has yet to show an edit of the spec. The provider
+// repeats its update for as long as the cloud puts that off.
+func (c *updateCauses) awaitsEdit() bool {
+	isEdited := func(key catalog.Key) bool { return c.Edited[key] }
+	return len(c.Edited) > 0 && slices.ContainsFunc(c.res.unsatisfied(), isEdited)
+}
+
+// noteEdits follows the edits that the status has yet to show.
+func (c *updateCauses) noteEdits(o observation) {
+	declared := c.res.settings.Declared
+	if o.now.ForProvider != o.was.ForProvider && c.res.defersWrites() {
+		c.Edited = made(c.Edited)
+		for _, key := range catalog.Differing(o.before.Declared, declared) {
+			c.Edited[key] = true
+		}
+	}
+	maps.DeleteFunc(c.Edited, func(key catalog.Key, _ bool) bool {
+		want, value := declared.Get(key), c.res.settings.Observed.Get(key)
+		inFlight := c.grace.covers(o.Time) || len(c.grace.Unapplied[key]) > 0 && value.Comparable(want)
+		return !inFlight && (!value.Comparable(want) || key.Satisfies(value, want))
+	})
 }
 
 func (c *updateCauses) isSamePass(update *episode.Episode, at time.Time) bool {
@@ -92,7 +118,8 @@ func (c *updateCauses) notePutBack(o observation) {
 		for key, old := range c.writes.Previous {
 			value := c.res.settings.Observed.Get(key)
 			back := value == old || old == catalog.Unknown && value.Zero()
-			if back && value != o.before.Observed.Get(key) && !isLifecycle(key) {
+			undeclared := c.declarations.value(key) == catalog.Unknown
+			if back && undeclared && value != o.before.Observed.Get(key) && !isLifecycle(key) {
 				ep.Explained = false
 			}
 		}
@@ -110,6 +137,7 @@ func (c *updateCauses) noteObservation(o observation) {
 	if o.first {
 		return
 	}
+	c.noteEdits(o)
 	if o.now.Resource.APIVersion != o.was.Resource.APIVersion {
 		c.VersionChanged = o.Time
 	}
@@ -117,12 +145,15 @@ func (c *updateCauses) noteObservation(o observation) {
 		return
 	}
 	c.StatusChanged = o.Time
-	readsSecrets := c.res.readsSecrets()
+	readsSecrets := c.res.status.ReadsSecrets
 	for _, ep := range c.updates() {
 		if c.isSamePass(ep, o.Time) {
-			gained := c.res.profile.Async && c.writes.MovedAt.Equal(o.Time) && c.gainedFields(ep)
-			ep.Explained = ep.Explained || gained
+			gained := c.writes.MovedAt.Equal(o.Time) && c.gainedFields(ep)
+			ep.Explained = ep.Explained || c.res.profile.Async && (gained || c.awaitsEdit())
 			ep.NeedsCall = readsSecrets || ep.NeedsCall && ep.Explained
+		}
+		if o.now.Listed && ep.Start.Latest.After(o.since) && c.awaitsEdit() {
+			ep.Explained = true
 		}
 		if readsSecrets && o.Time.Sub(ep.Start.Latest) <= c.res.timing.MaxPollGap && c.showsNewCredentials(o) {
 			ep.Explained = true
@@ -145,12 +176,4 @@ func (c *updateCauses) showsNewCredentials(o observation) bool {
 		mentions := strings.Contains(text, "credentials") || strings.Contains(text, "password")
 		return isLifecycle(key) && mentions && value != catalog.Unknown && !value.Zero()
 	})
-}
-
-// readsSecrets reports whether the spec takes values from a Secret or a ConfigMap, which are not watched.
-func (r *resource) readsSecrets() bool {
-	refers := func(name string) bool {
-		return strings.Contains(string(r.Last.ForProvider), name) || strings.Contains(string(r.Last.InitProvider), name)
-	}
-	return slices.ContainsFunc([]string{`ecretRef":`, `SecretRefs":`, `ecretKeyRef":`, `onfigMapKeyRef":`}, refers)
 }

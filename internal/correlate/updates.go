@@ -65,11 +65,15 @@ func (r *updateRules) count(e drift.Evidence) (repeats int, since time.Time) {
 // to. It reports whether that is news, of a resource that can drift.
 func (r *updateRules) takeUpdate(e drift.Evidence) bool {
 	repeats, since := r.count(e)
-	if repeats <= 0 || !r.res.canDrift() {
+	// A synchronous provider reports an update when it is done, by when a deletion may have begun.
+	wasUnderWay := !r.res.profile.Async && r.res.WasReady && r.res.Gone.IsZero()
+	if repeats <= 0 || !r.res.canDrift() && !wasUnderWay {
 		return false
 	}
 	writesBack := r.writesBack(e.Time)
 	r.polling.endUpdate(e.Time)
+	r.grace.noteUpdate()
+	r.grace.dequeue(e.Time)
 	r.explain(e, repeats, since, writesBack)
 	if r.res.profile.Async {
 		r.polling.beginUpdate(e.Time)
@@ -84,16 +88,23 @@ func (r *updateRules) explain(e drift.Evidence, repeats int, since time.Time, wr
 	r.loops.find()
 	looping := r.loops.continuedBy(repeats, e.Time)
 	// This Event may be put down to several reverts that were close together, and is that of just one.
-	otherReverts := r.revertsBetween(since, e.Time.Add(r.res.timing.ClockSkew)) - 1
+	otherReverts := r.revertsBetween(since, e.Time.Add(r.res.timing.ClockSkew))
+	if !r.episodes.Any(func(ep *episode.Episode) bool {
+		return ep.IsOpen() && ep.HasCall() && r.canBeFor(ep, e.Time)
+	}) {
+		otherReverts--
+	}
 	reverts := r.applyToDrift(e, looping)
 	otherReverts = max(otherReverts, r.revertsBetween(since, e.Time))
 	appliesSpec := r.grace.covers(e.Time)
 	if appliesSpec {
+		r.recallOvertaken(e.Time)
 		r.grace.shorten(e.Time.Add(r.res.timing.MaxPass))
 	}
 	explained := reverts || appliesSpec || writesBack
 
-	missed := max(repeats-1-r.Expected-otherReverts, 0)
+	slowReverts := r.calls.takeSlowCalls()
+	missed := max(repeats-1-r.Expected-max(otherReverts, slowReverts), 0)
 	r.Expected = 0
 	dense := missed+1 >= loopLength && e.Time.Sub(since)/time.Duration(missed) <= r.loops.maxGap()
 	switch {
@@ -110,6 +121,15 @@ func (r *updateRules) explain(e drift.Evidence, repeats int, since time.Time, wr
 	}
 }
 
+// recallOvertaken takes in the update for an edit. One that was seen just before the edit was then for drift.
+func (r *updateRules) recallOvertaken(at time.Time) {
+	for _, ep := range r.episodes.All {
+		if ep.Overtaken && at.Sub(ep.Start.Latest) <= r.res.timing.MaxPass {
+			ep.Overtaken, ep.Explained = false, false
+		}
+	}
+}
+
 // addMissed adds an episode for each update that only an Event's count shows.
 //
 // Rule "lost Events": a jump in the count stands for updates whose Events were not seen.
@@ -119,7 +139,8 @@ func (r *updateRules) addMissed(e drift.Evidence, missed, repeats int, since tim
 		start := episode.Edge(e, r.polling.previousPoll(since), e.Time, says)
 		ep := r.episodes.begin(e, episode.UnknownSetting, catalog.Unknown, catalog.Unknown, start)
 		ep.Anchor, ep.Undated = fmt.Sprint(e.ID, "+", i), true
-		ep.NeedsCall = r.res.readsSecrets()
+		// Until the cloud applies a write that it has put off, the provider repeats it.
+		ep.Explained, ep.NeedsCall = r.res.defersWrites(), r.res.status.ReadsSecrets
 		r.episodes.End(ep, episode.Between(e, drift.Reverted, since, e.Time, says))
 	}
 }
@@ -168,7 +189,12 @@ func (r *updateRules) applyToDrift(e drift.Evidence, looping bool) (explained bo
 	// An update in the background can be seen to be done before its Event arrives.
 	explained = explained || r.episodes.Any(func(ep *episode.Episode) bool {
 		justShown := !ep.Shown.Before(e.Time.Add(-timing.ClockSkew))
-		return !ep.IsOpen() && ep.Declared && ep.RevertAttempt.IsZero() && justShown
+		if ep.IsOpen() || !ep.Declared {
+			return false
+		}
+		// It may also be one of two updates at once, or have lost a race with a person.
+		justEnded := ep.HasCall() && ep.End().Exact && ep.LastedUntil(e.Time.Add(-timing.ClockSkew))
+		return ep.RevertAttempt.IsZero() && justShown || justEnded
 	})
 	// The provider may not care about a call of unknown effect, so an update
 	// answers one only if it can have no other cause.
@@ -203,6 +229,7 @@ func (r *updateRules) noteAttempt(e drift.Evidence, ep *episode.Episode) {
 	if ep.RevertAttempt.IsZero() {
 		ep.Cite(e, "the provider reported an update")
 	}
+	ep.Retried = !ep.RevertAttempt.IsZero()
 	ep.RevertAttempt = e.Time
 	switch timing := r.res.timing; {
 	case !ep.Shown.IsZero():
@@ -239,11 +266,15 @@ func (r *updateRules) revertsBetween(from, until time.Time) (n int) {
 			continue
 		}
 		// Passes that follow each other closely are one incident, and several updates.
-		seconds := map[int64]bool{}
+		calls, seconds := map[string]bool{}, map[int64]bool{}
 		for _, ep := range group {
-			seconds[ep.End().Latest.Unix()] = true
+			end := ep.End()
+			seconds[end.Latest.Unix()] = true
+			if end.Exact {
+				calls[end.Evidence] = true
+			}
 		}
-		n += len(seconds)
+		n += max(len(seconds), len(calls))
 	}
 	return n
 }

@@ -54,6 +54,13 @@ func (w *writes) noteIDs(ids map[string]catalog.Key) {
 	}
 }
 
+// noteRemoved takes in that a part was deleted, and its settings with it.
+func (w *writes) noteRemoved(settings map[catalog.Key]catalog.Value) {
+	for key := range settings {
+		w.Written.Values[key] = catalog.Absent
+	}
+}
+
 // noteShown takes in that the status has caught up with a setting.
 func (w *writes) noteShown(key catalog.Key) { delete(w.Written.Values, key) }
 

@@ -67,7 +67,14 @@ func (Adapter) Status(o drift.Observation) controller.Status {
 		LateInitializes: o.Allows("LateInitialize"),
 		Failing:         o.Failing(),
 		DeletionBegun:   o.Ready.Reason == "Deleting",
+		ReadsSecrets:    refersToSecret(o.ForProvider) || refersToSecret(o.InitProvider),
 	}
+}
+
+// refersToSecret knows the names that providers give a reference to a Secret or a ConfigMap.
+func refersToSecret(spec drift.JSON) bool {
+	return slices.ContainsFunc([]string{`ecretRef":`, `SecretRefs":`, `ecretKeyRef":`, `onfigMapKeyRef":`},
+		func(name string) bool { return strings.Contains(string(spec), name) })
 }
 
 // Operation reads the reasons that crossplane-runtime gives its Events.

@@ -53,11 +53,21 @@ type Facts struct {
 	// last set about reverting it.
 	Shown, RevertAttempt time.Time
 
+	// MayHaveEnded is the time of a call that may have ended it, though it is taken to have lasted.
+	MayHaveEnded time.Time
+	// CauseGuessed means that its calls are not known to have written its setting.
+	CauseGuessed bool
+	// Retried means that there was an attempt before that one.
+	Retried bool
+	// ShownByList means that it was first shown by a status which may be a poll old.
+	ShownByList bool
 	// Undated means that nothing but a jump in an Event's count shows it.
 	Undated bool
 	// Explained means that something other than drift accounts for it, and NeedsCall that
 	// something may. Neither counts once it has a call.
 	Explained, NeedsCall bool
+	// Overtaken means that it is Explained by an edit which was seen just after it.
+	Overtaken bool
 	// Shared means that another object for the same resource reports it, or has caused it.
 	Shared bool
 	// Live means that some of its evidence was neither imported nor backfilled.
@@ -94,6 +104,15 @@ func (ep *Episode) SetValue(value catalog.Value) {
 		ep.Interim = append(ep.Interim, old)
 	}
 	ep.Value = value
+}
+
+// AllowUnseenSpec takes in a value that was declared at some unknown time. If the setting
+// had it on the way, the drift may have begun only with the last call.
+func (ep *Episode) AllowUnseenSpec(want catalog.Value) {
+	if ep.HasCall() && slices.Contains(ep.Interim, want.JSON()) {
+		last := ep.Changes[len(ep.Changes)-1]
+		ep.Start.Latest = drift.Later(ep.Start.Latest, last.Time.Add(time.Second))
+	}
 }
 
 // Cite adds evidence, with what it shows.

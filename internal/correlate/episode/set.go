@@ -1,6 +1,7 @@
 package episode
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -25,6 +26,13 @@ func (s *Set) Add(facts Facts) *Episode {
 
 // End moves an episode to Ended, or dates its end anew.
 func (s *Set) End(ep *Episode, end Ending) {
+	if deferred := ep.DeferredRevert(); deferred != nil && end.Exact {
+		end.Earliest = drift.Earlier(end.Earliest, deferred.Earliest) // the cloud may have applied it unseen
+	}
+	if presumed := ep.PresumedEnd(); presumed != nil && presumed.Exact {
+		end.Earliest = drift.Earlier(end.Earliest, presumed.Earliest) // a write in its own second may have ended it
+	}
+	end.Earliest = drift.Earlier(end.Earliest, cmp.Or(ep.MayHaveEnded, end.Earliest))
 	end.Earliest = drift.Later(end.Earliest, ep.Start.Earliest)
 	// What ends before the horizon would be taken for reported already.
 	end.Latest = drift.Later(drift.Later(end.Latest, end.Earliest), s.Horizon)
@@ -100,7 +108,12 @@ func (s *Set) merge(ep, other *Episode) {
 	ep.MoreChanges += other.MoreChanges
 	ep.Citations = slices.Concat(ep.Citations, other.Citations)
 	ep.RevertAttempt, ep.Live = drift.Later(ep.RevertAttempt, other.RevertAttempt), ep.Live || other.Live
-	if end := other.End(); end != nil && (end.Exact || ep.Shown.IsZero()) {
+	end := other.End()
+	switch {
+	case end == nil, !end.Exact && !ep.Shown.IsZero():
+	case !ep.HasCall(), other.HasCall(), !end.Earliest.Before(ep.LastChanged):
 		s.End(ep, *end)
+	case ep.Shown.IsZero() && !end.Latest.Before(ep.Start.Earliest):
+		ep.Presume(*end) // the revert may have come before the call
 	}
 }

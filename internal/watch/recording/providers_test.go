@@ -26,8 +26,9 @@ func TestARecordingGivesEachChangeToAProvider(t *testing.T) {
 	var got []string
 	for _, e := range mustRead(t, text) {
 		if e.Provider != nil {
-			got = append(got, fmt.Sprint(e.Time.Format(time.TimeOnly), " ", e.Provider.PollSeconds))
+			got = append(got, fmt.Sprint(e.Time.Format(time.TimeOnly), " ", e.Provider.PollSeconds, " ",
+				e.Provider.Revisions))
 		}
 	}
-	check(t, []string{"09:00:00 3600", "09:02:00 60"}, got)
+	check(t, []string{"09:00:00 3600 old", "09:01:00 3600 new old", "09:02:00 60 new"}, got)
 }

@@ -19,14 +19,30 @@ func (s *setup) Facts(controlPlane string) []drift.Provider {
 	}
 	var facts []drift.Provider
 	for _, group := range slices.Sorted(maps.Keys(revisions)) {
-		poll, role := s.ofGroup(group, slices.Compact(slices.Sorted(slices.Values(revisions[group]))))
+		owners := slices.Compact(slices.Sorted(slices.Values(revisions[group])))
+		poll, role := s.ofGroup(group, owners)
 		facts = append(facts, drift.Provider{
 			ControlPlane: controlPlane, ProviderKey: drift.ProviderKey{Group: group},
 			PollSeconds: poll.value.Seconds(), PollSource: poll.source,
 			Principal: role.value, PrincipalSource: role.source,
+			Revisions: strings.Join(s.serving(owners), " "),
 		})
 	}
 	return facts
+}
+
+// serving returns the revisions that have a Deployment or, if none is seen to, all of them.
+func (s *setup) serving(revisions []string) []string {
+	var deployed []string
+	for _, d := range s.deployments {
+		if slices.Contains(revisions, d.revision) {
+			deployed = append(deployed, d.revision)
+		}
+	}
+	if len(deployed) == 0 {
+		return revisions
+	}
+	return slices.Compact(slices.Sorted(slices.Values(deployed)))
 }
 
 // ofGroup takes the slowest interval of the revisions that may be running, and
