@@ -10,7 +10,7 @@ import (
 //
 // Rule "presumed principal": it is the one caller that has the provider's user agent, wrote
 // what the spec says, and left nothing behind that the spec contradicts. That holds only
-// for this resource, and only until its spec is known.
+// for this resource, and only before its first observation.
 func (l *lookBack) presumeProvider(calls []*call) {
 	byCaller, lastWriter := map[provider.Caller][]*call{}, map[catalog.Key]*call{}
 	for _, c := range calls {
@@ -31,7 +31,7 @@ func (l *lookBack) presumeProvider(calls []*call) {
 	if len(fitting) != 1 {
 		return
 	}
-	l.provider.Presume(fitting[0], l.res.SpecKnownSince)
+	l.provider.Presume(fitting[0], l.until)
 	for _, c := range calls {
 		c.byProvider = l.provider.Made(c.Evidence)
 	}
@@ -43,7 +43,8 @@ func (l *lookBack) actsAsProvider(calls []*call, lastWriter map[catalog.Key]*cal
 	for _, c := range calls {
 		for _, w := range c.Writes {
 			declared := w.Key.Satisfies(w.Value, l.declarations.value(w.Key)) || l.declarations.byPart(w.Key, c.span)
-			if !declared && lastWriter[w.Key] == c && l.contradictsSpec(w) {
+			stands := lastWriter[w.Key] == c && !c.changesExistence() // a creation also sends defaults
+			if !declared && stands && l.contradictsSpec(w) {
 				return false
 			}
 			agrees = agrees || declared
@@ -55,7 +56,7 @@ func (l *lookBack) actsAsProvider(calls []*call, lastWriter map[catalog.Key]*cal
 // contradictsSpec reports whether the provider would not have left a write standing.
 func (l *lookBack) contradictsSpec(w catalog.Write) bool {
 	if want := l.declarations.value(w.Key); want != catalog.Unknown {
-		return w.Value != catalog.Unknown && !w.Key.Satisfies(w.Value, want)
+		return w.Value.Comparable(want) && !w.Key.Satisfies(w.Value, want)
 	}
 	_, added := l.additions[w.Key]
 	return added || w.Key.Member() && w.Value != catalog.Absent

@@ -177,8 +177,13 @@ func TestTheProvidersUserAgentAloneHidesNoPastChange(t *testing.T) {
 	tl.unobserved(q)
 	tl.at("1h").setTimeout(impostor, "5")
 	tl.at("1h4m").setTimeout(controlPlane(), "60")
-	tl.at("9h").firstListed(q)
-	tl.want("Queue visibilityTimeoutSeconds reverted from 1h0m0s..1h0m1s to 1h4m0s..1h4m1s by impostor")
+	tl.at("9h")
+	for _, generation := range []int64{3, 1} { // with the spec assumed, and known
+		tl.unobserved(q)
+		q.Generation = generation
+		tl.firstListed(q)
+		tl.want("Queue visibilityTimeoutSeconds reverted from 1h0m0s..1h0m1s to 1h4m0s..1h4m1s by impostor")
+	}
 }
 
 func TestPastLateInitializationLeavesTheWindowOpen(t *testing.T) {
