@@ -103,7 +103,8 @@ func (q *query) Periods() []link {
 	quarter := time.Date(q.now.Year(), (q.now.Month()-1)/3*3+1, 1, 0, 0, 0, 0, time.UTC)
 	for _, from := range []time.Time{quarter, quarter.AddDate(0, -3, 0)} {
 		name := fmt.Sprintf("Q%d %d", (from.Month()+2)/3, from.Year())
-		periods = append(periods, period(name, from.Format(time.DateOnly), from.AddDate(0, 3, -1).Format(time.DateOnly)))
+		periods = append(periods,
+			period(name, from.Format(time.DateOnly), from.AddDate(0, 3, -1).Format(time.DateOnly)))
 	}
 	return periods
 }
