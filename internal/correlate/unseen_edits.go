@@ -23,7 +23,7 @@ func (s revealedSpec) get(key catalog.Key, lastSeen time.Time) (catalog.Value, b
 
 // noteUnseenEdit takes in a call by the provider, which may write what the last known spec does not say.
 //
-// In a gap of the watch that shows the spec to have changed, and later calls are judged by it.
+// Rule "unseen edit": in a gap of the watch that shows the spec to have changed, and later calls are judged by it.
 func (r *callRules) noteUnseenEdit(c call) {
 	if c.Time.Before(r.res.FirstSeen) {
 		return
