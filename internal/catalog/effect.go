@@ -14,6 +14,8 @@ type Write struct {
 	Replaces Key
 	// Pending means that the cloud applies the value later.
 	Pending bool
+	// Resettable means that it is a field, which the provider may reset or copy into the spec if none declares it.
+	Resettable bool
 	// Routine means that this is what the resource is for, unless the setting is declared.
 	Routine bool
 }

@@ -210,6 +210,8 @@ type PartSettings struct {
 	// Kind and Name let a part without an entry take the calls that are named after it.
 	Kind string `json:"kind,omitempty"`
 	Name string `json:"name,omitempty"`
+	// Edited holds the members that the part's own has been edited into, as its status shows.
+	Edited []Key `json:"edited,omitempty"`
 	// Identity lets a part with a generated entry take the calls that name it.
 	Identity Identity `json:"identity,omitzero"`
 }
@@ -234,7 +236,10 @@ func (k Kind) PartSettings(state State) PartSettings {
 	for id, key := range state.Observed.IDs {
 		if part.Has(key) {
 			part.IDs[id] = key
+		} else if k.ByID() {
+			part.Edited = append(part.Edited, key)
 		}
 	}
+	slices.Sort(part.Edited)
 	return part
 }

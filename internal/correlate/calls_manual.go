@@ -82,11 +82,8 @@ func (r *callRules) isRoutine(w catalog.Write) bool {
 }
 
 func (r *callRules) notePossibleCause(c call) {
-	writes := slices.Clone(c.Writes)
-	if c.Rest != nil {
-		writes = append(writes, *c.Rest)
-	}
-	if len(writes) > 0 && len(slices.DeleteFunc(writes, r.isRoutine)) == 0 {
+	isOther := func(w catalog.Write) bool { return !r.isRoutine(w) }
+	if len(c.Writes) > 0 && !slices.ContainsFunc(c.Writes, isOther) {
 		return
 	}
 	changed := r.episodes.Any(func(ep *episode.Episode) bool {
@@ -111,7 +108,7 @@ func (r *callRules) begin(c call, w catalog.Write) *episode.Episode {
 		want = catalog.Absent
 	}
 	ep := r.episodes.begin(c.Evidence, w.Key, want, w.Value, c.edge())
-	ep.Inexact = c.Inexact
+	ep.Inexact, ep.Resettable = c.Inexact, w.Resettable && want.Zero()
 	ep.NotYetApplied, ep.Added = w.Pending, w.Value != catalog.Absent
 	return ep
 }

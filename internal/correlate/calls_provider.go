@@ -46,11 +46,17 @@ func (r *callRules) takeProviderCall(c call) {
 // noteOnInexact keeps a call with the episodes that it may have ended unrecognized.
 func (r *callRules) noteOnInexact(c call, outcome drift.Outcome) {
 	end := c.ending(outcome)
+	countered := r.episodes.Where(func(ep *episode.Episode) bool {
+		return ep.Inexact && !ep.IsOpen() && ep.End().Evidence == c.ID
+	})
 	for _, ep := range r.episodes.Where(func(ep *episode.Episode) bool { return ep.Inexact }) {
-		if ep.IsOpen() {
-			ep.ProviderCall = &end
-		} else if ep.End().Evidence == c.ID {
+		switch {
+		case slices.Contains(countered, ep):
 			r.episodes.explainUpdate(ep)
+		case slices.ContainsFunc(countered, ep.GoesWith):
+			r.episodes.End(ep, end)
+		case ep.IsOpen():
+			ep.ProviderCall = &end
 		}
 	}
 }

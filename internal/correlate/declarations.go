@@ -3,6 +3,7 @@ package correlate
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
@@ -66,7 +67,8 @@ func (d *declarations) value(key catalog.Key) catalog.Value {
 // byPart reports whether a part declared a setting at some time in a span.
 func (d *declarations) byPart(key catalog.Key, span drift.Span) bool {
 	for _, part := range d.Parts {
-		if part.overlaps(span) && (part.Has(key) || part.Has(d.EditedFrom[key])) {
+		isItsOwn := part.Has(key) || part.Has(d.EditedFrom[key]) || slices.Contains(part.Edited, key)
+		if isItsOwn && part.overlaps(span) {
 			return true
 		}
 	}
@@ -141,7 +143,7 @@ func (d *declarations) notePart(e drift.Evidence) catalog.PartSettings {
 	o := *e.Observation
 	was, is := d.Parts[o.Resource.UID], d.periodOf(o)
 	is.From = was.From
-	if !maps.Equal(was.Values, is.Values) {
+	if !maps.Equal(was.Values, is.Values) || !slices.Equal(was.Edited, is.Edited) {
 		// The parent's status shows what a part let go of only at its next poll.
 		was.Until, is.From = e.Time, e.Time
 		d.Parts[e.ID] = was

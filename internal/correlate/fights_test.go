@@ -56,7 +56,7 @@ func TestWhichRepeatsAreAFight(t *testing.T) {
 			for i, actor := range c.actors {
 				began := time.Hour + time.Duration(i)*c.apart
 				tl.at(began.String()).setTimeout(actor, "5")
-				tl.at((began+5*time.Minute).String()).setTimeout(controlPlane(), "60")
+				tl.at((began + 5*time.Minute).String()).setTimeout(controlPlane(), "60")
 			}
 			expect.Alike(t, "rounds", c.want, rounds(tl.report().Incidents))
 		})

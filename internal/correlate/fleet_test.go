@@ -128,3 +128,49 @@ func TestARecordThatIsManagedLaterIsAdopted(t *testing.T) {
 		object{"zoneId": "Z1", "name": "www.example.com", "type": "A", "ttl": 60}, nil)
 	tl.at("2h").want("Zone record[www.example.com A] adopted from 5m0s..5m1s to 59m59s..1h0m0s by dns")
 }
+
+func TestAnEditedRuleIsNotItsGroupsDriftToo(t *testing.T) {
+	const id = "sg-0a1b2c3d4e5f60718"
+	tl := newTimeline(t)
+	https := func(from string) []object {
+		return []object{{"protocol": "tcp", "fromPort": 443, "toPort": 443, "cidrBlocks": []string{from}}}
+	}
+	group := tl.ready(managed("ec2.aws.upbound.io/v1beta1", "SecurityGroup", "web"), object{"region": region},
+		object{"id": id, "ingress": https("10.0.0.0/8")})
+	rule := tl.ready(managed("ec2.aws.upbound.io/v1beta1", "SecurityGroupIngressRule", "https"), object{
+		"region": region, "securityGroupId": id, "ipProtocol": "tcp", "fromPort": 443, "toPort": 443,
+		"cidrIpv4": "10.0.0.0/8",
+	}, nil)
+	rule.ExternalName = "sgr-0a1b2c3d4e5f60718"
+	tl.at("58m")
+	group.shows("ingress", https("0.0.0.0/0"))
+	tl.at("1h")
+	rule.updated("e", 1)
+	rule.shows("cidrIpv4", "0.0.0.0/0")
+	tl.at("1h2s")
+	rule.shows("cidrIpv4", "10.0.0.0/8")
+	tl.at("1h8m")
+	group.shows("ingress", https("10.0.0.0/8"))
+	tl.at("2h").want(
+		"SecurityGroupIngressRule ingress[tcp 443 10.0.0.0/8] reverted from 48m40s..1h0m0s to 59m40s..1h0m2s " +
+			"by awaited")
+}
+
+func TestOnlyTheRuleThatLetsALoadBalancerInIsRoutine(t *testing.T) {
+	const id = "sg-0a1b2c3d4e5f60718"
+	tl := newTimeline(t)
+	tl.ready(managed("ec2.aws.upbound.io/v1beta1", "SecurityGroup", "nodes"), object{"region": region},
+		object{"id": id})
+	allow := func(source string, from object) {
+		from["description"] = "elbv2.k8s.aws/targetGroupBinding=shared"
+		tl.call(program("balancer"), "ec2", "AuthorizeSecurityGroupIngress", object{
+			"groupId":       id,
+			"ipPermissions": []object{{"ipProtocol": "tcp", "fromPort": 80, "toPort": 80, source: []object{from}}},
+		}, nil)
+	}
+	tl.at("5m")
+	allow("groups", object{"groupId": "sg-0a1b2c3d4e5f60719"})
+	tl.at("6m")
+	allow("ipRanges", object{"cidrIp": "0.0.0.0/0"})
+	tl.at("1h").want("SecurityGroup ingress[tcp 80 0.0.0.0/0] unenforced from 6m0s..6m1s to open by balancer")
+}

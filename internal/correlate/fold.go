@@ -136,7 +136,11 @@ func (f *fold) preview(evidence []drift.Evidence) []drift.Observation {
 	}
 	f.Existence.evidence = evidence
 	f.Identity.learn(evidence)
-	return append(f.Declarations.findParts(evidence), f.Peers.find(evidence)...)
+	parts := f.Declarations.findParts(evidence)
+	for _, part := range parts {
+		f.Writes.noteIDs(f.Declarations.Parts[part.Resource.UID].IDs)
+	}
+	return append(parts, f.Peers.find(evidence)...)
 }
 
 // step takes in one fact, or the calls of one second.

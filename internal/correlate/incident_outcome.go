@@ -49,6 +49,9 @@ func (r *incidentBuilder) openReason(ep *episode.Episode, now time.Time) (drift.
 	case state == episode.Absorbed:
 		return drift.Absorbed, "late initialization copied the change into the spec, " +
 			"so the control plane now enforces it"
+	case !ep.Enforced() && ep.Resettable && allowed && !res.notPolled() && r.remainingWait(ep, now) > 0:
+		return drift.Pending, "nothing declares " + res.kind.Path(ep.Key) +
+			", but the provider may reset it or copy it into the spec at its next poll"
 	case !ep.Enforced():
 		return drift.Unenforced, "nothing declares " + res.kind.Path(ep.Key)
 	case res.Last.Paused:

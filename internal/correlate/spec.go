@@ -43,6 +43,10 @@ func (r specRules) takePart(e drift.Evidence) {
 	if part.Gone && r.res.controller.Status(*part).DeletionBegun {
 		r.writes.noteRemoved(declared.Values)
 	}
+	// The parent's poll may come first, and show the edit of a part's rule as a new rule.
+	r.episodes.Drop(r.episodes.Where(func(ep *episode.Episode) bool {
+		return !ep.HasCall() && slices.Contains(declared.Edited, ep.Key)
+	})...)
 	for _, ep := range r.episodes.Open() {
 		isThePart := part.Ready.True() && ep.Value != catalog.Absent &&
 			slices.Contains(declared.Identity.Settings, ep.Key)

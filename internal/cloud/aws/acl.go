@@ -22,7 +22,8 @@ func bucketACL(from []document.Node) catalog.Value {
 	case "log-delivery-write":
 		grants = []string{"LogDelivery READ_ACP", "LogDelivery WRITE"}
 	default:
-		if grants = grantHeaders(from[0]); len(grants) > 0 {
+		grants = grantHeaders(from[0])
+		if len(grants) > 0 {
 			break
 		}
 		items, _ := document.Node{Kind: '[', Items: from}.All("AccessControlList.Grant|grant|.")

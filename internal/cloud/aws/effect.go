@@ -157,11 +157,12 @@ func (k *kind) written(
 
 // inProgress reports whether a response says that the change has only begun.
 func inProgress(answer document.Node) bool {
+	begun := []string{"inprogress", "pending", "updating", "modifying", "updateinprogress"}
 	for _, block := range append([]document.Node{answer}, answer.Items...) {
 		for i, name := range block.Names {
-			isStatus := strings.HasSuffix(strings.ToLower(name), "status") || strings.HasSuffix(strings.ToLower(name), "state")
-			if isStatus && slices.Contains([]string{"inprogress", "pending", "updating", "modifying", "updateinprogress"},
-				generated.Name(block.Items[i].Text)) {
+			name = strings.ToLower(name)
+			isStatus := strings.HasSuffix(name, "status") || strings.HasSuffix(name, "state")
+			if isStatus && slices.Contains(begun, generated.Name(block.Items[i].Text)) {
 				return true
 			}
 		}
@@ -223,7 +224,8 @@ func (k *kind) exact(entry catalog.CallEntry, doc document.Node, v catalog.View)
 		}
 	}
 	// CloudTrail leaves out parameters that are large or sensitive.
-	if len(effect.Writes) == 0 && len(r.Whole) == 0 && !r.Declined && !k.Part() {
+	onlyUses := doc.First("rotateMasterUserPassword") == "true"
+	if len(effect.Writes) == 0 && len(r.Whole) == 0 && !r.Declined && !k.Part() && !onlyUses {
 		effect.Rest = &catalog.Write{Key: catalog.Key("(" + entry.Name + ")"), Value: catalog.Unknown}
 	}
 	return effect

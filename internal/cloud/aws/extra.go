@@ -16,13 +16,17 @@ func addExtra(effect *catalog.Effect, extra []catalog.Write, doc document.Node, 
 		return
 	}
 	changes := func(w catalog.Write) bool { return w.Key != catalog.Exists && !w.Value.Same(current(w.Key, v)) }
-	isForm := len(effect.Writes) > 0 && doc.First(record+".channel") == string(drift.ToolConsole)
+	isForm := len(effect.Writes) > 0 && isFromConsole(doc)
 	if isForm || slices.ContainsFunc(effect.Writes, changes) {
 		effect.Possible = append(effect.Possible, extra...)
 	} else {
 		effect.Writes = append(effect.Writes, extra...)
 	}
 	effect.Inexact = true
+}
+
+func isFromConsole(doc document.Node) bool {
+	return doc.First(record+".channel") == string(drift.ToolConsole)
 }
 
 // current returns a setting's value before a call, as far as that is known.

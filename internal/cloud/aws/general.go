@@ -19,7 +19,8 @@ func (k *kind) general(call drift.Call, doc document.Node, v catalog.View) (cata
 	own, onParent := false, false
 	read := slices.Collect(maps.Values(v.Identity.Within))
 	for _, t := range target.Of(call) {
-		isOwn := k.names(t, thing, word, v.Identity.Names) || isTagging(action, object) && k.isTagged(t, doc, v.Identity)
+		isOwn := k.names(t, thing, word, v.Identity.Names) ||
+			isTagging(action, object) && k.isTagged(t, doc, v.Identity)
 		isParent := !k.Part() && namedAfter(v.Own, thing, doc) &&
 			k.names(t, thing, v.Identity.ParentNoun, v.Identity.Parents)
 		own, onParent = own || isOwn, onParent || isParent

@@ -27,7 +27,9 @@ func (k *kind) byGeneratedEntry(call drift.Call, doc document.Node, v catalog.Vi
 		return catalog.Effect{}, unlisted
 	}
 	entries := k.cloud.generated.Service(call.Service()).Calls(call.Name)
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e *generated.Call) bool { return e.Kind.Provider != k.provider })
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e *generated.Call) bool {
+		return e.Kind.Provider != k.provider
+	})
 	if len(entries) == 0 {
 		return catalog.Effect{}, unlisted
 	}
@@ -90,9 +92,7 @@ func (k *kind) fillInOwnKey(entry *generated.Call, request generated.Request, ca
 // takes reports whether a request is about a resource. A part that is set through its
 // parent's own update takes only the calls that set one of its fields.
 func (k *kind) takes(entry *generated.Call, request generated.Request, id catalog.Identity) bool {
-	sharesCall := entry.Kind.Part && entry.Action == generated.Update && len(entry.Implies) == 0 &&
-		!entry.Kind.HasOwnCalls()
-	return k.identifies(entry, request, id) && (!sharesCall || len(writesOf(entry, request)) > 0)
+	return k.identifies(entry, request, id) && (!isParentsUpdate(entry) || len(writesOf(entry, request)) > 0)
 }
 
 // isTakenByPart reports whether a managed part of the resource is what a call is about.
@@ -100,7 +100,8 @@ func (k *kind) isTakenByPart(call drift.Call, doc document.Node, v catalog.View)
 	return len(v.Parts) > 0 && slices.ContainsFunc(k.cloud.generated.Service(call.Service()).Calls(call.Name),
 		func(entry *generated.Call) bool {
 			isTaken := func(request generated.Request) bool { return k.partTakes(entry, request, v) }
-			return entry.Kind.Part && entry.Action != generated.DeleteParent && slices.ContainsFunc(entry.Read(doc), isTaken)
+			return entry.Kind.Part && entry.Action != generated.DeleteParent &&
+				slices.ContainsFunc(entry.Read(doc), isTaken)
 		})
 }
 
@@ -116,20 +117,19 @@ func (k *kind) partTakes(entry *generated.Call, request generated.Request, v cat
 func (k *kind) partsEffect(entries []*generated.Call, doc document.Node, v catalog.View) (catalog.Effect, bool) {
 	values, about := map[catalog.Key]catalog.Value{}, false
 	for _, entry := range entries {
-		isShared := entry.Action == generated.Update && !entry.Kind.HasOwnCalls()
-		if !entry.Kind.Part || entry.Action == generated.DeleteParent || isShared && len(entry.Implies) == 0 {
+		if !changesPart(entry) {
 			continue
 		}
 		for _, request := range entry.Read(doc) {
 			key, isOurs := k.settingOfPart(entry, request, v.Identity)
 			about = about || isOurs
-			isTaken := func(other *generated.Call) bool {
+			isManaged := slices.ContainsFunc(entries, func(other *generated.Call) bool {
 				return other.Action == entry.Action && k.partTakes(other, request, v)
+			})
+			_, madeAnew := values[key]
+			if isOurs && !isManaged && (!madeAnew || entry.Action != generated.Delete) {
+				values[key] = k.valueOfPart(entry, request)
 			}
-			if _, set := values[key]; !isOurs || set && entry.Action == generated.Delete || slices.ContainsFunc(entries, isTaken) {
-				continue
-			}
-			values[key] = k.valueOfPart(entry, request)
 		}
 	}
 	effect := catalog.Effect{Inexact: true}
@@ -139,14 +139,28 @@ func (k *kind) partsEffect(entries []*generated.Call, doc document.Node, v catal
 	return effect, about
 }
 
+// changesPart reports whether an entry is for a part's own call, and not for its parent's.
+func changesPart(entry *generated.Call) bool {
+	return entry.Kind.Part && entry.Action != generated.DeleteParent && !isParentsUpdate(entry)
+}
+
+func isParentsUpdate(entry *generated.Call) bool {
+	return entry.Kind.Part && entry.Action == generated.Update && len(entry.Implies) == 0 && !entry.Kind.HasOwnCalls()
+}
+
 // settingOfPart names the setting that a request's part is, if it is a part of the resource.
-func (k *kind) settingOfPart(entry *generated.Call, request generated.Request, id catalog.Identity) (catalog.Key, bool) {
+func (k *kind) settingOfPart(
+	entry *generated.Call, request generated.Request, id catalog.Identity,
+) (catalog.Key, bool) {
 	isOwn := func(text string) bool { return k.among(id.Names, parseIdentifier(text)) }
 	var member []string
 	isOurs := false
 	for _, key := range entry.Keys {
 		given := request.Texts(key.Param)
 		scope, isScope := id.Fields[key.Field]
+		if len(given) == 0 && key.HasDefault && key.Parent != "" {
+			given = []string{defaultName}
+		}
 		switch {
 		case len(given) == 0 && !key.Optional && namesMember(key):
 			return "", false

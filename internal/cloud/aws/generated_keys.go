@@ -106,7 +106,8 @@ func valuesOf(key generated.Key, id catalog.Identity) []string {
 	// An external name may join several keys.
 	if name := id.Fields[externalName]; name != "" && (!key.Own || !strings.HasPrefix(name, "arn:")) {
 		values = append(values, name)
-		values = append(values, strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/:,|", r) })...)
+		values = append(values,
+			strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/:,|", r) })...)
 	}
 	return values
 }
@@ -120,12 +121,23 @@ func (k *kind) identifies(entry *generated.Call, request generated.Request, id c
 		switch {
 		case slices.ContainsFunc(given, isOwn):
 			matched = true
-		case key.Optional && (len(given) == 0 || len(own) == 0):
+		case key.Optional && len(own) == 0:
+		case key.Optional && len(given) == 0 && (!key.HasDefault || isOwn(defaultName) || namesByARN(entry, request)):
 		default:
 			return false
 		}
 	}
 	return matched
+}
+
+// defaultName is that of the cluster, bus or group that a call means if it names none.
+const defaultName = "default"
+
+func namesByARN(entry *generated.Call, request generated.Request) bool {
+	return slices.ContainsFunc(entry.Keys, func(key generated.Key) bool {
+		given := request.Texts(key.Param)
+		return key.Own && len(given) > 0 && strings.HasPrefix(given[0], "arn:")
+	})
 }
 
 // keyHandles returns the handles under which a resource finds the calls of its generated entries.
@@ -170,6 +182,10 @@ func (c *Cloud) keyHandles(call drift.Call) (all []string) {
 }
 
 // deletionHandles let a resource read the deletion of its parent, and no other call on that.
-func deletionHandles(service string, names []string) []string { return handles(service+" deleted", names) }
+func deletionHandles(service string, names []string) []string {
+	return handles(service+" deleted", names)
+}
 
-func accountWideHandle(service string, entry *generated.Kind) string { return service + " " + entry.Name }
+func accountWideHandle(service string, entry *generated.Kind) string {
+	return service + " " + entry.Name
+}

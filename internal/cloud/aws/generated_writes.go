@@ -14,25 +14,14 @@ import (
 // A fieldWrite is what one parameter does to a field.
 type fieldWrite struct {
 	field  string
-	mode   writeMode
+	mode   generated.Mode
 	values []document.Node
 }
 
-// A writeMode is the index of a map in generated.Call.Writes.
-type writeMode int
-
-const (
-	sets writeMode = iota
-	adds
-	removes
-)
-
 func writesOf(entry *generated.Call, request generated.Request) (writes []fieldWrite) {
 	for _, param := range slices.Sorted(maps.Keys(request.Values)) {
-		for mode, fields := range entry.Writes() {
-			if field, ok := fields[param]; ok {
-				writes = append(writes, fieldWrite{field, writeMode(mode), request.Values[param]})
-			}
+		if field, mode := entry.Field(param); field != "" {
+			writes = append(writes, fieldWrite{field, mode, request.Values[param]})
 		}
 	}
 	return writes
@@ -43,8 +32,9 @@ type requestReading struct {
 	*kind
 	view   catalog.View
 	values map[catalog.Key]catalog.Value
-	// doubtful holds the settings whose new value may differ from the old in form only.
-	doubtful map[catalog.Key]bool
+	// possible holds those of them that are changes only if the status comes to show it.
+	possible map[catalog.Key]bool
+	isForm   bool // it comes from a console
 	// secret means that the request sets something which no status shows.
 	secret bool
 	// unread holds the parameters that set no known field.
@@ -66,8 +56,8 @@ func (k *kind) requestEffect(
 		return effect
 	}
 	r := requestReading{
-		kind: k, view: v, values: map[catalog.Key]catalog.Value{}, doubtful: map[catalog.Key]bool{},
-		unread: document.Node{Kind: '{'},
+		kind: k, view: v, values: map[catalog.Key]catalog.Value{}, possible: map[catalog.Key]bool{},
+		unread: document.Node{Kind: '{'}, isForm: isFromConsole(doc),
 	}
 	for i, name := range request.Others.Names {
 		isOwnName := func(text string) bool { return text != "" && k.among(v.Identity.Names, parseIdentifier(text)) }
@@ -83,7 +73,7 @@ func (k *kind) requestEffect(
 		r.imply(field, catalog.TextValue(value))
 	}
 	if entry.Action == generated.Put {
-		r.readOmitted(entry, request)
+		r.readOmitted(entry)
 	}
 	return r.effect(entry, doc)
 }
@@ -117,12 +107,18 @@ func (r *requestReading) read(w fieldWrite) {
 	if earlier, written := r.values[key]; written {
 		before = earlier
 	}
+	if strings.HasSuffix(string(key), "Json") {
+		r.values[key] = documentValue(w.values, r.view.State.Declared.Get(key), before)
+		return
+	}
 	var given []catalog.Value
 	for _, n := range w.values {
 		given = append(given, valuesOfParameter(n, before)...)
 	}
 	declared := r.view.State.Declared.Get(key)
 	r.values[key] = respell(combine(w.mode, before, given), declared, before)
+	// A form sends what CloudTrail hides whether or not it was changed.
+	r.possible[key] = r.isForm && slices.ContainsFunc(w.values, func(n document.Node) bool { return isHidden(n.Text) })
 }
 
 func (r *requestReading) readMap(field string, w fieldWrite) {
@@ -132,82 +128,13 @@ func (r *requestReading) readMap(field string, w fieldWrite) {
 			continue
 		}
 		for path, value := range catalog.Flatten(document.Node{}.With(field, n)) {
-			if key, ok := r.SettingAt(path); ok && w.mode == sets {
+			if key, ok := r.SettingAt(path); ok && w.mode == generated.Sets {
 				r.values[key] = value
 			} else {
 				r.unread = r.unread.With(path, document.Parse(value.JSON()))
 			}
 		}
 	}
-}
-
-// valuesOfParameter reads a parameter as its values. Auto Scaling joins subnets by commas.
-func valuesOfParameter(n document.Node, before catalog.Value) (values []catalog.Value) {
-	if !strings.HasPrefix(n.Text, "subnet-") {
-		return []catalog.Value{valueOf(n, before)}
-	}
-	for text := range strings.SplitSeq(n.Text, ",") {
-		values = append(values, catalog.TextValue(strings.TrimSpace(text)))
-	}
-	return values
-}
-
-// valueOf reads a parameter as the field would hold it.
-func valueOf(n document.Node, before catalog.Value) catalog.Value {
-	if chosen := catalog.Choice(n); chosen != catalog.Absent {
-		return chosen
-	}
-	// EC2 and XML put each element of a list in a block of its own.
-	if len(n.Names) == 1 && !n.Member("Statement").Exists() && !strings.HasPrefix(string(before), "{") {
-		n = n.Items[0]
-	}
-	if before == "true" || before == "false" {
-		switch strings.ToLower(n.Text) {
-		case "enabled", "on":
-			return "true"
-		case "disabled", "off":
-			return "false"
-		}
-	}
-	return catalog.ValueOf(n)
-}
-
-// combine returns a field's value after a write.
-func combine(mode writeMode, before catalog.Value, given []catalog.Value) catalog.Value {
-	had, given := before.Elements(), catalog.ListOf(given).Elements()
-	switch mode {
-	case adds:
-		return catalog.ListOf(slices.Concat(had, given))
-	case removes:
-		left := slices.DeleteFunc(slices.Clone(had), func(v catalog.Value) bool { return slices.Contains(given, v) })
-		if len(left) == len(had) && before != catalog.Absent {
-			return catalog.Unknown // it is spelled otherwise, or was not known to be there
-		}
-		return catalog.ListOf(left)
-	}
-	return catalog.ListOf(given)
-}
-
-// respell returns the spelling in the spec or the status for a value that means the same.
-func respell(value catalog.Value, others ...catalog.Value) catalog.Value {
-	allAmong := func(some, all []catalog.Value) bool {
-		return !slices.ContainsFunc(some, func(v catalog.Value) bool {
-			return !slices.Contains(all, v) && !slices.ContainsFunc(all, func(o catalog.Value) bool { return sameName(v, o) })
-		})
-	}
-	elements := value.Elements()
-	for _, other := range others {
-		if have := other.Elements(); len(have) > 0 && allAmong(elements, have) && allAmong(have, elements) {
-			return other
-		}
-	}
-	return value
-}
-
-// sameName reports whether two texts name one thing: by its ARN and its name, or with a domain's last dot.
-func sameName(a, b catalog.Value) bool {
-	x, y := parseIdentifier(strings.Trim(string(a), `"`)), parseIdentifier(strings.Trim(string(b), `"`))
-	return x.name == y.name && (x.arn == "" || y.arn == "") && !conflict(x.account, y.account)
 }
 
 // imply takes in a value that the call's name gives. An empty one clears what is there.
@@ -219,62 +146,64 @@ func (r *requestReading) imply(field string, value catalog.Value) {
 	}
 }
 
-// readOmitted takes in the declared fields that a call leaves out, and so resets. The
-// default may be what is declared, except for a list or a reference.
-func (r *requestReading) readOmitted(entry *generated.Call, request generated.Request) {
-	if len(r.values) == 0 {
-		return
-	}
+// readOmitted takes in the fields that a call leaves out, and so resets.
+func (r *requestReading) readOmitted(entry *generated.Call) {
 	for _, field := range entry.Sets {
 		key, ok := r.setting(field)
 		declared := r.view.State.Declared.Get(key)
 		_, given := r.values[key]
-		if !ok || given || declared == catalog.Unknown && !r.view.Written.Has(key) || current(key, r.view).Zero() {
+		wasSet := declared != catalog.Unknown || r.view.Written.Has(key)
+		if !ok || given || !wasSet || current(key, r.view).Zero() {
 			continue
 		}
-		hasNoDefault := strings.HasPrefix(string(declared), `"arn:`) || strings.HasPrefix(string(declared), `["arn:`)
-		isKept := strings.Contains(strings.ToLower(field), "role") || !request.Others.Without(record).Blank()
 		r.values[key] = catalog.Absent
-		r.doubtful[key] = declared != catalog.Unknown && (!hasNoDefault || isKept)
+		// An unread parameter may be this one under another name.
+		r.possible[key] = declared != catalog.Unknown && (mayBeDefault(key, declared) || !r.unread.Empty())
 	}
+}
+
+// mayBeDefault reports whether a setting may have a value although a call leaves it out.
+// AWS makes up no reference, and turns on little that is not named for being enabled.
+func mayBeDefault(key catalog.Key, value catalog.Value) bool {
+	name := strings.ToLower(string(key))
+	isReference := strings.HasPrefix(strings.TrimLeft(string(value), `["`), "arn:") && !strings.Contains(name, "role")
+	isRequirement := value == "true" && strings.Contains(name, "require")
+	return !isReference && !isRequirement
 }
 
 // effect sorts what was read by how sure it is to be a change.
 func (r *requestReading) effect(entry *generated.Call, doc document.Node) catalog.Effect {
 	effect := catalog.Effect{Inexact: true}
-	if entry.Action == generated.Put && r.view.Written.Get(catalog.Exists) == catalog.Absent {
+	setsItAnew := entry.Action == generated.Put || len(entry.Keys) == 0 || entry.Kind.Part
+	if setsItAnew && r.view.Written.Get(catalog.Exists) == catalog.Absent {
 		effect.Writes = append(effect.Writes, catalog.Write{Key: catalog.Exists, Value: catalog.Present})
 	}
-	var extra, zeros []catalog.Write
+	var firstSet, zeros []catalog.Write
 	for _, key := range slices.Sorted(maps.Keys(r.values)) {
-		w := catalog.Write{Key: key, Value: r.values[key]}
+		w := catalog.Write{Key: key, Value: r.values[key], Resettable: true}
 		switch known := current(key, r.view) != catalog.Unknown; {
-		case r.doubtful[key]:
+		case r.possible[key]:
 			effect.Possible = append(effect.Possible, w)
 		case known:
 			effect.Writes = append(effect.Writes, w)
 		case w.Value.Zero():
-			zeros = append(zeros, w) // a provider leaves these out
+			zeros = append(zeros, w) // a provider leaves these out, so they are most likely as they were
 		default:
-			extra = append(extra, w)
+			firstSet = append(firstSet, w)
 		}
 	}
-	addExtra(&effect, extra, doc, r.view)
+	addExtra(&effect, firstSet, doc, r.view)
 	if len(effect.Writes) == 0 && r.unread.Empty() {
 		effect.Writes = zeros
 	}
-	takesParameters := slices.ContainsFunc(entry.Writes(), func(m map[string]string) bool { return len(m) > 0 })
-	saysNothing := r.unread.Empty() && takesParameters && len(r.values) == 0 && polarity(verbOf(entry)) == catalog.Unknown
-	if r.secret || len(effect.Writes) == 0 && !saysNothing {
-		action, object := verb(entry.Name)
+	action, object := verb(entry.Name)
+	// UpdateService with no more than forceNewDeployment sets nothing. DisableLogging needs no parameter.
+	setsNothing := entry.HasParameters() && r.unread.Empty() && len(r.values) == 0 &&
+		polarity(action) == catalog.Unknown
+	if r.secret || len(effect.Writes) == 0 && !setsNothing {
 		effect.Rest = opaque(action, object, catalog.ValueOf(r.unread))
 	}
 	return effect
-}
-
-func verbOf(entry *generated.Call) string {
-	action, _ := verb(entry.Name)
-	return action
 }
 
 // fieldOf returns the setting that a parameter of a written entry's call sets, and

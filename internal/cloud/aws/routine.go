@@ -11,11 +11,15 @@ import (
 
 // markRoutine marks the writes that are what the resource is for.
 func (c *Cloud) markRoutine(call drift.Call, effect *catalog.Effect) {
-	by := callerOf(call.Actor)
-	if isGrantForService(call, c.document(call)) {
+	by, doc := callerOf(call.Actor), c.document(call)
+	if isGrantForService(call, doc) {
 		by = catalog.Service
 	}
-	mark := func(w *catalog.Write) { w.Routine = c.entries.IsRoutine(by, call.Service(), call.Name, w.Key) }
+	whole := isAutoscaling(call.Actor) || isBareRotation(call, doc) ||
+		by == catalog.Program && isRuleForTargets(call, doc)
+	mark := func(w *catalog.Write) {
+		w.Routine = whole || c.entries.IsRoutine(by, call.Service(), call.Name, w.Key)
+	}
 	for i := range effect.Writes {
 		mark(&effect.Writes[i])
 	}
@@ -47,4 +51,34 @@ func isGrantForService(call drift.Call, doc document.Node) bool {
 	}
 	isService := func(principal string) bool { return !strings.HasPrefix(principal, "arn:") }
 	return call.Name == "RetireGrant" || slices.ContainsFunc(doc.Texts("retiringPrincipal|granteePrincipal"), isService)
+}
+
+// isAutoscaling reports whether the caller is Application Auto Scaling, which moves nothing but capacity.
+func isAutoscaling(actor drift.Actor) bool {
+	return strings.Contains(actor.ARN, ":assumed-role/AWSServiceRoleForApplicationAutoScaling") ||
+		actor.Channel == drift.ToolService &&
+			strings.HasSuffix(actor.UserAgent, "application-autoscaling.amazonaws.com")
+}
+
+// isBareRotation reports whether a call rotates a secret now, and does not set how it is rotated.
+func isBareRotation(call drift.Call, doc document.Node) bool {
+	return call.Name == "RotateSecret" && doc.Member("rotationLambdaARN").Blank() && doc.Member("rotationRules").Blank()
+}
+
+// isRuleForTargets reports whether a call only lets a load balancer's group reach the
+// targets, as the load balancer controller marks such a rule. One for addresses never does.
+func isRuleForTargets(call drift.Call, doc document.Node) bool {
+	if !strings.HasSuffix(call.Name, "SecurityGroupIngress") {
+		return false
+	}
+	permissions, _ := doc.All("ipPermissions")
+	isOther := func(p document.Node) bool {
+		groups, _ := p.All("groups")
+		isUnmarked := func(g document.Node) bool {
+			return !strings.HasPrefix(g.First("description"), "elbv2.k8s.aws/targetGroupBinding=")
+		}
+		hasAddresses := p.First("ipRanges.cidrIp|ipv6Ranges.cidrIpv6|prefixListIds.prefixListId") != ""
+		return hasAddresses || len(groups) == 0 || slices.ContainsFunc(groups, isUnmarked)
+	}
+	return len(permissions) > 0 && !slices.ContainsFunc(permissions, isOther)
 }

@@ -11,7 +11,8 @@ import (
 )
 
 func isTagging(action, object string) bool {
-	return action == "Tag" || action == "Untag" || strings.HasPrefix(object, "Tags") || strings.HasSuffix(object, "Tags")
+	return action == "Tag" || action == "Untag" || strings.HasPrefix(object, "Tags") ||
+		strings.HasSuffix(object, "Tags")
 }
 
 // isTagged reports whether a call that tags names the resource by a type and a plain

@@ -5,6 +5,7 @@ package episode
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
@@ -43,6 +44,8 @@ type Facts struct {
 	// nor may its revert be. ProviderCall is then the provider's last call since.
 	Inexact      bool
 	ProviderCall *Ending
+	// Resettable means that it is a field which was not set, and which the provider may reset.
+	Resettable bool
 	// NotYetApplied means that the cloud has accepted the change, and applies it later.
 	NotYetApplied bool
 
@@ -95,6 +98,18 @@ func (ep *Episode) OfUnknownCall() bool { return ep.Key.Opaque() && ep.Key != Un
 // on to show its end. Some providers leave in it what was removed.
 func (ep *Episode) StatusWillShowRevert() bool {
 	return !ep.Shown.IsZero() && ep.Declared && ep.Want != catalog.Absent
+}
+
+// GoesWith reports whether the revert of another episode is this one's too, although no
+// status says so: one call began both, and the provider enforces this setting or its block.
+func (ep *Episode) GoesWith(other *Episode) bool {
+	block := func(key catalog.Key) string {
+		name, _, _ := strings.Cut(key.Setting(), ".")
+		return name
+	}
+	sameBlock := block(ep.Key) == block(other.Key) && !ep.Key.Member()
+	unseen := ep.State() == Open && ep.Shown.IsZero() && len(ep.Changes) == 1
+	return unseen && ep.Anchor == other.Anchor && (ep.Declared || sameBlock)
 }
 
 // SetValue changes the drifted value. The worst of an incident may be an earlier one.

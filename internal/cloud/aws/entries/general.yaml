@@ -120,6 +120,7 @@ inert:
   - "ecs:*TaskSet"
   - "iam:DeletePolicyVersion" # never the default one
   - "logs:PutLogEvents"
+  - "monitoring:*AlarmMuteRule"
   - "secretsmanager:UpdateSecretVersionStage"
   - "sqs:PurgeQueue"
 
@@ -128,8 +129,7 @@ routine:
   - by: anyone
     calls:
       - secretsmanager:PutSecretValue
-      - secretsmanager:RotateSecret
-    settings: [secretBinary, secretString]
+    settings: [(UpdateSecret), secretBinary, secretString] # CloudTrail leaves a value out
   - by: program
     calls:
       - autoscaling:*Instances
@@ -160,6 +160,8 @@ routine:
       - shardCount
   - by: service
     calls:
+      - eks:*AccessEntry
+      - eks:*AccessPolicy
       - kms:*Grant
 
 noise:
@@ -186,6 +188,8 @@ noise:
   - overwrite
   - resolveConflicts
   - revisionId
+  - rotateImmediately
+  - rotateMasterUserPassword
   - scalingType
   - template
   - updateToken

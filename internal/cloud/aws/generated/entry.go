@@ -87,7 +87,8 @@ type Call struct {
 
 	// Sets holds the field to which each parameter gives its value. Adds and Removes
 	// hold those whose list gains or loses the values. A field may be several, joined
-	// by "|". One that ends in ".*" is a map, and one that ends in SecretRef is in a Secret.
+	// by "|". One that ends in ".*" is a map, one that ends in SecretRef is in a Secret, and
+	// one that ends in Json holds a whole block as a text.
 	Sets    map[string]string `json:"sets,omitempty"    yaml:"sets"`
 	Adds    map[string]string `json:"adds,omitempty"    yaml:"adds"`
 	Removes map[string]string `json:"removes,omitempty" yaml:"removes"`
@@ -110,15 +111,36 @@ type Key struct {
 	Parent string `json:"parent,omitempty"  yaml:"parent"`
 	// Optional means that a call may leave it out.
 	Optional bool `json:"optional,omitzero" yaml:"optional"`
+	// HasDefault means that a call which does is about what lies in the default one, or in none.
+	HasDefault bool `json:"hasDefault,omitzero" yaml:"hasDefault"`
 }
 
 // AnyParent is the Parent of a key that may name a resource of any kind.
 const AnyParent = "resource"
 
-// Writes returns the maps from parameters to fields.
-func (c *Call) Writes() []map[string]string {
-	return []map[string]string{c.Sets, c.Adds, c.Removes}
+// A Mode is what a parameter does to its field.
+type Mode int
+
+// The modes.
+const (
+	Sets Mode = iota
+	Adds
+	Removes
+)
+
+// Field returns the field that a parameter writes, and how.
+func (c *Call) Field(param string) (field string, mode Mode) {
+	switch {
+	case c.Adds[param] != "":
+		return c.Adds[param], Adds
+	case c.Removes[param] != "":
+		return c.Removes[param], Removes
+	}
+	return c.Sets[param], Sets
 }
+
+// HasParameters reports whether any parameter is known to write a field.
+func (c *Call) HasParameters() bool { return len(c.Sets)+len(c.Adds)+len(c.Removes) > 0 }
 
 func (c *Call) index() {
 	c.paths = map[string]bool{}
@@ -128,7 +150,7 @@ func (c *Call) index() {
 			c.paths[path[:i]] = c.paths[path[:i]]
 		}
 	}
-	for _, params := range append(c.Writes(), c.When) {
+	for _, params := range []map[string]string{c.Sets, c.Adds, c.Removes, c.When} {
 		for path := range params {
 			add(path)
 		}

@@ -26,10 +26,23 @@ func Name(member string) string {
 			name = name[:len(name)-len(suffix)]
 		}
 	}
-	if stem, ok := strings.CutSuffix(name, "ies"); ok {
-		return stem + "y"
+	return Singular(name)
+}
+
+// Singular takes the plural's ending off a word in lower case.
+func Singular(word string) string {
+	endsIn := func(endings ...string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
 	}
-	return strings.TrimSuffix(name, "s")
+	switch {
+	case endsIn("ss", "status", "alias", "bus"):
+		return word
+	case endsIn("ies"):
+		return strings.TrimSuffix(word, "ies") + "y"
+	case endsIn("sses", "aliases", "xes"):
+		return strings.TrimSuffix(word, "es")
+	}
+	return strings.TrimSuffix(word, "s")
 }
 
 // A Request is what a call says of one resource.
@@ -92,6 +105,8 @@ func (r *reader) walk(n document.Node, path, given string) {
 		r.elements = append(r.elements, elements(n)...)
 	case isParam:
 		r.Values[path] = slices.Concat(r.Values[path], elements(n))
+	case known && n.IsScalar() && n.Text == "" && strings.HasPrefix(path, "patchoperation."):
+		r.clear(path)
 	case path != "" && !known, n.IsScalar():
 		if !strings.HasPrefix(path, Response) && !n.Blank() {
 			r.Others = r.Others.With(given, n)
@@ -120,6 +135,15 @@ func (r *reader) walkMembers(n document.Node, path, given string) {
 			r.walk(n.Items[i], path, given)
 		default:
 			r.walk(n.Items[i], inner, join(given, member))
+		}
+	}
+}
+
+// clear takes in a patch that removes a whole block.
+func (r *reader) clear(block string) {
+	for param := range r.call.Sets {
+		if strings.HasPrefix(param, block+".") {
+			r.Values[param] = nil
 		}
 	}
 }

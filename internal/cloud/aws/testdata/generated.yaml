@@ -180,3 +180,27 @@ cases:
     call: kinesis:DecreaseStreamRetentionPeriod
     request: {streamName: clicks, retentionPeriodHours: 24}
     writes: {retentionPeriodHours: 24}
+  a service of that name in the default cluster:
+    of: [*service]
+    call: ecs:UpdateService
+    request: {service: api, enableExecuteCommand: true}
+  a patch that removes a block:
+    of: [{kind: Stage.apigateway, name: a/prod, spec: {restApiId: a, stageName: prod, accessLogSettings: {format: x}}}]
+    call: apigateway:UpdateStage
+    request: {restApiId: a, stageName: prod, patchOperations: [{op: remove, path: /accessLogSettings}]}
+    writes: {accessLogSettings.format: ""}
+  rules that a spec holds as a text:
+    of: [&acl {kind: WebACL.wafv2, name: 0a1b, spec: {scope: REGIONAL, ruleJson: '[{"Name":"a","Statement":{"X":1},"Action":{"Block":{}}}]'}}]
+    call: wafv2:UpdateWebACL
+    request: {id: 0a1b, scope: REGIONAL, rules: [{name: a, statement: {x: 1}, action: {count: {}}}]}
+    writes: {ruleJson: '["a.action.count=","a.name=a","a.statement.x=1"]'}
+  the same rules:
+    of: [*acl]
+    call: wafv2:UpdateWebACL
+    request: {id: 0a1b, scope: REGIONAL, rules: [{name: a, statement: {x: 1}, action: {block: {}}}]}
+    writes: {ruleJson: '"[{\"Name\":\"a\",\"Statement\":{\"X\":1},\"Action\":{\"Block\":{}}}]"'}
+  registering again is a change:
+    of: [{kind: Target.appautoscaling, name: t, spec: {serviceNamespace: ecs, resourceId: service/a/b, scalableDimension: d, maxCapacity: 4}}]
+    call: autoscaling:RegisterScalableTarget
+    request: {serviceNamespace: ecs, resourceId: service/a/b, scalableDimension: d, maxCapacity: 40}
+    writes: {maxCapacity: 40}

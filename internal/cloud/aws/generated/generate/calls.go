@@ -24,23 +24,30 @@ func (k *joined) isMain(op *operation) bool {
 	if op == k.create || op == k.remove || slices.Contains(k.exception.Update, op.name) {
 		return true
 	}
-	// UpdateWebACL is not about what AssociateWebACL makes.
-	namesItself := !links(k.create.verb) && k.create.verb != "start" || k.create.noun.within(wordsOf(k.kind)) == 1 &&
-		!wordsOf(k.kind).hasAny("association", "attachment", "accepter", "statu")
-	writes := namesItself && (updates(op.verb) || replaces(op.verb)) ||
-		k.remove != nil && slices.Contains(opposites(k.create.verb), op.verb)
+	// UpdateWebACL is not about what AssociateWebACL makes, nor UpdateSecret about a rotation.
+	verb, kind := k.create.verb, wordsOf(k.kind)
+	isNamedAfterNoun := k.create.noun.within(kind) == 1 && kind.head() == k.create.noun.head()
+	namesItself := isNamedAfterNoun || makesThing(verb) && verb != "start" || replaces(verb) || updates(verb)
+	undoes := k.remove != nil && slices.Contains(opposites(verb), op.verb)
+	writes := undoes || namesItself && (updates(op.verb) || replaces(op.verb))
 	return writes && len(op.noun) > 0 && similarity(op.noun, k.create.noun) == 1
 }
 
 // callsOf returns what each operation does to a kind.
 func (a api) callsOf(k *joined) (calls []*generated.Call) {
 	for _, op := range a.operations {
-		if isTagging(op) || a.isInert(op) || !k.isMain(op) && !a.mayConfigure(k, op) {
+		isExcluded := isTagging(op) || a.isInert(op) || slices.Contains(k.exception.Not, op.name)
+		if isExcluded || !k.isMain(op) && !a.mayConfigure(k, op) {
 			continue
 		}
 		call, params, addressed := a.address(k, op)
 		if !addressed {
 			continue
+		}
+		// What has no identifier of its own is replaced when it is made again.
+		if call.Action == generated.Create && len(k.noun) == 0 && op.verb != "create" &&
+			len(a.ties(k, op, params)) > 0 {
+			call.Action = generated.Put
 		}
 		if call.Action == generated.Update || call.Action == generated.Put {
 			a.addWrites(k, op, call, params)
@@ -53,7 +60,8 @@ func (a api) callsOf(k *joined) (calls []*generated.Call) {
 }
 
 func isTagging(op *operation) bool {
-	return oneOf(op.verb, "tag", "untag") || op.noun.hasAny("tag", "tagging") && !op.noun.hasAny("mutability", "lf", "option")
+	return oneOf(op.verb, "tag", "untag") ||
+		op.noun.hasAny("tag", "tagging") && !op.noun.hasAny("mutability", "lf", "option")
 }
 
 func (k *joined) actionOf(op *operation) generated.Action {
@@ -97,7 +105,8 @@ func (a api) address(k *joined, op *operation) (call *generated.Call, params []l
 		named = named || c.own || len(k.noun) == 0 || op == k.create
 		call.Keys = append(call.Keys, generated.Key{
 			Param: strings.Join(paths, "|"), Field: c.field, Own: c.own, Parent: c.parent,
-			Optional: !c.own && c.optional,
+			Optional:   !c.own && c.optional,
+			HasDefault: !c.own && c.optional && oneOf(c.stem.String(), "cluster", "eventbus", "group", "qualifier"),
 		})
 		if given && found[0].each > 0 && k.isMain(op) {
 			call.Each = generated.Path(strings.Join(found[0].names[:found[0].each], "."))
@@ -115,7 +124,8 @@ func (a api) address(k *joined, op *operation) (call *generated.Call, params []l
 func (a api) paths(leaves ...leaf) (paths []string) {
 	for _, l := range leaves {
 		for _, path := range []string{l.path(), strings.Join(l.logged, "."), a.logged[l.path()]} {
-			if path = generated.Path(path); path != "" && !slices.Contains(paths, path) {
+			path = generated.Path(path)
+			if path != "" && !slices.Contains(paths, path) {
 				paths = append(paths, path)
 			}
 		}
@@ -127,7 +137,8 @@ func (a api) paths(leaves ...leaf) (paths []string) {
 func (a api) parentDeletions(k *joined) (calls []*generated.Call) {
 	for _, c := range k.keys {
 		i := slices.IndexFunc(a.kinds, func(parent *joined) bool {
-			return c.parent != "" && parent.noun.String() == c.parent && parent.remove != nil && parent.remove != k.remove
+			return c.parent != "" && parent.noun.String() == c.parent && parent.remove != nil &&
+				parent.remove != k.remove
 		})
 		if i < 0 || c.field == "" || c.optional {
 			continue
@@ -138,7 +149,9 @@ func (a api) parentDeletions(k *joined) (calls []*generated.Call) {
 		}
 		call.Action = generated.DeleteParent
 		for j, given := range call.Keys {
-			call.Keys[j] = generated.Key{Param: given.Param, Field: given.Field, Optional: given.Optional}
+			call.Keys[j] = generated.Key{
+				Param: given.Param, Field: given.Field, Optional: given.Optional, HasDefault: given.HasDefault,
+			}
 			if given.Own {
 				call.Keys[j].Field, call.Keys[j].Parent = c.field, c.parent
 			}

@@ -12,13 +12,14 @@ func (a api) mayConfigure(k *joined, op *operation) bool {
 	if len(k.noun) == 0 {
 		return similarity(op.noun, k.create.noun) == 1 && len(k.implied(op)) > 0
 	}
-	if !configuringVerb(op.verb) && !isSwitching(op.verb) {
+	isAnyAssociation := oneOf(k.noun.String(), "association", "attachment") && k.create.noun.within(op.noun) < 1
+	if !configuringVerb(op.verb) && !isSwitching(op.verb) || isAnyAssociation {
 		return false
 	}
 	// Another kind's call is this one's too only if that kind is a part of it.
 	return !slices.ContainsFunc(a.kinds, func(other *joined) bool {
-		isParent := slices.ContainsFunc(other.keys, func(c key) bool { return c.parent == k.noun.String() })
-		return other.isMain(op) && !(other.part && isParent) && other.create != k.create
+		isItsPart := other.part && other.liesIn(k)
+		return other.isMain(op) && !isItsPart && other.create != k.create
 	})
 }
 
@@ -35,14 +36,14 @@ func (a api) partOf(op *operation) *joined {
 
 // configures reports whether an operation that can name a kind changes its settings.
 func (a api) configures(k *joined, op *operation, call *generated.Call, params []leaf) bool {
-	writes := len(call.Implies)+len(call.Sets)+len(call.Adds)+len(call.Removes) > 0
+	writes := len(call.Implies) > 0 || call.HasParameters()
 	switch {
 	case a.partOf(op) != nil:
 		return writes
 	case a.isAboutAnother(k, op, params), !writes && a.isNamedAfterAnother(k, op):
 		return false
 	case isSwitching(op.verb) && !configuringVerb(op.verb):
-		return len(call.Implies) > 0 || writes && isProtective(op.noun) && a.inHandler(op)
+		return len(call.Implies) > 0 || op.noun.hasAny("encryption", "logging", "monitoring")
 	}
 	return writes || a.isConfiguration(op)
 }
@@ -68,17 +69,27 @@ func (a api) isAboutAnother(k *joined, op *operation, params []leaf) bool {
 	}
 	isSubject := func(param leaf) bool {
 		words, suffixed := stem(param.last())
-		named := len(words) > 0 && words.String() != k.noun.String() && words.within(op.noun) == 1
-		return param.required && len(param.names) == 1 && param.sort == text && len(param.enum) == 0 &&
-			named && suffixed && !param.list == !strings.HasSuffix(param.last(), "s") && !k.hasField(param)
+		isIdentifier := suffixed && param.required && len(param.names) == 1 && param.sort == text
+		inCallName := len(words) > 0 && words.String() != k.noun.String() && words.within(op.noun) == 1
+		return isIdentifier && inCallName && !k.hasField(param)
 	}
-	isMadeByItself := func(other *operation) bool {
-		noun, own := other.noun.String(), k.create.noun.String()
-		return other.verb == "create" && noun != "" && !strings.HasPrefix(own, noun) && !isProtective(other.noun) &&
-			strings.HasPrefix(op.noun.String(), noun) && !strings.HasPrefix(op.noun.String(), own+"attribute") &&
-			(len(noun) > len(own) || !strings.HasPrefix(op.noun.String(), own))
+	// DeleteAccessLogSettings names a stage, and so is not about the stage's API.
+	isChildsCall := func(child *joined) bool {
+		found, named := op.find(key{stem: child.noun}, nil)
+		return len(child.noun) > 0 && named && found[0].required && len(found[0].names) == 1 && child.liesIn(k)
 	}
-	return slices.ContainsFunc(params, isSubject) || slices.ContainsFunc(a.operations, isMadeByItself)
+	// DeleteStreamingDistribution is about what CreateStreamingDistribution makes.
+	createsItsNoun := func(other *operation) bool {
+		made, own := other.noun.String(), k.create.noun.String()
+		isAnother := made != "" && !strings.HasPrefix(own, made) && !isProtective(other.noun)
+		return other.verb == "create" && isAnother && strings.HasPrefix(op.noun.String(), made)
+	}
+	return slices.ContainsFunc(params, isSubject) || slices.ContainsFunc(a.kinds, isChildsCall) ||
+		slices.ContainsFunc(a.operations, createsItsNoun)
+}
+
+func (k *joined) liesIn(parent *joined) bool {
+	return slices.ContainsFunc(k.keys, func(c key) bool { return c.parent == parent.noun.String() })
 }
 
 // hasField reports whether a kind has a field at its top that is named as a parameter is.

@@ -27,6 +27,7 @@ type kindException struct {
 	Create   string                       `yaml:"create"`
 	Delete   string                       `yaml:"delete"`
 	Update   []string                     `yaml:"update"`
+	Not      []string                     `yaml:"not"`
 	Replaces []string                     `yaml:"replaces"`
 	Own      *string                      `yaml:"own"`
 	Also     []string                     `yaml:"also"`

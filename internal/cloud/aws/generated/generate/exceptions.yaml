@@ -37,6 +37,7 @@ parameters:
 # By kind, or by classic/ and a kind of the community provider:
 #   create, delete  the operations, where the names do not tell; "none" if there is none
 #   update          more operations that change it as a whole
+#   not             operations that are about something else
 #   replaces        updates that reset what they leave out
 #   own             the parameter of the deletion that names it; "" if only its parents do
 #   also            more parameters that name it
@@ -64,7 +65,11 @@ kinds:
           patchoperation.*.*.metric.enabled: settings.metricsEnabled
           patchoperation.*.*.throttling.burstlimit: settings.throttlingBurstLimit
           patchoperation.*.*.throttling.ratelimit: settings.throttlingRateLimit
+  Stage.apigateway:
+    calls:
+      - {name: CreateDeployment, action: update, keys: [{param: restapiid, field: restApiId}, {param: stagename, field: stageName}], sets: {response.id: deploymentId}}
   RestAPIPolicy.apigateway: {create: UpdateRestApi, delete: none}
+  Stage.apigatewayv2: {implies: {DeleteAccessLogSettings: {accessLogSettings.destinationArn: "", accessLogSettings.format: ""}}}
   Attachment.autoscaling:
     create: AttachLoadBalancerTargetGroups
     fields: {TargetGroupARNs: lbTargetGroupArn}
@@ -87,8 +92,10 @@ kinds:
   VoiceConnectorTermination.chime: *voice
   VoiceConnectorTerminationCredentials.chime: *voice
   EnvironmentEC2.cloud9: {delete: DeleteEnvironment}
-  CompositeAlarm.cloudwatch: {delete: DeleteAlarms}
-  MetricAlarm.cloudwatch: {delete: DeleteAlarms}
+  MetricAlarm.cloudwatch: {delete: DeleteAlarms, not: &others [PutLogAlarm]}
+  CompositeAlarm.cloudwatch: {delete: DeleteAlarms, not: *others}
+  Distribution.cloudfront: {update: [AssociateAlias], not: [AssociateDistributionTenantWebACL, DisassociateDistributionTenantWebACL]}
+  Function.cloudfront: {update: [PublishFunction]}
   BusPolicy.cloudwatchevents: {create: PutPermission, delete: RemovePermission, own: "", part: false, fields: {StatementId: ""}}
   Permission.cloudwatchevents: {part: true}
   Rule.cloudwatchevents:
@@ -143,7 +150,7 @@ kinds:
   EBSEncryptionByDefault.ec2: {create: EnableEbsEncryptionByDefault}
   EBSSnapshotCopy.ec2: {create: CopySnapshot, delete: DeleteSnapshot}
   EBSSnapshotImport.ec2: {create: ImportSnapshot, delete: DeleteSnapshot}
-  EIP.ec2: {create: AllocateAddress, own: AllocationId}
+  EIP.ec2: {create: AllocateAddress, own: AllocationId, fields: {DomainName: ""}}
   KeyPair.ec2: {create: ImportKeyPair, delete: DeleteKeyPair, own: KeyName, also: [KeyPairId]}
   LaunchTemplate.ec2: {update: [CreateLaunchTemplateVersion], also: [LaunchTemplateName]}
   MainRouteTableAssociation.ec2: {create: none}
@@ -153,7 +160,9 @@ kinds:
       - {name: ModifyManagedPrefixList, action: create, keys: [&list {param: prefixlistid, field: prefixListId, parent: prefixlist}, {param: addentry.cidr, field: cidr}]}
       - {name: ModifyManagedPrefixList, action: delete, keys: [*list, {param: removeentry.cidr, field: cidr}]}
   NetworkInsightsAnalysis.ec2: {delete: DeleteNetworkInsightsAnalysis}
-  NetworkInterface.ec2: {fields: {Groups: securityGroups}}
+  NetworkInterface.ec2: {fields: {Groups: securityGroups, AssociatedSubnetIds: ""}}
+  NATGateway.ec2: {fields: {PrivateIpAddressCount: secondaryPrivateIpAddressCount}}
+  NetworkACL.ec2: {update: [ReplaceNetworkAclAssociation], fields: {AssociationId: ""}}
   NetworkInterfaceSgAttachment.ec2: {create: none}
   RouteTableAssociation.ec2: {update: [ReplaceRouteTableAssociation]}
   SerialConsoleAccess.ec2: {create: EnableSerialConsoleAccess}
@@ -203,11 +212,12 @@ kinds:
         - {name: UpdateAutoScalingGroup, action: update, keys: *group, sets: {desiredcapacity: scalingConfig.desiredSize, maxsize: scalingConfig.maxSize, minsize: scalingConfig.minSize}}
   GlobalReplicationGroup.elasticache: {create: CreateGlobalReplicationGroup}
   ParameterGroup.elasticache: {create: CreateCacheParameterGroup}
+  ReplicationGroup.elasticache: {fields: {NewReplicaCount: replicasPerNodeGroup}}
   Domain.elasticsearch: {update: [UpdateElasticsearchDomainConfig]}
   DomainPolicy.elasticsearch: {create: UpdateElasticsearchDomainConfig}
   DomainSAMLOptions.elasticsearch: {create: UpdateElasticsearchDomainConfig, delete: none}
   Attachment.elb: {create: RegisterInstancesWithLoadBalancer, own: "", fields: {LoadBalancerName: elb}}
-  ELB.elb: {create: CreateLoadBalancer}
+  ELB.elb: {create: CreateLoadBalancer, update: [CreateLoadBalancerListeners, DeleteLoadBalancerListeners, SetLoadBalancerListenerSSLCertificate]}
   LBSSLNegotiationPolicy.elb: {create: CreateLoadBalancerPolicy}
   LB.elbv2:
     create: CreateLoadBalancer
@@ -225,6 +235,7 @@ kinds:
   Schema.glue: {own: SchemaArn, also: [SchemaName]}
   RoleAssociation.grafana: {create: UpdatePermissions}
   WorkspaceSAMLConfiguration.grafana: {create: UpdateWorkspaceAuthentication}
+  Detector.guardduty: {not: [UpdateMemberDetectors]}
   Member.guardduty: *member
   AccountPasswordPolicy.iam: {create: UpdateAccountPasswordPolicy, replaces: [UpdateAccountPasswordPolicy]}
   InstanceProfile.iam: {fields: {RoleName: role}}
@@ -250,7 +261,7 @@ kinds:
   ConnectAttachment.networkmanager: {delete: DeleteAttachment}
   DomainPolicy.opensearch: {create: UpdateDomainConfig, delete: none}
   DomainSAMLOptions.opensearch: {create: UpdateDomainConfig, delete: none}
-  Account.organizations: {delete: CloseAccount}
+  Account.organizations: {delete: CloseAccount, fields: {DestinationParentId: parentId, SourceParentId: ""}}
   Pipe.pipes: {implies: {StartPipe: {desiredState: RUNNING}, StopPipe: {desiredState: STOPPED}}}
   PrincipalAssociation.ram: {fields: {principals: principal}}
   ResourceShareAccepter.ram: {create: AcceptResourceShareInvitation, delete: none}
@@ -275,7 +286,7 @@ kinds:
           - {param: hostedzoneid, field: zoneId, parent: hostedzone}
           - {param: changebatch.change.resourcerecord.name, field: fqdn|name|externalName, own: true}
           - {param: changebatch.change.resourcerecord.type, field: type}
-          - {param: changebatch.change.resourcerecord.setidentifier, field: setIdentifier, optional: true}
+          - {param: changebatch.change.resourcerecord.setidentifier, field: setIdentifier, optional: true, hasDefault: true}
         sets:
           changebatch.change.resourcerecord.aliastarget.dnsname: alias.name|aliasTarget.dnsName
           changebatch.change.resourcerecord.aliastarget.evaluatetargethealth: alias.evaluateTargetHealth|aliasTarget.evaluateTargetHealth
@@ -290,7 +301,7 @@ kinds:
   classic/ResourceRecordSet.route53: {create: ChangeResourceRecordSets, own: "", part: true, calls: *records}
   ResolverConfig.route53: {model: route53resolver, create: none}
   VPCAssociationAuthorization.route53: {own: "", part: false}
-  Zone.route53: {also: [HostedZoneId]}
+  Zone.route53: {also: [HostedZoneId], fields: {Name: ""}}
   BucketAnalyticsConfiguration.s3: &named {fields: {Id: name}}
   BucketIntelligentTieringConfiguration.s3: *named
   BucketInventory.s3: *named
@@ -303,7 +314,7 @@ kinds:
   MultiRegionAccessPointPolicy.s3control: {delete: none}
   ServicecatalogPortfolioStatus.sagemaker: {create: EnableSagemakerServicecatalogPortfolio}
   Schedule.scheduler: {replaces: [UpdateSchedule]}
-  SecretRotation.secretsmanager: {create: RotateSecret, delete: CancelRotateSecret, own: "", part: false}
+  SecretRotation.secretsmanager: {create: RotateSecret, delete: CancelRotateSecret, own: "", part: true}
   Account.securityhub: {create: EnableSecurityHub, update: [UpdateSecurityHubConfiguration]}
   Member.securityhub: {own: "", fields: {AccountIds: accountId}}
   ProductSubscription.securityhub: {create: EnableImportFindingsForProduct}
@@ -320,12 +331,14 @@ kinds:
   SMSPreferences.sns: {create: SetSMSAttributes}
   Topic.sns: {create: CreateTopic}
   TopicSubscription.sns: {create: Subscribe, delete: Unsubscribe}
-  Document.ssm: {fields: {AccountIdsToAdd: permissions.account_ids, AccountIdsToRemove: permissions.account_ids}}
+  Document.ssm: {fields: {DocumentVersion: "", AccountIdsToAdd: permissions.account_ids, AccountIdsToRemove: permissions.account_ids}}
   DefaultPatchBaseline.ssm: {delete: none, own: ""}
   MaintenanceWindowTarget.ssm: {create: RegisterTargetWithMaintenanceWindow, own: WindowTargetId}
   MaintenanceWindowTask.ssm: {create: RegisterTaskWithMaintenanceWindow, own: WindowTaskId}
   PatchGroup.ssm: {own: PatchGroup}
   Parameter.ssm: {update: [DeleteParameters], fields: {Value: insecureValue|valueSecretRef}}
   ServiceSetting.ssm: {delete: ResetServiceSetting}
+  RuleGroup.wafv2: &rules {fields: {Rules: ruleJson}}
+  WebACL.wafv2: *rules
   WebACLRuleGroupAssociation.wafv2: {create: none}
   classic/ELB.elasticloadbalancing: {create: CreateLoadBalancer}

@@ -75,7 +75,8 @@ func tieScore(param, field spelling) float64 {
 		return 2.9
 	case param.exact == field.exact && (telling || oneIsNested && len(param.both) < 3):
 		return 1.8 + whole
-	case whole == 1, len(param.both)+len(field.both) == 0 && sameHead && (len(param.plain) > 0 || sameSuffix(param, field)):
+	case whole == 1,
+		len(param.both)+len(field.both) == 0 && sameHead && (len(param.plain) > 0 || sameSuffix(param, field)):
 		return 2
 	case param.exact == field.exact+"type" && sameBlocks:
 		return strongTie
@@ -89,7 +90,9 @@ func tieScore(param, field spelling) float64 {
 
 // oneIsPartOfOther reports whether all words of one name, which say more than "type", are in the other.
 func oneIsPartOfOther(a, b phrase) bool {
-	says := func(p phrase) bool { return len(p.without("type", "mode", "state", "statu", "version", "logging")) > 0 }
+	says := func(p phrase) bool {
+		return len(p.without("type", "mode", "state", "status", "version", "logging")) > 0
+	}
 	return says(a) && says(b) && max(a.within(b), b.within(a)) == 1
 }
 

@@ -171,7 +171,8 @@ func (o *output) add(k *joined, calls []*generated.Call) {
 	}
 	backing := k.exception.Backing
 	kind := generated.Kind{
-		Name: k.name(), Provider: k.provider, Noun: k.noun.String(), Part: k.part, Backing: backing.Service, Calls: calls,
+		Name: k.name(), Provider: k.provider, Noun: k.noun.String(), Part: k.part, Backing: backing.Service,
+		Calls: calls,
 	}
 	o.kinds = append(o.kinds, &kind)
 	for _, call := range calls {

@@ -196,6 +196,12 @@ func (op *operation) find(c key, of *joined) ([]leaf, bool) {
 		c.stem = of.noun
 	}
 	found, ok := findIn(op.params, c, c.own && namedAfterKind)
+	if of != nil && c.own && ok && !found[0].required && len(found[0].names) == 1 && of.isMain(op) {
+		// UpdateTable has its name at the top or in its input.
+		isElsewhere := func(l leaf) bool { return len(l.names) != 2 || !strings.HasSuffix(l.names[0], "Input") }
+		nested, _ := findIn(slices.DeleteFunc(slices.Clone(op.params), isElsewhere), c, true)
+		found = append(found, nested...)
+	}
 	if of != nil && c.own {
 		// The kind may have another identifier too: a name beside an ID.
 		also := func(l leaf) bool { return slices.Contains(of.exception.Also, l.last()) && len(l.names) <= 2 }

@@ -6,12 +6,12 @@ import "slices"
 func configuringVerb(verb string) bool {
 	return updates(verb) || replaces(verb) || isAdding(verb) || oneOf(verb,
 		"delete", "remove", "detach", "disassociate", "revoke", "deregister", "unassign", "disable", "resume",
-		"reset", "apply", "activate", "deactivate") || alwaysChanges(verb)
+		"reset", "move", "replicate", "apply", "activate", "deactivate") || alwaysChanges(verb)
 }
 
 func alwaysChanges(verb string) bool {
 	return oneOf(verb, "increase", "decrease", "upgrade", "resize", "merge", "split", "lock", "unlock", "promote",
-		"share", "unshare", "rename")
+		"share", "unshare", "rename", "replicate")
 }
 
 // isSwitching reports whether a verb turns something on or off.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/driftwindow/driftwindow/internal/cloud/aws/generated"
 )
 
 // A phrase is a name as words, in lower case and in the singular.
@@ -39,14 +41,10 @@ func startsWord(letters []rune, i int) bool {
 	return !unicode.IsUpper(letters[i-1]) || len(rest) > 0 && unicode.IsLower(rest[0]) && !isPlural
 }
 
+// singular leaves acronyms such as kms alone.
 func singular(word string) string {
-	switch {
-	case strings.HasSuffix(word, "ies"):
-		return strings.TrimSuffix(word, "ies") + "y"
-	case strings.HasSuffix(word, "sses"):
-		return strings.TrimSuffix(word, "es")
-	case len(word) > 3 && !strings.HasSuffix(word, "ss"), word == "ids", word == "ips":
-		return strings.TrimSuffix(word, "s")
+	if len(word) > 3 || word == "ids" || word == "ips" {
+		return generated.Singular(word)
 	}
 	return word
 }

@@ -43,6 +43,10 @@ func (a api) ties(k *joined, op *operation, params []leaf) (ties []tie) {
 		if !written {
 			field, written = k.exception.Fields[param.path()]
 		}
+		if whole := k.exception.Fields[param.names[0]]; strings.HasSuffix(whole, "Json") {
+			field, written = whole, true
+			param = leaf{names: param.names[:1], logged: param.logged[:1]}
+		}
 		if written && field != "" {
 			ties = append(ties, tie{param: param, field: leaf{names: []string{field}, list: param.list}})
 			fields = slices.DeleteFunc(fields, func(l leaf) bool { return l.path() == field })
@@ -55,12 +59,16 @@ func (a api) ties(k *joined, op *operation, params []leaf) (ties []tie) {
 		block := plainWords(field.names[0]).without(k.context()...)
 		return len(about) == 0 || similarity(block, plainWords(strings.Join(about, "."))) < 0.6
 	}
-	ties = append(ties, tieAll(params, slices.DeleteFunc(slices.Clone(fields), outsideBlock), slices.Concat(k.context(), about))...)
+	ties = append(ties,
+		tieAll(params, slices.DeleteFunc(slices.Clone(fields), outsideBlock), slices.Concat(k.context(), about))...)
 	if part := a.partOf(op); part != nil && part != k {
-		return ties // the parent has the part's fields in such a block, or not at all
+		// The parent has the part's fields in such a block or list, or not at all.
+		return slices.DeleteFunc(ties, func(t tie) bool { return len(t.field.names) == 1 && !t.field.list })
 	}
 	isTied := func(l leaf) bool {
-		return slices.ContainsFunc(ties, func(t tie) bool { return t.param.path() == l.path() || t.field.path() == l.path() })
+		return slices.ContainsFunc(ties, func(t tie) bool {
+			return t.param.path() == l.path() || t.field.path() == l.path()
+		})
 	}
 	namedAfterKind := k.isMain(op) || k.noun.within(op.noun) == 1
 	for _, t := range tieAll(slices.DeleteFunc(params, isTied), slices.DeleteFunc(fields, isTied), k.context()) {
@@ -100,13 +108,14 @@ func (k *joined) implied(op *operation) map[string]string {
 func (a api) cleared(k *joined, op *operation) map[string]string {
 	cleared := map[string]string{}
 	for _, other := range a.operations {
-		undoes := slices.Contains(opposites(other.verb), op.verb) && !makesThing(other.verb)
+		undoes := slices.Contains(opposites(other.verb), op.verb) && (!makesThing(other.verb) || other.verb == "start")
 		if !undoes || isNegative(other.verb) || similarity(other.noun, op.noun) < 0.9 {
 			continue
 		}
 		if call, params, ok := a.address(k, other); ok {
 			a.addWrites(k, other, call, params)
-			for _, field := range slices.Concat(slices.Collect(maps.Values(call.Sets)), slices.Collect(maps.Values(call.Adds))) {
+			for _, field := range slices.Concat(slices.Collect(maps.Values(call.Sets)),
+				slices.Collect(maps.Values(call.Adds))) {
 				cleared[field] = ""
 			}
 		}
