@@ -89,6 +89,14 @@ func TestFirstSightTellsAdditionsFromDefaults(t *testing.T) {
 			"a default group", "ec2", "DefaultSecurityGroup",
 			object{"ingress": []object{{"protocol": "-1", "self": true}}}, "",
 		},
+		{
+			"a default group that was imported", "ec2", "SecurityGroup",
+			object{"name": "default", "ingress": []object{{"protocol": "-1", "self": true}}}, "",
+		},
+		{
+			"its rule in another group", "ec2", "SecurityGroup",
+			object{"name": "web", "ingress": []object{{"protocol": "-1", "self": true}}}, "ingress[all self]",
+		},
 		{"an endpoint's route", "ec2", "RouteTable", object{"route": []object{
 			{"cidrBlock": "10.0.0.0/16", "gatewayId": "local"},
 			{"destinationPrefixListId": "pl-1", "vpcEndpointId": "vpce-1"},

@@ -78,6 +78,7 @@ func (l *lookBack) begin(evidence []drift.Evidence, first int) {
 // passTime applies what the first observation shows of the time up to now.
 func (l *lookBack) passTime(now time.Time) {
 	l.takeRecreation(now)
+	l.endAbsenceBy(now)
 	l.settleSpec(now)
 }
 
@@ -121,6 +122,8 @@ func (l *lookBack) take(calls []drift.Evidence) {
 		if c := l.providerCalls[e.ID]; c != nil {
 			l.absorb(e)
 			l.takeUnreadRevert(*c)
+			l.confirmPossibleCause(*c)
+			l.boundSlowRevert(*c)
 		}
 	}
 }

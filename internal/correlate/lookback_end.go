@@ -84,7 +84,7 @@ func (l *lookBack) takeFirst(o observation) {
 				l.episodes.Drop(ep)
 			}
 		case ep.Key == catalog.Exists:
-			l.endAbsence(o, ep)
+			l.endAbsence(ep)
 		case l.showsRestored(ep) && !o.now.Undated && lastPass.After(ep.LastChanged.Add(l.res.staleness())):
 			l.endUnseen(o, ep)
 		}

@@ -1,6 +1,8 @@
 package correlate
 
 import (
+	"time"
+
 	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/correlate/provider"
 )
@@ -9,8 +11,8 @@ import (
 // known. Otherwise each earlier spec that it applied would be taken for drift.
 //
 // Rule "presumed principal": it is the one caller that has the provider's user agent, wrote
-// what the spec says, and left nothing behind that the spec contradicts. That holds only
-// for this resource, and only before its first observation.
+// what the spec says, and left nothing behind that the spec contradicts. If it also reverted
+// another's change, that holds for the other resources too. It holds only before a first observation.
 func (l *lookBack) presumeProvider(calls []*call) {
 	byCaller, lastWriter := map[provider.Caller][]*call{}, map[catalog.Key]*call{}
 	for _, c := range calls {
@@ -22,16 +24,22 @@ func (l *lookBack) presumeProvider(calls []*call) {
 			byCaller[caller] = append(byCaller[caller], c)
 		}
 	}
+	if len(byCaller) == 0 {
+		return
+	}
 	var fitting []provider.Caller
 	for caller, own := range byCaller {
 		if l.actsAsProvider(own, lastWriter) {
 			fitting = append(fitting, caller)
 		}
 	}
-	if len(fitting) != 1 {
-		return
+	switch {
+	case len(fitting) > 1:
+		fitting = nil
+	case len(fitting) == 1 && l.revertsAnother(byCaller[fitting[0]], calls):
+		l.provider.InferPresumed(fitting[0])
 	}
-	l.provider.Presume(fitting[0], l.until)
+	l.provider.Presume(fitting, l.until)
 	for _, c := range calls {
 		c.byProvider = l.provider.Made(c.Evidence)
 	}
@@ -51,6 +59,31 @@ func (l *lookBack) actsAsProvider(calls []*call, lastWriter map[catalog.Key]*cal
 		}
 	}
 	return agrees
+}
+
+// revertsAnother reports whether one caller's calls, which are among all, gave a setting its
+// declared value again in the poll after another caller had changed it.
+func (l *lookBack) revertsAnother(own, all []*call) bool {
+	isOwn, changed := map[*call]bool{}, map[catalog.Key]time.Time{}
+	for _, c := range own {
+		isOwn[c] = true
+	}
+	for _, c := range all {
+		for _, w := range c.Writes {
+			declared := w.Key.Satisfies(w.Value, l.declarations.value(w.Key))
+			at, drifted := changed[w.Key]
+			atNextPoll := drifted && c.Time.Sub(at) <= l.provider.TimingAt(c.Time).MaxPollGap
+			switch {
+			case isOwn[c] && declared && atNextPoll:
+				return true
+			case isOwn[c] || declared:
+				delete(changed, w.Key)
+			default:
+				changed[w.Key] = c.Time
+			}
+		}
+	}
+	return false
 }
 
 // contradictsSpec reports whether the provider would not have left a write standing.

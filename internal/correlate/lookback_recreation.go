@@ -73,6 +73,7 @@ func (l *lookBack) learnFormerID(evidence []drift.Evidence) {
 		case catalog.Present:
 			gotNewID = !l.asksForName(*e.Call)
 		default:
+			gotNewID = gotNewID || l.answersWithName(*e.Call) && !l.asksForName(*e.Call)
 			if !e.Time.After(at) && !l.provider.Made(e) {
 				former = union(former, l.deletedOfKind(*e.Call)...)
 			}
@@ -95,6 +96,11 @@ func (l *lookBack) existenceAfter(c drift.Call, id catalog.Identity) catalog.Val
 // asksForName reports whether a creation gave the resource's name, and did not leave it to the cloud.
 func (l *lookBack) asksForName(creation drift.Call) bool {
 	return mentions(creation.Request, l.first.Observation.ExternalName)
+}
+
+// answersWithName reports whether a call that is not known for a creation returned the resource's name.
+func (l *lookBack) answersWithName(c drift.Call) bool {
+	return mentions(c.Response, l.first.Observation.ExternalName)
 }
 
 // deletedOfKind returns the identifiers of what a call deleted of the resource's kind, account and region.
@@ -141,7 +147,10 @@ func (l *lookBack) findUnexplainedCreation(calls []*call) time.Time {
 		onPart := l.res.kind.Part() && !c.byProvider && len(c.Writes) > 0
 		return !c.span.From.After(at) && (onPart || slices.ContainsFunc(c.Writes, removes))
 	}
-	if !shown || slices.ContainsFunc(calls, explains) {
+	// A first creation that was cut short and begun again leaves Synced as it was, but no earlier success.
+	async := l.first.Observation.Async
+	mayBeFirst := async.Status != "" && !async.Since.Before(at)
+	if !shown || mayBeFirst || slices.ContainsFunc(calls, explains) {
 		return time.Time{}
 	}
 	return at

@@ -53,12 +53,22 @@ func (l *lookBack) showsRestored(ep *episode.Episode) bool {
 }
 
 // endAbsence ends a deletion with the later creation that the first observation shows.
-func (l *lookBack) endAbsence(o observation, ep *episode.Episode) {
-	created := o.now.CreateAttemptTime()
-	if !o.now.Ready.True() || !created.After(ep.LastChanged) || o.now.Ready.Since.Add(creationLead).Before(created) {
+func (l *lookBack) endAbsence(ep *episode.Episode) {
+	first := l.first.Observation
+	created := first.CreateAttemptTime()
+	if !first.Ready.True() || !created.After(ep.LastChanged) || first.Ready.Since.Add(creationLead).Before(created) {
 		return
 	}
 	l.episodes.End(ep, l.recreated())
+}
+
+// endAbsenceBy does so as soon as a time has passed that creation. By the first observation the
+// horizon may be months later, and no end can lie before it.
+func (l *lookBack) endAbsenceBy(now time.Time) {
+	ep := l.episodes.Current(catalog.Exists)
+	if l.first.Observation != nil && ep != nil && ep.HasCall() && now.After(l.recreated().Latest) {
+		l.endAbsence(ep)
+	}
 }
 
 // recreated returns the end that the first observation's last creation brought about.

@@ -270,6 +270,16 @@ func TestAPastRecreationUnderAnotherID(t *testing.T) {
 			tl.want(c.want)
 		})
 	}
+	t.Run("is not a first creation that was begun again", func(t *testing.T) {
+		tl := newTimeline(t)
+		group := tl.firewall()
+		tl.unobserved(group)
+		tl.at("1h")
+		group.CreateAttempt, group.Ready.Since = tl.now, tl.now.Add(2*time.Second)
+		group.Async = drift.Condition{Status: "True", Reason: "Success", Since: tl.now.Add(time.Second)}
+		tl.at("9h").firstListed(group)
+		tl.want()
+	})
 	t.Run("is not a first creation that had to wait", func(t *testing.T) {
 		tl := newTimeline(t)
 		group := tl.firewall()
@@ -325,4 +335,110 @@ func TestAPastRevertThatSetsLessThanItsChange(t *testing.T) {
 	modify(controlPlane(), "RemoveEntry", object{"Cidr": "0.0.0.0/0"})
 	tl.at("9h").want(
 		"ManagedPrefixList entry.cidr,entry.description reverted from 1h0m0s..1h0m1s to 1h4m0s..1h4m1s by oncall")
+}
+
+func TestAPastRecreationByCallsThatAreNotNamedForIt(t *testing.T) {
+	tl := newTimeline(t)
+	const id = "rtbassoc-0123456789abcdef0"
+	ends := object{"routeTableId": "rtb-0123456789abcdef0", "subnetId": "subnet-0123456789abcdef0"}
+	link := tl.ready(managed("ec2.aws.upbound.io/v1beta1", "RouteTableAssociation", "private"),
+		object{"region": region, "routeTableId": ends["routeTableId"], "subnetId": ends["subnetId"]}, object{"id": id})
+	tl.unobserved(link)
+	tl.at("1h").call(person("oncall"), "ec2", "DisassociateRouteTable",
+		object{"associationId": "rtbassoc-0aaaaaaaaaaaaaaa0"}, nil)
+	tl.at("1h4m").call(controlPlane(), "ec2", "AssociateRouteTable", ends, object{"associationId": id})
+	link.ExternalName, link.CreateAttempt, link.Ready.Since = id, tl.now, tl.now
+	tl.at("9h").firstListed(link)
+	tl.want("RouteTableAssociation (exists) reverted from 1h0m0s..1h0m1s to 1h3m0s..1h4m1s by oncall")
+}
+
+func TestAProviderThatRevertedOneResourceIsPresumedForAll(t *testing.T) {
+	t.Parallel()
+	const reverted = "Queue visibilityTimeoutSeconds reverted from 1h0m0s..1h0m1s to 1h4m0s..1h4m1s by oncall"
+	for name, c := range map[string]struct {
+		value string // that a person writes before the provider does
+		want  []string
+	}{
+		"after a revert": {"5", []string{reverted}},
+		"but not for repeating the spec": {
+			"60", []string{"SecurityGroup ingress[tcp 22 0.0.0.0/0] undone from 2h0m0s..2h0m1s to 3h0m0s..3h0m1s by 1"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tl := newTimeline(t)
+			tl.rules.ProviderPrincipals = nil
+			q, group := tl.queue(), tl.firewall()
+			tl.unobserved(q, group)
+			tl.at("1h").setTimeout(person("oncall"), c.value)
+			tl.at("1h4m").setTimeout(controlPlane(), "60")
+			// An earlier spec had this rule, so no write of the group agrees with today's.
+			tl.at("2h").authorizeSSH(controlPlane())
+			tl.at("3h").call(controlPlane(), "ec2", "RevokeSecurityGroupIngress", object{
+				"groupId": firewallID, "ipProtocol": "tcp", "fromPort": 22, "toPort": 22, "cidrIp": "0.0.0.0/0",
+			}, nil)
+			tl.at("9h").firstListed(q, group)
+			tl.want(c.want...)
+		})
+	}
+}
+
+func TestAPastRevertInProgressEndsWithinOneUpdate(t *testing.T) {
+	t.Parallel()
+	const began = "EBSVolume type reverted from 1h0m0s..1h0m1s to "
+	for name, c := range map[string]struct {
+		listed, shown, want string
+		undated             bool
+	}{
+		"long before the first status": {listed: "9h", shown: "gp2", want: began + "1h4m0s..2h4m1s by oncall"},
+		"or by that status":            {listed: "1h30m", shown: "gp2", want: began + "1h4m0s..1h30m0s by oncall"},
+		"also if nothing dates it": {
+			listed: "1m", undated: true, shown: "gp2", want: began + "1h4m0s..2h4m1s by oncall",
+		},
+		"but not while it shows the drift": {
+			listed: "1h6m", shown: "gp3", want: "EBSVolume type pending from 1h0m0s..1h0m1s to open by oncall",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tl := newTimeline(t)
+			const id = "vol-0123456789abcdef0"
+			volume := tl.ready(managed("ec2.aws.upbound.io/v1beta1", "EBSVolume", "data"),
+				object{"region": region, "type": "gp2"}, object{"id": id, "type": c.shown})
+			tl.unobserved(volume)
+			modify := func(at string, actor drift.Actor, kind string) {
+				tl.at(at).call(actor, "ec2", "ModifyVolume", object{"volumeId": id, "volumeType": kind},
+					object{"volumeModification": object{"modificationState": "modifying"}})
+			}
+			volume.ExternalName, volume.Undated, volume.status["type"] = id, c.undated, c.shown
+			modify("1h", person("oncall"), "gp3")
+			modify("1h4m", controlPlane(), "gp2")
+			tl.at(c.listed).firstListed(volume)
+			if c.undated {
+				tl.at("9h")
+			}
+			tl.want(c.want)
+		})
+	}
+}
+
+func TestAPastFormWithAHiddenValueIsDriftIfTheProviderCountersIt(t *testing.T) {
+	t.Parallel()
+	for next, want := range map[string][]string{
+		"1h4m": {"Parameter insecureValue reverted from 1h0m0s..1h0m1s to 1h4m0s..1h4m1s by oncall"},
+		"5h":   nil,
+	} {
+		t.Run("provider writes at "+next, func(t *testing.T) {
+			tl := newTimeline(t)
+			parameter := tl.ready(managed("ssm.aws.upbound.io/v1beta1", "Parameter", "mode"),
+				object{"region": region, "insecureValue": "live", "type": "String"}, object{"id": "/shop/mode"})
+			tl.unobserved(parameter)
+			parameter.ExternalName = "/shop/mode"
+			oncall := person("oncall")
+			oncall.Channel = drift.ToolConsole
+			request := object{"name": "/shop/mode", "value": drift.Redacted, "type": "String", "overwrite": true}
+			tl.at("1h").call(oncall, "ssm", "PutParameter", request, nil)
+			tl.at(next).call(controlPlane(), "ssm", "PutParameter", request, nil)
+			tl.at("9h").firstListed(parameter)
+			tl.want(want...)
+		})
+	}
 }

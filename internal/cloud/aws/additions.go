@@ -16,10 +16,9 @@ func (k *kind) Additions(o drift.Observation) map[catalog.Key]catalog.Value {
 	if len(settings) == 0 {
 		return nil
 	}
-	additions, byControllers := map[catalog.Key]catalog.Value{}, controllerRules(o)
+	additions, expected := map[catalog.Key]catalog.Value{}, append(controllerRules(o), defaultGroupRules(o)...)
 	for key, value := range k.State(o).Observed.Values {
-		if !slices.Contains(settings, key.Setting()) || value == catalog.Unknown ||
-			slices.Contains(byControllers, key) {
+		if !slices.Contains(settings, key.Setting()) || value == catalog.Unknown || slices.Contains(expected, key) {
 			continue
 		}
 		initial, isDefault := k.initialValue(key, value)
@@ -80,6 +79,14 @@ func allowsEveryone(policy catalog.Value) bool {
 		anyone := slices.Contains(s.Texts("Principal.AWS"), "*") || s.First("Principal") == "*"
 		return anyone && s.First("Effect") == "Allow" && !s.Member("Condition").Exists()
 	})
+}
+
+// defaultGroupRules returns the rule with which AWS makes a VPC's default group. No other can have its name.
+func defaultGroupRules(o drift.Observation) []catalog.Key {
+	if document.Parse(o.AtProvider).First("name") != defaultName {
+		return nil
+	}
+	return []catalog.Key{"ingress[all self]"}
 }
 
 // controllerRules returns the rules of a security group that Kubernetes's load balancer

@@ -29,6 +29,8 @@ type Inference struct {
 	Caller
 	ResourceGroup string `json:"resourceGroup,omitempty"`
 	Stated        bool   `json:"stated,omitzero"`
+	// Presumed means that the Caller has only reverted a change from before the first observation.
+	Presumed bool `json:"presumed,omitzero"`
 	// DelaySeconds is a time in which the provider did not poll. If that is longer
 	// than its stated interval, Period says when it was.
 	DelaySeconds int64 `json:"delaySeconds,omitzero"`
@@ -150,6 +152,8 @@ func questionOf(about topic, key drift.IndexKey) question {
 type answer struct {
 	accounts []string
 	callers  []Caller
+	// presumed stand in for callers while none is known.
+	presumed []Caller
 	// confirmed means that a stated principal is shown to be the provider.
 	confirmed bool
 	// usualDelay estimates an interval that is not known, and longest holds the
@@ -162,10 +166,10 @@ type answer struct {
 
 // sum is empty for an empty answer, which is so the same as none.
 func (a answer) sum() string {
-	if len(a.accounts)+len(a.callers)+len(a.longest) == 0 && a.usualDelay == 0 && !a.confirmed {
+	if len(a.accounts)+len(a.callers)+len(a.presumed)+len(a.longest) == 0 && a.usualDelay == 0 && !a.confirmed {
 		return ""
 	}
-	return drift.ShortHash(fmt.Sprint(a.accounts, a.callers, a.confirmed, a.usualDelay, a.longest))
+	return drift.ShortHash(fmt.Sprint(a.accounts, a.callers, a.presumed, a.confirmed, a.usualDelay, a.longest))
 }
 
 func (a answer) longestNear(t time.Time) time.Duration {
@@ -192,6 +196,13 @@ func callersOf(inferences []Inference) (a answer) {
 		config drift.ProviderKey
 		group  string
 	}
+	var presumed []Caller
+	for _, i := range inferences {
+		if i.Presumed {
+			presumed = append(presumed, i.Caller)
+		}
+	}
+	inferences = slices.DeleteFunc(slices.Clone(inferences), func(i Inference) bool { return i.Presumed })
 	confirmed, anyUsual := map[scope]bool{}, false
 	for _, i := range inferences {
 		if i.Stated {
@@ -201,14 +212,22 @@ func callersOf(inferences []Inference) (a answer) {
 	}
 	for _, i := range inferences {
 		fits := i.Principal != "" && !confirmed[scope{i.ProviderKey, i.ResourceGroup}] && (i.UsualAgent || !anyUsual)
-		if fits && !slices.Contains(a.callers, i.Caller) {
+		if fits {
 			a.callers = append(a.callers, i.Caller)
 		}
 	}
-	slices.SortFunc(a.callers, func(x, y Caller) int {
+	a.callers = distinct(a.callers)
+	if len(a.callers) == 0 && !a.confirmed {
+		a.presumed = distinct(presumed)
+	}
+	return a
+}
+
+func distinct(callers []Caller) []Caller {
+	slices.SortFunc(callers, func(x, y Caller) int {
 		return cmp.Or(cmp.Compare(x.Principal, y.Principal), cmp.Compare(x.Channel, y.Channel))
 	})
-	return a
+	return slices.Compact(callers)
 }
 
 func delaysOf(inferences []Inference) answer {

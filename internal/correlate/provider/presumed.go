@@ -1,33 +1,46 @@
 package provider
 
 import (
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
-// A presumption takes a caller for one resource's provider until a time. It is no part
-// of a snapshot, since none is taken before that time.
+// A presumption takes some callers for one resource's provider until a time. It is no
+// part of a snapshot, since none is taken before that time.
 type presumption struct {
-	caller Caller
-	until  time.Time
+	callers []Caller
+	until   time.Time
 }
 
 // Presumable returns the caller of a call, and whether it may be presumed to be the
-// provider: it has the usual user agent, and no principal is stated or learned.
+// provider: it has the usual user agent, and no principal is stated.
 func (t *Tracker) Presumable(call drift.Evidence) (Caller, bool) {
 	caller := t.callerOf(call.Call.Actor)
 	_, anyStated := t.isStated(call)
-	if anyStated || !caller.UsualAgent || !caller.mayBeProvider() {
-		return caller, false
-	}
-	own, plane := t.lookUp(principals, t.config), t.lookUp(principals, planeKey(t.last.Resource.ControlPlane))
-	return caller, !own.confirmed && len(own.callers)+len(plane.callers) == 0
+	return caller, !anyStated && caller.UsualAgent && caller.mayBeProvider()
 }
 
-// Presume takes a caller's calls before a time for the provider's.
-func (t *Tracker) Presume(caller Caller, until time.Time) { t.presumed = presumption{caller, until} }
+// InferPresumed notes that a presumable caller has reverted another's change of the resource.
+func (t *Tracker) InferPresumed(caller Caller) {
+	t.infer(Inference{ProviderKey: t.last.ConfigKey(), Caller: caller, Presumed: true})
+}
+
+// Presume takes for the provider's, before a time, the calls of some callers and of those that
+// have reverted changes of other resources. It does nothing if a principal is learned.
+func (t *Tracker) Presume(callers []Caller, until time.Time) {
+	own, plane := t.lookUp(principals, t.config), t.lookUp(principals, planeKey(t.last.Resource.ControlPlane))
+	if own.confirmed || len(own.callers)+len(plane.callers) > 0 {
+		return
+	}
+	shared := own.presumed
+	if len(shared) == 0 {
+		shared = plane.presumed
+	}
+	t.presumed = presumption{slices.Concat(callers, shared), until}
+}
 
 func (p presumption) holds(caller Caller, at time.Time) bool {
-	return caller == p.caller && at.Before(p.until)
+	return slices.Contains(p.callers, caller) && at.Before(p.until)
 }

@@ -140,9 +140,25 @@ func (r report) principals() (settings []coverage.ProviderSetting) {
 			})
 		}
 	}
+	if len(settings) == 0 && !confirmed {
+		settings = r.presumedPrincipals()
+	}
 	if len(settings) == 0 {
 		const source = "the cluster names no role, and no call has gone with a creation or update yet"
 		add(coverage.ProviderSetting{Origin: coverage.OriginUnknown, Source: source})
+	}
+	return settings
+}
+
+func (r report) presumedPrincipals() (settings []coverage.ProviderSetting) {
+	for name, inferences := range r.inferences {
+		for _, caller := range callersOf(inferences).presumed {
+			settings = append(settings, coverage.ProviderSetting{
+				Setting: coverage.Principal, For: name, Value: caller.Principal, Origin: coverage.OriginLearned,
+				Source:  "it has the provider's user agent, and reverted a change to what the spec says",
+				Warning: "it is presumed, and only for past calls; if it is wrong, pass --provider-principal",
+			})
+		}
 	}
 	return settings
 }
