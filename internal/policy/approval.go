@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,13 +31,13 @@ func changeMembers(e ast.NavigableExpr) (members []string) {
 }
 
 // restsOnCallersChoice reports whether a caller could make an expression hold by picking a session
-// name, a source identity, a user agent or an address, whichever role or user they call as.
+// name, a source identity, a user agent, an address or a moment, whichever role or user they call as.
 func restsOnCallersChoice(e ast.NavigableExpr) bool {
 	chosen := []string{"actor", "arn", "channel", "sourceAddress", wholeChange}
 	readsChosen := slices.ContainsFunc(changeMembers(e), func(member string) bool {
 		return slices.Contains(chosen, member)
 	})
-	if !readsChosen || limitsPrincipal(e) {
+	if !readsChosen && !readsOtherChanges(e) || limitsPrincipal(e) {
 		return false
 	}
 	switch e.AsCall().FunctionName() {
@@ -44,6 +45,15 @@ func restsOnCallersChoice(e ast.NavigableExpr) bool {
 		return slices.ContainsFunc(e.Children(), restsOnCallersChoice)
 	}
 	return true
+}
+
+// readsOtherChanges reports whether an expression looks into the list of changes. A caller who picks
+// the moment can add their own change to the incident of one that is approved.
+func readsOtherChanges(e ast.NavigableExpr) bool {
+	return slices.ContainsFunc(ast.MatchDescendants(e, ast.AllMatcher()), func(found ast.NavigableExpr) bool {
+		parent, ok := found.Parent()
+		return ok && found.AsIdent() == "changes" && parent.AsCall().FunctionName() != overloads.Size
+	})
 }
 
 // limitsPrincipal reports whether an expression can hold only for roles or users that it names.
@@ -84,10 +94,8 @@ func names(member ast.Expr, function string, literal ast.Expr) bool {
 	return false
 }
 
-// namesRole tries the comparison on a caller with no role, and on a role that no policy names.
+// namesRole tries the comparison on a caller with no role, and on roles that no policy names.
 func namesRole(function, text string) bool {
-	account := regexp.MustCompile(`\d{12}`).FindString(text + " 000000000000")
-	stranger := "arn:" + partitionOf(text) + ":iam::" + account + ":role/~"
 	holds, known := map[string]func(role, text string) bool{
 		operators.Equals:     func(role, text string) bool { return role == text },
 		overloads.StartsWith: strings.HasPrefix,
@@ -98,7 +106,19 @@ func namesRole(function, text string) bool {
 			return matched || err != nil
 		},
 	}[function]
-	return known && !holds("", text) && !holds(stranger, text)
+	return known && !slices.ContainsFunc(strangers(text), func(role string) bool { return holds(role, text) })
+}
+
+// strangers are made-up roles in the account that a text names, or begins to name, spelled as roles commonly are.
+func strangers(text string) []string {
+	const noAccount = "000000000000"
+	digits := cmp.Or(regexp.MustCompile(`\d{12}`).FindString(text), regexp.MustCompile(`\d{1,11}$`).FindString(text))
+	account := (digits + noAccount)[:len(noAccount)]
+	roles := []string{""}
+	for _, name := range []string{"~", "zqxj", "ZQXJ", "Zqxj-zqxj_zqxj"} {
+		roles = append(roles, "arn:"+partitionOf(text)+":iam::"+account+":role/"+name)
+	}
+	return roles
 }
 
 func partitionOf(text string) string {

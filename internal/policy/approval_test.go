@@ -48,6 +48,15 @@ func TestAnApprovalCannotRestOnWhatACallerChooses(t *testing.T) {
 		name + ` && (field.declared ||` + role + ")": false,
 
 		name + ` && change.role.startsWith("arn:aws:iam::111122223333:role/")`: false,
+		name + ` && change.role.startsWith("arn:aws:iam::1111")`:               false,
+		name + ` && change.role.matches(":role/[a-z]+$")`:                      false,
+		name + ` && change.role.matches(":role/[A-Z].*-")`:                     false,
+
+		`changes.exists(c, c.role == "arn:aws:iam::111122223333:role/dns")`: false,
+		`changes[0].role == "arn:aws:iam::111122223333:role/dns"`:           false,
+		`changes.exists(c, c.eventName == "TagResource")`:                   false,
+		role + ` && changes.exists(c, c.eventName == "TagResource")`:        true,
+		`field.member == "last-backup" && size(changes) == 1`:               true,
 	} {
 		file := fmt.Sprintf("exceptions:\n- name: a\n  reason: b\n  expires: 2027-01-01\n  when: '%s'\n", when)
 		parse(t, file)

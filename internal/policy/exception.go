@@ -53,8 +53,9 @@ func (p *Policy) addException(env *cel.Env, node *yaml.Node) error {
 		root := ast.NavigateAST(checked.NativeRep())
 		added.reads = changeMembers(root)
 		if approver.Text != "" && restsOnCallersChoice(root) {
-			return when.Errorf("approval %q rests on what any caller can choose: a name, a session, a channel or an "+
-				`address. Require as well change.role == "ARN", or for an IAM user change.arn == "ARN"`, name.Text)
+			return when.Errorf("approval %q rests on what any caller can choose: a name, a session, a channel, an "+
+				`address, or joining another's change. Require as well change.role == "ARN", `+
+				`or for an IAM user change.arn == "ARN"`, name.Text)
 		}
 	}
 	p.exceptions = append(p.exceptions, added)
