@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,7 +27,7 @@ func (s *Store) ListSignOffs(ctx context.Context, f drift.Filter) ([]signoff.Lis
 		listed[i].SignOff = signed
 		if i < countedSignOffs {
 			reads.Go(func() error {
-				changes, _, err := s.countChanges(ctx, signed, "", 1)
+				changes, _, err := s.countChanges(ctx, signed, time.Now(), "", 1)
 				listed[i].Changed = &changes.Count
 				return err
 			})
@@ -39,7 +40,8 @@ func (s *Store) ListSignOffs(ctx context.Context, f drift.Filter) ([]signoff.Lis
 func (s *Store) ChangesSince(
 	ctx context.Context, signed signoff.SignOff, cursor string, limit int,
 ) (signoff.Changes, error) {
-	changes, changed, err := s.countChanges(ctx, signed, cursor, limit+1)
+	now := drift.Instant(time.Now())
+	changes, changed, err := s.countChanges(ctx, signed, now, cursor, limit+1)
 	if err != nil {
 		return signoff.Changes{}, err
 	}
@@ -50,7 +52,7 @@ func (s *Store) ChangesSince(
 	if err != nil {
 		return signoff.Changes{}, err
 	}
-	changes.Incidents, err = s.describeChanges(ctx, signed, changed)
+	changes.Incidents, err = s.describeChanges(ctx, signed, now, changed)
 	return changes, err
 }
 
@@ -72,7 +74,7 @@ func signedParams(signed signoff.SignOff) params {
 
 // countChanges returns the Count and the BlindSpots, and the changed incidents after an ID.
 func (s *Store) countChanges(
-	ctx context.Context, signed signoff.SignOff, after string, limit int,
+	ctx context.Context, signed signoff.SignOff, now time.Time, after string, limit int,
 ) (changes signoff.Changes, changed []changedRow, err error) {
 	survey, err := s.VisibleBlindSpots(ctx, signed.ControlPlane, nil, signed.Period)
 	if err != nil {
@@ -82,11 +84,11 @@ func (s *Store) countChanges(
 	if err != nil {
 		return signoff.Changes{}, nil, err
 	}
-	changes.BlindSpots = signed.SpotChanges(signoff.SpotsOf(survey))
+	changes.BlindSpots, changes.Count.UnlistedSpots = signed.SpotChanges(signoff.SpotsOf(survey))
 	changes.Count.BlindSpots, changes.Count.Resources = len(changes.BlindSpots), count.Resources-signed.Totals.Resources
 
 	q := query{name: "signoff_changed", params: signedParams(signed)}
-	q.params["after"], q.params["limit"] = after, limit
+	q.params["now"], q.params["after"], q.params["limit"] = now, after, limit
 	changed, err = all[changedRow](ctx, s, q)
 	if len(changed) > 0 {
 		changes.Count.Incidents = int(changed[0].Total)
@@ -96,7 +98,7 @@ func (s *Store) countChanges(
 }
 
 func (s *Store) describeChanges(
-	ctx context.Context, signed signoff.SignOff, changed []changedRow,
+	ctx context.Context, signed signoff.SignOff, now time.Time, changed []changedRow,
 ) (described []signoff.IncidentChange, _ error) {
 	if len(changed) == 0 {
 		return nil, nil
@@ -111,9 +113,12 @@ func (s *Store) describeChanges(
 	if err != nil {
 		return nil, err
 	}
-	reviews, err := bodies[drift.Review](ctx, s, query{name: "signoff_reviews", params: signedParams(signed), sets: of})
+	for _, in := range revisions {
+		of["ids"] = append(of["ids"], keys(in.FormerIDs)...)
+	}
+	reviews, err := bodies[drift.Review](ctx, s, query{name: "signoff_reviews", sets: of})
 	if err != nil {
 		return nil, err
 	}
-	return signed.IncidentChanges(revisions, reviews), nil
+	return signed.IncidentChanges(revisions, reviews, now), nil
 }

@@ -82,8 +82,7 @@ func (s *Store) PeriodStatement(
 	reads.Go(func() (err error) { statement.OpenItems, err = s.openItems(ctx, scope); return err })
 	reads.Go(func() (err error) { survey, err = s.VisibleBlindSpots(ctx, controlPlane, nil, within); return err })
 	err := reads.Wait()
-	spots := signoff.SpotsOf(survey)
-	statement.Coverage, statement.BlindSpots = survey.Summary(), spots[:min(len(spots), signoff.MaxListed)]
+	statement.SetCoverage(survey)
 	return statement, err
 }
 

@@ -76,6 +76,7 @@ func TestStore(t *testing.T) {
 		"a whole list is read at one moment":          testEach,
 		"reviews follow their incidents":              testReviews,
 		"time exposed counts each moment once":        testOverview,
+		"a signed period changes without a revision":  testChangesWithoutARevision,
 	}
 	for _, protocol := range []string{"HTTP", "native"} {
 		t.Run(protocol, func(t *testing.T) {

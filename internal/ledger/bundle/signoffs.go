@@ -3,6 +3,7 @@ package bundle
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/driftwindow/driftwindow/internal/coverage"
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -21,17 +22,19 @@ type Scope func(period drift.Span, controlPlane string) (survey coverage.Report,
 
 // SignedPeriods returns the sign-offs, the latest first, once all rows have been added.
 // Without a scope it counts only the changes of incidents.
-func (c *Contents) SignedPeriods(scope Scope) (periods []SignedPeriod, _ error) {
+func (c *Contents) SignedPeriods(scope Scope, now time.Time) (periods []SignedPeriod, _ error) {
 	slices.SortFunc(c.signOffs, func(a, b signoff.SignOff) int { return b.Time.Compare(a.Time) })
+	reviews := slices.Concat(slices.Collect(maps.Values(c.reviews))...)
 	for _, signed := range c.signOffs {
-		incidents := signed.IncidentChanges(c.revisions, slices.Concat(slices.Collect(maps.Values(c.reviews))...))
+		incidents := signed.IncidentChanges(c.revisions, reviews, now)
 		count := signoff.ChangeCount{Incidents: len(incidents)}
 		if scope != nil {
 			survey, resources, err := scope(signed.Period, signed.ControlPlane)
 			if err != nil {
 				return nil, err
 			}
-			count.BlindSpots = len(signed.SpotChanges(signoff.SpotsOf(survey)))
+			listed, unlisted := signed.SpotChanges(signoff.SpotsOf(survey))
+			count.BlindSpots, count.UnlistedSpots = len(listed), unlisted
 			count.Resources = resources - signed.Totals.Resources
 		}
 		periods = append(periods, SignedPeriod{signoff.ListedSignOff{SignOff: signed, Changed: &count}, incidents})

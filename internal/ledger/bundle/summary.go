@@ -49,7 +49,7 @@ func (w *writer) summary(
 	first.Trend.SetCoverage(func(span drift.Span) coverage.Report {
 		return w.manifest.SurveyOf(span, "", w.rules, w.watch, managed, w.contents.Index.Horizon)
 	})
-	signed, err := w.contents.SignedPeriods(scope)
+	signed, err := w.contents.SignedPeriods(scope, w.manifest.Made)
 	for _, s := range signed {
 		first.SignOffs = append(first.SignOffs, s.ListedSignOff)
 	}

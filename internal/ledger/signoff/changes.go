@@ -27,7 +27,7 @@ type IncidentChange struct {
 	Incident string         `json:"incident"`
 	Resource drift.Resource `json:"resource"`
 	Severity drift.Severity `json:"severity"`
-	Kind     ChangeKind     `json:"kind" enum:"added,removed,revised,reviewed"`
+	Kind     ChangeKind     `json:"kind" enum:"added,removed,revised,reviewed,expired"`
 	Time     time.Time      `json:"time" doc:"That of its last change."`
 	What     []string       `json:"what" nullable:"false"`
 }
@@ -41,11 +41,15 @@ const (
 	Removed  ChangeKind = "removed"
 	Revised  ChangeKind = "revised"
 	Reviewed ChangeKind = "reviewed"
+	Expired  ChangeKind = "expired"
 )
 
-// IncidentChanges says what has happened since the sign-off to the incidents of some
-// revisions and reviews, which may come in any order. It returns them by ID.
-func (s SignOff) IncidentChanges(revisions []drift.Incident, reviews []drift.Review) (changes []IncidentChange) {
+// IncidentChanges says what has happened, from the sign-off until a time, to the incidents of some revisions.
+// It needs their reviews under present and former IDs, in any order. It returns the changes by ID.
+// The query signoff_changed must find the same incidents.
+func (s SignOff) IncidentChanges(
+	revisions []drift.Incident, reviews []drift.Review, until time.Time,
+) (changes []IncidentChange) {
 	revisionsOf, reviewsOf := map[string][]drift.Incident{}, map[string][]drift.Review{}
 	for _, in := range revisions {
 		revisionsOf[in.ID] = append(revisionsOf[in.ID], in)
@@ -54,7 +58,8 @@ func (s SignOff) IncidentChanges(revisions []drift.Incident, reviews []drift.Rev
 		reviewsOf[r.Incident] = append(reviewsOf[r.Incident], r)
 	}
 	for _, id := range slices.Sorted(maps.Keys(revisionsOf)) {
-		if change, changed := s.changeOf(revisionsOf[id], reviewsOf[id]); changed {
+		change, changed := s.changeOf(revisionsOf[id], reviewsOf, until)
+		if changed {
 			changes = append(changes, change)
 		}
 	}
@@ -62,7 +67,9 @@ func (s SignOff) IncidentChanges(revisions []drift.Incident, reviews []drift.Rev
 }
 
 // changeOf reports false if nothing has happened under one ID that bears on the period.
-func (s SignOff) changeOf(revisions []drift.Incident, reviews []drift.Review) (IncidentChange, bool) {
+func (s SignOff) changeOf(
+	revisions []drift.Incident, reviewsOf map[string][]drift.Review, until time.Time,
+) (IncidentChange, bool) {
 	var then, now drift.Incident
 	for _, in := range revisions {
 		if in.Revision > now.Revision {
@@ -83,17 +90,31 @@ func (s SignOff) changeOf(revisions []drift.Incident, reviews []drift.Review) (I
 		c.Kind, c.What = Removed, []string{whyRemoved(now)}
 	case now.Revision != then.Revision:
 		c.Kind, c.What = Revised, differences(then, now)
-	default:
-		c.Kind = Reviewed
+	}
+	var reviews []drift.Review
+	for _, id := range append([]string{now.ID}, now.FormerIDs...) {
+		reviews = append(reviews, reviewsOf[id]...)
 	}
 	bySequence := func(a, b drift.Review) int { return cmp.Compare(a.Sequence, b.Sequence) }
 	for _, r := range slices.SortedFunc(slices.Values(reviews), bySequence) {
 		if r.Sequence > s.LastReview {
-			c.Time = drift.Later(c.Time, r.Time)
-			c.What = append(c.What, r.Reviewer+" marked it "+strings.ReplaceAll(string(r.Verdict), "_", " "))
+			c.add(Reviewed, r.Time, r.Reviewer+" marked it "+strings.ReplaceAll(string(r.Verdict), "_", " "))
 		}
 	}
+	// These send an incident back to the queue with neither a revision nor a review.
+	status := now.Status(reviews, until)
+	if now.Status(reviews, s.Time).Attested && !status.Attested {
+		c.add(Expired, status.Attestation.AcceptedUntil, "the acceptance by "+status.Attestation.Reviewer+" ran out")
+	}
+	if now.Excepted(s.Time) && !now.Excepted(until) {
+		c.add(Expired, now.Exception.Expires, "the exception "+now.Exception.Name+" ran out")
+	}
 	return c, len(c.What) > 0
+}
+
+// add notes one more thing that happened. The first gives the kind.
+func (c *IncidentChange) add(kind ChangeKind, at time.Time, what string) {
+	c.Kind, c.Time, c.What = cmp.Or(c.Kind, kind), drift.Later(c.Time, at), append(c.What, what)
 }
 
 func whyAdded(then, now drift.Incident) string {
@@ -159,42 +180,4 @@ func fieldsOf(in drift.Incident) string {
 		paths = append(paths, f.Path)
 	}
 	return strings.Join(paths, ", ")
-}
-
-// A SpotChange is a time that has become a blind spot, or has ceased to be one.
-type SpotChange struct {
-	Spot
-	Closed bool `json:"closed"`
-}
-
-// SpotChanges compares the signed blind spots with those of now.
-func (s SignOff) SpotChanges(now []Spot) []SpotChange {
-	then := s.BlindSpots
-	// Of a list that was cut short, only the time before its last entry is known.
-	known := s.Period
-	if len(then) > 0 && s.Coverage.BlindSpots > len(then) {
-		known.Until = then[len(then)-1].From
-	}
-	return append(spotsOutside(now, then, known, false), spotsOutside(then, now, known, true)...)
-}
-
-// spotsOutside returns the parts of some blind spots that no other of the same scope covers.
-func spotsOutside(spots, others []Spot, within drift.Span, closed bool) (changes []SpotChange) {
-	type source struct {
-		drift.Scope
-		service string
-	}
-	covered := map[source]drift.Spans{}
-	for _, other := range others {
-		key := source{other.Scope, other.Service}
-		covered[key] = covered[key].With(other.Span)
-	}
-	for _, spot := range spots {
-		spot.Until = drift.Earlier(spot.Until, within.Until)
-		for _, gap := range covered[source{spot.Scope, spot.Service}].Gaps(spot.Span) {
-			spot.Span = gap
-			changes = append(changes, SpotChange{spot, closed})
-		}
-	}
-	return changes
 }

@@ -42,6 +42,8 @@ type PeriodStatement struct {
 	OpenItems    []OpenItem           `json:"openItems" nullable:"false" doc:"The gravest first, up to 1,000."`
 	Coverage     coverage.Summary     `json:"coverage"`
 	BlindSpots   []Spot               `json:"blindSpots" nullable:"false" doc:"The earliest first, up to 1,000."`
+	// UnlistedSpots is a digest of the blind spots past that limit, by which a later change of them is noticed.
+	UnlistedSpots string `json:"unlistedSpots,omitempty"`
 }
 
 // An OpenItem is an incident whose window is open, or that awaits a review or a follow-up.
@@ -62,24 +64,6 @@ func OpenItemOf(in drift.Incident) OpenItem {
 		Incident: in.ID, Revision: in.Revision, Resource: in.Resource, Severity: in.Severity, Outcome: in.Outcome,
 		Began: in.Window.Start.Earliest, Open: in.Window.End == nil, Review: in.Review.State,
 	}
-}
-
-// A Spot is a blind spot, without what can change while the period does not.
-type Spot struct {
-	Scope   drift.Scope `json:"scope"`
-	Service string      `json:"service,omitempty"`
-	drift.Span
-	Cause  coverage.Cause `json:"cause"`
-	Detail string         `json:"detail"`
-}
-
-// SpotsOf returns the blind spots of a survey, in its order.
-func SpotsOf(survey coverage.Report) []Spot {
-	spots := make([]Spot, len(survey.BlindSpots))
-	for i, s := range survey.BlindSpots {
-		spots[i] = Spot{Scope: s.Scope, Service: s.Service, Span: s.Span, Cause: s.Cause, Detail: s.Detail}
-	}
-	return spots
 }
 
 // Digest changes with anything that a reviewer reads of a statement.
@@ -110,6 +94,8 @@ type ListedSignOff struct {
 type ChangeCount struct {
 	Incidents  int `json:"incidents"`
 	BlindSpots int `json:"blindSpots"`
+	// UnlistedSpots means that blind spots have changed of which the sign-off has only a digest.
+	UnlistedSpots bool `json:"unlistedSpots,omitzero"`
 	// Resources is how many more the period is now known to have had, or how many fewer.
 	Resources int `json:"resources"`
 }

@@ -263,7 +263,7 @@ func (v *verifier) rows() {
 		v.WithheldCalls = len(withheld)
 		v.derive()
 		v.list()
-		v.Signed, _ = v.contents.SignedPeriods(v.scope) // which reads nothing more
+		v.Signed, _ = v.contents.SignedPeriods(v.scope, v.Made) // which reads nothing more
 	}
 }
 

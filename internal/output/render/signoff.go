@@ -54,6 +54,9 @@ func ChangedSince(c signoff.ChangeCount) string {
 	if c.BlindSpots > 0 {
 		parts = append(parts, Count(c.BlindSpots, "blind spot"))
 	}
+	if c.UnlistedSpots {
+		parts = append(parts, "blind spots that were too many to list")
+	}
 	if c.Resources != 0 {
 		parts = append(parts, fmt.Sprintf("the number of resources, by %+d", c.Resources))
 	}

@@ -1,2 +1,2 @@
 SELECT body FROM review_log FINAL
-WHERE incident IN (SELECT key FROM ids) AND sequence > {last_review:UInt64}
+WHERE incident IN (SELECT key FROM ids)
