@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -30,7 +29,7 @@ type overview struct {
 	Query            *query
 	Now              store.Tally
 	Exposed, Waiting []entry
-	// FalsePositives counts the open windows that were judged so, which Exposed leaves out.
+	// FalsePositives counts the open windows that were judged so, which Open and Exposed leave out.
 	FalsePositives int
 	Exposure       store.Overview
 	Trend          summary.Trend
@@ -117,17 +116,16 @@ func notFalsePositive() []drift.ReviewState {
 	})
 }
 
-// AllExposed leads to all of which Exposed are the first, if there are more.
-func (o *overview) AllExposed() link {
-	total := o.Now.Open - o.FalsePositives
-	if total <= len(o.Exposed) {
-		return link{}
-	}
+// Open counts the windows of which Exposed are the first.
+func (o *overview) Open() int { return max(o.Now.Open-o.FalsePositives, 0) }
+
+// OpenURL leads to them all.
+func (o *overview) OpenURL() string {
 	values := url.Values{"open": {"true"}, "sort": {"-severity"}}
 	if o.FalsePositives > 0 {
 		values.Set("review", strings.Join(drift.Strings(notFalsePositive()), ","))
 	}
-	return link{Label: "Show all " + strconv.Itoa(total), URL: address("/incidents", values)}
+	return address("/incidents", values)
 }
 
 // Reading counts the sources that are being read now.

@@ -28,7 +28,8 @@ func (r *rig) testReading(t *testing.T, b *browser) {
 		r.judge(t, "open-5", drift.FalsePositive)
 		who := access.Principal{ControlPlanes: []string{"open"}}
 		overview := r.ask(t, who, "/", nil)
-		overview.expect(t, http.StatusOK, "Not listed: 1 open window judged false positive", "Show all 9")
+		overview.expect(t, http.StatusOK, "Not listed: 1 open window judged false positive", "Show all 9",
+			"9 windows of drift are open", "Open now9of 10 incidents, besides 1 false positive")
 		overview.body, _, _ = strings.Cut(overview.body, `id="waiting"`)
 		expect.Equal(t, "exposed",
 			[]string{"open-9", "open-8", "open-7", "open-6", "open-4", "open-3", "open-2", "open-1"}, overview.listed())
