@@ -43,7 +43,7 @@ func (s *Store) CountInventory(ctx context.Context, f drift.Filter) (inventory.C
 
 // Inventory yields the resources that were managed in a filter's period, by control plane,
 // kind and name. Of the filter it heeds what describes a resource: the control planes and
-// their labels, the owner, the account, the kind and the name. An error comes last.
+// their labels, the owner, the account, the kind and the name. The last four can be negated. An error comes last.
 func (s *Store) Inventory(ctx context.Context, f drift.Filter) iter.Seq2[inventory.Item, error] {
 	return func(yield func(inventory.Item, error) bool) {
 		stopped := errors.New("stopped")
@@ -138,6 +138,9 @@ func (s *Store) inventoryQuery(ctx context.Context, f drift.Filter, more params)
 	p := params{
 		"only_owner": f.Owner, "only_account": f.Account, "only_kind": f.Kind, "only_name": f.Name,
 		"never": never(), "ranks": drift.Strings(drift.Severities()),
+	}
+	for _, name := range inventory.Negatable() {
+		p["not_"+name] = slices.Contains(f.Not, name)
 	}
 	maps.Copy(p, more)
 	scope := drift.Filter{From: f.From, To: f.To, ControlPlane: f.ControlPlane, ControlPlanes: labelled(fleet, f)}

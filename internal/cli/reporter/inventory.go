@@ -19,6 +19,7 @@ type Inventory struct {
 	Account string        `group:"Filters" placeholder:"ID" help:"Only this AWS account."`
 	Kind    string        `group:"Filters" help:"Only this kind of resource, such as Bucket."`
 	Name    string        `group:"Filters" help:"Only resources of this name."`
+	Not     []string      `group:"Filters" placeholder:"FILTER" enum:"owner,account,kind,name" help:"Leave out what these filters match, as in --owner '*' --not owner."`
 	Output  render.Format `short:"o" enum:"table,json,csv" default:"table" help:"Format: table, csv, or json for one resource a line."`
 }
 
@@ -39,6 +40,7 @@ func (c *Inventory) Run(ctx context.Context, s cli.Streams) error {
 		return err
 	}
 	filter.Labels, filter.Owner, filter.Account, filter.Kind, filter.Name = labels, c.Owner, c.Account, c.Kind, c.Name
+	filter.Not = c.Not
 
 	var resources, affected, enforced int
 	counted := func(yield func(inventory.Item, error) bool) {

@@ -62,6 +62,9 @@ func TestClosingAQuarter(t *testing.T) {
 		"deleted": `"" 20 20 20 yes 0 [] 0`,
 	}, got)
 	run("inventory", "--owner", "argocd:billing", "-o", "csv").exits(0, ",'=quiet,").exits(0, "1 managed resource:")
+	run("inventory", "--owner", "*", "--not", "owner").exits(0, "7 managed resources")
+	run("inventory", "--name", "paused", "--not", "name").exits(0, "7 managed resources")
+	run("inventory", "--not", "kind").exits(1, "kind is negated and has no value")
 	run("inventory").exits(0, "75%         50%         partly")
 	launch(t, "inventory", "--url", p.url).exits(0, "8 managed resources")
 	launch(t, "inventory", "--url", p.url, "--from", "2026-03-03").exits(0, "7 managed resources")

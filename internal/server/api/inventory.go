@@ -17,10 +17,11 @@ import (
 type ResourceSelection struct {
 	Scope
 	Labels  []string `query:"label" maxItems:"32" doc:"Labels of the control plane that must all match, as KEY=VALUE separated by commas."`
-	Owner   string   `query:"owner" maxLength:"1024"`
+	Owner   string   `query:"owner" maxLength:"1024" doc:"The owner's name, or * for any."`
 	Account string   `query:"account" maxLength:"1024"`
 	Kind    string   `query:"kind" maxLength:"1024" doc:"In any letter case."`
 	Name    string   `query:"name" maxLength:"2048" doc:"The resource's name in Kubernetes or in its cloud."`
+	Not     []string `query:"not" maxItems:"32" enum:"owner,account,kind,name" doc:"The parameters that must not match, separated by commas."`
 }
 
 // Resolve is called by huma to check the parameters together.
@@ -29,7 +30,7 @@ func (r *ResourceSelection) Resolve(ctx huma.Context) []error { return new(r.sel
 func (r ResourceSelection) selection() Selection {
 	return Selection{drift.Filter{
 		From: r.From, To: r.To, ControlPlane: r.ControlPlane,
-		Labels: r.Labels, Owner: r.Owner, Account: r.Account, Kind: r.Kind, Name: r.Name,
+		Labels: r.Labels, Owner: r.Owner, Account: r.Account, Kind: r.Kind, Name: r.Name, Not: r.Not,
 	}}
 }
 

@@ -24,11 +24,12 @@ type inventoryView struct {
 }
 
 func inventoryParameters() []parameter {
-	return slices.DeleteFunc(listParameters(), func(p parameter) bool {
+	shared := slices.DeleteFunc(listParameters(), func(p parameter) bool {
 		return !slices.Contains(
 			[]string{"from", "to", "controlPlane", "label", "owner", "account", "kind", "name", "limit", "cursor"},
 			p.name)
 	})
+	return append(shared, parameter{name: "not", choices: inventory.Negatable(), many: true})
 }
 
 func (s pageServer) inventory(req pageRequest) (page, error) {
@@ -70,6 +71,20 @@ func planesOf(survey coverage.Report) (planes []string) {
 		}
 	}
 	return planes
+}
+
+// Negations offers the filters that can be negated.
+func (v *inventoryView) Negations() control {
+	set := v.Query.Negations()
+	set.Options = slices.DeleteFunc(set.Options, func(o option) bool {
+		return !slices.Contains(inventory.Negatable(), o.Value)
+	})
+	return set
+}
+
+// OwnerURL leads to the resources of an owner or, if that is empty, to those that have none.
+func (v *inventoryView) OwnerURL(owner string) string {
+	return v.Query.only("owner", owner).At(v.Query.Path)
 }
 
 // IncidentsURL leads to a resource's incidents in the period.

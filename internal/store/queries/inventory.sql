@@ -14,10 +14,10 @@ resources AS (
         AND (created <= {until:DateTime64(3, 'UTC')} AND ended >= {from:DateTime64(3, 'UTC')} OR resource_id IN (SELECT resource_id FROM matching))
         {{if .restricted}}     AND control_plane IN (SELECT key FROM control_planes){{end}}
         {{if .control_plane}}  AND control_plane = {control_plane:String}{{end}}
-        {{if .only_owner}}     AND JSONExtractString(history, 'owner') = {only_owner:String}{{end}}
-        {{if .only_account}}   AND account = {only_account:String}{{end}}
-        {{if .only_kind}}      AND lower(kind) = lower({only_kind:String}){{end}}
-        {{if .only_name}}      AND (name = {only_name:String} OR external_name = {only_name:String}){{end}}
+        {{if .only_owner}}     AND {{if .not_owner}}NOT {{end}}(JSONExtractString(history, 'owner') {{if eq .only_owner "*"}}!= ''{{else}}= {only_owner:String}{{end}}){{end}}
+        {{if .only_account}}   AND {{if .not_account}}NOT {{end}}(account = {only_account:String}){{end}}
+        {{if .only_kind}}      AND {{if .not_kind}}NOT {{end}}(lower(kind) = lower({only_kind:String})){{end}}
+        {{if .only_name}}      AND {{if .not_name}}NOT {{end}}(name = {only_name:String} OR external_name = {only_name:String}){{end}}
         {{if .after}}          AND sort_key > unhex({after:String}){{end}}
     {{if .limit}}ORDER BY sort_key LIMIT {limit:UInt32}{{end}}
 )
