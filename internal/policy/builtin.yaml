@@ -39,6 +39,7 @@ rules:
     settings:
       [ec2:state, lambda:reservedConcurrentExecutions, rds:instanceClass, rds:parameterGroup, dynamodb:streamEnabled, dynamodb:streamViewType,
        sns:filterPolicy, sns:rawMessageDelivery, sns:redrivePolicy, sqs:messageRetentionSeconds, sqs:redriveAllowPolicy, sqs:redrivePolicy]
+    except: [block public] # the state of such a block is no instance's
     severity: medium
     risk: the resource runs, or passes data on, in another way
 
@@ -394,6 +395,12 @@ rules:
     when: off(after)
     severity: medium
     risk: a log is no longer kept
+
+  - name: audit-log-stopped
+    settings: [rds:logExports, eks:logTypes]
+    when: '"audit" in removed'
+    severity: high
+    risk: a record of who did what is no longer kept
 
   - name: logs-moved
     settings: [s3:loggingPrefix, cloudtrail:s3KeyPrefix]

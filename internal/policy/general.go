@@ -15,12 +15,13 @@ import (
 // such as the parameters of a call, is as grave as the gravest of them.
 func (p *Policy) rateByMeaning(s *subject) opinion {
 	gravest, members := p.firstGeneral(s), s.members()
-	// What a call of unknown effect sets besides must not pass for harmless.
-	strict := gravest.found.severity == "" || catalog.Key(s.field.Setting).Opaque()
+	// A member that no rule knows counts as unrated, unless a rule has rated the value as a whole.
+	// In a call of unknown effect it always does, since any parameter may be the one that matters.
+	countsUnrated := gravest.found.severity == "" || catalog.Key(s.field.Setting).Opaque()
 	for _, member := range members {
 		o := p.rateByMeaning(member)
 		gravest.found, gravest.controls = moreSevere(gravest.found, o.found), append(gravest.controls, o.controls...)
-		if strict {
+		if countsUnrated {
 			gravest.floor = moreSevere(gravest.floor, o.result())
 		}
 	}

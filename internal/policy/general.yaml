@@ -68,19 +68,20 @@ general:
   - name: shared-publicly
     words:
       [shared account, snapshot attribute, launch permission, create volume permission, document permission,
-       permission * account id, ^permission$, ^group$, ^acl$, canned acl, visibility$, access rule]
+       permission * account id, ^permission$, ^group$, ^acl$, canned acl, visibility$, access rule, container access type$]
     except: [remove]
     when: |
       sets.intersects(added, ["public-read", "public-read-write", "authenticated-read", "public_read", "publicread"]) ||
+      sets.intersects(added, ["blob", "container"]) ||
       "all" in added && resource.service in ["ec2", "rds", "ssm"] || "public" in added
     severity: critical
     risk: a snapshot, an image or other data was shared with everyone
     controls: &public [soc2:CC6.1, soc2:CC6.6, pci:7.2.1, nist:AC-3, iso27001:A.8.3]
 
   - name: principal-everyone
-    words: [principal$, principal arn$, principal identifier$, grantee uri$]
+    words: [principal$, principal arn$, principal identifier$, grantee uri$, member$, entity$]
     except: [remove]
-    when: added.exists(v, v == "*" || v.endsWith("/allusers") || v.endsWith("/authenticatedusers"))
+    when: added.exists(v, v == "*" || v.matches("(^|[/:])(allusers|(all)?authenticatedusers)$"))
     severity: critical
     risk: access was granted to everyone
     controls: *public
@@ -94,7 +95,9 @@ general:
 
   # See apigatewayv2_api_authorizers_enabled.
   - name: authorization-removed
-    words: [^authorization$, ^authorization type$, ^auth type$, ^authentication$, url auth type$, route authorization type$]
+    words:
+      [^authorization$, ^authorization type$, ^auth type$, ^authentication$, url auth type$, route authorization type$,
+       invoker iam$]
     when: move == "off" || "unauthenticated" in added
     severity: critical
     risk: an API answers callers without authenticating them
@@ -113,11 +116,12 @@ general:
   # See guardduty_is_enabled, securityhub_enabled, config_recorder_all_regions_enabled, macie_is_enabled.
   - name: detection-off
     kinds: &detective
-      [^guardduty, ^securityhub, ^macie2, ^inspector, ^inspector2, ^detective, ^accessanalyzer, ^configservice, ^cloudtrail]
+      [^guardduty, ^securityhub, ^macie2, ^inspector, ^inspector2, ^detective, ^accessanalyzer, ^configservice, ^cloudtrail,
+       security center, security alert, auditing policy, threat protection]
     except:
       [exclusion, exclude, ignore, frequency, prefix, invite, invitation, message, email, notification, filter, finding criteria,
        termination protection, kms key, rank$, position$, attempt, execution control, distance$, duration$, age$, debug, billing]
-    when: move in ["off", "down"]
+    when: move in ["off", "down"] || "free" in added
     severity: high
     risk: threats or changes are no longer detected, or fewer are
     controls: &detection [soc2:CC7.2, pci:10.7.2, pci:11.5.1, nist:SI-4, iso27001:A.8.16]
@@ -154,7 +158,7 @@ general:
   # Firewalls
 
   - name: firewall-removed
-    words: [web acl$, web acl id$, web acl arn$, firewall policy arn$, guardrail, network isolation$]
+    words: [web acl$, web acl id$, web acl arn$, firewall policy arn$, guardrail, network isolation$, ^security policy$]
     when: move == "off"
     severity: high
     risk: a firewall or a filter no longer stands before the resource
@@ -170,10 +174,31 @@ general:
   - name: no-longer-enforced
     words: [mode$, event action$]
     except: [tls, resumption]
-    when: sets.intersects(removed, ["enforce", "enforced", "block"])
+    when: sets.intersects(removed, ["enforce", "enforced", "block", "prevention"])
     severity: high
     risk: what was blocked is now at most reported
     controls: [soc2:CC6.1, nist:AC-3, iso27001:A.8.3]
+
+  - name: firewall-off
+    kinds: [firewall policy]
+    words: [^policy$]
+    when: move == "off"
+    severity: high
+    risk: a firewall was turned off
+    controls: *firewall
+
+  - name: denial-lifted
+    words: &verdicts [network rule * default action$, network acl * default action$, restriction default action$, ^access$]
+    when: '"allow" in added'
+    severity: high
+    risk: traffic that was denied is allowed
+    controls: *firewall
+
+  - name: denial-added
+    words: *verdicts
+    when: '"deny" in added'
+    severity: info
+    risk: traffic that was allowed is denied
 
   - name: firewall-blocks-by-default
     kinds: &firewalls [^waf, ^wafv2, ^wafregional, ^networkfirewall]
@@ -201,9 +226,10 @@ general:
 
   - name: range-open
     words: &ranges
-      [cidr, ip range, ip set, ip rule, ip filter, source ip, ip address, ^address$, whitelist, allow list, allowed range, ^rule source$]
+      [cidr, ip range, ip set, ip rule, ip filter, source ip, ip address, ^address$, whitelist, allow list, allowed range, ^rule source$,
+       source range, source address prefix, authorized network]
     except: [destination, route, remove, revoke, egress]
-    when: world(added)
+    when: world(added) || sets.intersects(added, ["*", "internet", "255.255.255.255"])
     severity: high
     risk: a list of addresses takes in the whole internet
     controls: &network [soc2:CC6.6, pci:1.2.2, pci:1.3.1, nist:SC-7, iso27001:A.8.20]
@@ -215,20 +241,30 @@ general:
   - name: internet-reachable
     words: &reachable
       [public ip$, public ip address$, public ip on launch$, internet access$, public access$, public network access$,
-       publicly accessible$, publicly advertisable$, execute api endpoint$]
-    except: &blocks [block public, ignore public, restrict public, public access block]
+       publicly accessible$, publicly advertisable$, execute api endpoint$, to be public$, ^ip ipv4$]
+    except: &blocks
+      [block public, ignore public, restrict public, public access block, public access prevention,
+       internet gateway block mode]
     when: move == "on"
     severity: high
     risk: the resource can be reached from the internet
     controls: *exposed
 
   - name: endpoint-public
-    words: [endpoint type$, access type$, access mode$, network mode$, network type$, ^scheme$, network origin$, ^internal$]
+    words: [endpoint type$, access type$, access mode$, network mode$, network type$, ^scheme$, network origin$, ^internal$, ^ingress$]
     when: |
-      sets.intersects(added, ["public", "public_only", "publicinternetonly", "internet", "internet-facing"]) ||
+      sets.intersects(added, ["public", "public_only", "publicinternetonly", "internet", "internet-facing", "ingress_traffic_all"]) ||
       "private" in removed || field.setting == "internal" && move == "off"
     severity: high
     risk: a private endpoint was made public
+    controls: *exposed
+
+  # With no ranges, every address is allowed.
+  - name: endpoint-unrestricted
+    words: [private cluster$, private cluster * private endpoint$, authorized ip range$]
+    when: move == "off"
+    severity: high
+    risk: an endpoint is no longer kept to private or listed addresses
     controls: *exposed
 
   - name: website-on
@@ -242,7 +278,7 @@ general:
   # See s3_access_point_public_access_block.
   - name: public-block-lifted
     words: *blocks
-    when: move == "off" || "unblocked" in added
+    when: move == "off" || "unblocked" in added || "enforced" in removed
     severity: high
     risk: a block on public access was lifted
     controls: *public
@@ -255,7 +291,7 @@ general:
     when: |
       resource.service in ["iam", "sso", "iot"] && grantsEverything(without(after, before)) ||
       !isDocument(after) && added.exists(v, v.matches(
-        "^(system:masters|admin)$|/(administratoraccess|iamfullaccess|poweruseraccess|amazoneks(cluster)?adminpolicy)$"))
+        "^(system:masters|admin|owner|roles/(owner|editor))$|/(administratoraccess|iamfullaccess|poweruseraccess|amazoneks(cluster)?adminpolicy)$"))
     severity: high
     risk: full administration was granted
     controls: [soc2:CC6.3, pci:7.2.2, nist:AC-6, iso27001:A.8.2]
@@ -323,13 +359,13 @@ general:
   # See ec2_launch_template_imdsv2_required.
   - name: metadata-token-optional
     words: [http token$]
-    when: move == "off"
+    when: move == "off" || "required" in removed
     severity: high
     risk: instances' metadata can be read without a token
     controls: [soc2:CC6.1, pci:2.2.6, nist:AC-3]
 
   - name: role-changed
-    words: [role$, role arn$, role name$, instance profile$, instance profile arn$, instance profile name$]
+    words: [role$, role arn$, role name$, instance profile$, instance profile arn$, instance profile name$, service account email$]
     except: [log, monitoring, feedback, service linked role$]
     when: move in ["set", "up", "changed"]
     severity: high
@@ -352,13 +388,28 @@ general:
     risk: a second factor is no longer required
     controls: [soc2:CC6.1, pci:8.4.2, nist:IA-2(1), iso27001:A.8.5]
 
+  # These come before authentication-off: to turn them off takes away a way in, and not a check.
+  - name: weak-sign-in-on
+    words: &weakSignIn
+      [password authentication$, local authentication$, local auth$, local account$, shared access key$, legacy abac$]
+    when: move == "on"
+    severity: high
+    risk: a password, a shared key or a local account is accepted
+    controls: *authentication
+
+  - name: weak-sign-in-off
+    words: *weakSignIn
+    when: move == "off"
+    severity: info
+    risk: a password, a shared key or a local account is no longer accepted
+
   - name: authentication-off
     words: &authenticators
       [authorizer$, authorizer id$, api key required$, basic auth$, iam auth$, authentication$, authentication type$,
        mutual authentication mode$, truststore uri$, trust store arn$, advanced security$, advanced security mode$, sasl iam$,
        sasl scram$, trusted key group$, trusted signer$, origin access control id$, origin access identity$, auth token$,
        user group id$, acceptance required$, authorization scope$, require authorization, ^authorized$, ^signing$, ^cognito$,
-       ^saml$, jwt$]
+       ^saml$, jwt$, ^auth$, ^iap$, role based access control$, admin create user only$]
     except: [generate, post authentication]
     when: move == "off"
     severity: high
@@ -366,9 +417,11 @@ general:
     controls: *authentication
 
   - name: authentication-bypassed
-    words: [on unauthenticated request$, action type$, acl name$, access string$, allow unauthenticated, authentication mode type$]
+    words:
+      [on unauthenticated request$, action type$, acl name$, access string$, allow unauthenticated, authentication mode type$,
+       ^authentication type$]
     when: |
-      sets.intersects(added, ["open-access", "no-password-required", "true"]) || added.exists(v, v.contains("+@all")) ||
+      sets.intersects(added, ["open-access", "no-password-required", "api_key", "true"]) || added.exists(v, v.contains("+@all")) ||
       "allow" in added && field.setting.endsWith("Request") ||
       removed.exists(v, v.startsWith("authenticate-") || v == "jwt-validation")
     severity: high
@@ -411,15 +464,16 @@ general:
     words: &transport
       [enforce https$, require tls$, require ssl$, force ssl$, secure transport$, tls$, tls enforce$, tls mode$, tls policy$,
        https policy$, ssl mode$, transit encryption$, encryption in transit, node to node encryption$, certificate verification$,
-       insecure verification$]
-    when: move == "off" || sets.intersects(added, ["plaintext", "tls_plaintext", "permissive"])
+       insecure verification$, https only$, https traffic only$]
+    when: move == "off" || sets.intersects(added, ["plaintext", "tls_plaintext", "permissive", "allow_unencrypted_and_encrypted"])
     severity: high
     risk: traffic may go unencrypted, or to an unverified peer
     controls: &inTransit [soc2:CC6.7, pci:4.2.1, nist:SC-8, iso27001:A.8.24]
 
   # See cloudfront_distributions_https_enabled, elbv2_ssl_listeners.
   - name: plain-protocol-allowed
-    words: [protocol$, protocol policy$, transit encryption mode$, security protocol$, insecure ssl$, encryption mode$]
+    words: [protocol$, protocol policy$, transit encryption mode$, security protocol$, insecure ssl$, encryption mode$, non ssl port$]
+    except: [health check]
     when: |
       sets.intersects(added, ["allow-all", "http-only", "match-viewer", "ftp", "plaintext", "preferred", "no_encrypt", "true"]) ||
       sets.intersects(removed, ["https", "tls", "ssl"]) && sets.intersects(added, ["http", "tcp"])
@@ -466,6 +520,13 @@ general:
     severity: high
     risk: a record of who did what is no longer kept
     controls: &logs [soc2:CC7.2, pci:10.2.1, nist:AU-12, iso27001:A.8.15]
+
+  - name: audit-log-dropped
+    words: [log export, log type]
+    when: '"audit" in removed'
+    severity: high
+    risk: a record of who did what is no longer kept
+    controls: *logs
 
   # See elasticache_redis_cluster_backup_enabled, redshift_cluster_automated_snapshot.
   - name: backup-off
@@ -525,7 +586,7 @@ general:
        scan on push$, scanning$, container insight$, monitoring$, tracing$, metric$, drop invalid header, enforce workgroup,
        password policy require, ^require lowercase, ^require uppercase, ^require number, ^require symbol, dnssec$, failover$,
        minor version upgrade$, software update$, ^validate request, scan$, ^fips$, token revocation$, source dest check$,
-       enhanced vpc routing$]
+       enhanced vpc routing$, https only$, https traffic only$, secure boot$, private cluster$]
     except: [delete, debug, allow, no log]
     when: move == "on"
     severity: info
@@ -613,7 +674,8 @@ general:
        verification, verify, drop invalid header, desync mitigation, enforce, mutability, source dest check, dnssec, dkim,
        content security policy, frame override, xss protection, content type override, user existence error, token revocation,
        read only root, run as non root, geo restriction, untrusted artifact, enhanced vpc routing, ^fips$, validator,
-       root squash, lockout safety check, ocsp, crl, complete lock, fail on warning]
+       root squash, lockout safety check, ocsp, crl, complete lock, fail on warning, secure boot, purge protection,
+       uniform bucket level access]
     except: [message, template, scan all, scan rate]
     when: move != "on"
     severity: medium

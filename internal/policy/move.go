@@ -44,6 +44,12 @@ func switchOf(value any) (on, ok bool) {
 	return false, false
 }
 
+func isWordForOff(value any) bool {
+	word, _ := value.(string)
+	on, ok := switchOf(word)
+	return word != "" && ok && !on
+}
+
 // switches counts the switches of a value that are on, and reports whether it holds nothing else.
 // A list of them is one setting of several blocks.
 func switches(value any) (on int, only bool) {
@@ -64,7 +70,8 @@ func (s *subject) move() move {
 	m := moveOf(s.before, s.after, s.field.BeforeKnown)
 	leaf := s.field.Setting[strings.LastIndex(s.field.Setting, ".")+1:]
 	_, isSwitch := switches(s.before)
-	switch negated := isSwitch && slices.ContainsFunc(split(leaf), negates); {
+	negated := isSwitch && slices.ContainsFunc(split(leaf), negates)
+	switch {
 	case negated && m == turnedOn:
 		return turnedOff
 	case negated && m == turnedOff:
@@ -77,6 +84,8 @@ func moveOf(before, after any, beforeKnown bool) move {
 	wereOn, wereSwitches := switches(before)
 	areOn, areSwitches := switches(after)
 	switch {
+	case isWordForOff(before) && isWordForOff(after):
+		return changed // from OFF to OPTIONAL takes nothing away
 	case areSwitches && (areOn == 0 || areOn < wereOn):
 		return turnedOff
 	case areSwitches && (areOn > wereOn || len(items(after)) == 1):
@@ -90,7 +99,8 @@ func moveOf(before, after any, beforeKnown bool) move {
 	was, wasNumber := least(before)
 	is, isNumber := least(after)
 	gained, lost := len(difference(items(after), items(before))), len(difference(items(before), items(after)))
-	switch numbers := wasNumber && isNumber && was != is; {
+	numbers := wasNumber && isNumber && was != is
+	switch {
 	case numbers && is > was, !numbers && gained > 0 && lost == 0:
 		return raised
 	case numbers, lost > 0 && gained == 0:

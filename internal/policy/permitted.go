@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,14 +27,15 @@ func PermittedBy(f drift.Field, state catalog.State) string {
 	return by
 }
 
+// permission returns the setting that permits one move, or nothing.
 func permission(s spec, setting, before, after string) string {
 	if before == "" || after == "" {
 		return ""
 	}
 	switch setting {
 	case "engineVersion", "engineVersionActual":
-		if isMinorUpgrade(s.value("engine"), before, after) {
-			return s.firstOn("autoMinorVersionUpgrade")
+		if isMinorUpgrade(cmp.Or(s.value("engine"), s.value("engineType")), before, after) && s.takesMinorUpgrades() {
+			return minorUpgrades
 		}
 	case "clusterVersion":
 		if isUpgrade(before, after) {
@@ -45,15 +47,28 @@ func permission(s spec, setting, before, after string) string {
 		if s.value(support) == "STANDARD" && isNextVersion(before, after) {
 			return support
 		}
-	case "platformVersion":
-		if before == "LATEST" {
-			return setting
+		if isUpgrade(before, after) {
+			return s.firstOn("management.autoUpgrade") // of a GKE node pool
+		}
+	case "kubernetesVersion":
+		const channel = "automaticUpgradeChannel" // of AKS
+		if channelPermits(s.value(channel), before, after) {
+			return channel
 		}
 	case "allocatedStorage":
 		// Only a declared ceiling: one that was set by hand permits nothing.
 		const ceiling = "maxAllocatedStorage"
 		if number(before) < number(after) && number(after) <= number(plain(s.Declared.Get(ceiling).JSON())) {
 			return ceiling
+		}
+	case "settings.diskSize": // of Cloud SQL, where a limit of zero is none
+		limit := number(s.value("settings.diskAutoresizeLimit"))
+		if number(before) < number(after) && (limit == 0 || number(after) <= limit) {
+			return s.firstOn("settings.diskAutoresize")
+		}
+	case "storageMb", "storage.sizeGb": // of Azure's database servers
+		if number(before) < number(after) {
+			return s.firstOn("autoGrowEnabled", "storage.autoGrowEnabled")
 		}
 	case "shardCount":
 		const mode = "streamModeDetails.streamMode"
@@ -66,7 +81,26 @@ func permission(s spec, setting, before, after string) string {
 	return ""
 }
 
+const minorUpgrades = "autoMinorVersionUpgrade"
+
 type spec struct{ catalog.State }
+
+// takesMinorUpgrades reports whether AWS may upgrade the engine. A cluster of Aurora, DocumentDB
+// or Neptune has no such setting: its instances have, and it is on by default.
+func (s spec) takesMinorUpgrades() bool {
+	if s.Declared.Has(minorUpgrades) || s.Observed.Has(minorUpgrades) {
+		return s.value(minorUpgrades) == "true"
+	}
+	engine := s.value("engine")
+	return strings.HasPrefix(engine, "aurora") || engine == "docdb" || engine == "neptune"
+}
+
+func channelPermits(channel, before, after string) bool {
+	if channel == "patch" {
+		return isUpgradeWithin(2, before, after)
+	}
+	return (channel == "stable" || channel == "rapid") && isUpgrade(before, after)
+}
 
 // value returns what is declared or else observed, which is then the cloud's default.
 func (s spec) value(key catalog.Key) string {
@@ -111,11 +145,17 @@ func isNextVersion(before, after string) bool {
 
 // isMinorUpgrade takes the major version to be the 15 of PostgreSQL's 15.4, and the 8.0 of MySQL's 8.0.35.
 func isMinorUpgrade(engine, before, after string) bool {
-	was, is := versionOf(before), versionOf(after)
-	major := 1
-	if len(was) > 2 || len(is) > 2 || strings.Contains(engine, "mysql") || engine == "mariadb" {
-		major = 2
+	engine = strings.ToLower(engine)
+	long := len(versionOf(before)) > 2 || len(versionOf(after)) > 2
+	if long || strings.Contains(engine, "mysql") || engine == "mariadb" || strings.HasSuffix(engine, "mq") {
+		return isUpgradeWithin(2, before, after)
 	}
-	major = min(major, len(was), len(is))
-	return major > 0 && slices.Equal(was[:major], is[:major]) && isUpgrade(before, after)
+	return isUpgradeWithin(1, before, after)
+}
+
+// isUpgradeWithin reports whether a version is later than another, with the same first numbers.
+func isUpgradeWithin(same int, before, after string) bool {
+	was, is := versionOf(before), versionOf(after)
+	same = min(same, len(was), len(is))
+	return same > 0 && slices.Equal(was[:same], is[:same]) && isUpgrade(before, after)
 }

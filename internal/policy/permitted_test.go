@@ -9,6 +9,8 @@ import (
 
 func TestWhatASpecPermits(t *testing.T) {
 	const minor, ceiling = `{"autoMinorVersionUpgrade":true}`, `{"maxAllocatedStorage":100}`
+	const patches = `{"automaticUpgradeChannel":"patch"}`
+	const resizes = `{"settings":{"diskAutoresize":true,"diskAutoresizeLimit":50}}`
 	for name, c := range map[string]struct {
 		spec, status  drift.JSON
 		setting       string
@@ -25,6 +27,18 @@ func TestWhatASpecPermits(t *testing.T) {
 		"Aurora's minor": {
 			minor, "", "engineVersion", `"8.0.mysql_aurora.3.04.0"`, `"8.0.mysql_aurora.3.05.2"`, true,
 		},
+		"Aurora's cluster": {`{"engine":"aurora-postgresql"}`, "", "engineVersion", "15.4", "15.5", true},
+		"an Aurora instance that declines": {
+			`{"engine":"aurora"}`, `{"autoMinorVersionUpgrade":false}`, "engineVersion", "15.4", "15.5", false,
+		},
+		"a broker's major":  {minor, `{"engineType":"ActiveMQ"}`, "engineVersion", "5.17", "5.18", false},
+		"a node pool":       {`{"management":{"autoUpgrade":true}}`, "", "version", `"1.29.4"`, `"1.30.1"`, true},
+		"a patch of AKS":    {patches, "", "kubernetesVersion", `"1.29.4"`, `"1.29.7"`, true},
+		"more than a patch": {patches, "", "kubernetesVersion", `"1.29.4"`, `"1.30.1"`, false},
+		"a disk grows":      {resizes, "", "settings.diskSize", "10", "50", true},
+		"past its limit":    {resizes, "", "settings.diskSize", "10", "51", false},
+		"a server grows":    {`{"autoGrowEnabled":true}`, "", "storageMb", "32768", "65536", true},
+		"one that may not":  {`{"autoGrowEnabled":false}`, "", "storageMb", "32768", "65536", false},
 		"storage grows":     {ceiling, "", "allocatedStorage", "20", "100", true},
 		"past the ceiling":  {ceiling, "", "allocatedStorage", "20", "101", false},
 		"a ceiling by hand": {"{}", ceiling, "allocatedStorage", "20", "30", false},

@@ -133,7 +133,8 @@ func (p *Policy) rate(s *subject) (finding, []string) {
 // An opinion is what some rules have found about a field.
 type opinion struct {
 	found finding
-	// floor is what the rules that gave no answer might have said.
+	// floor is the least that the field can be rated, because a rule failed or depended on
+	// a value that nobody saw.
 	floor    finding
 	controls []string
 	// bySetting means that a rule which names the setting has rated it.
