@@ -98,6 +98,8 @@ func isFreeText(path string) bool {
 		case Tags, "labels", "annotations", "metadata", "variables", "environmentvariables", "appsettings",
 			"description", "comment", "displayname", "value":
 			return true
+		case "path", "pathpattern", "prefix", "filterprefix", "filtersuffix", "s3key", "handler", "command", "args":
+			return true // the prefix tmp takes in more than tmp/, and /Admin is not /admin
 		}
 	}
 	return false
@@ -114,6 +116,8 @@ func spells(field, text, want string) bool {
 		return true
 	case text == "" || want == "":
 		return false
+	case field == "cpu" || field == "memory":
+		return sameAmount(text, want)
 	case strings.Contains(field, "version"):
 		return refines(text, want) || shortens(text, want) || shortens(want, text)
 	}
@@ -166,6 +170,9 @@ func isLink(text string) bool {
 
 // shortens reports whether a name or a relative path is the end of a link.
 func shortens(name, link string) bool {
+	if strings.Contains(name, "://") {
+		return false // anyone's URL can end in another
+	}
 	return isLink(link) && (strings.HasSuffix(link, "/"+name) || strings.HasSuffix(link, ":"+name))
 }
 
@@ -191,6 +198,17 @@ func sameQuantity(a, b string) bool {
 	x, isQuantity := quantity(a)
 	y, bothAre := quantity(b)
 	return isQuantity && bothAre && x == y
+}
+
+// sameAmount reports whether two texts give a container the same processors or memory: 1 and 1000m, 1gi and 1024mi.
+func sameAmount(a, b string) bool {
+	amount := func(text string) float64 {
+		digits := strings.TrimRight(text, "kmgi")
+		number, _ := strconv.ParseFloat(digits, 64) // zero if it is none
+		thousandths := map[string]float64{"m": 1, "": 1000, "ki": 1000 << 10, "mi": 1000 << 20, "gi": 1000 << 30}
+		return number * thousandths[text[len(digits):]]
+	}
+	return amount(a) != 0 && amount(a) == amount(b)
 }
 
 var (

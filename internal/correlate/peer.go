@@ -46,7 +46,9 @@ func qualifiedName(o drift.Observation, id catalog.Identity, external drift.Exte
 	switch {
 	case name == "":
 		return ""
-	case strings.HasPrefix(name, "/subscriptions/"), strings.HasPrefix(name, "projects/"):
+	case strings.HasPrefix(name, "/subscriptions/"):
+		return service + " " + strings.ToLower(name) // Azure ignores letter case, and does not keep it
+	case strings.HasPrefix(name, "projects/"):
 		return service + " " + name
 	}
 	config := o.ConfigKey().Config
@@ -67,7 +69,7 @@ type peer struct {
 	Edited, StatusChanged time.Time
 	// Former is what it declared before it was Edited.
 	Former map[catalog.Key]catalog.Value
-	// Drifted holds the values that it reports as drift.
+	// Drifted holds the values that it has seen drift, and so has an incident of its own for.
 	Drifted map[catalog.Key]catalog.Value
 	// Repointed means that it was given another external name, and still has the old status.
 	Repointed bool
@@ -79,6 +81,7 @@ type peer struct {
 	settings catalog.State
 }
 
+// read derives from Last what a snapshot leaves out.
 func (p *peer) read(identity *identity) {
 	adapter := identity.res.controller
 	p.kind, p.status = identity.kindOf(p.Last), adapter.Status(p.Last)
@@ -125,8 +128,8 @@ func (p *peer) observe(e drift.Evidence, identity *identity) (was peer) {
 	return was
 }
 
-// noteDrift follows what the peer reports. That is what it has seen leave the wanted
-// value, or found drifted at first sight.
+// noteDrift keeps Drifted up to date, by the rules that the peer's own fold applies: a setting
+// has drifted if its status left the wanted value, or differed from it at first sight.
 func (p *peer) noteDrift(was *peer, firstSight bool) {
 	maps.DeleteFunc(p.Drifted, func(key catalog.Key, value catalog.Value) bool { return p.shows(key) != value })
 	if p.shows(catalog.Exists) == catalog.Absent && was.shows(catalog.Exists) == catalog.Present {

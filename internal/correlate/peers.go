@@ -15,8 +15,9 @@ import (
 const listTime = time.Minute
 
 // peerRules settle which of the objects for one external resource reports an episode.
-// Each of them decides alone, from the same observations. The others keep the episode,
-// which explains their updates, and mark it as Shared.
+// Each object has a fold of its own, which sees the others' observations and so comes to
+// the same answer. All but one mark the episode as Shared: it makes no incident there,
+// but still explains that object's updates.
 //
 // Rule "second object": two objects for one resource share one incident, and what one
 // of them enforces is no drift of the other.
@@ -164,6 +165,7 @@ func (r *peerRules) endByPeer(e drift.Evidence, ep *episode.Episode, p, was *pee
 	if p.enforces() && p.declares(key) {
 		outcome = drift.Reverted
 	}
+	// A right value proves an end only if the peer read it after the drift began.
 	showedDrift := key.Satisfies(was.shows(key), ep.Value)
 	lookedLater := p.Last.Created.After(ep.LastChanged)
 	restored := key.Satisfies(value, ep.Want) || outcome == drift.Reverted && key.Satisfies(value, want)
@@ -185,7 +187,8 @@ func (r *peerRules) endByPeer(e drift.Evidence, ep *episode.Episode, p, was *pee
 	}
 }
 
-// takeDeclaration takes in that a peer declares the drifted value.
+// takeDeclaration handles a peer that declares the drifted value. If the provider copied it
+// there, the drift is absorbed and stays open. If someone wrote it, it is adopted.
 func (r *peerRules) takeDeclaration(e drift.Evidence, ep *episode.Episode, was *peer) {
 	o := e.Observation
 	edit := r.res.editOf(e, was.Last, r.res.controller.SpecField(r.res.kind.Path(ep.Key)))
@@ -271,6 +274,7 @@ func (r *peerRules) markFound(e drift.Evidence) {
 	}
 }
 
+// reports tells whether the peer has already seen the same drift.
 func (p *peer) reports(ep *episode.Episode) bool {
 	value, drifted := p.Drifted[ep.Key]
 	return drifted && ep.Key.Satisfies(ep.Value, value)

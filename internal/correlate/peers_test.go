@@ -2,6 +2,7 @@ package correlate_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -157,6 +158,23 @@ func TestTwoObjectsForOneResource(t *testing.T) {
 				t.Errorf("fact by fact (-at once +got):\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestAzureIDsNameOneResourceInAnyLetterCase(t *testing.T) {
+	tl := newTimeline(t)
+	var objects []*live
+	for _, group := range []string{"resourceGroups/Shop", "resourcegroups/shop"} {
+		resource := managed("servicebus.azure.upbound.io/v1beta1", "Queue", group)
+		id := "/subscriptions/1/" + group + "/queues/orders"
+		objects = append(objects, tl.ready(resource, object{timeoutField: 60}, object{"id": id}))
+	}
+	for _, l := range objects {
+		tl.now = tl.now.Add(time.Hour)
+		l.shows(timeoutField, 5)
+	}
+	if got := briefs(tl.at("3h").report().Incidents); len(got) != 1 {
+		t.Errorf("incidents = %q, want one", got)
 	}
 }
 

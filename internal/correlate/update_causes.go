@@ -17,6 +17,8 @@ const providerStart = 5 * time.Minute
 
 // updateCauses finds what explains an update, other than drift or an edit of the spec.
 // It only marks the update's episode, which a call or the status can still prove to be drift.
+// One that is Explained makes no incident. One that NeedsCall makes none once the audit log
+// has been read and holds no change.
 type updateCauses struct {
 	// VersionChanged is when the object was last seen under another API version.
 	VersionChanged time.Time
@@ -73,6 +75,7 @@ func (c *updateCauses) noteEdits(o observation) {
 	})
 }
 
+// isSamePass reports whether something happened in the provider's pass that made an update.
 func (c *updateCauses) isSamePass(update *episode.Episode, at time.Time) bool {
 	return at.Sub(update.Start.Latest).Abs() <= c.res.staleness()
 }
@@ -104,6 +107,7 @@ func (c *updateCauses) gainedFields(update *episode.Episode) bool {
 	return false
 }
 
+// updates returns the episodes whose only evidence is an update of known time.
 func (c *updateCauses) updates() []*episode.Episode {
 	return c.episodes.Where(func(ep *episode.Episode) bool { return ep.OnlyUpdate() && !ep.Undated })
 }
@@ -160,11 +164,16 @@ func (c *updateCauses) noteObservation(o observation) {
 		}
 	}
 	if o.Time.Sub(c.UpgradeApplied) <= c.res.timing.MaxPollGap {
-		c.episodes.Drop(c.episodes.Where(func(ep *episode.Episode) bool {
-			isNewDefault := !ep.Declared && !ep.Key.Member() && !ep.Key.Opaque()
-			return ep.Anchor == o.ID && isNewDefault
-		})...)
+		c.dropNewDefaults(o)
 	}
+}
+
+// dropNewDefaults forgets the undeclared settings that moved in a status just after an upgrade.
+func (c *updateCauses) dropNewDefaults(o observation) {
+	c.episodes.Drop(c.episodes.Where(func(ep *episode.Episode) bool {
+		isNewDefault := !ep.Declared && !ep.Key.Member() && !ep.Key.Opaque()
+		return ep.Anchor == o.ID && isNewDefault
+	})...)
 }
 
 // showsNewCredentials reports whether the status has begun to say that credentials are being set.

@@ -9,6 +9,7 @@ import (
 	"github.com/driftwindow/driftwindow/internal/catalog"
 	"github.com/driftwindow/driftwindow/internal/catalog/document"
 	"github.com/driftwindow/driftwindow/internal/cloud/aws/generated"
+	"github.com/driftwindow/driftwindow/internal/drift"
 )
 
 // A fieldWrite is what one parameter does to a field.
@@ -35,8 +36,8 @@ type requestReading struct {
 	// possible holds those of them that are changes only if the status comes to show it.
 	possible map[catalog.Key]bool
 	isForm   bool // it comes from a console
-	// secret means that the request sets something which no status shows.
-	secret bool
+	// secrets names what the request sets that a spec keeps in a Secret, and so no status shows.
+	secrets []string
 	// unread holds the parameters that set no known field.
 	unread document.Node
 }
@@ -97,7 +98,9 @@ func (r *requestReading) read(w fieldWrite) {
 	key, ok := r.setting(w.field)
 	switch {
 	case strings.HasSuffix(string(key), "SecretRef"):
-		r.secret = r.secret || len(w.values) > 0
+		if len(w.values) > 0 {
+			r.secrets = append(r.secrets, strings.TrimSuffix(string(key), "SecretRef"))
+		}
 		return
 	case !ok:
 		r.unread = r.unread.With(w.field, document.Node{Kind: '[', Items: w.values})
@@ -200,10 +203,22 @@ func (r *requestReading) effect(entry *generated.Call, doc document.Node) catalo
 	// UpdateService with no more than forceNewDeployment sets nothing. DisableLogging needs no parameter.
 	setsNothing := entry.HasParameters() && r.unread.Empty() && len(r.values) == 0 &&
 		polarity(action) == catalog.Unknown
-	if r.secret || len(effect.Writes) == 0 && !setsNothing {
-		effect.Rest = opaque(action, object, catalog.ValueOf(r.unread))
+	if len(r.secrets) > 0 || len(effect.Writes) == 0 && !setsNothing {
+		effect.Rest = opaque(action, object, catalog.ValueOf(r.rest()))
 	}
 	return effect
+}
+
+// rest returns the parameters of unknown effect. It names the secrets, so that a new password is rated as one.
+func (r *requestReading) rest() document.Node {
+	rest := r.unread
+	if r.isForm {
+		return rest // a form sends its secrets whether or not they were changed
+	}
+	for _, name := range r.secrets {
+		rest = rest.With(name, document.Node{Kind: '"', Text: drift.Redacted})
+	}
+	return rest
 }
 
 // fieldOf returns the setting that a parameter of a written entry's call sets, and

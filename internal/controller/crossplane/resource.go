@@ -98,7 +98,7 @@ func refusedAsExisting(c kube.Condition) bool {
 	message := strings.NewReplacer(" ", "", "_", "").Replace(strings.ToLower(c.Reason + c.Message))
 	says := func(words string) bool { return strings.Contains(message, words) }
 	return says("creat") && slices.ContainsFunc([]string{
-		"alreadyexist", "alreadyowned", "alreadyinuse", "alreadyassociated", "existsexception", "nameexists",
+		"alreadyexist", "alreadyown", "alreadyinuse", "alreadyassociated", "existsexception", "nameexists",
 		"duplicate", "resourceinuse",
 	}, says)
 }

@@ -85,6 +85,10 @@ func TestObservationDetails(t *testing.T) {
 			"'async create failed: a resource with the ID x already exists'", func(o o) bool { return o.AlreadyExists },
 		},
 		{
+			"a bucket's creation is refused", "cannot use hunter2",
+			"'create failed: Error 409: you already own it'", func(o o) bool { return o.AlreadyExists },
+		},
+		{
 			"an update is refused", "cannot use hunter2", "'update failed: InvalidPermission.Duplicate'",
 			func(o o) bool { return !o.AlreadyExists },
 		},
