@@ -1,6 +1,7 @@
 package correlate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/driftwindow/driftwindow/internal/catalog"
@@ -11,8 +12,9 @@ import (
 // known. Otherwise each earlier spec that it applied would be taken for drift.
 //
 // Rule "presumed principal": it is the one caller that has the provider's user agent, wrote
-// what the spec says, and left nothing behind that the spec contradicts. If it also reverted
-// another's change, that holds for the other resources too. It holds only before a first observation.
+// what the spec says, and left nothing behind that the spec contradicts. If it also made the
+// resource or reverted another's change, that holds for the other resources too. It holds only
+// before a first observation.
 func (l *lookBack) presumeProvider(calls []*call) {
 	byCaller, lastWriter := map[provider.Caller][]*call{}, map[catalog.Key]*call{}
 	for _, c := range calls {
@@ -33,11 +35,13 @@ func (l *lookBack) presumeProvider(calls []*call) {
 			fitting = append(fitting, caller)
 		}
 	}
-	switch {
-	case len(fitting) > 1:
+	if len(fitting) > 1 {
 		fitting = nil
-	case len(fitting) == 1 && l.revertsAnother(byCaller[fitting[0]], calls):
-		l.provider.InferPresumed(fitting[0])
+	}
+	for _, caller := range fitting {
+		if slices.ContainsFunc(byCaller[caller], l.createsWithObject) || l.revertsAnother(byCaller[caller], calls) {
+			l.provider.InferPresumed(caller)
+		}
 	}
 	l.provider.Presume(fitting, l.until)
 	for _, c := range calls {
@@ -59,6 +63,12 @@ func (l *lookBack) actsAsProvider(calls []*call, lastWriter map[catalog.Key]*cal
 		}
 	}
 	return agrees
+}
+
+// createsWithObject reports whether a call made the resource in the first pass after its object appeared.
+func (l *lookBack) createsWithObject(c *call) bool {
+	creates := func(w catalog.Write) bool { return w.Key == catalog.Exists && w.Value == catalog.Present }
+	return c.Time.Sub(l.res.Created) <= l.res.profile.LongestPass && slices.ContainsFunc(c.Writes, creates)
 }
 
 // revertsAnother reports whether one caller's calls, which are among all, gave a setting its

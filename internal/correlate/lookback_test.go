@@ -442,3 +442,15 @@ func TestAPastFormWithAHiddenValueIsDriftIfTheProviderCountersIt(t *testing.T) {
 		})
 	}
 }
+
+func TestAProviderThatMadeOneResourceIsPresumedForAll(t *testing.T) {
+	tl := newTimeline(t)
+	tl.rules.ProviderPrincipals = nil
+	q, group := tl.queue(), tl.firewall(openRule(22, "0.0.0.0/0"))
+	tl.unobserved(q, group)
+	q.CreateAttempt = time.Time{} // which would teach the principal
+	tl.call(controlPlane(), "sqs", "CreateQueue", object{"queueName": "orders"}, object{"queueUrl": queueURL})
+	tl.at("2h").authorizeSSH(controlPlane())
+	tl.at("9h").firstListed(q, group)
+	tl.want()
+}

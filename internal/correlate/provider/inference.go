@@ -29,7 +29,7 @@ type Inference struct {
 	Caller
 	ResourceGroup string `json:"resourceGroup,omitempty"`
 	Stated        bool   `json:"stated,omitzero"`
-	// Presumed means that the Caller has only reverted a change from before the first observation.
+	// Presumed means that the Caller has only acted as the provider before the first observation.
 	Presumed bool `json:"presumed,omitzero"`
 	// DelaySeconds is a time in which the provider did not poll. If that is longer
 	// than its stated interval, Period says when it was.

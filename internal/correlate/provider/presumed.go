@@ -22,13 +22,13 @@ func (t *Tracker) Presumable(call drift.Evidence) (Caller, bool) {
 	return caller, !anyStated && caller.UsualAgent && caller.mayBeProvider()
 }
 
-// InferPresumed notes that a presumable caller has reverted another's change of the resource.
+// InferPresumed notes that a presumable caller has made the resource, or reverted another's change of it.
 func (t *Tracker) InferPresumed(caller Caller) {
 	t.infer(Inference{ProviderKey: t.last.ConfigKey(), Caller: caller, Presumed: true})
 }
 
 // Presume takes for the provider's, before a time, the calls of some callers and of those that
-// have reverted changes of other resources. It does nothing if a principal is learned.
+// other resources have inferred. It does nothing if a principal is learned.
 func (t *Tracker) Presume(callers []Caller, until time.Time) {
 	own, plane := t.lookUp(principals, t.config), t.lookUp(principals, planeKey(t.last.Resource.ControlPlane))
 	if own.confirmed || len(own.callers)+len(plane.callers) > 0 {

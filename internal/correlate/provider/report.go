@@ -155,7 +155,7 @@ func (r report) presumedPrincipals() (settings []coverage.ProviderSetting) {
 		for _, caller := range callersOf(inferences).presumed {
 			settings = append(settings, coverage.ProviderSetting{
 				Setting: coverage.Principal, For: name, Value: caller.Principal, Origin: coverage.OriginLearned,
-				Source:  "it has the provider's user agent, and reverted a change to what the spec says",
+				Source:  "it has the provider's user agent, and made a managed resource or reverted a change of one",
 				Warning: "it is presumed, and only for past calls; if it is wrong, pass --provider-principal",
 			})
 		}
