@@ -35,7 +35,7 @@ type requestReading struct {
 	values map[catalog.Key]catalog.Value
 	// possible holds those of them that are changes only if the status comes to show it.
 	possible map[catalog.Key]bool
-	isForm   bool // it comes from a console
+	isForm   bool // it comes from a console, and has several settings
 	// secrets names what the request sets that a spec keeps in a Secret, and so no status shows.
 	secrets []string
 	// unread holds the parameters that set no known field.
@@ -56,18 +56,15 @@ func (k *kind) requestEffect(
 		effect.Inexact = true
 		return effect
 	}
+	writes := writesOf(entry, request)
 	r := requestReading{
 		kind: k, view: v, values: map[catalog.Key]catalog.Value{}, possible: map[catalog.Key]bool{},
-		unread: document.Node{Kind: '{'}, isForm: isFromConsole(doc),
+		unread: document.Node{Kind: '{'}, isForm: isFromConsole(doc) && len(writes) > 2,
 	}
 	for i, name := range request.Others.Names {
-		isOwnName := func(text string) bool { return text != "" && k.among(v.Identity.Names, parseIdentifier(text)) }
-		saysNothing := document.Under([]string{record, catalog.Tags}, name) || k.cloud.entries.IsNoise(name)
-		if !saysNothing && !request.Others.Items[i].Has(isOwnName) {
-			r.unread = r.unread.With(name, request.Others.Items[i])
-		}
+		r.readOther(name, request.Others.Items[i])
 	}
-	for _, w := range writesOf(entry, request) {
+	for _, w := range writes {
 		r.read(w)
 	}
 	for field, value := range entry.Implies {
@@ -77,6 +74,15 @@ func (k *kind) requestEffect(
 		r.readOmitted(entry)
 	}
 	return r.effect(entry, doc)
+}
+
+// readOther takes in a parameter that the entry lacks, unless it says nothing of a setting.
+func (r *requestReading) readOther(name string, value document.Node) {
+	isOwnName := func(text string) bool { return text != "" && r.among(r.view.Identity.Names, parseIdentifier(text)) }
+	if document.Under([]string{record, catalog.Tags}, name) || r.cloud.entries.IsNoise(name) || value.Has(isOwnName) {
+		return
+	}
+	r.unread = r.unread.With(name, value)
 }
 
 // setting returns the setting of the first of some fields that the resource has, or else of the last.
@@ -120,7 +126,7 @@ func (r *requestReading) read(w fieldWrite) {
 	}
 	declared := r.view.State.Declared.Get(key)
 	r.values[key] = respell(combine(w.mode, before, given), declared, before)
-	// A form sends what CloudTrail hides whether or not it was changed.
+	// A form of several settings sends what CloudTrail hides whether or not it was changed.
 	r.possible[key] = r.isForm && slices.ContainsFunc(w.values, func(n document.Node) bool { return isHidden(n.Text) })
 }
 

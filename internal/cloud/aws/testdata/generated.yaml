@@ -204,3 +204,9 @@ cases:
     call: autoscaling:RegisterScalableTarget
     request: {serviceNamespace: ecs, resourceId: service/a/b, scalableDimension: d, maxCapacity: 40}
     writes: {maxCapacity: 40}
+  a hidden value:
+    of: [{kind: Parameter.ssm, name: /app/mode, spec: {type: String, insecureValue: a}}]
+    by: console
+    call: ssm:PutParameter
+    request: {name: /app/mode, type: String, value: "[redacted]", overwrite: true}
+    writes: {type: '"String"', insecureValue: '"[redacted]"'}

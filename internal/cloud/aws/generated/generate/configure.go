@@ -71,7 +71,8 @@ func (a api) isAboutAnother(k *joined, op *operation, params []leaf) bool {
 		words, suffixed := stem(param.last())
 		isIdentifier := suffixed && param.required && len(param.names) == 1 && param.sort == text
 		inCallName := len(words) > 0 && words.String() != k.noun.String() && words.within(op.noun) == 1
-		return isIdentifier && inCallName && !k.hasField(param)
+		isInlineSetting := words.hasAny("policy", "permission") && k.noun.within(op.noun) == 1
+		return isIdentifier && inCallName && !isInlineSetting && !k.hasField(param)
 	}
 	// DeleteAccessLogSettings names a stage, and so is not about the stage's API.
 	isChildsCall := func(child *joined) bool {
