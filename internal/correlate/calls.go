@@ -93,6 +93,10 @@ func (r *callRules) take(evidence []drift.Evidence) {
 			if ep == nil || w.Pending || !ep.LastChanged.Equal(c.span.Until) {
 				continue
 			}
+			if c.InProgress && r.statusWillShow(ep, c) {
+				ep.Defer(c.ending(r.outcomeOf(c)))
+				continue
+			}
 			// The next poll would find the drift, or show it in the status.
 			if ep.Declared || w.Key.Satisfies(r.res.settings.Observed.Get(w.Key), ep.Want) {
 				ep.Presume(c.ending(r.outcomeOf(c)))
@@ -291,7 +295,8 @@ func (r *callRules) statusWillShow(ep *episode.Episode, c call) bool {
 		return ep.StatusWillShowRevert()
 	}
 	gaps := r.waits.awaitWatch(drift.Span{From: r.earliest(c), Until: c.span.Until})
-	return len(gaps) > 0 || r.res.Last.ClockErrorMillis > 0
+	mustMove := !ep.Key.Satisfies(r.res.settings.Observed.Get(ep.Key), ep.Want)
+	return mustMove || len(gaps) > 0 || r.res.Last.ClockErrorMillis > 0
 }
 
 // endAll ends every episode, as the making or removing of the resource does.

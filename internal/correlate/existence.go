@@ -148,10 +148,14 @@ func (r *existenceRules) noteAbsent(o observation, says string) {
 // endedByRecreation returns the episodes that making the resource anew ends.
 func (r *existenceRules) endedByRecreation() []*episode.Episode {
 	created := drift.Later(r.Recreating, r.res.Last.CreateAttemptTime()).Add(time.Second)
+	absence := r.episodes.Last(catalog.Exists, time.Time{})
 	return r.episodes.Where(func(ep *episode.Episode) bool {
 		survives := ep.WasAbsorbed() || r.res.kind.Lasting(ep.Key) || r.res.kind.Part() && !ep.Declared
 		changedSince := ep.HasCall() && ep.LastChanged.After(created)
-		return ep.IsOpen() && !survives && !changedSince
+		// Nothing can be changed while it is not there, so a change after its deletion is of the new one.
+		afterDeletion := absence != nil && absence != ep && absence.HasCall() && ep.HasCall() &&
+			ep.LastChanged.After(absence.LastChanged)
+		return ep.IsOpen() && !survives && !changedSince && !afterDeletion
 	})
 }
 

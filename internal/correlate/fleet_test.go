@@ -174,3 +174,22 @@ func TestOnlyTheRuleThatLetsALoadBalancerInIsRoutine(t *testing.T) {
 	allow("ipRanges", object{"cidrIp": "0.0.0.0/0"})
 	tl.at("1h").want("SecurityGroup ingress[tcp 80 0.0.0.0/0] unenforced from 6m0s..6m1s to open by balancer")
 }
+
+func TestARevertInProgressLastsAlthoughTheStatusMissedTheDrift(t *testing.T) {
+	tl := newTimeline(t)
+	group := tl.scalingGroup(object{})
+	update := func(actor drift.Actor, size int) {
+		tl.call(actor, "autoscaling", "UpdateAutoScalingGroup", object{"autoScalingGroupName": "web", "maxSize": size},
+			object{"update": object{"status": "InProgress"}})
+	}
+	tl.at("15m")
+	group.edit("argocd-controller", "maxSize", 20)
+	group.updated("e", 1)
+	tl.at("15m5s")
+	update(oncall(), 50)
+	tl.at("15m7s")
+	update(controlPlane(), 20)
+	tl.at("18m")
+	group.shows("maxSize", 20)
+	tl.at("2h").want("AutoscalingGroup maxSize reverted from 15m5s..15m6s to 15m7s..18m0s by oncall")
+}

@@ -327,7 +327,7 @@ func nodeGroupSubject(declaresSize bool) *subject {
 			case v[exists] == 1:
 				call.name = "CreateNodegroup"
 			case later:
-				call.response = object{"update": object{"status": "Updating"}}
+				call.response = object{"update": object{"status": "InProgress"}}
 			}
 			return []apiCall{call}
 		},

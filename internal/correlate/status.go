@@ -183,7 +183,7 @@ func (r statusRules) follow(o observation, ep *episode.Episode, value catalog.Va
 			r.episodes.linkToUpdate(o.Evidence, ep) // the cloud may take longer than a poll to apply a call
 		}
 		r.show(o.Evidence, ep, value)
-	case ep.Shown.IsZero():
+	case ep.Shown.IsZero() && ep.DeferredRevert() == nil:
 		// Only what was shown to have drifted is shown to be back. This may be a late word on an earlier drift.
 	case !o.now.Undated:
 		r.episodes.End(ep, r.restored(o, ep))
