@@ -94,7 +94,10 @@ kinds:
   EnvironmentEC2.cloud9: {delete: DeleteEnvironment}
   MetricAlarm.cloudwatch: {delete: DeleteAlarms, not: &others [PutLogAlarm]}
   CompositeAlarm.cloudwatch: {delete: DeleteAlarms, not: *others}
-  Distribution.cloudfront: {update: [AssociateAlias], not: [AssociateDistributionTenantWebACL, DisassociateDistributionTenantWebACL]}
+  Distribution.cloudfront:
+    update: [AssociateAlias]
+    not: [AssociateDistributionTenantWebACL, DisassociateDistributionTenantWebACL]
+    calls: [{name: CreateDistributionWithTags, action: create, keys: [{param: response.distribution.id, own: true}]}]
   Function.cloudfront: {update: [PublishFunction]}
   BusPolicy.cloudwatchevents: {create: PutPermission, delete: RemovePermission, own: "", part: false, fields: {StatementId: ""}}
   Permission.cloudwatchevents: {part: true}
