@@ -58,8 +58,10 @@ func (p *process) call(token string, r route) reply {
 
 func reading(target string) route { return route{method: http.MethodGet, target: target} }
 
-// apiRoutes returns every operation of the OpenAPI document, aimed at an incident.
-func (p *process) apiRoutes(token string, in drift.Incident) (routes []route) {
+const signOffBody = `{"from":"2026-03-01T00:00:00Z","to":"2026-03-03T00:00:00Z","note":"confidential-note"}`
+
+// apiRoutes returns every operation of the OpenAPI document, aimed at an incident or a sign-off.
+func (p *process) apiRoutes(token string, in drift.Incident, signOff string) (routes []route) {
 	var document struct {
 		Paths map[string]map[string]struct {
 			ID string `json:"operationId"`
@@ -70,16 +72,20 @@ func (p *process) apiRoutes(token string, in drift.Incident) (routes []route) {
 	}
 	// An operation that needs a body and has none here fails the test, as a 422.
 	bodies := map[string]string{
+		"sign-off":        signOffBody,
 		"retract-import":  `{"import":"prod/0","reason":"wrong"}`,
 		"review-incident": fmt.Sprintf(`{"verdict":"authorized","revision":%d}`, in.Revision),
 		"review-incidents": fmt.Sprintf(`{"verdict":"authorized","incidents":[{"id":%q,"revision":%d}]}`,
 			in.ID, in.Revision),
 	}
+	queries := map[string]string{
+		"list-groups": "?by=resource", "get-statement": "?from=2026-03-01T00:00:00Z&to=2026-03-03T00:00:00Z",
+	}
 	for _, path := range slices.Sorted(maps.Keys(document.Paths)) {
 		for method, operation := range document.Paths[path] {
+			target := strings.NewReplacer("signoffs/{id}", "signoffs/"+signOff, "{id}", in.ID).Replace(path)
 			routes = append(routes, route{
-				strings.ToUpper(method), strings.ReplaceAll(path, "{id}", in.ID), "application/json",
-				bodies[operation.ID],
+				strings.ToUpper(method), target + queries[operation.ID], "application/json", bodies[operation.ID],
 			})
 		}
 	}
@@ -100,6 +106,9 @@ func (p *process) pageRoutes(token string, in drift.Incident) []route {
 		}
 		for _, match := range reference.FindAllStringSubmatch(p.call(token, routes[i]).body, -1) {
 			next := reading(id.ReplaceAllString(html.UnescapeString(match[2]), in.ID))
+			if strings.HasPrefix(match[2], "/signoffs/") {
+				next = reading(match[2])
+			}
 			if match[1] != "" {
 				next.method, next.mediaType, next.body = http.MethodPost, "application/x-www-form-urlencoded", form
 			}
@@ -159,10 +168,10 @@ func TestEveryRouteAppliesAccess(t *testing.T) {
 
 	// Totals name nobody, so they are compared with what they were before the other control plane came.
 	clock := regexp.MustCompile(
-		`\d{4}-\d\d-\d\dT[\d:.]+Z|"(unwatched|kubernetes|cloudTrail)Seconds":[\d.]+|for \d+d\d+h`)
+		`\d{4}-\d\d-\d\dT[\d:.]+Z|"(unwatched|kubernetes|cloudTrail|elapsed|managed)Seconds":[\d.]+|for \d+d\d+h`)
 	totals := func() map[string]string {
 		answers := map[string]string{}
-		for _, r := range p.apiRoutes(limited, ownIncident) {
+		for _, r := range p.apiRoutes(limited, ownIncident, "none") {
 			if r.method == http.MethodGet {
 				if got := p.call(limited, r); got.mediaType == "application/json" {
 					answers[r.target] = clock.ReplaceAllString(got.body, "TIME")
@@ -202,7 +211,15 @@ func TestEveryRouteAppliesAccess(t *testing.T) {
 		pipelinetest.Person, pipelinetest.Account, hidden.ID,
 	}
 
-	routes := slices.Concat(p.apiRoutes(reviewer, hidden), p.pageRoutes(reviewer, hidden), []route{reading("/metrics")})
+	var signed struct {
+		ID string `json:"id"`
+	}
+	answer := p.call(reviewer, route{http.MethodPost, "/api/v1/signoffs", "application/json", signOffBody})
+	if json.Unmarshal([]byte(answer.body), &signed) != nil || signed.ID == "" {
+		t.Fatalf("signing gave %+v", answer)
+	}
+	routes := slices.Concat(
+		p.apiRoutes(reviewer, hidden, signed.ID), p.pageRoutes(reviewer, hidden), []route{reading("/metrics")})
 	for _, want := range []string{
 		"GET /api/v1/bundle", "POST /api/v1/reviews", "GET /timeline", "GET /incidents/" + hidden.ID, "POST /reviews",
 		"POST /incidents/" + hidden.ID + "/reviews",
