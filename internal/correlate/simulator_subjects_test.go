@@ -2,6 +2,7 @@ package correlate_test
 
 import (
 	"fmt"
+	"maps"
 	"strconv"
 
 	"github.com/driftwindow/driftwindow/internal/drift"
@@ -94,9 +95,7 @@ func (s *subject) text(key textKey) drift.JSON {
 	if !key.status {
 		fields["region"] = region
 	} else if !key.part {
-		for name, value := range s.outputs {
-			fields[name] = value
-		}
+		maps.Copy(fields, s.outputs)
 	}
 	if s.texts == nil {
 		s.texts = map[textKey]drift.JSON{}

@@ -19,8 +19,8 @@ func (tl *timeline) server(apiVersion string) *live {
 	return l
 }
 
-func (tl *timeline) runs(group, revisions string) {
-	key := drift.ProviderKey{Group: group}
+func (tl *timeline) runs(revisions string) {
+	key := drift.ProviderKey{Group: "iam.aws.crossplane.io"}
 	tl.add(drift.Provider{ControlPlane: plane, ProviderKey: key, Revisions: revisions}.Evidence(tl.now,
 		drift.ChannelWatch))
 }
@@ -59,23 +59,23 @@ func TestWhatElseExplainsAnUpdate(t *testing.T) {
 		}, 1},
 
 		"a new revision": {func(tl *timeline) {
-			tl.runs("iam.aws.crossplane.io", "v1")
+			tl.runs("v1")
 			role := tl.role()
-			tl.at("58m").runs("iam.aws.crossplane.io", "v1 v2")
+			tl.at("58m").runs("v1 v2")
 			update(role)
 		}, 0},
 		"a new revision, only once": {func(tl *timeline) {
-			tl.runs("iam.aws.crossplane.io", "v1")
+			tl.runs("v1")
 			role := tl.role()
-			tl.at("58m").runs("iam.aws.crossplane.io", "v2")
+			tl.at("58m").runs("v2")
 			update(role)
 			tl.at("1h10m")
 			role.updated("a.1", 2)
 		}, 1},
 		"not the end of an old revision": {func(tl *timeline) {
-			tl.runs("iam.aws.crossplane.io", "v1 v2")
+			tl.runs("v1 v2")
 			role := tl.role()
-			tl.at("58m").runs("iam.aws.crossplane.io", "v2")
+			tl.at("58m").runs("v2")
 			update(role)
 		}, 1},
 		"new fields in the status": {func(tl *timeline) {

@@ -27,15 +27,16 @@ import (
 func boxRecording(sizes ...int) string {
 	const entry = `{"time":%q,"type":"MODIFIED","object":%s}` + "\n"
 	stamp := func(after time.Duration) string { return pipelinetest.At(after).Format(time.RFC3339) }
-	text := fmt.Sprintf(entry, stamp(0), `{"apiVersion":"toy.example.com/v1","kind":"ProviderConfig",
+	var text strings.Builder
+	fmt.Fprintf(&text, entry, stamp(0), `{"apiVersion":"toy.example.com/v1","kind":"ProviderConfig",
 		"metadata":{"name":"default","uid":"c"},"spec":{"robot":"robot-1","project":"`+pipelinetest.Account+`"}}`)
 	for i, size := range sizes {
 		box := fmt.Sprintf(`{"apiVersion":"boxes.toy.example.com/v1","kind":"Box",
 			"metadata":{"name":"box","uid":"b","generation":1,"creationTimestamp":%q},"spec":{"forProvider":{"size":1}},
 			"status":{"atProvider":{"size":%d},"conditions":[{"type":"Ready","status":"True"}]}}`, stamp(0), size)
-		text += fmt.Sprintf(entry, stamp(time.Duration(i)*30*minute), box)
+		fmt.Fprintf(&text, entry, stamp(time.Duration(i)*30*minute), box)
 	}
-	return text
+	return text.String()
 }
 
 // throughNATS returns a function that publishes a batch, and waits until the pipeline has taken it.

@@ -41,7 +41,7 @@ func (p *Pipeline) SignOff(ctx context.Context, request signoff.SignOff, seen st
 		signed, refusal = w.completeSignOff(ctx, request, seen)
 		repeated := signed.ID != ""
 		if refusal != nil || repeated {
-			return nil
+			return nil //nolint:nilerr // A refusal is returned below, and must not end the writer.
 		}
 		signed.Time = w.stamp()
 		signed.ID = drift.ShortHash(fmt.Sprint(signed.Time.UnixMilli()), signed.Digest())

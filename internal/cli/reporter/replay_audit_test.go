@@ -78,7 +78,7 @@ func TestReplayAuditsAQuarterOfATrail(t *testing.T) {
 	p.exits(0, "from 2026-02-09 08:45:00 to 2026-02-11 09:00:00")
 	page := string(expect.Must(os.ReadFile(report)))
 	for _, want := range []string{
-		string(in.ID), "2026-01-01 00:00:00", "2026-02-09 08:45:00", "oncall",
+		in.ID, "2026-01-01 00:00:00", "2026-02-09 08:45:00", "oncall",
 		"<b>1</b>managed resource, 1 with an incident", "Q4 2025",
 	} {
 		if !strings.Contains(page, want) {

@@ -21,12 +21,13 @@ import (
 
 // withholding returns the bundle with only the digests of the evidence that holds some text.
 func (f folder) withholding(key *ledger.Key, text string) folder {
-	digests := f[bundle.WithheldFile]
+	lines := []string{f[bundle.WithheldFile]}
 	for line := range strings.Lines(f[bundle.EvidenceFile]) {
 		if strings.Contains(line, text) {
-			digests += ledger.Sum(strings.TrimSuffix(line, "\n")).String() + "\n"
+			lines = append(lines, ledger.Sum(strings.TrimSuffix(line, "\n")).String()+"\n")
 		}
 	}
+	digests := strings.Join(lines, "")
 	f = f.with(bundle.EvidenceFile, without(text)).with(bundle.WithheldFile, func(string) string { return digests })
 	count := fmt.Sprintf(`"withheld": %d`, strings.Count(digests, "\n"))
 	f[bundle.ManifestFile] = regexp.MustCompile(`"withheld": \d+`).ReplaceAllString(f[bundle.ManifestFile], count)

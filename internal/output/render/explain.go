@@ -92,7 +92,8 @@ func (x *explanation) identity() {
 			"The spec of that time is assumed: from the earliest spec known, and from what the provider wrote.")
 	}
 	if x.SpecAssumed {
-		x.entry("Note", "The spec of that time is assumed: from the earliest spec known, and from what the provider wrote.")
+		x.entry("Note",
+			"The spec of that time is assumed: from the earliest spec known, and from what the provider wrote.")
 	}
 	if x.Historical {
 		x.entry("Note", "Only imported or backfilled evidence shows this drift.")

@@ -137,8 +137,9 @@ func (b *browser) checkExports(t *testing.T) {
 		t.Error("the page has no exports")
 	}
 	for _, link := range links {
-		response := expect.Must(http.Get(link))
-		_, err := io.Copy(io.Discard, response.Body)
+		response, err := http.Get(link)
+		expect.OK(t, err)
+		_, err = io.Copy(io.Discard, response.Body)
 		expect.OK(t, errors.Join(err, response.Body.Close()))
 		expect.Equal(t, link, http.StatusOK, response.StatusCode)
 	}

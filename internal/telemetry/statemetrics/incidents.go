@@ -111,7 +111,7 @@ func incidents(ctx context.Context, o *Options, set *telemetry.MetricSet, now ti
 			overdue.At(plane, severity, class)
 			last.At(plane, severity)
 			repeating.At(plane)
-		fights.At(plane, severity)
+			fights.At(plane, severity)
 		})
 	if err != nil {
 		return err

@@ -87,8 +87,8 @@ func (Cloud) Kind(r drift.Resource) (cloud.Kind, bool) {
 
 type kind struct{ settings catalog.Kind }
 
-func (k kind) Settings() catalog.Kind        { return k.settings }
-func (kind) Handles(names []string) []string { return names }
+func (k kind) Settings() catalog.Kind                   { return k.settings }
+func (kind) Handles(names []string) []string            { return names }
 func (k kind) CallHandles(id catalog.Identity) []string { return k.Handles(id.Names) }
 
 func (kind) Owns(_, _ catalog.Identity) bool { return false }

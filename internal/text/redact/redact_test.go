@@ -84,7 +84,7 @@ func secrets() map[string]string {
 		"a key anywhere in a path": `{"a":"https://example.com/«9f8e7d6c5b4a3928»/ping",` +
 			`"b":"wss://example.com/v3/«zQ4xT9bLw2»"}`,
 		"a parameter's plain value": `{"insecureValue":"«hunter2»"}`,
-		"a UUID": `{"a":"https://example.com/«123e4567-e89b-12d3-a456-426614174000»"}`,
+		"a UUID":                    `{"a":"https://example.com/«123e4567-e89b-12d3-a456-426614174000»"}`,
 		"keys of letters alone": `{"a":"https://example.com/«qwhzkdlsmvnbxcrtyupoa»/«PLANTEDKEYVALUEX»/` +
 			`«aBcDeFgHiJkL»"}`,
 		"a key after its name":  `{"a":"https://example.com/trigger/door/with/key/«open»"}`,

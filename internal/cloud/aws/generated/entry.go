@@ -147,7 +147,9 @@ func (c *Call) index() {
 	add := func(path string) {
 		c.paths[path] = true
 		for i := strings.LastIndexByte(path, '.'); i > 0; i = strings.LastIndexByte(path[:i], '.') {
-			c.paths[path[:i]] = c.paths[path[:i]]
+			if !c.paths[path[:i]] {
+				c.paths[path[:i]] = false
+			}
 		}
 	}
 	for _, params := range []map[string]string{c.Sets, c.Adds, c.Removes, c.When} {
