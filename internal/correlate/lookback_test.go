@@ -429,12 +429,15 @@ func TestAPastFormWithAHiddenValueIsDriftIfTheProviderCountersIt(t *testing.T) {
 		t.Run("provider writes at "+next, func(t *testing.T) {
 			tl := newTimeline(t)
 			parameter := tl.ready(managed("ssm.aws.upbound.io/v1beta1", "Parameter", "mode"),
-				object{"region": region, "insecureValue": "live", "type": "String"}, object{"id": "/shop/mode"})
+				object{"region": region, "insecureValue": "live", "type": "String", "tier": "Standard"},
+				object{"id": "/shop/mode"})
 			tl.unobserved(parameter)
 			parameter.ExternalName = "/shop/mode"
 			oncall := person("oncall")
 			oncall.Channel = drift.ToolConsole
-			request := object{"name": "/shop/mode", "value": drift.Redacted, "type": "String", "overwrite": true}
+			request := object{
+				"name": "/shop/mode", "value": drift.Redacted, "type": "String", "tier": "Standard", "overwrite": true,
+			}
 			tl.at("1h").call(oncall, "ssm", "PutParameter", request, nil)
 			tl.at(next).call(controlPlane(), "ssm", "PutParameter", request, nil)
 			tl.at("9h").firstListed(parameter)
