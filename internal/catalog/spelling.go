@@ -21,7 +21,7 @@ func (k Key) Satisfies(value, want Value) bool {
 	if value.Same(want) {
 		return true
 	}
-	if value == Unknown || want == Unknown || value.secret() || want.secret() || k.Opaque() {
+	if value == Unknown || want == Unknown || value.Secret() || want.Secret() || k.Opaque() {
 		return false
 	}
 	return satisfies(strings.ToLower(k.Setting()), document.Parse(value.JSON()), document.Parse(want.JSON()))

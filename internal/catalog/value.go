@@ -28,7 +28,7 @@ const (
 // out false and zero, so those are as good as absent. No two secrets are the same,
 // unless their digests show it.
 func (v Value) Same(other Value) bool {
-	if v == Unknown || other == Unknown || v.secret() || other.secret() {
+	if v == Unknown || other == Unknown || v.Secret() || other.Secret() {
 		return false
 	}
 	return v == other || v.Zero() && other.Zero()
@@ -37,9 +37,9 @@ func (v Value) Same(other Value) bool {
 // Zero reports whether the value is absent, false or zero.
 func (v Value) Zero() bool { return v == Absent || v == "false" || v == "0" }
 
-// secret reports whether the value was masked, by the collector or by the cloud, with
+// Secret reports whether the value was masked, by the collector or by the cloud, with
 // nothing left to compare.
-func (v Value) secret() bool {
+func (v Value) Secret() bool {
 	rest := drift.ReplaceDigests(string(v), func(drift.Digest) string { return "" })
 	return strings.Contains(rest, drift.Redacted) || strings.Contains(rest, "HIDDEN_DUE_TO_SECURITY_REASONS")
 }
@@ -55,13 +55,13 @@ func (v Value) RedactedOtherwise(later Value) bool {
 	if bothDigested && earlier.HashKey() != digest.HashKey() {
 		return drift.WithoutDigests(string(v)) == drift.WithoutDigests(string(later))
 	}
-	return v.secret() && !later.secret()
+	return v.Secret() && !later.Secret()
 }
 
 // Comparable reports whether a difference between two values would show. It does not
 // between secrets, or where one was redacted in another way.
 func (v Value) Comparable(later Value) bool {
-	return v != Unknown && later != Unknown && !v.secret() && !later.secret() && !v.RedactedOtherwise(later)
+	return v != Unknown && later != Unknown && !v.Secret() && !later.Secret() && !v.RedactedOtherwise(later)
 }
 
 // Overlaps reports whether two calls of unknown effect may have set the same

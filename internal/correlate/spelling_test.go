@@ -64,3 +64,18 @@ func TestAMemberThatIsAddedAndRemovedInOneSecondEndsWithTheNextPoll(t *testing.T
 		})
 	}
 }
+
+func TestTheStatusGivesTheValueThatTheCloudMaskedInACall(t *testing.T) {
+	tl := newTimeline(t)
+	parameter := tl.ready(managed("ssm.aws.upbound.io/v1beta1", "Parameter", "mode"),
+		object{"region": region, "insecureValue": "live", "type": "String"}, object{"id": "/shop/mode"})
+	tl.at("1h").call(oncall(), "ssm", "PutParameter",
+		object{"name": "/shop/mode", "value": "HIDDEN_DUE_TO_SECURITY_REASONS", "overwrite": true}, nil)
+	tl.at("1h2s")
+	parameter.shows("insecureValue", "debug")
+
+	incidents := tl.at("1h1m").want("Parameter insecureValue pending from 1h0m0s..1h0m1s to open by oncall")
+	if got := incidents[0].Fields[0].Observed; got != `"debug"` {
+		t.Errorf("observed %s, want what the status shows", got)
+	}
+}

@@ -167,8 +167,8 @@ func (r statusRules) show(e drift.Evidence, ep *episode.Episode, value catalog.V
 	if ep.IsOpen() {
 		ep.ClearPresumedEnd()
 	}
-	// A status that was read before the last call must not replace that call's value.
-	if !ep.HasCall() || e.Time.After(ep.LastChanged.Add(r.res.staleness())) {
+	// A status that was read before the last call must not replace that call's value, unless that is masked.
+	if !ep.HasCall() || ep.Value.Secret() || e.Time.After(ep.LastChanged.Add(r.res.staleness())) {
 		ep.SetValue(value)
 	}
 	ep.Cite(e, status+" shows "+r.res.kind.Path(ep.Key)+" drifted")
