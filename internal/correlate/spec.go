@@ -90,7 +90,8 @@ func (r specRules) takeChange(o observation) {
 	} else {
 		r.grace.extend(o.Time.Add(timing.MaxEditDelay))
 	}
-	if r.polling.mayBeUpdating(o.Time) && byProvider == 0 && !r.res.status.Failing {
+	appliedInGap := o.now.Listed && !r.res.settings.Pending && len(r.res.unsatisfied()) == 0
+	if r.polling.mayBeUpdating(o.Time) && byProvider == 0 && !r.res.status.Failing && !appliedInGap {
 		r.grace.enqueue()
 	}
 	r.grace.setWaiting(idle && r.res.WasReady && !updatedSince && byProvider == 0)

@@ -64,7 +64,11 @@ func (r statusRules) confirmSameSecond(o observation) {
 func (r statusRules) endDeferredUnseen(o observation) {
 	for _, ep := range r.episodes.Open() {
 		deferred := ep.DeferredRevert()
-		inGap := deferred != nil && deferred.Outcome == drift.Reverted && deferred.Latest.After(o.since)
+		if deferred == nil || deferred.Outcome != drift.Reverted {
+			continue
+		}
+		// A call that is close to the list may have followed it.
+		inGap := deferred.Latest.After(o.since) && deferred.Latest.Before(o.Time.Add(-r.res.timing.ClockSkew))
 		if inGap && r.isRestored(ep, r.res.settings.Observed.Get(ep.Key), o.Time) {
 			r.episodes.End(ep, r.restored(o, ep))
 		}
