@@ -45,7 +45,8 @@ func (w *writer) deduplicate(ctx context.Context, batch []drift.Evidence) (prepa
 	facts := slices.DeleteFunc(slices.Clone(batch), func(e drift.Evidence) bool { return e.Coverage != nil })
 	// Copies that are stored together and have the same Origin.Rank are preferred in this order, as in copies.sql.
 	slices.SortStableFunc(facts, func(a, b drift.Evidence) int {
-		return cmp.Compare(b.Origin.Channel, a.Origin.Channel)
+		return cmp.Or(cmp.Compare(b.Origin.Channel, a.Origin.Channel),
+			cmp.Compare(b.Origin.ImportName(), a.Origin.ImportName()))
 	})
 	stored, err := w.separateConflicts(ctx, facts)
 	if err != nil {

@@ -96,3 +96,16 @@ func TestOnlyLiveDriftIsNewsUnderNewRules(t *testing.T) {
 		alerts)
 	r.agreesWithReplay()
 }
+
+func TestOfTwoImportsInOneBatchTheSameCopyIsAlwaysPreferred(t *testing.T) {
+	t.Parallel()
+	r, now := newRig(t), time.Now()
+	for _, order := range [][2]string{{"a1", "b2"}, {"b2", "a1"}} {
+		b := bucket{Plane: "prod", Name: order[0]}
+		r.take(b.Seen(0, true), watched(hour))
+		r.take(fromFile(order[0], now, b.Opened(minute)), fromFile(order[1], now, b.Opened(minute)))
+	}
+	r.sound("after the imports")
+	expect.OK(t, r.pipeline.Recorrelate(t.Context(), func(pipeline.Progress) {}))
+	r.sound("after they were read back")
+}

@@ -41,8 +41,8 @@ SELECT id, best.1 AS time, best.2 AS type, best.3 AS control_plane, best.4 AS re
     best.5 AS channel, best.6 AS collector, best.7 AS arrived, best.8 AS backfill, channels, json, best.9 AS import_name
 FROM (
     SELECT id, arraySort(groupUniqArray(channel)) AS channels,
-        argMax((time, type, control_plane, resource_id, channel, collector, arrived, backfill, import_name), (authority, seniority, channel)) AS best,
-        argMax(body, (authority, seniority, channel)) AS json
+        argMax((time, type, control_plane, resource_id, channel, collector, arrived, backfill, import_name), (authority, seniority, channel, import_name)) AS best,
+        argMax(body, (authority, seniority, channel, import_name)) AS json
     FROM evidence_copies
     WHERE NOT retracted
     GROUP BY id

@@ -2,4 +2,4 @@
 SELECT body
 FROM evidence_log FINAL
 PREWHERE id IN (SELECT key FROM ids)
-ORDER BY id, authority DESC, seniority DESC, channel DESC
+ORDER BY id, authority DESC, seniority DESC, channel DESC, import_name DESC

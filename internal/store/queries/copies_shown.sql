@@ -2,4 +2,4 @@
 SELECT body
 FROM evidence_copies
 WHERE id IN (SELECT key FROM ids)
-ORDER BY id, retracted, authority DESC, seniority DESC, channel DESC
+ORDER BY id, retracted, authority DESC, seniority DESC, channel DESC, import_name DESC
