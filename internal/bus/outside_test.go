@@ -179,18 +179,21 @@ func TestDenialsNameTheirCause(t *testing.T) {
 
 func TestClusterOutlivesANode(t *testing.T) {
 	t.Parallel()
-	ports := []*net.TCPAddr{unused(t), unused(t), unused(t)}
+	// Each node picks its own port, since a reserved one may be taken meanwhile. JetStream
+	// demands a route even of the first node; the others find the rest through that one.
+	route := unused(t)
 	var (
 		nodes []*server.Server
 		urls  []string
 	)
-	for i, port := range ports {
+	for i := range 3 {
 		node := outside(t, &server.Options{
 			ServerName: fmt.Sprint("node", i), JetStream: true,
-			Cluster: server.ClusterOpts{Name: "hub", Host: "127.0.0.1", Port: port.Port},
-			Routes:  server.RoutesFromStr(fmt.Sprintf("nats://%s,nats://%s,nats://%s", ports[0], ports[1], ports[2])),
+			Cluster: server.ClusterOpts{Name: "hub", Host: "127.0.0.1", Port: server.RANDOM_PORT},
+			Routes:  server.RoutesFromStr("nats://" + route.String()),
 		})
 		nodes, urls = append(nodes, node), append(urls, node.ClientURL())
+		route = nodes[0].ClusterAddr()
 	}
 	for !slices.ContainsFunc(nodes, func(s *server.Server) bool { return len(s.JetStreamClusterPeers()) == 3 }) {
 		time.Sleep(20 * time.Millisecond)
